@@ -1,0 +1,1 @@
+"""Arrays and tables in, numbers out. Usable from a notebook: nothing here needs a server."""

@@ -1,0 +1,55 @@
+"""What is to be predicted. Nothing in a task comes from a test label, so students may see all of it."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+
+class Kind(StrEnum):
+    REGRESSION = "regression"
+    BINARY = "binary"
+    MULTICLASS = "multiclass"
+
+
+class Needs(StrEnum):
+    """What a metric takes as a prediction.
+
+    Predictions are float64, in the order of the test ids, with shape (n,). The one exception is
+    PROBABILITY with several classes: shape (n, k), with columns in the order of `Task.classes`.
+    """
+
+    NUMBER = "number"
+    NON_NEGATIVE = "non_negative"
+    POSITIVE = "positive"
+    SCORE = "score"  # any number; higher means that the positive class is more likely
+    PROBABILITY = "probability"  # of the positive class, or of each class
+    LABEL = "label"  # held as an index into `Task.classes`
+
+
+@dataclass(frozen=True)
+class Task:
+    """With two classes, `classes` is (negative, positive), so that a label's index is 0 or 1."""
+
+    kind: Kind
+    id_column: str
+    target_column: str
+    classes: tuple[str, ...] = ()
+    train_range: tuple[float, float] | None = None
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.kind is Kind.BINARY else None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        train_range = stored["train_range"]
+        return cls(
+            kind=Kind(stored["kind"]),
+            id_column=stored["id_column"],
+            target_column=stored["target_column"],
+            classes=tuple(stored["classes"]),
+            train_range=(train_range[0], train_range[1]) if train_range else None,
+        )
