@@ -1,0 +1,114 @@
+"""Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight and Truth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Bools, Floats
+from scoring.faults import Fault, Refusal
+from scoring.limits import DEFAULT_LIMITS, Limits
+from scoring.matching.bounds import LARGEST
+from scoring.matching.labels import Classes
+from scoring.matching.targets import Metric, encode_target, infer_task
+from scoring.reading import Table, read_table
+from scoring.reading.wording import count, examples, listing, quote
+from scoring.solution import Solution, Usage
+from scoring.task import Kind, Task
+
+_EXTRAS = ("usage", "weight", "truth")
+
+
+def read_solution(
+    data: bytes,
+    metric: Metric,
+    *,
+    positive: str | None = None,
+    task: Task | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Solution:
+    return solution_from_table(read_table(data, limits), metric, positive=positive, task=task)
+
+
+def solution_from_table(
+    table: Table, metric: Metric, *, positive: str | None = None, task: Task | None = None
+) -> Solution:
+    """With a task, labels are read against it. Without, the task is inferred from this table."""
+    id_column, target = _id_and_target(table, task)
+    # A target may itself be called "weight", so the extras are looked for among the other columns.
+    extras = {name.casefold(): name for name in table.names if name not in (id_column, target)}
+    faults = list(_id_faults(table, id_column))
+
+    usage = np.full(table.cells.num_rows, float(Usage.PUBLIC))
+    if name := extras.get("usage"):
+        usage = Classes([member.name for member in Usage]).encode(table.cells[name])
+        faults += _faults(table, name, ~(usage >= 0), "bad_usage", "must be Public, Private or Ignored")
+    scored = usage != Usage.IGNORED
+    gaps = table.cells[target].is_null().to_numpy() & scored
+    faults += _faults(
+        table, target, gaps, "missing_values", "needs a value unless the row's Usage is Ignored"
+    )
+
+    weights = truth = None
+    try:
+        task = task or infer_task(table, target, id_column, metric, positive)
+        y = encode_target(table, target, task)
+        if name := extras.get("weight"):
+            weights = _bounded(table, name, scored, 0, LARGEST)
+        if name := extras.get("truth"):
+            low, high = (-LARGEST, LARGEST) if task.kind is Kind.REGRESSION else (0, 1)
+            truth = _bounded(table, name, scored, low, high)
+    except Refusal as refusal:
+        raise Refusal(*faults, *refusal.faults) from None
+    if faults:
+        raise Refusal(*faults)
+    ids = table.cells[id_column].combine_chunks()
+    return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth)
+
+
+def _id_and_target(table: Table, task: Task | None) -> tuple[str, str]:
+    if task:
+        id_column, target = table.find(task.id_column), table.find(task.target_column)
+        if id_column and target and id_column != target:
+            return id_column, target
+    names = [name for name in table.names if name.casefold() not in _EXTRAS]
+    if len(names) < 2:
+        names = table.names[:2] if table.names[1:2] != [table.find("usage")] else names
+    if len(names) != 2:
+        message = (
+            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. "
+            f"This one has {listing(table.names)}."
+        )
+        raise Refusal(Fault("solution_columns", message))
+    named_id = table.find(task.id_column if task else "id")
+    return (names[1], names[0]) if names[1] == named_id else (names[0], names[1])
+
+
+def _id_faults(table: Table, name: str) -> Iterator[Fault]:
+    ids = table.cells[name]
+    yield from _faults(table, name, ids.is_null().to_numpy(), "missing_ids", "needs an id in every row")
+    distinct = pc.unique(ids)
+    if len(distinct) < len(ids):
+        repeated = ids.is_valid().to_numpy().copy()
+        repeated[np.unique(pc.index_in(ids, distinct).to_numpy(), return_index=True)[1]] = False
+        yield from _faults(table, name, repeated, "repeated_ids", "must not repeat an id")
+
+
+def _bounded(table: Table, name: str, scored: Bools, low: float, high: float) -> Floats:
+    values = table.numbers(name) if name in table.numeric else np.full(len(scored), np.nan)
+    broken = scored & ~((values >= low) & (values <= high))
+    if faults := _faults(table, name, broken, "bad_values", f"needs a number from {low:g} to {high:g}"):
+        raise Refusal(*faults)
+    return values
+
+
+def _faults(table: Table, name: str, broken: Bools, code: str, rule: str) -> list[Fault]:
+    if not len(rows := np.flatnonzero(broken)):
+        return []
+    cells: pa.ChunkedArray = table.cells[name]
+    message = (
+        f"The solution's column {quote(name)} {rule}. Correct {count(len(rows), 'row')}: "
+        f"{examples(rows, cells, table.line)}."
+    )
+    return [Fault(code, message)]

@@ -1,0 +1,43 @@
+"""A table after reading: clean text cells that still know their place in the file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Floats
+
+
+def _line_below_header(row: int) -> int:
+    return row + 2
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Every column is text, a missing cell is null, and numbers have a decimal point and no grouping."""
+
+    cells: pa.Table
+    numeric: frozenset[str]
+    notes: tuple[str, ...] = ()
+    locate: Callable[[int], int] = field(default=_line_below_header, repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.column_names)
+
+    def numbers(self, name: str) -> Floats:
+        """A numeric column's values, with NaN where a cell is missing."""
+        values: Floats = pc.cast(self.cells[name], pa.float64()).to_numpy()
+        return values
+
+    def line(self, row: int) -> int:
+        """The line of the file, counted from 1, on which a row starts."""
+        return self.locate(int(row))
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, ignoring case and outer spaces."""
+        if name in self.names:
+            return name
+        wanted = name.strip().casefold()
+        return next((found for found in self.names if found.casefold() == wanted), None)
