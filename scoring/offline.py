@@ -1,0 +1,104 @@
+"""Scores a submission file against a solution file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scoring.faults import Fault, Refusal
+from scoring.limits import Limits
+from scoring.matching import Form, read_predictions, read_solution
+from scoring.matching.labels import truth_of
+from scoring.metrics import Metric, Sample, get_metric, public_notes
+from scoring.reading.wording import quote
+from scoring.solution import Solution
+from scoring.task import Kind, Task
+
+Scores = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Scores by metric name. A score is None where it is undefined, and `private` if no row is private."""
+
+    public: Scores
+    private: Scores | None
+    notes: list[str]
+
+    def as_text(self) -> str:
+        boards = {"public": self.public} | ({"private": self.private} if self.private else {})
+        rows = [["metric", *boards]]
+        for name in self.public:
+            rows.append([name, *("-" if board[name] is None else repr(board[name]) for board in boards.values())])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+def score_files(
+    solution_path: Path,
+    submission_path: Path,
+    metric_names: Sequence[str],
+    *,
+    positive: str | None = None,
+    quantile: float | None = None,
+) -> Report:
+    """The first metric decides what is a valid prediction; another that can't take it scores None."""
+    limits = Limits.from_environment()
+    metrics = [get_metric(name) for name in metric_names]
+    for metric in metrics:
+        metric.check_quantile(quantile)
+    ranking = metrics[0]
+    try:
+        solution = read_solution(_load(solution_path, limits), ranking, positive=positive, limits=limits)
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code, f"In the solution: {f.message}") for f in refusal.faults)) from None
+    task, needs = solution.task, ranking.needs[solution.task.kind]
+    form = Form(_with_public_range(solution), solution.ids)
+    predictions = read_predictions(_load(submission_path, limits), form, needs, limits)
+
+    notes = [*_positive_note(task, positive), *predictions.notes]
+    parts = {"public": solution.public, "private": solution.private}
+    samples = {
+        board: Sample(part, predictions.values, task, quantile) for board, part in parts.items() if len(part.rows)
+    }
+    scores: dict[str, Scores] = {board: dict.fromkeys(metric.name for metric in metrics) for board in parts}
+    for metric in metrics:
+        if task.kind not in metric.needs or not metric.accepts(predictions.values, task, needs):
+            notes.append(f"{metric.title} has no score: it can't take these predictions or this kind of target.")
+            continue
+        for board, sample in samples.items():
+            scores[board][metric.name], remarks = _score(metric, sample, parts[board], task)
+            notes += [f"{metric.title} has no {board} score. {remark}" for remark in remarks]
+    if "public" in samples:
+        notes += public_notes(ranking, samples["public"])
+    return Report(scores["public"], scores["private"] if "private" in samples else None, notes)
+
+
+def _score(metric: Metric, sample: Sample, part, task: Task) -> tuple[float | None, list[str]]:
+    if faults := metric.check_labels(part, task):
+        return None, [fault.message for fault in faults]
+    score = metric.score(sample)
+    return score, ["It is undefined for these predictions."] if score is None else []
+
+
+def _load(path: Path, limits: Limits) -> bytes:
+    """Reads at most one byte past the limit, which is enough for the reader to refuse the file."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limits.upload_bytes + 1)
+    except OSError as error:
+        raise Refusal(Fault("no_file", f"Can't open {path}: {error.strerror}.")) from error
+
+
+def _with_public_range(solution: Solution) -> Task:
+    """There is no training file here, so the public labels show the target's scale in its place."""
+    y = solution.public.y
+    if solution.task.kind is not Kind.REGRESSION or not len(y):
+        return solution.task
+    return replace(solution.task, train_range=(float(y.min()), float(y.max())))
+
+
+def _positive_note(task: Task, positive: str | None) -> list[str]:
+    if positive or task.positive is None or truth_of(task.positive):
+        return []
+    return [f"The positive class is {quote(task.positive)}. Choose the other with --positive."]
