@@ -1,0 +1,109 @@
+"""Judging one submission: what its team may see at once, and what waits for the reveal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scoring.arrays import Floats
+from scoring.calibration import BINS, Bin, quantile_bins
+from scoring.faults import Fault, Refusal
+from scoring.histogram import Histogram, prediction_histogram
+from scoring.metrics import MAX_SIDE_METRICS, Metric, Sample, get_metric
+from scoring.metrics.notes import notes_on_score
+from scoring.rounding import DIAGRAM_DIGITS, SCORE_DIGITS, SIDE_DIGITS, round_significant
+from scoring.solution import Solution
+
+__all__ = [
+    "Bin",
+    "Histogram",
+    "Judgement",
+    "PublicFeedback",
+    "Scores",
+    "defined_score",
+    "judge",
+    "round_significant",
+]
+
+MIN_BIN_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Scores:
+    score: float
+    side: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class PublicFeedback:
+    """All that a team sees of a submission before the reveal, already rounded."""
+
+    score: float
+    side: dict[str, float | None]
+    reliability: list[Bin]
+    histogram: Histogram
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    public: PublicFeedback
+    private: Scores | None  # None if no row is private
+
+
+def judge(
+    solution: Solution,
+    predictions: Floats,
+    metric: Metric,
+    sides: Sequence[Metric],
+    quantile: float | None = None,
+) -> Judgement:
+    """Scores predictions that were read as `metric` needs. Only the first three sides are public."""
+    metric.check_quantile(quantile)
+    task = solution.task
+    public = Sample(solution.public, predictions, task, quantile)
+    private = Sample(solution.private, predictions, task, quantile)
+    if task.kind not in metric.needs:
+        raise Refusal(*metric.check_labels(solution.public, task))
+    given = metric.needs[task.kind]
+    # Decided from all test rows, so that a missing figure says nothing about the split.
+    usable = {side.name for side in sides if side.accepts(predictions, task, given)}
+
+    def scores(sample: Sample, wanted: Sequence[Metric]) -> Scores:
+        figures = {side.name: side.score(sample) if side.name in usable else None for side in wanted}
+        return Scores(defined_score(metric, sample), figures)
+
+    exact = scores(public, sides[:MAX_SIDE_METRICS])
+    feedback = PublicFeedback(
+        score=round_significant(exact.score, SCORE_DIGITS),
+        side={
+            name: None if value is None else round_significant(value, SIDE_DIGITS)
+            for name, value in exact.side.items()
+        },
+        reliability=_public_bins(public) if get_metric("ece").accepts(predictions, task, given) else [],
+        histogram=prediction_histogram(predictions, task, given),
+        notes=notes_on_score(metric, exact.score, task),
+    )
+    return Judgement(feedback, scores(private, sides) if private.size else None)
+
+
+def defined_score(metric: Metric, sample: Sample) -> float:
+    """The score, or a refusal that says why there is none. Its words are for staff."""
+    score = metric.score(sample)
+    if score is None:
+        message = f"{metric.name} is not a finite number for these predictions. Look for extreme values."
+        raise Refusal(*metric.check_labels(sample.part, sample.task) or [Fault("undefined_score", message)])
+    return score
+
+
+def _public_bins(sample: Sample) -> list[Bin]:
+    """No edges, and counts only to the ten below: exact ones would tell which rows are public."""
+    count = min(BINS, len(sample.levels.order) // MIN_BIN_ROWS)
+    if count < 2:
+        return []
+    return [
+        Bin(
+            round_significant(predicted, DIAGRAM_DIGITS),
+            round_significant(observed, DIAGRAM_DIGITS),
+            int(round_significant(rows // 10 * 10, DIAGRAM_DIGITS)),
+        )
+        for predicted, observed, rows in quantile_bins(sample, count, MIN_BIN_ROWS).bins()
+    ]

@@ -1,0 +1,94 @@
+"""Metrics of whether predictions can be taken at face value."""
+
+from scoring import calibration, recalibration
+from scoring.metrics.metric import Direction, Metric
+from scoring.task import Kind, Needs
+
+_MEAN = {Kind.BINARY: Needs.PROBABILITY, Kind.REGRESSION: Needs.NUMBER}
+_A_CONSTANT_WINS = (
+    "Predicting the overall mean for every row usually wins on this metric, even against the truth. "
+    "Rank on the Brier score, log loss or MSE, and show this beside it."
+)
+
+METRICS = (
+    Metric(
+        name="ece",
+        title="Calibration error",
+        direction=Direction.LOWER,
+        needs=_MEAN,
+        formula="Σ (share of rows) × |mean p − mean y|, over 10 quantile bins of p",
+        meaning="In ten groups from your lowest predictions to your highest, the average gap between what "
+        "you predicted and what happened.",
+        warning=_A_CONSTANT_WINS,
+        compute=calibration.expected_calibration_error,
+    ),
+    Metric(
+        name="ici",
+        title="ICI",
+        direction=Direction.LOWER,
+        needs=_MEAN,
+        formula="mean |g(p) − p|, with g a local linear regression of y on p (tricube, span ⅔)",
+        meaning="The average gap between your predictions and a smooth curve of what happened.",
+        warning=_A_CONSTANT_WINS,
+        compute=calibration.integrated_calibration_index,
+    ),
+    Metric(
+        name="mcb",
+        title="Miscalibration",
+        direction=Direction.LOWER,
+        needs=_MEAN,
+        formula="mean (p − y)² − mean (c − y)², with c the isotonic regression of y on p",
+        meaning="The squared error that you would save by correcting your predictions while keeping their "
+        "order. Chance keeps it above zero even for the truth.",
+        warning=_A_CONSTANT_WINS,
+        compute=lambda sample: calibration.decompose(sample).mcb,
+    ),
+    Metric(
+        name="dsc",
+        title="Discrimination",
+        direction=Direction.HIGHER,
+        needs=_MEAN,
+        formula="mean (ȳ − y)² − mean (c − y)², with c the isotonic regression of y on p",
+        meaning="How much squared error the order of your predictions saves over a constant.",
+        warning="Only the order of the predictions counts, so badly calibrated ones can win.",
+        compute=lambda sample: calibration.decompose(sample).dsc,
+    ),
+    Metric(
+        name="unc",
+        title="Uncertainty",
+        direction=Direction.NONE,
+        needs=_MEAN,
+        formula="mean (ȳ − y)²",
+        meaning="The squared error of the best constant: how hard the task is. It is the same for everyone.",
+        compute=calibration.uncertainty,
+    ),
+    Metric(
+        name="calibration_slope",
+        title="Slope",
+        direction=Direction.NONE,
+        needs=_MEAN,
+        formula="b in the logistic fit of y on a + b·logit p; for regression, in the OLS fit of y on a + b·p",
+        meaning="1 is ideal. Below 1 your predictions are too extreme, a sign of overfitting; above 1 they "
+        "are too timid.",
+        compute=recalibration.slope,
+    ),
+    Metric(
+        name="calibration_intercept",
+        title="Intercept",
+        direction=Direction.NONE,
+        needs=_MEAN,
+        formula="a in the logistic fit of y on a + logit p; for regression, mean y − mean p",
+        meaning="0 is ideal. Above 0 your predictions are too low on the whole; below 0, too high.",
+        compute=recalibration.intercept,
+    ),
+    Metric(
+        name="balance",
+        title="Balance",
+        direction=Direction.NONE,
+        needs=_MEAN,
+        formula="Σp / Σy; where y can be negative, mean p − mean y",
+        meaning="Your predicted total over the observed total: 1 is ideal. Where the target can be negative "
+        "it is the difference of the means, and 0 is ideal.",
+        compute=recalibration.balance,
+    ),
+)

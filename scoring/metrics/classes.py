@@ -1,0 +1,118 @@
+"""Metrics of a predicted class."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.metrics.label_checks import some_positive, two_classes
+from scoring.metrics.metric import Direction, Metric, small_sample_factor
+from scoring.sample import Sample
+from scoring.task import Kind, Needs
+
+_LABEL = {Kind.BINARY: Needs.LABEL, Kind.MULTICLASS: Needs.LABEL}
+
+
+class Tally(NamedTuple):
+    """For each class, the weight of the rows that have it, that were given it, and both."""
+
+    true: Floats
+    predicted: Floats
+    right: Floats
+
+
+def tally(sample: Sample) -> Tally:
+    size, weights = len(sample.task.classes), sample.part.weights
+    return Tally(
+        np.bincount(sample.true_class, weights, size).astype(np.float64),
+        np.bincount(sample.predicted_class, weights, size).astype(np.float64),
+        np.bincount(sample.true_class, sample.weighted(_right(sample)), size).astype(np.float64),
+    )
+
+
+def _right(sample: Sample) -> Floats:
+    return np.equal(sample.predicted_class, sample.true_class).astype(np.float64)
+
+
+class _ClassMean(NamedTuple):
+    """The mean over some classes of right / ((1 - mix) × true + mix × predicted).
+
+    With `mix` 0 the ratio is a class's recall, and with ½ its F1.
+    """
+
+    mix: float
+    classes: Callable[[Floats], Floats]  # 1 for each class that counts, given the ratios' denominators
+
+    def _terms(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        counts = tally(sample)
+        base = (1 - self.mix) * counts.true + self.mix * counts.predicted
+        counted = self.classes(base)
+        base = np.where(base > 0, base, 1)
+        return counts.right / base, base, counted
+
+    def compute(self, sample: Sample) -> float:
+        ratio, _, counted = self._terms(sample)
+        return float(ratio @ counted / counted.sum())
+
+    def influence(self, sample: Sample) -> Floats:
+        ratio, base, counted = self._terms(sample)
+        scale = counted / counted.sum() / base * small_sample_factor(sample.size)
+        true, predicted = sample.true_class, sample.predicted_class
+        as_true = (_right(sample) - (1 - self.mix) * ratio[true]) * scale[true]
+        return sample.weighted(as_true - self.mix * (ratio * scale)[predicted])
+
+
+def _present(base: Floats) -> Floats:
+    return (base > 0).astype(np.float64)
+
+
+_BALANCED = _ClassMean(0, _present)
+_MACRO_F1 = _ClassMean(0.5, _present)
+_F1 = _ClassMean(0.5, lambda base: _present(base) * np.array([0, 1]))
+
+METRICS = (
+    Metric(
+        name="accuracy",
+        title="Accuracy",
+        direction=Direction.HIGHER,
+        needs=_LABEL,
+        formula="rows with the right class / all rows",
+        meaning="The share of rows that you classed correctly. Where one class is rare, always naming the "
+        "common one scores well.",
+        row_loss=_right,
+    ),
+    Metric(
+        name="balanced_accuracy",
+        title="Balanced accuracy",
+        direction=Direction.HIGHER,
+        needs=_LABEL,
+        formula="mean over the classes that occur of TP / (TP + FN)",
+        meaning="The share of each class that you found, averaged so that a rare class counts as much as a "
+        "common one.",
+        compute=_BALANCED.compute,
+        influence=_BALANCED.influence,
+        label_checks=(two_classes,),
+    ),
+    Metric(
+        name="f1",
+        title="F1",
+        direction=Direction.HIGHER,
+        needs={Kind.BINARY: Needs.LABEL},
+        formula="2TP / (2TP + FP + FN), for the positive class",
+        meaning="High only if you find most positive rows and most rows that you call positive really are.",
+        compute=_F1.compute,
+        influence=_F1.influence,
+        label_checks=(some_positive,),
+    ),
+    Metric(
+        name="macro_f1",
+        title="Macro F1",
+        direction=Direction.HIGHER,
+        needs=_LABEL,
+        formula="mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)",
+        meaning="F1 for each class in turn, averaged so that a rare class counts as much as a common one.",
+        compute=_MACRO_F1.compute,
+        influence=_MACRO_F1.influence,
+    ),
+)

@@ -1,0 +1,54 @@
+"""Every metric by name: the built-in ones, and those that an administrator has installed."""
+
+import logging
+import re
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from scoring.faults import Fault, Refusal
+from scoring.metrics import calibration_family, classes, probability, regression
+from scoring.metrics.metric import Metric
+
+ENTRY_POINT_GROUP = "podium.metrics"
+
+_BUILT_IN = {
+    metric.name: metric
+    for family in (regression, probability, classes, calibration_family)
+    for metric in family.METRICS
+}
+
+logger = logging.getLogger(__name__)
+
+
+def all_metrics() -> list[Metric]:
+    return [*_BUILT_IN.values(), *installed_metrics().values()]
+
+
+def get_metric(name: str) -> Metric:
+    if metric := _BUILT_IN.get(name) or installed_metrics().get(name):
+        return metric
+    known = ", ".join(metric.name for metric in all_metrics())
+    raise Refusal(Fault("unknown_metric", f"There is no metric called {name[:60]!r}. Use one of: {known}."))
+
+
+@cache
+def installed_metrics() -> dict[str, Metric]:
+    """A broken package is logged and left out, so that it can't stop other competitions."""
+    installed: dict[str, Metric] = {}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            installed[entry.name] = _load(entry, taken=entry.name in _BUILT_IN or entry.name in installed)
+        except Exception:
+            logger.exception("The metric %s (%s) could not be added.", entry.name, entry.value)
+    return installed
+
+
+def _load(entry: EntryPoint, *, taken: bool) -> Metric:
+    if taken:
+        raise ValueError("Another metric has this name.")
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", entry.name):
+        raise ValueError("A name has up to 32 lower-case letters, digits and underscores.")
+    metric = entry.load()
+    if not isinstance(metric, Metric) or metric.name != entry.name:
+        raise TypeError("The entry point must be a scoring.metrics.Metric of the same name.")
+    return metric

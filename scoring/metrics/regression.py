@@ -1,0 +1,139 @@
+"""Metrics of a predicted number."""
+
+import math
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.calibration import uncertainty
+from scoring.metrics.label_checks import not_negative, varies
+from scoring.metrics.metric import Direction, Metric, PerRow, influence_on_mean
+from scoring.sample import DEFAULT_QUANTILE, Sample
+from scoring.task import Kind, Needs
+
+_NUMBER = {Kind.REGRESSION: Needs.NUMBER}
+
+
+def squared_error(sample: Sample) -> Floats:
+    return (sample.p - sample.y) ** 2
+
+
+def _non_negative_y(sample: Sample) -> Floats:
+    """A negative label makes the score undefined, unless its row has no weight."""
+    return np.where(sample.weighted(sample.y) < 0, np.nan, np.abs(sample.y))
+
+
+def _squared_log_error(sample: Sample) -> Floats:
+    return (np.log1p(sample.p) - np.log1p(_non_negative_y(sample))) ** 2
+
+
+def _poisson_deviance(sample: Sample) -> Floats:
+    y, p = _non_negative_y(sample), sample.p
+    return 2 * (y * (np.log(np.where(y > 0, y, 1)) - np.log(p)) - y + p)
+
+
+def _pinball(sample: Sample) -> Floats:
+    quantile = DEFAULT_QUANTILE if sample.quantile is None else sample.quantile
+    error = sample.y - sample.p
+    return np.maximum(quantile * error, (quantile - 1) * error)
+
+
+def _influence_on_root(row_loss: PerRow) -> PerRow:
+    def influence(sample: Sample) -> Floats:
+        losses = row_loss(sample)
+        return influence_on_mean(sample, losses) / (2 * math.sqrt(sample.mean(losses)) or 1)
+
+    return influence
+
+
+def _r2(sample: Sample) -> float:
+    y = sample.y if sample.part.weights is None else sample.y[sample.part.weights > 0]
+    if y.min() == y.max():
+        return math.nan
+    return float(1 - np.divide(sample.mean(squared_error(sample)), uncertainty(sample)))
+
+
+def _influence_on_r2(sample: Sample) -> Floats:
+    deviations = (sample.y - sample.mean(sample.y)) ** 2
+    excess = (1 - _r2(sample)) * deviations - squared_error(sample)
+    return influence_on_mean(sample, excess) / sample.mean(deviations)
+
+
+METRICS = (
+    Metric(
+        name="mse",
+        title="MSE",
+        direction=Direction.LOWER,
+        needs=_NUMBER,
+        formula="mean (p − y)²",
+        meaning="The average squared miss. Large misses count heavily, and the best prediction is the mean.",
+        row_loss=squared_error,
+    ),
+    Metric(
+        name="rmse",
+        title="RMSE",
+        direction=Direction.LOWER,
+        needs=_NUMBER,
+        formula="√mean (p − y)²",
+        meaning="The square root of the average squared miss: a typical miss, in the target's own units.",
+        row_loss=squared_error,
+        compute=lambda sample: math.sqrt(sample.mean(squared_error(sample))),
+        influence=_influence_on_root(squared_error),
+    ),
+    Metric(
+        name="mae",
+        title="MAE",
+        direction=Direction.LOWER,
+        needs=_NUMBER,
+        formula="mean |p − y|",
+        meaning="The average size of a miss. Outliers count little, and the best prediction is the median.",
+        row_loss=lambda sample: np.abs(sample.p - sample.y),
+    ),
+    Metric(
+        name="rmsle",
+        title="RMSLE",
+        direction=Direction.LOWER,
+        needs={Kind.REGRESSION: Needs.NON_NEGATIVE},
+        formula="√mean (ln(1 + p) − ln(1 + y))²",
+        meaning="A typical miss on the log scale, so that being 10% out costs about the same at any size.",
+        row_loss=_squared_log_error,
+        compute=lambda sample: math.sqrt(sample.mean(_squared_log_error(sample))),
+        influence=_influence_on_root(_squared_log_error),
+        label_checks=(not_negative,),
+    ),
+    Metric(
+        name="r2",
+        title="R²",
+        direction=Direction.HIGHER,
+        needs=_NUMBER,
+        formula="1 − Σ(p − y)² / Σ(y − ȳ)²",
+        meaning="The share of the target's variance that you explain: 1 is perfect, 0 is no better than "
+        "the mean, and out of sample it can be negative.",
+        row_loss=squared_error,
+        compute=_r2,
+        influence=_influence_on_r2,
+        label_checks=(varies,),
+    ),
+    Metric(
+        name="poisson_deviance",
+        title="Poisson deviance",
+        direction=Direction.LOWER,
+        needs={Kind.REGRESSION: Needs.POSITIVE},
+        formula="mean 2(y ln(y / p) − y + p)",
+        meaning="The loss that Poisson regression minimises, for counts: a miss of one costs more where "
+        "few were expected.",
+        row_loss=_poisson_deviance,
+        label_checks=(not_negative,),
+    ),
+    Metric(
+        name="pinball",
+        title="Pinball loss",
+        direction=Direction.LOWER,
+        needs=_NUMBER,
+        formula="mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ",
+        meaning="Misses above and below cost different amounts, so that the best prediction is the chosen "
+        "quantile of the target.",
+        takes_quantile=True,
+        row_loss=_pinball,
+    ),
+)
