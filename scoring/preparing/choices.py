@@ -1,0 +1,88 @@
+"""Checks a recipe against the files, and reads the columns that it names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.arrays import Floats, Ints
+from scoring.faults import Fault, Refusal
+from scoring.matching.bounds import LARGEST
+from scoring.preparing.recipe import Recipe, Split
+from scoring.reading import Table
+from scoring.reading.wording import count, examples, listing, quote
+from scoring.task import Kind
+
+
+def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
+    """The recipe with its columns spelled as in the files. `labelled` has the target, `scored` the test rows."""
+    faults = list(_share_faults(recipe))
+
+    def find(name: str, purpose: str, *tables: Table) -> str:
+        found = next(filter(None, (table.find(name) for table in tables)), "")
+        if not found:
+            cause = f"There is no column {quote(name)} {purpose}" if name else f"Choose the column {purpose}"
+            message = f"{cause}. The columns are {listing(tables[0].names, 30)}."
+            faults.append(Fault("no_such_column", message))
+        return found
+
+    split = Split(recipe.split)
+    resolved = replace(
+        recipe,
+        split=split,
+        target=find(recipe.target, "to predict", labelled),
+        drop=tuple(find(name, "to drop", labelled, scored) for name in recipe.drop),
+        split_column=find(recipe.split_column, "to split by", scored) if split.needs_column else "",
+        weight_column=recipe.weight_column and find(recipe.weight_column, "of weights", scored),
+        truth_column=recipe.truth_column and find(recipe.truth_column, "of true values", scored, labelled),
+    )
+    faults += _double_roles(resolved, one_table=labelled is scored)
+    if faults:
+        raise Refusal(*faults)
+    return resolved
+
+
+def _share_faults(recipe: Recipe) -> Iterator[Fault]:
+    for name, share in (("training", recipe.train_share), ("public", recipe.public_share)):
+        if not 0 < share < 1:
+            yield Fault("bad_share", f"The {name} share must be above 0% and below 100%, not {share:.0%}.")
+
+
+def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
+    roles: dict[str, Sequence[str]] = {
+        # With the instructor's own files, dropping the target takes it out of the test file.
+        "dropped": recipe.drop if one_table else (),
+        "the column to split by": [recipe.split_column],
+        "the column of weights": [recipe.weight_column],
+        "the column of true values": [recipe.truth_column],
+    }
+    for role, names in roles.items():
+        if recipe.target and recipe.target in names:
+            yield Fault("target_reused", f"{quote(recipe.target)} is the target, so it can't also be {role}.")
+
+
+def weights_and_truth(
+    table: Table, recipe: Recipe, kind: Kind, rows: Ints
+) -> tuple[Floats | None, Floats | None]:
+    """For every row of the table, but checked only in `rows`."""
+    if recipe.truth_column and kind is Kind.MULTICLASS:
+        message = "True values need a target of numbers or of two classes. Drop that column instead."
+        raise Refusal(Fault("bad_values", message))
+    truth_range = (-LARGEST, LARGEST) if kind is Kind.REGRESSION else (0.0, 1.0)
+    columns: list[Floats | None] = []
+    faults = []
+    for name, (low, high) in ((recipe.weight_column, (0.0, LARGEST)), (recipe.truth_column, truth_range)):
+        if not name:
+            columns.append(None)
+            continue
+        values = table.numbers(name) if name in table.numeric else np.full(table.cells.num_rows, np.nan)
+        columns.append(values)
+        if len(broken := rows[~((values[rows] >= low) & (values[rows] <= high))]):
+            message = (
+                f"{quote(name)} needs a number from {low:g} to {high:g} in every row. Correct "
+                f"{count(len(broken), 'row')}: {examples(broken, table.cells[name], table.line)}."
+            )
+            faults.append(Fault("bad_values", message))
+    if faults:
+        raise Refusal(*faults)
+    return columns[0], columns[1]

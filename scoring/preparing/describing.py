@@ -1,0 +1,71 @@
+"""One line about a training column, for the preview that students see."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from scoring.preparing.cells import Cells, as_numbers
+from scoring.reading.wording import quote
+from scoring.task import Task
+
+_EXAMPLES = 5
+_LONGEST_EXAMPLE = 80
+_COMMONEST = 3
+
+
+def describe(name: str, cells: Cells, numeric: bool, task: Task) -> dict[str, Any]:
+    role = {task.id_column: "id", task.target_column: "target"}.get(name, "feature")
+    if role == "id":
+        numeric = bool(pc.all(pc.ascii_is_decimal(cells)).as_py())
+        summary = "Identifies the row"
+    elif cells.null_count == len(cells):
+        summary = "Empty"
+    elif numeric and not (role == "target" and task.classes):
+        summary = _range(cells)
+    else:
+        summary = _commonest(cells)
+    return {
+        "name": name,
+        "role": role,
+        "type": "number" if numeric else "text",
+        "missing": cells.null_count,
+        "summary": summary,
+        "examples": [_shortened(cell or "") for cell in cells[:_EXAMPLES].to_pylist()],
+    }
+
+
+def short_number(value: float, digits: int = 4) -> str:
+    """Rounded for reading, but never before the decimal point, so that a year stays a year."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0:.{digits}g}"
+
+
+def _range(cells: Cells) -> str:
+    values = as_numbers(cells)
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return _commonest(cells)
+    low, high = values.min(), values.max()
+    if low == high:
+        return f"Always {short_number(low)}"
+    return f"{short_number(low)} to {short_number(high)}, mean {short_number(values.mean())}"
+
+
+def _commonest(cells: Cells) -> str:
+    tally = pc.value_counts(cells.drop_null())
+    values, counts = tally.field("values"), tally.field("counts").to_numpy()
+    if counts.max() == 1:
+        return f"{len(counts):,} values, all different"
+    top = np.argsort(-counts, kind="stable")[:_COMMONEST]
+    shown = ", ".join(
+        f"{quote(values[index].as_py())} {_percent(counts[index] / len(cells))}" for index in top
+    )
+    return shown if len(counts) <= _COMMONEST else f"{len(counts):,} values; commonest {shown}"
+
+
+def _percent(share: float) -> str:
+    return "under 0.1%" if share < 0.001 else f"{share:.1%}"
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _LONGEST_EXAMPLE else f"{cell[:_LONGEST_EXAMPLE]}…"

@@ -1,0 +1,77 @@
+"""Makes a data set that can be found online harder to recognise and to look rows up in."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Floats
+from scoring.preparing.cells import Cells, as_levels, as_numbers, as_text
+from scoring.preparing.chance import permutation, uniform
+from scoring.preparing.recipe import Split
+from scoring.preparing.source import Source
+
+DISGUISE_CAVEAT = (
+    "A disguise stops a search for the column names and a plain join on the values. It can't stop a "
+    "determined student. The target, the order of each column's values and the relations between columns "
+    "all survive, so someone who guesses the data set can match rows to the original and copy the answers. "
+    "Where grades depend on it, use unpublished or simulated data, and ask for code that reproduces the "
+    "predictions."
+)
+
+_JITTER = 0.05  # at most, as a share of the column's spread
+_FEW_VALUES = 12  # jitter among so few could be rounded away, and would only hide that they are levels
+_LEVELS_IN_KEY = 30
+
+
+def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]:
+    """The new name of each column, in the new order."""
+    fixed = {source.split_column: str(source.split), source.weight_column: "weight", source.target: "y"}
+    columns = dict.fromkeys((*source.train_columns, *source.test_columns))
+    others = [name for name in columns if name not in fixed]
+    order = permutation(seed, "columns", len(others))
+    names = {others[index]: f"x{place}" for place, index in enumerate(order, 1)}
+    names |= {name: shown for name, shown in fixed.items() if name in columns}
+    return {name: f"{shown}_" if shown == id_column.casefold() else shown for name, shown in names.items()}
+
+
+def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
+    """The new cells, whether they are numbers, and what was done, for staff."""
+    cells, numeric = source.cells[name], name in source.numeric
+    if name in (source.target, source.weight_column):
+        return cells, numeric, f"{name}, unchanged"
+    if name == source.split_column and source.split is Split.TIME and source.blocks is not None:
+        return as_text(source.blocks + 1), True, f"{name}, as periods counted from 1"
+    if numeric and (name != source.split_column or source.split is Split.TIME):
+        return _rescaled(source, name, seed)
+    return _recoded(cells, name, seed)
+
+
+def _rescaled(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
+    values = as_numbers(source.cells[name])
+    known = values[source.train_rows]
+    known = known[np.isfinite(known)]
+    centre, spread = (float(np.median(known)), _spread(known)) if len(known) else (0.0, 1.0)
+    draws = uniform(seed, f"scale/{name}", 2)
+    scale = (5 + 15 * draws[0]) / spread
+    shift = 50 + 50 * draws[1] - scale * centre
+    how = f"{name} × {scale:.6g} {'+' if shift >= 0 else '−'} {abs(shift):.6g}"
+    if len(np.unique(known)) > _FEW_VALUES:
+        values = values + _JITTER * spread * (2 * uniform(seed, f"jitter/{name}", len(values)) - 1)
+        how += f", with noise of up to ±{_JITTER * spread * scale:.2g}"
+    return as_text(np.round(values * scale + shift, 3)), True, how
+
+
+def _spread(values: Floats) -> float:
+    """The interquartile range of the distinct values, which neither a heavy tail nor many zeros distort."""
+    low, high = np.quantile(np.unique(values), [0.25, 0.75])
+    return float(high - low) or 1.0
+
+
+def _recoded(cells: Cells, name: str, seed: int) -> tuple[Cells, bool, str]:
+    levels, spellings = as_levels(cells)
+    numbers = as_text(permutation(seed, f"levels/{name}", len(spellings)) + 1)
+    codes = pc.if_else(spellings.is_valid(), pc.binary_join_element_wise("c", numbers, ""), pa.scalar(None))
+    pairs = zip(codes[:_LEVELS_IN_KEY].to_pylist(), spellings[:_LEVELS_IN_KEY].to_pylist(), strict=True)
+    key = ", ".join(f"{code} = {spelling}" for code, spelling in pairs if code)
+    more = len(spellings) - _LEVELS_IN_KEY
+    return codes.take(levels), False, f"{name}: {key}" + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,65 @@
+"""Builds the tables that students get."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from scoring.arrays import Floats
+from scoring.preparing.disguise import disguised_cells, disguised_names
+from scoring.preparing.prepared import Prepared
+from scoring.preparing.recipe import Progress, Recipe
+from scoring.preparing.source import Source
+from scoring.reading.wording import quote
+from scoring.solution import Solution
+
+
+def hand_out(
+    source: Source,
+    solution: Solution,
+    train_ids: pa.Array | None,
+    train_y: Floats,
+    notes: list[str],
+    recipe: Recipe,
+    progress: Progress,
+) -> Prepared:
+    id_column = solution.task.id_column
+    names = disguised_names(source, recipe.seed, id_column) if recipe.disguise else _names(source, id_column)
+    train = {} if train_ids is None else {id_column: train_ids}
+    test = {id_column: solution.ids}
+    numeric, key = set(), {}
+    for done, (name, shown) in enumerate(names.items()):
+        progress(0.2 + 0.8 * done / len(names), "Building the training and test files")
+        cells, is_numeric = source.cells[name], name in source.numeric
+        if recipe.disguise:
+            cells, is_numeric, key[shown] = disguised_cells(source, name, recipe.seed)
+        elif shown != name:
+            notes = [*notes, f"The column {quote(name)} is handed out as {quote(shown)}, beside the new ids."]
+        if is_numeric:
+            numeric.add(shown)
+        if name in source.train_columns:
+            train[shown] = cells.take(source.train_rows)
+        if name in source.test_columns:
+            test[shown] = cells.take(source.test_rows)
+    progress(1.0, "The data is prepared")
+    return Prepared(
+        solution=replace(solution, task=replace(solution.task, target_column=names[source.target])),
+        train=pa.table(train),
+        test=pa.table(test),
+        train_ids=train_ids,
+        train_y=train_y,
+        numeric=frozenset(numeric),
+        notes=tuple(notes),
+        source=source,
+        disguise_key=key,
+    )
+
+
+def _names(source: Source, id_column: str) -> dict[str, str]:
+    """Each column keeps its name, unless the ids have taken it."""
+    names = {name: name for name in (*source.train_columns, *source.test_columns)}
+    for name, shown in names.items():
+        if name.casefold() == id_column.casefold():
+            while shown in names.values():
+                shown = f"source_{shown}"
+            names[name] = shown
+    return names

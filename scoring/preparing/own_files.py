@@ -1,0 +1,218 @@
+"""Takes an instructor's own train, test and solution files, keeping their ids and row order."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.arrays import Ints
+from scoring.faults import Fault, Refusal
+from scoring.matching import encode_target, infer_task, solution_from_table
+from scoring.metrics import Metric
+from scoring.preparing.choices import resolve, weights_and_truth
+from scoring.preparing.handing_out import hand_out
+from scoring.preparing.pairing import pair_ids
+from scoring.preparing.prepared import Prepared
+from scoring.preparing.recipe import Progress, Recipe, no_progress
+from scoring.preparing.source import Source
+from scoring.preparing.splitting import deal, find_blocks
+from scoring.reading import Table
+from scoring.reading.wording import count, listing
+from scoring.solution import Solution, Usage
+from scoring.task import Task
+
+_EXTRAS = ("usage", "weight", "truth")
+
+
+def prepare_files(
+    train: Table,
+    test: Table,
+    solution: Table,
+    recipe: Recipe,
+    metric: Metric,
+    progress: Progress = no_progress,
+) -> Prepared:
+    """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
+    progress(0.0, "Matching the solution to the test file")
+    solution_id, solution_target = _solution_columns(solution, "id")
+    test = _spelled_as(test, train)
+    id_column = test.find(solution_id) or test.find("id") or test.names[0]
+    recipe = resolve(
+        replace(recipe, target=recipe.target or _target(train, test, solution_target)), train, test
+    )
+
+    faults: list[Fault] = []
+    with _gathering(faults):
+        order = pair_ids(solution, solution_id, test.cells[id_column], test.line)
+    with _gathering(faults, "In the training file: "):
+        task = infer_task(train, recipe.target, id_column, metric, recipe.positive)
+        train_y = encode_target(train, recipe.target, task)
+        with _gathering(faults):
+            hidden = _read(solution, solution_id, solution_target, task, metric)
+    if faults:
+        raise Refusal(*faults)
+
+    hidden = _in_order(hidden, order, test.cells[id_column].combine_chunks())
+    has_usage = _has_usage(solution, solution_target)
+    hidden = _completed(hidden, test, recipe, has_usage)
+    files = {"training file": train, "test file": test, "solution": solution}
+    notes = [f"In the {name}: {note}" for name, table in files.items() for note in table.notes]
+    if not has_usage:
+        notes.append(
+            f"The solution has no Usage column, so a {recipe.split.for_kind(task.kind)} split made "
+            f"{count(len(hidden.public.rows), 'row')} public and {len(hidden.private.rows):,} private."
+        )
+
+    train_rows = np.flatnonzero(~np.isnan(train_y))
+    labels = solution.cells[solution_target].take(order)
+    source = _source(train, test, labels, train_rows, task, recipe)
+    train_ids = train.cells[id_column].take(train_rows).combine_chunks() if id_column in train.names else None
+    return hand_out(source, hidden, train_ids, train_y[train_rows], notes, recipe, progress)
+
+
+def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
+    """A corrected solution in the current order. Usage, weights and truth stay unless the file has them."""
+    id_column, target = _solution_columns(table, current.task.id_column)
+    order = pair_ids(table, id_column, current.ids)
+    if not _has_usage(table, target):
+        usage = pa.array([usage.name for usage in Usage]).take(current.usage[np.argsort(order)])
+        table = replace(table, cells=table.cells.append_column("Usage", usage))
+    new = _in_order(_read(table, id_column, target, current.task, metric), order, current.ids)
+    new = replace(
+        new,
+        weights=current.weights if new.weights is None else new.weights,
+        truth=current.truth if new.truth is None else new.truth,
+        blocks=current.blocks,
+    )
+    if faults := list(board_faults(new, metric)):
+        raise Refusal(*faults)
+    return new
+
+
+def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
+    """What would leave the public or the private board without scores."""
+    for board, part in (("public", solution.public), ("private", solution.private)):
+        if not len(part.rows):
+            message = f"No test row is {board}. Mark some as {board.title()} in the solution's Usage column."
+            yield Fault(f"no_{board}_rows", message)
+        elif not np.isnan(part.y).any():
+            for fault in metric.check_labels(part, solution.task):
+                yield Fault(fault.code, f"The {board} rows can't be scored. {fault.message}")
+
+
+@contextmanager
+def _gathering(faults: list[Fault], prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        faults += [Fault(fault.code, prefix + fault.message) for fault in refusal.faults]
+
+
+def _solution_columns(solution: Table, id_name: str) -> tuple[str, str]:
+    id_column = solution.find(id_name) or solution.names[0]
+    others = [name for name in solution.names if name != id_column]
+    # A target may itself be called Weight or Truth.
+    targets = [name for name in others if name.casefold() not in _EXTRAS] or [
+        name for name in others[:1] if name.casefold() != "usage"
+    ]
+    if len(targets) != 1:
+        message = (
+            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. "
+            f"This one has {listing(solution.names)}."
+        )
+        raise Refusal(Fault("solution_columns", message))
+    return id_column, targets[0]
+
+
+def _has_usage(solution: Table, target: str) -> bool:
+    return solution.find("usage") not in (None, target)
+
+
+def _target(train: Table, test: Table, solution_target: str) -> str:
+    """Named as in the solution, or else the one training column that the test file lacks."""
+    only_in_train = [name for name in train.names if name not in test.names]
+    return train.find(solution_target) or (only_in_train[0] if len(only_in_train) == 1 else solution_target)
+
+
+def _spelled_as(test: Table, train: Table) -> Table:
+    """The test file with its columns in the training file's upper and lower case."""
+    names = {name: train.find(name) or name for name in test.names}
+    if len(set(names.values())) < len(names):
+        return test
+    cells = test.cells.rename_columns(list(names.values()))
+    return replace(test, cells=cells, numeric=frozenset(names[name] for name in test.numeric))
+
+
+def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric) -> Solution:
+    as_named = replace(task, id_column=id_column, target_column=target)
+    return replace(solution_from_table(table, metric, task=as_named), task=task)
+
+
+def _in_order(solution: Solution, order: Ints, ids: pa.Array) -> Solution:
+    weights, truth = (
+        None if values is None else values[order] for values in (solution.weights, solution.truth)
+    )
+    return Solution(
+        solution.task, ids, solution.y[order], solution.usage[order], weights=weights, truth=truth
+    )
+
+
+def _completed(solution: Solution, test: Table, recipe: Recipe, has_usage: bool) -> Solution:
+    """Adds what the recipe takes from the test file, and a split if the solution came without one."""
+    kind = solution.task.kind
+    if recipe.truth_column not in test.names:
+        recipe = replace(recipe, truth_column="")
+    faults: list[Fault] = []
+    with _gathering(faults, "In the test file: "):
+        blocks = find_blocks(test, recipe.split_column, recipe.split, np.arange(len(solution.y)))
+    with _gathering(faults, "In the test file: "):
+        weights, truth = weights_and_truth(
+            test, recipe, kind, np.flatnonzero(solution.usage != Usage.IGNORED)
+        )
+    if faults:
+        raise Refusal(*faults)
+    shares = (recipe.public_share, 1 - recipe.public_share)
+    return replace(
+        solution,
+        usage=solution.usage if has_usage else deal(solution.y, kind, blocks, shares, recipe).astype(np.int8),
+        weights=solution.weights if weights is None else weights,
+        truth=solution.truth if truth is None else truth,
+        blocks=blocks,
+    )
+
+
+def _source(
+    train: Table, test: Table, labels: pa.ChunkedArray, train_rows: Ints, task: Task, recipe: Recipe
+) -> Source:
+    """The training rows with the test rows below them, labelled from the solution."""
+    target = recipe.target
+    withheld = {*recipe.drop, recipe.truth_column, task.id_column}
+    below = test.cells
+    if target in test.names:
+        if below[target].null_count == len(below):
+            withheld.add(target)
+        below = below.drop_columns(target)
+    cells = pa.concat_tables([train.cells, below.append_column(target, labels)], promote_options="default")
+    text = {
+        name
+        for table in (train, test)
+        for name in table.names
+        if name not in table.numeric and table.cells[name].null_count < len(table.cells)
+        if table is train or name != target
+    }
+    return Source(
+        cells=cells,
+        numeric=frozenset(cells.column_names) - text,
+        target=target,
+        train_rows=train_rows,
+        test_rows=np.arange(len(train.cells), len(cells)),
+        train_columns=tuple(name for name in train.names if name == target or name not in withheld),
+        test_columns=tuple(name for name in test.names if name not in withheld),
+        split=recipe.split.for_kind(task.kind),
+        split_column=recipe.split_column,
+        weight_column=recipe.weight_column,
+        own_files=True,
+        unlabelled=len(train.cells) - len(train_rows),
+    )

@@ -1,0 +1,62 @@
+"""The instructor's choices. The same files and recipe always give the same competition data."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+from scoring.task import Kind
+
+# Told the share of the work that is done, and the step that is starting.
+Progress = Callable[[float, str], None]
+
+
+def no_progress(done: float, step: str) -> None:
+    """For callers with nobody to tell."""
+
+
+class Split(StrEnum):
+    AUTOMATIC = "automatic"
+    RANDOM = "random"
+    STRATIFIED = "stratified"
+    GROUP = "group"
+    TIME = "time"
+
+    @property
+    def needs_column(self) -> bool:
+        return self in (Split.GROUP, Split.TIME)
+
+    def for_kind(self, kind: Kind) -> "Split":
+        if self is not Split.AUTOMATIC:
+            return self
+        return Split.RANDOM if kind is Kind.REGRESSION else Split.STRATIFIED
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Columns go by their names in the instructor's files. Whoever knows the seed can redo the split."""
+
+    seed: int
+    target: str = ""
+    positive: str | None = None
+    drop: tuple[str, ...] = ()
+    split: Split = Split.AUTOMATIC
+    split_column: str = ""
+    train_share: float = 0.8
+    public_share: float = 0.3  # of the test rows
+    weight_column: str = ""
+    truth_column: str = ""  # never handed out
+    disguise: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        # The seed goes as text because not every JSON store keeps 128 bits of a number.
+        return asdict(self) | {"seed": str(self.seed), "drop": list(self.drop), "split": str(self.split)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        fields = stored | {
+            "seed": int(stored["seed"]),
+            "drop": tuple(stored.get("drop", ())),
+            "split": Split(stored.get("split", Split.AUTOMATIC)),
+        }
+        return cls(**fields)

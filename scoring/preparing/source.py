@@ -1,0 +1,33 @@
+"""The instructor's rows before anything is renamed or disguised. For staff only."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from scoring.arrays import Ints
+from scoring.preparing.recipe import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`train_rows` and `test_rows` index `cells`, in the order in which the rows are handed out."""
+
+    cells: pa.Table
+    numeric: frozenset[str]
+    target: str
+    train_rows: Ints
+    test_rows: Ints
+    train_columns: tuple[str, ...]  # those handed out, with the target and without the id
+    test_columns: tuple[str, ...]
+    split: Split
+    split_column: str = ""
+    weight_column: str = ""
+    blocks: Ints | None = None  # for each row of `cells`
+    own_files: bool = False
+    unlabelled: int = 0  # rows left out for want of a target
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that students can predict from."""
+        in_test = set(self.test_columns)
+        return [name for name in self.train_columns if name in in_test and name != self.target]

@@ -1,0 +1,91 @@
+"""Writes CSV: UTF-8, commas, decimal points, empty missing cells, and quotes only where needed."""
+
+import io
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Floats
+from scoring.matching.bounds import has_class_columns
+from scoring.preparing.cells import as_text
+from scoring.solution import Solution, Usage
+from scoring.task import Kind, Needs, Task
+
+_CELLS_AT_ONCE = 500_000
+_SPECIAL = '",\r\n'
+_SMALLEST_SAMPLE = 1e-6
+
+
+def table_csv(table: pa.Table) -> bytes:
+    """Arrow's own writer isn't used because it quotes either all text or none, and these numbers are text."""
+    file = io.BytesIO()
+    file.write(",".join(_quoted(pa.array(table.column_names)).to_pylist()).encode() + b"\n")
+    for batch in table.to_batches(max(1, _CELLS_AT_ONCE // table.num_columns)):
+        *first, last = (_quoted(column) for column in batch.columns)
+        last = pc.binary_join_element_wise(last, "\n", "", null_handling="replace")
+        file.write(_bytes(pc.binary_join_element_wise(*first, last, ",", null_handling="replace")))
+    return file.getvalue()
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    text = bytes(_bytes(cells))
+    if not any(special in text for special in _SPECIAL.encode()):
+        return cells
+    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f"[{_SPECIAL}]"), wrapped, cells)
+
+
+def _bytes(cells: pa.Array) -> memoryview:
+    """All the cells, end to end, as they lie in Arrow's buffer."""
+    _, offsets, text = cells.buffers()
+    if not len(cells) or text is None:
+        return memoryview(b"")
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return memoryview(text)[ends[0] : ends[-1]]
+
+
+def solution_csv(solution: Solution) -> bytes:
+    """Kaggle's form: the id, the target and Usage, then Weight and Truth where the solution has them."""
+    task = solution.task
+    extras = {"Usage": pa.array([usage.name.title() for usage in Usage]).take(solution.usage)}
+    for name, values in (("Weight", solution.weights), ("Truth", solution.truth)):
+        if values is not None:
+            extras[name] = as_text(values)
+    target = "target" if task.target_column.title() in extras else task.target_column
+    labels = _labels(task, solution.y) if task.classes else as_text(solution.y)
+    return table_csv(pa.table([solution.ids, labels, *extras.values()], [task.id_column, target, *extras]))
+
+
+def predictions_csv(task: Task, ids: pa.Array, values: Floats, needs: Needs) -> bytes:
+    """A submission that reads back as exactly these predictions."""
+    if has_class_columns(task, needs):
+        names, columns = list(task.classes), [as_text(column) for column in values.T]
+    else:
+        names = [task.target_column]
+        columns = [_labels(task, values) if needs is Needs.LABEL else as_text(values)]
+    return table_csv(pa.table([ids, *columns], [task.id_column, *names]))
+
+
+def sample_csv(task: Task, ids: pa.Array, train_y: Floats, needs: Needs) -> bytes:
+    """The same prediction for every row: the training mean, the classes' shares or the commonest class."""
+    constant = _constant(task, train_y[~np.isnan(train_y)], needs)
+    rounded = np.array([float(f"{value:.6g}") for value in constant])
+    values = np.tile(rounded, (len(ids), 1))
+    return predictions_csv(task, ids, values if has_class_columns(task, needs) else values[:, 0], needs)
+
+
+def _constant(task: Task, y: Floats, needs: Needs) -> list[float]:
+    if task.kind is Kind.REGRESSION:
+        lowest = {Needs.NON_NEGATIVE: 0.0, Needs.POSITIVE: _SMALLEST_SAMPLE}.get(needs, -np.inf)
+        return [max(float(y.mean()), lowest)]
+    shares = np.bincount(y.astype(np.int64), minlength=len(task.classes)) / len(y)
+    if needs is Needs.LABEL:
+        return [float(shares.argmax())]
+    return list(shares) if has_class_columns(task, needs) else [float(shares[1])]
+
+
+def _labels(task: Task, indices: Floats) -> pa.Array:
+    return pa.array(task.classes).take(
+        pa.array(np.nan_to_num(indices).astype(np.int64), mask=np.isnan(indices))
+    )
