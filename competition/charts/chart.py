@@ -1,0 +1,46 @@
+"""A finished chart, and how the numbers in its table are written."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+MAX_TABLE_ROWS = 200
+MINUS = "−"
+DASH = "–"
+
+Cell = str | float | None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`svg` is safe markup. Every other string is plain text, for the template to escape."""
+
+    title: str
+    sentence: str
+    svg: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    if value is None:
+        return DASH
+    if isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:,.0f}".replace("-", MINUS)
+    return f"{value + 0.0:,.{digits}g}".replace("-", MINUS)
+
+
+def percent(share: float | None) -> str:
+    return DASH if share is None else f"{share:.0%}"
+
+
+def table(
+    columns: Sequence[str], rows: Iterable[Sequence[Cell]], digits: int = 4
+) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+    listed = list(rows)
+    written = [
+        tuple(cell if isinstance(cell, str) else number(cell, digits) for cell in row)
+        for row in listed[:MAX_TABLE_ROWS]
+    ]
+    if more := len(listed) - len(written):
+        written.append((f"and {more:,} more", *[""] * (len(columns) - 1)))
+    return tuple(columns), tuple(written)

@@ -1,0 +1,77 @@
+"""How many there are of each."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from competition.charts import markup, scales
+from competition.charts.chart import Chart, number, table
+from competition.charts.plot import Plot
+
+MAX_BARS = 25
+
+
+def bars(
+    title: str,
+    sentence: str,
+    labels: Sequence[str],
+    counts: Sequence[float],
+    *,
+    columns: tuple[str, str] = ("Value", "Rows"),
+) -> Chart:
+    """One bar for each label, in the order given. Past 25, the largest are kept and the rest added up."""
+    rows = list(zip(labels, counts, strict=True))
+    drawn = rows
+    if len(rows) > MAX_BARS:
+        by_size = sorted(range(len(rows)), key=lambda index: -rows[index][1])
+        rest = by_size[MAX_BARS - 1 :]
+        drawn = [rows[index] for index in sorted(by_size[: MAX_BARS - 1])]
+        drawn.append((f"{len(rest):,} others", sum(rows[index][1] for index in rest)))
+    plot = labelled_bars(columns[1], [(label, 0, count, 1) for label, count in drawn])
+    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+
+
+def labelled_bars(axis: str, rows: Sequence[tuple[str, float, float, int]]) -> Plot:
+    """Each row is a name, where its bar starts, its signed length and its series."""
+    ends = [0, *(end for _, start, length, _ in rows for end in (start, start + length))]
+    room = max((markup.width(number(length)) for _, _, length, _ in rows), default=0) + 4
+    ends.append(max(ends) + (max(ends) - min(ends)) * room / (300 - min(room, 150)))
+    whole = all(length == int(length) for _, _, length, _ in rows)
+    x = scales.linear(axis, ends, whole=whole, pad=0)
+    plot = Plot.of_rows(x, [name for name, *_ in rows], row=24 if len(rows) > 6 else 36)
+    for index, (_, start, length, series) in enumerate(rows):
+        plot.box((start, index - 0.36), (start + length, index + 0.36), series)
+        plot.label((max(start, start + length), index), number(length), (5, 0), "chart-tick")
+    return plot
+
+
+def histogram(
+    stored: Sequence[Any],
+    *,
+    title: str = "Your predictions",
+    sentence: str = "",
+    axis: str = "Prediction",
+) -> Chart:
+    """Takes a `scoring.histogram.Histogram`, or the list of three lists that JSON makes of one."""
+    edges, counts, classes = stored
+    if classes:
+        sentence = sentence or "How many test rows you put in each class, or gave it the highest probability."
+        return bars(title, sentence, classes, counts, columns=("Class", "Rows"))
+    constant = edges[0] == edges[-1]
+    x = scales.linear(axis, edges, pad=0.02)
+    plot = Plot(x, count_axis(counts))
+    half = (x.end - x.start) / 50 if edges[-1] - edges[0] < (x.end - x.start) / 2 else 0
+    for (low, high), count in zip(pairwise(edges), counts, strict=True):
+        plot.box((low - half, 0), (high + half, count))
+    sentence = sentence or (
+        f"You predicted {number(edges[0])} for every row, so your model tells no row from another."
+        if constant
+        else "How many test rows got each prediction. A wide spread means that your model tells rows "
+        "apart, but not that it is right."
+    )
+    rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
+    return Chart(title, sentence, plot.svg(title), *table(("From", "To", "Rows"), rows))
+
+
+def count_axis(counts: Sequence[int]) -> scales.Axis:
+    return scales.linear("Rows", [0, max(counts) * 1.06], whole=True, pad=0)
