@@ -1,0 +1,96 @@
+"""The baselines on offer, from the simplest to the most flexible."""
+
+from dataclasses import dataclass
+
+from scoring.faults import Fault, Refusal
+from scoring.metrics import Metric
+from scoring.reading.wording import listing, quote
+from scoring.task import Kind, Task
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    title: str
+    lesson: str
+    default: bool = False
+    kinds: frozenset[Kind] = frozenset(Kind)
+
+    def suits(self, task: Task, metric: Metric) -> bool:
+        return task.kind in self.kinds and task.kind in metric.needs
+
+    def title_for(self, task: Task) -> str:
+        """The title for a board, where the task is known."""
+        if self.name != "linear":
+            return self.title
+        return {Kind.REGRESSION: "OLS", Kind.BINARY: "Logit", Kind.MULTICLASS: "Multinomial logit"}[task.kind]
+
+
+_ALL = (
+    Baseline(
+        "constant",
+        "Constant",
+        "It gives every row the same prediction, so a model that can't beat it has learnt nothing of use.",
+        default=True,
+    ),
+    Baseline(
+        "linear",
+        "OLS or logit",
+        "It gives each variable one slope, which is easy to read but misses curves and interactions.",
+        default=True,
+    ),
+    Baseline(
+        "ridge",
+        "Ridge",
+        "It shrinks every slope towards zero, accepting a little bias in return for less variance.",
+    ),
+    Baseline(
+        "lasso",
+        "Lasso",
+        "It shrinks some slopes to exactly zero, so it chooses variables as it fits them.",
+    ),
+    Baseline(
+        "lda",
+        "Linear discriminant analysis",
+        "It treats each class as a normal cloud of the same shape, and turns that round with Bayes' rule.",
+        kinds=frozenset({Kind.BINARY, Kind.MULTICLASS}),
+    ),
+    Baseline(
+        "additive",
+        "Additive splines",
+        "It gives each variable its own smooth curve and adds them up: curvature, but no interactions.",
+    ),
+    Baseline(
+        "tree",
+        "Decision tree",
+        "It asks yes-or-no questions, which finds interactions but changes a lot from sample to sample.",
+    ),
+    Baseline(
+        "forest",
+        "Random forest",
+        "It averages many unpruned trees, which cuts their variance but may leave it badly calibrated.",
+    ),
+    Baseline(
+        "boosting",
+        "Gradient boosting",
+        "It adds small trees that each correct the errors so far, and overfits if it isn't stopped in time.",
+    ),
+    Baseline(
+        "svm",
+        "Support vector machine",
+        "It predicts from likeness to training rows, and needs Platt scaling to give probabilities.",
+    ),
+    Baseline(
+        "network",
+        "Neural network",
+        "It builds its own variables in a hidden layer, and needs plenty of rows to do that well.",
+    ),
+)
+BASELINES = {baseline.name: baseline for baseline in _ALL}
+
+
+def get_baseline(name: str) -> Baseline:
+    if name not in BASELINES:
+        choices = listing(list(BASELINES), len(BASELINES))
+        raise Refusal(Fault("unknown_baseline", f"There is no baseline {quote(name)}. There are {choices}."))
+    return BASELINES[name]

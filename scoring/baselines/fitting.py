@@ -1,0 +1,106 @@
+"""Fits one baseline to a training table, and predicts a test table."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.baselines.catalogue import get_baseline
+from scoring.baselines.decisions import Goal
+from scoring.baselines.features import Design
+from scoring.baselines.sampling import folds_of, shuffled
+from scoring.faults import Fault, Refusal
+from scoring.matching import check_values, encode_target
+from scoring.metrics import Metric
+from scoring.reading import Table
+from scoring.reading.wording import count
+from scoring.task import Needs, Task
+
+FEWEST_ROWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`predictions` follow the test table's rows. A score is None where the metric is undefined."""
+
+    predictions: Floats
+    training_score: float | None
+    cv_score: float | None
+    tuning: str
+    parameters: int | None
+    rows_used: int
+
+
+def fit_baseline(
+    name: str,
+    train: Table,
+    test: Table,
+    task: Task,
+    metric: Metric,
+    *,
+    quantile: float | None = None,
+    budget_seconds: float = 60,
+    seed: int = 0,
+) -> Fitted:
+    """Uses the columns that both tables have, apart from the id and the target."""
+    deadline = monotonic() + budget_seconds
+    baseline = get_baseline(name)
+    if not baseline.suits(task, metric):
+        message = f"{baseline.title} doesn't suit a {task.kind} task under {metric.title}. Choose another."
+        raise Refusal(Fault("unsuitable_baseline", message))
+    metric.check_quantile(quantile)
+    y, goal = _labels(train, task, metric), Goal(task, metric, quantile)
+    if name == "constant":
+        fitted = _fit_constant(y, goal, test.cells.num_rows, seed)
+    else:
+        design = Design.learn(train, feature_names(train, test, task))
+        fitted = _fit_model(name, design, design.applied_to(test), y, goal, deadline, seed)
+    check_values(fitted.predictions, task, goal.needs)
+    return fitted
+
+
+def feature_names(train: Table, test: Table, task: Task) -> list[str]:
+    shared = set(test.names) - {train.find(task.id_column), train.find(task.target_column)}
+    return [name for name in train.names if name in shared]
+
+
+def _labels(train: Table, task: Task, metric: Metric) -> Floats:
+    y = encode_target(train, task.target_column, task)
+    if (labelled := int((~np.isnan(y)).sum())) < FEWEST_ROWS:
+        message = f"The training file has {count(labelled, 'labelled row')}; a baseline needs {FEWEST_ROWS}."
+        raise Refusal(Fault("too_few_rows", message))
+    if metric.needs[task.kind] in (Needs.NON_NEGATIVE, Needs.POSITIVE) and (y < 0).any():
+        message = f"{metric.title} can't score the training file's negative targets. Choose another metric."
+        raise Refusal(Fault("unsuitable_target", message))
+    return y
+
+
+def _fit_model(
+    name: str, train: Design, test: Design, y: Floats, goal: Goal, deadline: float, seed: int
+) -> Fitted:
+    from scoring.baselines.learning import quietly_on_one_core
+    from scoring.baselines.tuning import Search
+
+    with quietly_on_one_core():
+        tuned = Search(name, train, y, goal, deadline, seed).run(test.rows)
+        predictions = tuned.trial.rule(tuned.fit.predict_all(test))
+    return Fitted(
+        predictions, tuned.training_score, tuned.trial.score, tuned.text, tuned.parameters, tuned.rows
+    )
+
+
+def _fit_constant(y: Floats, goal: Goal, test_rows: int, seed: int) -> Fitted:
+    stratify = bool(goal.task.classes)
+    y = y[shuffled(y, stratify, seed)]
+    value, text = goal.constant(y)
+    folds = folds_of(y, stratify)
+    held_out = np.array([goal.constant(y[folds != fold])[0] for fold in np.unique(folds)])[folds]
+    return Fitted(
+        predictions=np.full((test_rows, *value.shape), value),
+        training_score=goal.score(y, np.full((len(y), *value.shape), value)),
+        cv_score=goal.cv_score(y, held_out, folds),
+        tuning=f"{text}.",
+        parameters=max(value.size - 1, 1),
+        rows_used=len(y),
+    )

@@ -1,0 +1,186 @@
+"""Each baseline's estimator, and the settings that cross-validation chooses among."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble, linear_model, neural_network, svm, tree
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
+
+from scoring.arrays import Floats
+
+Estimator = Any
+_MOST_CURVES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What an estimator is about to be fitted to. `effort`, up to 1, scales trees, rounds and landmarks."""
+
+    y: Floats
+    classes: int  # 0 in regression, where y has been standardised
+    width: int
+    continuous: list[int]
+    seed: int
+    effort: float = 1.0
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    def scaled(self, number: int) -> int:
+        return ceil(number * self.effort)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`settings` start with the safest, because a search that runs out of time stops early."""
+
+    build: Callable[..., tuple[Estimator, str]]
+    settings: tuple[tuple[float, ...], ...] = ((),)
+    parameters: Callable[[Estimator], int | None] = lambda _: None
+
+
+def _penalised(job: Job, penalty: float) -> Estimator:
+    """The penalty is per row, so that one chosen on a subsample means the same on all rows."""
+    if not job.classes:
+        return linear_model.Ridge(alpha=penalty * job.rows)
+    solver = "newton-cholesky" if job.width * (job.classes - 1) <= 200 else "lbfgs"
+    return linear_model.LogisticRegression(C=1 / (penalty * job.rows), solver=solver, tol=1e-6, max_iter=200)
+
+
+def _linear(job: Job) -> tuple[Estimator, str]:
+    # A trace of penalty keeps the logit finite when a variable separates the classes.
+    estimator = _penalised(job, 1e-4 / job.rows) if job.classes else linear_model.LinearRegression()
+    return estimator, "Every variable, with nothing to tune"
+
+
+def _ridge(job: Job, penalty: float) -> tuple[Estimator, str]:
+    return _penalised(job, penalty), f"Penalty {penalty:g}"
+
+
+def _lasso(job: Job, penalty: float) -> tuple[Estimator, str]:
+    if not job.classes:
+        return linear_model.Lasso(alpha=penalty, precompute=True), f"Penalty {penalty:g}"
+    # liblinear is much the quicker, but takes two classes only and penalises an unscaled intercept.
+    solver = {"solver": "liblinear", "intercept_scaling": 100} if job.classes == 2 else {"solver": "saga"}
+    estimator = linear_model.LogisticRegression(
+        C=1 / (penalty * job.rows), l1_ratio=1, random_state=job.seed, **solver
+    )
+    return estimator, f"Penalty {penalty:g}"
+
+
+def _lda(job: Job, shrinkage: float) -> tuple[Estimator, str]:
+    estimator = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
+    return estimator, f"Covariance shrunk by {shrinkage:g}"
+
+
+def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
+    splines = SplineTransformer(n_knots=knots, knots="quantile")
+    curved = job.continuous[:_MOST_CURVES]
+    curves = ColumnTransformer(
+        [("curves", splines, curved), ("lines", "passthrough", list(range(job.width)))]
+    )
+    text = f"Cubic splines with {knots} knots, penalty {penalty:g}"
+    return make_pipeline(curves, _penalised(job, penalty)), text
+
+
+def _tree(job: Job, leaves: int) -> tuple[Estimator, str]:
+    kind = tree.DecisionTreeClassifier if job.classes else tree.DecisionTreeRegressor
+    smallest = int(np.clip(job.rows // (8 * leaves), 2, 50))
+    estimator = kind(max_leaf_nodes=leaves, min_samples_leaf=smallest, random_state=job.seed)
+    return estimator, f"At most {leaves} leaves"
+
+
+def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, str]:
+    kind = ensemble.RandomForestClassifier if job.classes else ensemble.RandomForestRegressor
+    trees, tried = job.scaled(100), ceil(share * job.width)
+    leaf = smallest_leaf or (1 if job.classes else 5)
+    estimator = kind(trees, max_features=tried, min_samples_leaf=leaf, random_state=job.seed)
+    return estimator, f"{trees} unpruned trees, trying {tried} of {job.width} variables at each split"
+
+
+def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
+    kind = ensemble.HistGradientBoostingClassifier if job.classes else ensemble.HistGradientBoostingRegressor
+    trees = job.scaled(rounds)
+    rate = min(0.1 * rounds / trees, 0.5)
+    estimator = kind(
+        learning_rate=rate,
+        max_iter=trees,
+        max_depth=depth,
+        min_samples_leaf=int(np.clip(job.rows // 10, 2, 20)),
+        l2_regularization=1.0,
+        early_stopping=False,
+        random_state=job.seed,
+    )
+    return estimator, f"{trees} rounds of depth {depth}, learning rate {rate:.2g}"
+
+
+def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
+    # An exact kernel costs rows squared to fit, and a pass over the support vectors for each prediction.
+    landmarks = min(job.scaled(200), job.rows)
+    gamma = reach / job.width
+    kernel = Nystroem(gamma=gamma, n_components=landmarks, random_state=job.seed)
+    text = f"Radial kernel on {landmarks} landmark rows, gamma {gamma:.2g}, cost {cost:g}"
+    if not job.classes:
+        machine = svm.LinearSVR(C=cost, epsilon=0.1, loss="squared_epsilon_insensitive", dual=False)
+        return make_pipeline(kernel, machine), text
+    everything = np.arange(job.rows)
+    can_hold_out = np.unique(job.y, return_counts=True)[1].min() >= 3
+    platt = CalibratedClassifierCV(
+        svm.LinearSVC(C=cost, dual=False, tol=1e-3), cv=3 if can_hold_out else [(everything, everything)]
+    )
+    return make_pipeline(kernel, platt), f"{text}, Platt scaling"
+
+
+def _network(job: Job, units: int, decay: float) -> tuple[Estimator, str]:
+    kind = neural_network.MLPClassifier if job.classes else neural_network.MLPRegressor
+    estimator = kind(
+        hidden_layer_sizes=(units,),
+        activation="tanh",
+        solver="lbfgs",
+        alpha=decay,
+        max_iter=job.scaled(150),
+        random_state=job.seed,
+    )
+    return estimator, f"One hidden layer of {units} units, weight decay {decay:g}"
+
+
+def _coefficients(estimator: Estimator) -> int:
+    """Those that aren't zero. With k classes one equation is the reference, so k − 1 count."""
+    slopes = np.atleast_2d(estimator.coef_)
+    equations = max(len(slopes) - 1, 1)
+    return int(np.minimum(np.count_nonzero(slopes, axis=0), equations).sum()) + equations
+
+
+def _weights(network: Estimator) -> int:
+    return sum(layer.size for layer in (*network.coefs_, *network.intercepts_))
+
+
+def _each(*values: float) -> tuple[tuple[float], ...]:
+    return tuple((value,) for value in values)
+
+
+MODELS = {
+    "linear": Model(_linear, parameters=_coefficients),
+    "ridge": Model(_ridge, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
+    "lasso": Model(_lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients),
+    "lda": Model(_lda, _each(0.001, 0.1, 0.5), _coefficients),
+    "additive": Model(
+        _additive,
+        ((5, 1e-4), (5, 0.003), (8, 1e-5), (3, 1e-3), (3, 0.1), (8, 1e-3), (12, 1e-4)),
+        lambda pipeline: _coefficients(pipeline[-1]),
+    ),
+    "tree": Model(_tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())),
+    "forest": Model(_forest, _each(0.33, 0.15, 0.7)),
+    "boosting": Model(_boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))),
+    "svm": Model(_svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
+    "network": Model(_network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
+}
