@@ -1,0 +1,82 @@
+"""Checks the split: whether each board can be scored, and whether it can mean much."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from scoring.checkup.report import Finding
+from scoring.metrics import Metric
+from scoring.preparing import Prepared, Split
+from scoring.preparing.own_files import board_faults
+from scoring.reading.wording import count, listing, quote
+from scoring.solution import Part, Solution, Usage
+from scoring.task import Kind
+
+_FEWEST_ROWS = 100
+_FEWEST_OF_A_CLASS = 10
+_FEWEST_GROUPS = 10
+
+
+def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
+    source, solution = prepared.source, prepared.solution
+    for fault in board_faults(solution, metric):
+        yield Finding(fault.code, fault.message, blocks=True)
+    yield from _unknown_classes(prepared)
+    for board, part in (("public", solution.public), ("private", solution.private)):
+        if len(part.rows) and (shortage := _shortage(part, solution, source.split)):
+            harm = "Its ranks will be" if board == "public" else "The final ranks will be"
+            message = (
+                f"The {board} board has only {shortage}. {harm} largely luck. Use more data, or give this "
+                "board a larger share."
+            )
+            yield Finding(f"small_{board}", message)
+    yield from _rare_classes(prepared)
+    if source.split is Split.TIME:
+        message = (
+            "A split by time can't hide which rows are public: they are the earliest test rows. Students can "
+            "probe that period, but not the later one that decides the result."
+        )
+        yield Finding("public_rows_visible", message)
+    if source.unlabelled:
+        rows = count(source.unlabelled, "row has", "rows have")
+        message = f"{rows} no value for {quote(source.target)}. Such rows are left out of every file."
+        yield Finding("no_target", message)
+
+
+def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
+    source, solution = prepared.source, prepared.solution
+    if len(rows := np.flatnonzero(np.isnan(solution.y) & (solution.usage != Usage.IGNORED))):
+        classes = pc.unique(source.cells[source.target].take(source.test_rows[rows])).to_pylist()
+        message = (
+            f"No training row has the class {listing(classes)}, found in {count(len(rows), 'test row')}, so "
+            "nobody could predict it. Choose a stratified split, or merge rare classes."
+        )
+        yield Finding("unknown_class", message, blocks=True)
+
+
+def _shortage(part: Part, solution: Solution, split: Split) -> str | None:
+    if len(part.rows) < _FEWEST_ROWS:
+        return count(len(part.rows), "row")
+    if split is Split.GROUP and part.blocks is not None:
+        groups = len(np.unique(part.blocks))
+        if groups < _FEWEST_GROUPS:
+            return count(groups, "group")
+    if solution.task.kind is Kind.BINARY:
+        for index, label in enumerate(solution.task.classes):
+            if (rows := int((part.y == index).sum())) < _FEWEST_OF_A_CLASS:
+                return f"{count(rows, 'row')} of the class {quote(label)}"
+    return None
+
+
+def _rare_classes(prepared: Prepared) -> Iterator[Finding]:
+    classes = prepared.solution.task.classes
+    if not classes:
+        return
+    counts = np.bincount(prepared.train_y.astype(np.int64), minlength=len(classes))
+    if rare := [classes[index] for index in np.flatnonzero(counts < _FEWEST_OF_A_CLASS)]:
+        message = (
+            f"{count(len(rare), 'class has', 'classes have')} fewer than {_FEWEST_OF_A_CLASS} training rows, "
+            f"too few to learn from: {listing(rare)}. Check the spelling, or merge rare classes."
+        )
+        yield Finding("rare_classes", message)

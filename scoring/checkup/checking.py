@@ -1,0 +1,50 @@
+"""Runs every check."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from scoring.checkup.boards import board_findings
+from scoring.checkup.columns import column_findings
+from scoring.checkup.distribution import target_distribution
+from scoring.checkup.excerpt import take_excerpt
+from scoring.checkup.fingerprints import Earlier, reuse_findings
+from scoring.checkup.leaks import leak_findings
+from scoring.checkup.order import order_findings
+from scoring.checkup.precision import standard_errors
+from scoring.checkup.repeats import repeat_findings
+from scoring.checkup.report import Checkup
+from scoring.metrics import Metric
+from scoring.preparing import Prepared
+from scoring.solution import Usage
+
+
+def check_up(
+    prepared: Prepared, metric: Metric, *, quantile: float | None = None, earlier: Iterable[Earlier] = ()
+) -> Checkup:
+    """Findings speak of the instructor's own column names and values, even under a disguise."""
+    solution = prepared.solution
+    excerpt = take_excerpt(prepared)
+    boards = list(board_findings(prepared, metric))
+    leaks = list(leak_findings(excerpt, prepared.source))
+    findings = [
+        *leaks,
+        *boards,
+        *order_findings(prepared),
+        *reuse_findings(prepared.source, earlier),
+        *repeat_findings(prepared),
+        *column_findings(prepared, excerpt, skip={leak.column for leak in leaks}),
+    ]
+    errors = None
+    if not any(finding.blocks for finding in boards):
+        honest = excerpt.without({leak.column for leak in leaks})
+        errors = standard_errors(honest, solution, metric, quantile)
+    usage = np.bincount(solution.usage, minlength=len(Usage))
+    labels, counts = target_distribution(solution.task, prepared.train_y)
+    return Checkup(
+        rows={"train": len(prepared.train_y)} | {part.name.lower(): int(usage[part]) for part in Usage},
+        target_labels=labels,
+        target_counts=counts,
+        standard_errors=errors,
+        findings=sorted(findings, key=lambda finding: not finding.blocks),
+    )

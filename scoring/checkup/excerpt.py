@@ -1,0 +1,96 @@
+"""A bounded draw of training and test rows, so that the statistical checks cost the same for any table."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+
+from scoring.arrays import Bools, Floats, Ints
+from scoring.preparing import Prepared
+from scoring.preparing.cells import Cells, as_levels, as_numbers
+from scoring.solution import Usage
+from scoring.task import Task
+
+FEW_LEVELS = 50
+_MOST_ROWS = 20_000  # of train, and again of test
+_FEWEST_ROWS = 1000
+_MOST_CELLS = 1_000_000
+_FEWEST_BLOCKS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Cells
+    numeric: bool
+
+    @cached_property
+    def missing(self) -> Bools:
+        return np.asarray(self.cells.is_null())
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN where there is none. Text gives the one number in it, as in "$1,200" or "P0012"."""
+        if self.numeric:
+            values = as_numbers(self.cells)
+        else:
+            bare = pc.replace_substring(self.cells, ",", "")
+            found = pc.extract_regex(bare, r"^\D*?(?P<number>-?\d+(?:\.\d+)?)\D*$")
+            values = as_numbers(pc.struct_field(found, "number"))
+        return np.where(np.isfinite(values), values, np.nan)
+
+    @cached_property
+    def levels(self) -> Ints:
+        """Equal cells share a level, counted from 0."""
+        return np.unique(self.numbers, return_inverse=True)[1] if self.numeric else as_levels(self.cells)[0]
+
+    @property
+    def has_few_levels(self) -> bool:
+        return bool(self.levels.max() < FEW_LEVELS)
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Training rows, then scored test rows. `test_rows` gives the latter's places in the solution."""
+
+    task: Task
+    columns: list[Column]
+    y: Floats
+    in_train: Bools
+    test_rows: Ints
+
+    def without(self, names: Container[str | None]) -> Self:
+        return replace(self, columns=[column for column in self.columns if column.name not in names])
+
+
+def take_excerpt(prepared: Prepared) -> Excerpt:
+    source, solution = prepared.source, prepared.solution
+    most = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(source.features) + 1)))
+    train = thinned(np.arange(len(prepared.train_y)), most)
+    test = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
+    if solution.blocks is not None and len(test) > most:
+        # Whole blocks where possible, since the standard errors depend on what their rows share.
+        blocks = np.unique(solution.blocks[test])
+        kept = thinned(blocks, max(_FEWEST_BLOCKS, len(blocks) * most // len(test)))
+        test = test[np.isin(solution.blocks[test], kept)]
+    test = thinned(test, most)
+    rows = np.concatenate([source.train_rows[train], source.test_rows[test]])
+    return Excerpt(
+        task=solution.task,
+        columns=[
+            Column(name, source.cells[name].take(rows), name in source.numeric) for name in source.features
+        ],
+        y=np.concatenate([prepared.train_y[train], solution.y[test]]),
+        in_train=np.arange(len(rows)) < len(train),
+        test_rows=test,
+    )
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """A random draw that is the same every time, in the order given."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

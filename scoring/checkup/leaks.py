@@ -1,0 +1,134 @@
+"""Finds columns that give the target away.
+
+A rule is learnt on the training rows and must hold on the test rows too, so a column with a different value
+in every row, or a group that the split keeps together, raises no alarm.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoring.arrays import Floats, Ints
+from scoring.checkup.association import correlation, level_means, level_modes, quantile_bins, ranks
+from scoring.checkup.excerpt import FEW_LEVELS, Column, Excerpt
+from scoring.checkup.report import Finding
+from scoring.preparing.source import Source
+from scoring.reading.wording import listing, quote
+from scoring.task import Kind
+
+_FEWEST_ROWS = 10
+_MANY_ROWS = 100
+_SKILL = 0.95
+_MISSINGNESS_SKILL = 0.5
+_AUC = 0.995
+# Two trending series of a few dozen years reach 0.99 honestly.
+_CORRELATION, _CORRELATION_OF_FEW = 0.99, 0.999
+_UNEXPLAINED = 1e-6
+_MOST_TERMS = 200
+_REMEDY = "Drop it unless it would really be known before the outcome."
+
+
+def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
+    if excerpt.in_train.all() or len(excerpt.y) < _FEWEST_ROWS:
+        return
+    target, found = quote(source.target), set()
+    outcome = ranks(excerpt.y) if excerpt.task.kind is Kind.REGRESSION else excerpt.y
+    for column in excerpt.columns:
+        if evidence := _evidence(column, outcome, excerpt):
+            found.add(column.name)
+            message = f"{quote(column.name)} gives {target} away: {evidence}. {_REMEDY}"
+            yield Finding("leak", message, column=column.name)
+    if excerpt.task.kind is Kind.REGRESSION and (terms := _exact_terms(excerpt.without(found))):
+        message = (
+            f"{listing(terms)} together give {target} away: it is an exact linear function of them. "
+            f"Drop {quote(terms[0])}, and any of the others that would not be known before the outcome."
+        )
+        yield Finding("leak", message, column=terms[0])
+
+
+def _evidence(column: Column, outcome: Floats, excerpt: Excerpt) -> str | None:
+    if not column.levels.any():
+        return None
+    if column.missing.any() and (skill := _skill(column.missing * 1, outcome, excerpt)) >= _MISSINGNESS_SKILL:
+        return f"knowing only whether it is empty {_gain(skill)}"
+    has_numbers = column.numeric or (not column.has_few_levels and np.isfinite(column.numbers).mean() > 0.5)
+    if has_numbers and (evidence := _same_order(column.numbers, excerpt)):
+        return evidence
+    levels = column.levels
+    if column.numeric and not column.has_few_levels:
+        levels = quantile_bins(column.numbers, min(FEW_LEVELS, len(outcome) // _FEWEST_ROWS))
+    # Bins of a smooth trend explain another nearly in full, so for numbers only the order above counts.
+    binned_trend = levels is not column.levels and excerpt.task.kind is Kind.REGRESSION
+    if not binned_trend and (skill := _skill(levels, outcome, excerpt)) >= _SKILL:
+        return f"looking up its value in the training rows {_gain(skill)}"
+    if excerpt.task.kind is Kind.REGRESSION and column.has_few_levels and _are_brackets(levels, outcome):
+        return "each of its values stands for a separate range of the target"
+    return None
+
+
+def _gain(skill: float) -> str:
+    return f"removes {skill:.0%} of the error of a constant guess"
+
+
+def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
+    """The share of a constant's error that a look-up by level removes, on train or test, whichever is less."""
+    train, size = excerpt.in_train, int(levels.max()) + 1
+    if 2 * len(np.unique(levels[train])) > train.sum():
+        return 0.0
+    if excerpt.task.kind is Kind.REGRESSION:
+        errors = (outcome - level_means(levels[train], outcome[train], size)[levels]) ** 2
+        plain = [np.var(outcome[rows]) * rows.sum() for rows in (train, ~train)]
+    else:
+        classes = outcome.astype(np.int64)
+        errors = classes != level_modes(levels[train], classes[train], size)[levels]
+        plain = [rows.sum() - np.bincount(classes[rows]).max() for rows in (train, ~train)]
+        if sum(plain) < _FEWEST_ROWS / 2:
+            return 0.0
+    if min(plain) < 1e-12:
+        return 0.0
+    return float(1 - max(errors[train].sum() / plain[0], errors[~train].sum() / plain[1]))
+
+
+def _same_order(values: Floats, excerpt: Excerpt) -> str | None:
+    known = ~np.isnan(values)
+    if known.sum() < _FEWEST_ROWS or not known[~excerpt.in_train].any():
+        return None
+    order, y = ranks(values[known]), excerpt.y[known]
+    if excerpt.task.kind is Kind.BINARY and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
+        auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
+        return f"on its own it has an AUC of {auc:.3f}" if auc >= _AUC else None
+    if excerpt.task.kind is Kind.REGRESSION:
+        rho = correlation(order, ranks(y))
+        if abs(rho) >= (_CORRELATION if len(y) >= _MANY_ROWS else _CORRELATION_OF_FEW):
+            return f"their rank correlation is {rho:.3f}"
+    return None
+
+
+def _are_brackets(levels: Ints, outcome: Floats) -> bool:
+    counts = np.bincount(levels)
+    if len(levels) < _MANY_ROWS or len(levels) - counts.max() < _FEWEST_ROWS:
+        return False
+    low, high = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
+    np.minimum.at(low, levels, outcome)
+    np.maximum.at(high, levels, outcome)
+    order = np.argsort(low)
+    return bool((high[order][:-1] < low[order][1:]).all())
+
+
+def _exact_terms(excerpt: Excerpt) -> list[str]:
+    """The columns of which the target is an exact linear function, as a total is of its parts; largest first."""
+    columns = [c for c in excerpt.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
+    columns = [column for column in columns if column.missing.mean() < 0.1][:_MOST_TERMS]
+    if not columns:
+        return []
+    rows = slice(None, None, max(1, len(excerpt.y) // (10 * _MOST_TERMS)))
+    table = np.column_stack([*(column.numbers[rows] for column in columns), excerpt.y[rows]])
+    table = table[~np.isnan(table).any(axis=1)]
+    if len(table) < len(columns) + _FEWEST_ROWS or np.ptp(table[:, -1]) == 0:
+        return []
+    table = table / np.maximum(np.abs(table).max(axis=0), 1e-300)
+    table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-12)
+    slopes = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
+    if np.var(table[:, -1] - table[:, :-1] @ slopes) > _UNEXPLAINED:
+        return []
+    return [columns[index].name for index in np.argsort(-np.abs(slopes)) if abs(slopes[index]) > 1e-3]

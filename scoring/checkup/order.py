@@ -1,0 +1,91 @@
+"""Finds ids or a row order that say something, in files that the instructor split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Floats, Ints
+from scoring.checkup.association import correlation, level_means, ranks
+from scoring.checkup.excerpt import Column
+from scoring.checkup.report import Finding
+from scoring.preparing import Prepared, Split
+from scoring.solution import Usage
+from scoring.task import Kind
+
+_STANDARD_ERRORS = 4.5
+_WEAKEST = 0.1
+_NEAR_PERFECT, _FEWEST_ROWS = 0.85, 12
+_STRETCHES = 20
+_MOST_CLASSES = 10
+_REMEDY = "Shuffle the rows and then number them afresh, or upload one table and let Podium split it."
+
+
+def order_findings(prepared: Prepared) -> Iterator[Finding]:
+    if not prepared.source.own_files:
+        return
+    solution = prepared.solution
+    rows = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
+    if len(rows) < _FEWEST_ROWS:
+        return
+    by_id = _id_order(solution.ids.take(rows))
+    in_id_order = bool((np.diff(by_id) > 0).all())
+    orders = {
+        "order": ("The order of the test rows", rows),
+        "ids": ("The order of the test ids", rows[by_id]),
+    }
+    if in_id_order:
+        orders = {"order": ("The order of the test rows, which is also that of their ids,", rows)}
+    in_time = " That is to be expected if the rows are in order of time." * (
+        prepared.source.split is Split.TIME
+    )
+    for code, (subject, ordered) in orders.items():
+        if strength := max(map(_pattern, _outcomes(solution.y[ordered], solution.task.kind))):
+            message = (
+                f"{subject} predicts the target (correlation {strength:.2f}), so students could gain without "
+                f"a model.{in_time} {_REMEDY}"
+            )
+            yield Finding(f"{code}_leak", message)
+    public = (solution.usage == Usage.PUBLIC) * 1.0
+    if prepared.source.split is not Split.TIME and any(
+        _pattern(public[order]) for _, order in orders.values()
+    ):
+        message = (
+            "The public rows follow a pattern in the test file's order or ids, so students could work out "
+            "which they are. Leave Usage out of the solution to have them drawn at random."
+        )
+        yield Finding("public_rows_visible", message)
+
+
+def _id_order(ids: pa.Array) -> Ints:
+    numbers = Column("", ids, numeric=False).numbers
+    if np.isnan(numbers).any():
+        return np.asarray(pc.sort_indices(ids), np.int64)
+    return np.argsort(numbers, kind="stable")
+
+
+def _outcomes(y: Floats, kind: Kind) -> list[Floats]:
+    if kind is not Kind.MULTICLASS:
+        return [ranks(y)]
+    commonest = np.argsort(-np.bincount(y.astype(np.int64)))[:_MOST_CLASSES]
+    return [(y == label) * 1.0 for label in commonest]
+
+
+def _pattern(values: Floats) -> float:
+    """The strongest correlation that chance can't explain with position, neighbours or stretch; or else 0."""
+    size = len(values)
+    if np.ptp(values) == 0:
+        return 0.0
+    trend = abs(correlation(np.arange(size, dtype=np.float64), values))
+    found = [trend] if trend >= _NEAR_PERFECT else []
+    # With a rare class a few neighbours make a large correlation, so the usual standard error is too small.
+    if size - np.unique(values, return_counts=True)[1].max() < _FEWEST_ROWS:
+        return max(found, default=0.0)
+    lagged = abs(correlation(values[1:], values[:-1]))
+    found += [r for r in (trend, lagged) if r >= max(_WEAKEST, _STANDARD_ERRORS / np.sqrt(size))]
+    stretch = np.arange(size) * _STRETCHES // size
+    between = correlation(level_means(stretch, values, _STRETCHES)[stretch], values)
+    if between >= _WEAKEST and size * between**2 > 2 * _STRETCHES + _STANDARD_ERRORS**2:
+        found.append(between)
+    return max(found, default=0.0)

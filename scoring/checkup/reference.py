@@ -1,0 +1,87 @@
+"""A quick linear model, whose errors stand in for those of a student's first attempt."""
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.checkup.association import correlation, ranks
+from scoring.checkup.excerpt import Column, Excerpt
+from scoring.task import Kind, Needs
+
+_MOST_TERMS = 120
+_MOST_DUMMIES = 15
+_MOST_FITTED_CELLS = 100_000
+_PENALTY = 1.0
+_STEPS = 30
+
+
+def reference_predictions(excerpt: Excerpt, needs: Needs, quantile: float | None) -> tuple[Floats, str]:
+    """Predictions for the excerpt's test rows, and the model's name. `quantile` is for a metric that takes one."""
+    design = _design(excerpt)
+    train, test, y = design[excerpt.in_train], design[~excerpt.in_train], excerpt.y[excerpt.in_train]
+    regression = excerpt.task.kind is Kind.REGRESSION
+    name = "a constant" if design.shape[1] == 1 else f"a {'linear' if regression else 'logistic'} regression"
+    if not regression:
+        chances = _softmax(test @ _logistic_slopes(train, y, len(excerpt.task.classes)))
+        if needs is Needs.LABEL:
+            return chances.argmax(axis=1).astype(np.float64), name
+        return (chances[:, 1] if excerpt.task.kind is Kind.BINARY else chances), name
+    slopes = np.linalg.solve(train.T @ train + _penalty(train), train.T @ y)
+    predictions = test @ slopes
+    if quantile is not None:
+        predictions += np.quantile(y - train @ slopes, quantile)
+    if needs is not Needs.NUMBER:
+        predictions = np.maximum(predictions, max(0.05 * y.mean(), y.min(), 1e-6))
+    return predictions, name
+
+
+def _design(excerpt: Excerpt) -> Floats:
+    """An intercept and standardised terms. Where there are too many, those closest to the target stay."""
+    train, outcome = excerpt.in_train, ranks(excerpt.y[excerpt.in_train])
+    most = min(_MOST_TERMS, max(1, len(outcome) // 5))
+    kept: list[tuple[float, Floats]] = []
+    for column in excerpt.columns:
+        for term in _terms(column, excerpt):
+            if (spread := term[train].std()) > 1e-12:
+                standard = (term - term[train].mean()) / spread
+                kept.append((abs(correlation(standard[train], outcome)), standard))
+        kept = sorted(kept, key=lambda pair: -pair[0])[:most]
+    return np.array([np.ones(len(train)), *(term for _, term in kept)]).T
+
+
+def _terms(column: Column, excerpt: Excerpt) -> list[Floats]:
+    train = excerpt.in_train
+    if not column.numeric:
+        counts = np.bincount(column.levels[train])
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_DUMMIES]
+        return [(column.levels == level) * 1.0 for level in commonest if counts[level] >= 5]
+    known = column.numbers[train & ~np.isnan(column.numbers)]
+    if not len(known) or not (size := np.abs(known).max()):
+        return []
+    # Held near the training range, so that one wild test value doesn't set the standard error.
+    known, values = known / size, column.numbers / size
+    held = np.clip(values, known.min() - np.ptp(known), known.max() + np.ptp(known))
+    return [np.nan_to_num(held, nan=known.mean()), np.isnan(values) * 1.0]
+
+
+def _penalty(design: Floats) -> Floats:
+    return np.diag([0.0] + [_PENALTY] * (design.shape[1] - 1))
+
+
+def _logistic_slopes(design: Floats, y: Floats, classes: int) -> Floats:
+    """Newton steps with one bound on the curvature for all of them (Böhning), so nothing can diverge."""
+    step = max(1, len(y) * classes // _MOST_FITTED_CELLS)
+    design, observed = design[::step], (y[::step, None] == np.arange(classes)) * 1.0
+    penalty = _penalty(design)
+    inverse = np.linalg.inv(design.T @ design / 2 + penalty)
+    slopes = np.zeros((design.shape[1], classes))
+    slopes[0] = np.log(observed.sum(axis=0) + 0.5)
+    for _ in range(_STEPS):
+        slopes += inverse @ (design.T @ (observed - _softmax(design @ slopes)) - penalty @ slopes)
+    return slopes
+
+
+def _softmax(scores: Floats) -> Floats:
+    by_class = np.ascontiguousarray(scores.T)  # numpy reduces a short last axis slowly
+    odds = np.exp(by_class - by_class.max(axis=0))
+    chances: Floats = (odds / odds.sum(axis=0)).T
+    return chances

@@ -1,0 +1,77 @@
+"""Finds test rows that also stand in train, and tells copies from rows that are alike by chance."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoring.arrays import Ints
+from scoring.checkup.hashing import Hashes, among, cell_hashes, combined
+from scoring.checkup.report import Finding
+from scoring.preparing import Prepared
+from scoring.preparing.source import Source
+from scoring.reading.wording import count
+from scoring.solution import Usage
+from scoring.task import Kind
+
+_TIMES_CHANCE = 5
+_STANDARD_ERRORS = 5
+_WORTH_MENTIONING = 0.01
+# Copies share their target. Rows that are alike by chance often share a class too, but seldom a number.
+_AGREEMENT = {Kind.REGRESSION: 0.5, Kind.BINARY: 0.8, Kind.MULTICLASS: 0.8}
+
+
+def repeat_findings(prepared: Prepared) -> Iterator[Finding]:
+    source, solution = prepared.source, prepared.solution
+    train, test = source.train_rows, source.test_rows[solution.usage != Usage.IGNORED]
+    if not source.features or not len(test):
+        return
+    features, scrambled = _feature_hashes(source)
+    if not (twins := _repeats(features, train, test)):
+        return
+    target = cell_hashes(source.cells[source.target], source.target in source.numeric)
+    whole = combined(features, target)
+    if not (copies := _repeats(whole, train, test)):
+        return
+    # What chance gives if the target has nothing to do with the features, and if no column has with another.
+    unrelated = _repeats(combined(features, np.roll(target, len(target) // 3)), train, test)
+    independent = _repeats(combined(scrambled, target), train, test)
+    agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
+    copied = copies > _TIMES_CHANCE * independent and agreement >= _AGREEMENT[solution.task.kind]
+    extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
+    if copied or (source.own_files and _beyond_training_rate(copies, whole, train, test)):
+        message = (
+            f"{extent} also {'stands' if copies == 1 else 'stand'} in the training file, target and all, which "
+            "is more than chance explains. Students can copy those answers. Remove the repeated rows, or split "
+            "by a group that keeps them together."
+        )
+        yield Finding("test_rows_in_train", message)
+    elif copies >= _WORTH_MENTIONING * len(test):
+        message = (
+            f"{extent} {'equals' if copies == 1 else 'equal'} a training row, target and all. The columns take "
+            "few values, so different cases look alike, and this is about what chance gives. Nothing needs doing."
+        )
+        yield Finding("chance_repeats", message)
+
+
+def _feature_hashes(source: Source) -> tuple[Hashes, Hashes]:
+    """Of the rows as they are, and with each column shifted by its own distance."""
+    size = source.cells.num_rows
+    features = scrambled = np.zeros(size, np.uint64)
+    for place, name in enumerate(source.features, 1):
+        cells = cell_hashes(source.cells[name], name in source.numeric)
+        features = combined(features, cells)
+        scrambled = combined(scrambled, np.roll(cells, int(size * (place * 0.6180339887 % 1))))
+    return features, scrambled
+
+
+def _repeats(hashes: Hashes, train: Ints, test: Ints) -> int:
+    shared = hashes[train][among(hashes[train], hashes[test])]
+    return int(among(hashes[test], shared).sum())
+
+
+def _beyond_training_rate(copies: int, hashes: Hashes, train: Ints, test: Ints) -> bool:
+    """A new row equals a training row about as often as a training row equals another (Good and Turing)."""
+    counts = np.unique(hashes[train], return_counts=True)[1]
+    rate = counts[counts > 1].sum() / len(train)
+    error = np.sqrt(max(rate * (1 - rate), 1 / len(test)) * (1 / len(test) + 2 / len(train)))
+    return bool(copies / len(test) > rate + _STANDARD_ERRORS * error)

@@ -1,0 +1,51 @@
+"""What a check-up reports."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`column` is set when dropping that column is the remedy, and is spelled as `Recipe.drop` needs it."""
+
+    code: str
+    message: str
+    blocks: bool = False
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class StandardErrors:
+    """How far chance alone would move a simple model's score on each board."""
+
+    public: float
+    private: float
+    reference_score: float
+    model: str
+
+
+@dataclass(frozen=True)
+class Checkup:
+    rows: dict[str, int]  # train, public, private and ignored
+    target_labels: list[str]
+    target_counts: list[int]
+    standard_errors: StandardErrors | None  # None where the rows can't be scored
+    findings: list[Finding]  # those that block come first
+
+    @property
+    def blockers(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.blocks]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        errors = stored["standard_errors"]
+        return cls(
+            rows=stored["rows"],
+            target_labels=stored["target_labels"],
+            target_counts=stored["target_counts"],
+            standard_errors=StandardErrors(**errors) if errors else None,
+            findings=[Finding(**finding) for finding in stored["findings"]],
+        )
