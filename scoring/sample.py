@@ -76,6 +76,10 @@ class Sample:
     def mean(self, values: Floats) -> float:
         return float(self.weighted(values).sum() / self.weight)
 
+    def some_rows(self, count: int = 600) -> Ints:
+        """A fixed random choice of rows, few enough to draw."""
+        return np.random.default_rng(0).choice(self.size, min(count, self.size), replace=False)
+
     @cached_property
     def true_class(self) -> Ints:
         return self.y.astype(np.int64)

@@ -22,7 +22,7 @@ _NAME_ROOM = 150
 
 
 class Plot:
-    def __init__(self, x: Axis, y: Axis, height: float = 256) -> None:
+    def __init__(self, x: Axis, y: Axis, height: float = 256, *, grid: bool = True) -> None:
         self.x, self.y = x, y
         names = max((markup.width(tick.label) for tick in y.ticks), default=0)
         self.left = names + (36 if y.title else 14)
@@ -31,7 +31,7 @@ class Plot:
         self._clipped: list[str] = []
         self._marks: list[str] = []
         self._keys: list[tuple[str, Callable[[float, float], str]]] = []
-        self._grid_across = True
+        self._grid_across = self._grid_up = grid
 
     @classmethod
     def of_rows(cls, x: Axis, names: Sequence[str], row: float = _ROW) -> "Plot":
@@ -153,8 +153,9 @@ class Plot:
         for tick in self.x.ticks:
             x = self.left + self.x.share(tick.value) * (self.right - self.left)
             half = markup.width(tick.label) / 2
-            parts.append(element("path", "chart-grid", d=f"M{x:.1f} {_TOP}V{self.bottom + 4:.1f}"))
-            if x - half > taken and x + half < WIDTH:
+            if self._grid_up:
+                parts.append(element("path", "chart-grid", d=f"M{x:.1f} {_TOP}V{self.bottom + 4:.1f}"))
+            if (x - half > taken or not self._grid_up) and x + half < WIDTH:
                 parts.append(text(tick.label, x, self.bottom + 20, "chart-tick chart-middle"))
                 taken = x + half + 8
         half = markup.width(self.x.title) / 2

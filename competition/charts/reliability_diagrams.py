@@ -19,7 +19,7 @@ def reliability(bins: Sequence[Sequence[float]], *, probabilities: bool, title: 
         bin_dots(plot, bins)
         outcome = "how often the event happened" if probabilities else "the mean outcome"
         sentence = (
-            f"Each dot is a group of rows with similar predictions: across is their mean, and up is {outcome}. "
+            f"Each dot is a group of rows with similar predictions, set against {outcome}. "
             "Above the diagonal you predicted too low, and below it too high. Small gaps come by chance."
         )
     rows = [(predicted, observed, int(count)) for predicted, observed, count in bins]

@@ -38,7 +38,8 @@ def _brier(sample: Sample) -> Floats:
 
 def _below(weight: Floats) -> Floats:
     """The weight below each level, with the level's own counting half."""
-    return weight.cumsum() - weight / 2
+    below: Floats = weight.cumsum() - weight / 2
+    return below
 
 
 def _auc(sample: Sample) -> float:

@@ -24,12 +24,14 @@ def _non_negative_y(sample: Sample) -> Floats:
 
 
 def _squared_log_error(sample: Sample) -> Floats:
-    return (np.log1p(sample.p) - np.log1p(_non_negative_y(sample))) ** 2
+    losses: Floats = (np.log1p(sample.p) - np.log1p(_non_negative_y(sample))) ** 2
+    return losses
 
 
 def _poisson_deviance(sample: Sample) -> Floats:
     y, p = _non_negative_y(sample), sample.p
-    return 2 * (y * (np.log(np.where(y > 0, y, 1)) - np.log(p)) - y + p)
+    losses: Floats = 2 * (y * (np.log(np.where(y > 0, y, 1)) - np.log(p)) - y + p)
+    return losses
 
 
 def _pinball(sample: Sample) -> Floats:

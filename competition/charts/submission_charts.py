@@ -1,0 +1,142 @@
+"""The charts of one submission's full report."""
+
+from collections.abc import Sequence
+
+from competition.charts import calibration_charts, markup, scales, truth_charts
+from competition.charts.chart import Chart, number, percent, table
+from competition.charts.distributions import histogram
+from competition.charts.plot import Plot, Point
+from competition.charts.reliability_diagrams import bin_dots, square
+from competition.charts.scales import Axis, Tick
+from scoring.calibration import Bin
+from scoring.report import Confusion, Report, Residuals
+from scoring.task import Kind
+
+
+def report_charts(report: Report) -> list[Chart]:
+    """Every chart that suits the submission, in reading order."""
+    found = []
+    probabilities = report.kind is Kind.BINARY
+    if report.residuals and report.calibration:
+        found.append(predicted_against_observed(report.residuals, report.calibration.bins, report.rows))
+        found.append(residuals(report.residuals, report.calibration.bins, report.rows))
+        found.append(residual_histogram(report.residuals))
+    if report.calibration:
+        found += [
+            draw(report.calibration, probabilities=probabilities)
+            for draw in (
+                calibration_charts.smooth_reliability,
+                calibration_charts.isotonic_reliability,
+                calibration_charts.decomposition,
+            )
+        ]
+    found.append(histogram(report.histogram, sentence=_spread_sentence(report)))
+    if report.roc:
+        found.append(roc(report.roc, report.figures["auc"]))
+    if report.confidence:
+        found.append(calibration_charts.confidence(report.confidence))
+    if report.confusion:
+        found.append(confusion(report.confusion))
+    if report.truth:
+        found += [truth_charts.error_parts(report.truth), truth_charts.predicted_against_truth(report.truth)]
+        if report.truth.histograms:
+            found.append(truth_charts.truth_histograms(report.truth.histograms))
+    return found
+
+
+def roc(points: Sequence[Point], auc: float | None) -> Chart:
+    title = "ROC curve"
+    x = scales.linear("Share of negative rows flagged", [0, 1])
+    plot = Plot(x, x.titled("Share of positive rows flagged"))
+    plot.diagonal("Guessing")
+    plot.line(points, key=f"Your predictions (AUC {number(auc, 3)})")
+    sentence = (
+        "Flag rows from your highest prediction down. The curve rises with each positive row and moves "
+        "right with each negative one, so a good order hugs the top left corner. AUC is the area under it."
+    )
+    columns = ("False positive rate", "True positive rate")
+    return Chart(title, sentence, plot.svg(title), *table(columns, points, 3))
+
+
+def predicted_against_observed(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
+    title = "Predicted against observed"
+    plot = square([value for point in found.points for value in point], probabilities=False)
+    plot.diagonal("No error")
+    plot.dots(found.points, 0, _rows_key(found, rows), faint=True)
+    bin_dots(plot, bins)
+    sentence = (
+        "Each small dot is one row, and its height above or below the diagonal is your error. Noise "
+        "scatters the rows even for a perfect model, but the means of the groups should lie on the diagonal."
+    )
+    columns = ("Mean prediction", "Mean outcome", "Rows")
+    return Chart(title, sentence, plot.svg(title), *table(columns, bins))
+
+
+def residuals(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
+    title = "Residuals"
+    points = [(predicted, observed - predicted) for predicted, observed in found.points]
+    means = [(row.predicted, row.observed - row.predicted) for row in bins]
+    plot = Plot(
+        scales.linear("Predicted", [x for x, _ in points + means]),
+        scales.linear("Observed − predicted", [0, *(y for _, y in points + means)]),
+    )
+    plot.level(0, "No error")
+    plot.dots(points, 0, _rows_key(found, rows), faint=True)
+    plot.line(means, kind="thread")
+    plot.dots(means, key="Groups of rows")
+    sentence = (
+        "Your errors against your predictions. A slope or bend in the groups' means is a pattern that your "
+        "model missed; a funnel means that some rows are noisier than others."
+    )
+    listed = [(*mean, row.rows) for mean, row in zip(means, bins, strict=True)]
+    return Chart(
+        title, sentence, plot.svg(title), *table(("Mean prediction", "Mean residual", "Rows"), listed)
+    )
+
+
+def residual_histogram(found: Residuals) -> Chart:
+    sentence = (
+        "How many rows you missed by each amount. A long tail means that a few rows make most of your "
+        "squared error."
+    )
+    return histogram(found.histogram, title="Sizes of errors", sentence=sentence, axis="Observed − predicted")
+
+
+def confusion(found: Confusion) -> Chart:
+    title = "Which classes you mix up"
+    size = len(found.classes)
+    down = tuple(Tick(index, markup.shorten(name, 96)) for index, name in enumerate(found.classes))
+    across = tuple(Tick(index, markup.shorten(name, 320 / size - 10)) for index, name in down)
+    x, y = Axis("Your class", -0.5, size - 0.5, across), Axis("True class", size - 0.5, -0.5, down)
+    plot = Plot(x, y, height=min(256, 72 * size), grid=False)
+    rows = []
+    for true, (name, weights) in enumerate(zip(found.classes, found.weight, strict=True)):
+        total = sum(weights)
+        shares = [weight / total if total else None for weight in weights]
+        for given, share in enumerate(shares):
+            shade = f"shade{round(5 * (share or 0))}"
+            plot.box(
+                (given - 0.5, true - 0.5), (given + 0.5, true + 0.5), 1 if given == true else 2, kind=shade
+            )
+            plot.label((given, true), percent(share), classes="chart-middle")
+        rows.append((name, *weights, percent(shares[true])))
+    sentence = (
+        "Each row shares out one true class by the class that you named or thought most probable. The "
+        "diagonal is what you got right."
+    )
+    return Chart(title, sentence, plot.svg(title), *table(("True class", *found.classes, "Found"), rows))
+
+
+def _rows_key(found: Residuals, rows: int) -> str:
+    return "Rows" if len(found.points) >= rows else f"{len(found.points)} random rows"
+
+
+def _spread_sentence(report: Report) -> str:
+    spread = report.spread
+    if spread is None or spread.lowest == spread.highest:
+        return ""
+    return (
+        f"Four fifths of your predictions lie from {number(spread.tenth, 3)} to "
+        f"{number(spread.ninetieth, 3)}, and their standard deviation is "
+        f"{number(spread.standard_deviation, 3)}. A wide spread helps only if it is calibrated."
+    )

@@ -1,0 +1,88 @@
+"""What the class as a whole did, from its predictions. For after the reveal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.debrief import mid_ranks
+from scoring.feedback import defined_score
+from scoring.metrics import Metric, Sample, get_metric
+from scoring.solution import Part
+from scoring.task import Kind, Needs, Task
+
+_MAX_AVERAGES = 30
+
+
+class Skill(NamedTuple):
+    """AUC and calibration error for two classes; DSC and MCB for a number."""
+
+    team: str
+    discrimination: float
+    miscalibration: float
+
+
+@dataclass(frozen=True)
+class Crowd:
+    score: float  # of the average of all teams
+    rank: int  # that it would have had
+    teams: int
+    best_team: float
+    median_team: float
+    averages: list[tuple[int, float]]  # (k, the score of the average of the first k teams)
+    combined_by: str
+
+
+def skills(
+    part: Part, task: Task, metric: Metric, teams: Sequence[str], predictions: Sequence[Floats]
+) -> list[Skill]:
+    """Leaves out teams whose predictions are neither probabilities nor numbers."""
+    across, up = map(get_metric, ("auc", "ece") if task.kind is Kind.BINARY else ("dsc", "mcb"))
+    found = []
+    for team, values in zip(teams, predictions, strict=True):
+        if up.accepts(values, task, metric.needs[task.kind]):
+            sample = Sample(part, values, task)
+            discrimination, miscalibration = across.score(sample), up.score(sample)
+            if discrimination is not None and miscalibration is not None:
+                found.append(Skill(team, discrimination, miscalibration))
+    return found
+
+
+def average_of_teams(
+    part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
+) -> Crowd | None:
+    """Give the teams in the order of the public board: "the first k" is then a choice made in advance."""
+    count = len(predictions)
+    if not count:
+        return None
+    given = metric.needs[task.kind]
+    own_rows = Part(np.arange(len(part.rows)), part.y, part.weights)
+    sizes = set(np.rint(np.geomspace(1, count, _MAX_AVERAGES)).astype(int).tolist())
+    voting = given is Needs.LABEL
+    total = np.zeros((len(part.rows), len(task.classes)), np.int32) if voting else np.zeros(())
+    scores, averages = [], []
+    for size, values in enumerate(predictions, start=1):
+        sample = Sample(part, values, task, quantile)
+        scores.append(defined_score(metric, sample))
+        if voting:
+            total[own_rows.rows, sample.predicted_class] += 1
+        else:
+            # Scores that only order the rows share no scale.
+            total = total + (mid_ranks(sample.p) if given is Needs.SCORE else sample.p)
+        if size in sizes:
+            average = total.argmax(axis=1).astype(np.float64) if voting else total / size
+            averages.append((size, defined_score(metric, Sample(own_rows, average, task, quantile))))
+    score = averages[-1][1]
+    # Averaging copies of one file changes its score by rounding alone.
+    to_beat = metric.sort_key(score) - abs(score) * 1e-12
+    return Crowd(
+        score=score,
+        rank=1 + sum(metric.sort_key(other) < to_beat for other in scores),
+        teams=count,
+        best_team=min(scores, key=metric.sort_key),
+        median_team=float(np.median(scores)),
+        averages=averages,
+        combined_by={Needs.LABEL: "majority vote", Needs.SCORE: "mean rank"}.get(given, "mean prediction"),
+    )

@@ -1,0 +1,152 @@
+"""What the class as a whole did, from its scores. For after the reveal."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.metrics import Metric
+
+RACE_TEAMS = 5
+MAX_FAMILIES = 12
+_MAX_STEPS = 100
+
+
+@dataclass(frozen=True)
+class TeamResult:
+    """A team's score on each board, and what it declared of the submission that counted."""
+
+    team: str
+    public: float
+    private: float
+    submissions: int = 1
+    family: str = ""
+    parameters: int | None = None
+    cv_score: float | None = None
+
+
+class Attempt(NamedTuple):
+    team: str
+    time: datetime
+    public: float
+
+
+class RankMove(NamedTuple):
+    team: str
+    public: int
+    private: int
+
+
+class Run(NamedTuple):
+    """Each time that the best public score so far improved."""
+
+    team: str
+    steps: list[tuple[datetime, float]]
+
+
+@dataclass(frozen=True)
+class Race:
+    leaders: list[Run]  # the teams that ended on top of the public board, best first
+    record: list[tuple[datetime, float]]  # the best of any team
+    lead_changes: int
+    end: datetime | None
+
+
+class Gap(NamedTuple):
+    team: str
+    submissions: int
+    gap: float  # by how much the private score is worse than the public one
+
+
+@dataclass(frozen=True)
+class Overfitting:
+    gaps: list[Gap]
+    correlation: float | None  # Spearman's, of the gap with the number of submissions
+
+
+class Family(NamedTuple):
+    name: str
+    median: float
+    scores: list[float]
+
+
+def rank_moves(teams: Sequence[TeamResult], metric: Metric) -> list[RankMove]:
+    """In the order of the private board. Equal scores share a rank."""
+    public = _ranks([metric.sort_key(team.public) for team in teams])
+    private = _ranks([metric.sort_key(team.private) for team in teams])
+    moves = map(RankMove, (team.team for team in teams), public, private)
+    return sorted(moves, key=lambda move: move.private)
+
+
+def race(attempts: Iterable[Attempt], metric: Metric) -> Race:
+    """Give times in the zone that the chart should show."""
+    runs: defaultdict[str, list[tuple[datetime, float]]] = defaultdict(list)
+    record: list[tuple[datetime, float]] = []
+    leader, changes, end = None, 0, None
+
+    def improves(steps: list[tuple[datetime, float]], score: float) -> bool:
+        return not steps or metric.sort_key(score) < metric.sort_key(steps[-1][1])
+
+    for team, end, score in sorted(attempts, key=lambda attempt: attempt.time.timestamp()):
+        if improves(runs[team], score):
+            runs[team].append((end, score))
+        if improves(record, score):
+            record.append((end, score))
+            changes += leader not in (None, team)
+            leader = team
+    top = sorted(runs, key=lambda team: (metric.sort_key(runs[team][-1][1]), runs[team][-1][0].timestamp()))
+    return Race([Run(team, _thin(runs[team])) for team in top[:RACE_TEAMS]], _thin(record), changes, end)
+
+
+def overfitting(teams: Sequence[TeamResult], metric: Metric) -> Overfitting:
+    gaps = [
+        Gap(team.team, team.submissions, metric.sort_key(team.private) - metric.sort_key(team.public))
+        for team in teams
+    ]
+    return Overfitting(gaps, rank_correlation([gap.submissions for gap in gaps], [gap.gap for gap in gaps]))
+
+
+def families(teams: Sequence[TeamResult], metric: Metric) -> list[Family]:
+    """Private scores by declared model family, whatever its capitals, with the best median first."""
+    groups: defaultdict[str, list[TeamResult]] = defaultdict(list)
+    for team in teams:
+        if key := " ".join(team.family.casefold().split()):
+            groups[key].append(team)
+    by_size = sorted(groups.values(), key=len, reverse=True)
+    named = [(group[0].family.strip(), group) for group in by_size]
+    if len(named) > MAX_FAMILIES:
+        rest = by_size[MAX_FAMILIES - 1 :]
+        named[MAX_FAMILIES - 1 :] = [(f"{len(rest):,} others", [team for group in rest for team in group])]
+    scored = [(name, [team.private for team in group]) for name, group in named]
+    found = [Family(name, median(scores), scores) for name, scores in scored]
+    return sorted(found, key=lambda family: metric.sort_key(family.median))
+
+
+def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Spearman's; None for fewer than three pairs, or where either side is constant."""
+    if len(first) < 3 or len(set(first)) < 2 or len(set(second)) < 2:
+        return None
+    return float(np.corrcoef(mid_ranks(first), mid_ranks(second))[0, 1])
+
+
+def mid_ranks(values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Ranks from 1, with ties given their mean."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: np.ndarray = (counts.cumsum() - (counts - 1) / 2)[level]
+    return ranks
+
+
+def _ranks(keys: list[float]) -> list[int]:
+    ordered = sorted(keys)
+    return [1 + bisect_left(ordered, key) for key in keys]
+
+
+def _thin(steps: list[tuple[datetime, float]]) -> list[tuple[datetime, float]]:
+    """Keeps the first and the last."""
+    return steps[:-1][:: math.ceil(len(steps) / _MAX_STEPS) or 1] + steps[-1:]

@@ -1,0 +1,36 @@
+"""The Ladder of Blum and Hardt (2015): a public score moves only for a gain that is unlikely to be noise."""
+
+from typing import NamedTuple
+
+from scoring.arrays import Floats
+from scoring.metrics import Metric
+from scoring.rounding import SCORE_DIGITS, round_significant
+from scoring.solution import Part
+from scoring.task import Task
+from scoring.uncertainty import require_ranking, score_covariance
+
+
+class LadderStep(NamedTuple):
+    """Where `climbed` is false, `score` is the last shown one, and all other public feedback is withheld."""
+
+    climbed: bool
+    score: float
+
+
+def ladder_step(
+    public: Part,
+    task: Task,
+    metric: Metric,
+    candidate: Floats,
+    last_shown: Floats | None,
+    quantile: float | None = None,
+) -> LadderStep:
+    """`last_shown` holds the predictions of the team's latest submission that climbed, if there is one."""
+    require_ranking(metric)
+    both = [candidate] if last_shown is None else [candidate, last_shown]
+    covariance = score_covariance(public, task, metric, both, quantile)
+    new, old = covariance.scores[0], covariance.scores[-1]
+    gain = metric.sort_key(old) - metric.sort_key(new)
+    # One changed row gains exactly one standard error. Rounding must not decide that it is more.
+    climbed = last_shown is None or bool(gain > covariance.gap_errors[0, 1] * (1 + 1e-4))
+    return LadderStep(climbed, round_significant(new if climbed else old, SCORE_DIGITS))

@@ -1,0 +1,173 @@
+"""How far scores would move on another test set of the same size, and how they would move together."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from scoring.arrays import Floats, Ints
+from scoring.faults import Fault, Refusal
+from scoring.feedback import defined_score
+from scoring.metrics import Metric, Sample
+from scoring.metrics.metric import small_sample_factor
+from scoring.solution import Part
+from scoring.task import Task
+
+LEVEL = 0.95
+SEED = 0
+
+RESAMPLES = 200
+_RESAMPLED_ROWS = 5_000
+# Submissions × independent units that are held at once: 200 MB.
+_MAX_CELLS = 25_000_000
+# Below this share of a score's own standard error, a gap's is lost in rounding.
+_RESOLUTION = 1e-5
+
+
+class Method(StrEnum):
+    ROWS = "row losses"
+    DELONG = "DeLong's method"
+    DELTA = "the delta method"
+    BOOTSTRAP = "a paired bootstrap"
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    scores: Floats
+    matrix: Floats
+    method: Method
+    units: int  # independent rows, or blocks
+
+    @property
+    def freedom(self) -> int:
+        return max(self.units - 1, 1)
+
+    @property
+    def standard_errors(self) -> Floats:
+        return np.sqrt(np.diag(self.matrix))
+
+    @property
+    def gap_errors(self) -> Floats:
+        """The standard error of each pair's difference."""
+        variance = np.diag(self.matrix)
+        apart = variance[:, None] + variance
+        errors: Floats = np.sqrt(np.maximum(apart - 2 * self.matrix, _RESOLUTION**2 * apart))
+        return errors
+
+    @property
+    def margin(self) -> float:
+        """How many standard errors a 95% interval reaches to each side."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.freedom, (1 + LEVEL) / 2))
+
+
+def score_covariance(
+    part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
+) -> Covariance:
+    """`predictions` has one array for each submission. Each is read once, so it may load them lazily."""
+    if faults := metric.check_labels(part, task):
+        raise Refusal(*faults)
+    if part.weights is not None and not part.weights.all():
+        part = _select(part, np.flatnonzero(part.weights))
+    blocks = _blocks(part)
+    estimate = _Linearised if metric.has_influence else _Bootstrap
+    estimator = estimate(metric, part, blocks, len(predictions))
+    scores = np.empty(len(predictions))
+    deviations = np.empty((len(predictions), estimator.width))
+    for index in range(len(predictions)):
+        sample = Sample(part, predictions[index], task, quantile)
+        scores[index] = defined_score(metric, sample)
+        deviations[index] = estimator.deviations(sample)
+    units = len(part.rows) if blocks is None else int(blocks.max()) + 1
+    return Covariance(scores, deviations @ deviations.T, _method(metric), units)
+
+
+def standard_error(metric: Metric, sample: Sample) -> float:
+    covariance = score_covariance(sample.part, sample.task, metric, [sample.predictions], sample.quantile)
+    return float(covariance.standard_errors[0])
+
+
+def require_ranking(metric: Metric) -> None:
+    if not metric.ranks:
+        message = f"{metric.name} is for display only: neither higher nor lower is better. Rank on another."
+        raise Refusal(Fault("display_only_metric", message))
+
+
+def _method(metric: Metric) -> Method:
+    if not metric.has_influence:
+        return Method.BOOTSTRAP
+    if metric.name == "auc":
+        return Method.DELONG
+    return Method.DELTA if metric.compute else Method.ROWS
+
+
+def _select(part: Part, chosen: Ints) -> Part:
+    return replace(
+        part, **{name: values[chosen] for name, values in vars(part).items() if values is not None}
+    )
+
+
+def _blocks(part: Part) -> Ints | None:
+    """Each row's block, numbered from 0. One block alone shows no variation, so its rows stand in."""
+    if part.blocks is None:
+        return None
+    names, blocks = np.unique(part.blocks, return_inverse=True)
+    return blocks if 1 < len(names) < len(blocks) else None
+
+
+class _Linearised:
+    """Each independent unit's influence on the score."""
+
+    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, submissions: int) -> None:
+        rows = len(part.rows)
+        units = rows if blocks is None else int(blocks.max()) + 1
+        self.metric = metric
+        self.width = min(units, max(_MAX_CELLS // max(submissions, 1), 2_000))
+        self.columns = blocks
+        if self.width < units:
+            # Sums over random groups of units are independent too, and give the same variance.
+            groups = np.random.default_rng(SEED).permutation(units) % self.width
+            self.columns = groups if blocks is None else groups[blocks]
+        self.factor = small_sample_factor(self.width) / small_sample_factor(rows)
+
+    def deviations(self, sample: Sample) -> Floats:
+        influence = self.metric.row_influence(sample)
+        if self.columns is None:
+            return influence
+        return np.bincount(self.columns, influence, self.width).astype(np.float64) * self.factor
+
+
+class _Bootstrap:
+    """The score on the same resamples for every submission. A large board is resampled m out of n."""
+
+    width = RESAMPLES
+
+    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, submissions: int) -> None:
+        rows = len(part.rows)
+        units = rows if blocks is None else int(blocks.max()) + 1
+        drawn = min(units, max(units * _RESAMPLED_ROWS // rows, 20))
+        picks = np.random.default_rng(SEED).integers(units, size=(RESAMPLES, drawn))
+        self.metric = metric
+        self.factor = math.sqrt(drawn / units) * small_sample_factor(units)
+        self.picks = picks
+        # Rows are numbered within the part, so that a resample reads from the smaller array.
+        self.part = replace(part, rows=np.arange(rows))
+        self.members = None
+        if blocks is not None:
+            self.members = np.split(np.argsort(blocks, kind="stable"), np.bincount(blocks).cumsum()[:-1])
+
+    def deviations(self, sample: Sample) -> Floats:
+        scores = np.array([self._score(sample, pick) for pick in self.picks], dtype=np.float64)
+        defined = np.isfinite(scores)
+        if defined.sum() < 2:
+            message = f"{self.metric.name} is undefined on resamples of these rows. Use more test rows."
+            raise Refusal(Fault("too_few_rows", message))
+        centred = np.where(defined, scores - scores[defined].mean(), 0)
+        return centred * (self.factor / math.sqrt(defined.sum() - 1))
+
+    def _score(self, sample: Sample, pick: Ints) -> float | None:
+        rows = pick if self.members is None else np.concatenate([self.members[block] for block in pick])
+        return self.metric.score(Sample(_select(self.part, rows), sample.p, sample.task, sample.quantile))
