@@ -8,12 +8,12 @@ from scoring.checkup.boards import board_findings
 from scoring.checkup.columns import column_findings
 from scoring.checkup.distribution import target_distribution
 from scoring.checkup.excerpt import take_excerpt
-from scoring.checkup.fingerprints import Earlier, reuse_findings
 from scoring.checkup.leaks import leak_findings
 from scoring.checkup.order import order_findings
 from scoring.checkup.precision import standard_errors
 from scoring.checkup.repeats import repeat_findings
 from scoring.checkup.report import Checkup
+from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.metrics import Metric
 from scoring.preparing import Prepared
 from scoring.solution import Usage
@@ -27,18 +27,18 @@ def check_up(
     excerpt = take_excerpt(prepared)
     boards = list(board_findings(prepared, metric))
     leaks = list(leak_findings(excerpt, prepared.source))
+    leaking = {leak.column for leak in leaks}
     findings = [
         *leaks,
         *boards,
         *order_findings(prepared),
         *reuse_findings(prepared.source, earlier),
-        *repeat_findings(prepared),
-        *column_findings(prepared, excerpt, skip={leak.column for leak in leaks}),
+        *repeat_findings(prepared, skip=leaking),
+        *column_findings(prepared, excerpt, skip=leaking),
     ]
     errors = None
     if not any(finding.blocks for finding in boards):
-        honest = excerpt.without({leak.column for leak in leaks})
-        errors = standard_errors(honest, solution, metric, quantile)
+        errors = standard_errors(excerpt.without(leaking), solution, metric, quantile)
     usage = np.bincount(solution.usage, minlength=len(Usage))
     labels, counts = target_distribution(solution.task, prepared.train_y)
     return Checkup(

@@ -26,12 +26,14 @@ def cell_hashes(cells: Cells, numeric: bool) -> Hashes:
     return np.fromiter(map(zlib.crc32, texts), np.uint64, len(texts))[levels]
 
 
-def combined(rows: Hashes, cells: Hashes) -> Hashes:
-    """The rows' hashes with one more column."""
-    return _mixed(rows + cells + np.uint64(0x9E3779B97F4A7C15))
+def term(cells: np.ndarray, place: int) -> Hashes:
+    """A row's hash is the sum of its columns' terms, so that one column can be taken out again."""
+    return _mixed(cells.astype(np.uint64) + np.uint64((place + 1) << 32))
 
 
 def among(hashes: Hashes, others: Hashes) -> NDArray[np.bool_]:
+    if len(others) > 2 * len(hashes):  # Arrow builds its look-up table from the second argument
+        others = others[among(others, hashes)]
     return np.asarray(pc.is_in(hashes, pa.array(others)))
 
 

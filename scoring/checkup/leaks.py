@@ -12,6 +12,7 @@ from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, level_modes, quantile_bins, ranks
 from scoring.checkup.excerpt import FEW_LEVELS, Column, Excerpt
 from scoring.checkup.report import Finding
+from scoring.preparing import Split
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
 from scoring.task import Kind
@@ -33,6 +34,8 @@ def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
         return
     target, found = quote(source.target), set()
     outcome = ranks(excerpt.y) if excerpt.task.kind is Kind.REGRESSION else excerpt.y
+    if source.split is Split.TIME:
+        excerpt = excerpt.without({source.split_column})  # a trend is not a leak
     for column in excerpt.columns:
         if evidence := _evidence(column, outcome, excerpt):
             found.add(column.name)
@@ -98,6 +101,9 @@ def _same_order(values: Floats, excerpt: Excerpt) -> str | None:
         auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
         return f"on its own it has an AUC of {auc:.3f}" if auc >= _AUC else None
     if excerpt.task.kind is Kind.REGRESSION:
+        equal = y[values[known] == y]
+        if 2 * len(equal) > len(y) and len(np.unique(equal)) > FEW_LEVELS:
+            return f"it equals the target in {len(equal) / len(known):.0%} of the rows"
         rho = correlation(order, ranks(y))
         if abs(rho) >= (_CORRELATION if len(y) >= _MANY_ROWS else _CORRELATION_OF_FEW):
             return f"their rank correlation is {rho:.3f}"

@@ -9,8 +9,10 @@ from scoring.checkup.report import StandardErrors
 from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
 from scoring.reading.wording import count
 from scoring.solution import Part, Solution
+from scoring.task import Kind
 
 _FEWEST_BLOCKS = 8
+_MANY_ROWS = 100
 _DRAWS = 100
 
 
@@ -40,6 +42,10 @@ def standard_errors(
     public, private = (
         error * np.sqrt(len(rows) / len(part.rows)) for part in (solution.public, solution.private)
     )
+    if task.kind is Kind.REGRESSION and metric.has_influence and len(rows) >= _MANY_ROWS:
+        squares = metric.row_influence(sample) ** 2
+        if squares.max() > squares.sum() / 3:
+            remark += " One extreme row causes much of this uncertainty; a logged target would be steadier."
     sentence = (
         f"From {model} fitted to {count(int(excerpt.in_train.sum()), 'training row')}, without any column that "
         f"gives the target away, and scored on {count(len(rows), 'test row')}.{remark} The gap between two "

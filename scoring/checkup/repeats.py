@@ -1,11 +1,11 @@
 """Finds test rows that also stand in train, and tells copies from rows that are alike by chance."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from scoring.arrays import Ints
-from scoring.checkup.hashing import Hashes, among, cell_hashes, combined
+from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
 from scoring.preparing import Prepared
 from scoring.preparing.source import Source
@@ -13,6 +13,7 @@ from scoring.reading.wording import count
 from scoring.solution import Usage
 from scoring.task import Kind
 
+_GOLDEN_RATIO = 1.6180339887
 _TIMES_CHANCE = 5
 _STANDARD_ERRORS = 5
 _WORTH_MENTIONING = 0.01
@@ -20,21 +21,23 @@ _WORTH_MENTIONING = 0.01
 _AGREEMENT = {Kind.REGRESSION: 0.5, Kind.BINARY: 0.8, Kind.MULTICLASS: 0.8}
 
 
-def repeat_findings(prepared: Prepared) -> Iterator[Finding]:
+def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator[Finding]:
+    """Columns that give the target away are skipped: with them, rows that are alike would always share it."""
     source, solution = prepared.source, prepared.solution
     train, test = source.train_rows, source.test_rows[solution.usage != Usage.IGNORED]
-    if not source.features or not len(test):
+    names = [name for name in source.features if name not in skip]
+    if not names or not len(test):
         return
-    features, scrambled = _feature_hashes(source)
+    features, scrambled = _feature_hashes(source, names)
     if not (twins := _repeats(features, train, test)):
         return
-    target = cell_hashes(source.cells[source.target], source.target in source.numeric)
-    whole = combined(features, target)
+    target = term(cell_hashes(source.cells[source.target], source.target in source.numeric), 0)
+    whole = features + target
     if not (copies := _repeats(whole, train, test)):
         return
     # What chance gives if the target has nothing to do with the features, and if no column has with another.
-    unrelated = _repeats(combined(features, np.roll(target, len(target) // 3)), train, test)
-    independent = _repeats(combined(scrambled, target), train, test)
+    unrelated = _repeats(features + np.roll(target, len(target) // 3), train, test)
+    independent = _repeats(scrambled + target, train, test)
     agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
     copied = copies > _TIMES_CHANCE * independent and agreement >= _AGREEMENT[solution.task.kind]
     extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
@@ -53,20 +56,19 @@ def repeat_findings(prepared: Prepared) -> Iterator[Finding]:
         yield Finding("chance_repeats", message)
 
 
-def _feature_hashes(source: Source) -> tuple[Hashes, Hashes]:
+def _feature_hashes(source: Source, names: list[str]) -> tuple[Hashes, Hashes]:
     """Of the rows as they are, and with each column shifted by its own distance."""
     size = source.cells.num_rows
-    features = scrambled = np.zeros(size, np.uint64)
-    for place, name in enumerate(source.features, 1):
-        cells = cell_hashes(source.cells[name], name in source.numeric)
-        features = combined(features, cells)
-        scrambled = combined(scrambled, np.roll(cells, int(size * (place * 0.6180339887 % 1))))
+    features, scrambled = np.zeros((2, size), np.uint64)
+    for place, name in enumerate(names, 1):
+        terms = term(cell_hashes(source.cells[name], name in source.numeric), place)
+        features += terms
+        scrambled += np.roll(terms, int(size * (place * _GOLDEN_RATIO % 1)))
     return features, scrambled
 
 
 def _repeats(hashes: Hashes, train: Ints, test: Ints) -> int:
-    shared = hashes[train][among(hashes[train], hashes[test])]
-    return int(among(hashes[test], shared).sum())
+    return int(among(hashes[test], hashes[train]).sum())
 
 
 def _beyond_training_rate(copies: int, hashes: Hashes, train: Ints, test: Ints) -> bool:

@@ -19,7 +19,7 @@ from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import Source
 from scoring.preparing.splitting import deal, find_blocks
 from scoring.reading import Table
-from scoring.reading.wording import count, listing
+from scoring.reading.wording import count, listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Task
 
@@ -68,6 +68,11 @@ def prepare_files(
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
     source = _source(train, test, labels, train_rows, task, recipe)
+    notes += [
+        f"{quote(name)} holds numbers in one file but some text in the other, so it counts as text."
+        for name in source.features
+        if name not in source.numeric and name in train.numeric ^ test.numeric
+    ]
     train_ids = train.cells[id_column].take(train_rows).combine_chunks() if id_column in train.names else None
     return hand_out(source, hidden, train_ids, train_y[train_rows], notes, recipe, progress)
 

@@ -28,7 +28,7 @@ def find_blocks(table: Table, column: str, split: Split, rows: Ints) -> Ints | N
 
 
 def deal(y: Floats, kind: Kind, blocks: Ints | None, shares: Sequence[float], recipe: Recipe) -> Ints:
-    """Each row's part, as an index into `shares`. No part is empty, and the last one is private."""
+    """Each row's part, as an index into `shares`. The last two parts are public and private."""
     split = recipe.split.for_kind(kind)
     if blocks is not None:
         return _deal_blocks(blocks, shares, recipe)
@@ -56,9 +56,9 @@ def _strata(y: Floats, kind: Kind) -> Ints:
 def _apportion(strata: Ints, shares: Sequence[float]) -> Ints:
     """How many rows of each stratum go to each part. Rounding errors are carried on to the next stratum.
 
-    A rare stratum serves the first part (train) first, then the last (private), then the one between.
+    A rare stratum serves train first, then private, then public.
     """
-    priority = [0, *range(len(shares) - 1, 0, -1)]
+    priority = [0, 2, 1] if len(shares) == 3 else [1, 0]
     owed = np.zeros(len(shares))
     sizes = np.zeros((len(strata), len(shares)), np.int64)
     for stratum in np.argsort(strata, kind="stable"):

@@ -26,12 +26,18 @@ _FIELDS = {
     "~": r"[-/.,: ]*",
 }
 _CLOCK = r"(?:[t, ]+(?P<hour>\d{1,2}):(?P<minute>\d{2})(?::(?P<second>\d{2}(?:\.\d+)?))? ?(?P<half>[ap]m)?)?"
-_DATES = ("Y-m-d", "d-m-Y", "m-d-Y", "d~b~Y", "b~d-Y", "Y~b~d", "d-m-y", "m-d-y", "y-m-d", "d~b~y", "y~b~d")
+_DATES = ("Y-m-d", "d-m-Y", "m-d-Y", "d~b~Y", "b~d-Y", "Y~b~d", "d-m-y", "m-d-y", "y-m-d", "d~b~y")
 _PERIODS = ("Y-m", "m-Y", "b~Y", "Y~b", "Y~q", "q~Y", "Y~p")
 _PATTERNS = [
     f"^{''.join(_FIELDS[field] for field in layout)}{_CLOCK if layout in _DATES else ''}$"
     for layout in (*_DATES, *_PERIODS)
 ]
+# As numbers, these would sort wrongly: 03.2024, 2024.10 after 2024.9, and 31012024 (which is refused).
+_DATES_LIKE_NUMBERS = (
+    r"^(1[0-2]|0?[1-9])\.(19|20)\d\d$",
+    r"^(19|20)\d\d\.(1[0-2]|[1-9])$",
+    r"^[0-3]?\d[0-3]\d(19|20)\d\d$",
+)
 _LARGEST_FIRST = ("year", "short_year", "quarter", "period", "month", "month_name", "day")
 _ISO_EXAMPLE = "Write them as year-month-day, such as 2024-03-01."
 
@@ -47,7 +53,7 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)
-    if column in table.numeric:
+    if column in table.numeric and not any(_all_match(spellings, date) for date in _DATES_LIKE_NUMBERS):
         return _ranks([_sortable_numbers(spellings)])[levels]
     readings = list(_readings(spellings))
     if readings and all(np.array_equal(readings[0], other) for other in readings[1:]):
@@ -81,7 +87,7 @@ def _readings(spellings: pa.Array) -> Iterator[Ints]:
             return
     lowered = _lowered(spellings)
     for pattern in _PATTERNS:
-        if pc.all(pc.match_substring_regex(lowered, pattern)).as_py():
+        if _all_match(lowered, pattern):
             found = pc.extract_regex(lowered, pattern)
             if keys := _keys({field.name: found.field(field.name) for field in found.type}):
                 yield _ranks(keys)
@@ -119,6 +125,10 @@ def _odd_ones(spellings: pa.Array) -> np.ndarray:
     fits = (pc.match_substring_regex(lowered, pattern) for pattern in (*_PATTERNS, r"^[\d.]+$"))
     odd = ~np.asarray(max(fits, key=lambda fit: fit.true_count))
     return odd if odd.any() else ~odd
+
+
+def _all_match(spellings: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(spellings, pattern)).as_py())
 
 
 def _lowered(spellings: pa.Array) -> pa.Array:
