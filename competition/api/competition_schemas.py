@@ -1,0 +1,182 @@
+"""A competition as the API takes and gives it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from ninja import Field, Schema
+from pydantic import AwareDatetime
+
+from competition.api.schemas import Input
+from competition.hosting.access import Access
+from competition.hosting.queries import data_files, preparation_of
+from competition.hosting.timeline import Phase
+from competition.leaderboards.standing import standing_of
+from scoring.preparing import Split
+
+# The API's names for two fields of a plan.
+_PLAN_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
+
+
+class Settings(Input):
+    """Only the fields that are sent are used. The defaults are those of a new competition."""
+
+    description: str = ""
+    rules: str = ""
+    opens_at: AwareDatetime | None = None
+    reveal_at: AwareDatetime | None = None
+    late_days: int = 0
+    late_penalty: float = 0.1
+    daily_limit: int = 5
+    total_limit: int | None = None
+    final_picks: int = 2
+    open_board: bool = False
+
+    quantile: float | None = None
+    side_metrics: list[str] = Field(default_factory=list)
+    ladder: bool = False
+
+    target: str = ""
+    positive: str | None = None
+    drop: list[str] = Field(default_factory=list)
+    split: Split = Split.AUTOMATIC
+    split_column: str = ""
+    train_share: float = 0.8
+    public_share: float = 0.3
+    seed: int = Field(0, ge=0, lt=2**128, description="Left out, it is secret and random")
+    weight_column: str = ""
+    truth_column: str = ""
+    disguise: bool = False
+
+    def sent(self) -> dict[str, Any]:
+        return {
+            _PLAN_NAMES.get(name, name): value for name, value in self.model_dump(exclude_unset=True).items()
+        }
+
+
+class NewCompetition(Settings):
+    course: str = Field(pattern=r"^[-a-zA-Z0-9_]+$")
+    title: str
+    metric: str
+    deadline: AwareDatetime
+
+
+class CompetitionChanges(Settings):
+    title: str = ""
+    metric: str = ""
+    deadline: AwareDatetime = Field(default_factory=lambda: datetime.now().astimezone())
+
+
+class QuotaOut(Schema):
+    remaining: int
+    used_today: int
+    used_in_all: int
+    resets_at: datetime
+
+
+class StandingOut(Schema):
+    team: str | None
+    deadline: datetime
+    rank: int | None
+    teams: int
+    quota: QuotaOut
+
+
+class FileOut(Schema):
+    name: str
+    rows: int
+    size: int
+
+
+class TaskOut(Schema):
+    kind: Literal["regression", "binary", "multiclass"]
+    id_column: str
+    target: str
+    classes: list[str]
+    positive: str | None
+    needs: str
+
+
+class PreparationOut(Schema):
+    status: Literal["pending", "done", "failed"]
+    progress: float
+    message: str
+
+
+class CompetitionSummary(Schema):
+    slug: str
+    course: str
+    title: str
+    phase: Phase
+    metric: str
+    direction: str
+    opens_at: datetime | None
+    deadline: datetime
+    reveal_at: datetime | None
+    revealed_at: datetime | None
+    late_days: int
+    late_penalty: float
+    daily_limit: int
+    total_limit: int | None
+    final_picks: int
+    open_board: bool
+
+
+class Competitions(Schema):
+    items: list[CompetitionSummary]
+
+
+class CompetitionOut(CompetitionSummary):
+    description: str
+    rules: str
+    quantile: float | None
+    side_metrics: list[str]
+    ladder: bool
+    preparation: PreparationOut
+    task: TaskOut | None
+    files: list[FileOut]
+    you: StandingOut | None = Field(description="Null for staff")
+
+
+def summary_fields(access: Access) -> dict[str, Any]:
+    competition, metric = access.competition, access.competition.scoring.metric
+    derived = {
+        "course": access.course.slug,
+        "phase": access.phase,
+        "metric": metric.name,
+        "direction": metric.direction,
+    }
+    stored = CompetitionSummary.model_fields.keys() - derived.keys()
+    return {name: getattr(competition, name) for name in stored} | derived
+
+
+def competition_out(access: Access) -> dict[str, Any]:
+    scoring = access.competition.scoring
+    has_data = scoring.dataset.is_ready and access.can_see_data
+    return summary_fields(access) | {
+        "description": access.competition.description,
+        "rules": access.competition.rules,
+        "quantile": scoring.quantile,
+        "side_metrics": scoring.side_metric_names,
+        "ladder": scoring.ladder,
+        "preparation": preparation_of(scoring.dataset),
+        "task": _task_out(access) if has_data else None,
+        "files": data_files(access) if has_data else [],
+        "you": _standing_out(access) if access.is_student else None,
+    }
+
+
+def _task_out(access: Access) -> dict[str, Any]:
+    scoring = access.competition.scoring
+    task = scoring.dataset.task
+    return task.to_json() | {"target": task.target_column, "positive": task.positive, "needs": scoring.needs}
+
+
+def _standing_out(access: Access) -> dict[str, Any]:
+    standing = standing_of(access)
+    return {
+        "team": standing.team.name if standing.team else None,
+        "deadline": standing.deadline,
+        "rank": standing.row.rank if standing.row else None,
+        "teams": standing.teams,
+        "quota": standing.quota,
+    }

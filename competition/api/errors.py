@@ -1,0 +1,79 @@
+"""Every error of the API has one shape."""
+
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI, Schema
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from competition.core.refusals import http_status
+from scoring.faults import Fault, Refusal
+
+PREFIX = "/api/v1/"
+
+
+class Error(Schema):
+    code: str
+    message: str
+
+
+class Errors(Schema):
+    errors: list[Error]
+
+
+def answers(status: int, schema: Any = None) -> dict[Any, Any]:
+    """A route's `response`: its own answer, and the errors that any route can give."""
+    return {status: schema, frozenset({400, 401, 403, 404, 409, 413, 422, 429}): Errors}
+
+
+def error_response(status: int, faults: Iterable[Fault]) -> HttpResponse:
+    response = JsonResponse({"errors": [vars(fault) for fault in faults]}, status=status)
+    if status == HTTPStatus.UNAUTHORIZED:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def add_error_handlers(api: NinjaAPI) -> None:
+    @api.exception_handler(Refusal)
+    def refused(request: HttpRequest, refusal: Any) -> HttpResponse:
+        return error_response(http_status(refusal), refusal.faults)
+
+    @api.exception_handler(AuthenticationError)
+    def no_token(request: HttpRequest, error: Any) -> HttpResponse:
+        message = "Send a valid token as “Authorization: Bearer TOKEN”. Your account page makes one."
+        return error_response(401, [Fault("not_signed_in", message)])
+
+    @api.exception_handler(ValidationError)
+    def invalid(request: HttpRequest, error: Any) -> HttpResponse:
+        return error_response(422, [_fault(detail) for detail in error.errors])
+
+    @api.exception_handler(HttpError)
+    def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
+        return error_response(422, [Fault("unreadable_body", f"{error}. Is it valid JSON?")])
+
+
+def _fault(detail: dict[str, Any]) -> Fault:
+    field = next((part for part in reversed(detail["loc"]) if isinstance(part, str)), "body")
+    return Fault(field, f"{field}: {detail['msg']}.")
+
+
+def uniform_errors(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware for the errors that Django makes itself: no such route, wrong method, a crash."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code < 400 or not request.path.startswith(PREFIX):
+            return response
+        if response["Content-Type"].startswith("application/json"):
+            return response
+        status = HTTPStatus(response.status_code)
+        uniform = error_response(status, [Fault(status.name.lower(), f"{status.description}.")])
+        if "Allow" in response:
+            uniform["Allow"] = response["Allow"]
+        return uniform
+
+    return middleware

@@ -1,0 +1,169 @@
+from datetime import datetime
+from typing import Annotated
+
+from django.http import FileResponse
+from ninja import Field, File, Form, Header, Router, Schema, Status, UploadedFile
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.files import FILE_ANSWER
+from competition.api.schemas import Input, Reason
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access, competition_access
+from competition.leaderboards.exports import submissions_archive
+from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
+from competition.submissions import actions, intake, queries
+
+router = Router(tags=["Submissions"])
+
+
+class DetailsIn(Schema):
+    description: str = ""
+    model_family: str = ""
+    parameters: int | None = None
+    cv_score: float | None = Field(None, allow_inf_nan=False)
+    on_board: bool = Field(False, description="For staff: show this baseline on the boards")
+
+
+class SubmissionOut(Schema):
+    id: int
+    status: ShownStatus
+    public_score: float | None
+    private_score: float | None
+    notes: list[str]
+    purpose: str
+    received_at: datetime
+    filename: str
+    description: str
+    model_family: str
+    parameters: int | None
+    cv_score: float | None
+    team: str | None
+    public_side: dict[str, float | None]
+    private_side: dict[str, float | None]
+    reliability: list[list[float]] = Field(description="Bins of public rows: predicted, observed, rows")
+    held: bool
+    is_picked: bool
+    is_final: bool
+    on_board: bool
+    invalidated_reason: str
+
+
+class Submissions(Schema):
+    items: list[SubmissionOut]
+
+
+class FileCheck(Schema):
+    rows: int
+    notes: list[str]
+
+
+class Finals(Input):
+    submissions: list[int] = Field(max_length=1000)
+
+
+class OnBoard(Input):
+    on_board: bool
+
+
+def _own(access: Access) -> dict[str, list[SubmissionView]]:
+    return {"items": views_of(access, queries.own_submissions(access))}
+
+
+def _current(access: Access, submission_id: int) -> SubmissionView:
+    return view_of(access, queries.submission_in(access, submission_id))
+
+
+@router.post("/competitions/{slug:slug}/submissions", response=answers(202, SubmissionOut))
+def submit(
+    request: Request,
+    slug: str,
+    file: File[UploadedFile],
+    details: Form[DetailsIn],
+    key: Annotated[str, Header(alias="Idempotency-Key")] = "",
+) -> Status[SubmissionView]:
+    """Send the same `Idempotency-Key` with a retry, and it can't spend quota twice."""
+    access = competition_access(request.auth, slug)
+    submission = intake.submit(
+        access, take_upload(request, file), intake.Details(**details.model_dump()), key
+    )
+    return Status(202, view_of(access, submission))
+
+
+@router.post("/competitions/{slug:slug}/check", response=answers(200, FileCheck))
+def check_file(request: Request, slug: str, file: File[UploadedFile]) -> FileCheck:
+    """Would this file be taken? Nothing is kept or scored, and no quota is spent."""
+    predictions = intake.check_file(competition_access(request.auth, slug), take_upload(request, file))
+    return FileCheck(rows=len(predictions.values), notes=list(predictions.notes))
+
+
+@router.get("/competitions/{slug:slug}/submissions", response=answers(200, Submissions))
+def list_submissions(request: Request, slug: str) -> object:
+    """Your team's submissions, newest first. For staff, the baselines."""
+    return _own(competition_access(request.auth, slug))
+
+
+@router.get("/competitions/{slug:slug}/all-submissions", response=answers(200, Submissions))
+def list_all_submissions(request: Request, slug: str, limit: int = 1000, offset: int = 0) -> object:
+    """For staff: everyone's, newest first, at most 1,000 at a time."""
+    access = competition_access(request.auth, slug)
+    access.require_staff()
+    start = min(max(offset, 0), 10**9)
+    return {
+        "items": views_of(access, queries.visible_submissions(access)[start:][: min(max(limit, 0), 1000)])
+    }
+
+
+@router.get("/competitions/{slug:slug}/submissions.zip", response=answers(200), openapi_extra=FILE_ANSWER)
+def download_all_submissions(request: Request, slug: str) -> FileResponse:
+    return submissions_archive(competition_access(request.auth, slug)).response()
+
+
+@router.put("/competitions/{slug:slug}/finals", response=answers(200, Submissions))
+def choose_finals(request: Request, slug: str, body: Finals) -> object:
+    """Replace your team's final picks. Empty slots are filled by best public score."""
+    access = competition_access(request.auth, slug)
+    actions.choose_finals(access, body.submissions)
+    return _own(access)
+
+
+@router.get("/submissions/{int:submission_id}", response=answers(200, SubmissionOut))
+def get_submission(request: Request, submission_id: int) -> SubmissionView:
+    return view_of(*queries.find_submission(request.auth, submission_id))
+
+
+@router.patch("/submissions/{int:submission_id}", response=answers(200, SubmissionOut))
+def show_on_board(request: Request, submission_id: int, body: OnBoard) -> SubmissionView:
+    """For staff: show or hide a baseline."""
+    access, _ = queries.find_submission(request.auth, submission_id)
+    actions.show_on_board(access, submission_id, body.on_board)
+    return _current(access, submission_id)
+
+
+@router.get("/submissions/{int:submission_id}/file", response=answers(200), openapi_extra=FILE_ANSWER)
+def download_submission(request: Request, submission_id: int) -> FileResponse:
+    """The file as it was uploaded."""
+    _, submission = queries.find_submission(request.auth, submission_id)
+    return queries.original_file(submission).response()
+
+
+@router.post("/submissions/{int:submission_id}/invalidate", response=answers(200, SubmissionOut))
+def invalidate(request: Request, submission_id: int, body: Reason) -> SubmissionView:
+    access, _ = queries.find_submission(request.auth, submission_id)
+    actions.invalidate(access, submission_id, body.reason)
+    return _current(access, submission_id)
+
+
+@router.post("/submissions/{int:submission_id}/reinstate", response=answers(200, SubmissionOut))
+def reinstate(request: Request, submission_id: int) -> SubmissionView:
+    access, _ = queries.find_submission(request.auth, submission_id)
+    actions.reinstate(access, submission_id)
+    return _current(access, submission_id)
+
+
+@router.post("/submissions/{int:submission_id}/retry", response=answers(200, SubmissionOut))
+def retry(request: Request, submission_id: int) -> SubmissionView:
+    """For staff: score again a submission that failed through a fault of Podium's."""
+    access, _ = queries.find_submission(request.auth, submission_id)
+    actions.retry_failed(access, submission_id)
+    return _current(access, submission_id)

@@ -1,0 +1,56 @@
+"""The `podium` command. It imports nothing heavy until it knows which subcommand is wanted."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from competition.core.paths import data_dir
+
+HELP = """\
+usage: podium COMMAND [options]
+
+Run a site
+  serve      Start the site; add --demo to try it with a ready-made course
+  worker     Score submissions, when REDIS_URL is set
+  adduser    Create accounts, each with an API token and a link to set a password
+
+Without a site
+  score      Score a submission against a solution
+
+`podium COMMAND --help` explains one command. `podium help` lists Django's commands too.
+"""
+
+# Subcommands that need neither Django nor a data folder, with the module whose `main` runs them.
+STANDALONE = {"score": "scoring.command"}
+
+
+def main() -> None:
+    command, *options = sys.argv[1:] or ["--help"]
+    if command in ("-h", "--help"):
+        print(HELP, end="")
+    elif command == "--version":
+        print(version("podium-server"))
+    elif command in STANDALONE:
+        sys.exit(import_module(STANDALONE[command]).main(options))
+    else:
+        if command == "serve" and "--demo" in options:
+            _keep_demo_apart()
+        _run_django()
+
+
+def _keep_demo_apart() -> None:
+    """Made-up accounts must never land in a real installation's database."""
+    os.environ["PODIUM_DATA_DIR"] = str(data_dir() / "demo")
+    for name in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(name, None)
+
+
+def _run_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
+    # Requests and workers already run side by side; BLAS threads on top only fight them for cores.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["podium", *sys.argv[1:]])

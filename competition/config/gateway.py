@@ -1,0 +1,141 @@
+"""Between the server and Django: bodies come and go asynchronously, and views run on a few threads.
+
+On deadline night this matters twice. An upload is stamped when its last byte arrives, however long it
+then waits for a thread. And a lecture hall on slow wifi, sending or fetching, holds no thread at all.
+"""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.core import signals
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.http import FileResponse, HttpResponse
+from django.http.response import HttpResponseBase
+from django.urls import Resolver404, get_resolver, resolve
+from django.utils import timezone
+
+from competition.core.uploads import RECEIVED_AT, too_large
+from competition.core.worker import Worker
+from scoring.limits import MEGABYTE
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+THREADS_PER_POOL = 4
+FORM_ALLOWANCE = 3 * MEGABYTE
+# Routes that take train, test and solution at once.
+THREE_FILE_ROUTES = {"new-competition", "replace-files", "create_competition", "replace_files"}
+
+
+class BodyTooLarge(Exception):
+    pass
+
+
+class Gateway(BaseHandler):
+    def __init__(self) -> None:
+        self.load_middleware()
+        # Import every view now, rather than during somebody's first request.
+        get_resolver().check()
+        # Two pools, so that a rush of uploads leaves the boards readable.
+        self.readers = ThreadPoolExecutor(THREADS_PER_POOL, "read")
+        self.writers = ThreadPoolExecutor(THREADS_PER_POOL, "write")
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await _run_embedded_worker(receive, send)
+        with SpooledTemporaryFile(max_size=2 * MEGABYTE) as body:
+            try:
+                if not await _receive_body(scope, receive, body):
+                    return None
+            except BodyTooLarge:
+                return await _send_response(_too_large_response(scope), send)
+            pool = self.readers if scope["method"] in ("GET", "HEAD") else self.writers
+            loop = asyncio.get_running_loop()
+            response = await loop.run_in_executor(pool, self._respond, scope, body, timezone.now())
+        return await _send_response(response, send)
+
+    def _respond(self, scope: Message, body: IO[bytes], received_at: datetime) -> HttpResponseBase:
+        signals.request_started.send(sender=type(self), scope=scope)
+        try:
+            request = ASGIRequest(scope, body)
+        except UnicodeDecodeError:
+            return HttpResponse("The address is not valid text.", status=400, content_type="text/plain")
+        request.META[RECEIVED_AT] = received_at
+        response = self.get_response(request)
+        if not response.streaming:
+            response.close()
+        return response
+
+
+async def _run_embedded_worker(receive: Receive, send: Send) -> None:
+    worker = None if settings.REDIS_URL else Worker()
+    await receive()
+    if worker:
+        worker.start_in_background()
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    if worker:
+        await asyncio.to_thread(worker.stop)
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+async def _receive_body(scope: Message, receive: Receive, body: IO[bytes]) -> bool:
+    """Whether the whole body came. Half an upload must never pass for a short file."""
+    headers = dict(scope["headers"])
+    declared = int(headers.get(b"content-length", 0))
+    if not declared and b"transfer-encoding" not in headers:
+        return True
+    allowance = _allowance(scope["path"])
+    while max(declared, body.tell()) <= allowance:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return False
+        body.write(message.get("body", b""))
+        if not message.get("more_body") and body.tell() <= allowance:
+            size = body.tell()
+            if not declared:
+                scope["headers"] = [*scope["headers"], (b"content-length", str(size).encode())]
+            body.seek(0)
+            return size >= declared
+    raise BodyTooLarge
+
+
+def _allowance(path: str) -> int:
+    try:
+        files = 3 if resolve(path).url_name in THREE_FILE_ROUTES else 1
+    except Resolver404:
+        files = 0
+    return int(files * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
+
+
+def _too_large_response(scope: Message) -> HttpResponse:
+    fault = too_large().faults[0]
+    if scope["path"].startswith("/api/"):
+        body = json.dumps({"errors": [{"code": fault.code, "message": fault.message}]})
+        return HttpResponse(body, status=413, content_type="application/json")
+    return HttpResponse(fault.message, status=413, content_type="text/plain; charset=utf-8")
+
+
+async def _send_response(response: HttpResponseBase, send: Send) -> None:
+    headers = [(name.encode("ascii"), value.encode("latin1")) for name, value in response.items()]
+    headers += [(b"Set-Cookie", morsel.OutputString().encode()) for morsel in response.cookies.values()]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    if isinstance(response, HttpResponse):
+        return await send({"type": "http.response.body", "body": response.content})
+    if isinstance(response, FileResponse):
+        response.block_size = MEGABYTE // 4
+    chunks: Iterator[bytes] = iter(response)
+    try:
+        while (chunk := await asyncio.to_thread(next, chunks, None)) is not None:
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        return await send({"type": "http.response.body", "body": b""})
+    finally:
+        await asyncio.to_thread(response.close)

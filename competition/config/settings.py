@@ -1,0 +1,159 @@
+"""Every setting, read from the environment. docs/deployment.md lists the variables."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from competition.config.secret_key import stored_secret_key
+from competition.core.paths import TEMPLATES as TEMPLATE_DIR
+from competition.core.paths import data_dir
+from scoring.limits import Limits
+
+env = os.environ.get
+
+DATA_DIR = data_dir()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+DEBUG = False
+SECRET_KEY = env("PODIUM_SECRET_KEY") or stored_secret_key(DATA_DIR)
+LIMITS = Limits.from_environment()
+
+# Without an address the site answers to any name, as a laptop in a classroom must. Links in mail are
+# never built from a request's Host header, so that is safe.
+SITE_URL = env("PODIUM_URL", "").rstrip("/")
+ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"] if SITE_URL else ["*"]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+if SITE_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "ninja",
+    "competition.core",
+    "competition.accounts",
+    "competition.courses",
+    "competition.hosting",
+    "competition.teams",
+    "competition.submissions",
+    "competition.leaderboards",
+    "competition.workflows",
+    "competition.web",
+    "competition.ops",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "competition.web.middleware.protective_headers",
+    "competition.api.errors.uniform_errors",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "competition.config.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [TEMPLATE_DIR],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["competition.web.filters"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "competition.web.forms.renderer.Renderer"
+
+# Served straight from the packages, so that there is no collecting step to forget.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [TEMPLATE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {
+        "BACKEND": "competition.core.storage.DurableStorage",
+        "OPTIONS": {"location": DATA_DIR / "files"},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+# A form may name each of a table's columns.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = LIMITS.columns + 5_000
+
+DATABASES: dict[str, Any] = {
+    "default": dj_database_url.parse(url)
+    if (url := env("DATABASE_URL"))
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "podium.sqlite3"}
+}
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        # IMMEDIATE takes the write lock at BEGIN, which is SQLite's counterpart of SELECT FOR UPDATE.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        # FULL: an acknowledged upload survives a power cut.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env("REDIS_URL", "")
+# Called by every worker's sweep, for what must happen at a set time.
+SWEEP_DUTIES = ["competition.workflows.reveal.reveal_all_due"]
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+SESSION_COOKIE_NAME = "podium_session"
+CSRF_COOKIE_NAME = "podium_csrf"
+CSRF_FAILURE_VIEW = "competition.web.errors.expired_form"
+
+EMAIL_HOST = env("PODIUM_SMTP_HOST", "")
+EMAIL_PORT = int(env("PODIUM_SMTP_PORT") or 587)
+EMAIL_HOST_USER = env("PODIUM_SMTP_USER", "")
+EMAIL_HOST_PASSWORD = env("PODIUM_SMTP_PASSWORD", "")
+EMAIL_USE_SSL = env("PODIUM_SMTP_SECURITY") == "tls"
+EMAIL_USE_TLS = env("PODIUM_SMTP_SECURITY") not in ("tls", "none")
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = env("PODIUM_MAIL_FROM") or f"podium@{urlsplit(SITE_URL).hostname or 'localhost'}"
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = "UTC"
+USE_TZ = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # A 4xx answer is routine, and its path may hold a one-time link.
+        "django.request": {"level": "ERROR"},
+        "django.security.csrf": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,14 @@
+from django.urls import include, path
+
+from competition.api.routes import api
+from competition.ops.health import healthz
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", api.urls),
+    path("", include("competition.web.urls")),
+]
+
+handler400 = "competition.web.errors.bad_request"
+handler404 = "competition.web.errors.not_found"
+handler500 = "competition.web.errors.server_error"

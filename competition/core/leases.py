@@ -1,0 +1,99 @@
+"""How a worker takes a row of work, keeps it, and gives it up.
+
+A claim is a conditional update that sets a lease and raises the attempt number. The worker renews the
+lease while it lives. If it dies, the lease runs out and another worker takes the row, a few times at most.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Generic, TypeVar
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from competition.core.models import MAX_TRIES, Status, Work
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=10)
+RETRY_DELAY = timedelta(seconds=3)
+# Past this a lease is no longer renewed, so that a hung thread can't hold a row for ever.
+LONGEST_HOLD_SECONDS = 2 * 3600
+
+W = TypeVar("W", bound=Work)
+
+stopping = threading.Event()
+_held: "dict[Claim[Any], float]" = {}
+
+
+@dataclass(frozen=True)
+class Claim(Generic[W]):
+    model: type[W]
+    pk: int
+    attempt: int
+
+    def finish(self, status: Status = Status.DONE, **fields: object) -> bool:
+        """Whether the claim was still held. Write the result in the same transaction, and only if so."""
+        return bool(self._row().update(status=status, lease_until=None, **fields))
+
+    def renew(self) -> None:
+        self._row().filter(lease_until__isnull=False).update(lease_until=timezone.now() + LEASE)
+
+    def retry_later(self) -> None:
+        self._row().update(lease_until=timezone.now() + RETRY_DELAY)
+
+    def hand_back(self) -> None:
+        """Give the row up without using one of its tries."""
+        self._row().update(lease_until=None, tries_left=F("tries_left") + 1)
+
+    def _row(self) -> QuerySet[W]:
+        return self.model._default_manager.filter(pk=self.pk, attempt=self.attempt, status=Status.PENDING)
+
+
+def due(model: type[W]) -> QuerySet[W]:
+    unclaimed = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
+    return model._default_manager.filter(unclaimed, status=Status.PENDING)
+
+
+def claim_next(model: type[W]) -> Claim[W] | None:
+    waiting = due(model).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")
+    while candidates := list(waiting[:8]):
+        for pk, attempt, tries_left in candidates:
+            row = due(model).filter(pk=pk, attempt=attempt)
+            if not tries_left:
+                row.update(status=Status.FAILED, lease_until=None)
+            elif row.update(
+                attempt=attempt + 1, tries_left=tries_left - 1, lease_until=timezone.now() + LEASE
+            ):
+                return Claim(model, pk, attempt + 1)
+    return None
+
+
+def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:
+    """Handle every due row, oldest first."""
+    while not stopping.is_set() and (claim := claim_next(model)):
+        _held[claim] = time.monotonic()
+        try:
+            handle(claim)
+        except Exception:
+            logger.exception("%s %s failed on attempt %s", model.__name__, claim.pk, claim.attempt)
+            claim.retry_later()
+        finally:
+            del _held[claim]
+
+
+def renew_held_leases() -> None:
+    for claim, since in list(_held.items()):
+        if 1 < time.monotonic() - since < LONGEST_HOLD_SECONDS:
+            claim.renew()
+
+
+def start_again(rows: QuerySet[W]) -> int:
+    """Make rows pending with fresh tries. Whoever is working on one now loses the claim."""
+    return rows.update(
+        status=Status.PENDING, lease_until=None, tries_left=MAX_TRIES, attempt=F("attempt") + 1
+    )

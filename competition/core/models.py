@@ -1,0 +1,57 @@
+"""Background work. The row is the job; a Celery message only wakes a worker."""
+
+from datetime import datetime
+from typing import ClassVar
+
+from django.db import models
+
+MAX_TRIES = 4
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Work(models.Model):
+    """A row that a worker must get to, whatever crashes on the way. `leases` has the protocol."""
+
+    task_name: ClassVar[str]
+    work_order: ClassVar[tuple[str, ...]] = ("pk",)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    # Only ever grows, so that a worker that was given up for dead can tell that it lost its claim.
+    attempt = models.PositiveIntegerField(default=0)
+    tries_left = models.PositiveSmallIntegerField(default=MAX_TRIES)
+    lease_until: "models.DateTimeField[datetime | None, datetime | None]" = models.DateTimeField(
+        null=True, blank=True
+    )
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(status=Status.PENDING), name="%(class)s_pending")
+        ]
+
+
+class Job(Work):
+    """Heavy work, run in a child process that can be stopped at a time limit."""
+
+    task_name = "podium.heavy.run_jobs"
+    work_order = ("priority", "pk")
+
+    class Priority(models.IntegerChoices):
+        SOMEONE_IS_WAITING = 0
+        BACKGROUND = 1
+
+    handler = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.BACKGROUND)
+    time_limit = models.PositiveIntegerField(help_text="In seconds")
+    created_at = models.DateTimeField(auto_now_add=True)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True, help_text="What it is doing, or why it failed")
+
+    def report(self, progress: float, message: str) -> None:
+        Job.objects.filter(pk=self.pk, status=Status.PENDING).update(progress=progress, message=message)

@@ -1,0 +1,68 @@
+"""Stored files. Each is named by its SHA-256, so it never changes and its name proves its content."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files.base import ContentFile, File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+def store(content: bytes) -> str:
+    """Keep the bytes durably, and return their key."""
+    key = hashlib.sha256(content).hexdigest()
+    default_storage.save(storage_name(key), ContentFile(content))
+    return key
+
+
+def open_stored(key: str) -> IO[bytes]:
+    return default_storage.open(storage_name(key))
+
+
+def read_stored(key: str) -> bytes:
+    with open_stored(key) as file:
+        return file.read()
+
+
+def storage_name(key: str) -> str:
+    return f"{key[:2]}/{key}"
+
+
+class DurableStorage(FileSystemStorage):
+    """Local files that are whole and on disk before `save` returns."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_overwrite=True, **options)
+
+    def _save(self, name: str, content: "File[bytes]") -> str:
+        path = Path(self.path(name))
+        if not path.parent.is_dir():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _sync_folder(path.parent.parent)
+        if not path.exists():
+            _write_whole(path, content)
+        _sync_folder(path.parent)
+        return name
+
+
+def _write_whole(path: Path, content: "File[bytes]") -> None:
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content.read())
+            file.flush()
+            os.fsync(descriptor)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows can't open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,52 @@
+"""Who is asking, and as what."""
+
+from dataclasses import dataclass
+
+from competition.accounts.models import User
+from competition.core.refusals import NotAllowed, NotFound, NotSignedIn
+from competition.courses.models import STAFF_ROLES, Course, LogEntry, Membership, Role
+
+
+@dataclass(frozen=True)
+class CourseAccess:
+    """A stranger, who can reach only a board that was made public, has no role."""
+
+    viewer: User | None
+    course: Course
+    role: Role | None
+
+    @property
+    def user(self) -> User:
+        if self.viewer is None:
+            raise NotSignedIn("Sign in first.")
+        return self.viewer
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role in STAFF_ROLES
+
+    @property
+    def is_instructor(self) -> bool:
+        return self.role == Role.INSTRUCTOR
+
+    @property
+    def is_student(self) -> bool:
+        return self.role == Role.STUDENT
+
+    def require_staff(self) -> None:
+        if not self.is_staff:
+            raise NotAllowed("Only the course's staff can do this.")
+
+    def require_instructor(self) -> None:
+        if not self.is_instructor:
+            raise NotAllowed("Only the course's instructors can do this.")
+
+    def log(self, text: str) -> None:
+        LogEntry.objects.create(course=self.course, actor=self.viewer, text=text)
+
+
+def course_access(user: User, slug: str) -> CourseAccess:
+    found = Membership.objects.active().select_related("course").filter(user=user, course__slug=slug).first()
+    if found is None:
+        raise NotFound("There is no such course, or you are not a member of it.")
+    return CourseAccess(user, found.course, Role(found.role))

@@ -1,0 +1,38 @@
+"""Saving edited settings, with a line in the log for each."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.db import models
+
+from competition.core.refusals import validate
+from competition.courses.access import CourseAccess
+
+
+def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str, object]) -> None:
+    """Writes only what differs, so that one edit never undoes another."""
+    before = {name: getattr(row, name) for name, value in changes.items() if getattr(row, name) != value}
+    for name in before:
+        setattr(row, name, changes[name])
+    validate(row)
+    row.save(update_fields=list(before))
+    for field in row._meta.concrete_fields:
+        if field.name not in before:
+            continue
+        if isinstance(field, models.TextField):
+            access.log(f"Edited the {field.verbose_name}.")
+        else:
+            old, new = _spelled(access, before[field.name]), _spelled(access, getattr(row, field.name))
+            access.log(f"Changed “{field.verbose_name}” from {old} to {new}.")
+
+
+def _spelled(access: CourseAccess, value: object) -> str:
+    match value:
+        case datetime():
+            return access.course.spell(value)
+        case bool():
+            return "yes" if value else "no"
+        case None | "":
+            return "none"
+        case _:
+            return str(value)

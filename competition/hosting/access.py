@@ -1,0 +1,95 @@
+"""Who may see what of a competition. Every door starts by getting an `Access`."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from competition.accounts.models import User
+from competition.core.refusals import NotAllowed, NotFound
+from competition.courses.access import CourseAccess
+from competition.courses.models import LogEntry, Membership, Role
+from competition.hosting.models import Competition
+from competition.hosting.timeline import Phase, phase_at
+
+
+@dataclass(frozen=True)
+class Access(CourseAccess):
+    competition: Competition
+    previewing: bool = False
+
+    @property
+    def phase(self) -> Phase:
+        """For a team with no extension."""
+        return phase_at(self.competition, timezone.now())
+
+    @property
+    def is_revealed(self) -> bool:
+        return self.competition.revealed_at is not None
+
+    @property
+    def can_see_data(self) -> bool:
+        return self.is_staff or self.previewing or (self.is_student and self.phase.has_opened)
+
+    @property
+    def can_see_private(self) -> bool:
+        return self.is_staff or self.is_revealed
+
+    @property
+    def can_see_solution(self) -> bool:
+        return self.is_staff or (self.is_student and self.competition.solution_released_at is not None)
+
+    def require_data(self) -> None:
+        if not self.can_see_data:
+            raise NotAllowed("The data is handed out when the competition opens.", "not_open")
+
+    def require_private(self) -> None:
+        if not self.can_see_private:
+            raise NotAllowed("Private scores stay hidden until the reveal.", "not_revealed")
+
+    def require_unrevealed(self) -> None:
+        if self.is_revealed:
+            raise NotAllowed("The private leaderboard has been revealed, so this can't change.", "revealed")
+
+    def as_student(self) -> Self:
+        self.require_staff()
+        return replace(self, role=Role.STUDENT, previewing=True)
+
+    def log(self, text: str) -> None:
+        LogEntry.objects.create(
+            course=self.course, competition_slug=self.competition.slug, actor=self.viewer, text=text
+        )
+
+
+def competition_access(user: User, slug: str) -> Access:
+    access = board_access(user, slug)
+    if access.role is None:
+        raise _not_found()
+    return access
+
+
+def board_access(viewer: User | None, slug: str) -> Access:
+    """Like `competition_access`, but lets a stranger in if the board was opened to anyone."""
+    membership = Membership.objects.active().filter(course=OuterRef("course"), user=viewer)
+    found = (
+        Competition.objects.select_related("course", "current_scoring")
+        .annotate(role=Subquery(membership.values("role")))
+        .filter(slug=slug)
+        .first()
+    )
+    if found is None:
+        raise _not_found()
+    access = Access(viewer, found.course, Role(found.role) if found.role else None, found)
+    if not access.is_staff and not (found.published_at and (access.role or found.open_board)):
+        raise _not_found()
+    return access
+
+
+def automatic_access(competition: Competition) -> Access:
+    """For what Podium does by itself on an instructor's earlier order."""
+    return Access(None, competition.course, Role.INSTRUCTOR, competition)
+
+
+def _not_found() -> NotFound:
+    return NotFound("There is no such competition in your courses.")

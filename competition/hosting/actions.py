@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.utils import timezone
+
+from competition.core.refusals import NotAllowed
+from competition.courses.changes import apply_changes
+from competition.hosting.access import Access
+from competition.hosting.locking import locked, mark_changed
+from competition.hosting.queries import require_scorable
+from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+
+# These decide whose uploads count, and so are fixed once everyone has seen the private board.
+FIXED_BY_THE_REVEAL = ("opens_at", "deadline", "late_days", "reveal_at", "final_picks")
+
+
+def change_settings(access: Access, **changes: Any) -> None:
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        changes = with_past_deadline_as_now(competition, changes)
+        if any(
+            name in changes and changes[name] != getattr(competition, name) for name in FIXED_BY_THE_REVEAL
+        ):
+            access.require_unrevealed()
+        apply_changes(access, competition, changes)
+        check_schedule(competition)
+        mark_changed(competition)
+
+
+def close_now(access: Access) -> None:
+    change_settings(access, deadline=timezone.now())
+
+
+def mark_published(access: Access) -> bool:
+    """Whether it was still a draft."""
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        if competition.published_at:
+            return False
+        require_scorable(access)
+        competition.published_at = timezone.now()
+        competition.save(update_fields=["published_at"])
+        access.log("Published the competition.")
+    return True
+
+
+def release_solution(access: Access) -> None:
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        if not access.is_revealed:
+            raise NotAllowed("The solution can be released only after the reveal.", "not_revealed")
+        if competition.solution_released_at is None:
+            competition.solution_released_at = timezone.now()
+            competition.save(update_fields=["solution_released_at"])
+            access.log("Released the solution to students.")

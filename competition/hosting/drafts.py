@@ -1,0 +1,118 @@
+"""Actions on a competition that students can't see yet: creating it, and preparing its data again."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.jobs import start_job
+from competition.core.models import Job
+from competition.core.refusals import Invalid, NotAllowed, validate
+from competition.core.slugs import save_with_free_slug
+from competition.courses.access import CourseAccess
+from competition.hosting.access import Access
+from competition.hosting.actions import change_settings
+from competition.hosting.locking import locked, mark_changed
+from competition.hosting.models import Competition, Dataset, Scoring
+from competition.hosting.plan import Plan, ranking_metric
+from competition.hosting.preparation import Outcome, prepare
+from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+from competition.hosting.tasks import prepare_large_data
+from scoring.faults import Refusal
+from scoring.limits import MEGABYTE, TOO_LARGE, Limits
+
+# What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
+SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
+PREPARATION_SECONDS = 30 * 60
+
+
+def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -> Access:
+    course_access.require_instructor()
+    competition = Competition(course=course_access.course, deadline=max(chosen["deadline"], timezone.now()))
+    for name, value in with_past_deadline_as_now(competition, chosen).items():
+        setattr(competition, name, value)
+    validate(competition)
+    check_schedule(competition)
+    access = Access(course_access.viewer, course_access.course, course_access.role, competition)
+    outcome = _prepare_if_small(access, plan)
+    with transaction.atomic():
+        save_with_free_slug(competition, competition.title)
+        _adopt(competition, plan, outcome)
+        access.log(f"Created the draft “{competition.title}”.")
+    return access
+
+
+def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
+    """Prepare the data again. Staff's trial uploads go with the old data, whose ids they used."""
+    require_draft(access)
+    outcome = _prepare_if_small(access, plan)
+    with locked(access.competition):
+        require_draft(access)
+        change_settings(access, **other_settings)
+        old_dataset = access.competition.scoring.dataset
+        _adopt(access.competition, plan, outcome)
+        old_dataset.delete()
+        access.log(f"Prepared the data again, to be ranked by {plan.metric_name}.")
+
+
+def drop_column(access: Access, column: str) -> None:
+    require_draft(access)
+    plan = Plan.of(access.competition.scoring)
+    change_plan(access, replace(plan, recipe=replace(plan.recipe, drop=(*plan.recipe.drop, column))))
+
+
+def delete_draft(access: Access) -> None:
+    with locked(access.competition):
+        require_draft(access)
+        access.log(f"Deleted the draft “{access.competition.title}”.")
+        access.competition.delete()
+
+
+def require_draft(access: Access) -> None:
+    access.require_instructor()
+    if access.competition.published_at:
+        raise NotAllowed("This competition is published, and students may have its data.", "published")
+
+
+def _prepare_if_small(access: Access, plan: Plan) -> Outcome | None:
+    ranking_metric(plan.metric_name, plan.quantile)
+    if plan.is_one_table and not plan.recipe.target:
+        raise Invalid("Name the target: the column that students will predict.", "target")
+    limits = Limits(
+        **{name: min(most, getattr(settings.LIMITS, name)) for name, most in vars(SMALL_DATA).items()}
+    )
+    try:
+        return prepare(plan, access.course, limits)
+    except Refusal as refusal:
+        if all(fault.code != TOO_LARGE for fault in refusal.faults):
+            raise
+    return None
+
+
+def _adopt(competition: Competition, plan: Plan, outcome: Outcome | None) -> None:
+    dataset = Dataset.objects.create(
+        competition=competition,
+        sources=plan.sources,
+        recipe=plan.recipe.to_json(),
+        **(outcome.dataset if outcome else {}),
+    )
+    competition.current_scoring = Scoring.objects.create(
+        dataset=dataset,
+        metric_name=plan.metric_name,
+        quantile=plan.quantile,
+        ladder=plan.ladder,
+        **(outcome.scoring if outcome else {}),
+    )
+    competition.save(update_fields=["current_scoring"])
+    mark_changed(competition)
+    if outcome is None:
+        dataset.job = start_job(
+            prepare_large_data,
+            time_limit=PREPARATION_SECONDS,
+            priority=Job.Priority.SOMEONE_IS_WAITING,
+            scoring_id=competition.scoring.pk,
+            side_metric_names=plan.side_metric_names,
+        )
+        dataset.save(update_fields=["job"])

@@ -1,0 +1,111 @@
+import uuid
+from datetime import UTC, datetime
+
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
+from django.db import models
+
+from competition.core.models import Job
+from competition.courses.models import Course
+from scoring.metrics import Metric, get_metric
+from scoring.task import Needs, Task
+
+# Far enough for any course, and far from where date arithmetic overflows.
+PLAUSIBLE_TIME = [
+    MinValueValidator(datetime(2000, 1, 1, tzinfo=UTC), "This time is before the year 2000."),
+    MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC), "This time is after the year 3000."),
+]
+
+
+def between(lowest: float, highest: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+class Competition(models.Model):
+    course = models.ForeignKey(Course, models.CASCADE, related_name="competitions")
+    slug = models.SlugField(max_length=60, unique=True, editable=False)
+    title = models.CharField(max_length=150)
+    description = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
+    rules = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
+
+    opens_at = models.DateTimeField("opening time", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    deadline = models.DateTimeField(validators=PLAUSIBLE_TIME)
+    late_days = models.PositiveSmallIntegerField("late period in days", default=0, validators=between(0, 60))
+    late_penalty = models.FloatField("penalty for each late day", default=0.1, validators=between(0, 1))
+    reveal_at = models.DateTimeField("reveal time", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    daily_limit = models.PositiveIntegerField("submissions a day", default=5, validators=between(1, 100_000))
+    total_limit = models.PositiveIntegerField(
+        "submissions in all", null=True, blank=True, validators=between(1, 1_000_000)
+    )
+    final_picks = models.PositiveSmallIntegerField(default=2, validators=between(1, 100))
+    open_board = models.BooleanField("anyone may read the leaderboard", default=False)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    published_at = models.DateTimeField(null=True, blank=True)
+    revealed_at = models.DateTimeField(null=True, blank=True)
+    solution_released_at = models.DateTimeField(null=True, blank=True)
+
+    # Null only inside the transaction that creates or deletes the competition.
+    current_scoring = models.ForeignKey("Scoring", models.SET_NULL, null=True, related_name="+")
+    # Replaced whenever an input of the standings changes: the key under which they are cached.
+    revision = models.UUIDField(default=uuid.uuid4, editable=False)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def scoring(self) -> "Scoring":
+        assert self.current_scoring is not None
+        return self.current_scoring
+
+
+class Dataset(models.Model):
+    """One preparation of the instructor's files. Values that name a stored file are storage keys."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="datasets")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    # Secret: these hold, or would let someone rebuild, the test labels.
+    sources = models.JSONField(help_text="By role (data, or train, test and solution): key and filename")
+    recipe = models.JSONField()
+    checkup = models.JSONField(null=True)
+    notes = models.JSONField(default=list)
+    disguise_key = models.JSONField(default=dict)
+    fingerprint = models.CharField(max_length=64, blank=True)
+
+    # What students get.
+    task_json = models.JSONField(null=True)
+    columns = models.JSONField(default=list)
+    files = models.JSONField(default=dict, help_text="By name: key, size and rows")
+    ids = models.CharField(max_length=64, blank=True)
+
+    @property
+    def is_ready(self) -> bool:
+        return self.task_json is not None
+
+    @property
+    def task(self) -> Task:
+        assert self.task_json is not None
+        return Task.from_json(self.task_json)
+
+
+class Scoring(models.Model):
+    """A scoring version: the solution, the metric and its parameters. It never changes once in use."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="scorings")
+    solution = models.CharField(max_length=64, blank=True)
+    metric_name = models.CharField(max_length=64)
+    quantile = models.FloatField(null=True)
+    side_metric_names = models.JSONField(default=list)
+    ladder = models.BooleanField(default=False)
+
+    @property
+    def metric(self) -> Metric:
+        return get_metric(self.metric_name)
+
+    @property
+    def side_metrics(self) -> list[Metric]:
+        return [get_metric(name) for name in self.side_metric_names]
+
+    @property
+    def needs(self) -> Needs:
+        return self.metric.needs[self.dataset.task.kind]

@@ -1,0 +1,110 @@
+"""Carrying out a plan: from the instructor's files to stored train, test, solution and check-up."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from competition.core.refusals import Invalid
+from competition.core.storage import read_stored, store
+from competition.courses.models import Course
+from competition.hosting.models import Competition
+from competition.hosting.plan import Plan, Source, ranking_metric
+from competition.hosting.stored import store_ids
+from scoring.checkup import Earlier, check_up, fingerprint
+from scoring.faults import Fault, Refusal
+from scoring.limits import Limits
+from scoring.metrics import MAX_SIDE_METRICS, Metric, side_choices, side_metrics
+from scoring.preparing import Prepared, prepare_files, prepare_table
+from scoring.reading import Table, read_table
+from scoring.task import Needs, Task
+
+Progress = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Field values for the `Dataset` and the `Scoring`."""
+
+    dataset: dict[str, Any]
+    scoring: dict[str, Any]
+
+
+def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = lambda *_: None) -> Outcome:
+    metric = ranking_metric(plan.metric_name, plan.quantile)
+    progress(0.05, "Reading")
+    prepared = _split(plan, metric, limits, lambda share, step: progress(0.3 + 0.3 * share, step))
+    solution = prepared.solution
+    sides = chosen_side_metrics(plan.side_metric_names, metric, solution.task)
+    progress(0.6, "Checking for leaks")
+    checkup = check_up(prepared, metric, quantile=plan.quantile, earlier=_earlier_competitions(course))
+    progress(0.8, "Writing the students' files")
+    dataset = {
+        "task_json": solution.task.to_json(),
+        "columns": prepared.columns(),
+        "files": _store_files(prepared, metric.needs[solution.task.kind]),
+        "ids": store_ids(solution.ids, prepared.train_ids),
+        "checkup": checkup.to_json(),
+        "notes": list(prepared.notes),
+        "disguise_key": prepared.disguise_key,
+        "fingerprint": store(fingerprint(prepared)),
+    }
+    return Outcome(dataset, {"solution": store(solution.to_bytes()), "side_metric_names": sides})
+
+
+def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Task) -> list[str]:
+    if names is None:
+        return [side.name for side in side_metrics(metric, task)]
+    allowed = [side.name for side in side_choices(metric, task)]
+    if len(names) > MAX_SIDE_METRICS or not set(names) <= set(allowed):
+        raise Invalid(
+            f"Choose at most {MAX_SIDE_METRICS} side metrics, as each tells a little about the public "
+            f"labels, from: {', '.join(allowed)}.",
+            "side_metrics",
+        )
+    return list(dict.fromkeys(names))
+
+
+def read_sources(
+    sources: Mapping[str, Source], limits: Limits, read: Callable[[bytes, Limits], Table] = read_table
+) -> dict[str, Table]:
+    """Refuses with the faults of all the files at once, each under its file's name."""
+    tables, faults = {}, list[Fault]()
+    for role, source in sources.items():
+        try:
+            tables[role] = read(read_stored(source["key"]), limits)
+        except Refusal as refusal:
+            faults += [
+                Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
+            ]
+    if faults:
+        raise Refusal(*faults)
+    return tables
+
+
+def stored_file(content: bytes, rows: int) -> dict[str, Any]:
+    return {"key": store(content), "size": len(content), "rows": rows}
+
+
+def _split(plan: Plan, metric: Metric, limits: Limits, progress: Progress) -> Prepared:
+    tables = read_sources(plan.sources, limits)
+    if plan.is_one_table:
+        return prepare_table(tables["data"], plan.recipe, metric, progress)
+    return prepare_files(tables["train"], tables["test"], tables["solution"], plan.recipe, metric, progress)
+
+
+def _store_files(prepared: Prepared, needs: Needs) -> dict[str, dict[str, Any]]:
+    return {
+        "train.csv": stored_file(prepared.train_csv(), prepared.train.num_rows),
+        "test.csv": stored_file(prepared.test_csv(), prepared.test.num_rows),
+        "sample_submission.csv": stored_file(prepared.sample_csv(needs), prepared.test.num_rows),
+    }
+
+
+def _earlier_competitions(course: Course) -> Iterator[Earlier]:
+    published = Competition.objects.exclude(published_at=None).values_list(
+        "course_id", "title", "current_scoring__dataset__fingerprint", "solution_released_at"
+    )
+    for course_id, title, key, released_at in list(published):
+        # Another course's titles are its own business.
+        name = title if course_id == course.pk else "a competition in another course"
+        yield Earlier(name, read_stored(key), released_at is not None)

@@ -1,0 +1,89 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from competition.core.downloads import Download
+from competition.core.jobs import failure_message
+from competition.core.models import Status
+from competition.core.refusals import NotAllowed, NotFound, NotReady
+from competition.courses.access import CourseAccess
+from competition.hosting.access import Access
+from competition.hosting.models import Competition, Dataset
+from competition.hosting.stored import solution_of
+from scoring.checkup import Checkup
+from scoring.faults import Fault, Refusal
+from scoring.preparing import solution_csv
+
+SOLUTION_FILE = "solution.csv"
+
+
+@dataclass(frozen=True)
+class Preparation:
+    status: Status
+    progress: float
+    message: str
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str
+    rows: int
+    size: int
+
+
+def competitions_in(courses: Iterable[CourseAccess]) -> list[Access]:
+    """Those that the viewer may see, latest deadline first."""
+    by_id = {access.course.pk: access for access in courses}
+    found = []
+    for competition in Competition.objects.filter(course__in=by_id).select_related("current_scoring"):
+        access = by_id[competition.course_id]
+        competition.course = access.course
+        if access.is_staff or competition.published_at:
+            found.append(Access(access.viewer, access.course, access.role, competition))
+    return sorted(found, key=lambda access: access.competition.deadline, reverse=True)
+
+
+def preparation_of(dataset: Dataset) -> Preparation:
+    if dataset.is_ready or dataset.job is None:
+        return Preparation(Status.DONE, 1, "")
+    if dataset.job.status == Status.FAILED:
+        return Preparation(Status.FAILED, 1, failure_message(dataset.job))
+    return Preparation(Status.PENDING, dataset.job.progress, dataset.job.message or "Waiting for a worker")
+
+
+def ready_dataset(competition: Competition) -> Dataset:
+    dataset = competition.scoring.dataset
+    preparation = preparation_of(dataset)
+    if preparation.status == Status.PENDING:
+        raise NotReady("The data is still being prepared. Try again in a moment.")
+    if preparation.status == Status.FAILED:
+        raise Refusal(Fault("preparation_failed", preparation.message))
+    return dataset
+
+
+def checkup_of(access: Access) -> Checkup:
+    access.require_staff()
+    return Checkup.from_json(ready_dataset(access.competition).checkup or {})
+
+
+def require_scorable(access: Access) -> None:
+    if blockers := checkup_of(access).blockers:
+        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
+
+
+def data_files(access: Access) -> list[DataFile]:
+    access.require_data()
+    files = ready_dataset(access.competition).files
+    # PostgreSQL doesn't keep the order of a JSON object's keys.
+    return [DataFile(name, files[name]["rows"], files[name]["size"]) for name in sorted(files, reverse=True)]
+
+
+def data_file(access: Access, name: str) -> Download:
+    access.require_data()
+    files = ready_dataset(access.competition).files
+    if name == SOLUTION_FILE:
+        if not access.can_see_solution:
+            raise NotAllowed("The solution is for the course's staff.")
+        return Download.of_bytes(name, solution_csv(solution_of(access.competition.scoring)))
+    if name not in files:
+        raise NotFound(f"There is no such file. This competition has {', '.join(files)}.")
+    return Download.of_stored(name, files[name]["key"])

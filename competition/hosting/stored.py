@@ -1,0 +1,41 @@
+"""A competition's stored arrays, loaded once for each process. A key's content never changes."""
+
+from functools import lru_cache
+
+import pyarrow as pa
+
+from competition.core.storage import read_stored, store
+from competition.hosting.models import Dataset, Scoring
+from scoring.matching import Form
+from scoring.solution import Solution
+from scoring.task import Task
+
+
+def solution_of(scoring: Scoring) -> Solution:
+    return _solution(scoring.solution)
+
+
+def form_of(dataset: Dataset) -> Form:
+    """What an upload is checked against. It holds no label, so no message about an upload can leak one."""
+    return _form(dataset.ids, dataset.task)
+
+
+def store_ids(test_ids: pa.Array, train_ids: pa.Array | None) -> str:
+    parts = [test_ids] if train_ids is None else [test_ids, train_ids]
+    schema = pa.schema({"id": pa.string()})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, schema) as writer:
+        for ids in parts:
+            writer.write_batch(pa.record_batch([ids.cast(pa.string())], schema))
+    return store(sink.getvalue().to_pybytes())
+
+
+@lru_cache(maxsize=8)
+def _solution(key: str) -> Solution:
+    return Solution.from_bytes(read_stored(key))
+
+
+@lru_cache(maxsize=8)
+def _form(key: str, task: Task) -> Form:
+    file = pa.ipc.open_file(read_stored(key))
+    return Form(task, *(file.get_batch(number)["id"] for number in range(file.num_record_batches)))

@@ -1,0 +1,47 @@
+"""Where a competition stands in time: pure functions of the moment passed in."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from competition.hosting.models import Competition
+
+
+class Phase(StrEnum):
+    DRAFT = "draft"
+    UPCOMING = "upcoming"
+    OPEN = "open"
+    LATE = "late"
+    CLOSED = "closed"
+    REVEALED = "revealed"
+
+    @property
+    def takes_entries(self) -> bool:
+        return self in (Phase.OPEN, Phase.LATE)
+
+    @property
+    def has_opened(self) -> bool:
+        return self not in (Phase.DRAFT, Phase.UPCOMING)
+
+
+def deadline_with(competition: Competition, extension: datetime | None) -> datetime:
+    return max(competition.deadline, extension) if extension else competition.deadline
+
+
+def last_moment(competition: Competition, extension: datetime | None = None) -> datetime:
+    """The end of the late period, which without one is the deadline."""
+    return deadline_with(competition, extension) + timedelta(days=competition.late_days)
+
+
+def phase_at(competition: Competition, moment: datetime, extension: datetime | None = None) -> Phase:
+    """The phase for a team with this extension. The deadline itself is the first closed instant."""
+    if competition.published_at is None:
+        return Phase.DRAFT
+    if competition.revealed_at and moment >= competition.revealed_at:
+        return Phase.REVEALED
+    if moment >= last_moment(competition, extension):
+        return Phase.CLOSED
+    if moment >= deadline_with(competition, extension):
+        return Phase.LATE
+    if competition.opens_at and moment < competition.opens_at:
+        return Phase.UPCOMING
+    return Phase.OPEN

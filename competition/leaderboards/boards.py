@@ -1,0 +1,163 @@
+"""The two leaderboards. They are derived from results, never edited."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
+
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+from competition.leaderboards.caches import Recent
+from competition.leaderboards.private import private_scores
+from competition.leaderboards.records import team_records
+from competition.submissions.models import PublicResult, Purpose
+from scoring.metrics import Metric
+
+
+class Which(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+class Row(NamedTuple):
+    """A team's standing, or with no team and no rank a baseline's."""
+
+    team_id: int | None
+    name: str
+    submission_id: int
+    score: float
+    side: dict[str, float | None]
+    entries: int
+    received_at: datetime
+    public_rank: int | None = None  # on the private board
+    rank: int | None = None
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.team_id is None
+
+    @property
+    def movement(self) -> int | None:
+        """Places gained since the public board."""
+        return self.public_rank - self.rank if self.public_rank and self.rank else None
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """The same for every viewer who may see it, so that doors can cache what they make of it."""
+
+    which: Which
+    rows: list[Row]
+    revision: UUID = field(repr=False)
+
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        """Each team's index in `rows`."""
+        return {row.team_id: index for index, row in enumerate(self.rows) if row.team_id}
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what the board shows and nothing else, so that it can be sent to anyone who sees the board."""
+        return hashlib.sha256(repr(self.rows).encode()).hexdigest()
+
+    def row_of(self, team_id: int | None) -> Row | None:
+        return self.rows[self.positions[team_id]] if team_id in self.positions else None
+
+
+_boards: Recent[tuple[int, Which], Board] = Recent(32)
+
+
+def board(access: Access, which: Which) -> Board:
+    if which is Which.PUBLIC:
+        return _cached(access.competition, which, _public_rows, access)
+    access.require_private()
+    return _cached(access.competition, which, _private_rows, access)
+
+
+def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
+    """Best first. Equal scores share a rank, earliest first; baselines take up no rank."""
+    ordered = sorted(rows, key=lambda row: (metric.sort_key(row.score), row.received_at, row.submission_id))
+    teams_so_far, rank, previous_score = 0, 0, None
+    for index, row in enumerate(ordered):
+        if row.team_id:
+            teams_so_far += 1
+            if row.score != previous_score:
+                rank, previous_score = teams_so_far, row.score
+            ordered[index] = Row._make((*row[:-1], rank))
+    return ordered
+
+
+def _cached(
+    competition: Competition, which: Which, rows: Callable[[Access], list[Row]], access: Access
+) -> Board:
+    # The revision was read before the rows, so a board is never older than the key it is kept under.
+    key = (competition.scoring.pk, which)
+    known = _boards.get(key)
+    if known is None or known.revision != competition.revision:
+        known = Board(which, ranked(rows(access), competition.scoring.metric), competition.revision)
+        _boards.put(key, known)
+    return known
+
+
+def _public_rows(access: Access) -> list[Row]:
+    rows = _baseline_rows(access.competition)
+    for team_id, name, record in team_records(access.competition):
+        best = record.entries[0]
+        entries = len(record.entries)
+        rows.append(
+            Row(team_id, name, best.submission_id, best.score, record.best_side, entries, best.received_at)
+        )
+    return rows
+
+
+def _private_rows(access: Access) -> list[Row]:
+    """For each team, the best private score among its final picks."""
+    competition, public = access.competition, board(access, Which.PUBLIC)
+    finals = {team.team_id: team.record.finals(competition.final_picks) for team in team_records(competition)}
+    candidates = [
+        [row]
+        if row.team_id is None
+        else [
+            row._replace(
+                submission_id=entry.submission_id, received_at=entry.received_at, public_rank=row.rank
+            )
+            for entry in finals.get(row.team_id, [])
+        ]
+        for row in public.rows
+    ]
+    scores = private_scores(access, [row.submission_id for rows in candidates for row in rows])
+    sort_key = competition.scoring.metric.sort_key
+    rows = []
+    for own in candidates:
+        scored = [
+            row._replace(**scores[row.submission_id]._asdict()) for row in own if row.submission_id in scores
+        ]
+        rows += sorted(scored, key=lambda row: (sort_key(row.score), row.received_at))[:1]
+    return rows
+
+
+def _baseline_rows(competition: Competition) -> list[Row]:
+    shown = PublicResult.objects.filter(
+        scoring=competition.scoring,
+        submission__competition=competition,
+        submission__team=None,
+        submission__purpose=Purpose.BASELINE,
+        submission__on_board=True,
+        submission__invalidated_reason="",
+    )
+    return [
+        Row(None, description or filename, pk, score, side, 1, received_at)
+        for description, filename, pk, score, side, received_at in shown.values_list(
+            "submission__description",
+            "submission__filename",
+            "submission",
+            "score",
+            "side",
+            "submission__received_at",
+        )
+        if score is not None
+    ]

@@ -1,0 +1,63 @@
+"""Boards and submissions as files, for staff."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain
+
+from competition.core.downloads import Download, spreadsheet
+from competition.hosting.access import Access
+from competition.leaderboards.boards import Which, board
+from competition.leaderboards.history import views_of
+from competition.submissions.queries import archive_members, visible_submissions
+from competition.teams.queries import members_by_team
+
+_BATCH = 2_000
+
+
+def board_csv(access: Access, which: Which) -> Download:
+    access.require_staff()
+    return Download.of_rows(f"{access.competition.slug}-{which}.csv", _board_table(access, which))
+
+
+def submissions_archive(access: Access) -> Download:
+    """Every file as it was uploaded, with a table of who sent it and how it scored."""
+    access.require_staff()
+    index = ("submissions.csv", spreadsheet(_submissions_table(access)))
+    members = chain([index], archive_members(visible_submissions(access)))
+    return Download.of_archive(f"{access.competition.slug}-submissions.zip", members)
+
+
+def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
+    members, sides = members_by_team(access), access.competition.scoring.side_metric_names
+    moves = ["public_rank", "movement"] if which is Which.PRIVATE else []
+    yield ["rank", "team", "names", "emails", "score", *sides, *moves, "entries", "submission", "received_at"]
+    for row in board(access, which).rows:
+        people = members.get(row.team_id or 0, [])
+        yield [
+            "baseline" if row.is_baseline else row.rank,
+            row.name,
+            "; ".join(person.name for person in people),
+            "; ".join(person.email for person in people),
+            row.score,
+            *(row.side.get(name) for name in sides),
+            *(getattr(row, name) for name in moves),
+            row.entries,
+            row.submission_id,
+            _local(access, row.received_at),
+        ]
+
+
+def _submissions_table(access: Access) -> Iterator[list[object]]:
+    columns = [
+        *("id", "team", "author", "purpose", "status", "public_score", "private_score", "is_final"),
+        *("invalidated_reason", "filename", "description", "model_family", "parameters", "cv_score"),
+    ]
+    yield [*columns, "received_at"]
+    submissions = list(visible_submissions(access).select_related("team", "author").order_by("pk"))
+    for start in range(0, len(submissions), _BATCH):
+        for view in views_of(access, submissions[start : start + _BATCH]):
+            yield [*(getattr(view, name) for name in columns), _local(access, view.received_at)]
+
+
+def _local(access: Access, moment: datetime) -> str:
+    return moment.astimezone(access.course.zone).isoformat(timespec="seconds")

@@ -1,0 +1,120 @@
+"""Submissions as one viewer may see them. Pages and the API get these, never the rows themselves."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from django.db.models import prefetch_related_objects
+
+from competition.core.models import Status
+from competition.hosting.access import Access
+from competition.leaderboards.private import private_scores
+from competition.leaderboards.records import team_records
+from competition.submissions.models import PublicResult, Purpose, Submission
+
+OUR_FAILURE = (
+    "Podium could not score this file. The fault is ours, not yours: it has cost no quota, "
+    "the file is kept, and staff can have it scored again."
+)
+
+ShownStatus = Literal["pending", "scored", "failed"]
+
+
+@dataclass(frozen=True)
+class SubmissionView:
+    id: int
+    status: ShownStatus
+    purpose: str
+    received_at: datetime
+    filename: str
+    size: int
+    description: str
+    model_family: str
+    parameters: int | None
+    cv_score: float | None
+    team_id: int | None
+    team: str | None
+    author: str
+    notes: list[str]
+    invalidated_reason: str
+    on_board: bool
+    is_picked: bool
+    is_final: bool  # picked, or filling an empty slot
+    held: bool
+    public_score: float | None
+    public_side: dict[str, float | None]
+    reliability: list[list[float]]
+    histogram: Any
+    private_score: float | None
+    private_side: dict[str, float | None]
+
+    @property
+    def can_be_picked(self) -> bool:
+        return self.purpose == Purpose.ENTRY and self.status != "failed" and not self.invalidated_reason
+
+
+def view_of(access: Access, submission: Submission) -> SubmissionView:
+    return views_of(access, [submission])[0]
+
+
+def views_of(access: Access, submissions: Iterable[Submission]) -> list[SubmissionView]:
+    """Pass only submissions that the viewer may see, as `submissions.queries` finds them."""
+    listed = list(submissions)
+    prefetch_related_objects(listed, "team", "author")
+    scored = [submission.pk for submission in listed if submission.status == Status.DONE]
+    results = PublicResult.objects.filter(scoring=access.competition.scoring, submission__in=scored)
+    public = {result.submission_id: result for result in results}
+    private = private_scores(access, scored)
+    finals = _final_ids(access, {submission.team_id for submission in listed}) if scored else set()
+    views = []
+    for submission in listed:
+        result = public.get(submission.pk)
+        status = _status(submission, result)
+        result = result or PublicResult()
+        private_score, private_side = private.get(submission.pk, (None, {}))
+        views.append(
+            SubmissionView(
+                id=submission.pk,
+                status=status,
+                purpose=submission.purpose,
+                received_at=submission.received_at,
+                filename=submission.filename,
+                size=submission.size,
+                description=submission.description,
+                model_family=submission.model_family,
+                parameters=submission.parameters,
+                cv_score=submission.cv_score,
+                team_id=submission.team_id,
+                team=submission.team.name if submission.team else None,
+                author=str(submission.author or ""),
+                notes=[*submission.notes, *result.notes, *([OUR_FAILURE] if status == "failed" else [])],
+                invalidated_reason=submission.invalidated_reason,
+                on_board=submission.on_board,
+                is_picked=submission.is_picked,
+                is_final=submission.pk in finals,
+                held=result.held,
+                public_score=result.score,
+                public_side=result.side,
+                reliability=result.reliability,
+                histogram=result.histogram,
+                private_score=private_score,
+                private_side=private_side,
+            )
+        )
+    return views
+
+
+def _status(submission: Submission, result: PublicResult | None) -> ShownStatus:
+    if submission.status == Status.FAILED:
+        return "failed"
+    return "scored" if result else "pending"
+
+
+def _final_ids(access: Access, team_ids: set[int | None]) -> set[int]:
+    competition = access.competition
+    return {
+        entry.submission_id
+        for team in team_records(competition, among=[pk for pk in team_ids if pk])
+        for entry in team.record.finals(competition.final_picks)
+    }

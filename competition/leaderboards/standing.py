@@ -1,0 +1,47 @@
+"""Where one student stands, and what they can do next."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from competition.hosting.access import Access
+from competition.hosting.timeline import Phase, deadline_with, last_moment
+from competition.leaderboards.boards import Row, Which, board
+from competition.submissions.models import Purpose
+from competition.submissions.quota import Quota, quota_at
+from competition.teams.models import Team
+from competition.teams.queries import own_team, phase_for
+
+
+@dataclass(frozen=True)
+class Standing:
+    team: Team | None
+    phase: Phase
+    deadline: datetime
+    last_moment: datetime
+    quota: Quota
+    which: Which
+    row: Row | None
+    teams: int
+
+    @property
+    def can_upload(self) -> bool:
+        return self.phase.takes_entries or self.phase is Phase.REVEALED
+
+
+def standing_of(access: Access) -> Standing:
+    competition, team, now = access.competition, own_team(access), timezone.now()
+    extension = team.extension if team else None
+    phase = phase_for(competition, team, now)
+    shown = board(access, Which.PRIVATE if access.is_revealed else Which.PUBLIC)
+    return Standing(
+        team=team,
+        phase=Phase.OPEN if access.previewing and phase is Phase.DRAFT else phase,
+        deadline=deadline_with(competition, extension),
+        last_moment=last_moment(competition, extension),
+        quota=quota_at(competition, team, now, Purpose.PRACTICE if access.is_revealed else Purpose.ENTRY),
+        which=shown.which,
+        row=shown.row_of(team.pk if team else None),
+        teams=len(shown.positions),
+    )

@@ -1,0 +1,78 @@
+import multiprocessing
+import os
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import connections
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from competition.accounts.links import setup_path
+from competition.accounts.queries import has_admin
+from competition.core.links import absolute_url, remember_served_url
+from competition.ops.demo.sign_ins import ensure_demo
+from competition.ops.schema import ensure_schema
+
+# Each open browser tab holds a connection, so this is the size of the largest audience.
+CONNECTIONS_PER_PROCESS = 8192
+
+
+class Command(BaseCommand):
+    help = "Migrate the database and serve the site. Without REDIS_URL it scores submissions too."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="a ready-made course, in its own data folder")
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--processes", type=int, default=min(2, os.cpu_count() or 1), help="web processes"
+        )
+
+    def handle(self, *, demo: bool, host: str, port: int, processes: int, **options: Any) -> None:
+        _require_free_port(host, port)
+        ensure_schema()
+        shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        remember_served_url(f"http://{shown_host}:{port}")
+        self._announce(ensure_demo() if demo else {})
+        connections.close_all()
+        # A forked copy would inherit pyarrow's thread pools without their threads.
+        multiprocessing.set_start_method("spawn", force=True)
+        Granian(
+            "competition.config.asgi:application",
+            address=socket.getaddrinfo(host, port)[0][4][0],  # type: ignore[arg-type]
+            port=port,
+            interface=Interfaces.ASGI,
+            workers=processes,
+            websockets=False,
+            backlog=4096,
+            backpressure=CONNECTIONS_PER_PROCESS,
+            respawn_failed_workers=True,
+            workers_kill_timeout=15,
+            log_level=LogLevels.error,
+        ).serve()
+
+    def _announce(self, passwords: dict[str, str]) -> None:
+        self.stdout.write(f"Podium is starting at {absolute_url('/')} with its data in {settings.DATA_DIR}")
+        for email, password in passwords.items():
+            self.stdout.write(f"  Sign in as {email} with the password {password}")
+        if settings.REDIS_URL:
+            self.stdout.write("Submissions are scored by `podium worker`.")
+        if not has_admin():
+            self.stdout.write(
+                f"Create the administrator's account with this one-time link:\n  {absolute_url(setup_path())}"
+            )
+        self.stdout.flush()
+
+
+def _require_free_port(host: str, port: int) -> None:
+    """The server shares ports by design, so a second site would take half of the first's requests."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port)[0]
+        socket.create_server(address, family=family).close()
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Can't listen on {host}:{port} ({error}). Choose another with --port.") from None

@@ -1,0 +1,130 @@
+"""Taking an upload. It is acknowledged only once it is checked, stored durably and has its row."""
+
+import hashlib
+import secrets
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from competition.core.celery import wake_after_commit
+from competition.core.refusals import NotAllowed, NotReady, validate
+from competition.core.storage import store
+from competition.core.uploads import Upload
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.hosting.queries import ready_dataset, require_scorable
+from competition.hosting.timeline import Phase, last_moment
+from competition.submissions.models import Purpose, Submission
+from competition.submissions.predictions import read_upload, store_values
+from competition.submissions.quota import require_quota
+from competition.teams.actions import ensure_team
+from competition.teams.models import Team
+from competition.teams.queries import own_team, phase_for
+from scoring.faults import Refusal
+from scoring.matching import Predictions
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the sender says about a file."""
+
+    description: str = ""
+    model_family: str = ""
+    parameters: int | None = None
+    cv_score: float | None = None
+    on_board: bool = False
+
+
+def check_file(access: Access, upload: Upload) -> Predictions:
+    """All of intake's checks on the file, with nothing kept and no quota spent."""
+    access.require_data()
+    ready_dataset(access.competition)
+    return read_upload(upload.content, access.competition.scoring)
+
+
+def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
+    """The same file sent again under the same key is the same submission, even after the deadline."""
+    competition = access.competition
+    idempotency_key = _idempotency_key(access, upload, key)
+    earlier = Submission.objects.filter(idempotency_key=idempotency_key)
+    try:
+        # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.
+        _admit(access, own_team(access), upload.received_at)
+    except Refusal:
+        if retried := earlier.first():
+            return retried
+        raise
+    submission = _stored_submission(access, upload, details, idempotency_key)
+    with locked(competition):
+        if key and (retried := earlier.first()):
+            return retried
+        if submission.dataset_id != competition.scoring.dataset_id:
+            raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
+        submission.team = ensure_team(competition, access.user) if access.is_student else None
+        submission.purpose = _admit(access, submission.team, upload.received_at)
+        submission.notes += _repeat_notes(submission)
+        submission.save()
+        wake_after_commit(Submission)
+    return submission
+
+
+def _idempotency_key(access: Access, upload: Upload, key: str) -> str:
+    if not key:
+        return secrets.token_hex(32)
+    # The content is part of it: a form brought back by the Back button may carry another file.
+    digest = hashlib.sha256(repr((access.competition.pk, access.user.pk, key)).encode())
+    digest.update(upload.content)
+    return digest.hexdigest()
+
+
+def _admit(access: Access, team: Team | None, received_at: datetime) -> Purpose:
+    competition, spell = access.competition, access.course.spell
+    if access.is_staff:
+        require_scorable(access)
+        return Purpose.BASELINE
+    if team and team.disqualified_reason:
+        raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
+    phase = phase_for(competition, team, received_at)
+    if not phase.has_opened:
+        opening = f" It opens on {spell(competition.opens_at)}." if competition.opens_at else ""
+        raise NotAllowed(f"The competition is not open yet.{opening}", "not_open")
+    if phase is Phase.CLOSED:
+        end = last_moment(competition, team.extension if team else None)
+        raise NotAllowed(
+            f"The deadline passed on {spell(end)}. After the reveal you can upload again, for practice.",
+            "closed",
+        )
+    purpose = Purpose.ENTRY if phase.takes_entries else Purpose.PRACTICE
+    require_quota(competition, team, received_at, purpose)
+    return purpose
+
+
+def _stored_submission(access: Access, upload: Upload, details: Details, idempotency_key: str) -> Submission:
+    scoring = access.competition.scoring
+    predictions = read_upload(upload.content, scoring)
+    submission = Submission(
+        competition=access.competition,
+        dataset=scoring.dataset,
+        author=access.user,
+        received_at=upload.received_at,
+        idempotency_key=idempotency_key,
+        filename=upload.filename,
+        size=len(upload.content),
+        read_as=scoring.needs,
+        notes=list(predictions.notes),
+        **asdict(details) | {"on_board": details.on_board and access.is_staff},
+    )
+    validate(submission, exclude=["purpose", "original", "predictions"])
+    submission.original = store(upload.content)
+    submission.predictions = store_values(predictions.values)
+    return submission
+
+
+def _repeat_notes(submission: Submission) -> list[str]:
+    if submission.team is None:
+        return []
+    same = submission.team.submissions.filter(predictions=submission.predictions)
+    earlier = same.values_list("filename", "received_at").first()
+    if earlier is None:
+        return []
+    filename, when = earlier[0], submission.competition.course.spell(earlier[1])
+    return [f"These are the same predictions as in your team's earlier file {filename}, sent on {when}."]

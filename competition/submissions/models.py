@@ -1,0 +1,104 @@
+from django.db import models
+
+from competition.accounts.models import User
+from competition.core.models import Status, Work
+from competition.hosting.models import Competition, Dataset, Scoring, between
+from competition.teams.models import Team
+
+
+class Purpose(models.TextChoices):
+    ENTRY = "entry"  # a team's, in time: the only kind that is ranked and graded
+    PRACTICE = "practice"  # a team's, after the reveal
+    BASELINE = "baseline"  # staff's, uploaded or fitted
+
+
+class ModelFamily(models.TextChoices):
+    LINEAR = "linear", "OLS or logit"
+    PENALISED = "penalised", "Ridge, lasso or elastic net"
+    ADDITIVE = "additive", "Splines or additive model"
+    DISCRIMINANT = "discriminant", "Discriminant analysis"
+    NEIGHBOURS = "neighbours", "Nearest neighbours"
+    TREE = "tree", "Single tree"
+    FOREST = "forest", "Random forest"
+    BOOSTING = "boosting", "Boosting"
+    SVM = "svm", "Support vector machine"
+    NETWORK = "network", "Neural network"
+    ENSEMBLE = "ensemble", "Blend of several"
+    OTHER = "other", "Other"
+
+
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def valid(self) -> "SubmissionQuerySet":
+        return self.filter(invalidated_reason="").exclude(status=Status.FAILED)
+
+    def entries(self) -> "SubmissionQuerySet":
+        return self.filter(purpose=Purpose.ENTRY)
+
+
+class Submission(Work):
+    task_name = "podium.judge_pending"
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="submissions")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    team = models.ForeignKey(Team, models.RESTRICT, null=True, related_name="submissions")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    received_at = models.DateTimeField()
+    idempotency_key = models.CharField(max_length=64, unique=True)
+
+    filename = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    original = models.CharField(max_length=64, help_text="Storage key of the bytes as uploaded")
+    predictions = models.CharField(max_length=64, help_text="Storage key of the aligned array")
+    read_as = models.CharField(max_length=20, help_text="The `Needs` under which the file was read")
+    notes = models.JSONField(default=list, blank=True)
+
+    description = models.CharField(max_length=500, blank=True)
+    model_family = models.CharField(max_length=20, choices=ModelFamily, blank=True)
+    parameters = models.PositiveBigIntegerField("number of parameters", null=True, blank=True)
+    cv_score = models.FloatField(
+        "own cross-validated score", null=True, blank=True, validators=between(-1e100, 1e100)
+    )
+
+    is_picked = models.BooleanField(default=False, help_text="Chosen by its team as a final pick")
+    on_board = models.BooleanField(default=False, help_text="For a baseline: shown to students")
+    invalidated_reason = models.CharField("reason", max_length=500, blank=True)
+
+    objects = SubmissionQuerySet.as_manager()
+
+    class Meta(Work.Meta):
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(team=None, purpose=Purpose.BASELINE)
+                | (models.Q(team__isnull=False) & ~models.Q(purpose=Purpose.BASELINE)),
+                name="only_baselines_lack_a_team",
+            )
+        ]
+
+
+class PublicResult(models.Model):
+    """What a team may see at once. Values are stored rounded, so no route can send more digits."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="public_results")
+    scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
+    score = models.FloatField(null=True, help_text="Null if this scoring version can't take the file")
+    held = models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")
+    side = models.JSONField(default=dict)
+    notes = models.JSONField(default=list)
+    reliability = models.JSONField(default=list)
+    histogram = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "scoring"], name="one_public_result")]
+
+
+class PrivateResult(models.Model):
+    """No relation leads here. Judging writes it, and only `leaderboards.private` reads it."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
+    score = models.FloatField(null=True)
+    side = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "scoring"], name="one_private_result")]

@@ -1,0 +1,34 @@
+import uuid
+
+from django.db import models
+
+from competition.accounts.models import User
+from competition.hosting.models import PLAUSIBLE_TIME, Competition, between
+
+
+class Team(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
+    name = models.CharField("team name", max_length=60)
+    created_at = models.DateTimeField(auto_now_add=True)
+    extension = models.DateTimeField("own deadline", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    extra_quota = models.PositiveIntegerField("extra submissions", default=0, validators=between(0, 10_000))
+    disqualified_reason = models.CharField("reason", max_length=500, blank=True)
+    # Replaced whenever one of the team's submissions or results changes, so that a board reloads only it.
+    revision = models.UUIDField(default=uuid.uuid4, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["competition", "name"], name="one_team_for_each_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TeamMember(models.Model):
+    # Repeats the team's, so that the database can hold a person to one team.
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    joined_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_team_each")]

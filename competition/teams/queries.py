@@ -1,0 +1,55 @@
+from collections import defaultdict
+from datetime import datetime
+
+from django.db.models import Max
+
+from competition.accounts.models import User
+from competition.core.refusals import NotFound
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+from competition.hosting.timeline import Phase, last_moment, phase_at
+from competition.teams.models import Team, TeamMember
+
+
+def own_team(access: Access) -> Team | None:
+    if not access.is_student:
+        return None
+    return team_of(access.competition, access.user)
+
+
+def own_team_id(access: Access) -> int | None:
+    if not access.is_student:
+        return None
+    own = TeamMember.objects.filter(competition=access.competition, user=access.user)
+    return next(iter(own.values_list("team", flat=True)), None)
+
+
+def team_of(competition: Competition, user: User) -> Team | None:
+    member = TeamMember.objects.select_related("team").filter(competition=competition, user=user).first()
+    return member.team if member else None
+
+
+def team_for_staff(access: Access, team_id: int) -> Team:
+    access.require_staff()
+    if not (team := access.competition.teams.filter(pk=team_id).first()):
+        raise NotFound("The competition has no such team.")
+    return team
+
+
+def members_by_team(access: Access) -> dict[int, list[User]]:
+    """Real names are for staff."""
+    access.require_staff()
+    members = defaultdict(list)
+    for member in (
+        TeamMember.objects.filter(competition=access.competition).select_related("user").order_by("pk")
+    ):
+        members[member.team_id].append(member.user)
+    return dict(members)
+
+
+def phase_for(competition: Competition, team: Team | None, moment: datetime) -> Phase:
+    return phase_at(competition, moment, team.extension if team else None)
+
+
+def last_moment_of_anyone(competition: Competition) -> datetime:
+    return last_moment(competition, competition.teams.aggregate(latest=Max("extension"))["latest"])

@@ -1,0 +1,74 @@
+"""Template filters, available in every template."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import nh3
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from competition.courses.models import Course
+from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
+
+register = template.Library()
+
+_MARKDOWN = MarkdownIt("js-default")
+# Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
+PRIVATE_DIGITS = 8
+
+
+@register.filter
+@lru_cache(maxsize=256)
+def markdown(text: str) -> SafeString:
+    return mark_safe(nh3.clean(_MARKDOWN.render(text)))
+
+
+@register.filter
+def when(moment: datetime, course: Course) -> SafeString:
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), course.spell(moment))
+
+
+@register.filter
+def briefly(moment: datetime, course: Course) -> str:
+    """For rows of a table."""
+    local = moment.astimezone(course.zone)
+    return f"{local.day} {local:%b, %H:%M %Z}"
+
+
+@register.filter
+def significant(value: float | str | None, digits: int) -> str:
+    """Trailing zeros are kept, so that a column of scores lines up."""
+    if not isinstance(value, int | float):
+        return "–"
+    if 10**digits <= abs(value) < 1e12:
+        return f"{value:,.0f}".replace("-", "−")
+    return f"{value:#,.{digits}g}".rstrip(".").replace("-", "−")
+
+
+@register.filter
+def score(value: float | None) -> str:
+    return significant(value, SCORE_DIGITS)
+
+
+@register.filter
+def side_score(value: float | None) -> str:
+    return significant(value, SIDE_DIGITS)
+
+
+@register.filter
+def private_score(value: float | None) -> str:
+    return significant(value, PRIVATE_DIGITS)
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+@register.filter
+def at(mapping: Mapping[Any, Any], key: object) -> Any:
+    return mapping.get(key)

@@ -1,0 +1,117 @@
+"""Forms parse what was typed. Whether it is allowed is for the actions to say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.http import HttpRequest
+
+from competition.core.refusals import NotFound, http_status
+from scoring.faults import Refusal
+
+
+class Form(forms.Form):
+    refusal_status = 422
+
+    @classmethod
+    def of(cls, request: HttpRequest, **options: Any) -> Self:
+        """Bound to the request if it is a POST."""
+        posted = (request.POST, request.FILES) if request.method == "POST" else ()
+        return cls(*posted, **options)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """Ends the block on a refusal, and puts each fault beside the field that its code names."""
+        try:
+            yield
+        except Refusal as refusal:
+            if isinstance(refusal, NotFound) and refusal.faults[0].code not in self.fields:
+                raise
+            self.refusal_status = http_status(refusal)
+            for fault in refusal.faults:
+                self.add_error(fault.code if fault.code in self.fields else None, fault.message)
+
+
+class EditForm(Form):
+    """Yields only what the user changed since the page was shown, so a stale tab undoes nothing."""
+
+    def __init__(self, *posted: Any, **options: Any) -> None:
+        super().__init__(*posted, **options)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class LocalTimeField(forms.Field):
+    """A time on the course's clocks. Call `set_zone` once the course is known."""
+
+    widget = forms.DateTimeInput(attrs={"type": "datetime-local"})
+    zone = ZoneInfo("UTC")
+
+    def set_zone(self, zone: ZoneInfo) -> None:
+        self.zone = zone
+        self.label = f"{self.label} ({zone.key})"
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value.astimezone(self.zone):%Y-%m-%dT%H:%M}" if isinstance(value, datetime) else value
+
+    def to_python(self, value: Any) -> datetime | None:
+        if not value:
+            return None
+        try:
+            moment = datetime.fromisoformat(value).replace(tzinfo=self.zone)
+            moment.astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise forms.ValidationError("Enter a date and time, such as 2027-03-12 17:00.") from None
+        return moment
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool((self.prepare_value(initial) or "") != (data or ""))
+
+    def unambiguous(self, moment: datetime | None) -> datetime | None:
+        if moment and moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise forms.ValidationError(
+                f"The clocks change in {self.zone.key} then, so {moment:%H:%M} comes twice or not at all. "
+                "Choose another time."
+            )
+        return moment and moment.astimezone(UTC)
+
+
+class ZonedForm(Form):
+    """A form with times in it."""
+
+    def __init__(self, *posted: Any, zone: ZoneInfo, **options: Any) -> None:
+        super().__init__(*posted, **options)
+        for field in self.fields.values():
+            if isinstance(field, LocalTimeField):
+                field.set_zone(zone)
+
+    def clean(self) -> dict[str, Any]:
+        # Only what was typed: a time that was left alone must pass even if it is in the repeated hour.
+        for name in self.changed_data:
+            if isinstance(field := self.fields[name], LocalTimeField) and name in self.cleaned_data:
+                try:
+                    self.cleaned_data[name] = field.unambiguous(self.cleaned_data[name])
+                except forms.ValidationError as error:
+                    self.add_error(name, error)
+        return self.cleaned_data
+
+
+class PercentField(forms.FloatField):
+    """Typed as 30, cleaned to 0.3."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value * 100:g}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float | None:
+        percent = super().clean(value)
+        return None if percent is None else percent / 100
+
+
+class ReasonForm(Form):
+    reason = forms.CharField(max_length=500, help_text="The team will see this.")

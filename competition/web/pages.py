@@ -1,0 +1,69 @@
+"""Rendering inside the frame that a course's or a competition's pages share."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from competition.courses.access import CourseAccess
+from competition.hosting.access import Access
+from competition.leaderboards.standing import standing_of
+from competition.web import navigation
+
+PAGE_SIZE = 100
+
+
+def render_form(request: HttpRequest, template: str, form: BaseForm, **context: Any) -> HttpResponse:
+    return render(request, template, {"form": form, **context}, status=_status(form))
+
+
+def render_course(request: HttpRequest, access: CourseAccess, template: str, **context: Any) -> HttpResponse:
+    frame = {"access": access, "course": access.course, "tabs": navigation.course_tabs(request, access)}
+    return render(request, template, frame | context, status=_status(context.get("form")))
+
+
+def render_competition(request: HttpRequest, access: Access, template: str, **context: Any) -> HttpResponse:
+    competition = access.competition
+    standing = standing_of(access) if access.is_student else None
+    frame = {
+        "access": access,
+        "course": access.course,
+        "competition": competition,
+        "scoring": competition.scoring,
+        "metric": competition.scoring.metric,
+        "standing": standing,
+        "phase": standing.phase if standing else access.phase,
+        "preview": "?preview" if access.previewing else "",
+        "tabs": navigation.competition_tabs(request, access),
+        "manage_tabs": navigation.manage_tabs(request, access),
+    }
+    return render(request, template, frame | context, status=_status(context.get("form")))
+
+
+def confirm(request: HttpRequest, title: str, *consequences: str, button: str, back: str) -> HttpResponse:
+    """Asks before something that can't be undone. Its button posts to the same address."""
+    return render(
+        request,
+        "confirm.html",
+        {"title": title, "consequences": consequences, "button": button, "back": back},
+    )
+
+
+def done(request: HttpRequest, message: str, to: str, *route: object) -> HttpResponse:
+    messages.success(request, message)
+    return redirect(to, *route)
+
+
+def page_of(request: HttpRequest, items: Any) -> "Page[Any]":
+    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def search_text(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
+def _status(form: BaseForm | None) -> int:
+    return getattr(form, "refusal_status", 422) if form is not None and form.errors else 200

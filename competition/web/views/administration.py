@@ -1,0 +1,56 @@
+"""The administrator's list of accounts."""
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.accounts import actions
+from competition.accounts.links import password_path
+from competition.accounts.models import User
+from competition.core.links import absolute_url
+from competition.web.forms.accounts import InstructorForm
+from competition.web.guards import user_page
+from competition.web.pages import done, page_of, render_form, search_text
+
+
+def show_password_link(request: HttpRequest, person: User, link_path: str, back: str) -> HttpResponse:
+    context = {"person": person, "link": absolute_url(link_path, request), "back": back}
+    return render(request, "accounts/password_link.html", context)
+
+
+@user_page
+def accounts(request: HttpRequest, user: User) -> HttpResponse:
+    actions.require_admin(user)
+    form = InstructorForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            person = actions.set_instructor(user, is_instructor=True, **form.cleaned_data)
+            if not person.has_usable_password():
+                return show_password_link(request, person, password_path(person), reverse("accounts"))
+            return done(request, f"{person} can now create courses.", "accounts")
+    search = search_text(request)
+    found = User.objects.filter(Q(email__icontains=search) | Q(name__icontains=search))
+    page = page_of(request, found.order_by("-is_admin", "-is_instructor", "email"))
+    return render_form(request, "accounts/accounts.html", form, page=page, search=search)
+
+
+@require_POST
+@user_page
+def unmake_instructor(request: HttpRequest, user: User) -> HttpResponse:
+    person = actions.set_instructor(user, request.POST.get("email", ""), is_instructor=False)
+    return done(request, f"{person} can't create new courses now, and keeps those they have.", "accounts")
+
+
+@require_POST
+@user_page
+def password_link(request: HttpRequest, user: User, user_id: int) -> HttpResponse:
+    return show_password_link(request, *actions.password_link_from_admin(user, user_id), reverse("accounts"))
+
+
+urlpatterns = [
+    path("admin/accounts", accounts, name="accounts"),
+    path("admin/accounts/unmake-instructor", unmake_instructor, name="unmake-instructor"),
+    path("admin/accounts/<int:user_id>/password-link", password_link, name="admin-password-link"),
+]

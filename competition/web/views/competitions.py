@@ -1,0 +1,38 @@
+"""What everyone in the course reads: the task and the data."""
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+
+from competition.hosting import queries
+from competition.hosting.access import Access
+from competition.web.guards import competition_page
+from competition.web.pages import render_competition
+
+
+@competition_page
+def overview(request: HttpRequest, access: Access) -> HttpResponse:
+    dataset = access.competition.scoring.dataset
+    task = dataset.task if dataset.is_ready and access.can_see_data else None
+    return render_competition(request, access, "competitions/overview.html", task=task)
+
+
+@competition_page
+def data(request: HttpRequest, access: Access) -> HttpResponse:
+    if not access.can_see_data:
+        return render_competition(request, access, "competitions/data.html")
+    files, dataset = queries.data_files(access), access.competition.scoring.dataset
+    return render_competition(
+        request, access, "competitions/data.html", files=files, columns=dataset.columns, task=dataset.task
+    )
+
+
+@competition_page
+def data_file(request: HttpRequest, access: Access, name: str) -> FileResponse:
+    return queries.data_file(access, name).response()
+
+
+urlpatterns = [
+    path("c/<slug:slug>/", overview, name="overview"),
+    path("c/<slug:slug>/data", data, name="data"),
+    path("c/<slug:slug>/data/<name>", data_file, name="data-file"),
+]

@@ -1,0 +1,87 @@
+"""The home page, and a course's own pages."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+
+from competition.accounts.models import User
+from competition.core.links import absolute_url
+from competition.core.refusals import NotAllowed
+from competition.courses import actions, queries
+from competition.courses.access import CourseAccess
+from competition.hosting.queries import competitions_in
+from competition.web.forms.courses import CourseForm, CourseSettingsForm
+from competition.web.guards import course_page, user_page
+from competition.web.pages import confirm, done, page_of, render_course, render_form
+
+
+@user_page
+def home(request: HttpRequest, user: User) -> HttpResponse:
+    courses = queries.courses_of(user)
+    competitions = competitions_in(courses)
+    listed = [
+        (access, [entry for entry in competitions if entry.course == access.course]) for access in courses
+    ]
+    return render(request, "courses/home.html", {"courses": listed})
+
+
+@user_page
+def new_course(request: HttpRequest, user: User) -> HttpResponse:
+    if not user.can_create_courses:
+        raise NotAllowed("Only instructors can create courses. Ask the site's administrator.")
+    form = CourseForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            return redirect("course", actions.create_course(user, **form.cleaned_data).slug)
+    return render_form(request, "courses/new.html", form)
+
+
+@course_page
+def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    link = absolute_url(reverse("join", args=[access.course.join_code]), request) if access.is_staff else ""
+    return render_course(
+        request, access, "courses/course.html", competitions=competitions_in([access]), join_link=link
+    )
+
+
+@course_page
+def settings(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    form = CourseSettingsForm.of(request, initial=dict(vars(access.course)))
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.change_course(access, **form.changes())
+            return done(request, "Saved.", "course", access.course.slug)
+    return render_course(request, access, "courses/settings.html", form=form)
+
+
+@course_page
+def replace_join_link(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    if request.method == "POST":
+        actions.replace_join_code(access)
+        return done(request, "The old join link no longer works.", "course", access.course.slug)
+    return confirm(
+        request,
+        "Replace the join link?",
+        "The present link and code stop working. Students who have joined stay in the course.",
+        button="Replace the link",
+        back=reverse("course-settings", args=[access.course.slug]),
+    )
+
+
+@course_page
+def log(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    return render_course(
+        request, access, "courses/log.html", page=page_of(request, queries.log_entries(access))
+    )
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("courses/new", new_course, name="new-course"),
+    path("courses/<slug:slug>/", course, name="course"),
+    path("courses/<slug:slug>/settings", settings, name="course-settings"),
+    path("courses/<slug:slug>/settings/join-link", replace_join_link, name="replace-join-link"),
+    path("courses/<slug:slug>/log", log, name="course-log"),
+]

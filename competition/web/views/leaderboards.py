@@ -1,0 +1,100 @@
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+
+from competition.core.refusals import NotFound, NotSignedIn
+from competition.hosting.access import Access, board_access
+from competition.leaderboards.boards import Board, Row, Which, board
+from competition.leaderboards.exports import board_csv
+from competition.teams.queries import members_by_team, own_team_id
+from competition.web.guards import competition_page, open_page, previewed, viewer_of
+from competition.web.pages import page_of, render_competition, search_text
+
+
+@open_page
+def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
+    access = _access(request, slug)
+    shown = board(access, _which(request, access))
+    version = _version(access, shown)
+    if request.GET.get("unless") == version:
+        return HttpResponse(status=204)
+    members = members_by_team(access) if access.is_staff else {}
+    search, order = search_text(request), request.GET.get("sort", "")
+    rows = [
+        row
+        for row in shown.rows
+        if not search or _matches(search, row.name, *members.get(row.team_id or 0, []))
+    ]
+    if key := _sort_keys(access).get(order):
+        rows.sort(key=key)
+    page, mine = page_of(request, rows), shown.row_of(own_team_id(access))
+    return render_competition(
+        request,
+        access,
+        "leaderboards/board.html",
+        board=shown,
+        is_private=shown.which is Which.PRIVATE,
+        version=version,
+        page=page,
+        mine=mine,
+        mine_is_elsewhere=mine is not None and mine not in page.object_list,
+        members=members,
+        search=search,
+        order=order,
+        sides=access.competition.scoring.side_metrics,
+    )
+
+
+def _access(request: HttpRequest, slug: str) -> Access:
+    viewer = viewer_of(request)
+    try:
+        return previewed(request, board_access(viewer, slug))
+    except NotFound:
+        if viewer is None:
+            raise NotSignedIn("Sign in first.") from None
+        raise
+
+
+def _matches(search: str, *names: object) -> bool:
+    return any(search.casefold() in str(name).casefold() for name in names)
+
+
+def _which(request: HttpRequest, access: Access) -> Which:
+    """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
+    asked = request.GET.get("board", "")
+    return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
+
+
+def _version(access: Access, shown: Board) -> str:
+    """Lets an open page ask whether anything that it shows has changed."""
+    return hashlib.sha256(f"{shown.digest} {access.phase}".encode()).hexdigest()[:16]
+
+
+def _sort_keys(access: Access) -> dict[str, Callable[[Row], Any]]:
+    keys: dict[str, Callable[[Row], Any]] = {
+        "team": lambda row: row.name.casefold(),
+        "entries": lambda row: -row.entries,
+        "time": lambda row: -row.received_at.timestamp(),
+        "movement": lambda row: (row.movement is None, -(row.movement or 0)),
+    }
+    for side in access.competition.scoring.side_metrics:
+        keys[side.name] = _by_side(side.name, side.sort_key)
+    return keys
+
+
+def _by_side(name: str, sort_key: Callable[[float], float]) -> Callable[[Row], Any]:
+    return lambda row: (row.side.get(name) is None, sort_key(row.side.get(name) or 0))
+
+
+@competition_page
+def export(request: HttpRequest, access: Access) -> FileResponse:
+    return board_csv(access, _which(request, access)).response()
+
+
+urlpatterns = [
+    path("c/<slug:slug>/leaderboard", leaderboard, name="leaderboard"),
+    path("c/<slug:slug>/leaderboard.csv", export, name="export-board"),
+]

@@ -1,0 +1,161 @@
+"""Staff's pages for taking a competition from draft to reveal."""
+
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition import charts
+from competition.core.models import Status
+from competition.courses.queries import log_entries
+from competition.hosting import actions, drafts, queries
+from competition.hosting.access import Access
+from competition.web.forms.settings import SettingsForm
+from competition.web.guards import competition_page
+from competition.web.pages import confirm, done, page_of, render_competition
+from competition.workflows import publishing, reveal
+
+
+@competition_page
+def manage(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    competition = access.competition
+    if competition.published_at is None:
+        return render_competition(request, access, "manage/draft.html", **_checkup_context(access))
+    entries = competition.submissions.entries()
+    return render_competition(
+        request,
+        access,
+        "manage/status.html",
+        students=access.course.memberships.students().count(),
+        teams=entries.values("team").distinct().count(),
+        counts=dict(entries.values_list("status").annotate(Count("pk"))),
+        obstacle=reveal.reveal_obstacle(competition),
+    )
+
+
+@competition_page
+def checkup(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    return render_competition(request, access, "manage/checkup.html", **_checkup_context(access))
+
+
+def _checkup_context(access: Access) -> dict[str, Any]:
+    dataset = access.competition.scoring.dataset
+    preparation = queries.preparation_of(dataset)
+    if preparation.status != Status.DONE:
+        return {"preparation": preparation}
+    found = queries.checkup_of(access)
+    sentence = "Each bar counts the training rows with that value of the target."
+    return {
+        "preparation": preparation,
+        "dataset": dataset,
+        "task": dataset.task,
+        "checkup": found,
+        "chart": charts.bars(
+            f"The target, {dataset.task.target_column}", sentence, found.target_labels, found.target_counts
+        ),
+    }
+
+
+@competition_page
+def settings(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_instructor()
+    form = SettingsForm.of(request, zone=access.course.zone, initial=dict(vars(access.competition)))
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.change_settings(access, **form.changes())
+            return _done(request, access, "Saved.")
+        access.competition.refresh_from_db()
+    return render_competition(request, access, "manage/settings.html", form=form)
+
+
+@require_POST
+@competition_page
+def publish(request: HttpRequest, access: Access) -> HttpResponse:
+    publishing.publish(access)
+    return _done(request, access, "Published. The course's students can see it now.")
+
+
+@competition_page
+def close(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        actions.close_now(access)
+        return _done(request, access, "The deadline is now past.")
+    return _confirm(
+        request,
+        access,
+        "Close now?",
+        "The deadline moves to this moment. Uploads already taken still count, and extensions "
+        "and a late period still run.",
+        "Until the reveal, you can open it again by setting a later deadline.",
+        button="Close now",
+    )
+
+
+@competition_page
+def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        reveal.reveal(access)
+        return done(request, "The private leaderboard is revealed.", "leaderboard", access.competition.slug)
+    return _confirm(
+        request,
+        access,
+        "Reveal the private leaderboard?",
+        "Every student will see the final ranks and their own private scores.",
+        "This can't be undone. Afterwards the competition can't be reopened, and nobody can get an extension.",
+        button="Reveal",
+    )
+
+
+@competition_page
+def release_solution(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        actions.release_solution(access)
+        return _done(request, access, "Students can now download the solution.")
+    return _confirm(
+        request,
+        access,
+        "Release the solution?",
+        "Students will be able to download every test label. This can't be undone, and these test rows "
+        "should not be used for a grade again.",
+        button="Release the solution",
+    )
+
+
+@competition_page
+def delete_draft(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        drafts.delete_draft(access)
+        return done(request, "The draft is deleted.", "course", access.course.slug)
+    return _confirm(request, access, "Delete this draft?", "This can't be undone.", button="Delete the draft")
+
+
+@competition_page
+def log(request: HttpRequest, access: Access) -> HttpResponse:
+    page = page_of(request, log_entries(access, access.competition.slug))
+    return render_competition(request, access, "manage/log.html", page=page)
+
+
+def _confirm(request: HttpRequest, access: Access, *words: str, button: str) -> HttpResponse:
+    access.require_instructor()
+    return confirm(request, *words, button=button, back=reverse("manage", args=[access.competition.slug]))
+
+
+def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:
+    return done(request, message, "manage", access.competition.slug)
+
+
+urlpatterns = [
+    path("c/<slug:slug>/manage/", manage, name="manage"),
+    path("c/<slug:slug>/manage/checkup", checkup, name="checkup"),
+    path("c/<slug:slug>/manage/settings", settings, name="competition-settings"),
+    path("c/<slug:slug>/manage/publish", publish, name="publish"),
+    path("c/<slug:slug>/manage/close", close, name="close"),
+    path("c/<slug:slug>/manage/reveal", reveal_board, name="reveal"),
+    path("c/<slug:slug>/manage/release-solution", release_solution, name="release-solution"),
+    path("c/<slug:slug>/manage/delete", delete_draft, name="delete-draft"),
+    path("c/<slug:slug>/manage/log", log, name="competition-log"),
+]

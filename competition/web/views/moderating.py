@@ -1,0 +1,86 @@
+"""Staff's view of everyone's submissions."""
+
+from django.db.models import Q
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from competition.hosting.access import Access
+from competition.leaderboards.exports import submissions_archive
+from competition.leaderboards.history import view_of, views_of
+from competition.submissions import actions
+from competition.submissions.queries import submission_in, visible_submissions
+from competition.web.forms.base import ReasonForm
+from competition.web.guards import competition_page
+from competition.web.pages import done, page_of, render_competition, search_text
+
+
+@competition_page
+def all_submissions(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    submissions = visible_submissions(access)
+    if search := search_text(request):
+        names = ("team__name", "author__name", "author__email", "filename", "description")
+        submissions = submissions.filter(
+            Q(*((f"{name}__icontains", search) for name in names), _connector=Q.OR)
+        )
+    page = page_of(request, submissions.select_related("team", "author"))
+    return render_competition(
+        request, access, "manage/submissions.html", page=page, views=views_of(access, page), search=search
+    )
+
+
+@competition_page
+def download_all(request: HttpRequest, access: Access) -> FileResponse:
+    return submissions_archive(access).response()
+
+
+@competition_page
+def invalidate(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
+    access.require_staff()
+    view, form = view_of(access, submission_in(access, submission_id)), ReasonForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.invalidate(access, submission_id, form.cleaned_data["reason"])
+            return _done(request, access, submission_id, "The submission no longer counts.")
+    return render_competition(request, access, "manage/invalidate.html", form=form, view=view)
+
+
+@require_POST
+@competition_page
+def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
+    actions.reinstate(access, submission_id)
+    return _done(request, access, submission_id, "The submission counts again.")
+
+
+@require_POST
+@competition_page
+def show_on_board(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
+    shown = "shown" in request.POST
+    actions.show_on_board(access, submission_id, shown)
+    return _done(request, access, submission_id, f"The baseline is {'shown' if shown else 'hidden'}.")
+
+
+@require_POST
+@competition_page
+def retry(request: HttpRequest, access: Access) -> HttpResponse:
+    retried = actions.retry_failed(access)
+    return done(
+        request, f"Submissions being scored again: {retried}.", "all-submissions", access.competition.slug
+    )
+
+
+def _done(request: HttpRequest, access: Access, submission_id: int, message: str) -> HttpResponse:
+    return done(request, message, "submission", access.competition.slug, submission_id)
+
+
+_ONE = "c/<slug:slug>/manage/submissions/<int:submission_id>"
+
+urlpatterns = [
+    path("c/<slug:slug>/manage/submissions", all_submissions, name="all-submissions"),
+    path("c/<slug:slug>/manage/submissions.zip", download_all, name="download-submissions"),
+    path("c/<slug:slug>/manage/submissions/retry", retry, name="retry-failed"),
+    path(f"{_ONE}/invalidate", invalidate, name="invalidate"),
+    path(f"{_ONE}/reinstate", reinstate, name="reinstate"),
+    path(f"{_ONE}/on-board", show_on_board, name="show-on-board"),
+]

@@ -1,0 +1,75 @@
+"""Uploading, and a team's own history."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from competition.core.refusals import Invalid
+from competition.core.uploads import take_upload, too_large
+from competition.hosting.access import Access
+from competition.leaderboards.history import views_of
+from competition.submissions import actions, intake
+from competition.submissions.queries import own_submissions
+from competition.teams.actions import rename_own_team
+from competition.web.forms.submissions import TeamNameForm, UploadForm
+from competition.web.guards import competition_page
+from competition.web.pages import done, render_competition
+
+
+@competition_page
+def submit(request: HttpRequest, access: Access) -> HttpResponse:
+    form, checked = UploadForm.of(request), None
+    if form.is_valid():
+        with form.showing_refusals():
+            upload = take_upload(request, form.cleaned_data["file"])
+            if "check" not in request.POST:
+                intake.submit(access, upload, form.details(), form.cleaned_data["key"])
+                return redirect("submit", access.competition.slug)
+            checked = intake.check_file(access, upload)
+    return render_competition(
+        request, access, "submissions/submit.html", form=form, checked=checked, **_context(access)
+    )
+
+
+def _context(access: Access) -> dict[str, Any]:
+    dataset = access.competition.scoring.dataset
+    history = views_of(access, own_submissions(access))
+    return {
+        "task": dataset.task if dataset.is_ready and access.can_see_data else None,
+        "history": history,
+        "is_waiting": any(view.status == "pending" for view in history),
+        "most_bytes": settings.LIMITS.upload_bytes,
+        "too_large": str(too_large()),
+    }
+
+
+@require_POST
+@competition_page
+def choose_finals(request: HttpRequest, access: Access) -> HttpResponse:
+    try:
+        chosen = [int(value) for value in request.POST.getlist("picks")]
+    except ValueError:
+        raise Invalid("A final pick must be a submission's number.") from None
+    actions.choose_finals(access, chosen)
+    return done(request, "Your final picks are saved.", "submit", access.competition.slug)
+
+
+@competition_page
+def rename_team(request: HttpRequest, access: Access) -> HttpResponse:
+    form = TeamNameForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            team = rename_own_team(access, form.cleaned_data["name"])
+            return done(request, f"Your team is now called {team}.", "submit", access.competition.slug)
+    return render_competition(request, access, "submissions/rename_team.html", form=form)
+
+
+urlpatterns = [
+    path("c/<slug:slug>/submissions", submit, name="submit"),
+    path("c/<slug:slug>/submissions/finals", choose_finals, name="finals"),
+    path("c/<slug:slug>/submissions/team-name", rename_team, name="rename-team"),
+]

@@ -1,0 +1,50 @@
+"""Showing everyone the private leaderboard. It can't be undone."""
+
+from contextlib import suppress
+
+from django.utils import timezone
+
+from competition.core.models import Status
+from competition.core.refusals import Denied, NotAllowed, NotReady
+from competition.hosting.access import Access, automatic_access
+from competition.hosting.locking import locked, mark_changed
+from competition.hosting.models import Competition
+from competition.teams.queries import last_moment_of_anyone
+
+
+def reveal(access: Access) -> None:
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        if access.is_revealed:
+            return
+        if obstacle := reveal_obstacle(competition):
+            raise obstacle
+        competition.revealed_at = timezone.now()
+        competition.save(update_fields=["revealed_at"])
+        mark_changed(competition)
+        access.log("Revealed the private leaderboard.")
+
+
+def reveal_obstacle(competition: Competition) -> Denied | None:
+    if competition.published_at is None:
+        return NotAllowed("Publish the competition first.", "draft")
+    if (end := last_moment_of_anyone(competition)) > timezone.now():
+        return NotAllowed(
+            f"Uploads are still open, for at least one team, until {competition.course.spell(end)}.",
+            "still_open",
+        )
+    if pending := competition.submissions.entries().filter(status=Status.PENDING).count():
+        return NotReady(f"Submissions still being scored: {pending}. Try again in a moment.", "still_scoring")
+    return None
+
+
+def reveal_all_due() -> None:
+    """A set reveal time waits for extensions and for scoring, like the button."""
+    now = timezone.now()
+    due = Competition.objects.filter(reveal_at__lte=now, deadline__lte=now, revealed_at=None)
+    for competition in due.exclude(published_at=None).select_related("course"):
+        with suppress(Denied), locked(competition):
+            # Looked at again under the lock, in case the instructor has just put it off.
+            if competition.reveal_at and competition.reveal_at <= now:
+                reveal(automatic_access(competition))

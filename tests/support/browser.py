@@ -1,0 +1,68 @@
+"""Chromium, watched for console errors and for requests to other hosts.
+
+Set PODIUM_SCREENSHOTS to a folder to keep a picture of each page that a test looks at.
+"""
+
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PASSWORD = "correct-horse-42"
+PATIENCE_MS = 60_000
+
+
+def look(page, name):
+    if folder := os.environ.get("PODIUM_SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def sign_in_by_link(page, remote):
+    page.goto(remote.password_link)
+    page.get_by_label("New password", exact=True).fill(PASSWORD)
+    page.get_by_label("New password confirmation").fill(PASSWORD)
+    page.get_by_role("button", name="Save and sign in").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+@pytest.fixture
+def new_page():
+    """Makes pages, each in a browser profile of its own."""
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    complaints = []
+
+    def note_message(message):
+        # A refused form answers 4xx on purpose, which Chromium logs.
+        if (
+            message.type == "error"
+            and "status of 4" not in message.text
+            and "Status Error Code 4" not in message.text
+        ):
+            complaints.append(message.text)
+
+    def note_request(request):
+        if urlsplit(request.url).hostname not in ("127.0.0.1", None):
+            complaints.append(f"Request to {request.url}")
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        expect.set_options(timeout=PATIENCE_MS)
+
+        def make(**options):
+            context = browser.new_context(**{"viewport": {"width": 1200, "height": 800}} | options)
+            context.set_default_timeout(PATIENCE_MS)
+            page = context.new_page()
+            page.on("console", note_message)
+            page.on("pageerror", lambda error: complaints.append(str(error)))
+            page.on("request", note_request)
+            return page
+
+        yield make
+        browser.close()
+    assert not complaints

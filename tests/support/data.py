@@ -1,0 +1,60 @@
+"""Generated tables, and predictions for them."""
+
+import io
+
+import numpy as np
+import pandas as pd
+
+
+def wages(rows=600, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "education": rng.integers(8, 19, rows),
+            "experience": rng.uniform(0, 40, rows).round(3),
+            "region": rng.choice(["north", "south", "west"], rows),
+        }
+    )
+    return table.assign(
+        wage=(100 + 40 * table.education + 6 * table.experience + rng.normal(0, 90, rows)).round(2)
+    )
+
+
+def claims(rows=2500, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {"age": rng.uniform(18, 80, rows).round(2), "power": rng.normal(0, 1, rows).round(3)}
+    )
+    chance = 1 / (1 + np.exp(0.2 + 0.02 * table.age - 0.9 * table.power))
+    return table.assign(claim=rng.binomial(1, chance))
+
+
+def to_csv(table):
+    return table.to_csv(index=False).encode()
+
+
+def from_csv(content):
+    return pd.read_csv(io.BytesIO(content), float_precision="round_trip")
+
+
+def noisy(solution, error, seed=0):
+    """Predictions that miss the solution's target by noise of this size: smaller scores better."""
+    id_column, target = solution.columns[:2]
+    values = solution[target] + error * np.random.default_rng(seed).normal(size=len(solution))
+    if set(solution[target]) == {0, 1}:
+        values = 1 / (1 + np.exp(1 - 2 * values))
+    return solution[[id_column]].assign(**{target: values})
+
+
+def off_by(solution, public, private):
+    """Predictions whose MSE is exactly public² on one board and private² on the other."""
+    id_column, target = solution.columns[:2]
+    errors = np.where(solution.Usage == "Public", public, private)
+    return solution[[id_column]].assign(**{target: solution[target] + errors})
+
+
+def oracle(score, solution, predictions, usage):
+    """A scikit-learn score of the predictions on one board's rows."""
+    id_column, target = solution.columns[:2]
+    rows = solution[solution.Usage == usage].merge(predictions, on=id_column, suffixes=("", "_predicted"))
+    return score(rows[target], rows[f"{target}_predicted"])
