@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from scoring.arrays import Floats
 from scoring.metrics import Metric
 from scoring.solution import Part
@@ -46,13 +48,12 @@ def compare(
     require_ranking(metric)
     covariance = score_covariance(part, task, metric, [first, second], quantile)
     scores, errors, margin = covariance.scores, covariance.standard_errors, covariance.margin
-    lead = Estimate.around(
-        metric.sort_key(scores[1]) - metric.sort_key(scores[0]), covariance.gap_errors[0, 1], margin
-    )
+    gap_error = 0 if np.array_equal(first[part.rows], second[part.rows]) else covariance.gap_errors[0, 1]
+    lead = Estimate.around(metric.sort_key(scores[1]) - metric.sort_key(scores[0]), gap_error, margin)
     if lead.standard_error:
         p_value = 2 * float(stdtr(covariance.freedom, -abs(lead.value) / lead.standard_error))
     else:
-        p_value = float(lead.value == 0)
+        p_value = float(lead.value == 0 or covariance.units == 1)
     return Comparison(
         Estimate.around(scores[0], errors[0], margin),
         Estimate.around(scores[1], errors[1], margin),

@@ -13,6 +13,7 @@ from scoring.sample import Sample
 DRAWS = 200
 _CELLS = 2_000
 _SEED = 0
+_SMOOTHER_FREEDOM = 4  # about how many parameters the local regression spends
 
 
 class CurvePoint(NamedTuple):
@@ -62,15 +63,26 @@ def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Float
     """Each pool's mean outcome in `DRAWS` worlds where the predictions are right."""
     generator = np.random.default_rng(_SEED)
     shape = (DRAWS, len(pools.rows))
-
-    def pooled_squares(values: Floats) -> Floats:
-        squares = sample.weighted(values)[sample.levels.order] ** 2
-        return np.add.reduceat(squares, pools.rows.cumsum() - pools.rows)
-
+    squared_weights = sample.weighted(np.ones(sample.size))[sample.levels.order] ** 2
+    effective_rows = pools.weight**2 / np.add.reduceat(squared_weights, pools.rows.cumsum() - pools.rows)
     if sample.binary:
-        effective_rows = np.rint(pools.weight**2 / pooled_squares(np.ones(sample.size))).astype(np.int64)
-        return generator.binomial(effective_rows, np.clip(pools.predicted, 0, 1), shape) / effective_rows
-    # The noise is as large as the residuals around the smooth curve, wherever they lie.
-    noise = np.sqrt(pooled_squares(sample.y - np.interp(sample.p, at, smooth))) / pools.weight
-    outcomes: Floats = pools.predicted + noise * generator.standard_normal(shape)
+        trials = np.rint(effective_rows).astype(np.int64)
+        return generator.binomial(trials, np.clip(pools.predicted, 0, 1), shape) / trials
+    sizes, standardised = _noise(sample, at, smooth, pools.predicted)
+    # One row of each pool takes a real residual, skew and all; the rest of the pool averages to a normal.
+    noise = generator.choice(standardised, shape) + np.sqrt(pools.rows - 1) * generator.standard_normal(shape)
+    outcomes: Floats = pools.predicted + sizes * noise / np.sqrt(pools.rows * effective_rows)
     return outcomes
+
+
+def _noise(sample: Sample, at: Floats, smooth: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    """The size of the residuals around the smooth curve near each of `predicted`, and their shape."""
+    order = sample.levels.order
+    p, rows = sample.p[order], len(order)
+    residuals = sample.y[order] - np.interp(p, at, smooth)
+    bins = calibration.quantile_bins(sample, min(max(rows // 20, 1), 200), min_rows=10)
+    variance = np.add.reduceat(residuals**2, bins.rows.cumsum() - bins.rows) / bins.rows
+    standardised = residuals / np.maximum(np.sqrt(np.interp(p, bins.predicted, variance)), 1e-150)
+    standardised = (standardised - standardised.mean()) / (standardised.std() or 1)
+    variance *= rows / max(rows - _SMOOTHER_FREEDOM, 1)
+    return np.sqrt(np.interp(predicted, bins.predicted, variance)), standardised

@@ -59,6 +59,7 @@ def rank_sets(
     behind = keys[:, None] - keys
     errors = covariance.gap_errors
     clear = np.abs(behind) > _critical_values(covariance, errors)[:, None] * errors
+    clear &= covariance.units > 1  # one row shows no variation, which is not to say that there is none
     reach = covariance.margin * covariance.standard_errors
     columns = (
         covariance.scores,

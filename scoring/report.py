@@ -42,6 +42,7 @@ class Confusion:
 
     classes: list[str]
     weight: list[list[float]]
+    pooled: bool
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def confusion(sample: Sample) -> Confusion:
     size = len(names)
     cell = place[sample.true_class] * size + place[sample.predicted_class]
     weight = np.bincount(cell, sample.part.weights, size * size).astype(np.float64)
-    return Confusion(names, weight.reshape(size, size).tolist())
+    return Confusion(names, weight.reshape(size, size).tolist(), pooled=rest > 0)
 
 
 def confidence(sample: Sample) -> list[Bin]:

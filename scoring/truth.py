@@ -70,7 +70,8 @@ def _truth(part: Part, task: Task) -> Floats:
 
 def _histograms(sample: Sample, truth: Floats) -> TruthHistograms:
     predicted, true = (
-        np.histogram(values, BARS, (0, 1), weights=sample.part.weights)[0] / sample.weight
+        np.bincount(np.clip(values * BARS, 0, BARS - 1).astype(int), sample.part.weights, BARS)
+        / sample.weight
         for values in (sample.p, truth)
     )
     # Half a row in every bar keeps the divergence finite where the truth leaves one empty.

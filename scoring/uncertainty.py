@@ -73,15 +73,18 @@ def score_covariance(
     if part.weights is not None and not part.weights.all():
         part = _select(part, np.flatnonzero(part.weights))
     blocks = _blocks(part)
-    estimate = _Linearised if metric.has_influence else _Bootstrap
-    estimator = estimate(metric, part, blocks, len(predictions))
+    units = len(part.rows) if blocks is None else int(blocks.max()) + 1
+    estimator = (
+        _Linearised(metric, part, blocks, units, len(predictions))
+        if metric.has_influence
+        else _Bootstrap(metric, part, blocks, units)
+    )
     scores = np.empty(len(predictions))
     deviations = np.empty((len(predictions), estimator.width))
     for index in range(len(predictions)):
         sample = Sample(part, predictions[index], task, quantile)
         scores[index] = defined_score(metric, sample)
         deviations[index] = estimator.deviations(sample)
-    units = len(part.rows) if blocks is None else int(blocks.max()) + 1
     return Covariance(scores, deviations @ deviations.T, _method(metric), units)
 
 
@@ -121,9 +124,8 @@ def _blocks(part: Part) -> Ints | None:
 class _Linearised:
     """Each independent unit's influence on the score."""
 
-    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, submissions: int) -> None:
+    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, units: int, submissions: int) -> None:
         rows = len(part.rows)
-        units = rows if blocks is None else int(blocks.max()) + 1
         self.metric = metric
         self.width = min(units, max(_MAX_CELLS // max(submissions, 1), 2_000))
         self.columns = blocks
@@ -145,14 +147,12 @@ class _Bootstrap:
 
     width = RESAMPLES
 
-    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, submissions: int) -> None:
+    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, units: int) -> None:
         rows = len(part.rows)
-        units = rows if blocks is None else int(blocks.max()) + 1
         drawn = min(units, max(units * _RESAMPLED_ROWS // rows, 20))
-        picks = np.random.default_rng(SEED).integers(units, size=(RESAMPLES, drawn))
+        self.picks = np.random.default_rng(SEED).integers(units, size=(RESAMPLES, drawn))
         self.metric = metric
         self.factor = math.sqrt(drawn / units) * small_sample_factor(units)
-        self.picks = picks
         # Rows are numbered within the part, so that a resample reads from the smaller array.
         self.part = replace(part, rows=np.arange(rows))
         self.members = None

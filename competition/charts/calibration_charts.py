@@ -96,7 +96,7 @@ def _frame(calibration: Calibration, probabilities: bool) -> Plot:
     curve = calibration.curve
     values = [curve[0].predicted, curve[-1].predicted, *(row.observed for row in calibration.bins)]
     if len(curve) == 1:
-        values += [curve[0].low, curve[0].high]
+        values += [curve[0].low, curve[0].high, curve[0].predicted * 0.9, curve[0].predicted * 1.1]
     return square(values, probabilities=probabilities)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 MAX_TABLE_ROWS = 200
 MINUS = "−"
@@ -26,6 +27,8 @@ def number(value: float | None, digits: int = 4) -> str:
         return DASH
     if isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e12:
         return f"{value:,.0f}".replace("-", MINUS)
+    if 1e-8 <= abs(value) < 1e-4:
+        return f"{Decimal(f'{value:.{digits}g}'):f}".replace("-", MINUS)
     return f"{value + 0.0:,.{digits}g}".replace("-", MINUS)
 
 

@@ -69,9 +69,9 @@ def race(found: Race, metric: Metric) -> Chart:
         plot.line(_stairs(found.record, found.end), 0, "Best of all teams", "halo")
         for series, run in enumerate(found.leaders, start=1):
             stairs = _stairs(run.steps, found.end)
-            plot.line(stairs, series, markup.shorten(run.team, 190))
+            plot.line(stairs, series, f"{series}. {markup.shorten(run.team, 165)}")
             plot.dots(stairs[:1], series, names=[run.team])
-    changes = {0: "never changed hands", 1: "changed hands once"}
+    changes = {0: "never changed hands", 1: "changed hands once", 2: "changed hands twice"}
     sentence = (
         "The best public score so far, for the teams that ended on top of the public board. The lead "
         f"{changes.get(found.lead_changes, f'changed hands {found.lead_changes:,} times')}. Small late gains "
@@ -123,8 +123,11 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
 def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
     title = "What if the teams had pooled their predictions?"
     scores = [score for _, score in crowd.averages]
+    pooled = "Teams pooled, from the top of the public board"
     plot = Plot(
-        scales.ranks("Teams pooled, from the top of the public board", crowd.teams),
+        scales.logarithmic(pooled, [1, crowd.teams])
+        if crowd.teams > 50
+        else scales.ranks(pooled, crowd.teams),
         without_strays(f"Private {metric.title}", scores, [crowd.best_team, crowd.median_team]),
     )
     plot.level(crowd.median_team, "Median team")

@@ -13,9 +13,14 @@ from scoring.metrics import Metric
 
 def model_families(families: Sequence[Family], metric: Metric) -> Chart:
     title = "Private score by model family"
-    points = [(score, index) for index, family in enumerate(families) for score in family.scores]
+    # Teams take turns between three heights, so that equal scores don't hide one another.
+    points = [
+        (score, index + 0.13 * (turn % 3))
+        for index, family in enumerate(families)
+        for turn, score in enumerate(family.scores)
+    ]
     x = without_strays(score_title(metric, "Private"), [score for score, _ in points])
-    plot = Plot.of_rows(x, [family.name for family in families], row=30 if families else 80)
+    plot = Plot.of_rows(x, [family.name for family in families], row=36 if families else 80)
     if not families:
         plot.note("No team named its model")
     else:
@@ -41,7 +46,7 @@ def parameters_against_score(teams: Sequence[TeamResult], metric: Metric) -> Cha
     )
     left_out = team_dots(plot, points, [row[0] for row in rows])
     sentence = (
-        f"Each dot is a team, scored by {score_title(metric)}. More parameters always fit the training data "
+        f"Each dot is a team, scored by {score_title(metric)}. More parameters tend to fit the training data "
         f"better, but on new data they help only up to a point.{left_out}"
     )
     return Chart(title, sentence, plot.svg(title), *table(("Team", "Parameters", metric.title), rows, 5))

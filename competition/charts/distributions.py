@@ -55,7 +55,9 @@ def histogram(
     """Takes a `scoring.histogram.Histogram`, or the list of three lists that JSON makes of one."""
     edges, counts, classes = stored
     if classes:
-        sentence = sentence or "How many test rows you put in each class, or gave it the highest probability."
+        sentence = (
+            sentence or "How many rows went to each class: the one that you named, or thought most probable."
+        )
         return bars(title, sentence, classes, counts, columns=("Class", "Rows"))
     constant = edges[0] == edges[-1]
     x = scales.linear(axis, edges, pad=0.02)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 
 WIDTH = 480
-LETTER = 7.4  # the width of an average letter, at the size that the stylesheet sets
+LETTER = 7.7  # the width of an average letter, at the size that the stylesheet sets
 _WIDE = frozenset("MWmw@%")
 
 Pixel = tuple[float, float]
@@ -64,12 +64,15 @@ def _letter_width(letter: str) -> float:
 
 
 def shorten(words: str, room: float) -> str:
-    words = words[: int(room / LETTER) + 2]
-    if width(words) <= room:
+    """Cuts near the end but keeps the last letters, where names such as "Tuesday group 12" differ."""
+    most = int(room / LETTER) + 1
+    if len(words) <= most and width(words) <= room:
         return words
-    while words and width(words) > room - LETTER:
-        words = words[:-1]
-    return words.rstrip() + "…"
+    tail = words[-3:].lstrip() if most > 9 else ""
+    head = words[:most]
+    while head and width(f"{head}…{tail}") > room - LETTER / 2:
+        head = head[:-1]
+    return f"{head.rstrip()}…{tail}"
 
 
 def svg(name: str, height: float, content: str) -> str:

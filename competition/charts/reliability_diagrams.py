@@ -8,22 +8,31 @@ from competition.charts.plot import Plot
 
 
 def reliability(bins: Sequence[Sequence[float]], *, probabilities: bool, title: str = "Reliability") -> Chart:
-    """Each bin is (mean prediction, mean outcome, rows)."""
-    plot = square([value for row in bins for value in row[:2]], probabilities=probabilities)
+    """The public diagram. Each bin is (mean prediction, mean outcome, rows), already rounded."""
     if not bins:
-        plot.note("Too few rows for a diagram")
-        sentence = "A reliability diagram needs at least 100 public rows."
+        plot = Plot(scales.linear("", []), scales.linear("", []), height=60)
+        plot.note("No diagram")
+        sentence = "A reliability diagram needs probabilities or numbers, and at least 100 public rows."
     else:
+        values = [value for row in bins for value in row[:2]]
+        plot = square(values if probabilities else _with_room(values), probabilities=probabilities)
         plot.diagonal("Perfect calibration")
         plot.line([(row[0], row[1]) for row in bins], kind="thread")
         bin_dots(plot, bins)
         outcome = "how often the event happened" if probabilities else "the mean outcome"
         sentence = (
-            f"Each dot is a group of rows with similar predictions, set against {outcome}. "
-            "Above the diagonal you predicted too low, and below it too high. Small gaps come by chance."
+            f"Each dot is a group of rows with similar predictions, set against {outcome}. Above the "
+            "diagonal you predicted too low, and below it too high. Small gaps come by chance, and from "
+            "rounding to two digits."
         )
     rows = [(predicted, observed, int(count)) for predicted, observed, count in bins]
     return Chart(title, sentence, plot.svg(title), *table(("Mean prediction", "Mean outcome", "Rows"), rows))
+
+
+def _with_room(values: Sequence[float]) -> list[float]:
+    """A range narrow enough to turn one step of rounding into a gulf would mislead."""
+    middle = (min(values) + max(values)) / 2
+    return [*values, middle * 0.8, middle * 1.2]
 
 
 def square(values: Sequence[float], *, probabilities: bool) -> Plot:

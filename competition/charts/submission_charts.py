@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from competition.charts import calibration_charts, markup, scales, truth_charts
-from competition.charts.chart import Chart, number, percent, table
+from competition.charts.chart import Cell, Chart, number, percent, table
 from competition.charts.distributions import histogram
 from competition.charts.plot import Plot, Point
 from competition.charts.reliability_diagrams import bin_dots, square
@@ -109,7 +109,7 @@ def confusion(found: Confusion) -> Chart:
     across = tuple(Tick(index, markup.shorten(name, 320 / size - 10)) for index, name in down)
     x, y = Axis("Your class", -0.5, size - 0.5, across), Axis("True class", size - 0.5, -0.5, down)
     plot = Plot(x, y, height=min(256, 72 * size), grid=False)
-    rows = []
+    rows: list[list[Cell]] = []
     for true, (name, weights) in enumerate(zip(found.classes, found.weight, strict=True)):
         total = sum(weights)
         shares = [weight / total if total else None for weight in weights]
@@ -119,11 +119,13 @@ def confusion(found: Confusion) -> Chart:
                 (given - 0.5, true - 0.5), (given + 0.5, true + 0.5), 1 if given == true else 2, kind=shade
             )
             plot.label((given, true), percent(share), classes="chart-middle")
-        rows.append((name, *weights, percent(shares[true])))
+        rows.append([name, *weights, percent(shares[true])])
     sentence = (
         "Each row shares out one true class by the class that you named or thought most probable. The "
         "diagonal is what you got right."
     )
+    if found.pooled:
+        sentence += " The last cell also holds mix-ups among the pooled classes."
     return Chart(title, sentence, plot.svg(title), *table(("True class", *found.classes, "Found"), rows))
 
 
