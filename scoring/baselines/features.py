@@ -62,11 +62,11 @@ class Category:
     has_rare: bool
 
     @classmethod
-    def learn(cls, table: Table, name: str, most: int) -> Self:
+    def learn(cls, table: Table, name: str, most: int, fewest: int) -> Self:
         counted = pc.value_counts(table.cells[name].fill_null(""))
         counts = counted.field("counts").to_numpy()
         order = np.argsort(-counts, kind="stable")[:most]
-        kept = order[counts[order] > 1]
+        kept = order[counts[order] >= fewest]
         levels = counted.field("values").take(kept).to_pylist()
         return cls(name, tuple(levels), 0 < len(kept) < len(counts))
 
@@ -96,11 +96,12 @@ class Design:
     rows: int
 
     @classmethod
-    def learn(cls, table: Table, names: Sequence[str]) -> Self:
+    def learn(cls, table: Table, names: Sequence[str], fewest: int = 2) -> Self:
+        """A level gets a dummy of its own if it has at least `fewest` rows."""
         categories = sum(name not in table.numeric for name in names)
         most = int(np.clip(MOST_DUMMIES // max(categories, 1), 5, MOST_LEVELS))
         columns = [
-            Number.learn(table, name) if name in table.numeric else Category.learn(table, name, most)
+            Number.learn(table, name) if name in table.numeric else Category.learn(table, name, most, fewest)
             for name in names
         ]
         return cls((), (), 0)._filled(table, tuple(column for column in columns if column.labels))

@@ -94,7 +94,7 @@ def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
 
 def _tree(job: Job, leaves: int) -> tuple[Estimator, str]:
     kind = tree.DecisionTreeClassifier if job.classes else tree.DecisionTreeRegressor
-    smallest = int(np.clip(job.rows // (8 * leaves), 2, 50))
+    smallest = int(np.clip(job.rows // (8 * leaves), 5, 50))
     estimator = kind(max_leaf_nodes=leaves, min_samples_leaf=smallest, random_state=job.seed)
     return estimator, f"At most {leaves} leaves"
 
@@ -104,7 +104,8 @@ def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, 
     trees, tried = job.scaled(100), ceil(share * job.width)
     leaf = smallest_leaf or (1 if job.classes else 5)
     estimator = kind(trees, max_features=tried, min_samples_leaf=leaf, random_state=job.seed)
-    return estimator, f"{trees} unpruned trees, trying {tried} of {job.width} variables at each split"
+    grown = f"trees with at least {leaf} rows a leaf" if smallest_leaf else "unpruned trees"
+    return estimator, f"{trees} {grown}, trying {tried} of {job.width} variables at each split"
 
 
 def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
@@ -134,9 +135,8 @@ def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
         return make_pipeline(kernel, machine), text
     everything = np.arange(job.rows)
     can_hold_out = np.unique(job.y, return_counts=True)[1].min() >= 3
-    platt = CalibratedClassifierCV(
-        svm.LinearSVC(C=cost, dual=False, tol=1e-3), cv=3 if can_hold_out else [(everything, everything)]
-    )
+    held_out = {"cv": 3, "ensemble": False} if can_hold_out else {"cv": [(everything, everything)]}
+    platt = CalibratedClassifierCV(svm.LinearSVC(C=cost, dual=False, tol=1e-3), **held_out)
     return make_pipeline(kernel, platt), f"{text}, Platt scaling"
 
 

@@ -15,6 +15,8 @@ from scoring.baselines.sampling import FOLDS, folds_of, shuffled
 _FIRST_ROWS = 300
 _MOST_CELLS = 30_000_000
 _MOST_SCORED = 100_000
+_TICK = 1e-6
+_SPLINE_COLUMNS = 14
 # A fit's time is taken to grow as rows to this power: trees sort, and large arrays leave the cache.
 _GROWTH = 1.2
 # Shares of the time that is left at each stage.
@@ -47,7 +49,8 @@ class Search:
         self.design, self.y, self.goal, self.deadline = design, y, goal, deadline
         self.learner = Learner(MODELS[name], len(goal.task.classes), design.continuous, seed)
         self.order = shuffled(y, bool(goal.task.classes), seed)
-        self.most = min(len(self.order), _MOST_CELLS // (len(design.labels) + 8 * len(design.continuous) + 1))
+        width = len(design.labels) + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
+        self.most = min(len(self.order), _MOST_CELLS // max(width, 1))
         self.least = min(self.most, _FIRST_ROWS)
 
     def run(self, rows_to_predict: int) -> Tuned:
@@ -62,7 +65,7 @@ class Search:
         )
         x, y = self._sample(rows)
         fit = self.learner.fit(x, self.goal.outcome(y), best.setting)
-        scored = slice(max(min(rows_to_predict, _MOST_SCORED), search_rows))
+        scored = slice(max(min(rows_to_predict // 4, _MOST_SCORED), search_rows))
         training_score = self.goal.score(y[scored], best.rule(fit.predict(x[scored])))
         parameters = None if fit.estimator is None else self.learner.model.parameters(fit.estimator)
         text = "; ".join(filter(None, (fit.text, best.rule_text))) + "."
@@ -77,27 +80,34 @@ class Search:
         return self.design.matrix(self.order[:rows]), self.y[self.order[:rows]]
 
     def _affordable(self, rows: float, seconds: float, allowed: float) -> int:
-        return int(np.clip(rows * (allowed / max(seconds, 1e-6)) ** (1 / _GROWTH), self.least, self.most))
+        return int(np.clip(rows * (allowed / max(seconds, _TICK)) ** (1 / _GROWTH), self.least, self.most))
 
     def _time_a_fit(self, rows_to_predict: int) -> tuple[int, float]:
-        """Fits ever more rows while that is quick, and lowers the effort if predicting would be too slow."""
+        """Fits ever more rows while that is quick, sets the effort, and keeps time back for predicting."""
         rows = self.least
         while True:
             x, y = self._sample(rows)
             start = monotonic()
             fit = self.learner.fit(x, self.goal.outcome(y), self.learner.model.settings[0])
-            seconds = monotonic() - start
+            seconds = max(monotonic() - start, _TICK)
             if rows == self.most or seconds > _TRIAL * self._left() / 2:
                 break
             rows = min(3 * rows, self.most)
-        probe = self.design.matrix(np.resize(self.order, min(rows_to_predict, 5000)))
-        start = monotonic()
-        fit.predict(probe)
-        predicting = (monotonic() - start) * rows_to_predict / len(probe)
+        predicting = self._time_to_predict(fit, rows_to_predict)
+        left = self._left()
         # Twice, because the final fit has more rows, and so deeper trees.
-        effort = float(np.clip(_PREDICTION * self._left() / max(2 * predicting, 1e-6), 0.1, 1))
+        for_prediction = _PREDICTION * left / (2 * predicting)
+        for_fitting = _SEARCH * left / (FOLDS * seconds) if rows == self.least else 1
+        effort = float(np.clip(min(for_prediction, for_fitting), 0.1, 1))
         self.learner = replace(self.learner, effort=effort)
+        self.deadline -= min(predicting, left / 2)
         return rows, seconds
+
+    def _time_to_predict(self, fit: Fit, rows: int) -> float:
+        probe = np.resize(self.order, np.clip(rows, 1, 3000))
+        start = monotonic()
+        fit.predict(self.design.matrix(probe))
+        return max(monotonic() - start, _TICK) * max(rows / len(probe), 1)
 
     def _try_settings(self, rows: int) -> list[Trial]:
         stop = monotonic() + _SEARCH * self._left()

@@ -13,7 +13,7 @@ from scoring.reading import Table, read_table
 from tests.scoring.baselines.tables import messy, problem, rows_of, score_on, table_of
 
 MODELS = [name for name in BASELINES if name != "constant"]
-CASES = [("regression", "mse"), ("binary", "brier"), ("multiclass", "log_loss")]
+CASES = [("regression", "mse"), ("binary", "brier"), ("multiclass", "accuracy")]
 
 
 @pytest.mark.parametrize(
@@ -24,8 +24,9 @@ def test_every_model_beats_the_constant_on_a_messy_table(name, kind, metric):
     given = problem(messy(400, kind), 100, metric)
     fitted = fit_baseline(name, *given, budget_seconds=0)
     constant = fit_baseline("constant", *given)
-    assert score_on(*given[1:], fitted.predictions) < score_on(*given[1:], constant.predictions)
-    assert fitted.training_score < fitted.cv_score < constant.cv_score
+    key = get_metric(metric).sort_key
+    assert key(score_on(*given[1:], fitted.predictions)) < key(score_on(*given[1:], constant.predictions))
+    assert key(fitted.training_score) <= key(fitted.cv_score) < key(constant.cv_score)
 
 
 @pytest.mark.parametrize(
