@@ -1,0 +1,149 @@
+"""Keeps the instructor's features, and draws new outcomes from a model fitted to the old ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.arrays import Floats, Ints
+from scoring.baselines import BASELINES
+from scoring.baselines.features import Design
+from scoring.baselines.sampling import shuffled
+from scoring.faults import Fault, Refusal
+from scoring.matching import encode_target
+from scoring.matching.targets import column_named
+from scoring.preparing.cells import as_text
+from scoring.preparing.ids import is_identifier
+from scoring.preparing.writing import table_csv
+from scoring.reading import Table
+from scoring.reading.wording import listing, quote
+from scoring.simulation.catalogue import TRUTH_COLUMN, Simulated
+from scoring.simulation.draws import Draws
+from scoring.task import Kind, Task
+
+REDRAW_MODELS = {name: BASELINES[name].title for name in ("linear", "additive", "forest", "boosting")}
+_FEWEST_ROWS = 20
+_MOST_FITTED = 50_000
+_GIVES_AWAY = 0.999
+
+_DESCRIPTION = (
+    "The features are real, but the target is simulated: it was drawn afresh from a model of the original "
+    "data. Looking up the original outcomes won't give you these. After the reveal you will see the true "
+    "{truth}, and how much of your error was luck.\n"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcomes:
+    truth: Floats
+    cells: pa.Array
+    text: str
+
+
+def redraw(
+    table: Table, target: str, task: Task, model: str, *, drop: Sequence[str] = (), seed: int
+) -> Simulated:
+    """Dropped columns and identifiers are neither used nor kept. Rows without a target get one too."""
+    from scoring.simulation.true_model import fit_truth
+
+    target = column_named(table, target)
+    left_out = {target, *(column_named(table, name) for name in drop)}
+    names = [name for name in table.names if name not in left_out and not is_identifier(table, name)]
+    y = encode_target(table, target, task)
+    draws = Draws(seed, "redraw")
+    fitting_seed = int(draws.between("fitting", 0, 2**32))
+    rows = shuffled(y, bool(task.classes), fitting_seed)[:_MOST_FITTED]
+    design = Design.learn(table, names)
+    _check(model, task, design, y[rows])
+    _check_for_copies(table, design, y, rows)
+    fitted, formula = fit_truth(model, design, y, rows, task, fitting_seed)
+    outcomes = _events(fitted, task, draws) if task.classes else _numbers(fitted, y, draws)
+    truth_column = TRUTH_COLUMN
+    while table.find(truth_column):
+        truth_column += "_"
+    cells = table.cells.select(names).append_column(target, outcomes.cells)
+    return Simulated(
+        csv=table_csv(cells.append_column(truth_column, as_text(outcomes.truth))),
+        target=target,
+        truth_column=truth_column,
+        metric="brier" if task.classes else "mse",
+        description=_DESCRIPTION.format(truth="probabilities" if task.classes else "means"),
+        formula=f"{formula}\n{outcomes.text}",
+        positive=task.positive,
+    )
+
+
+def _check(model: str, task: Task, design: Design, y: Floats) -> None:
+    if model not in REDRAW_MODELS:
+        message = f"Outcomes can't be drawn from {quote(model)}. Choose from {listing(list(REDRAW_MODELS))}."
+        raise Refusal(Fault("unknown_model", message))
+    if task.kind is Kind.MULTICLASS:
+        message = (
+            "Redrawing needs a target of numbers or of two classes. Merge classes, or choose another target."
+        )
+        raise Refusal(Fault("unsuitable_target", message))
+    if len(y) < _FEWEST_ROWS or not np.ptp(y):
+        message = (
+            f"Redrawing needs a target that varies, in at least {_FEWEST_ROWS} rows. Use a larger table."
+        )
+        raise Refusal(Fault("too_few_rows", message))
+    if not design.labels:
+        raise Refusal(Fault("no_features", "No column that varies is left to fit a model to. Drop fewer."))
+
+
+def _check_for_copies(table: Table, design: Design, y: Floats, rows: Ints) -> None:
+    """A column that restates the outcome would carry the original into the new table."""
+    copies = [
+        column.name
+        for column, values in zip(design.columns, design.values, strict=True)
+        if _restates(np.nan_to_num(values[rows]), y[rows], column.name in table.numeric)
+    ]
+    if copies:
+        message = f"The original outcome can be read from {listing(copies)}. Drop that from the table."
+        raise Refusal(Fault("outcome_in_features", message))
+
+
+def _restates(values: Floats, y: Floats, numeric: bool) -> bool:
+    """Whether the outcome is a monotone function of a number, or has one value in each category."""
+    if numeric:
+        # Ties are put in the outcome's wrong order, so that a column of few values can't pass by default.
+        steps = [np.diff(y[np.lexsort((-y, sign * values))]) for sign in (1, -1)]
+        return any(np.all(step >= 0) for step in steps)
+    levels = np.unique(values, return_inverse=True)[1]
+    means = np.bincount(levels, y) / np.bincount(levels)
+    return bool(np.var(means[levels]) > _GIVES_AWAY * np.var(y))
+
+
+def _events(probabilities: Floats, task: Task, draws: Draws) -> _Outcomes:
+    labels = pa.array(task.classes).take(draws.events("outcome", probabilities).astype(np.int64))
+    return _Outcomes(probabilities, labels, "Each outcome was drawn with that probability.")
+
+
+def _numbers(means: Floats, y: Floats, draws: Draws) -> _Outcomes:
+    """Noise as large as the model's residuals, from a family that keeps wages positive and counts whole."""
+    from scipy import stats
+
+    known = ~np.isnan(y)
+    variance = float(np.mean((y - means)[known] ** 2))
+    chance = draws.uniform("outcome", len(y))
+    y = y[known]
+    if y.min() < 0:
+        text = f"Each outcome is that mean plus normal noise with standard deviation {variance**0.5:.4g}."
+        return _Outcomes(means, _rounded(means + variance**0.5 * stats.norm.ppf(chance), variance), text)
+    floor = y.mean() / 100
+    text = f"Means below {floor:.4g} were raised to it. " if means.min() < floor else ""
+    means = means.clip(floor)
+    if not (y % 1).any() and y.mean() / 2 < variance < 2 * y.mean():
+        counts = stats.poisson.ppf(chance, means)
+        return _Outcomes(means, as_text(counts), f"{text}Each outcome is a Poisson count with that mean.")
+    shape = np.mean(means**2) / max(variance, 1e-12 * y.var())
+    text += (
+        f"Each outcome is that mean times gamma noise with mean 1 and standard deviation {shape**-0.5:.4g}."
+    )
+    return _Outcomes(means, _rounded(means * stats.gamma.ppf(chance, shape) / shape, variance), text)
+
+
+def _rounded(values: Floats, variance: float) -> pa.Array:
+    """To about a ten-thousandth of the noise."""
+    return as_text(values.round(max(4 - int(np.log10(max(variance, 1e-30)) // 2), 0)))
