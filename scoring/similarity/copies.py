@@ -1,0 +1,218 @@
+"""Identical and disguised copies across teams."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.reading import Table
+from scoring.similarity.files import (
+    File,
+    digest,
+    nearest,
+    one_per_row,
+    read_files,
+    rows_to_keep,
+    sample_rows,
+    share_of_equal_rows,
+    unit,
+)
+from scoring.similarity.findings import Entry, Finding, Group, Sign, in_order, teams_of
+from scoring.similarity.noise import NoiseTest, noise_test
+from scoring.similarity.plain import MANY_VALUES, are_plain_labels, is_plain
+from scoring.similarity.terms import Terms
+from scoring.task import Kind, Needs, Task
+
+FEWEST_ROWS = 20
+SAME_RESIDUALS = 0.9995
+SAME_ROWS = 0.9
+CLOSE = 0.95
+CLOSE_LABELS = 0.8
+_SAME_MODEL = 0.9999
+_NEIGHBOURS = 10
+_SUSPECTS = 2
+_BASELINE_OWNER = -1
+
+
+@dataclass(frozen=True)
+class Copies:
+    """At most one finding of each sign for a set of teams; its evidence counts the `matches`."""
+
+    findings: tuple[Finding, ...] = ()
+    groups: tuple[Group, ...] = ()
+    rows_compared: int = 0
+
+
+def find_copies(
+    entries: Sequence[Entry], test: Table, task: Task, needs: Needs, *, baselines: Sequence[Floats] = ()
+) -> Copies:
+    """`test` is the test file that students have; `baselines` are the predictions published to them."""
+    if len(teams_of(entries)) < 2 or test.cells.num_rows < FEWEST_ROWS:
+        return Copies()
+    width = len(task.classes) if task.kind is Kind.MULTICLASS and needs is Needs.PROBABILITY else 1
+    rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), width))
+    files = read_files(entries, baselines, rows)
+    comparison = _Comparison(files, Terms.of(test, task, rows), needs is Needs.LABEL)
+    return Copies(_condensed(comparison.findings()), tuple(comparison.groups()), len(rows))
+
+
+class _Comparison:
+    """Files are known by their place in `files`. A file's owner is the team that sent it first."""
+
+    def __init__(self, files: list[File], terms: Terms, labels: bool) -> None:
+        self.files, self.terms, self.labels = files, terms, labels
+        self.units = np.array([unit(one_per_row(file.values)) for file in files])
+        numbers = {team: number for number, team in enumerate({t for file in files for t in file.teams})}
+        self.owners = np.array(
+            [_BASELINE_OWNER if f.is_baseline else numbers[f.entries[0].team] for f in files]
+        )
+        self.published = self.units[self.owners == _BASELINE_OWNER]
+        self.ranks = np.empty(self.units.shape, dtype=np.float32)
+        self.orders = [self._rank(index) for index in range(len(files))]
+        self.same_order = defaultdict(list)
+        for index, order in enumerate(self.orders):
+            self.same_order[order].append(index)
+        self.linked: defaultdict[int, set[int]] = defaultdict(set)
+        self.traced: set[int] = set()  # files whose source has been found
+        self.is_plain = cache(self._is_plain)
+
+    def findings(self) -> list[Finding]:
+        found = [*self._identical(), *self._same_order(), *self._edited(), *self._same_residuals()]
+        neighbours = nearest(self.units, self.owners, _NEIGHBOURS)
+        found += self._added_noise(range(len(self.files)), neighbours)
+        # In a chain, the last copy helps to predict the middle one, until it is known and left out.
+        return [*found, *self._added_noise(sorted(self.linked), neighbours)]
+
+    def groups(self) -> Iterator[Group]:
+        left = np.flatnonzero((self.owners != _BASELINE_OWNER) & self.units.any(axis=1))
+        step = max(self.units.shape[1] // 500, 1)
+        sketches = np.array([unit(values[::step]) for values in self.units], dtype=np.float32)
+        while len(left):
+            leader = int(left[0])
+            alike = ((sketches @ sketches[leader])[left] >= _SAME_MODEL) | (left == leader)
+            entries = in_order(entry for index in left[alike] for entry in self.files[index].entries)
+            left = left[~alike]
+            if len(teams := teams_of(entries)) > 1 and self.is_plain(leader):
+                sentence = (
+                    f"{len(teams)} teams sent the same plain model of the features. Anyone who fits it gets "
+                    "these predictions, so a copy can't be told from honest work."
+                )
+                yield Group(teams, tuple(entry.submission for entry in entries), sentence)
+
+    def _rank(self, index: int) -> bytes | int:
+        """Keeps the ranks, and hashes them. A file of few values stands alone: its ranks mean little."""
+        levels, ranks = np.unique(one_per_row(self.files[index].values), return_inverse=True)
+        self.ranks[index] = unit(ranks.astype(np.float64))
+        return digest(ranks) if len(levels) >= MANY_VALUES and not self.labels else index
+
+    def _is_plain(self, index: int) -> bool:
+        return (are_plain_labels if self.labels else is_plain)(self.files[index].values, self.terms)
+
+    def _is_common(self, index: int) -> bool:
+        """Open to everyone: a baseline or a plain model, on any scale."""
+        if (self.published @ self.units[index] >= SAME_RESIDUALS).any():
+            return True
+        return any(self.files[i].is_baseline or self.is_plain(i) for i in self.same_order[self.orders[index]])
+
+    def _link(self, *indices: int) -> list[Entry]:
+        for index in indices:
+            self.linked[index].update(int(self.owners[other]) for other in indices)
+        return [entry for index in indices for entry in self.files[index].entries]
+
+    def _identical(self) -> Iterator[Finding]:
+        for index, file in enumerate(self.files):
+            if len(file.teams) > 1 and not self._is_common(index):
+                sentence = (
+                    f"{len(file.teams)} teams sent exactly the same predictions, and no plain model explains "
+                    "them. The same code with the same seed, such as a lecture's, would also do this."
+                )
+                yield Finding.about(file.entries, Sign.IDENTICAL, sentence, teams=len(file.teams))
+
+    def _same_order(self) -> Iterator[Finding]:
+        for indices in self.same_order.values():
+            if len(set(self.owners[indices])) > 1 and not self._is_common(indices[0]):
+                rows = self.units.shape[1]
+                sentence = (
+                    f"These files put all {rows:,} compared rows in the same order, as when one is another "
+                    "rescaled or transformed."
+                )
+                yield Finding.about(self._link(*indices), Sign.SAME_ORDER, sentence, rows=rows)
+
+    def _edited(self) -> Iterator[Finding]:
+        """Looks among files of similar ranks, because one wild value would spoil a correlation."""
+        for index, closest in enumerate(nearest(self.ranks, self.owners, 1)):
+            for other in closest:
+                share = share_of_equal_rows(self.files[index].values, self.files[other].values)
+                if share >= SAME_ROWS and self._are_apart(index, other) and self._are_own(index, other):
+                    sentence = (
+                        f"These files have exactly the same prediction in {share:.1%} of the compared rows, "
+                        "as when one is the other with a few rows edited."
+                    )
+                    yield Finding.about(self._link(index, other), Sign.EDITED, sentence, equal_share=share)
+
+    def _same_residuals(self) -> Iterator[Finding]:
+        residuals = self.terms.residuals(self.units)
+        residuals /= np.linalg.norm(residuals, axis=1, keepdims=True).clip(1e-9)
+        for index, closest in enumerate(nearest(residuals, self.owners, _SUSPECTS)):
+            for other in closest:
+                correlation = residuals[index] @ residuals[other]
+                if (
+                    correlation >= SAME_RESIDUALS
+                    and self._is_new(index, other)
+                    and self._are_own(index, other)
+                ):
+                    sentence = (
+                        "What a plain model can't explain in these two files is the same "
+                        f"(correlation {correlation:.5f}), as when one is the other rounded or blended."
+                    )
+                    entries = self._link(index, other)
+                    yield Finding.about(entries, Sign.SAME_RESIDUALS, sentence, correlation=correlation)
+
+    def _added_noise(self, indices: Sequence[int], neighbours: list[list[int]]) -> Iterator[Finding]:
+        """Tests a file against its closest alone, so as not to pin a copy on a lookalike of its source."""
+        for index in indices:
+            known = {int(self.owners[index]), *self.linked.get(index, ())}
+            source = next((other for other in neighbours[index] if self.owners[other] not in known), None)
+            if source is None or index in self.traced or not self._is_new(index, source):
+                continue
+            others = [other for other in neighbours[source] if self.owners[other] not in known]
+            test = noise_test(self.units[index], self.units[source], self.units[others], self.terms)
+            if test and self._are_own(index, source):
+                self.traced.add(index if test.shows_direction else max(index, source))
+                yield self._noise_finding(index, source, test)
+
+    def _noise_finding(self, index: int, source: int, test: NoiseTest) -> Finding:
+        correlation = self.units[index] @ self.units[source]
+        which = ("The later" if index > source else "The earlier") if test.shows_direction else "One"
+        sentence = (
+            f"{which} file looks like the other with random changes (correlation {correlation:.4f}): given "
+            f"the other, the features and the rest of the class say nothing more about it (F = {test.f:.2f})."
+        )
+        entries = self._link(index, source)
+        return Finding.about(entries, Sign.ADDED_NOISE, sentence, correlation=correlation, **asdict(test))
+
+    def _is_new(self, index: int, other: int) -> bool:
+        close = self.units[index] @ self.units[other] > (CLOSE_LABELS if self.labels else CLOSE)
+        return bool(close) and self._are_apart(index, other)
+
+    def _are_apart(self, index: int, other: int) -> bool:
+        """From different teams, and not yet linked."""
+        shared = self.files[index].teams & self.files[other].teams
+        return not shared and self.owners[other] not in self.linked.get(index, ())
+
+    def _are_own(self, *indices: int) -> bool:
+        return not any(self._is_common(index) for index in indices)
+
+
+def _condensed(findings: list[Finding]) -> tuple[Finding, ...]:
+    first: dict[tuple[Sign, frozenset[int]], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.sign, frozenset(finding.teams)), finding)
+    matches = Counter((finding.sign, frozenset(finding.teams)) for finding in findings)
+    return tuple(
+        replace(finding, evidence={**finding.evidence, "matches": matches[key]})
+        for key, finding in first.items()
+    )

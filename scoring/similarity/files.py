@@ -1,0 +1,93 @@
+"""The class's distinct files, each read once and kept as a hash and a sample of its rows."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.arrays import Floats, Ints
+from scoring.similarity.findings import Entry, in_order
+
+_CELLS_KEPT = 16_000_000
+_BLOCK = 512
+_FINE_VALUES = 100
+
+
+@dataclass(eq=False)
+class File:
+    values: Floats  # on the sampled rows
+    entries: list[Entry] = field(default_factory=list)
+    is_baseline: bool = False
+
+    @property
+    def teams(self) -> set[int]:
+        return {entry.team for entry in self.entries}
+
+
+def sample_rows(rows: int, most: int) -> Ints:
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
+
+
+def rows_to_keep(files: int, width: int) -> int:
+    return int(np.clip(_CELLS_KEPT // (max(files, 1) * width), 1000, 5000))
+
+
+def read_files(entries: Iterable[Entry], baselines: Sequence[Floats], rows: Ints) -> list[File]:
+    """In order of first appearance, baselines first."""
+    files = {digest(values): File(values[rows], is_baseline=True) for values in baselines}
+    for entry in in_order(entries):
+        values = entry.load()
+        files.setdefault(digest(values), File(values[rows])).entries.append(entry)
+    return list(files.values())
+
+
+def digest(values: Floats | Ints) -> bytes:
+    # Adding zero turns -0.0 into 0.0.
+    return hashlib.sha256(np.ascontiguousarray(values + 0.0).data).digest()
+
+
+def contrast(classes: int) -> Floats:
+    """Unevenly spaced weights that add up to zero, to turn a row's classes into one number."""
+    weights = np.sqrt(np.random.default_rng(0).permutation(classes) + 1.0)
+    return np.asarray(weights - weights.mean())
+
+
+def one_per_row(values: Floats) -> Floats:
+    return values if values.ndim == 1 else values @ contrast(values.shape[1])
+
+
+def unit(values: Floats) -> Floats:
+    """Centred and of length one, so that a dot product is a correlation. A constant becomes zeros."""
+    if not np.ptp(values):
+        return np.zeros(len(values))
+    centred = (values - values.mean()) / np.ptp(values)
+    return np.asarray(centred / np.linalg.norm(centred))
+
+
+def share_of_equal_rows(first: Floats, second: Floats) -> float:
+    """Zero where the values are so coarse that rows agree by chance. The commonest value doesn't count."""
+    values = one_per_row(first)
+    equal = values == one_per_row(second)
+    if equal.mean() < 0.5:
+        return 0.0
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < min(_FINE_VALUES, 0.8 * len(values)):
+        return 0.0
+    return float(equal[values != levels[counts.argmax()]].mean())
+
+
+def nearest(units: NDArray[np.floating], owners: Ints, count: int) -> list[list[int]]:
+    """For each file, the most correlated file of each of the `count` closest other owners, closest first."""
+    single = units.astype(np.float32, copy=False)
+    members = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
+    found = []
+    for start in range(0, len(units), _BLOCK):
+        correlations = single[start : start + _BLOCK] @ single.T
+        best = np.column_stack([files[correlations[:, files].argmax(axis=1)] for files in members])
+        closeness = np.take_along_axis(correlations, best, axis=1)
+        closeness[owners[best] == owners[start : start + _BLOCK, None]] = -np.inf
+        order = np.argsort(-closeness, axis=1, kind="stable")[:, : min(count, len(members) - 1)]
+        found += np.take_along_axis(best, order, axis=1).tolist()
+    return found

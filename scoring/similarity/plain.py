@@ -1,0 +1,101 @@
+"""Whether a file is a plain model: one that any two students can arrive at, digit for digit."""
+
+import warnings
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import special
+
+from scoring.arrays import Bools, Floats
+from scoring.similarity.files import contrast
+from scoring.similarity.terms import Terms
+
+UNEXPLAINED = 0.01
+MANY_VALUES = 20
+_SPARE_ROWS = 5
+Link = tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]
+_IDENTITY: Link = (np.asarray, np.asarray)
+
+
+def is_plain(values: Floats, terms: Terms) -> bool:
+    """Whether a linear, logit, probit or log-linear fit leaves under 1% of the spread, besides rounding."""
+    if values.ndim == 2:
+        return _is_plain_for_classes(values, terms)
+    if not np.ptp(values):
+        return True
+    tolerance = np.hypot(UNEXPLAINED * values.std(), min(_rounding_error(values), values.std() / 4))
+    return any(
+        _error(values, kept, link, terms) <= tolerance
+        for kept in _rows_to_fit(values)
+        for link in _links(values[kept])
+    )
+
+
+def are_plain_labels(labels: Floats, terms: Terms) -> bool:
+    """Whether a linear boundary in the terms gives these labels, bar one in fifty of the less common ones."""
+    from sklearn.linear_model import LogisticRegression
+
+    counts = np.unique(labels, return_counts=True)[1]
+    if len(counts) == 1 or terms.additive == 1:
+        return len(counts) == 1
+    x = terms.basis[: terms.additive].T * np.sqrt(len(labels))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        boundary = LogisticRegression(C=1e4, max_iter=100).fit(x, labels)
+    return bool((boundary.predict(x) != labels).sum() <= (len(labels) - counts.max()) / 50)
+
+
+def _is_plain_for_classes(values: Floats, terms: Terms) -> bool:
+    """In a multinomial logit or LDA, any contrast of the log probabilities is linear."""
+    rounding = _rounding_error(values)
+    kept = values.min(axis=1) > max(10 * rounding, values.min() * (1 + 1e-9), 1e-12)
+    if not np.ptp(values, axis=0).any() or kept.sum() <= terms.variables + _SPARE_ROWS:
+        return not np.ptp(values, axis=0).any()
+    weights = contrast(values.shape[1])
+    index = np.log(values.clip(1e-12)) @ weights
+    blur = rounding * np.sqrt(np.mean(values[kept] ** -2.0 @ weights**2))
+    return bool(_error(index, kept, _IDENTITY, terms) <= np.hypot(UNEXPLAINED * index[kept].std(), blur))
+
+
+def _rows_to_fit(values: Floats) -> Iterator[Bools]:
+    """All rows; then, in case the predictions were clipped, those off the floor and ceiling."""
+    yield np.ones(len(values), dtype=bool)
+    inside = (values > values.min()) & (values < values.max())
+    clipped = (~inside).sum() > 2 or values.min() == 0 or values.max() == 1
+    if clipped and len(np.unique(values[inside])) >= min(MANY_VALUES, len(values) // 2):
+        yield inside
+
+
+def _links(values: Floats) -> Iterator[Link]:
+    if values.min() > 0 and values.max() < 1:
+        yield special.logit, special.expit
+        yield special.ndtri, special.ndtr
+    yield _IDENTITY
+    if values.min() > 0:
+        yield np.log, np.exp
+    if values.min() >= 0:
+        yield np.log1p, np.expm1
+
+
+def _error(values: Floats, kept: Bools, link: Link, terms: Terms) -> float:
+    """The residual standard deviation, on the predictions' own scale, of a fit on the link's scale."""
+    forward, back = link
+    index = forward(values[kept])
+    if kept.all():
+        size, fitted = len(terms.basis), index - terms.residuals(index)
+    else:
+        size = min(len(terms.basis), max(len(index) - _SPARE_ROWS, 1))
+        basis, dropped = terms.basis[:size, kept], terms.basis[:size, ~kept]
+        # The basis is orthonormal on all rows, so the few dropped ones give the cross-products of the rest.
+        cross = (1 + 1e-10) * np.eye(size) - dropped @ dropped.T
+        fitted = np.linalg.solve(cross, basis @ index) @ basis
+    with np.errstate(over="ignore"):
+        return float(np.linalg.norm(values[kept] - back(fitted)) / np.sqrt(max(len(index) - size, 1)))
+
+
+def _rounding_error(values: Floats) -> float:
+    """A generous standard deviation of the error made by rounding to the decimals that the values have."""
+    for decimals in range(7):
+        if np.allclose(values, values.round(decimals), rtol=1e-12, atol=0):
+            return 0.5 * 10.0**-decimals
+    return 0.0

@@ -1,0 +1,110 @@
+"""Runs of submissions that seem made to read the public labels, rather than to predict them."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import special
+
+from scoring.arrays import Floats
+from scoring.reading import Table
+from scoring.similarity.files import digest, one_per_row, sample_rows, unit
+from scoring.similarity.findings import Entry, Finding, Sign, by_team
+from scoring.similarity.terms import Terms
+from scoring.task import Needs, Task
+
+# One odd file is usually a slip, so each pattern needs a run of different files.
+SHORTEST_RUN = {Sign.FEW_ROWS_CHANGED: 3, Sign.CONSTANTS: 4, Sign.RANDOM_FILES: 4, Sign.EXTREME_VALUES: 2}
+_REMEMBERED = 4
+_SAMPLED_ROWS = 2000
+_FEWEST_FOR_RANDOM = 50
+_FAR = 100
+
+_EVIDENCE = {
+    Sign.FEW_ROWS_CHANGED: (
+        "most_rows_changed",
+        "{files} files each differ from an earlier one in at most {most:,.0f} of {rows:,} rows. "
+        "The change in score can reveal those rows' labels.",
+    ),
+    Sign.CONSTANTS: (
+        "most_rows_off_the_constant",
+        "{files} different files are constant, or nearly so. Their scores can reveal the public labels' "
+        "mean, or single labels.",
+    ),
+    Sign.RANDOM_FILES: (
+        "largest_r2",
+        "{files} files bear no relation to the features (R² at most {most:.2g}). A vote among random files "
+        "fits the public board; ids attached to the wrong rows look the same.",
+    ),
+    Sign.EXTREME_VALUES: (
+        "largest_value",
+        "{files} files have a few values far outside the training range, as large as {most:.3g}. "
+        "One huge prediction makes the score reveal that row's label; a wild extrapolation looks the same.",
+    ),
+}
+
+
+def find_probing(entries: Sequence[Entry], test: Table, task: Task, needs: Needs) -> list[Finding]:
+    if not entries:
+        return []
+    reader = _Reader(test, task, needs)
+    return [finding for history in by_team(entries).values() for finding in reader.findings(history)]
+
+
+class _Reader:
+    def __init__(self, test: Table, task: Task, needs: Needs) -> None:
+        self.task, self.rows = task, test.cells.num_rows
+        self.sampled = sample_rows(self.rows, _SAMPLED_ROWS)
+        self.terms = Terms.of(test, task, self.sampled)
+        # Honest classifiers often differ in a few labels; honest numbers differ nearly everywhere.
+        self.few = min(self.rows // 500, 20) if needs is Needs.LABEL else max(self.rows // 100, 2)
+
+    def findings(self, history: list[Entry]) -> Iterator[Finding]:
+        runs: defaultdict[Sign, dict[Entry, float]] = defaultdict(dict)
+        recent: deque[Floats] = deque(maxlen=_REMEMBERED)
+        seen = set()
+        for entry in history:
+            values = entry.load()
+            marks = dict(self._marks(values, recent))
+            if marks and (key := digest(values)) not in seen:
+                seen.add(key)
+                for sign, measure in marks.items():
+                    runs[sign][entry] = measure
+            recent.append(values)
+        for sign, run in runs.items():
+            if len(run) >= SHORTEST_RUN[sign]:
+                (name, template), most = _EVIDENCE[sign], max(run.values())
+                sentence = template.format(files=len(run), most=most, rows=self.rows)
+                yield Finding.about(run, sign, sentence, files=len(run), **{name: most})
+
+    def _marks(self, values: Floats, recent: deque[Floats]) -> Iterator[tuple[Sign, float]]:
+        changed = min((_rows_changed(values, earlier) for earlier in recent), default=np.inf)
+        if not changed:
+            return
+        if changed <= self.few:
+            yield Sign.FEW_ROWS_CHANGED, changed
+        sample = values[self.sampled]
+        typical = np.sort(sample, axis=0)[len(sample) // 2]
+        if (off := _rows_changed(values, typical)) <= self.few:
+            yield Sign.CONSTANTS, off
+        elif (r2 := self._chance_r2(unit(one_per_row(sample)))) is not None:
+            yield Sign.RANDOM_FILES, r2
+        if self.task.train_range:
+            low, high = self.task.train_range
+            far = np.abs(values - (low + high) / 2) > _FAR * (high - low)
+            if 0 < far.sum() <= self.few:
+                yield Sign.EXTREME_VALUES, float(np.abs(values[far]).max())
+
+    def _chance_r2(self, values: Floats) -> float | None:
+        """R² on the features, if chance would give as much. A few spikes don't make a random file."""
+        rows = len(values)
+        size = min(self.terms.additive, rows // 3)
+        if rows < _FEWEST_FOR_RANDOM or size < 2 or not values.any() or np.square(values).max() > 0.2:
+            return None
+        r2 = float(np.sum((self.terms.basis[:size] @ values) ** 2))
+        return r2 if r2 < special.betaincinv((size - 1) / 2, (rows - size) / 2, 0.99) else None
+
+
+def _rows_changed(values: Floats, other: Floats) -> int:
+    differs = values != other
+    return int(np.count_nonzero(differs if differs.ndim == 1 else differs.any(axis=1)))

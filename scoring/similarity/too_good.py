@@ -1,0 +1,126 @@
+"""Scores that are better than the data should allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.baselines.decisions import Goal
+from scoring.metrics import Metric, Sample
+from scoring.similarity.findings import Entry, Finding, Sign, by_team
+from scoring.solution import Part, Solution
+from scoring.task import Kind, Needs
+from scoring.uncertainty import score_covariance
+
+# The chance that luck alone flags any of the class's submissions.
+_FALSE_ALARM = 0.01
+# Of the error that the reference leaves, the share that a flagged file must remove.
+LARGE_GAIN = 1 / 3
+_FEWEST_OTHERS = 4
+# Any constant does well on these, so a very good score is no sign of anything.
+_CALIBRATION_ONLY = ("ece", "ici", "mcb")
+
+
+@dataclass(frozen=True, eq=False)
+class _Board:
+    part: Part
+    goal: Goal
+
+    def score(self, values: Floats) -> float | None:
+        return self.goal.metric.score(Sample(self.part, values, self.goal.task, self.goal.quantile))
+
+    def badness(self, values: Floats) -> float:
+        return self.goal.badness(self.score(values))
+
+    def lead(self, values: Floats, reference: Floats) -> dict[str, float]:
+        """Both scores, and by how many paired standard errors the first is the better."""
+        goal = self.goal
+        covariance = score_covariance(self.part, goal.task, goal.metric, [values, reference], goal.quantile)
+        score, other = covariance.scores
+        error = max(covariance.gap_errors[0, 1], 1e-12)
+        z = (goal.badness(other) - goal.badness(score)) / error
+        return {"score": score, "reference_score": other, "standard_error": error, "z": z}
+
+
+def find_too_good(
+    entries: Sequence[Entry],
+    solution: Solution,
+    metric: Metric,
+    *,
+    baselines: Sequence[Floats] = (),
+    quantile: float | None = None,
+) -> list[Finding]:
+    """Judges each team's best file on the private rows, which feedback from the board can't have reached."""
+    if not entries or metric.name in _CALIBRATION_ONLY:
+        return []
+    part = solution.private if len(solution.private.rows) else solution.public
+    board = _Board(part, Goal(solution.task, metric, quantile))
+    scored = {entry: board.badness(entry.load()) for entry in entries}
+    best = sorted(
+        (min(own, key=scored.__getitem__) for own in by_team(entries).values()), key=scored.__getitem__
+    )
+    best = [entry for entry in best if np.isfinite(scored[entry])]
+    critical = NormalDist().inv_cdf(1 - _FALSE_ALARM / len(entries))
+    oracle = _oracle(solution, board.goal)
+    if oracle is not None and np.isfinite(limit := board.badness(oracle)):
+        found = [_beats_oracle(entry, oracle, board, critical) for entry in best if scored[entry] < limit]
+        return [finding for finding in found if finding]
+    references = list(baselines)
+    if len(best) > _FEWEST_OTHERS:
+        # Not the runner-up, or two teams with the same leak would hide each other.
+        references.append(best[max(len(best) // 4, 2)].load())
+    if not references:
+        return []
+    reference = min(references, key=board.badness)
+    perfect = board.badness(_perfect(solution, board.goal))
+    room = board.badness(reference) - perfect
+    gains = {entry: 1 - (scored[entry] - perfect) / room for entry in best} if 0 < room < np.inf else {}
+    found = [
+        _far_ahead(e, gain, reference, board, critical) for e, gain in gains.items() if gain >= LARGE_GAIN
+    ]
+    return [finding for finding in found if finding]
+
+
+def _beats_oracle(entry: Entry, oracle: Floats, board: _Board, critical: float) -> Finding | None:
+    lead = board.lead(entry.load(), oracle)
+    sentence = (
+        f"This file scores {lead['score']:.5g}, where the truth itself scores {lead['reference_score']:.5g}. "
+        f"It is {lead['z']:.1f} standard errors better than any model should be without the test labels."
+    )
+    return Finding.about([entry], Sign.BEATS_ORACLE, sentence, **lead) if lead["z"] > critical else None
+
+
+def _far_ahead(
+    entry: Entry, gain: float, reference: Floats, board: _Board, critical: float
+) -> Finding | None:
+    lead = board.lead(entry.load(), reference)
+    sentence = (
+        f"This file scores {lead['score']:.5g}, where the baselines and most teams reach at best "
+        f"{lead['reference_score']:.5g}. That is {gain:.0%} of the way to a perfect score, and "
+        f"{lead['z']:.1f} standard errors. The team found a much better model, a leak in the features, "
+        "or the test labels."
+    )
+    return (
+        Finding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead) if lead["z"] > critical else None
+    )
+
+
+def _oracle(solution: Solution, goal: Goal) -> Floats | None:
+    """The truth as predictions, where no honest file can be expected to do better.
+
+    Under MAE, say, the true median beats the true mean, and under F1 so does a lower cut-off.
+    """
+    if solution.truth is None or goal.aimed_quantile is not None or goal.in_logs:
+        return None
+    if goal.needs is not Needs.LABEL:
+        return solution.truth
+    return (solution.truth > 0.5).astype(np.float64) if goal.metric.name == "accuracy" else None
+
+
+def _perfect(solution: Solution, goal: Goal) -> Floats:
+    y = np.nan_to_num(solution.y)
+    if goal.task.kind is Kind.MULTICLASS and goal.needs is Needs.PROBABILITY:
+        return np.asarray(np.eye(len(goal.task.classes))[y.astype(int)])
+    return y.clip(1e-12) if goal.needs is Needs.POSITIVE else y

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from scoring.similarity import Sign, find_probing
+from scoring.task import Needs
+from tests.scoring.similarity.classroom import (
+    NUMBERS,
+    ROWS,
+    TEST,
+    THREE,
+    TWO,
+    entries,
+    honest,
+    noise,
+    signs,
+    softmax,
+)
+
+SPIKES = np.eye(6, ROWS)
+
+
+def check(files, task=NUMBERS, needs=Needs.NUMBER):
+    return find_probing(entries(files, [9] * len(files)), TEST, task, needs)
+
+
+def test_an_ordinary_history_with_slips_is_not_flagged():
+    sample, mean, unsorted = np.zeros(ROWS), np.full(ROWS, 2.5), honest(1)[::-1]
+    files = [sample, sample, mean, *[unsorted] * 5, honest(1), honest(1), honest(1).clip(0, 4.6), honest(2)]
+    assert check(files) == []
+
+
+def test_changing_one_row_at_a_time():
+    (finding,) = check([honest(0), *(honest(0) + SPIKES)])
+    assert finding.sign is Sign.FEW_ROWS_CHANGED
+    assert finding.submissions == tuple(range(101, 107))
+    assert finding.evidence == {"files": 6, "most_rows_changed": 2}
+
+
+@pytest.mark.parametrize(
+    ("files", "sign"),
+    [
+        ([np.full(ROWS, value / 3) for value in range(4)], Sign.CONSTANTS),
+        ([noise(seed) for seed in range(6)], Sign.RANDOM_FILES),
+        ([honest(row) + 1e6 * SPIKES[row] for row in range(2)], Sign.EXTREME_VALUES),
+    ],
+)
+def test_patterns(files, sign):
+    assert signs(check(files)) == [(sign, (9,))]
+
+
+def test_random_labels_are_flagged_and_a_moving_cut_off_is_not():
+    assert signs(check([(noise(seed) > 0) * 1.0 for seed in range(6)], TWO, Needs.LABEL)) == [
+        (Sign.RANDOM_FILES, (9,))
+    ]
+    assert check([(honest(0) > cut) * 1.0 for cut in np.linspace(2.5, 3, 10)], TWO, Needs.LABEL) == []
+
+
+def test_rows_of_class_probabilities():
+    files = [np.where(spike[:, None], [1, 0, 0], softmax(honest(0))) for spike in SPIKES]
+    assert signs(check(files, THREE, Needs.PROBABILITY)) == [(Sign.FEW_ROWS_CHANGED, (9,))]
+
+
+def test_each_team_is_judged_on_its_own_files():
+    assert find_probing(entries([noise(seed) for seed in range(8)]), TEST, NUMBERS, Needs.NUMBER) == []
