@@ -6,9 +6,12 @@ import sys
 import time
 from collections.abc import Callable
 
+from django.conf import settings
+
 from competition.core.celery import wake_after_commit
 from competition.core.leases import Claim, stopping
 from competition.core.models import Job, Status
+from competition.core.paths import IMPORT_ROOT
 
 OUR_FAILURE = "Podium could not finish this. The server's log has the cause."
 
@@ -40,10 +43,11 @@ def supervise(claim: Claim[Job]) -> None:
     time_limit = Job.objects.values_list("time_limit", flat=True).get(pk=claim.pk)
     give_up_at = time.monotonic() + time_limit
     command = [sys.executable, "-m", "competition.core.job_process", str(claim.pk), str(claim.attempt)]
+    environment = os.environ | {"PODIUM_DATA_DIR": str(settings.DATA_DIR)}
     # The child ends when its standard input closes, so it can't outlive a killed worker. Its own session
     # keeps a terminal's Ctrl-C from it, which would count as a crash.
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=os.environ | {"PYTHONSAFEPATH": "1"}, start_new_session=True
+        command, stdin=subprocess.PIPE, cwd=IMPORT_ROOT, env=environment, start_new_session=True
     ) as child:
         while child.poll() is None and time.monotonic() < give_up_at and not stopping.wait(0.05):
             pass

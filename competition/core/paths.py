@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries templates and fixtures inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
 
+IMPORT_ROOT = _PACKAGE.parent
 TEMPLATES = _ROOT / "templates"
 FIXTURES = _ROOT / "fixtures"
 

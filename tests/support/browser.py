@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PASSWORD = "correct-horse-42"
-PATIENCE_MS = 60_000
+PATIENCE_MS = 60_000 if os.environ.get("CI") else 30_000
 
 
 def look(page, name):

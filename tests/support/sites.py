@@ -59,6 +59,7 @@ class Site:
         self.environment = inherited | {"PODIUM_DATA_DIR": str(folder / "data")} | environment
         self.processes = []
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / "output.log").touch()
 
     @property
     def output(self):
@@ -109,6 +110,7 @@ class Site:
     def stop(self):
         for process in list(self.processes):
             self.kill(process)
+        print(self.output[-6000:])  # pytest shows it if the test failed
 
     def add_users(self, *names, instructor=False):
         options = ["--instructor"] if instructor else []
