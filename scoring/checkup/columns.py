@@ -105,8 +105,8 @@ def _identifier(column: Column, source: Source) -> Finding | None:
         return None
     if not is_time:
         message = (
-            f"{quote(name)} looks like a row number or a code: it differs in every row. It could show the rows' "
-            "first order or let students look them up. Drop it unless it is a real feature."
+            f"{quote(name)} looks like a row number or a code: it differs in every row. It could show the "
+            "rows' first order or let students look them up. Drop it unless it is a real feature."
         )
         return Finding("identifier", message, column=name)
     if source.own_files or source.split is Split.TIME:
@@ -130,9 +130,10 @@ def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
     if len(unseen := in_test[~known[in_test]]):
         new = np.unique(unseen)
         message = (
-            f"{quote(column.name)} has {count(len(new), 'category', 'categories')} that no training row has, in "
-            f"{count(len(unseen), 'test row')}: {listing(spellings.take(new[:5]).to_pylist(), total=len(new))}. "
-            "R's predict() stops at a new level, so merge rare categories or warn students."
+            f"{quote(column.name)} has {count(len(new), 'category', 'categories')} that no training row has, "
+            f"in {count(len(unseen), 'test row')}: "
+            f"{listing(spellings.take(new[:5]).to_pylist(), total=len(new))}. R's predict() stops at a new "
+            "level, so merge rare categories or warn students."
         )
         yield Finding("new_categories", message)
 
@@ -142,6 +143,7 @@ def _formulas(column: Column, source: Source) -> Iterator[Finding]:
     if len(found := spellings.filter(pc.match_substring_regex(spellings, _FORMULA))):
         message = (
             f"{quote(column.name)} has text that a spreadsheet would run as a formula, such as "
-            f"{quote(found[0].as_py())}. Values are handed out unchanged, so drop it unless you trust its source."
+            f"{quote(found[0].as_py())}. Values are handed out unchanged, so drop it unless you trust its "
+            "source."
         )
         yield Finding("formulas", message, column=column.name)

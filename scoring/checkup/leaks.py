@@ -74,7 +74,7 @@ def _gain(skill: float) -> str:
 
 
 def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
-    """The share of a constant's error that a look-up by level removes, on train or test, whichever is less."""
+    """The share of a constant's error that a look-up by level removes: the lesser of train and test."""
     train, size = excerpt.in_train, int(levels.max()) + 1
     if 2 * len(np.unique(levels[train])) > train.sum():
         return 0.0
@@ -122,7 +122,7 @@ def _are_brackets(levels: Ints, outcome: Floats) -> bool:
 
 
 def _exact_terms(excerpt: Excerpt) -> list[str]:
-    """The columns of which the target is an exact linear function, as a total is of its parts; largest first."""
+    """Columns of which the target is an exact linear function, as a total is of its parts."""
     columns = [c for c in excerpt.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
     columns = [column for column in columns if column.missing.mean() < 0.1][:_MOST_TERMS]
     if not columns:

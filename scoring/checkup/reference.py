@@ -15,7 +15,7 @@ _STEPS = 30
 
 
 def reference_predictions(excerpt: Excerpt, needs: Needs, quantile: float | None) -> tuple[Floats, str]:
-    """Predictions for the excerpt's test rows, and the model's name. `quantile` is for a metric that takes one."""
+    """Predictions for the test rows, and the model's name. `quantile` is for a metric that takes one."""
     design = _design(excerpt)
     train, test, y = design[excerpt.in_train], design[~excerpt.in_train], excerpt.y[excerpt.in_train]
     regression = excerpt.task.kind is Kind.REGRESSION

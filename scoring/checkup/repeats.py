@@ -22,7 +22,7 @@ _AGREEMENT = {Kind.REGRESSION: 0.5, Kind.BINARY: 0.8, Kind.MULTICLASS: 0.8}
 
 
 def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator[Finding]:
-    """Columns that give the target away are skipped: with them, rows that are alike would always share it."""
+    """Skip columns that give the target away: with them, rows that are alike always share it."""
     source, solution = prepared.source, prepared.solution
     train, test = source.train_rows, source.test_rows[solution.usage != Usage.IGNORED]
     names = [name for name in source.features if name not in skip]
@@ -43,15 +43,16 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
     if copied or (source.own_files and _beyond_training_rate(copies, whole, train, test)):
         message = (
-            f"{extent} also {'stands' if copies == 1 else 'stand'} in the training file, target and all, which "
-            "is more than chance explains. Students can copy those answers. Remove the repeated rows, or split "
-            "by a group that keeps them together."
+            f"{extent} also {'stands' if copies == 1 else 'stand'} in the training file, target and all, "
+            "which is more than chance explains. Students can copy those answers. Remove the repeated rows, "
+            "or split by a group that keeps them together."
         )
         yield Finding("test_rows_in_train", message)
     elif copies >= _WORTH_MENTIONING * len(test):
         message = (
-            f"{extent} {'equals' if copies == 1 else 'equal'} a training row, target and all. The columns take "
-            "few values, so different cases look alike, and this is about what chance gives. Nothing needs doing."
+            f"{extent} {'equals' if copies == 1 else 'equal'} a training row, target and all. The columns "
+            "take few values, so different cases look alike, and this is about what chance gives. Nothing "
+            "needs doing."
         )
         yield Finding("chance_repeats", message)
 

@@ -58,8 +58,9 @@ def reuse_findings(source: Source, earlier: Iterable[Earlier]) -> Iterator[Findi
         if exposed := _exposed_rows(old, new, competition.solution_released):
             message = (
                 f"About {exposed:,} of the {len(source.test_rows):,} test rows were handed out with "
-                f"{quote(source.target)} by {quote(competition.title)}. Anyone who has those files can look up "
-                "the answers. Use other rows or other data; a disguise makes the look-up harder, not impossible."
+                f"{quote(source.target)} by {quote(competition.title)}. Anyone who has those files can look "
+                "up the answers. Use other rows or other data; a disguise makes the look-up harder, not "
+                "impossible."
             )
             yield Finding("earlier_competition", message)
 

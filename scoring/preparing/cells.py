@@ -1,12 +1,14 @@
 """Columns of text as arrays of numbers."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def as_numbers(cells: Cells) -> Floats:
@@ -21,7 +23,7 @@ def as_text(values: np.ndarray) -> pa.Array:
 
 
 def as_levels(cells: Cells) -> tuple[Ints, pa.Array]:
-    """Each cell's index into the distinct cells, and those cells in order of appearance. Null is one of them."""
+    """Each cell's index into the distinct cells, and those (null included) in order of appearance."""
     encoded = pc.dictionary_encode(cells, null_encoding="encode")
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
@@ -29,4 +31,4 @@ def as_levels(cells: Cells) -> tuple[Ints, pa.Array]:
 
 
 def all_distinct(cells: Cells) -> bool:
-    return cells.null_count == 0 and len(pc.unique(cells)) == len(cells)
+    return not cells.null_count and len(pc.unique(cells)) == len(cells)

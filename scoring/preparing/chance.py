@@ -14,7 +14,8 @@ from scoring.arrays import Floats, Ints
 def uniform(seed: int, purpose: str, size: int) -> Floats:
     """Numbers from 0 up to, but not including, 1."""
     stream = hashlib.shake_256(f"{seed}/{purpose}".encode()).digest(8 * size)
-    return (np.frombuffer(stream, "<u8") >> np.uint64(11)) / 2.0**53
+    draws: Floats = (np.frombuffer(stream, "<u8") >> np.uint64(11)) / 2.0**53
+    return draws
 
 
 def permutation(seed: int, purpose: str, size: int) -> Ints:

@@ -15,7 +15,7 @@ from scoring.task import Kind
 
 
 def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
-    """The recipe with its columns spelled as in the files. `labelled` has the target, `scored` the test rows."""
+    """The recipe with its columns spelled as in the files: `labelled` for train and `scored` for test."""
     faults = list(_share_faults(recipe))
 
     def find(name: str, purpose: str, *tables: Table) -> str:

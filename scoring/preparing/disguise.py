@@ -35,12 +35,12 @@ def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]
 
 
 def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
-    """The new cells, whether they are numbers, and what was done, for staff."""
+    """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
     cells, numeric = source.cells[name], name in source.numeric
     if name in (source.target, source.weight_column):
         return cells, numeric, f"{name}, unchanged"
     if name == source.split_column and source.split is Split.TIME and source.blocks is not None:
-        return as_text(source.blocks + 1), True, f"{name}, as periods counted from 1"
+        return pa.array(source.blocks + 1), True, f"{name}, as periods counted from 1"
     if numeric and (name != source.split_column or source.split is Split.TIME):
         return _rescaled(source, name, seed)
     return _recoded(cells, name, seed)
@@ -58,7 +58,7 @@ def _rescaled(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
     if len(np.unique(known)) > _FEW_VALUES:
         values = values + _JITTER * spread * (2 * uniform(seed, f"jitter/{name}", len(values)) - 1)
         how += f", with noise of up to ±{_JITTER * spread * scale:.2g}"
-    return as_text(np.round(values * scale + shift, 3)), True, how
+    return pa.array(np.round(values * scale + shift, 3), mask=np.isnan(values)), True, how
 
 
 def _spread(values: Floats) -> float:
@@ -74,4 +74,8 @@ def _recoded(cells: Cells, name: str, seed: int) -> tuple[Cells, bool, str]:
     pairs = zip(codes[:_LEVELS_IN_KEY].to_pylist(), spellings[:_LEVELS_IN_KEY].to_pylist(), strict=True)
     key = ", ".join(f"{code} = {spelling}" for code, spelling in pairs if code)
     more = len(spellings) - _LEVELS_IN_KEY
-    return codes.take(levels), False, f"{name}: {key}" + (f" and {more:,} more" if more > 0 else "")
+    return (
+        pa.DictionaryArray.from_arrays(levels.astype(np.int32), codes),
+        False,
+        f"{name}: {key}" + (f" and {more:,} more" if more > 0 else ""),
+    )

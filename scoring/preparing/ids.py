@@ -14,7 +14,8 @@ from scoring.reading import Table
 
 _ROUND = 100_000  # R prints some multiples of this as 2e+05
 _ID_NAME = re.compile(
-    r"(?i:(.*[_. -])?(id|uuid|guid)|id[_. -].*|index|row[_. ]?(id|names?|number)|unnamed: ?\d+)|.*[a-z](Id|ID)"
+    r"(?i:(.*[_. -])?(id|uuid|guid)|id[_. -].*|index|row[_. ]?(id|names?|number)|unnamed: ?\d+)"
+    r"|.*[a-z](Id|ID)"
 )
 # What R and its packages call a first column that had no header.
 _ROW_NAMES = ("X", "X1", "V1", "...1")

@@ -11,8 +11,8 @@ from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.matching import encode_target, infer_task, solution_from_table
 from scoring.metrics import Metric
+from scoring.preparing.assembling import assemble
 from scoring.preparing.choices import resolve, weights_and_truth
-from scoring.preparing.handing_out import hand_out
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
@@ -74,7 +74,7 @@ def prepare_files(
         if name not in source.numeric and name in train.numeric ^ test.numeric
     ]
     train_ids = train.cells[id_column].take(train_rows).combine_chunks() if id_column in train.names else None
-    return hand_out(source, hidden, train_ids, train_y[train_rows], notes, recipe, progress)
+    return assemble(source, hidden, train_ids, train_y[train_rows], notes, recipe, progress)
 
 
 def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:

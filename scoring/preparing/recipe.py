@@ -54,7 +54,7 @@ class Recipe:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        fields = stored | {
+        fields: dict[str, Any] = stored | {
             "seed": int(stored["seed"]),
             "drop": tuple(stored.get("drop", ())),
             "split": Split(stored.get("split", Split.AUTOMATIC)),

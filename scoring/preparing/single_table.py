@@ -9,9 +9,9 @@ from scoring.faults import Fault, Refusal
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import UNKNOWN, Classes
 from scoring.metrics import Metric
+from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, weights_and_truth
-from scoring.preparing.handing_out import hand_out
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
@@ -74,7 +74,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         blocks=blocks,
         unlabelled=len(y) - len(rows),
     )
-    return hand_out(source, solution, train_ids, y[train_rows], [*table.notes, *notes], recipe, progress)
+    return assemble(source, solution, train_ids, y[train_rows], [*table.notes, *notes], recipe, progress)
 
 
 def _labelled_rows(y: Floats, target: str) -> Ints:

@@ -79,8 +79,8 @@ def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
     if len(sizes) < len(shares):
         message = (
             f"A split by {recipe.split} needs at least {len(shares)} different values of "
-            f"{quote(recipe.split_column)}, but there {'is' if len(sizes) == 1 else 'are'} only {len(sizes)}. "
-            "Choose another column or split."
+            f"{quote(recipe.split_column)}, but there {'is' if len(sizes) == 1 else 'are'} only "
+            f"{len(sizes)}. Choose another column or split."
         )
         raise Refusal(Fault("too_few_blocks", message))
     by_time = recipe.split is Split.TIME

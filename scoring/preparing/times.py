@@ -48,8 +48,8 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
     if cells.null_count:
         gaps = rows[cells.is_null().to_numpy()]
         message = (
-            f"A split by time needs {quote(column)} in every row. Fill in or remove {count(len(gaps), 'row')}: "
-            f"{examples(gaps, table.cells[column], table.line)}."
+            f"A split by time needs {quote(column)} in every row. Fill in or remove "
+            f"{count(len(gaps), 'row')}: {examples(gaps, table.cells[column], table.line)}."
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)

@@ -1,6 +1,7 @@
 """Writes CSV: UTF-8, commas, decimal points, empty missing cells, and quotes only where needed."""
 
 import io
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +13,22 @@ from scoring.preparing.cells import as_text
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Needs, Task
 
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE = 200_000
 _SPECIAL = '",\r\n'
 _SMALLEST_SAMPLE = 1e-6
 
 
 def table_csv(table: pa.Table) -> bytes:
-    """Arrow's own writer isn't used because it quotes either all text or none, and these numbers are text."""
+    return batches_csv(table.column_names, [table])
+
+
+def batches_csv(names: list[str], tables: Iterable[pa.Table]) -> bytes:
+    """Arrow's own writer quotes all text or none, and these numbers are text."""
     file = io.BytesIO()
-    file.write(",".join(_quoted(pa.array(table.column_names)).to_pylist()).encode() + b"\n")
-    for batch in table.to_batches(max(1, _CELLS_AT_ONCE // table.num_columns)):
-        *first, last = (_quoted(column) for column in batch.columns)
+    file.write(",".join(_quoted(pa.array(names)).to_pylist()).encode() + b"\n")
+    size = max(1, _CELLS_AT_ONCE // len(names))
+    for batch in (batch for table in tables for batch in table.to_batches(size)):
+        *first, last = (_quoted(column.cast(pa.string())) for column in batch.columns)
         last = pc.binary_join_element_wise(last, "\n", "", null_handling="replace")
         file.write(_bytes(pc.binary_join_element_wise(*first, last, ",", null_handling="replace")))
     return file.getvalue()

@@ -1,11 +1,12 @@
-"""Builds the tables that students get."""
+"""Names or disguises the columns, and puts the prepared data together."""
 
 from dataclasses import replace
 
 import pyarrow as pa
 
-from scoring.arrays import Floats
+from scoring.arrays import Floats, Ints
 from scoring.preparing.disguise import disguised_cells, disguised_names
+from scoring.preparing.handout import Handout
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe
 from scoring.preparing.source import Source
@@ -13,7 +14,7 @@ from scoring.reading.wording import quote
 from scoring.solution import Solution
 
 
-def hand_out(
+def assemble(
     source: Source,
     solution: Solution,
     train_ids: pa.Array | None,
@@ -24,9 +25,7 @@ def hand_out(
 ) -> Prepared:
     id_column = solution.task.id_column
     names = disguised_names(source, recipe.seed, id_column) if recipe.disguise else _names(source, id_column)
-    train = {} if train_ids is None else {id_column: train_ids}
-    test = {id_column: solution.ids}
-    numeric, key = set(), {}
+    columns, numeric, key = {}, set(), {}
     for done, (name, shown) in enumerate(names.items()):
         progress(0.2 + 0.8 * done / len(names), "Building the training and test files")
         cells, is_numeric = source.cells[name], name in source.numeric
@@ -36,16 +35,17 @@ def hand_out(
             notes = [*notes, f"The column {quote(name)} is handed out as {quote(shown)}, beside the new ids."]
         if is_numeric:
             numeric.add(shown)
-        if name in source.train_columns:
-            train[shown] = cells.take(source.train_rows)
-        if name in source.test_columns:
-            test[shown] = cells.take(source.test_rows)
+        columns[name] = cells
+
+    def handout(ids: pa.Array | None, wanted: tuple[str, ...], rows: Ints) -> Handout:
+        order = [name for name in names if name in wanted] if recipe.disguise else wanted
+        return Handout(id_column, ids, {names[name]: columns[name] for name in order}, rows)
+
     progress(1.0, "The data is prepared")
     return Prepared(
         solution=replace(solution, task=replace(solution.task, target_column=names[source.target])),
-        train=pa.table(train),
-        test=pa.table(test),
-        train_ids=train_ids,
+        train_file=handout(train_ids, source.train_columns, source.train_rows),
+        test_file=handout(solution.ids, source.test_columns, source.test_rows),
         train_y=train_y,
         numeric=frozenset(numeric),
         notes=tuple(notes),

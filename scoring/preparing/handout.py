@@ -1,0 +1,39 @@
+"""One file for students, held as rows of the source so that a large table is never copied whole."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Ints
+from scoring.preparing.cells import Cells
+from scoring.preparing.writing import batches_csv
+
+# Taking any rows from a column costs a pass over all of it, so the number of batches is bounded.
+_MOST_BATCHES = 12
+_CELLS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Handout:
+    id_column: str
+    ids: pa.Array | None  # one for each of `rows`
+    cells: dict[str, Cells]  # whole columns, by the name that students see
+    rows: Ints
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells) if self.ids is None else [self.id_column, *self.cells]
+
+    def column(self, name: str, part: slice = slice(None)) -> Cells:
+        if self.ids is not None and name == self.id_column:
+            return self.ids[part]
+        return pc.cast(self.cells[name].take(self.rows[part]), pa.string())
+
+    def table(self, part: slice = slice(None)) -> pa.Table:
+        return pa.table({name: self.column(name, part) for name in self.names})
+
+    def csv(self) -> bytes:
+        size = max(len(self.rows) // _MOST_BATCHES, _CELLS_AT_ONCE // len(self.names)) + 1
+        parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
+        return batches_csv(self.names, map(self.table, parts))
