@@ -78,12 +78,13 @@ def _pattern(values: Floats) -> float:
     if np.ptp(values) == 0:
         return 0.0
     trend = abs(correlation(np.arange(size, dtype=np.float64), values))
-    found = [trend] if trend >= _NEAR_PERFECT else []
+    beyond_chance = max(_WEAKEST, _STANDARD_ERRORS / np.sqrt(size))
+    found = [trend] if trend >= min(beyond_chance, _NEAR_PERFECT) else []
     # With a rare class a few neighbours make a large correlation, so the usual standard error is too small.
     if size - np.unique(values, return_counts=True)[1].max() < _FEWEST_ROWS:
         return max(found, default=0.0)
-    lagged = abs(correlation(values[1:], values[:-1]))
-    found += [r for r in (trend, lagged) if r >= max(_WEAKEST, _STANDARD_ERRORS / np.sqrt(size))]
+    if (lagged := abs(correlation(values[1:], values[:-1]))) >= beyond_chance:
+        found.append(lagged)
     stretch = np.arange(size) * _STRETCHES // size
     between = correlation(level_means(stretch, values, _STRETCHES)[stretch], values)
     if between >= _WEAKEST and size * between**2 > 2 * _STRETCHES + _STANDARD_ERRORS**2:

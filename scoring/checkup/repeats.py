@@ -41,7 +41,11 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
     copied = copies > _TIMES_CHANCE * independent and agreement >= _AGREEMENT[solution.task.kind]
     extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
-    if copied or (source.own_files and _beyond_training_rate(copies, whole, train, test)):
+    if (
+        copied
+        or _is_doubled(whole)
+        or (source.own_files and _beyond_training_rate(copies, whole, train, test))
+    ):
         message = (
             f"{extent} also {'stands' if copies == 1 else 'stand'} in the training file, target and all, "
             "which is more than chance explains. Students can copy those answers. Remove the repeated rows, "
@@ -70,6 +74,12 @@ def _feature_hashes(source: Source, names: list[str]) -> tuple[Hashes, Hashes]:
 
 def _repeats(hashes: Hashes, train: Ints, test: Ints) -> int:
     return int(among(hashes[test], hashes[train]).sum())
+
+
+def _is_doubled(hashes: Hashes) -> bool:
+    """However coarse the data, independent rows stand once or three times more often than twice."""
+    _, once, twice, thrice = np.bincount(np.unique(hashes, return_counts=True)[1], minlength=4)[:4]
+    return bool(twice > 4 * (once + thrice + _STANDARD_ERRORS))
 
 
 def _beyond_training_rate(copies: int, hashes: Hashes, train: Ints, test: Ints) -> bool:

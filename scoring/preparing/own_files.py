@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
@@ -38,7 +39,7 @@ def prepare_files(
     progress(0.0, "Matching the solution to the test file")
     solution_id, solution_target = _solution_columns(solution, "id")
     test = _spelled_as(test, train)
-    id_column = test.find(solution_id) or test.find("id") or test.names[0]
+    id_column = _id_column(test, solution, solution_id)
     recipe = resolve(
         replace(recipe, target=recipe.target or _target(train, test, solution_target)), train, test
     )
@@ -112,7 +113,8 @@ def _gathering(faults: list[Fault], prefix: str = "") -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        faults += [Fault(fault.code, prefix + fault.message) for fault in refusal.faults]
+        said = set() if prefix else {fault.code for fault in faults}
+        faults += [Fault(f.code, prefix + f.message) for f in refusal.faults if f.code not in said]
 
 
 def _solution_columns(solution: Table, id_name: str) -> tuple[str, str]:
@@ -129,6 +131,19 @@ def _solution_columns(solution: Table, id_name: str) -> tuple[str, str]:
         )
         raise Refusal(Fault("solution_columns", message))
     return id_column, targets[0]
+
+
+def _id_column(test: Table, solution: Table, solution_id: str) -> str:
+    """Named as in the solution, or else the first column, if it holds the solution's ids."""
+    if named := test.find(solution_id) or test.find("id"):
+        return named
+    if 2 * pc.index_in(test.cells.column(0), solution.cells[solution_id]).null_count < len(test.cells):
+        return test.names[0]
+    message = (
+        f"The test file needs the solution's id column, {quote(solution_id)}, but its columns are "
+        f"{listing(test.names)}. Add the ids to it."
+    )
+    raise Refusal(Fault("no_id_column", message))
 
 
 def _has_usage(solution: Table, target: str) -> bool:

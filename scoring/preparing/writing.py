@@ -58,7 +58,7 @@ def solution_csv(solution: Solution) -> bytes:
     for name, values in (("Weight", solution.weights), ("Truth", solution.truth)):
         if values is not None:
             extras[name] = as_text(values)
-    target = "target" if task.target_column.title() in extras else task.target_column
+    target = "target" if task.target_column.title() in (*extras, "Id") else task.target_column
     labels = _labels(task, solution.y) if task.classes else as_text(solution.y)
     return table_csv(pa.table([solution.ids, labels, *extras.values()], [task.id_column, target, *extras]))
 
