@@ -1,6 +1,11 @@
+"""The API, made of the `router` of every module in this package that has one."""
+
+import pkgutil
+from importlib import import_module
+
 from ninja import NinjaAPI
 
-from competition.api import competitions, courses, leaderboards, submissions
+import competition.api
 from competition.api.auth import TokenAuth
 from competition.api.errors import add_error_handlers
 
@@ -12,5 +17,6 @@ api = NinjaAPI(
     urls_namespace="api",
 )
 add_error_handlers(api)
-for module in (courses, competitions, submissions, leaderboards):
-    api.add_router("", module.router)
+for module in pkgutil.iter_modules(competition.api.__path__, "competition.api."):
+    if router := getattr(import_module(module.name), "router", None):
+        api.add_router("", router)

@@ -47,6 +47,11 @@ INSTALLED_APPS = [
     "competition.teams",
     "competition.submissions",
     "competition.leaderboards",
+    "competition.baselines",
+    "competition.notices",
+    "competition.simulations",
+    "competition.grading",
+    "competition.integrity",
     "competition.workflows",
     "competition.web",
     "competition.ops",
@@ -116,8 +121,6 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env("REDIS_URL", "")
-# Called by every worker's sweep, for what must happen at a set time.
-SWEEP_DUTIES = ["competition.workflows.reveal.reveal_all_due"]
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [

@@ -1,4 +1,4 @@
-"""Mail, which is optional. It is sent by a job, so that a slow mail server holds up no page."""
+"""Mail, which is optional. Send it from a job, so that a slow mail server holds up no page."""
 
 from django.conf import settings
 from django.core.mail import send_mail

@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable
 
 from django.apps import apps
-from django.conf import settings
 from django.db import close_old_connections
-from django.utils.module_loading import import_string
 
 from competition.core.celery import wake
 from competition.core.leases import due, renew_held_leases, stopping
@@ -16,12 +14,19 @@ logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
+_duties: list[Callable[[], None]] = [renew_held_leases]
+
+
+def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
+    """For what must happen at a set time. Use it in an app's `tasks`. Every worker calls it, so it must be
+    quick, and safe to run twice at once."""
+    _duties.append(duty)
+    return duty
+
 
 def sweep_until_stopped() -> None:
-    duties: list[Callable[[], object]] = [renew_held_leases, wake_due_work]
-    duties += [import_string(path) for path in settings.SWEEP_DUTIES]
     while True:
-        for duty in duties:
+        for duty in _duties:
             try:
                 close_old_connections()
                 duty()
@@ -31,6 +36,7 @@ def sweep_until_stopped() -> None:
             return
 
 
+@on_every_sweep
 def wake_due_work() -> None:
     for model in apps.get_models():
         if issubclass(model, Work) and due(model).exists():

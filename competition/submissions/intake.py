@@ -61,6 +61,7 @@ def submit(access: Access, upload: Upload, details: Details, key: str = "") -> S
             raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
         submission.team = ensure_team(competition, access.user) if access.is_student else None
         submission.purpose = _admit(access, submission.team, upload.received_at)
+        submission.sent_alone = submission.team is not None and submission.team.members.count() == 1
         submission.notes += _repeat_notes(submission)
         submission.save()
         wake_after_commit(Submission)

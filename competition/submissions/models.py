@@ -43,6 +43,7 @@ class Submission(Work):
     team = models.ForeignKey(Team, models.RESTRICT, null=True, related_name="submissions")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     purpose = models.CharField(max_length=10, choices=Purpose)
+    sent_alone = models.BooleanField(default=False, help_text="Its author had no teammate at the time")
     received_at = models.DateTimeField()
     idempotency_key = models.CharField(max_length=64, unique=True)
 

@@ -20,8 +20,11 @@ def course_tabs(request: HttpRequest, access: CourseAccess) -> list[Tab]:
     tabs = [
         ("Competitions", "course", True),
         ("People", "people", access.is_staff),
+        ("Dashboard", "dashboard", access.is_staff),
         ("Log", "course-log", access.is_staff),
+        ("Labs", "labs", True),
         ("Settings", "course-settings", access.is_instructor),
+        ("Next term", "clone-course", access.is_instructor),
     ]
     return _tabs(request, access.course.slug, tabs)
 
@@ -33,6 +36,10 @@ def competition_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         ("Data", "data", member),
         ("Submit", "submit", member),
         ("Leaderboard", "leaderboard", True),
+        ("Debrief", "debrief", member and access.is_revealed),
+        ("Team", "team", access.is_student),
+        ("Discussion", "discussion", member),
+        ("Grade", "grade", access.is_student),
         ("Manage", "manage", access.is_staff),
     ]
     return _tabs(request, access.competition.slug, tabs, "?preview" if access.previewing else "")
@@ -48,6 +55,12 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         ("Data and metric", "change-plan", access.is_instructor and is_draft),
         ("Settings", "competition-settings", access.is_instructor),
         ("Submissions", "all-submissions", True),
+        ("Baselines", "baselines", True),
+        ("Teams", "teams", not is_draft),
+        ("Corrections", "corrections", not is_draft),
+        ("Integrity", "integrity", not is_draft),
+        ("Grades", "grades", True),
+        ("Clone", "clone-competition", access.is_instructor),
         ("Log", "competition-log", True),
     ]
     return _tabs(request, access.competition.slug, tabs)

@@ -57,7 +57,7 @@ def sign_up(page, name, button):
 def download(page, name):
     with page.expect_download() as started:
         follow(page, name)
-    return pd.read_csv(started.value.path(), float_precision="round_trip")
+    return pd.read_csv(started.value.path())
 
 
 def choose_file(page, predictions):

@@ -18,7 +18,7 @@ PATIENCE_MS = 60_000 if os.environ.get("CI") else 30_000
 
 def look(page, name):
     if folder := os.environ.get("PODIUM_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
 
 
 def sign_in_by_link(page, remote):

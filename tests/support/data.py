@@ -34,7 +34,7 @@ def to_csv(table):
 
 
 def from_csv(content):
-    return pd.read_csv(io.BytesIO(content), float_precision="round_trip")
+    return pd.read_csv(io.BytesIO(content))
 
 
 def noisy(solution, error, seed=0):
