@@ -18,5 +18,5 @@ api = NinjaAPI(
 )
 add_error_handlers(api)
 for module in pkgutil.iter_modules(competition.api.__path__, "competition.api."):
-    if router := getattr(import_module(module.name), "router", None):
+    if module.name != __name__ and (router := getattr(import_module(module.name), "router", None)):
         api.add_router("", router)
