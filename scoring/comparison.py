@@ -20,11 +20,6 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    @classmethod
-    def around(cls, value: float, standard_error: float, margin: float) -> "Estimate":
-        value, standard_error = float(value), float(standard_error)
-        return cls(value, standard_error, value - margin * standard_error, value + margin * standard_error)
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -47,18 +42,13 @@ def compare(
 
     require_ranking(metric)
     covariance = score_covariance(part, task, metric, [first, second], quantile)
-    scores, errors, margin = covariance.scores, covariance.standard_errors, covariance.margin
-    gap_error = 0 if np.array_equal(first[part.rows], second[part.rows]) else covariance.gap_errors[0, 1]
-    lead = Estimate.around(metric.sort_key(scores[1]) - metric.sort_key(scores[0]), gap_error, margin)
-    if lead.standard_error:
-        p_value = 2 * float(stdtr(covariance.freedom, -abs(lead.value) / lead.standard_error))
+    columns = (covariance.scores, covariance.standard_errors, *covariance.intervals)
+    one, other = map(Estimate, *(column.tolist() for column in columns))
+    gap = metric.sort_key(other.value) - metric.sort_key(one.value)
+    error = 0.0 if np.array_equal(first[part.rows], second[part.rows]) else float(covariance.gap_errors[0, 1])
+    if error:
+        p_value = 2 * float(stdtr(covariance.freedom, -abs(gap) / error))
     else:
-        p_value = float(lead.value == 0 or covariance.units == 1)
-    return Comparison(
-        Estimate.around(scores[0], errors[0], margin),
-        Estimate.around(scores[1], errors[1], margin),
-        lead,
-        p_value,
-        covariance.method,
-        covariance.units,
-    )
+        p_value = float(gap == 0 or covariance.units == 1)
+    lead = Estimate(gap, error, gap - covariance.margin * error, gap + covariance.margin * error)
+    return Comparison(one, other, lead, p_value, covariance.method, covariance.units)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoring.arrays import Floats
 from scoring.metrics import Metric
 
 RACE_TEAMS = 5
@@ -135,10 +136,10 @@ def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float |
     return float(np.corrcoef(mid_ranks(first), mid_ranks(second))[0, 1])
 
 
-def mid_ranks(values: Sequence[float] | np.ndarray) -> np.ndarray:
+def mid_ranks(values: Sequence[float] | Floats) -> Floats:
     """Ranks from 1, with ties given their mean."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: np.ndarray = (counts.cumsum() - (counts - 1) / 2)[level]
+    ranks: Floats = (counts.cumsum() - (counts - 1) / 2)[level]
     return ranks
 
 

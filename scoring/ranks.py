@@ -60,12 +60,10 @@ def rank_sets(
     errors = covariance.gap_errors
     clear = np.abs(behind) > _critical_values(covariance, errors)[:, None] * errors
     clear &= covariance.units > 1  # one row shows no variation, which is not to say that there is none
-    reach = covariance.margin * covariance.standard_errors
     columns = (
         covariance.scores,
         covariance.standard_errors,
-        covariance.scores - reach,
-        covariance.scores + reach,
+        *covariance.intervals,
         1 + (behind > 0).sum(axis=1),
         1 + (clear & (behind > 0)).sum(axis=1),
         len(keys) - (clear & (behind < 0)).sum(axis=1),

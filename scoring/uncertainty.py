@@ -37,6 +37,7 @@ class Method(StrEnum):
 class Covariance:
     scores: Floats
     matrix: Floats
+    bias: Floats  # by how much resampling raises each score
     method: Method
     units: int  # independent rows, or blocks
 
@@ -63,6 +64,16 @@ class Covariance:
 
         return float(stdtrit(self.freedom, (1 + LEVEL) / 2))
 
+    @property
+    def intervals(self) -> tuple[Floats, Floats]:
+        """The ends of each score's 95% interval.
+
+        Chance alone inflates ECE and MCB, and a bootstrap sees only about half of that. So the interval
+        reaches further, by twice the bias, on the side where the true score is likely to lie.
+        """
+        reach, corrected = self.margin * self.standard_errors, self.scores - 2 * self.bias
+        return np.minimum(self.scores, corrected) - reach, np.maximum(self.scores, corrected) + reach
+
 
 def score_covariance(
     part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
@@ -79,13 +90,13 @@ def score_covariance(
         if metric.has_influence
         else _Bootstrap(metric, part, blocks, units)
     )
-    scores = np.empty(len(predictions))
+    scores, bias = np.empty((2, len(predictions)))
     deviations = np.empty((len(predictions), estimator.width))
     for index in range(len(predictions)):
         sample = Sample(part, predictions[index], task, quantile)
         scores[index] = defined_score(metric, sample)
-        deviations[index] = estimator.deviations(sample)
-    return Covariance(scores, deviations @ deviations.T, _method(metric), units)
+        deviations[index], bias[index] = estimator.deviations(sample, scores[index])
+    return Covariance(scores, deviations @ deviations.T, bias, _method(metric), units)
 
 
 def standard_error(metric: Metric, sample: Sample) -> float:
@@ -135,11 +146,12 @@ class _Linearised:
             self.columns = groups if blocks is None else groups[blocks]
         self.factor = small_sample_factor(self.width) / small_sample_factor(rows)
 
-    def deviations(self, sample: Sample) -> Floats:
+    def deviations(self, sample: Sample, score: float) -> tuple[Floats, float]:
+        """Terms whose squares add up to the variance, and the bias."""
         influence = self.metric.row_influence(sample)
         if self.columns is None:
-            return influence
-        return np.bincount(self.columns, influence, self.width).astype(np.float64) * self.factor
+            return influence, 0
+        return np.bincount(self.columns, influence, self.width).astype(np.float64) * self.factor, 0
 
 
 class _Bootstrap:
@@ -155,19 +167,25 @@ class _Bootstrap:
         self.factor = math.sqrt(drawn / units) * small_sample_factor(units)
         # Rows are numbered within the part, so that a resample reads from the smaller array.
         self.part = replace(part, rows=np.arange(rows))
-        self.members = None
-        if blocks is not None:
-            self.members = np.split(np.argsort(blocks, kind="stable"), np.bincount(blocks).cumsum()[:-1])
+        self.blocks = None if blocks is None else (np.argsort(blocks, kind="stable"), np.bincount(blocks))
 
-    def deviations(self, sample: Sample) -> Floats:
+    def deviations(self, sample: Sample, score: float) -> tuple[Floats, float]:
         scores = np.array([self._score(sample, pick) for pick in self.picks], dtype=np.float64)
         defined = np.isfinite(scores)
         if defined.sum() < 2:
             message = f"{self.metric.name} is undefined on resamples of these rows. Use more test rows."
             raise Refusal(Fault("too_few_rows", message))
-        centred = np.where(defined, scores - scores[defined].mean(), 0)
-        return centred * (self.factor / math.sqrt(defined.sum() - 1))
+        mean = float(scores[defined].mean())
+        centred = np.where(defined, scores - mean, 0)
+        return centred * (self.factor / math.sqrt(defined.sum() - 1)), (mean - score) * self.factor
 
     def _score(self, sample: Sample, pick: Ints) -> float | None:
-        rows = pick if self.members is None else np.concatenate([self.members[block] for block in pick])
-        return self.metric.score(Sample(_select(self.part, rows), sample.p, sample.task, sample.quantile))
+        part = _select(self.part, pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))
+        return self.metric.score(Sample(part, sample.p, sample.task, sample.quantile))
+
+
+def _rows_of_blocks(picked: Ints, rows_by_block: Ints, sizes: Ints) -> Ints:
+    lengths = sizes[picked]
+    shifts = sizes.cumsum()[picked] - lengths.cumsum()
+    rows: Ints = rows_by_block[np.arange(lengths.sum()) + shifts.repeat(lengths)]
+    return rows

@@ -24,6 +24,8 @@ def model_families(families: Sequence[Family], metric: Metric) -> Chart:
     if not families:
         plot.note("No team named its model")
     else:
+        for index in range(1, len(families)):
+            plot.line([(x.start, index - 0.5), (x.end, index - 0.5)], 0, kind="grid")
         plot.dots(points, key="Team", faint=len(points) > 60)
         plot.dots([(family.median, index - 0.25) for index, family in enumerate(families)], 5, "Median")
     sentence = (

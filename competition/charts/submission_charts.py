@@ -105,8 +105,11 @@ def residual_histogram(found: Residuals) -> Chart:
 def confusion(found: Confusion) -> Chart:
     title = "Which classes you mix up"
     size = len(found.classes)
-    down = tuple(Tick(index, markup.shorten(name, 96)) for index, name in enumerate(found.classes))
-    across = tuple(Tick(index, markup.shorten(name, 320 / size - 10)) for index, name in down)
+    across = tuple(Tick(index, name) for index, name in enumerate(found.classes))
+    down = tuple(Tick(index, markup.shorten(name, 110)) for index, name in across)
+    if any(markup.width(name) > 310 / size - 4 for name in found.classes):
+        down = tuple(Tick(index, f"{name} ({index + 1})") for index, name in down)
+        across = tuple(Tick(index, f"({index + 1})") for index in range(size))
     x, y = Axis("Your class", -0.5, size - 0.5, across), Axis("True class", size - 0.5, -0.5, down)
     plot = Plot(x, y, height=min(256, 72 * size), grid=False)
     rows: list[list[Cell]] = []
@@ -118,7 +121,7 @@ def confusion(found: Confusion) -> Chart:
             plot.box(
                 (given - 0.5, true - 0.5), (given + 0.5, true + 0.5), 1 if given == true else 2, kind=shade
             )
-            plot.label((given, true), percent(share), classes="chart-middle")
+            plot.label((given, true), percent(share), classes="chart-middle chart-small")
         rows.append([name, *weights, percent(shares[true])])
     sentence = (
         "Each row shares out one true class by the class that you named or thought most probable. The "

@@ -106,6 +106,7 @@ def print_studies():
         ("macro_f1", Kind.MULTICLASS, 2_000, 400, {}),
         ("ece", binary, 1_000, 40, {}),
         ("mcb", binary, 1_000, 40, {}),
+        ("dsc", binary, 1_000, 40, {}),
     ):
         found = coverage(name, kind, rows, runs, **options)
         print(name, rows, runs, options, *(f"{key} {value:.3f}" for key, value in found._asdict().items()))

@@ -53,9 +53,9 @@ def test_blocks_count_as_single_observations():
 def test_the_bootstrap_agrees_with_the_formula(rows, block):
     y, (p,) = class_of(Kind.REGRESSION, rows // block, [0.3])
     weights = np.random.default_rng(5).integers(3, size=rows).astype(float)
-    part = board(y.repeat(block), weights, blocks=np.arange(rows) // block)
+    part = board(np.tile(y, block), weights, blocks=np.arange(rows) % len(y))
     opaque = replace(MAE, row_loss=None, compute=MAE.score)
-    sample = Sample(part, p.repeat(block), REGRESSION)
+    sample = Sample(part, np.tile(p, block), REGRESSION)
     assert standard_error(opaque, sample) == pytest.approx(standard_error(MAE, sample), rel=0.15)
 
 
@@ -116,6 +116,13 @@ def test_rank_sets_cover_the_true_rank_and_still_say_something(name, kind, block
     assert min(found.ranks, found.best_team) >= 0.95
     assert found.scores > 0.9
     assert found.width < 7
+
+
+@pytest.mark.parametrize("name", ["ece", "mcb"])
+def test_the_interval_of_a_calibration_metric_allows_for_its_upward_bias(name):
+    y, truth = world(Kind.BINARY, 1_000)
+    (team,) = rank_sets(board(y), BINARY, get_metric(name), [truth]).teams
+    assert team.low <= 0 < team.score - 2 * team.standard_error
 
 
 @pytest.mark.parametrize(("name", "kind"), RANKING_CASES)
