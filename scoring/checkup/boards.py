@@ -16,6 +16,7 @@ from scoring.task import Kind
 _FEWEST_ROWS = 100
 _FEWEST_OF_A_CLASS = 10
 _FEWEST_GROUPS = 10
+_MISSING_MARKS = ("na", "n/a", "#n/a", "nan", "null", ".", "?")
 
 
 def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
@@ -32,6 +33,12 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
             )
             yield Finding(f"small_{board}", message)
     yield from _rare_classes(prepared)
+    if doubtful := [label for label in solution.task.classes if label.casefold() in _MISSING_MARKS]:
+        message = (
+            f"{listing(doubtful)} counts as a class of {quote(source.target)}. If it means that the value is "
+            "missing, empty those cells and upload the file again."
+        )
+        yield Finding("missing_as_class", message)
     if source.split is Split.TIME:
         message = (
             "A split by time can't hide which rows are public: they are the earliest test rows. Students can "

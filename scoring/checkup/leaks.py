@@ -52,7 +52,8 @@ def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
 def _evidence(column: Column, outcome: Floats, excerpt: Excerpt) -> str | None:
     if not column.levels.any():
         return None
-    if column.missing.any() and (skill := _skill(column.missing * 1, outcome, excerpt)) >= _MISSINGNESS_SKILL:
+    enough = _MISSINGNESS_SKILL if len(outcome) >= _MANY_ROWS else _SKILL
+    if column.missing.any() and (skill := _skill(column.missing * 1, outcome, excerpt)) >= enough:
         return f"knowing only whether it is empty {_gain(skill)}"
     has_numbers = column.numeric or (not column.has_few_levels and np.isfinite(column.numbers).mean() > 0.5)
     if has_numbers and (evidence := _same_order(column.numbers, excerpt)):
@@ -76,7 +77,7 @@ def _gain(skill: float) -> str:
 def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
     """The share of a constant's error that a look-up by level removes: the lesser of train and test."""
     train, size = excerpt.in_train, int(levels.max()) + 1
-    if 2 * len(np.unique(levels[train])) > train.sum():
+    if len(levels) < 2 * _FEWEST_ROWS or 2 * len(np.unique(levels[train])) > train.sum():
         return 0.0
     if excerpt.task.kind is Kind.REGRESSION:
         errors = (outcome - level_means(levels[train], outcome[train], size)[levels]) ** 2

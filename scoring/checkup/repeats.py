@@ -8,12 +8,12 @@ from scoring.arrays import Ints
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
 from scoring.preparing import Prepared
-from scoring.preparing.source import Source
 from scoring.reading.wording import count
 from scoring.solution import Usage
 from scoring.task import Kind
 
-_GOLDEN_RATIO = 1.6180339887
+_DRAWN_ROWS = 5000
+_BY_CHANCE = 1e-3
 _TIMES_CHANCE = 5
 _STANDARD_ERRORS = 5
 _WORTH_MENTIONING = 0.01
@@ -28,7 +28,11 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     names = [name for name in source.features if name not in skip]
     if not names or not len(test):
         return
-    features, scrambled = _feature_hashes(source, names)
+    features, chance = np.zeros(source.cells.num_rows, np.uint64), 1.0
+    for place, name in enumerate(names, 1):
+        terms = term(cell_hashes(source.cells[name], name in source.numeric), place)
+        features += terms
+        chance *= _chance_of_equality(terms)
     if not (twins := _repeats(features, train, test)):
         return
     target = term(cell_hashes(source.cells[source.target], source.target in source.numeric), 0)
@@ -37,9 +41,9 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
         return
     # What chance gives if the target has nothing to do with the features, and if no column has with another.
     unrelated = _repeats(features + np.roll(target, len(target) // 3), train, test)
-    independent = _repeats(scrambled + target, train, test)
+    independent = chance * _chance_of_equality(target) * len(train) * len(test)
     agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
-    copied = copies > _TIMES_CHANCE * independent and agreement >= _AGREEMENT[solution.task.kind]
+    copied = _far_above(copies, independent) and agreement >= _AGREEMENT[solution.task.kind]
     extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
     if (
         copied
@@ -61,15 +65,16 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
         yield Finding("chance_repeats", message)
 
 
-def _feature_hashes(source: Source, names: list[str]) -> tuple[Hashes, Hashes]:
-    """Of the rows as they are, and with each column shifted by its own distance."""
-    size = source.cells.num_rows
-    features, scrambled = np.zeros((2, size), np.uint64)
-    for place, name in enumerate(names, 1):
-        terms = term(cell_hashes(source.cells[name], name in source.numeric), place)
-        features += terms
-        scrambled += np.roll(terms, int(size * (place * _GOLDEN_RATIO % 1)))
-    return features, scrambled
+def _chance_of_equality(hashes: Hashes) -> float:
+    """For the cells of two rows drawn at random; never quite 0."""
+    drawn = hashes[:: 1 + len(hashes) // _DRAWN_ROWS]
+    counts = np.unique(drawn, return_counts=True)[1]
+    return float((counts @ (counts - 1) + 2) / (len(drawn) * (len(drawn) - 1) + 2))
+
+
+def _far_above(found: int, expected: float) -> bool:
+    """The second test is Chernoff's bound on a Poisson count."""
+    return found > _TIMES_CHANCE * expected and (np.e * expected / found) ** found < _BY_CHANCE
 
 
 def _repeats(hashes: Hashes, train: Ints, test: Ints) -> int:

@@ -37,6 +37,11 @@ def deal(y: Floats, kind: Kind, blocks: Ints | None, shares: Sequence[float], re
         raise Refusal(Fault("too_few_rows", message))
     strata = _strata(y, kind) if split is Split.STRATIFIED else np.zeros(len(y), np.int64)
     sizes = _apportion(np.bincount(strata), shares)
+    if not sizes.any(axis=0).all():
+        message = (
+            "The classes have too few rows each to reach both boards. Merge classes, or upload more rows."
+        )
+        raise Refusal(Fault("too_few_rows", message))
     shuffled = permutation(recipe.seed, "split", len(y))
     parts = np.empty(len(y), np.int64)
     parts[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.repeat(

@@ -126,6 +126,11 @@ def test_rows_with_no_target_are_counted_and_left_out():
     assert [(found.code, found.message[:6]) for found in checkup.findings] == [("no_target", "7 rows")]
 
 
+def test_a_class_that_may_mean_missing():
+    prepared = prepare(with_classes(PEOPLE, ["yes", "no", "no", "?"] * 500), "accuracy")
+    assert codes(prepared, "accuracy") == {"missing_as_class"}
+
+
 def test_small_boards_and_rare_classes():
     assert codes(prepare(people(1000))) == {"small_public"}
     assert codes(prepare(with_classes(PEOPLE, [1] * 100 + [0] * 1900), "auc"), "auc") == {"small_public"}

@@ -39,6 +39,16 @@ def test_copied_rows_are_found():
     assert "test_rows_in_train" in codes(prepare(repeated(classes, 30), "auc"), "auc")
 
 
+def test_a_single_copy_is_found_in_fine_data():
+    train, test, solution = kaggle_files()
+    for name in ("key", "school", "region"):
+        test[name][0] = train[name][0]
+    solution["wage"][0] = train["wage"][0]
+    assert findings(prepare_own(train, test, solution), "test_rows_in_train")[0].message.startswith(
+        "1 test row"
+    )
+
+
 def test_repeats_in_coarse_data_are_put_down_to_chance():
     repeats = {"chance_repeats", "test_rows_in_train"}
     columns = coarse()

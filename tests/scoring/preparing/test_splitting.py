@@ -147,6 +147,7 @@ def test_every_fault_of_a_recipe_comes_at_once():
     ("columns", "choices", "code"),
     [
         (people(4), {}, "too_few_rows"),
+        ({"x": range(6), "y": list("aabbcc")}, {"metric": "accuracy"}, "too_few_rows"),
         (people(), {"drop": ("wage",)}, "target_reused"),
         (people(), {"weight_column": "wage"}, "target_reused"),
         (people(), {"weight_column": "school"}, "bad_values"),
