@@ -80,14 +80,15 @@ def _exposed_rows(old: Fingerprint, new: _Hashed, released: bool) -> int:
     def without(name: str, rows: Ints | slice = slice(None)) -> tuple[Hashes, Hashes]:
         return their_rows - theirs[name], our_rows[rows] - term(new.cells(name)[rows], pairs[name])
 
-    if estimate := _estimate(their_rows, our_rows, test, weights):
+    if estimate := _estimate(list(theirs.values()), our_rows, test, weights):
         # Rows that agree in all but the target had their outcomes drawn again.
         found, unique, _ = _matches(*without(target), test)
         same = found & among(their_rows, our_rows[test])
         return 0 if unique > _NEARLY_ALL * len(test) and same.sum() < _NEARLY_ALL * found.sum() else estimate
     # One column may have been corrected, rounded or renumbered since.
     odd = max((name for name in pairs if name != target), key=lambda name: among(*without(name, test)).sum())
-    return _estimate(*without(odd), test, weights) if len(pairs) > 2 else 0
+    others = [terms for name, terms in theirs.items() if name != odd]
+    return _estimate(others, without(odd)[1], test, weights) if len(others) > 1 else 0
 
 
 def _shared_columns(old: Fingerprint, new: _Hashed) -> dict[str, int]:
@@ -124,8 +125,13 @@ def _rows_stood_for(old: Fingerprint, answer: str, released: bool) -> Floats:
     return np.repeat([in_train * old.train_rows / drawn[0], in_test * old.test_rows / drawn[1]], drawn)
 
 
-def _estimate(theirs: Hashes, ours: Hashes, test: Ints, weights: Floats) -> int:
-    if not among(theirs[weights > 0], ours[test]).any():
+def _estimate(columns: list[Hashes], ours: Hashes, test: Ints, weights: Floats) -> int:
+    theirs = np.sum(columns, axis=0)
+    if not (hits := among(theirs[weights > 0], ours[test]).sum()):
+        return 0
+    # Rows put together from the cells of different rows show how easily any row would match.
+    jumbled = np.sum([np.roll(terms, place) for place, terms in enumerate(columns)], axis=0)
+    if 2 * among(jumbled[weights > 0], ours[test]).sum() > hits:
         return 0
     found, unique, chance = _matches(theirs, ours, test)
     expected = chance * np.count_nonzero(weights)
