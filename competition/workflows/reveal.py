@@ -9,6 +9,7 @@ from competition.core.refusals import Denied, NotAllowed, NotReady
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
+from competition.leaderboards.ranks import honest_ranks
 from competition.teams.queries import last_moment_of_anyone
 
 
@@ -24,6 +25,7 @@ def reveal(access: Access) -> None:
         competition.save(update_fields=["revealed_at"])
         mark_changed(competition)
         access.log("Revealed the private leaderboard.")
+    honest_ranks(access)
 
 
 def reveal_obstacle(competition: Competition) -> Denied | None:

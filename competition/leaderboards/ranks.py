@@ -1,0 +1,72 @@
+"""Honest ranks: how far chance alone could have moved each team on the private board."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from competition.hosting.access import Access
+from competition.hosting.models import Scoring
+from competition.hosting.stored import solution_of
+from competition.leaderboards.analyses import Answer, Question, Urgency, ask
+from competition.leaderboards.boards import Board, Which, board
+from competition.leaderboards.caches import Recent
+from competition.leaderboards.inputs import LazyPredictions
+from scoring.arrays import Bools
+from scoring.ranks import Ranking, TeamRank, rank_sets
+from scoring.uncertainty import Method
+
+
+@dataclass(frozen=True, eq=False)
+class HonestRanks:
+    """For the teams of one private board. A `TeamRank` has the score's 95% interval (`low`, `high`), the
+    plausible ranks (`best`, `worst`) and `could_be_first`."""
+
+    board: Board = field(repr=False)
+    ranking: Ranking
+    positions: dict[int, int]  # each team's index in `ranking.teams`
+
+    @cached_property
+    def teams(self) -> dict[int, TeamRank]:
+        return {team_id: self.ranking.teams[index] for team_id, index in self.positions.items()}
+
+    @cached_property
+    def _ties(self) -> Bools:
+        return self.ranking.ties()
+
+    def cannot_tell_apart(self, team_id_a: int, team_id_b: int) -> bool:
+        """Symmetric, but not transitive. False for a team that is not on the board."""
+        first, second = self.positions.get(team_id_a), self.positions.get(team_id_b)
+        return first is not None and second is not None and bool(self._ties[first, second])
+
+    def tied_with_first(self, team_id: int) -> bool:
+        """Whether first place is among the team's plausible ranks."""
+        return team_id in self.teams and self.teams[team_id].could_be_first
+
+
+_known: Recent[int, HonestRanks] = Recent(32)
+
+
+def honest_ranks(access: Access) -> HonestRanks | None:
+    """None until they are computed, which asking starts. Refused to students before the reveal."""
+    return ranks_for(access, board(access, Which.PRIVATE)).value
+
+
+def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
+    """Like `honest_ranks`, for a board in hand, and with the reason if they can't be computed."""
+    access.require_private()
+    scoring_id = access.competition.scoring.pk
+    if (known := _known.get(scoring_id)) and known.board is private:
+        return Answer(known)
+    counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
+    question = Question(compute_ranking, {"submission_ids": [pk for pk, _ in counted]})
+    no_teams = Answer(Ranking([], "", Method.ROWS, 0))
+    answer = ask(access, question, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
+    if answer.value is None:
+        return Answer(problem=answer.problem)
+    ranks = HonestRanks(private, answer.value, {team_id: index for index, (_, team_id) in enumerate(counted)})
+    _known.put(scoring_id, ranks)
+    return Answer(ranks)
+
+
+def compute_ranking(scoring: Scoring, submission_ids: list[int]) -> Ranking:
+    solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
+    return rank_sets(solution.private, solution.task, scoring.metric, predictions, scoring.quantile)
