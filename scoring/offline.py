@@ -10,7 +10,7 @@ from scoring.matching import Form, read_predictions, read_solution
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, Sample, get_metric, public_notes
 from scoring.reading.wording import quote
-from scoring.solution import Solution
+from scoring.solution import Part, Solution
 from scoring.task import Kind, Task
 
 Scores = dict[str, float | None]
@@ -28,7 +28,9 @@ class Report:
         boards = {"public": self.public} | ({"private": self.private} if self.private else {})
         rows = [["metric", *boards]]
         for name in self.public:
-            rows.append([name, *("-" if board[name] is None else repr(board[name]) for board in boards.values())])
+            rows.append(
+                [name, *("-" if board[name] is None else repr(board[name]) for board in boards.values())]
+            )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
@@ -59,12 +61,16 @@ def score_files(
     notes = [*_positive_note(task, positive), *predictions.notes]
     parts = {"public": solution.public, "private": solution.private}
     samples = {
-        board: Sample(part, predictions.values, task, quantile) for board, part in parts.items() if len(part.rows)
+        board: Sample(part, predictions.values, task, quantile)
+        for board, part in parts.items()
+        if len(part.rows)
     }
     scores: dict[str, Scores] = {board: dict.fromkeys(metric.name for metric in metrics) for board in parts}
     for metric in metrics:
         if task.kind not in metric.needs or not metric.accepts(predictions.values, task, needs):
-            notes.append(f"{metric.title} has no score: it can't take these predictions or this kind of target.")
+            notes.append(
+                f"{metric.title} has no score: it can't take these predictions or this kind of target."
+            )
             continue
         for board, sample in samples.items():
             scores[board][metric.name], remarks = _score(metric, sample, parts[board], task)
@@ -74,7 +80,7 @@ def score_files(
     return Report(scores["public"], scores["private"] if "private" in samples else None, notes)
 
 
-def _score(metric: Metric, sample: Sample, part, task: Task) -> tuple[float | None, list[str]]:
+def _score(metric: Metric, sample: Sample, part: Part, task: Task) -> tuple[float | None, list[str]]:
     if faults := metric.check_labels(part, task):
         return None, [fault.message for fault in faults]
     score = metric.score(sample)

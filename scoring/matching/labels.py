@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -39,7 +40,8 @@ class Classes:
     def __init__(self, classes: Sequence[str]) -> None:
         self._exact = {label: index for index, label in enumerate(classes)}
         keys = [label_key(label) for label in classes]
-        self._loose = {key: index for index, key in enumerate(keys) if keys.count(key) == 1}
+        times = Counter(keys)
+        self._loose = {key: index for index, key in enumerate(keys) if times[key] == 1}
         truths = [truth_of(label) for label in classes]
         if truths in ([False, True], [True, False]):
             self._loose |= {word: truths.index(truth) for word, truth in _TRUTH.items()}
@@ -54,5 +56,5 @@ class Classes:
         found = [self.find(label) for label in spellings[: 10 * MOST_CLASSES].to_pylist()]
         indices = np.full(len(spellings), UNKNOWN)
         indices[: len(found)] = [UNKNOWN if index is None else index for index in found]
-        encoded: Floats = pa.array(indices).take(pc.index_in(cells, spellings)).to_numpy()
+        encoded: Floats = pa.array(indices).take(pc.index_in(cells, spellings)).to_numpy(zero_copy_only=False)
         return encoded

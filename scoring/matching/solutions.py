@@ -1,6 +1,7 @@
 """Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight and Truth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ from scoring.faults import Fault, Refusal
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import LARGEST
 from scoring.matching.labels import Classes
-from scoring.matching.targets import Metric, encode_target, infer_task
+from scoring.matching.targets import encode_target, infer_task
+from scoring.metrics import Metric
 from scoring.reading import Table, read_table
 from scoring.reading.wording import count, examples, listing, quote
 from scoring.solution import Solution, Usage
@@ -52,7 +54,8 @@ def solution_from_table(
 
     weights = truth = None
     try:
-        task = task or infer_task(table, target, id_column, metric, positive)
+        # A task holds nothing from the test labels, so an inferred one has no range.
+        task = task or replace(infer_task(table, target, id_column, metric, positive), train_range=None)
         y = encode_target(table, target, task)
         if name := extras.get("weight"):
             weights = _bounded(table, name, scored, 0, LARGEST)

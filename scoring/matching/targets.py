@@ -1,8 +1,5 @@
 """What kind of task a target column sets, and its labels as numbers."""
 
-from collections.abc import Mapping
-from typing import Protocol
-
 import numpy as np
 import pyarrow.compute as pc
 
@@ -10,19 +7,15 @@ from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.matching.bounds import LARGEST
 from scoring.matching.labels import MOST_CLASSES, UNKNOWN, Classes, label_key, truth_of
+from scoring.metrics import Metric
 from scoring.reading import Table
+from scoring.reading.grid import flags, matches
+from scoring.reading.spelling import CODE, MISSING, NUMBER
 from scoring.reading.wording import count, examples, listing, quote
-from scoring.task import Kind, Needs, Task
+from scoring.task import Kind, Task
 
-
-class Metric(Protocol):
-    """The little that reading a target needs to know of a metric."""
-
-    @property
-    def title(self) -> str: ...
-
-    @property
-    def needs(self) -> Mapping[Kind, Needs]: ...
+# Ratings in half steps are classes; a longer list of fractions is a measurement.
+_MOST_FRACTIONAL_CLASSES = 20
 
 
 def infer_task(table: Table, target: str, id_column: str, metric: Metric, positive: str | None) -> Task:
@@ -75,8 +68,9 @@ def column_named(table: Table, name: str) -> str:
 def _numbers(table: Table, target: str, need: str) -> Floats:
     cells = table.cells[target]
     if target not in table.numeric:
-        text = np.arange(len(cells))
-        raise _unsuitable(f"{need}, but {quote(target)} holds text: {examples(text, cells, table.line)}.")
+        rows = np.flatnonzero(flags(cells.is_valid()) & ~matches(cells, f"{NUMBER['.']}|{MISSING}"))
+        what, rows = ("text", rows) if len(rows) else ("codes", np.flatnonzero(matches(cells, CODE)))
+        raise _unsuitable(f"{need}, but {quote(target)} holds {what}: {examples(rows, cells, table.line)}.")
     values = table.numbers(target)
     if len(huge := np.flatnonzero(np.abs(values) > LARGEST)):
         message = (
@@ -96,12 +90,21 @@ def _classes(table: Table, target: str, metric: Metric) -> list[str]:
         )
     labels: list[str] = spellings.to_pylist()
     if target in table.numeric:
-        return sorted({label_key(label) for label in labels}, key=float)
+        classes = sorted({label_key(label) for label in labels}, key=float)
+        if len(classes) > _MOST_FRACTIONAL_CLASSES and any("." in label for label in classes):
+            raise _unsuitable(
+                f"{metric.title} needs a target of classes, but {quote(target)} holds measurements "
+                f"such as {listing(classes, 3)}."
+            )
+        return classes
+    if all(truth_of(label) is not None for label in labels):  # TRUE and True are one class
+        labels = list({label_key(label): label for label in sorted(labels)}.values())
     return sorted(labels, key=lambda label: (label.casefold(), label))
 
 
 def _positive_last(classes: list[str], positive: str | None) -> tuple[str, str]:
-    index = (0 if truth_of(classes[0]) else 1) if not positive else Classes(classes).find(positive)
+    usual = 0 if (truth_of(classes[0]), truth_of(classes[1])) == (True, False) else 1
+    index = Classes(classes).find(positive) if positive else usual
     if index is None:
         message = f"The positive class {quote(positive)} is not one of the classes, {listing(classes)}."
         raise Refusal(Fault("unknown_positive", message))

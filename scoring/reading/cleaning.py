@@ -1,37 +1,119 @@
-"""Turns a file into a clean table."""
+"""Turns a grid into a clean table, in which no value has changed its meaning."""
 
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from scoring.faults import Fault, Refusal
-from scoring.limits import DEFAULT_LIMITS, TOO_LARGE, Limits
+from scoring.limits import DEFAULT_LIMITS, Limits
+from scoring.reading.formats import empty
+from scoring.reading.grid import Cells, Grid, blank_out, matches
+from scoring.reading.margins import check_header, without_margins
+from scoring.reading.numbers import PROBE, number_share, read_numbers
+from scoring.reading.pipeline import read_grid
+from scoring.reading.spelling import CODE, INDEX_NAME
 from scoring.reading.table import Table
+from scoring.reading.wording import count, listing, quote
+
+_LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
+_MOST_COLUMN_NOTES = 10
+
+
+@dataclass(frozen=True)
+class _Column:
+    cells: Cells
+    is_numeric: bool = False
+    repair: str | None = None
+    doubt: str | None = None
 
 
 def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
-    if len(data) > limits.upload_bytes:
-        raise Refusal(Fault(TOO_LARGE, "The file is too large."))
-    try:
-        names = csv.open_csv(pa.BufferReader(data)).schema.names
-        options = csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        )
-        cells = csv.read_csv(pa.BufferReader(data), convert_options=options)
-    except pa.ArrowInvalid as error:
-        raise Refusal(Fault("unreadable", f"The file can't be read as a table: {error}")) from error
-    cells = cells.select([name for name in names if name])
-    return Table(cells, frozenset(name for name in cells.column_names if _is_numeric(cells[name])))
+    """Reads a table in any supported format. Raises Refusal, with the cause, if it can't."""
+    return _clean(read_grid(data, limits, bare_na_is_missing=True))
 
 
 def peek_table(data: bytes, limits: Limits = DEFAULT_LIMITS, rows: int = 1000) -> Table:
-    table = read_table(data, limits)
-    return Table(table.cells.slice(0, rows), table.numeric)
+    """Reads at most the first `rows`. Later rows may still show that a column is not numeric."""
+    return _clean(read_grid(data, limits, rows=rows, bare_na_is_missing=True))
 
 
-def _is_numeric(cells: pa.ChunkedArray) -> bool:
-    try:
-        pc.cast(cells, pa.float64())
-    except pa.ArrowInvalid:
+def _clean(grid: Grid) -> Table:
+    if not len(grid):
+        raise empty("The table is empty: it has no rows below its first line.")
+    check_header(grid)
+    grid = without_margins(grid)
+    names, notes = _names(grid)
+    columns = {name: _column(grid, index, name) for index, name in names.items()}
+    repaired = defaultdict(list)
+    for name, column in columns.items():
+        repaired[column.repair].append(name)
+    notes += [
+        f"The numbers in {listing(found)} were read with {how}." for how, found in repaired.items() if how
+    ]
+    notes += [column.doubt for column in columns.values() if column.doubt][:_MOST_COLUMN_NOTES]
+    lines = grid.lines
+    return Table(
+        cells=pa.table({name: column.cells for name, column in columns.items()}),
+        numeric=frozenset(name for name, column in columns.items() if column.is_numeric),
+        notes=(*grid.notes, *notes),
+        locate=lines.item,
+    )
+
+
+def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
+    """The columns to keep, by position, with a name for each."""
+    names = dict(enumerate(grid.header))
+    notes = []
+    while len(names) > 1 and _holds_row_numbers(grid, first := next(iter(names))):
+        del names[first]
+        notes = ["The unnamed first column holds row names or an index, and was dropped."]
+    if unnamed := {index: f"column_{index + 1}" for index, name in names.items() if not name}:
+        names |= unnamed
+        notes.append(
+            f"{count(len(unnamed), 'column')} had no name, and got {listing(list(unnamed.values()))}."
+        )
+    if repeated := [name for name, times in Counter(names.values()).items() if times > 1]:
+        message = f"The header repeats {listing(repeated)}. Give each column its own name."
+        raise Refusal(Fault("repeated_columns", message))
+    return names, notes
+
+
+def _holds_row_numbers(grid: Grid, index: int) -> bool:
+    """Row names that are words or dates, such as countries, are data and are kept."""
+    if not INDEX_NAME.fullmatch(grid.header[index]):
         return False
-    return True
+    head = grid.columns[index][: 10 * PROBE]
+    return bool(matches(head, r"[0-9]+(\.[0-9]+)?").all()) and len(pc.unique(head)) * 2 > len(head)
+
+
+def _column(grid: Grid, index: int, name: str) -> _Column:
+    cells = grid.columns[index]
+    if number_share(cells) < 0.5:
+        return _Column(_without_logical_gaps(cells))
+    try:
+        numbers = read_numbers(cells, grid)
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code, f"In {quote(name)}, {f.message}") for f in refusal.faults)) from None
+    if len(numbers.unread):
+        doubt = (
+            f"{quote(name)} is kept as text, because among its numbers it has "
+            f"{grid.examples(index, numbers.unread)}."
+        )
+        is_mostly_numbers = np.count_nonzero(~np.isnan(numbers.values)) >= len(numbers.unread)
+        return _Column(cells, doubt=doubt if is_mostly_numbers else None)
+    if matches(numbers.text, CODE).any():
+        return _Column(cells)
+    return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
+
+
+def _without_logical_gaps(cells: Cells) -> Cells:
+    """Beside only TRUE and FALSE, or yes and no, NA is no country."""
+    if not matches(cells[:PROBE].drop_null(), "(?i:true|false|yes|no|na)").all():
+        return cells
+    spellings = pc.unique(cells).drop_null()[:PROBE].to_pylist()
+    if {spelling.casefold() for spelling in spellings} in _LOGICAL_WITH_GAPS:
+        return blank_out(cells, pc.equal(cells, "NA"))
+    return cells

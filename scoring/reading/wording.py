@@ -22,17 +22,23 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def listing(items: Sequence[object], most: int = 8, total: int | None = None) -> str:
     """“a”, “b” and 3 more."""
-    return _join([quote(item) for item in items[:most]], len(items) if total is None else total)
+    return in_words([quote(item) for item in items[:most]], len(items) if total is None else total)
 
 
 def examples(rows: Ints, cells: pa.Array | pa.ChunkedArray, line: Callable[[int], int]) -> str:
     """“NA” on line 4, an empty cell on line 9 and 3 more."""
     shown = [(cells[int(row)].as_py(), line(int(row))) for row in rows[:EXAMPLES]]
     texts = [f"{'an empty cell' if cell in (None, '') else quote(cell)} on line {at}" for cell, at in shown]
-    return _join(texts, len(rows))
+    return in_words(texts, len(rows))
 
 
-def _join(texts: list[str], total: int) -> str:
+def on_lines(lines: Sequence[int] | Ints) -> str:
+    """lines 4, 9, 11 and 3 more."""
+    return f"line{'s' * (len(lines) > 1)} {in_words([str(line) for line in lines[:EXAMPLES]], len(lines))}"
+
+
+def in_words(texts: list[str], total: int) -> str:
+    """Joins the first few of `total` things."""
     if total > len(texts):
         texts = [*texts, f"{total - len(texts):,} more"]
     return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)

@@ -1,0 +1,111 @@
+"""Finds a submission's id column, and whether its first row is a header at all."""
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.faults import Fault, Refusal
+from scoring.matching.form import ABSENT, Form
+from scoring.matching.id_faults import counts_rows, likely_cause
+from scoring.matching.ids import Match, match_ids
+from scoring.reading.grid import Cells, Grid
+from scoring.reading.numbers import PROBE
+from scoring.reading.spelling import INDEX_NAME, is_missing, is_number
+from scoring.reading.wording import listing, quote
+
+# Under another name, the id column is looked for among this many columns.
+_SEARCHED = 20
+
+
+def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
+    """The grid, with its first line as a row if that is no header; the id column; and how it matches."""
+    if named := columns_named(grid, form.task.id_column):
+        return grid, *_best(grid, named, form)
+    candidates = [index for index, cells in enumerate(grid.columns[:_SEARCHED]) if _holds_ids(cells, form)]
+    if not len(grid):
+        candidates = list(range(min(len(grid.columns), _SEARCHED)))
+    if _starts_with_data(grid, candidates, form):
+        grid = grid.with_header_as_row().noting(
+            "The file has no header, so its columns were told by their content."
+        )
+        return grid, *_best(grid, candidates, form)
+    # Row numbers may happen to equal the ids without being them.
+    candidates = [index for index in candidates if not is_row_index(grid, index)]
+    if not candidates or not len(grid):
+        raise Refusal(_no_ids(grid, form))
+    column, match = _best(grid, candidates, form)
+    return grid.noting(f"The ids were taken from {column_title(grid, column)}."), column, match
+
+
+def columns_named(grid: Grid, name: str) -> list[int]:
+    """Exactly, or else ignoring case and the punctuation that R and Stata change in names."""
+    for key in (str.strip, str.casefold, _letters):
+        if key(name) and (found := [i for i, header in enumerate(grid.header) if key(header) == key(name)]):
+            return found
+    return []
+
+
+def column_title(grid: Grid, index: int) -> str:
+    return quote(grid.header[index]) if grid.header[index] else f"column {index + 1}"
+
+
+def is_row_index(grid: Grid, index: int) -> bool:
+    name = grid.header[index]
+    is_index_name = INDEX_NAME.fullmatch(name) or name.casefold() in ("index", "level_0", "x", "row", "_n")
+    return bool(is_index_name) and counts_rows(grid.columns[index])
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _holds_ids(cells: Cells, form: Form) -> bool:
+    probe = cells[:PROBE]
+    return match_ids(probe, form).found * 2 >= max(len(probe), 1)
+
+
+def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
+    # pandas names the columns of a bare array 0, 1, …, and 0 may be a test id too.
+    names = [name for name in grid.header if name]
+    if names == [str(index) for index in range(len(names))] and len(grid) == len(form.ids):
+        return False
+    for index in candidates:
+        name = grid.header[index]
+        if name and match_ids(pa.chunked_array([[name]]), form).positions[0] != ABSENT:
+            return True
+    # A first row with a wrong id must not pass for a header.
+    return (
+        bool(candidates)
+        and all(is_number(grid.header[index]) for index in candidates)
+        and names[:2] != ["0", "1"]
+    )
+
+
+def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, Match]:
+    found = {index: match_ids(grid.columns[index], form) for index in candidates[:_SEARCHED]}
+    best = max(found, key=lambda index: found[index].found)
+    rivals = [
+        i
+        for i, match in found.items()
+        if match.is_whole and not np.array_equal(match.positions, found[best].positions)
+    ]
+    if found[best].is_whole and rivals:
+        titles = " and ".join(column_title(grid, index) for index in (best, rivals[0]))
+        message = (
+            f"Both {titles} could hold the ids. Name one column {quote(form.task.id_column)}, and only one."
+        )
+        raise Refusal(Fault("ambiguous_ids", message))
+    return best, found[best]
+
+
+def _no_ids(grid: Grid, form: Form) -> Fault:
+    is_header = not all(is_number(name) or is_missing(name) for name in grid.header)
+    first = (grid if is_header or not grid.header[0] else grid.with_header_as_row()).columns[0]
+    cause = likely_cause(first, np.arange(len(first)), form) if len(first) and len(grid.columns) > 1 else None
+    message = (
+        f"The file has no id column: none is named {quote(form.task.id_column)} or holds the test ids, and "
+        f"rows are never matched by their order. Its first line has {listing(grid.header)}. "
+    )
+    if cause:
+        return Fault("no_id_column", f"{message}Look at its first column. {cause}")
+    wanted = listing([form.task.id_column, form.task.target_column])
+    return Fault("no_id_column", f"{message}Write a row for each test id, with the columns {wanted}.")

@@ -1,0 +1,150 @@
+"""Takes the one table out of an archive, without ever holding more than the unpacked limit."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Any
+
+from scoring.faults import Fault, Refusal
+from scoring.limits import MEGABYTE, Limits
+from scoring.reading.formats import Format, damaged, empty, format_of, not_a_table
+from scoring.reading.sizes import check_unpacked, too_large
+from scoring.reading.wording import listing, quote
+
+_DEEPEST = 4
+_MOST_MEMBERS = 10_000
+# A stream longer than this is measured before it is kept, so that a bomb costs no memory.
+_UNMEASURED = 64 * MEGABYTE
+
+_STREAMS: dict[Format, Callable[[IO[bytes]], Any]] = {
+    Format.GZIP: gzip.open,
+    Format.BZIP2: bz2.open,
+    Format.XZ: lzma.open,
+}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|dta|zip|t?gz|bz2|xz|tar)$", re.I)
+_NOTES_NAME = re.compile(r"(^|/)(readme|requirements|licen[cs]e|notes)[^/]*\.txt$", re.IGNORECASE)
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_DOCUMENT_PARTS = {
+    "word/document.xml": "a Word document",
+    "ppt/presentation.xml": "a slide show",
+    "Index/Document.iwa": "an Apple Numbers or Pages document",
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    data: bytes
+    format: Format
+    notes: tuple[str, ...] = ()
+
+
+def unpack(data: bytes, limits: Limits) -> Content:
+    """Opens archives within archives until it comes to something else."""
+    notes: list[str] = []
+    unpacked = 0
+
+    def admit(size: int) -> None:
+        nonlocal unpacked
+        unpacked += size
+        check_unpacked(unpacked, limits)
+
+    for _ in range(_DEEPEST + 1):
+        found = format_of(data)
+        try:
+            if found in _STREAMS:
+                data = _inflate(_STREAMS[found](io.BytesIO(data)), limits.unpacked_bytes - unpacked, admit)
+            elif found is Format.TAR:
+                data = _from_tar(data, limits, notes)
+            elif found is not Format.ZIP:
+                return Content(data, found, tuple(notes))
+            elif (member := _from_zip(data, admit, notes)) is None:
+                return Content(data, Format.WORKBOOK, tuple(notes))
+            else:
+                data = member
+        except _DAMAGE as error:
+            raise damaged(found) from error
+    raise too_large(f"The file has archives nested more than {_DEEPEST} deep.", "Send the table itself.")
+
+
+def _inflate(stream: IO[bytes], room: int, admit: Callable[[int], None]) -> bytes:
+    with stream:
+        data = stream.read(min(room + 1, _UNMEASURED))
+        size = stream.seek(room + 1)
+        admit(size)
+        if size == len(data):
+            return data
+        stream.seek(0)
+        return stream.read(size)
+
+
+def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> bytes | None:
+    """None if the archive is itself a workbook."""
+    _check_members(data.count(b"PK\x01\x02"))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        if _WORKBOOK_PARTS.intersection(names):
+            admit(sum(member.file_size for member in archive.infolist()))
+            return None
+        for part in _DOCUMENT_PARTS.keys() & names:
+            raise not_a_table(_DOCUMENT_PARTS[part])
+        member = archive.getinfo(_only_table(names, notes))
+        # zipfile puts no bound on what the other methods produce in one step.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise not_a_table("a zip archive with an unusual compression method")
+        admit(member.file_size)
+        with archive.open(member) as stream:
+            content = io.BytesIO()
+            while block := stream.read(MEGABYTE):
+                content.write(block)
+            return content.getvalue()
+
+
+def _from_tar(data: bytes, limits: Limits, notes: list[str]) -> bytes:
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        members = list(islice(archive, _MOST_MEMBERS + 1))
+        _check_members(len(members))
+        files = {member.name: member for member in members if member.isfile()}
+        member = files[_only_table(list(files), notes)]
+        check_unpacked(member.size, limits)
+        return data[member.offset_data : member.offset_data + member.size]
+
+
+def _check_members(members: int) -> None:
+    if members > _MOST_MEMBERS:
+        raise too_large(f"The archive holds more than {_MOST_MEMBERS:,} files.", "Send the table itself.")
+
+
+def _only_table(names: list[str], notes: list[str]) -> str:
+    files = [name for name in names if not _CLUTTER.search(name)]
+    if not files:
+        raise empty("The archive is empty.")
+    if len(files) == 1:
+        return files[0]
+    tables = [name for name in files if _TABLE_NAME.search(name) and not _NOTES_NAME.search(name)]
+    if not tables:
+        raise not_a_table(f"an archive of {listing(files)}")
+    if len(tables) > 1:
+        message = f"The archive holds several tables: {listing(tables)}. Send only the one that you mean."
+        raise Refusal(Fault("several_tables", message))
+    notes.append(f"Of the files in the archive, {quote(tables[0])} was read.")
+    return tables[0]

@@ -1,0 +1,204 @@
+"""Splits delimited text into a grid, and remembers the line that each row came from."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from scoring.arrays import Ints
+from scoring.faults import Fault, Refusal
+from scoring.limits import Limits
+from scoring.reading.grid import Cells, Grid, tidy
+from scoring.reading.layout import LONGEST_LINE, Layout, find_layout, used_width
+from scoring.reading.sizes import check_shape, too_large
+from scoring.reading.text import close_up, count_byte
+from scoring.reading.wording import EXAMPLES, count, on_lines, quote
+
+# Rows of another width are mended one by one, so there is a bound on how many and how much.
+_MOST_MENDED = 200_000
+_MOST_MENDED_CELLS = 20_000_000
+_SPARE_LINES = 1000
+_R_BARE_WORDS = re.compile(rb'"[^"]*"|NA|NaN|Inf|TRUE|FALSE|e[+-]\d')
+
+
+@dataclass
+class _Misfits:
+    """Rows with more or fewer cells than the table has columns, by their place below the header."""
+
+    layout: Layout
+    mended: dict[int, list[str]] = field(default_factory=dict)
+    short: list[int] = field(default_factory=list)
+    long: dict[int, str] = field(default_factory=dict)
+    overflowed: bool = False
+
+    def take(self, row: arrow_csv.InvalidRow) -> str:
+        width, place = len(self.layout.header), row.number - 1
+        cells = next(csv.reader(io.StringIO(row.text, newline=""), delimiter=self.layout.separator), [])
+        used = used_width([cell.strip() for cell in cells])
+        if used > width:
+            self.long[place] = row.text[:100]
+        elif used and len(cells) < used_width(self.layout.header):
+            self.short.append(place)
+        self.mended[place] = (cells + [""] * width)[:width]
+        self.overflowed = len(self.mended) > min(_MOST_MENDED, _MOST_MENDED_CELLS // width)
+        return "error" if self.overflowed else "skip"
+
+    def put_back(self, columns: list[Cells]) -> None:
+        places = np.fromiter(self.mended, np.int64)
+        regular = np.arange(len(columns[0]))
+        order = np.insert(regular, places - np.arange(len(places)), len(regular) + np.arange(len(places)))
+        for index, cells in enumerate(zip(*self.mended.values(), strict=True)):
+            columns[index] = pa.chunked_array([*columns[index].chunks, pa.array(cells)]).take(order)
+
+
+def read_delimited(
+    text: bytes,
+    limits: Limits,
+    names: Collection[str],
+    *,
+    bare_na_is_missing: bool = False,
+    is_sheet: bool = False,
+) -> Grid:
+    """`is_sheet` marks the export of a workbook, whose "lines" are the rows of the sheet."""
+    layout = find_layout(text, names, "," if is_sheet else None)
+    width = len(layout.header)
+    check_shape(0, width, limits)
+    text = text if is_sheet else close_up(text, layout.separator)
+    start = _offset_after(text, layout.last_line)
+    line_count = count_byte(text, b"\n") - layout.last_line + (not text.endswith(b"\n"))
+    # Empty lines and line breaks in cells are not rows, so until the rows are counted there is some room.
+    most_lines = max(line_count, count_byte(text, b"\r") if b"\r" in text else 0)
+    check_shape((most_lines - _SPARE_LINES) // 2, width, limits)
+
+    misfits = _Misfits(layout)
+    na_is_missing = bare_na_is_missing and _quotes_all_text(text)
+    columns = _parse(pa.py_buffer(text)[start:], misfits, ["", "NA"] if na_is_missing else [""])
+    if misfits.mended:
+        misfits.put_back(columns)
+    lines = np.arange(layout.last_line + 1, layout.last_line + 1 + len(columns[0]))
+    has_breaks = len(lines) < line_count
+    if has_breaks and not is_sheet:
+        lines = _starting_lines(text, start, layout, len(lines))
+    if misfits.long:
+        raise _long_rows(misfits, lines)
+
+    is_tidy = not (misfits.mended or has_breaks or na_is_missing) and _has_nothing_to_tidy(
+        text, start, layout
+    )
+    for index in range(0 if is_tidy else width):
+        columns[index] = tidy(
+            pc.replace_substring(columns[index], "\r\n", "\n") if has_breaks else columns[index]
+        )
+    header = layout.header if is_tidy and text[:start].isascii() else _tidy_names(layout.header)
+    separator = None if is_sheet else layout.separator
+    return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines))
+
+
+def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str]) -> list[Cells]:
+    names = [str(index) for index in range(len(misfits.layout.header))]
+    if not body.size:
+        return [pa.chunked_array([], pa.string()) for _ in names]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(body),
+            # Row numbers reach the handler only from a reader that has one thread.
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=max(LONGEST_LINE, len(names) << 12)
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=misfits.layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=misfits.take,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+                null_values=nulls,
+                strings_can_be_null=True,
+                quoted_strings_can_be_null="NA" not in nulls,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if misfits.overflowed:
+            lines = [misfits.layout.last_line + 1 + place for place in misfits.mended]
+            message = (
+                f"Very many rows don't have {count(len(names), 'cell')} like the rest, starting with "
+                f"{on_lines(lines[:EXAMPLES])}. Write the whole table again, with one separator throughout."
+            )
+            raise Refusal(Fault("ragged_rows", message)) from error
+        remedy = "Look for a whole array in one cell, or a quotation mark that is never closed."
+        raise too_large("A row is longer than the limit of 1 MB.", remedy) from error
+    return list(table.columns)
+
+
+def _offset_after(text: bytes, lines: int) -> int:
+    offset = 0
+    for _ in range(lines):
+        offset = text.find(b"\n", offset) + 1 or len(text)
+    return offset
+
+
+def _quotes_all_text(text: bytes) -> bool:
+    """R quotes all text, so there a bare NA is missing and Namibia would be "NA"."""
+    if not text.startswith(b'"'):
+        return False
+    head = text[: 1 << 16]
+    head = head if head.count(b'"') % 2 == 0 else head[: head.rfind(b'"')]
+    return not re.search(rb"[A-Za-z\x80-\xff]", _R_BARE_WORDS.sub(b"", head)[:-5])
+
+
+def _has_nothing_to_tidy(text: bytes, start: int, layout: Layout) -> bool:
+    spaces = {" ", "\t"} - (set() if b'"' in text else {layout.separator})
+    return text.isascii() and all(text.find(space.encode(), start) < 0 for space in spaces)
+
+
+def _tidy_names(names: list[str]) -> list[str]:
+    return [" ".join((name or "").split()) for name in tidy(pa.chunked_array([names])).to_pylist()]
+
+
+def _starting_lines(text: bytes, start: int, layout: Layout, rows: int) -> Ints:
+    """Where cells span lines. A stray quote would swallow rows unseen, so here quoting must be exact."""
+    stream = io.BytesIO(text)
+    stream.seek(start)
+    reader = csv.reader(
+        io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=layout.separator, strict=True
+    )
+    ends = [0]
+    try:
+        ends.extend(reader.line_num for _ in reader)
+    except csv.Error as error:
+        message = (
+            f"A quotation mark on line {layout.last_line + ends[-1] + 1} is not closed, so the lines "
+            'after it run together. Remove it, or put the cell in quotes and double those inside ("").'
+        )
+        raise Refusal(Fault("open_quote", message)) from error
+    return np.array(ends[:rows], np.int64) + layout.last_line + 1
+
+
+def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
+    places = list(misfits.long)
+    message = (
+        f"{count(len(places), 'row has', 'rows have')} more cells than the table's "
+        f"{count(len(misfits.layout.header), 'column')}, on {on_lines(lines[places])}, such as "
+        f"{quote(misfits.long[places[0]])}. Write numbers with a decimal point and no thousands separator, "
+        "and put text that holds the separator in quotes."
+    )
+    return Refusal(Fault("ragged_rows", message))
+
+
+def _notes(misfits: _Misfits, lines: Ints) -> tuple[str, ...]:
+    notes = []
+    if titles := misfits.layout.titles:
+        notes.append(f"The text above the table, on {on_lines(titles)}, was skipped.")
+    if misfits.short:
+        notes.append(
+            f"The last cells are absent on {on_lines(lines[misfits.short])}, and were taken as empty."
+        )
+    return tuple(notes)

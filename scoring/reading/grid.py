@@ -1,0 +1,75 @@
+"""Cells as they were typed, before anything decides what they mean."""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Bools, Ints
+from scoring.reading.wording import examples
+
+Cells: TypeAlias = pa.ChunkedArray
+NO_TEXT = pa.scalar(None, pa.string())
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Text with no outer spaces, and null for an empty cell. The header may yet prove to be data."""
+
+    header: list[str]
+    columns: list[Cells]
+    lines: Ints
+    header_line: int = 1
+    separator: str | None = None  # None if the format has typed cells, whose decimal mark is a point
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def line(self, row: int) -> int:
+        return int(self.lines[row])
+
+    def examples(self, column: int, rows: Ints) -> str:
+        return examples(rows, self.columns[column], self.line)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def first(self, rows: int) -> Self:
+        return replace(self, columns=[cells[:rows] for cells in self.columns], lines=self.lines[:rows])
+
+    def keeping(self, rows: Bools) -> Self:
+        mask = pa.array(rows)
+        return replace(self, columns=[cells.filter(mask) for cells in self.columns], lines=self.lines[rows])
+
+    def with_header_as_row(self) -> Self:
+        columns = [
+            pa.chunked_array([pa.array([name or None], pa.string()), *cells.chunks])
+            for name, cells in zip(self.header, self.columns, strict=True)
+        ]
+        lines = np.concatenate([[self.header_line], self.lines])
+        return replace(self, header=[""] * len(columns), columns=columns, lines=lines)
+
+
+def tidy(cells: Cells) -> Cells:
+    """Drops outer spaces, composes accents and makes empty cells null."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.utf8_trim(pc.utf8_normalize(cells, "NFC"), "\ufeff\u200b")
+    cells = pc.utf8_trim_whitespace(cells)
+    return blank_out(cells, pc.equal(cells, ""))
+
+
+def blank_out(cells: Cells, where: Cells) -> Cells:
+    return pc.if_else(where, NO_TEXT, cells) if pc.any(where).as_py() else cells
+
+
+def matches(cells: Cells, pattern: str) -> Bools:
+    """Which cells match a whole RE2 pattern. A null matches none."""
+    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def flags(truths: Cells) -> Bools:
+    found: Bools = pc.fill_null(truths, False).to_numpy(zero_copy_only=False)
+    return found

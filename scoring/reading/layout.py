@@ -1,0 +1,228 @@
+"""Finds the separator, and the line on which the table starts, from the first lines of a text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from scoring.faults import Fault, Refusal
+from scoring.reading.formats import empty
+from scoring.reading.spelling import is_missing, is_number
+from scoring.reading.wording import quote
+
+LONGEST_LINE = 1 << 20
+ONE_COLUMN = "\x1f"  # a separator that no text has
+_SEPARATORS = "\t;,| "
+_RECORDS = 60
+_JUDGED = 9
+_SPLIT_NUMBER = re.compile(r"-?\d+,\d+|-?\d{1,3},\d{3}\.\d+")
+
+csv.field_size_limit(max(csv.field_size_limit(), 16 * LONGEST_LINE))
+
+
+class Record(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: list[str]
+    after_gap: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str]  # one name for each column, and "" where the file gives none
+    first_line: int
+    last_line: int
+    titles: list[int]  # the lines above the header that hold something
+
+
+def find_layout(text: bytes, names: Collection[str], separator: str | None = None) -> Layout:
+    """`names` are column names, in lower case, that mark a row as the header."""
+    skipped = 0
+    if declared := re.match(rb'"?sep=([\t -~])"?[,;]*\r?\n', text[:200], re.IGNORECASE):
+        separator, skipped = declared[1].decode().replace('"', ","), 1
+    head = text[: 1 << 16]
+    tried = [separator] if separator else [mark for mark in _SEPARATORS if mark.encode() in head]
+    samples = [_Sample(text, mark, names, skipped) for mark in tried]
+    fitting = [sample for sample in samples if sample.records and (separator or sample.is_plausible)]
+    if len(fitting) > 1:
+        fitting = [max(fitting, key=lambda sample: sample.merit)]
+    best = fitting[0] if fitting else _Sample(text, ONE_COLUMN, names, skipped)
+    if not best.records:
+        raise empty()
+    return best.layout()
+
+
+def used_width(cells: list[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def _first_lines(text: bytes) -> Iterator[str]:
+    stream = io.BytesIO(text)
+    while stream.tell() < LONGEST_LINE and (line := stream.readline(LONGEST_LINE)):
+        yield line.decode(errors="replace").replace("\r", "")
+
+
+def _records(text: bytes, separator: str, skipped: int) -> Iterator[Record]:
+    lines = islice(_first_lines(text), skipped, None)
+    reader = csv.reader(
+        map(str.strip, lines) if separator == " " else lines, delimiter=separator, skipinitialspace=True
+    )
+    line, gap = skipped, False
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if filled := any(cells):
+            yield Record(line + 1, reader.line_num + skipped, cells, gap)
+        line, gap = reader.line_num + skipped, not filled
+
+
+class _Sample:
+    """The first records, as one separator splits them."""
+
+    def __init__(self, text: bytes, separator: str, names: Collection[str], skipped: int) -> None:
+        self.text, self.separator, self.names = text, separator, names
+        self.records = list(islice(_records(text, separator, skipped), _RECORDS))
+        # Titles are at the top, so the lower records show what a row of the table looks like.
+        self.lower = [record.cells for record in self.records[len(self.records) // 3 :]]
+        widths = Counter(map(len, self.lower))
+        self.width = max(widths, key=lambda width: (widths[width], width), default=0)
+        self.body = [cells for cells in self.lower if len(cells) == self.width]
+
+    @property
+    def is_plausible(self) -> bool:
+        if self.width < 2 or sum(len(cells) > 1 for cells in self.lower) * 2 <= len(self.lower):
+            return False
+        if self.separator != " ":
+            return True
+        # Spaces also stand between words, so they need more evidence.
+        if len(self.body) < 0.8 * len(self.lower) or any(cell.endswith((",", ";")) for cell in self.body[-1]):
+            return False
+        return bool(self.numeric) or self._is_named(self.records[0]) or b'" "' in self.text[:1000]
+
+    @property
+    def merit(self) -> tuple[bool, bool, float]:
+        header = self.header
+        below = [record for record in self.records if record.first_line > header.first_line][:1]
+        fits = self._has_names(header) and all(len(r.cells) == self.width for r in [header, *below])
+        fits = fits and len(self.body) >= 0.8 * len(self.lower)
+        return fits and self.separator != " ", fits, len(self.numeric) / self.width
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The columns that mostly hold numbers."""
+        columns = enumerate(zip(*self.body[-_JUDGED:], strict=True))
+        given = {index: [cell for cell in cells if not is_missing(cell)] for index, cells in columns}
+        return [
+            index for index, cells in given.items() if sum(map(is_number, cells)) * 2 >= max(len(cells), 1)
+        ]
+
+    @cached_property
+    def used(self) -> int:
+        return max(map(used_width, self.body[-_JUDGED:]))
+
+    @cached_property
+    def header(self) -> Record:
+        """The record that names the columns or, if none does, the first row."""
+        if not self.numeric:
+            wide = [record for record in self.records if self._is_wide(record) and self._fits(record)]
+            return next(iter(wide), self.records[0])
+        start = self._data_start()
+        if not (above := [record for record in self.records[:start] if self._is_wide(record)]):
+            return self.records[min(start, len(self.records) - 1) if start < len(self.records) else 0]
+        touching = self.records[start - 1] if start < len(self.records) else None
+        candidates = [record for record in above if self._fits(record) or record is touching]
+        if not candidates:
+            return self.records[start if touching else 0]
+        return max(candidates, key=self._likeness)
+
+    def layout(self) -> Layout:
+        header = self.header
+        names = header.cells.copy()
+        # numpy.savetxt writes its header as a comment.
+        if names[0] == "#" and self.separator == " " and len(names) > self.width:
+            del names[0]
+        elif names[0].startswith("# ") and len(names) > 1:
+            names[0] = names[0][2:]
+        if len(names) == self.used - 1:
+            self._check_row_names(header)
+            names.insert(0, "")
+        width = max(self.width, used_width(names))
+        titles = [record.first_line for record in self.records if record.first_line < header.first_line]
+        return Layout(
+            self.separator, (names + [""] * width)[:width], header.first_line, header.last_line, titles
+        )
+
+    def _data_start(self) -> int:
+        """Where three rows running, or the last rows, have numbers wherever the table does."""
+        run = 0
+        for index, record in enumerate(self.records):
+            cells = self._numeric_cells(record)
+            is_data = len(record.cells) >= self.used and any(map(is_number, cells))
+            run = run + 1 if is_data and all(is_number(cell) or is_missing(cell) for cell in cells) else 0
+            if run == 3:
+                return index - 2
+        return len(self.records) - run
+
+    def _likeness(self, record: Record) -> tuple[bool, bool, bool, int, int]:
+        """How much a record looks like the header. Of equals, the first wins."""
+        gaps = sum(other.after_gap for other in self.records if other.first_line <= record.first_line)
+        named = self._has_names(record)
+        distinct = len(set(record.cells) - {""})
+        return (
+            self._is_named(record),
+            named,
+            self._fits(record),
+            gaps if named else 0,
+            distinct if named else 0,
+        )
+
+    def _numeric_cells(self, record: Record) -> list[str]:
+        return [record.cells[index] for index in self.numeric if index < len(record.cells)]
+
+    def _has_names(self, record: Record) -> bool:
+        """Whether it has words where the table has numbers."""
+        cells = self._numeric_cells(record)
+        words = sum(not is_number(cell) and not is_missing(cell) for cell in cells)
+        return not self.numeric or self._is_named(record) or words > sum(map(is_number, cells))
+
+    def _is_named(self, record: Record) -> bool:
+        """Whether it holds an expected name. A row of data may too: “ID” is also Idaho."""
+        if not any(cell.casefold() in self.names for cell in record.cells):
+            return False
+        return record is self.records[0] or not any(map(is_number, self._numeric_cells(record)))
+
+    def _fits(self, record: Record) -> bool:
+        """Whether it has a cell for each column, or is a first line that leaves out the row names."""
+        short = (
+            record is self.records[0] and len(record.cells) == self.used - 1 > 1 and self._is_named(record)
+        )
+        return short or (len(record.cells) >= self.used and used_width(record.cells) <= self.width)
+
+    def _is_wide(self, record: Record) -> bool:
+        """Titles and details of an export fill a cell or two, however many separators pad them."""
+        filled = sum(map(bool, record.cells))
+        if record.cells[0].endswith(":") and filled <= 2:
+            return False
+        if not record.cells[0] or len(record.cells) == self.used - 1:
+            return filled * 2 >= self.used
+        return filled * 2 >= self.used and filled >= min(2, self.used) and len(record.cells) >= self.used
+
+    def _check_row_names(self, header: Record) -> None:
+        """A header one name short means R's row names, unless commas have cut a number in two."""
+        if self.separator != "," or self.used < 3 or b'\n"' in self.text[:LONGEST_LINE]:
+            return
+        for left in range(1, self.used - 1):
+            pairs = [",".join(cells[left : left + 2]) for cells in self.body]
+            if all(map(_SPLIT_NUMBER.fullmatch, pairs)):
+                message = (
+                    f"The rows have one cell more than the header on line {header.first_line}, and "
+                    f"{quote(pairs[0])} could be one number or two cells. Write numbers with a decimal point "
+                    "and no thousands separator, and give every column a name."
+                )
+                raise Refusal(Fault("ragged_rows", message))

@@ -1,0 +1,147 @@
+"""Reads a column as numbers, whatever its decimal mark, and never guesses between two readings."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.arrays import Floats, Ints
+from scoring.faults import Fault, Refusal
+from scoring.reading.grid import Cells, Grid, blank_out, flags, matches
+from scoring.reading.spelling import GROUPING, MISSING, NUMBER
+from scoring.reading.wording import count
+
+PROBE = 100
+_OTHER_MARK = {".": ",", ",": "."}
+# 1,234 is a little over one in Berlin and over a thousand in Boston.
+_TWO_WAYS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_SHORT_INTEGER = r"[+-]?[0-9]{1,3}"
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: Floats  # NaN where a cell is missing or unread
+    text: Cells  # with a decimal point and no grouping; null where the value is NaN
+    unread: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # rows that are no number and no gap
+    repair: str | None = None  # what was read in another spelling, such as "decimal commas"
+
+
+def read_numbers(cells: Cells, grid: Grid) -> Numbers:
+    """Reads one of a grid's columns. Raises Refusal if its numbers could be read two ways."""
+    numbers = _plain(cells) or _with_decimal_commas(cells)
+    return numbers if numbers and not _may_be_grouped(cells) else _by_pattern(cells, grid)
+
+
+def number_share(cells: Cells) -> float:
+    """The share of numbers among the first cells that aren't missing; NaN if all are missing."""
+    head = _plain_characters(cells[: 10 * PROBE].drop_null()[:PROBE])
+    if len(head) and _cast(head) is not None:
+        return 1.0
+    given = len(head) - matches(head, MISSING).sum()
+    return float(matches(head, "|".join(NUMBER.values())).sum() / given) if given else float("nan")
+
+
+def _cast(cells: Cells) -> Floats | None:
+    try:
+        if len(cells) > PROBE:  # A cast that fails is slow, so the first cells are tried alone.
+            cells[:PROBE].cast(pa.float64())
+        values: Floats = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def _plain(cells: Cells, repair: str | None = None) -> Numbers | None:
+    if (values := _cast(cells)) is None:
+        return None
+    gaps = np.isnan(values)
+    text = blank_out(cells, pa.array(gaps)) if np.count_nonzero(gaps) > cells.null_count else cells
+    return Numbers(values, text, repair=repair)
+
+
+def _with_decimal_commas(cells: Cells) -> Numbers | None:
+    if _holds(cells, "."):
+        return None
+    return _plain(pc.replace_substring(cells, ",", "."), "decimal commas")
+
+
+def _holds(cells: Cells, character: str) -> bool:
+    return any(pc.any(pc.match_substring(part, character)).as_py() for part in (cells[:PROBE], cells))
+
+
+def _may_be_grouped(cells: Cells) -> bool:
+    if not matches(cells[:PROBE].drop_null(), f"{_TWO_WAYS}|{_SHORT_INTEGER}|{MISSING}").all():
+        return False
+    return _holds(cells, ".") or _holds(cells, ",")
+
+
+def _plain_characters(cells: Cells) -> Cells:
+    """Typographic minus signs, no-break spaces and full-width digits, as their ASCII twins."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    # Only these are normalised: a general rule would turn 10² into 102.
+    wide = pc.match_substring_regex(cells, "^[ -~０-９．，－＋\u00a0\u2009\u202f−’]*$")
+    return pc.replace_substring(pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells), "−", "-")
+
+
+def _by_pattern(cells: Cells, grid: Grid) -> Numbers:
+    cells = _plain_characters(cells)
+    cells = blank_out(cells, pc.match_substring_regex(cells, f"^(?:{MISSING})$"))
+    if (numbers := _plain(cells)) and not _may_be_grouped(cells):
+        return numbers
+    fits = {mark: matches(cells, pattern) for mark, pattern in NUMBER.items()}
+    proofs = {mark: int((fits[mark] & ~fits[_OTHER_MARK[mark]]).sum()) for mark in NUMBER}
+    mark = max(proofs, key=proofs.__getitem__)
+    unread = flags(cells.is_valid()) & ~fits[mark]
+    if not proofs[mark] and not unread.any():
+        mark = _mark_from_file(cells, grid)
+    elif mark == "," and grid.separator is None:
+        # A typed number's point is a decimal point, even next to text that has decimal commas.
+        unread |= matches(cells, _TWO_WAYS) & fits["."] & flags(pc.match_substring(cells, "."))
+    cells = blank_out(cells, pa.array(unread))
+    repairs = ["decimal commas"] if mark == "," and _holds(cells, ",") else []
+    for gap in _OTHER_MARK[mark] + GROUPING:
+        if _holds(cells, gap):
+            cells = pc.replace_substring(cells, gap, "")
+            repairs.append("thousands separators")
+    cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+    repair = " and ".join(dict.fromkeys(repairs)) or None
+    return Numbers(cells.cast(pa.float64()).to_numpy(), cells, np.flatnonzero(unread), repair)
+
+
+def _mark_from_file(cells: Cells, grid: Grid) -> str:
+    """The decimal mark of a column that fits both: as the other columns show it, or the separator."""
+    rows = np.flatnonzero(matches(cells, _TWO_WAYS))
+    if not len(rows):
+        return "."
+    written = "," if _holds(cells, ",") else "."
+    usual = "," if grid.separator == ";" else "."
+    if not _holds(cells, _OTHER_MARK[written]):
+        if written == "." and grid.separator in (None, ","):
+            return "."
+        shown = _marks_shown(grid)
+        if shown == {written} or (shown == {usual} and written != usual):
+            return shown.pop()
+        # Among numbers with three decimals, whole ones would be rare; among thousands they are common.
+        if not shown and written == usual and len(rows) == len(cells) - cells.null_count:
+            return written
+    example = str(cells[int(rows[0])])
+    decimal, thousands = example.replace(",", "."), example.replace(",", "").replace(".", "")
+    message = (
+        f"{count(len(rows), 'number')} could be read two ways: “{example}” on line {grid.line(rows[0])} may "
+        f"mean {decimal} or {thousands}. Save the file with commas between cells, a decimal point and no "
+        "thousands separator."
+    )
+    raise Refusal(Fault("ambiguous_numbers", message))
+
+
+def _marks_shown(grid: Grid) -> set[str]:
+    """The decimal marks that the first rows of wholly numeric columns prove."""
+    shown = set()
+    for cells in grid.columns:
+        head = cells[:PROBE].drop_null()
+        head = head.filter(pa.array(~matches(head, MISSING)))
+        fitting = [mark for mark, pattern in NUMBER.items() if matches(head, pattern).all()]
+        shown.update(fitting if len(fitting) == 1 else [])
+    return shown

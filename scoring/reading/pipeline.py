@@ -1,0 +1,81 @@
+"""The steps from an uploaded file to a grid of cells."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.limits import MEGABYTE, Limits
+from scoring.reading.archives import Content, unpack
+from scoring.reading.delimited import read_delimited
+from scoring.reading.formats import Format, check_is_table
+from scoring.reading.grid import Grid, flags
+from scoring.reading.sizes import check_shape, check_upload
+from scoring.reading.text import even_lines, to_utf8
+from scoring.reading.typed import read_typed
+from scoring.reading.workbooks import workbook_text
+
+_PEEK_BYTES = 4 * MEGABYTE
+_ROOM_FOR_TITLES = 100
+
+
+def read_grid(
+    data: bytes,
+    limits: Limits,
+    *,
+    names: Collection[str] = ("id",),
+    rows: int | None = None,
+    bare_na_is_missing: bool = False,
+) -> Grid:
+    """Reads all rows, or at most the first `rows`. `names`, in lower case, help to tell the header."""
+    check_upload(len(data), limits)
+    content = unpack(data, limits)
+    notes: list[str] = []
+    if content.format in (Format.PARQUET, Format.STATA):
+        grid = read_typed(content.data, content.format, limits, rows)
+    elif content.format is Format.WORKBOOK:
+        text, notes = workbook_text(content.data, limits, rows and rows + _ROOM_FOR_TITLES)
+        grid = read_delimited(text, limits, names, is_sheet=True)
+    else:
+        text, notes = _text(content, whole=rows is None)
+        grid = read_delimited(text, limits, names, bare_na_is_missing=bare_na_is_missing)
+    grid = _without_empty_columns(_without_empty_rows(grid))
+    check_shape(len(grid), len(grid.header), limits)
+    grid = replace(grid, notes=(*content.notes, *notes, *grid.notes))
+    return grid if rows is None else grid.first(rows)
+
+
+def _text(content: Content, *, whole: bool) -> tuple[bytes, list[str]]:
+    text, notes = to_utf8(content.data)
+    is_cut = not whole and len(text) > _PEEK_BYTES
+    text = even_lines(text[:_PEEK_BYTES] if is_cut else text)
+    check_is_table(text)
+    return _whole_rows(text) if is_cut else text, notes
+
+
+def _whole_rows(text: bytes) -> bytes:
+    """Cuts a text at its last line end that is outside quotes."""
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(codes == ord("\n"))
+    outside = ends[np.searchsorted(np.flatnonzero(codes == ord('"')), ends) % 2 == 0]
+    return text[: outside[-1] + 1 if len(outside) > 1 else text.rfind(b"\n") + 1 or None]
+
+
+def _without_empty_rows(grid: Grid) -> Grid:
+    if not all(cells.null_count for cells in grid.columns):
+        return grid
+    filled = np.zeros(len(grid), bool)
+    for cells in grid.columns:
+        filled |= flags(cells.is_valid())
+    rows = int(filled.sum())
+    return grid.first(rows) if filled[:rows].all() else grid.keeping(filled)
+
+
+def _without_empty_columns(grid: Grid) -> Grid:
+    """Those with no name either, as trailing separators leave."""
+    kept = [
+        index
+        for index, cells in enumerate(grid.columns)
+        if grid.header[index] or cells.null_count < len(grid)
+    ]
+    return replace(grid, header=[grid.header[i] for i in kept], columns=[grid.columns[i] for i in kept])

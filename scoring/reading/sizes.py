@@ -1,0 +1,37 @@
+"""Refusals of input that is past a limit."""
+
+from scoring.faults import Fault, Refusal
+from scoring.limits import MEGABYTE, TOO_LARGE, Limits
+
+_REMEDY = "Send a smaller file, or ask the administrator to raise the limit."
+
+
+def check_upload(size: int, limits: Limits) -> None:
+    if size > limits.upload_bytes:
+        raise too_large(f"The file is larger than the limit of {_megabytes(limits.upload_bytes)}.")
+
+
+def check_unpacked(size: int, limits: Limits) -> None:
+    if size > limits.unpacked_bytes:
+        raise too_large_unpacked(limits)
+
+
+def check_shape(rows: int, columns: int, limits: Limits) -> None:
+    if rows > limits.rows:
+        raise too_large(f"The table has more rows than the limit of {limits.rows:,}.")
+    if columns > limits.columns:
+        raise too_large(f"The table has more columns than the limit of {limits.columns:,}.")
+    # As text, a cell takes at least a character and a separator.
+    check_unpacked(2 * rows * columns, limits)
+
+
+def too_large_unpacked(limits: Limits) -> Refusal:
+    return too_large(f"Unpacked, the file is larger than the limit of {_megabytes(limits.unpacked_bytes)}.")
+
+
+def too_large(cause: str, remedy: str = _REMEDY) -> Refusal:
+    return Refusal(Fault(TOO_LARGE, f"{cause} {remedy}"))
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / MEGABYTE:,g} MB"

@@ -1,0 +1,36 @@
+"""Patterns for how programs spell numbers and gaps. Each works in both `re` and RE2."""
+
+import re
+
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_INFINITY = r"[+-]?(?i:inf|infinity)"
+GROUPING = " '’"
+
+
+def _number(mark: str, grouping: str) -> str:
+    grouped = "|".join(f"[1-9][0-9]{{0,2}}(?:[{gap}][0-9]{{3}})+" for gap in grouping + GROUPING)
+    return f"[+-]?(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}|{_INFINITY}"
+
+
+# A number, by its decimal mark.
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+# R, pandas, Julia, SQL and Stata, then spreadsheet errors in any language.
+MISSING = (
+    r"(?i:n/?a|n\.a\.|[+-]?nan|<na>|null|none|missing|nothing)|\.[a-z.]?|[-–—?]"
+    r"|#(?:N/[AD]|NV|N/B|[^ ]{2,14}[!?]|#+)|Err:[0-9]{3}"
+)
+# Digits that name something: with a leading zero, or too many for a float to hold.
+CODE = r"[+-]?0[0-9].*|[0-9]{16,}"
+# The names that pandas, R and readr give to a column of row numbers, also after reading it back in.
+INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
+
+_ANY_NUMBER = re.compile(f"{NUMBER['.']}|{NUMBER[',']}")
+_MISSING = re.compile(MISSING)
+
+
+def is_number(cell: str) -> bool:
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return not cell or _MISSING.fullmatch(cell) is not None

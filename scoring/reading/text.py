@@ -1,0 +1,71 @@
+"""Turns a text file into UTF-8 that the CSV parser can split."""
+
+import codecs
+import re
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.reading.formats import not_a_table
+
+# Left to itself, the detector takes short Western files for other code pages.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_HEAD = 1 << 16
+_STEP = 1 << 20
+
+
+def to_utf8(data: bytes) -> tuple[bytes, list[str]]:
+    """The text, and a note if its encoding had to be guessed."""
+    if b"\0" not in data[:4] and _is_utf8(data):
+        return data, []
+    found = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise not_a_table("a binary file, or text in an unknown encoding (UTF-8 is safe)")
+    note = "The file was read as Windows-1252. If letters look wrong, save it as UTF-8."
+    return str(found).encode(errors="replace"), [note] if found.encoding == "cp1252" else []
+
+
+def even_lines(text: bytes) -> bytes:
+    """Leaves lines that end in LF or CRLF, and drops a byte-order mark or a code fence around them."""
+    text = text.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in text[:_HEAD] and re.search(rb"\r[^\n]", text[:_HEAD]):
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if text.startswith(b"```"):
+        text = text[max(text.find(b"\n"), 0) :].rstrip().removesuffix(b"```")
+    return text.removesuffix(b"\x1a")
+
+
+def close_up(text: bytes, separator: str) -> bytes:
+    """Drops spaces that would hide an opening quote from the parser, or count as empty cells."""
+    if separator == " " and any(gap in text for gap in (b"  ", b"\n ", b" \n", b" \r")):
+        pattern = r'("[^"]*")|(?m:^ +)| +(\r?\n)| +$|( ) +'
+    elif f'{separator} "'.encode() in text[:_HEAD] and separator != " ":
+        pattern = rf'((?m:^)"(?:[^"]|"")*")|(\x{ord(separator):02x}) *("(?:[^"]|"")*")'
+    else:
+        return text
+    closed: bytes = pc.replace_substring_regex(_as_one_cell(text), pattern, r"\1\2\3")[0].as_py()
+    return closed
+
+
+def count_byte(text: bytes, byte: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    codes = np.frombuffer(text, np.uint8)
+    return sum(
+        int(np.count_nonzero(codes[at : at + _STEP] == ord(byte))) for at in range(0, len(codes), _STEP)
+    )
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or _as_one_cell(data).cast(pa.large_string()) is not None
+    except pa.ArrowInvalid:
+        return False
+
+
+def _as_one_cell(data: bytes) -> pa.Array:
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])

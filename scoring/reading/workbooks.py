@@ -1,0 +1,43 @@
+"""Turns a workbook (xlsx, xls, xlsb or ods) into CSV text."""
+
+import json
+import subprocess
+import sys
+
+from scoring.faults import Fault, Refusal
+from scoring.limits import Limits
+from scoring.reading import sheet_export
+from scoring.reading.formats import Format, damaged, empty
+from scoring.reading.sizes import too_large
+from scoring.reading.wording import listing, quote
+
+_SECONDS = 120
+
+
+def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes, list[str]]:
+    """The table's sheet, or its first `rows`, and a note if other sheets were passed over."""
+    arguments = [str(limits.unpacked_bytes), str(rows or sys.maxsize)]
+    remedy = "Delete stray cells far from the table, or save the sheet as CSV."
+    try:
+        export = subprocess.run(
+            [sys.executable, "-P", sheet_export.__file__, *arguments],
+            input=data,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise too_large(f"The workbook takes more than {_SECONDS} seconds to open.", remedy) from error
+    if export.returncode == sheet_export.TOO_LARGE_STATUS or b"memory allocation" in export.stderr:
+        raise too_large("The workbook's range of cells is too large to open within the limit.", remedy)
+    if export.returncode:
+        raise damaged(Format.WORKBOOK)
+    summary, _, text = export.stdout.partition(b"\n")
+    tables, others = json.loads(summary)
+    if not tables:
+        raise empty("The workbook is empty.")
+    if len(tables) > 1:
+        message = (
+            f"The workbook has tables on several sheets: {listing(tables)}. Keep only the one that you mean."
+        )
+        raise Refusal(Fault("several_tables", message))
+    return text, [f"Of the workbook's sheets, {quote(tables[0])} was read."] if others else []
