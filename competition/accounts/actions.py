@@ -47,7 +47,7 @@ def save_new_user(user: User) -> User:
 def ensure_user(email: str, name: str = "") -> User:
     address = normalised_email(email)
     validate(User(email=address), exclude=["password"])
-    return User.objects.filter(email=address).first() or create_user(address, name)
+    return User.objects.with_address(address).first() or create_user(address, name)
 
 
 @transaction.atomic
@@ -90,8 +90,8 @@ def password_link_from_admin(admin: User, user_id: int) -> tuple[User, str]:
 def request_password_mail(email: str) -> None:
     """Says nothing of whether the address has an account."""
     now = timezone.now()
-    account = User.objects.filter(email=normalised_email(email), is_active=True)
-    if account.exclude(reset_mailed_at__gt=now - RESET_MAIL_INTERVAL).update(reset_mailed_at=now):
+    account = User.objects.with_address(email).filter(is_active=True)
+    if account.exclude(link_mailed_at__gt=now - RESET_MAIL_INTERVAL).update(link_mailed_at=now):
         start_job(
             mail_password_link,
             time_limit=60,

@@ -9,22 +9,42 @@ def normalised_email(address: str) -> str:
 
 
 class UserManager(BaseUserManager["User"]):
+    def accounts(self) -> "models.QuerySet[User]":
+        return self.filter(is_placeholder=False)
+
+    def with_address(self, address: str) -> "models.QuerySet[User]":
+        """The one account, if any. A filter on `email` would find placeholders too."""
+        return self.filter(sign_in_address=normalised_email(address))
+
     def get_by_natural_key(self, username: str | None) -> "User":
-        return self.get(email=normalised_email(username or ""))
+        return self.with_address(username or "").get()
 
 
 class User(AbstractBaseUser):
-    email = models.EmailField("email address", unique=True)
+    """An account, or a placeholder: the stand-in, within one course, for someone who is listed and has not
+    joined, or who was anonymised. Nobody can sign in as a placeholder, and it reserves no address."""
+
+    email = models.EmailField("email address", db_index=True)
+    is_placeholder = models.BooleanField(default=False)
+    sign_in_address = models.GeneratedField(
+        verbose_name="email address",
+        expression=models.Case(models.When(is_placeholder=False, then="email")),
+        output_field=models.EmailField(null=True),
+        db_persist=True,
+        unique=True,
+    )
+    is_verified = models.BooleanField(default=False, help_text="Its holder is known to own the address")
     name = models.CharField(max_length=150, blank=True)
     is_active = models.BooleanField(default=True)
     is_instructor = models.BooleanField(default=False, help_text="May create courses")
     is_admin = models.BooleanField(default=False, help_text="May make instructors and reset any password")
     created_at = models.DateTimeField(auto_now_add=True)
-    reset_mailed_at = models.DateTimeField(null=True, blank=True)
+    link_mailed_at = models.DateTimeField(null=True, blank=True)
 
     objects: ClassVar[UserManager] = UserManager()
 
-    USERNAME_FIELD = EMAIL_FIELD = "email"
+    USERNAME_FIELD = "sign_in_address"
+    EMAIL_FIELD = "email"
 
     def __str__(self) -> str:
         return self.name or self.email

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.timezone import now
 
 from competition.accounts.models import User
 
@@ -26,12 +27,22 @@ def validate_time_zone(name: str) -> None:
         raise ValidationError("This is not a known zone. Use a name such as Europe/Paris or America/Chicago.")
 
 
+class Admission(models.TextChoices):
+    """Whom the join link lets in. A personal link works under each."""
+
+    ANYONE = "anyone", "Anyone who has the link"
+    DOMAIN = "domain", "Addresses at the domains below, once verified or approved"
+    ROSTER = "roster", "Listed students with a verified address; others wait for approval"
+
+
 class Course(models.Model):
     name = models.CharField(max_length=120)
     slug = models.SlugField(max_length=60, unique=True, editable=False)
     timezone = models.CharField("time zone", max_length=64, validators=[validate_time_zone])
     join_code = models.CharField(max_length=16, unique=True, default=new_join_code)
     joining_open = models.BooleanField(default=True)
+    admission = models.CharField("who may join", max_length=10, choices=Admission, default=Admission.ANYONE)
+    mail_domains = models.CharField(max_length=500, blank=True, help_text="Separated by spaces")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -62,22 +73,76 @@ class MembershipQuerySet(models.QuerySet["Membership"]):
         return self.filter(dropped_at=None)
 
     def students(self) -> "MembershipQuerySet":
+        """Everyone who has a gradebook row, whether or not they have joined."""
         return self.active().filter(role=Role.STUDENT)
+
+    def joined(self) -> "MembershipQuerySet":
+        return self.active().exclude(joined_at=None)
+
+    def open_places(self) -> "MembershipQuerySet":
+        return self.active().filter(joined_at=None)
+
+    def not_joined(self) -> "MembershipQuerySet":
+        """Listed students who have not yet taken their place."""
+        return self.open_places().filter(role=Role.STUDENT)
 
 
 class Membership(models.Model):
+    """A place in a course. Until someone takes it, `user` is a placeholder with the listed name and address
+    (which may be empty). Taking it moves every row that refers to the placeholder to their account."""
+
     course = models.ForeignKey(Course, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=12, choices=Role, default=Role.STUDENT)
     student_id = models.CharField("student id", max_length=64, blank=True)
     section = models.CharField(max_length=120, blank=True)
-    joined_at = models.DateTimeField(auto_now_add=True)
+    # What staff listed. Unlike the account's name and address, the student can't choose these.
+    listed_name = models.CharField("name", max_length=150, blank=True)
+    listed_email = models.EmailField("email address", blank=True)
+    # Cells of the imported files, under the headings by which each system knows a student again; any may be
+    # absent. Canvas: "Student", "ID", "SIS User ID", "SIS Login ID", "Section".
+    # Moodle: "ID number", "Email address".
+    lms_fields = models.JSONField(default=dict, blank=True)
+    link_secret = models.CharField(max_length=32, unique=True, null=True, editable=False)
+    invited_at = models.DateTimeField(null=True, blank=True, help_text="When the personal link was mailed")
+    joined_at = models.DateTimeField(null=True, blank=True, default=now)
     dropped_at = models.DateTimeField(null=True, blank=True)
 
     objects = MembershipQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["course", "user"], name="one_membership_each")]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    @property
+    def name(self) -> str:
+        """The real name, for staff."""
+        return self.listed_name or self.user.name
+
+    @property
+    def email(self) -> str:
+        return self.listed_email or self.user.email
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.listed_name or self.listed_email)
+
+    @property
+    def is_anonymised(self) -> bool:
+        return self.user.is_placeholder and not self.is_listed
+
+
+class JoinRequest(models.Model):
+    """Someone who waits for staff to let them in, or to agree that a listed place is theirs."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="join_requests")
+    user = models.ForeignKey(User, models.CASCADE, related_name="join_requests")
+    asked_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["course", "user"], name="one_join_request_each")]
 
 
 class LogEntry(models.Model):
