@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
 
+import dj_database_url
 import pytest
+from django.conf import settings
+from django.db import connections
 
 pytest_plugins = [
     "tests.support.cast",
@@ -9,6 +12,25 @@ pytest_plugins = [
     "tests.support.sites",
     "tests.support.browser",
 ]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres", action="store_true", help="run only the in-process database tests, on PostgreSQL"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        items[:] = [item for item in items if {"db", "transactional_db"} & set(item.fixturenames)]
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
+    if request.config.getoption("--postgres"):
+        url = request.getfixturevalue("postgres").url("postgres")
+        settings.DATABASES["default"].update(dj_database_url.parse(url, conn_max_age=None), OPTIONS={})
+        del connections["default"]  # made for SQLite when the models were imported
 
 
 @pytest.fixture(scope="session")

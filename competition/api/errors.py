@@ -51,7 +51,9 @@ def add_error_handlers(api: NinjaAPI) -> None:
 
     @api.exception_handler(HttpError)
     def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
-        return error_response(422, [Fault("unreadable_body", f"{error}. Is it valid JSON?")])
+        return error_response(
+            422, [Fault("unreadable_body", f"The body is not usable JSON: {error.__cause__}")]
+        )
 
 
 def _fault(detail: dict[str, Any]) -> Fault:

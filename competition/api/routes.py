@@ -8,12 +8,14 @@ from ninja import NinjaAPI
 import competition.api
 from competition.api.auth import TokenAuth
 from competition.api.errors import add_error_handlers
+from competition.api.parser import StrictParser
 
 api = NinjaAPI(
     title="Podium",
     version="1",
     description="Prediction competitions for courses. Times are ISO 8601 with an offset.",
     auth=TokenAuth(),
+    parser=StrictParser(),
     urls_namespace="api",
 )
 add_error_handlers(api)

@@ -35,6 +35,13 @@ class Work(models.Model):
         ]
 
 
+class Heartbeat(models.Model):
+    """When a worker's sweep last ran."""
+
+    worker = models.CharField(max_length=300, primary_key=True)
+    seen_at = models.DateTimeField()
+
+
 class Job(Work):
     """Heavy work, run in a child process that can be stopped at a time limit."""
 

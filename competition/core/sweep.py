@@ -7,6 +7,7 @@ from django.apps import apps
 from django.db import close_old_connections
 
 from competition.core.celery import wake
+from competition.core.heartbeats import beat
 from competition.core.leases import due, renew_held_leases, stopping
 from competition.core.models import Work
 
@@ -14,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [renew_held_leases]
+_duties: list[Callable[[], None]] = [renew_held_leases, beat]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:

@@ -1,12 +1,11 @@
 """A Celery worker with its sweep: inside each web process, or on its own as `podium worker`."""
 
-import os
-import socket
 import threading
 from collections.abc import Sequence
 from typing import Any
 
 from competition.core.celery import QUEUES, app
+from competition.core.heartbeats import worker_name
 from competition.core.leases import stopping
 from competition.core.sweep import sweep_until_stopped
 
@@ -17,7 +16,7 @@ THREADS = 3
 class Worker:
     def __init__(self, queues: Sequence[str] = QUEUES) -> None:
         self.controller: Any = app.WorkController(
-            hostname=f"podium-{os.getpid()}@{socket.gethostname()}",
+            hostname=worker_name(),
             queues=list(queues),
             pool_cls="threads",
             concurrency=THREADS,

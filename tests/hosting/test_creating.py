@@ -16,7 +16,11 @@ def own_files(table=None, target="wage"):
     table["key"] = "k" + table["key"].astype(str)
     train, test = table[:400], table[400:]
     usage = ["Public", "Private", "Private", "Ignored"] * (len(test) // 4)
-    return {"train": train, "test": test.drop(columns=target), "solution": test[["key", target]].assign(Usage=usage)}
+    return {
+        "train": train,
+        "test": test.drop(columns=target),
+        "solution": test[["key", target]].assign(Usage=usage),
+    }
 
 
 def test_default_split_and_rules(cast, binary_contest):
@@ -49,7 +53,9 @@ def test_the_seed_is_secret_and_new_each_time_unless_given(cast):
 
 @pytest.mark.parametrize("metric", ["mse", "rmsle", "poisson_deviance", "auc", "log_loss", "accuracy", "f1"])
 def test_the_sample_submission_is_valid(cast, metric):
-    binary = {"data": data.claims(), "target": "claim"} if metric in ("auc", "log_loss", "accuracy", "f1") else {}
+    binary = (
+        {"data": data.claims(), "target": "claim"} if metric in ("auc", "log_loss", "accuracy", "f1") else {}
+    )
     contest = cast.contest(metric=metric, **binary)
     sample = body_of(cast.ann.get(f"{contest.path}/files/sample_submission.csv"))
     assert contest.submit(cast.ann, sample)["status"] == "scored"

@@ -38,7 +38,9 @@ def test_a_time_that_is_skipped_or_repeated_is_refused(cast, contest, typed):
     assert "comes twice or not at all" in response.text
 
 
-@pytest.mark.parametrize("deadline", ["2031-07-01T23:59:59-08:00", "2031-10-26T02:30:00+02:00", "2031-10-26T02:30:00+01:00"])
+@pytest.mark.parametrize(
+    "deadline", ["2031-07-01T23:59:59-08:00", "2031-10-26T02:30:00+02:00", "2031-10-26T02:30:00+01:00"]
+)
 def test_an_edit_never_shifts_a_time(cast, contest, deadline):
     contest.change(deadline=deadline)
     for number in range(2):

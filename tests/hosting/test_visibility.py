@@ -30,7 +30,13 @@ def test_only_staff_get(cast, contest, route):
 
 
 def test_only_instructors_change_it(cast, contest):
-    assert statuses(cast, lambda person: person.patch(contest.path, daily_limit=9)) == (200, 403, 403, 404, 404)
+    assert statuses(cast, lambda person: person.patch(contest.path, daily_limit=9)) == (
+        200,
+        403,
+        403,
+        404,
+        404,
+    )
     assert statuses(cast, lambda person: person.post(f"{contest.path}/publish")) == (200, 403, 403, 404, 404)
     contest.close()
     assert statuses(cast, lambda person: person.post(f"{contest.path}/reveal")) == (200, 403, 403, 404, 404)

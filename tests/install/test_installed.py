@@ -21,7 +21,9 @@ def run(*command, **options):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo(source, tmp_path, new_site):
     if source == "wheel":
-        run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
+        run(
+            sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT
+        )
         (requirement,) = tmp_path.glob("*.whl")
     elif shutil.which("git") and (ROOT / ".git").exists():
         requirement = f"git+{ROOT.as_uri()}"
@@ -33,10 +35,21 @@ def test_the_demo(source, tmp_path, new_site):
     (packages,) = environment.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     pip = [environment / "bin" / "python", "-m", "pip"]
-    run(*pip, "install", "--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed", requirement, cwd=tmp_path)
+    run(
+        *pip,
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+        "--ignore-installed",
+        requirement,
+        cwd=tmp_path,
+    )
     assert (packages / "competition" / "_bundled" / "fixtures" / "randhie.csv").exists()
 
-    demo = new_site(command=[environment / "bin" / "podium"], PYTHONPATH="", DATABASE_URL="postgres://unused.invalid/x")
+    demo = new_site(
+        command=[environment / "bin" / "podium"], PYTHONPATH="", DATABASE_URL="postgres://unused.invalid/x"
+    )
     demo.serve("--demo")
     email, password = re.search(r"Sign in as (student\S+) with the password (\S+)", demo.output).groups()
     browser = requests.Session()

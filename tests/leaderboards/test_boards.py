@@ -20,7 +20,10 @@ def test_the_public_board_has_each_teams_best_and_no_row_without_a_score(cast, c
     contest.submit_off_by(cast.bob, 2, 0)
     contest.upload(cast.cy)
     rows = contest.rows(person=cast.bob)
-    assert [(row["rank"], row["score"], row["entries"], row["mine"]) for row in rows] == [(1, 1, 3, False), (2, 4, 1, True)]
+    assert [(row["rank"], row["score"], row["entries"], row["mine"]) for row in rows] == [
+        (1, 1, 3, False),
+        (2, 4, 1, True),
+    ]
     assert cast.bob.get(f"{contest.path}/leaderboard", limit=1, offset=1).json()["rows"] == rows[1:]
 
 
@@ -29,7 +32,10 @@ def test_higher_is_better_where_the_metric_says_so(cast, binary_contest):
         binary_contest.submit(person, data.noisy(binary_contest.solution, error))
     binary_contest.reveal()
     for board in ("public", "private"):
-        assert [(row["mine"], row["score"] == 1) for row in binary_contest.rows(board, cast.bob)] == [(True, True), (False, False)]
+        assert [(row["mine"], row["score"] == 1) for row in binary_contest.rows(board, cast.bob)] == [
+            (True, True),
+            (False, False),
+        ]
 
 
 def test_equal_shown_scores_share_a_rank_earliest_first(cast, contest):
@@ -44,7 +50,12 @@ def test_equal_shown_scores_share_a_rank_earliest_first(cast, contest):
 
 def test_the_private_board_has_full_precision_shared_ranks_and_movement(cast, contest):
     dee = cast.student("dee")
-    for person, public, private in [(cast.ann, 1, 3), (cast.bob, 2, 1.0000002), (cast.cy, 3, 1.0000001), (dee, 4, 3)]:
+    for person, public, private in [
+        (cast.ann, 1, 3),
+        (cast.bob, 2, 1.0000002),
+        (cast.cy, 3, 1.0000001),
+        (dee, 4, 3),
+    ]:
         contest.submit_off_by(person, public, private)
     contest.reveal()
     rows = contest.rows("private", cast.ann)
@@ -81,7 +92,11 @@ def test_staff_uploads_are_shown_if_marked_and_never_ranked(cast, contest):
     contest.submit_off_by(cast.teacher, 1, 1, description="OLS", on_board=True)
     hidden = contest.submit_off_by(cast.assistant, 3, 3, description="Forest")
     contest.submit_off_by(cast.bob, 4, 4, on_board=True)
-    assert [(row["rank"], row["baseline"]) for row in contest.rows(person=cast.ann)] == [(None, True), (1, False), (2, False)]
+    assert [(row["rank"], row["baseline"]) for row in contest.rows(person=cast.ann)] == [
+        (None, True),
+        (1, False),
+        (2, False),
+    ]
     assert cast.ann.get(f"/submissions/{hidden['id']}").status_code == 404
     cast.teacher.patch(f"/submissions/{hidden['id']}", on_board=True)
     contest.reveal()
@@ -102,7 +117,10 @@ def test_invalidating_needs_a_reason_is_logged_and_can_be_undone(cast, contest):
     assert cast.ann.post(f"{route}/reinstate").status_code == 403
     cast.teacher.post(f"{route}/reinstate")
     assert standings(contest.rows()) == standings(contest.rows("private")) == [(1, 1)]
-    assert contest.log()[:2] == [f"Reinstated submission {best['id']}.", f"Invalidated submission {best['id']}: Used the test labels"]
+    assert contest.log()[:2] == [
+        f"Reinstated submission {best['id']}.",
+        f"Invalidated submission {best['id']}: Used the test labels",
+    ]
 
 
 def test_every_change_to_the_rules_is_logged(contest):

@@ -65,7 +65,9 @@ def test_no_relation_leads_to_private_results_and_one_module_reads_them():
 
 def test_uploads_and_solutions_are_under_no_served_path(cast, contest):
     contest.submit(cast.ann)
-    served = [str(storage.location) for finder in finders.get_finders() for storage in finder.storages.values()]
+    served = [
+        str(storage.location) for finder in finders.get_finders() for storage in finder.storages.values()
+    ]
     assert not any(str(settings.DATA_DIR).startswith(folder) for folder in served)
     for key in (contest.competition.scoring.solution, Submission.objects.get().original):
         assert (settings.DATA_DIR / "files" / storage_name(key)).exists()

@@ -48,8 +48,11 @@ def test_a_competition_with_racing_uploads(site):
     teams = [row for row in bob.get(f"{path}/leaderboard", board="private")["rows"] if not row["baseline"]]
     assert sorted(row["entries"] for row in teams) == [1, 3]
     (own,) = (row for row in teams if row["mine"])
-    assert own["score"] == pytest.approx(data.oracle(mean_squared_error, solution, files[0], "Private"), rel=1e-12)
+    assert own["score"] == pytest.approx(
+        data.oracle(mean_squared_error, solution, files[0], "Private"), rel=1e-12
+    )
 
+    site.run("worker", "--check")
     for process in site.processes:
         process.terminate()
     assert [process.wait(60) for process in site.processes] == [0] * len(site.processes)

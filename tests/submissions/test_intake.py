@@ -15,7 +15,11 @@ from tests.support.pages import form_values
 
 def test_scoring_waits_for_a_worker(cast, contest):
     accepted = contest.upload(cast.ann, description="First try")
-    assert (accepted.status_code, accepted.json()["status"], accepted.json()["public_score"]) == (202, "pending", None)
+    assert (accepted.status_code, accepted.json()["status"], accepted.json()["public_score"]) == (
+        202,
+        "pending",
+        None,
+    )
     assert contest.rows() == []
     drain(jobs=False)
     (listed,) = cast.ann.get(f"{contest.path}/submissions").json()["items"]
@@ -26,8 +30,14 @@ def test_a_binary_task_shows_auc_brier_and_calibration_together(cast, binary_con
     solution = binary_contest.solution
     predictions = data.noisy(solution, 1).sample(frac=1, random_state=1)
     submission = binary_contest.submit(cast.ann, predictions)
-    auc, brier = (data.oracle(score, solution, predictions, "Public") for score in (metrics.roc_auc_score, metrics.brier_score_loss))
-    assert (submission["public_score"], submission["public_side"]["brier"]) == (float(f"{auc:.5g}"), float(f"{brier:.3g}"))
+    auc, brier = (
+        data.oracle(score, solution, predictions, "Public")
+        for score in (metrics.roc_auc_score, metrics.brier_score_loss)
+    )
+    assert (submission["public_score"], submission["public_side"]["brier"]) == (
+        float(f"{auc:.5g}"),
+        float(f"{brier:.3g}"),
+    )
     assert submission["public_side"]["ece"] > 0
     assert len(submission["reliability"]) == 3
 

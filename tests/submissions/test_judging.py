@@ -1,8 +1,9 @@
 """Leases: every submission ends with one result, or is shown as our failure."""
 
 import pytest
+from django.utils import timezone
 
-from competition.core import leases
+from competition.core import celery, leases
 from competition.core.models import MAX_TRIES
 from competition.submissions import judging
 from competition.submissions.models import PrivateResult, PublicResult, Submission
@@ -11,7 +12,8 @@ from tests.support.cast import drain
 
 
 @pytest.fixture
-def pending(cast, contest):
+def pending(cast, contest, time_machine):
+    time_machine.move_to(timezone.now())
     return f"/submissions/{contest.upload(cast.ann).json()['id']}"
 
 
@@ -43,7 +45,9 @@ def test_a_repeated_message_does_nothing(pending):
     assert (Submission.objects.get().attempt, PublicResult.objects.count()) == (1, 1)
 
 
-def test_our_failure_is_capped_shown_as_ours_and_can_be_retried(cast, contest, pending, time_machine, monkeypatch):
+def test_our_failure_is_capped_shown_as_ours_and_can_be_retried(
+    cast, contest, pending, time_machine, monkeypatch
+):
     calls = []
     with monkeypatch.context() as broken:
         broken.setattr(judging, "judge", lambda *_: calls.append(1) or 1 / 0)
@@ -60,9 +64,9 @@ def test_our_failure_is_capped_shown_as_ours_and_can_be_retried(cast, contest, p
     assert cast.ann.get(pending).json()["status"] == "scored"
 
 
-def test_an_unreachable_queue_does_not_refuse_an_upload(cast, contest, monkeypatch, django_capture_on_commit_callbacks):
-    from competition.core import celery
-
+def test_an_unreachable_queue_does_not_refuse_an_upload(
+    cast, contest, monkeypatch, django_capture_on_commit_callbacks
+):
     monkeypatch.setattr(celery, "_paused_until", 0.0)
     monkeypatch.setattr(celery.app, "send_task", lambda *_, **__: 1 / 0)
     with django_capture_on_commit_callbacks(execute=True) as wake_ups:

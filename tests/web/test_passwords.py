@@ -35,7 +35,9 @@ def test_the_first_administrator_needs_the_printed_link_which_works_once(db):
     assert Client().post(setup_path(), details).status_code == 302
     assert Client().post(setup_path(), details | {"email": "eve@example.org"}).status_code == 404
     assert list(User.objects.values_list("email", "is_admin")) == [("ida@example.org", True)]
-    assert Client().post("/sign-in", {"username": " IDA@example.org", "password": PASSWORD}).status_code == 302
+    assert (
+        Client().post("/sign-in", {"username": " IDA@example.org", "password": PASSWORD}).status_code == 302
+    )
 
 
 def test_only_administrators_make_instructors(cast):
@@ -49,7 +51,9 @@ def test_only_administrators_make_instructors(cast):
 
 def test_staff_hand_over_a_link_that_works_once(cast):
     old_session = cast.ann.web
-    link = link_in(cast.assistant.web.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/password-link").text)
+    link = link_in(
+        cast.assistant.web.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/password-link").text
+    )
     assert use_link(link)
     assert not use_link(link)
     assert old_session.get("/account").status_code == 302
@@ -57,7 +61,13 @@ def test_staff_hand_over_a_link_that_works_once(cast):
 
 @pytest.mark.parametrize(
     ("asker", "target", "status"),
-    [("bob", "ann", 403), ("colleague", "ann", 404), ("teacher", "outsider", 404), ("assistant", "teacher", 403), ("teacher", "colleague", 403)],
+    [
+        ("bob", "ann", 403),
+        ("colleague", "ann", 404),
+        ("teacher", "outsider", 404),
+        ("assistant", "teacher", 403),
+        ("teacher", "colleague", 403),
+    ],
 )
 def test_a_link_is_no_way_into_somebody_elses_powers(cast, asker, target, status):
     if target == "colleague":

@@ -17,6 +17,9 @@ from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from competition.workflows import publishing, reveal
 
+# Worth knowing, but nothing to mend.
+HARMLESS_FINDINGS = ("chance_repeats", "no_target", "public_rows_visible")
+
 
 @competition_page
 def manage(request: HttpRequest, access: Access) -> HttpResponse:
@@ -54,6 +57,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "dataset": dataset,
         "task": dataset.task,
         "checkup": found,
+        "harmless": HARMLESS_FINDINGS,
         "chart": charts.bars(
             f"The target, {dataset.task.target_column}", sentence, found.target_labels, found.target_counts
         ),

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from competition.core.celery import QUEUES
+from competition.core.heartbeats import runs_on_this_machine
 from competition.core.leases import stopping
 from competition.core.worker import Worker
 from competition.ops.schema import ensure_schema
@@ -17,8 +18,15 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=QUEUES, help="take only this kind of work")
+        parser.add_argument(
+            "--check", action="store_true", help="only test that one is alive on this machine"
+        )
 
-    def handle(self, *, queue: str | None, **options: Any) -> None:
+    def handle(self, *, queue: str | None, check: bool, **options: Any) -> None:
+        if check:
+            if not runs_on_this_machine():
+                raise CommandError("No worker on this machine has been heard from lately.")
+            return
         if not settings.REDIS_URL:
             raise CommandError(
                 "REDIS_URL is not set. Without it no worker is needed: `podium serve` scores too."

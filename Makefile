@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint pins
+
+demo: $(VENV)/.installed
+	$(BIN)/podium serve --demo $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+# Needs uv. The file is a list of constraints for every platform and every supported Python.
+pins:
+	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Podium needs Python 3.11 or later: try make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/python
+	@echo "Installing Podium into $(VENV). This takes a minute or two, the first time only."
+	$(INSTALL) --constraint requirements.txt --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) --constraint requirements.txt --editable '.[dev]'
+	touch $@ $(VENV)/.installed
