@@ -9,8 +9,9 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.hosting.access import board_access, competition_access
-from competition.leaderboards import boards
-from competition.leaderboards.boards import Board, Row, Which
+from competition.leaderboards.analyses import Progress
+from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import own_team_id
 
@@ -34,31 +35,41 @@ class RowOut(Schema):
     received_at: datetime
     public_rank: int | None = Field(description="On the private board")
     movement: int | None = Field(description="On the private board: places gained since the public one")
+    interval: tuple[float, float] | None = Field(description="With honest ranks: the score's 95% interval")
+    plausible_ranks: tuple[int, int] | None = Field(description="With honest ranks: the best and the worst")
+    tied_with_first: bool | None = Field(description="With honest ranks: first place is plausible")
 
 
 class BoardOut(Schema):
     board: Which
     metric: str
     total: int
+    honest_ranks: Progress | None = Field(description="On the private board")
     rows: list[RowOut]
 
 
 # A board is read far more often than it changes, and only one row differs between viewers.
-_encoded: WeakKeyDictionary[Board, list[str]] = WeakKeyDictionary()
+_encoded: WeakKeyDictionary[Display, list[str]] = WeakKeyDictionary()
 
 
 @router.get("/competitions/{slug:slug}/leaderboard", response=answers(200, BoardOut))
 def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpResponse:
     """Best first. The private board is for staff, and for everyone after the reveal."""
     access = board_access(request.auth, slug)
-    board = boards.board(access, window.board)
-    if board not in _encoded:
-        _encoded[board] = [_encode(row, mine=False) for row in board.rows]
-    rows = list(_encoded[board])
+    display = displayed(access, window.board)
+    board = display.board
+    if display not in _encoded:
+        _encoded[display] = [_encode(display, row, mine=False) for row in board.rows]
+    rows = list(_encoded[display])
     if (position := board.positions.get(own_team_id(access) or 0)) is not None:
-        rows[position] = _encode(board.rows[position], mine=True)
+        rows[position] = _encode(display, board.rows[position], mine=True)
     head = json.dumps(
-        {"board": board.which, "metric": access.competition.scoring.metric_name, "total": len(rows)}
+        {
+            "board": board.which,
+            "metric": access.competition.scoring.metric_name,
+            "total": len(rows),
+            "honest_ranks": display.ranks and display.ranks.status,
+        }
     )
     shown = ",".join(rows[window.offset :][: window.limit])
     return HttpResponse(f'{head[:-1]},"rows":[{shown}]}}', content_type="application/json")
@@ -70,7 +81,8 @@ def export_leaderboard(request: Request, slug: str, board: Which = Which.PUBLIC)
     return board_csv(competition_access(request.auth, slug), board).response()
 
 
-def _encode(row: Row, mine: bool) -> str:
+def _encode(display: Display, row: Row, mine: bool) -> str:
+    rank = display.rank_of(row)
     return json.dumps(
         {
             "rank": row.rank,
@@ -83,6 +95,9 @@ def _encode(row: Row, mine: bool) -> str:
             "received_at": row.received_at.isoformat(),
             "public_rank": row.public_rank,
             "movement": row.movement,
+            "interval": rank and (rank.low, rank.high),
+            "plausible_ranks": rank and (rank.best, rank.worst),
+            "tied_with_first": rank and rank.could_be_first,
         },
         separators=(",", ":"),
     )

@@ -7,11 +7,11 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 
 from competition.core.jobs import start_job
 from competition.core.models import Job, Status
+from competition.core.refusals import Invalid, NotReady
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.leaderboards.models import Analysis
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Urgency = Analysis.Urgency
+Progress = Literal["ready", "pending", "failed"]
 
 OUR_FAILURE = "Podium could not work this out. The server's log has the cause. Try again in five minutes."
 
@@ -47,6 +49,8 @@ class Question(Generic[T]):
 
     function: Callable[..., T]
     inputs: dict[str, Any]
+    is_quick: bool = False  # enough so to be answered in the request
+    supersedes: bool = False  # earlier answers of this function are of no more use
 
     @property
     def path(self) -> str:
@@ -66,80 +70,119 @@ class Answer(Generic[T]):
     problem: str = ""
 
     @property
+    def status(self) -> Progress:
+        return "failed" if self.problem else "pending" if self.value is None else "ready"
+
+    @property
     def is_pending(self) -> bool:
-        return self.value is None and not self.problem
+        return self.status == "pending"
+
+    def require(self) -> T:
+        if self.problem:
+            raise Invalid(self.problem, "not_computable")
+        if self.value is None:
+            raise NotReady("This is being worked out. Ask again in a few seconds.", "still_computing")
+        return self.value
+
+
+class _Outcome(NamedTuple):
+    result: str = ""
+    problem: str = ""
 
 
 def ask(access: Access, question: Question[T], urgency: Urgency = Urgency.SOMEONE_WAITS) -> Answer[T]:
     """The stored answer. If there is none, work on it is started."""
     access.require_private()
-    stored = Analysis.objects.filter(scoring=access.competition.scoring, key=question.key)
+    scoring = access.competition.scoring
+    stored = Analysis.objects.filter(scoring=scoring, key=question.key)
     found = stored.select_related("job").defer("inputs").first()
-    if found and found.result:
-        return Answer(_codec(question.function).validate_json(found.result))
     if found and found.finished_at:
         if found.problem != OUR_FAILURE or timezone.now() < found.finished_at + _RETRY_AFTER:
-            return Answer(problem=found.problem)
+            return _answer(question, found.result, found.problem)
         stored.update(finished_at=None, problem="", tries=0, job=None)
-    elif found and found.job and found.job.status == Status.PENDING and found.urgency <= urgency:
-        return Answer()
-    queue(access, [question], urgency)
+    if question.is_quick:
+        row = _row(access, question, urgency)
+        outcome = _compute(row)
+        with locked(access.competition):
+            Analysis.objects.bulk_create([row], ignore_conflicts=True)
+            stored.update(**outcome._asdict(), finished_at=timezone.now())
+        return _answer(question, *outcome)
+    if not (found and found.job and found.job.status == Status.PENDING and found.urgency <= urgency):
+        queue(access, [question], urgency)
     return Answer()
 
 
-def queue(access: Access, questions: Iterable[Question[Any]], urgency: Urgency) -> None:
+def queue(access: Access, questions: Sequence[Question[Any]], urgency: Urgency) -> None:
     """Have them worked on in this order, unless they have been."""
     access.require_private()
     scoring = access.competition.scoring
-    rows = [
-        Analysis(scoring=scoring, key=each.key, function=each.path, inputs=each.inputs, urgency=urgency)
-        for each in questions
-    ]
+    rows = [_row(access, question, urgency) for question in questions]
+    keys = [row.key for row in rows]
+    superseded = {question.path for question in questions if question.supersedes}
     with locked(access.competition):
+        Analysis.objects.filter(scoring=scoring, function__in=superseded).exclude(key__in=keys).delete()
         Analysis.objects.bulk_create(rows, ignore_conflicts=True)
         waiting = _waiting(scoring.pk)
-        waiting.filter(urgency__gt=urgency, key__in=[row.key for row in rows]).update(urgency=urgency)
-        jobs = waiting.filter(job__status=Status.PENDING).values_list("job", flat=True)
-        if unattended := list(waiting.exclude(job__status=Status.PENDING).values_list("pk", flat=True)):
-            waiting.filter(pk__in=unattended).update(job=jobs.first() or _new_job(scoring.pk))
+        waiting.filter(urgency__gt=urgency, key__in=keys).update(urgency=urgency)
+        _attend_to(waiting, waiting.filter(job__status=Status.PENDING).values_list("job", flat=True).first())
 
 
 def work_off_analyses(job: Job, scoring_id: int) -> None:
     give_way_at = time.monotonic() + _TURN
     own = _waiting(scoring_id).filter(job=job)
-    while analysis := own.select_related("scoring__dataset").order_by("urgency", "pk").first():
-        if time.monotonic() > give_way_at:
-            with locked(analysis.scoring.dataset.competition):
-                own.update(job=_new_job(scoring_id))
-            return
+    while analysis := own.select_related("scoring__dataset").first():
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)
         # One that keeps killing the process must not hold up the others.
-        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else {"problem": OUR_FAILURE}
-        row.update(**outcome, finished_at=timezone.now())
+        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Outcome(problem=OUR_FAILURE)
+        row.update(**outcome._asdict(), finished_at=timezone.now())
+        if time.monotonic() > give_way_at:
+            with locked(analysis.scoring.dataset.competition):
+                _attend_to(own, None)
 
 
-def _compute(analysis: Analysis) -> dict[str, str]:
+def _attend_to(waiting: QuerySet[Analysis], job_id: int | None) -> None:
+    """Give the rows to this job, or else to a new one."""
+    if not (first := waiting.only("urgency", "scoring").first()):
+        return
+    is_awaited = first.urgency < Urgency.AHEAD_OF_NEED
+    priority = Job.Priority.SOMEONE_IS_WAITING if is_awaited else Job.Priority.BACKGROUND
+    if job_id is None:
+        job_id = start_job(work_off_analyses, time_limit=_TIME_LIMIT, scoring_id=first.scoring_id).pk
+    Job.objects.filter(pk=job_id).update(priority=priority)
+    waiting.exclude(job=job_id).update(job=job_id)
+
+
+def _row(access: Access, question: Question[Any], urgency: Urgency) -> Analysis:
+    return Analysis(
+        scoring=access.competition.scoring,
+        key=question.key,
+        function=question.path,
+        inputs=question.inputs,
+        urgency=urgency,
+    )
+
+
+def _answer(question: Question[T], result: str, problem: str) -> Answer[T]:
+    return Answer(_codec(question.function).validate_json(result) if result else None, problem)
+
+
+def _compute(analysis: Analysis) -> _Outcome:
     try:
         function = import_string(analysis.function)
         value = function(analysis.scoring, **analysis.inputs)
         result = _codec(function).dump_json(value).decode()
         _codec(function).validate_json(result)  # NaN is written as null, which could not be read back
     except Refusal as refusal:
-        return {"problem": str(refusal)}
+        return _Outcome(problem=str(refusal))
     except Exception:
-        logger.exception("Analysis %s failed", analysis.pk)
-        return {"problem": OUR_FAILURE}
-    return {"result": result}
+        logger.exception("%s failed", analysis.function)
+        return _Outcome(problem=OUR_FAILURE)
+    return _Outcome(result)
 
 
 def _waiting(scoring_id: int) -> QuerySet[Analysis]:
-    return Analysis.objects.filter(scoring=scoring_id, finished_at=None)
-
-
-def _new_job(scoring_id: int) -> Job:
-    priority = Job.Priority.SOMEONE_IS_WAITING
-    return start_job(work_off_analyses, time_limit=_TIME_LIMIT, priority=priority, scoring_id=scoring_id)
+    return Analysis.objects.filter(scoring=scoring_id, finished_at=None).order_by("urgency", "pk")
 
 
 @cache

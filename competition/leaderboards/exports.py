@@ -6,12 +6,21 @@ from itertools import chain
 
 from competition.core.downloads import Download, spreadsheet
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Which, board
+from competition.leaderboards.boards import Which
+from competition.leaderboards.display import displayed
 from competition.leaderboards.history import views_of
 from competition.submissions.queries import archive_members, visible_submissions
 from competition.teams.queries import members_by_team
 
 _BATCH = 2_000
+# Columns of the private board, and the part of a `TeamRank` that each holds.
+_CHANCE = {
+    "score_low": "low",
+    "score_high": "high",
+    "best_plausible_rank": "best",
+    "worst_plausible_rank": "worst",
+    "tied_with_first": "could_be_first",
+}
 
 
 def board_csv(access: Access, which: Which) -> Download:
@@ -30,8 +39,11 @@ def submissions_archive(access: Access) -> Download:
 def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
     moves = ["public_rank", "movement"] if which is Which.PRIVATE else []
-    yield ["rank", "team", "names", "emails", "score", *sides, *moves, "entries", "submission", "received_at"]
-    for row in board(access, which).rows:
+    shown, chance = displayed(access, which), _CHANCE if which is Which.PRIVATE else {}
+    columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
+    yield [*columns, "entries", "submission", "received_at", *chance]
+    for row in shown.board.rows:
+        rank = shown.rank_of(row)
         people = members.get(row.team_id or 0, [])
         yield [
             "baseline" if row.is_baseline else row.rank,
@@ -42,8 +54,9 @@ def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
             *(row.side.get(name) for name in sides),
             *(getattr(row, name) for name in moves),
             row.entries,
-            row.submission_id,
+            row.submission_id or None,
             _local(access, row.received_at),
+            *(getattr(rank, name, None) for name in chance.values()),
         ]
 
 

@@ -1,18 +1,36 @@
 """What an analysis reads."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from competition.hosting.models import Scoring
 from competition.submissions.models import Submission
 from competition.submissions.predictions import values_for
+from scoring.arrays import Floats
+
+
+class File(TypedDict):
+    """Where a submission's predictions are stored. Equal predictions share one, and so their analyses."""
+
+    predictions: str
+    original: str
+    read_as: str
+
+
+def file_of(submission: Submission, scoring: Scoring) -> File:
+    original = "" if submission.read_as == scoring.needs else submission.original
+    return File(predictions=submission.predictions, original=original, read_as=submission.read_as)
+
+
+def values_in(file: File, scoring: Scoring) -> Floats:
+    return values_for(Submission(**file), scoring)
 
 
 class LazyPredictions(Sequence[Any]):
     """Each submission's predictions, read when asked for: a whole class's need not fit in memory."""
 
     def __init__(self, scoring: Scoring, submission_ids: Sequence[int]) -> None:
-        found = Submission.objects.only("predictions", "original", "read_as").in_bulk(submission_ids)
+        found = Submission.objects.only(*File.__annotations__).in_bulk(submission_ids)
         self._submissions = [found[pk] for pk in submission_ids]
         self._scoring = scoring
 

@@ -57,7 +57,7 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
     if (known := _known.get(scoring_id)) and known.board is private:
         return Answer(known)
     counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
-    question = Question(compute_ranking, {"submission_ids": [pk for pk, _ in counted]})
+    question = Question(compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True)
     no_teams = Answer(Ranking([], "", Method.ROWS, 0))
     answer = ask(access, question, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
     if answer.value is None:

@@ -9,7 +9,10 @@ from competition.core.refusals import Denied, NotAllowed, NotReady
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
+from competition.leaderboards.analyses import Urgency
+from competition.leaderboards.debrief import debrief_of
 from competition.leaderboards.ranks import honest_ranks
+from competition.leaderboards.reports import prepare_reports
 from competition.teams.queries import last_moment_of_anyone
 
 
@@ -25,7 +28,14 @@ def reveal(access: Access) -> None:
         competition.save(update_fields=["revealed_at"])
         mark_changed(competition)
         access.log("Revealed the private leaderboard.")
+    _start_analyses(access)
+
+
+def _start_analyses(access: Access) -> None:
+    """What the class is about to open, in that order. The private board waits for none of it."""
     honest_ranks(access)
+    debrief_of(access, Urgency.AHEAD_OF_NEED)
+    prepare_reports(access)
 
 
 def reveal_obstacle(competition: Competition) -> Denied | None:

@@ -1,4 +1,5 @@
 import hashlib
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,18 +8,21 @@ from django.urls import path
 
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
-from competition.leaderboards.boards import Board, Row, Which, board
+from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
 from competition.web.guards import competition_page, open_page, previewed, viewer_of
 from competition.web.pages import page_of, render_competition, search_text
+from scoring.metrics import Metric
+from scoring.metrics.ideals import ideal_value
 
 
 @open_page
 def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     access = _access(request, slug)
-    shown = board(access, _which(request, access))
-    version = _version(access, shown)
+    display = displayed(access, asked_board(request, access))
+    shown, version = display.board, _version(access, display)
     if request.GET.get("unless") == version:
         return HttpResponse(status=204)
     members = members_by_team(access) if access.is_staff else {}
@@ -36,6 +40,9 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
         access,
         "leaderboards/board.html",
         board=shown,
+        oracle=display.oracle,
+        ranks=display.ranks,
+        team_ranks=display.ranks.value.teams if display.ranks and display.ranks.value else {},
         is_private=shown.which is Which.PRIVATE,
         version=version,
         page=page,
@@ -62,15 +69,16 @@ def _matches(search: str, *names: object) -> bool:
     return any(search.casefold() in str(name).casefold() for name in names)
 
 
-def _which(request: HttpRequest, access: Access) -> Which:
+def asked_board(request: HttpRequest, access: Access) -> Which:
     """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
     asked = request.GET.get("board", "")
     return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
 
 
-def _version(access: Access, shown: Board) -> str:
+def _version(access: Access, display: Display) -> str:
     """Lets an open page ask whether anything that it shows has changed."""
-    return hashlib.sha256(f"{shown.digest} {access.phase}".encode()).hexdigest()[:16]
+    ranks = display.ranks and display.ranks.status
+    return hashlib.sha256(f"{display.board.digest} {ranks} {access.phase}".encode()).hexdigest()[:16]
 
 
 def _sort_keys(access: Access) -> dict[str, Callable[[Row], Any]]:
@@ -80,18 +88,26 @@ def _sort_keys(access: Access) -> dict[str, Callable[[Row], Any]]:
         "time": lambda row: -row.received_at.timestamp(),
         "movement": lambda row: (row.movement is None, -(row.movement or 0)),
     }
-    for side in access.competition.scoring.side_metrics:
-        keys[side.name] = _by_side(side.name, side.sort_key)
+    scoring = access.competition.scoring
+    for side in scoring.side_metrics:
+        keys[side.name] = _by_side(side, ideal_value(side, scoring.dataset.task))
     return keys
 
 
-def _by_side(name: str, sort_key: Callable[[float], float]) -> Callable[[Row], Any]:
-    return lambda row: (row.side.get(name) is None, sort_key(row.side.get(name) or 0))
+def _by_side(side: Metric, ideal: float | None) -> Callable[[Row], Any]:
+    """Best first, which for a slope is nearest to 1. Dashes come last."""
+
+    def key(row: Row) -> float:
+        if (value := row.side.get(side.name)) is None:
+            return math.inf
+        return side.sort_key(value) if ideal is None else abs(value - ideal)
+
+    return key
 
 
 @competition_page
 def export(request: HttpRequest, access: Access) -> FileResponse:
-    return board_csv(access, _which(request, access)).response()
+    return board_csv(access, asked_board(request, access)).response()
 
 
 urlpatterns = [

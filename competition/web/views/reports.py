@@ -1,29 +1,108 @@
-"""One submission, with its charts."""
+"""One submission with its charts, and two side by side."""
+
+from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 
 from competition import charts
+from competition.core.refusals import Invalid
 from competition.hosting.access import Access
+from competition.leaderboards import comparisons, reports
+from competition.leaderboards.boards import Which
 from competition.leaderboards.history import SubmissionView, view_of
+from competition.submissions.models import Submission
 from competition.submissions.queries import original_file, submission_in
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
+from competition.web.views.leaderboards import asked_board
+from scoring.metrics import Metric, get_metric
+from scoring.report import Report
 from scoring.task import Kind
 
 
 @competition_page
 def submission(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
-    view = view_of(access, submission_in(access, submission_id))
+    found = submission_in(access, submission_id)
+    view, is_private = view_of(access, found), asked_board(request, access) is Which.PRIVATE
+    if is_private:
+        access.require_private()
+    parts: dict[str, Any] = {"is_waiting": view.status == "pending"}
+    if view.public_score is not None:
+        parts = _private_parts(access, found, view) if is_private else _public_parts(access, view)
     return render_competition(
-        request, access, "submissions/report.html", view=view, charts=_public_charts(access, view)
+        request, access, "submissions/report.html", view=view, is_private=is_private, **parts
     )
 
 
-def _public_charts(access: Access, view: SubmissionView) -> list[charts.Chart]:
-    is_binary = access.competition.scoring.dataset.task.kind is Kind.BINARY
+def _public_parts(access: Access, view: SubmissionView) -> dict[str, Any]:
+    scoring = access.competition.scoring
+    is_binary = scoring.dataset.task.kind is Kind.BINARY
     diagram = [charts.reliability(view.reliability, probabilities=is_binary)] if view.reliability else []
-    return [*diagram, *([charts.histogram(view.histogram)] if view.histogram else [])]
+    return {
+        "charts": [*diagram, *([charts.histogram(view.histogram)] if view.histogram else [])],
+        "no_diagram": reports.why_no_diagram(scoring, view),
+    }
+
+
+def _private_parts(access: Access, found: Submission, view: SubmissionView) -> dict[str, Any]:
+    answer = reports.full_report(access, found)
+    if (report := answer.value) is None:
+        return {"is_waiting": answer.is_pending, "problem": answer.problem}
+    has_diagram = report.calibration or report.confidence
+    return {
+        "report": report,
+        "charts": charts.report_charts(report),
+        "figures": _figures(report),
+        "no_diagram": "" if has_diagram else reports.why_no_calibration(access.competition.scoring, view),
+    }
+
+
+def _figures(*shown: Report) -> list[tuple[Metric, list[float | None]]]:
+    names = dict.fromkeys(name for report in shown for name in report.figures)
+    return [(get_metric(name), [report.figures.get(name) for report in shown]) for name in names]
+
+
+@competition_page
+def compare(request: HttpRequest, access: Access) -> HttpResponse:
+    first, second = _asked_id(request, "first"), _asked_id(request, "second")
+    choices = comparisons.choices(access, [first, second])
+    pair = comparisons.side_by_side(access, first, second) if first and second else None
+    return render_competition(
+        request,
+        access,
+        "leaderboards/compare.html",
+        choices=choices,
+        fields=[("first", first), ("second", second)],
+        pair=pair,
+        **_compared_parts(access, pair) if pair and not pair.is_pending else {},
+    )
+
+
+def _asked_id(request: HttpRequest, name: str) -> int:
+    """0 if none was chosen."""
+    text = request.GET.get(name) or "0"
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise Invalid(f"The {name} submission must be given by its number.")
+    return int(text)
+
+
+def _compared_parts(access: Access, pair: comparisons.Pair) -> dict[str, Any]:
+    names, metric = (pair.first.name, pair.second.name), access.competition.scoring.metric
+    parts: dict[str, Any] = {
+        "names": names,
+        "problems": {answer.problem for answer in (pair.test, *pair.reports) if answer.problem},
+        "test": pair.test.value and charts.comparison(pair.test.value, metric, names),
+    }
+    first, second = (answer.value for answer in pair.reports)
+    if first and second:
+        drawn = [{chart.title: chart for chart in charts.report_charts(each)} for each in (first, second)]
+        titles = max(drawn, key=len) | drawn[0] | drawn[1]
+        parts["figures"] = _figures(first, second)
+        parts["chart_pairs"] = [
+            [(name, own.get(title)) for name, own in zip(names, drawn, strict=True)] for title in titles
+        ]
+    return parts
 
 
 @competition_page
@@ -34,4 +113,5 @@ def submission_file(request: HttpRequest, access: Access, submission_id: int) ->
 urlpatterns = [
     path("c/<slug:slug>/submissions/<int:submission_id>", submission, name="submission"),
     path("c/<slug:slug>/submissions/<int:submission_id>/file", submission_file, name="submission-file"),
+    path("c/<slug:slug>/compare", compare, name="compare"),
 ]

@@ -1,0 +1,102 @@
+from datetime import datetime
+from typing import Any
+
+from ninja import Field, Router, Schema
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.hosting.access import competition_access
+from competition.leaderboards.debrief import debrief_of
+from scoring.crowd import Crowd
+from scoring.debrief import families, overfitting
+
+router = Router(tags=["Reports"])
+
+
+class ErrorPartsOut(Schema):
+    """mse = reducible + noise + luck."""
+
+    mse: float
+    reducible: float
+    noise: float
+    luck: float
+    distance: float = Field(description="The mean absolute distance to the truth")
+
+
+class DebriefTeamOut(Schema):
+    team: str
+    public_rank: int
+    private_rank: int
+    public_score: float
+    private_score: float
+    submissions: int
+    gap: float = Field(description="By how much the private score is worse than the public one")
+    discrimination: float | None = Field(description="auc for two classes, dsc for a number")
+    miscalibration: float | None = Field(description="ece for two classes, mcb for a number")
+    model_family: str
+    parameters: int | None
+    cv_score: float | None
+    truth: ErrorPartsOut | None
+
+
+class RunOut(Schema):
+    team: str
+    steps: list[tuple[datetime, float]] = Field(description="Each time that its public score improved")
+
+
+class RaceOut(Schema):
+    leaders: list[RunOut]
+    record: list[tuple[datetime, float]]
+    lead_changes: int
+
+
+class FamilyOut(Schema):
+    name: str
+    median: float
+    scores: list[float]
+
+
+class DebriefOut(Schema):
+    metric: str
+    teams: list[DebriefTeamOut]
+    race: RaceOut
+    gap_correlation: float | None = Field(description="Spearman's, of `gap` with `submissions`")
+    families: list[FamilyOut]
+    average_of_teams: Crowd | None
+    oracle_score: float | None
+
+
+@router.get("/competitions/{slug:slug}/debrief", response=answers(200, DebriefOut))
+def get_debrief(request: Request, slug: str) -> dict[str, Any]:
+    """For staff, and for the course after the reveal. 409 while it is computed."""
+    found = debrief_of(competition_access(request.auth, slug))
+    analysis, gaps, teams = found.analysis.require(), overfitting(found.teams, found.metric), []
+    for row, team, gap in zip(found.rows, found.teams, gaps.gaps, strict=True):
+        discrimination, miscalibration = analysis.skills.get(row.submission_id, (None, None))
+        teams.append(
+            {
+                "team": team.team,
+                "public_rank": row.public_rank,
+                "private_rank": row.rank,
+                "public_score": team.public,
+                "private_score": team.private,
+                "submissions": team.submissions,
+                "gap": gap.gap,
+                "discrimination": discrimination,
+                "miscalibration": miscalibration,
+                "model_family": team.family,
+                "parameters": team.parameters,
+                "cv_score": team.cv_score,
+                "truth": analysis.truths.get(row.submission_id),
+            }
+        )
+    oracle = found.display.oracle
+    return {
+        "metric": found.metric.name,
+        "teams": teams,
+        "race": found.race,
+        "gap_correlation": gaps.correlation,
+        "families": families(found.teams, found.metric),
+        "average_of_teams": analysis.crowd,
+        "oracle_score": oracle and oracle.score,
+    }

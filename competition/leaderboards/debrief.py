@@ -1,0 +1,114 @@
+"""What the class as a whole did. It names teams, never people."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from competition.hosting.access import Access
+from competition.hosting.models import Scoring
+from competition.hosting.stored import solution_of
+from competition.leaderboards.analyses import Answer, Question, Urgency, ask
+from competition.leaderboards.boards import Row, Which, board
+from competition.leaderboards.display import Display, displayed
+from competition.leaderboards.inputs import LazyPredictions
+from competition.leaderboards.records import team_records
+from competition.submissions.models import ModelFamily, Submission
+from scoring import debrief
+from scoring.crowd import Crowd, Skill, average_of_teams, skills
+from scoring.metrics import Metric, Sample, get_metric
+from scoring.truth import TruthReport, against_truth
+
+
+@dataclass(frozen=True)
+class ClassAnalysis:
+    """The part that needs every team's predictions. Names can change, so it goes by submission."""
+
+    crowd: Crowd | None
+    skills: dict[int, tuple[float, float]]
+    truths: dict[int, TruthReport]
+
+
+@dataclass(frozen=True)
+class Debrief:
+    access: Access
+    display: Display
+    rows: list[Row]  # of the private board, teams only
+    analysis: Answer[ClassAnalysis]
+
+    @property
+    def metric(self) -> Metric:
+        return self.access.competition.scoring.metric
+
+    @property
+    def pending_parts(self) -> int:
+        return sum(answer.is_pending for answer in (self.analysis, self.display.ranks) if answer)
+
+    @cached_property
+    def teams(self) -> list[debrief.TeamResult]:
+        """In the order of the private board."""
+        public = {row.team_id: row.score for row in board(self.access, Which.PUBLIC).rows}
+        counted = Submission.objects.filter(pk__in=[row.submission_id for row in self.rows])
+        families = dict(ModelFamily.choices)
+        declared = {
+            pk: (families.get(family, ""), parameters, cv_score)
+            for pk, family, parameters, cv_score in counted.values_list(
+                "pk", "model_family", "parameters", "cv_score"
+            )
+        }
+        return [
+            debrief.TeamResult(
+                row.name, public[row.team_id], row.score, row.entries, *declared[row.submission_id]
+            )
+            for row in self.rows
+        ]
+
+    @cached_property
+    def race(self) -> debrief.Race:
+        zone = self.access.course.zone
+        attempts = (
+            debrief.Attempt(team.name, entry.received_at.astimezone(zone), entry.score)
+            for team in team_records(self.access.competition)
+            for entry in team.record.entries
+        )
+        return debrief.race(attempts, self.metric)
+
+    @property
+    def crowd(self) -> Crowd | None:
+        return self.analysis.value.crowd if self.analysis.value else None
+
+    @property
+    def skills(self) -> list[Skill]:
+        found = self.analysis.value.skills if self.analysis.value else {}
+        return [Skill(row.name, *found[row.submission_id]) for row in self.rows if row.submission_id in found]
+
+    @property
+    def truths(self) -> list[tuple[str, TruthReport]]:
+        found = self.analysis.value.truths if self.analysis.value else {}
+        return [(row.name, found[row.submission_id]) for row in self.rows if row.submission_id in found]
+
+
+def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debrief:
+    """Asking starts whatever is still to be computed."""
+    display = displayed(access, Which.PRIVATE)
+    rows = [row for row in display.board.rows if row.team_id]
+    if not rows:
+        return Debrief(access, display, rows, Answer(ClassAnalysis(None, {}, {})))
+    public = board(access, Which.PUBLIC).positions
+    in_public_order = [row.submission_id for row in sorted(rows, key=lambda row: public[row.team_id or 0])]
+    question = Question(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
+    return Debrief(access, display, rows, ask(access, question, urgency))
+
+
+def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> ClassAnalysis:
+    solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
+    part, task, metric = solution.private, solution.task, scoring.metric
+    found = skills(part, task, metric, list(map(str, submission_ids)), predictions)
+    truths = {}
+    if part.truth is not None:
+        for pk, values in zip(submission_ids, predictions, strict=True):
+            if get_metric("mcb").accepts(values, task, scoring.needs):
+                truths[pk] = replace(against_truth(Sample(part, values, task)), points=[], histograms=None)
+    return ClassAnalysis(
+        average_of_teams(part, task, metric, predictions, scoring.quantile),
+        {int(skill.team): (skill.discrimination, skill.miscalibration) for skill in found},
+        truths,
+    )

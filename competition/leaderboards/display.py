@@ -1,0 +1,72 @@
+"""A board as people see it. The private one gains honest ranks and, if the truth is known, the oracle."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from competition.hosting.access import Access
+from competition.hosting.models import Competition, Scoring
+from competition.hosting.stored import solution_of
+from competition.leaderboards.analyses import Answer
+from competition.leaderboards.boards import Board, Row, Which, board, ranked
+from competition.leaderboards.caches import Recent
+from competition.leaderboards.ranks import HonestRanks, ranks_for
+from scoring.metrics import get_metric
+from scoring.ranks import TeamRank
+from scoring.truth import oracle_score
+
+ORACLE = "Oracle"
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """The same object for as long as nothing in it changes, so that doors can cache what they make of it."""
+
+    source: Board = field(repr=False)
+    board: Board  # with the oracle's row, which has no team and 0 for its submission
+    ranks: Answer[HonestRanks] | None = None  # None on the public board
+
+    @property
+    def oracle(self) -> Row | None:
+        return next((row for row in self.board.rows if not row.submission_id), None)
+
+    def rank_of(self, row: Row) -> TeamRank | None:
+        known = self.ranks.value if self.ranks else None
+        return known.teams.get(row.team_id) if known and row.team_id else None
+
+
+_displays: Recent[tuple[int, Which], Display] = Recent(32)
+
+
+def displayed(access: Access, which: Which) -> Display:
+    source, competition = board(access, which), access.competition
+    ranks = ranks_for(access, source) if which is Which.PRIVATE else None
+    key = (competition.scoring.pk, which)
+    known = _displays.get(key)
+    if known is None or known.source is not source or known.ranks != ranks:
+        shown = source
+        if ranks and competition.scoring.solution and (oracle := _oracle_row(competition)):
+            shown = replace(source, rows=ranked([*source.rows, oracle], competition.scoring.metric))
+        known = Display(source, shown, ranks)
+        _displays.put(key, known)
+    return known
+
+
+def _oracle_row(competition: Competition) -> Row | None:
+    scoring = competition.scoring
+    names = (scoring.metric_name, *scoring.side_metric_names)
+    score, *sides = _oracle_scores(scoring, scoring.solution, names, scoring.quantile)
+    side = dict(zip(scoring.side_metric_names, sides, strict=True))
+    return None if score is None else Row(None, ORACLE, 0, score, side, 0, competition.created_at)
+
+
+@lru_cache(maxsize=32)
+def _oracle_scores(
+    scoring: Scoring, solution_key: str, metric_names: tuple[str, ...], quantile: float | None
+) -> list[float | None]:
+    """None where the truth is unknown or the metric can't take it. A draft's solution can still change."""
+    solution = solution_of(scoring)
+    is_known = solution.truth is not None and len(solution.private.rows) > 0
+    return [
+        oracle_score(solution.private, solution.task, get_metric(name), quantile) if is_known else None
+        for name in metric_names
+    ]

@@ -1,0 +1,91 @@
+"""The full report of a submission, and the paired test of two. Both are of the private rows."""
+
+from itertools import chain
+
+from competition.core.refusals import Invalid, NotReady
+from competition.hosting.access import Access
+from competition.hosting.models import Scoring
+from competition.hosting.stored import solution_of
+from competition.leaderboards.analyses import Answer, Question, Urgency, ask, queue
+from competition.leaderboards.boards import Which, board
+from competition.leaderboards.history import SubmissionView
+from competition.leaderboards.inputs import File, file_of, values_in
+from competition.leaderboards.records import team_records
+from competition.submissions.models import Submission
+from scoring.report import Report, report
+from scoring.task import Kind, Needs
+
+# Up to this many predicted values, a report takes less time than a page does to arrive.
+_QUICK_VALUES = 10_000
+_MOST_AHEAD = 3_000
+
+
+def full_report(access: Access, submission: Submission) -> Answer[Report]:
+    """Pass only a submission that the viewer may see."""
+    return ask(access, _question(access.competition.scoring, submission))
+
+
+def prepare_reports(access: Access) -> None:
+    """Queue the reports that a class opens first: those that counted, then the other final picks."""
+    competition = access.competition
+    counted = (row.submission_id for row in board(access, Which.PRIVATE).rows)
+    finals = (
+        entry.submission_id
+        for team in team_records(competition)
+        for entry in team.record.finals(competition.final_picks)
+    )
+    wanted = list(dict.fromkeys(chain(counted, finals)))[:_MOST_AHEAD]
+    found = Submission.objects.only(*File.__annotations__).in_bulk(wanted)
+    queue(access, [_question(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED)
+
+
+def compute_report(scoring: Scoring, file: File) -> Report:
+    solution = solution_of(scoring)
+    return report(solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.quantile)
+
+
+def is_small(scoring: Scoring, most_values: int) -> bool:
+    dataset = scoring.dataset
+    columns = len(dataset.task.classes) if dataset.task.kind is Kind.MULTICLASS else 1
+    return bool(dataset.files["test.csv"]["rows"] * columns <= most_values)
+
+
+def why_no_diagram(scoring: Scoring, view: SubmissionView) -> str:
+    """Why a scored submission has no public reliability diagram. It rests on no label."""
+    if view.reliability or view.public_score is None:
+        return ""
+    if reason := why_no_calibration(scoring, view):
+        return reason
+    if view.held:
+        return (
+            "The Ladder held this submission: it was not clearly better than your earlier best, so it gets "
+            "no new public feedback."
+        )
+    return "A diagram needs at least 100 public rows. With fewer, it would give single labels away."
+
+
+def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
+    kind = scoring.dataset.task.kind
+    if scoring.needs is Needs.LABEL:
+        return f"{scoring.metric.title} takes class labels, and only probabilities can be calibrated."
+    if kind is Kind.MULTICLASS:
+        return "There are several classes. The private rows' report shows how sure you were, and how often right."
+    edges = view.histogram[0] if view.histogram else []
+    if kind is Kind.BINARY and edges and not 0 <= edges[0] <= edges[-1] <= 1:
+        return (
+            "These predictions are not all between 0 and 1. They put the rows in order, but they are not "
+            "probabilities. Submit probabilities to see how well they are calibrated."
+        )
+    return ""
+
+
+def require_score(view: SubmissionView) -> None:
+    if view.status == "pending":
+        raise NotReady("The submission is still being scored. Ask again in a moment.", "still_scoring")
+    if view.public_score is None:
+        raise Invalid("This submission has no score, so it has no report.", "no_score")
+
+
+def _question(scoring: Scoring, submission: Submission) -> Question[Report]:
+    inputs = {"file": file_of(submission, scoring)}
+    return Question(compute_report, inputs, is_quick=is_small(scoring, _QUICK_VALUES))

@@ -1,0 +1,112 @@
+"""The page that an instructor projects after the reveal."""
+
+from dataclasses import dataclass, field
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from competition import charts
+from competition.hosting.access import Access
+from competition.leaderboards.boards import Which
+from competition.leaderboards.debrief import Debrief, debrief_of
+from competition.web.guards import competition_page
+from competition.web.pages import render_competition
+from competition.web.views.leaderboards import asked_board
+from scoring.debrief import families, overfitting, rank_moves
+from scoring.task import Kind
+
+_TOP_TEAMS = 3
+
+
+@dataclass
+class Chapter:
+    title: str
+    charts: list[charts.Chart] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # about what is left out
+    is_pending: bool = False
+
+
+@competition_page
+def debrief(request: HttpRequest, access: Access) -> HttpResponse:
+    if not access.is_revealed and not (access.is_staff and asked_board(request, access) is Which.PRIVATE):
+        return render_competition(request, access, "leaderboards/debrief_later.html")
+    found = debrief_of(access)
+    if request.GET.get("unless") == str(found.pending_parts):
+        return HttpResponse(status=204)
+    chapters = (_ranks, _public_board, _predictions, _models) if found.rows else ()
+    return render_competition(
+        request,
+        access,
+        "leaderboards/debrief.html",
+        debrief=found,
+        top=found.rows[:_TOP_TEAMS],
+        entries=sum(row.entries for row in found.rows),
+        chapters=[chapter(found) for chapter in chapters],
+    )
+
+
+def _ranks(found: Debrief) -> Chapter:
+    chapter, answer = Chapter("How sure is the order?"), found.display.ranks
+    assert answer is not None
+    if ranks := answer.value:
+        by_index = sorted(found.rows, key=lambda row: ranks.positions[row.team_id or 0])
+        names = [row.name for row in by_index]
+        if len(names) > 1:
+            chapter.charts.append(charts.plausible_ranks(names, ranks.ranking))
+        chapter.charts.append(charts.score_intervals(names, ranks.ranking, found.metric))
+    chapter.is_pending, chapter.notes = answer.is_pending, [answer.problem] if answer.problem else []
+    return chapter
+
+
+def _public_board(found: Debrief) -> Chapter:
+    chapter, teams, metric = Chapter("Did the public board mislead?"), found.teams, found.metric
+    race = charts.race(found.race, metric)
+    if len(teams) == 1:
+        chapter.charts, chapter.notes = [race], ["With one team, there are no ranks to compare."]
+    else:
+        moves = charts.public_against_private(rank_moves(teams, metric))
+        chapter.charts = [moves, race, charts.gap_against_submissions(overfitting(teams, metric), metric)]
+    return chapter
+
+
+def _predictions(found: Debrief) -> Chapter:
+    chapter = Chapter("What made a good prediction?", is_pending=found.analysis.is_pending)
+    if found.analysis.value is None:
+        chapter.notes = [found.analysis.problem] if found.analysis.problem else []
+        return chapter
+    if truths := found.truths:
+        chapter.charts.append(charts.class_error_parts(*zip(*truths, strict=True)))
+    kind, skills = found.access.competition.scoring.dataset.task.kind, found.skills
+    if skills:
+        skill_chart = charts.discrimination_against_calibration(skills, probabilities=kind is Kind.BINARY)
+        chapter.charts.append(skill_chart)
+        if left_out := len(found.rows) - len(skills):
+            chapter.notes.append(
+                f"Teams left out of the calibration chart, as they gave no probabilities: {left_out:,}."
+            )
+    else:
+        chapter.notes.append(
+            "There is no calibration chart: it needs numbers, or probabilities of two classes."
+        )
+    if found.crowd and found.crowd.teams > 1:
+        chapter.charts.append(charts.average_of_teams(found.crowd, found.metric))
+    return chapter
+
+
+def _models(found: Debrief) -> Chapter:
+    chapter, teams, metric = Chapter("Which models did well?"), found.teams, found.metric
+    if named := families(teams, metric):
+        chapter.charts.append(charts.model_families(named, metric))
+    if any(team.parameters is not None for team in teams):
+        chapter.charts.append(charts.parameters_against_score(teams, metric))
+    if any(team.cv_score is not None for team in teams):
+        chapter.charts.append(charts.cv_against_score(teams, metric))
+    if not chapter.charts:
+        chapter.notes.append(
+            "No team described the submission that counted. When they upload, teams can state their model "
+            "family, number of parameters and own cross-validated score, which are then plotted here."
+        )
+    return chapter
+
+
+urlpatterns = [path("c/<slug:slug>/debrief", debrief, name="debrief")]
