@@ -69,7 +69,7 @@ def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
     if scoring.needs is Needs.LABEL:
         return f"{scoring.metric.title} takes class labels, and only probabilities can be calibrated."
     if kind is Kind.MULTICLASS:
-        return "There are several classes. The private rows' report shows how sure you were, and how often right."
+        return "With several classes, calibration is shown in the full report, on the private rows."
     edges = view.histogram[0] if view.histogram else []
     if kind is Kind.BINARY and edges and not 0 <= edges[0] <= edges[-1] <= 1:
         return (

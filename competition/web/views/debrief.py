@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from competition import charts
+from competition.charts import Chart
 from competition.hosting.access import Access
 from competition.leaderboards.boards import Which
 from competition.leaderboards.debrief import Debrief, debrief_of
@@ -21,7 +22,7 @@ _TOP_TEAMS = 3
 @dataclass
 class Chapter:
     title: str
-    charts: list[charts.Chart] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # about what is left out
     is_pending: bool = False
 

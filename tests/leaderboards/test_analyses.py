@@ -1,0 +1,93 @@
+import math
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from competition.core.job_runner import run_handler
+from competition.core.leases import claim_next
+from competition.core.models import Job, Status
+from competition.leaderboards import analyses
+from competition.leaderboards.analyses import OUR_FAILURE, Answer, Question, Urgency, ask, queue
+from competition.leaderboards.models import Analysis
+from scoring.faults import Fault, Refusal
+from tests.support.cast import drain
+
+calls = []
+
+
+def root(scoring, number) -> float:
+    calls.append(number)
+    if number == "refuse":
+        raise Refusal(Fault("no", "Not for these rows."))
+    if number == "die":
+        raise SystemExit
+    return math.nan if number == "nan" else math.sqrt(number)
+
+
+def question(number, **options):
+    return Question(root, {"number": number}, **options)
+
+
+def jobs():
+    return Job.objects.filter(handler__endswith="work_off_analyses")
+
+
+@pytest.fixture
+def access(cast, contest):
+    calls.clear()
+    Job.objects.all().delete()
+    return contest.access(cast.teacher)
+
+
+def test_one_job_answers_everything_once_and_whoever_waits_goes_first(access):
+    queue(access, [question(number) for number in (1, 4, 9)], Urgency.AHEAD_OF_NEED)
+    assert jobs().get().priority == Job.Priority.BACKGROUND
+    assert all(ask(access, question(number)).is_pending for number in (9, 16, 9))
+    assert jobs().get().priority == Job.Priority.SOMEONE_IS_WAITING
+    drain()
+    assert [ask(access, question(number)).value for number in (1, 4, 9, 16)] == [1, 2, 3, 4]
+    assert calls == [9, 16, 1, 4]
+    assert jobs().count() == 1
+
+
+def test_a_quick_question_is_answered_in_the_request_and_kept(access):
+    assert [ask(access, question(4, is_quick=True)) for _ in range(2)] == [Answer(2.0)] * 2
+    assert calls == [4]
+    assert not jobs().exists()
+
+
+def test_a_long_job_gives_way_and_loses_nothing(access, monkeypatch):
+    monkeypatch.setattr(analyses, "_TURN", -1)
+    queue(access, [question(1), question(4)], Urgency.AHEAD_OF_NEED)
+    run_handler(claim_next(Job))
+    assert calls == [1]
+    drain()
+    assert calls == [1, 4]
+
+
+@pytest.mark.parametrize(
+    ("number", "problem", "is_tried_again"),
+    [("refuse", "Not for these rows.", False), (-1, OUR_FAILURE, True), ("nan", OUR_FAILURE, True)],
+)
+def test_a_failure_is_told_and_spares_the_others(access, number, problem, is_tried_again):
+    queue(access, [question(number), question(4)], Urgency.SOMEONE_WAITS)
+    drain()
+    assert ask(access, question(number)) == Answer(problem=problem)
+    assert ask(access, question(4)).value == 2
+    with time_machine.travel(timezone.now() + timedelta(minutes=6)):
+        assert ask(access, question(number)).is_pending == is_tried_again
+        drain()
+    assert calls.count(number) == 1 + is_tried_again
+
+
+def test_work_that_kills_its_process_is_given_up(access):
+    queue(access, [question("die"), question(4)], Urgency.SOMEONE_WAITS)
+    for _ in range(2):
+        with pytest.raises(SystemExit):
+            drain()
+        jobs().update(status=Status.FAILED)
+        assert ask(access, question(4)).is_pending
+    drain()
+    assert [row.problem for row in Analysis.objects.order_by("pk")] == [OUR_FAILURE, ""]
