@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Ints
-from scoring.reading.grid import Cells
+from scoring.reading.grid import NO_TEXT, Cells, flags
 from scoring.task import Task
 
 ABSENT = -1
@@ -43,14 +43,22 @@ class Index:
             and cells.equals(pa.chunked_array([self._keys]))
         ):
             return np.arange(len(cells))
-        if self._integers is None or (integers := _integers(cells)) is None:
+        if self._integers is None:
             return _positions(cells, self._keys)
-        if self._table is None or integers.null_count:
+        integers = _integers(cells)
+        if integers is None:  # as when R writes one id in a million as 1e+06
+            is_digits = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+            integers = _integers(pc.if_else(is_digits, cells, NO_TEXT))
+        if integers is None:
+            return _positions(cells, self._keys)
+        if self._table is None:
             return _positions(integers, self._integers)
-        values = integers.to_numpy()
+        values = (integers.fill_null(0) if integers.null_count else integers).to_numpy()
         inside = np.clip(values, self._low, self._high)
         found: Ints = self._table[inside - self._low].astype(np.int64)
         found[inside != values] = ABSENT
+        if integers.null_count:
+            found[flags(integers.is_null())] = ABSENT
         return found
 
 
@@ -72,13 +80,13 @@ class Form:
 
 
 def as_cells(ids: pa.Array | Cells) -> Cells:
-    return (ids if isinstance(ids, Cells) else pa.chunked_array([ids])).cast(pa.string())
+    return (ids if isinstance(ids, pa.ChunkedArray) else pa.chunked_array([ids])).cast(pa.string())
 
 
 def _without_repeats(keys: Cells) -> Cells:
     counts = pc.value_counts(keys)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    return pc.if_else(pc.is_in(keys, repeated), None, keys) if len(repeated) else keys
+    return pc.if_else(pc.is_in(keys, repeated), NO_TEXT, keys) if len(repeated) else keys
 
 
 def _integers(cells: pa.Array | Cells) -> pa.Array | Cells | None:

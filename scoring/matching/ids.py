@@ -106,7 +106,9 @@ def _readings(cells: Cells, form: Form, exact: Ints, unmatched: Ints) -> Iterato
     keys: list[Key] = [number_key, _ungrouped_key] if matches(probe, _GROUPED).any() else [number_key]
     for key in keys:
         if (form.index(number_key).find(key(probe)) != ABSENT).any():
-            yield np.where(exact == ABSENT, form.index(number_key).find(key(cells)), exact)
+            positions = exact.copy()
+            positions[unmatched] = form.index(number_key).find(key(cells.take(unmatched)))
+            yield positions
     # Dates are read afresh in every row: 01/02 may be spelled like one test id and mean another.
     first_ids = as_cells(form.ids[:PROBE])
     for own in (_DATE_KEYS[order] for order in ORDERS):

@@ -162,6 +162,6 @@ def _no_class_columns(task: Task, found: dict[int, int]) -> Refusal:
 def _negative_class(grid: Grid, column: int, task: Task) -> Refusal:
     message = (
         f"The header {column_title(grid, column)} names the class {quote(task.classes[0])}, but "
-        f"predictions are for {quote(task.positive)}. Send those, in a column named {quote(task.target_column)}."
+        f"predictions are for {quote(task.positive)}. Send those, headed {quote(task.target_column)}."
     )
     return Refusal(Fault("wrong_class", message))

@@ -77,7 +77,7 @@ def _id_and_target(table: Table, task: Task | None) -> tuple[str, str]:
             return id_column, target
     names = [name for name in table.names if name.casefold() not in _EXTRAS]
     if len(names) < 2:
-        names = table.names[:2] if table.names[1:2] != [table.find("usage")] else names
+        names = [name for name in table.names if name.casefold() != "usage" or name in table.numeric][:2]
     if len(names) != 2:
         message = (
             "A solution has the id column, then the target, then optionally Usage, Weight and Truth. "

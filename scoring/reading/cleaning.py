@@ -46,7 +46,11 @@ def _clean(grid: Grid) -> Table:
     check_header(grid)
     grid = without_margins(grid)
     names, notes = _names(grid)
-    columns = {name: _column(grid, index, name) for index, name in names.items()}
+    columns = {}
+    for index, name in names.items():
+        columns[name] = _column(grid, index, name)
+        # Frees the typed cells, apart from the first, which may show another column its decimal mark.
+        grid.columns[index] = pa.chunked_array([grid.columns[index][:PROBE].to_pylist()], pa.string())
     repaired = defaultdict(list)
     for name, column in columns.items():
         repaired[column.repair].append(name)
@@ -94,7 +98,7 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
     if number_share(cells) < 0.5:
         return _Column(_without_logical_gaps(cells))
     try:
-        numbers = read_numbers(cells, grid)
+        numbers = read_numbers(cells, grid, one_locale=True)
     except Refusal as refusal:
         raise Refusal(*(Fault(f.code, f"In {quote(name)}, {f.message}") for f in refusal.faults)) from None
     if len(numbers.unread):

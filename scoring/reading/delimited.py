@@ -15,8 +15,8 @@ from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.limits import Limits
 from scoring.reading.grid import Cells, Grid, tidy
-from scoring.reading.layout import LONGEST_LINE, Layout, find_layout, used_width
-from scoring.reading.sizes import check_shape, too_large
+from scoring.reading.layout import Layout, find_layout, used_width
+from scoring.reading.sizes import LONGEST_LINE, check_shape, row_too_long
 from scoring.reading.text import close_up, count_byte
 from scoring.reading.wording import EXAMPLES, count, on_lines, quote
 
@@ -133,8 +133,7 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str]) -> list[Cells]:
                 f"{on_lines(lines[:EXAMPLES])}. Write the whole table again, with one separator throughout."
             )
             raise Refusal(Fault("ragged_rows", message)) from error
-        remedy = "Look for a whole array in one cell, or a quotation mark that is never closed."
-        raise too_large("A row is longer than the limit of 1 MB.", remedy) from error
+        raise row_too_long() from error
     return list(table.columns)
 
 

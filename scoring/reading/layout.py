@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from scoring.faults import Fault, Refusal
 from scoring.reading.formats import empty
+from scoring.reading.sizes import LONGEST_LINE, row_too_long
 from scoring.reading.spelling import is_missing, is_number
 from scoring.reading.wording import quote
 
-LONGEST_LINE = 1 << 20
 ONE_COLUMN = "\x1f"  # a separator that no text has
 _SEPARATORS = "\t;,| "
 _RECORDS = 60
@@ -66,6 +66,8 @@ def used_width(cells: list[str]) -> int:
 def _first_lines(text: bytes) -> Iterator[str]:
     stream = io.BytesIO(text)
     while stream.tell() < LONGEST_LINE and (line := stream.readline(LONGEST_LINE)):
+        if len(line) == LONGEST_LINE:
+            raise row_too_long()
         yield line.decode(errors="replace").replace("\r", "")
 
 
@@ -111,7 +113,8 @@ class _Sample:
         below = [record for record in self.records if record.first_line > header.first_line][:1]
         fits = self._has_names(header) and all(len(r.cells) == self.width for r in [header, *below])
         fits = fits and len(self.body) >= 0.8 * len(self.lower)
-        return fits and self.separator != " ", fits, len(self.numeric) / self.width
+        is_sure = self.numeric or header is self.records[0] or self._is_named(header)
+        return fits and bool(is_sure) and self.separator != " ", fits, len(self.numeric) / self.width
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -133,13 +136,14 @@ class _Sample:
             wide = [record for record in self.records if self._is_wide(record) and self._fits(record)]
             return next(iter(wide), self.records[0])
         start = self._data_start()
-        if not (above := [record for record in self.records[:start] if self._is_wide(record)]):
-            return self.records[min(start, len(self.records) - 1) if start < len(self.records) else 0]
-        touching = self.records[start - 1] if start < len(self.records) else None
-        candidates = [record for record in above if self._fits(record) or record is touching]
-        if not candidates:
-            return self.records[start if touching else 0]
-        return max(candidates, key=self._likeness)
+        first_row = self.records[start if start < len(self.records) else 0]
+        # A line of another width is the header only if the data follows it directly.
+        candidates = [
+            record
+            for record in self.records[:start]
+            if self._is_wide(record) and (self._fits(record) or record.last_line + 1 == first_row.first_line)
+        ]
+        return max(candidates, key=self._likeness, default=first_row)
 
     def layout(self) -> Layout:
         header = self.header

@@ -57,9 +57,7 @@ def repeated_header(grid: Grid, rows: Ints) -> Fault:
 def without_margins(grid: Grid) -> Grid:
     """Drops a row of units below the header, and footnotes and a total below the data, each with a note."""
     if len(grid) > 3 and _starts_with_units(grid):
-        note = (
-            f"Line {grid.line(0)} has words where the columns have numbers. It was skipped as a row of units."
-        )
+        note = f"Line {grid.line(0)} has no numbers where the columns do, and was skipped as a row of units."
         grid = grid.keeping(np.arange(len(grid)) > 0).noting(note)
     for _ in range(_MOST_FOOTNOTES):
         if len(grid) < 3 or not (what := _last_row_is(grid)):
@@ -74,16 +72,16 @@ def _row(grid: Grid, row: int) -> list[str]:
 
 def _starts_with_units(grid: Grid) -> bool:
     row = _row(grid, 0)
-    if any(character.isdigit() and is_number(cell) for cell in row for character in cell[-1:]):
+    if any(map(is_number, row)):
         return False
+    if set(row) <= {"", "-", "–"}:
+        return True
     is_numeric = [number_share(cells[1:]) > 0.9 for cells in grid.columns]
     words = [cell for cell, numeric in zip(row, is_numeric, strict=True) if numeric and not is_missing(cell)]
-    beside = [
-        cell for cell, numeric in zip(row, is_numeric, strict=True) if not numeric and not is_missing(cell)
-    ]
     if any(re.search(r"\d", word) and not re.match(r"[\[(]", word) for word in words):
         return False
-    return len(words) > 1 or (len(words) == 1 and not beside)
+    # One word may be a stray value, unless the row is otherwise bare or lacks its first cell.
+    return len(words) > 1 or (len(words) == 1 and (not row[0] or sum(map(bool, row)) == 1))
 
 
 def _last_row_is(grid: Grid) -> str | None:
@@ -99,6 +97,6 @@ def _last_row_is(grid: Grid) -> str | None:
 
 
 def _ends_in_sum(grid: Grid, column: int) -> bool:
-    values = read_numbers(grid.columns[column], grid).values
+    values = read_numbers(grid.columns[column], grid, one_locale=True).values
     with np.errstate(all="ignore"):
         return bool(values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))

@@ -27,10 +27,13 @@ class Numbers:
     repair: str | None = None  # what was read in another spelling, such as "decimal commas"
 
 
-def read_numbers(cells: Cells, grid: Grid) -> Numbers:
-    """Reads one of a grid's columns. Raises Refusal if its numbers could be read two ways."""
+def read_numbers(cells: Cells, grid: Grid, *, one_locale: bool = False) -> Numbers:
+    """Reads one of a grid's columns. Raises Refusal if its numbers could be read two ways.
+
+    With `one_locale`, a decimal comma in another column is enough to make 1.234 a thousand and more.
+    """
     numbers = _plain(cells) or _with_decimal_commas(cells)
-    return numbers if numbers and not _may_be_grouped(cells) else _by_pattern(cells, grid)
+    return numbers if numbers and not _may_be_grouped(cells) else _by_pattern(cells, grid, one_locale)
 
 
 def number_share(cells: Cells) -> float:
@@ -85,7 +88,7 @@ def _plain_characters(cells: Cells) -> Cells:
     return pc.replace_substring(pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells), "−", "-")
 
 
-def _by_pattern(cells: Cells, grid: Grid) -> Numbers:
+def _by_pattern(cells: Cells, grid: Grid, one_locale: bool) -> Numbers:
     cells = _plain_characters(cells)
     cells = blank_out(cells, pc.match_substring_regex(cells, f"^(?:{MISSING})$"))
     if (numbers := _plain(cells)) and not _may_be_grouped(cells):
@@ -95,7 +98,7 @@ def _by_pattern(cells: Cells, grid: Grid) -> Numbers:
     mark = max(proofs, key=proofs.__getitem__)
     unread = flags(cells.is_valid()) & ~fits[mark]
     if not proofs[mark] and not unread.any():
-        mark = _mark_from_file(cells, grid)
+        mark = _mark_from_file(cells, grid, one_locale)
     elif mark == "," and grid.separator is None:
         # A typed number's point is a decimal point, even next to text that has decimal commas.
         unread |= matches(cells, _TWO_WAYS) & fits["."] & flags(pc.match_substring(cells, "."))
@@ -110,7 +113,7 @@ def _by_pattern(cells: Cells, grid: Grid) -> Numbers:
     return Numbers(cells.cast(pa.float64()).to_numpy(), cells, np.flatnonzero(unread), repair)
 
 
-def _mark_from_file(cells: Cells, grid: Grid) -> str:
+def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
     """The decimal mark of a column that fits both: as the other columns show it, or the separator."""
     rows = np.flatnonzero(matches(cells, _TWO_WAYS))
     if not len(rows):
@@ -121,7 +124,7 @@ def _mark_from_file(cells: Cells, grid: Grid) -> str:
         if written == "." and grid.separator in (None, ","):
             return "."
         shown = _marks_shown(grid)
-        if shown == {written} or (shown == {usual} and written != usual):
+        if shown == {written} or (one_locale and shown == {usual}):
             return shown.pop()
         # Among numbers with three decimals, whole ones would be rare; among thousands they are common.
         if not shown and written == usual and len(rows) == len(cells) - cells.null_count:

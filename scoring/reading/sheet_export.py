@@ -12,6 +12,8 @@ import datetime
 import io
 import json
 import sys
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -40,7 +42,8 @@ def export(most_bytes: int, most_rows: int) -> int:
 def _write(sheet: CalamineSheet, output: io.TextIOWrapper, most_bytes: int, most_rows: int) -> int:
     writer = csv.writer(output, lineterminator="\n")
     written = 0
-    for _, row in zip(range(most_rows), sheet.iter_rows(preserve_errors=True), strict=False):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for row in islice(rows, most_rows):
         written += writer.writerow([_text(cell) for cell in row])
         if written > most_bytes:
             return TOO_LARGE_STATUS

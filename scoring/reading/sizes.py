@@ -3,6 +3,7 @@
 from scoring.faults import Fault, Refusal
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 
+LONGEST_LINE = 1 << 20
 _REMEDY = "Send a smaller file, or ask the administrator to raise the limit."
 
 
@@ -27,6 +28,11 @@ def check_shape(rows: int, columns: int, limits: Limits) -> None:
 
 def too_large_unpacked(limits: Limits) -> Refusal:
     return too_large(f"Unpacked, the file is larger than the limit of {_megabytes(limits.unpacked_bytes)}.")
+
+
+def row_too_long() -> Refusal:
+    remedy = "Look for a whole array in one cell or line, or a quotation mark that is never closed."
+    return too_large("A row is longer than the limit of 1 MB.", remedy)
 
 
 def too_large(cause: str, remedy: str = _REMEDY) -> Refusal:

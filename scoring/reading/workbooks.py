@@ -1,6 +1,7 @@
 """Turns a workbook (xlsx, xls, xlsb or ods) into CSV text."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ from scoring.reading.sizes import too_large
 from scoring.reading.wording import listing, quote
 
 _SECONDS = 120
+_OUT_OF_ROOM = re.compile(rb"memory allocation|Cell limit exceeded")
 
 
 def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes, list[str]]:
@@ -27,7 +29,7 @@ def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes,
         )
     except subprocess.TimeoutExpired as error:
         raise too_large(f"The workbook takes more than {_SECONDS} seconds to open.", remedy) from error
-    if export.returncode == sheet_export.TOO_LARGE_STATUS or b"memory allocation" in export.stderr:
+    if export.returncode == sheet_export.TOO_LARGE_STATUS or _OUT_OF_ROOM.search(export.stderr):
         raise too_large("The workbook's range of cells is too large to open within the limit.", remedy)
     if export.returncode:
         raise damaged(Format.WORKBOOK)
