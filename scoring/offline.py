@@ -10,7 +10,7 @@ from scoring.matching import Form, read_predictions, read_solution
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, Sample, get_metric, public_notes
 from scoring.reading.wording import quote
-from scoring.solution import Part, Solution
+from scoring.solution import Solution
 from scoring.task import Kind, Task
 
 Scores = dict[str, float | None]
@@ -60,28 +60,36 @@ def score_files(
 
     notes = [*_positive_note(task, positive), *predictions.notes]
     parts = {"public": solution.public, "private": solution.private}
-    samples = {
-        board: Sample(part, predictions.values, task, quantile)
-        for board, part in parts.items()
-        if len(part.rows)
-    }
     scores: dict[str, Scores] = {board: dict.fromkeys(metric.name for metric in metrics) for board in parts}
+    parts = {board: part for board, part in parts.items() if len(part.rows)}
     for metric in metrics:
-        if task.kind not in metric.needs or not metric.accepts(predictions.values, task, needs):
-            notes.append(
-                f"{metric.title} has no score: it can't take these predictions or this kind of target."
-            )
+        seen_as = _task_for(metric, solution)
+        if not metric.accepts(predictions.values, seen_as, needs):
+            notes.append(f"{metric.title} has no score: it can't take these predictions or this target.")
             continue
-        for board, sample in samples.items():
-            scores[board][metric.name], remarks = _score(metric, sample, parts[board], task)
+        for board, part in parts.items():
+            score, remarks = _score(metric, Sample(part, predictions.values, seen_as, quantile))
+            scores[board][metric.name] = score
             notes += [f"{metric.title} has no {board} score. {remark}" for remark in remarks]
-    if "public" in samples:
-        notes += public_notes(ranking, samples["public"])
-    return Report(scores["public"], scores["private"] if "private" in samples else None, notes)
+    if "public" in parts:
+        notes += public_notes(ranking, Sample(solution.public, predictions.values, task, quantile))
+    return Report(scores["public"], scores["private"] if "private" in parts else None, notes)
 
 
-def _score(metric: Metric, sample: Sample, part: Part, task: Task) -> tuple[float | None, list[str]]:
-    if faults := metric.check_labels(part, task):
+def _task_for(metric: Metric, solution: Solution) -> Task:
+    """A target of 0 and 1 is both a number and two classes, so metrics of either kind can score it."""
+    task = solution.task
+    if task.kind in metric.needs:
+        return task
+    if task.classes == ("0", "1"):
+        return replace(task, kind=Kind.REGRESSION, classes=())
+    if task.kind is Kind.REGRESSION and {*solution.public.y, *solution.private.y} == {0, 1}:
+        return replace(task, kind=Kind.BINARY, classes=("0", "1"))
+    return task
+
+
+def _score(metric: Metric, sample: Sample) -> tuple[float | None, list[str]]:
+    if faults := metric.check_labels(sample.part, sample.task):
         return None, [fault.message for fault in faults]
     score = metric.score(sample)
     return score, ["It is undefined for these predictions."] if score is None else []

@@ -42,9 +42,7 @@ def find_predictions(grid: Grid, id_column: int, task: Task, needs: Needs) -> Ch
             raise _no_class_columns(task, by_class)
         columns = [by_class[index] for index in range(len(task.classes))]
         if task.kind is Kind.BINARY:
-            notes.append(
-                f"The probability of {quote(task.positive)} was taken from {column_title(grid, columns[1])}."
-            )
+            notes.append(f"The probability of class {quote(task.positive)} was taken from its column.")
     elif named:
         _check_named(grid, named, others, task)
         columns = named[:1]

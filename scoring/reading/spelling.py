@@ -26,10 +26,11 @@ INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
 _ANY_NUMBER = re.compile(f"{NUMBER['.']}|{NUMBER[',']}")
 _MISSING = re.compile(MISSING)
+_TYPOGRAPHIC = str.maketrans("\u00a0\u2009\u202f−", "   -")
 
 
 def is_number(cell: str) -> bool:
-    return _ANY_NUMBER.fullmatch(cell) is not None
+    return _ANY_NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_TYPOGRAPHIC)) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -49,6 +49,12 @@ def test_the_first_metric_decides_what_is_valid(score):
     assert (status, [error["code"] for error in report["errors"]]) == (1, ["out_of_range"])
 
 
+@pytest.mark.parametrize("metrics", ["--metric mse --metric auc", "--metric auc --metric mse"])
+def test_a_target_of_0_and_1_suits_metrics_of_both_kinds(score, metrics):
+    _, report = score(f"{metrics} --json", SOLUTION.replace("no,", "0,").replace("yes,", "1,"))
+    assert report["public"] == {"mse": pytest.approx(0.1), "auc": 1}
+
+
 def test_plain_text(score):
     status, text = score("--metric auc")
     assert (status, text.split()[:6]) == (0, ["metric", "public", "private", "auc", "1.0", "-"])
