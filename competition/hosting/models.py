@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
@@ -20,6 +21,12 @@ def between(lowest: float, highest: float) -> list[MinValueValidator | MaxValueV
     return [MinValueValidator(lowest), MaxValueValidator(highest)]
 
 
+class TeamMode(models.TextChoices):
+    SOLO = "solo", "Everyone works alone"
+    INVITED = "invited", "Students form teams by invitation"
+    ASSIGNED = "assigned", "Staff assign the teams"
+
+
 class Competition(models.Model):
     course = models.ForeignKey(Course, models.CASCADE, related_name="competitions")
     slug = models.SlugField(max_length=60, unique=True, editable=False)
@@ -38,6 +45,11 @@ class Competition(models.Model):
     )
     final_picks = models.PositiveSmallIntegerField(default=2, validators=between(1, 100))
     open_board = models.BooleanField("anyone may read the leaderboard", default=False)
+
+    team_mode = models.CharField("teams", max_length=10, choices=TeamMode, default=TeamMode.SOLO)
+    max_team_size = models.PositiveSmallIntegerField("largest team", default=3, validators=between(2, 100))
+    merge_opens_at = models.DateTimeField("merging opens", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    merge_closes_at = models.DateTimeField("merging closes", null=True, blank=True, validators=PLAUSIBLE_TIME)
 
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)
@@ -97,6 +109,13 @@ class Scoring(models.Model):
     quantile = models.FloatField(null=True)
     side_metric_names = models.JSONField(default=list)
     ladder = models.BooleanField(default=False)
+    positive = models.TextField(blank=True, help_text="Set by a correction; otherwise the dataset's")
+
+    @property
+    def task(self) -> Task:
+        """The dataset's, except in a correction of the positive class that is not in force."""
+        task = self.dataset.task
+        return task if self.positive in ("", task.positive) else replace(task, classes=task.classes[::-1])
 
     @property
     def metric(self) -> Metric:

@@ -20,6 +20,11 @@ def form_of(dataset: Dataset) -> Form:
     return _form(dataset.ids, dataset.task)
 
 
+def form_under(scoring: Scoring) -> Form:
+    """Like `form_of`, for a scoring version that may not be in force."""
+    return _form(scoring.dataset.ids, scoring.task)
+
+
 def store_ids(test_ids: pa.Array, train_ids: pa.Array | None) -> str:
     parts = [test_ids] if train_ids is None else [test_ids, train_ids]
     schema = pa.schema({"id": pa.string()})

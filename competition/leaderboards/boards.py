@@ -1,19 +1,20 @@
 """The two leaderboards. They are derived from results, never edited."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from competition.hosting.access import Access
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, Scoring
 from competition.leaderboards.caches import Recent
 from competition.leaderboards.private import private_scores
-from competition.leaderboards.records import team_records
+from competition.leaderboards.records import forget_records, team_records
 from competition.submissions.models import PublicResult, Purpose
 from scoring.metrics import Metric
 
@@ -76,6 +77,15 @@ def board(access: Access, which: Which) -> Board:
         return _cached(access.competition, which, _public_rows, access)
     access.require_private()
     return _cached(access.competition, which, _private_rows, access)
+
+
+def boards_under(access: Access, scoring: Scoring) -> dict[Which, Board]:
+    """For staff: both boards as they would be under a scoring version that is not in force."""
+    access.require_staff()
+    supposed = copy.copy(access.competition)
+    supposed.current_scoring, supposed.revision = scoring, uuid4()
+    forget_records(supposed)
+    return {which: board(replace(access, competition=supposed), which) for which in Which}
 
 
 def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:

@@ -51,7 +51,13 @@ class SubmissionView:
 
     @property
     def can_be_picked(self) -> bool:
-        return self.purpose == Purpose.ENTRY and self.status != "failed" and not self.invalidated_reason
+        counts = self.status != "failed" and not self.invalidated_reason and not self.is_unscorable
+        return self.purpose == Purpose.ENTRY and counts
+
+    @property
+    def is_unscorable(self) -> bool:
+        """The metric was changed to one that can't take the file."""
+        return self.status == "scored" and self.public_score is None
 
 
 def view_of(access: Access, submission: Submission) -> SubmissionView:

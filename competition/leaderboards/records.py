@@ -63,6 +63,11 @@ def team_records(competition: Competition, among: Collection[int] | None = None)
     return [TeamRecord(pk, name, records[pk]) for pk, name, _ in teams if records[pk].entries]
 
 
+def forget_records(competition: Competition) -> None:
+    """For a scoring version that is not in force: its results arrive with no change of revision."""
+    _records.put(competition.scoring.pk, {})
+
+
 def _load(competition: Competition, revisions: dict[int, UUID]) -> dict[int, Record]:
     results = PublicResult.objects.filter(
         scoring=competition.scoring,

@@ -10,7 +10,8 @@ from competition.core.models import Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
-from competition.submissions.models import Submission
+from competition.submissions.ladder import Ladder, is_on_ladder, scored_entries
+from competition.submissions.models import PublicResult, Submission
 from competition.submissions.queries import own_submissions, submission_in
 from competition.teams.queries import own_team, phase_for
 from competition.teams.revisions import mark_teams_changed
@@ -31,6 +32,8 @@ def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
             raise NotFound("Your team has no such submission in this competition.")
         if own.entries().valid().filter(pk__in=chosen).count() < len(chosen):
             raise Invalid("A failed or invalidated submission can't be a final pick.", "invalid_pick")
+        if PublicResult.objects.filter(scoring=competition.scoring, submission__in=chosen, score=None):
+            raise Invalid("A file that the metric can't take can't be a final pick.", "invalid_pick")
         own.filter(is_picked=True).update(is_picked=False)
         own.filter(pk__in=chosen).update(is_picked=True)
         mark_teams_changed(competition, [team.pk if team else None])
@@ -73,11 +76,24 @@ def retry_failed(access: Access, submission_id: int | None = None) -> int:
 
 def _update(access: Access, submission_id: int, log_text: str, **fields: object) -> None:
     access.require_staff()
+    ladder = _rehearsed(access, submission_in(access, submission_id), fields)
     with locked(access.competition):
-        submission = submission_in(access, submission_id)
+        submission, scoring = submission_in(access, submission_id), access.competition.scoring
         for name, value in fields.items():
             setattr(submission, name, value)
         validate(submission)
         submission.save(update_fields=list(fields))
+        if is_on_ladder(submission, scoring):
+            ladder = ladder if ladder.scoring == scoring else Ladder(scoring)
+            ladder.replay(scored_entries(submission.team_id)).save()
         mark_teams_changed(access.competition, [submission.team_id])
         access.log(log_text)
+
+
+def _rehearsed(access: Access, submission: Submission, fields: dict[str, object]) -> Ladder:
+    """A Ladder that has done the arithmetic for this change, so that the lock is held only briefly."""
+    ladder = Ladder(access.competition.scoring)
+    if is_on_ladder(submission, ladder.scoring):
+        vars(submission).update(fields)
+        ladder.replay([submission if e == submission else e for e in scored_entries(submission.team_id)])
+    return ladder

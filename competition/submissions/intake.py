@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from competition.core.celery import wake_after_commit
-from competition.core.refusals import NotAllowed, NotReady, validate
+from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
 from competition.core.storage import store
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
@@ -15,10 +15,10 @@ from competition.hosting.queries import ready_dataset, require_scorable
 from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.predictions import read_upload, store_values
-from competition.submissions.quota import require_quota
+from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
-from competition.teams.queries import own_team, phase_for
+from competition.teams.queries import own_team, phase_for, team_size
 from scoring.faults import Refusal
 from scoring.matching import Predictions
 
@@ -53,19 +53,38 @@ def submit(access: Access, upload: Upload, details: Details, key: str = "") -> S
         if retried := earlier.first():
             return retried
         raise
+    read_under = competition.current_scoring_id
     submission = _stored_submission(access, upload, details, idempotency_key)
     with locked(competition):
         if key and (retried := earlier.first()):
             return retried
         if submission.dataset_id != competition.scoring.dataset_id:
             raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
-        submission.team = ensure_team(competition, access.user) if access.is_student else None
-        submission.purpose = _admit(access, submission.team, upload.received_at)
-        submission.sent_alone = submission.team is not None and submission.team.members.count() == 1
-        submission.notes += _repeat_notes(submission)
-        submission.save()
-        wake_after_commit(Submission)
-    return submission
+        if competition.current_scoring_id == read_under:
+            _record(access, submission)
+            return submission
+    # A correction came into force meanwhile, and its metric may ask something else of the file.
+    return submit(access, upload, details, key)
+
+
+def _record(access: Access, submission: Submission) -> None:
+    competition = access.competition
+    team = submission.team = ensure_team(competition, access.user) if access.is_student else None
+    submission.purpose, submission.uses_extra = _admit(access, team, submission.received_at)
+    if team:
+        submission.sent_alone = team_size(competition, team) == 1
+        submission.notes += _repeat_notes(submission, team)
+    if team and team.regrouped_at and submission.purpose == Purpose.ENTRY:
+        seen = counted_submissions([team], Purpose.ENTRY)
+        submission.sent_alone &= not seen.exclude(author=access.user).exists()
+        if seen.exclude(team=team).filter(predictions=submission.predictions).exists():
+            raise Invalid(
+                "These predictions already count for a team that you or a teammate left, and can't count "
+                "for a second one. Send your new team's own work.",
+                "former_team",
+            )
+    submission.save()
+    wake_after_commit(Submission)
 
 
 def _idempotency_key(access: Access, upload: Upload, key: str) -> str:
@@ -77,11 +96,12 @@ def _idempotency_key(access: Access, upload: Upload, key: str) -> str:
     return digest.hexdigest()
 
 
-def _admit(access: Access, team: Team | None, received_at: datetime) -> Purpose:
+def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Purpose, bool]:
+    """What the upload is taken as, and whether extra quota pays for it."""
     competition, spell = access.competition, access.course.spell
     if access.is_staff:
         require_scorable(access)
-        return Purpose.BASELINE
+        return Purpose.BASELINE, False
     if team and team.disqualified_reason:
         raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
     phase = phase_for(competition, team, received_at)
@@ -95,8 +115,7 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> Purpose:
             "closed",
         )
     purpose = Purpose.ENTRY if phase.takes_entries else Purpose.PRACTICE
-    require_quota(competition, team, received_at, purpose)
-    return purpose
+    return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 
 
 def _stored_submission(access: Access, upload: Upload, details: Details, idempotency_key: str) -> Submission:
@@ -120,10 +139,8 @@ def _stored_submission(access: Access, upload: Upload, details: Details, idempot
     return submission
 
 
-def _repeat_notes(submission: Submission) -> list[str]:
-    if submission.team is None:
-        return []
-    same = submission.team.submissions.filter(predictions=submission.predictions)
+def _repeat_notes(submission: Submission, team: Team) -> list[str]:
+    same = team.submissions.filter(predictions=submission.predictions)
     earlier = same.values_list("filename", "received_at").first()
     if earlier is None:
         return []

@@ -1,66 +1,65 @@
 """From a stored submission to its results."""
 
-from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
 
 from competition.core.leases import Claim
+from competition.core.models import Status
 from competition.hosting.locking import locked
 from competition.hosting.models import Scoring
-from competition.hosting.stored import solution_of
-from competition.submissions.models import PrivateResult, PublicResult, Submission
-from competition.submissions.predictions import values_for
+from competition.submissions.ladder import Ladder, is_on_ladder, scored_entries
+from competition.submissions.models import PublicResult, Submission
+from competition.submissions.results import Results, evaluate, save_results
 from competition.teams.revisions import mark_teams_changed
-from scoring.faults import Refusal
-from scoring.feedback import judge
 
+__all__ = ["Results", "evaluate", "judge_claimed", "save_results"]
 
-@dataclass(frozen=True)
-class Results:
-    public: PublicResult
-    private: PrivateResult
+_WAIT_FOR_TURN = timedelta(seconds=1)
 
 
 def judge_claimed(claim: Claim[Submission]) -> None:
     """Compute outside any transaction, and write only if the claim and the scoring version still hold."""
     submission = Submission.objects.select_related("competition__current_scoring__dataset").get(pk=claim.pk)
     competition, scoring = submission.competition, submission.competition.scoring
-    results = evaluate(submission, scoring)
+    ladder = Ladder(scoring)
+    if not is_on_ladder(submission, scoring):
+        ladder.unheld(submission)
+    elif _is_behind_another(submission):
+        _wait_for_turn(claim)
+        return
+    else:
+        entries = [*scored_entries(submission.team_id), submission]
+        ladder.replay(entries, keep_held=True)
     with locked(competition):
         if competition.current_scoring_id != scoring.pk:
             claim.hand_back()
         elif claim.finish():
-            save_results([results])
-            mark_teams_changed(competition, [submission.team_id])
+            # A merge may have moved it since it was read.
+            team_id = Submission.objects.values_list("team", flat=True).get(pk=claim.pk)
+            _drop_outdated_results(claim, scoring)
+            if is_on_ladder(submission, scoring):
+                ladder.replay(scored_entries(team_id), keep_held=True).save()
+            else:
+                save_results([ladder.unheld(submission)])
+            mark_teams_changed(competition, [team_id])
 
 
-def evaluate(submission: Submission, scoring: Scoring) -> Results:
-    public = PublicResult(submission=submission, scoring=scoring)
-    private = PrivateResult(submission=submission, scoring=scoring)
-    try:
-        values = values_for(submission, scoring)
-    except Refusal as refusal:
-        public.notes = [f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"]
-        return Results(public, private)
-    judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics, scoring.quantile)
-    feedback = judgement.public
-    public.score, public.side, public.notes = feedback.score, feedback.side, feedback.notes
-    public.reliability, public.histogram = feedback.reliability, feedback.histogram
-    if judgement.private:
-        private.score, private.side = judgement.private.score, judgement.private.side
-    return Results(public, private)
+def _is_behind_another(submission: Submission) -> bool:
+    own = Submission.objects.entries().filter(team=submission.team_id)
+    return own.filter(status=Status.PENDING, pk__lt=submission.pk).exists()
 
 
-def save_results(results: list[Results]) -> None:
-    """A submission that is judged again under one scoring version keeps one result."""
-    pair = ["submission", "scoring"]
-    PublicResult.objects.bulk_create(
-        [result.public for result in results],
-        update_conflicts=True,
-        unique_fields=pair,
-        update_fields=["score", "held", "side", "notes", "reliability", "histogram"],
-    )
-    PrivateResult.objects.bulk_create(
-        [result.private for result in results],
-        update_conflicts=True,
-        unique_fields=pair,
-        update_fields=["score", "side"],
-    )
+@transaction.atomic
+def _wait_for_turn(claim: Claim[Submission]) -> None:
+    """It uses no try, and the short lease keeps workers from spinning on it."""
+    claim.hand_back()
+    waiting = Submission.objects.filter(pk=claim.pk, attempt=claim.attempt, status=Status.PENDING)
+    waiting.update(lease_until=timezone.now() + _WAIT_FOR_TURN)
+
+
+def _drop_outdated_results(claim: Claim[Submission], scoring: Scoring) -> None:
+    """What is judged again may have new predictions, so a correction in hand must score it again too."""
+    if claim.attempt > 1:
+        PublicResult.objects.filter(submission=claim.pk, scoring__gt=scoring.pk).delete()

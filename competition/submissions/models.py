@@ -44,6 +44,7 @@ class Submission(Work):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     purpose = models.CharField(max_length=10, choices=Purpose)
     sent_alone = models.BooleanField(default=False, help_text="Its author had no teammate at the time")
+    uses_extra = models.BooleanField(default=False, help_text="Paid for from the team's extra quota")
     received_at = models.DateTimeField()
     idempotency_key = models.CharField(max_length=64, unique=True)
 
@@ -52,6 +53,7 @@ class Submission(Work):
     original = models.CharField(max_length=64, help_text="Storage key of the bytes as uploaded")
     predictions = models.CharField(max_length=64, help_text="Storage key of the aligned array")
     read_as = models.CharField(max_length=20, help_text="The `Needs` under which the file was read")
+    read_positive = models.TextField(blank=True, help_text="The positive class then, if it has since changed")
     notes = models.JSONField(default=list, blank=True)
 
     description = models.CharField(max_length=500, blank=True)
@@ -77,6 +79,16 @@ class Submission(Work):
         ]
 
 
+class Charge(models.Model):
+    """Another team's entry that counts against this team's quota, because a member has seen its score."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="charges")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "submission"], name="one_charge_each")]
+
+
 class PublicResult(models.Model):
     """What a team may see at once. Values are stored rounded, so no route can send more digits."""
 
@@ -84,6 +96,7 @@ class PublicResult(models.Model):
     scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
     score = models.FloatField(null=True, help_text="Null if this scoring version can't take the file")
     held = models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")
+    rung = models.BigIntegerField(null=True, help_text="Under the Ladder, the submission that it had to beat")
     side = models.JSONField(default=dict)
     notes = models.JSONField(default=list)
     reliability = models.JSONField(default=list)

@@ -7,14 +7,14 @@ from django.conf import settings
 
 from competition.core.storage import read_stored, store
 from competition.hosting.models import Scoring
-from competition.hosting.stored import form_of
+from competition.hosting.stored import form_under
 from competition.submissions.models import Submission
 from scoring.arrays import Floats
 from scoring.matching import Predictions, read_predictions
 
 
 def read_upload(content: bytes, scoring: Scoring) -> Predictions:
-    return read_predictions(content, form_of(scoring.dataset), scoring.needs, settings.LIMITS)
+    return read_predictions(content, form_under(scoring), scoring.needs, settings.LIMITS)
 
 
 def store_values(values: Floats) -> str:
@@ -25,7 +25,8 @@ def store_values(values: Floats) -> str:
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:
     """Raises a refusal if the metric has changed to one that can't take the file."""
-    if submission.read_as != scoring.needs:
+    read_positive = submission.read_positive or scoring.dataset.task.positive
+    if submission.read_as != scoring.needs or read_positive != scoring.task.positive:
         return read_upload(read_stored(submission.original), scoring).values
     values: Floats = np.load(io.BytesIO(read_stored(submission.predictions)), allow_pickle=False)
     return values

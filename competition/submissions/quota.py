@@ -1,14 +1,19 @@
-"""How many more submissions a team may make."""
+"""How many more submissions a team may make.
 
-from collections import Counter
+Extra submissions that staff grant are a pot of their own, drawn on once a regular limit is reached.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from django.db.models import Q
+
 from competition.core.models import Status
 from competition.core.refusals import QuotaUsed
 from competition.hosting.models import Competition
-from competition.submissions.models import Purpose
+from competition.submissions.models import Charge, Purpose, Submission, SubmissionQuerySet
 from competition.teams.models import Team
 
 
@@ -18,17 +23,14 @@ class Quota:
     used_today: int
     total_limit: int | None
     used_in_all: int
+    regular_left: int
     extra_left: int
     resets_at: datetime
-
-    @property
-    def total_is_used(self) -> bool:
-        return self.total_limit is not None and self.used_in_all >= self.total_limit
+    total_is_used: bool
 
     @property
     def remaining(self) -> int:
-        today = max(0, self.daily_limit - self.used_today) + self.extra_left
-        return today if self.total_limit is None else max(0, min(today, self.total_limit - self.used_in_all))
+        return self.regular_left + self.extra_left
 
 
 def next_midnight(moment: datetime, zone: ZoneInfo) -> datetime:
@@ -37,33 +39,62 @@ def next_midnight(moment: datetime, zone: ZoneInfo) -> datetime:
     return datetime.combine(tomorrow, time(), zone).astimezone(UTC)
 
 
-def quota_at(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
-    """Practice has a daily count of its own, and no total.
+def counted_submissions(teams: Sequence[Team], purpose: Purpose) -> SubmissionQuerySet:
+    """The teams' own, and those of teams that their members left. Each counts once."""
+    counted = Q(team__in=teams)
+    if any(team.regrouped_at for team in teams):
+        counted |= Q(pk__in=Charge.objects.filter(team__in=teams).values("submission"))
+    return Submission.objects.filter(counted, purpose=purpose).exclude(status=Status.FAILED)
 
-    Extra submissions granted by staff raise the total, and are spent on days past the daily limit.
-    """
-    zone, limit = competition.course.zone, competition.daily_limit
-    counted = team.submissions.filter(purpose=purpose).exclude(status=Status.FAILED) if team else None
-    times = [] if counted is None else counted.values_list("received_at", flat=True)
-    by_day = Counter(received_at.astimezone(zone).date() for received_at in times)
-    is_entry = purpose == Purpose.ENTRY
-    extra = team.extra_quota if team and is_entry else 0
+
+def quota_so_far(competition: Competition, moment: datetime) -> int:
+    """The most entries that one team can have made, with no extra quota, by the end of this day."""
+    zone, published = competition.course.zone, competition.published_at or moment
+    start = max(published, competition.opens_at or published)
+    days = max(1, (moment.astimezone(zone).date() - start.astimezone(zone).date()).days + 1)
+    most = competition.daily_limit * days
+    return min(most, competition.total_limit or most)
+
+
+def quota_at(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
+    """Practice has a daily count of its own, and no total."""
+    zone, limit, is_entry = competition.course.zone, competition.daily_limit, purpose == Purpose.ENTRY
+    today = moment.astimezone(zone).date()
+    counted = counted_submissions([team] if team else [], purpose)
+    rows = [
+        (received_at.astimezone(zone).date() == today, uses_extra, team_id)
+        for received_at, uses_extra, team_id in counted.values_list("received_at", "uses_extra", "team")
+    ]
+    regular = [is_today for is_today, uses_extra, _ in rows if not uses_extra]
+    total = competition.total_limit if is_entry else None
+    left = [limit - sum(regular), *([total - len(regular)] if total else [])]
+    extra_left = 0
+    if team and is_entry:
+        extra_left = max(0, team.extra_quota - sum(extra for _, extra, pk in rows if pk == team.pk))
+        if team.regrouped_at and team.regrouped_at.astimezone(zone).date() >= today:
+            # Two histories from earlier days can fill the quota so far, today's share included.
+            left.append(quota_so_far(competition, moment) - len(regular))
     return Quota(
         daily_limit=limit,
-        used_today=by_day[moment.astimezone(zone).date()],
-        total_limit=competition.total_limit + extra if competition.total_limit and is_entry else None,
-        used_in_all=by_day.total(),
-        extra_left=max(0, extra - sum(max(0, used - limit) for used in by_day.values())),
+        used_today=sum(is_today for is_today, _, _ in rows),
+        total_limit=total and total + len(rows) - len(regular) + extra_left,
+        used_in_all=len(rows),
+        regular_left=max(0, min(left)),
+        extra_left=extra_left,
         resets_at=next_midnight(moment, zone),
+        total_is_used=total is not None and len(regular) >= total and not extra_left,
     )
 
 
-def require_quota(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> None:
+def require_quota(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
     quota = quota_at(competition, team, moment, purpose)
     if quota.total_is_used:
         raise QuotaUsed(f"Your team has used its limit of {quota.total_limit} for this competition.")
     if not quota.remaining:
-        raise QuotaUsed(
-            f"Your team has used today's limit of {quota.daily_limit}. "
-            f"The quota resets on {competition.course.spell(quota.resets_at)}."
+        used = (
+            f"Your team has used today's limit of {quota.daily_limit}."
+            if quota.used_today >= quota.daily_limit
+            else "Together, your team's members have used all of one team's quota so far."
         )
+        raise QuotaUsed(f"{used} The quota resets on {competition.course.spell(quota.resets_at)}.")
+    return quota

@@ -1,30 +1,47 @@
-from competition.accounts.models import User
-from competition.core.refusals import Invalid, NotAllowed, validate
+from django.utils import timezone
+
+from competition.accounts.models import User, normalised_email
+from competition.core.refusals import Invalid, NotAllowed, NotFound, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
-from competition.teams.models import Team, TeamMember
+from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.names import pseudonyms
-from competition.teams.queries import team_of
+from competition.teams.queries import invitations_to, own_team, team_for_staff, team_of, team_size
+from competition.teams.rules import window_obstacle
+
+MOST_INVITATIONS = 20
 
 
 def ensure_team(competition: Competition, user: User) -> Team:
     """The user's team, which at first is the user alone. Call with the competition locked."""
     if team := team_of(competition, user):
         return team
-    name = next(name for name in pseudonyms() if not competition.teams.filter(name__iexact=name).exists())
-    team = Team.objects.create(competition=competition, name=name)
+    team = new_team(competition)
     TeamMember.objects.create(competition=competition, team=team, user=user)
     return team
 
 
+def new_team(competition: Competition) -> Team:
+    name = next(name for name in pseudonyms() if not competition.teams.filter(name__iexact=name).exists())
+    return Team.objects.create(competition=competition, name=name)
+
+
 def rename_own_team(access: Access, name: str) -> Team:
-    if not access.is_student:
-        raise NotAllowed("Staff have no team.")
+    require_student(access)
     with locked(access.competition):
         team = ensure_team(access.competition, access.user)
         set_team_name(access.competition, team, name)
     return team
+
+
+def rename_team(access: Access, team_id: int, name: str) -> None:
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        before = team.name
+        set_team_name(access.competition, team, name)
+        if team.name != before:
+            access.log(f"Renamed the team “{before}” to “{team}”.")
 
 
 def set_team_name(competition: Competition, team: Team, name: str) -> None:
@@ -35,3 +52,94 @@ def set_team_name(competition: Competition, team: Team, name: str) -> None:
         raise Invalid("Another team has this name.", "name")
     team.save(update_fields=["name"])
     mark_changed(competition)
+
+
+def disqualify(access: Access, team_id: int, reason: str) -> None:
+    """The team leaves both boards and can't upload. Its submissions are kept."""
+    access.require_instructor()
+    if not reason.strip():
+        raise Invalid("Give a reason. The team will see it.", "reason")
+    _set_disqualified(access, team_id, reason.strip())
+
+
+def requalify(access: Access, team_id: int) -> None:
+    access.require_instructor()
+    _set_disqualified(access, team_id, "")
+
+
+def _set_disqualified(access: Access, team_id: int, reason: str) -> None:
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        if team.disqualified_reason == reason:
+            return
+        team.disqualified_reason = reason
+        validate(team)
+        team.save(update_fields=["disqualified_reason"])
+        mark_changed(access.competition)
+        access.log(
+            f"Disqualified the team “{team}”: {reason}" if reason else f"Reinstated the team “{team}”."
+        )
+
+
+def invite(access: Access, addressee: str) -> Invitation:
+    """By a team's name, or by an address. The answer never tells whether an address is a classmate's."""
+    competition = access.competition
+    with locked(competition):
+        team = team_free_to_change(access)
+        if team_size(competition, team) >= competition.max_team_size:
+            raise NotAllowed(f"Your team is full: it may have {competition.max_team_size} people.", "full")
+        invitation = Invitation(team=team, addressee=" ".join(addressee.split()))
+        validate(invitation)
+        if sent := team.invitations.filter(addressee__iexact=invitation.addressee).first():
+            return sent
+        if team.invitations.count() >= MOST_INVITATIONS:
+            raise NotAllowed(f"Your team has {MOST_INVITATIONS} open invitations. Withdraw one first.")
+        _address(access, invitation)
+        invitation.save()
+    return invitation
+
+
+def _address(access: Access, invitation: Invitation) -> None:
+    addressee = invitation.addressee
+    # An address comes first, so that a team named after one can't catch its invitations.
+    if "@" in addressee and " " not in addressee:
+        found = access.course.memberships.students().filter(user__email=normalised_email(addressee)).first()
+        invitation.to_user = found.user if found else None
+        is_own = invitation.to_user == access.user
+    elif to_team := access.competition.teams.filter(name__iexact=addressee).first():
+        invitation.to_team, is_own = to_team, to_team == invitation.team
+    else:
+        raise Invalid("No team has this name. Check it, or give your classmate's email address.", "addressee")
+    if is_own:
+        raise Invalid("That is your own team. Invite a classmate.", "addressee")
+
+
+def drop_invitation(access: Access, invitation_id: int) -> None:
+    """Withdraw one that the team sent, or decline one that it got."""
+    require_student(access)
+    with locked(access.competition):
+        team = own_team(access)
+        sent = team.invitations.filter(pk=invitation_id).first() if team else None
+        (sent or received_invitation(access, invitation_id)).delete()
+
+
+def received_invitation(access: Access, invitation_id: int) -> Invitation:
+    if not (found := invitations_to(access.competition, access.user).filter(pk=invitation_id).first()):
+        raise NotFound("There is no such invitation. It may have been withdrawn.")
+    return found
+
+
+def team_free_to_change(access: Access) -> Team:
+    """The student's team, if it may invite, merge or split now. Call with the competition locked."""
+    require_student(access)
+    if obstacle := window_obstacle(access.competition, timezone.now()):
+        raise obstacle
+    team = ensure_team(access.competition, access.user)
+    if team.disqualified_reason:
+        raise NotAllowed("Your team was disqualified, so it can't change.", "disqualified")
+    return team
+
+
+def require_student(access: Access) -> None:
+    if not access.is_student:
+        raise NotAllowed("Staff have no team.")

@@ -13,6 +13,7 @@ class Team(models.Model):
     extension = models.DateTimeField("own deadline", null=True, blank=True, validators=PLAUSIBLE_TIME)
     extra_quota = models.PositiveIntegerField("extra submissions", default=0, validators=between(0, 10_000))
     disqualified_reason = models.CharField("reason", max_length=500, blank=True)
+    regrouped_at = models.DateTimeField(null=True, blank=True, help_text="When it last merged or split off")
     # Replaced whenever one of the team's submissions or results changes, so that a board reloads only it.
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
 
@@ -32,3 +33,13 @@ class TeamMember(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_team_each")]
+
+
+class Invitation(models.Model):
+    """An offer to merge. One to an unknown address has no recipient, and looks the same to its sender."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    addressee = models.CharField("team name or email address", max_length=254)
+    to_team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+    to_user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)

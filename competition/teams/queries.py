@@ -1,14 +1,15 @@
 from collections import defaultdict
 from datetime import datetime
 
-from django.db.models import Max
+from django.db.models import Max, Q, QuerySet
 
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
+from competition.courses.models import Membership
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, last_moment, phase_at
-from competition.teams.models import Team, TeamMember
+from competition.teams.models import Invitation, Team, TeamMember
 
 
 def own_team(access: Access) -> Team | None:
@@ -45,6 +46,30 @@ def members_by_team(access: Access) -> dict[int, list[User]]:
     ):
         members[member.team_id].append(member.user)
     return dict(members)
+
+
+def active_members(competition: Competition) -> QuerySet[TeamMember]:
+    """Dropped students stay in their teams' history, but take up no place."""
+    students = Membership.objects.students().filter(course=competition.course_id)
+    return TeamMember.objects.filter(competition=competition, user__in=students.values("user"))
+
+
+def team_size(competition: Competition, team: Team) -> int:
+    return active_members(competition).filter(team=team).count()
+
+
+def student_for_staff(access: Access, user_id: int) -> User:
+    access.require_staff()
+    if not (found := access.course.memberships.students().filter(user=user_id).first()):
+        raise NotFound("The course has no such student.")
+    return found.user
+
+
+def invitations_to(competition: Competition, user: User) -> QuerySet[Invitation]:
+    """Any member answers for the team, but an invitation to an address is for that person alone."""
+    own = TeamMember.objects.filter(competition=competition, user=user).values("team")
+    addressed = Invitation.objects.filter(Q(to_user=user) | Q(to_team__in=own), team__competition=competition)
+    return addressed.exclude(team__in=own).select_related("team").order_by("pk")
 
 
 def phase_for(competition: Competition, team: Team | None, moment: datetime) -> Phase:

@@ -3,13 +3,14 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from django.db import transaction
-
 from competition.core.refusals import NotAllowed
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.drafts import change_plan
+from competition.hosting.locking import locked
 from competition.hosting.plan import Plan
+from competition.workflows.corrections import advance, discard, open_correction, stage
+from competition.workflows.proposals import CORRECTABLE, propose
 from scoring.preparing import Recipe
 
 _RECIPE_FIELDS = {field.name for field in fields(Recipe)}
@@ -35,15 +36,36 @@ def edit_competition(access: Access, changes: dict[str, Any]) -> None:
     access.require_instructor()
     before = Plan.of(access.competition.scoring)
     plan, settings = split_changes(before, changes)
-    if plan == before:
-        change_settings(access, **settings)
-    elif access.competition.published_at is None:
-        change_plan(access, plan, **settings)
-    else:
-        with transaction.atomic():
+    if access.competition.published_at is None:
+        if plan == before:
             change_settings(access, **settings)
-            _correct_scoring(access, before, plan)
+        else:
+            change_plan(access, plan, **settings)
+    elif replace(plan.recipe, positive=None) != replace(before.recipe, positive=None):
+        raise NotAllowed("This competition is published, so its data and split are fixed.", "published")
+    else:
+        _correct_scoring(access, {name: changes[name] for name in CORRECTABLE if name in changes}, settings)
 
 
-def _correct_scoring(access: Access, before: Plan, plan: Plan) -> None:
-    raise NotAllowed("This competition is published, so its data and metric are fixed.", "published")
+def _correct_scoring(access: Access, changes: dict[str, Any], settings: dict[str, Any]) -> None:
+    """It switches by itself. A second request builds on a first that is still being rescored."""
+    competition = access.competition
+    if not changes:
+        change_settings(access, **settings)
+        return
+    current, earlier = competition.scoring, open_correction(competition)
+    ordered = earlier if earlier and earlier.automatic else None
+    proposal = propose(current, ordered.scoring if ordered else current, changes)
+    with locked(competition):
+        is_overtaken = competition.current_scoring_id != current.pk
+        if not is_overtaken:
+            change_settings(access, **settings)
+            if ordered:
+                discard(access, ordered.pk)
+            if not proposal.summary:
+                return
+            correction = stage(access, proposal, ordered.note if ordered else "", automatic=True)
+    if is_overtaken:
+        _correct_scoring(access, changes, settings)
+    else:
+        advance(access, correction)

@@ -7,88 +7,240 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('hosting', '0001_initial'),
-        ('teams', '0001_initial'),
+        ("hosting", "0001_initial"),
+        ("teams", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Submission',
+            name="Submission",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('done', 'Done'), ('failed', 'Failed')], default='pending', max_length=10)),
-                ('attempt', models.PositiveIntegerField(default=0)),
-                ('tries_left', models.PositiveSmallIntegerField(default=4)),
-                ('lease_until', models.DateTimeField(blank=True, null=True)),
-                ('purpose', models.CharField(choices=[('entry', 'Entry'), ('practice', 'Practice'), ('baseline', 'Baseline')], max_length=10)),
-                ('sent_alone', models.BooleanField(default=False, help_text='Its author had no teammate at the time')),
-                ('received_at', models.DateTimeField()),
-                ('idempotency_key', models.CharField(max_length=64, unique=True)),
-                ('filename', models.CharField(max_length=255)),
-                ('size', models.PositiveBigIntegerField()),
-                ('original', models.CharField(help_text='Storage key of the bytes as uploaded', max_length=64)),
-                ('predictions', models.CharField(help_text='Storage key of the aligned array', max_length=64)),
-                ('read_as', models.CharField(help_text='The `Needs` under which the file was read', max_length=20)),
-                ('notes', models.JSONField(blank=True, default=list)),
-                ('description', models.CharField(blank=True, max_length=500)),
-                ('model_family', models.CharField(blank=True, choices=[('linear', 'OLS or logit'), ('penalised', 'Ridge, lasso or elastic net'), ('additive', 'Splines or additive model'), ('discriminant', 'Discriminant analysis'), ('neighbours', 'Nearest neighbours'), ('tree', 'Single tree'), ('forest', 'Random forest'), ('boosting', 'Boosting'), ('svm', 'Support vector machine'), ('network', 'Neural network'), ('ensemble', 'Blend of several'), ('other', 'Other')], max_length=20)),
-                ('parameters', models.PositiveBigIntegerField(blank=True, null=True, verbose_name='number of parameters')),
-                ('cv_score', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-1e+100), django.core.validators.MaxValueValidator(1e+100)], verbose_name='own cross-validated score')),
-                ('is_picked', models.BooleanField(default=False, help_text='Chosen by its team as a final pick')),
-                ('on_board', models.BooleanField(default=False, help_text='For a baseline: shown to students')),
-                ('invalidated_reason', models.CharField(blank=True, max_length=500, verbose_name='reason')),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('competition', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='hosting.competition')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='hosting.dataset')),
-                ('team', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='submissions', to='teams.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("done", "Done"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("attempt", models.PositiveIntegerField(default=0)),
+                ("tries_left", models.PositiveSmallIntegerField(default=4)),
+                ("lease_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("entry", "Entry"), ("practice", "Practice"), ("baseline", "Baseline")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "sent_alone",
+                    models.BooleanField(default=False, help_text="Its author had no teammate at the time"),
+                ),
+                ("received_at", models.DateTimeField()),
+                ("idempotency_key", models.CharField(max_length=64, unique=True)),
+                ("filename", models.CharField(max_length=255)),
+                ("size", models.PositiveBigIntegerField()),
+                (
+                    "original",
+                    models.CharField(help_text="Storage key of the bytes as uploaded", max_length=64),
+                ),
+                (
+                    "predictions",
+                    models.CharField(help_text="Storage key of the aligned array", max_length=64),
+                ),
+                (
+                    "read_as",
+                    models.CharField(help_text="The `Needs` under which the file was read", max_length=20),
+                ),
+                ("notes", models.JSONField(blank=True, default=list)),
+                ("description", models.CharField(blank=True, max_length=500)),
+                (
+                    "model_family",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("linear", "OLS or logit"),
+                            ("penalised", "Ridge, lasso or elastic net"),
+                            ("additive", "Splines or additive model"),
+                            ("discriminant", "Discriminant analysis"),
+                            ("neighbours", "Nearest neighbours"),
+                            ("tree", "Single tree"),
+                            ("forest", "Random forest"),
+                            ("boosting", "Boosting"),
+                            ("svm", "Support vector machine"),
+                            ("network", "Neural network"),
+                            ("ensemble", "Blend of several"),
+                            ("other", "Other"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "parameters",
+                    models.PositiveBigIntegerField(
+                        blank=True, null=True, verbose_name="number of parameters"
+                    ),
+                ),
+                (
+                    "cv_score",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(-1e100),
+                            django.core.validators.MaxValueValidator(1e100),
+                        ],
+                        verbose_name="own cross-validated score",
+                    ),
+                ),
+                (
+                    "is_picked",
+                    models.BooleanField(default=False, help_text="Chosen by its team as a final pick"),
+                ),
+                (
+                    "on_board",
+                    models.BooleanField(default=False, help_text="For a baseline: shown to students"),
+                ),
+                ("invalidated_reason", models.CharField(blank=True, max_length=500, verbose_name="reason")),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "competition",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submissions",
+                        to="hosting.competition",
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="hosting.dataset"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="submissions",
+                        to="teams.team",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='PublicResult',
+            name="PublicResult",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('score', models.FloatField(help_text="Null if this scoring version can't take the file", null=True)),
-                ('held', models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")),
-                ('side', models.JSONField(default=dict)),
-                ('notes', models.JSONField(default=list)),
-                ('reliability', models.JSONField(default=list)),
-                ('histogram', models.JSONField(null=True)),
-                ('scoring', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='hosting.scoring')),
-                ('submission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='public_results', to='submissions.submission')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "score",
+                    models.FloatField(
+                        help_text="Null if this scoring version can't take the file", null=True
+                    ),
+                ),
+                (
+                    "held",
+                    models.BooleanField(
+                        default=False, help_text="The Ladder repeated the team's earlier score"
+                    ),
+                ),
+                ("side", models.JSONField(default=dict)),
+                ("notes", models.JSONField(default=list)),
+                ("reliability", models.JSONField(default=list)),
+                ("histogram", models.JSONField(null=True)),
+                (
+                    "scoring",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="hosting.scoring"
+                    ),
+                ),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="public_results",
+                        to="submissions.submission",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='PrivateResult',
+            name="PrivateResult",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('score', models.FloatField(null=True)),
-                ('side', models.JSONField(default=dict)),
-                ('scoring', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='hosting.scoring')),
-                ('submission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='submissions.submission')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("score", models.FloatField(null=True)),
+                ("side", models.JSONField(default=dict)),
+                (
+                    "scoring",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="hosting.scoring"
+                    ),
+                ),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="submissions.submission",
+                    ),
+                ),
             ],
         ),
         migrations.AddIndex(
-            model_name='submission',
-            index=models.Index(condition=models.Q(('status', 'pending')), fields=['id'], name='submission_pending'),
+            model_name="submission",
+            index=models.Index(
+                condition=models.Q(("status", "pending")), fields=["id"], name="submission_pending"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='submission',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('purpose', 'baseline'), ('team', None)), models.Q(('team__isnull', False), models.Q(('purpose', 'baseline'), _negated=True)), _connector='OR'), name='only_baselines_lack_a_team'),
+            model_name="submission",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("purpose", "baseline"), ("team", None)),
+                    models.Q(("team__isnull", False), models.Q(("purpose", "baseline"), _negated=True)),
+                    _connector="OR",
+                ),
+                name="only_baselines_lack_a_team",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='publicresult',
-            constraint=models.UniqueConstraint(fields=('submission', 'scoring'), name='one_public_result'),
+            model_name="publicresult",
+            constraint=models.UniqueConstraint(fields=("submission", "scoring"), name="one_public_result"),
         ),
         migrations.AddConstraint(
-            model_name='privateresult',
-            constraint=models.UniqueConstraint(fields=('submission', 'scoring'), name='one_private_result'),
+            model_name="privateresult",
+            constraint=models.UniqueConstraint(fields=("submission", "scoring"), name="one_private_result"),
         ),
     ]

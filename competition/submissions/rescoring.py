@@ -1,0 +1,71 @@
+"""Giving every scored submission its result under a scoring version that is not yet in force."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from competition.core.models import Status
+from competition.hosting.models import Competition, Scoring
+from competition.submissions.ladder import Changes, Ladder, scored_entries, unsettled
+from competition.submissions.models import PublicResult, Purpose, Submission
+from competition.submissions.results import evaluate
+
+# Work is counted in rows. A file costs this many on top of its own.
+_OVERHEAD = 5_000
+# What takes well under a second: one batch, and the most that a request does by itself.
+_BATCH = 1_000_000
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What still lacks a right result. Pending submissions are left to judging."""
+
+    competition: Competition
+    scoring: Scoring
+    singles: list[int]
+    teams: dict[int | None, int]  # under the Ladder: how many of each team's entries
+
+    @property
+    def size(self) -> int:
+        return len(self.singles) + sum(self.teams.values())
+
+    @property
+    def batch_size(self) -> int:
+        rows: int = self.scoring.dataset.files["test.csv"]["rows"]
+        return _BATCH // (rows + _OVERHEAD)
+
+    @property
+    def is_small(self) -> bool:
+        return self.size <= self.batch_size
+
+    def batches(self) -> Iterator[Changes]:
+        """Computed as they are asked for; the caller saves them."""
+        step = max(1, self.batch_size)
+        for start in range(0, len(self.singles), step):
+            submissions = Submission.objects.filter(pk__in=self.singles[start : start + step])
+            results = [evaluate(submission, self.scoring) for submission in submissions]
+            yield Changes([result.public for result in results], [result.private for result in results])
+        now = self.competition.scoring
+        # Where the scores stay the same, what is held now must not come to light.
+        held_under = now if now.ladder and _yardstick(now) == _yardstick(self.scoring) else None
+        for team_id in self.teams:
+            yield Ladder(self.scoring).replay(scored_entries(team_id), held_under=held_under)
+
+
+def backlog(competition: Competition, scoring: Scoring) -> Backlog:
+    scored = Submission.objects.filter(competition=competition, status=Status.DONE).order_by("pk")
+    results = PublicResult.objects.filter(scoring=scoring)
+    singles = scored.exclude(pk__in=results.values("submission"))
+    teams = {}
+    if scoring.ladder:
+        singles = singles.exclude(purpose=Purpose.ENTRY)
+        known = {row.submission_id: row for row in results.only("submission", "score", "held", "rung")}
+        entries = defaultdict(list)
+        for entry in scored.entries().only("team", "invalidated_reason"):
+            entries[entry.team_id].append(entry)
+        teams = {pk: count for pk, own in entries.items() if (count := unsettled(own, known))}
+    return Backlog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)
+
+
+def _yardstick(scoring: Scoring) -> tuple[object, ...]:
+    return scoring.solution, scoring.metric_name, scoring.quantile

@@ -1,0 +1,50 @@
+"""A submission's results under one scoring version, before the Ladder has its say."""
+
+from dataclasses import dataclass
+
+from competition.hosting.models import Scoring
+from competition.hosting.stored import solution_of
+from competition.submissions.models import PrivateResult, PublicResult, Submission
+from competition.submissions.predictions import values_for
+from scoring.faults import Refusal
+from scoring.feedback import judge
+
+PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histogram"]
+
+
+@dataclass(frozen=True)
+class Results:
+    public: PublicResult
+    private: PrivateResult
+
+
+def evaluate(submission: Submission, scoring: Scoring) -> Results:
+    public = PublicResult(submission=submission, scoring=scoring)
+    private = PrivateResult(submission=submission, scoring=scoring)
+    try:
+        values = values_for(submission, scoring)
+    except Refusal as refusal:
+        public.notes = [f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"]
+        return Results(public, private)
+    judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics, scoring.quantile)
+    feedback = judgement.public
+    public.score, public.side, public.notes = feedback.score, feedback.side, feedback.notes
+    public.reliability, public.histogram = feedback.reliability, feedback.histogram
+    if judgement.private:
+        private.score, private.side = judgement.private.score, judgement.private.side
+    return Results(public, private)
+
+
+def save_results(results: list[Results]) -> None:
+    save_rows([result.public for result in results], [result.private for result in results])
+
+
+def save_rows(public: list[PublicResult], private: list[PrivateResult]) -> None:
+    """A submission that is judged again under one scoring version keeps one result."""
+    pair = ["submission", "scoring"]
+    PublicResult.objects.bulk_create(
+        public, update_conflicts=True, unique_fields=pair, update_fields=PUBLIC_FIELDS
+    )
+    PrivateResult.objects.bulk_create(
+        private, update_conflicts=True, unique_fields=pair, update_fields=["score", "side"]
+    )

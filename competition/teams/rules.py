@@ -1,0 +1,48 @@
+"""How teams form in a competition, and when students may change them."""
+
+from datetime import datetime
+from typing import Any
+
+from competition.core.refusals import Invalid, NotAllowed
+from competition.courses.changes import apply_changes
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.hosting.models import Competition, TeamMode
+from competition.teams.models import Invitation
+
+TEAM_RULES = ("team_mode", "max_team_size", "merge_opens_at", "merge_closes_at")
+
+
+def change_team_rules(access: Access, **changes: Any) -> None:
+    """Teams that exist stay as they are."""
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        access.require_unrevealed()
+        apply_changes(access, competition, changes)
+        if competition.merge_opens_at and competition.merge_opens_at >= merging_ends(competition):
+            raise Invalid("Merging must open before it closes, and before the deadline.", "merge_opens_at")
+        if competition.team_mode != TeamMode.INVITED:
+            Invitation.objects.filter(team__competition=competition).delete()
+
+
+def merging_ends(competition: Competition) -> datetime:
+    """An extension or a late period doesn't lengthen the window."""
+    return min(competition.deadline, competition.merge_closes_at or competition.deadline)
+
+
+def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | None:
+    """Why students can't invite, accept or leave at this moment."""
+    spell, end = competition.course.spell, merging_ends(competition)
+    if competition.team_mode == TeamMode.SOLO:
+        return NotAllowed("Everyone works alone in this competition.", "solo")
+    if competition.team_mode == TeamMode.ASSIGNED:
+        return NotAllowed("Staff assign the teams in this competition.", "assigned")
+    if competition.revealed_at or moment >= end:
+        return NotAllowed(f"Teams have been fixed since {spell(end)}.", "merging_closed")
+    if competition.merge_opens_at and moment < competition.merge_opens_at:
+        return NotAllowed(
+            f"Everyone works alone until {spell(competition.merge_opens_at)}. Then you can form teams.",
+            "merging_not_open",
+        )
+    return None

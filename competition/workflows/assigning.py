@@ -1,0 +1,173 @@
+"""Staff putting students into teams: by hand, from a file or at random. All of it is done, or none."""
+
+import math
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from django.conf import settings
+
+from competition.accounts.models import User, normalised_email
+from competition.core.refusals import Invalid, NotAllowed
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.hosting.models import TeamMode
+from competition.teams.actions import ensure_team, set_team_name
+from competition.teams.models import Team
+from competition.teams.queries import active_members
+from competition.workflows.merging import merge, split_off
+from scoring.faults import Fault, Refusal
+from scoring.reading import read_table
+from scoring.reading.wording import listing, quote
+
+_TEAM_COLUMNS = ("team", "team name", "group", "group name", "group_name")
+_STUDENT_COLUMNS = ("email", "email address", "e-mail", "login_id", "student id", "student_id", "id number")
+
+Group = tuple[str, list[User]]  # with no name, the team keeps its first member's
+
+
+def assign_teams(
+    access: Access, groups: Sequence[tuple[str, Sequence[str]]], beyond_quota: bool = False
+) -> int:
+    """Each group is a team name, and students by address or student id. Naming a team adds to it."""
+    with locked(access.competition):
+        _require_assignable(access)
+        return _assign(access, _with_students(access, groups), beyond_quota)
+
+
+def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False) -> int:
+    _require_assignable(access)
+    table = read_table(content, settings.LIMITS)
+    team, student = (next(filter(None, map(table.find, c)), None) for c in (_TEAM_COLUMNS, _STUDENT_COLUMNS))
+    if not team or not student:
+        raise Invalid(
+            "The file needs a column “team”, and a column “email” or “student id”. "
+            f"It has {listing(table.names)}.",
+            "file",
+        )
+    groups = defaultdict(list)
+    for name, person in zip(table.cells[team].to_pylist(), table.cells[student].to_pylist(), strict=True):
+        if name and person:
+            groups[name].append(person)
+    return assign_teams(access, list(groups.items()), beyond_quota)
+
+
+def assign_at_random(access: Access, size: int, by_section: bool = False, beyond_quota: bool = False) -> int:
+    """Everyone who is still alone goes into teams of at most `size`, as equal as can be."""
+    competition = access.competition
+    with locked(competition):
+        _require_assignable(access)
+        if not 2 <= size <= competition.max_team_size:
+            raise Invalid(f"Choose a size from 2 to the largest team, {competition.max_team_size}.", "size")
+        placed = {
+            user.pk
+            for team, users in _current_teams(access).items()
+            for user in users
+            if len(users) > 1 or team.disqualified_reason
+        }
+        pools = defaultdict(list)
+        for student in access.course.memberships.students().select_related("user"):
+            if student.user_id not in placed:
+                pools[student.section if by_section else ""].append(student.user)
+        groups: list[Group] = []
+        for pool in pools.values():
+            secrets.SystemRandom().shuffle(pool)
+            count = math.ceil(len(pool) / size)
+            groups += [("", pool[start::count]) for start in range(count)]
+        return _assign(access, groups, beyond_quota)
+
+
+def _require_assignable(access: Access) -> None:
+    access.require_staff()
+    access.require_unrevealed()
+    if access.competition.team_mode == TeamMode.SOLO:
+        raise NotAllowed("Everyone works alone in this competition. Change the team rules first.", "solo")
+
+
+def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Group]:
+    known = defaultdict(set)
+    for student in access.course.memberships.students().select_related("user"):
+        for key in filter(None, (student.user.email, student.student_id)):
+            known[normalised_email(key)].add(student.user)
+    people = [person for _, listed in groups for person in listed]
+    if unknown := [person for person in people if len(known[normalised_email(person)]) != 1]:
+        raise Invalid(
+            f"No one student of the course has this address or student id: {listing(unknown)}. "
+            "Correct it, or add them to the course first.",
+            "students",
+        )
+    found: dict[str | int, Group] = {}
+    for number, (name, listed) in enumerate(groups):
+        name = " ".join(name.split())
+        _, users = found.setdefault(name.casefold() or number, (name, []))
+        users += [user for person in listed for user in known[normalised_email(person)]]
+    return [(name, list(dict.fromkeys(users))) for name, users in found.values() if users]
+
+
+def _current_teams(access: Access) -> dict[Team, list[User]]:
+    teams = defaultdict(list)
+    for member in active_members(access.competition).select_related("team", "user").order_by("pk"):
+        teams[member.team].append(member.user)
+    return teams
+
+
+def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
+    if not groups:
+        raise Invalid("There is nobody to assign.", "students")
+    places: dict[User, int] = {}
+    for number, (_, users) in enumerate(groups):
+        if twice := [user.email for user in users if places.setdefault(user, number) != number]:
+            raise Invalid(f"A student can be in only one team, but {listing(twice)} is in two.", "students")
+    current, numbers = _current_teams(access), {g[0].casefold(): n for n, g in enumerate(groups) if g[0]}
+    for team, users in current.items():
+        if (named := numbers.get(team.name.casefold())) is not None:
+            staying = [user for user in users if user not in places]
+            groups[named][1][:0] = staying
+            places |= dict.fromkeys(staying, named)
+    for team, users in current.items():
+        _part(access, team, users, places)
+    teams = [_gather(access, name, users, beyond_quota) for name, users in groups]
+    _name(access, [(team, name) for team, (name, _) in zip(teams, groups, strict=True) if name])
+    access.log(f"Assigned {len(places)} students to {len(teams)} teams.")
+    return len(teams)
+
+
+def _part(access: Access, team: Team, users: list[User], places: Mapping[User, int]) -> None:
+    """Split up a team whose members are going different ways."""
+    going = [places.get(user) for user in users]
+    if team.disqualified_reason and going.count(None) < len(going):
+        raise NotAllowed(f"The team {quote(team)} is disqualified. Undo that first.", "disqualified")
+    if len(set(going)) > 1 and team.submissions.exists():
+        raise NotAllowed(
+            f"This would split the team {quote(team)}, which has submissions. On its page, first take out "
+            "the members who should not keep them.",
+            "would_split",
+        )
+    stays = None if None in going else going[0]
+    for user, place in zip(users, going, strict=True):
+        if place != stays:
+            split_off(access, team, user)
+
+
+def _gather(access: Access, name: str, users: list[User], beyond_quota: bool) -> Team:
+    team, *others = dict.fromkeys(ensure_team(access.competition, user) for user in users)
+    try:
+        for other in others:
+            merge(access, team, other, beyond_quota=beyond_quota)
+    except NotAllowed as refusal:
+        who = quote(name) if name else listing([user.email for user in users])
+        raise NotAllowed(
+            f"Nothing was changed, because of {who}. {refusal}", refusal.faults[0].code
+        ) from None
+    return team
+
+
+def _name(access: Access, named: list[tuple[Team, str]]) -> None:
+    # Out of the way first, as one team may be taking another's name.
+    for team, _ in named:
+        Team.objects.filter(pk=team.pk).update(name=secrets.token_hex())
+    for team, name in named:
+        try:
+            set_team_name(access.competition, team, name)
+        except Refusal as refusal:
+            raise Refusal(Fault("name", f"{quote(name)}: {refusal}")) from None

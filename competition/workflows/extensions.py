@@ -1,0 +1,59 @@
+"""Exceptions for one team: a deadline of its own, and extra submissions."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Max
+
+from competition.core.refusals import Invalid, validate
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.hosting.timeline import deadline_with
+from competition.submissions.models import Submission
+from competition.teams.actions import ensure_team
+from competition.teams.models import Team
+from competition.teams.queries import student_for_staff, team_for_staff
+
+
+def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
+    """Changes `extension`, `extra_quota` or both."""
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        access.require_unrevealed()
+        extension, extra_quota = team.extension, team.extra_quota
+        team.extension = changes.get("extension", extension)
+        team.extra_quota = changes.get("extra_quota", extra_quota)
+        validate(team)
+        if team.extension != extension:
+            team.extension = _checked_extension(access, team, extension)
+        team.save(update_fields=["extension", "extra_quota"])
+        if team.extension != extension:
+            until = access.course.spell(deadline_with(access.competition, team.extension))
+            access.log(f"Set the deadline of the team “{team}” to {until}.")
+        if team.extra_quota != extra_quota:
+            access.log(f"Changed the extra submissions of “{team}” from {extra_quota} to {team.extra_quota}.")
+    return team
+
+
+def set_student_exceptions(access: Access, user_id: int, **changes: Any) -> Team:
+    """For the student's team, which is made if they have none yet."""
+    with locked(access.competition):
+        team = ensure_team(access.competition, student_for_staff(access, user_id))
+        return set_exceptions(access, team.pk, **changes)
+
+
+def _checked_extension(access: Access, team: Team, before: datetime | None) -> datetime | None:
+    """A shortened extension ends no earlier than the last upload that was in time under it."""
+    competition = access.competition
+    if team.extension and team.extension <= competition.deadline:
+        raise Invalid(
+            f"An extension must end after the deadline, {access.course.spell(competition.deadline)}.",
+            "extension",
+        )
+    taken = Submission.objects.entries().filter(
+        team=team,
+        received_at__gte=deadline_with(competition, team.extension),
+        received_at__lt=deadline_with(competition, before),
+    )
+    latest: datetime | None = taken.aggregate(latest=Max("received_at"))["latest"]
+    return latest + timedelta(microseconds=1) if latest else team.extension

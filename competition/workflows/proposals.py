@@ -1,0 +1,115 @@
+"""From what an instructor asks to correct to a checked scoring version, and the words for students."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from competition.core.refusals import Invalid
+from competition.core.storage import read_stored, store
+from competition.hosting.models import Scoring
+from competition.hosting.plan import ranking_metric
+from competition.hosting.preparation import chosen_side_metrics
+from competition.hosting.stored import solution_of
+from scoring.faults import Refusal
+from scoring.matching import encode_target
+from scoring.matching.labels import Classes
+from scoring.metrics import DEFAULT_QUANTILE
+from scoring.preparing import align_solution, sample_csv
+from scoring.preparing.own_files import board_faults
+from scoring.reading import read_table
+from scoring.reading.wording import listing
+from scoring.solution import Solution
+from scoring.task import Kind
+
+CORRECTABLE = ("metric_name", "quantile", "side_metric_names", "ladder", "positive")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`scoring` is not saved yet. The summary is empty if nothing would change."""
+
+    replaces: int
+    scoring: Scoring
+    summary: str
+    sample: bytes | None
+
+
+def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: bytes | None = None) -> Proposal:
+    """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
+    name = changes.get("metric_name", base.metric_name)
+    same_metric = name == base.metric_name
+    quantile = changes.get("quantile", base.quantile if same_metric else None)
+    metric = ranking_metric(name, quantile)
+    solution = _with_positive(solution_of(base), changes.get("positive"))
+    if file is not None:
+        solution = align_solution(read_table(file, settings.LIMITS), solution, metric)
+    if faults := list(board_faults(solution, metric)):
+        raise Refusal(*dict.fromkeys(faults))
+    sides = changes.get("side_metric_names", base.side_metric_names if same_metric else None)
+    scoring = Scoring(
+        dataset=current.dataset,
+        solution=current.solution if _same(solution, solution_of(current)) else store(solution.to_bytes()),
+        metric_name=metric.name,
+        quantile=quantile if metric.takes_quantile else None,
+        side_metric_names=chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task),
+        ladder=changes.get("ladder", base.ladder),
+        positive=solution.task.positive or "",
+    )
+    has_new_form = (scoring.needs, scoring.task) != (current.needs, current.task)
+    sample = _sample(scoring, solution) if has_new_form else None
+    return Proposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
+
+
+def _with_positive(solution: Solution, positive: str | None) -> Solution:
+    task = solution.task
+    if not positive:
+        return solution
+    if task.kind is not Kind.BINARY:
+        raise Invalid("Only a target with two classes has a positive class.", "positive")
+    if (index := Classes(task.classes).find(positive)) is None:
+        raise Invalid(f"The positive class must be one of {listing(task.classes)}.", "positive")
+    if index == 1:
+        return solution
+    truth = None if solution.truth is None else 1 - solution.truth
+    return replace(solution, task=replace(task, classes=task.classes[::-1]), y=1 - solution.y, truth=truth)
+
+
+def _same(one: Solution, other: Solution) -> bool:
+    pairs = [(getattr(one, name), getattr(other, name)) for name in ("y", "usage", "weights", "truth")]
+    return one.task == other.task and all(
+        a is b or (a is not None and b is not None and np.array_equal(a, b, equal_nan=True)) for a, b in pairs
+    )
+
+
+def _sample(scoring: Scoring, solution: Solution) -> bytes:
+    # The file is one that Podium wrote, and may be larger than the upload that it came from.
+    content = read_stored(scoring.dataset.files["train.csv"]["key"])
+    most = max(2 * len(content), settings.LIMITS.unpacked_bytes)
+    limits = replace(
+        settings.LIMITS, upload_bytes=most, unpacked_bytes=most, columns=settings.LIMITS.columns + 1
+    )
+    task = solution.task
+    train_y = encode_target(read_table(content, limits), task.target_column, task)
+    return sample_csv(task, solution.ids, train_y, scoring.needs)
+
+
+def _sentences(old: Scoring, new: Scoring) -> list[str]:
+    """Nothing here says which labels changed, how many, or on which board."""
+    said = []
+    if not _same(_with_positive(solution_of(old), new.positive), solution_of(new)):
+        said.append("The solution was corrected.")
+    if new.task != old.task:
+        said.append(f"The positive class is now “{new.positive}”.")
+    if new.metric_name != old.metric_name:
+        said.append(f"The metric changed from {old.metric.title} to {new.metric.title}.")
+    quantile = new.quantile or DEFAULT_QUANTILE
+    if new.metric.takes_quantile and quantile != (old.quantile or DEFAULT_QUANTILE):
+        said.append(f"The quantile is now {quantile:g}.")
+    if new.side_metric_names != old.side_metric_names:
+        titles = ", ".join(side.title for side in new.side_metrics) or "nothing"
+        said.append(f"Shown beside the score: {titles}.")
+    if new.ladder != old.ladder:
+        said.append(f"The Ladder is now {'on' if new.ladder else 'off'}.")
+    return said
