@@ -50,7 +50,7 @@ def test_our_failure_is_capped_shown_as_ours_and_can_be_retried(
 ):
     calls = []
     with monkeypatch.context() as broken:
-        broken.setattr(judging, "judge", lambda *_: calls.append(1) or 1 / 0)
+        broken.setattr("competition.submissions.results.judge", lambda *_: calls.append(1) or 1 / 0)
         for _ in range(MAX_TRIES + 2):
             judge_pending.run()
             time_machine.shift(leases.RETRY_DELAY * 1.1)
