@@ -5,29 +5,19 @@ rung, the entry that it had to beat, so a replay redoes only those whose rung ha
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 from competition.core.models import Status
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.submissions.models import PrivateResult, PublicResult, Purpose, Submission
+from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.predictions import values_for
-from competition.submissions.results import PUBLIC_FIELDS, Results, evaluate, save_rows
+from competition.submissions.results import PUBLIC_FIELDS, Changes, Results, evaluate
 from scoring.ladder import ladder_step
 
 HELD = (
     "The Ladder held this submission: it does not beat your team's earlier public score by more than one "
     "standard error, so that score is repeated. It can still be a final pick, with its own private score."
 )
-
-
-@dataclass(frozen=True)
-class Changes:
-    public: list[PublicResult] = field(default_factory=list)
-    private: list[PrivateResult] = field(default_factory=list)
-
-    def save(self) -> None:
-        save_rows(self.public, self.private)
 
 
 def is_on_ladder(submission: Submission, scoring: Scoring) -> bool:

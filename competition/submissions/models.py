@@ -53,7 +53,6 @@ class Submission(Work):
     original = models.CharField(max_length=64, help_text="Storage key of the bytes as uploaded")
     predictions = models.CharField(max_length=64, help_text="Storage key of the aligned array")
     read_as = models.CharField(max_length=20, help_text="The `Needs` under which the file was read")
-    read_positive = models.TextField(blank=True, help_text="The positive class then, if it has since changed")
     notes = models.JSONField(default=list, blank=True)
 
     description = models.CharField(max_length=500, blank=True)

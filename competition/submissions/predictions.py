@@ -25,8 +25,7 @@ def store_values(values: Floats) -> str:
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:
     """Raises a refusal if the metric has changed to one that can't take the file."""
-    read_positive = submission.read_positive or scoring.dataset.task.positive
-    if submission.read_as != scoring.needs or read_positive != scoring.task.positive:
+    if submission.read_as != scoring.needs or scoring.task != scoring.dataset.task:
         return read_upload(read_stored(submission.original), scoring).values
     values: Floats = np.load(io.BytesIO(read_stored(submission.predictions)), allow_pickle=False)
     return values

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from competition.core.models import Status
 from competition.hosting.models import Competition, Scoring
-from competition.submissions.ladder import Changes, Ladder, scored_entries, unsettled
+from competition.submissions.ladder import Ladder, scored_entries, unsettled
 from competition.submissions.models import PublicResult, Purpose, Submission
-from competition.submissions.results import evaluate
+from competition.submissions.results import Changes, evaluate
 
 # Work is counted in rows. A file costs this many on top of its own.
 _OVERHEAD = 5_000
@@ -43,8 +43,7 @@ class Backlog:
         step = max(1, self.batch_size)
         for start in range(0, len(self.singles), step):
             submissions = Submission.objects.filter(pk__in=self.singles[start : start + step])
-            results = [evaluate(submission, self.scoring) for submission in submissions]
-            yield Changes([result.public for result in results], [result.private for result in results])
+            yield Changes.of([evaluate(submission, self.scoring) for submission in submissions])
         now = self.competition.scoring
         # Where the scores stay the same, what is held now must not come to light.
         held_under = now if now.ladder and _yardstick(now) == _yardstick(self.scoring) else None

@@ -1,6 +1,7 @@
 """A submission's results under one scoring version, before the Ladder has its say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
@@ -16,6 +17,28 @@ PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histo
 class Results:
     public: PublicResult
     private: PrivateResult
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Results that are yet to be written."""
+
+    public: list[PublicResult] = field(default_factory=list)
+    private: list[PrivateResult] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, results: list[Results]) -> Self:
+        return cls([result.public for result in results], [result.private for result in results])
+
+    def save(self) -> None:
+        """A submission that is judged again under one scoring version keeps one result."""
+        pair = ["submission", "scoring"]
+        PublicResult.objects.bulk_create(
+            self.public, update_conflicts=True, unique_fields=pair, update_fields=PUBLIC_FIELDS
+        )
+        PrivateResult.objects.bulk_create(
+            self.private, update_conflicts=True, unique_fields=pair, update_fields=["score", "side"]
+        )
 
 
 def evaluate(submission: Submission, scoring: Scoring) -> Results:
@@ -36,15 +59,4 @@ def evaluate(submission: Submission, scoring: Scoring) -> Results:
 
 
 def save_results(results: list[Results]) -> None:
-    save_rows([result.public for result in results], [result.private for result in results])
-
-
-def save_rows(public: list[PublicResult], private: list[PrivateResult]) -> None:
-    """A submission that is judged again under one scoring version keeps one result."""
-    pair = ["submission", "scoring"]
-    PublicResult.objects.bulk_create(
-        public, update_conflicts=True, unique_fields=pair, update_fields=PUBLIC_FIELDS
-    )
-    PrivateResult.objects.bulk_create(
-        private, update_conflicts=True, unique_fields=pair, update_fields=["score", "side"]
-    )
+    Changes.of(results).save()

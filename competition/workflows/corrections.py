@@ -166,7 +166,8 @@ def _put_in_force(access: Access, correction: Correction) -> None:
     competition, scoring = access.competition, correction.scoring
     dataset, task = scoring.dataset, scoring.task
     if task != dataset.task:
-        competition.submissions.filter(read_positive="").update(read_positive=dataset.task.positive)
+        # The stored arrays were made for the other positive class, so the files are read again from now on.
+        competition.submissions.update(read_as="")
         dataset.task_json, dataset.recipe["positive"] = task.to_json(), task.positive
     if correction.sample:
         dataset.files["sample_submission.csv"] |= {"key": correction.sample, "size": correction.sample_size}

@@ -60,7 +60,7 @@ def test_no_relation_leads_to_private_results_and_one_module_reads_them():
         for path in (ROOT / "competition").rglob("*.py")
         if "PrivateResult" in path.read_text("utf-8") and "migrations" not in path.parts
     }
-    assert users == {"submissions/models.py", "submissions/judging.py", "leaderboards/private.py"}
+    assert users == {"submissions/models.py", "submissions/results.py", "leaderboards/private.py"}
 
 
 def test_uploads_and_solutions_are_under_no_served_path(cast, contest):
