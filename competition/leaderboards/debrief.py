@@ -32,6 +32,7 @@ class Debrief:
     access: Access
     display: Display
     rows: list[Row]  # of the private board, teams only
+    public_scores: dict[int, float]  # by team
     analysis: Answer[ClassAnalysis]
 
     @property
@@ -45,7 +46,6 @@ class Debrief:
     @cached_property
     def teams(self) -> list[debrief.TeamResult]:
         """In the order of the private board."""
-        public = {row.team_id: row.score for row in board(self.access, Which.PUBLIC).rows}
         counted = Submission.objects.filter(pk__in=[row.submission_id for row in self.rows])
         families = dict(ModelFamily.choices)
         declared = {
@@ -56,7 +56,11 @@ class Debrief:
         }
         return [
             debrief.TeamResult(
-                row.name, public[row.team_id], row.score, row.entries, *declared[row.submission_id]
+                row.name,
+                self.public_scores[row.team_id or 0],
+                row.score,
+                row.entries,
+                *declared[row.submission_id],
             )
             for row in self.rows
         ]
@@ -89,13 +93,16 @@ class Debrief:
 def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debrief:
     """Asking starts whatever is still to be computed."""
     display = displayed(access, Which.PRIVATE)
-    rows = [row for row in display.board.rows if row.team_id]
+    public = {row.team_id: row.score for row in board(access, Which.PUBLIC).rows if row.team_id}
+    # A team may have been disqualified between the two readings.
+    rows = [row for row in display.board.rows if row.team_id in public]
     if not rows:
-        return Debrief(access, display, rows, Answer(ClassAnalysis(None, {}, {})))
-    public = board(access, Which.PUBLIC).positions
-    in_public_order = [row.submission_id for row in sorted(rows, key=lambda row: public[row.team_id or 0])]
+        return Debrief(access, display, rows, public, Answer(ClassAnalysis(None, {}, {})))
+    in_public_order = [
+        row.submission_id for row in sorted(rows, key=lambda row: (row.public_rank, row.submission_id))
+    ]
     question = Question(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
-    return Debrief(access, display, rows, ask(access, question, urgency))
+    return Debrief(access, display, rows, public, ask(access, question, urgency))
 
 
 def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> ClassAnalysis:

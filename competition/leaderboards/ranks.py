@@ -28,6 +28,11 @@ class HonestRanks:
     def teams(self) -> dict[int, TeamRank]:
         return {team_id: self.ranking.teams[index] for team_id, index in self.positions.items()}
 
+    @property
+    def names(self) -> list[str]:
+        """In the order of `ranking.teams`."""
+        return [self.board.rows[self.board.positions[team_id]].name for team_id in self.positions]
+
     @cached_property
     def _ties(self) -> Bools:
         return self.ranking.ties()

@@ -40,7 +40,12 @@ def test_the_numbers_of_a_small_class(cast, contest):
     assert found["average_of_teams"]["rank"] == 2
     assert [score for _, score in found["race"]["record"]] == [25, 4, 1]
     assert found["race"]["lead_changes"] == 2
-    assert len(titles(debrief_page(contest, cast.cy, unless=2))) == 10
+    page = debrief_page(contest, cast.cy, unless=2)
+    assert len(titles(page)) == 10
+    intervals = page.context["chapters"][0].charts[1]
+    assert [(row[0], float(row[1])) for row in intervals.rows] == [
+        (team["team"], pytest.approx(team["private_score"])) for team in found["teams"]
+    ]
 
 
 def test_nobody_sees_it_early_unless_staff_ask(cast, contest):
@@ -105,7 +110,11 @@ def test_more_teams_take_no_more_queries(cast):
         finish(contest)
         for _ in range(2):
             with CaptureQueriesContext(connection) as queries:
-                for page in ("debrief", "leaderboard", f"compare?first={sent[0]}&second={sent[1]}"):
+                for page in (
+                    "debrief",
+                    "leaderboard",
+                    f"submissions/compare?first={sent[0]}&second={sent[1]}",
+                ):
                     assert cast.teacher.web.get(f"{contest.page}/{page}").status_code == 200
         counts.append(len(queries))
     assert counts[0] == counts[1]

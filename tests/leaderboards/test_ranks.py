@@ -16,10 +16,12 @@ from tests.support.cast import body_of, drain
 @pytest.fixture
 def race(cast, contest):
     """Ann and Bob are as good as each other, and Cy is far behind. Each one's submission."""
-    spreads = {cast.ann: 1, cast.bob: 1, cast.cy: 5}
+    solution = contest.solution
+    is_odd = solution.groupby("Usage").cumcount() % 2 == 1
+    errors = {cast.ann: (1, 2), cast.bob: (2, 1.01), cast.cy: (5, 6)}
     sent = [
-        contest.submit(person, data.noisy(contest.solution, spread, seed=seed))
-        for seed, (person, spread) in enumerate(spreads.items())
+        contest.submit(person, solution.iloc[:, :1].assign(wage=solution.wage + np.where(is_odd, *error)))
+        for person, error in errors.items()
     ]
     return [Submission.objects.get(pk=each["id"]) for each in sent]
 

@@ -126,7 +126,7 @@ def test_every_kind_of_prediction_gets_its_pages_and_a_reason(cast, fields, pred
     cast.teacher.get(f"{contest.path}/comparison", **pair)
     drain()
     assert cast.teacher.get(f"{contest.path}/comparison", **pair).json()["p_value"] == 1
-    assert "The two score the same" in cast.teacher.web.get(f"{contest.page}/compare", pair).text
+    assert "The two score the same" in cast.teacher.web.get(f"{contest.page}/submissions/compare", pair).text
     assert "pooled their predictions" in cast.ann.web.get(f"{contest.page}/debrief").text
     assert len(cast.ann.get(f"{contest.path}/debrief").json()["teams"]) == 2
 
@@ -157,7 +157,7 @@ def test_who_may_compare_what(cast, contest):
         for second in (own, shown, hidden, others, elsewhere, 10**17):
             pair = {"first": own, "second": second}
             found.append(person.get(f"{contest.path}/comparison", **pair).status_code)
-            assert person.web.get(f"{contest.page}/compare", pair).status_code == found[-1]
+            assert person.web.get(f"{contest.page}/submissions/compare", pair).status_code == found[-1]
         return found
 
     assert statuses(cast.ann) == [403] * 6
@@ -165,10 +165,10 @@ def test_who_may_compare_what(cast, contest):
     contest.reveal()
     assert statuses(cast.ann) == [200] * 2 + [404] * 4
     assert statuses(cast.cy) == statuses(cast.outsider) == [404] * 6
-    offered = cast.ann.web.get(f"{contest.page}/compare").context["choices"]
+    offered = cast.ann.web.get(f"{contest.page}/submissions/compare").context["choices"]
     assert {choice.id for choice in offered} & {own, others, shown, hidden} == {own, shown}
     for bad in ("x", "\0", "²", "9" * 40):
-        assert cast.ann.web.get(f"{contest.page}/compare", {"first": bad}).status_code == 422
+        assert cast.ann.web.get(f"{contest.page}/submissions/compare", {"first": bad}).status_code == 422
         assert cast.ann.get(f"{contest.path}/comparison", first=bad, second=own).status_code in (404, 422)
 
 

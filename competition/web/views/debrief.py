@@ -1,6 +1,7 @@
 """The page that an instructor projects after the reveal."""
 
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -10,6 +11,7 @@ from competition.charts import Chart
 from competition.hosting.access import Access
 from competition.leaderboards.boards import Which
 from competition.leaderboards.debrief import Debrief, debrief_of
+from competition.leaderboards.display import Display
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
@@ -27,6 +29,9 @@ class Chapter:
     is_pending: bool = False
 
 
+_drawn: WeakKeyDictionary[Display, dict[object, list[Chapter]]] = WeakKeyDictionary()
+
+
 @competition_page
 def debrief(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.is_revealed and not (access.is_staff and asked_board(request, access) is Which.PRIVATE):
@@ -34,7 +39,6 @@ def debrief(request: HttpRequest, access: Access) -> HttpResponse:
     found = debrief_of(access)
     if request.GET.get("unless") == str(found.pending_parts):
         return HttpResponse(status=204)
-    chapters = (_ranks, _public_board, _predictions, _models) if found.rows else ()
     return render_competition(
         request,
         access,
@@ -42,16 +46,24 @@ def debrief(request: HttpRequest, access: Access) -> HttpResponse:
         debrief=found,
         top=found.rows[:_TOP_TEAMS],
         entries=sum(row.entries for row in found.rows),
-        chapters=[chapter(found) for chapter in chapters],
+        chapters=_chapters(found) if found.rows else [],
     )
+
+
+def _chapters(found: Debrief) -> list[Chapter]:
+    """Drawn once, as a whole class opens the page together."""
+    drawn = _drawn.setdefault(found.display, {})
+    key = (found.analysis.status, found.access.course.zone)
+    if key not in drawn:
+        drawn[key] = [chapter(found) for chapter in (_ranks, _public_board, _predictions, _models)]
+    return drawn[key]
 
 
 def _ranks(found: Debrief) -> Chapter:
     chapter, answer = Chapter("How sure is the order?"), found.display.ranks
     assert answer is not None
     if ranks := answer.value:
-        by_index = sorted(found.rows, key=lambda row: ranks.positions[row.team_id or 0])
-        names = [row.name for row in by_index]
+        names = ranks.names
         if len(names) > 1:
             chapter.charts.append(charts.plausible_ranks(names, ranks.ranking))
         chapter.charts.append(charts.score_intervals(names, ranks.ranking, found.metric))

@@ -6,6 +6,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 
 from competition import charts
+from competition.charts.chart import number
 from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.leaderboards import comparisons, reports
@@ -16,7 +17,7 @@ from competition.submissions.queries import original_file, submission_in
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
-from scoring.metrics import Metric, get_metric
+from scoring.metrics import Metric, calibration_family, get_metric
 from scoring.report import Report
 from scoring.task import Kind
 
@@ -58,9 +59,14 @@ def _private_parts(access: Access, found: Submission, view: SubmissionView) -> d
     }
 
 
-def _figures(*shown: Report) -> list[tuple[Metric, list[float | None]]]:
-    names = dict.fromkeys(name for report in shown for name in report.figures)
-    return [(get_metric(name), [report.figures.get(name) for report in shown]) for name in names]
+def _figures(*shown: Report) -> list[tuple[Metric, list[str]]]:
+    """The ranking metric, then calibration, then the rest."""
+    ranking, *others = map(get_metric, dict.fromkeys(name for report in shown for name in report.figures))
+    others.sort(key=lambda metric: metric not in calibration_family.METRICS)
+    return [
+        (metric, [number(report.figures.get(metric.name), 5) for report in shown])
+        for metric in (ranking, *others)
+    ]
 
 
 @competition_page
@@ -113,5 +119,5 @@ def submission_file(request: HttpRequest, access: Access, submission_id: int) ->
 urlpatterns = [
     path("c/<slug:slug>/submissions/<int:submission_id>", submission, name="submission"),
     path("c/<slug:slug>/submissions/<int:submission_id>/file", submission_file, name="submission-file"),
-    path("c/<slug:slug>/compare", compare, name="compare"),
+    path("c/<slug:slug>/submissions/compare", compare, name="compare"),
 ]
