@@ -44,6 +44,7 @@ class Submission(Work):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     purpose = models.CharField(max_length=10, choices=Purpose)
     sent_alone = models.BooleanField(default=False, help_text="Its author had no teammate at the time")
+    uses_extra = models.BooleanField(default=False, help_text="Paid for from the team's extra quota")
     received_at = models.DateTimeField()
     idempotency_key = models.CharField(max_length=64, unique=True)
 
@@ -77,6 +78,16 @@ class Submission(Work):
         ]
 
 
+class Charge(models.Model):
+    """Another team's entry that counts against this team's quota, because a member has seen its score."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="charges")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "submission"], name="one_charge_each")]
+
+
 class PublicResult(models.Model):
     """What a team may see at once. Values are stored rounded, so no route can send more digits."""
 
@@ -84,6 +95,7 @@ class PublicResult(models.Model):
     scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
     score = models.FloatField(null=True, help_text="Null if this scoring version can't take the file")
     held = models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")
+    rung = models.BigIntegerField(null=True, help_text="Under the Ladder, the submission that it had to beat")
     side = models.JSONField(default=dict)
     notes = models.JSONField(default=list)
     reliability = models.JSONField(default=list)
