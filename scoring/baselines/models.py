@@ -46,6 +46,8 @@ class Model:
     build: Callable[..., tuple[Estimator, str]]
     settings: tuple[tuple[float, ...], ...] = ((),)
     parameters: Callable[[Estimator], int | None] = lambda _: None
+    # A fit's time is taken to grow as rows to this power: trees sort, and large arrays leave the cache.
+    growth: float = 1.3
 
 
 def _penalised(job: Job, penalty: float) -> Estimator:
@@ -88,7 +90,7 @@ def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
     curves = ColumnTransformer(
         [("curves", splines, curved), ("lines", "passthrough", list(range(job.width)))]
     )
-    text = f"Cubic splines with {knots} knots, penalty {penalty:g}"
+    text = f"Cubic splines with {knots} knots, penalty {penalty:.2g}"
     return make_pipeline(curves, _penalised(job, penalty)), text
 
 
@@ -181,6 +183,6 @@ MODELS = {
     "tree": Model(_tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())),
     "forest": Model(_forest, _each(0.33, 0.15, 0.7)),
     "boosting": Model(_boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))),
-    "svm": Model(_svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
+    "svm": Model(_svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4)), growth=1.7),
     "network": Model(_network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
 }

@@ -17,8 +17,6 @@ _MOST_CELLS = 30_000_000
 _MOST_SCORED = 100_000
 _TICK = 1e-6
 _SPLINE_COLUMNS = 14
-# A fit's time is taken to grow as rows to this power: trees sort, and large arrays leave the cache.
-_GROWTH = 1.2
 # Shares of the time that is left at each stage.
 _TRIAL, _SEARCH, _FINAL_FIT, _PREDICTION = 0.02, 0.5, 0.5, 0.2
 
@@ -80,7 +78,13 @@ class Search:
         return self.design.matrix(self.order[:rows]), self.y[self.order[:rows]]
 
     def _affordable(self, rows: float, seconds: float, allowed: float) -> int:
-        return int(np.clip(rows * (allowed / max(seconds, _TICK)) ** (1 / _GROWTH), self.least, self.most))
+        return int(
+            np.clip(
+                rows * (allowed / max(seconds, _TICK)) ** (1 / self.learner.model.growth),
+                self.least,
+                self.most,
+            )
+        )
 
     def _time_a_fit(self, rows_to_predict: int) -> tuple[int, float]:
         """Fits ever more rows while that is quick, sets the effort, and keeps time back for predicting."""
