@@ -62,7 +62,9 @@ def test_the_files_differ_hide_the_truth_and_include_a_valid_sample(name):
 
 
 def test_rows_are_matched_by_id_past_row_numbers_and_features():
-    file = answer(LAB.ids[::-1], FITS[::-1], X=np.arange(1, 501), x=LAB.x["x"][::-1])
+    rows = np.random.default_rng(1).permutation(500)
+    file = answer(LAB.ids[rows], FITS[rows], X=np.arange(1, 501), x=LAB.x["x"][rows])
+    assert np.array_equal(read_lab_predictions(file.replace(b",", b";").replace(b".", b","), LAB), FITS)
     assert np.array_equal(read_lab_predictions(file, LAB), FITS)
 
 
@@ -71,13 +73,13 @@ def test_rows_are_matched_by_id_past_row_numbers_and_features():
     [
         (answer(fits=FITS[:, :19]), "wrong_columns", "19 columns"),
         (answer(LAB.ids[1:], FITS[1:]), "missing_ids", "missing"),
-        (answer().replace(b"id,", b"key,"), "no_id_column", "test.csv"),
-        (answer(fits=np.where(FITS[2, 4] == FITS, np.nan, FITS)), "not_numbers", "“V4”.*line 4"),
-        (answer(fits=np.where(FITS[2, 4] == FITS, np.inf, FITS)), "not_numbers", "“V4”.*line 4"),
+        (answer(np.arange(1, 501)), "missing_ids", "row numbers"),
+        (answer(fits=np.where(FITS[2, 4] == FITS, np.nan, FITS)), "missing_values", "“V4”.*line 4"),
+        (answer(fits=np.where(FITS[2, 4] == FITS, np.inf, FITS)), "infinite_values", "“V4”.*line 4"),
     ],
-    ids=["columns", "ids", "no id", "gap", "infinity"],
+    ids=["columns", "ids", "row numbers", "gap", "infinity"],
 )
 def test_refusals(file, code, words):
     with pytest.raises(Refusal, match=words) as refusal:
         read_lab_predictions(file, LAB)
-    assert refusal.value.faults[0].code == code
+    assert code in [fault.code for fault in refusal.value.faults]
