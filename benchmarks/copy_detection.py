@@ -232,7 +232,7 @@ def speed(teams: int = 200, rows: int = 100_000) -> None:
 
     for each in (1, 20):
         entries = [entry(number, number % teams, partial(load, number)) for number in range(teams * each)]
-        checks = {
+        checks: dict[str, Callable[[], object]] = {
             "Copies": partial(find_copies, entries, test, task, Needs.NUMBER),
             "Probing": partial(find_probing, entries, test, task, Needs.NUMBER),
             "Too good": partial(find_too_good, entries, solution, get_metric("mse")),
@@ -247,8 +247,8 @@ def speed(teams: int = 200, rows: int = 100_000) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--speed", action="store_true")
-    parser.add_argument("--classes", type=int, default=8, help="how many classes of each kind")
-    parser.add_argument("--seed", type=int, default=100, help="of the first class")
+    parser.add_argument("--classes", type=int, default=10, help="how many classes of each kind")
+    parser.add_argument("--seed", type=int, default=200, help="of the first class")
     arguments = parser.parse_args()
     with quietly_on_one_core():
         speed() if arguments.speed else accuracy(range(arguments.seed, arguments.seed + arguments.classes))

@@ -41,10 +41,10 @@ def noise_test(copy: Floats, source: Floats, others: Floats, terms: Terms) -> No
     forward = _robust_t(errors, _residuals(source - own, curve))
     if abs(forward) > _LARGEST_T:
         return None
-    back = _curve(copy)
-    reverse = _robust_t(
-        _residuals(source, back), _residuals(copy - _own_part(copy, others, terms, most), back)
-    )
+    # A twin of the source among the others predicts it outright, which would pass for asymmetry.
+    further, back = others[others @ source < copy @ source], _curve(copy)
+    expected = copy - _own_part(copy, further, terms, most)
+    reverse = _robust_t(_residuals(source, back), _residuals(expected, back))
     controls = np.vstack([curve, others, terms.basis[1 : min(most, _MOST_FEATURES)]])
     remaining = max(np.sum(_residuals(copy, controls) ** 2), 1e-30)
     added, freedom = max(len(controls) - len(curve), 1), max(len(copy) - len(controls), 1)

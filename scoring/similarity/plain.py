@@ -23,12 +23,13 @@ def is_plain(values: Floats, terms: Terms) -> bool:
         return _is_plain_for_classes(values, terms)
     if not np.ptp(values):
         return True
-    tolerance = np.hypot(UNEXPLAINED * values.std(), min(_rounding_error(values), values.std() / 4))
-    return any(
-        _error(values, kept, link, terms) <= tolerance
-        for kept in _rows_to_fit(values)
-        for link in _links(values[kept])
-    )
+    rounding = _rounding_error(values)
+    for kept in _rows_to_fit(values):
+        spread = values[kept].std()
+        tolerance = np.hypot(UNEXPLAINED * spread, min(rounding, spread / 4))
+        if any(_error(values, kept, link, terms) < tolerance for link in _links(values[kept])):
+            return True
+    return False
 
 
 def are_plain_labels(labels: Floats, terms: Terms) -> bool:

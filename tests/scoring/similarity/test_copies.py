@@ -116,3 +116,10 @@ def test_labels():
     copies = check([*files, flipped], TWO, Needs.LABEL)
     assert signs(copies.findings) == [(Sign.IDENTICAL, (5, 12)), (Sign.ADDED_NOISE, (3, 15))]
     assert [group.teams for group in copies.groups] == [(13, 14)]
+
+
+@pytest.mark.parametrize("rows", [200, 400, ROWS])
+def test_a_copy_does_not_cast_suspicion_on_a_lookalike_of_its_source(rows):
+    first, second = SOURCE + 0.05 * noise(1), SOURCE + 0.05 * noise(2)
+    files = [*CLASS[4:], first, second, first + 0.002 * noise(3)]
+    assert [finding.teams for finding in check(files, rows=rows).findings] == [(8, 10)]
