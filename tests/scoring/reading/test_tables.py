@@ -78,6 +78,7 @@ def test_every_spelling_gives_the_clean_table(name, read):
         ('"k","x"\n1,"DE"\n2,NA\n3,"NA"\n', ["DE", None, "NA"], False),
         ("k,x\n1,NO\n2,NA\n", ["NO", "NA"], False),
         ("k,x\n,kg\n1,5\n2,6\n3,7\n", ["5", "6", "7"], True),
+        ("k,x\n,-\n1,5\n2,6\n3,7\n", ["5", "6", "7"], True),
         ("state,x\nAL,a\nID,b\n", ["a", "b"], False),
         ("x\nJane Doe\nJohn Roe\n", ["Jane Doe", "John Roe"], False),
         ("x,2019,2020\nPeru,1,2\nChad,3,4\n", ["Peru", "Chad"], False),
