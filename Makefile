@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint pins
+.PHONY: demo test faults lint pins
 
 demo: $(VENV)/.installed
 	$(BIN)/podium serve --demo $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+faults: $(VENV)/.installed-dev
+	PODIUM_RUSH=1000 $(BIN)/python -m pytest tests/services/test_faults.py --capture=no --quiet $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

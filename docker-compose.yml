@@ -73,6 +73,20 @@ services:
       interval: 5s
       timeout: 5s
 
+  https:
+    image: caddy:2
+    profiles: ["https"]
+    restart: unless-stopped
+    environment:
+      PODIUM_URL: ${PODIUM_URL:-}
+    ports:
+      - "80:80"
+      - "443:443"
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+
 volumes:
+  certificates:
   files:
   database:

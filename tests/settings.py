@@ -1,6 +1,6 @@
 """The site's settings, in a throw-away data folder.
 
-In-process tests use SQLite, or PostgreSQL: one that `--postgres` starts, or that PODIUM_TEST_DATABASE_URL names.
+In-process tests use SQLite, or a PostgreSQL that `--postgres` starts or PODIUM_TEST_DATABASE_URL names.
 """
 
 import atexit

@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from competition.core.refusals import http_status
+from competition.core import outages
+from competition.core.refusals import TooOften, http_status
 from scoring.faults import Fault, Refusal
 
-PREFIX = "/api/v1/"
+API_PREFIX = "/api/v1/"
 
 
 class Error(Schema):
@@ -38,7 +39,10 @@ def error_response(status: int, faults: Iterable[Fault]) -> HttpResponse:
 def add_error_handlers(api: NinjaAPI) -> None:
     @api.exception_handler(Refusal)
     def refused(request: HttpRequest, refusal: Any) -> HttpResponse:
-        return error_response(http_status(refusal), refusal.faults)
+        response = error_response(http_status(refusal), refusal.faults)
+        if isinstance(refusal, TooOften):
+            response["Retry-After"] = refusal.retry_after
+        return response
 
     @api.exception_handler(AuthenticationError)
     def no_token(request: HttpRequest, error: Any) -> HttpResponse:
@@ -68,14 +72,15 @@ def uniform_errors(
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if response.status_code < 400 or not request.path.startswith(PREFIX):
+        if response.status_code < 400 or not request.path.startswith(API_PREFIX):
             return response
         if response["Content-Type"].startswith("application/json"):
             return response
         status = HTTPStatus(response.status_code)
-        uniform = error_response(status, [Fault(status.name.lower(), f"{status.description}.")])
-        if "Allow" in response:
-            uniform["Allow"] = response["Allow"]
+        message = outages.MESSAGE if status is HTTPStatus.SERVICE_UNAVAILABLE else f"{status.description}."
+        uniform = error_response(status, [Fault(status.name.lower(), message)])
+        for header in {"Allow", "Retry-After"} & set(response.headers):
+            uniform[header] = response[header]
         return uniform
 
     return middleware

@@ -4,6 +4,9 @@ import os
 
 import django
 
+from competition.core.processes import end_with_parent
+
+end_with_parent()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "competition.config.settings")
 django.setup(set_prefix=False)
 

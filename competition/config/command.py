@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+from competition.core.environment import malformed_variables
 from competition.core.paths import data_dir
 
 HELP = """\
@@ -14,6 +15,9 @@ Run a site
   serve      Start the site; add --demo to try it with a ready-made course
   worker     Score submissions, when REDIS_URL is set
   adduser    Create accounts, each with an API token and a link to set a password
+  backup     Write everything into one archive, while the site is in use
+  restore    Restore a backup into an empty installation
+  doctor     Try the settings, and say what to mend
 
 Without a site
   score      Score a submission against a solution
@@ -42,11 +46,13 @@ def main() -> None:
 def _keep_demo_apart() -> None:
     """Made-up accounts must never land in a real installation's database."""
     os.environ["PODIUM_DATA_DIR"] = str(data_dir() / "demo")
-    for name in ("DATABASE_URL", "REDIS_URL"):
+    for name in ("DATABASE_URL", "REDIS_URL", "PODIUM_S3_BUCKET", "PODIUM_SMTP_HOST"):
         os.environ.pop(name, None)
 
 
 def _run_django() -> None:
+    if mistakes := list(malformed_variables(os.environ)):
+        sys.exit("\n".join(mistakes))
     os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
     # Requests and workers already run side by side; BLAS threads on top only fight them for cores.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

@@ -5,7 +5,6 @@ then waits for a thread. And a lecture hall on slow wifi, sending or fetching, h
 """
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -21,8 +20,11 @@ from django.http.response import HttpResponseBase
 from django.urls import Resolver404, get_resolver, resolve
 from django.utils import timezone
 
+from competition.api.errors import API_PREFIX, error_response
+from competition.core import outages
 from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
+from scoring.faults import Fault
 from scoring.limits import MEGABYTE
 
 Message = dict[str, Any]
@@ -44,9 +46,10 @@ class Gateway(BaseHandler):
         self.load_middleware()
         # Import every view now, rather than during somebody's first request.
         get_resolver().check()
-        # Two pools, so that a rush of uploads leaves the boards readable.
-        self.readers = ThreadPoolExecutor(THREADS_PER_POOL, "read")
-        self.writers = ThreadPoolExecutor(THREADS_PER_POOL, "write")
+        # Apart, so that a rush of uploads leaves the boards readable, and one of sign-ins the uploads moving.
+        self.pools = {
+            kind: ThreadPoolExecutor(THREADS_PER_POOL, kind) for kind in ("read", "upload", "write")
+        }
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -56,8 +59,12 @@ class Gateway(BaseHandler):
                 if not await _receive_body(scope, receive, body):
                     return None
             except BodyTooLarge:
-                return await _send_response(_too_large_response(scope), send)
-            pool = self.readers if scope["method"] in ("GET", "HEAD") else self.writers
+                return await _send_response(_error(scope, 413, too_large().faults[0]), send)
+            except OSError:  # no room to hold the body
+                return await _send_response(
+                    _error(scope, 503, Fault("service_unavailable", outages.MESSAGE)), send
+                )
+            pool = self.pools[_kind_of(scope)]
             loop = asyncio.get_running_loop()
             response = await loop.run_in_executor(pool, self._respond, scope, body, timezone.now())
         return await _send_response(response, send)
@@ -116,12 +123,16 @@ def _allowance(path: str) -> int:
     return int(files * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
 
 
-def _too_large_response(scope: Message) -> HttpResponse:
-    fault = too_large().faults[0]
-    if scope["path"].startswith("/api/"):
-        body = json.dumps({"errors": [{"code": fault.code, "message": fault.message}]})
-        return HttpResponse(body, status=413, content_type="application/json")
-    return HttpResponse(fault.message, status=413, content_type="text/plain; charset=utf-8")
+def _kind_of(scope: Message) -> str:
+    if scope["method"] in ("GET", "HEAD"):
+        return "read"
+    return "upload" if dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/") else "write"
+
+
+def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:
+    if scope["path"].startswith(API_PREFIX):
+        return error_response(status, [fault])
+    return HttpResponse(fault.message, status=status, content_type="text/plain; charset=utf-8")
 
 
 async def _send_response(response: HttpResponseBase, send: Send) -> None:

@@ -25,10 +25,15 @@ LIMITS = Limits.from_environment()
 SITE_URL = env("PODIUM_URL", "").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"] if SITE_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-if SITE_URL.startswith("https://"):
+BEHIND_HTTPS_PROXY = SITE_URL.startswith("https://")
+if BEHIND_HTTPS_PROXY:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # Browsers' preload list binds a whole domain for good: its owner's decision, not a course's.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -67,6 +72,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "competition.web.middleware.OutageMiddleware",
 ]
 ROOT_URLCONF = "competition.config.urls"
 
@@ -99,6 +105,11 @@ STORAGES: dict[str, dict[str, Any]] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if S3_BUCKET := env("PODIUM_S3_BUCKET", ""):
+    STORAGES["default"] = {
+        "BACKEND": "competition.core.s3.BucketStorage",
+        "OPTIONS": {"bucket_name": S3_BUCKET, "endpoint_url": env("PODIUM_S3_ENDPOINT") or None},
+    }
 # A form may name each of a table's columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = LIMITS.columns + 5_000
 
@@ -150,12 +161,12 @@ USE_TZ = True
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "competition.core.logs.DiscreetFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        # A 4xx answer is routine, and its path may hold a one-time link.
+        # A 4xx answer is routine.
         "django.request": {"level": "ERROR"},
         "django.security.csrf": {"level": "ERROR"},
     },

@@ -2,9 +2,11 @@ from django.urls import include, path
 
 from competition.api.routes import api
 from competition.ops.health import healthz
+from competition.ops.prometheus import metrics
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
     path("", include("competition.web.urls")),
 ]

@@ -1,10 +1,13 @@
 """The child process of one heavy job: `python -m competition.core.job_process PK ATTEMPT`."""
 
+import logging
 import os
 import sys
 import threading
 
 import django
+
+from competition.core.outages import OUTAGE_EXIT_CODE, is_outage
 
 
 def main(pk: int, attempt: int) -> None:
@@ -16,7 +19,12 @@ def main(pk: int, attempt: int) -> None:
     from competition.core.leases import Claim
     from competition.core.models import Job
 
-    run_handler(Claim(Job, pk, attempt))
+    try:
+        run_handler(Claim(Job, pk, attempt))
+    except Exception as error:
+        # Through the log's formatter, which keeps the data out of it.
+        logging.getLogger(__name__).exception("Job %s failed", pk)
+        sys.exit(OUTAGE_EXIT_CODE if is_outage(error) else 1)
 
 
 def _end_with_parent() -> None:

@@ -11,6 +11,7 @@ from django.conf import settings
 from competition.core.celery import wake_after_commit
 from competition.core.leases import Claim, stopping
 from competition.core.models import Job, Status
+from competition.core.outages import OUTAGE_EXIT_CODE, StorageUnavailable
 from competition.core.paths import IMPORT_ROOT
 
 OUR_FAILURE = "Podium could not finish this. The server's log has the cause."
@@ -57,5 +58,7 @@ def supervise(claim: Claim[Job]) -> None:
         claim.hand_back()
     elif exit_code is None:
         claim.finish(Status.FAILED, progress=1, message=f"It was stopped at its limit of {time_limit} s.")
+    elif exit_code == OUTAGE_EXIT_CODE:
+        raise StorageUnavailable("The job's process met an outage")
     elif exit_code != 0:
         raise ChildProcessError(f"The job's process ended with code {exit_code}")

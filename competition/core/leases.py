@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Generic, TypeVar
 
+from django.db import close_old_connections
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from competition.core.models import MAX_TRIES, Status, Work
+from competition.core.outages import is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ LEASE = timedelta(seconds=10)
 RETRY_DELAY = timedelta(seconds=3)
 # Past this a lease is no longer renewed, so that a hung thread can't hold a row for ever.
 LONGEST_HOLD_SECONDS = 2 * 3600
+LONGEST_OUTAGE_SECONDS = 3600
 
 W = TypeVar("W", bound=Work)
 
@@ -78,12 +81,27 @@ def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:
     while not stopping.is_set() and (claim := claim_next(model)):
         _held[claim] = time.monotonic()
         try:
-            handle(claim)
+            _handle_through_outages(claim, handle)
         except Exception:
             logger.exception("%s %s failed on attempt %s", model.__name__, claim.pk, claim.attempt)
             claim.retry_later()
         finally:
             del _held[claim]
+
+
+def _handle_through_outages(claim: Claim[W], handle: Callable[[Claim[W]], None]) -> None:
+    """A full disk or an absent database is not this row's fault, so it must not use up the row's tries."""
+    give_up_at = time.monotonic() + LONGEST_OUTAGE_SECONDS
+    while True:
+        try:
+            return handle(claim)
+        except Exception as error:
+            if not is_outage(error) or time.monotonic() > give_up_at:
+                raise
+            logger.warning("%s %s waits for an outage to end: %s", claim.model.__name__, claim.pk, error)
+        if stopping.wait(RETRY_DELAY.total_seconds()):
+            return None
+        close_old_connections()
 
 
 def renew_held_leases() -> None:
@@ -95,5 +113,9 @@ def renew_held_leases() -> None:
 def start_again(rows: QuerySet[W]) -> int:
     """Make rows pending with fresh tries. Whoever is working on one now loses the claim."""
     return rows.update(
-        status=Status.PENDING, lease_until=None, tries_left=MAX_TRIES, attempt=F("attempt") + 1
+        status=Status.PENDING,
+        lease_until=None,
+        tries_left=MAX_TRIES,
+        attempt=F("attempt") + 1,
+        queued_at=timezone.now(),
     )

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from django.db import models
+from django.utils import timezone
 
 MAX_TRIES = 4
 
@@ -21,6 +22,7 @@ class Work(models.Model):
     work_order: ClassVar[tuple[str, ...]] = ("pk",)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    queued_at = models.DateTimeField(default=timezone.now)
     # Only ever grows, so that a worker that was given up for dead can tell that it lost its claim.
     attempt = models.PositiveIntegerField(default=0)
     tries_left = models.PositiveSmallIntegerField(default=MAX_TRIES)
@@ -42,6 +44,14 @@ class Heartbeat(models.Model):
     seen_at = models.DateTimeField()
 
 
+class Tally(models.Model):
+    """How much of a rate limit somebody has used."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    amount = models.FloatField(default=0)
+    until = models.DateTimeField(db_index=True)
+
+
 class Job(Work):
     """Heavy work, run in a child process that can be stopped at a time limit."""
 
@@ -56,7 +66,6 @@ class Job(Work):
     arguments = models.JSONField(default=dict)
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.BACKGROUND)
     time_limit = models.PositiveIntegerField(help_text="In seconds")
-    created_at = models.DateTimeField(auto_now_add=True)
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True, help_text="What it is doing, or why it failed")
 

@@ -46,6 +46,14 @@ class QuotaUsed(Denied):
     status, code = 429, "quota_used"
 
 
+class TooOften(Denied):
+    status, code = 429, "too_often"
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 def http_status(refusal: Refusal) -> int:
     if any(fault.code == TOO_LARGE for fault in refusal.faults):
         return 413

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +26,12 @@ def open_stored(key: str) -> IO[bytes]:
 def read_stored(key: str) -> bytes:
     with open_stored(key) as file:
         return file.read()
+
+
+def stored_keys() -> Iterator[str]:
+    with suppress(FileNotFoundError):  # nothing has been stored yet
+        for folder in sorted(default_storage.listdir("")[0]):
+            yield from sorted(name for name in default_storage.listdir(folder)[1] if "." not in name)
 
 
 def storage_name(key: str) -> str:

@@ -10,12 +10,14 @@ from competition.core.celery import wake
 from competition.core.heartbeats import beat
 from competition.core.leases import due, renew_held_leases, stopping
 from competition.core.models import Work
+from competition.core.outages import is_outage
+from competition.core.throttling import forget_old_tallies
 
 logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [renew_held_leases, beat]
+_duties: list[Callable[[], None]] = [renew_held_leases, beat, forget_old_tallies]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
@@ -31,8 +33,11 @@ def sweep_until_stopped() -> None:
             try:
                 close_old_connections()
                 duty()
-            except Exception:
-                logger.exception("The sweep could not run %s, and will try again", duty.__name__)
+            except Exception as error:
+                if is_outage(error):
+                    logger.warning("The sweep waits for an outage to end: %s", error)
+                else:
+                    logger.exception("The sweep could not run %s, and will try again", duty.__name__)
         if stopping.wait(INTERVAL_SECONDS):
             return
 

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
+from competition.core import outages
 from competition.core.refusals import http_status
 from scoring.faults import Refusal
 
@@ -45,11 +46,14 @@ def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Rendered without the request, as the database may be what failed."""
-    reasons = [
-        "The fault is ours, and it has been logged. If you were uploading, send the file again: "
-        "a repeat costs no quota."
-    ]
-    return HttpResponse(
-        render_to_string("error.html", {"title": "Something broke", "reasons": reasons}), status=500
-    )
+    return _page_without_database(500, "Something broke", "The fault is ours, and it has been logged.")
+
+
+def outage_page() -> HttpResponse:
+    response = _page_without_database(503, "Back in a moment", outages.MESSAGE)
+    response["Retry-After"] = 3
+    return response
+
+
+def _page_without_database(status: int, title: str, reason: str) -> HttpResponse:
+    return HttpResponse(render_to_string("error.html", {"title": title, "reasons": [reason]}), status=status)

@@ -70,7 +70,8 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
         """An upload with all but its last bytes sent."""
         connection = socket.create_connection(("127.0.0.1", site.port), timeout=60)
         head = (
-            f"POST /api/v1{path}/submissions HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {ann.token}\r\n"
+            f"POST /api/v1{path}/submissions HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+            f"Authorization: Bearer {ann.token}\r\n"
             f"Content-Type: {request.headers['Content-Type']}\r\nContent-Length: {length}\r\n\r\n"
         )
         connection.sendall(head.encode() + request.body[:-5])

@@ -57,6 +57,14 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
     def new_database(self):
         name = f"podium_{secrets.token_hex(4)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
@@ -90,11 +98,8 @@ class Redis:
 def postgres():
     if not (programs := Postgres.find_programs()):
         pytest.skip("PostgreSQL's server programs are not installed")
-    server = Postgres(programs)
-    server.start()
-    yield server
-    server.stop()
-    shutil.rmtree(server.folder)
+    with Postgres(programs) as server:
+        yield server
 
 
 @pytest.fixture

@@ -55,7 +55,8 @@ class Site:
     def __init__(self, folder, command=(sys.executable, ROOT / "manage.py"), **environment):
         self.folder, self.command, self.port = folder, command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        own = ("DATABASE_URL", "PODIUM_", "AWS_")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.environment = inherited | {"PODIUM_DATA_DIR": str(folder / "data")} | environment
         self.processes = []
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,15 +1,16 @@
 import multiprocessing
 import os
 import socket
+import time
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connections
-from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from granian.server.mp import MPServer
 
 from competition.accounts.links import setup_path
 from competition.accounts.queries import has_admin
@@ -19,6 +20,8 @@ from competition.ops.schema import ensure_schema
 
 # Each open browser tab holds a connection, so this is the size of the largest audience.
 CONNECTIONS_PER_PROCESS = 8192
+# A server that fails sooner than this can't start at all.
+SHORTEST_RUN_SECONDS = 8
 
 
 class Command(BaseCommand):
@@ -42,19 +45,8 @@ class Command(BaseCommand):
         connections.close_all()
         # A forked copy would inherit pyarrow's thread pools without their threads.
         multiprocessing.set_start_method("spawn", force=True)
-        Granian(
-            "competition.config.asgi:application",
-            address=socket.getaddrinfo(host, port)[0][4][0],  # type: ignore[arg-type]
-            port=port,
-            interface=Interfaces.ASGI,
-            workers=processes,
-            websockets=False,
-            backlog=4096,
-            backpressure=CONNECTIONS_PER_PROCESS,
-            respawn_failed_workers=True,
-            workers_kill_timeout=15,
-            log_level=LogLevels.error,
-        ).serve()
+        while _crashed_after_running(_server(host, port, processes)):
+            self.stderr.write("The web processes crashed. Starting them again.")
 
     def _announce(self, passwords: dict[str, str]) -> None:
         self.stdout.write(f"Podium is starting at {absolute_url('/')} with its data in {settings.DATA_DIR}")
@@ -76,3 +68,31 @@ def _require_free_port(host: str, port: int) -> None:
         socket.create_server(address, family=family).close()
     except (OSError, OverflowError) as error:
         raise CommandError(f"Can't listen on {host}:{port} ({error}). Choose another with --port.") from None
+
+
+def _server(host: str, port: int, processes: int) -> MPServer:
+    return MPServer(
+        "competition.config.asgi:application",
+        address=str(socket.getaddrinfo(host, port)[0][4][0]),
+        port=port,
+        interface=Interfaces.ASGI,
+        workers=processes,
+        websockets=False,
+        backlog=4096,
+        backpressure=CONNECTIONS_PER_PROCESS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=15,
+        log_level=LogLevels.error,
+    )
+
+
+def _crashed_after_running(server: MPServer) -> bool:
+    """Granian gives up if a process dies twice in a few seconds, as two deadly files in a row can cause."""
+    started = time.monotonic()
+    try:
+        server.serve()
+    except SystemExit:
+        if server.interrupt_signal or time.monotonic() - started < SHORTEST_RUN_SECONDS:
+            raise
+        return True
+    return False

@@ -1,15 +1,15 @@
-import signal
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import connections
 
 from competition.core.celery import QUEUES
 from competition.core.heartbeats import runs_on_this_machine
-from competition.core.leases import stopping
-from competition.core.worker import Worker
+from competition.core.processes import keep_running
 from competition.ops.schema import ensure_schema
+from competition.ops.worker_process import work
 
 
 class Command(BaseCommand):
@@ -17,30 +17,19 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--processes", type=int, default=1, help="each scores one submission at a time")
         parser.add_argument("--queue", choices=QUEUES, help="take only this kind of work")
-        parser.add_argument(
-            "--check", action="store_true", help="only test that one is alive on this machine"
-        )
+        parser.add_argument("--check", action="store_true", help="only test that one runs on this machine")
 
-    def handle(self, *, queue: str | None, check: bool, **options: Any) -> None:
+    def handle(self, *, processes: int, queue: str | None, check: bool, **options: Any) -> None:
         if check:
             if not runs_on_this_machine():
                 raise CommandError("No worker on this machine has been heard from lately.")
             return
         if not settings.REDIS_URL:
-            raise CommandError(
-                "REDIS_URL is not set. Without it no worker is needed: `podium serve` scores too."
-            )
+            raise CommandError("REDIS_URL is not set, so no worker is needed: `podium serve` scores too.")
         ensure_schema()
-        for stop_signal in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop_signal, lambda *_: stopping.set())
-        worker = Worker([queue] if queue else QUEUES)
-        consumer = worker.start_in_background()
-        self.stdout.write("The worker is running.")
+        connections.close_all()
+        self.stdout.write("The worker is starting.")
         self.stdout.flush()
-        while consumer.is_alive() and not stopping.is_set():
-            consumer.join(0.2)
-        asked_to_stop = stopping.is_set()
-        worker.stop()
-        if not asked_to_stop:
-            raise CommandError("Celery stopped. The cause is above.")
+        keep_running(processes, work, [queue] if queue else QUEUES)

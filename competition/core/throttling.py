@@ -1,0 +1,50 @@
+"""Rate limits, counted in the database so that they hold across processes and without Redis."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from competition.core.models import Tally
+from competition.core.refusals import TooOften
+
+
+@dataclass(frozen=True)
+class Limit:
+    """At most `most` in a window that opens with the first one counted."""
+
+    what: str
+    most: float
+    window: timedelta
+
+    def check(self, who: object) -> None:
+        now = timezone.now()
+        spent = Tally.objects.filter(key=self._key(who), until__gt=now, amount__gte=self.most)
+        for until in spent.values_list("until", flat=True):
+            seconds = math.ceil((until - now).total_seconds())
+            raise TooOften(f"Too many {self.what}. Try again in {_spelled(seconds)}.", seconds)
+
+    def count(self, who: object, amount: float = 1) -> None:
+        key, now = self._key(who), timezone.now()
+        with transaction.atomic():
+            Tally.objects.filter(key=key, until__lte=now).delete()
+            Tally.objects.bulk_create([Tally(key=key, until=now + self.window)], ignore_conflicts=True)
+            Tally.objects.filter(key=key).update(amount=F("amount") + amount)
+
+    def _key(self, who: object) -> str:
+        # Hashed, as it may be an address, or a password typed into the wrong box.
+        return hashlib.sha256(repr((self.what, self.most, who)).encode()).hexdigest()
+
+
+def forget_old_tallies() -> None:
+    old = Tally.objects.filter(until__lt=timezone.now() - timedelta(hours=1))
+    if old.exists():
+        old.delete()
+
+
+def _spelled(seconds: int) -> str:
+    return f"{seconds} s" if seconds <= 90 else f"{math.ceil(seconds / 60)} minutes"

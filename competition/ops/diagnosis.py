@@ -1,0 +1,91 @@
+"""What `podium doctor` looks at. Each check yields what is wrong, with its remedy."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from django.conf import settings
+from django.core.mail import get_connection
+from django.db import OperationalError, connection
+
+from competition.core.environment import unknown_variables
+from competition.core.mail import mail_is_configured
+from competition.core.status import redis_fault, vitals
+from competition.core.storage import read_stored, store
+from competition.ops.backups.tables import applied_migrations
+from scoring.limits import MEGABYTE
+
+Check = Callable[[], Iterator[str]]
+
+LITTLE_DISK = 1000 * MEGABYTE
+LONG_WAIT_SECONDS = 120
+
+
+def spelling() -> Iterator[str]:
+    for name, meant in unknown_variables(os.environ):
+        yield f"{name} is not a setting, and is ignored." + (f" Did you mean {meant}?" if meant else "")
+
+
+def database() -> Iterator[str]:
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        yield f"It can't be opened: {error}. Start PostgreSQL, or correct DATABASE_URL."
+
+
+def queue() -> Iterator[str]:
+    if settings.REDIS_URL and (fault := redis_fault()):
+        yield f"Redis doesn't answer: {fault} Start it, or correct or unset REDIS_URL."
+
+
+def storage() -> Iterator[str]:
+    try:
+        read_stored(store(b"podium doctor"))
+    except OSError as error:
+        yield f"A file can't be stored and read: {error}. Check PODIUM_S3_* or the data folder's permissions."
+    if settings.S3_BUCKET and not os.environ.get("PODIUM_SECRET_KEY"):
+        yield "Each machine makes its own key, so sign-ins won't hold. Set one PODIUM_SECRET_KEY on all."
+    if settings.S3_BUCKET and connection.vendor == "sqlite":
+        yield "Files are in S3 but the database is a local file. For several machines, set DATABASE_URL."
+
+
+def mail() -> Iterator[str]:
+    if not mail_is_configured():
+        return
+    if not settings.SITE_URL:
+        yield "Links in mail would point at this machine only. Set PODIUM_URL to the site's address."
+    try:
+        with get_connection():
+            pass
+    except OSError as error:
+        yield f"The mail server refuses: {error}. Check the PODIUM_SMTP_* settings."
+
+
+def address() -> Iterator[str]:
+    if settings.SITE_URL.startswith("http://") and not settings.SITE_URL.startswith(
+        ("http://localhost", "http://127.")
+    ):
+        yield "Passwords would travel unencrypted. Put the site behind HTTPS, and say so in PODIUM_URL."
+
+
+def work() -> Iterator[str]:
+    if any(database()) or not applied_migrations():
+        return
+    found = vitals()
+    if settings.REDIS_URL and not found.workers:
+        yield "No worker is running, so nothing is scored. Start `podium worker` with the same settings."
+    for backlog in found.backlogs:
+        if backlog.kind == "submissions" and backlog.oldest_seconds > LONG_WAIT_SECONDS:
+            yield f"{backlog.pending} submissions are waiting. Start the site, or more workers."
+    if found.disk_free < LITTLE_DISK:
+        yield f"Only {found.disk_free // MEGABYTE} MB are free in {settings.DATA_DIR}. Make room, or move it."
+
+
+CHECKS: dict[str, Check] = {
+    "Settings": spelling,
+    "Address": address,
+    "Database": database,
+    "Queue": queue,
+    "Storage": storage,
+    "Mail": mail,
+    "Work": work,
+}

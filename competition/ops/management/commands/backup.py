@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from competition.ops.backups.archive import write_backup
+from scoring.limits import MEGABYTE
+
+
+class Command(BaseCommand):
+    help = "Write everything into one archive. The site can stay in use meanwhile."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        try:
+            write_backup(file)
+        except OSError as error:
+            raise CommandError(f"No backup was made: {error}") from None
+        size = file.stat().st_size / MEGABYTE
+        self.stdout.write(f"Wrote {file} ({size:.1f} MB). It holds every solution, so keep it from students.")
