@@ -104,6 +104,4 @@ class Rush:
         rows = self.students[0].get(f"{self.path}/leaderboard", board="private")["rows"]
         assert sum(row["entries"] for row in rows if not row["baseline"]) == self.uploads
         if IS_FULL_SIZE:
-            print(
-                f"\nRESULT {label}: answers {dict(self.answers)}; all scored {seconds:.1f} s after the last upload"
-            )
+            print(f"\nRESULT {label}: {dict(self.answers)}; all scored {seconds:.1f} s after the last upload")

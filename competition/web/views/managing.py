@@ -109,7 +109,7 @@ def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
         access,
         "Reveal the private leaderboard?",
         "Every student will see the final ranks and their own private scores.",
-        "This can't be undone. Afterwards the competition can't be reopened, and nobody can get an extension.",
+        "This can't be undone. Afterwards it can't be reopened, and nobody can get an extension.",
         button="Reveal",
     )
 
