@@ -1,0 +1,56 @@
+"""What staff do about integrity. None of it changes a score, a board or a grade."""
+
+from competition.core.jobs import start_job
+from competition.core.models import Status
+from competition.core.refusals import NotAllowed, validate
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.integrity.models import Check, Review
+from competition.integrity.queries import Flag, flag_with_key
+from competition.integrity.signs import Concern
+from competition.integrity.tasks import run_check
+
+TIME_LIMIT = 30 * 60
+
+
+def start_check(access: Access) -> None:
+    """Does nothing while one is running."""
+    access.require_staff()
+    if access.competition.published_at is None:
+        raise NotAllowed("A draft has no students' submissions to check. Publish it first.", "draft")
+    with locked(access.competition):
+        check, _ = Check.objects.get_or_create(competition=access.competition)
+        if check.job and check.job.status == Status.PENDING:
+            return
+        check.job = start_job(run_check, time_limit=TIME_LIMIT)
+        check.save(update_fields=["job"])
+        access.log("Started an integrity check.")
+
+
+def mark_looked_at(access: Access, key: str, note: str) -> None:
+    """Replaces the reviewer's own note on the same files. Colleagues' notes stay."""
+    flag = flag_with_key(access, key)
+    with locked(access.competition):
+        own = Review.objects.filter(competition=access.competition, sign=flag.sign, reviewer=access.user)
+        review = next((each for each in own if each.submissions == flag.submissions), None) or Review(
+            competition=access.competition, sign=flag.sign, reviewer=access.user, submissions=flag.submissions
+        )
+        review.note, review.matches = note.strip(), int(flag.evidence.get("matches", 1))
+        validate(review)
+        review.save()
+        access.log(f"Marked {_named(flag)} as looked at.")
+
+
+def reopen(access: Access, key: str) -> None:
+    """Takes the mark off, and keeps the notes."""
+    flag = flag_with_key(access, key)
+    with locked(access.competition):
+        if Review.objects.filter(pk__in=[note.id for note in flag.notes], matches__gt=0).update(matches=0):
+            access.log(f"Reopened {_named(flag)}.")
+
+
+def _named(flag: Flag) -> str:
+    """The log is read before the reveal too, so it doesn't say whose private score stood out."""
+    if flag.concern is Concern.TOO_GOOD:
+        return "an integrity finding"
+    return f"the integrity finding on submissions {', '.join(map(str, flag.submissions))}"

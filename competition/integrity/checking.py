@@ -1,0 +1,133 @@
+"""Running the three checks on a competition's submissions."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+
+from competition.core.storage import read_stored
+from competition.hosting.models import Competition
+from competition.hosting.preparation import Progress
+from competition.hosting.stored import solution_of
+from competition.integrity.inputs import Inputs, Sent
+from competition.submissions.predictions import read_upload, values_for
+from scoring.arrays import Floats
+from scoring.faults import Refusal
+from scoring.reading import read_table
+from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
+
+_SECONDS_BETWEEN_REPORTS = 1.0
+
+
+def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
+    """Field values for the `Check`."""
+    inputs, scoring = Inputs.of(competition), competition.scoring
+    files = _Files(competition, progress)
+    task, needs, handed_out = scoring.dataset.task, scoring.needs, scoring.dataset.files
+    test = read_table(read_stored(handed_out["test.csv"]["key"]), settings.LIMITS)
+    baselines = [files.load(pk) for pk in inputs.baselines if files.can_read(pk)]
+    sample = read_upload(read_stored(handed_out["sample_submission.csv"]["key"]), scoring).values
+    compare = partial(find_copies, test=test, task=task, needs=needs, baselines=[sample, *baselines])
+    readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
+    team_of = {sent.submission: sent.team for sent in readable}
+
+    def teams_in(finding: Finding) -> int:
+        return len({team_of[pk] for pk in finding.submissions})
+
+    firsts = files.first_of_each(readable, lambda sent: sent.team)
+    copies = compare(files.stage(0.05, 0.3, "Comparing files", firsts, lambda sent: sent.owner))
+    found = [_stored(finding) for finding in copies.findings if teams_in(finding) > 1]
+
+    # Work from a solo period may be graded by itself, so a merge must not hide a copy made before it.
+    solo = files.first_of_each((sent for sent in readable if sent.alone), lambda sent: sent.author)
+    if _have_merged(solo):
+        apart = compare(files.stage(0.45, 0.55, "Comparing solo work", solo, lambda sent: sent.author))
+        found += [_stored(each, before_merging=True) for each in apart.findings if teams_in(each) == 1]
+
+    entries = files.stage(0.65, 0.8, "Judging scores", firsts, lambda sent: sent.team)
+    found += map(
+        _stored,
+        find_too_good(
+            entries, solution_of(scoring), scoring.metric, baselines=baselines, quantile=scoring.quantile
+        ),
+    )
+    entries = files.stage(0.8, 1, "Looking for probing", firsts, lambda sent: sent.team)
+    found += map(_stored, find_probing(entries, test, task, needs))
+    return {
+        "inputs": inputs.digest,
+        "submissions": len(inputs.entries),
+        "unreadable": len(inputs.entries) - len(readable),
+        "teams": len(set(team_of.values())),
+        "rows_compared": copies.rows_compared,
+        "findings": found,
+        "groups": [{"submissions": group.submissions, "sentence": group.sentence} for group in copies.groups],
+    }
+
+
+class _Files:
+    """Reads predictions when a check asks for them, and tells progress by how many it has asked for."""
+
+    def __init__(self, competition: Competition, progress: Progress) -> None:
+        self.scoring, self.progress = competition.scoring, progress
+        needed = competition.submissions.only(
+            "competition", "predictions", "original", "read_as", "received_at"
+        )
+        self.submissions = {submission.pk: submission for submission in needed}
+
+    def load(self, pk: int) -> Floats:
+        return values_for(self.submissions[pk], self.scoring)
+
+    def can_read(self, pk: int) -> bool:
+        try:
+            if self.submissions[pk].read_as != self.scoring.needs:
+                self.load(pk)
+        except Refusal:
+            return False
+        return True
+
+    def first_of_each(self, entries: Iterable[Sent], sender: Callable[[Sent], int]) -> list[Sent]:
+        """Sending the same predictions again adds nothing."""
+        first: dict[tuple[int, str], Sent] = {}
+        for sent in entries:
+            first.setdefault((sender(sent), self.submissions[sent.submission].predictions), sent)
+        return list(first.values())
+
+    def stage(
+        self, start: float, end: float, name: str, entries: list[Sent], sender: Callable[[Sent], int]
+    ) -> list[Entry]:
+        self.progress(start, name)
+        loaded, reported_at = set[int](), time.monotonic()
+
+        def load(pk: int) -> Floats:
+            nonlocal reported_at
+            loaded.add(pk)
+            if time.monotonic() > reported_at + _SECONDS_BETWEEN_REPORTS:
+                self.progress(start + 0.99 * (end - start) * len(loaded) / len(entries), name)
+                reported_at = time.monotonic()
+            return self.load(pk)
+
+        return [
+            Entry(pk := sent.submission, sender(sent), self.submissions[pk].received_at, partial(load, pk))
+            for sent in entries
+        ]
+
+
+def _have_merged(solo: list[Sent]) -> bool:
+    authors = defaultdict(set)
+    for sent in solo:
+        authors[sent.team].add(sent.author)
+    return any(len(people) > 1 for people in authors.values())
+
+
+def _stored(finding: Finding, before_merging: bool = False) -> dict[str, Any]:
+    return {
+        "sign": finding.sign,
+        "submissions": finding.submissions,
+        "evidence": {name: value for name, value in finding.evidence.items() if math.isfinite(value)},
+        "sentence": finding.sentence,
+        "before_merging": before_merging,
+    }

@@ -1,0 +1,43 @@
+"""What a check rests on, and so what makes its result out of date."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from competition.hosting.models import Competition
+from competition.submissions.models import Purpose
+from competition.teams.models import TeamMember
+
+
+class Sent(NamedTuple):
+    submission: int
+    team: int
+    author: int
+    alone: bool
+    owner: int  # the author's present team: what someone sent stays theirs when they move
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Invalidated entries are included: acting on a finding must not make its evidence vanish."""
+
+    scoring: int
+    entries: list[Sent]
+    baselines: list[int]
+
+    @classmethod
+    def of(cls, competition: Competition) -> Self:
+        team_of = dict(TeamMember.objects.filter(competition=competition).values_list("user", "team"))
+        submissions = competition.submissions.order_by("pk")
+        entries = submissions.entries().values_list("pk", "team", "author", "sent_alone")
+        shown = submissions.valid().filter(purpose=Purpose.BASELINE, on_board=True)
+        return cls(
+            competition.scoring.pk,
+            [Sent(pk, team, author, alone, team_of.get(author, team)) for pk, team, author, alone in entries],
+            list(shown.values_list("pk", flat=True)),
+        )
+
+    @property
+    def digest(self) -> str:
+        places = [(sent.submission, sent.team, sent.owner) for sent in self.entries]
+        return hashlib.sha256(repr((self.scoring, places, self.baselines)).encode()).hexdigest()

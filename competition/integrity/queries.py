@@ -1,0 +1,214 @@
+"""The result of the latest check, with today's names and teams, and what staff have noted."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from competition.core.jobs import failure_message
+from competition.core.models import Job, Status
+from competition.core.refusals import NotFound
+from competition.hosting.access import Access
+from competition.integrity.inputs import Inputs
+from competition.integrity.models import Check, Review
+from competition.integrity.signs import Concern, concern_of, title_of
+
+
+@dataclass(frozen=True)
+class File:
+    submission: int
+    team_id: int
+    team: str
+    author: str
+    email: str
+    received_at: datetime
+    filename: str
+    invalidated: bool
+
+
+@dataclass(frozen=True)
+class Note:
+    id: int
+    title: str
+    submissions: list[int]
+    text: str
+    reviewer_id: int
+    reviewer: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A finding as staff see it. Its files come in the order in which they arrived."""
+
+    key: str
+    concern: Concern
+    sign: str
+    title: str
+    sentence: str
+    evidence: dict[str, float]
+    before_merging: bool
+    files: list[File]
+    notes: list[Note]
+    looked_at: bool  # false again once it involves a file that nobody has looked at
+
+    @property
+    def submissions(self) -> list[int]:
+        return [file.submission for file in self.files]
+
+    @property
+    def teams(self) -> list[str]:
+        return list(dict.fromkeys(file.team for file in self.files))
+
+
+@dataclass(frozen=True)
+class PlainGroup:
+    sentence: str
+    files: list[File]
+
+
+@dataclass(frozen=True)
+class Result:
+    checked_at: datetime
+    submissions: int
+    unreadable: int
+    teams: int
+    rows_compared: int
+    out_of_date: str  # why, if it is
+    shows_private: bool
+    findings: list[Flag]
+    groups: list[PlainGroup]
+    other_notes: list[Note]  # on what the check no longer finds
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Status | None  # of the latest run; None before the first
+    progress: float = 0
+    message: str = ""
+    result: Result | None = None
+
+
+def run_state(access: Access) -> Report:
+    """Without the result: for a page that waits."""
+    access.require_staff()
+    return _report(_checks(access).defer("findings", "groups").first(), None)
+
+
+def integrity_report(access: Access, *, private: bool = False) -> Report:
+    """Before the reveal, nothing in it comes from a private row unless `private` asks for that."""
+    access.require_staff()
+    check = _checks(access).first()
+    if check is None or check.checked_at is None:
+        return _report(check, None)
+    if private := private or access.is_revealed:
+        access.require_private()
+
+    def shown(sign: str) -> bool:
+        return private or concern_of(sign) is not Concern.TOO_GOOD
+
+    reviews = Review.objects.filter(competition=access.competition).select_related("reviewer").order_by("pk")
+    reader = _Reader(access, [review for review in reviews if shown(review.sign)])
+    flags = [reader.flag(found) for found in check.findings if shown(found["sign"])]
+    attached = {note.id for flag in flags for note in flag.notes}
+    result = Result(
+        check.checked_at,
+        check.submissions,
+        check.unreadable,
+        check.teams,
+        check.rows_compared,
+        _why_out_of_date(check, Inputs.of(access.competition)),
+        private,
+        flags,
+        [PlainGroup(group["sentence"], reader.files_of(group["submissions"])) for group in check.groups],
+        [_note(review) for review in reader.reviews if review.pk not in attached and review.note],
+    )
+    return _report(check, result)
+
+
+def flag_with_key(access: Access, key: str) -> Flag:
+    result = integrity_report(access, private=True).result
+    if flag := next((flag for flag in result.findings if flag.key == key), None) if result else None:
+        return flag
+    raise NotFound("The latest check has no such finding. Look at its result again.")
+
+
+class _Reader:
+    def __init__(self, access: Access, reviews: list[Review]) -> None:
+        self.reviews = reviews
+        people = {member.user_id: member for member in access.course.memberships.select_related("user")}
+        rows = access.competition.submissions.entries().values_list(
+            "pk", "team", "team__name", "author", "received_at", "filename", "invalidated_reason"
+        )
+        self.files = {}
+        for pk, team_id, team, author, at, filename, reason in rows:
+            name, email = (str(people[author]), people[author].email) if author in people else ("", "")
+            self.files[pk] = File(pk, team_id, team, name, email, at, filename, bool(reason))
+
+    def files_of(self, submissions: Iterable[int]) -> list[File]:
+        return [self.files[pk] for pk in submissions if pk in self.files]
+
+    def flag(self, found: dict[str, Any]) -> Flag:
+        sign, submissions = found["sign"], set(found["submissions"])
+        teams, matches = self._teams(submissions), found["evidence"].get("matches", 1)
+        reviews = [
+            review
+            for review in self.reviews
+            if review.sign == sign
+            and (submissions.issuperset(review.submissions) or teams == self._teams(review.submissions))
+        ]
+        return Flag(
+            key=hashlib.sha256(f"{sign} {sorted(submissions)}".encode()).hexdigest()[:16],
+            concern=concern_of(sign),
+            sign=sign,
+            title=title_of(sign),
+            sentence=found["sentence"],
+            evidence=found["evidence"],
+            before_merging=found["before_merging"],
+            files=self.files_of(found["submissions"]),
+            notes=[_note(review) for review in reviews],
+            looked_at=any(
+                submissions <= set(each.submissions) and matches <= each.matches for each in reviews
+            ),
+        )
+
+    def _teams(self, submissions: Iterable[int]) -> set[int]:
+        return {file.team_id for file in self.files_of(submissions)}
+
+
+def _checks(access: Access) -> QuerySet[Check]:
+    return Check.objects.filter(competition=access.competition).select_related("job")
+
+
+def _report(check: Check | None, result: Result | None) -> Report:
+    if check is None:
+        return Report(None)
+    job: Job | None = check.job
+    if job is None or job.status == Status.DONE:
+        return Report(Status.DONE, 1, "", result)
+    if job.status == Status.FAILED:
+        return Report(Status.FAILED, 1, failure_message(job), result)
+    return Report(Status.PENDING, job.progress, job.message or "Waiting for a worker", result)
+
+
+def _note(review: Review) -> Note:
+    return Note(
+        review.pk,
+        title_of(review.sign),
+        review.submissions,
+        review.note,
+        review.reviewer_id,
+        str(review.reviewer),
+        review.at,
+    )
+
+
+def _why_out_of_date(check: Check, inputs: Inputs) -> str:
+    if inputs.digest == check.inputs:
+        return ""
+    if (new := len(inputs.entries) - check.submissions) > 0:
+        return f"{new:,} {'submission has' if new == 1 else 'submissions have'} arrived since."
+    return "The teams, the shown baselines, the solution or the metric have changed since."

@@ -1,0 +1,14 @@
+from django.utils import timezone
+
+from competition.core.models import Job
+from competition.integrity.models import Check
+
+
+def run_check(job: Job) -> None:
+    # Here, because it brings in pandas, which the web process has no use for.
+    from competition.integrity.checking import examine
+
+    own = Check.objects.filter(job=job)
+    if check := own.select_related("competition__current_scoring__dataset").first():
+        started_at = timezone.now()
+        own.update(**examine(check.competition, job.report), checked_at=started_at)
