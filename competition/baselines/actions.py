@@ -1,0 +1,119 @@
+"""Asking for baselines to be fitted, hiding them and removing them."""
+
+from collections.abc import Collection
+
+from competition.baselines.models import Choice, Fit
+from competition.baselines.queries import choices_of, fits_of, suitable
+from competition.baselines.tasks import fit_and_submit
+from competition.core.jobs import start_job
+from competition.core.leases import due
+from competition.core.models import Job, Status
+from competition.core.refusals import Invalid
+from competition.hosting.access import Access
+from competition.hosting.locking import locked, mark_changed
+from competition.hosting.models import Competition
+from competition.hosting.queries import require_scorable
+from competition.submissions.actions import show_on_board
+from scoring.baselines import get_baseline
+
+DEFAULT_SECONDS = 20
+# Other heavy work waits for the fit in hand, so no budget may be long.
+LEAST_SECONDS, MOST_SECONDS = 1, 120
+# The budget is for the model alone. Reading a large table comes on top, as does a busy machine.
+_SPARE_SECONDS = 180
+
+
+def fit_baselines(
+    access: Access,
+    names: Collection[str] | None = None,
+    *,
+    seconds: int = DEFAULT_SECONDS,
+    shown: bool | None = None,
+) -> list[str]:
+    """Those named, or all that lack an up-to-date fit. `shown` is for those not fitted before.
+
+    Gives the titles of the ones that were started: one that is already under way is left to finish.
+    """
+    access.require_staff()
+    if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
+        raise Invalid(f"The time budget must be from {LEAST_SECONDS} to {MOST_SECONDS} seconds.", "seconds")
+    competition = access.competition
+    with locked(competition):
+        require_scorable(access)
+        task, offered = competition.scoring.dataset.task, suitable(competition)
+        for baseline in map(get_baseline, names or ()):
+            if baseline not in offered:
+                raise Invalid(f"{baseline.title} doesn't suit this task. Choose another.", "unsuitable_baseline")
+        fits, titles = fits_of(competition), []
+        for baseline in offered:
+            fit = fits.get(baseline.name)
+            asked = baseline.name in names if names is not None else not (fit and fit.is_current)
+            if asked and not (fit and fit.job and fit.job.status == Status.PENDING):
+                visibility = {} if shown is None or (fit and fit.submission_id) else {"shown": shown}
+                _start(_choose(competition, baseline.name, wanted=True, seconds=seconds, **visibility))
+                titles.append(baseline.title_for(task))
+        if titles:
+            access.log(f"Started fitting baselines, with {seconds} s for each: {', '.join(titles)}.")
+    return titles
+
+
+def fit_chosen(access: Access) -> None:
+    """For publishing: the defaults and earlier choices that have no fit yet. It only queues jobs."""
+    access.require_staff()
+    competition = access.competition
+    with locked(competition):
+        fits, choices = fits_of(competition), choices_of(competition)
+        for baseline in suitable(competition):
+            choice = choices.get(baseline.name)
+            if baseline.name not in fits and (choice.wanted if choice else baseline.default):
+                _start(choice or _choose(competition, baseline.name))
+
+
+def remove_baseline(access: Access, name: str) -> None:
+    """Stops or deletes its fit, and keeps publishing from making another."""
+    access.require_staff()
+    competition, baseline = access.competition, get_baseline(name)
+    with locked(competition):
+        _choose(competition, name, wanted=False)
+        if fit := fits_of(competition).get(name):
+            due(Job).filter(pk=fit.job_id or 0, attempt=0).delete()
+            fit.delete()
+            if fit.submission:
+                fit.submission.delete()
+                mark_changed(competition)
+        access.log(f"Removed the baseline “{baseline.title}”.")
+
+
+def show_baseline(access: Access, submission_id: int, shown: bool) -> None:
+    """Fitted or uploaded."""
+    competition = access.competition
+    with locked(competition):
+        show_on_board(access, submission_id, shown)
+        if fit := Fit.objects.filter(submission=submission_id).first():
+            _choose(competition, fit.name, shown=shown)
+
+
+def copy_choices(source_access: Access, target_access: Access) -> None:
+    """The same models, shown or hidden alike, are fitted when the target is published."""
+    source_access.require_staff()
+    target_access.require_staff()
+    fits = fits_of(source_access.competition)
+    for name, choice in choices_of(source_access.competition).items():
+        submission = fits[name].submission if name in fits else None
+        shown = submission.on_board if submission else choice.shown
+        _choose(target_access.competition, name, wanted=choice.wanted, seconds=choice.seconds, shown=shown)
+
+
+def _choose(competition: Competition, name: str, **fields: object) -> Choice:
+    return Choice.objects.update_or_create(
+        competition=competition, name=name, defaults=fields, create_defaults={"seconds": DEFAULT_SECONDS, **fields}
+    )[0]
+
+
+def _start(choice: Choice) -> None:
+    """A job for each, so that work that someone is waiting for goes ahead after the fit in hand."""
+    competition = choice.competition
+    job = start_job(fit_and_submit, time_limit=2 * choice.seconds + _SPARE_SECONDS, seconds=choice.seconds)
+    Fit.objects.update_or_create(
+        competition=competition, name=choice.name, defaults={"job": job, "dataset": competition.scoring.dataset}
+    )

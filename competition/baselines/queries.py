@@ -1,0 +1,19 @@
+from competition.baselines.models import Choice, Fit
+from competition.hosting.models import Competition
+from scoring.baselines import BASELINES, Baseline
+
+
+def suitable(competition: Competition) -> list[Baseline]:
+    scoring = competition.scoring
+    return [baseline for baseline in BASELINES.values() if baseline.suits(scoring.dataset.task, scoring.metric)]
+
+
+def choices_of(competition: Competition) -> dict[str, Choice]:
+    return {choice.name: choice for choice in Choice.objects.filter(competition=competition)}
+
+
+def fits_of(competition: Competition) -> dict[str, Fit]:
+    fits = Fit.objects.filter(competition=competition).select_related("job", "submission")
+    for fit in fits:
+        fit.competition = competition
+    return {fit.name: fit for fit in fits}

@@ -1,0 +1,86 @@
+"""Fitting a baseline. It reads what students get, and hands in a file as they would."""
+
+from django.conf import settings
+from django.utils import timezone
+
+from competition.baselines.models import Choice, Fit, problem_of
+from competition.core.celery import wake_after_commit
+from competition.core.leases import start_again
+from competition.core.models import Job
+from competition.core.storage import read_stored, store
+from competition.hosting.locking import locked
+from competition.hosting.models import Scoring
+from competition.hosting.stored import form_of
+from competition.submissions.models import ModelFamily, Purpose, Submission
+from competition.submissions.predictions import store_values
+from scoring.baselines import BASELINES, Fitted, fit_baseline
+from scoring.preparing import predictions_csv
+from scoring.reading import read_table
+
+_FAMILIES = {
+    "constant": ModelFamily.OTHER,
+    "ridge": ModelFamily.PENALISED,
+    "lasso": ModelFamily.PENALISED,
+    "lda": ModelFamily.DISCRIMINANT,
+}
+
+
+def fit_and_submit(job: Job, seconds: int) -> None:
+    """Does nothing if the fit was finished, removed or asked for again, or its data was prepared again."""
+    fits = Fit.objects.filter(job=job)
+    if not (fit := fits.select_related("competition__current_scoring__dataset").first()):
+        return
+    competition, scoring = fit.competition, fit.competition.scoring
+    dataset = scoring.dataset
+    train, test = (
+        read_table(read_stored(dataset.files[name]["key"]), settings.LIMITS) for name in ("train.csv", "test.csv")
+    )
+    fitted = fit_baseline(
+        fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds
+    )
+    fields = _submission_fields(fit.name, fitted, scoring)
+    with locked(competition):
+        if fit := fits.first():
+            fits.update(
+                job=None,
+                dataset=dataset,
+                submission=_hand_in(fit, job, fields),
+                problem=problem_of(scoring),
+                training_score=fitted.training_score,
+                cv_score=fitted.cv_score,
+                tuning=fitted.tuning,
+            )
+            wake_after_commit(Submission)
+
+
+def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str, object]:
+    dataset = scoring.dataset
+    file = predictions_csv(dataset.task, form_of(dataset).ids, fitted.predictions, scoring.needs)
+    return {
+        "dataset": dataset,
+        "received_at": timezone.now(),
+        "filename": f"{name}.csv",
+        "size": len(file),
+        "original": store(file),
+        "predictions": store_values(fitted.predictions),
+        "read_as": scoring.needs,
+        "description": BASELINES[name].title_for(dataset.task),
+        "model_family": _FAMILIES.get(name) or ModelFamily(name),
+        "parameters": fitted.parameters,
+    }
+
+
+def _hand_in(fit: Fit, job: Job, fields: dict[str, object]) -> int:
+    """A second fit keeps the first one's number, so that links and grading rules that name it still hold."""
+    if fit.submission_id:
+        earlier = Submission.objects.filter(pk=fit.submission_id)
+        earlier.update(**fields)
+        start_again(earlier)
+        return fit.submission_id
+    return Submission.objects.create(
+        competition_id=fit.competition_id,
+        purpose=Purpose.BASELINE,
+        idempotency_key=f"baseline-{job.pk}",
+        on_board=Choice.objects.get(competition=fit.competition_id, name=fit.name).shown,
+        **fields,
+    ).pk

@@ -1,0 +1,57 @@
+from django.db import models
+
+from competition.accounts.models import User
+from competition.courses.models import Course
+from competition.hosting.models import Competition
+from scoring.simulation import Generator, get_generator
+
+
+class Simulation(models.Model):
+    """Where a competition's table came from. All of it is secret, but for the formula after the reveal."""
+
+    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
+    origin = models.JSONField(help_text="A generator and its settings, or a stored table and a model")
+    seed = models.CharField(max_length=40)
+
+    table = models.CharField(max_length=64, help_text="Storage key")
+    roles = models.JSONField(default=dict, help_text="The recipe's fields that the truth depends on")
+    formula = models.TextField(blank=True)
+
+
+class Lab(models.Model):
+    """A bias–variance lab. Its truth is made again from the settings whenever it is needed."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="+")
+    title = models.CharField(max_length=150)
+    generator_name = models.CharField("generator", max_length=30)
+    rows = models.PositiveIntegerField("rows in each training set")
+    noise = models.FloatField()
+    seed = models.CharField(max_length=40, editable=False)
+    archive = models.CharField(max_length=64, editable=False, help_text="Storage key")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def generator(self) -> Generator:
+        return get_generator(self.generator_name)
+
+
+class Attempt(models.Model):
+    """What one method's 20 fits came to. The file itself is not kept."""
+
+    lab = models.ForeignKey(Lab, models.CASCADE, related_name="attempts")
+    author = models.ForeignKey(User, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=100)
+    received_at = models.DateTimeField()
+
+    squared_bias = models.FloatField()
+    variance = models.FloatField()
+    noise = models.FloatField()
+    notes = models.JSONField(default=list, blank=True)
+    curves = models.JSONField(help_text="A `LabChart`")
+
+    @property
+    def expected_mse(self) -> float:
+        return self.squared_bias + self.variance + self.noise

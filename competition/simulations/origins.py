@@ -1,0 +1,87 @@
+"""The two ways to draw a table with a known truth."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pyarrow.compute as pc
+from django.conf import settings
+
+from competition.core.refusals import Invalid
+from competition.hosting.plan import Source
+from competition.hosting.preparation import read_sources
+from scoring.matching import infer_task
+from scoring.matching.targets import column_named
+from scoring.metrics import get_metric
+from scoring.reading import Table, peek_table
+from scoring.simulation import REDRAW_MODELS, Simulated, generate, get_generator, redraw
+from scoring.task import Task
+
+# As many as take about a second to draw and prepare.
+_QUICK_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Generated:
+    generator: str
+    rows: int
+    noise: float = 1.0
+
+    @property
+    def is_quick(self) -> bool:
+        return self.rows <= _QUICK_ROWS
+
+    @property
+    def text(self) -> str:
+        title = get_generator(self.generator).title
+        return f"the generator “{title}”, with {self.rows:,} rows and noise level {self.noise:g}"
+
+    def check(self) -> None:
+        generator = get_generator(self.generator)
+        generator.rows.check(self.rows)
+        generator.noise.check(self.noise)
+
+    def draw(self, seed: int) -> Simulated:
+        return generate(self.generator, rows=self.rows, noise=self.noise, seed=seed)
+
+
+@dataclass(frozen=True)
+class Redrawn:
+    source: Source
+    target: str
+    model: str
+    positive: str | None = None
+    drop: tuple[str, ...] = ()
+
+    is_quick = False
+
+    @property
+    def text(self) -> str:
+        return f"a model ({REDRAW_MODELS[self.model]}) of “{self.target}” in {self.source['filename']}"
+
+    def check(self) -> None:
+        if self.model not in REDRAW_MODELS:
+            raise Invalid(f"Choose one of the models {', '.join(REDRAW_MODELS)}.", "model")
+        table = read_sources({"data": self.source}, settings.LIMITS, peek_table)["data"]
+        for name in (self.target, *self.drop):
+            column_named(table, name)
+
+    def draw(self, seed: int) -> Simulated:
+        table = read_sources({"data": self.source}, settings.LIMITS)["data"]
+        return redraw(table, self.target, self._task(table), self.model, drop=self.drop, seed=seed)
+
+    def _task(self, table: Table) -> Task:
+        """By the column, not the ranking metric: 0 and 1 stay 0 and 1 even when ranked by squared error."""
+        target = column_named(table, self.target)
+        is_number = target in table.numeric and pc.count_distinct(table.cells[target]).as_py() != 2
+        return infer_task(table, target, "id", get_metric("mse" if is_number else "brier"), self.positive)
+
+
+Origin = Generated | Redrawn
+
+
+def origin_to_json(origin: Origin) -> dict[str, Any]:
+    return asdict(origin)
+
+
+def origin_from_json(stored: dict[str, Any]) -> Origin:
+    return Generated(**stored) if "generator" in stored else Redrawn(**stored | {"drop": tuple(stored["drop"])})

@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+
+from competition.core.refusals import Invalid, NotAllowed, NotFound
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+from competition.hosting.queries import ready_dataset
+from competition.simulations.models import Simulation
+from competition.simulations.origins import origin_from_json
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The origin and the seed are for staff."""
+
+    formula: str
+    origin: str | None
+    seed: str | None
+
+
+def simulation_of(competition: Competition) -> Simulation | None:
+    """None too once a draft has been given other files."""
+    key = competition.scoring.dataset.sources.get("data", {}).get("key", "")
+    return Simulation.objects.filter(competition=competition, table=key).first()
+
+
+def is_simulated(competition: Competition) -> bool:
+    """Whether Podium drew its data, and so can draw more. A truth column of the instructor's is not that."""
+    return simulation_of(competition) is not None
+
+
+def truth_of(access: Access) -> Truth:
+    if not (simulation := simulation_of(access.competition)):
+        raise NotFound("Podium did not simulate this competition's data, so it has no formula to show.")
+    if not access.can_see_private:
+        raise NotAllowed("The true model stays hidden until the reveal.", "not_revealed")
+    ready_dataset(access.competition)
+    if not access.is_staff:
+        return Truth(simulation.formula, None, None)
+    return Truth(simulation.formula, origin_from_json(simulation.origin).text, simulation.seed)
+
+
+def require_truth_in_place(competition: Competition) -> None:
+    """A draft's choices can be edited, and some edits would hand out the truth or make it false."""
+    simulation, recipe = simulation_of(competition), competition.scoring.dataset.recipe
+    if simulation and any(recipe[name] != value for name, value in simulation.roles.items()):
+        roles = simulation.roles
+        positive = f"“{roles['positive']}”" if roles["positive"] else "empty"
+        raise Invalid(
+            f"This data is simulated. Under “Data and metric”, keep the target “{roles['target']}”, the known "
+            f"truth “{roles['truth_column']}” and the positive class {positive}. Otherwise students would "
+            "get the truth as a feature, or be shown a false one.",
+            "truth_column",
+        )

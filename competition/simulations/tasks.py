@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+from django.conf import settings
+
+from competition.core.models import Job
+from competition.hosting.locking import locked
+from competition.hosting.models import Competition, Dataset, Scoring
+from competition.hosting.plan import Plan
+from competition.hosting.preparation import prepare
+from competition.simulations.drawing import with_table
+from competition.simulations.models import Simulation
+from competition.simulations.origins import Redrawn, origin_from_json
+from scoring.faults import Fault, Refusal
+
+
+def draw_and_prepare(job: Job, scoring_id: int, metric_name: str, side_metric_names: list[str] | None) -> None:
+    scorings = Scoring.objects.filter(pk=scoring_id)
+    scoring = scorings.select_related("dataset__competition__course").first()
+    if scoring is None:  # the draft was given other files, or deleted
+        return
+    competition = scoring.dataset.competition
+    simulation = Simulation.objects.get(competition=competition)
+    origin = origin_from_json(simulation.origin)
+    job.report(0.1, "Fitting the model to your table" if isinstance(origin, Redrawn) else "Drawing the rows")
+    try:
+        drawn = origin.draw(int(simulation.seed))
+    except Refusal as refusal:
+        again = Fault("not_drawn", "Nothing was drawn: delete this draft, and simulate again.")
+        raise Refusal(*refusal.faults, again) from refusal
+    asked = replace(Plan.of(scoring), metric_name=metric_name).with_side_metrics(side_metric_names)
+    plan, kept = with_table(asked, drawn)
+    table = {"sources": plan.sources, "recipe": plan.recipe.to_json()}
+    datasets = Dataset.objects.filter(pk=scoring.dataset_id)
+    # Kept before preparing, so that a metric that doesn't suit can be changed without drawing again.
+    with locked(competition):
+        if not datasets.update(**table):
+            return
+        scorings.update(metric_name=plan.metric_name)
+        Simulation.objects.filter(pk=simulation.pk).update(**kept)
+        Competition.objects.filter(pk=competition.pk, description="").update(description=drawn.description)
+    outcome = prepare(
+        plan, competition.course, settings.LIMITS, lambda share, step: job.report(0.5 + share / 2, step)
+    )
+    with locked(competition):
+        scorings.update(**outcome.scoring)
+        datasets.update(**outcome.dataset)
