@@ -43,7 +43,9 @@ def fit_baselines(
         task, offered = competition.scoring.dataset.task, suitable(competition)
         for baseline in map(get_baseline, names or ()):
             if baseline not in offered:
-                raise Invalid(f"{baseline.title} doesn't suit this task. Choose another.", "unsuitable_baseline")
+                raise Invalid(
+                    f"{baseline.title} doesn't suit this task. Choose another.", "unsuitable_baseline"
+                )
         fits, titles = fits_of(competition), []
         for baseline in offered:
             fit = fits.get(baseline.name)
@@ -106,7 +108,10 @@ def copy_choices(source_access: Access, target_access: Access) -> None:
 
 def _choose(competition: Competition, name: str, **fields: object) -> Choice:
     return Choice.objects.update_or_create(
-        competition=competition, name=name, defaults=fields, create_defaults={"seconds": DEFAULT_SECONDS, **fields}
+        competition=competition,
+        name=name,
+        defaults=fields,
+        create_defaults={"seconds": DEFAULT_SECONDS, **fields},
     )[0]
 
 
@@ -115,5 +120,7 @@ def _start(choice: Choice) -> None:
     competition = choice.competition
     job = start_job(fit_and_submit, time_limit=2 * choice.seconds + _SPARE_SECONDS, seconds=choice.seconds)
     Fit.objects.update_or_create(
-        competition=competition, name=choice.name, defaults={"job": job, "dataset": competition.scoring.dataset}
+        competition=competition,
+        name=choice.name,
+        defaults={"job": job, "dataset": competition.scoring.dataset},
     )

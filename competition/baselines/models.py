@@ -27,7 +27,9 @@ class Fit(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     name = models.CharField(max_length=30)
-    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="Null once it is done")
+    job = models.ForeignKey(
+        Job, models.SET_NULL, null=True, related_name="+", help_text="Null once it is done"
+    )
     submission = models.OneToOneField(Submission, models.SET_NULL, null=True, related_name="+")
 
     problem = models.CharField(max_length=64, blank=True, help_text="What the scores below are valid for")

@@ -5,7 +5,9 @@ from scoring.baselines import BASELINES, Baseline
 
 def suitable(competition: Competition) -> list[Baseline]:
     scoring = competition.scoring
-    return [baseline for baseline in BASELINES.values() if baseline.suits(scoring.dataset.task, scoring.metric)]
+    return [
+        baseline for baseline in BASELINES.values() if baseline.suits(scoring.dataset.task, scoring.metric)
+    ]
 
 
 def choices_of(competition: Competition) -> dict[str, Choice]:

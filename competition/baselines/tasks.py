@@ -33,7 +33,8 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     competition, scoring = fit.competition, fit.competition.scoring
     dataset = scoring.dataset
     train, test = (
-        read_table(read_stored(dataset.files[name]["key"]), settings.LIMITS) for name in ("train.csv", "test.csv")
+        read_table(read_stored(dataset.files[name]["key"]), settings.LIMITS)
+        for name in ("train.csv", "test.csv")
     )
     fitted = fit_baseline(
         fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds

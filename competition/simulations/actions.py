@@ -74,7 +74,9 @@ def _waiting_draft(course_access: CourseAccess, plan: Plan, chosen: dict[str, An
     validate(competition)
     check_schedule(competition)
     save_with_free_slug(competition, competition.title)
-    dataset = Dataset.objects.create(competition=competition, sources=plan.sources, recipe=plan.recipe.to_json())
+    dataset = Dataset.objects.create(
+        competition=competition, sources=plan.sources, recipe=plan.recipe.to_json()
+    )
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset, metric_name=metric.name, quantile=plan.quantile, ladder=plan.ladder
     )

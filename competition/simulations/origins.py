@@ -1,5 +1,6 @@
 """The two ways to draw a table with a known truth."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -50,7 +51,7 @@ class Redrawn:
     target: str
     model: str
     positive: str | None = None
-    drop: tuple[str, ...] = ()
+    drop: Sequence[str] = ()
 
     is_quick = False
 
@@ -84,4 +85,4 @@ def origin_to_json(origin: Origin) -> dict[str, Any]:
 
 
 def origin_from_json(stored: dict[str, Any]) -> Origin:
-    return Generated(**stored) if "generator" in stored else Redrawn(**stored | {"drop": tuple(stored["drop"])})
+    return Generated(**stored) if "generator" in stored else Redrawn(**stored)

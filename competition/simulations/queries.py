@@ -46,8 +46,8 @@ def require_truth_in_place(competition: Competition) -> None:
         roles = simulation.roles
         positive = f"“{roles['positive']}”" if roles["positive"] else "empty"
         raise Invalid(
-            f"This data is simulated. Under “Data and metric”, keep the target “{roles['target']}”, the known "
-            f"truth “{roles['truth_column']}” and the positive class {positive}. Otherwise students would "
-            "get the truth as a feature, or be shown a false one.",
+            f"This data is simulated. Under “Data and metric”, keep the target “{roles['target']}”, the "
+            f"known truth “{roles['truth_column']}” and the positive class {positive}. Otherwise students "
+            "would get the truth as a feature, or be shown a false one.",
             "truth_column",
         )

@@ -13,7 +13,9 @@ from competition.simulations.origins import Redrawn, origin_from_json
 from scoring.faults import Fault, Refusal
 
 
-def draw_and_prepare(job: Job, scoring_id: int, metric_name: str, side_metric_names: list[str] | None) -> None:
+def draw_and_prepare(
+    job: Job, scoring_id: int, metric_name: str, side_metric_names: list[str] | None
+) -> None:
     scorings = Scoring.objects.filter(pk=scoring_id)
     scoring = scorings.select_related("dataset__competition__course").first()
     if scoring is None:  # the draft was given other files, or deleted
