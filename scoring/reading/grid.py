@@ -11,7 +11,7 @@ from scoring.arrays import Bools, Ints
 from scoring.reading.wording import examples
 
 Cells: TypeAlias = pa.ChunkedArray
-NO_TEXT = pa.scalar(None, pa.string())
+NO_TEXT = pa.nulls(1, pa.string())[0]  # pa.scalar would import pandas
 
 
 @dataclass(frozen=True, eq=False)
