@@ -45,15 +45,19 @@ def snapshot() -> Iterator[None]:
         yield
 
 
+def _stored_fields(model: type[models.Model]) -> "list[models.Field[Any, Any]]":
+    return [field for field in model._meta.concrete_fields if not isinstance(field, models.GeneratedField)]
+
+
 def dump(model: type[models.Model]) -> Iterator[bytes]:
-    names = [field.attname for field in model._meta.concrete_fields]
+    names = [field.attname for field in _stored_fields(model)]
     for row in model._base_manager.order_by("pk").values(*names).iterator(_BATCH):
         yield json.dumps(row, default=str).encode() + b"\n"
 
 
 def load(model: type[models.Model], lines: Iterable[bytes]) -> None:
     """Plain INSERTs, as saving through the model would stamp rows with the present time."""
-    fields, quote, database = model._meta.concrete_fields, connection.ops.quote_name, connections["default"]
+    fields, quote, database = _stored_fields(model), connection.ops.quote_name, connections["default"]
     columns = ", ".join(quote(field.column or "") for field in fields)
     insert = (
         f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
