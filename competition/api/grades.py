@@ -1,0 +1,252 @@
+from datetime import datetime
+
+from django.http import FileResponse
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.files import FILE_ANSWER
+from competition.api.schemas import Input
+from competition.core.uploads import take_upload
+from competition.grading import actions, exports, queries, reports
+from competition.grading.baselines import baselines_of
+from competition.grading.grade import Grade
+from competition.grading.gradebook import Gradebook, work_out
+from competition.grading.scheme import Scheme
+from competition.hosting.access import Access, competition_access
+from competition.teams.queries import own_team
+
+router = Router(tags=["Grades"])
+
+_ONE = "/competitions/{slug:slug}"
+
+
+class RowOut(Schema):
+    user_id: int
+    name: str
+    email: str
+    student_id: str
+    section: str
+    team_id: int | None
+    team: str | None
+    grade: Grade
+    problems: list[str] = Field(description="Why the grade has no points")
+    changed: bool = Field(description="It differs from the released grade")
+
+
+class GradebookOut(Schema):
+    out_of: float
+    problems: list[str] = Field(description="What stands in the way of a release or an export")
+    notes: list[str]
+    released_at: datetime | None
+    out_of_date: bool = Field(description="Students see grades that have changed since")
+    rows: list[RowOut]
+
+
+class BaselineChoice(Schema):
+    submission: int
+    title: str
+
+
+class BaselineChoices(Schema):
+    items: list[BaselineChoice]
+
+
+class RuleOut(Schema):
+    title: str
+    points: float | None
+    text: str
+
+
+class ReportOut(Schema):
+    id: int
+    submission_id: int
+    filename: str
+    size: int
+    received_at: datetime
+
+
+class OwnGradeOut(Schema):
+    rules: list[RuleOut]
+    out_of: float
+    report: ReportOut | None
+    released_at: datetime | None
+    grade: Grade | None = Field(description="Null until the grades are released")
+
+
+class MarkingOut(Schema):
+    team_id: int
+    team: str
+    students: list[str]
+    report: ReportOut | None
+    share: float | None
+    comment: str
+    is_due: bool = Field(description="The present report has no mark")
+
+
+class Markings(Schema):
+    items: list[MarkingOut]
+
+
+class MarkIn(Input):
+    share: float = Field(description="From 0 to 1")
+    comment: str = ""
+    report_id: int | None = Field(None, description="Refuse the mark if this is no longer the team's report")
+
+
+class OverrideIn(Input):
+    points: float
+    reason: str
+
+
+def _shown(access: Access, book: Gradebook) -> dict[str, object]:
+    release = queries.release_of(access.competition)
+    changed = queries.changed_since(release, book)
+    rows = [
+        student._asdict()
+        | {"team_id": student.team_id or None, "team": student.team and student.team.name}
+        | {"grade": grade, "problems": problems, "changed": student.user_id in changed}
+        for student, grade, problems in book.rows
+    ]
+    return {
+        "out_of": book.scheme.out_of,
+        "problems": book.problems,
+        "notes": book.notes,
+        "released_at": release and release.released_at,
+        "out_of_date": bool(changed),
+        "rows": rows,
+    }
+
+
+@router.get(f"{_ONE}/grades", response=answers(200, GradebookOut))
+def get_gradebook(request: Request, slug: str) -> object:
+    """For staff: every enrolled student's grade as things stand. It depends on private scores."""
+    access = competition_access(request.auth, slug)
+    return _shown(access, queries.gradebook(access))
+
+
+@router.get(f"{_ONE}/grades/scheme", response=answers(200, Scheme))
+def get_scheme(request: Request, slug: str) -> Scheme:
+    access = competition_access(request.auth, slug)
+    access.require_staff()
+    return queries.scheme_of(access.competition)
+
+
+@router.put(f"{_ONE}/grades/scheme", response=answers(200, Scheme))
+def save_scheme(request: Request, slug: str, body: Scheme) -> Scheme:
+    return actions.save_scheme(competition_access(request.auth, slug), body)
+
+
+@router.post(f"{_ONE}/grades/preview", response=answers(200, GradebookOut))
+def preview_scheme(request: Request, slug: str, body: Scheme) -> object:
+    """For staff: the grades that a scheme would give. Nothing is saved."""
+    access = competition_access(request.auth, slug)
+    return _shown(access, work_out(access, actions.with_titles(access, body)))
+
+
+@router.get(f"{_ONE}/grades/baselines", response=answers(200, BaselineChoices))
+def list_baselines_for_scheme(request: Request, slug: str) -> object:
+    """For staff: the baselines that a scheme can name."""
+    access = competition_access(request.auth, slug)
+    access.require_staff()
+    valid = [baseline for baseline in baselines_of(access.competition) if not baseline.is_invalidated]
+    return {"items": [{"submission": baseline.id, "title": baseline.title} for baseline in valid]}
+
+
+@router.put(f"{_ONE}/grades/overrides/{{int:user_id}}", response=answers(204))
+def override_grade(request: Request, slug: str, user_id: int, body: OverrideIn) -> Status[None]:
+    actions.override_grade(competition_access(request.auth, slug), user_id, body.points, body.reason)
+    return Status(204, None)
+
+
+@router.delete(f"{_ONE}/grades/overrides/{{int:user_id}}", response=answers(204))
+def remove_override(request: Request, slug: str, user_id: int) -> Status[None]:
+    actions.remove_override(competition_access(request.auth, slug), user_id)
+    return Status(204, None)
+
+
+@router.post(f"{_ONE}/grades/release", response=answers(204))
+def release_grades(request: Request, slug: str) -> Status[None]:
+    """Show every student their grade as it stands. Later changes reach them only with another release."""
+    actions.release_grades(competition_access(request.auth, slug))
+    return Status(204, None)
+
+
+@router.delete(f"{_ONE}/grades/release", response=answers(204))
+def withdraw_grades(request: Request, slug: str) -> Status[None]:
+    actions.withdraw_grades(competition_access(request.auth, slug))
+    return Status(204, None)
+
+
+@router.get(f"{_ONE}/grades.csv", response=answers(200), openapi_extra=FILE_ANSWER)
+def export_grades(request: Request, slug: str, layout: exports.Layout = exports.Layout.FULL) -> FileResponse:
+    return exports.grades_csv(competition_access(request.auth, slug), layout).response()
+
+
+@router.get(f"{_ONE}/grades/finals.zip", response=answers(200), openapi_extra=FILE_ANSWER)
+def download_finals(request: Request, slug: str) -> FileResponse:
+    """For staff: every team's final picks and report."""
+    return exports.finals_archive(competition_access(request.auth, slug)).response()
+
+
+@router.get(f"{_ONE}/grades/reports", response=answers(200, Markings))
+def list_reports(request: Request, slug: str) -> object:
+    """For staff: each team's report and mark."""
+    items = [
+        {
+            "team_id": team.id,
+            "team": team.name,
+            "students": [student.name for student in students],
+            "report": marking.report,
+            "share": marking.mark and marking.mark.share,
+            "comment": marking.mark.comment if marking.mark else "",
+            "is_due": marking.is_due,
+        }
+        for team, students, marking in queries.teams_to_mark(competition_access(request.auth, slug))
+    ]
+    return {"items": items}
+
+
+@router.get(f"{_ONE}/grades/reports/{{int:team_id}}/file", response=answers(200), openapi_extra=FILE_ANSWER)
+def download_team_report(request: Request, slug: str, team_id: int) -> FileResponse:
+    return reports.report_file(competition_access(request.auth, slug), team_id).response()
+
+
+@router.put(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response=answers(204))
+def mark_report(request: Request, slug: str, team_id: int, body: MarkIn) -> Status[None]:
+    actions.mark_report(competition_access(request.auth, slug), team_id, **body.model_dump())
+    return Status(204, None)
+
+
+@router.delete(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response=answers(204))
+def remove_mark(request: Request, slug: str, team_id: int) -> Status[None]:
+    actions.remove_mark(competition_access(request.auth, slug), team_id)
+    return Status(204, None)
+
+
+@router.get(f"{_ONE}/grade", response=answers(200, OwnGradeOut))
+def get_own_grade(request: Request, slug: str) -> object:
+    """For a student: the scheme in words, your team's report and, once it is released, your grade."""
+    access = competition_access(request.auth, slug)
+    own = queries.own_grade(access)
+    return {
+        "rules": [rule._asdict() for rule in own.rules],
+        "out_of": own.out_of,
+        "report": reports.report_of(own_team(access)),
+        "released_at": own.release and own.release.released_at,
+        "grade": own.grade,
+    }
+
+
+@router.post(f"{_ONE}/grade/report", response=answers(201, ReportOut))
+def attach_report(
+    request: Request, slug: str, file: File[UploadedFile], submission: Form[int | None] = None
+) -> Status[object]:
+    """Attach or replace your team's report. `submission` is a final pick; by default the first."""
+    access = competition_access(request.auth, slug)
+    return Status(201, actions.attach_report(access, take_upload(request, file), submission))
+
+
+@router.get(f"{_ONE}/grade/report", response=answers(200), openapi_extra=FILE_ANSWER)
+def download_own_report(request: Request, slug: str) -> FileResponse:
+    return reports.report_file(competition_access(request.auth, slug)).response()

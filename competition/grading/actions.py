@@ -1,0 +1,224 @@
+import math
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, QuotaUsed, validate
+from competition.core.storage import store
+from competition.core.uploads import Upload
+from competition.courses.models import Membership
+from competition.grading.baselines import baselines_of
+from competition.grading.formulas import to_hundredths
+from competition.grading.models import Mark, Override, Release, ReleasedGrade, Report, StoredScheme
+from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
+from competition.grading.reports import MOST_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
+from competition.grading.scheme import BaselineName, Scheme
+from competition.grading.wording import percent, rules_of
+from competition.hosting.access import Access
+from competition.hosting.locking import locked, mark_changed
+from competition.submissions.models import Submission
+from competition.teams.queries import own_team, phase_for, team_for_staff
+from scoring.limits import MEGABYTE, TOO_LARGE
+from scoring.reading.wording import count
+
+
+def save_scheme(access: Access, scheme: Scheme) -> Scheme:
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        scheme = with_titles(access, scheme)
+        if scheme == scheme_of(competition):
+            return scheme
+        StoredScheme.objects.update_or_create(
+            competition=competition, defaults={"definition": scheme.model_dump(mode="json")}
+        )
+        rules = [
+            f"{r.title} ({r.points:g} points): {r.text}" for r in rules_of(scheme, competition) if r.points
+        ]
+        _changed(access, " ".join(["Saved the grading scheme.", *(rules or ["It has no parts."])]))
+    return scheme
+
+
+def with_titles(access: Access, scheme: Scheme) -> Scheme:
+    """Gives each numbered baseline its title, and forgets the number of one that has been replaced."""
+    access.require_staff()
+    titles = {baseline.id: baseline.title for baseline in baselines_of(access.competition)}
+
+    def titled(name: BaselineName) -> BaselineName:
+        if name.submission in titles:
+            return BaselineName(title=titles[name.submission], submission=name.submission)
+        if not name.title:
+            raise Invalid(f"The competition has no baseline with the number {name.submission}.", "baseline")
+        return BaselineName(title=name.title)
+
+    return scheme.with_baselines(titled)
+
+
+def copy_scheme(
+    source_access: Access, target_access: Access, shift: timedelta, baseline_map: dict[int, int]
+) -> None:
+    """Dates keep their time on the clock. A baseline that isn't in the map is found by its title."""
+    source_access.require_staff()
+
+    def shifted(moment: datetime) -> datetime:
+        moved = (moment.astimezone(source_access.course.zone) + shift).replace(
+            tzinfo=target_access.course.zone
+        )
+        if not 2000 < moved.year < 2999:
+            raise Invalid("The shift takes a date of the grading scheme outside the years 2001 to 2998.")
+        return moved
+
+    def mapped(name: BaselineName) -> BaselineName:
+        return BaselineName(title=name.title, submission=baseline_map.get(name.submission or 0))
+
+    save_scheme(
+        target_access, scheme_of(source_access.competition).with_times(shifted).with_baselines(mapped)
+    )
+
+
+def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> Report:
+    """Replaces the team's report. By default it goes with the first of the final picks."""
+    if len(upload.content) > most_report_bytes():
+        raise Invalid(
+            f"A report may be at most {most_report_bytes() / MEGABYTE:g} MB. Clear a notebook's large "
+            "outputs, or leave out the data.",
+            TOO_LARGE,
+        )
+    # A first look, so that a file that can't be taken isn't stored. The lock decides.
+    _pick_for_report(access, upload, submission_id)
+    report = Report(
+        author=access.user, received_at=upload.received_at, filename=upload.filename, size=len(upload.content)
+    )
+    validate(report, exclude=["file"])
+    report.file = store(upload.content)
+    with locked(access.competition):
+        report.submission = _pick_for_report(access, upload, submission_id)
+        report.save()
+    return report
+
+
+def _pick_for_report(access: Access, upload: Upload, submission_id: int | None) -> Submission:
+    if not access.is_student:
+        raise NotAllowed("Only students attach reports.")
+    competition, team = access.competition, own_team(access)
+    if not scheme_of(competition).wants_report:
+        raise NotAllowed("This competition's grade has no report in it.", "no_report")
+    if access.is_revealed or not phase_for(competition, team, upload.received_at).takes_entries:
+        raise NotAllowed("A report can be attached only while you can still submit.", "closed")
+    if team and team.disqualified_reason:
+        raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
+    if not upload.content:
+        raise Invalid("The file is empty. Save it, and choose it again.", "file")
+    if not team or not (finals := final_picks(competition, team)):
+        raise NotReady("A report goes with a final pick. Submit predictions first, and wait for their score.")
+    if reports_of(team).count() >= MOST_UPLOADS:
+        raise QuotaUsed(
+            f"A team can upload its report {MOST_UPLOADS} times. Send this one to your instructor."
+        )
+    for final in finals:
+        if submission_id in (None, final.pk):
+            return final
+    raise Invalid("A report goes with one of your team's final picks. Choose one of those.", "submission")
+
+
+def mark_report(
+    access: Access, team_id: int, share: float, comment: str = "", report_id: int | None = None
+) -> None:
+    """Give the id of the report that was read, and the mark is refused if the team has replaced it since."""
+    access.require_staff()
+    if not 0 <= share <= 1:
+        raise Invalid("A mark is a share from 0 to 1, or 0% to 100%.", "share")
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        if not scheme_of(access.competition).wants_report:
+            raise NotAllowed("The scheme has no report to mark. Add that part first.", "no_report")
+        report = report_of(team)
+        if report_id is not None and report_id != (report.pk if report else 0):
+            raise NotReady("The team has just sent another report. Read that one, then mark it.", "replaced")
+        mark = Mark.objects.filter(team=team).first() or Mark(team=team)
+        mark.report, mark.share, mark.comment = report, share, comment.strip()
+        validate(mark)
+        mark.save()
+        _changed(access, f"Marked the report of {team}: {percent(share)}.")
+
+
+def remove_mark(access: Access, team_id: int) -> None:
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        if Mark.objects.filter(team=team).delete()[0]:
+            _changed(access, f"Removed the mark for the report of {team}.")
+
+
+def override_grade(access: Access, user_id: int, points: float, reason: str) -> None:
+    access.require_instructor()
+    with locked(access.competition):
+        student, out_of = _student(access, user_id), scheme_of(access.competition).out_of
+        if not out_of:
+            raise NotAllowed("Build the scheme first.", "no_scheme")
+        if not (math.isfinite(points) and 0 <= points <= out_of):
+            raise Invalid(f"Give from 0 to {out_of:g} points.", "points")
+        if not reason.strip():
+            raise Invalid("Give a reason. The student will see it.", "reason")
+        key = {"competition": access.competition, "user_id": user_id}
+        override = Override.objects.filter(**key).first() or Override(**key)
+        override.points, override.reason = min(to_hundredths(points), out_of), reason.strip()
+        validate(override)
+        override.save()
+        _changed(
+            access, f"Set the grade of {student} to {override.points:g} of {out_of:g}: {override.reason}"
+        )
+
+
+def remove_override(access: Access, user_id: int) -> None:
+    access.require_instructor()
+    with locked(access.competition):
+        student = _student(access, user_id)
+        if Override.objects.filter(competition=access.competition, user=user_id).delete()[0]:
+            _changed(access, f"Removed the override of the grade of {student}.")
+
+
+def release_grades(access: Access) -> None:
+    """Shows every student their grade as it stands now, all at once. Do it again after any change."""
+    access.require_instructor()
+    competition = access.competition
+    # Outside the lock first: a refusal would roll back the job that the rank bands may have to start.
+    require_final(access, gradebook(access))
+    with locked(competition):
+        book, earlier = gradebook(access), release_of(competition)
+        require_final(access, book)
+        changed = changed_since(earlier, book)
+        Release.objects.filter(competition=competition).delete()
+        release = Release.objects.create(
+            competition=competition,
+            released_at=timezone.now(),
+            out_of=book.scheme.out_of,
+            rules=rules_of(book.scheme, competition),
+            compared=competition.revision,
+        )
+        ReleasedGrade.objects.bulk_create(
+            ReleasedGrade(
+                release=release, user_id=student.user_id, points=grade.points or 0, working=grade.to_json()
+            )
+            for student, grade, _ in book.rows
+        )
+        again = f" again, with {len(changed):,} changed" if earlier else ""
+        access.log(f"Released {count(len(book.rows), 'grade')}{again}.")
+
+
+def withdraw_grades(access: Access) -> None:
+    access.require_instructor()
+    with locked(access.competition):
+        if Release.objects.filter(competition=access.competition).delete()[0]:
+            access.log("Withdrew the released grades.")
+
+
+def _student(access: Access, user_id: int) -> Membership:
+    if not (found := access.course.memberships.students().filter(user_id=user_id).first()):
+        raise NotFound("The course has no such student.")
+    return found
+
+
+def _changed(access: Access, log_text: str) -> None:
+    if release_of(access.competition):
+        mark_changed(access.competition)  # has the sweep compare the release with the present grades
+    access.log(log_text)

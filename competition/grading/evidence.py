@@ -1,0 +1,192 @@
+"""Everything that grades are made from, each thing read once and only if a part asks for it."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Count, F, Q
+
+from competition.core.models import Status
+from competition.core.refusals import NotReady
+from competition.courses.models import Membership
+from competition.grading.baselines import Baseline, baselines_of, find_baseline
+from competition.grading.reports import Marking, markings
+from competition.grading.scheme import BaselineName
+from competition.hosting.access import Access
+from competition.hosting.timeline import deadline_with
+from competition.leaderboards.boards import Which, board
+from competition.leaderboards.private import private_scores
+from competition.leaderboards.records import Entry, best_first, team_records
+from competition.submissions.models import PublicResult, SubmissionQuerySet
+from competition.teams.models import TeamMember
+
+
+class GradedTeam(NamedTuple):
+    id: int
+    name: str
+    deadline: datetime
+    disqualified_reason: str
+
+
+class Student(NamedTuple):
+    user_id: int
+    name: str
+    email: str
+    student_id: str
+    section: str
+    lms_fields: dict[str, str]
+    team: GradedTeam | None
+
+    @classmethod
+    def of(cls, place: Membership, team: GradedTeam | None) -> "Student":
+        return cls(
+            place.user_id, str(place), place.email, place.student_id, place.section, place.lms_fields, team
+        )
+
+    @property
+    def team_id(self) -> int:
+        """0, which no team has, for a student without one."""
+        return self.team.id if self.team else 0
+
+
+class Counted(NamedTuple):
+    """The submission that stands for a team or a person. With no score, the metric was undefined for it."""
+
+    submission_id: int
+    score: float | None
+    received_at: datetime
+
+
+class Unscored(NamedTuple):
+    submission_id: int
+    team_id: int
+    status: str
+
+
+class Evidence:
+    def __init__(self, access: Access) -> None:
+        access.require_staff()
+        self.access, self.competition = access, access.competition
+        self.metric = self.competition.scoring.metric
+
+    @cached_property
+    def teams(self) -> dict[int, GradedTeam]:
+        rows = self.competition.teams.values_list("pk", "name", "extension", "disqualified_reason")
+        return {
+            pk: GradedTeam(pk, name, deadline_with(self.competition, extension), reason)
+            for pk, name, extension, reason in rows
+        }
+
+    @cached_property
+    def students(self) -> list[Student]:
+        """Everyone who is enrolled, by name."""
+        team_ids = dict(TeamMember.objects.filter(competition=self.competition).values_list("user", "team"))
+        enrolled = self.access.course.memberships.students().select_related("user")
+        students = [Student.of(place, self.teams.get(team_ids.get(place.user_id, 0))) for place in enrolled]
+        return sorted(students, key=lambda student: (student.name.casefold(), student.email))
+
+    @cached_property
+    def students_by_team(self) -> dict[int, list[Student]]:
+        teams: dict[int, list[Student]] = {}
+        for student in self.students:
+            if student.team:
+                teams.setdefault(student.team.id, []).append(student)
+        return teams
+
+    @cached_property
+    def contenders(self) -> list[Student]:
+        """Those who set the best score and take up ranks: enrolled, and not disqualified."""
+        return [one for one in self.students if not (one.team and one.team.disqualified_reason)]
+
+    @cached_property
+    def _contending_teams(self) -> set[int]:
+        return {student.team.id for student in self.contenders if student.team}
+
+    @cached_property
+    def unscored(self) -> list[Unscored]:
+        waiting = self._entries.exclude(status=Status.DONE).order_by("pk").values_list("pk", "team", "status")
+        return [Unscored._make(row) for row in waiting if row[1] in self._contending_teams]
+
+    @cached_property
+    def markings(self) -> dict[int, Marking]:
+        return markings(self.access)
+
+    @cached_property
+    def _public_board(self) -> dict[int, Counted]:
+        return self._on_board(Which.PUBLIC)
+
+    @cached_property
+    def _private_board(self) -> dict[int, Counted]:
+        undefined = {team: counted._replace(score=None) for team, counted in self._public_board.items()}
+        return undefined | self._on_board(Which.PRIVATE)
+
+    def team_scores(self, which: Which) -> dict[int, Counted]:
+        return self._public_board if which is Which.PUBLIC else self._private_board
+
+    def solo_scores(self, which: Which, until: datetime | None) -> dict[int, Counted]:
+        """By user. The public score chooses, as it does for empty final picks."""
+        ends = {}
+        for student in self.contenders:
+            deadline = student.team.deadline if student.team else self.competition.deadline
+            ends[student.user_id] = min(deadline, until or deadline)
+        # Being alone again after a team has parted is not the solo period.
+        before_merging = Q(team__regrouped_at=None) | Q(team__regrouped_at__gte=F("received_at"))
+        authors = dict(self._entries.filter(before_merging, sent_alone=True).values_list("pk", "author"))
+        own: dict[int, list[Entry]] = {}
+        for team in team_records(self.competition):
+            for entry in team.record.entries:
+                author = authors.get(entry.submission_id)
+                if author in ends and entry.received_at < ends[author]:
+                    own.setdefault(author, []).append(entry)
+        best = {user: best_first(entries, self.metric)[0] for user, entries in own.items()}
+        scores = {entry.submission_id: entry.score for entry in best.values()}
+        if which is Which.PRIVATE:
+            scores = self._private_scores(scores)
+        return {
+            user: Counted(entry.submission_id, scores.get(entry.submission_id), entry.received_at)
+            for user, entry in best.items()
+        }
+
+    def submissions_before(self, dates: Sequence[datetime], by_author: bool) -> dict[int, list[int]]:
+        """How many each team or person had sent by each date, even if Podium failed to score them."""
+        counts = [Count("pk", filter=Q(received_at__lt=date)) for date in dates]
+        names = [f"before_{index}" for index in range(len(dates))]
+        key = "author" if by_author else "team"
+        rows = self._entries.values(key).annotate(**dict(zip(names, counts, strict=True)))
+        return {pk: own for pk, *own in rows.values_list(key, *names)}
+
+    def baseline(self, name: BaselineName, which: Which) -> tuple[Baseline, float]:
+        found = find_baseline(name, self._baselines)
+        if (score := self._baseline_scores[which].get(found.id)) is None:
+            raise NotReady(
+                f"The baseline “{name.title}” has no {which} score in this metric. Choose another."
+            )
+        return found, score
+
+    @cached_property
+    def _baselines(self) -> list[Baseline]:
+        return baselines_of(self.competition)
+
+    @cached_property
+    def _baseline_scores(self) -> dict[Which, dict[int, float]]:
+        ids = [baseline.id for baseline in self._baselines]
+        public = PublicResult.objects.filter(scoring=self.competition.scoring, submission__in=ids)
+        return {
+            Which.PUBLIC: {pk: s for pk, s in public.values_list("submission", "score") if s is not None},
+            Which.PRIVATE: self._private_scores(ids),
+        }
+
+    @property
+    def _entries(self) -> SubmissionQuerySet:
+        return self.competition.submissions.entries().filter(invalidated_reason="")
+
+    def _private_scores(self, ids: Collection[int]) -> dict[int, float]:
+        return {pk: result.score for pk, result in private_scores(self.access, ids).items()}
+
+    def _on_board(self, which: Which) -> dict[int, Counted]:
+        return {
+            row.team_id: Counted(row.submission_id, row.score, row.received_at)
+            for row in board(self.access, which).rows
+            if row.team_id and row.team_id in self._contending_teams
+        }

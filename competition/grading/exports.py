@@ -1,0 +1,137 @@
+"""Grades as files, for staff."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import chain
+
+from django.utils.text import slugify
+
+from competition.core.downloads import Download, spreadsheet
+from competition.core.refusals import NotReady
+from competition.core.storage import read_stored
+from competition.grading.evidence import Evidence
+from competition.grading.grade import Grade
+from competition.grading.gradebook import Gradebook
+from competition.grading.queries import changed_since, gradebook, release_of, require_final
+from competition.hosting.access import Access
+from competition.leaderboards.records import team_records
+from competition.submissions.models import Submission
+
+Table = Iterator[list[object]]
+
+
+class Layout(StrEnum):
+    FULL = "full"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+
+
+def grades_csv(access: Access, layout: Layout) -> Download:
+    """The full table says what is missing. An LMS can't, so its file is refused until nothing is."""
+    book, competition = gradebook(access), access.competition
+    if layout is Layout.FULL:
+        name = "grades" if access.is_revealed and not book.problems else "grades-provisional"
+        return Download.of_rows(f"{competition.slug}-{name}.csv", _full_table(access, book))
+    require_final(access, book)
+    if changed_since(release_of(competition), book):
+        raise NotReady(
+            "Grades have changed since the release. Release them again first, so that the file agrees with "
+            "what students see.",
+            "out_of_date",
+        )
+    table = _canvas_table if layout is Layout.CANVAS else _moodle_table
+    return Download.of_rows(f"{competition.slug}-grades-{layout}.csv", table(competition.title, book))
+
+
+def _canvas_table(title: str, book: Gradebook) -> Table:
+    """Canvas wants these columns in this order, and tries each identifier in turn."""
+    yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
+    yield ["Points Possible", "", "", "", "", book.scheme.out_of]
+    for student, grade, _ in book.rows:
+        known = {
+            "Student": student.name,
+            "ID": "",
+            "SIS User ID": student.student_id,
+            "SIS Login ID": student.email,
+            "Section": student.section,
+        }
+        name, *identifiers = (student.lms_fields.get(column, ours) for column, ours in known.items())
+        # Canvas takes any row with these words in its first cell as setting the points possible.
+        yield [name.replace("Points Possible", "Points possible"), *identifiers, grade.points]
+
+
+def _moodle_table(title: str, book: Gradebook) -> Table:
+    yield ["Full name", "ID number", "Email address", title, "Feedback"]
+    for student, grade, _ in book.rows:
+        id_number = student.lms_fields.get("ID number", student.student_id)
+        email = student.lms_fields.get("Email address", student.email)
+        yield [student.name, id_number, email, grade.points, _summary(grade)]
+
+
+def _summary(grade: Grade) -> str:
+    parts = [
+        f"{part.title}: {part.points:.2f} of {part.out_of:g}."
+        for part in grade.parts
+        if part.points is not None
+    ]
+    late = [f"Days late: {grade.days_late}."] if grade.days_late else []
+    return "Set by your instructor." if grade.override_reason else " ".join(parts + late)
+
+
+def _full_table(access: Access, book: Gradebook) -> Table:
+    titles = [part.title for part in book.scheme.parts]
+    general = book.class_problems + ([] if access.is_revealed else ["Provisional until the reveal."])
+    yield [
+        *("name", "email", "student_id", "section", "team", "points", "out_of"),
+        *(f"{title} (points)" for title in titles),
+        *("days_late", "late_share", "before_override", "override_reason", "problems"),
+        *(f"{title} (working)" for title in titles),
+    ]
+    for student, grade, problems in book.rows:
+        yield [
+            *(student.name, student.email, student.student_id, student.section),
+            *(student.team.name if student.team else "", grade.points, grade.out_of),
+            *(part.points for part in grade.parts),
+            *(grade.days_late, grade.late_share, grade.before_override, grade.override_reason),
+            " ".join(dict.fromkeys(problems + general)),
+            *(part.working for part in grade.parts),
+        ]
+
+
+def finals_archive(access: Access) -> Download:
+    """A folder for each team with its final picks and its report, as uploaded, and a table of them all."""
+    evidence, competition = Evidence(access), access.competition
+    finals = [
+        entry.submission_id
+        for team in team_records(competition)
+        for entry in team.record.finals(competition.final_picks)
+    ]
+    files = [
+        (final.team_id or 0, "final pick", final.pk, final.filename, final.original, final.received_at)
+        for final in Submission.objects.only("team", "filename", "original", "received_at")
+        .in_bulk(finals)
+        .values()
+    ]
+    files += [
+        (team_id, "report", report.submission_id, report.filename, report.file, report.received_at)
+        for team_id, (report, _) in evidence.markings.items()
+        if report
+    ]
+    people = evidence.students_by_team
+    index: list[list[object]] = [["team", "names", "emails", "kind", "submission", "received_at", "path"]]
+    keys = {}
+    for team_id, kind, submission_id, filename, key, received_at in sorted(files):
+        team, members = evidence.teams[team_id], people.get(team_id, [])
+        path = f"{slugify(team.name) or 'team'}-{team_id}/{slugify(kind)}-{submission_id}-{_plain(filename)}"
+        keys[path] = key
+        names, emails = "; ".join(one.name for one in members), "; ".join(one.email for one in members)
+        when = received_at.astimezone(access.course.zone).isoformat(timespec="seconds")
+        index.append([team.name, names, emails, kind, submission_id, when, path])
+    stored = ((path, read_stored(key)) for path, key in keys.items())
+    return Download.of_archive(
+        f"{competition.slug}-finals.zip", chain([("files.csv", spreadsheet(index))], stored)
+    )
+
+
+def _plain(filename: str) -> str:
+    return ".".join(slugify(piece)[:60] for piece in filename.rsplit(".", 2))

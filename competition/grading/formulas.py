@@ -1,0 +1,89 @@
+"""The arithmetic of grades, as pure functions. Scores come as losses: smaller is better."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+from scoring.rounding import SCORE_DIGITS, round_significant
+
+
+class Placing(NamedTuple):
+    rank: int
+    band: int  # from 0; the floor comes after the last band
+    lifted: bool
+
+
+def passes(loss: float, baseline: float, matching_counts: bool) -> bool:
+    """Rounded as on the public board, so that the baseline's own model ties with it."""
+    own, other = round_significant(loss, SCORE_DIGITS), round_significant(baseline, SCORE_DIGITS)
+    return own <= other if matching_counts else own < other
+
+
+def highest_tier(loss: float, tiers: Sequence[tuple[float, float]], matching_counts: bool) -> int | None:
+    """Of tiers given as (baseline, share), the index of the most valuable that is passed."""
+    passed = [index for index, (baseline, _) in enumerate(tiers) if passes(loss, baseline, matching_counts)]
+    return max(passed, key=lambda index: tiers[index][1], default=None)
+
+
+def progress_on_line(loss: float, baseline: float, best: float) -> float | None:
+    """0 at the baseline, 1 at the best, and None if worse than the baseline."""
+    if not passes(loss, baseline, matching_counts=True):
+        return None
+    if not passes(loss, baseline, matching_counts=False):
+        return 0.0
+    return (baseline - loss) / (baseline - best)
+
+
+def line_share(progress: float | None, at_baseline: float, floor: float) -> float:
+    return floor if progress is None else at_baseline + (1 - at_baseline) * progress
+
+
+def last_ranks(limits: Iterable[float], in_percent: bool, teams: int) -> list[int]:
+    """The last rank of each band. A percentage of the teams is rounded up."""
+    return [math.ceil(round(limit * teams / 100, 9) if in_percent else limit) for limit in limits]
+
+
+def placings(
+    losses: Mapping[int, float], limits: Sequence[int], cannot_tell_apart: Callable[[int, int], bool]
+) -> dict[int, Placing]:
+    """Equal losses share the better rank. A team moves up one band if it can't be told from the last team
+    that earned a higher band by rank, so a lifted team never lifts another."""
+    ordered = sorted(losses.values())
+    ranks = {team: bisect_left(ordered, loss) + 1 for team, loss in losses.items()}
+    bands = {team: bisect_left(limits, rank) for team, rank in ranks.items()}
+    last_above = {}
+    for band in set(bands.values()):
+        last = max((ranks[team] for team in bands if bands[team] < band), default=0)
+        last_above[band] = [team for team in ranks if ranks[team] == last]
+    placed = {}
+    for team, band in bands.items():
+        lifted = any(cannot_tell_apart(team, other) for other in last_above[band])
+        placed[team] = Placing(ranks[team], band - lifted, lifted)
+    return placed
+
+
+def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool) -> list[bool]:
+    """`counts` has the submissions made in all by each date."""
+    before = [0, *counts] if since_previous else [0] * len(counts)
+    return [count - earlier >= need for count, earlier, need in zip(counts, before, needed, strict=False)]
+
+
+def days_late(received_at: datetime, deadline: datetime, late_period: int) -> int:
+    """Days begun. The deadline itself is the first late instant."""
+    return max(0, min((received_at - deadline) // timedelta(days=1) + 1, late_period))
+
+
+def late_share(days: int, penalty_a_day: float) -> float:
+    return min(1.0, days * penalty_a_day)
+
+
+def total(points: Iterable[float], share_off: float) -> float:
+    return to_hundredths(sum(points) * (1 - share_off))
+
+
+def to_hundredths(points: float) -> float:
+    """Halves go up, even those that floating point holds as 0.00499…"""
+    return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))

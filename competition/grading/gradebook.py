@@ -1,0 +1,165 @@
+"""Everyone's grade as things stand. It is derived each time; only a release is stored."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean, median
+from typing import NamedTuple
+
+from competition.core.models import Status
+from competition.grading import formulas
+from competition.grading.evidence import Evidence, GradedTeam, Student
+from competition.grading.grade import Earned, Grade
+from competition.grading.models import Override
+from competition.grading.parts import RANKS_PENDING, Assessment, Outcome, assess
+from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
+from competition.grading.wording import percent
+from competition.hosting.access import Access
+from competition.leaderboards.boards import Which
+from scoring.reading.wording import count, listing
+
+
+class GradeRow(NamedTuple):
+    student: Student
+    grade: Grade
+    problems: list[str]  # why it has no points
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    scheme: Scheme
+    rows: list[GradeRow]
+    class_problems: list[str]  # what could change anyone's grade
+    notes: list[str]
+
+    @cached_property
+    def points(self) -> list[float]:
+        return [row.grade.points for row in self.rows if row.grade.points is not None]
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """Everything that stands in the way of a release or an export."""
+        names: dict[str, list[str]] = {}
+        for row in self.rows:
+            for problem in row.problems:
+                names.setdefault(problem, []).append(row.student.name)
+        return self.class_problems + [
+            f"{problem} This concerns {listing(who)}."
+            for problem, who in names.items()
+            if problem not in self.class_problems
+        ]
+
+    @property
+    def awaits_ranks(self) -> bool:
+        return RANKS_PENDING in self.class_problems
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.points) if self.points else None
+
+    @property
+    def median(self) -> float | None:
+        return median(self.points) if self.points else None
+
+
+class _Lateness(NamedTuple):
+    days: int = 0
+    share: float = 0
+    working: str = ""
+
+
+def work_out(access: Access, scheme: Scheme) -> Gradebook:
+    """For staff. The grades depend on private scores, so show them only when asked before the reveal."""
+    access.require_staff()
+    access.require_private()
+    grader = _Grader(Evidence(access), scheme)
+    rows = [grader.row_of(student) for student in grader.evidence.students]
+    notes = [note for assessment in grader.assessments for note in assessment.notes]
+    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), list(dict.fromkeys(notes)))
+
+
+class _Grader:
+    def __init__(self, evidence: Evidence, scheme: Scheme) -> None:
+        self.evidence, self.scheme, self.out_of = evidence, scheme, scheme.out_of
+        self.competition = evidence.competition
+        self.assessments = [assess(part, evidence) for part in scheme.parts]
+        self.overrides = {one.user_id: one for one in Override.objects.filter(competition=self.competition)}
+        self.on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
+        self.waiting = self._waiting() if any(self.on_scores) or self._penalises else {}
+        boards = {part.board for part in scheme.parts if isinstance(part, Tiers | Line)}
+        if not boards or any(isinstance(part, Bands) for part in scheme.parts):
+            boards.add(Which.PRIVATE)
+        self.boards = sorted(boards)
+
+    def class_problems(self) -> list[str]:
+        if not self.scheme.parts:
+            return ["The scheme has no parts yet."]
+        of_parts = [problem for assessment in self.assessments for problem in assessment.problems]
+        return [*of_parts, *self.waiting.values()]
+
+    def row_of(self, student: Student) -> GradeRow:
+        parts = []
+        for part, assessment, on_scores in zip(
+            self.scheme.parts, self.assessments, self.on_scores, strict=True
+        ):
+            share, working = self._outcome(student, assessment, on_scores)
+            parts.append(
+                Earned(part.title, None if share is None else share * part.points, part.points, working)
+            )
+        problems = list(dict.fromkeys(part.working for part in parts if part.points is None))
+        late = self._lateness(student.team)
+        points = formulas.total((part.points or 0 for part in parts), late.share)
+        earned = None if problems or not parts else points
+        grade = Grade(earned, self.out_of, parts, *late, before_override=earned, override_reason="")
+        if not (override := self.overrides.get(student.user_id)):
+            return GradeRow(student, grade, problems)
+        grade = replace(grade, points=override.points, override_reason=override.reason)
+        if override.points > self.out_of:
+            return GradeRow(
+                student, replace(grade, points=None), ["An override exceeds the scheme's points."]
+            )
+        return GradeRow(student, grade, [])
+
+    @property
+    def _penalises(self) -> bool:
+        return bool(self.competition.late_days and self.competition.late_penalty)
+
+    def _outcome(self, student: Student, assessment: Assessment, on_scores: bool) -> Outcome:
+        if student.team and student.team.disqualified_reason:
+            return Outcome(0, f"The team was disqualified: {student.team.disqualified_reason}")
+        if on_scores and student.team_id in self.waiting:
+            return Outcome(None, self.waiting[student.team_id])
+        return assessment.outcome_of(student)
+
+    def _waiting(self) -> dict[int, str]:
+        """By team. Such a submission may turn out to be the best, so it holds up the whole class."""
+        texts: dict[int, str] = {}
+        for has_failed, text in (
+            (False, "Submissions still being scored: {}."),
+            (True, "Submissions that Podium failed to score: {}. Retry or invalidate them."),
+        ):
+            own = [one for one in self.evidence.unscored if (one.status == Status.FAILED) == has_failed]
+            names = listing([one.submission_id for one in own])
+            texts |= dict.fromkeys((one.team_id for one in own), text.format(names))
+        return texts
+
+    def _lateness(self, team: GradedTeam | None) -> _Lateness:
+        """By the last to arrive of all that the team's parts count, so that no late work comes free."""
+        if team is None or team.disqualified_reason or not self._penalises:
+            return _Lateness()
+        stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
+        work = [(own.received_at, f"Submission {own.submission_id}") for own in stands if own]
+        marking = self.evidence.markings.get(team.id) if self.scheme.wants_report else None
+        if marking and marking.report:
+            work.append((marking.report.received_at, "The report"))
+        if not work:
+            return _Lateness()
+        received_at, what = max(work)
+        if not (days := formulas.days_late(received_at, team.deadline, self.competition.late_days)):
+            return _Lateness()
+        penalty, spell = self.competition.late_penalty, self.evidence.access.course.spell
+        share = formulas.late_share(days, penalty)
+        working = (
+            f"{what} came on {spell(received_at)}, and the deadline was {spell(team.deadline)}: "
+            f"{count(days, 'day')} begun at {percent(penalty)} a day takes off {percent(share)}."
+        )
+        return _Lateness(days, share, working)

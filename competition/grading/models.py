@@ -1,0 +1,62 @@
+from django.db import models
+
+from competition.accounts.models import User
+from competition.hosting.models import Competition, between
+from competition.submissions.models import Submission
+from competition.teams.models import Team
+
+
+class StoredScheme(models.Model):
+    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
+    definition = models.JSONField(help_text="A `scheme.Scheme`")
+
+
+class Report(models.Model):
+    """A team's newest is the one that counts. It hangs on a submission, and so follows it through a merge."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    received_at = models.DateTimeField()
+    filename = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    file = models.CharField(max_length=64, help_text="Storage key")
+
+
+class Mark(models.Model):
+    team = models.OneToOneField(Team, models.CASCADE, related_name="+")
+    # The file that was marked; none if the report was handed in elsewhere.
+    report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
+    share = models.FloatField("mark", validators=between(0, 1))
+    comment = models.CharField(max_length=2_000, blank=True)
+
+
+class Override(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    points = models.FloatField()
+    reason = models.CharField(max_length=500)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_override_each")]
+
+
+class Release(models.Model):
+    """What students see. It changes only when an instructor releases the grades again."""
+
+    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
+    released_at = models.DateTimeField()
+    out_of = models.FloatField()
+    rules = models.JSONField(help_text="The scheme in words")
+    # The competition's revision when the sweep last compared these grades with the present ones.
+    compared = models.UUIDField()
+    staff_told = models.BooleanField(default=False, help_text="That the release is out of date")
+
+
+class ReleasedGrade(models.Model):
+    release = models.ForeignKey(Release, models.CASCADE, related_name="grades")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    points = models.FloatField()
+    working = models.JSONField(help_text="A `grade.Grade`")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "user"], name="one_released_grade_each")]

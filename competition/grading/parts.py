@@ -1,0 +1,215 @@
+"""Applying one part of a scheme to the whole class."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from competition.core.refusals import NotReady
+from competition.grading import formulas
+from competition.grading.evidence import Counted, Evidence, Student
+from competition.grading.reports import Marking
+from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
+from competition.grading.wording import percent
+from competition.leaderboards.boards import Which, board
+from competition.leaderboards.ranks import ranks_for
+from scoring.reading.wording import count
+from scoring.rounding import SCORE_DIGITS
+
+RANKS_PENDING = "Podium is still working out which teams can be told apart. Look again in a moment."
+
+_DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
+
+
+class Outcome(NamedTuple):
+    share: float | None  # None if it can't be worked out
+    working: str
+
+
+_NO_SCORE = Outcome(0, "No submission counts for this part.")
+
+
+@dataclass
+class Assessment:
+    """`outcomes` is by team, or by user if the part is personal. Problems stop a release; notes don't."""
+
+    is_personal: bool = False
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    otherwise: Outcome = _NO_SCORE
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def outcome_of(self, student: Student) -> Outcome:
+        return self.outcomes.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
+
+
+def assess(part: Part, evidence: Evidence) -> Assessment:
+    match part:
+        case TierRule() | LineRule() | Bands():
+            return _ScoredPart(part, evidence).assess()
+        case TakingPart():
+            return _taking_part(part, evidence)
+        case _:
+            outcomes = {team: _marked(marking) for team, marking in evidence.markings.items()}
+            return Assessment(outcomes=outcomes, otherwise=Outcome(0, "No report was attached."))
+
+
+class _ScoredPart:
+    def __init__(self, part: TierRule | LineRule | Bands, evidence: Evidence) -> None:
+        self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
+        self.which = Which.PRIVATE if isinstance(part, Bands) else part.board
+        self.result = Assessment(is_personal=isinstance(part, Solo))
+        self.counted = (
+            evidence.solo_scores(self.which, part.until)
+            if isinstance(part, Solo)
+            else evidence.team_scores(self.which)
+        )
+        self.scores = {key: own.score for key, own in self.counted.items() if own.score is not None}
+
+    def assess(self) -> Assessment:
+        try:
+            outcomes = self._outcomes()
+        except NotReady as refusal:
+            self.result.problems.append(str(refusal))
+            outcomes = dict.fromkeys(self.scores, Outcome(None, str(refusal)))
+        self.result.outcomes = {key: self._told(own, outcomes.get(key)) for key, own in self.counted.items()}
+        return self.result
+
+    def _outcomes(self) -> dict[int, Outcome]:
+        match self.part:
+            case TierRule():
+                return self._tiers(self.part)
+            case LineRule():
+                return self._line(self.part)
+            case Bands():
+                return self._bands(self.part)
+
+    def _told(self, own: Counted, outcome: Outcome | None) -> Outcome:
+        if own.score is None or outcome is None:
+            return Outcome(None, f"Submission {own.submission_id} has no {self.which} score in this metric.")
+        if outcome.share is None:
+            return outcome
+        score = f"Submission {own.submission_id} scored {self._shown(own.score)} on the {self.which} rows."
+        return Outcome(outcome.share, f"{score} {outcome.working}")
+
+    def _shown(self, score: float) -> str:
+        return f"{score:.{_DIGITS[self.which]}g}"
+
+    def _baseline(self, name: BaselineName) -> tuple[float, str]:
+        """Its loss, and how to speak of it."""
+        baseline, score = self.evidence.baseline(name, self.which)
+        if not baseline.on_board:
+            self.result.notes.append(
+                f"“{name.title}” is hidden from the leaderboards. Students see its score only in their grade."
+            )
+        if self.scores and not formulas.passes(self._best_loss(), self.loss(score), matching_counts=False):
+            self.result.notes.append(f"Nobody beats “{name.title}” on the {self.which} rows.")
+        return self.loss(score), f"“{name.title}” ({self._shown(score)})"
+
+    def _best_loss(self) -> float:
+        return min(map(self.loss, self.scores.values()), default=0)
+
+    def _tiers(self, part: TierRule) -> dict[int, Outcome]:
+        losses, names = zip(*(self._baseline(tier.baseline) for tier in part.tiers), strict=True)
+        tiers = [(loss, tier.share) for loss, tier in zip(losses, part.tiers, strict=True)]
+        verb = "matches or beats" if part.matching_counts else "beats"
+
+        def outcome(index: int | None) -> Outcome:
+            share = part.floor if index is None else tiers[index][1]
+            missed = ", ".join(name for name, (_, more) in zip(names, tiers, strict=True) if more > share)
+            if index is None:
+                return Outcome(share, f"It {verb} none of {', '.join(names)}: {percent(share)}.")
+            return Outcome(
+                share, f"It {verb} {names[index]}{missed and f', but not {missed}'}: {percent(share)}."
+            )
+
+        by_tier = {index: outcome(index) for index in (None, *range(len(tiers)))}
+        return {
+            key: by_tier[formulas.highest_tier(self.loss(score), tiers, part.matching_counts)]
+            for key, score in self.scores.items()
+        }
+
+    def _line(self, part: LineRule) -> dict[int, Outcome]:
+        (baseline, name), best = self._baseline(part.baseline), self._best_loss()
+        best_score = self._shown(min(self.scores.values(), key=self.loss, default=0))
+        start, rise = percent(part.at_baseline), percent(1 - part.at_baseline)
+
+        def outcome(score: float) -> Outcome:
+            progress = formulas.progress_on_line(self.loss(score), baseline, best)
+            share = formulas.line_share(progress, part.at_baseline, part.floor)
+            if not progress:
+                relation = "is worse than" if progress is None else "matches"
+                return Outcome(share, f"That {relation} {name}: {percent(share)}.")
+            return Outcome(
+                share,
+                f"That is {progress:.4f} of the way from {name} to the best ({best_score}): "
+                f"{start} + {progress:.4f} × {rise} = {percent(share)}.",
+            )
+
+        return {key: outcome(score) for key, score in self.scores.items()}
+
+    def _bands(self, part: Bands) -> dict[int, Outcome]:
+        losses = {team: self.loss(score) for team, score in self.scores.items()}
+        limits = formulas.last_ranks((band.up_to for band in part.bands), part.in_percent, len(losses))
+        shares = [*(band.share for band in part.bands), part.floor]
+        can_lift = part.lift_near_ties and len(losses) > limits[0]
+        placed = formulas.placings(losses, limits, self._near_ties() if can_lift else lambda a, b: False)
+        self._note_leaps(placed)
+
+        def outcome(placing: formulas.Placing) -> Outcome:
+            is_floor = placing.band == len(limits)
+            band = "below the last band" if is_floor else f"in the band down to rank {limits[placing.band]}"
+            how = (
+                "but can't be told from the last team above its band, so it is"
+                if placing.lifted
+                else "which is"
+            )
+            share = shares[placing.band]
+            return Outcome(
+                share, f"It ranks {placing.rank} of {len(losses)}, {how} {band}: {percent(share)}."
+            )
+
+        return {team: outcome(placing) for team, placing in placed.items()}
+
+    def _near_ties(self) -> Callable[[int, int], bool]:
+        access = self.evidence.access
+        answer = ranks_for(access, board(access, Which.PRIVATE))
+        if answer.value is None:
+            raise NotReady(
+                f"Podium can't say which teams can be told apart, as the bands ask. {answer.problem}"
+                if answer.problem
+                else RANKS_PENDING
+            )
+        return answer.value.cannot_tell_apart
+
+    def _note_leaps(self, placed: Mapping[int, formulas.Placing]) -> None:
+        if any(lower.band < higher.band for higher, lower in pairwise(sorted(placed.values()))):
+            self.result.notes.append(
+                "A team was lifted a band past one that ranks no lower, as its score is less precise. "
+                "Look at the teams near the bands' edges."
+            )
+
+
+def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
+    counts = evidence.submissions_before([date.by for date in part.dates], part.own_only)
+    needed = [date.submissions for date in part.dates]
+    spelled = [evidence.access.course.spell(date.by) for date in part.dates]
+
+    def outcome(own: list[int]) -> Outcome:
+        met = formulas.dates_met(own, needed, part.since_previous)
+        missed = "; ".join(date for date, was_met in zip(spelled, met, strict=True) if not was_met)
+        working = f"Met {sum(met)} of {count(len(met), 'date')}.{missed and f' Missed: {missed}.'}"
+        return Outcome(sum(met) / len(met), working)
+
+    outcomes = {key: outcome(own) for key, own in counts.items()}
+    return Assessment(part.own_only, outcomes, otherwise=outcome([0] * len(needed)))
+
+
+def _marked(marking: Marking) -> Outcome:
+    if marking.mark is None:
+        return Outcome(None, "The report has not been marked.")
+    if marking.is_due:
+        return Outcome(None, "The report was replaced after it was marked. Mark it again.")
+    return Outcome(
+        marking.mark.share, f"Marked {percent(marking.mark.share)}. {marking.mark.comment}".strip()
+    )

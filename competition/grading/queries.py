@@ -1,0 +1,106 @@
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from competition.core.refusals import NotAllowed, NotFound, NotReady
+from competition.grading.evidence import Evidence, GradedTeam, Student
+from competition.grading.grade import Grade
+from competition.grading.gradebook import Gradebook, GradeRow, work_out
+from competition.grading.models import Release, ReleasedGrade, StoredScheme
+from competition.grading.reports import Marking
+from competition.grading.scheme import Scheme
+from competition.grading.wording import Rule, rules_of
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+
+
+class ReleasedPoints(NamedTuple):
+    user_id: int
+    points: float
+    out_of: float
+
+
+@dataclass(frozen=True)
+class OwnGrade:
+    """What a student may know. Before a release, it depends on no score."""
+
+    rules: list[Rule]
+    out_of: float
+    release: Release | None = None
+    grade: Grade | None = None
+
+
+class TeamToMark(NamedTuple):
+    team: GradedTeam
+    students: list[Student]
+    marking: Marking
+
+
+def scheme_of(competition: Competition) -> Scheme:
+    stored = StoredScheme.objects.filter(competition=competition).first()
+    return Scheme.model_validate(stored.definition) if stored else Scheme()
+
+
+def gradebook(access: Access) -> Gradebook:
+    return work_out(access, scheme_of(access.competition))
+
+
+def row_in(book: Gradebook, user_id: int) -> GradeRow:
+    for row in book.rows:
+        if row.student.user_id == user_id:
+            return row
+    raise NotFound("The course has no such student.")
+
+
+def teams_to_mark(access: Access) -> list[TeamToMark]:
+    """Every team with an enrolled member, by name. Nothing here depends on a score."""
+    evidence = Evidence(access)
+    teams = [
+        TeamToMark(evidence.teams[pk], students, evidence.markings.get(pk, Marking()))
+        for pk, students in evidence.students_by_team.items()
+    ]
+    return sorted(teams, key=lambda one: one.team.name.casefold())
+
+
+def release_of(competition: Competition) -> Release | None:
+    return Release.objects.filter(competition=competition).first()
+
+
+def released_grades(competition: Competition) -> list[ReleasedPoints]:
+    """As last released, for those who are still enrolled. Empty before a release."""
+    enrolled = competition.course.memberships.students().values("user")
+    grades = ReleasedGrade.objects.filter(release__competition=competition, user__in=enrolled).order_by(
+        "user"
+    )
+    return [ReleasedPoints._make(row) for row in grades.values_list("user", "points", "release__out_of")]
+
+
+def changed_since(release: Release | None, book: Gradebook) -> dict[int, float | None]:
+    """The released points of each student whose grade, or its working, is no longer what they see."""
+    if release is None:
+        return {}
+    seen = dict(release.grades.values_list("user", "working"))
+    return {
+        row.student.user_id: seen.get(row.student.user_id, {}).get("points")
+        for row in book.rows
+        if seen.get(row.student.user_id) != row.grade.to_json()
+    }
+
+
+def require_final(access: Access, book: Gradebook) -> None:
+    if not access.is_revealed:
+        raise NotAllowed("Grades are final only after the reveal.", "not_revealed")
+    if book.problems:
+        raise NotReady(" ".join(["Some grades can't be worked out yet.", *book.problems]), "incomplete")
+
+
+def own_grade(access: Access) -> OwnGrade:
+    if not access.is_student:
+        raise NotAllowed("Staff have no grade. The gradebook has everyone's.")
+    # One query for the grade and its release, so that both are of the same moment.
+    own = ReleasedGrade.objects.filter(release__competition=access.competition, user=access.user)
+    released = own.select_related("release").first()
+    if not (release := released.release if released else release_of(access.competition)):
+        scheme = scheme_of(access.competition)
+        return OwnGrade(rules_of(scheme, access.competition), scheme.out_of)
+    grade = Grade.from_json(released.working) if released else None
+    return OwnGrade([Rule._make(rule) for rule in release.rules], release.out_of, release, grade)

@@ -1,0 +1,66 @@
+"""Reading the reports that teams attach, and their marks."""
+
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import F, Max, QuerySet
+
+from competition.core.downloads import Download
+from competition.core.refusals import NotFound
+from competition.grading.models import Mark, Report
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+from competition.leaderboards.records import team_records
+from competition.submissions.models import Submission
+from competition.teams.models import Team
+from competition.teams.queries import own_team, team_for_staff
+from scoring.limits import MEGABYTE
+
+MOST_UPLOADS = 30
+
+
+class Marking(NamedTuple):
+    report: Report | None = None
+    mark: Mark | None = None
+
+    @property
+    def is_due(self) -> bool:
+        """There is a file, and no mark for that very file."""
+        return self.report is not None and (self.mark is None or self.mark.report_id != self.report.pk)
+
+
+def most_report_bytes() -> int:
+    limit: int = min(25 * MEGABYTE, settings.LIMITS.upload_bytes)
+    return limit
+
+
+def reports_of(team: Team) -> QuerySet[Report]:
+    return Report.objects.filter(submission__team=team)
+
+
+def report_of(team: Team | None) -> Report | None:
+    return reports_of(team).order_by("pk").last() if team else None
+
+
+def markings(access: Access) -> dict[int, Marking]:
+    """By team, for those with a report or a mark."""
+    access.require_staff()
+    every = Report.objects.filter(submission__competition=access.competition)
+    newest = every.values("submission__team").annotate(newest=Max("pk")).values("newest")
+    reports = {r.team_id: r for r in every.filter(pk__in=newest).annotate(team_id=F("submission__team"))}
+    marks = {mark.team_id: mark for mark in Mark.objects.filter(team__competition=access.competition)}
+    return {pk: Marking(reports.get(pk), marks.get(pk)) for pk in {*reports, *marks}}
+
+
+def final_picks(competition: Competition, team: Team | None) -> list[Submission]:
+    records = team_records(competition, [team.pk]) if team else []
+    ids = [entry.submission_id for own in records for entry in own.record.finals(competition.final_picks)]
+    return sorted(competition.submissions.filter(pk__in=ids), key=lambda final: ids.index(final.pk))
+
+
+def report_file(access: Access, team_id: int | None = None) -> Download:
+    """The viewer's own team's, or for staff any team's."""
+    team = own_team(access) if team_id is None else team_for_staff(access, team_id)
+    if not (report := report_of(team)):
+        raise NotFound("No report has been attached.")
+    return Download.of_stored(report.filename, report.file)

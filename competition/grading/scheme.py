@@ -1,0 +1,192 @@
+"""A grading scheme: parts, each worth some points. Every share is a number from 0 to 1."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from competition.leaderboards.boards import Which
+
+MOST_PARTS = 12
+MOST_STEPS = 20
+MOST_POINTS = 10_000
+LONGEST_TITLE = 60
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise PydanticCustomError("scheme", "{message}", {"message": message})
+
+
+def _storable(text: str) -> str:
+    _require("\0" not in text, "Null characters are not allowed")
+    return text
+
+
+def _plausible(moment: datetime) -> datetime:
+    _require(2000 <= moment.year < 3000, "A time must lie between the years 2000 and 3000")
+    return moment.astimezone(UTC)
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Time = Annotated[AwareDatetime, AfterValidator(_plausible)]
+
+
+class Piece(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, str_strip_whitespace=True)
+
+
+class BaselineName(Piece):
+    """The title finds the baseline again once it is fitted anew, or in a clone. Give either or both."""
+
+    title: Annotated[str, Field(max_length=500), AfterValidator(_storable)] = ""
+    submission: int | None = Field(default=None, ge=1, lt=2**63)
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        _require(bool(self.title or self.submission), "Give the baseline's title or its submission number")
+        return self
+
+
+class Weighted(Piece):
+    title: Annotated[str, Field(min_length=1, max_length=LONGEST_TITLE), AfterValidator(_storable)]
+    points: float = Field(ge=0.01, le=MOST_POINTS)
+
+
+class Tier(Piece):
+    baseline: BaselineName
+    share: Share
+
+
+class TierRule(Weighted):
+    board: Which = Which.PRIVATE
+    tiers: list[Tier] = Field(min_length=1, max_length=MOST_STEPS)
+    floor: Share = Field(0, description="For a score that passes no tier")
+    matching_counts: bool = Field(False, description="A score equal to the baseline's passes its tier")
+
+    @model_validator(mode="after")
+    def _floor_is_lowest(self) -> Self:
+        _require(self.floor <= min(tier.share for tier in self.tiers), "The floor is above a tier's share")
+        return self
+
+
+class LineRule(Weighted):
+    board: Which = Which.PRIVATE
+    baseline: BaselineName
+    at_baseline: Share = 0.5
+    floor: Share = Field(0, description="For a score worse than the baseline's")
+
+    @model_validator(mode="after")
+    def _floor_is_lowest(self) -> Self:
+        _require(self.floor <= self.at_baseline, "The floor is above the share at the baseline")
+        return self
+
+
+class Solo(Piece):
+    until: Time | None = Field(
+        default=None, description="The end of the solo period; by default the deadline"
+    )
+
+
+class Tiers(TierRule):
+    kind: Literal["tiers"] = "tiers"
+
+
+class Line(LineRule):
+    kind: Literal["line"] = "line"
+
+
+class SoloTiers(TierRule, Solo):
+    kind: Literal["solo_tiers"] = "solo_tiers"
+
+
+class SoloLine(LineRule, Solo):
+    kind: Literal["solo_line"] = "solo_line"
+
+
+class Band(Piece):
+    up_to: float = Field(gt=0, le=1_000_000, description="A rank, or with `in_percent` a percentage of teams")
+    share: Share
+
+
+class Bands(Weighted):
+    kind: Literal["bands"] = "bands"
+    bands: list[Band] = Field(min_length=1, max_length=MOST_STEPS)
+    in_percent: bool = False
+    floor: Share = Field(0.5, description="For a ranked team below the last band")
+    lift_near_ties: bool = True
+
+    @model_validator(mode="after")
+    def _descend(self) -> Self:
+        limits = [band.up_to for band in self.bands]
+        shares = [*(band.share for band in self.bands), self.floor]
+        _require(all(a < b for a, b in pairwise(limits)), "Each band must end below the one before it")
+        _require(all(a >= b for a, b in pairwise(shares)), "A lower band or the floor can't earn more")
+        if self.in_percent:
+            _require(limits[-1] <= 100, "A band can't reach past 100% of the teams")
+        else:
+            _require(all(limit == int(limit) for limit in limits), "A rank is a whole number")
+        return self
+
+
+class Milestone(Piece):
+    by: Time
+    submissions: int = Field(1, ge=1, le=100_000)
+
+
+class TakingPart(Weighted):
+    kind: Literal["taking_part"] = "taking_part"
+    dates: list[Milestone] = Field(min_length=1, max_length=MOST_STEPS)
+    own_only: bool = Field(False, description="Count a person's own submissions, not their team's")
+    since_previous: bool = Field(False, description="Count only submissions since the date before")
+
+    @model_validator(mode="after")
+    def _ascend(self) -> Self:
+        _require(all(a.by < b.by for a, b in pairwise(self.dates)), "Each date must follow the one before it")
+        return self
+
+
+class Marked(Weighted):
+    kind: Literal["report"] = "report"
+
+
+Part = Tiers | Line | Bands | SoloTiers | SoloLine | TakingPart | Marked
+
+
+class Scheme(Piece):
+    parts: list[Annotated[Part, Field(discriminator="kind")]] = Field(default=[], max_length=MOST_PARTS)
+
+    @model_validator(mode="after")
+    def _parts_differ(self) -> Self:
+        titles = {part.title.casefold() for part in self.parts}
+        _require(len(titles) == len(self.parts), "Give each part a title of its own")
+        _require(sum(isinstance(part, Marked) for part in self.parts) < 2, "A scheme has at most one report")
+        return self
+
+    @property
+    def out_of(self) -> float:
+        return round(sum(part.points for part in self.parts), 6)
+
+    @property
+    def wants_report(self) -> bool:
+        return any(isinstance(part, Marked) for part in self.parts)
+
+    def with_baselines(self, change: Callable[[BaselineName], BaselineName]) -> Self:
+        return self.model_validate(_replaced(self, BaselineName, change))
+
+    def with_times(self, change: Callable[[datetime], datetime]) -> Self:
+        return self.model_validate(_replaced(self, datetime, change))
+
+
+def _replaced(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    """Plain data, with every value of one kind changed, however deep it lies."""
+    if isinstance(value, kind):
+        return change(value)
+    if isinstance(value, Piece):
+        return {name: _replaced(inner, kind, change) for name, inner in value}
+    if isinstance(value, list):
+        return [_replaced(inner, kind, change) for inner in value]
+    return value

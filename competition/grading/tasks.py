@@ -1,0 +1,28 @@
+"""Telling staff when a correction, made on whatever page, leaves the released grades out of date."""
+
+from django.db.models import F
+
+from competition.core.sweep import on_every_sweep
+from competition.grading.models import Release
+from competition.grading.queries import changed_since, gradebook
+from competition.hosting.access import automatic_access
+from competition.hosting.locking import locked
+
+
+@on_every_sweep
+def notice_outdated_releases() -> None:
+    due = Release.objects.exclude(compared=F("competition__revision"))
+    for release in due.select_related("competition__course"):
+        competition, access = release.competition, automatic_access(release.competition)
+        revision, changed = competition.revision, changed_since(release, gradebook(access))
+        with locked(competition):
+            same = Release.objects.filter(pk=release.pk, compared=release.compared)
+            if (
+                same.update(compared=revision, staff_told=bool(changed))
+                and changed
+                and not release.staff_told
+            ):
+                access.log(
+                    "The released grades are out of date. "
+                    "Students see the old ones until an instructor releases them again."
+                )

@@ -1,0 +1,155 @@
+"""The scheme's editor: a list of parts that lives in the page until it is saved."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from django.http import QueryDict
+from pydantic import ValidationError
+
+from competition.core.refusals import Invalid
+from competition.grading import scheme
+from competition.grading.baselines import baselines_of
+from competition.grading.queries import scheme_of
+from competition.grading.scheme import BaselineName, Part, Scheme
+from competition.hosting.access import Access
+from competition.web.forms.scheme_parts import PART_FORMS, PartForm, Setting, baseline_value
+from scoring.baselines import BASELINES
+
+_SHARES = ("share", "floor", "at_baseline")
+
+
+class SchemeEditor:
+    """Has `errors`, as a form does."""
+
+    def __init__(self, access: Access, posted: QueryDict | None) -> None:
+        self.competition, self.zone = access.competition, access.course.zone
+        self.saved = scheme_of(self.competition)
+        self.offered = self._offered_baselines()
+        self.setting = self._setting()
+        self.parts: list[PartForm] = []
+        self.problems: list[str] = []
+        self.scheme: Scheme | None = None
+        if posted is None:
+            for part in self.saved.parts:
+                self._append(part)
+        else:
+            self._read(posted)
+        self._validate()
+
+    @property
+    def errors(self) -> bool:
+        return self.scheme is None
+
+    @property
+    def kinds(self) -> list[tuple[str, str]]:
+        if len(self.parts) >= scheme.MOST_PARTS:
+            return []
+        has_report = any(form.model is scheme.Marked for form in self.parts)
+        return [
+            (kind, form.label) for kind, form in PART_FORMS.items() if not (has_report and kind == "report")
+        ]
+
+    def _read(self, posted: QueryDict) -> None:
+        for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MOST_PARTS]:
+            prefix, _, kind = entry.partition(" ")
+            if kind not in PART_FORMS or not prefix.isalnum():
+                raise Invalid("The form names a kind of part that doesn't exist. Reload the page.")
+            if prefix != posted.get("remove"):
+                self.parts.append(PART_FORMS[kind](posted, prefix, self.setting))
+        if "add" in posted and (kind := posted.get("kind", "")) in dict(self.kinds):
+            self._append(self._starter(kind))
+
+    def _validate(self) -> None:
+        validity = [form.is_valid() for form in self.parts]
+        try:
+            if all(validity):
+                self.scheme = Scheme(parts=[form.part for form in self.parts if form.part])
+        except ValidationError as error:
+            self.problems = [f"{fault['msg']}." for fault in error.errors()]
+
+    def _append(self, part: Part) -> None:
+        taken = {form.prefix for form in self.parts}
+        prefix = next(f"p{number}" for number in count() if f"p{number}" not in taken)
+        typed = {f"{prefix}-{name}": self._typed(name, value) for name, value in _flattened(part)}
+        self.parts.append(PART_FORMS[part.kind](typed, prefix, self.setting))
+
+    def _typed(self, name: str, value: Any) -> str:
+        match value:
+            case None | False:
+                return ""
+            case BaselineName():
+                return baseline_value(self._as_offered(value))
+            case datetime():
+                return f"{value.astimezone(self.zone):%Y-%m-%dT%H:%M}"
+            case float():
+                return f"{value * 100 if name.startswith(_SHARES) else value:.15g}"
+            case _:
+                return str(value)
+
+    def _as_offered(self, name: BaselineName) -> BaselineName:
+        """The choice that stands for a saved name, whose baseline may have been fitted anew."""
+        namesakes = [offered for offered in self.offered if offered.title == name.title]
+        return namesakes[0] if len(namesakes) == 1 else name
+
+    def _offered_baselines(self) -> dict[BaselineName, str]:
+        valid = [baseline for baseline in baselines_of(self.competition) if not baseline.is_invalidated]
+        titles = [baseline.title for baseline in valid]
+        offered = {
+            BaselineName(title=one.title, submission=one.id): one.title
+            + (f" (no. {one.id})" if titles.count(one.title) > 1 else "")
+            + ("" if one.on_board else " (hidden)")
+            for one in valid
+        }
+        dataset, metric = self.competition.scoring.dataset, self.competition.scoring.metric
+        for model in BASELINES.values():
+            if not dataset.is_ready:
+                title = model.title if model.name != "linear" else ""
+            else:
+                title = model.title_for(dataset.task) if model.suits(dataset.task, metric) else ""
+            if title and title not in titles:
+                offered[BaselineName(title=title)] = f"{title} (not fitted yet)"
+        return offered
+
+    def _setting(self) -> Setting:
+        labels = {baseline_value(name): label for name, label in self.offered.items()}
+        times = {}
+        for part in self.saved.parts:
+            for name, value in _flattened(part):
+                if isinstance(value, BaselineName):
+                    labels.setdefault(self._typed(name, value), f"{value.title} (not available)")
+                elif isinstance(value, datetime):
+                    times[self._typed(name, value)] = value
+        return Setting(labels, self.zone, times)
+
+    def _starter(self, kind: str) -> Part:
+        """A part that works as it is, to be adjusted."""
+        form, baseline = PART_FORMS[kind], next(iter(self.offered))
+        tiers = {"tiers": [{"baseline": baseline, "share": 1}], "floor": 0.5}
+        line = {"baseline": baseline, "at_baseline": 0.6, "floor": 0.3}
+        bands = [{"up_to": 20, "share": 1}, {"up_to": 50, "share": 0.85}, {"up_to": 80, "share": 0.7}]
+        solo: dict[str, Any] = {"until": self.competition.merge_opens_at}
+        starters: dict[str, tuple[str, int, dict[str, Any]]] = {
+            "tiers": ("Baselines", 30, tiers),
+            "line": ("Score", 40, line),
+            "bands": ("Rank", 20, {"bands": bands, "in_percent": True}),
+            "solo_tiers": ("Solo baselines", 20, tiers | solo),
+            "solo_line": ("Solo score", 20, line | solo),
+            "taking_part": ("Taking part", 10, {"dates": [{"by": self.competition.deadline}]}),
+            "report": ("Report", 30, {}),
+        }
+        title, points, values = starters[kind]
+        taken = {str(other["title"].value()).casefold() for other in self.parts}
+        titles = (title if number == 1 else f"{title} {number}" for number in count(1))
+        title = next(title for title in titles if title.casefold() not in taken)
+        return form.model.model_validate({"title": title, "points": points, **values})
+
+
+def _flattened(part: Part) -> Iterator[tuple[str, Any]]:
+    """A part's values under the names of its form's fields."""
+    for name, value in part:
+        if isinstance(value, list):
+            yield from ((f"{column}_{row}", cell) for row, step in enumerate(value) for column, cell in step)
+        else:
+            yield name, value

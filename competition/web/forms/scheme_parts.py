@@ -1,0 +1,204 @@
+"""A form for each kind of part. Lists, such as tiers, are rows of fields with a spare row or two."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
+
+from django import forms
+from pydantic import ValidationError
+
+from competition.grading import scheme
+from competition.leaderboards.boards import Which
+from competition.web.forms.base import Form, LocalTimeField, PercentField
+
+_SPARE_ROWS = 2
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the fields need to know of the competition."""
+
+    baselines: Mapping[str, str]  # labels by `baseline_value`
+    zone: ZoneInfo
+    saved_times: Mapping[str, datetime]  # by how they are typed
+
+
+def baseline_value(name: scheme.BaselineName) -> str:
+    return f"{name.submission or ''}:{name.title}"
+
+
+class _BaselineField(forms.ChoiceField):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(label="Baseline", choices=[("", ""), *setting.baselines.items()])
+
+    def clean(self, value: Any) -> dict[str, str | None] | None:
+        number, _, title = super().clean(value).partition(":")
+        return {"submission": number or None, "title": title} if title else None
+
+
+class _TimeField(LocalTimeField):
+    def __init__(self, setting: Setting, **options: Any) -> None:
+        super().__init__(**options)
+        self.set_zone(setting.zone)
+        self.saved_times = setting.saved_times
+
+    def clean(self, value: Any) -> datetime | None:
+        """A time that was left alone stays as it is, to the second."""
+        return self.saved_times.get(value) or self.unambiguous(super().clean(value))
+
+
+def _share(label: str) -> PercentField:
+    return PercentField(label=f"{label} (%)", min_value=0, max_value=100)
+
+
+def _board() -> forms.ChoiceField:
+    return forms.ChoiceField(label="Scores", choices=[(Which.PRIVATE, "Private"), (Which.PUBLIC, "Public")])
+
+
+class PartForm(Form):
+    """Always bound, to what was typed or to a saved part, so that the preview and the form agree."""
+
+    model: ClassVar[type[scheme.Part]]
+    label: ClassVar[str]
+    list_name: ClassVar[str] = ""
+
+    title = forms.CharField(max_length=scheme.LONGEST_TITLE)
+    points = forms.FloatField(min_value=0.01, max_value=scheme.MOST_POINTS)
+
+    def __init__(self, data: Mapping[str, Any], prefix: str, setting: Setting) -> None:
+        super().__init__(data, prefix=prefix, use_required_attribute=False)
+        self.setting = setting
+        self.kind: str = self.model.model_fields["kind"].default
+        self.part: scheme.Part | None = None
+        self.fields |= self.own_fields()
+        if issubclass(self.model, scheme.Solo):
+            help_text = "Leave it empty to count solo submissions until the deadline."
+            self.fields["until"] = _TimeField(setting, label="Until", required=False, help_text=help_text)
+        self.singles = list(self.fields)
+        self.columns = list(self.row_fields())
+        self.filled = [row for row in range(scheme.MOST_STEPS) if self._is_filled(row)]
+        self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MOST_STEPS)
+        for row in range(self.row_count):
+            for column, field in self.row_fields().items():
+                field.required = row in self.filled
+                self.fields[f"{column}_{row}"] = field
+
+    def own_fields(self) -> dict[str, forms.Field]:
+        return {}
+
+    def row_fields(self) -> dict[str, forms.Field]:
+        return {}
+
+    def _is_filled(self, row: int) -> bool:
+        return any(self.data.get(self.add_prefix(f"{column}_{row}")) for column in self.columns)
+
+    def plain_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.singles if self[name].widget_type != "checkbox"]
+
+    def ticks(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.singles if self[name].widget_type == "checkbox"]
+
+    def rows(self) -> list[list[forms.BoundField]]:
+        rows = range(self.row_count if self.columns else 0)
+        return [[self[f"{column}_{row}"] for column in self.columns] for row in rows]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        values = {name: self.cleaned_data[name] for name in self.singles}
+        if self.list_name:
+            if not self.filled:
+                raise forms.ValidationError("Fill in at least one row.")
+            values[self.list_name] = [
+                {column: self.cleaned_data[f"{column}_{row}"] for column in self.columns}
+                for row in self.filled
+            ]
+        try:
+            self.part = self.model.model_validate(values)
+        except ValidationError as error:
+            raise forms.ValidationError([f"{fault['msg']}." for fault in error.errors()]) from None
+
+
+class TiersForm(PartForm):
+    model: ClassVar[type[scheme.Part]] = scheme.Tiers
+    label, list_name = "Tiers against baselines", "tiers"
+
+    def own_fields(self) -> dict[str, forms.Field]:
+        return {
+            "board": _board(),
+            "floor": _share("If it passes no tier"),
+            "matching_counts": forms.BooleanField(label="Matching a baseline is enough", required=False),
+        }
+
+    def row_fields(self) -> dict[str, forms.Field]:
+        return {"baseline": _BaselineField(self.setting), "share": _share("Earns")}
+
+
+class LineForm(PartForm):
+    model: ClassVar[type[scheme.Part]] = scheme.Line
+    label = "Line from baseline to best"
+
+    def own_fields(self) -> dict[str, forms.Field]:
+        return {
+            "board": _board(),
+            "baseline": _BaselineField(self.setting),
+            "at_baseline": _share("At the baseline"),
+            "floor": _share("Worse than the baseline"),
+        }
+
+
+class SoloTiersForm(TiersForm):
+    model, label = scheme.SoloTiers, "Solo period, in tiers"
+
+
+class SoloLineForm(LineForm):
+    model, label = scheme.SoloLine, "Solo period, on a line"
+
+
+class BandsForm(PartForm):
+    model, label, list_name = scheme.Bands, "Bands of private rank", "bands"
+
+    def own_fields(self) -> dict[str, forms.Field]:
+        lift = "A team that can't be told from the last team of the band above joins that band"
+        return {
+            "floor": _share("Below the last band"),
+            "in_percent": forms.BooleanField(
+                label="Bands end at a percentage of the teams, not a rank", required=False
+            ),
+            "lift_near_ties": forms.BooleanField(label=lift, required=False),
+        }
+
+    def row_fields(self) -> dict[str, forms.Field]:
+        return {"up_to": forms.FloatField(label="Down to"), "share": _share("Earns")}
+
+
+class TakingPartForm(PartForm):
+    model, label, list_name = scheme.TakingPart, "Taking part by set dates", "dates"
+
+    def own_fields(self) -> dict[str, forms.Field]:
+        return {
+            "own_only": forms.BooleanField(
+                label="Each person must submit, not just their team", required=False
+            ),
+            "since_previous": forms.BooleanField(
+                label="Count only submissions since the date before", required=False
+            ),
+        }
+
+    def row_fields(self) -> dict[str, forms.Field]:
+        return {
+            "by": _TimeField(self.setting, label="Before"),
+            "submissions": forms.IntegerField(label="Submissions", min_value=1),
+        }
+
+
+class MarkedForm(PartForm):
+    model, label = scheme.Marked, "Marked report or notebook"
+
+
+PART_FORMS: dict[str, type[PartForm]] = {
+    form.model.model_fields["kind"].default: form
+    for form in (TiersForm, LineForm, BandsForm, SoloLineForm, SoloTiersForm, TakingPartForm, MarkedForm)
+}

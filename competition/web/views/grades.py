@@ -1,0 +1,181 @@
+"""Staff's gradebook, its scheme and its release."""
+
+from typing import Any
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.charts.grade_charts import grade_distribution
+from competition.core.refusals import NotFound
+from competition.grading import actions, exports, queries
+from competition.grading.gradebook import Gradebook, GradeRow, work_out
+from competition.grading.wording import rules_of
+from competition.hosting.access import Access
+from competition.web.forms.grades import OverrideForm
+from competition.web.forms.scheme import SchemeEditor
+from competition.web.guards import competition_page
+from competition.web.pages import confirm, done, page_of, render_competition, search_text
+from scoring.reading.wording import count
+
+
+def _shows_results(request: HttpRequest, access: Access) -> bool:
+    """Before the reveal staff must ask, as their screen may be on a projector."""
+    return access.is_revealed or "results" in request.GET or "results" in request.POST
+
+
+def _summary(book: Gradebook) -> dict[str, Any]:
+    chart = grade_distribution(book.points, book.scheme.out_of) if book.points and book.scheme.parts else None
+    return {"book": book, "chart": chart}
+
+
+def _cells(row: GradeRow) -> list[str]:
+    """Written here, as a template takes too long over a large class at every keystroke."""
+    points = [*(part.points for part in row.grade.parts), row.grade.points]
+    return [row.student.name, *("?" if own is None else f"{own:.2f}" for own in points)]
+
+
+def _matches(search: str, row: GradeRow) -> bool:
+    student = row.student
+    texts = (
+        student.name,
+        student.email,
+        student.student_id,
+        student.section,
+        student.team and student.team.name,
+    )
+    return any(search.casefold() in text.casefold() for text in texts if text)
+
+
+@competition_page
+def gradebook(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    scheme, release = queries.scheme_of(access.competition), queries.release_of(access.competition)
+    context = {"scheme": scheme, "rules": rules_of(scheme, access.competition), "release": release}
+    if (scheme.parts or release) and _shows_results(request, access):
+        book, search = work_out(access, scheme), search_text(request)
+        changed = queries.changed_since(release, book)
+        rows = [row for row in book.rows if not search or _matches(search, row)]
+        if request.GET.get("sort") == "points":
+            rows.sort(key=lambda row: (row.grade.points is not None, -(row.grade.points or 0)))
+        elif "changed" in request.GET:
+            rows = [row for row in rows if row.student.user_id in changed]
+        context |= _summary(book) | {"page": page_of(request, rows), "search": search, "changed": changed}
+    return render_competition(request, access, "grades/gradebook.html", **context)
+
+
+@competition_page
+def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_instructor()
+    editor = SchemeEditor(access, request.POST if request.method == "POST" else None)
+    is_saving = "save" in request.POST
+    if editor.scheme and is_saving:
+        actions.save_scheme(access, editor.scheme)
+        return done(request, "The scheme is saved.", "grades", access.competition.slug)
+    context: dict[str, Any] = {
+        "editor": editor,
+        "form": editor if is_saving else None,
+        "shows_results": _shows_results(request, access),
+        "release": queries.release_of(access.competition),
+    }
+    if editor.scheme and editor.scheme.parts:
+        context["rules"] = rules_of(editor.scheme, access.competition)
+        if context["shows_results"]:
+            book = work_out(access, editor.scheme)
+            context |= _summary(book) | {"table": map(_cells, book.rows)}
+    return render_competition(request, access, "grades/scheme.html", **context)
+
+
+@competition_page
+def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
+    book = queries.gradebook(access)
+    row = queries.row_in(book, user_id)
+    overridden = {"points": row.grade.points, "reason": row.grade.override_reason}
+    form = OverrideForm.of(request, initial=overridden if row.grade.override_reason else None)
+    if request.method == "POST":
+        access.require_instructor()
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.override_grade(access, user_id, **form.cleaned_data)
+            return done(
+                request, f"The grade of {row.student.name} is set.", "grades", access.competition.slug
+            )
+    return render_competition(
+        request,
+        access,
+        "grades/student.html",
+        row=row,
+        grade=row.grade,
+        form=form,
+        shows_results=_shows_results(request, access),
+        changed=queries.changed_since(queries.release_of(access.competition), book),
+    )
+
+
+@require_POST
+@competition_page
+def remove_override(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
+    actions.remove_override(access, user_id)
+    return done(request, "The override is removed.", "grades", access.competition.slug)
+
+
+@competition_page
+def release(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_instructor()
+    slug = access.competition.slug
+    if request.method == "POST":
+        actions.release_grades(access)
+        return done(request, "Students can see their grades now.", "grades", slug)
+    book = queries.gradebook(access)
+    queries.require_final(access, book)
+    return confirm(
+        request,
+        f"Release {count(len(book.rows), 'grade')}?",
+        "Each student will see their own grade and how it was worked out, with any comment on their report "
+        "and the reason for any override.",
+        "Later changes reach students only when you release the grades again.",
+        button="Release",
+        back=reverse("grades", args=[slug]),
+    )
+
+
+@competition_page
+def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_instructor()
+    slug = access.competition.slug
+    if request.method == "POST":
+        actions.withdraw_grades(access)
+        return done(request, "Students no longer see their grades.", "grades", slug)
+    return confirm(
+        request,
+        "Withdraw the grades?",
+        "Students will see only the scheme until you release the grades again. Marks and overrides are kept.",
+        button="Withdraw",
+        back=reverse("grades", args=[slug]),
+    )
+
+
+@competition_page
+def export(request: HttpRequest, access: Access, layout: str) -> FileResponse:
+    if layout not in tuple(exports.Layout):
+        raise NotFound("Grades can be exported as full, canvas or moodle.")
+    return exports.grades_csv(access, exports.Layout(layout)).response()
+
+
+@competition_page
+def download_finals(request: HttpRequest, access: Access) -> FileResponse:
+    return exports.finals_archive(access).response()
+
+
+_BOOK = "c/<slug:slug>/manage/grades"
+
+urlpatterns = [
+    path(_BOOK, gradebook, name="grades"),
+    path(f"{_BOOK}/scheme", edit_scheme, name="grading-scheme"),
+    path(f"{_BOOK}/students/<int:user_id>", student_grade, name="student-grade"),
+    path(f"{_BOOK}/students/<int:user_id>/remove-override", remove_override, name="remove-override"),
+    path(f"{_BOOK}/release", release, name="release-grades"),
+    path(f"{_BOOK}/withdraw", withdraw, name="withdraw-grades"),
+    path(f"{_BOOK}/<slug:layout>.csv", export, name="export-grades"),
+    path(f"{_BOOK}/finals.zip", download_finals, name="download-finals"),
+]
