@@ -141,7 +141,7 @@ def save_scheme(request: Request, slug: str, body: Scheme) -> Scheme:
 def preview_scheme(request: Request, slug: str, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
     access = competition_access(request.auth, slug)
-    return _shown(access, work_out(access, actions.with_titles(access, body)))
+    return _shown(access, work_out(access, actions.with_named_baselines(access, body)))
 
 
 @router.get(f"{_ONE}/grades/baselines", response=answers(200, BaselineChoices))

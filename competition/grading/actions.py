@@ -26,7 +26,7 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
     access.require_instructor()
     competition = access.competition
     with locked(competition):
-        scheme = with_titles(access, scheme)
+        scheme = with_named_baselines(access, scheme)
         if scheme == scheme_of(competition):
             return scheme
         StoredScheme.objects.update_or_create(
@@ -39,17 +39,19 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
     return scheme
 
 
-def with_titles(access: Access, scheme: Scheme) -> Scheme:
-    """Gives each numbered baseline its title, and forgets the number of one that has been replaced."""
+def with_named_baselines(access: Access, scheme: Scheme) -> Scheme:
+    """Names each baseline by title and, where it exists, by number: a later namesake then changes nothing."""
     access.require_staff()
-    titles = {baseline.id: baseline.title for baseline in baselines_of(access.competition)}
+    baselines = baselines_of(access.competition)
+    titles = {baseline.id: baseline.title for baseline in baselines}
 
     def titled(name: BaselineName) -> BaselineName:
         if name.submission in titles:
             return BaselineName(title=titles[name.submission], submission=name.submission)
         if not name.title:
             raise Invalid(f"The competition has no baseline with the number {name.submission}.", "baseline")
-        return BaselineName(title=name.title)
+        ids = [one.id for one in baselines if one.title == name.title and not one.is_invalidated]
+        return BaselineName(title=name.title, submission=ids[0] if len(ids) == 1 else None)
 
     return scheme.with_baselines(titled)
 
@@ -213,7 +215,7 @@ def withdraw_grades(access: Access) -> None:
 
 
 def _student(access: Access, user_id: int) -> Membership:
-    if not (found := access.course.memberships.students().filter(user_id=user_id).first()):
+    if not (found := access.course.memberships.students().filter(user__pk=user_id).first()):
         raise NotFound("The course has no such student.")
     return found
 

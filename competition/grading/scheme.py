@@ -31,7 +31,8 @@ def _plausible(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
+# Rounded, so that a share comes back from a form's percentage as it was.
+Share = Annotated[float, Field(ge=0, le=1), AfterValidator(lambda share: round(share, 12))]
 Time = Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 

@@ -8,7 +8,13 @@ def named(title):
 
 
 def line(baseline="OLS", **fields):
-    return {"kind": "line", "title": "Score", "points": 100, "baseline": named(baseline), "floor": 0.2} | fields
+    return {
+        "kind": "line",
+        "title": "Score",
+        "points": 100,
+        "baseline": named(baseline),
+        "floor": 0.2,
+    } | fields
 
 
 def tiers(shares, **fields):

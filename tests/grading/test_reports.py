@@ -1,0 +1,94 @@
+import io
+import zipfile
+from dataclasses import replace
+
+import pytest
+
+from competition.grading.reports import MOST_UPLOADS
+from competition.hosting.locking import locked
+from competition.teams.queries import team_of
+from competition.workflows.merging import merge
+from tests.grading import schemes as s
+from tests.support import data
+from tests.support.cast import as_file, body_of, error_codes
+
+
+@pytest.fixture
+def pick(cast, contest):
+    s.save(contest, s.report())
+    return contest.submit_off_by(cast.ann, 5, 5)
+
+
+def test_a_report_is_attached_replaced_and_marked(cast, contest, pick):
+    first = s.succeeded(s.attach(contest, cast.ann, b"one")).json()
+    assert first["submission_id"] == pick["id"]
+    assert s.points(contest) == {"Ann": None, "Bob": 0, "Cy": 0}
+    s.mark(contest, "Ann", 0.7)
+    assert s.points(contest)["Ann"] == 70
+    s.attach(contest, cast.ann, b"<script>alert(1)</script>", "notebook.html")
+    assert (
+        "replaced after it was marked. Mark it again. This concerns “Ann”" in s.book(contest)["problems"][0]
+    )
+    assert error_codes(s.mark(contest, "Ann", 0.7, report_id=first["id"])) == ["replaced"]
+    contest.reveal()
+    assert error_codes(s.release(contest)) == ["incomplete"]
+    assert error_codes(cast.teacher.get(f"{contest.path}/grades.csv", layout="moodle")) == ["incomplete"]
+    s.mark(contest, "Ann", 0.9, comment="Clear.")
+    s.release(contest)
+    assert s.own(contest, cast.ann)["grade"]["parts"][0]["working"] == "Marked 90%. Clear."
+    file = cast.ann.web.get(f"{contest.page}/grade/report")
+    assert body_of(file) == b"<script>alert(1)</script>"
+    assert (file["Content-Type"], file["Content-Disposition"][:10]) == (
+        "application/octet-stream",
+        "attachment",
+    )
+    assert cast.bob.get(f"{contest.path}/grade/report").status_code == 404
+
+
+def test_what_is_refused(cast, contest, pick, settings):
+    others = contest.submit(cast.bob)
+    contest.submit_off_by(cast.ann, 4, 4)
+    worst = contest.submit_off_by(cast.ann, 9, 9)
+    for submission in (others["id"], worst["id"], 10**30):
+        assert error_codes(s.attach(contest, cast.ann, submission=submission)) == ["submission"]
+    assert error_codes(s.attach(contest, cast.ann, b"")) == ["file"]
+    assert s.attach(contest, cast.cy).status_code == 409
+    assert s.attach(contest, cast.ann, b"x" * 25_000_001).status_code == 413
+    for share in (-0.1, 1.1, float("nan")):
+        assert s.mark(contest, "Ann", share).status_code == 422
+    assert s.mark(contest, "Ann", 1, comment="\0").status_code == 422
+    settings.LIMITS = replace(settings.LIMITS, upload_bytes=3)
+    assert s.attach(contest, cast.ann, b"four").status_code == 413
+    contest.close()
+    assert error_codes(s.attach(contest, cast.ann, b"x")) == ["closed"]
+    late = {"file": as_file(b"x"), "submission": pick["id"]}
+    assert "only while you can still submit" in cast.ann.web.post(f"{contest.page}/grade", late).text
+    assert s.own(contest, cast.ann)["report"] is None
+
+
+def test_replacing_has_a_limit(cast, contest, pick):
+    statuses = [s.attach(contest, cast.ann).status_code for _ in range(MOST_UPLOADS + 1)]
+    assert statuses == [201] * MOST_UPLOADS + [429]
+
+
+def test_a_report_survives_a_merge(cast, contest, pick):
+    contest.submit(cast.bob)
+    s.attach(contest, cast.ann, b"Ann's")
+    access = contest.access(cast.teacher)
+    with locked(access.competition):
+        merge(access, *(team_of(access.competition, one.user) for one in (cast.bob, cast.ann)))
+    assert body_of(cast.bob.get(f"{contest.path}/grade/report")) == b"Ann's"
+
+
+def test_the_archive_has_final_picks_and_the_last_report(cast, contest, pick):
+    contest.submit_off_by(cast.ann, 9, 9)
+    best = contest.submit_off_by(cast.ann, 4, 4)
+    s.attach(contest, cast.ann, b"old")
+    s.attach(contest, cast.ann, b"new", "My Report.v2.Rmd")
+    archive = zipfile.ZipFile(io.BytesIO(body_of(cast.assistant.get(f"{contest.path}/grades/finals.zip"))))
+    index = data.from_csv(archive.read("files.csv"))
+    assert list(index.submission) == [pick["id"], best["id"], best["id"]]
+    assert sorted(archive.namelist()) == sorted(["files.csv", *index.path])
+    assert index.path[2].endswith("my-report.v2.rmd")
+    files = [data.to_csv(data.off_by(contest.solution, error, error)) for error in (5, 4)]
+    assert [archive.read(path) for path in index.path] == [*files, b"new"]
