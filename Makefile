@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test faults lint pins
+.PHONY: demo test faults bench lint pins
 
 demo: $(VENV)/.installed
 	$(BIN)/podium serve --demo $(ARGS)
@@ -13,6 +13,9 @@ test: $(VENV)/.installed-dev
 
 faults: $(VENV)/.installed-dev
 	PODIUM_RUSH=1000 $(BIN)/python -m pytest tests/services/test_faults.py --capture=no --quiet $(ARGS)
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

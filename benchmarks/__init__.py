@@ -1,0 +1,1 @@
+"""Podium's speed beside two yardsticks measured in the same run: `make bench`."""
