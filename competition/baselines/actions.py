@@ -59,6 +59,19 @@ def fit_baselines(
     return titles
 
 
+def refit_stale(access: Access) -> list[str]:
+    """Those fitted before a correction of the metric, each with the budget that it had."""
+    access.require_staff()
+    competition, titles = access.competition, []
+    with locked(competition):
+        fits, choices = fits_of(competition), choices_of(competition)
+        for baseline in suitable(competition) if fits else []:
+            fit = fits.get(baseline.name)
+            if fit and fit.submission_id and not fit.is_current:
+                titles += fit_baselines(access, [fit.name], seconds=choices[fit.name].seconds)
+    return titles
+
+
 def fit_chosen(access: Access) -> None:
     """For publishing: the defaults and earlier choices that have no fit yet. It only queues jobs."""
     access.require_staff()

@@ -36,6 +36,7 @@ def competition_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         ("Data", "data", member),
         ("Submit", "submit", member),
         ("Leaderboard", "leaderboard", True),
+        ("Baselines", "baselines", member),
         ("Debrief", "debrief", member and access.is_revealed),
         ("Team", "team", access.is_student),
         ("Discussion", "discussion", member),

@@ -1,0 +1,99 @@
+"""The bias–variance lab: adding one to a course, and trying a method in it. Nothing here is graded."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.downloads import Download
+from competition.core.refusals import QuotaUsed, validate
+from competition.core.storage import store
+from competition.core.uploads import Upload
+from competition.courses.access import CourseAccess
+from competition.courses.models import Membership
+from competition.hosting.plan import secret_seed
+from competition.simulations.lab_queries import attempts_in, lab_in, labs_in, world_of
+from competition.simulations.models import Attempt, Lab
+from scoring.limits import MEGABYTE, Limits
+from scoring.simulation import LAB_ROWS, decompose, make_lab, read_lab_predictions
+
+# An answer written with every digit takes a quarter of a megabyte.
+ANSWER_LIMITS = Limits(upload_bytes=2 * MEGABYTE, unpacked_bytes=4 * MEGABYTE, rows=5_000, columns=100)
+ATTEMPTS_AN_HOUR = 30
+# Older ones make way, so that neither the page nor the database grows without end.
+ATTEMPTS_KEPT = 50
+
+
+def add_lab(
+    access: CourseAccess, title: str, generator: str, rows: int = int(LAB_ROWS.default), noise: float = 1.0
+) -> Lab:
+    access.require_instructor()
+    seed = secret_seed()
+    world = make_lab(generator, rows, noise, seed)
+    lab = Lab(
+        course=access.course, title=title, generator_name=generator, rows=rows, noise=noise, seed=str(seed)
+    )
+    validate(lab)
+    with Download.of_archive("lab.zip", world.files().items()).file as archive:
+        lab.archive = store(archive.read())
+    with transaction.atomic():
+        lab.save()
+        access.log(f"Added the lab “{lab.title}”.")
+    return lab
+
+
+@transaction.atomic
+def delete_lab(access: CourseAccess, lab_id: int) -> None:
+    access.require_instructor()
+    lab = lab_in(access, lab_id)
+    lab.delete()
+    access.log(f"Deleted the lab “{lab.title}”, with its attempts.")
+
+
+def copy_labs(source_access: CourseAccess, target_access: CourseAccess) -> None:
+    """Each copy has a new truth, and no attempts."""
+    source_access.require_instructor()
+    for lab in labs_in(source_access):
+        add_lab(target_access, lab.title, lab.generator_name, lab.rows, lab.noise)
+
+
+def try_method(access: CourseAccess, lab_id: int, upload: Upload, method: str = "") -> Attempt:
+    lab = lab_in(access, lab_id)
+    _require_turn(access, lab)
+    world = world_of(lab)
+    found = decompose(world, read_lab_predictions(upload.content, world, ANSWER_LIMITS))
+    attempt = Attempt(
+        lab=lab,
+        author=access.user,
+        method=method.strip() or upload.filename[:100],
+        received_at=upload.received_at,
+        squared_bias=found.squared_bias,
+        variance=found.variance,
+        noise=found.noise,
+        notes=list(found.notes),
+        curves=asdict(found.chart),
+    )
+    validate(attempt)
+    with transaction.atomic():
+        # Locks the sender's row, so that uploads sent at once are counted one by one.
+        Membership.objects.select_for_update().filter(course=access.course, user=access.user).first()
+        _require_turn(access, lab_in(access, lab_id))
+        attempt.save()
+        own = attempts_in(access, lab)
+        own.filter(pk__in=list(own.reverse().values_list("pk", flat=True)[ATTEMPTS_KEPT:])).delete()
+    return attempt
+
+
+def _require_turn(access: CourseAccess, lab: Lab) -> None:
+    hour = timedelta(hours=1)
+    recent = list(
+        attempts_in(access, lab)
+        .filter(received_at__gt=timezone.now() - hour)
+        .values_list("received_at", flat=True)
+    )
+    if len(recent) >= ATTEMPTS_AN_HOUR:
+        again = access.course.spell(min(recent) + hour + timedelta(minutes=1))
+        raise QuotaUsed(
+            f"A lab takes {ATTEMPTS_AN_HOUR} attempts an hour from each person. Try again on {again}."
+        )
