@@ -1,14 +1,15 @@
 """Fitting a baseline. It reads what students get, and hands in a file as they would."""
 
+import secrets
+
 from django.conf import settings
 from django.utils import timezone
 
 from competition.baselines.models import Choice, Fit, problem_of
 from competition.core.celery import wake_after_commit
-from competition.core.leases import start_again
 from competition.core.models import Job
 from competition.core.storage import read_stored, store
-from competition.hosting.locking import locked
+from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Scoring
 from competition.hosting.stored import form_of
 from competition.submissions.models import ModelFamily, Purpose, Submission
@@ -39,49 +40,52 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     fitted = fit_baseline(
         fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds
     )
-    fields = _submission_fields(fit.name, fitted, scoring)
+    submission, problem = _as_submission(fit.name, fitted, scoring), problem_of(scoring)
     with locked(competition):
-        if fit := fits.first():
+        if not (fit := fits.first()):
+            return
+        if problem_of(competition.scoring) == problem:
+            _hand_in(fit, submission)
             fits.update(
                 job=None,
-                dataset=dataset,
-                submission=_hand_in(fit, job, fields),
-                problem=problem_of(scoring),
+                submission=submission,
+                problem=problem,
                 training_score=fitted.training_score,
                 cv_score=fitted.cv_score,
                 tuning=fitted.tuning,
             )
-            wake_after_commit(Submission)
+            mark_changed(competition)
+            return
+    # A correction came into force meanwhile, and these predictions answer the old question.
+    fit_and_submit(job, seconds)
 
 
-def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str, object]:
+def _as_submission(name: str, fitted: Fitted, scoring: Scoring) -> Submission:
     dataset = scoring.dataset
     file = predictions_csv(dataset.task, form_of(dataset).ids, fitted.predictions, scoring.needs)
-    return {
-        "dataset": dataset,
-        "received_at": timezone.now(),
-        "filename": f"{name}.csv",
-        "size": len(file),
-        "original": store(file),
-        "predictions": store_values(fitted.predictions),
-        "read_as": scoring.needs,
-        "description": BASELINES[name].title_for(dataset.task),
-        "model_family": _FAMILIES.get(name) or ModelFamily(name),
-        "parameters": fitted.parameters,
-    }
-
-
-def _hand_in(fit: Fit, job: Job, fields: dict[str, object]) -> int:
-    """A second fit keeps the first one's number, so that links and grading rules that name it still hold."""
-    if fit.submission_id:
-        earlier = Submission.objects.filter(pk=fit.submission_id)
-        earlier.update(**fields)
-        start_again(earlier)
-        return fit.submission_id
-    return Submission.objects.create(
-        competition_id=fit.competition_id,
+    return Submission(
+        competition_id=dataset.competition_id,
+        dataset=dataset,
         purpose=Purpose.BASELINE,
-        idempotency_key=f"baseline-{job.pk}",
-        on_board=Choice.objects.get(competition=fit.competition_id, name=fit.name).shown,
-        **fields,
-    ).pk
+        received_at=timezone.now(),
+        idempotency_key=secrets.token_hex(32),
+        filename=f"{name}.csv",
+        size=len(file),
+        original=store(file),
+        predictions=store_values(fitted.predictions),
+        read_as=scoring.needs,
+        description=BASELINES[name].title_for(dataset.task),
+        model_family=_FAMILIES.get(name) or ModelFamily(name),
+        parameters=fitted.parameters,
+    )
+
+
+def _hand_in(fit: Fit, submission: Submission) -> None:
+    """It takes the place of an earlier fit's submission, on the board or off it."""
+    if fit.submission:
+        submission.on_board = fit.submission.on_board
+        fit.submission.delete()
+    else:
+        submission.on_board = Choice.objects.get(competition=fit.competition_id, name=fit.name).shown
+    submission.save()
+    wake_after_commit(Submission)

@@ -1,16 +1,21 @@
 """Building the demo course through the same actions that the site uses."""
 
 import io
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import pandas as pd
 from django.utils import timezone
 
 from competition.accounts.actions import create_user
 from competition.accounts.models import User
+from competition.baselines.actions import fit_baselines
+from competition.core.job_runner import run_handler
 from competition.core.leases import work_off
+from competition.core.models import Job
 from competition.core.paths import FIXTURES
 from competition.core.uploads import Upload
 from competition.courses.access import CourseAccess, course_access
@@ -20,8 +25,13 @@ from competition.hosting.actions import close_now
 from competition.hosting.drafts import create_competition
 from competition.hosting.plan import Plan, secret_seed, store_sources
 from competition.hosting.queries import data_file
-from competition.ops.demo.cast import STUDENTS, Model
+from competition.ops.demo.cast import STUDENTS
+from competition.ops.demo.coursework import Coursework, lab_answer
 from competition.ops.demo.sign_ins import INSTRUCTOR, STUDENT
+from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.lab_queries import lab_files
+from competition.simulations.labs import add_lab, try_method
+from competition.simulations.origins import Generated
 from competition.submissions.intake import Details, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
@@ -29,7 +39,6 @@ from competition.teams.actions import rename_own_team
 from competition.workflows.publishing import publish
 from competition.workflows.reveal import reveal
 from scoring.preparing import Recipe
-from scoring.task import Kind
 
 
 @dataclass(frozen=True)
@@ -77,12 +86,12 @@ def build_demo(passwords: dict[str, str]) -> None:
     for student in students:
         join_course(student, course.join_code)
     rand = pd.read_csv(FIXTURES / "randhie.csv")
+    staff = course_access(instructor, course.slug)
     for exercise in EXERCISES:
-        access = _published(course_access(instructor, course.slug), exercise, rand)
-        _compete(access, students)
-        if exercise.is_over:
-            close_now(access)
-            reveal(access)
+        access = _published(staff, exercise, rand)
+        _compete(access, students, exercise.is_over)
+    _compete(_simulated(staff), students, is_over=True)
+    _open_lab(staff, students)
 
 
 def _published(course: CourseAccess, exercise: Exercise, rand: pd.DataFrame) -> Access:
@@ -95,34 +104,57 @@ def _published(course: CourseAccess, exercise: Exercise, rand: pd.DataFrame) -> 
         Plan(sources, Recipe(seed=secret_seed(), target=exercise.target), exercise.metric),
         title=exercise.title,
         description="\n".join(texts),
-        deadline=(timezone.now().astimezone(course.course.zone) + timedelta(days=90)).replace(
-            hour=17, minute=0, second=0, microsecond=0
-        ),
-        daily_limit=10,
+        **_limits(course),
     )
     publish(access)
     return access
 
 
-def _compete(staff: Access, students: list[User]) -> None:
+def _simulated(course: CourseAccess) -> Access:
+    origin = Generated("wages", rows=3000)
+    access = create_simulated(
+        course, origin, blank_plan(), title="Wages with a known truth", **_limits(course)
+    )
+    publish(access)
+    fit_baselines(access, ["lasso", "additive", "tree"])
+    return access
+
+
+def _limits(course: CourseAccess) -> dict[str, Any]:
+    day = timezone.now().astimezone(course.course.zone) + timedelta(days=90)
+    return {"deadline": day.replace(hour=17, minute=0, second=0, microsecond=0), "daily_limit": 10}
+
+
+def _compete(staff: Access, students: list[User], is_over: bool) -> None:
+    train, test = (_download(staff, name) for name in ("train.csv", "test.csv"))
+    coursework = Coursework(staff.competition.scoring.dataset.task, train, test)
     for student, (_, team_name, models) in zip(students, STUDENTS, strict=True):
         access = competition_access(student, staff.competition.slug)
         rename_own_team(access, team_name)
-        train, test = (_download(access, name) for name in ("train.csv", "test.csv"))
         for model in models:
-            upload = _as_upload("predictions.csv", _predictions(access, model, train, test))
-            submit(access, upload, Details(model.description, model.family))
+            predictions, parameters = coursework.fit(model)
+            # Only a debrief shows it, and both finished competitions rank by squared error.
+            cv_score = coursework.cross_validated_squared_error(model) if is_over else None
+            details = Details(model.description, model.family, parameters, cv_score)
+            submit(access, _as_upload("predictions.csv", predictions), details)
     # No worker runs yet, and a reveal needs its scores.
+    work_off(Job, run_handler)
     work_off(Submission, judge_claimed)
+    if is_over:
+        close_now(staff)
+        reveal(staff)
 
 
-def _predictions(access: Access, model: Model, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    task = access.competition.scoring.dataset.task
-    classify = task.kind is Kind.BINARY
-    features, y = test.columns.drop(task.id_column), train[task.target_column]
-    fitted = model.build(classify).fit(train[features], y.astype(str) == task.positive if classify else y)
-    values = fitted.predict_proba(test[features])[:, 1] if classify else fitted.predict(test[features])
-    return test[[task.id_column]].assign(**{task.target_column: values})
+def _open_lab(staff: CourseAccess, students: list[User]) -> None:
+    lab = add_lab(staff, "Which polynomial degree?", "curve", rows=60)
+    with lab_files(staff, lab.pk).file as file, zipfile.ZipFile(io.BytesIO(file.read())) as archive:
+        tables = {name: pd.read_csv(archive.open(name)) for name in archive.namelist()}
+    for student, degrees in zip(students, [(1, 9, 6), (2, 5), (3,)], strict=False):
+        access = course_access(student, staff.course.slug)
+        for degree in degrees:
+            try_method(
+                access, lab.pk, _as_upload("answer.csv", lab_answer(tables, degree)), f"Degree {degree}"
+            )
 
 
 def _download(access: Access, name: str) -> pd.DataFrame:
