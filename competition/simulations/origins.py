@@ -8,13 +8,16 @@ import pyarrow.compute as pc
 from django.conf import settings
 
 from competition.core.refusals import Invalid
+from competition.hosting.drafts import SMALL_DATA
 from competition.hosting.plan import Source
 from competition.hosting.preparation import read_sources
+from scoring.faults import Refusal
+from scoring.limits import TOO_LARGE
 from scoring.matching import infer_task
 from scoring.matching.targets import column_named
 from scoring.metrics import get_metric
 from scoring.reading import Table, peek_table
-from scoring.simulation import REDRAW_MODELS, Simulated, generate, get_generator, redraw
+from scoring.simulation import REDRAW_MODELS, Simulated, check_redraw, generate, get_generator, redraw
 from scoring.task import Task
 
 # As many as take about a second to draw and prepare.
@@ -60,11 +63,20 @@ class Redrawn:
         return f"a model ({REDRAW_MODELS[self.model]}) of “{self.target}” in {self.source['filename']}"
 
     def check(self) -> None:
+        """In full for a small table. Of a large one only the column names: its job finds the rest."""
         if self.model not in REDRAW_MODELS:
             raise Invalid(f"Choose one of the models {', '.join(REDRAW_MODELS)}.", "model")
-        table = read_sources({"data": self.source}, settings.LIMITS, peek_table)["data"]
+        sources = {"data": self.source}
+        first_rows = read_sources(sources, settings.LIMITS, peek_table)["data"]
         for name in (self.target, *self.drop):
-            column_named(table, name)
+            column_named(first_rows, name)
+        try:
+            table = read_sources(sources, SMALL_DATA)["data"]
+        except Refusal as refusal:
+            if all(fault.code != TOO_LARGE for fault in refusal.faults):
+                raise
+        else:
+            check_redraw(table, self.target, self._task(table), self.model, drop=self.drop)
 
     def draw(self, seed: int) -> Simulated:
         table = read_sources({"data": self.source}, settings.LIMITS)["data"]

@@ -12,7 +12,7 @@ from scoring.simulation.catalogue import (
 from scoring.simulation.decomposition import Decomposition, LabChart, decompose
 from scoring.simulation.lab import LAB_ROWS, TRAINING_SETS, Lab, make_lab
 from scoring.simulation.lab_answers import read_lab_predictions
-from scoring.simulation.redrawing import REDRAW_MODELS, redraw
+from scoring.simulation.redrawing import REDRAW_MODELS, check_redraw, redraw
 
 __all__ = [
     "GENERATORS",
@@ -26,6 +26,7 @@ __all__ = [
     "LabChart",
     "Setting",
     "Simulated",
+    "check_redraw",
     "decompose",
     "generate",
     "get_generator",

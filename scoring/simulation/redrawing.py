@@ -48,15 +48,9 @@ def redraw(
     from scoring.simulation.true_model import fit_truth
 
     target = column_named(table, target)
-    left_out = {target, *(column_named(table, name) for name in drop)}
-    names = [name for name in table.names if name not in left_out and not is_identifier(table, name)]
-    y = encode_target(table, target, task)
     draws = Draws(seed, "redraw")
     fitting_seed = int(draws.between("fitting", 0, 2**32))
-    rows = shuffled(y, bool(task.classes), fitting_seed)[:_MOST_FITTED]
-    design = Design.learn(table, names)
-    _check(model, task, design, y[rows])
-    _check_for_copies(table, design, y, rows)
+    names, design, y, rows = _checked(table, target, task, model, drop, fitting_seed)
     fitted, formula = fit_truth(model, design, y, rows, task, fitting_seed)
     outcomes = _events(fitted, task, draws) if task.classes else _numbers(fitted, y, draws)
     truth_column = TRUTH_COLUMN
@@ -72,6 +66,25 @@ def redraw(
         formula=f"{formula}\n{outcomes.text}",
         positive=task.positive,
     )
+
+
+def check_redraw(table: Table, target: str, task: Task, model: str, *, drop: Sequence[str] = ()) -> None:
+    """Refuses what `redraw` would, and fits nothing."""
+    _checked(table, column_named(table, target), task, model, drop, seed=0)
+
+
+def _checked(
+    table: Table, target: str, task: Task, model: str, drop: Sequence[str], seed: int
+) -> tuple[list[str], Design, Floats, Ints]:
+    """The columns that are kept, their design, the outcomes, and the rows to fit to."""
+    left_out = {target, *(column_named(table, name) for name in drop)}
+    names = [name for name in table.names if name not in left_out and not is_identifier(table, name)]
+    y = encode_target(table, target, task)
+    rows = shuffled(y, bool(task.classes), seed)[:_MOST_FITTED]
+    design = Design.learn(table, names)
+    _check(model, task, design, y[rows])
+    _check_for_copies(table, design, y, rows)
+    return names, design, y, rows
 
 
 def _check(model: str, task: Task, design: Design, y: Floats) -> None:

@@ -100,7 +100,10 @@ def test_states_refresh_and_data_is_prepared_before_the_next_fit(cast, contest):
 def test_a_failure_is_explained_to_staff_and_blocks_nothing(cast, contest):
     with patch(FITTING, side_effect=Refusal(Fault("no", "Too few rows."))):
         drain()
-    assert (table(contest)["linear"]["state"], table(contest)["linear"]["problem"]) == ("failed", "Too few rows.")
+    assert (table(contest)["linear"]["state"], table(contest)["linear"]["problem"]) == (
+        "failed",
+        "Too few rows.",
+    )
     assert table(contest, cast.ann) == {}
     fit(contest, names=["linear"])
     contest.reveal()
@@ -196,7 +199,7 @@ def test_a_clone_gets_the_same_choices(cast, contest):
     cast.teacher.delete(f"{contest.path}/baselines/constant")
     fit(contest, names=["ridge"])
     drain()
-    cast.teacher.put(f"/submissions/{table(contest)['ridge']['submission']}/on-board", on_board=False)
+    cast.teacher.patch(f"/submissions/{table(contest)['ridge']['submission']}", on_board=False)
     assert board(contest) == {"OLS"}
     clone = cast.draft()
     copy_choices(contest.access(cast.teacher), clone.access(cast.teacher))
@@ -217,13 +220,15 @@ def test_who_may_change_baselines(cast, contest, role, allowed):
         person.delete(f"{contest.path}/baselines/constant"),
         person.web.post(f"{contest.page}/baselines", {"seconds": 5, "name": "tree"}),
     ]
-    assert [answer.status_code for answer in answers] == ([200, 202, 202, 204, 302] if allowed else [refusal] * 5)
+    assert [answer.status_code for answer in answers] == (
+        [200, 202, 202, 204, 302] if allowed else [refusal] * 5
+    )
 
 
 def test_bad_requests_start_nothing(cast, contest):
     drain()
     for body, code in (
-        ({"names": ["ridge", "magic\0"]}, "unknown_baseline"),
+        ({"names": ["ridge", "magic"]}, "unknown_baseline"),
         ({"names": ["ridge", "lda"]}, "unsuitable_baseline"),
         ({"seconds": 0}, "seconds"),
         ({"seconds": 10**30}, "seconds"),

@@ -49,7 +49,11 @@ def test_the_formula_is_the_truth_and_waits_for_the_reveal(cast):
     assert str(SEED) not in "".join(contest.log())
 
     contest.reveal()
-    assert cast.ann.get(f"{contest.path}/true-model").json() == {"formula": formula, "origin": None, "seed": None}
+    assert cast.ann.get(f"{contest.path}/true-model").json() == {
+        "formula": formula,
+        "origin": None,
+        "seed": None,
+    }
     assert "true-model" in cast.ann.web.get(f"{contest.page}/baselines").text
     page = cast.ann.web.get(f"{contest.page}/baselines/true-model").text
     assert polynomial in page
@@ -85,7 +89,9 @@ def test_redrawing_in_the_browser_hands_out_none_of_the_original_outcomes(cast):
     features = ["education", "experience", "region"]
     dummies = pd.get_dummies(original[features])
     original["fitted"] = LinearRegression().fit(dummies, original.wage).predict(dummies)
-    rows = contest.file("test.csv").merge(contest.solution).merge(original, on=features, suffixes=("", "_old"))
+    rows = (
+        contest.file("test.csv").merge(contest.solution).merge(original, on=features, suffixes=("", "_old"))
+    )
     assert np.allclose(rows.Truth, rows.fitted)
     assert abs(np.corrcoef(rows.wage - rows.fitted, rows.wage_old - rows.fitted)[0, 1]) < 0.4
     train = data.from_csv(body_of(cast.ann.get(f"{contest.path}/files/train.csv")))

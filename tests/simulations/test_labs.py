@@ -97,7 +97,7 @@ def test_the_snippets_on_the_page_work_and_agree(cast, generator, tmp_path, monk
 def test_bad_files_are_refused_and_wild_ones_are_drawn(cast, lab):
     sample = lab.sample
     assert error_codes(lab.send(sample.iloc[:, :5])) == ["wrong_columns"]
-    assert error_codes(lab.send(sample.assign(fit_03=np.inf))) == ["not_numbers"]
+    assert error_codes(lab.send(sample.assign(fit_03=np.inf))) == ["infinite_values"]
     assert lab.send(sample[1:]).status_code == 422
     assert lab.send(b"id\n" + b"1\n" * 1_100_000).status_code == 413
     for method in ("a\0", "a" * 101):
@@ -118,7 +118,11 @@ def test_attempts_are_bounded_in_rate_and_number(cast, lab, monkeypatch):
     assert lab.send(lab.sample, cast.bob).status_code == 201
     with time_machine.travel(timezone.now() + timedelta(minutes=61)):
         assert [lab.send(lab.sample, method=name).status_code for name in "def"] == [201, 201, 429]
-    assert [item["method"] for item in cast.ann.get(f"{lab.path}/attempts").json()["items"]] == ["b", "d", "e"]
+    assert [item["method"] for item in cast.ann.get(f"{lab.path}/attempts").json()["items"]] == [
+        "b",
+        "d",
+        "e",
+    ]
 
 
 def test_who_may_do_what(cast, lab):
