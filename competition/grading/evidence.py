@@ -9,7 +9,6 @@ from django.db.models import Count, F, Q
 
 from competition.core.models import Status
 from competition.core.refusals import NotReady
-from competition.courses.models import Membership
 from competition.grading.baselines import Baseline, baselines_of, find_baseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
@@ -37,12 +36,6 @@ class Student(NamedTuple):
     section: str
     lms_fields: dict[str, str]
     team: GradedTeam | None
-
-    @classmethod
-    def of(cls, place: Membership, team: GradedTeam | None) -> "Student":
-        return cls(
-            place.user_id, str(place), place.email, place.student_id, place.section, place.lms_fields, team
-        )
 
     @property
     def team_id(self) -> int:
@@ -82,8 +75,27 @@ class Evidence:
     def students(self) -> list[Student]:
         """Everyone who is enrolled, by name."""
         team_ids = dict(TeamMember.objects.filter(competition=self.competition).values_list("user", "team"))
-        enrolled = self.access.course.memberships.students().select_related("user")
-        students = [Student.of(place, self.teams.get(team_ids.get(place.user_id, 0))) for place in enrolled]
+        students = []
+        for (
+            pk,
+            *names,
+            student_id,
+            section,
+            lms_fields,
+        ) in self.access.course.memberships.students().values_list(
+            "user",
+            "listed_name",
+            "user__name",
+            "listed_email",
+            "user__email",
+            "student_id",
+            "section",
+            "lms_fields",
+        ):
+            # As `Membership.name` and `email`: what staff listed comes first.
+            name, email = next(filter(None, names), ""), names[2] or names[3]
+            team = self.teams.get(team_ids.get(pk, 0))
+            students.append(Student(pk, name, email, student_id, section, lms_fields, team))
         return sorted(students, key=lambda student: (student.name.casefold(), student.email))
 
     @cached_property

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, QuerySet
 
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
@@ -43,11 +43,10 @@ def report_of(team: Team | None) -> Report | None:
 
 
 def markings(access: Access) -> dict[int, Marking]:
-    """By team, for those with a report or a mark."""
+    """By team, for those with a report or a mark. A later report takes the place of an earlier one."""
     access.require_staff()
-    every = Report.objects.filter(submission__competition=access.competition)
-    newest = every.values("submission__team").annotate(newest=Max("pk")).values("newest")
-    reports = {r.team_id: r for r in every.filter(pk__in=newest).annotate(team_id=F("submission__team"))}
+    every = Report.objects.filter(submission__competition=access.competition).order_by("pk")
+    reports = {report.team_id: report for report in every.annotate(team_id=F("submission__team"))}
     marks = {mark.team_id: mark for mark in Mark.objects.filter(team__competition=access.competition)}
     return {pk: Marking(reports.get(pk), marks.get(pk)) for pk in {*reports, *marks}}
 

@@ -17,7 +17,9 @@ class ReportForm(Form):
         self.fields["submission"] = forms.TypedChoiceField(
             label="The final pick that it describes",
             coerce=int,
-            choices=[(final.pk, final.description or final.filename) for final in finals],
+            choices=[
+                (final.pk, f"No. {final.pk}: {final.description or final.filename}") for final in finals
+            ],
             error_messages={"invalid_choice": "Your team's final picks have changed. Choose again."},
         )
 

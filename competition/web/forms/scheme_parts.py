@@ -145,7 +145,7 @@ class LineForm(PartForm):
             "board": _board(),
             "baseline": _BaselineField(self.setting),
             "at_baseline": _share("At the baseline"),
-            "floor": _share("Worse than the baseline"),
+            "floor": _share("If it is worse"),
         }
 
 
@@ -171,7 +171,7 @@ class BandsForm(PartForm):
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
-        return {"up_to": forms.FloatField(label="Down to"), "share": _share("Earns")}
+        return {"up_to": forms.FloatField(label="Down to (rank, or % of teams)"), "share": _share("Earns")}
 
 
 class TakingPartForm(PartForm):

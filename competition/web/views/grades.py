@@ -31,7 +31,7 @@ def _summary(book: Gradebook) -> dict[str, Any]:
 
 def _cells(row: GradeRow) -> list[str]:
     """Written here, as a template takes too long over a large class at every keystroke."""
-    points = [*(part.points for part in row.grade.parts), row.grade.points]
+    points = [row.grade.points, *(part.points for part in row.grade.parts)]
     return [row.student.name, *("?" if own is None else f"{own:.2f}" for own in points)]
 
 
