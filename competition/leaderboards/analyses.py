@@ -129,7 +129,8 @@ def queue(access: Access, questions: Sequence[Question[Any]], urgency: Urgency) 
 
 def work_off_analyses(job: Job, scoring_id: int) -> None:
     give_way_at = time.monotonic() + _TURN
-    own = _waiting(scoring_id).filter(job=job)
+    # Nobody waits on a scoring version that a correction has replaced.
+    own = _waiting(scoring_id).filter(job=job, scoring__dataset__competition__current_scoring=scoring_id)
     while analysis := own.select_related("scoring__dataset").first():
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)

@@ -9,7 +9,6 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from competition.core.models import Job
 from competition.leaderboards import reports
 from competition.leaderboards.models import Analysis
-from competition.submissions.models import PublicResult
 from tests.support import data
 from tests.support.cast import drain, error_codes
 
@@ -131,10 +130,13 @@ def test_every_kind_of_prediction_gets_its_pages_and_a_reason(cast, fields, pred
     assert len(cast.ann.get(f"{contest.path}/debrief").json()["teams"]) == 2
 
 
-def test_a_held_submission_says_why_it_has_no_diagram(cast, binary_contest):
-    sent = binary_contest.submit(cast.ann)
-    PublicResult.objects.filter(submission=sent["id"]).update(held=True, reliability=[])
-    assert "Ladder" in report_of(cast.ann, sent).json()["public"]["no_diagram"]
+def test_a_held_submission_says_why_it_has_no_diagram(cast):
+    contest = cast.contest(**CLAIMS, metric="auc", ladder=True)
+    sent = [contest.submit(cast.ann, data.noisy(contest.solution, error)) for error in (0.5, 3)]
+    climbed, held = (report_of(cast.ann, each).json()["public"] for each in sent)
+    assert (bool(climbed["reliability"]), climbed["no_diagram"]) == (True, "")
+    assert (held["reliability"], held["side"], held["score"]) == ([], {}, climbed["score"])
+    assert "Ladder" in held["no_diagram"]
 
 
 def test_the_paired_test_is_students_t(cast, contest):
