@@ -45,7 +45,9 @@ def compare(
     columns = (covariance.scores, covariance.standard_errors, *covariance.intervals)
     one, other = map(Estimate, *(column.tolist() for column in columns))
     gap = metric.sort_key(other.value) - metric.sort_key(one.value)
-    error = 0.0 if np.array_equal(first[part.rows], second[part.rows]) else float(covariance.gap_errors[0, 1])
+    # They move as one where the metric can't tell them apart, as AUC can't a file from its square.
+    are_twins = np.array_equal(first[part.rows], second[part.rows]) or (gap == 0 and covariance.move_as_one)
+    error = 0.0 if are_twins else float(covariance.gap_errors[0, 1])
     if error:
         p_value = 2 * float(stdtr(covariance.freedom, -abs(gap) / error))
     else:

@@ -40,6 +40,7 @@ class Covariance:
     bias: Floats  # by how much resampling raises each score
     method: Method
     units: int  # independent rows, or blocks
+    bounds: tuple[float, float]  # of the metric
 
     @property
     def freedom(self) -> int:
@@ -58,6 +59,10 @@ class Covariance:
         return errors
 
     @property
+    def move_as_one(self) -> bool:
+        return bool(np.allclose(self.matrix, self.matrix[0, 0], rtol=_RESOLUTION**2, atol=0))
+
+    @property
     def margin(self) -> float:
         """How many standard errors a 95% interval reaches to each side."""
         from scipy.special import stdtrit
@@ -72,7 +77,8 @@ class Covariance:
         reaches further, by twice the bias, on the side where the true score is likely to lie.
         """
         reach, corrected = self.margin * self.standard_errors, self.scores - 2 * self.bias
-        return np.minimum(self.scores, corrected) - reach, np.maximum(self.scores, corrected) + reach
+        low, high = np.minimum(self.scores, corrected) - reach, np.maximum(self.scores, corrected) + reach
+        return low.clip(*self.bounds), high.clip(*self.bounds)
 
 
 def score_covariance(
@@ -96,7 +102,7 @@ def score_covariance(
         sample = Sample(part, predictions[index], task, quantile)
         scores[index] = defined_score(metric, sample)
         deviations[index], bias[index] = estimator.deviations(sample, scores[index])
-    return Covariance(scores, deviations @ deviations.T, bias, _method(metric), units)
+    return Covariance(scores, deviations @ deviations.T, bias, _method(metric), units, metric.bounds)
 
 
 def standard_error(metric: Metric, sample: Sample) -> float:

@@ -20,7 +20,7 @@ def model_families(families: Sequence[Family], metric: Metric) -> Chart:
         for turn, score in enumerate(family.scores)
     ]
     x = without_strays(score_title(metric, "Private"), [score for score, _ in points])
-    plot = Plot.of_rows(x, [family.name for family in families], row=36 if families else 80)
+    plot = Plot.of_rows(x, [family.name for family in families], row=36 if families else 80, room=215)
     if not families:
         plot.note("No team named its model")
     else:

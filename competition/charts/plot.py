@@ -34,9 +34,9 @@ class Plot:
         self._grid_across = self._grid_up = grid
 
     @classmethod
-    def of_rows(cls, x: Axis, names: Sequence[str], row: float = _ROW) -> "Plot":
+    def of_rows(cls, x: Axis, names: Sequence[str], row: float = _ROW, room: float = _NAME_ROOM) -> "Plot":
         """One named row under another. The i-th is at y = i."""
-        ticks = tuple(Tick(index, markup.shorten(name, _NAME_ROOM)) for index, name in enumerate(names))
+        ticks = tuple(Tick(index, markup.shorten(name, room)) for index, name in enumerate(names))
         count = max(len(names), 1)
         plot = cls(x, Axis("", count - 0.4, -0.6, ticks), height=(count + 0.2) * row)
         plot._grid_across = False

@@ -43,9 +43,11 @@ def class_error_parts(teams: Sequence[str], truths: Sequence[TruthReport]) -> Ch
     plot.dots(reducible, 2, "Reducible error")
     plot.dots(scored, 1, "With luck, as scored")
     sentence = (
-        "Each score is noise, which is the same for all, plus reducible error plus luck. The squares show "
-        "how close each team came to the truth; the circles add the luck that it had on these rows."
+        "Each team's squared error is noise, which is the same for all, plus reducible error plus luck. The "
+        "squares show how close it came to the truth; the circles add the luck that it had on these rows."
     )
+    if len(truths) > _TEAMS_DRAWN:
+        sentence += f" The chart shows the top {_TEAMS_DRAWN}."
     rows = [
         (team, truth.mse, truth.reducible, truth.noise, truth.luck, truth.distance)
         for team, truth in zip(teams, truths, strict=True)

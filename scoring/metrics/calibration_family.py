@@ -1,7 +1,7 @@
 """Metrics of whether predictions can be taken at face value."""
 
 from scoring import calibration, recalibration
-from scoring.metrics.metric import Direction, Metric
+from scoring.metrics.metric import FROM_ZERO, Direction, Metric
 from scoring.task import Kind, Needs
 
 _MEAN = {Kind.BINARY: Needs.PROBABILITY, Kind.REGRESSION: Needs.NUMBER}
@@ -15,6 +15,7 @@ METRICS = (
         name="ece",
         title="Calibration error",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_MEAN,
         formula="Σ (share of rows) × |mean p − mean y|, over 10 quantile bins of p",
         meaning="In ten groups from your lowest predictions to your highest, the average gap between what "
@@ -26,6 +27,7 @@ METRICS = (
         name="ici",
         title="ICI",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_MEAN,
         formula="mean |g(p) − p|, with g a local linear regression of y on p (tricube, span ⅔)",
         meaning="The average gap between your predictions and a smooth curve of what happened.",
@@ -36,6 +38,7 @@ METRICS = (
         name="mcb",
         title="Miscalibration",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_MEAN,
         formula="mean (p − y)² − mean (c − y)², with c the isotonic regression of y on p",
         meaning="The squared error that you would save by correcting your predictions while keeping their "
@@ -47,6 +50,7 @@ METRICS = (
         name="dsc",
         title="Discrimination",
         direction=Direction.HIGHER,
+        bounds=FROM_ZERO,
         needs=_MEAN,
         formula="mean (ȳ − y)² − mean (c − y)², with c the isotonic regression of y on p",
         meaning="How much squared error the order of your predictions saves over a constant.",

@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.metrics.label_checks import some_positive, two_classes
-from scoring.metrics.metric import Direction, Metric, small_sample_factor
+from scoring.metrics.metric import ZERO_TO_ONE, Direction, Metric, small_sample_factor
 from scoring.sample import Sample
 from scoring.task import Kind, Needs
 
@@ -76,6 +76,7 @@ METRICS = (
         name="accuracy",
         title="Accuracy",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula="rows with the right class / all rows",
         meaning="The share of rows that you classed correctly. Where one class is rare, always naming the "
@@ -86,6 +87,7 @@ METRICS = (
         name="balanced_accuracy",
         title="Balanced accuracy",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula="mean over the classes that occur of TP / (TP + FN)",
         meaning="The share of each class that you found, averaged so that a rare class counts as much as a "
@@ -98,6 +100,7 @@ METRICS = (
         name="f1",
         title="F1",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs={Kind.BINARY: Needs.LABEL},
         formula="2TP / (2TP + FP + FN), for the positive class",
         meaning="High only if you find most positive rows and most rows that you call positive really are.",
@@ -109,6 +112,7 @@ METRICS = (
         name="macro_f1",
         title="Macro F1",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula="mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)",
         meaning="F1 for each class in turn, averaged so that a rare class counts as much as a common one.",

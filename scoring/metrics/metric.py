@@ -16,6 +16,9 @@ from scoring.task import Kind, Needs, Task
 
 PerRow = Callable[[Sample], Floats]
 
+FROM_ZERO = (0, math.inf)
+ZERO_TO_ONE = (0, 1)
+
 
 class Direction(StrEnum):
     LOWER = "lower"
@@ -39,6 +42,7 @@ class Metric:
     meaning: str
     warning: str = ""
     takes_quantile: bool = False
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # no interval reaches past them
     row_loss: PerRow | None = field(default=None, repr=False)
     compute: Callable[[Sample], float] | None = field(default=None, repr=False)
     influence: PerRow | None = field(default=None, repr=False)

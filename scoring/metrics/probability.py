@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.metrics.label_checks import some_positive, two_classes
-from scoring.metrics.metric import Direction, Metric, small_sample_factor
+from scoring.metrics.metric import FROM_ZERO, ZERO_TO_ONE, Direction, Metric, small_sample_factor
 from scoring.metrics.regression import squared_error
 from scoring.sample import Sample
 from scoring.task import Kind, Needs
@@ -96,6 +96,7 @@ METRICS = (
         name="auc",
         title="AUC",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs=_SCORE,
         formula="P(p of a positive row > p of a negative row), with ties counting half",
         meaning="How often a positive row gets a higher prediction than a negative one: 0.5 is guessing "
@@ -108,6 +109,7 @@ METRICS = (
         name="average_precision",
         title="Average precision",
         direction=Direction.HIGHER,
+        bounds=ZERO_TO_ONE,
         needs=_SCORE,
         formula="Σ (rise in recall) × precision, over the distinct predictions from the top",
         meaning="Going down your list from the top, the share of positives so far, averaged over the "
@@ -120,6 +122,7 @@ METRICS = (
         name="log_loss",
         title="Log loss",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_PROBABILITY,
         formula="−mean ln(probability given to the true class), clipped at 10⁻¹⁵",
         meaning="How surprised your model was by what happened. Being sure and wrong costs a great deal, "
@@ -130,6 +133,7 @@ METRICS = (
         name="brier",
         title="Brier",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_PROBABILITY,
         formula="mean (p − y)², with y 0 or 1; summed over the classes if there are more than two",
         meaning="The mean squared error of your probabilities. It rewards both telling rows apart and "

@@ -7,7 +7,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.calibration import uncertainty
 from scoring.metrics.label_checks import not_negative, varies
-from scoring.metrics.metric import Direction, Metric, PerRow, influence_on_mean
+from scoring.metrics.metric import FROM_ZERO, Direction, Metric, PerRow, influence_on_mean
 from scoring.sample import DEFAULT_QUANTILE, Sample
 from scoring.task import Kind, Needs
 
@@ -66,6 +66,7 @@ METRICS = (
         name="mse",
         title="MSE",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula="mean (p − y)²",
         meaning="The average squared miss. Large misses count heavily, and the best prediction is the mean.",
@@ -75,6 +76,7 @@ METRICS = (
         name="rmse",
         title="RMSE",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula="√mean (p − y)²",
         meaning="The square root of the average squared miss: a typical miss, in the target's own units.",
@@ -86,6 +88,7 @@ METRICS = (
         name="mae",
         title="MAE",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula="mean |p − y|",
         meaning="The average size of a miss. Outliers count little, and the best prediction is the median.",
@@ -95,6 +98,7 @@ METRICS = (
         name="rmsle",
         title="RMSLE",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.NON_NEGATIVE},
         formula="√mean (ln(1 + p) − ln(1 + y))²",
         meaning="A typical miss on the log scale, so that being 10% out costs about the same at any size.",
@@ -107,6 +111,7 @@ METRICS = (
         name="r2",
         title="R²",
         direction=Direction.HIGHER,
+        bounds=(-np.inf, 1),
         needs=_NUMBER,
         formula="1 − Σ(p − y)² / Σ(y − ȳ)²",
         meaning="The share of the target's variance that you explain: 1 is perfect, 0 is no better than "
@@ -120,6 +125,7 @@ METRICS = (
         name="poisson_deviance",
         title="Poisson deviance",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.POSITIVE},
         formula="mean 2(y ln(y / p) − y + p)",
         meaning="The loss that Poisson regression minimises, for counts: a miss of one costs more where "
@@ -131,6 +137,7 @@ METRICS = (
         name="pinball",
         title="Pinball loss",
         direction=Direction.LOWER,
+        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula="mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ",
         meaning="Misses above and below cost different amounts, so that the best prediction is the chosen "

@@ -8,6 +8,7 @@ from competition.leaderboards.models import Analysis
 from competition.leaderboards.ranks import honest_ranks
 from competition.submissions.models import Submission
 from competition.submissions.predictions import values_for
+from competition.workflows.corrections import start_correction
 from scoring.metrics import get_metric
 from tests.support import data
 from tests.support.cast import body_of, drain
@@ -92,6 +93,20 @@ def test_a_change_after_the_reveal_never_shows_stale_marks(cast, contest, race):
     drain()
     assert [row["plausible_ranks"] for row in teams_of(contest.rows("private"))] == [[1, 1], [2, 2]]
     assert Analysis.objects.filter(function__endswith="compute_ranking").count() == 1
+
+
+def test_a_correction_after_the_reveal_recomputes_ranks_and_reports(cast, contest, race):
+    contest.reveal()
+    drain()
+    assert teams_of(contest.rows("private"))[2]["interval"][0] > 25
+    start_correction(contest.access(cast.teacher), {"metric_name": "mae"}, automatic=True)
+    drain()
+    assert {row["interval"] for row in contest.rows("private")} == {None}
+    drain()
+    low, high = teams_of(contest.rows("private"))[2]["interval"]
+    assert 5 < low < 5.5 < high < 6
+    figures = cast.cy.get(f"/submissions/{race[2].pk}/report").json()["private"]["figures"]
+    assert next(iter(figures)) == "mae"
 
 
 def test_a_change_to_no_input_keeps_the_ranks(cast, contest, race):

@@ -96,6 +96,20 @@ def test_tiny_boards_and_classes(teams, rows):
     assert ranking.ties().sum() == teams**2
 
 
+def test_no_interval_reaches_past_what_the_metric_can_score():
+    y = np.array([0.0, 0, 0, 1, 1, 1])
+    one_bad_row = y + np.array([1.5, 0, 0, 0, 0, 0])
+    assert rank_sets(board(y), REGRESSION, get_metric("rmse"), [one_bad_row]).teams[0].low == 0
+    assert rank_sets(board(y), REGRESSION, get_metric("r2"), [one_bad_row]).teams[0].high == 1
+    assert rank_sets(board(y), BINARY, get_metric("auc"), [one_bad_row]).teams[0].high == 1
+
+
+def test_a_file_and_its_square_have_no_gap_in_auc():
+    y, truth = world(Kind.BINARY, 300)
+    found = compare(board(y), BINARY, get_metric("auc"), truth, truth**2)
+    assert (found.lead, found.p_value) == ((0, 0, 0, 0), 1)
+
+
 def test_one_row_tells_no_teams_apart():
     files = [np.array([value]) for value in (1.0, 2.0, 3.0)]
     assert rank_sets(board([0]), REGRESSION, MSE, files).ties().all()
