@@ -5,7 +5,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q
+from django.db.models import CharField, Count, F, Q, Value
+from django.db.models.functions import Coalesce, NullIf
 
 from competition.core.models import Status
 from competition.core.refusals import NotReady
@@ -57,6 +58,15 @@ class Unscored(NamedTuple):
     status: str
 
 
+def _listed_or_own(field: str) -> Coalesce:
+    """`Membership.name` or `email`, without the cost of making a model of each row."""
+    return Coalesce(
+        NullIf(f"listed_{field}", Value(""), output_field=CharField()),
+        f"user__{field}",
+        output_field=CharField(),
+    )
+
+
 class Evidence:
     def __init__(self, access: Access) -> None:
         access.require_staff()
@@ -75,27 +85,13 @@ class Evidence:
     def students(self) -> list[Student]:
         """Everyone who is enrolled, by name."""
         team_ids = dict(TeamMember.objects.filter(competition=self.competition).values_list("user", "team"))
-        students = []
-        for (
-            pk,
-            *names,
-            student_id,
-            section,
-            lms_fields,
-        ) in self.access.course.memberships.students().values_list(
-            "user",
-            "listed_name",
-            "user__name",
-            "listed_email",
-            "user__email",
-            "student_id",
-            "section",
-            "lms_fields",
-        ):
-            # As `Membership.name` and `email`: what staff listed comes first.
-            name, email = next(filter(None, names), ""), names[2] or names[3]
-            team = self.teams.get(team_ids.get(pk, 0))
-            students.append(Student(pk, name, email, student_id, section, lms_fields, team))
+        enrolled = self.access.course.memberships.students().values_list(
+            "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
+        )
+        students = [
+            Student(pk, name or email, email, student_id, section, lms, self.teams.get(team_ids.get(pk, 0)))
+            for pk, name, email, student_id, section, lms in enrolled
+        ]
         return sorted(students, key=lambda student: (student.name.casefold(), student.email))
 
     @cached_property

@@ -71,9 +71,9 @@ def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool
     return [count - earlier >= need for count, earlier, need in zip(counts, before, needed, strict=False)]
 
 
-def days_late(received_at: datetime, deadline: datetime, late_period: int) -> int:
+def days_late(received_at: datetime, deadline: datetime) -> int:
     """Days begun. The deadline itself is the first late instant."""
-    return max(0, min((received_at - deadline) // timedelta(days=1) + 1, late_period))
+    return max(0, (received_at - deadline) // timedelta(days=1) + 1)
 
 
 def late_share(days: int, penalty_a_day: float) -> float:

@@ -73,8 +73,7 @@ def work_out(access: Access, scheme: Scheme) -> Gradebook:
     access.require_private()
     grader = _Grader(Evidence(access), scheme)
     rows = [grader.row_of(student) for student in grader.evidence.students]
-    notes = [note for assessment in grader.assessments for note in assessment.notes]
-    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), list(dict.fromkeys(notes)))
+    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes())
 
 
 class _Grader:
@@ -89,6 +88,17 @@ class _Grader:
         if not boards or any(isinstance(part, Bands) for part in scheme.parts):
             boards.add(Which.PRIVATE)
         self.boards = sorted(boards)
+        self.spared: set[str] = set()
+
+    def notes(self) -> list[str]:
+        """Complete once every row is made."""
+        notes = [note for assessment in self.assessments for note in assessment.notes]
+        if self.spared and self.competition.late_penalty:
+            notes.append(
+                f"Work of {listing(sorted(self.spared))} came after their present deadline. It costs nothing, "
+                "as the competition has no late period now."
+            )
+        return list(dict.fromkeys(notes))
 
     def class_problems(self) -> list[str]:
         if not self.scheme.parts:
@@ -144,7 +154,7 @@ class _Grader:
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
         """By the last to arrive of all that the team's parts count, so that no late work comes free."""
-        if team is None or team.disqualified_reason or not self._penalises:
+        if team is None or team.disqualified_reason:
             return _Lateness()
         stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
         work = [(own.received_at, f"Submission {own.submission_id}") for own in stands if own]
@@ -154,7 +164,10 @@ class _Grader:
         if not work:
             return _Lateness()
         received_at, what = max(work)
-        if not (days := formulas.days_late(received_at, team.deadline, self.competition.late_days)):
+        if not (days := formulas.days_late(received_at, team.deadline)):
+            return _Lateness()
+        if not self._penalises:
+            self.spared.add(team.name)
             return _Lateness()
         penalty, spell = self.competition.late_penalty, self.evidence.access.course.spell
         share = formulas.late_share(days, penalty)

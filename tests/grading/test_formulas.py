@@ -88,10 +88,10 @@ def test_dates():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "days"), [(-90_000, 0), (-1e-6, 0), (0, 1), (86_399, 1), (86_400, 2), (900_000, 3)]
+    ("seconds", "days"), [(-90_000, 0), (-1e-6, 0), (0, 1), (86_399, 1), (86_400, 2), (900_000, 11)]
 )
 def test_days_begun(seconds, days):
-    assert formulas.days_late(DEADLINE + timedelta(seconds=seconds), DEADLINE, 3) == days
+    assert formulas.days_late(DEADLINE + timedelta(seconds=seconds), DEADLINE) == days
 
 
 def test_totals_round_halves_up_and_never_go_below_zero():

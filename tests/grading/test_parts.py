@@ -182,6 +182,9 @@ def test_only_what_counts_is_late_and_only_past_the_team_s_own_deadline(cast, co
     assert s.points(contest) == {"Ann": 70, "Bob": 85, "Cy": 100}
     s.save(contest, s.tiers({"OLS": 1}, board="public"))
     assert s.points(contest)["Cy"] == 70
+    contest.change(late_days=0)
+    assert set(s.points(contest).values()) == {100}
+    assert "no late period now" in s.book(contest)["notes"][0]
 
 
 def test_a_late_report_makes_the_grade_late(cast, contest):
