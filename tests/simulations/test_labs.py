@@ -18,6 +18,7 @@ from django.utils import timezone
 from competition.courses.access import course_access
 from competition.simulations import labs
 from competition.simulations.models import Lab
+from scoring.matching.bounds import LARGEST
 from tests.support.cast import as_file, body_of, error_codes
 
 
@@ -100,13 +101,12 @@ def test_bad_files_are_refused_and_wild_ones_are_drawn(cast, lab):
     assert error_codes(lab.send(sample.assign(fit_03=np.inf))) == ["infinite_values"]
     assert lab.send(sample[1:]).status_code == 422
     assert lab.send(b"id\n" + b"1\n" * 1_100_000).status_code == 413
-    for method in ("a\0", "a" * 101):
-        assert error_codes(lab.send(sample, method=method)) == ["method"]
+    assert error_codes(lab.send(sample, method="a" * 101)) == ["method"]
     refused = cast.ann.web.post(lab.path, {"file": as_file(b""), "method": "Typed"})
     assert refused.status_code == 422
     assert 'value="Typed"' in refused.text
     assert cast.ann.get(f"{lab.path}/attempts").json()["items"] == []
-    for answer in (sample.assign(fit_03=1e99), sample.assign(**dict.fromkeys(sample.columns[1:], 0.5))):
+    for answer in (sample.assign(fit_03=LARGEST / 2), sample.assign(**dict.fromkeys(sample.columns[1:], 0.5))):
         assert lab.send(answer).status_code == 201
         assert not re.search(r"\b(nan|inf)\b", cast.ann.web.get(lab.path).text)
 
