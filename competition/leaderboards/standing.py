@@ -27,6 +27,8 @@ class Standing:
 
     @property
     def can_upload(self) -> bool:
+        if self.team and self.team.disqualified_reason:
+            return False
         return self.phase.takes_entries or self.phase is Phase.REVEALED
 
 

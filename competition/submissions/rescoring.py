@@ -50,6 +50,14 @@ class Backlog:
         for team_id in self.teams:
             yield Ladder(self.scoring).replay(scored_entries(team_id), held_under=held_under)
 
+    def save(self, changes: Changes) -> None:
+        """Call with the competition locked. What was judged again meanwhile stays in the backlog."""
+        changes.save()
+        read = {result.submission_id: result.submission.attempt for result in changes.public}
+        attempts = Submission.objects.filter(pk__in=read).values_list("pk", "attempt")
+        if outdated := [pk for pk, attempt in attempts if attempt != read[pk]]:
+            PublicResult.objects.filter(scoring=self.scoring, submission__in=outdated).delete()
+
 
 def backlog(competition: Competition, scoring: Scoring) -> Backlog:
     scored = Submission.objects.filter(competition=competition, status=Status.DONE).order_by("pk")

@@ -103,7 +103,9 @@ def _address(access: Access, invitation: Invitation) -> None:
     addressee = invitation.addressee
     # An address comes first, so that a team named after one can't catch its invitations.
     if "@" in addressee and " " not in addressee:
-        found = access.course.memberships.students().filter(user__email=normalised_email(addressee)).first()
+        address = normalised_email(addressee)
+        students = access.course.memberships.students()
+        found = students.filter(listed_email=address).first() or students.filter(user__email=address).first()
         invitation.to_user = found.user if found else None
         is_own = invitation.to_user == access.user
     elif to_team := access.competition.teams.filter(name__iexact=addressee).first():

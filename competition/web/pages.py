@@ -1,5 +1,6 @@
 """Rendering inside the frame that a course's or a competition's pages share."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -7,13 +8,17 @@ from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.leaderboards.standing import standing_of
 from competition.web import navigation
+from competition.workflows.previews import told_corrections
 
 PAGE_SIZE = 100
+# For this long a correction is told on every page of its competition, and afterwards on the overview.
+_NEWS_FOR = timedelta(days=3)
 
 
 def render_form(request: HttpRequest, template: str, form: BaseForm, **context: Any) -> HttpResponse:
@@ -28,6 +33,8 @@ def render_course(request: HttpRequest, access: CourseAccess, template: str, **c
 def render_competition(request: HttpRequest, access: Access, template: str, **context: Any) -> HttpResponse:
     competition = access.competition
     standing = standing_of(access) if access.is_student else None
+    told, since = told_corrections(access), timezone.now() - _NEWS_FOR
+    is_overview = template == "competitions/overview.html"
     frame = {
         "access": access,
         "course": access.course,
@@ -37,6 +44,10 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "standing": standing,
         "phase": standing.phase if standing else access.phase,
         "preview": "?preview" if access.previewing else "",
+        "told": told,
+        "news": [
+            correction for correction in told if is_overview or (correction.switched_at or since) > since
+        ],
         "tabs": navigation.competition_tabs(request, access),
         "manage_tabs": navigation.manage_tabs(request, access),
     }
@@ -55,6 +66,11 @@ def confirm(request: HttpRequest, title: str, *consequences: str, button: str, b
 def done(request: HttpRequest, message: str, to: str, *route: object) -> HttpResponse:
     messages.success(request, message)
     return redirect(to, *route)
+
+
+def pressed(request: HttpRequest, button: str) -> tuple[Any, Any]:
+    """What binds one of a page's several forms, if it is the one whose button was pressed."""
+    return (request.POST, request.FILES) if button in request.POST else (None, None)
 
 
 def page_of(request: HttpRequest, items: Any) -> "Page[Any]":

@@ -87,7 +87,7 @@ def _require_assignable(access: Access) -> None:
 def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Group]:
     known = defaultdict(set)
     for student in access.course.memberships.students().select_related("user"):
-        for key in filter(None, (student.user.email, student.student_id)):
+        for key in filter(None, (student.user.email, student.listed_email, student.student_id)):
             known[normalised_email(key)].add(student.user)
     people = [person for _, listed in groups for person in listed]
     if unknown := [person for person in people if len(known[normalised_email(person)]) != 1]:

@@ -70,7 +70,6 @@ def stage(access: Access, proposal: Proposal, note: str, automatic: bool) -> Cor
     )
     validate(correction)
     correction.save()
-    _ensure_job(correction, backlog(competition, correction.scoring))
     access.log(f"Began a correction: {correction.summary}")
     return correction
 
@@ -82,8 +81,14 @@ def switch(access: Access, correction_id: int) -> None:
         correction = _still_open(access, correction_id)
         correction.automatic, correction.author = True, access.viewer
         correction.save(update_fields=["automatic", "author"])
-        _ensure_job(correction, backlog(access.competition, correction.scoring))
     advance(access, correction)
+
+
+def retry(access: Access, correction_id: int) -> None:
+    access.require_instructor()
+    with locked(access.competition):
+        if not _is_running(correction := _still_open(access, correction_id)):
+            _start_job(correction)
 
 
 def discard(access: Access, correction_id: int) -> None:
@@ -101,8 +106,8 @@ def advance(access: Access, correction: Correction) -> None:
         if not _work_off(correction, waiting) or _conclude(access, correction):
             return
     with locked(competition):
-        if (current := open_correction(competition)) and current == correction:
-            _ensure_job(current, waiting)
+        if (current := open_correction(competition)) and current == correction and not _is_running(current):
+            _start_job(current)
 
 
 def rescore(job: Job, correction_id: int) -> None:
@@ -131,7 +136,7 @@ def _work_off(correction: Correction, waiting: Backlog, job: Job | None = None) 
         with locked(waiting.competition):
             if not Correction.objects.filter(pk=correction.pk, switched_at=None).exists():
                 return False
-            changes.save()
+            waiting.save(changes)
             done += len(changes.public)
             if job:
                 job.report(min(done / waiting.size, 0.99), f"{done:,} of {waiting.size:,} submissions")
@@ -186,11 +191,6 @@ def _still_open(access: Access, correction_id: int) -> Correction:
     if correction is None or correction.pk != correction_id:
         raise NotFound("This correction is no longer in hand: it was switched to or discarded.")
     return correction
-
-
-def _ensure_job(correction: Correction, waiting: Backlog) -> None:
-    if not waiting.is_small and not _is_running(correction):
-        _start_job(correction)
 
 
 def _is_running(correction: Correction) -> bool:

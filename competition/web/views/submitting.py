@@ -14,8 +14,7 @@ from competition.hosting.access import Access
 from competition.leaderboards.history import views_of
 from competition.submissions import actions, intake
 from competition.submissions.queries import own_submissions
-from competition.teams.actions import rename_own_team
-from competition.web.forms.submissions import TeamNameForm, UploadForm
+from competition.web.forms.submissions import UploadForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
 
@@ -42,6 +41,7 @@ def _context(access: Access) -> dict[str, Any]:
         "task": dataset.task if dataset.is_ready and access.can_see_data else None,
         "history": history,
         "is_waiting": any(view.status == "pending" for view in history),
+        "picked": sum(view.is_picked and view.can_be_picked for view in history),
         "most_bytes": settings.LIMITS.upload_bytes,
         "too_large": str(too_large()),
     }
@@ -58,18 +58,7 @@ def choose_finals(request: HttpRequest, access: Access) -> HttpResponse:
     return done(request, "Your final picks are saved.", "submit", access.competition.slug)
 
 
-@competition_page
-def rename_team(request: HttpRequest, access: Access) -> HttpResponse:
-    form = TeamNameForm.of(request)
-    if form.is_valid():
-        with form.showing_refusals():
-            team = rename_own_team(access, form.cleaned_data["name"])
-            return done(request, f"Your team is now called {team}.", "submit", access.competition.slug)
-    return render_competition(request, access, "submissions/rename_team.html", form=form)
-
-
 urlpatterns = [
     path("c/<slug:slug>/submissions", submit, name="submit"),
     path("c/<slug:slug>/submissions/finals", choose_finals, name="finals"),
-    path("c/<slug:slug>/submissions/team-name", rename_team, name="rename-team"),
 ]

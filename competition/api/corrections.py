@@ -1,0 +1,126 @@
+from datetime import datetime
+
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.schemas import Input
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access, competition_access
+from competition.workflows import corrections
+from competition.workflows.models import Correction
+from competition.workflows.previews import Stage, correction_in_hand, told_corrections
+
+router = Router(tags=["Corrections"])
+
+_ALL = "/competitions/{slug:slug}/corrections"
+_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
+
+
+class NewCorrection(Input):
+    """What is not sent stays as it is."""
+
+    metric: str = ""
+    quantile: float | None = None
+    positive: str = ""
+    side_metrics: list[str] = Field(default_factory=list, description="Send one empty value for none")
+    ladder: bool = False
+    note: str = Field("", description="Students read it after the switch")
+    switch: bool = Field(False, description="Switch as soon as everything is rescored, with no preview")
+
+
+class MoveOut(Schema):
+    team: str
+    baseline: bool
+    rank_before: int | None
+    rank_after: int | None
+    score_before: float | None
+    score_after: float | None
+
+
+class UnscorableOut(Schema):
+    submission: int
+    team: str | None
+    filename: str
+    reason: str
+
+
+class CorrectionPreviewOut(Schema):
+    public: list[MoveOut]
+    private: list[MoveOut]
+    unscorable: list[UnscorableOut]
+    changed_labels: int
+    moved_rows: int
+    public_rows_made_private: int
+
+
+class InHandOut(Schema):
+    id: int
+    summary: str
+    note: str
+    automatic: bool
+    status: Stage
+    progress: float
+    message: str
+    preview: CorrectionPreviewOut | None = Field(description="Once it is ready")
+
+
+class CorrectionOut(Schema):
+    summary: str
+    note: str
+    switched_at: datetime
+
+
+class Corrections(Schema):
+    items: list[CorrectionOut] = Field(description="Those in force, newest first")
+    in_hand: InHandOut | None = Field(description="Always null for students")
+
+
+def _all(access: Access) -> dict[str, list[Correction] | dict[str, object] | None]:
+    in_hand = correction_in_hand(access) if access.is_staff else None
+    return {
+        "in_hand": vars(in_hand.correction) | vars(in_hand) if in_hand else None,
+        "items": told_corrections(access),
+    }
+
+
+@router.get(_ALL, response=answers(200, Corrections))
+def list_corrections(request: Request, slug: str) -> object:
+    return _all(competition_access(request.auth, slug))
+
+
+@router.post(_ALL, response=answers(202, Corrections))
+def start_correction(
+    request: Request, slug: str, body: Form[NewCorrection], solution: File[UploadedFile | None] = None
+) -> Status[object]:
+    """Rescore under another solution or metric. Nothing changes for students until the switch."""
+    access = competition_access(request.auth, slug)
+    sent = body.model_dump(exclude_unset=True, exclude={"note", "switch"})
+    if "side_metrics" in sent:
+        sent["side_metrics"] = list(filter(None, body.side_metrics))
+    changes = {_NAMES.get(name, name): value for name, value in sent.items()}
+    content = None if solution is None else take_upload(request, solution).content
+    corrections.start_correction(access, changes, content, body.note, body.switch)
+    return Status(202, _all(access))
+
+
+@router.post(_ALL + "/{int:correction_id}/switch", response=answers(200, Corrections))
+def switch_to_correction(request: Request, slug: str, correction_id: int) -> object:
+    """At once if it is ready, and otherwise as soon as it is."""
+    access = competition_access(request.auth, slug)
+    corrections.switch(access, correction_id)
+    return _all(access)
+
+
+@router.post(_ALL + "/{int:correction_id}/retry", response=answers(200, Corrections))
+def retry_correction(request: Request, slug: str, correction_id: int) -> object:
+    """Go on with a rescoring that failed."""
+    access = competition_access(request.auth, slug)
+    corrections.retry(access, correction_id)
+    return _all(access)
+
+
+@router.delete(_ALL + "/{int:correction_id}", response=answers(204))
+def discard_correction(request: Request, slug: str, correction_id: int) -> Status[None]:
+    corrections.discard(competition_access(request.auth, slug), correction_id)
+    return Status(204, None)

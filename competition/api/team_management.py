@@ -1,0 +1,153 @@
+"""Staff's side of teams: assigning, exceptions and disqualifying."""
+
+from datetime import datetime
+
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+from pydantic import AwareDatetime
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.schemas import Input, Reason
+from competition.api.teams import TeamName
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access, competition_access
+from competition.teams import actions
+from competition.workflows import assigning, extensions, merging
+from competition.workflows.lineups import Lineup, lineup_of, lineups
+
+router = Router(tags=["Teams"])
+
+_TEAMS = "/competitions/{slug:slug}/teams"
+_ONE = _TEAMS + "/{int:team_id}"
+
+
+class TeamMemberOut(Schema):
+    user_id: int
+    name: str
+    email: str
+    dropped_at: datetime | None
+
+
+class TeamOut(Schema):
+    id: int
+    name: str
+    members: list[TeamMemberOut]
+    entries: int
+    extension: datetime | None
+    extra_quota: int
+    disqualified_reason: str
+
+
+class Teams(Schema):
+    items: list[TeamOut]
+    without_team: list[TeamMemberOut]
+
+
+class TeamGroup(Input):
+    name: str = Field("", description="The name of an existing team adds to it")
+    students: list[str] = Field(description="Email addresses or student ids", max_length=1000)
+
+
+class Assignment(Input):
+    teams: list[TeamGroup] = Field(max_length=10_000)
+    beyond_quota: bool = Field(False, description="Merge even where the counts exceed the quota so far")
+
+
+class RandomAssignment(Input):
+    size: int
+    by_section: bool = False
+    beyond_quota: bool = False
+
+
+class TeamExceptions(Input):
+    """Only the fields that are sent are used."""
+
+    extension: AwareDatetime | None = None
+    extra_quota: int = 0
+
+
+def _out(lineup: Lineup) -> dict[str, object]:
+    return vars(lineup.team) | {"members": lineup.members, "entries": lineup.entries}
+
+
+def _all(access: Access) -> dict[str, object]:
+    found = lineups(access)
+    return {
+        "items": [_out(lineup) for lineup in found if lineup.team],
+        "without_team": [lineup.members[0] for lineup in found if not lineup.team],
+    }
+
+
+@router.get(_TEAMS, response=answers(200, Teams))
+def list_teams(request: Request, slug: str) -> object:
+    return _all(competition_access(request.auth, slug))
+
+
+@router.post(_TEAMS, response=answers(200, Teams))
+def assign_teams(request: Request, slug: str, body: Assignment) -> object:
+    """Each student's submissions go with them. All of the teams are made, or none."""
+    access = competition_access(request.auth, slug)
+    assigning.assign_teams(access, [(team.name, team.students) for team in body.teams], body.beyond_quota)
+    return _all(access)
+
+
+@router.post(f"{_TEAMS}/from-file", response=answers(200, Teams))
+def assign_teams_from_file(
+    request: Request, slug: str, file: File[UploadedFile], beyond_quota: Form[bool] = False
+) -> object:
+    """A table with the columns `team`, and `email` or `student id`."""
+    access = competition_access(request.auth, slug)
+    assigning.assign_from_file(access, take_upload(request, file).content, beyond_quota)
+    return _all(access)
+
+
+@router.post(f"{_TEAMS}/at-random", response=answers(200, Teams))
+def assign_teams_at_random(request: Request, slug: str, body: RandomAssignment) -> object:
+    """Everyone who is still alone."""
+    access = competition_access(request.auth, slug)
+    assigning.assign_at_random(access, **body.model_dump())
+    return _all(access)
+
+
+@router.patch(_ONE, response=answers(200, TeamOut))
+def rename_team(request: Request, slug: str, team_id: int, body: TeamName) -> object:
+    access = competition_access(request.auth, slug)
+    actions.rename_team(access, team_id, body.name)
+    return _out(lineup_of(access, team_id))
+
+
+@router.delete(_ONE + "/members/{int:user_id}", response=answers(200, TeamOut))
+def remove_team_member(request: Request, slug: str, team_id: int, user_id: int) -> object:
+    """Answers with the student's new team."""
+    access = competition_access(request.auth, slug)
+    return _out(lineup_of(access, merging.remove_member(access, team_id, user_id).pk))
+
+
+@router.patch(f"{_ONE}/exceptions", response=answers(200, TeamOut))
+def set_team_exceptions(request: Request, slug: str, team_id: int, body: TeamExceptions) -> object:
+    """A shortened extension ends no earlier than the last upload that was in time under it."""
+    access = competition_access(request.auth, slug)
+    extensions.set_exceptions(access, team_id, **body.model_dump(exclude_unset=True))
+    return _out(lineup_of(access, team_id))
+
+
+@router.patch("/competitions/{slug:slug}/students/{int:user_id}/exceptions", response=answers(200, TeamOut))
+def set_student_exceptions(request: Request, slug: str, user_id: int, body: TeamExceptions) -> object:
+    """For the student's team, which is made if they have none yet."""
+    access = competition_access(request.auth, slug)
+    team = extensions.set_student_exceptions(access, user_id, **body.model_dump(exclude_unset=True))
+    return _out(lineup_of(access, team.pk))
+
+
+@router.post(f"{_ONE}/disqualify", response=answers(200, TeamOut))
+def disqualify_team(request: Request, slug: str, team_id: int, body: Reason) -> object:
+    access = competition_access(request.auth, slug)
+    actions.disqualify(access, team_id, body.reason)
+    return _out(lineup_of(access, team_id))
+
+
+@router.post(f"{_ONE}/reinstate", response=answers(200, TeamOut))
+def reinstate_team(request: Request, slug: str, team_id: int) -> object:
+    access = competition_access(request.auth, slug)
+    actions.requalify(access, team_id)
+    return _out(lineup_of(access, team_id))

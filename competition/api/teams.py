@@ -1,0 +1,122 @@
+"""A student's own team, and the rules by which teams form."""
+
+from datetime import datetime
+
+from ninja import Field, Router, Schema, Status
+from pydantic import AwareDatetime
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.schemas import Input
+from competition.hosting.access import competition_access
+from competition.hosting.models import TeamMode
+from competition.teams import actions
+from competition.teams.rules import change_team_rules
+from competition.workflows import merging
+from competition.workflows.lineups import own_lineup
+
+router = Router(tags=["Teams"])
+
+_TEAM = "/competitions/{slug:slug}/team"
+
+
+class TeamRules(Input):
+    """Only the fields that are sent are used."""
+
+    team_mode: TeamMode = TeamMode.SOLO
+    max_team_size: int = 3
+    merge_opens_at: AwareDatetime | None = None
+    merge_closes_at: AwareDatetime | None = Field(None, description="Null: at the deadline")
+
+
+class TeamRulesOut(Schema):
+    team_mode: TeamMode
+    max_team_size: int
+    merge_opens_at: datetime | None
+    merge_closes_at: datetime | None
+
+
+class SentOut(Schema):
+    id: int
+    to: str
+
+
+class ReceivedOut(Schema):
+    id: int
+    team: str
+    size: int
+
+
+class OwnTeamOut(Schema):
+    name: str | None = Field(description="Null until you have a team")
+    teammates: list[str]
+    counted: int = Field(description="Submissions that count towards a merge")
+    quota_so_far: int = Field(description="The most that two teams may have counted, to merge today")
+    extension: datetime | None
+    extra_quota: int
+    disqualified_reason: str
+    obstacle: str = Field(description="Why you can't invite, accept or leave now; empty if you can")
+    sent: list[SentOut]
+    received: list[ReceivedOut]
+
+
+class TeamName(Input):
+    name: str
+
+
+class Addressee(Input):
+    to: str = Field(description="A team's name, or a classmate's email address")
+
+
+@router.get("/competitions/{slug:slug}/team-rules", response=answers(200, TeamRulesOut))
+def get_team_rules(request: Request, slug: str) -> object:
+    return competition_access(request.auth, slug).competition
+
+
+@router.patch("/competitions/{slug:slug}/team-rules", response=answers(200, TeamRulesOut))
+def set_team_rules(request: Request, slug: str, body: TeamRules) -> object:
+    access = competition_access(request.auth, slug)
+    change_team_rules(access, **body.model_dump(exclude_unset=True))
+    return access.competition
+
+
+@router.get(_TEAM, response=answers(200, OwnTeamOut))
+def get_own_team(request: Request, slug: str) -> object:
+    return own_lineup(competition_access(request.auth, slug))
+
+
+@router.patch(_TEAM, response=answers(200, OwnTeamOut))
+def rename_own_team(request: Request, slug: str, body: TeamName) -> object:
+    access = competition_access(request.auth, slug)
+    actions.rename_own_team(access, body.name)
+    return own_lineup(access)
+
+
+@router.post(f"{_TEAM}/invitations", response=answers(201, SentOut))
+def invite(request: Request, slug: str, body: Addressee) -> Status[object]:
+    """The answer is the same whether or not an address is a classmate's."""
+    invitation = actions.invite(competition_access(request.auth, slug), body.to)
+    return Status(201, {"id": invitation.pk, "to": invitation.addressee})
+
+
+@router.delete(f"{_TEAM}/invitations/{{int:invitation_id}}", response=answers(204))
+def drop_invitation(request: Request, slug: str, invitation_id: int) -> Status[None]:
+    """Withdraw an invitation, or decline one."""
+    actions.drop_invitation(competition_access(request.auth, slug), invitation_id)
+    return Status(204, None)
+
+
+@router.post(f"{_TEAM}/invitations/{{int:invitation_id}}/accept", response=answers(200, OwnTeamOut))
+def accept_invitation(request: Request, slug: str, invitation_id: int) -> object:
+    """Your whole team merges into the one that invited it."""
+    access = competition_access(request.auth, slug)
+    merging.accept_invitation(access, invitation_id)
+    return own_lineup(access)
+
+
+@router.post(f"{_TEAM}/leave", response=answers(200, OwnTeamOut))
+def leave_team(request: Request, slug: str) -> object:
+    """The team keeps its submissions, and they still count against your quota."""
+    access = competition_access(request.auth, slug)
+    merging.leave_team(access)
+    return own_lineup(access)

@@ -1,0 +1,103 @@
+"""Staff's page for correcting the solution or the metric, and for undoing penalties."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access
+from competition.submissions.queries import visible_submissions
+from competition.web.forms.corrections import CorrectionForm
+from competition.web.guards import competition_page
+from competition.web.pages import confirm, done, page_of, render_competition
+from competition.workflows import corrections
+from competition.workflows.previews import Preview, correction_in_hand
+
+_MOST_LISTED = 200
+
+
+@competition_page
+def overview(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    competition = access.competition
+    if competition.published_at is None:
+        return redirect("manage", competition.slug)
+    form = CorrectionForm.of(request, scoring=competition.scoring)
+    if form.is_valid():
+        with form.showing_refusals():
+            file = form.cleaned_data["solution"]
+            content = None if file is None else take_upload(request, file).content
+            corrections.start_correction(access, form.scoring_changes(), content, form.cleaned_data["note"])
+            return redirect("corrections", competition.slug)
+    in_hand = correction_in_hand(access)
+    invalidated = visible_submissions(access).exclude(invalidated_reason="").select_related("team")
+    return render_competition(
+        request,
+        access,
+        "corrections/corrections.html",
+        form=form,
+        in_hand=in_hand,
+        disqualified=competition.teams.exclude(disqualified_reason="").order_by("name"),
+        invalidated=invalidated[:_MOST_LISTED],
+        **(_preview_context(request, in_hand.preview) if in_hand and in_hand.preview else {}),
+    )
+
+
+def _preview_context(request: HttpRequest, preview: Preview) -> dict[str, Any]:
+    is_private = request.GET.get("board") == "private"
+    moves = preview.private if is_private else preview.public
+    return {
+        "is_private": is_private,
+        "page": page_of(request, moves),
+        "movers": sum(move.rank_before != move.rank_after for move in moves),
+        "ranked": sum(not move.baseline for move in moves),
+    }
+
+
+@competition_page
+def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
+    access.require_instructor()
+    if request.method == "POST":
+        corrections.switch(access, correction_id)
+        waits = corrections.open_correction(access.competition)
+        return _done(request, access, "It will switch by itself." if waits else "The correction is in force.")
+    return confirm(
+        request,
+        "Switch to the correction?",
+        "Both leaderboards and every submission's scores change at once, and students are told. No quota "
+        "is spent.",
+        "To go back, you would make another correction.",
+        button="Switch",
+        back=reverse("corrections", args=[access.competition.slug]),
+    )
+
+
+@require_POST
+@competition_page
+def retry(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
+    corrections.retry(access, correction_id)
+    return _done(request, access, "The rescoring goes on from where it stopped.")
+
+
+@require_POST
+@competition_page
+def discard(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
+    corrections.discard(access, correction_id)
+    return _done(request, access, "The correction is discarded. Students saw nothing of it.")
+
+
+def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:
+    return done(request, message, "corrections", access.competition.slug)
+
+
+_ALL = "c/<slug:slug>/manage/corrections"
+
+urlpatterns = [
+    path(_ALL, overview, name="corrections"),
+    path(f"{_ALL}/<int:correction_id>/switch", switch, name="switch-correction"),
+    path(f"{_ALL}/<int:correction_id>/retry", retry, name="retry-correction"),
+    path(f"{_ALL}/<int:correction_id>/discard", discard, name="discard-correction"),
+]

@@ -1,0 +1,152 @@
+"""Staff's pages about teams: the rules, assigning, exceptions and disqualifying."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.core.refusals import NotFound
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access
+from competition.teams import actions
+from competition.teams.queries import student_for_staff, team_of
+from competition.teams.rules import change_team_rules, merging_ends
+from competition.web.forms.base import ReasonForm
+from competition.web.forms.submissions import TeamNameForm
+from competition.web.forms.teams import AtRandomForm, ByHandForm, ExceptionsForm, FromFileForm, TeamRulesForm
+from competition.web.guards import competition_page
+from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
+from competition.workflows import assigning, extensions, merging
+from competition.workflows.lineups import lineup_of, lineups
+
+
+@competition_page
+def teams(request: HttpRequest, access: Access) -> HttpResponse:
+    found, search, competition = lineups(access), search_text(request), access.competition
+    form = TeamRulesForm.of(request, zone=access.course.zone, initial=dict(vars(competition)))
+    if form.is_valid():
+        with form.showing_refusals():
+            change_team_rules(access, **form.changes())
+            return done(request, "The team rules are saved.", "teams", competition.slug)
+        competition.refresh_from_db()
+    return render_competition(
+        request,
+        access,
+        "teams/teams.html",
+        form=form,
+        search=search,
+        page=page_of(request, [lineup for lineup in found if lineup.matches(search)]),
+        team_count=sum(lineup.team is not None for lineup in found),
+        teamless=sum(lineup.team is None for lineup in found),
+        merging_ends=merging_ends(competition),
+    )
+
+
+@competition_page
+def assign(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    size, name = access.competition.max_team_size, search_text(request)
+    by_hand = ByHandForm(*pressed(request, "by_hand"), auto_id="hand_%s", initial={"name": name})
+    from_file = FromFileForm(*pressed(request, "from_file"), auto_id="file_%s")
+    at_random = AtRandomForm(*pressed(request, "at_random"), auto_id="random_%s", initial={"size": size})
+    form = next((one for one in (from_file, at_random) if one.is_bound), by_hand)
+    if form.is_valid():
+        with form.showing_refusals():
+            given = form.cleaned_data
+            if form is by_hand:
+                groups = [(given["name"], given["students"])]
+                count = assigning.assign_teams(access, groups, given["beyond_quota"])
+            elif form is from_file:
+                content = take_upload(request, given["file"]).content
+                count = assigning.assign_from_file(access, content, given["beyond_quota"])
+            else:
+                count = assigning.assign_at_random(access, **given)
+            return done(request, f"Teams assigned: {count}.", "teams", access.competition.slug)
+    forms = {"by_hand": by_hand, "from_file": from_file, "at_random": at_random}
+    return render_competition(request, access, "teams/assign.html", form=form, **forms)
+
+
+@competition_page
+def one_team(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
+    lineup = lineup_of(access, team_id)
+    now = dict(vars(lineup.team))
+    exceptions = ExceptionsForm(*pressed(request, "exceptions"), zone=access.course.zone, initial=now)
+    naming = TeamNameForm(*pressed(request, "rename"), initial=now)
+    reason = ReasonForm(*pressed(request, "disqualify"))
+    form = next((one for one in (naming, reason) if one.is_bound), exceptions)
+    if form.is_valid():
+        with form.showing_refusals():
+            if form is naming:
+                actions.rename_team(access, team_id, form.cleaned_data["name"])
+            elif form is reason:
+                actions.disqualify(access, team_id, form.cleaned_data["reason"])
+            else:
+                return _done(request, access, team_id, _save_exceptions(access, team_id, exceptions))
+            return _done(request, access, team_id, "Saved.")
+    forms = {"exceptions": exceptions, "naming": naming, "reason": reason}
+    return render_competition(
+        request, access, "teams/one.html", lineup=lineup, team=lineup.team, form=form, **forms
+    )
+
+
+def _save_exceptions(access: Access, team_id: int, form: ExceptionsForm) -> str:
+    changes = form.changes()
+    kept = extensions.set_exceptions(access, team_id, **changes).extension
+    if kept and kept != changes.get("extension", kept):
+        return f"Saved. The extension runs to {access.course.spell(kept)}, when the team last used it."
+    return "Saved."
+
+
+@competition_page
+def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
+    student = student_for_staff(access, user_id)
+    form = ExceptionsForm.of(request, zone=access.course.zone, initial={"extra_quota": 0})
+    if not form.is_bound and (team := team_of(access.competition, student)):
+        return redirect("manage-team", access.competition.slug, team.pk)
+    if form.is_valid():
+        with form.showing_refusals():
+            team = extensions.set_student_exceptions(access, user_id, **form.changes())
+            return _done(request, access, team.pk, "Saved.")
+    member = access.course.memberships.get(user=student)
+    return render_competition(request, access, "teams/student.html", member=member, form=form)
+
+
+@competition_page
+def remove(request: HttpRequest, access: Access, team_id: int, user_id: int) -> HttpResponse:
+    lineup = lineup_of(access, team_id)
+    if not (member := next((one for one in lineup.members if one.user_id == user_id), None)):
+        raise NotFound("The team has no such member.")
+    if request.method == "POST":
+        alone = merging.remove_member(access, team_id, user_id)
+        return _done(request, access, team_id, f"{member} now works alone, as {alone}.")
+    return confirm(
+        request,
+        f"Take {member} out of {lineup.team}?",
+        "The team keeps every submission. The student starts with no score, and the team's submissions so "
+        "far still count against their quota.",
+        button="Take out",
+        back=reverse("manage-team", args=[access.competition.slug, team_id]),
+    )
+
+
+@require_POST
+@competition_page
+def reinstate(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
+    actions.requalify(access, team_id)
+    return _done(request, access, team_id, "The team counts again.")
+
+
+def _done(request: HttpRequest, access: Access, team_id: int, message: str) -> HttpResponse:
+    return done(request, message, "manage-team", access.competition.slug, team_id)
+
+
+_TEAMS = "c/<slug:slug>/manage/teams"
+
+urlpatterns = [
+    path(_TEAMS, teams, name="teams"),
+    path(f"{_TEAMS}/assign", assign, name="assign-teams"),
+    path(f"{_TEAMS}/student/<int:user_id>", one_student, name="student-exceptions"),
+    path(f"{_TEAMS}/<int:team_id>", one_team, name="manage-team"),
+    path(f"{_TEAMS}/<int:team_id>/reinstate", reinstate, name="reinstate-team"),
+    path(f"{_TEAMS}/<int:team_id>/members/<int:user_id>/remove", remove, name="remove-from-team"),
+]

@@ -1,0 +1,116 @@
+"""Who is in which team: as a student may see it, and as staff may."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.utils import timezone
+
+from competition.core.models import Status
+from competition.courses.models import Membership, Role
+from competition.hosting.access import Access
+from competition.submissions.models import Purpose, Submission
+from competition.submissions.quota import counted_submissions, quota_so_far
+from competition.teams.actions import require_student
+from competition.teams.models import Team, TeamMember
+from competition.teams.queries import active_members, invitations_to, own_team, team_for_staff, team_size
+from competition.teams.rules import window_obstacle
+
+UNNAMED = "A student who has set no name"
+
+
+class Sent(NamedTuple):
+    id: int
+    to: str
+
+
+class Received(NamedTuple):
+    id: int
+    team: str
+    size: int
+
+
+@dataclass(frozen=True)
+class OwnTeam:
+    """It names teammates and nobody else, and gives nobody's address."""
+
+    name: str | None
+    teammates: list[str]
+    counted: int  # entries that count towards a merge
+    quota_so_far: int
+    extension: datetime | None
+    extra_quota: int
+    disqualified_reason: str
+    obstacle: str  # why the team can't invite, accept or be left now
+    sent: list[Sent]
+    received: list[Received]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """With no team, a student who has none yet."""
+
+    team: Team | None
+    members: list[Membership]
+    entries: int = 0
+
+    def matches(self, search: str) -> bool:
+        people = (text for one in self.members for text in (one.name, one.email, one.student_id, one.section))
+        return any(search.casefold() in text.casefold() for text in (str(self.team or ""), *people))
+
+
+def own_lineup(access: Access) -> OwnTeam:
+    require_student(access)
+    competition, team, now = access.competition, own_team(access), timezone.now()
+    obstacle = str(window_obstacle(competition, now) or "")
+    if team and team.disqualified_reason:
+        obstacle = "Your team was disqualified, so it can't change."
+    others = active_members(competition).filter(team=team).exclude(user=access.user).order_by("pk")
+    sent = team.invitations.order_by("pk") if team and not obstacle else []
+    received = [] if obstacle else invitations_to(competition, access.user)
+    return OwnTeam(
+        name=team.name if team else None,
+        teammates=[name or UNNAMED for name in others.values_list("user__name", flat=True)],
+        counted=counted_submissions([team] if team else [], Purpose.ENTRY).filter(uses_extra=False).count(),
+        quota_so_far=quota_so_far(competition, min(now, competition.deadline)),
+        extension=team.extension if team else None,
+        extra_quota=team.extra_quota if team else 0,
+        disqualified_reason=team.disqualified_reason if team else "",
+        obstacle=obstacle,
+        sent=[Sent(one.pk, one.addressee) for one in sent],
+        received=[Received(one.pk, one.team.name, team_size(competition, one.team)) for one in received],
+    )
+
+
+def lineups(access: Access) -> list[Lineup]:
+    """Every team by name, and then every student who has none."""
+    access.require_staff()
+    found = _of_teams(access, list(access.competition.teams.all()))
+    placed = TeamMember.objects.filter(competition=access.competition).values("user")
+    alone = access.course.memberships.active().filter(role=Role.STUDENT).exclude(user__in=placed)
+    return sorted(found, key=lambda lineup: str(lineup.team).casefold()) + [
+        Lineup(None, [one])
+        for one in sorted(alone.select_related("user"), key=lambda one: str(one).casefold())
+    ]
+
+
+def lineup_of(access: Access, team_id: int) -> Lineup:
+    return _of_teams(access, [team_for_staff(access, team_id)])[0]
+
+
+def _of_teams(access: Access, teams: list[Team]) -> list[Lineup]:
+    places = TeamMember.objects.filter(competition=access.competition).order_by("pk")
+    entries = (
+        Submission.objects.entries().filter(competition=access.competition).exclude(status=Status.FAILED)
+    )
+    if len(teams) == 1:
+        places, entries = places.filter(team=teams[0]), entries.filter(team=teams[0])
+    in_course = access.course.memberships.filter(user__in=places.values("user")).select_related("user")
+    people, members = {one.user_id: one for one in in_course}, defaultdict(list)
+    for team_id, user_id in places.values_list("team", "user"):
+        if user_id in people:
+            members[team_id].append(people[user_id])
+    counts = dict(entries.values_list("team").annotate(Count("pk")))
+    return [Lineup(team, members[team.pk], counts.get(team.pk, 0)) for team in teams]
