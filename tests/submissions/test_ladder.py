@@ -16,7 +16,7 @@ from tests.support.teams import allow_teams, history, join
 
 @pytest.fixture
 def contest(cast):
-    return cast.contest(ladder=True, daily_limit=100, data=data.wages(3000))
+    return cast.contest(ladder=True, daily_limit=100, data=data.wages(3000), seed=1)
 
 
 def expected(solution, files):
@@ -120,7 +120,11 @@ def test_neither_a_merge_nor_new_side_metrics_bring_a_held_score_to_light(cast, 
     # Better than Bob's on average, but by too few rows to climb.
     lucky = data.off_by(solution, 0, 0)
     lucky.loc[solution.index[public][0], "wage"] += np.sqrt(public.sum() * 9)
-    files = [(cast.bob, data.off_by(solution, 4, 1)), (cast.ann, lucky), (cast.ann, data.off_by(solution, 2, 1))]
+    files = [
+        (cast.bob, data.off_by(solution, 4, 1)),
+        (cast.ann, lucky),
+        (cast.ann, data.off_by(solution, 2, 1)),
+    ]
     for person, file in files:
         contest.submit(person, file)
     assert shown(contest, cast.ann) == [(9, False), (9, True)]
@@ -133,7 +137,7 @@ def test_neither_a_merge_nor_new_side_metrics_bring_a_held_score_to_light(cast, 
 
 
 def test_switching_the_ladder_on_replays_what_changed_since_the_preview(cast):
-    contest = cast.contest(daily_limit=100, data=data.wages(3000))
+    contest = cast.contest(daily_limit=100, data=data.wages(3000), seed=1)
     files = files_for(contest)
     ids = [contest.submit(cast.ann, file)["id"] for file in files[:7]]
     in_hand = cast.teacher.send(f"{contest.path}/corrections", ladder=True).json()["in_hand"]

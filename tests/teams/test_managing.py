@@ -81,7 +81,9 @@ def test_random_teams_are_even_keep_to_sections_and_leave_formed_teams_alone(cas
     assert sorted(len(names) for names in teams.values() if names[0].startswith("Monday")) == [2, 2, 3]
 
 
-def test_an_extension_needs_no_team_holds_the_reveal_and_shortening_voids_nothing(cast, contest, time_machine):
+def test_an_extension_needs_no_team_holds_the_reveal_and_shortening_voids_nothing(
+    cast, contest, time_machine
+):
     assert error_codes(grant(contest, cast.ann, extension=in_days(6))) == ["extension"]
     assert not Team.objects.exists()
     assert grant(contest, cast.ann, extension=in_days(10)).status_code == 200
@@ -183,7 +185,11 @@ def test_bad_input_and_other_competitions_ids_are_refused(cast, contest, binary_
     assert grant(contest, cast.outsider, extra_quota=1).status_code == 404
     for bad in ({"extra_quota": -1}, {"extra_quota": 10**30}, {"extension": "9999-12-31T23:00:00-12:00"}):
         assert grant(contest, cast.ann, **bad).status_code == 422
-    for bad in ({"max_team_size": 10**30}, {"team_mode": "pairs"}, {"merge_closes_at": "0001-01-01T00:00:00Z"}):
+    for bad in (
+        {"max_team_size": 10**30},
+        {"team_mode": "pairs"},
+        {"merge_closes_at": "0001-01-01T00:00:00Z"},
+    ):
         assert cast.teacher.patch(f"{contest.path}/team-rules", **bad).status_code == 422
 
 

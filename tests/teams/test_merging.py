@@ -22,7 +22,17 @@ from competition.workflows import merging
 from scoring.faults import Refusal
 from tests.support import data
 from tests.support.cast import drain, error_codes, in_days
-from tests.support.teams import accept, allow_teams, grant, history, invite, join, remaining, team_of, team_path
+from tests.support.teams import (
+    accept,
+    allow_teams,
+    grant,
+    history,
+    invite,
+    join,
+    remaining,
+    team_of,
+    team_path,
+)
 
 
 @pytest.fixture

@@ -65,10 +65,15 @@ def test_a_new_solution_is_previewed_unseen_and_then_switched_at_once(cast, cont
     assert response.status_code == 202
     preview = response.json()["in_hand"]["preview"]
     moves = {
-        board: [(m["team"], m["rank_before"], m["rank_after"], round(m["score_after"])) for m in preview[board]]
+        board: [
+            (m["team"], m["rank_before"], m["rank_after"], round(m["score_after"])) for m in preview[board]
+        ]
         for board in ("public", "private")
     }
-    assert moves == {"public": [(bob, 2, 1, 4), (ann, 1, 2, 25)], "private": [(ann, 2, 1, 1), (bob, 1, 2, 16)]}
+    assert moves == {
+        "public": [(bob, 2, 1, 4), (ann, 1, 2, 25)],
+        "private": [(ann, 2, 1, 1), (bob, 1, 2, 16)],
+    }
     assert (preview["changed_labels"], preview["moved_rows"]) == (len(contest.solution), 0)
     assert all_that_ann_sees(contest) == before
     switch(contest)
@@ -104,7 +109,9 @@ def test_a_file_that_the_new_metric_cannot_take_is_listed_and_stops_counting(cas
     assert [file["submission"] for file in preview["unscorable"]] == [picked, only]
     assert [move["rank_after"] for move in preview["public"]] == [1, None]
     switch(contest)
-    assert scores(contest, "private") == [round(data.oracle(metrics.brier_score_loss, solution, weak, "Private"), 6)]
+    assert scores(contest, "private") == [
+        round(data.oracle(metrics.brier_score_loss, solution, weak, "Private"), 6)
+    ]
     refused = cast.ann.get(f"/submissions/{picked}").json()
     assert (refused["public_score"], refused["is_final"]) == (None, False)
     assert "between 0 and 1" in " ".join(refused["notes"])
@@ -169,7 +176,9 @@ def test_patching_the_metric_after_the_reveal_switches_at_once(cast, contest):
     submission = contest.submit(cast.ann, file)
     contest.reveal()
     assert contest.change(metric="pinball", quantile=0.9)["metric"] == "pinball"
-    right = data.oracle(lambda y, p: metrics.mean_pinball_loss(y, p, alpha=0.9), contest.solution, file, "Private")
+    right = data.oracle(
+        lambda y, p: metrics.mean_pinball_loss(y, p, alpha=0.9), contest.solution, file, "Private"
+    )
     assert cast.ann.get(f"/submissions/{submission['id']}").json()["private_score"] == pytest.approx(right)
     contest.change(metric="pinball", quantile=0.9)
     assert Correction.objects.count() == 1
@@ -215,7 +224,9 @@ def test_uploads_after_the_rescoring_are_in_the_preview_and_the_switch(cast, con
     contest.submit_off_by(cast.ann, 3, 3)
     start(contest, metric="mae")
     contest.submit_off_by(cast.ann, 2, 2)
-    assert [move["score_after"] for move in in_hand(contest)["preview"]["public"] if not move["baseline"]] == [2]
+    assert [
+        move["score_after"] for move in in_hand(contest)["preview"]["public"] if not move["baseline"]
+    ] == [2]
     correction_id = in_hand(contest)["id"]
     contest.submit_off_by(cast.bob, 5, 5)
     cast.teacher.post(f"{contest.path}/corrections/{correction_id}/switch")
