@@ -95,8 +95,8 @@ class _Grader:
         notes = [note for assessment in self.assessments for note in assessment.notes]
         if self.spared and self.competition.late_penalty:
             notes.append(
-                f"Work of {listing(sorted(self.spared))} came after their present deadline. It costs nothing, "
-                "as the competition has no late period now."
+                f"Work of {listing(sorted(self.spared))} came after their present deadline. It costs "
+                "nothing, as the competition has no late period now."
             )
         return list(dict.fromkeys(notes))
 

@@ -145,7 +145,7 @@ def test_the_editor_works_without_scripts(cast, contest):
     page = editor(contest, page, remove="p0")
     assert "Ann" not in page.text
     page = editor(contest, page, results="on", **{"p1-points": "12.5"})
-    assert re.search(r'Ann</td><td class="number">12.50<.*>112.50</td></tr>', page.text)
+    assert 'Ann</td><td class="number">112.50</td><td class="number">12.50<' in page.text
     assert not scheme_of(contest.competition).parts
     refused = editor(contest, page, save="", **{"p2-share_1": "100.1", "p1-floor": "90", "p7-share_1": "5"})
     assert refused.status_code == 422
