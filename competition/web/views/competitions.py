@@ -3,8 +3,11 @@
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 
+from competition.core.links import absolute_url
 from competition.hosting import queries
 from competition.hosting.access import Access
+from competition.notices.announcements import announcements_of
+from competition.notices.preferences import calendar_path, own_membership
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 
@@ -13,7 +16,14 @@ from competition.web.pages import render_competition
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
     dataset = access.competition.scoring.dataset
     task = dataset.task if dataset.is_ready and access.can_see_data else None
-    return render_competition(request, access, "competitions/overview.html", task=task)
+    return render_competition(
+        request,
+        access,
+        "competitions/overview.html",
+        task=task,
+        announcement=next(iter(announcements_of(access, most=1)), None),
+        calendar_url=absolute_url(calendar_path(own_membership(access)), request),
+    )
 
 
 @competition_page

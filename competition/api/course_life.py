@@ -1,0 +1,108 @@
+from datetime import datetime
+
+from ninja import Field, Router, Schema
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.schemas import Input
+from competition.core.links import absolute_url
+from competition.core.mail import mail_is_configured
+from competition.courses.access import CourseAccess, course_access
+from competition.notices import preferences
+from competition.notices.participation import Dashboard, dashboard_of
+
+router = Router(tags=["Course life"])
+
+
+class AbsentStudent(Schema):
+    user_id: int
+    name: str
+    email: str
+    section: str
+    joined: bool
+
+
+class IdleStudent(AbsentStudent):
+    team: str
+    deadline: datetime = Field(description="With their extension")
+    reminder: str = Field(description="Empty, waiting, sent or failed")
+    reminder_problem: str
+
+
+class Participation(Schema):
+    slug: str
+    title: str
+    deadline: datetime
+    not_submitted: list[IdleStudent]
+
+
+class DashboardOut(Schema):
+    sections: dict[str, int] = Field(description="How many students each has")
+    not_joined: list[AbsentStudent]
+    competitions: list[Participation]
+
+
+class MailChoices(Input):
+    mail_reminders: bool = True
+    mail_announcements: bool = True
+
+
+class NoticesOut(Schema):
+    calendar_url: str
+    mail_is_configured: bool
+    reminder_hours: int = Field(description="The course's setting; 0 if it sends no reminders")
+    mail_reminders: bool
+    mail_announcements: bool
+
+
+class ReminderHours(Input):
+    hours: int = Field(description="How long before a deadline; 0 for no reminders")
+
+
+_PATH = "/courses/{slug:slug}"
+
+
+@router.get(f"{_PATH}/dashboard", response=answers(200, DashboardOut))
+def get_dashboard(request: Request, slug: str) -> Dashboard:
+    """For staff: who has not joined, and who has not submitted."""
+    return dashboard_of(course_access(request.auth, slug))
+
+
+@router.put(f"{_PATH}/reminders", response=answers(200, NoticesOut))
+def set_reminders(request: Request, slug: str, body: ReminderHours) -> NoticesOut:
+    access = course_access(request.auth, slug)
+    preferences.set_reminder_hours(access, body.hours)
+    return _notices(request, access)
+
+
+@router.get(f"{_PATH}/notices", response=answers(200, NoticesOut))
+def get_notices(request: Request, slug: str) -> NoticesOut:
+    """Your calendar link, and the mail that you get."""
+    return _notices(request, course_access(request.auth, slug))
+
+
+@router.patch(f"{_PATH}/notices", response=answers(200, NoticesOut))
+def choose_mail(request: Request, slug: str, body: MailChoices) -> NoticesOut:
+    access = course_access(request.auth, slug)
+    preferences.choose_mail(preferences.own_membership(access), **body.model_dump(exclude_unset=True))
+    return _notices(request, access)
+
+
+@router.post(f"{_PATH}/notices/calendar", response=answers(200, NoticesOut))
+def replace_calendar_link(request: Request, slug: str) -> NoticesOut:
+    """Your old link stops working."""
+    access = course_access(request.auth, slug)
+    preferences.replace_calendar_link(access)
+    return _notices(request, access)
+
+
+def _notices(request: Request, access: CourseAccess) -> NoticesOut:
+    member = preferences.own_membership(access)
+    wishes = preferences.preferences_of(member)
+    return NoticesOut(
+        calendar_url=absolute_url(preferences.calendar_path(member), request),
+        mail_is_configured=mail_is_configured(),
+        reminder_hours=preferences.reminder_rule(access.course).hours,
+        mail_reminders=wishes.mail_reminders,
+        mail_announcements=wishes.mail_announcements,
+    )

@@ -1,0 +1,149 @@
+from datetime import datetime
+
+from django.db import transaction
+from ninja import Field, Query, Router, Schema, Status
+
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.schemas import Input
+from competition.hosting.access import Access, competition_access
+from competition.notices import announcements, posting, questions
+from competition.notices.announcements import AnnouncementView
+from competition.notices.questions import PostView
+
+router = Router(tags=["Discussion"])
+
+
+class Writing(Input):
+    title: str
+    text: str = Field(description="Markdown")
+
+
+class NewAnnouncement(Writing):
+    mail: bool = Field(False, description="For instructors: mail it to the students too")
+
+
+class NewReply(Input):
+    text: str = Field(description="Markdown")
+
+
+class PostChanges(Input):
+    hidden: bool | None = None
+    closed: bool | None = Field(None, description="For a question")
+
+
+class AnnouncementOut(Schema):
+    id: int
+    title: str
+    text: str
+    author: str
+    created_at: datetime
+    edited_at: datetime | None
+    mail: dict[str, int] | None = Field(description="For staff: letters waiting, sent and failed")
+
+
+class Announcements(Schema):
+    items: list[AnnouncementOut]
+
+
+class PostOut(Schema):
+    id: int
+    title: str
+    text: str
+    author: str = Field(description="For a student: their team's name, or a number")
+    real_name: str | None = Field(description="For staff")
+    by_staff: bool
+    mine: bool
+    created_at: datetime
+    hidden: bool
+    closed: bool
+    reply_count: int
+    answered: bool = Field(description="By staff")
+
+
+class Questions(Schema):
+    total: int
+    items: list[PostOut]
+
+
+class Thread(Schema):
+    question: PostOut
+    replies: list[PostOut]
+
+
+class QuestionWindow(Schema):
+    limit: int = Field(100, ge=0, le=1_000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+
+_PATH = "/competitions/{slug:slug}"
+
+
+@router.get(f"{_PATH}/announcements", response=answers(200, Announcements))
+def list_announcements(request: Request, slug: str) -> object:
+    """Newest first."""
+    return {"items": announcements.announcements_of(competition_access(request.auth, slug))}
+
+
+@router.post(f"{_PATH}/announcements", response=answers(201, AnnouncementOut))
+def announce(request: Request, slug: str, body: NewAnnouncement) -> Status[AnnouncementView]:
+    access = competition_access(request.auth, slug)
+    return Status(201, _announcement(access, announcements.announce(access, **body.model_dump()).pk))
+
+
+@router.put(f"{_PATH}/announcements/{{int:announcement_id}}", response=answers(200, AnnouncementOut))
+def edit_announcement(request: Request, slug: str, announcement_id: int, body: Writing) -> AnnouncementView:
+    access = competition_access(request.auth, slug)
+    announcements.edit_announcement(access, announcement_id, body.title, body.text)
+    return _announcement(access, announcement_id)
+
+
+@router.delete(f"{_PATH}/announcements/{{int:announcement_id}}", response=answers(204))
+def delete_announcement(request: Request, slug: str, announcement_id: int) -> Status[None]:
+    announcements.delete_announcement(competition_access(request.auth, slug), announcement_id)
+    return Status(204, None)
+
+
+@router.get(f"{_PATH}/questions", response=answers(200, Questions))
+def list_questions(request: Request, slug: str, window: Query[QuestionWindow]) -> object:
+    """The latest activity first."""
+    access = competition_access(request.auth, slug)
+    found = questions.questions_of(access)
+    shown = found[window.offset : window.offset + window.limit]
+    return {"total": found.count(), "items": questions.views_of(access, shown)}
+
+
+@router.post(f"{_PATH}/questions", response=answers(201, PostOut))
+def ask(request: Request, slug: str, body: Writing) -> Status[PostView]:
+    access = competition_access(request.auth, slug)
+    return Status(201, questions.views_of(access, [posting.ask(access, body.title, body.text)])[0])
+
+
+@router.get(f"{_PATH}/questions/{{int:question_id}}", response=answers(200, Thread))
+def get_question(request: Request, slug: str, question_id: int) -> object:
+    access = competition_access(request.auth, slug)
+    question = questions.question_in(access, question_id)
+    first, *replies = questions.views_of(access, [question, *questions.replies_to(access, question)])
+    return {"question": first, "replies": replies}
+
+
+@router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response=answers(201, PostOut))
+def reply(request: Request, slug: str, question_id: int, body: NewReply) -> Status[PostView]:
+    access = competition_access(request.auth, slug)
+    return Status(201, questions.views_of(access, [posting.reply(access, question_id, body.text)])[0])
+
+
+@router.patch(f"{_PATH}/posts/{{int:post_id}}", response=answers(200, PostOut))
+def moderate_post(request: Request, slug: str, post_id: int, body: PostChanges) -> PostView:
+    """For staff, on a question or a reply. A student can hide their own."""
+    access = competition_access(request.auth, slug)
+    with transaction.atomic():
+        if body.hidden is not None:
+            posting.set_hidden(access, post_id, body.hidden)
+        if body.closed is not None:
+            posting.set_closed(access, post_id, body.closed)
+    return questions.views_of(access, [questions.post_in(access, post_id)])[0]
+
+
+def _announcement(access: Access, pk: int) -> AnnouncementView:
+    return next(view for view in announcements.announcements_of(access) if view.id == pk)

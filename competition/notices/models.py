@@ -1,0 +1,85 @@
+from django.core.validators import MaxLengthValidator
+from django.db import models
+from django.utils.timezone import now
+
+from competition.accounts.models import User
+from competition.courses.models import Course, Membership
+from competition.hosting.models import Competition, between
+
+LONGEST_POST = 5_000
+LONGEST_ANNOUNCEMENT = 10_000
+DEFAULT_REMINDER_HOURS = 24
+
+
+class Announcement(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    title = models.CharField(max_length=150)
+    text = models.TextField(validators=[MaxLengthValidator(LONGEST_ANNOUNCEMENT)])
+    created_at = models.DateTimeField(auto_now_add=True)
+    edited_at = models.DateTimeField(null=True, blank=True)
+
+
+class Post(models.Model):
+    """A question, or a reply to one."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="posts")
+    question = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # As it was then: a student who becomes an assistant doesn't lose their pseudonym on old posts.
+    by_staff = models.BooleanField(default=False)
+    title = models.CharField(max_length=150, blank=True)
+    text = models.TextField(validators=[MaxLengthValidator(LONGEST_POST)])
+    created_at = models.DateTimeField(auto_now_add=True)
+    hidden = models.BooleanField(default=False)
+    closed = models.BooleanField(default=False)
+
+
+class Preferences(models.Model):
+    """A member's own choices for one course. Without a row, the defaults hold."""
+
+    membership = models.OneToOneField(Membership, models.CASCADE, related_name="preferences")
+    mail_reminders = models.BooleanField(default=True)
+    mail_announcements = models.BooleanField(default=True)
+    calendar_links_replaced = models.PositiveIntegerField(default=0)
+
+
+class ReminderRule(models.Model):
+    course = models.OneToOneField(Course, models.CASCADE, related_name="reminder_rule")
+    hours = models.PositiveSmallIntegerField(
+        "hours before a deadline",
+        default=DEFAULT_REMINDER_HOURS,
+        validators=between(0, 14 * 24),
+        help_text="0 for no reminders",
+    )
+
+
+class Letter(models.Model):
+    """One mail to one person: an announcement, or else a reminder of `deadline`."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        FAILED = "failed"
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="letters")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="letters")
+    deadline = models.DateTimeField(null=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    created_at = models.DateTimeField(auto_now_add=True)
+    not_before = models.DateTimeField(default=now, help_text="Put forward by whoever sets out to send it")
+    tries = models.PositiveSmallIntegerField(default=0)
+    problem = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["announcement", "membership"], name="one_letter_each"),
+            models.UniqueConstraint(
+                fields=["competition", "membership", "deadline"], name="one_reminder_each"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["not_before"], condition=models.Q(state="waiting"), name="letter_waiting")
+        ]

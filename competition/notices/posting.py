@@ -1,0 +1,74 @@
+"""Asking, replying and moderating."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.refusals import Invalid, NotAllowed, QuotaUsed, validate
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.notices.models import Post
+from competition.notices.questions import post_in, question_in
+
+# For a student, in one competition. Hidden posts count.
+LIMITS = ((5, timedelta(minutes=5), "five minutes"), (40, timedelta(days=1), "a day"))
+_DOUBLE_CLICK = timedelta(minutes=1)
+
+
+def ask(access: Access, title: str, text: str) -> Post:
+    if not title.strip():
+        raise Invalid("Give the question a title.", "title")
+    with locked(access.competition):
+        return _post(access, None, title, text)
+
+
+def reply(access: Access, question_id: int, text: str) -> Post:
+    with locked(access.competition):
+        question = question_in(access, question_id)
+        if (question.closed or question.hidden) and not access.is_staff:
+            raise NotAllowed("This question is closed. Ask a new one.", "closed")
+        return _post(access, question, "", text)
+
+
+@transaction.atomic
+def set_hidden(access: Access, post_id: int, hidden: bool) -> None:
+    """Staff hide and show any post. A student can take back their own."""
+    post = post_in(access, post_id)
+    if not (hidden and post.author_id == access.user.pk):
+        access.require_staff()
+    if Post.objects.filter(pk=post.pk, hidden=not hidden).update(hidden=hidden) and access.is_staff:
+        access.log(f"{'Hid' if hidden else 'Showed'} post {post.pk} in the discussion.")
+
+
+@transaction.atomic
+def set_closed(access: Access, question_id: int, closed: bool) -> None:
+    access.require_staff()
+    question = question_in(access, question_id)
+    if Post.objects.filter(pk=question.pk, closed=not closed).update(closed=closed):
+        access.log(f"{'Closed' if closed else 'Reopened'} question {question.pk} in the discussion.")
+
+
+def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
+    post = Post(
+        competition=access.competition,
+        question=question,
+        author=access.user,
+        by_staff=access.is_staff,
+        title=" ".join(title.split()),
+        text=text.replace("\r\n", "\n").rstrip(),
+    )
+    validate(post)
+    own, now = access.competition.posts.filter(author=access.user), timezone.now()
+    just_now = own.filter(question=question, hidden=False, created_at__gt=now - _DOUBLE_CLICK)
+    if same := just_now.filter(title=post.title, text=post.text).first():
+        return same
+    for most, period, spelled in () if access.is_staff else LIMITS:
+        times = list(own.filter(created_at__gt=now - period).values_list("created_at", flat=True))
+        if len(times) >= most:
+            again = access.course.spell(sorted(times)[-most] + period + timedelta(minutes=1))
+            raise QuotaUsed(
+                f"You may post {most} times in {spelled}. Try again on {again}.", "too_many_posts"
+            )
+    post.save()
+    return post

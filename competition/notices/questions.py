@@ -1,0 +1,105 @@
+"""Reading a competition's questions. Classmates get a team's name or a number, never a real name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from competition.core.refusals import NotFound
+from competition.hosting.access import Access
+from competition.notices.models import Post
+from competition.teams.models import TeamMember
+
+
+@dataclass(frozen=True)
+class PostView:
+    id: int
+    title: str
+    text: str
+    author: str
+    real_name: str | None  # of a student, for staff
+    by_staff: bool
+    mine: bool
+    created_at: datetime
+    hidden: bool
+    closed: bool
+    reply_count: int
+    answered: bool  # by staff
+
+
+def visible_posts(access: Access) -> QuerySet[Post]:
+    """What is hidden stays visible to its author, so that they know what became of it."""
+    posts = access.competition.posts.select_related("author")
+    if access.is_staff:
+        return posts
+    own = None if access.previewing else access.user.pk
+    in_sight = Q(question=None) | Q(question__hidden=False) | Q(question__author=own)
+    return posts.filter(Q(hidden=False) | Q(author=own), in_sight)
+
+
+def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
+    """The latest activity first."""
+    posts = visible_posts(access)
+    questions = posts.filter(question=None)
+    if search:
+        matches = posts.filter(Q(title__icontains=search) | Q(text__icontains=search))
+        questions = questions.filter(pk__in=matches.values(thread=Coalesce("question", "pk")))
+    latest = Max("replies__created_at", filter=Q(replies__hidden=False))
+    return questions.alias(active_at=Coalesce(latest, "created_at")).order_by("-active_at", "-pk")
+
+
+def post_in(access: Access, post_id: int) -> Post:
+    if not (post := visible_posts(access).filter(pk=post_id).first()):
+        raise NotFound("The discussion has no such post.")
+    return post
+
+
+def question_in(access: Access, question_id: int) -> Post:
+    if (post := post_in(access, question_id)).question_id:
+        raise NotFound("The discussion has no such question.")
+    return post
+
+
+def replies_to(access: Access, question: Post) -> QuerySet[Post]:
+    return visible_posts(access).filter(question=question).order_by("pk")
+
+
+def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:
+    # Read first, so that the names include the author of a post that arrives meanwhile.
+    competition, posts = access.competition, list(posts)
+    names = _public_names(access)
+    members = access.course.memberships.select_related("user") if access.is_staff else ()
+    real_names = {member.user_id: str(member) for member in members}
+    replies = competition.posts.filter(hidden=False).exclude(question=None).values_list("question")
+    counts = {
+        pk: (count, by_staff > 0)
+        for pk, count, by_staff in replies.annotate(
+            total=Count("pk"), answers=Count("pk", filter=Q(by_staff=True))
+        )
+    }
+    return [
+        PostView(
+            post.pk,
+            post.title,
+            post.text,
+            (post.author.name or "Staff") if post.by_staff else names[post.author_id],
+            None if post.by_staff else real_names.get(post.author_id),
+            post.by_staff,
+            post.author_id == access.user.pk and not access.previewing,
+            post.created_at,
+            post.hidden,
+            post.closed,
+            *counts.get(post.pk, (0, False)),
+        )
+        for post in posts
+    ]
+
+
+def _public_names(access: Access) -> dict[int, str]:
+    """Someone with no team is numbered by when they first wrote."""
+    writers = access.competition.posts.filter(by_staff=False).values_list("author")
+    in_order = writers.annotate(first=Min("pk")).order_by("first")
+    teams = TeamMember.objects.filter(competition=access.competition).values_list("user", "team__name")
+    return {author: f"Student {number}" for number, (author, _) in enumerate(in_order, 1)} | dict(teams)

@@ -1,0 +1,49 @@
+"""Deciding who is to be reminded of a deadline."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Max, Q
+from django.utils import timezone
+
+from competition.hosting.models import Competition
+from competition.hosting.timeline import Phase, deadline_with, phase_at
+from competition.notices.models import Letter
+from competition.notices.participation import Place, places_in
+from competition.notices.preferences import mailable, reminder_rule
+
+
+def queue_reminders() -> None:
+    """Safe to run twice at once: the database holds each person to one letter for a deadline."""
+    now = timezone.now()
+    running = Competition.objects.filter(revealed_at=None).exclude(published_at=None)
+    running = running.annotate(latest=Max("teams__extension")).filter(Q(deadline__gt=now) | Q(latest__gt=now))
+    for competition in running.select_related("course__reminder_rule"):
+        if competition.deadline <= now + _notice(competition):
+            Letter.objects.bulk_create(_new_letters(competition, now), ignore_conflicts=True)
+
+
+def deadline_to_recall(competition: Competition, place: Place, now: datetime) -> datetime | None:
+    """The student's own deadline, if they should hear of it now."""
+    deadline = deadline_with(competition, place.extension)
+    is_near = phase_at(competition, now, place.extension) == Phase.OPEN and deadline <= now + _notice(
+        competition
+    )
+    return deadline if is_near and not place.has_submitted and not place.disqualified else None
+
+
+def _new_letters(competition: Competition, now: datetime) -> list[Letter]:
+    # A deadline that is moved a little brings no second reminder; one that is moved further does.
+    letters = competition.letters.filter(announcement=None).order_by("pk")
+    recalled = dict(letters.values_list("membership", "deadline"))
+    students = mailable(competition.course).exclude(preferences__mail_reminders=False)
+    places = places_in([competition])
+    return [
+        Letter(competition=competition, membership_id=pk, deadline=deadline)
+        for pk, user_id in students.values_list("pk", "user")
+        if (deadline := deadline_to_recall(competition, places.get((competition.pk, user_id), Place()), now))
+        and (pk not in recalled or abs(deadline - recalled[pk]) >= _notice(competition))
+    ]
+
+
+def _notice(competition: Competition) -> timedelta:
+    return timedelta(hours=reminder_rule(competition.course).hours)

@@ -1,0 +1,129 @@
+"""A competition's announcements and questions."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.core.mail import mail_is_configured
+from competition.hosting.access import Access
+from competition.notices import announcements, posting, questions
+from competition.notices.models import Post
+from competition.web.forms.notices import AnnouncementForm, MailedAnnouncementForm, QuestionForm, ReplyForm
+from competition.web.guards import competition_page
+from competition.web.pages import confirm, done, page_of, render_competition, search_text
+
+
+@competition_page
+def discussion(request: HttpRequest, access: Access) -> HttpResponse:
+    form, search = QuestionForm.of(request), search_text(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            return _show(access, posting.ask(access, **form.cleaned_data))
+    page = page_of(request, questions.questions_of(access, search))
+    return render_competition(
+        request,
+        access,
+        "discussion/discussion.html",
+        form=form,
+        page=page,
+        search=search,
+        questions=questions.views_of(access, page),
+        announcements=announcements.announcements_of(access),
+    )
+
+
+@competition_page
+def question(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
+    asked, form = questions.question_in(access, question_id), ReplyForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            return _show(access, posting.reply(access, question_id, **form.cleaned_data))
+    posts = questions.views_of(access, [asked, *questions.replies_to(access, asked)])
+    return render_competition(
+        request, access, "discussion/question.html", form=form, question=posts[0], posts=posts
+    )
+
+
+@competition_page
+def hide(request: HttpRequest, access: Access, post_id: int) -> HttpResponse:
+    post = questions.post_in(access, post_id)
+    if request.method != "POST":
+        return confirm(
+            request,
+            "Take this post back?",
+            "Your classmates will no longer see it. Staff still can, and only they can show it again.",
+            button="Take it back",
+            back=_address(access, post),
+        )
+    posting.set_hidden(access, post_id, "undo" not in request.POST)
+    return _show(access, post)
+
+
+@require_POST
+@competition_page
+def close(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
+    posting.set_closed(access, question_id, "undo" not in request.POST)
+    return redirect("question", access.competition.slug, question_id)
+
+
+@competition_page
+def announce(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    can_mail = access.is_instructor and mail_is_configured() and access.competition.published_at
+    form = (MailedAnnouncementForm if can_mail else AnnouncementForm).of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            announcements.announce(access, **form.cleaned_data)
+            return done(request, "The announcement is posted.", "discussion", access.competition.slug)
+    return render_competition(request, access, "discussion/announce.html", form=form)
+
+
+@competition_page
+def edit_announcement(request: HttpRequest, access: Access, announcement_id: int) -> HttpResponse:
+    old = announcements.announcement_for_staff(access, announcement_id)
+    form = AnnouncementForm.of(request, initial={"title": old.title, "text": old.text})
+    if form.is_valid():
+        with form.showing_refusals():
+            announcements.edit_announcement(access, announcement_id, **form.cleaned_data)
+            return done(request, "The announcement is changed.", "discussion", access.competition.slug)
+    return render_competition(request, access, "discussion/announce.html", form=form, editing=True)
+
+
+@competition_page
+def delete_announcement(request: HttpRequest, access: Access, announcement_id: int) -> HttpResponse:
+    slug = access.competition.slug
+    if request.method == "POST":
+        announcements.delete_announcement(access, announcement_id)
+        return done(request, "The announcement is deleted.", "discussion", slug)
+    return confirm(
+        request,
+        f"Delete “{announcements.announcement_for_staff(access, announcement_id).title}”?",
+        "This can't be undone. Mail that has gone stays in the students' inboxes.",
+        button="Delete",
+        back=reverse("discussion", args=[slug]),
+    )
+
+
+def _address(access: Access, post: Post) -> str:
+    page = reverse("question", args=[access.competition.slug, post.question_id or post.pk])
+    return f"{page}#post-{post.pk}" if post.question_id else page
+
+
+def _show(access: Access, post: Post) -> HttpResponse:
+    return redirect(_address(access, post))
+
+
+_PAGE = "c/<slug:slug>/discussion"
+
+urlpatterns = [
+    path(_PAGE, discussion, name="discussion"),
+    path(f"{_PAGE}/<int:question_id>", question, name="question"),
+    path(f"{_PAGE}/<int:question_id>/close", close, name="close-question"),
+    path(f"{_PAGE}/<int:post_id>/hide", hide, name="hide-post"),
+    path(f"{_PAGE}/announce", announce, name="announce"),
+    path(f"{_PAGE}/announcements/<int:announcement_id>", edit_announcement, name="edit-announcement"),
+    path(
+        f"{_PAGE}/announcements/<int:announcement_id>/delete", delete_announcement, name="delete-announcement"
+    ),
+]

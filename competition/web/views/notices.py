@@ -1,0 +1,72 @@
+"""A member's calendar and mail."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+
+from competition.core.links import absolute_url
+from competition.core.mail import mail_is_configured
+from competition.courses.access import CourseAccess
+from competition.notices import preferences
+from competition.notices.calendar import calendar_of
+from competition.web.forms.notices import MailForm
+from competition.web.guards import course_page, open_page
+from competition.web.pages import confirm, done, render_course
+
+
+@course_page
+def notices(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    member = preferences.own_membership(access)
+    form = MailForm.of(request, initial=vars(preferences.preferences_of(member)))
+    if form.is_valid():
+        preferences.choose_mail(member, **form.cleaned_data)
+        return done(request, "Your choices are saved.", "notices", access.course.slug)
+    return render_course(
+        request,
+        access,
+        "notices/notices.html",
+        form=form if mail_is_configured() and access.is_student else None,
+        calendar_url=absolute_url(preferences.calendar_path(member), request),
+    )
+
+
+@course_page
+def replace_calendar_link(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    if request.method == "POST":
+        preferences.replace_calendar_link(access)
+        return done(request, "You have a new calendar link.", "notices", access.course.slug)
+    return confirm(
+        request,
+        "Replace your calendar link?",
+        "Every calendar that uses the present link stops getting updates.",
+        button="Replace",
+        back=reverse("notices", args=[access.course.slug]),
+    )
+
+
+@require_safe
+@open_page
+def calendar(request: HttpRequest, membership_id: int, secret: str) -> HttpResponse:
+    member = preferences.member_with_calendar(membership_id, secret)
+    site = absolute_url("/", request).removesuffix("/")
+    return HttpResponse(calendar_of(member, site), content_type="text/calendar; charset=utf-8")
+
+
+# The secret in the address does a CSRF token's work, and a mail program's unsubscribe button has no other.
+@csrf_exempt
+@open_page
+def opt_out(request: HttpRequest, membership_id: int, secret: str) -> HttpResponse:
+    member, stopped = preferences.member_opting_out(membership_id, secret), request.method == "POST"
+    if stopped:
+        preferences.choose_mail(member, mail_reminders=False, mail_announcements=False)
+    return render(request, "notices/opt_out.html", {"course": member.course, "stopped": stopped})
+
+
+urlpatterns = [
+    path("courses/<slug:slug>/notices", notices, name="notices"),
+    path("courses/<slug:slug>/notices/calendar", replace_calendar_link, name="replace-calendar-link"),
+    path("calendar/<int:membership_id>/<slug:secret>/deadlines.ics", calendar, name="calendar"),
+    path("no-mail/<int:membership_id>/<slug:secret>", opt_out, name="opt-out"),
+]

@@ -1,0 +1,225 @@
+"""Against a real SMTP server on loopback."""
+
+import re
+import socket
+from datetime import timedelta
+from email import message_from_bytes, policy
+from urllib.parse import urlsplit
+
+import pytest
+import time_machine
+from aiosmtpd.controller import Controller
+from django.test import Client
+from django.utils import timezone
+
+from competition.accounts.models import User
+from competition.core import mail
+from competition.courses.models import Membership
+from competition.notices import letters
+from competition.notices.models import Letter
+from competition.notices.tasks import mail_what_is_due
+from competition.submissions.models import Submission
+from competition.teams.actions import ensure_team
+from competition.teams.models import Team
+from tests.support.cast import drain, in_days
+
+
+class Inbox:
+    def __init__(self):
+        self.messages, self.refusals, self.hang_up_on = [], {}, None
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address == self.hang_up_on:
+            server.transport.close()
+        if address in self.refusals:
+            return self.refusals[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+    @property
+    def names(self):
+        return sorted(message["To"].partition("@")[0] for message in self.messages)
+
+
+@pytest.fixture
+def unused_port():
+    """Bound and not listening, so that a connection to it is refused."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def inbox(settings):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = Controller(inbox := Inbox(), hostname="127.0.0.1", port=port)
+    server.start()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", port, False
+    yield inbox
+    server.stop()
+
+
+@pytest.fixture
+def closing(contest):
+    contest.change(deadline=in_days(0.5))
+    return contest
+
+
+def sweep(**later):
+    with time_machine.travel(timezone.now() + timedelta(**later)):
+        mail_what_is_due()
+        drain()
+
+
+def extend(contest, person, days):
+    team = ensure_team(contest.competition, person.user)
+    Team.objects.filter(pk=team.pk).update(extension=contest.competition.deadline + timedelta(days=days))
+
+
+def test_each_idle_student_is_reminded_once_of_their_own_deadline(cast, contest, inbox):
+    contest.submit(cast.ann)
+    extend(contest, cast.cy, 3)
+    sweep(days=5.9)
+    assert inbox.names == []
+    for day in (6.1, 6.2, 7.5):
+        sweep(days=day)
+    assert inbox.names == ["bob"]
+    for day in (9.1, 9.5, 11):
+        sweep(days=day)
+    assert inbox.names == ["bob", "cy"]
+    deadline = contest.competition.deadline
+    for message, own in zip(inbox.messages, (deadline, deadline + timedelta(days=3)), strict=True):
+        assert cast.course.spell(own) in message.get_content()
+
+
+def test_who_is_left_alone(cast, closing, inbox):
+    Submission.objects.filter(pk=closing.submit(cast.ann)["id"]).update(invalidated_reason="Wrong file")
+    Membership.objects.filter(user=cast.bob.user).update(dropped_at=timezone.now())
+    cast.cy.patch(f"/courses/{cast.course.slug}/notices", mail_reminders=False)
+    cast.draft(title="Draft", deadline=in_days(0.5))
+    cast.contest(title="Not open", deadline=in_days(0.5)).change(opens_at=in_days(0.4))
+    sweep()
+    assert inbox.names == ["ann"]
+
+
+def test_only_a_real_move_of_the_deadline_brings_another_reminder(closing, inbox):
+    sweep()
+    closing.change(deadline=in_days(0.6))
+    sweep()
+    assert len(inbox.messages) == 3
+    closing.change(deadline=in_days(5))
+    sweep(days=4.5)
+    assert len(inbox.messages) == 6
+
+
+def test_the_instructor_sets_how_early(cast, contest, inbox):
+    path = f"/courses/{cast.course.slug}/reminders"
+    assert cast.assistant.put(path, hours=0).status_code == 403
+    assert {cast.teacher.put(path, hours=hours).status_code for hours in (-1, 10**30)} == {422}
+    cast.teacher.put(path, hours=0)
+    sweep(days=6.9)
+    assert (inbox.names, contest.log()[0]) == ([], "Turned reminders off.")
+    cast.teacher.web.post(f"/courses/{cast.course.slug}/dashboard", {"hours": 72})
+    sweep(days=4.1)
+    assert inbox.names == ["ann", "bob", "cy"]
+
+
+def test_bad_addresses_stop_nobody_else(cast, closing, inbox):
+    User.objects.filter(pk=cast.student("odd").user.pk).update(email="odd@@example..org")
+    cast.student("zoe")
+    inbox.refusals = {"ann@example.org": "550 No such user", "bob@example.org": "451 Greylisted"}
+    sweep()
+    assert inbox.names == ["cy", "zoe"]
+    inbox.refusals = {}
+    sweep(minutes=6)
+    assert inbox.names == ["bob", "cy", "zoe"]
+    assert "with code 550" in cast.teacher.web.get(f"/courses/{cast.course.slug}/dashboard").text
+
+
+def test_an_address_that_makes_the_server_hang_up_is_given_up(closing, inbox):
+    inbox.hang_up_on = "ann@example.org"
+    for hours in range(0, 12, 2):
+        sweep(hours=hours)
+    assert inbox.names == ["bob", "cy"]
+    assert Letter.objects.get(state="failed").tries == letters.MOST_TRIES
+
+
+def test_letters_outlast_an_outage_unless_they_lose_their_point(cast, closing, inbox, settings, unused_port):
+    port, settings.EMAIL_PORT = settings.EMAIL_PORT, unused_port
+    for minutes in range(0, 60, 6):
+        sweep(minutes=minutes)
+    closing.submit(cast.ann)
+    extend(closing, cast.bob, 5)
+    settings.EMAIL_PORT = port
+    sweep(hours=2)
+    assert inbox.names == ["cy"]
+
+
+def test_a_second_worker_in_the_middle_repeats_nothing(closing, inbox, monkeypatch):
+    def send_as_another_works(*arguments, **options):
+        monkeypatch.undo()
+        mail_what_is_due()
+        letters.send_letters(None)
+        mail.send(*arguments, **options)
+
+    monkeypatch.setattr(mail, "send", send_as_another_works)
+    sweep()
+    assert inbox.names == ["ann", "bob", "cy"]
+
+
+@pytest.mark.parametrize("delivered", [False, True])
+def test_a_crash_loses_nothing_and_repeats_at_most_the_letter_in_hand(closing, inbox, monkeypatch, delivered):
+    def crash(*arguments, **options):
+        monkeypatch.undo()
+        if delivered:
+            mail.send(*arguments, **options)
+        raise SystemExit
+
+    monkeypatch.setattr(mail, "send", crash)
+    with pytest.raises(SystemExit):
+        sweep()
+    sweep(minutes=6)
+    assert (set(inbox.names), len(inbox.names)) == ({"ann", "bob", "cy"}, 3 + delivered)
+    assert len({message["Message-ID"] for message in inbox.messages}) == 3
+
+
+def test_a_mailed_announcement_and_opting_out(cast, contest, inbox, settings):
+    settings.SITE_URL = "https://competitions.economics.university.example"
+    path = f"{contest.path}/announcements"
+    assert cast.assistant.post(path, title="x", text="y", mail=True).status_code == 403
+    cast.teacher.post(path, title="Quiet", text="Only on the site")
+    for _ in range(2):
+        cast.teacher.post(path, title="Café\r\nBcc: eve@example.org", text="Déjà vu\n.\nmore", mail=True)
+    sweep()
+    assert inbox.names == ["ann", "bob", "cy"]
+    message = inbox.messages[0]
+    assert (message["Subject"], message["Bcc"]) == ("Wages: Café Bcc: eve@example.org", None)
+    assert message.get_content().splitlines()[:3] == ["Déjà vu", ".", "more"]
+    assert [person.get(path).json()["items"][0]["mail"] for person in (cast.teacher, cast.ann)] == [
+        {"sent": 3},
+        None,
+    ]
+
+    # A mail program reads the header as it was sent, without decoding it.
+    raw = dict(message.raw_items())["List-Unsubscribe"]
+    link, stranger = urlsplit(re.fullmatch(r"\s*<(\S+)>", raw)[1]).path, Client(enforce_csrf_checks=True)
+    assert link in message.get_content()
+    assert stranger.get(link).status_code == 200
+    assert cast.ann.get(f"/courses/{cast.course.slug}/notices").json()["mail_announcements"]
+    assert stranger.post(link[:-1]).status_code == 404
+    assert stranger.post(link, {"List-Unsubscribe": "One-Click"}).status_code == 200
+    inbox.messages.clear()
+    cast.teacher.web.post(f"{contest.page}/discussion/announce", {"title": "More", "text": "x", "mail": "on"})
+    sweep()
+    assert inbox.names == ["bob", "cy"]
+
+
+def test_nothing_is_queued_without_mail(closing):
+    sweep()
+    assert not Letter.objects.exists()
