@@ -11,6 +11,16 @@ from competition.core.paths import data_dir
 HELP = """\
 usage: podium COMMAND [options]
 
+Take part in a competition
+  login        Save your token for a site; `logout` forgets it
+  list         Show your competitions
+  download     Save a competition's data
+  validate     Check a file, at no cost in quota
+  submit       Send a file, and wait for its score
+  submissions  Show your team's submissions
+  leaderboard  Show a leaderboard
+  kaggle       Run the official Kaggle client against your site
+
 Run a site
   serve      Start the site; add --demo to try it with a ready-made course
   worker     Score submissions, when REDIS_URL is set
@@ -27,6 +37,8 @@ Without a site
 
 # Subcommands that need neither Django nor a data folder, with the module whose `main` runs them.
 STANDALONE = {"score": "scoring.command"}
+# These talk to a site over HTTP, and are all that the client which a site serves has.
+CLIENT = {"login", "logout", "list", "download", "validate", "submit", "submissions", "leaderboard", "kaggle"}
 
 
 def main() -> None:
@@ -35,6 +47,8 @@ def main() -> None:
         print(HELP, end="")
     elif command == "--version":
         print(version("podium-server"))
+    elif command in CLIENT:
+        sys.exit(import_module("competition.client.command").main([command, *options]))
     elif command in STANDALONE:
         sys.exit(import_module(STANDALONE[command]).main(options))
     else:

@@ -1,0 +1,100 @@
+"""What each command does. It returns its answer twice: for `--json`, and for people."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from . import credentials
+from .competitions import Competition, locate
+from .printing import table
+from .result import local_time
+
+
+class Answer(NamedTuple):
+    json: Any
+    text: str
+    exit_status: int = 0
+
+
+def login(options: Namespace) -> Answer:
+    site = credentials.site_of(options.address)
+    credentials.log_in(site, credentials.ask_for_token(site))
+    return Answer({"site": site}, f"Logged in to {site}. `podium list` shows your competitions.")
+
+
+def logout(options: Namespace) -> Answer:
+    site = credentials.chosen_site(options.site)
+    credentials.log_out(site)
+    return Answer({"site": site}, f"The token is off this computer. To revoke it, go to {site}/account.")
+
+
+def list_competitions(options: Namespace) -> Answer:
+    found = credentials.saved_connection(options.site).get("/competitions")
+    rows = [
+        [item["slug"], item["title"], item["metric"], item["phase"], local_time(item["deadline"])]
+        for item in found["items"]
+    ]
+    text = table(["Competition", "Title", "Metric", "Phase", "Deadline"], rows)
+    return Answer(found, text if rows else "Your courses have no competition yet.")
+
+
+def download(options: Namespace) -> Answer:
+    paths = [str(path) for path in _competition(options).download(options.to, options.files)]
+    return Answer({"files": paths}, "\n".join(f"Saved {path}" for path in paths))
+
+
+def validate(options: Namespace) -> Answer:
+    check = _competition(options).validate(options.file)
+    verdict = f"The file is valid, with {check['rows']:,} rows. Nothing was submitted."
+    return Answer(check, "\n".join([verdict, *(f"Note: {note}" for note in check["notes"])]))
+
+
+def submit(options: Namespace) -> Answer:
+    result = _competition(options).submit(
+        options.file,
+        description=options.message,
+        model_family=options.model_family,
+        parameters=options.parameters,
+        cv_score=options.cv_score,
+        wait=options.wait,
+    )
+    return Answer(asdict(result), str(result), int(result.status == "failed"))
+
+
+def submissions(options: Namespace) -> Answer:
+    competition = _competition(options)
+    items = competition.submissions()
+    scores = ["public", "private"] if competition.details()["revealed_at"] else ["public"]
+    rows = [
+        [
+            item["id"],
+            local_time(item["received_at"]),
+            "invalidated" if item["invalidated_reason"] else item["status"],
+            *(item[f"{board}_score"] for board in scores),
+            "yes" if item["is_final"] else "",
+            item["filename"],
+            item["description"],
+        ]
+        for item in items
+    ]
+    text = table(["Id", "Sent", "Status", *map(str.title, scores), "Final", "File", "Description"], rows)
+    return Answer({"items": items}, text if rows else "Your team has sent nothing yet.")
+
+
+def leaderboard(options: Namespace) -> Answer:
+    competition = _competition(options)
+    board = competition.connection.get(
+        f"{competition.path}/leaderboard", board=options.board, limit=options.limit
+    )
+    rows = [[row["rank"], row["team"], row["score"], row["entries"], _mark(row)] for row in board["rows"]]
+    text = table(["Rank", "Team", board["metric"], "Entries", ""], rows)
+    return Answer(board, text if board["total"] else "Nobody has a score yet.")
+
+
+def _mark(row: dict[str, Any]) -> str:
+    return "you" if row["mine"] else "baseline" if row["baseline"] else ""
+
+
+def _competition(options: Namespace) -> Competition:
+    site, slug = locate(options.competition, options.site)
+    return Competition(credentials.saved_connection(site), slug)

@@ -1,0 +1,115 @@
+"""DataFrames in, predictions out. Only this module needs pandas."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .errors import problem
+
+_REMEDY = "Pass the table that they were predicted from, as in submit(predictions, test)."
+
+
+def read_table(content: bytes, numeric: set[str]) -> pd.DataFrame:
+    """Only an empty cell is missing, and only the columns named are numbers: `007` and `NA` stay text."""
+    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+    names = pd.read_csv(io.BytesIO(content), nrows=0).columns
+    text = {name: str for name in names if name not in numeric}
+    return pd.read_csv(io.BytesIO(content), dtype=text, **options)
+
+
+def predictions_csv(
+    predictions: Any, rows: Any, classes: Sequence[object] | None, id_column: str, target: str
+) -> bytes:
+    """Each prediction beside its id. Wherever the pairing would be a guess, this refuses."""
+    predictions, rows = _from_polars(predictions), _from_polars(rows)
+    if isinstance(predictions, pd.DataFrame) and (own := _id_name(predictions, id_column)) is not None:
+        ids, values = predictions[own], predictions.drop(columns=own)
+    else:
+        values = _as_frame(predictions)
+        is_labelled = isinstance(predictions, pd.Series | pd.DataFrame)
+        ids = _ids_for(values.index if is_labelled else None, len(values), rows, id_column)
+    values = _named(values, classes, target).reset_index(drop=True)
+    # The shortest text of a float32 reads back as another float64.
+    values = values.astype({name: "float64" for name, kind in values.dtypes.items() if kind.kind == "f"})
+    values.insert(0, id_column, np.asarray(ids), allow_duplicates=True)
+    return str(values.to_csv(index=False)).encode()
+
+
+def _from_polars(table: Any) -> Any:
+    if type(table).__module__.startswith("polars") and hasattr(table, "columns"):
+        return pd.DataFrame(table.to_dict(as_series=False))
+    return table
+
+
+def _id_name(table: pd.DataFrame, id_column: str) -> Any:
+    if id_column in table.columns:
+        return id_column
+    return next((name for name in table.columns if str(name).casefold() == id_column.casefold()), None)
+
+
+def _as_frame(predictions: Any) -> pd.DataFrame:
+    if isinstance(predictions, pd.DataFrame):
+        return predictions
+    if isinstance(predictions, pd.Series):
+        return predictions.to_frame(0)
+    array = np.asarray(predictions)
+    if array.ndim not in (1, 2):
+        message = "Predictions must be a file's path, a DataFrame, a Series, or an array with a row for each."
+        raise problem("not_predictions", message)
+    return pd.DataFrame(array)
+
+
+def _ids_for(index: Any, count: int, rows: Any, id_column: str) -> Any:
+    """`index` is that of the predictions, if they have one."""
+    if index is not None and _holds_ids(index, id_column):
+        return index
+    if rows is None:
+        raise problem("no_ids", f"These predictions don't say which row each is for. {_REMEDY}")
+    ids = _ids_of(rows, id_column)
+    if len(ids) != count:
+        message = f"There are {count:,} predictions for {len(ids):,} rows. Were rows with gaps dropped?"
+        raise problem("wrong_length", message)
+    if index is not None and isinstance(rows, pd.Series | pd.DataFrame) and not index.equals(rows.index):
+        message = (
+            "The predictions and the table have different indexes, so their order is in doubt. If they are "
+            "in the same order, pass predictions.to_numpy(). To pair them by index, pass the table as "
+            "test.loc[predictions.index]."
+        )
+        raise problem("different_index", message)
+    return ids
+
+
+def _holds_ids(index: Any, id_column: str) -> bool:
+    """Unnamed integers may be row numbers, even where the ids look the same."""
+    return bool(index.name == id_column or index.inferred_type == "string")
+
+
+def _ids_of(rows: Any, id_column: str) -> Any:
+    if not isinstance(rows, pd.DataFrame):
+        if np.ndim(rows) != 1:
+            raise problem("no_ids", f"The second argument must be a table or a list of ids. {_REMEDY}")
+        return rows
+    if (name := _id_name(rows, id_column)) is not None:
+        return rows[name]
+    if _holds_ids(rows.index, id_column):
+        return rows.index
+    raise problem(
+        "no_ids", f"The table has no column {id_column!r}. Pass it as it was before you dropped that."
+    )
+
+
+def _named(values: pd.DataFrame, classes: Sequence[object] | None, target: str) -> pd.DataFrame:
+    width = values.shape[1]
+    if classes is not None and width > 1:
+        if len(classes) != width:
+            raise problem("wrong_classes", f"There are {width} columns for {len(classes)} classes.")
+        return values.set_axis([str(label) for label in classes], axis="columns")
+    if list(values.columns) != list(range(width)):
+        return values
+    if width != 1:
+        message = f"Say which class each of the {width} columns is for, as in classes=model.classes_."
+        raise problem("no_classes", message)
+    return values.set_axis([target], axis="columns")

@@ -1,0 +1,61 @@
+"""What became of a submission, and where that leaves its team."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The rank and the quota are None for staff, and the rank until the team has a score."""
+
+    id: int
+    status: str
+    metric: str
+    public_score: float | None
+    private_score: float | None
+    board: str
+    rank: int | None
+    teams: int | None
+    remaining: int | None
+    resets_at: str | None
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        lines = [f"Submission {self.id}: {self._outcome()}"]
+        if self.rank:
+            lines.append(f"Your team's rank on the {self.board} leaderboard: {self.rank} of {self.teams}.")
+        if self.resets_at:
+            lines.append(f"Submissions left: {self.remaining}. The day ends on {local_time(self.resets_at)}.")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+    def _outcome(self) -> str:
+        if self.status == "pending":
+            return "taken, and waiting to be scored. Don't send it again."
+        if self.public_score is None:
+            return "not scored."
+        private = "" if self.private_score is None else f", private {self.private_score:.6g}"
+        return f"public {self.metric} {self.public_score:g}{private}."
+
+
+def result_of(submission: dict[str, Any], competition: dict[str, Any]) -> Result:
+    you, is_revealed = competition["you"] or {}, bool(competition["revealed_at"])
+    return Result(
+        id=submission["id"],
+        status=submission["status"],
+        metric=competition["metric"],
+        public_score=submission["public_score"],
+        # Staff may read it earlier, but their screen may be on a projector.
+        private_score=submission["private_score"] if is_revealed else None,
+        board="private" if is_revealed else "public",
+        rank=you.get("rank"),
+        teams=you.get("teams"),
+        remaining=you.get("quota", {}).get("remaining"),
+        resets_at=you.get("quota", {}).get("resets_at"),
+        notes=submission["notes"],
+    )
+
+
+def local_time(moment: str) -> str:
+    # Python 3.10 can't read the Z.
+    return datetime.fromisoformat(moment.replace("Z", "+00:00")).astimezone().strftime("%d %b %Y %H:%M %Z")

@@ -1,0 +1,23 @@
+"""Idempotency keys that outlive the process: running a broken-off command again costs no quota either."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from .credentials import config_dir
+
+
+@contextmanager
+def key_until_accepted(address: str, content: bytes) -> Iterator[str]:
+    """The same key for the same file and address, until the block ends without an error."""
+    digest = hashlib.sha256(address.encode())
+    digest.update(content)
+    note, key = config_dir() / f"unanswered-{digest.hexdigest()[:32]}", secrets.token_hex(16)
+    with suppress(OSError):  # with a read-only home folder, the key lasts for this call alone
+        key = (note.exists() and note.read_text()) or key
+        config_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_text(key)
+    yield key
+    with suppress(OSError):
+        note.unlink()

@@ -1,0 +1,47 @@
+"""What a program must know to read a competition's files without changing the meaning of a value."""
+
+import csv
+import io
+from dataclasses import dataclass
+
+from competition.core.downloads import Download
+from competition.hosting.access import Access
+from competition.hosting.queries import SOLUTION_FILE, data_file, data_files
+from scoring.task import Needs
+
+SAMPLE_FILE = "sample_submission.csv"
+
+
+@dataclass(frozen=True)
+class Layout:
+    id_column: str
+    target: str
+    files: list[str]  # those that students get
+    numeric: dict[str, list[str]]  # by file; its other columns are text
+
+
+def layout_of(access: Access) -> Layout:
+    names, scoring = [file.name for file in data_files(access)], access.competition.scoring
+    task, columns = scoring.task, scoring.dataset.columns
+    numeric = [column["name"] for column in columns if column["type"] == "number" and column["role"] != "id"]
+    predicted = numeric if scoring.needs is Needs.LABEL else [task.target_column, *task.classes]
+    by_file = {name: predicted if name == SAMPLE_FILE else numeric for name in names}
+    if access.can_see_solution:
+        by_file[SOLUTION_FILE] = [*numeric, "Weight", "Truth"]
+    return Layout(task.id_column, task.target_column, names, by_file)
+
+
+def header_of(access: Access, name: str) -> list[str]:
+    with io.TextIOWrapper(data_file(access, name).file, "utf-8", newline="") as text:
+        return next(csv.reader(text))
+
+
+def data_archive(access: Access) -> Download:
+    """The files that students get. The solution is never among them."""
+
+    def member(name: str) -> tuple[str, bytes]:
+        with data_file(access, name).file as file:
+            return name, file.read()
+
+    members = (member(file.name) for file in data_files(access))
+    return Download.of_archive(f"{access.competition.slug}.zip", members)
