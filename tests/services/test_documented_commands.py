@@ -1,0 +1,49 @@
+"""The shell examples in the docs, run as they stand."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import data
+from tests.support.sites import ROOT
+
+
+def examples(page, containing=""):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    return "".join(block for block in blocks if containing in block and "docker" not in block)
+
+
+def run(site, script, **variables):
+    podium = f'podium() {{ "{sys.executable}" "{ROOT}/manage.py" "$@"; }}\n'
+    environment = (
+        site.environment | variables | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    )
+    result = subprocess.run(
+        ["bash", "-e", "-c", podium + script],
+        cwd=site.folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_api_and_deployment_pages(embedded_site):
+    site = embedded_site
+    teacher = run(site, examples("deployment.md", "adduser")).split()[1]
+    (student,) = site.add_users("ann")
+    (site.folder / "wages.csv").write_bytes(data.to_csv(data.wages()))
+    output = run(site, examples("api.md"), SITE=site.url, TEACHER=teacher, STUDENT=student.token)
+    offline = json.loads(output[output.rindex('{"public"') :])
+    (own,) = (
+        row for row in student.get("/competitions/wages/leaderboard", board="private")["rows"] if row["mine"]
+    )
+    assert offline["private"]["mse"] == pytest.approx(own["score"], rel=1e-12)
+    assert "Restored" in run(site, examples("deployment.md", "podium restore"))
