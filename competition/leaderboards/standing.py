@@ -11,7 +11,8 @@ from competition.leaderboards.boards import Row, Which, board
 from competition.submissions.models import Purpose
 from competition.submissions.quota import Quota, quota_at
 from competition.teams.models import Team
-from competition.teams.queries import own_team, phase_for
+from competition.teams.queries import invitations_to, own_team, phase_for
+from competition.teams.rules import window_obstacle
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Standing:
     which: Which
     row: Row | None
     teams: int
+    is_invited: bool
 
     @property
     def can_upload(self) -> bool:
@@ -46,4 +48,6 @@ def standing_of(access: Access) -> Standing:
         which=shown.which,
         row=shown.row_of(team.pk if team else None),
         teams=len(shown.positions),
+        is_invited=not window_obstacle(competition, now)
+        and invitations_to(competition, access.user).exists(),
     )

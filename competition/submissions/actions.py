@@ -10,7 +10,7 @@ from competition.core.models import Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
-from competition.submissions.ladder import Ladder, is_on_ladder, scored_entries
+from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.queries import own_submissions, submission_in
 from competition.teams.queries import own_team, phase_for
@@ -85,7 +85,7 @@ def _update(access: Access, submission_id: int, log_text: str, **fields: object)
         submission.save(update_fields=list(fields))
         if is_on_ladder(submission, scoring):
             ladder = ladder if ladder.scoring == scoring else Ladder(scoring)
-            ladder.replay(scored_entries(submission.team_id)).save()
+            ladder.replay(history_of(submission.team_id)).save()
         mark_teams_changed(access.competition, [submission.team_id])
         access.log(log_text)
 
@@ -93,7 +93,7 @@ def _update(access: Access, submission_id: int, log_text: str, **fields: object)
 def _rehearsed(access: Access, submission: Submission, fields: dict[str, object]) -> Ladder:
     """A Ladder that has done the arithmetic for this change, so that the lock is held only briefly."""
     ladder = Ladder(access.competition.scoring)
-    if is_on_ladder(submission, ladder.scoring):
+    if is_on_ladder(submission, ladder.scoring) and submission.status == Status.DONE:
         vars(submission).update(fields)
-        ladder.replay([submission if e == submission else e for e in scored_entries(submission.team_id)])
+        ladder.replay(history_of(submission.team_id).including(submission))
     return ladder

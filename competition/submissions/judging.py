@@ -9,7 +9,7 @@ from competition.core.leases import Claim
 from competition.core.models import Status
 from competition.hosting.locking import locked
 from competition.hosting.models import Scoring
-from competition.submissions.ladder import Ladder, is_on_ladder, scored_entries
+from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.results import Results, evaluate, save_results
 from competition.teams.revisions import mark_teams_changed
@@ -30,8 +30,7 @@ def judge_claimed(claim: Claim[Submission]) -> None:
         _wait_for_turn(claim)
         return
     else:
-        entries = [*scored_entries(submission.team_id), submission]
-        ladder.replay(entries, keep_held=True)
+        ladder.replay(history_of(submission.team_id).including(submission), held_under=scoring)
     with locked(competition):
         if competition.current_scoring_id != scoring.pk:
             claim.hand_back()
@@ -40,7 +39,7 @@ def judge_claimed(claim: Claim[Submission]) -> None:
             team_id = Submission.objects.values_list("team", flat=True).get(pk=claim.pk)
             _drop_outdated_results(claim, scoring)
             if is_on_ladder(submission, scoring):
-                ladder.replay(scored_entries(team_id), keep_held=True).save()
+                ladder.replay(history_of(team_id), held_under=scoring).save()
             else:
                 save_results([ladder.unheld(submission)])
             mark_teams_changed(competition, [team_id])

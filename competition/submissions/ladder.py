@@ -4,7 +4,9 @@ A held result stores only what its team may see, so no page or export can show m
 rung, the entry that it had to beat, so a replay redoes only those whose rung has changed.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from competition.core.models import Status
 from competition.hosting.models import Scoring
@@ -12,7 +14,9 @@ from competition.hosting.stored import solution_of
 from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.predictions import values_for
 from competition.submissions.results import PUBLIC_FIELDS, Changes, Results, evaluate
+from competition.teams.models import Team
 from scoring.ladder import ladder_step
+from scoring.metrics import Metric
 
 HELD = (
     "The Ladder held this submission: it does not beat your team's earlier public score by more than one "
@@ -24,18 +28,61 @@ def is_on_ladder(submission: Submission, scoring: Scoring) -> bool:
     return scoring.ladder and submission.purpose == Purpose.ENTRY
 
 
-def scored_entries(team_id: int | None) -> list[Submission]:
-    return list(Submission.objects.entries().filter(team=team_id, status=Status.DONE))
+class History(NamedTuple):
+    """One team's scored entries, and its `Team.merges`."""
+
+    team_id: int | None
+    entries: list[Submission]
+    merges: list[list[int]]
+
+    def including(self, entry: Submission) -> "History":
+        return self._replace(entries=[*(other for other in self.entries if other != entry), entry])
+
+    def in_order(self) -> list[Submission]:
+        # Numbers are given out under the competition's lock, so no upload can slip in before a scored one.
+        return sorted(self.entries, key=lambda entry: entry.pk)
 
 
-def unsettled(entries: Iterable[Submission], results: Mapping[int, PublicResult]) -> int:
-    """At most how many of one team's entries a replay would redo."""
-    ordered, rung = _in_order(entries), None
-    for index, entry in enumerate(ordered):
-        if (result := results.get(entry.pk)) is None or not _stands(entry, result, rung):
-            return len(ordered) - index
-        if _is_rung(entry, result):
-            rung = entry
+class Rung(NamedTuple):
+    entry: Submission
+    score: float
+
+
+class Rungs:
+    """The entry to beat, as a history unfolds. Teams climb apart until they merge, and then go on from the
+    better of their rungs. So a merge changes no result, and shows nothing that was held."""
+
+    def __init__(self, history: History, metric: Metric) -> None:
+        self._merges = deque(sorted(history.merges, key=lambda merge: merge[0]))
+        self._metric = metric
+        self._by_team: dict[int | None, Rung] = {}
+
+    def facing(self, entry: Submission) -> Rung | None:
+        """Ask in the order of arrival."""
+        while self._merges and self._merges[0][0] < entry.pk:
+            _, team, absorbed = self._merges.popleft()
+            if both := [self._by_team[pk] for pk in (team, absorbed) if pk in self._by_team]:
+                self._by_team[team] = min(both, key=lambda r: (self._metric.sort_key(r.score), r.entry.pk))
+        return self._by_team.get(entry.sent_by_team or entry.team_id)
+
+    def note(self, entry: Submission, result: PublicResult) -> None:
+        if result.score is not None and not result.held and not entry.invalidated_reason:
+            self._by_team[entry.sent_by_team or entry.team_id] = Rung(entry, result.score)
+
+
+def history_of(team_id: int | None) -> History:
+    entries = Submission.objects.entries().filter(team=team_id, status=Status.DONE)
+    merges = Team.objects.filter(pk=team_id or 0).values_list("merges", flat=True).first()
+    return History(team_id, list(entries), merges or [])
+
+
+def unsettled(history: History, results: Mapping[int, PublicResult], metric: Metric) -> int:
+    """At most how many entries a replay would redo."""
+    rungs = Rungs(history, metric)
+    for index, entry in enumerate(history.in_order()):
+        if (result := results.get(entry.pk)) is None or not _stands(entry, result, rungs.facing(entry)):
+            return len(history.entries) - index
+        rungs.note(entry, result)
     return 0
 
 
@@ -52,40 +99,31 @@ class Ladder:
             self._unheld[submission.pk] = evaluate(submission, self.scoring)
         return self._unheld[submission.pk]
 
-    def replay(
-        self, entries: list[Submission], *, keep_held: bool = False, held_under: Scoring | None = None
-    ) -> Changes:
-        """The results that must change. With `keep_held`, an entry that is held stays so, and with
-        `held_under` one that is held under that version, as long as some earlier entry has a score."""
-        known = _results(entries, self.scoring)
-        earlier = _results(entries, held_under) if held_under else known if keep_held else {}
-        changes, rung, shown = Changes(), None, None
-        for entry in _in_order(entries):
-            result = known.get(entry.pk)
+    def replay(self, history: History, held_under: Scoring | None = None) -> Changes:
+        """The results that must change. An entry that is held under `held_under` stays held."""
+        known = _results(history, self.scoring)
+        earlier = known if held_under == self.scoring else _results(history, held_under) if held_under else {}
+        changes, rungs = Changes(), Rungs(history, self.scoring.metric)
+        for entry in history.in_order():
+            result, rung = known.get(entry.pk), rungs.facing(entry)
             if result is None or not _stands(entry, result, rung):
                 stays_held = entry.pk in earlier and earlier[entry.pk].held
                 if result is None:
                     changes.private.append(self.unheld(entry).private)
-                result = self._step(entry, result or self.unheld(entry).public, rung, shown, stays_held)
+                result = self._step(entry, result or self.unheld(entry).public, rung, stays_held)
                 changes.public.append(result)
-            if _is_rung(entry, result):
-                rung, shown = entry, result.score
+            rungs.note(entry, result)
         return changes
 
     def _step(
-        self,
-        entry: Submission,
-        before: PublicResult,
-        rung: Submission | None,
-        shown: float | None,
-        stays_held: bool,
+        self, entry: Submission, before: PublicResult, rung: Rung | None, stays_held: bool
     ) -> PublicResult:
-        if rung and before.score is not None and (stays_held or not self._climbed(entry, rung)):
-            fields = {"score": shown, "held": True, "notes": [HELD], "histogram": before.histogram}
+        if rung and before.score is not None and (stays_held or not self._climbed(entry, rung.entry)):
+            fields = {"score": rung.score, "held": True, "notes": [HELD], "histogram": before.histogram}
         else:
             own = self.unheld(entry).public if before.held else before
             fields = {name: getattr(own, name) for name in PUBLIC_FIELDS}
-        return PublicResult(submission=entry, scoring=self.scoring, **fields | {"rung": rung and rung.pk})
+        return PublicResult(submission=entry, scoring=self.scoring, **fields | {"rung": _number(rung)})
 
     def _climbed(self, entry: Submission, rung: Submission) -> bool:
         pair, scoring = (entry.pk, rung.pk), self.scoring
@@ -98,21 +136,15 @@ class Ladder:
         return self._climbs[pair]
 
 
-def _in_order(entries: Iterable[Submission]) -> list[Submission]:
-    # Numbers are given out under the competition's lock, so no upload can slip in before a scored one.
-    return sorted(entries, key=lambda entry: entry.pk)
-
-
-def _results(entries: list[Submission], scoring: Scoring) -> dict[int, PublicResult]:
-    teams = {entry.team_id for entry in entries}
-    results = PublicResult.objects.filter(scoring=scoring, submission__team__in=teams)
+def _results(history: History, scoring: Scoring) -> dict[int, PublicResult]:
+    results = PublicResult.objects.filter(scoring=scoring, submission__team=history.team_id)
     return {result.submission_id: result for result in results}
 
 
-def _stands(entry: Submission, result: PublicResult, rung: Submission | None) -> bool:
+def _stands(entry: Submission, result: PublicResult, rung: Rung | None) -> bool:
     """An invalidated entry keeps its result, so that invalidating a held one doesn't show its score."""
-    return result.score is None or bool(entry.invalidated_reason) or result.rung == (rung and rung.pk)
+    return result.score is None or bool(entry.invalidated_reason) or result.rung == _number(rung)
 
 
-def _is_rung(entry: Submission, result: PublicResult) -> bool:
-    return result.score is not None and not result.held and not entry.invalidated_reason
+def _number(rung: Rung | None) -> int | None:
+    return rung.entry.pk if rung else None

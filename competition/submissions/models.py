@@ -44,6 +44,9 @@ class Submission(Work):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     purpose = models.CharField(max_length=10, choices=Purpose)
     sent_alone = models.BooleanField(default=False, help_text="Its author had no teammate at the time")
+    sent_by_team = models.BigIntegerField(
+        null=True, editable=False, help_text="If a merge has since moved it"
+    )
     uses_extra = models.BooleanField(default=False, help_text="Paid for from the team's extra quota")
     received_at = models.DateTimeField()
     idempotency_key = models.CharField(max_length=64, unique=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from competition.core.models import Status
 from competition.hosting.models import Competition, Scoring
-from competition.submissions.ladder import Ladder, scored_entries, unsettled
+from competition.submissions.ladder import History, Ladder, history_of, unsettled
 from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.results import Changes, evaluate
 
@@ -23,7 +23,7 @@ class Backlog:
     competition: Competition
     scoring: Scoring
     singles: list[int]
-    teams: dict[int | None, int]  # under the Ladder: how many of each team's entries
+    teams: dict[int, int]  # under the Ladder: how many of each team's entries
 
     @property
     def size(self) -> int:
@@ -48,7 +48,7 @@ class Backlog:
         # Where the scores stay the same, what is held now must not come to light.
         held_under = now if now.ladder and _yardstick(now) == _yardstick(self.scoring) else None
         for team_id in self.teams:
-            yield Ladder(self.scoring).replay(scored_entries(team_id), held_under=held_under)
+            yield Ladder(self.scoring).replay(history_of(team_id), held_under=held_under)
 
     def save(self, changes: Changes) -> None:
         """Call with the competition locked. What was judged again meanwhile stays in the backlog."""
@@ -68,9 +68,11 @@ def backlog(competition: Competition, scoring: Scoring) -> Backlog:
         singles = singles.exclude(purpose=Purpose.ENTRY)
         known = {row.submission_id: row for row in results.only("submission", "score", "held", "rung")}
         entries = defaultdict(list)
-        for entry in scored.entries().only("team", "invalidated_reason"):
+        for entry in scored.entries().only("team", "sent_by_team", "invalidated_reason"):
             entries[entry.team_id].append(entry)
-        teams = {pk: count for pk, own in entries.items() if (count := unsettled(own, known))}
+        for pk, merges in competition.teams.values_list("pk", "merges"):
+            if count := unsettled(History(pk, entries[pk], merges), known, scoring.metric):
+                teams[pk] = count
     return Backlog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)
 
 

@@ -14,6 +14,9 @@ class Team(models.Model):
     extra_quota = models.PositiveIntegerField("extra submissions", default=0, validators=between(0, 10_000))
     disqualified_reason = models.CharField("reason", max_length=500, blank=True)
     regrouped_at = models.DateTimeField(null=True, blank=True, help_text="When it last merged or split off")
+    # For the Ladder. Of each merge that made this team: the number of the last submission before it, and
+    # the numbers of the team that went on and the team that was absorbed.
+    merges = models.JSONField(default=list, editable=False)
     # Replaced whenever one of the team's submissions or results changes, so that a board reloads only it.
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
 

@@ -10,8 +10,6 @@ from competition.hosting.locking import locked
 from competition.hosting.models import Competition, TeamMode
 from competition.teams.models import Invitation
 
-TEAM_RULES = ("team_mode", "max_team_size", "merge_opens_at", "merge_closes_at")
-
 
 def change_team_rules(access: Access, **changes: Any) -> None:
     """Teams that exist stay as they are."""

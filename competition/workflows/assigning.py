@@ -165,7 +165,7 @@ def _gather(access: Access, name: str, users: list[User], beyond_quota: bool) ->
 def _name(access: Access, named: list[tuple[Team, str]]) -> None:
     # Out of the way first, as one team may be taking another's name.
     for team, _ in named:
-        Team.objects.filter(pk=team.pk).update(name=secrets.token_hex())
+        Team.objects.filter(pk=team.pk).update(name=secrets.token_hex(16))
     for team, name in named:
         try:
             set_team_name(access.competition, team, name)

@@ -6,15 +6,15 @@ leaves is still charged for the entries that they have seen, so no order of step
 
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed, NotFound
+from competition.grading.models import Mark
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition
-from competition.submissions.ladder import Ladder, scored_entries
 from competition.submissions.models import Charge, Purpose, Submission
 from competition.submissions.quota import counted_submissions, quota_at, quota_so_far
 from competition.teams.actions import new_team, received_invitation, team_free_to_change
@@ -57,16 +57,19 @@ def merge(access: Access, team: Team, other: Team, *, beyond_quota: bool = False
     access.log(f"Merged the team “{other}” into “{team}”.")
     _combine_exceptions(access, team, other)
     team.regrouped_at = timezone.now()
-    team.save(update_fields=["extension", "extra_quota", "regrouped_at"])
+    last = Submission.objects.filter(team__in=[team, other]).aggregate(last=Max("pk", default=0))["last"]
+    team.merges = [*team.merges, *other.merges, [last, team.pk, other.pk]]
+    team.save(update_fields=["extension", "extra_quota", "regrouped_at", "merges"])
     other.members.update(team=team)
+    other.submissions.filter(sent_by_team=None).update(sent_by_team=other.pk)
     other.submissions.update(team=team)
     _charge(team, other.charges.values_list("submission", flat=True))
+    if not Mark.objects.filter(team=team).exists():
+        Mark.objects.filter(team=other).update(team=team)
     other.delete()
     # They were made to a smaller team than the one that would now accept.
     to_it = Q(to_team=team) | Q(to_user__in=team.members.values("user"))
     Invitation.objects.filter(to_it, team__competition=competition).delete()
-    if competition.scoring.ladder:
-        Ladder(competition.scoring).replay(scored_entries(team.pk), keep_held=True).save()
     mark_teams_changed(competition, [team.pk])
 
 

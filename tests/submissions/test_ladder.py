@@ -114,26 +114,28 @@ def test_a_failed_file_that_is_retried_takes_its_own_place(cast, contest):
     assert shown(contest, cast.ann) == [(1, False), (1, True)]
 
 
-def test_neither_a_merge_nor_new_side_metrics_bring_a_held_score_to_light(cast, contest):
+def test_teams_climb_apart_until_they_merge_and_then_from_the_better_rung(cast, contest):
     allow_teams(contest)
     solution, public = contest.solution, contest.solution.Usage == "Public"
-    # Better than Bob's on average, but by too few rows to climb.
+    # All its error is in one row, so that only a perfect file could be told from it.
     lucky = data.off_by(solution, 0, 0)
     lucky.loc[solution.index[public][0], "wage"] += np.sqrt(public.sum() * 9)
-    files = [
-        (cast.bob, data.off_by(solution, 4, 1)),
-        (cast.ann, lucky),
-        (cast.ann, data.off_by(solution, 2, 1)),
-    ]
-    for person, file in files:
-        contest.submit(person, file)
-    assert shown(contest, cast.ann) == [(9, False), (9, True)]
-    assert expected(solution, [file for _, file in files])[-1] == (4, False)
-    join(contest, cast.ann, cast.bob)
-    assert shown(contest, cast.ann) == [(16, False), (16, True), (16, True)]
+    contest.submit_off_by(cast.bob, 4, 1)
+    rung = contest.submit(cast.ann, lucky)["id"]
+    contest.submit_off_by(cast.ann, 2, 1)
+    contest.submit_off_by(cast.cy, 5, 1)
+    join(contest, cast.bob, cast.ann), join(contest, cast.cy, cast.bob)
+    apart = [(16, False), (9, False), (9, True), (25, False)]
+    assert shown(contest, cast.cy) == apart
+    assert contest.rows()[0]["score"] == 9
+    contest.submit_off_by(cast.bob, 3.5, 1)
+    assert shown(contest, cast.cy) == [*apart, (9, True)]
     contest.change(side_metrics=["mae"])
-    assert shown(contest, cast.ann) == [(16, False), (16, True), (16, True)]
-    assert contest.submit_off_by(cast.bob, 3, 1)["public_score"] == 9
+    assert shown(contest, cast.cy) == [*apart, (9, True)]
+    cast.teacher.post(f"/submissions/{rung}/invalidate", reason="Late")
+    assert shown(contest, cast.cy)[2:] == [(4, False), (25, False), (4, True)]
+    cast.teacher.post(f"/submissions/{rung}/reinstate")
+    assert shown(contest, cast.cy) == [*apart, (9, True)]
 
 
 def test_switching_the_ladder_on_replays_what_changed_since_the_preview(cast):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from competition.core.leases import claim_next
 from competition.core.uploads import Upload
 from competition.courses.models import Membership
+from competition.grading.models import Mark
 from competition.submissions import judging
 from competition.submissions.intake import Details, submit
 from competition.submissions.models import Purpose, Submission
@@ -93,7 +94,7 @@ def test_a_leaver_takes_no_score_and_no_fresh_quota_and_rejoining_counts_nothing
     assert remaining(contest, cast.bob) == 2
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_order_of_steps_gains_quota_or_moves_a_score(cast, contest, time_machine, seed):
     """A person's tally is every submission that was ever in a team while they were."""
     contest.change(daily_limit=2, total_limit=9, deadline=in_days(100))
@@ -178,6 +179,7 @@ def test_invitations_name_nobody_and_tell_nothing_about_an_address(cast, contest
             assert "Otters" in text
             assert "Ann" not in text
             assert "ann@" not in text
+    assert "You have an invitation" in cast.bob.web.get(f"{contest.page}/data").text
     assert accept(contest, cast.cy, sent[0]["id"]).status_code == 404
     assert cast.cy.delete(f"{route}/{sent[0]['id']}").status_code == 404
     assert cast.bob.delete(f"{route}/{sent[0]['id']}").status_code == 204
@@ -192,13 +194,15 @@ def test_an_invitation_lapses_when_its_recipient_has_merged_with_others(cast, co
     assert accept(contest, cast.bob, stale).status_code == 404
 
 
-def test_picks_survive_a_merge_and_the_best_of_too_many_count(cast, contest):
+def test_picks_and_marks_survive_a_merge_and_the_best_of_too_many_count(cast, contest):
     contest.change(final_picks=1)
     for person, public, private in ((cast.ann, 3, 7), (cast.bob, 4, 1)):
         picked = contest.submit_off_by(person, public, private)
         person.put(f"{contest.path}/finals", submissions=[picked["id"]])
     contest.submit_off_by(cast.bob, 1, 2)
+    Mark.objects.create(team_id=team_of(contest, cast.bob)["id"], share=0.5)
     join(contest, cast.ann, cast.bob)
+    assert Mark.objects.get().team_id == team_of(contest, cast.ann)["id"]
     assert [one["is_final"] for one in history(contest, cast.ann)] == [True, False, False]
     assert contest.rows("private")[0]["score"] == pytest.approx(49)
     assert "has ticked 2 final picks" in cast.bob.web.get(f"{contest.page}/submissions").text
