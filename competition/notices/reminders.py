@@ -34,7 +34,7 @@ def deadline_to_recall(competition: Competition, place: Place, now: datetime) ->
 def _new_letters(competition: Competition, now: datetime) -> list[Letter]:
     # A deadline that is moved a little brings no second reminder; one that is moved further does.
     letters = competition.letters.filter(announcement=None).order_by("pk")
-    recalled = dict(letters.values_list("membership", "deadline"))
+    recalled = {pk: deadline for pk, deadline in letters.values_list("membership", "deadline") if deadline}
     students = mailable(competition.course).exclude(preferences__mail_reminders=False)
     places = places_in([competition])
     return [

@@ -1,0 +1,77 @@
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from competition.api.auth import Request
+from competition.api.courses import CourseOut, course_out
+from competition.api.errors import answers
+from competition.api.schemas import Input
+from competition.core.uploads import take_upload
+from competition.courses.access import course_access
+from competition.hosting.access import competition_access
+from competition.hosting.plan import store_sources
+from competition.workflows import cloning
+from competition.workflows.clone_data import Rows
+
+router = Router(tags=["Course life"])
+
+_DAYS = "How far to move every date. Times stay the same on the clock"
+
+
+class CompetitionCloneIn(Schema):
+    days: int = Field(description=_DAYS)
+    course: str = Field("", pattern=r"^[-\w]*$", description="A slug; by default the same course")
+    title: str = ""
+    rows: Rows | None = Field(
+        None, description="By default: new with files, redraw for a simulation, or keep"
+    )
+    target: str = Field("", description="For new data, if its name has changed")
+
+
+class CourseCloneIn(Input):
+    name: str
+    days: int = Field(description=_DAYS)
+
+
+class CloneOut(Schema):
+    slug: str
+    rows: Rows
+    warnings: list[str]
+
+
+class CourseCloneOut(CourseOut):
+    competitions: list[CloneOut]
+    warnings: list[str]
+
+
+@router.post("/competitions/{slug:slug}/clone", response=answers(201, CloneOut))
+def clone_competition(
+    request: Request,
+    slug: str,
+    body: Form[CompetitionCloneIn],
+    data: File[UploadedFile | None] = None,
+    train: File[UploadedFile | None] = None,
+    test: File[UploadedFile | None] = None,
+    solution: File[UploadedFile | None] = None,
+) -> Status[CloneOut]:
+    """A draft with the same rules. For new data send `data`, or `train`, `test` and `solution`."""
+    access = competition_access(request.auth, slug)
+    access.require_instructor()
+    into = course_access(request.auth, body.course or access.course.slug)
+    files = {"data": data, "train": train, "test": test, "solution": solution}
+    uploads = {role: take_upload(request, file) for role, file in files.items() if file is not None}
+    sources = store_sources(uploads) if uploads else None
+    clone = cloning.clone_competition(
+        access, into, body.days, title=body.title, rows=body.rows, sources=sources, target=body.target
+    )
+    return Status(201, _clone_out(clone))
+
+
+@router.post("/courses/{slug:slug}/clone", response=answers(201, CourseCloneOut))
+def clone_course(request: Request, slug: str, body: CourseCloneIn) -> Status[object]:
+    """A new course with a draft of each competition: simulations redrawn, other test rows kept."""
+    clone = cloning.clone_course(course_access(request.auth, slug), body.name, body.days)
+    made = {"competitions": [_clone_out(each) for each in clone.competitions], "warnings": clone.warnings}
+    return Status(201, course_out(clone.access).model_dump() | made)
+
+
+def _clone_out(clone: cloning.Clone) -> CloneOut:
+    return CloneOut(slug=clone.access.competition.slug, rows=clone.rows, warnings=clone.warnings)

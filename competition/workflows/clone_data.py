@@ -1,0 +1,139 @@
+"""Where a clone's data comes from, and what its instructor should know about that."""
+
+import gzip
+from collections.abc import Mapping
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+from django.conf import settings
+
+from competition.core.refusals import Invalid
+from competition.core.storage import read_stored, store
+from competition.hosting.models import Competition, Scoring
+from competition.hosting.plan import Plan, Source, secret_seed
+from competition.hosting.preparation import read_sources
+from competition.hosting.queries import SOLUTION_FILE, ready_dataset
+from competition.hosting.stored import solution_of
+from competition.simulations.queries import is_simulated
+from scoring.preparing import Recipe, Split, solution_csv
+from scoring.reading import peek_table
+from scoring.reading.wording import listing
+
+
+class Rows(StrEnum):
+    KEEP = "keep"
+    REDRAW = "redraw"
+    NEW = "new"
+
+
+def usual_rows(competition: Competition) -> Rows:
+    return Rows.REDRAW if is_simulated(competition) else Rows.KEEP
+
+
+def exposure(competition: Competition, rows: Rows) -> str:
+    """What last term's students could pass on that would spoil such a clone."""
+    if rows is Rows.KEEP and _was_released(competition.scoring):
+        return (
+            f"The solution of “{competition}” was released to students, and a clone with the same test "
+            "rows has the same answers. Anyone who is handed that file gets a perfect score. Use new data."
+        )
+    if rows is not Rows.NEW and competition.revealed_at and is_simulated(competition):
+        return (
+            f"The true model behind “{competition}” was shown to its students at the reveal. They can pass "
+            "on its form, which holds for the clone too."
+        )
+    return ""
+
+
+def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
+    """The files that students had and the solution in force become the instructor's own three files.
+
+    The original table and seed would not do: preparing them again would undo a corrected solution, and
+    under another metric or share would deal labelled training rows into the test set.
+    """
+    dataset, old = ready_dataset(competition), Plan.of(competition.scoring)
+    task, solution, was = dataset.task, solution_of(competition.scoring), old.recipe
+    handed_out = {role: dataset.files[f"{role}.csv"] for role in ("train", "test")}
+    sources = {role: _readable(f"{role}.csv", file["key"], file["size"]) for role, file in handed_out.items()}
+    answers = solution_csv(solution)
+    sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
+
+    columns = _columns({"test": sources["test"]})
+    blocks = str(was.split) if was.disguise else was.split_column
+    weights = "weight" if was.disguise and was.weight_column else was.weight_column
+    has_blocks = was.split.needs_column and blocks.casefold() in columns and blocks != task.id_column
+    has_weights = weights.casefold() in columns and not _weights_were_corrected(competition.scoring)
+    recipe = Recipe(
+        seed=secret_seed(),
+        target=task.target_column,
+        positive=task.positive,
+        split=was.split if has_blocks else Split.AUTOMATIC,
+        split_column=blocks if has_blocks else "",
+        weight_column=weights if has_weights else "",
+    )
+    lost = (
+        f"“{was.split_column}” was not handed out, so the clone's standard errors and plausible ranks treat "
+        "the test rows as independent."
+    )
+    notes = [lost] if solution.blocks is not None and not has_blocks else []
+    return replace(old, sources=sources, recipe=recipe), notes
+
+
+def plan_with_new_data(
+    competition: Competition, sources: Mapping[str, Source], target: str
+) -> tuple[Plan, list[str]]:
+    """The old choices, as far as the new files have the columns that they name."""
+    old = Plan.of(competition.scoring)
+    if "data" in sources and sources["data"]["key"] == old.sources.get("data", {"key": ""})["key"]:
+        raise Invalid(
+            "This is the table that the competition already uses. A fresh split would put its labelled "
+            "training rows into the test set. Keep the test rows, or upload other data.",
+            "data",
+        )
+    was, columns = old.recipe, _columns(sources)
+    usual_target = was.target or ready_dataset(competition).task.target_column
+    named = (*was.drop, was.split_column, was.weight_column, was.truth_column)
+    gone = [name for name in named if name and name.casefold() not in columns]
+    recipe = replace(
+        was,
+        seed=secret_seed(),
+        target=target or (usual_target if "data" in sources else ""),
+        positive=was.positive if target in ("", usual_target) else None,
+        drop=tuple(name for name in was.drop if name not in gone),
+        split=Split.AUTOMATIC if was.split_column in gone else was.split,
+        split_column="" if was.split_column in gone else was.split_column,
+        weight_column="" if was.weight_column in gone else was.weight_column,
+        truth_column="" if was.truth_column in gone else was.truth_column,
+    )
+    note = (
+        f"The new data lacks {listing(gone)}, which the old competition left out, or used to split, weigh or "
+        "give the truth. If one has another name now, choose it under “Data and metric”."
+    )
+    return replace(old, sources=sources, recipe=recipe), [note] if gone else []
+
+
+def _was_released(scoring: Scoring) -> bool:
+    """By its own competition, or by another term's with the same test rows."""
+    released = Competition.objects.exclude(solution_released_at=None).select_related("current_scoring")
+    return any(
+        np.array_equal(solution_of(other.scoring).usage, solution_of(scoring).usage)
+        for other in released.filter(current_scoring__dataset__ids=scoring.dataset.ids)
+    )
+
+
+def _columns(sources: Mapping[str, Source]) -> set[str]:
+    tables = read_sources(sources, settings.LIMITS, peek_table).values()
+    return {name.casefold() for table in tables for name in table.names}
+
+
+def _readable(filename: str, key: str, size: int) -> Source:
+    """A table that was uploaded compressed may have been handed out above the limit for uploads."""
+    if size > settings.LIMITS.upload_bytes:
+        return Source(key=store(gzip.compress(read_stored(key), 1, mtime=0)), filename=f"{filename}.gz")
+    return Source(key=key, filename=filename)
+
+
+def _weights_were_corrected(scoring: Scoring) -> bool:
+    first, now = (solution_of(each).weights for each in (scoring.dataset.scorings.earliest("pk"), scoring))
+    return first is None or now is None or not np.array_equal(first, now, equal_nan=True)
