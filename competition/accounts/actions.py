@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.contrib.auth.password_validation import validate_password
@@ -6,15 +7,16 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from competition.accounts.links import password_path, setup_is_open
+from competition.accounts.links import password_path, setup_is_open, verification_is_for
 from competition.accounts.models import Token, User, normalised_email
 from competition.accounts.queries import token_digest
-from competition.accounts.tasks import mail_password_link
+from competition.accounts.tasks import mail_password_link, mail_verification_link
 from competition.core.jobs import start_job
+from competition.core.mail import mail_is_configured
 from competition.core.models import Job
-from competition.core.refusals import Invalid, NotAllowed, NotFound, validate
+from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
 
-RESET_MAIL_INTERVAL = timedelta(minutes=5)
+MAIL_INTERVAL = timedelta(minutes=5)
 
 
 def create_user(email: str, name: str = "", password: str | None = None) -> User:
@@ -45,9 +47,10 @@ def save_new_user(user: User) -> User:
 
 
 def ensure_user(email: str, name: str = "") -> User:
-    address = normalised_email(email)
-    validate(User(email=address), exclude=["password"])
-    return User.objects.with_address(address).first() or create_user(address, name)
+    """For the site's administrator, who vouches for a new account's address by handing its owner the link."""
+    user = new_user(email, name)
+    user.is_verified = True
+    return User.objects.with_address(user.email).first() or save_new_user(user)
 
 
 @transaction.atomic
@@ -61,9 +64,10 @@ def create_first_admin(secret: str, email: str, name: str, password: str) -> Use
 
 
 def rename_user(user: User, name: str) -> None:
+    user.former_names = sorted({*user.former_names, user.name} - {""})
     user.name = name.strip()
     validate(user, exclude=["password"])
-    user.save(update_fields=["name"])
+    user.save(update_fields=["name", "former_names"])
 
 
 def require_admin(user: User) -> None:
@@ -79,25 +83,59 @@ def set_instructor(admin: User, email: str, is_instructor: bool, name: str = "")
     return user
 
 
-def password_link_from_admin(admin: User, user_id: int) -> tuple[User, str]:
+def account_for_admin(admin: User, user_id: int) -> User:
     require_admin(admin)
-    if not (user := User.objects.filter(pk=user_id).first()):
+    if not (user := User.objects.accounts().filter(pk=user_id).first()):
         raise NotFound("There is no such account.")
+    return user
+
+
+def password_link_from_admin(admin: User, user_id: int) -> tuple[User, str]:
+    user = account_for_admin(admin, user_id)
     return user, password_path(user)
 
 
-@transaction.atomic
+def require_mail() -> None:
+    if not mail_is_configured():
+        raise NotReady("This site can't send mail until its administrator sets a mail server.", "no_mail")
+
+
 def request_password_mail(email: str) -> None:
     """Says nothing of whether the address has an account."""
+    _mail_unless_just_sent(email, "reset_mailed_at", mail_password_link)
+
+
+def request_verification_mail(user: User) -> None:
+    require_mail()
+    _mail_unless_just_sent(user.email, "verification_mailed_at", mail_verification_link)
+
+
+@transaction.atomic
+def _mail_unless_just_sent(email: str, last_sent: str, handler: Callable[..., None]) -> None:
     now = timezone.now()
     account = User.objects.with_address(email).filter(is_active=True)
-    if account.exclude(link_mailed_at__gt=now - RESET_MAIL_INTERVAL).update(link_mailed_at=now):
-        start_job(
-            mail_password_link,
-            time_limit=60,
-            priority=Job.Priority.SOMEONE_IS_WAITING,
-            user_id=account.get().pk,
-        )
+    if account.exclude(**{f"{last_sent}__gt": now - MAIL_INTERVAL}).update(**{last_sent: now}):
+        start_job(handler, time_limit=60, priority=Job.Priority.SOMEONE_IS_WAITING, user_id=account.get().pk)
+
+
+def verify_address(user: User, secret: str) -> None:
+    """It takes the account as well as the link, or the address's owner could verify a squatter by a click."""
+    if not verification_is_for(user, secret):
+        raise NotFound("This link is for another account, or over a week old. Your account page sends more.")
+    set_verified(user, True)
+
+
+@transaction.atomic
+def recover_by_mail(user: User) -> None:
+    """Someone else may have made the account under this address, and must not keep a token to it."""
+    if not user.is_verified:
+        user.tokens.all().delete()
+        set_verified(user, True)
+
+
+def set_verified(user: User, is_verified: bool) -> None:
+    user.is_verified = is_verified
+    user.save(update_fields=["is_verified"])
 
 
 def issue_token(user: User, name: str) -> str:

@@ -1,6 +1,8 @@
-"""One-time links: to set a password, and to become a new installation's administrator."""
+"""One-time links: to set a password, to verify an address, and to become a new site's administrator."""
 
-from django.contrib.auth.tokens import default_token_generator
+from django.conf import settings
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core import signing
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import urlsafe_base64_encode
@@ -9,10 +11,39 @@ from competition.accounts.models import User
 from competition.accounts.queries import has_admin
 
 
+class PasswordLinks(PasswordResetTokenGenerator):
+    """A link stops working once the user sets a password or signs in, and after a week. Each route has its
+    own kind, as what a link proves depends on who could have seen it."""
+
+    def __init__(self, route: str) -> None:
+        super().__init__()
+        self.route = self.key_salt = route
+
+    def path(self, user: User) -> str:
+        return reverse(self.route, args=[urlsafe_base64_encode(str(user.pk).encode()), self.make_token(user)])
+
+
+ADMIN_LINKS = PasswordLinks("set-password")
+MAILED_LINKS = PasswordLinks("set-password-by-mail")
+
+
 def password_path(user: User) -> str:
-    """It stops working once the user sets a password or signs in, and after a week."""
-    uid = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
+    return ADMIN_LINKS.path(user)
+
+
+def verification_path(user: User) -> str:
+    return reverse("verify-address", args=[_verifier(user).sign(str(user.pk))])
+
+
+def verification_is_for(user: User, secret: str) -> bool:
+    try:
+        return _verifier(user).unsign(secret, settings.PASSWORD_RESET_TIMEOUT) == str(user.pk)
+    except signing.BadSignature:
+        return False
+
+
+def _verifier(user: User) -> signing.TimestampSigner:
+    return signing.TimestampSigner(sep=".", salt=f"podium.verify {user.email} {user.password}")
 
 
 def setup_path() -> str:

@@ -1,5 +1,7 @@
 import hashlib
 
+from django.db.models import Q, QuerySet
+
 from competition.accounts.models import User
 
 
@@ -14,3 +16,8 @@ def user_with_token(secret: str) -> User | None:
 
 def has_admin() -> bool:
     return User.objects.filter(is_admin=True).exists()
+
+
+def accounts_matching(search: str) -> QuerySet[User]:
+    found = User.objects.accounts().filter(Q(email__icontains=search) | Q(name__icontains=search))
+    return found.order_by("-is_admin", "-is_instructor", "email")

@@ -1,4 +1,4 @@
-from competition.accounts.links import password_path
+from competition.accounts.links import MAILED_LINKS, verification_path
 from competition.accounts.models import User
 from competition.core import mail
 from competition.core.links import absolute_url
@@ -11,5 +11,17 @@ def mail_password_link(job: Job, user_id: int) -> None:
         user.email,
         "Set your Podium password",
         f"Open this link to choose a new password. It works once, for a week.\n\n"
-        f"{absolute_url(password_path(user))}\n\nIf you didn't ask for it, ignore this message.\n",
+        f"{absolute_url(MAILED_LINKS.path(user))}\n\nIf you didn't ask for it, ignore this message.\n",
+    )
+
+
+def mail_verification_link(job: Job, user_id: int) -> None:
+    user = User.objects.get(pk=user_id)
+    mail.send(
+        user.email,
+        "Verify your address for Podium",
+        f"Open this link to show that the address is yours. It works for a week.\n\n"
+        f"{absolute_url(verification_path(user))}\n\n"
+        "If you made no account, someone else has used your address. “Forgot your password?” on the "
+        "sign-in page takes the account from them.\n",
     )

@@ -1,13 +1,14 @@
 from datetime import datetime
 
-from ninja import Router, Schema, Status
+from ninja import Field, Router, Schema, Status
 
+from competition.accounts.actions import request_verification_mail
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input
-from competition.courses import actions, queries
+from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
-from competition.courses.models import Role
+from competition.courses.models import Admission, Role
 
 router = Router(tags=["Courses"])
 
@@ -16,6 +17,7 @@ class Me(Schema):
     email: str
     name: str
     can_create_courses: bool
+    is_verified: bool
 
 
 class NewCourse(Input):
@@ -27,6 +29,8 @@ class CourseChanges(Input):
     name: str = ""
     timezone: str = ""
     joining_open: bool = True
+    admission: Admission = Admission.ANYONE
+    mail_domains: str = ""
 
 
 class JoinCode(Input):
@@ -39,7 +43,23 @@ class CourseOut(Schema):
     timezone: str
     role: Role
     joining_open: bool
+    admission: Admission
+    mail_domains: str
     join_code: str | None
+
+
+class CourseName(Schema):
+    slug: str
+    name: str
+
+
+class Invitations(Schema):
+    offered: list[CourseName] = Field(description="Courses that list your verified address")
+    awaited: list[CourseName] = Field(description="Courses where you wait for approval")
+
+
+class PersonalLink(Input):
+    link: str = Field(description="The personal link, or its last part")
 
 
 class Courses(Schema):
@@ -65,6 +85,8 @@ def course_out(access: CourseAccess) -> CourseOut:
         timezone=course.timezone,
         role=access.role or Role.STUDENT,
         joining_open=course.joining_open,
+        admission=Admission(course.admission),
+        mail_domains=course.mail_domains,
         join_code=course.join_code if access.is_staff else None,
     )
 
@@ -73,6 +95,19 @@ def course_out(access: CourseAccess) -> CourseOut:
 def me(request: Request) -> object:
     """Whose token this is."""
     return request.auth
+
+
+@router.post("/me/verification", response=answers(202, Me))
+def send_verification(request: Request) -> Status[object]:
+    """Have a link mailed that verifies your address."""
+    request_verification_mail(request.auth)
+    return Status(202, request.auth)
+
+
+@router.get("/me/places", response=answers(200, Invitations))
+def my_places(request: Request) -> object:
+    offered = [place.course for place in queries.places_offered_to(request.auth)]
+    return {"offered": offered, "awaited": queries.courses_awaited_by(request.auth)}
 
 
 @router.get("/courses", response=answers(200, Courses))
@@ -86,9 +121,33 @@ def create_course(request: Request, body: NewCourse) -> Status[CourseOut]:
     return Status(201, course_out(course_access(request.auth, course.slug)))
 
 
-@router.post("/courses/join", response=answers(200, CourseOut))
-def join_course(request: Request, body: JoinCode) -> CourseOut:
-    return course_out(course_access(request.auth, actions.join_course(request.auth, body.code).slug))
+@router.post("/courses/join", response=answers(200, CourseOut) | {202: CourseName})
+def join_course(request: Request, body: JoinCode) -> Status[object]:
+    """202 if you must wait for staff's approval."""
+    course = actions.join_course(request.auth, body.code)
+    if not queries.is_member(request.auth, course):
+        return Status(202, course)
+    return Status(200, course_out(course_access(request.auth, course.slug)))
+
+
+@router.post("/places/take", response=answers(200, CourseOut))
+def take_place(request: Request, body: PersonalLink) -> CourseOut:
+    course = admission.take_place(request.auth, body.link.strip().rpartition("/")[2])
+    return course_out(course_access(request.auth, course.slug))
+
+
+@router.post("/courses/{slug:slug}/take-place", response=answers(200, CourseOut))
+def take_offered_place(request: Request, slug: str) -> CourseOut:
+    """Take the place that is listed under your verified address."""
+    admission.take_offered_place(request.auth, slug)
+    return course_out(course_access(request.auth, slug))
+
+
+@router.post("/courses/{slug:slug}/join-code", response=answers(200, CourseOut))
+def replace_join_code(request: Request, slug: str) -> CourseOut:
+    access = course_access(request.auth, slug)
+    actions.replace_join_code(access)
+    return course_out(access)
 
 
 @router.get("/courses/{slug:slug}", response=answers(200, CourseOut))
@@ -99,7 +158,7 @@ def get_course(request: Request, slug: str) -> CourseOut:
 @router.patch("/courses/{slug:slug}", response=answers(200, CourseOut))
 def change_course(request: Request, slug: str, body: CourseChanges) -> CourseOut:
     access = course_access(request.auth, slug)
-    actions.change_course(access, **body.model_dump(exclude_unset=True))
+    actions.change_course(access, **body.model_dump(mode="json", exclude_unset=True))
     return course_out(access)
 
 
@@ -110,7 +169,7 @@ def course_log(request: Request, slug: str) -> Log:
         items=[
             LogLine(
                 at=entry.at,
-                actor=entry.actor.email if entry.actor else None,
+                actor=(entry.actor.email or entry.actor.name) if entry.actor else None,
                 competition=entry.competition_slug or None,
                 text=entry.text,
             )

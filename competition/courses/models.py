@@ -1,9 +1,11 @@
+import re
 import secrets
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.core.exceptions import ValidationError
+from django.core.validators import validate_domain_name
 from django.db import models
 from django.utils.timezone import now
 
@@ -27,6 +29,15 @@ def validate_time_zone(name: str) -> None:
         raise ValidationError("This is not a known zone. Use a name such as Europe/Paris or America/Chicago.")
 
 
+def domains_in(text: str) -> list[str]:
+    return re.findall(r"[^\s,;@]+", text.lower())
+
+
+def validate_domains(text: str) -> None:
+    for domain in domains_in(text):
+        validate_domain_name(domain)
+
+
 class Admission(models.TextChoices):
     """Whom the join link lets in. A personal link works under each."""
 
@@ -42,7 +53,7 @@ class Course(models.Model):
     join_code = models.CharField(max_length=16, unique=True, default=new_join_code)
     joining_open = models.BooleanField(default=True)
     admission = models.CharField("who may join", max_length=10, choices=Admission, default=Admission.ANYONE)
-    mail_domains = models.CharField(max_length=500, blank=True, help_text="Separated by spaces")
+    mail_domains = models.CharField(max_length=500, blank=True, validators=[validate_domains])
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -51,6 +62,11 @@ class Course(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    def has_domain_of(self, address: str) -> bool:
+        """A domain includes those below it: uni.edu takes students.uni.edu."""
+        theirs = "." + address.rpartition("@")[2]
+        return any(theirs.endswith(f".{domain}") for domain in domains_in(self.mail_domains))
 
     def spell(self, moment: datetime) -> str:
         """A time as the course's clocks show it, with the zone named."""
@@ -103,6 +119,7 @@ class Membership(models.Model):
     # absent. Canvas: "Student", "ID", "SIS User ID", "SIS Login ID", "Section".
     # Moodle: "ID number", "Email address".
     lms_fields = models.JSONField(default=dict, blank=True)
+    former_names = models.JSONField(default=list, blank=True, help_text="For anonymising to find in the log")
     link_secret = models.CharField(max_length=32, unique=True, null=True, editable=False)
     invited_at = models.DateTimeField(null=True, blank=True, help_text="When the personal link was mailed")
     joined_at = models.DateTimeField(null=True, blank=True, default=now)
@@ -131,7 +148,11 @@ class Membership(models.Model):
 
     @property
     def is_anonymised(self) -> bool:
-        return self.user.is_placeholder and not self.is_listed
+        return self.user.is_placeholder and self.joined_at is not None
+
+    @property
+    def is_open(self) -> bool:
+        return self.joined_at is None and self.dropped_at is None
 
 
 class JoinRequest(models.Model):

@@ -1,11 +1,41 @@
 import re
+from enum import StrEnum
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Lower, NullIf
 
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
 from competition.courses.access import CourseAccess
-from competition.courses.models import Course, LogEntry, Membership, Role
+from competition.courses.models import Course, JoinRequest, LogEntry, Membership, MembershipQuerySet, Role
+
+
+class Group(StrEnum):
+    EVERYONE = "everyone"
+    STUDENTS = "students"
+    NOT_JOINED = "not_joined"
+    UNLISTED = "unlisted"
+    STAFF = "staff"
+    DROPPED = "dropped"
+
+
+_ENROLLED = Q(dropped_at=None, role=Role.STUDENT)
+_GROUPS = {
+    Group.EVERYONE: Q(pk__isnull=False),
+    Group.STUDENTS: _ENROLLED,
+    Group.NOT_JOINED: _ENROLLED & Q(joined_at=None),
+    Group.UNLISTED: _ENROLLED & Q(listed_name="", listed_email="", user__is_placeholder=False),
+    Group.STAFF: Q(dropped_at=None) & ~Q(role=Role.STUDENT),
+    Group.DROPPED: ~Q(dropped_at=None),
+}
+_SEARCHED = ("listed_name", "listed_email", "student_id", "user__name", "user__email")
+
+
+class Waiting(NamedTuple):
+    request: JoinRequest
+    place: Membership | None  # the open place that is listed under their address
+    is_member: bool
 
 
 def courses_of(user: User) -> list[CourseAccess]:
@@ -22,13 +52,70 @@ def course_with_code(code: str) -> Course:
     return course
 
 
-def members(access: CourseAccess) -> QuerySet[Membership]:
+def members(access: CourseAccess) -> MembershipQuerySet:
     access.require_staff()
-    return access.course.memberships.select_related("user").order_by("role", "user__name", "user__email")
+    name = Lower(Coalesce(NullIf("listed_name", Value("")), "user__name"))
+    return Membership.objects.filter(course=access.course).select_related("user").order_by("role", name, "pk")
+
+
+def find_members(
+    access: CourseAccess, group: Group, section: str = "", search: str = ""
+) -> MembershipQuerySet:
+    found = members(access).filter(_GROUPS[group])
+    for word in search.replace("\0", "").split()[:5]:
+        found = found.filter(Q(*((f"{field}__icontains", word) for field in _SEARCHED), _connector=Q.OR))
+    return found.filter(section=section.replace("\0", "")) if section else found
+
+
+def group_sizes(access: CourseAccess) -> dict[str, int]:
+    return members(access).aggregate(**{group.value: Count("pk", filter=q) for group, q in _GROUPS.items()})
+
+
+def sections(access: CourseAccess) -> list[str]:
+    return list(
+        members(access).exclude(section="").order_by("section").values_list("section", flat=True).distinct()
+    )
+
+
+def place_with_secret(secret: str) -> Membership:
+    places = Membership.objects.open_places().select_related("course", "user")
+    if not (place := places.filter(link_secret=secret.replace("\0", "")).first()):
+        raise NotFound(
+            "This personal link has been used or replaced. If it was you, sign in. If not, tell staff."
+        )
+    return place
+
+
+def places_listed_for(user: User) -> MembershipQuerySet:
+    """Open places under an account's address. Until it is verified, that shows nothing of whose they are."""
+    return Membership.objects.open_places().filter(listed_email=user.email).select_related("course", "user")
+
+
+def places_offered_to(user: User) -> list[Membership]:
+    return list(places_listed_for(user).order_by("pk")) if user.is_verified else []
+
+
+def courses_awaited_by(user: User) -> list[Course]:
+    return list(
+        Course.objects.filter(join_requests__user=user).exclude(memberships__user=user).order_by("pk")
+    )
+
+
+def is_member(user: User, course: Course) -> bool:
+    return Membership.objects.active().filter(course=course, user=user).exists()
+
+
+def waiting(access: CourseAccess) -> list[Waiting]:
+    places = {place.listed_email: place for place in members(access).not_joined()}
+    member_ids = set(members(access).values_list("user", flat=True))
+    return [
+        Waiting(request, places.get(request.user.email), request.user_id in member_ids)
+        for request in access.course.join_requests.select_related("user").order_by("pk")
+    ]
 
 
 def member(access: CourseAccess, user_id: int) -> Membership:
-    if not (found := members(access).filter(user_id=user_id).first()):
+    if not (found := members(access).filter(user__in=User.objects.filter(pk=user_id)).first()):
         raise NotFound("The course has no such member.")
     return found
 

@@ -1,6 +1,9 @@
+from collections.abc import Iterable
+from typing import cast
+
 from django import forms
 
-from competition.courses.models import time_zones
+from competition.courses.models import Admission, Membership, Role, time_zones
 from competition.web.forms.base import EditForm, Form
 
 
@@ -16,7 +19,59 @@ class CourseForm(Form):
 
 class CourseSettingsForm(EditForm, CourseForm):
     joining_open = forms.BooleanField(label="The join link takes new students", required=False)
+    admission = forms.ChoiceField(
+        label="Whom it lets in",
+        choices=Admission.choices,
+        help_text="A personal link from the People page always works.",
+    )
+    mail_domains = forms.CharField(
+        required=False,
+        help_text="For example “example.edu”, which also takes students.example.edu. Where the site can't "
+        "send mail, no address can be verified, and everyone waits for your approval.",
+    )
 
 
 class JoinCodeForm(Form):
     code = forms.CharField(label="Join code", widget=forms.TextInput({"autocomplete": "off"}))
+
+
+class ClassListForm(Form):
+    file = forms.FileField(label="Class list", help_text="CSV or Excel, just as it was exported.")
+    mail_domain = forms.CharField(
+        label="Mail domain (optional)",
+        required=False,
+        max_length=200,
+        help_text="If the file has only logins: “example.edu” turns jsmith into jsmith@example.edu.",
+    )
+
+
+class DetailsForm(Form):
+    name = forms.CharField(label="Full name", required=False)
+    email = forms.EmailField(label="Email address", required=False)
+    student_id = forms.CharField(required=False)
+    section = forms.CharField(required=False)
+
+
+class ChangeDetailsForm(EditForm, DetailsForm):
+    pass
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(
+        choices=Role.choices,
+        initial=Role.STUDENT,
+        help_text="Assistants see solutions, private scores and names. Instructors also set the rules and "
+        "decide who is in the course.",
+    )
+
+
+class NewPersonForm(DetailsForm, RoleForm):
+    pass
+
+
+class PlaceForm(Form):
+    place = forms.TypedChoiceField(label="Listed student", coerce=int)
+
+    def offer(self, places: Iterable[Membership]) -> None:
+        labels = ((p.user_id, " · ".join(filter(None, [p.name, p.email, p.student_id]))) for p in places)
+        cast(forms.ChoiceField, self.fields["place"]).choices = [("", "Choose…"), *labels]

@@ -1,28 +1,72 @@
 """Signing in, passwords, and one's own account."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse_lazy
+from django.urls import path, reverse, reverse_lazy
 from django.views.decorators.http import require_POST
 
 from competition.accounts import actions
-from competition.accounts.links import setup_is_open
+from competition.accounts.links import ADMIN_LINKS, MAILED_LINKS, PasswordLinks, setup_is_open
 from competition.accounts.models import User
 from competition.accounts.queries import has_admin
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotFound
+from competition.courses.admission import settle_requests
+from competition.courses.links import STAFF_LINKS
 from competition.web.forms.accounts import EmailForm, NameForm, SignInForm, SignUpForm, TokenForm
-from competition.web.guards import open_page, user_page
-from competition.web.pages import done, render_form
+from competition.web.guards import View, open_page, user_page
+from competition.web.pages import confirm, done, render_form
 
 
 class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):  # type: ignore[type-arg]
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("account")
     success_message = "Your password is changed."
+
+
+def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None = None) -> View:
+    class SetPassword(auth_views.PasswordResetConfirmView):
+        template_name = "accounts/set_password.html"
+        post_reset_login = True
+        success_url = reverse_lazy("home")
+        token_generator = links
+
+        def form_valid(self, form: Any) -> HttpResponse:
+            response = super().form_valid(form)
+            if afterwards:
+                afterwards(form.user)
+            return response
+
+    return SetPassword.as_view()
+
+
+def _after_mailed_link(user: User) -> None:
+    actions.recover_by_mail(user)
+    settle_requests(user)
+
+
+@require_POST
+@user_page
+def send_verification(request: HttpRequest, user: User) -> HttpResponse:
+    actions.request_verification_mail(user)
+    return done(request, f"A link is on its way to {user.email}. Open it while you are signed in.", "account")
+
+
+@user_page
+def verify_address(request: HttpRequest, user: User, secret: str) -> HttpResponse:
+    if request.method != "POST":
+        text = f"Podium will take {user.email} to be yours, and offer you the places listed under it."
+        return confirm(request, "Verify your address?", text, button="Verify", back=reverse("home"))
+    actions.verify_address(user, secret)
+    settle_requests(user)
+    return done(request, "Your address is verified.", "home")
 
 
 @open_page
@@ -55,7 +99,14 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
             actions.rename_user(user, form.cleaned_data["name"])
             return done(request, "Saved.", "account")
     tokens, token_form = user.tokens.order_by("pk"), TokenForm(auto_id="token_%s")
-    return render_form(request, "accounts/account.html", form, tokens=tokens, token_form=token_form)
+    return render_form(
+        request,
+        "accounts/account.html",
+        form,
+        tokens=tokens,
+        token_form=token_form,
+        by_mail=mail_is_configured(),
+    )
 
 
 @require_POST
@@ -76,16 +127,20 @@ def revoke_token(request: HttpRequest, user: User, token_id: int) -> HttpRespons
 sign_in = auth_views.LoginView.as_view(
     template_name="accounts/sign_in.html", form_class=SignInForm, extra_context={"has_admin": has_admin}
 )
-set_password = auth_views.PasswordResetConfirmView.as_view(
-    template_name="accounts/set_password.html", post_reset_login=True, success_url=reverse_lazy("home")
-)
+set_password_by_mail = set_password(MAILED_LINKS, _after_mailed_link)
+# Staff could have used the link themselves, so the account no longer shows who owns the address.
+set_password_from_staff = set_password(STAFF_LINKS, partial(actions.set_verified, is_verified=False))
 
 urlpatterns = [
     path("setup/<secret>", setup, name="setup"),
     path("sign-in", sign_in, name="sign-in"),
     path("sign-out", auth_views.LogoutView.as_view(), name="sign-out"),
     path("password/forgot", forgot_password, name="forgot-password"),
-    path("password/<uidb64>/<token>", set_password, name="set-password"),
+    path("password/<uidb64>/mailed_<token>", set_password_by_mail, name=MAILED_LINKS.route),
+    path("password/<uidb64>/staff_<token>", set_password_from_staff, name=STAFF_LINKS.route),
+    path("password/<uidb64>/<token>", set_password(ADMIN_LINKS), name=ADMIN_LINKS.route),
+    path("account/verify", send_verification, name="send-verification"),
+    path("account/verify/<secret>", verify_address, name="verify-address"),
     path("account", account, name="account"),
     path("account/password", ChangePassword.as_view(), name="change-password"),
     path("account/tokens", new_token, name="new-token"),

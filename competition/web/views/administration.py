@@ -1,6 +1,5 @@
 """The administrator's list of accounts."""
 
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
@@ -9,6 +8,7 @@ from django.views.decorators.http import require_POST
 from competition.accounts import actions
 from competition.accounts.links import password_path
 from competition.accounts.models import User
+from competition.accounts.queries import accounts_matching
 from competition.core.links import absolute_url
 from competition.web.forms.accounts import InstructorForm
 from competition.web.guards import user_page
@@ -29,10 +29,14 @@ def accounts(request: HttpRequest, user: User) -> HttpResponse:
             person = actions.set_instructor(user, is_instructor=True, **form.cleaned_data)
             if not person.has_usable_password():
                 return show_password_link(request, person, password_path(person), reverse("accounts"))
-            return done(request, f"{person} can now create courses.", "accounts")
+            doubt = (
+                ""
+                if person.is_verified
+                else " The address is not verified: check that the account is theirs."
+            )
+            return done(request, f"{person} can now create courses.{doubt}", "accounts")
     search = search_text(request)
-    found = User.objects.filter(Q(email__icontains=search) | Q(name__icontains=search))
-    page = page_of(request, found.order_by("-is_admin", "-is_instructor", "email"))
+    page = page_of(request, accounts_matching(search))
     return render_form(request, "accounts/accounts.html", form, page=page, search=search)
 
 

@@ -6,6 +6,7 @@ from django.urls import path, reverse
 
 from competition.accounts.models import User
 from competition.core.links import absolute_url
+from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotAllowed
 from competition.courses import actions, queries
 from competition.courses.access import CourseAccess
@@ -22,7 +23,13 @@ def home(request: HttpRequest, user: User) -> HttpResponse:
     listed = [
         (access, [entry for entry in competitions if entry.course == access.course]) for access in courses
     ]
-    return render(request, "courses/home.html", {"courses": listed})
+    context = {
+        "courses": listed,
+        "offered": queries.places_offered_to(user),
+        "awaited": queries.courses_awaited_by(user),
+        "can_verify": mail_is_configured() and not user.is_verified,
+    }
+    return render(request, "courses/home.html", context)
 
 
 @user_page
@@ -40,7 +47,12 @@ def new_course(request: HttpRequest, user: User) -> HttpResponse:
 def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     link = absolute_url(reverse("join", args=[access.course.join_code]), request) if access.is_staff else ""
     return render_course(
-        request, access, "courses/course.html", competitions=competitions_in([access]), join_link=link
+        request,
+        access,
+        "courses/course.html",
+        competitions=competitions_in([access]),
+        join_link=link,
+        waiting=access.course.join_requests.count() if access.is_staff else 0,
     )
 
 

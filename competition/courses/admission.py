@@ -1,0 +1,142 @@
+"""The ways into a course. A listed place takes its personal link, a verified address or staff's approval."""
+
+from collections.abc import Collection
+
+from competition.accounts.actions import request_verification_mail
+from competition.accounts.models import User
+from competition.core.mail import mail_is_configured
+from competition.core.refusals import NotAllowed, NotFound
+from competition.courses.access import CourseAccess
+from competition.courses.locking import people_locked
+from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
+from competition.courses.places import occupy, require_not_dropped
+from competition.courses.queries import Group, find_members, members, place_with_secret, places_listed_for
+
+
+def admit(course: Course, user: User) -> None:
+    """For someone who has the join link."""
+    with people_locked(course):
+        if own := course.memberships.filter(user=user).first():
+            require_not_dropped(own)
+            return
+        if not course.joining_open:
+            raise NotAllowed("This course is not taking new students. Ask its instructor.", "joining_closed")
+        if user.is_verified and _admit_verified(course, user):
+            return
+        if course.admission == Admission.DOMAIN and not course.has_domain_of(user.email):
+            domains = " or ".join(domains_in(course.mail_domains))
+            raise NotAllowed(f"This course takes only addresses at {domains}.", "wrong_domain")
+        if course.admission == Admission.ANYONE:
+            Membership.objects.create(course=course, user=user)
+            if not places_listed_for(user).not_joined().filter(course=course).exists():
+                return
+        JoinRequest.objects.get_or_create(course=course, user=user)
+        if mail_is_configured() and not user.is_verified:
+            request_verification_mail(user)
+
+
+def settle_requests(user: User) -> None:
+    """Lets a user whose address was just verified in, wherever that was all that they lacked."""
+    for request in user.join_requests.filter(user__is_verified=True).select_related("course"):
+        with people_locked(request.course):
+            _admit_verified(request.course, user)
+
+
+def _admit_verified(course: Course, user: User) -> bool:
+    own = course.memberships.filter(user=user).first()
+    place = places_listed_for(user).filter(course=course).first()
+    if own and (own.is_listed or own.dropped_at or (place and place.role != own.role)):
+        return False
+    if place:
+        _take(place, user, "a verified address")
+    elif course.admission == Admission.DOMAIN and course.has_domain_of(user.email):
+        _enrol(course, user)
+    else:
+        return False
+    return True
+
+
+def take_place(user: User, secret: str) -> Course:
+    course = place_with_secret(secret).course
+    with people_locked(course):
+        _take(place_with_secret(secret), user, "its personal link")
+    return course
+
+
+def take_offered_place(user: User, slug: str) -> Course:
+    offered = places_listed_for(user).filter(course__slug=slug)
+    if user.is_verified and (seen := offered.first()):
+        with people_locked(seen.course):
+            if place := offered.first():
+                _take(place, user, "a verified address")
+                return seen.course
+    raise NotFound("No place in such a course is listed under a verified address of yours.")
+
+
+def _take(place: Membership, user: User, proof: str) -> None:
+    text = f"Took the place listed for {place} by {proof}, as {user.email}."
+    occupy(place, user)
+    CourseAccess(user, place.course, Role(place.role)).log(text)
+
+
+def _enrol(course: Course, user: User) -> None:
+    Membership.objects.get_or_create(course=course, user=user)
+    course.join_requests.filter(user=user).delete()
+
+
+def approve(access: CourseAccess, user_ids: Collection[int]) -> None:
+    """Each gets the student's place that is listed under their address, if there is one."""
+    with people_locked(access.course):
+        for user in _asking(access, user_ids):
+            if place := places_listed_for(user).not_joined().filter(course=access.course).first():
+                _give(access, place, user)
+            else:
+                _enrol(access.course, user)
+                access.log(f"Let {user} ({user.email}) join.")
+
+
+def decline(access: CourseAccess, user_ids: Collection[int]) -> None:
+    with people_locked(access.course):
+        for user in _asking(access, user_ids):
+            access.course.join_requests.filter(user=user).delete()
+            access.log(f"Declined the request of {user} ({user.email}).")
+
+
+def _asking(access: CourseAccess, user_ids: Collection[int]) -> list[User]:
+    access.require_staff()
+    users = {request.user_id: request.user for request in access.course.join_requests.select_related("user")}
+    if not set(user_ids) <= users.keys():
+        raise NotFound(
+            "One of these requests is no longer waiting, so nothing was done. Look at the list again."
+        )
+    return [users[user_id] for user_id in sorted(set(user_ids))]
+
+
+def unmatched_account(access: CourseAccess, user_id: int) -> User:
+    """Someone who waits for approval, or who has joined but is not on the class list."""
+    if (
+        unlisted := find_members(access, Group.UNLISTED)
+        .filter(user__in=User.objects.filter(pk=user_id))
+        .first()
+    ):
+        return unlisted.user
+    return _asking(access, [user_id])[0]
+
+
+def match_to_place(access: CourseAccess, user_id: int, place_user_id: int) -> None:
+    """Staff's word that an account is a listed student's, whatever its address."""
+    with people_locked(access.course):
+        user = unmatched_account(access, user_id)
+        if not (
+            place := members(access)
+            .not_joined()
+            .filter(user__in=User.objects.filter(pk=place_user_id))
+            .first()
+        ):
+            raise NotFound("Choose a listed student who has not joined yet.", "place")
+        _give(access, place, user)
+
+
+def _give(access: CourseAccess, place: Membership, user: User) -> None:
+    access.log(f"Gave the place listed for {place} to {user} ({user.email}).")
+    occupy(place, user)

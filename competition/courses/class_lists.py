@@ -1,0 +1,221 @@
+"""Reads a class list as Canvas, Moodle or a spreadsheet saves it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from competition.accounts.models import normalised_email
+from competition.core.refusals import Invalid
+from scoring.faults import Fault, Refusal
+from scoring.limits import MEGABYTE, TOO_LARGE, Limits
+from scoring.reading.pipeline import read_grid
+from scoring.reading.wording import count, listing, quote
+
+MOST_STUDENTS = 10_000
+_LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=2 * MOST_STUDENTS)
+_MOST_FAULTS = 30
+
+CANVAS_GRADEBOOK, CANVAS_REPORT = "a Canvas gradebook", "a Canvas class roster report"
+SPREADSHEET = "a Moodle export or a spreadsheet"
+
+# In lower case with only letters and digits, likeliest first.
+_HEADINGS = {
+    "email": "emailaddress email mail studentemail emailadresse adressedecourriel direccióndecorreo",
+    "name": "studentname fullname name student",
+    "first": "firstname givenname givennames forename first preferredname vorname prénom nombre",
+    "last": "lastname surname familyname last nachname nomdefamille nom apellidos",
+    "student_id": "sisuserid studentsisid sisid idnumber studentid studentnumber studentno "
+    "matriculationnumber matrikelnummer idnummer numérodidentification númerodeid id",
+    "login": "sisloginid username login netid",
+    "section": "section sectionname sections groups group tutorial gruppen groupes grupos",
+    "role": "role roles",
+}
+_LONGEST = {"name": 150, "email": 254, "student_id": 64, "login": 254, "canvas_id": 64}
+_STAFF_ROLE = re.compile(r"teach|instructor|lecturer|assistant|manager|observer|designer|^ta$", re.IGNORECASE)
+_TEST_STUDENT_LOGIN = re.compile(r"[0-9a-f]{40}")
+
+
+@dataclass(frozen=True)
+class Listed:
+    line: int
+    name: str
+    email: str
+    student_id: str
+    section: str
+    lms_fields: dict[str, str]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+@dataclass(frozen=True)
+class ClassList:
+    students: list[Listed]
+    notes: list[str] = field(default_factory=list)
+
+
+def identifiers(email: str, student_id: str, lms_fields: dict[str, str]) -> list[tuple[str, str]]:
+    """What tells one student from another, each with its kind."""
+    kinds = {
+        "Canvas id": lms_fields.get("ID", ""),
+        "student id": student_id,
+        "address": email,
+        "login": lms_fields.get("SIS Login ID", ""),
+    }
+    return [(kind, value.lower()) for kind, value in kinds.items() if value]
+
+
+def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
+    """With `mail_domain`, a student who has a login and no address gets login@mail_domain."""
+    # The cells as typed: Na is a surname, ids are not numbers, and what the marks look like doesn't matter.
+    grid = read_grid(content, _LIMITS, names=("id", "email", "email address", "student id"))
+    source, columns = _columns(grid.header)
+    used = ", ".join(quote(grid.header[index]) for index in sorted(columns.values()))
+    notes = [f"Read as {source}, from the columns {used}.", *grid.notes]
+    texts = {key: grid.columns[index].to_pylist() for key, index in columns.items()}
+    students, faults, skipped = [], [], []
+    for row, line in enumerate(grid.lines.tolist()):
+        cells = defaultdict(
+            str, {key: " ".join((column[row] or "").split()) for key, column in texts.items()}
+        )
+        if _is_student(source, cells):
+            students.append(student := _listed(line, source, cells, mail_domain.strip().lstrip("@")))
+            faults += [line_fault(line, text) for text in _flaws(student, cells)]
+        elif label := cells["name"] or cells["last"] or cells["email"]:
+            skipped.append(label)
+    students, repeats = _without_repeats(students)
+    refuse_if_any([*faults, *repeats])
+    if not students:
+        raise Invalid("The file lists no students.", "no_students")
+    if len(students) > MOST_STUDENTS:
+        raise Invalid(f"A class list can hold {MOST_STUDENTS:,} students at most. Split the file.", TOO_LARGE)
+    if skipped:
+        notes.append(f"Left out, as not students: {listing(skipped)}.")
+    return ClassList(students, notes)
+
+
+def line_fault(line: int, text: str) -> Fault:
+    return Fault("bad_line", f"Line {line}: {text}")
+
+
+def refuse_if_any(faults: list[Fault]) -> None:
+    if more := faults[_MOST_FAULTS:]:
+        faults = [
+            *faults[:_MOST_FAULTS],
+            Fault("bad_line", f"The file has {count(len(more), 'more fault')}."),
+        ]
+    if faults:
+        raise Refusal(*faults)
+
+
+def _columns(header: list[str]) -> tuple[str, dict[str, int]]:
+    """The kind of file, and the column that holds each thing."""
+    names = {
+        re.sub(r"[\W_]", "", name.casefold()): index for index, name in reversed(list(enumerate(header)))
+    }
+    source, columns = SPREADSHEET, {}
+    if {"id", "sisloginid"} <= names.keys():
+        source, columns = CANVAS_GRADEBOOK, {"canvas_id": names.pop("id")}
+    elif {"studentid", "studentsisid"} <= names.keys():
+        source, columns = CANVAS_REPORT, {"canvas_id": names.pop("studentid")}
+    for key, headings in _HEADINGS.items():
+        if found := next((heading for heading in headings.split() if heading in names), None):
+            columns[key] = names[found]
+    if not columns.keys() & {"email", "student_id", "canvas_id", "login"}:
+        raise Invalid(
+            f"No column tells the students apart: the header has {listing(header)}. "
+            "The first row must name a column “Email” or “Student ID”.",
+            "no_identifier",
+        )
+    return source, columns
+
+
+def _is_student(source: str, cells: dict[str, str]) -> bool:
+    if source != CANVAS_GRADEBOOK:
+        return any(cells.values()) and not _STAFF_ROLE.search(cells["role"])
+    # The rows of points and of posting rules have no id. The test student's login is a random digest.
+    is_test = not cells["student_id"] and (
+        _TEST_STUDENT_LOGIN.fullmatch(cells["login"]) or _name(source, cells) == "Test Student"
+    )
+    return bool(cells["canvas_id"] or cells["student_id"] or cells["login"]) and not is_test
+
+
+def _name(source: str, cells: dict[str, str]) -> str:
+    if source == CANVAS_GRADEBOOK and "," in cells["name"]:
+        last, first, *suffixes = (part.strip() for part in cells["name"].split(","))
+        return " ".join([first, last, *suffixes]).strip()
+    if cells["name"] and not (cells["first"] or cells["last"]):
+        return cells["name"]
+    # Beside a column of first or last names, “Name” may hold the other half, or the whole.
+    first, last = cells["first"], cells["last"]
+    if not (first and last) and (first or last) in cells["name"].split():
+        return cells["name"]
+    return f"{first or cells['name']} {last or cells['name']}".strip()
+
+
+def _listed(line: int, source: str, cells: dict[str, str], mail_domain: str) -> Listed:
+    login = cells["login"]
+    from_login = login if "@" in login else f"{login}@{mail_domain}" if login and mail_domain else ""
+    lms_fields = {"Email address": cells["email"], "SIS Login ID": login}
+    if source == SPREADSHEET:
+        lms_fields["ID number"] = cells["student_id"]
+    else:
+        lms_fields |= {
+            "ID": cells["canvas_id"],
+            "SIS User ID": cells["student_id"],
+            "Section": cells["section"],
+        }
+    if source == CANVAS_GRADEBOOK:
+        lms_fields["Student"] = cells["name"] or f"{cells['last']}, {cells['first']}"
+    email = normalised_email(cells["email"] or from_login)
+    # A place needs something to be called by.
+    name = _name(source, cells) or ("" if email else cells["student_id"] or login or cells["canvas_id"])
+    kept = {heading: cell for heading, cell in lms_fields.items() if cell}
+    return Listed(line, name, email, cells["student_id"], cells["section"][:120], kept)
+
+
+def _flaws(student: Listed, cells: dict[str, str]) -> list[str]:
+    values = cells | {"name": student.name, "email": student.email}
+    flaws = [
+        f"{quote(values[key])} is too long: the limit is {most} characters."
+        for key, most in _LONGEST.items()
+        if len(values.get(key, "")) > most
+    ]
+    if any("\0" in value for value in values.values()):
+        flaws.append("A cell holds a NUL character. Type it again.")
+    if not identifiers(student.email, student.student_id, student.lms_fields):
+        flaws.append(f"{quote(student.name)} has neither an address nor an id. Add one, or delete the row.")
+    try:
+        if student.email:
+            validate_email(student.email)
+    except ValidationError:
+        flaws.append(f"{quote(student.email)} is not an email address.")
+    return flaws
+
+
+def _without_repeats(students: list[Listed]) -> tuple[list[Listed], list[Fault]]:
+    """Someone in two sections may have a row for each. Different people can't share an identifier."""
+    kept: dict[int, Listed] = {}
+    first_lines: dict[tuple[str, str], int] = {}
+    faults = []
+    for student in students:
+        keys = identifiers(student.email, student.student_id, student.lms_fields)
+        if not (shared := next((key for key in keys if key in first_lines), None)):
+            kept[student.line] = student
+            first_lines |= dict.fromkeys(keys, student.line)
+            continue
+        earlier = kept[first_lines[shared]]
+        if (earlier.name, earlier.email, earlier.student_id) != (
+            student.name,
+            student.email,
+            student.student_id,
+        ):
+            text = f"The {shared[0]} {quote(shared[1])} is also on line {earlier.line}. Each needs their own."
+            faults.append(line_fault(student.line, text))
+        elif student.section not in ("", *earlier.section.split(", ")):
+            both = ", ".join(filter(None, [earlier.section, student.section]))
+            kept[earlier.line] = replace(earlier, section=both[:120])
+    return list(kept.values()), faults

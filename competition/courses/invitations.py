@@ -1,0 +1,77 @@
+"""Getting each personal link to its person."""
+
+from django.http import HttpRequest
+
+from competition.accounts.actions import require_mail
+from competition.core.downloads import Download
+from competition.core.jobs import start_job
+from competition.core.links import absolute_url
+from competition.core.refusals import NotAllowed
+from competition.courses.access import CourseAccess
+from competition.courses.links import new_link_secret, personal_path
+from competition.courses.locking import people_locked
+from competition.courses.models import Membership, Role
+from competition.courses.queries import member, members
+from competition.courses.tasks import mail_personal_links
+from scoring.reading.wording import count
+
+
+def personal_link(access: CourseAccess, user_id: int, *, replace: bool = False) -> tuple[Membership, str]:
+    with people_locked(access.course):
+        place = _open_place(access, user_id)
+        if replace:
+            place.link_secret, place.invited_at = new_link_secret(), None
+            place.save(update_fields=["link_secret", "invited_at"])
+        access.log(f"{'Replaced' if replace else 'Looked up'} the personal link of {place}.")
+    return place, personal_path(place)
+
+
+def links_file(access: CourseAccess, request: HttpRequest) -> Download:
+    """For a mail merge: a row for each student who has not joined."""
+    rows = [
+        [
+            place.name,
+            place.email,
+            place.student_id,
+            place.section,
+            absolute_url(personal_path(place), request),
+        ]
+        for place in members(access).not_joined()
+    ]
+    access.log(f"Downloaded {count(len(rows), 'personal link')}.")
+    header = ["name", "email", "student_id", "section", "link"]
+    return Download.of_rows(f"{access.course.slug}-links.csv", [header, *rows])
+
+
+def mail_links(access: CourseAccess, *, again: bool = False) -> int:
+    """To the students who have not joined and, unless `again`, have not had theirs. Returns how many."""
+    places = members(access).not_joined().exclude(listed_email="")
+    with people_locked(access.course):
+        ids = list((places if again else places.filter(invited_at=None)).values_list("pk", flat=True))
+        _mail(access, ids, count(len(ids), "student"))
+    return len(ids)
+
+
+def mail_link(access: CourseAccess, user_id: int) -> None:
+    with people_locked(access.course):
+        place = _open_place(access, user_id)
+        if not place.listed_email:
+            raise NotAllowed(f"No address is listed for {place}.")
+        _mail(access, [place.pk], str(place))
+
+
+def _mail(access: CourseAccess, ids: list[int], to_whom: str) -> None:
+    require_mail()
+    if ids:
+        Membership.objects.filter(pk__in=ids).update(invited_at=None)
+        start_job(mail_personal_links, time_limit=60 + 5 * len(ids), place_ids=ids)
+        access.log(f"Had the personal link mailed to {to_whom}.")
+
+
+def _open_place(access: CourseAccess, user_id: int) -> Membership:
+    place = member(access, user_id)
+    if place.role != Role.STUDENT:
+        access.require_instructor()
+    if not place.is_open:
+        raise NotAllowed(f"{place} has joined or was dropped, and so has no personal link.")
+    return place

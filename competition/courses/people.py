@@ -1,0 +1,129 @@
+"""Staff's changes to one member of a course."""
+
+from django.utils import timezone
+
+from competition.accounts.models import normalised_email
+from competition.core.refusals import Invalid, NotAllowed, validate
+from competition.courses.access import CourseAccess
+from competition.courses.locking import people_locked
+from competition.courses.models import Membership, Role
+from competition.courses.places import create_places, listing_of, relist, save_relisted
+from competition.courses.queries import member, members
+from scoring.faults import Fault, Refusal
+
+# What the doors call each listed field.
+FIELDS = {"name": "listed_name", "email": "listed_email", "student_id": "student_id", "section": "section"}
+
+
+def add_person(access: CourseAccess, role: str = Role.STUDENT, **details: str) -> Membership:
+    """Makes a place, which its person takes with the personal link. `details` are keys of `FIELDS`."""
+    access.require_instructor()
+    with people_locked(access.course):
+        place = Membership(course=access.course, role=role, **_as_listed(details))
+        if members(access).active().filter(user__email=place.listed_email).exclude(user__email="").exists():
+            raise Invalid("A member has this address. Change their role or details instead.", "email")
+        _check(access, place)
+        create_places([place])
+        access.log(f"Added {place} as {Role(role).label.lower()}.")
+    return place
+
+
+def change_person(access: CourseAccess, user_id: int, **details: str) -> Membership:
+    access.require_instructor()
+    with people_locked(access.course):
+        person = changeable_member(access, user_id)
+        changes = {field: new for field, new in _as_listed(details).items() if new != getattr(person, field)}
+        if changes:
+            relist(person, changes | {"lms_fields": _corrected_lms_fields(person, changes)})
+            _check(access, person)
+            save_relisted([person])
+            access.log(f"Changed the details of {person}: {describe(changes)}.")
+    return person
+
+
+def describe(changes: dict[str, str]) -> str:
+    labels = {field: label.replace("_", " ") for label, field in FIELDS.items()}
+    return ", ".join(f"{labels[field]} “{value}”" for field, value in changes.items())
+
+
+def _as_listed(details: dict[str, str]) -> dict[str, str]:
+    return {
+        FIELDS[key]: normalised_email(value) if key == "email" else " ".join(value.split())
+        for key, value in details.items()
+    }
+
+
+def _corrected_lms_fields(person: Membership, changes: dict[str, str]) -> dict[str, str]:
+    """So that a gradebook doesn't carry an id or address that staff have since put right."""
+    copies = {"SIS User ID": "student_id", "ID number": "student_id", "Email address": "listed_email"}
+    return {key: changes.get(copies.get(key, ""), cell) for key, cell in person.lms_fields.items()}
+
+
+def _check(access: CourseAccess, person: Membership) -> None:
+    try:
+        validate(person)
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code.removeprefix("listed_"), f.message) for f in refusal.faults)) from None
+    if not person.is_listed and (person.pk is None or person.joined_at is None):
+        raise Invalid("Give a name or an address.", "name")
+    for key in ("email", "student_id"):
+        value = getattr(person, FIELDS[key])
+        if value and (other := members(access).exclude(pk=person.pk).filter(**{FIELDS[key]: value}).first()):
+            raise Invalid(f"{other}{', who was dropped,' if other.dropped_at else ''} has this already.", key)
+
+
+def changeable_member(access: CourseAccess, user_id: int) -> Membership:
+    if (person := member(access, user_id)).is_anonymised:
+        raise NotAllowed("This person was anonymised, so their place can't change.")
+    return person
+
+
+def drop(access: CourseAccess, user_id: int) -> Membership:
+    """Ends their access. Their submissions, team and marks stay."""
+    access.require_instructor()
+    with people_locked(access.course):
+        person = member(access, user_id)
+        if not person.dropped_at:
+            require_another_instructor(person)
+            person.dropped_at = timezone.now()
+            person.save(update_fields=["dropped_at"])
+            access.course.join_requests.filter(user=person.user).delete()
+            access.log(f"Dropped {person}.")
+    return person
+
+
+def restore(access: CourseAccess, user_id: int) -> Membership:
+    access.require_instructor()
+    with people_locked(access.course):
+        person = changeable_member(access, user_id)
+        if person.dropped_at:
+            person.dropped_at = None
+            person.save(update_fields=["dropped_at"])
+            access.log(f"Restored {person}.")
+    return person
+
+
+def release_place(access: CourseAccess, user_id: int) -> Membership:
+    """For a place that the wrong account took. The account is dropped with what it did; the place reopens."""
+    access.require_instructor()
+    with people_locked(access.course):
+        holder = changeable_member(access, user_id)
+        if not holder.is_listed or holder.joined_at is None:
+            raise NotAllowed("Only a listed place that someone has taken can be reopened.")
+        require_another_instructor(holder)
+        place = Membership(course=access.course, role=holder.role, **listing_of(holder))
+        vacated = listing_of(Membership()) | {"dropped_at": holder.dropped_at or timezone.now()}
+        Membership.objects.filter(pk=holder.pk).update(**vacated)
+        create_places([place])
+        access.log(f"Reopened the place listed for {place}, and dropped the account {holder.user.email}.")
+    return place
+
+
+def require_another_instructor(leaving: Membership) -> None:
+    """Call with the course's people locked."""
+    instructors = Membership.objects.joined().filter(course=leaving.course_id, role=Role.INSTRUCTOR)
+    if leaving.role == Role.INSTRUCTOR and not instructors.exclude(pk=leaving.pk).exists():
+        raise NotAllowed(
+            f"{leaving.course} would be left with no instructor. Another must join it first.",
+            "last_instructor",
+        )

@@ -1,0 +1,112 @@
+"""Places: memberships that wait for their person. Call what changes one with the course's people locked.
+
+Listing an address never looks at the site's accounts, so it opens none and tells staff of none. An account
+gets a place only by a step of its own holder's.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.db import IntegrityError, models, transaction
+from django.utils import timezone
+
+from competition.accounts.models import User
+from competition.core.refusals import NotAllowed
+from competition.courses.links import new_link_secret
+from competition.courses.models import Membership
+
+LISTING = ("listed_name", "listed_email", "student_id", "section", "lms_fields", "former_names")
+
+
+def placeholder(name: str, email: str = "") -> User:
+    return User(
+        name=name, email=email, password=UNUSABLE_PASSWORD_PREFIX, is_placeholder=True, is_active=False
+    )
+
+
+def create_places(places: Sequence[Membership]) -> None:
+    users = User.objects.bulk_create(placeholder(place.listed_name, place.listed_email) for place in places)
+    for place, user in zip(places, users, strict=True):
+        place.user, place.joined_at, place.link_secret = user, None, new_link_secret()
+    Membership.objects.bulk_create(places)
+
+
+def relist(member: Membership, changes: dict[str, Any]) -> None:
+    """Changes what is listed, in memory only."""
+    before = {member.listed_name, member.listed_email, member.student_id}
+    if member.joined_at is None and changes.get("listed_email", member.listed_email) != member.listed_email:
+        # The link may have gone to the wrong address. One that was handed over in person stays good.
+        member.link_secret = new_link_secret() if member.listed_email else member.link_secret
+        member.invited_at = None
+    for field, value in changes.items():
+        setattr(member, field, value)
+    gone = before - {member.listed_name, member.listed_email, member.student_id, ""}
+    member.former_names = sorted({*member.former_names, *gone})
+
+
+def save_relisted(members: Sequence[Membership]) -> None:
+    """By upsert, which for a large class is many times quicker than `bulk_update`."""
+    fields = [*LISTING, "link_secret", "invited_at", "dropped_at"]
+    Membership.objects.bulk_create(members, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
+    users = [member.user for member in members if member.joined_at is None]
+    for member in members:
+        if member.joined_at is None:
+            member.user.name, member.user.email = member.listed_name, member.listed_email
+    User.objects.bulk_create(
+        users, update_conflicts=True, unique_fields=["pk"], update_fields=["name", "email"]
+    )
+
+
+def listing_of(member: Membership) -> dict[str, Any]:
+    return {field: getattr(member, field) for field in LISTING}
+
+
+def occupy(place: Membership, user: User) -> None:
+    """Gives an open place to an account, with all that was recorded for it meanwhile: a team, a mark."""
+    stand_in = place.user
+    if own := place.course.memberships.filter(user=user).first():
+        _require_mergeable(own, place)
+        relist(own, {field: value for field, value in listing_of(place).items() if value})
+        own.save()
+        _hand_over(place, own)
+    else:
+        place.user, place.joined_at, place.link_secret = user, timezone.now(), None
+        place.save()
+    _hand_over(stand_in, user)
+    place.course.join_requests.filter(user=user).delete()
+
+
+def require_not_dropped(member: Membership) -> None:
+    if member.dropped_at:
+        raise NotAllowed("You were removed from this course. Ask its staff to restore your place.")
+
+
+def _require_mergeable(own: Membership, place: Membership) -> None:
+    require_not_dropped(own)
+    if own.is_listed or own.role != place.role:
+        raise NotAllowed(
+            f"The account {own.user.email} has its own place in this course, and can't take a second. "
+            "If the role is wrong, an instructor can change it on the People page.",
+            "has_place",
+        )
+
+
+def references_to(model: type[models.Model]) -> Iterator["models.Field[Any, Any]"]:
+    """Every foreign key to the model, in whatever app."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, models.ManyToOneRel):
+            yield relation.field
+
+
+def _hand_over(old: models.Model, new: models.Model) -> None:
+    """Replaces one row by another everywhere. Where only one of a kind is allowed, `new` keeps its own."""
+    for field in references_to(type(old)):
+        rows = field.model._base_manager
+        for pk in list(rows.filter(**{field.name: old}).values_list("pk", flat=True)):
+            try:
+                with transaction.atomic():
+                    rows.filter(pk=pk).update(**{field.name: new})
+            except IntegrityError:
+                rows.filter(pk=pk).delete()
+    old.delete()

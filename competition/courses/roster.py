@@ -1,0 +1,165 @@
+"""Brings a course's students into line with a class list, and says beforehand what that would change."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils import timezone
+
+from competition.courses.access import CourseAccess
+from competition.courses.class_lists import ClassList, Listed, identifiers, line_fault, refuse_if_any
+from competition.courses.locking import people_locked
+from competition.courses.models import LogEntry, Membership, Role
+from competition.courses.people import FIELDS, describe
+from competition.courses.places import create_places, relist, save_relisted
+from competition.courses.queries import members
+from scoring.faults import Fault
+from scoring.reading.wording import listing, quote
+
+
+@dataclass(frozen=True)
+class Match:
+    listed: Listed
+    member: Membership
+    changes: dict[str, Any]
+    before: dict[str, Any]
+
+    @property
+    def differences(self) -> list[str]:
+        shown = [
+            f"{label.replace('_', ' ')}: {self.before[name] or 'none'} → {self.changes[name]}"
+            for label, name in FIELDS.items()
+            if name in self.changes
+        ]
+        return shown or (["details for the gradebook"] if self.changes else [])
+
+
+@dataclass
+class RosterPlan:
+    notes: list[str]
+    added: list[Listed] = field(default_factory=list)
+    # Had joined by the join link under a listed address. Importing is staff's approval of that.
+    recognised: list[Match] = field(default_factory=list)
+    changed: list[Match] = field(default_factory=list)
+    restored: list[Match] = field(default_factory=list)
+    unchanged: list[Match] = field(default_factory=list)
+    missing: list[Membership] = field(default_factory=list)
+    dropped: list[Membership] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        groups = ("added", "recognised", "changed", "restored", "dropped", "unchanged")
+        return ", ".join(f"{len(people):,} {group}" for group in groups if (people := getattr(self, group)))
+
+
+def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
+    access.require_instructor()
+    present = list(members(access))
+    plan, staff = RosterPlan(list(class_list.notes)), []
+    matched = _matched(class_list.students, present)
+    for student in class_list.students:
+        if not (member := matched.get(student.line)):
+            plan.added.append(student)
+        elif member.role != Role.STUDENT:
+            staff.append(student)
+        else:
+            match = _compared(student, member)
+            _group_for(plan, match).append(match)
+    found = {member.pk for member in matched.values()}
+    plan.missing = [
+        member
+        for member in present
+        if member.role == Role.STUDENT
+        and not (member.pk in found or member.dropped_at or member.is_anonymised)
+    ]
+    if staff:
+        plan.notes.append(f"Left as they are, being staff: {listing(staff)}.")
+    return plan
+
+
+def import_roster(
+    access: CourseAccess, class_list: ClassList, drop: Collection[int] | bool = False
+) -> RosterPlan:
+    """`drop` is whether to drop the students whom the list lacks, or the user ids of those to drop."""
+    with people_locked(access.course):
+        plan = plan_import(access, class_list)
+        plan.dropped = [m for m in plan.missing if (drop if isinstance(drop, bool) else m.user_id in drop)]
+        updated = [*plan.recognised, *plan.changed, *plan.restored]
+        for match in updated:
+            relist(match.member, match.changes | {"dropped_at": None})
+        for member in plan.dropped:
+            member.dropped_at = timezone.now()
+        save_relisted([*(match.member for match in updated), *plan.dropped])
+        create_places([Membership(course=access.course, **_listing(student)) for student in plan.added])
+        settled = [*plan.dropped, *(match.member for match in plan.recognised)]
+        access.course.join_requests.filter(user__in=[member.user_id for member in settled]).delete()
+        _log(access, plan)
+    return plan
+
+
+def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Membership]:
+    """The member that each line stands for. What staff listed outranks an address that someone typed."""
+    known = {key: m for m in present for key in identifiers(m.listed_email, m.student_id, m.lms_fields)}
+    unlisted = {
+        m.user.email: m for m in present if m.user.email and (not m.is_listed or m.role != Role.STUDENT)
+    }
+    matched: dict[int, Membership] = {}
+    lines: dict[int, int] = {}
+    faults: list[Fault] = []
+    for student in students:
+        keys = identifiers(student.email, student.student_id, student.lms_fields)
+        found = {known[key]: key for key in keys if key in known}
+        if not (member := next(iter(found), None) or unlisted.get(student.email)):
+            continue
+        if len(found) > 1 or (found and _is_someone_else(student, member)):
+            owners = " and ".join(
+                f"the {kind} {quote(value)} is {owner}'s" for owner, (kind, value) in found.items()
+            )
+            text = f"This is {quote(student)}, but {owners}. Correct the file or the People page."
+            faults.append(line_fault(student.line, text))
+        elif lines.setdefault(member.pk, student.line) != student.line:
+            faults.append(line_fault(student.line, f"This is {member}, and so is line {lines[member.pk]}."))
+        matched[student.line] = member
+    refuse_if_any(faults)
+    return matched
+
+
+def _is_someone_else(student: Listed, member: Membership) -> bool:
+    """As when a column of ids is only row numbers."""
+    pairs = [(student.name, member.listed_name), (student.email, member.listed_email)]
+    return all(new and old and new != old for new, old in pairs)
+
+
+def _listing(student: Listed) -> dict[str, Any]:
+    return {name: getattr(student, key) for key, name in FIELDS.items()} | {"lms_fields": student.lms_fields}
+
+
+def _compared(student: Listed, member: Membership) -> Match:
+    """An empty cell erases nothing, so that one file can add to what another gave."""
+    wanted = _listing(student) | {"lms_fields": member.lms_fields | student.lms_fields}
+    if "Email address" in member.lms_fields and "Email address" not in student.lms_fields:
+        del wanted["listed_email"]  # made from a login, and no match for a real one
+    changes = {name: value for name, value in wanted.items() if value and value != getattr(member, name)}
+    return Match(student, member, changes, {name: getattr(member, name) for name in changes})
+
+
+def _group_for(plan: RosterPlan, match: Match) -> list[Match]:
+    if match.member.dropped_at:
+        return plan.restored
+    if not match.member.is_listed:
+        return plan.recognised
+    return plan.changed if match.changes else plan.unchanged
+
+
+def _log(access: CourseAccess, plan: RosterPlan) -> None:
+    lines = [
+        *(f"Restored {match.member}." for match in plan.restored),
+        *(f"Dropped {member}." for member in plan.dropped),
+    ]
+    for match in plan.changed:
+        if shown := {name: value for name, value in match.changes.items() if name != "lms_fields"}:
+            lines.append(f"Changed the details of {match.member}: {describe(shown)}.")
+    lines.append(f"Imported a class list: {plan.summary or 'no students'}.")
+    LogEntry.objects.bulk_create(
+        LogEntry(course=access.course, actor=access.user, text=text) for text in lines
+    )

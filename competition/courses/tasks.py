@@ -1,0 +1,32 @@
+import logging
+from smtplib import SMTPRecipientsRefused
+
+from django.utils import timezone
+
+from competition.core import mail
+from competition.core.links import absolute_url
+from competition.core.models import Job
+from competition.courses.links import personal_path
+from competition.courses.models import Membership
+
+logger = logging.getLogger(__name__)
+
+
+def mail_personal_links(job: Job, place_ids: list[int]) -> None:
+    for place_id in place_ids:
+        unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
+        if place := unsent.select_related("course", "user").first():
+            try:
+                mail.send(place.listed_email, f"Your place in {place.course}", _invitation(place))
+            except SMTPRecipientsRefused:
+                logger.warning("The mail server refused the address of place %d", place_id)
+            else:
+                unsent.update(invited_at=timezone.now())
+
+
+def _invitation(place: Membership) -> str:
+    return (
+        f"{place} has a place in {place.course} on Podium, where the course runs its competitions. "
+        f"Open this link to take it:\n\n{absolute_url(personal_path(place))}\n\n"
+        "The link is yours alone, and works once. Whoever opens it first joins under your name.\n"
+    )

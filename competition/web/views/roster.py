@@ -1,0 +1,113 @@
+"""Importing the class list, handing out its links, and approving those who wait."""
+
+from dataclasses import astuple
+
+from django.core import signing
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from competition.core.refusals import Invalid
+from competition.core.uploads import take_upload
+from competition.courses import admission, invitations, queries, roster
+from competition.courses.access import CourseAccess
+from competition.courses.class_lists import ClassList, Listed, read_class_list
+from competition.web.forms.courses import ClassListForm, PlaceForm
+from competition.web.guards import course_page
+from competition.web.pages import done, render_course
+from scoring.reading.wording import count
+
+_PREVIEW_SECONDS = 24 * 3600
+
+
+@course_page
+def import_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    form = ClassListForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            upload = take_upload(request, form.cleaned_data["file"])
+            class_list = read_class_list(upload.content, form.cleaned_data["mail_domain"])
+            plan = roster.plan_import(access, class_list)
+            # The page carries the rows, so that a gradebook full of marks is never stored.
+            previewed = [[astuple(row) for row in class_list.students], [m.user_id for m in plan.missing]]
+            carried = signing.dumps(previewed, salt=_salt(access), compress=True)
+            return render_course(request, access, "courses/import_preview.html", plan=plan, carried=carried)
+    return render_course(request, access, "courses/import.html", form=form)
+
+
+@require_POST
+@course_page
+def apply_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    try:
+        rows, missing = signing.loads(
+            request.POST.get("carried", ""), salt=_salt(access), max_age=_PREVIEW_SECONDS
+        )
+    except signing.BadSignature:
+        raise Invalid("This preview is too old. Upload the class list again.") from None
+    drop = set(missing) if "drop_missing" in request.POST else set()
+    plan = roster.import_roster(access, ClassList([Listed(*row) for row in rows]), drop)
+    return done(request, f"Imported: {plan.summary or 'no students'}.", "people", access.course.slug)
+
+
+def _salt(access: CourseAccess) -> str:
+    return f"podium.roster {access.course.pk}"
+
+
+@require_POST
+@course_page
+def download_links(request: HttpRequest, access: CourseAccess) -> FileResponse:
+    return invitations.links_file(access, request).response()
+
+
+@require_POST
+@course_page
+def mail_links(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    sent = invitations.mail_links(access, again="again" in request.POST)
+    message = (
+        f"Mail to {count(sent, 'student')} is on its way."
+        if sent
+        else "Nobody with an address is left to mail."
+    )
+    return done(request, message, "people", access.course.slug)
+
+
+@course_page
+def join_requests(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    waiting = queries.waiting(access)
+    if request.method != "POST":
+        has_open_places = queries.members(access).not_joined().exists()
+        return render_course(
+            request, access, "courses/requests.html", waiting=waiting, has_open_places=has_open_places
+        )
+    ticked = set(request.POST.getlist("user"))
+    chosen = [entry.request.user_id for entry in waiting if str(entry.request.user_id) in ticked]
+    decide, verb = (
+        (admission.decline, "Declined") if "decline" in request.POST else (admission.approve, "Approved")
+    )
+    decide(access, chosen)
+    return done(request, f"{verb} {count(len(chosen), 'request')}.", "join-requests", access.course.slug)
+
+
+@course_page
+def match(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
+    account, form = admission.unmatched_account(access, user_id), PlaceForm.of(request)
+    form.offer(queries.members(access).not_joined())
+    if form.is_valid():
+        with form.showing_refusals():
+            admission.match_to_place(access, user_id, form.cleaned_data["place"])
+            return done(
+                request, f"{account.email} now holds this place.", "person", access.course.slug, user_id
+            )
+    return render_course(request, access, "courses/match.html", form=form, account=account)
+
+
+urlpatterns = [
+    path("courses/<slug:slug>/people/import", import_roster, name="import-roster"),
+    path("courses/<slug:slug>/people/import/apply", apply_roster, name="apply-roster"),
+    path("courses/<slug:slug>/people/links.csv", download_links, name="download-links"),
+    path("courses/<slug:slug>/people/mail-links", mail_links, name="mail-links"),
+    path("courses/<slug:slug>/people/requests", join_requests, name="join-requests"),
+    path("courses/<slug:slug>/people/<int:user_id>/match", match, name="match-place"),
+]
