@@ -9,7 +9,7 @@ import time
 from html import unescape
 
 from benchmarks.load import Connection, multipart, requests_per_second
-from benchmarks.stage import Contest, Stage, spelled
+from benchmarks.stage import Contest, Stage
 from benchmarks.uploads import files_for, until_scored
 
 WATCH_SECONDS = int(os.environ.get("BENCH_WATCH_SECONDS", 300))
@@ -84,5 +84,5 @@ def watching(stage: Stage) -> None:
     asyncio.run(everyone())
     work = f"1,000 watch the page, with 10 uploads a second, for {WATCH_SECONDS} s"
     stage.results.seconds(f"{work}: 95th percentile", statistics.quantiles(waits, n=20)[-1], 0.25)
-    growth = f"{memory[0]:.0f} MB half-way, {memory[1]:.0f} MB at the end; median {spelled(statistics.median(waits))}"
+    growth = f"{memory[0]:.0f} MB half-way, {memory[1]:.0f} MB at the end"
     stage.results.show("The same: memory", growth, "flat", memory[1] < 1.05 * memory[0])

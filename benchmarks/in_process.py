@@ -20,7 +20,7 @@ CASES: list[tuple[str, int, bool, dict[str, str], int | None]] = [
 
 
 def podium(solution: Solution, form: Form, file: bytes) -> float:
-    """All that the plain script computes: `mcb` is its isotonic fit, and the diagram its calibration curve."""
+    """All that the plain script computes: `mcb` is its isotonic fit, and the diagram its curve."""
     values = read_predictions(file, form, Needs.SCORE).values
     sides = [get_metric(name) for name in ("log_loss", "brier", "mcb")]
     return judge(solution, values, get_metric("auc"), sides).public.score

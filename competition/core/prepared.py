@@ -1,0 +1,79 @@
+"""Queries whose SQL is written once.
+
+Django takes about ten times longer to build a small query than the database takes to answer it. For the
+few queries on every request's path, `prepared` builds it once with stand-in values, and afterwards swaps in
+the real ones. Results are never cached.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from datetime import UTC, datetime, timedelta
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import connections
+from django.db.models import QuerySet
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+
+_LARGEST_INTEGER = 2**63 - 1
+
+
+def prepared(build: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]:
+    """`build` takes integers, text or times, and may only compare fields with them."""
+    template: _Template | None = None
+
+    @wraps(build)
+    def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
+        nonlocal template
+        template = template or _Template(build, arguments)
+        return template.run(arguments)
+
+    return run
+
+
+class _Template:
+    def __init__(self, build: Callable[..., Any], examples: tuple[Any, ...]) -> None:
+        stand_ins = [_stand_in(example, number) for number, example in enumerate(examples)]
+        self.queryset = build(*stand_ins)
+        self.compiler = self.queryset.query.get_compiler("default")
+        self.sql, self.parameters = self.compiler.as_sql()
+        sent = [_as_sent(stand_in) for stand_in in stand_ins]
+        self.places = {
+            place: sent.index(value) for place, value in enumerate(self.parameters) if value in sent
+        }
+        if len(set(self.places.values())) < len(sent):
+            raise TypeError(f"{build.__name__} changes or ignores an argument, so it can't be prepared.")
+
+    def run(self, arguments: tuple[Any, ...]) -> list[Any]:
+        if any(isinstance(value, int) and abs(value) > _LARGEST_INTEGER for value in arguments):
+            return []  # as Django does for a number that no column can hold
+        parameters = list(self.parameters)
+        for place, number in self.places.items():
+            parameters[place] = _as_sent(arguments[number])
+        # Shallow copies, as threads share the template and each has its own connection.
+        compiler, queryset = copy(self.compiler), self.queryset.__class__.__new__(self.queryset.__class__)
+        compiler.connection = connections["default"]
+        compiler.as_sql = lambda: (self.sql, parameters)
+        query = copy(self.queryset.query)
+        query.get_compiler = lambda *_, **__: compiler
+        vars(queryset).update(vars(self.queryset), _query=query)
+        return list(queryset._iterable_class(queryset))
+
+
+def _stand_in(example: object, number: int) -> object:
+    match example:
+        case datetime():
+            return datetime(2222, 2, 2, tzinfo=UTC) + timedelta(days=number)
+        case int():
+            return 2_022_022_000 + number
+        case str():
+            return f"stand-in-{number}"
+    raise TypeError(f"A prepared query can't take {type(example).__name__}.")
+
+
+def _as_sent(value: object) -> object:
+    return (
+        connections["default"].ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+    )
