@@ -6,8 +6,10 @@ from ninja import Field, Router, Schema
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
+from competition.core.links import absolute_url
 from competition.hosting.access import competition_access
 from competition.workflows.layout import Layout, data_archive, layout_of
+from competition.workflows.starters.files import starter_file
 
 router = Router(tags=["Competitions"])
 
@@ -29,3 +31,9 @@ def get_layout(request: Request, slug: str) -> Layout:
 def get_files(request: Request, slug: str) -> FileResponse:
     """The training rows, the test rows and the sample submission."""
     return data_archive(competition_access(request.auth, slug)).response()
+
+
+@router.get("/competitions/{slug:slug}/starters/{name}", response=answers(200), openapi_extra=FILE_ANSWER)
+def get_starter(request: Request, slug: str, name: str) -> FileResponse:
+    """`starter.ipynb`, `starter.R` or `starter.do`."""
+    return starter_file(competition_access(request.auth, slug), name, absolute_url("/", request)).response()

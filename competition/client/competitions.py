@@ -15,7 +15,7 @@ from .connection import Connection
 from .errors import PodiumError, problem
 from .result import Result, result_of
 from .transport import File
-from .unanswered import key_until_accepted
+from .unanswered import key_until_answered
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -84,7 +84,7 @@ class Competition:
             "parameters": parameters,
             "cv_score": None if cv_score is None else float(cv_score),
         }
-        with key_until_accepted(self.connection.site + path, file[1]) as key:
+        with key_until_answered(self.connection.site + path, file[1]) as key:
             submission = self.connection.upload(path, {"file": file}, fields, key)
         try:
             return result_of(self._judged(submission, wait), self.details())

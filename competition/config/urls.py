@@ -7,6 +7,7 @@ from competition.ops.prometheus import metrics
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
+    path("api/v1/", include("competition.api.kaggle.urls")),
     path("api/v1/", api.urls),
     path("", include("competition.web.urls")),
 ]

@@ -1,0 +1,125 @@
+"""A competition's starter files. They are made from what students see anyway, and hold no token."""
+
+import json
+import re
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from competition.core.downloads import Download
+from competition.core.refusals import NotFound
+from competition.hosting.access import Access
+from competition.workflows.layout import header_of, layout_of
+from competition.workflows.starters import literals
+from competition.workflows.starters.formulas import formula_of, validated_by
+from scoring.matching.labels import truth_of
+from scoring.task import Kind, Needs
+
+# The 1 is the API's version, so the address in a notebook that was saved last year still works.
+CLIENT_PATH = "/client/podium_client-1-py3-none-any.whl"
+_CELL_START = re.compile(r"^# %%( \[markdown\])?\n", re.MULTILINE)
+
+
+def starter_file(access: Access, name: str, home_url: str) -> Download:
+    writers = {"starter.ipynb": _notebook, "starter.R": _r_script, "starter.do": _do_file}
+    access.require_data()
+    if name not in writers:
+        raise NotFound(f"There is no such starter file. There are {', '.join(writers)}.")
+    return Download.of_bytes(name, writers[name](_facts(access, home_url.rstrip("/"))).encode())
+
+
+def _facts(access: Access, site: str) -> dict[str, Any]:
+    numeric = set(layout_of(access).numeric["train.csv"])
+    scoring, test = access.competition.scoring, header_of(access, "test.csv")
+    train = [column["name"] for column in scoring.dataset.columns]
+    task, needs = scoring.task, scoring.needs
+    shared = set(test) - {task.id_column, task.target_column}
+    metric = validated_by(scoring.metric_name, task.kind, needs)
+    return {
+        "site": site,
+        "slug": access.competition.slug,
+        "title": access.competition.title,
+        "task": task,
+        "train": train,
+        "test": test,
+        "numbers": [name for name in train if name in shared and name in numeric],
+        "categories": [name for name in train if name in shared and name not in numeric],
+        "model": _model(task.kind, needs),
+        "wants_labels": needs is Needs.LABEL,
+        "wants_matrix": task.kind is Kind.MULTICLASS and needs is not Needs.LABEL,
+        "numeric_classes": task.target_column in numeric,
+        # TRUE and True are one class, and the training file may have both.
+        "any_case": all(truth_of(label) is not None for label in task.classes),
+        "metric": metric,
+        "is_own_metric": metric == scoring.metric_name,
+        "formula": formula_of(metric, task.kind, scoring.quantile),
+    }
+
+
+def _model(kind: Kind, needs: Needs) -> str:
+    if kind is Kind.REGRESSION:
+        return {Needs.NON_NEGATIVE: "log", Needs.POSITIVE: "poisson"}.get(needs, "ols")
+    return "logit" if kind is Kind.BINARY else "multinomial"
+
+
+def _rendered(template: str, facts: dict[str, Any], **constants: object) -> str:
+    text = render_to_string(f"starters/{template}", facts | constants)
+    # A line that ends in ~ holds only a tag of the template.
+    return text.replace("~\n", "").strip() + "\n"
+
+
+def _constants(facts: dict[str, Any], literal: literals.Literal) -> dict[str, str]:
+    task = facts["task"]
+    lists = {"NUMBERS": facts["numbers"], "CATEGORIES": facts["categories"], "CLASSES": task.classes}
+    texts = {"SITE": facts["site"], "ID": task.id_column, "TARGET": task.target_column}
+    return {name: literal(text) for name, text in texts.items()} | {
+        name: literals.listed(map(literal, items)) for name, items in lists.items()
+    }
+
+
+def _notebook(facts: dict[str, Any]) -> str:
+    constants = _constants(facts, literals.python)
+    if facts["numeric_classes"]:
+        constants["CLASSES"] = literals.listed(facts["task"].classes)
+    script = _rendered(
+        "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
+    )
+    _, *parts = _CELL_START.split(script)
+    cells = [
+        {"id": f"cell-{number}", "metadata": {}, "source": source.strip().splitlines(keepends=True)}
+        | (
+            {"cell_type": "markdown"}
+            if mark
+            else {"cell_type": "code", "execution_count": None, "outputs": []}
+        )
+        for number, (mark, source) in enumerate(zip(parts[::2], parts[1::2], strict=True))
+    ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return json.dumps(
+        {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}, "cells": cells}, indent=1
+    )
+
+
+def _r_script(facts: dict[str, Any]) -> str:
+    return _rendered("r.txt", facts, **_constants(facts, literals.r))
+
+
+def _do_file(facts: dict[str, Any]) -> str:
+    """Columns are taken by position, since Stata would rename most of them."""
+    task = facts["task"]
+    train, test = ({name: i for i, name in enumerate(facts[file], 1)} for file in ("train", "test"))
+
+    def features(names: list[str]) -> list[tuple[int, int, str]]:
+        return [(train[name], test[name], literals.stata_comment(name)) for name in names]
+
+    return _rendered(
+        "stata.txt",
+        facts,
+        ID=literals.stata(task.id_column),
+        TARGET=literals.stata(task.target_column),
+        CLASSES=[literals.stata(label) for label in task.classes],
+        NUMBERS=features(facts["numbers"]),
+        CATEGORIES=features(facts["categories"]),
+        id_position=test[task.id_column],
+        target_position=train[task.target_column],
+    )

@@ -1,0 +1,98 @@
+"""An upload in three requests, as the Kaggle client makes it: ask for a ticket, send the bytes, collect.
+
+The submission is made when the bytes arrive, under the deadline and the quota of that moment. Collecting
+only reports the outcome and adds the description, so holding back either request gains nothing.
+"""
+
+from datetime import datetime
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+
+from competition.accounts.models import User
+from competition.accounts.queries import token_digest
+from competition.core.refusals import Invalid, NotFound, NotReady, NotSignedIn
+from competition.core.uploads import Upload, too_large
+from competition.hosting.access import Access, competition_access
+from competition.hosting.locking import locked, mark_changed
+from competition.submissions import intake, queries
+from competition.submissions.models import Submission
+from scoring.faults import Fault, Refusal
+
+LIFETIME_SECONDS = 2 * 3600
+_LONGEST_DESCRIPTION = Submission._meta.get_field("description").max_length
+
+
+class Ticket(SessionStore):
+    """A secret key to expiring data that every web machine sees. Its signature differs from a sign-in's."""
+
+
+def issue(access: Access, token: str, filename: str, size: int) -> str:
+    """`token` is the one that the user came with: revoking it ends the ticket."""
+    if size > settings.LIMITS.upload_bytes:
+        raise too_large()
+    Ticket.clear_expired()
+    ticket = Ticket()
+    ticket.update(
+        {
+            "user": access.user.pk,
+            "digest": token_digest(token),
+            "slug": access.competition.slug,
+            "filename": filename or "upload",
+            "size": size,
+        }
+    )
+    ticket.set_expiry(LIFETIME_SECONDS)
+    ticket.create()
+    return str(ticket.session_key)
+
+
+def redeem(key: str, content: bytes, received_at: datetime) -> None:
+    """A ticket takes one file. Sending it again, after a lost reply, changes nothing."""
+    ticket = _find(key)
+    user = User.objects.filter(tokens__digest=ticket["digest"], is_active=True).first()
+    if user is None:
+        raise NotSignedIn("The token that began this upload no longer works.")
+    if len(content) != ticket["size"]:
+        raise Invalid(f"{len(content):,} bytes came, not the {ticket['size']:,} announced. Submit again.")
+    if "submission" in ticket or "faults" in ticket:
+        return
+    try:
+        access, upload = (
+            competition_access(user, ticket["slug"]),
+            Upload(ticket["filename"], content, received_at),
+        )
+        ticket["submission"] = intake.submit(access, upload, intake.Details(), key).pk
+    except Refusal as refusal:
+        ticket["faults"] = [[fault.code, fault.message] for fault in refusal.faults]
+    ticket.save()
+
+
+def collect(access: Access, key: str, description: str) -> tuple[Submission, list[str]]:
+    """The submission and the notes on it, or the refusal that its file met."""
+    ticket = _find(key)
+    if (ticket["user"], ticket["slug"]) != (access.user.pk, access.competition.slug):
+        raise _not_found()
+    if "faults" in ticket:
+        raise Refusal(*(Fault(*fault) for fault in ticket["faults"]))
+    if "submission" not in ticket:
+        raise NotReady("The file has not arrived. Submit again.")
+    submission, kept = queries.submission_in(access, ticket["submission"]), description[:_LONGEST_DESCRIPTION]
+    if kept:
+        with locked(access.competition):
+            Submission.objects.filter(pk=submission.pk, description="").update(description=kept)
+            if access.is_staff:  # a baseline goes by its description on the boards
+                mark_changed(access.competition)
+    cut = [f"The description was cut to {len(kept)} characters."] if kept != description else []
+    return submission, [*submission.notes, *cut]
+
+
+def _find(key: str) -> Ticket:
+    ticket = Ticket(key)
+    if "digest" not in ticket:
+        raise _not_found()
+    return ticket
+
+
+def _not_found() -> NotFound:
+    return NotFound("There is no such upload, or it has expired. Submit again.")

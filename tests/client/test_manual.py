@@ -1,0 +1,159 @@
+"""The manual's own commands, in a fresh virtual environment, against a real site."""
+
+import json
+import os
+import re
+import shutil
+import site as python_site
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import mean_squared_error
+
+from competition.client.kaggle_launcher import INSTALL, PINNED
+from tests.support import data
+from tests.support.sites import ROOT
+
+OUTER_NETWORK = "OUTER_NETWORK_NAMESPACE"
+
+
+class Laptop:
+    """A student's: Python with no package in it, and no index for pip to ask."""
+
+    def __init__(self, folder, student):
+        self.folder, self.student, scripts = folder, student, folder / "venv" / "bin"
+        venv.create(folder / "venv", symlinks=True)
+        for name, command in {
+            "pip": f"{sys.executable} -m pip --python {scripts}/python",
+            "jupyter": "python -m jupyter",
+            "jupyter-execute": "python -c 'import nbclient.cli; nbclient.cli.main()'",
+        }.items():
+            (scripts / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+            (scripts / name).chmod(0o755)
+        self.environment = {
+            "PATH": f"{scripts}:{os.environ['PATH']}",
+            "HOME": str(folder),
+            "LC_ALL": "C.UTF-8",
+            "OMP_NUM_THREADS": "1",
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_NO_INDEX": "1",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        }
+
+    def borrow_libraries(self, *more):
+        """To save minutes. The server doesn't come with them: nested .pth files aren't read."""
+        (packages,) = self.folder.glob("venv/lib/*/site-packages")
+        (packages / "borrowed.pth").write_text("\n".join([*python_site.getsitepackages(), *more]))
+
+    def run(self, script, shell=("sh", "-ec"), status=0):
+        token = self.student.token
+        script = script.replace("https://podium.example.edu", self.student.site.url).replace("YOUR_TOKEN", token)
+        ran = subprocess.run(
+            [*shell, script], input=token, env=self.environment, cwd=self.folder, capture_output=True, text=True
+        )
+        assert ran.returncode == status, ran.stdout + ran.stderr
+        return ran.stdout + ran.stderr
+
+
+def block(page, language):
+    (code,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return code
+
+
+def open_wages(site):
+    (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
+    return teacher, ann, site.open_contest(teacher, [ann])
+
+
+def test_the_client_and_the_starter_files(embedded_site, tmp_path):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not on the PATH")
+    teacher, ann, path = open_wages(embedded_site)
+    laptop = Laptop(tmp_path / "laptop", ann)
+    printed = laptop.run(block("python-client.md", "sh"))
+    assert "Submissions left: 4" in printed
+    assert [row["rank"] for row in json.loads(printed.splitlines()[-1])["rows"] if row["mine"]] == [1]
+    assert "invalid choice" in laptop.run("podium serve", status=2)
+    assert INSTALL in laptop.run("podium kaggle competitions list", status=1)
+
+    laptop.borrow_libraries()
+    assert laptop.run(block("python-client.md", "python"), ("python", "-c")).split()[-2:] == ["1", "3"]
+    for name in ("starter.ipynb", "starter.R"):
+        (laptop.folder / name).write_bytes(ann.call("GET", f"{path}/starters/{name}", 200).content)
+    laptop.run("podium logout\n" + block("starter-files.md", "sh"))
+
+    train, test, solution = (teacher.table(f"{path}/files/{n}.csv") for n in ("train", "test", "solution"))
+
+    def ols_score(*regions):
+        def regressors(table):
+            return table[["education", "experience"]].assign(**{r: table.region == r for r in regions})
+
+        predicted = LinearRegression().fit(regressors(train), train.wage).predict(regressors(test))
+        return data.oracle(mean_squared_error, solution, test[["id"]].assign(wage=predicted), "Public")
+
+    scores = [item["public_score"] for item in ann.get(f"{path}/submissions")["items"][:3]]
+    assert scores == pytest.approx([ols_score("north", "west")] * 2 + [ols_score()], rel=1e-4)
+
+    laptop.borrow_libraries(str(ROOT))
+    assert "--metric" in laptop.run("podium score --help")
+
+
+def test_the_kaggle_client(request, tmp_path):
+    """Even importing that client calls out, so this test runs itself again with loopback alone."""
+    if not sys.platform.startswith("linux") or not (shutil.which("unshare") and shutil.which("ip")):
+        pytest.skip("A network namespace needs Linux, unshare and ip")
+    network = str(Path("/proc/self/ns/net").readlink())
+    if os.environ.get(OUTER_NETWORK, network) != network:
+        return use_kaggle_client(request.getfixturevalue("embedded_site"), tmp_path)
+    isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    isolated += ["sh", "-ec", 'ip link set lo up; exec "$@"', "sh"]
+    if (probe := subprocess.run([*isolated, "true"], capture_output=True, text=True)).returncode:
+        pytest.skip(f"No network namespace can be made: {probe.stderr.strip()}")
+    again = [sys.executable, "-m", "pytest", request.node.nodeid, "--basetemp", tmp_path / "inner"]
+    environment = os.environ | {OUTER_NETWORK: network}
+    ran = subprocess.run([*isolated, *again], env=environment, cwd=ROOT, capture_output=True, text=True)
+    assert "1 passed" in ran.stdout, ran.stdout + ran.stderr
+    return None
+
+
+def use_kaggle_client(site, tmp_path):
+    _, ann, path = open_wages(site)
+    laptop = Laptop(tmp_path / "laptop", ann)
+    laptop.borrow_libraries()
+    # The site would refuse any of these, so every command that succeeds has sent none.
+    (laptop.folder / ".kaggle").mkdir()
+    (laptop.folder / ".kaggle" / "access_token").write_text("KGAT_own")
+    (laptop.folder / ".netrc").write_text("default login ann password own")
+    laptop.environment |= {"KAGGLE_API_TOKEN": "KGAT_own", "KAGGLE_API_ENVIRONMENT": "PROD", "VERBOSE": "1"}
+
+    printed = laptop.run(block("kaggle-client.md", "sh"))
+    (submission,) = ann.get(f"{path}/submissions")["items"]
+    assert submission["description"] == "The training mean"
+    assert printed.count(str(submission["public_score"])) >= 3  # after --wait, in the list and on the board
+    assert "4 submissions remaining" in printed
+    assert ann.token not in printed
+    train = ann.call("GET", f"{path}/files/train.csv").content
+    assert zipfile.ZipFile(laptop.folder / "wages.zip").read("train.csv") == train
+    board = zipfile.ZipFile(laptop.folder / "board" / "wages.zip").read("wages-publicleaderboard.csv")
+    assert submission["public_score"] in data.from_csv(board).Score.tolist()
+
+    (laptop.folder / "bad.csv").write_bytes(train)
+    said = ann.upload(path, train).json()["errors"][0]["message"]
+    assert said in laptop.run("podium kaggle competitions submit -c wages -f bad.csv -m x", status=1)
+    assert "competitions ...` only" in laptop.run("podium kaggle auth login", status=1)
+    elsewhere = (
+        "import requests; from podium_client.kaggle_launcher import _confine_to\n"
+        "_confine_to('https://podium.example.edu'); requests.get('http://127.0.0.1:1/')"
+    )
+    assert "was stopped" in laptop.run(elsewhere, ("python", "-c"), status=1)
+
+
+def test_the_pinned_versions_agree():
+    for name in ("docs/kaggle-client.md", "templates/starters/connect.html"):
+        assert INSTALL in (ROOT / name).read_text()
+    assert all(f'"{name}=={pin}"' in (ROOT / "pyproject.toml").read_text() for name, pin in PINNED.items())

@@ -1,0 +1,139 @@
+"""The starter files on every kind of task. test_manual.py runs them against a real site."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import competition.client
+from competition.workflows.starters import literals
+from competition.workflows.starters.formulas import formula_of, validated_by
+from scoring.metrics import all_metrics
+from scoring.offline import score_files
+from scoring.task import Kind, Needs
+from tests.support.cast import body_of, in_days
+
+NUMBER, CATEGORY, TARGET = 'l\'âge "réel" \\ 😀', "$région `x' {{ 7 }} */ ~", '"); stop("y'
+SEVERAL = ["NA", 'thé "vert"', "a, b"]
+# The target, from a latent number, and a score that only a model which learnt from the data beats.
+TASKS = {
+    "mse": (lambda z: z, 0.6),
+    "rmsle": (lambda z: np.maximum(z, 0) * 3, 0.5),
+    "poisson_deviance": (lambda z: np.floor(np.exp(z / 2)), 0.7),
+    "auc": (lambda z: (z > 0).astype(int), 0.9),
+    "f1": (lambda z: np.where(z > 0, np.resize(["TRUE", "True"], len(z)), "FALSE"), 0.8),
+    "brier": (lambda z: np.where(z > 0, "très", "NA"), 0.12),
+    "log_loss": (lambda z: np.array(SEVERAL)[np.digitize(z, [-1, 1])], 0.65),
+    "accuracy": (lambda z: np.array([10, 2, -1])[np.digitize(z, [-1, 1])], 0.65),
+}
+
+
+def awkward_contest(cast, metric):
+    rng, rows = np.random.default_rng(1), 900
+    x, region = rng.normal(size=rows), rng.choice(["NA", "Zürich", 'say "hi", \\', ""], rows)
+    latent = 1.5 * x + 2 * (region == "NA") - (region == "Zürich") + rng.normal(0, 0.3, rows)
+    table = pd.DataFrame({"row key": [f"{n:05}" for n in range(rows)], NUMBER: x, CATEGORY: region})
+    table = table.assign(same=1, gaps=np.nan, later=rng.normal(size=rows), **{TARGET: TASKS[metric][0](latent)})
+    table.loc[::40, NUMBER] = np.nan
+    table.loc[:9, CATEGORY] = "unseen"
+    test, solution = table[:500].drop(columns=[TARGET, "later"]), table[:500][["row key", TARGET]]
+    return cast.contest(title="<b>$x$ [a](b)", train=table[500:], test=test, solution=solution, metric=metric)
+
+
+def starter(relay, person, contest, name):
+    response = person.web.get(f"{contest.page}/data/starters/{name}", HTTP_HOST=relay.url.split("//")[1])
+    text = body_of(response).decode()
+    assert relay.token not in text
+    return text
+
+
+def rscript(*arguments, **environment):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not on the PATH")
+    command = ["Rscript", "--default-packages=stats,utils", *arguments]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("metric", TASKS)
+def test_they_learn_from_awkward_data(metric, relay, cast, monkeypatch):
+    contest = awkward_contest(cast, metric)
+    notebook = nbformat.reads(starter(relay, cast.ann, contest, "starter.ipynb"), 4)
+    nbformat.validate(notebook)
+    assert not set("<$[") & set(notebook.cells[0].source)
+    _, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    monkeypatch.setitem(sys.modules, "podium_client", competition.client)
+    relay.run(exec, "\n".join(cells), {})
+
+    Path("starter.R").write_text(starter(relay, cast.ann, contest, "starter.R"))
+    relay.faults["POST"] = ["drop"] if metric == "mse" else []
+    locale = "C" if metric in ("brier", "log_loss") else "C.UTF-8"
+    ran = relay.run(rscript, "starter.R", PODIUM_SITE=relay.url, PODIUM_TOKEN=relay.token, LC_ALL=locale)
+    assert ran.returncode == 0, ran.stderr
+    assert "Submissions left: 3" in ran.stdout
+
+    in_r, in_python = cast.ann.get(f"{contest.path}/submissions").json()["items"]
+    key = contest.competition.scoring.metric.sort_key
+    for item in (in_r, in_python):
+        assert key(item["public_score"]) < key(TASKS[metric][1])
+        assert key(item["cv_score"]) < key(TASKS[metric][1])
+
+    do_file = starter(relay, cast.ann, contest, "starter.do")
+    assert not re.search(r"\$|`x'|\*/|stop\(\"|\{[{%]|~", do_file)
+    assert do_file.count("= real(v2)") == 2
+
+
+def test_r_keeps_a_token_from_another_site(relay, cast, contest):
+    Path("starter.R").write_text(starter(relay, cast.ann, contest, "starter.R"))
+    relay.seen.clear()
+    ran = relay.run(rscript, "starter.R", PODIUM_SITE="http://127.0.0.1:1", PODIUM_TOKEN=relay.token)
+    assert "Set PODIUM_SITE" in ran.stderr
+    assert relay.seen == []
+
+
+def test_cross_validation_uses_the_sites_formulas():
+    rng, lines, expected = np.random.default_rng(0), [], []
+    for metric, kind, needs in [(m.name, *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()]:
+        if validated_by(metric, kind, needs) != metric:
+            continue
+        classes = {Kind.REGRESSION: 9, Kind.BINARY: 2, Kind.MULTICLASS: 3}[kind]
+        y, p = rng.integers(classes, size=60), rng.uniform(0.1, 0.9, 60).round(1)
+        if needs is Needs.LABEL:
+            p = rng.integers(classes, size=60)
+        elif kind is Kind.MULTICLASS:
+            p = rng.dirichlet([1, 1, 1], 60)
+        pd.DataFrame({"y": y}).to_csv("y.csv", index_label="id")
+        pd.DataFrame(p, columns=["y"] if p.ndim == 1 else None).to_csv("p.csv", index_label="id")
+        quantile = 0.8 if metric == "pinball" else None
+        report = score_files(Path("y.csv"), Path("p.csv"), [metric], positive=None, quantile=quantile)
+        expected.append(report.public[metric])
+        formula = formula_of(metric, kind, quantile)
+        assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p}) == pytest.approx(
+            expected[-1], rel=1e-4
+        )
+        y_text, p_text = (json.dumps(values.T.ravel().tolist())[1:-1] for values in (y, p))
+        lines.append(f"y <- c({y_text})\np <- drop(matrix(c({p_text}), 60))\ncat({formula.r}, '')")
+    Path("formulas.R").write_text("\n".join(lines))
+    assert len(expected) == 20
+    assert [float(word) for word in rscript("formulas.R").stdout.split()] == pytest.approx(expected, rel=1e-4)
+
+
+def test_stata_gets_no_character_that_it_would_expand():
+    assert literals.stata('a"$é`\n') == '"a" + uchar(34) + uchar(36) + "é" + uchar(96) + uchar(10)'
+
+
+def test_who_gets_them(cast):
+    contest = cast.contest(opens_at=in_days(1))
+    for path in ("starters/starter.R", "layout", "files.zip"):
+        people = (cast.assistant, cast.ann, cast.outsider)
+        assert [person.get(f"{contest.path}/{path}").status_code for person in people] == [200, 403, 404]
+    assert cast.teacher.get(f"{contest.path}/starters/other").status_code == 404
+    assert "podium login http://testserver" in cast.ann.web.get(f"{contest.page}/data/connect/").text
