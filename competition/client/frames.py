@@ -14,7 +14,10 @@ _REMEDY = "Pass the table that they were predicted from, as in submit(prediction
 
 def read_table(content: bytes, numeric: set[str]) -> pd.DataFrame:
     """Only an empty cell is missing, and only the columns named are numbers: `007` and `NA` stay text."""
-    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+    options = {"keep_default_na": False, "na_values": [""]}
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+        # By default, these versions lose a float's last digits.
+        options["float_precision"] = "round_trip"
     names = pd.read_csv(io.BytesIO(content), nrows=0).columns
     text = {name: str for name in names if name not in numeric}
     return pd.read_csv(io.BytesIO(content), dtype=text, **options)

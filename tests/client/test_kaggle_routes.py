@@ -23,14 +23,18 @@ def call(person, method, follow=False, **fields):
 class Sending:
     def __init__(self, person, predictions):
         self.person, self.content = person, data.to_csv(predictions)
-        self.ticket = call(person, "StartSubmissionUpload", fileName="p.csv", contentLength=len(self.content)).json()
+        self.ticket = call(
+            person, "StartSubmissionUpload", fileName="p.csv", contentLength=len(self.content)
+        ).json()
 
     def put(self, content=None, **meta):
         client = Client(enforce_csrf_checks=True)
         return client.put(self.ticket["createUrl"], content or self.content, **meta).status_code
 
     def create(self, person=None, **fields):
-        return call(person or self.person, "CreateSubmission", blobFileTokens=self.ticket["token"], **fields).json()
+        return call(
+            person or self.person, "CreateSubmission", blobFileTokens=self.ticket["token"], **fields
+        ).json()
 
 
 @pytest.fixture

@@ -52,9 +52,16 @@ class Laptop:
 
     def run(self, script, shell=("sh", "-ec"), status=0):
         token = self.student.token
-        script = script.replace("https://podium.example.edu", self.student.site.url).replace("YOUR_TOKEN", token)
+        script = script.replace("https://podium.example.edu", self.student.site.url).replace(
+            "YOUR_TOKEN", token
+        )
         ran = subprocess.run(
-            [*shell, script], input=token, env=self.environment, cwd=self.folder, capture_output=True, text=True
+            [*shell, script],
+            input=token,
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
         )
         assert ran.returncode == status, ran.stdout + ran.stderr
         return ran.stdout + ran.stderr
