@@ -1,0 +1,57 @@
+from django.http import FileResponse
+from ninja import Router, Schema, Status
+
+from competition.accounts.actions import require_admin
+from competition.accounts.queries import accounts_matching
+from competition.api.auth import Request
+from competition.api.errors import answers
+from competition.api.files import FILE_ANSWER
+from competition.api.people import PERSON, Member
+from competition.courses.access import course_access
+from competition.workflows import anonymising, personal_data
+
+router = Router(tags=["People"])
+
+
+class Account(Schema):
+    id: int
+    name: str
+    email: str
+    is_verified: bool
+    is_instructor: bool
+    is_admin: bool
+
+
+class Accounts(Schema):
+    items: list[Account]
+
+
+@router.get("/me/data", response=answers(200), openapi_extra=FILE_ANSWER)
+def own_data(request: Request) -> FileResponse:
+    """All that the site keeps about you, as a zip archive."""
+    return personal_data.export_own_data(request.auth).response()
+
+
+@router.post(f"{PERSON}/data", response=answers(200), openapi_extra=FILE_ANSWER)
+def member_data(request: Request, slug: str, user_id: int) -> FileResponse:
+    return personal_data.export_member_data(course_access(request.auth, slug), user_id).response()
+
+
+@router.post(f"{PERSON}/anonymise", response=answers(200, Member))
+def anonymise_member(request: Request, slug: str, user_id: int) -> object:
+    """This can't be undone."""
+    return anonymising.anonymise_member(course_access(request.auth, slug), user_id)
+
+
+@router.get("/accounts", response=answers(200, Accounts))
+def list_accounts(request: Request, q: str = "") -> object:
+    """For administrators."""
+    require_admin(request.auth)
+    return {"items": accounts_matching(q.replace("\0", "")[:200])}
+
+
+@router.post("/accounts/{int:user_id}/anonymise", response=answers(204))
+def anonymise_account(request: Request, user_id: int) -> Status[None]:
+    """For administrators: delete the account, and anonymise it in every course. This can't be undone."""
+    anonymising.anonymise_account(request.auth, user_id)
+    return Status(204, None)

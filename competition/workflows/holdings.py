@@ -1,0 +1,96 @@
+"""Everything that Podium keeps about a person, with what exporting and anonymising do to it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from competition.accounts.models import User
+from competition.courses.models import Membership
+from competition.courses.places import references_to
+
+REMOVED = "(removed)"
+_COURSE = "competition__course"
+
+
+@dataclass(frozen=True)
+class Holding:
+    """The rows that refer to a person through one foreign key."""
+
+    title: str
+    # The lookup from a row to its course. None for what belongs to the account or the membership.
+    course: str | None = None
+    # Only what the person may see, and what says nothing of others.
+    exported: tuple[str, ...] = ()
+    # Anonymising deletes the rows, or keeps them under a placeholder with these values.
+    deleted: bool = False
+    replaced: Mapping[str, object] = field(default_factory=dict)
+
+
+HOLDINGS = {
+    "accounts.Token.user": Holding("api_tokens", None, ("name", "created_at")),
+    "identities.Identity.user": Holding("sign_ins", None, ("label", "subject", "linked_at")),
+    "courses.JoinRequest.user": Holding("join_requests", None, ("course__name", "asked_at")),
+    "courses.Membership.user": Holding("membership", "course"),
+    "courses.LogEntry.actor": Holding("log_entries", "course", ("at", "competition_slug")),
+    "teams.TeamMember.user": Holding("teams", _COURSE, ("competition__slug", "team__name", "joined_at")),
+    "teams.Invitation.to_user": Holding(
+        "team_invitations", f"team__{_COURSE}", ("created_at",), deleted=True
+    ),
+    # Exported through `leaderboards.history`, which holds back private scores.
+    "submissions.Submission.author": Holding(
+        "submissions", _COURSE, replaced={"filename": "submission", "description": "", "notes": []}
+    ),
+    "simulations.Attempt.author": Holding(
+        "lab_attempts",
+        "lab__course",
+        ("lab__title", "method", "received_at", "squared_bias", "variance", "noise"),
+        replaced={"method": REMOVED, "notes": []},
+    ),
+    "notices.Announcement.author": Holding("announcements", _COURSE, ("title", "text", "created_at")),
+    "notices.Post.author": Holding(
+        "posts", _COURSE, ("competition__slug", "title", "text", "created_at"), replaced={"text": REMOVED}
+    ),
+    "notices.Preferences.membership": Holding("mail_choices", None, ("mail_reminders", "mail_announcements")),
+    "notices.Letter.membership": Holding("mail", None, ("competition__slug", "state", "created_at")),
+    "lms.Enrolment.membership": Holding("lms_enrolments", None, ("subject",)),
+    "grading.Report.author": Holding(
+        "reports", f"submission__{_COURSE}", ("filename", "received_at"), deleted=True
+    ),
+    # A grade is exported as the student's page shows it: with its marks and override, once released.
+    "grading.Override.user": Holding("overrides", _COURSE, replaced={"reason": REMOVED}),
+    "grading.ReleasedGrade.user": Holding("grades", f"release__{_COURSE}"),
+    "integrity.Review.reviewer": Holding("integrity_reviews", _COURSE, ("at",)),
+    "workflows.Correction.author": Holding("corrections", _COURSE, ("competition__slug",)),
+}
+
+# Free text in which anyone may have named a person: the model, the lookup to its course, and the fields.
+FREE_TEXT = (
+    ("courses.LogEntry", "course", ("text",)),
+    ("teams.Team", _COURSE, ("disqualified_reason",)),
+    ("teams.Invitation", f"team__{_COURSE}", ("addressee",)),
+    ("submissions.Submission", _COURSE, ("filename", "description", "invalidated_reason")),
+    ("notices.Announcement", _COURSE, ("title", "text")),
+    ("notices.Post", _COURSE, ("title", "text")),
+    ("grading.Report", f"submission__{_COURSE}", ("filename",)),
+    ("grading.Mark", f"team__{_COURSE}", ("comment",)),
+    ("grading.Override", _COURSE, ("reason",)),
+    ("grading.ReleasedGrade", f"release__{_COURSE}", ("working",)),
+    ("integrity.Review", _COURSE, ("note",)),
+)
+
+
+def held_in_course(member: Membership) -> Iterator[tuple[Holding, str, QuerySet[Any]]]:
+    """Each holding with the name of its key to the user, and the member's rows."""
+    for key in references_to(User):
+        if (holding := HOLDINGS[str(key)]).course:
+            rows = key.model._base_manager.filter(**{key.name: member.user, holding.course: member.course})
+            yield holding, key.name, rows
+
+
+def attached_to(owner: User | Membership) -> Iterator[tuple[Holding, QuerySet[Any]]]:
+    """What belongs to an account or to a membership, and goes when that is anonymised."""
+    for key in references_to(User if isinstance(owner, User) else Membership):
+        if not (holding := HOLDINGS[str(key)]).course:
+            yield holding, key.model._base_manager.filter(**{key.name: owner})
