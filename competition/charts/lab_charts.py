@@ -96,7 +96,7 @@ def trade_off(methods: Sequence[Method]) -> Chart:
             start = stop
         cut = "… " if totals[index] > end else ""
         plot.label((start, index), cut + number(tried.expected_mse, 3), (5, 0), "chart-tick")
-    best = min(drawn, key=lambda tried: tried.expected_mse)
+    best = min(methods, key=lambda tried: tried.expected_mse)
     sentence = (
         f"Down the chart variance grows, and bias tends to shrink. The best so far is “{best.method}”."
         if len(drawn) > 1

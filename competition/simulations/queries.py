@@ -33,10 +33,12 @@ def truth_of(access: Access) -> Truth:
         raise NotFound("Podium did not simulate this competition's data, so it has no formula to show.")
     if not access.can_see_private:
         raise NotAllowed("The true model stays hidden until the reveal.", "not_revealed")
-    ready_dataset(access.competition)
+    formula = simulation.formula
+    if ready_dataset(access.competition).disguise_key:
+        formula += "\nThe files were disguised afterwards: these are the columns' original names and units."
     if not access.is_staff:
-        return Truth(simulation.formula, None, None)
-    return Truth(simulation.formula, origin_from_json(simulation.origin).text, simulation.seed)
+        return Truth(formula, None, None)
+    return Truth(formula, origin_from_json(simulation.origin).text, simulation.seed)
 
 
 def require_truth_in_place(competition: Competition) -> None:

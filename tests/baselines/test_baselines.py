@@ -3,6 +3,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
@@ -237,3 +239,16 @@ def test_bad_requests_start_nothing(cast, contest):
     assert claim_next(Job) is None
     assert show(contest, 10**30, True).status_code == 404
     assert show(contest, contest.submit(cast.ann)["id"], True).status_code == 422
+
+
+def test_the_page_makes_as_many_queries_for_a_larger_class_and_more_fits(cast, contest):
+    counts, web = [], cast.teacher.web
+    for names, models in (("p", []), ("qrst", ["ridge", "tree"])):
+        fit(contest, names=models)
+        for name in names:
+            contest.submit(cast.student(name))
+        drain()
+        with CaptureQueriesContext(connection) as queries:
+            assert web.get(f"{contest.page}/baselines").status_code == 200
+        counts.append(len(queries))
+    assert counts[0] == counts[1]

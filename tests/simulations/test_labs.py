@@ -106,7 +106,10 @@ def test_bad_files_are_refused_and_wild_ones_are_drawn(cast, lab):
     assert refused.status_code == 422
     assert 'value="Typed"' in refused.text
     assert cast.ann.get(f"{lab.path}/attempts").json()["items"] == []
-    for answer in (sample.assign(fit_03=LARGEST / 2), sample.assign(**dict.fromkeys(sample.columns[1:], 0.5))):
+    for answer in (
+        sample.assign(fit_03=LARGEST / 2),
+        sample.assign(**dict.fromkeys(sample.columns[1:], 0.5)),
+    ):
         assert lab.send(answer).status_code == 201
         assert not re.search(r"\b(nan|inf)\b", cast.ann.web.get(lab.path).text)
 

@@ -39,6 +39,7 @@ from competition.teams.actions import rename_own_team
 from competition.workflows.publishing import publish
 from competition.workflows.reveal import reveal
 from scoring.preparing import Recipe
+from scoring.simulation import GENERATORS
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,14 @@ def _published(course: CourseAccess, exercise: Exercise, rand: pd.DataFrame) -> 
 
 
 def _simulated(course: CourseAccess) -> Access:
-    origin = Generated("wages", rows=3000)
+    description = GENERATORS["wages"].description + "\n" + (FIXTURES / "demo" / "wages.md").read_text("utf-8")
     access = create_simulated(
-        course, origin, blank_plan(), title="Wages with a known truth", **_limits(course)
+        course,
+        Generated("wages", rows=3000),
+        blank_plan(),
+        title="Wages with a known truth",
+        description=description,
+        **_limits(course),
     )
     publish(access)
     fit_baselines(access, ["lasso", "additive", "tree"])
@@ -128,15 +134,18 @@ def _limits(course: CourseAccess) -> dict[str, Any]:
 def _compete(staff: Access, students: list[User], is_over: bool) -> None:
     train, test = (_download(staff, name) for name in ("train.csv", "test.csv"))
     coursework = Coursework(staff.competition.scoring.dataset.task, train, test)
-    for student, (_, team_name, models) in zip(students, STUDENTS, strict=True):
+    turns = []
+    for place, (student, (_, team_name, models)) in enumerate(zip(students, STUDENTS, strict=True)):
         access = competition_access(student, staff.competition.slug)
         rename_own_team(access, team_name)
-        for model in models:
-            predictions, parameters = coursework.fit(model)
-            # Only a debrief shows it, and both finished competitions rank by squared error.
-            cv_score = coursework.cross_validated_squared_error(model) if is_over else None
-            details = Details(model.description, model.family, parameters, cv_score)
-            submit(access, _as_upload("predictions.csv", predictions), details)
+        # Spread over the last two weeks, so that there is a race to look back on.
+        turns += [(13 - 4.1 * turn - 0.55 * place, access, model) for turn, model in enumerate(models)]
+    for days_ago, access, model in sorted(turns, key=lambda turn: -turn[0]):
+        predictions, parameters = coursework.fit(model)
+        # Only a debrief shows it, and both finished competitions rank by squared error.
+        cv_score = coursework.cross_validated_squared_error(model) if is_over else None
+        details = Details(model.description, model.family, parameters, cv_score)
+        submit(access, _as_upload("predictions.csv", predictions, days_ago), details)
     # No worker runs yet, and a reveal needs its scores.
     work_off(Job, run_handler)
     work_off(Submission, judge_claimed)
@@ -162,5 +171,5 @@ def _download(access: Access, name: str) -> pd.DataFrame:
         return pd.read_csv(io.BytesIO(file.read()))
 
 
-def _as_upload(filename: str, table: pd.DataFrame) -> Upload:
-    return Upload(filename, table.to_csv(index=False).encode(), timezone.now())
+def _as_upload(filename: str, table: pd.DataFrame, days_ago: float = 0) -> Upload:
+    return Upload(filename, table.to_csv(index=False).encode(), timezone.now() - timedelta(days=days_ago))
