@@ -43,9 +43,10 @@ def test_the_formula_is_the_truth_and_waits_for_the_reveal(cast):
     assert list(contest.file("train.csv")) == ["id", "x", "y"]
     assert cast.ann.get(f"{contest.path}/true-model").status_code == 403
     assert cast.teacher.web.get(f"{contest.page}/baselines/true-model?preview").status_code == 403
-    seen = [cast.ann.get(contest.path + path).text for path in ("", "/baselines", "/leaderboard")]
-    seen += [cast.ann.web.get(contest.page + path).text for path in ("", "/data", "/baselines")]
-    assert not any(secret in text for text in seen for secret in (polynomial, str(SEED), "true-model"))
+    seen = [cast.ann.get(contest.path + path) for path in ("", "/baselines", "/leaderboard")]
+    seen += [cast.ann.web.get(contest.page + path) for path in ("/", "/data", "/baselines")]
+    assert {page.status_code for page in seen} == {200}
+    assert not any(secret in page.text for page in seen for secret in (polynomial, str(SEED), "true-model"))
     assert str(SEED) not in "".join(contest.log())
 
     contest.reveal()
@@ -81,7 +82,7 @@ def test_redrawing_in_the_browser_hands_out_none_of_the_original_outcomes(cast):
     assert "<progress" in draft.text
     contest = Contest(cast, "redrawn")
     assert Job.objects.get().priority == Job.Priority.SOMEONE_IS_WAITING
-    assert str(original.wage[0]) not in web.get(f"{contest.page}/manage/data").text
+    assert "Nothing has been drawn yet" in web.get(f"{contest.page}/manage/data").text
     assert publish(contest).status_code == 409
     drain()
     assert publish(contest).status_code == 200
