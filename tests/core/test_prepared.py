@@ -29,11 +29,11 @@ def test_it_gives_what_the_plain_query_gives(cast, shape):
         (cast.course.pk, "' OR 1=1 --", now),
         (cast.other_course.pk, "", now),
         (cast.course.pk, "", now - timedelta(days=1)),
-        (10**30, "", now),
     ]
     answers = [quick(*case) for case in cases]
     assert answers == [list(shape(members(*case))) for case in cases]
     assert all(answers[:3])
+    assert quick(10**30, "", now) == []
 
 
 def test_rows_are_fresh_and_whole(cast, django_assert_num_queries):
