@@ -1,7 +1,7 @@
 """Removing who someone is, and keeping what they scored, so that nobody else's rank moves."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Any
 
@@ -63,7 +63,9 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     require_another_instructor(person)
     account, stand_in = person.user, placeholder(f"Anonymous {person.pk}")
     stand_in.save()
-    replacements = _rename_teams(person) | dict.fromkeys(_known_as(person), stand_in.name)
+    names = dict.fromkeys(_known_as(person), stand_in.name)
+    # Only where it stands for the team: one called “Lasso” must not rewrite everyone's descriptions.
+    _scrub(person.course, _rename_teams(person), only=("courses.LogEntry", "teams.Invitation"))
     _remove_own_words(person)
     for _, rows in attached_to(person):
         rows.delete()
@@ -77,7 +79,7 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     times = {"joined_at": person.joined_at or now, "dropped_at": person.dropped_at or now}
     Membership.objects.filter(pk=person.pk).update(**listing_of(Membership()), **times, link_secret=None)
     person.refresh_from_db()
-    _scrub(person.course, replacements)
+    _scrub(person.course, names)
     access.log(f"Anonymised a member, who is now {person}.")
 
 
@@ -122,14 +124,12 @@ def _delete_unless_shared(key: str) -> None:
         return
     for model in apps.get_models():
         for field in model._meta.concrete_fields:
-            if str(field.help_text).startswith("Storage key") and model._base_manager.filter(
-                **{field.name: key}
-            ):
+            if field.max_length == len(key) and model._base_manager.filter(**{field.name: key}):
                 return
     default_storage.delete(storage_name(key))
 
 
-def _scrub(course: Course, replacements: dict[str, str]) -> None:
+def _scrub(course: Course, replacements: dict[str, str], only: Collection[str] = ()) -> None:
     wanted = {old.lower(): new for old, new in replacements.items() if len(old) > 1}
     if not wanted:
         return
@@ -149,6 +149,8 @@ def _scrub(course: Course, replacements: dict[str, str]) -> None:
         return value
 
     for label, to_course, names in FREE_TEXT:
+        if only and label not in only:
+            continue
         model = apps.get_model(label)
         for name in names:
             longest = model._meta.get_field(name).max_length

@@ -117,6 +117,13 @@ def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(
     assert set(stored_keys()) == before
 
 
+def test_a_team_name_is_not_cut_out_of_what_others_wrote(cast, contest):
+    rename_own_team(contest.access(cast.ann), "Lasso")
+    submission = contest.submit(cast.bob, description="lasso with splines")
+    cast.teacher.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/anonymise")
+    assert cast.bob.get(f"/submissions/{submission['id']}").json()["description"] == "lasso with splines"
+
+
 def test_an_instructor_reaches_one_course_and_an_administrator_all(cast, contest):
     cast.ann.post("/courses/join", code=cast.other_course.join_code)
     Office(cast).enrol("Name,Email\nAnn Lee,lee@uni.edu\n")
