@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from django.conf import settings
-
 from competition.core.storage import read_stored
 from competition.hosting.models import Competition
 from competition.hosting.preparation import Progress
@@ -17,10 +15,13 @@ from competition.integrity.inputs import Inputs, Sent
 from competition.submissions.predictions import read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
+from scoring.limits import Limits
 from scoring.reading import read_table
 from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
 
 _SECONDS_BETWEEN_REPORTS = 1.0
+# Podium wrote the test file, and it may be larger than the upload that it came from.
+_OWN_FILE = Limits(upload_bytes=2**40, unpacked_bytes=2**40, rows=2**31, columns=2**20)
 
 
 def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
@@ -28,10 +29,11 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     inputs, scoring = Inputs.of(competition), competition.scoring
     files = _Files(competition, progress)
     task, needs, handed_out = scoring.dataset.task, scoring.needs, scoring.dataset.files
-    test = read_table(read_stored(handed_out["test.csv"]["key"]), settings.LIMITS)
-    baselines = [files.load(pk) for pk in inputs.baselines if files.can_read(pk)]
+    test = read_table(read_stored(handed_out["test.csv"]["key"]), _OWN_FILE)
+    baselines = {pk: files.load(pk) for pk in (*inputs.shown, *inputs.fitted) if files.can_read(pk)}
+    shown = [values for pk, values in baselines.items() if pk in inputs.shown]
     sample = read_upload(read_stored(handed_out["sample_submission.csv"]["key"]), scoring).values
-    compare = partial(find_copies, test=test, task=task, needs=needs, baselines=[sample, *baselines])
+    compare = partial(find_copies, test=test, task=task, needs=needs, baselines=[sample, *shown])
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
 
@@ -49,12 +51,9 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
         found += [_stored(each, before_merging=True) for each in apart.findings if teams_in(each) == 1]
 
     entries = files.stage(0.65, 0.8, "Judging scores", firsts, lambda sent: sent.team)
-    found += map(
-        _stored,
-        find_too_good(
-            entries, solution_of(scoring), scoring.metric, baselines=baselines, quantile=scoring.quantile
-        ),
-    )
+    solution, references = solution_of(scoring), list(baselines.values())
+    leaks = find_too_good(entries, solution, scoring.metric, baselines=references, quantile=scoring.quantile)
+    found += map(_stored, leaks)
     entries = files.stage(0.8, 1, "Looking for probing", firsts, lambda sent: sent.team)
     found += map(_stored, find_probing(entries, test, task, needs))
     return {

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from competition.baselines.queries import fits_of
 from competition.hosting.models import Competition
 from competition.submissions.models import Purpose
 from competition.teams.models import TeamMember
@@ -23,21 +24,24 @@ class Inputs:
 
     scoring: int
     entries: list[Sent]
-    baselines: list[int]
+    shown: list[int]  # baselines that are everyone's
+    fitted: list[int]  # and those that Podium fitted, shown or not: what honest work can reach
 
     @classmethod
     def of(cls, competition: Competition) -> Self:
         team_of = dict(TeamMember.objects.filter(competition=competition).values_list("user", "team"))
         submissions = competition.submissions.order_by("pk")
         entries = submissions.entries().values_list("pk", "team", "author", "sent_alone")
-        shown = submissions.valid().filter(purpose=Purpose.BASELINE, on_board=True)
+        baselines = submissions.valid().filter(purpose=Purpose.BASELINE).values_list("pk", flat=True)
+        fitted = [fit.submission_id for fit in fits_of(competition).values() if fit.submission_id]
         return cls(
             competition.scoring.pk,
             [Sent(pk, team, author, alone, team_of.get(author, team)) for pk, team, author, alone in entries],
-            list(shown.values_list("pk", flat=True)),
+            list(baselines.filter(on_board=True)),
+            list(baselines.filter(pk__in=fitted)),
         )
 
     @property
     def digest(self) -> str:
         places = [(sent.submission, sent.team, sent.owner) for sent in self.entries]
-        return hashlib.sha256(repr((self.scoring, places, self.baselines)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.scoring, places, self.shown, self.fitted)).encode()).hexdigest()

@@ -211,4 +211,4 @@ def _why_out_of_date(check: Check, inputs: Inputs) -> str:
         return ""
     if (new := len(inputs.entries) - check.submissions) > 0:
         return f"{new:,} {'submission has' if new == 1 else 'submissions have'} arrived since."
-    return "The teams, the shown baselines, the solution or the metric have changed since."
+    return "The teams, the baselines, the solution or the metric have changed since."

@@ -60,7 +60,7 @@ def _take_next() -> Letter | None:
     while letter := due_letters().select_related(*related).order_by("tries", "pk").first():
         row = due_letters().filter(pk=letter.pk, tries=letter.tries)
         if letter.tries >= MOST_TRIES:
-            row.update(state=State.FAILED)
+            row.update(state=State.FAILED, problem=letter.problem or "The mail server did not take it.")
         elif row.update(tries=letter.tries + 1, not_before=timezone.now() + PAUSE * 2**letter.tries):
             return letter
     return None

@@ -205,3 +205,19 @@ def test_queries_do_not_grow_with_the_class(cast, copied):
         copied.submit(cast.student(f"s{number}"), own_work(copied, 10 + number // 2))
     assert count() == few
     assert (Team.objects.count(), len(result(copied)["findings"])) == (11, 5)
+
+
+def test_a_correction_dates_the_result_and_leaves_out_files_that_no_longer_fit(cast):
+    contest = cast.contest(data=data.claims(800), target="claim", metric="auc")
+    chances = data.noisy(contest.solution, 2)
+    for person, scale in ((cast.ann, 1), (cast.bob, 1), (cast.cy, 50)):
+        contest.submit(person, chances.assign(claim=chances.claim * scale))
+    assert {name for finding in check(contest)["findings"] for name in authors(finding)} == {
+        "Ann",
+        "Bob",
+        "Cy",
+    }
+    contest.change(metric="brier")
+    assert "metric" in result(contest)["out_of_date"]
+    found = check(contest)
+    assert (found["unreadable"], [authors(finding) for finding in found["findings"]]) == (1, [["Ann", "Bob"]])
