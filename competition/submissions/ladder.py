@@ -6,6 +6,7 @@ rung, the entry that it had to beat, so a replay redoes only those whose rung ha
 
 from collections import deque
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from competition.core.models import Status
@@ -93,10 +94,11 @@ class Ladder:
         self.scoring = scoring
         self._unheld: dict[int, Results] = {}
         self._climbs: dict[tuple[int, int], bool] = {}
+        self._values = lru_cache(maxsize=3)(values_for)
 
     def unheld(self, submission: Submission) -> Results:
         if submission.pk not in self._unheld:
-            self._unheld[submission.pk] = evaluate(submission, self.scoring)
+            self._unheld[submission.pk] = evaluate(submission, self.scoring, self._values)
         return self._unheld[submission.pk]
 
     def replay(self, history: History, held_under: Scoring | None = None) -> Changes:
@@ -128,7 +130,7 @@ class Ladder:
     def _climbed(self, entry: Submission, rung: Submission) -> bool:
         pair, scoring = (entry.pk, rung.pk), self.scoring
         if pair not in self._climbs:
-            solution, values = solution_of(scoring), [values_for(one, scoring) for one in (entry, rung)]
+            solution, values = solution_of(scoring), [self._values(one, scoring) for one in (entry, rung)]
             step = ladder_step(
                 solution.public, solution.task, scoring.metric, values[0], values[1], scoring.quantile
             )

@@ -1,5 +1,6 @@
 """A submission's results under one scoring version, before the Ladder has its say."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -7,6 +8,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.submissions.models import PrivateResult, PublicResult, Submission
 from competition.submissions.predictions import values_for
+from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.feedback import judge
 
@@ -41,11 +43,13 @@ class Changes:
         )
 
 
-def evaluate(submission: Submission, scoring: Scoring) -> Results:
+def evaluate(
+    submission: Submission, scoring: Scoring, load: Callable[[Submission, Scoring], Floats] = values_for
+) -> Results:
     public = PublicResult(submission=submission, scoring=scoring)
     private = PrivateResult(submission=submission, scoring=scoring)
     try:
-        values = values_for(submission, scoring)
+        values = load(submission, scoring)
     except Refusal as refusal:
         public.notes = [f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"]
         return Results(public, private)

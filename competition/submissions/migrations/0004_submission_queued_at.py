@@ -5,15 +5,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('submissions', '0003_read_again_after_a_new_positive_class'),
+        ("submissions", "0003_read_again_after_a_new_positive_class"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='submission',
-            name='queued_at',
+            model_name="submission",
+            name="queued_at",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
     ]
