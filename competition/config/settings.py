@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "competition.core",
     "competition.accounts",
     "competition.courses",
+    "competition.identities",
     "competition.hosting",
     "competition.teams",
     "competition.submissions",
@@ -58,6 +59,7 @@ INSTALLED_APPS = [
     "competition.grading",
     "competition.integrity",
     "competition.workflows",
+    "competition.lms",
     "competition.web",
     "competition.ops",
 ]
@@ -87,6 +89,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "competition.identities.campus.template_context",
             ],
         },
     }
@@ -144,6 +147,13 @@ PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 SESSION_COOKIE_NAME = "podium_session"
 CSRF_COOKIE_NAME = "podium_csrf"
 CSRF_FAILURE_VIEW = "competition.web.errors.expired_form"
+
+CAMPUS_NAME = env("PODIUM_CAMPUS_NAME") or "Campus sign-in"
+CAMPUS_DOMAINS = env("PODIUM_CAMPUS_DOMAINS", "").lower().split()
+OIDC_ISSUER = env("PODIUM_OIDC_ISSUER", "")
+OIDC_CLIENT_ID = env("PODIUM_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = env("PODIUM_OIDC_CLIENT_SECRET", "")
+SAML_METADATA = env("PODIUM_SAML_METADATA", "")
 
 EMAIL_HOST = env("PODIUM_SMTP_HOST", "")
 EMAIL_PORT = int(env("PODIUM_SMTP_PORT") or 587)

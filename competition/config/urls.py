@@ -9,6 +9,7 @@ urlpatterns = [
     path("metrics", metrics, name="metrics"),
     path("api/v1/", include("competition.api.kaggle.urls")),
     path("api/v1/", api.urls),
+    path("lti/", include("competition.lti.urls")),
     path("", include("competition.web.urls")),
 ]
 

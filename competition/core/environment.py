@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 _ANY = (".*", "")
 _POSITIVE = (r"(?!0+(\.0*)?$)\d+(\.\d+)?", "a number above zero")
+_SECURE_URL = r"(https://[^/\s]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/\S*)?"
 
 VARIABLES = {
     "DATABASE_URL": (r"(postgres(ql)?|sqlite)://.*", "like postgres://USER:PASSWORD@HOST/DATABASE"),
@@ -25,7 +26,17 @@ VARIABLES = {
     "PODIUM_MAIL_FROM": (r".+@.+", "an email address"),
     "PODIUM_S3_BUCKET": (r"[a-z0-9.-]+", "a bucket's name alone"),
     "PODIUM_S3_ENDPOINT": (r"https?://.+", "like https://s3.example.edu"),
+    "PODIUM_CAMPUS_NAME": (r".{1,100}", "at most 100 characters"),
+    "PODIUM_CAMPUS_DOMAINS": (r"[\w. -]+", "mail domains separated by spaces, like example.edu"),
+    "PODIUM_OIDC_ISSUER": (_SECURE_URL, "like https://login.example.edu"),
+    "PODIUM_OIDC_CLIENT_ID": _ANY,
+    "PODIUM_OIDC_CLIENT_SECRET": _ANY,
+    "PODIUM_SAML_METADATA": (
+        rf"{_SECURE_URL}|(/|[A-Za-z]:\\).+",
+        "an https:// address or a file's full path",
+    ),
 }
+_NEEDS = {"PODIUM_OIDC_ISSUER": "PODIUM_OIDC_CLIENT_ID", "PODIUM_SAML_METADATA": "PODIUM_URL"}
 
 
 def malformed_variables(environment: Mapping[str, str]) -> Iterator[str]:
@@ -33,6 +44,11 @@ def malformed_variables(environment: Mapping[str, str]) -> Iterator[str]:
     for name, (pattern, wanted) in VARIABLES.items():
         if (value := environment.get(name)) and not re.fullmatch(pattern, value, re.DOTALL):
             yield f"{name} must be {wanted}."
+    for name, needed in _NEEDS.items():
+        if environment.get(name) and not environment.get(needed):
+            yield f"{name} needs {needed} too."
+    if environment.get("PODIUM_OIDC_ISSUER") and environment.get("PODIUM_SAML_METADATA"):
+        yield "A site has one campus sign-in: set PODIUM_OIDC_ISSUER or PODIUM_SAML_METADATA, not both."
 
 
 def unknown_variables(environment: Mapping[str, str]) -> Iterator[tuple[str, str | None]]:

@@ -1,0 +1,81 @@
+"""From an outside identity to an account. An equal address is never a reason to join the two."""
+
+import secrets
+
+from django.db import transaction
+
+from competition.accounts.actions import new_user, save_new_user, set_verified
+from competition.accounts.models import User
+from competition.accounts.queries import token_digest
+from competition.core.refusals import NotAllowed, NotFound
+from competition.courses.admission import settle_requests
+from competition.identities.models import Identity
+from competition.identities.visitors import Visitor
+
+STAND_IN_DOMAIN = "no-address.invalid"
+
+
+def account_of(visitor: Visitor) -> User | None:
+    found = Identity.objects.select_related("user").filter(provider=visitor.provider, subject=visitor.subject)
+    if not (identity := found.first()):
+        return None
+    user = identity.user
+    if user.is_placeholder or identity.password_digest not in ("", token_digest(user.password)):
+        found.delete()
+        return None
+    if not user.is_active:
+        raise NotAllowed("Your account on this site is closed. Ask its administrator.")
+    if user.is_verified and identity.password_digest:
+        found.update(password_digest="")
+    return user
+
+
+def address_is_taken(visitor: Visitor) -> bool:
+    return bool(visitor.email) and User.objects.with_address(visitor.email).exists()
+
+
+@transaction.atomic
+def create_account(visitor: Visitor) -> User:
+    """If the address is taken, perhaps by a stranger, the new account gets a stand-in."""
+    is_free = visitor.email and not address_is_taken(visitor)
+    address = visitor.email if is_free else f"{secrets.token_hex(6)}@{STAND_IN_DOMAIN}"
+    user = save_new_user(new_user(address, visitor.name))
+    link(user, visitor)
+    return user
+
+
+@transaction.atomic
+def link(user: User, visitor: Visitor) -> None:
+    """For someone who has signed in to both."""
+    if user.identities.filter(provider=visitor.provider).exclude(subject=visitor.subject).exists():
+        raise NotAllowed(
+            f"This account is linked to another person in {visitor.label}. Sign out, and start again."
+        )
+    if visitor.is_verified and visitor.email == user.email and not user.is_verified:
+        set_verified(user, True)
+        settle_requests(user)
+    # Nobody can recover an account through a stand-in address.
+    is_settled = user.is_verified or user.email.endswith(f"@{STAND_IN_DOMAIN}")
+    identity, _ = Identity.objects.get_or_create(
+        provider=visitor.provider,
+        subject=visitor.subject,
+        defaults={
+            "user": user,
+            "label": visitor.label[:100],
+            "password_digest": "" if is_settled else token_digest(user.password),
+        },
+    )
+    if identity.user != user:
+        raise NotAllowed(
+            f"This {visitor.label} identity is linked to another account. Unlink it there first."
+        )
+
+
+def own_identity(user: User, identity_id: int) -> Identity:
+    if not (identity := user.identities.filter(pk=identity_id).first()):
+        raise NotFound("Your account has no such link.")
+    return identity
+
+
+def unlink(user: User, identity_id: int) -> None:
+    own_identity(user, identity_id).delete()

@@ -1,0 +1,73 @@
+"""What an instructor does with a tied course."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.jobs import start_job
+from competition.core.models import Job
+from competition.core.refusals import NotReady
+from competition.courses.access import CourseAccess
+from competition.courses.locking import people_locked
+from competition.hosting.access import Access
+from competition.lms import rosters
+from competition.lms.claims import SCORE_SCOPE
+from competition.lms.models import Column, Delivery, Tie
+from competition.lms.queries import is_syncing, required_tie
+
+
+def untie(access: CourseAccess) -> None:
+    access.require_instructor()
+    with people_locked(access.course):
+        tie = required_tie(access)
+        access.log(f"Untied the course from {tie}.")
+        tie.delete()
+
+
+def sync_roster(access: CourseAccess, drop: bool = False) -> None:
+    """`drop` is whether to drop the students who came from the LMS and are no longer in it."""
+    access.require_instructor()
+    with people_locked(access.course):
+        tie = required_tie(access)
+        if not tie.members_url:
+            raise _withheld(tie, "the class list")
+        if is_syncing(tie):
+            raise NotReady("The class list is being fetched already. Wait for that to end.")
+        tie.sync_job = start_job(
+            rosters.sync,
+            time_limit=900,
+            priority=Job.Priority.SOMEONE_IS_WAITING,
+            tie_id=tie.pk,
+            user_id=access.user.pk,
+            drop=drop,
+        )
+        tie.save(update_fields=["sync_job"])
+
+
+@transaction.atomic
+def send_grades(access: Access, everyone: bool = False) -> None:
+    """Sends what is released, now and after each release. Failures are tried again at once."""
+    access.require_instructor()
+    tie = required_tie(access)
+    if SCORE_SCOPE not in tie.grade_scopes:
+        raise _withheld(tie, "its gradebook")
+    column, _ = Column.objects.update_or_create(
+        competition=access.competition, defaults={"tie": tie, "is_on": True, "due_at": timezone.now()}
+    )
+    (column.deliveries.all() if everyone else column.deliveries.exclude(state=Delivery.State.SENT)).delete()
+    access.log(f"Had {'all ' if everyone else ''}released grades sent to {tie.platform}.")
+
+
+@transaction.atomic
+def stop_sending(access: Access) -> None:
+    access.require_instructor()
+    tie = required_tie(access)
+    if tie.columns.filter(competition=access.competition, is_on=True).update(is_on=False):
+        access.log(f"Stopped sending grades to {tie.platform}.")
+
+
+def _withheld(tie: Tie, service: str) -> NotReady:
+    return NotReady(
+        f"{tie.platform} doesn't give Podium {service}. Have its administrator allow that, "
+        "then open Podium from the course there once more.",
+        "not_offered",
+    )

@@ -1,0 +1,162 @@
+"""What a launch does in Podium: it ties two courses, and gives its person their place."""
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from competition.accounts.models import User
+from competition.core.refusals import Invalid, NotAllowed
+from competition.courses.access import CourseAccess
+from competition.courses.locking import people_locked
+from competition.courses.models import Course, JoinRequest, Membership, Role
+from competition.courses.places import occupy, require_not_dropped
+from competition.hosting.access import automatic_access
+from competition.hosting.models import Competition
+from competition.lms.claims import TEST_USER
+from competition.lms.launches import Arrival
+from competition.lms.models import Column, Enrolment, Tie
+
+
+def require_welcome(arrival: Arrival) -> None:
+    """Asked before an account is made, so that nobody gets one for nothing."""
+    launch, tie = arrival.launch, arrival.tie()
+    if TEST_USER in launch.roles:
+        raise NotAllowed("The LMS's test student gets no place. Staff can preview a competition in Podium.")
+    if launch.role is None:
+        raise NotAllowed(f"You are not a student, assistant or teacher of this course in {arrival.platform}.")
+    if tie is None and launch.role != Role.INSTRUCTOR:
+        raise NotAllowed("This course is not set up yet. Its teacher must open this link first.", "not_tied")
+
+
+def courses_to_tie(user: User) -> list[Course]:
+    taught = Membership.objects.joined().filter(user=user, role=Role.INSTRUCTOR).values("course")
+    return list(
+        Course.objects.filter(pk__in=taught).exclude(pk__in=Tie.objects.values("course")).order_by("-pk")
+    )
+
+
+def tie_course(access: CourseAccess, arrival: Arrival) -> Tie:
+    access.require_instructor()
+    if arrival.launch.role != Role.INSTRUCTOR:
+        raise NotAllowed(f"Only a teacher of the course in {arrival.platform} can tie it.")
+    try:
+        with transaction.atomic():
+            tie = Tie.objects.create(
+                course=access.course, title=arrival.launch.context.title, **arrival.lms_course
+            )
+            access.log(f"Tied the course to {tie}.")
+    except IntegrityError:
+        raise Invalid("One of the two courses is tied already. Untie it on its LMS tab.", "course") from None
+    return tie
+
+
+def place_holder(tie: Tie, subject: str) -> User | None:
+    """The account that has taken this person's place, if any."""
+    place = _recorded_place(tie, subject)
+    return place.user if place and place.joined_at else None
+
+
+def enter(user: User, tie: Tie, arrival: Arrival) -> CourseAccess:
+    """The LMS decides who comes in, and as what. It never changes a role or undoes a drop."""
+    require_welcome(arrival)
+    launch = arrival.launch
+    with people_locked(tie.course):
+        own = tie.course.memberships.filter(user=user).first()
+        place = _recorded_place(tie, launch.sub) or _listed_place(tie, arrival, own)
+        for member in filter(None, (own, place)):
+            require_not_dropped(member)
+        if own and tie.enrolments.filter(membership=own).exclude(subject=launch.sub).exists():
+            raise NotAllowed(
+                f"In this course, the account {user.email} is another person's in {tie.platform}."
+            )
+        if place and place != own:
+            _take(place, user, tie)
+        elif not own:
+            _add(user, tie, arrival)
+        member = tie.course.memberships.get(user=user)
+        if tie.enrolments.get_or_create(subject=launch.sub, defaults={"membership": member})[1]:
+            tie.columns.update(due_at=timezone.now())
+        _note_services(tie, arrival)
+    return CourseAccess(user, tie.course, Role(member.role))
+
+
+def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Competition | None:
+    """The competition that the link names. If the link has a gradebook column, grades will go there."""
+    launch = arrival.launch
+    competition = Competition.objects.filter(course=tie.course, slug=launch.competition_slug).first()
+    if competition and launch.grades and (url := launch.grades.lineitem):
+        column, is_new = Column.objects.get_or_create(competition=competition, tie=tie)
+        if not column.line_item_url:
+            Column.objects.filter(pk=column.pk).update(line_item_url=url)
+        if is_new:
+            automatic_access(competition).log(
+                f"Released grades will go to the graded link in {tie.platform}."
+            )
+    return competition if competition and (competition.published_at or access.is_staff) else None
+
+
+def forget_void_enrolments(tie: Tie) -> None:
+    """Of places that were anonymised, or taken from the wrong account and reopened."""
+    unlisted = tie.enrolments.filter(membership__listed_name="", membership__listed_email="")
+    unlisted.filter(membership__user__is_placeholder=True).delete()
+    for enrolment in unlisted.exclude(membership__dropped_at=None).select_related("membership__user"):
+        own = enrolment.membership.user.identities
+        if not own.filter(provider=tie.platform.provider, subject=enrolment.subject).exists():
+            enrolment.delete()
+
+
+def _recorded_place(tie: Tie, subject: str) -> Membership | None:
+    found = Enrolment.objects.filter(tie=tie, subject=subject).select_related("membership__user")
+    enrolment = found.first()
+    if enrolment and not enrolment.membership.is_listed and enrolment.membership.dropped_at:
+        forget_void_enrolments(tie)
+        enrolment = found.first()
+    return enrolment.membership if enrolment else None
+
+
+def _listed_place(tie: Tie, arrival: Arrival, own: Membership | None) -> Membership | None:
+    """An open place on the class list. In some LMSs, people can choose their own address and student id."""
+    launch, proofs = arrival.launch, Q(pk=None)
+    if not arrival.platform.verifies_addresses or (own and (own.is_listed or own.role != launch.role)):
+        return None
+    if launch.student_id:
+        proofs |= Q(student_id=launch.student_id)
+    if launch.email:
+        proofs |= Q(listed_email=launch.email)
+    unclaimed = tie.course.memberships.exclude(pk__in=tie.enrolments.values("membership"))
+    found = list(unclaimed.filter(proofs, joined_at=None, role=launch.role))
+    return found[0] if len(found) == 1 else None
+
+
+def _take(place: Membership, user: User, tie: Tie) -> None:
+    if place.joined_at:
+        raise NotAllowed(
+            f"Another account has your place in {tie.course}. If it is yours, unlink {tie.platform} from "
+            "this one and link it there. If not, ask the course's staff to reopen the place.",
+            "place_taken",
+        )
+    text = f"Took the place listed for {place} through {tie.platform}, as {user.email}."
+    occupy(place, user)
+    CourseAccess(user, tie.course, Role(place.role)).log(text)
+
+
+def _add(user: User, tie: Tie, arrival: Arrival) -> None:
+    role = arrival.launch.role or Role.STUDENT
+    Membership.objects.create(course=tie.course, user=user, role=role)
+    tie.course.join_requests.filter(user=user).delete()
+    if role != Role.STUDENT:
+        CourseAccess(user, tie.course, role).log(f"Joined as {role.label.lower()} through {tie.platform}.")
+    elif tie.course.memberships.not_joined().filter(listed_email=user.email).exists():
+        # The address alone proves nothing, so staff are asked whether the listed place is theirs.
+        JoinRequest.objects.create(course=tie.course, user=user)
+
+
+def _note_services(tie: Tie, arrival: Arrival) -> None:
+    launch = arrival.launch
+    offered: dict[str, object] = {"title": launch.context.title}
+    if launch.roster:
+        offered["members_url"] = launch.roster.context_memberships_url
+    if launch.grades:
+        offered |= {"line_items_url": launch.grades.lineitems, "grade_scopes": launch.grades.scope}
+    if changes := {name: value for name, value in offered.items() if value and value != getattr(tie, name)}:
+        Tie.objects.filter(pk=tie.pk).update(**changes)

@@ -1,0 +1,114 @@
+"""A launch, from the LMS's first request to a verified message (1EdTech Security Framework, 5.1)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from django.http import HttpResponse
+
+from competition.core.refusals import Invalid, NotFound
+from competition.identities import handshakes
+from competition.identities.models import Handshake
+from competition.identities.remote import with_query
+from competition.identities.tokens import read_claims, refused, verified_claims
+from competition.identities.visitors import Visitor
+from competition.lms.claims import PROTOCOL, Launch
+from competition.lms.models import Platform, Tie
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A verified launch."""
+
+    platform: Platform
+    launch: Launch
+
+    @classmethod
+    def of(cls, handshake: Handshake) -> Self:
+        return cls(_platform_of(handshake), Launch.model_validate(handshake.details["launch"]))
+
+    @property
+    def visitor(self) -> Visitor:
+        return Visitor(
+            provider=self.platform.provider,
+            label=self.platform.name,
+            subject=self.launch.sub,
+            name=self.launch.full_name,
+            email=self.launch.email,
+            is_verified=self.platform.verifies_addresses,
+        )
+
+    @property
+    def lms_course(self) -> dict[str, object]:
+        return {
+            "platform": self.platform,
+            "deployment_id": self.launch.deployment_id,
+            "context_id": self.launch.context.id,
+        }
+
+    def tie(self) -> Tie | None:
+        return Tie.objects.select_related("course", "platform").filter(**self.lms_course).first()
+
+
+def platform_asking(request: Mapping[str, str]) -> Platform:
+    issuer, client_id = request.get("iss", ""), request.get("client_id", "")
+    if not (issuer and request.get("login_hint")) or "\0" in issuer + client_id:
+        raise Invalid("This address is for an LMS to open. Follow the link to Podium in your course there.")
+    named = Platform.objects.filter(issuer=issuer)
+    found = list(named.filter(client_id=client_id) if client_id else named)
+    if len(found) != 1:
+        raise NotFound(
+            "This LMS is not registered here. Podium's administrator needs its issuer, "
+            f"“{issuer[:200]}”, and its client id, “{client_id[:200]}”."
+        )
+    return found[0]
+
+
+def begin(platform: Platform, request: Mapping[str, str], return_url: str) -> HttpResponse:
+    hints = {name: request[name] for name in ("login_hint", "lti_message_hint") if name in request}
+    if sum(len(hint.encode()) for hint in hints.values()) > 4000:
+        raise Invalid("The LMS sent hints that are too long to hand back.")
+
+    def destination(handshake: Handshake) -> str:
+        return with_query(
+            platform.authentication_url,
+            scope="openid",
+            response_type="id_token",
+            response_mode="form_post",
+            prompt="none",
+            client_id=platform.client_id,
+            redirect_uri=return_url,
+            state=handshake.state,
+            nonce=handshake.nonce,
+            **hints,
+        )
+
+    return handshakes.begin(PROTOCOL, destination, platform=platform.pk)
+
+
+def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
+    """The launch, and the ticket with which its browser can go on."""
+    handshake = handshakes.awaiting(PROTOCOL, answer.get("state", ""))
+    platform = _platform_of(handshake)
+    if not answer.get("id_token"):
+        raise refused(f"{platform} sent no token ({answer.get('error', 'no reason given')[:100]})")
+    claims = verified_claims(
+        answer["id_token"],
+        issuer=platform.issuer,
+        client_id=platform.client_id,
+        keys_url=platform.keys_url,
+        nonce=handshake.nonce,
+    )
+    launch = read_claims(claims, Launch)
+    if launch.deployment_id not in platform.deployment_ids.split():
+        raise refused(f"the deployment id “{launch.deployment_id}” is not registered for {platform}")
+    if not (launch.linking if launch.kind == "LtiDeepLinkingRequest" else launch.resource_link):
+        raise refused("the message lacks the claim that its type requires")
+    stored = launch.model_dump(mode="json", by_alias=True, exclude={"linking"})
+    return Arrival(platform, launch), handshakes.accept(handshake, launch=stored)
+
+
+def _platform_of(handshake: Handshake) -> Platform:
+    if not (platform := Platform.objects.filter(pk=handshake.details["platform"]).first()):
+        raise handshakes.spent()
+    return platform

@@ -1,0 +1,60 @@
+"""The administrator's register of LMSs."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from competition.accounts.actions import require_admin
+from competition.accounts.models import User
+from competition.core.refusals import Invalid, NotFound, validate
+from competition.courses.models import LogEntry
+from competition.lms.models import Platform
+
+CANVAS_ISSUER = "https://canvas.instructure.com"
+_ENDPOINTS = ("authentication_url", "token_url", "keys_url")
+_CANVAS_PATHS = ("/api/lti/authorize_redirect", "/login/oauth2/token", "/api/lti/security/jwks")
+_MOODLE_PATHS = ("/mod/lti/auth.php", "/mod/lti/token.php", "/mod/lti/certs.php")
+
+
+def platforms(admin: User) -> QuerySet[Platform]:
+    require_admin(admin)
+    return Platform.objects.order_by("pk")
+
+
+def platform_with_id(admin: User, platform_id: int) -> Platform:
+    if not (found := platforms(admin).filter(pk=platform_id).first()):
+        raise NotFound("There is no such LMS.")
+    return found
+
+
+def save_platform(admin: User, platform_id: int | None = None, **fields: Any) -> Platform:
+    """An endpoint left empty is that of hosted Canvas if the issuer is Canvas's, and otherwise Moodle's."""
+    require_admin(admin)
+    platform = Platform() if platform_id is None else platform_with_id(admin, platform_id)
+    if platform.pk and fields["issuer"].strip() != platform.issuer and platform.ties.exists():
+        raise Invalid("Courses are tied under the present issuer. Register the other one anew.", "issuer")
+    for name, value in fields.items():
+        setattr(platform, name, value.strip() if isinstance(value, str) else value)
+    platform.deployment_ids = " ".join(platform.deployment_ids.split())
+    validate(platform, exclude=_ENDPOINTS)
+    is_canvas = platform.issuer == CANVAS_ISSUER
+    host = "https://sso.canvaslms.com" if is_canvas else platform.issuer.rstrip("/")
+    for name, path in zip(_ENDPOINTS, _CANVAS_PATHS if is_canvas else _MOODLE_PATHS, strict=True):
+        setattr(platform, name, getattr(platform, name) or host + path)
+    validate(platform)
+    try:
+        with transaction.atomic():
+            platform.save()
+    except IntegrityError:
+        raise Invalid("This issuer and client id are registered already.", "client_id") from None
+    return platform
+
+
+@transaction.atomic
+def remove_platform(admin: User, platform_id: int) -> None:
+    platform = platform_with_id(admin, platform_id)
+    for tie in platform.ties.all():
+        text = f"Removed {platform} from the site, which untied the course."
+        LogEntry.objects.create(course_id=tie.course_id, actor=admin, text=text)
+    platform.delete()

@@ -1,0 +1,100 @@
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from competition.core.jobs import failure_message
+from competition.core.models import Job, Status
+from competition.core.refusals import NotFound
+from competition.courses.access import CourseAccess
+from competition.courses.queries import members
+from competition.grading.queries import released_grades
+from competition.hosting.access import Access
+from competition.lms.models import Delivery, Tie
+
+
+class Progress(StrEnum):
+    """Those that need attention come first."""
+
+    FAILED = "failed"
+    UNKNOWN = "unknown_to_lms"
+    RETRYING = "retrying"
+    WAITING = "waiting"
+    NOT_SENT = "not_sent"
+    SENT = "sent"
+
+    @property
+    def words(self) -> str:
+        return "not known to the LMS" if self is Progress.UNKNOWN else self.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class StudentStatus:
+    user_id: int
+    name: str
+    points: float
+    out_of: float
+    status: Progress
+    message: str = ""
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Sending:
+    is_on: bool
+    failure: str
+    students: list[StudentStatus]
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(student.status for student in self.students)
+        return ", ".join(f"{counts[status]:,} {status.words}" for status in Progress if counts[status])
+
+
+def tie_of(access: CourseAccess) -> Tie | None:
+    access.require_staff()
+    return Tie.objects.select_related("platform", "sync_job").filter(course=access.course).first()
+
+
+def required_tie(access: CourseAccess) -> Tie:
+    if not (tie := tie_of(access)):
+        raise NotFound("This course is not tied to one in an LMS.", "not_tied")
+    return tie
+
+
+def is_syncing(tie: Tie) -> bool:
+    return tie.sync_job is not None and tie.sync_job.status == Status.PENDING
+
+
+def failure_of(job: Job | None) -> str:
+    return failure_message(job) if job and job.status == Status.FAILED else ""
+
+
+def sending(access: Access) -> Sending:
+    """Where each released grade has got to."""
+    tie = required_tie(access)
+    column = tie.columns.select_related("job").filter(competition=access.competition).first()
+    is_on = bool(column and column.is_on)
+    names = {member.user_id: str(member) for member in members(access)}
+    enrolments = dict(tie.enrolments.values_list("membership__user", "pk"))
+    deliveries = {one.enrolment_id: one for one in column.deliveries.all()} if column else {}
+    students = []
+    for user_id, points, out_of in released_grades(access.competition):
+        who = (user_id, names.get(user_id, ""), points, out_of)
+        delivery = deliveries.get(enrolments.get(user_id, 0))
+        if user_id not in enrolments:
+            students.append(StudentStatus(*who, Progress.UNKNOWN))
+        elif delivery and (delivery.points, delivery.out_of) == (points, out_of):
+            students.append(StudentStatus(*who, _progress(delivery, is_on), delivery.message, delivery.at))
+        else:
+            students.append(StudentStatus(*who, Progress.WAITING if is_on else Progress.NOT_SENT))
+    students.sort(key=lambda student: (list(Progress).index(student.status), student.name.casefold()))
+    return Sending(is_on, failure_of(column.job) if column else "", students)
+
+
+def _progress(delivery: Delivery, is_on: bool) -> Progress:
+    if delivery.state != Delivery.State.WAITING:
+        return Progress(delivery.state)
+    if not is_on:
+        return Progress.NOT_SENT
+    return Progress.RETRYING if delivery.message else Progress.WAITING

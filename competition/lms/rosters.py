@@ -1,0 +1,160 @@
+"""Brings a course's students into line with the LMS's class list."""
+
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+
+from django.utils import timezone
+
+from competition.accounts.models import User
+from competition.core.models import Job
+from competition.core.refusals import Invalid
+from competition.courses import people
+from competition.courses.access import CourseAccess, course_access
+from competition.courses.class_lists import MOST_STUDENTS
+from competition.courses.locking import people_locked
+from competition.courses.models import Membership, Role
+from competition.courses.places import create_places, relist, save_relisted
+from competition.identities.models import Identity
+from competition.lms.claims import Member
+from competition.lms.entering import forget_void_enrolments
+from competition.lms.models import Enrolment, Tie
+from competition.lms.services import Services
+
+_OUTCOMES = {
+    "added": "added",
+    "matched": "matched to people already here",
+    "known": "already known",
+    "unproven": "joined under an unverified address, and will be matched on opening Podium from the LMS",
+    "clashing": "left out, as someone else here has their address or student id",
+    "doubled": "joined beside a place that is listed for them; match the two on the People page",
+    "staff": "left as staff",
+    "barred": "dropped here but enrolled there; the People page restores them",
+    "gone": "no longer in the LMS, and kept",
+    "dropped": "no longer in the LMS, and dropped",
+}
+
+
+def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
+    """Changes nothing until every page has arrived."""
+    if not (tie := Tie.objects.select_related("course", "platform").filter(pk=tie_id).first()):
+        return
+    access = course_access(User.objects.get(pk=user_id), tie.course.slug)
+    access.require_instructor()
+    members = list(islice(Services(tie).members(), 2 * MOST_STUDENTS + 1))
+    students = {member.user_id: member for member in members if member.is_student}
+    if len(members) > 2 * MOST_STUDENTS or len(students) > MOST_STUDENTS:
+        raise Invalid(f"The class list is too long: a course takes {MOST_STUDENTS:,} students.")
+    if not students:
+        raise Invalid(
+            f"{tie.platform} lists no active student, so nothing was changed. Is the course published?"
+        )
+    with people_locked(tie.course):
+        if not Tie.objects.filter(pk=tie_id).exists():
+            return
+        forget_void_enrolments(tie)
+        counts = _Merge(tie, access).run(students, drop)
+        summary = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
+        Tie.objects.filter(pk=tie_id).update(synced_at=timezone.now(), sync_summary=summary)
+        tie.columns.update(due_at=timezone.now())
+        access.log(f"Synced the class list from {tie.platform}: {'; '.join(summary)}.")
+
+
+def _without_shared_details(students: Collection[Member]) -> list[Member]:
+    """An address or student id that two people give shows nothing of either."""
+    for field in ("email", "lis_person_sourcedid"):
+        uses = Counter(getattr(student, field) for student in students)
+        for student in students:
+            if uses[getattr(student, field)] > 1:
+                setattr(student, field, "")
+    return list(students)
+
+
+class _Merge:
+    def __init__(self, tie: Tie, access: CourseAccess) -> None:
+        self.tie, self.access = tie, access
+        present = {member.pk: member for member in tie.course.memberships.select_related("user")}
+        self.enrolled = {
+            subject: present[pk] for subject, pk in tie.enrolments.values_list("subject", "membership")
+        }
+        self.claimed = {id(member) for member in self.enrolled.values()}
+        by_user = {member.user_id: member for member in present.values()}
+        links = Identity.objects.filter(provider=tie.platform.provider, user__memberships__course=tie.course)
+        self.linked = {subject: by_user[user] for subject, user in links.values_list("subject", "user")}
+        self.by_id = {member.student_id: member for member in present.values() if member.student_id}
+        self.by_address = {member.listed_email: member for member in present.values() if member.listed_email}
+        self.unlisted = {m.user.email: m for m in present.values() if m.user.email and not m.is_listed}
+        self.new: dict[str, Membership] = {}
+        self.relisted: list[Membership] = []
+
+    def run(self, students: dict[str, Member], drop: bool) -> Counter[str]:
+        # Those who have signed in go first, so that nobody's address displaces them.
+        order = sorted(
+            _without_shared_details(students.values()), key=lambda one: one.user_id not in self.linked
+        )
+        counts = Counter(self._place(student) for student in order)
+        save_relisted(self.relisted)
+        create_places([member for member in self.new.values() if member.pk is None])
+        Enrolment.objects.bulk_create(
+            Enrolment(tie=self.tie, subject=subject, membership=member)
+            for subject, member in self.new.items()
+        )
+        for subject, member in self.enrolled.items():
+            if subject not in students and member.role == Role.STUDENT and not member.dropped_at:
+                counts["dropped" if drop else "gone"] += 1
+                if drop:
+                    people.drop(self.access, member.user_id)
+        return counts
+
+    def _place(self, student: Member) -> str:
+        if member := self.enrolled.get(student.user_id):
+            outcome = "known"
+        else:
+            member, outcome = self._match(student)
+            if member is None:
+                return outcome
+            self.new[student.user_id] = member
+            self.claimed.add(id(member))
+        if member.role != Role.STUDENT:
+            return "staff"
+        if not member.is_listed and self._has_open_place(student):
+            return "doubled"
+        self._fill_in(member, student)
+        return "barred" if member.dropped_at else outcome
+
+    def _match(self, student: Member) -> tuple[Membership | None, str]:
+        student_id = student.lis_person_sourcedid
+        member = self.linked.get(student.user_id) or self.by_id.get(student_id)
+        if not member and (member := self.by_address.get(student.email)) and student_id and member.student_id:
+            return None, "clashing"
+        if not member and (member := self.unlisted.get(student.email)) and not member.user.is_verified:
+            return None, "unproven"
+        if member is None:
+            return Membership(course=self.tie.course), "added"
+        if member.role != Role.STUDENT:
+            return None, "staff"
+        return (None, "clashing") if id(member) in self.claimed else (member, "matched")
+
+    def _has_open_place(self, student: Member) -> bool:
+        places = filter(
+            None, (self.by_id.get(student.lis_person_sourcedid), self.by_address.get(student.email))
+        )
+        return any(not (place.joined_at or place.dropped_at or id(place) in self.claimed) for place in places)
+
+    def _fill_in(self, member: Membership, student: Member) -> None:
+        """What staff listed stays, and no two places share an address or a student id."""
+        details = (
+            {}
+            if member.listed_name
+            else {"listed_name": student.full_name or f"Student {student.user_id}"[:150]}
+        )
+        for field, value, index in (
+            ("listed_email", student.email, self.by_address),
+            ("student_id", student.lis_person_sourcedid, self.by_id),
+        ):
+            fits = len(value) <= 64 or field == "listed_email"
+            if value and fits and not getattr(member, field) and index.setdefault(value, member) is member:
+                details[field] = value
+        relist(member, details)
+        if details and member.pk:
+            self.relisted.append(member)

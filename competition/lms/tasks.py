@@ -1,0 +1,28 @@
+from django.db import transaction
+from django.db.models import F, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from competition.core.jobs import start_job
+from competition.core.models import Status
+from competition.core.sweep import on_every_sweep
+from competition.grading.models import Release
+from competition.lms.deliveries import deliver
+from competition.lms.models import Column, Delivery
+
+
+@on_every_sweep
+def start_due_deliveries() -> None:
+    """Starts a job for each column with a new release, a new student or a retry that is due."""
+    release = Release.objects.filter(competition=OuterRef("competition")).values("released_at")
+    idle = Column.objects.filter(is_on=True).exclude(job__status=Status.PENDING)
+    released = idle.annotate(latest=Subquery(release)).filter(latest__isnull=False)
+    for column in released.filter(
+        Q(released_at=None) | ~Q(released_at=F("latest")) | Q(due_at__lte=timezone.now())
+    ):
+        with transaction.atomic():
+            unchanged = Column.objects.filter(pk=column.pk, job=column.job_id)
+            if not unchanged.update(released_at=column.latest, due_at=None):
+                continue
+            if column.released_at != column.latest:
+                column.deliveries.filter(state=Delivery.State.FAILED).delete()
+            unchanged.update(job=start_job(deliver, time_limit=600, column_id=column.pk))

@@ -1,0 +1,164 @@
+"""Arriving from an LMS, a course's LMS tab, and the administrator's register."""
+
+import json
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from competition.accounts.models import User
+from competition.core.refusals import NotFound
+from competition.courses.access import CourseAccess, course_access
+from competition.hosting.access import competition_access
+from competition.hosting.queries import competitions_in
+from competition.identities import handshakes
+from competition.lms import actions, entering, platforms, queries
+from competition.lms.claims import PROTOCOL
+from competition.lms.configuration import canvas_configuration, tool_urls
+from competition.lms.launches import Arrival
+from competition.lms.models import Platform, Tie
+from competition.web.arrivals import sign_in_visitor
+from competition.web.forms.lms import PlatformForm, TieForm
+from competition.web.guards import course_page, open_page, user_page
+from competition.web.pages import confirm, done, page_of, render_course, render_form
+
+
+@open_page
+def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
+    handshake = handshakes.redeem(request, PROTOCOL, ticket)
+    arrival = Arrival.of(handshake)
+    entering.require_welcome(arrival)
+    tie = arrival.tie()
+    holder = entering.place_holder(tie, arrival.launch.sub) if tie else None
+    user = sign_in_visitor(request, handshake, arrival.visitor, holder)
+    if isinstance(user, HttpResponse):
+        return user
+    if tie:
+        return handshakes.finish(handshake, _enter(request, user, tie, arrival))
+    if "choice" in request.POST:
+        return redirect(request.path)
+    form = TieForm.of(request, courses=(courses := entering.courses_to_tie(user)))
+    if form.is_valid():
+        with form.showing_refusals():
+            tie = entering.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
+            entering.enter(user, tie, arrival)
+            message = f"Tied. People in {tie} can now come straight in."
+            return handshakes.finish(handshake, done(request, message, "course-lms", tie.course.slug))
+    return render_form(request, "lms/tie.html", form, arrival=arrival, courses=courses)
+
+
+def _enter(request: HttpRequest, user: User, tie: Tie, arrival: Arrival) -> HttpResponse:
+    access = entering.enter(user, tie, arrival)
+    if competition := entering.linked_competition(access, tie, arrival):
+        return redirect("overview", competition.slug)
+    if arrival.launch.competition_slug:
+        messages.warning(request, "That link is to a competition that is not published in this course.")
+    return redirect("course", tie.course.slug)
+
+
+@course_page
+def course_lms(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    if not (tie := queries.tie_of(access)):
+        return render_course(request, access, "lms/untied.html", platforms=Platform.objects.order_by("pk"))
+    published = [one for one in competitions_in([access]) if one.competition.published_at]
+    return render_course(
+        request,
+        access,
+        "lms/course.html",
+        tie=tie,
+        is_syncing=queries.is_syncing(tie),
+        failure=queries.failure_of(tie.sync_job),
+        columns=[(one.competition, queries.sending(one)) for one in published],
+    )
+
+
+@require_POST
+@course_page
+def sync_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    actions.sync_roster(access, drop="drop" in request.POST)
+    return redirect("course-lms", access.course.slug)
+
+
+@course_page
+def untie(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    if request.method == "POST":
+        actions.untie(access)
+        return done(request, "The course is untied.", "course-lms", access.course.slug)
+    return confirm(
+        request,
+        f"Untie from {queries.required_tie(access)}?",
+        "Links there stop working, and no more grades are sent. Students with no password are shut out.",
+        "Members, submissions and the grades already sent all stay.",
+        button="Untie",
+        back=reverse("course-lms", args=[access.course.slug]),
+    )
+
+
+@course_page
+def grades(request: HttpRequest, course: CourseAccess, competition: str) -> HttpResponse:
+    access = competition_access(course.user, competition)
+    if access.course != course.course:
+        raise NotFound("This course has no such competition.")
+    if request.method != "POST":
+        sending = queries.sending(access)
+        page = page_of(request, sending.students)
+        return render_course(
+            request, course, "lms/grades.html", competition=access.competition, sending=sending, page=page
+        )
+    if "stop" in request.POST:
+        actions.stop_sending(access)
+    else:
+        actions.send_grades(access, everyone="everyone" in request.POST)
+    return redirect(request.path)
+
+
+@user_page
+def register(request: HttpRequest, user: User, platform_id: int | None = None) -> HttpResponse:
+    registered = platforms.platforms(user)
+    platform = None if platform_id is None else platforms.platform_with_id(user, platform_id)
+    form = PlatformForm.of(request, initial=model_to_dict(platform) if platform else {})
+    if form.is_valid():
+        with form.showing_refusals():
+            saved = platforms.save_platform(user, platform_id, **form.cleaned_data)
+            return done(request, f"Saved. Teachers can now open Podium from {saved}.", "platforms")
+    return render_form(
+        request,
+        "lms/platform.html" if platform else "lms/platforms.html",
+        form,
+        platform=platform,
+        platforms=registered,
+        urls=tool_urls(request),
+        canvas=json.dumps(canvas_configuration(request), indent=2),
+    )
+
+
+@user_page
+def remove(request: HttpRequest, user: User, platform_id: int) -> HttpResponse:
+    platform = platforms.platform_with_id(user, platform_id)
+    if request.method == "POST":
+        platforms.remove_platform(user, platform_id)
+        return done(request, f"{platform} is removed.", "platforms")
+    return confirm(
+        request,
+        f"Remove {platform}?",
+        f"Nobody can come in from it any more, and its courses ({platform.ties.count()}) are untied.",
+        "Accounts, members and submissions stay.",
+        button="Remove",
+        back=reverse("platforms"),
+    )
+
+
+urlpatterns = [
+    path("lms/arrival/<slug:ticket>", arrive, name="lms-arrival"),
+    path("courses/<slug:slug>/lms", course_lms, name="course-lms"),
+    path("courses/<slug:slug>/lms/sync", sync_roster, name="lms-sync"),
+    path("courses/<slug:slug>/lms/untie", untie, name="lms-untie"),
+    path("courses/<slug:slug>/lms/grades/<slug:competition>", grades, name="lms-grades"),
+    path("admin/lms", register, name="platforms"),
+    path("admin/lms/<int:platform_id>", register, name="platform"),
+    path("admin/lms/<int:platform_id>/remove", remove, name="remove-platform"),
+]
