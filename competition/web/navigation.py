@@ -23,6 +23,7 @@ def course_tabs(request: HttpRequest, access: CourseAccess) -> list[Tab]:
         ("Dashboard", "dashboard", access.is_staff),
         ("Log", "course-log", access.is_staff),
         ("Labs", "labs", True),
+        ("LMS", "course-lms", access.is_staff),
         ("Settings", "course-settings", access.is_instructor),
         ("Next term", "clone-course", access.is_instructor),
     ]
