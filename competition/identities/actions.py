@@ -20,7 +20,7 @@ def account_of(visitor: Visitor) -> User | None:
     if not (identity := found.first()):
         return None
     user = identity.user
-    if user.is_placeholder or identity.password_digest not in ("", token_digest(user.password)):
+    if identity.password_digest not in ("", token_digest(user.password)):
         found.delete()
         return None
     if not user.is_active:

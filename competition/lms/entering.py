@@ -14,7 +14,7 @@ from competition.hosting.access import automatic_access
 from competition.hosting.models import Competition
 from competition.lms.claims import TEST_USER
 from competition.lms.launches import Arrival
-from competition.lms.models import Column, Enrolment, Tie
+from competition.lms.models import REOPENED, Column, Tie
 
 
 def require_welcome(arrival: Arrival) -> None:
@@ -61,6 +61,7 @@ def enter(user: User, tie: Tie, arrival: Arrival) -> CourseAccess:
     require_welcome(arrival)
     launch = arrival.launch
     with people_locked(tie.course):
+        tie.enrolments.filter(REOPENED, subject=launch.sub).delete()
         own = tie.course.memberships.filter(user=user).first()
         place = _recorded_place(tie, launch.sub) or _listed_place(tie, arrival, own)
         for member in filter(None, (own, place)):
@@ -95,23 +96,11 @@ def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Comp
     return competition if competition and (competition.published_at or access.is_staff) else None
 
 
-def forget_void_enrolments(tie: Tie) -> None:
-    """Of places that were anonymised, or taken from the wrong account and reopened."""
-    unlisted = tie.enrolments.filter(membership__listed_name="", membership__listed_email="")
-    unlisted.filter(membership__user__is_placeholder=True).delete()
-    for enrolment in unlisted.exclude(membership__dropped_at=None).select_related("membership__user"):
-        own = enrolment.membership.user.identities
-        if not own.filter(provider=tie.platform.provider, subject=enrolment.subject).exists():
-            enrolment.delete()
-
-
 def _recorded_place(tie: Tie, subject: str) -> Membership | None:
-    found = Enrolment.objects.filter(tie=tie, subject=subject).select_related("membership__user")
-    enrolment = found.first()
-    if enrolment and not enrolment.membership.is_listed and enrolment.membership.dropped_at:
-        forget_void_enrolments(tie)
-        enrolment = found.first()
-    return enrolment.membership if enrolment else None
+    found = (
+        tie.enrolments.exclude(REOPENED).filter(subject=subject).select_related("membership__user").first()
+    )
+    return found.membership if found else None
 
 
 def _listed_place(tie: Tie, arrival: Arrival, own: Membership | None) -> Membership | None:

@@ -68,9 +68,19 @@ class Enrolment(models.Model):
     tie = models.ForeignKey(Tie, models.CASCADE, related_name="enrolments")
     subject = models.CharField(max_length=255)
     membership = models.OneToOneField(Membership, models.CASCADE, related_name="+")
+    was_listed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tie", "subject"], name="one_enrolment_each")]
+
+
+# Staff took a listed place from the wrong account, which kept the membership but not the listing.
+REOPENED = models.Q(
+    was_listed=True,
+    membership__listed_name="",
+    membership__listed_email="",
+    membership__dropped_at__isnull=False,
+)
 
 
 class Column(models.Model):

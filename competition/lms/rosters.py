@@ -17,8 +17,7 @@ from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
 from competition.lms.claims import Member
-from competition.lms.entering import forget_void_enrolments
-from competition.lms.models import Enrolment, Tie
+from competition.lms.models import REOPENED, Enrolment, Tie
 from competition.lms.services import Services
 
 _OUTCOMES = {
@@ -52,7 +51,7 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
     with people_locked(tie.course):
         if not Tie.objects.filter(pk=tie_id).exists():
             return
-        forget_void_enrolments(tie)
+        tie.enrolments.filter(REOPENED).delete()
         counts = _Merge(tie, access).run(students, drop)
         summary = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
         Tie.objects.filter(pk=tie_id).update(synced_at=timezone.now(), sync_summary=summary)
@@ -96,7 +95,7 @@ class _Merge:
         save_relisted(self.relisted)
         create_places([member for member in self.new.values() if member.pk is None])
         Enrolment.objects.bulk_create(
-            Enrolment(tie=self.tie, subject=subject, membership=member)
+            Enrolment(tie=self.tie, subject=subject, membership=member, was_listed=member.is_listed)
             for subject, member in self.new.items()
         )
         for subject, member in self.enrolled.items():

@@ -1,18 +1,23 @@
+import io
+import zipfile
 from datetime import timedelta
 from html import unescape
 
 import pytest
 import time_machine
+from django.apps import apps
 from django.test import Client
 from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.courses.access import course_access
 from competition.courses.people import add_person, drop
-from competition.identities.models import Handshake
+from competition.identities.models import Handshake, Identity
 from competition.identities.tasks import forget_old_handshakes
 from competition.lms.claims import course_role
 from competition.lms.models import Platform, Tie
+from competition.workflows.anonymising import anonymise_member
+from tests.support.cast import body_of
 from tests.support.lms import ASSISTANT, LIS, LTI, STUDENT, TEACHER
 from tests.support.outside import BAD_TOKENS, signed_in_as
 
@@ -144,7 +149,27 @@ def test_a_launch_gives_an_account_and_a_role_in_that_course_only(tied, cast):
 
 def test_a_dropped_student_stays_out(tied, cast):
     drop(course_access(cast.teacher.user, cast.course.slug), signed_in_as(tied.launch("dee").client))
-    assert "You were removed" in tied.launch("dee").text
+    page = tied.launch("dee")
+    assert "You were removed" in page.text
+    Identity.objects.filter(subject="id-dee").delete()
+    tied.launch("dee")
+    assert cast.course.memberships.students().count() == 3
+
+
+def test_export_and_anonymising_cover_the_lms_identity(tied, cast):
+    page = tied.launch("dee")
+    path = f"/courses/{cast.course.slug}/people/{signed_in_as(page.client)}"
+    exported = zipfile.ZipFile(io.BytesIO(body_of(cast.teacher.post(f"{path}/data")))).read("data.json")
+    assert b"id-dee" in exported
+    anonymise_member(course_access(cast.teacher.user, cast.course.slug), signed_in_as(page.client))
+    assert not any("id-dee" in str(list(model.objects.values())) for model in apps.get_models())
+
+
+def test_over_https_no_other_host_can_set_the_cookie(lms, settings):
+    settings.BEHIND_HTTPS_PROXY = True
+    (cookie,) = Client().get("/lti/login", lms.prepare("dee") | {"own_tab": 1}).cookies.values()
+    assert cookie.key.startswith("__Host-")
+    assert [cookie[flag] for flag in ("secure", "httponly", "path", "domain")] == [True, True, "/", ""]
 
 
 def test_a_lecture_hall_behind_one_address_gets_in(tied, cast):
