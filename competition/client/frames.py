@@ -67,7 +67,9 @@ def _as_frame(predictions: Any) -> pd.DataFrame:
 
 def _ids_for(index: Any, count: int, rows: Any, id_column: str) -> Any:
     """`index` is that of the predictions, if they have one."""
-    if index is not None and _holds_ids(index, id_column):
+    is_comparable = index is not None and isinstance(rows, pd.Series | pd.DataFrame)
+    is_same = is_comparable and index.equals(rows.index)
+    if index is not None and not is_same and _holds_ids(index, id_column):
         return index
     if rows is None:
         raise problem("no_ids", f"These predictions don't say which row each is for. {_REMEDY}")
@@ -75,7 +77,7 @@ def _ids_for(index: Any, count: int, rows: Any, id_column: str) -> Any:
     if len(ids) != count:
         message = f"There are {count:,} predictions for {len(ids):,} rows. Were rows with gaps dropped?"
         raise problem("wrong_length", message)
-    if index is not None and isinstance(rows, pd.Series | pd.DataFrame) and not index.equals(rows.index):
+    if is_comparable and not is_same:
         message = (
             "The predictions and the table have different indexes, so their order is in doubt. If they are "
             "in the same order, pass predictions.to_numpy(). To pair them by index, pass the table as "

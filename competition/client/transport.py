@@ -2,6 +2,7 @@
 
 import http.client
 import secrets
+import ssl
 import urllib.request
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -22,7 +23,7 @@ class _EarlyAnswer(http.client.HTTPConnection):
 
     def request(self, *arguments: Any, **options: Any) -> None:
         self.connect()
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, ssl.SSLEOFError):
             super().request(*arguments, **options)
 
 
@@ -44,7 +45,8 @@ def exchange(method: str, url: str, headers: dict[str, str], body: bytes, label:
     """The answer, whatever its status. No redirect is followed, so a token can't be led to another host."""
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.ProxyHandler())
-    opener.add_handler(_Handler())  # type: ignore[arg-type, unused-ignore]
+    opener.add_handler(urllib.request.UnknownHandler())
+    opener.add_handler(_Handler())
     request = urllib.request.Request(url, headers=headers, method=method)
     if body:
         request.data = with_bar(_chunks(body), label, len(body))

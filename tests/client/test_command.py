@@ -1,6 +1,8 @@
 import io
 import json
+import shutil
 import socket
+import ssl
 import stat
 import subprocess
 import sys
@@ -130,6 +132,23 @@ def test_a_token_goes_to_its_own_site_alone(podium, relay, monkeypatch):
         assert "no token for" in podium("download", f"{other.url}/c/wages/", status=1)
         other.handle_request()
         assert other.seen == []
+
+
+def test_a_token_goes_only_to_a_trusted_certificate(podium, relay, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not on the PATH")
+    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert", "key")
+    relay.socket = context.wrap_socket(relay.socket, server_side=True)
+    relay.seen.clear()
+    monkeypatch.setenv("PODIUM_SITE", relay.url.replace("http", "https"))
+    monkeypatch.setenv("PODIUM_TOKEN", relay.token)
+    assert "can't be trusted" in podium("list", status=1)
+    assert relay.seen == []
+    monkeypatch.setenv("SSL_CERT_FILE", "cert")
+    assert podium("list", "--json") == {"items": []}
 
 
 def test_login_keeps_only_a_token_that_works(podium, relay, monkeypatch):

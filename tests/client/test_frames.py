@@ -29,6 +29,8 @@ def sent(predictions, rows=None, classes=None):
         (TURNED.set_index("id").x, None),
         (TURNED.set_index("id").x.rename_axis(None), TEST),
         (TURNED.x, TURNED),
+        (TURNED.x.set_axis(list("abc")), TURNED.set_axis(list("abc"))),
+        (TURNED.set_index("id").x, TURNED.set_index("id")),
         (TURNED[["x"]], TURNED),
         (TURNED.x.to_numpy(), TURNED),
         (TURNED[["x"]].to_numpy(), TURNED.set_index("id")),

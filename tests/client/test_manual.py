@@ -151,7 +151,9 @@ def use_kaggle_client(site, tmp_path):
 
     (laptop.folder / "bad.csv").write_bytes(train)
     said = ann.upload(path, train).json()["errors"][0]["message"]
-    assert said in laptop.run("podium kaggle competitions submit -c wages -f bad.csv -m x", status=1)
+    laptop.run("podium kaggle config set -n competition -v wages")
+    assert said in laptop.run("podium kaggle competitions submit -f bad.csv -m x", status=1)
+    assert [path.name for path in (laptop.folder / ".kaggle").iterdir()] == ["access_token"]
     assert "competitions ...` only" in laptop.run("podium kaggle auth login", status=1)
     elsewhere = (
         "import requests; from podium_client.kaggle_launcher import _confine_to\n"

@@ -20,6 +20,7 @@ from competition.workflows.starters.formulas import formula_of, validated_by
 from scoring.metrics import all_metrics
 from scoring.offline import score_files
 from scoring.task import Kind, Needs
+from tests.support import data
 from tests.support.cast import body_of, in_days
 
 NUMBER, CATEGORY, TARGET = 'l\'âge "réel" \\ 😀', "$région `x' {{ 7 }} */ ~", '"); stop("y'
@@ -65,26 +66,39 @@ def rscript(*arguments, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
+@pytest.fixture
+def run_both(relay, cast, monkeypatch):
+    """Gives the two submissions."""
+
+    def run(contest, locale="C.UTF-8", r_meets=()):
+        notebook = nbformat.reads(starter(relay, cast.ann, contest, "starter.ipynb"), 4)
+        nbformat.validate(notebook)
+        assert not set("<$[") & set(notebook.cells[0].source)
+        _, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+        monkeypatch.setitem(sys.modules, "podium_client", competition.client)
+        relay.run(exec, "\n".join(cells), {})
+
+        Path("starter.R").write_text(starter(relay, cast.ann, contest, "starter.R"))
+        relay.faults["POST"] = list(r_meets)
+        ran = relay.run(rscript, "starter.R", PODIUM_SITE=relay.url, PODIUM_TOKEN=relay.token, LC_ALL=locale)
+        assert ran.returncode == 0, ran.stderr
+        assert "Submissions left: 3" in ran.stdout
+        return cast.ann.get(f"{contest.path}/submissions").json()["items"]
+
+    return run
+
+
+@pytest.mark.parametrize(("feature", "r_meets"), [("region", ["drop"]), ("experience", [])])
+def test_one_feature_and_a_lost_reply(feature, r_meets, cast, run_both):
+    in_r, in_python = run_both(cast.contest(data=data.wages()[[feature, "wage"]]), r_meets=r_meets)
+    assert in_r["public_score"] == pytest.approx(in_python["public_score"], rel=1e-4)
+
+
 @pytest.mark.parametrize("metric", TASKS)
-def test_they_learn_from_awkward_data(metric, relay, cast, monkeypatch):
+def test_they_learn_from_awkward_data(metric, relay, cast, run_both):
     contest = awkward_contest(cast, metric)
-    notebook = nbformat.reads(starter(relay, cast.ann, contest, "starter.ipynb"), 4)
-    nbformat.validate(notebook)
-    assert not set("<$[") & set(notebook.cells[0].source)
-    _, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
-    monkeypatch.setitem(sys.modules, "podium_client", competition.client)
-    relay.run(exec, "\n".join(cells), {})
-
-    Path("starter.R").write_text(starter(relay, cast.ann, contest, "starter.R"))
-    relay.faults["POST"] = ["drop"] if metric == "mse" else []
-    locale = "C" if metric in ("brier", "log_loss") else "C.UTF-8"
-    ran = relay.run(rscript, "starter.R", PODIUM_SITE=relay.url, PODIUM_TOKEN=relay.token, LC_ALL=locale)
-    assert ran.returncode == 0, ran.stderr
-    assert "Submissions left: 3" in ran.stdout
-
-    in_r, in_python = cast.ann.get(f"{contest.path}/submissions").json()["items"]
     key = contest.competition.scoring.metric.sort_key
-    for item in (in_r, in_python):
+    for item in run_both(contest, locale="C" if metric in ("brier", "log_loss") else "C.UTF-8"):
         assert key(item["public_score"]) < key(TASKS[metric][1])
         assert key(item["cv_score"]) < key(TASKS[metric][1])
 

@@ -85,19 +85,18 @@ def _notebook(facts: dict[str, Any]) -> str:
         "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
     )
     _, *parts = _CELL_START.split(script)
-    cells = [
-        {"id": f"cell-{number}", "metadata": {}, "source": source.strip().splitlines(keepends=True)}
-        | (
-            {"cell_type": "markdown"}
-            if mark
-            else {"cell_type": "code", "execution_count": None, "outputs": []}
-        )
-        for number, (mark, source) in enumerate(zip(parts[::2], parts[1::2], strict=True))
-    ]
+    cells = [_cell(start // 2, *parts[start : start + 2]) for start in range(0, len(parts), 2)]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return json.dumps(
         {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}, "cells": cells}, indent=1
     )
+
+
+def _cell(number: int, markdown_mark: str | None, source: str) -> dict[str, Any]:
+    cell = {"id": f"cell-{number}", "metadata": {}, "source": source.strip().splitlines(keepends=True)}
+    if markdown_mark:
+        return {**cell, "cell_type": "markdown"}
+    return {**cell, "cell_type": "code", "execution_count": None, "outputs": []}
 
 
 def _r_script(facts: dict[str, Any]) -> str:
