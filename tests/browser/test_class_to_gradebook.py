@@ -227,8 +227,14 @@ def mark_and_override(page):
     press(page, "Set the grade")
 
 
+def five_digits(score):
+    return float(f"{score:.5g}")
+
+
 def on_a_line(scores, baseline):
-    return (0.6 + 0.4 * (baseline - scores) / (baseline - scores.min())).where(scores <= baseline, 0.3)
+    behind = scores.map(five_digits) - five_digits(baseline)
+    line = 0.6 + 0.4 * (baseline - scores) / (baseline - scores.min())
+    return line.mask(behind == 0, 0.6).mask(behind > 0, 0.3)
 
 
 def band_shares(finals):
@@ -263,7 +269,7 @@ def independent_grades(sent, train, test, truth):
             "author": one.author,
             "team": team_of[one.author],
             "alone": one.alone,
-            "public": float(f"{score(one.predictions, 'Public'):.5g}"),
+            "public": five_digits(score(one.predictions, "Public")),
             "private": score(one.predictions, "Private"),
             "losses": losses(one.predictions),
         }
@@ -271,7 +277,7 @@ def independent_grades(sent, train, test, truth):
     ).sort_values("public", kind="stable")
     finals = entries.groupby("team").head(2).sort_values("private").groupby("team").head(1).set_index("team")
     public = entries.groupby("team").public.min()
-    beats = [public < score(baseline, "Public") for baseline in (ols, constant)]
+    beats = [public < five_digits(score(baseline, "Public")) for baseline in (ols, constant)]
     by_team = (
         15 * pd.Series(np.select(beats, [1, 0.7], 0.5), public.index)
         + 30 * on_a_line(finals.private, score(ols, "Private"))

@@ -11,7 +11,7 @@ from competition.courses.models import Membership
 from competition.grading.queries import released_grades
 from competition.grading.tasks import notice_outdated_releases
 from tests.grading import schemes as s
-from tests.support.cast import body_of, error_codes
+from tests.support.cast import as_file, body_of, error_codes
 
 FORMULA = '=HYPERLINK("http://127.0.0.1/","<script>alert(1)</script>")'
 
@@ -122,6 +122,18 @@ def test_enrolment_after_the_release(cast, graded):
         cast.ann.user.pk,
         cast.bob.user.pk,
     ]
+
+
+def test_a_listed_student_finds_their_grade_on_joining(cast, graded):
+    listed = as_file(b"Name,Email\nDi Dunn,di@example.org\n", "class.csv")
+    s.succeeded(cast.teacher.send(f"/courses/{cast.course.slug}/roster", file=listed))
+    place = Membership.objects.not_joined().get()
+    s.succeeded(override(graded, place, 12))
+    graded.reveal()
+    s.succeeded(s.release(graded))
+    s.succeeded(cast.outsider.post("/places/take", link=place.link_secret))
+    assert s.own(graded, cast.outsider)["grade"]["points"] == s.points(graded)["Di Dunn"] == 12
+    assert not s.book(graded)["out_of_date"]
 
 
 @pytest.mark.parametrize(
