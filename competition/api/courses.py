@@ -8,6 +8,7 @@ from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
+from competition.courses.guessing import limiting_guesses
 from competition.courses.models import Admission, Role
 
 router = Router(tags=["Courses"])
@@ -124,7 +125,8 @@ def create_course(request: Request, body: NewCourse) -> Status[CourseOut]:
 @router.post("/courses/join", response=answers(200, CourseOut) | {202: CourseName})
 def join_course(request: Request, body: JoinCode) -> Status[object]:
     """202 if you must wait for staff's approval."""
-    course = actions.join_course(request.auth, body.code)
+    with limiting_guesses(request, request.auth):
+        course = actions.join_course(request.auth, body.code)
     if not queries.is_member(request.auth, course):
         return Status(202, course)
     return Status(200, course_out(course_access(request.auth, course.slug)))

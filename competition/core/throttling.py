@@ -3,13 +3,14 @@
 import hashlib
 import math
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from competition.core.models import Tally
+from competition.core.prepared import prepared
 from competition.core.refusals import TooOften
 
 
@@ -23,10 +24,10 @@ class Limit:
 
     def check(self, who: object) -> None:
         now = timezone.now()
-        spent = Tally.objects.filter(key=self._key(who), until__gt=now, amount__gte=self.most)
-        for until in spent.values_list("until", flat=True):
-            seconds = math.ceil((until - now).total_seconds())
-            raise TooOften(f"Too many {self.what}. Try again in {_spelled(seconds)}.", seconds)
+        for amount, until in _tally(self._key(who)):
+            if amount >= self.most and until > now:
+                seconds = math.ceil((until - now).total_seconds())
+                raise TooOften(f"Too many {self.what}. Try again in {_spelled(seconds)}.", seconds)
 
     def count(self, who: object, amount: float = 1) -> None:
         key, now = self._key(who), timezone.now()
@@ -38,6 +39,11 @@ class Limit:
     def _key(self, who: object) -> str:
         # Hashed, as it may be an address, or a password typed into the wrong box.
         return hashlib.sha256(repr((self.what, self.most, who)).encode()).hexdigest()
+
+
+@prepared
+def _tally(key: str) -> QuerySet[Tally, tuple[float, datetime]]:
+    return Tally.objects.filter(key=key).values_list("amount", "until")
 
 
 def forget_old_tallies() -> None:

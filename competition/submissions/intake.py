@@ -13,6 +13,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.queries import ready_dataset, require_scorable
 from competition.hosting.timeline import Phase, last_moment
+from competition.submissions.allowance import reading_allowance
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.predictions import read_upload, store_values
 from competition.submissions.quota import counted_submissions, require_quota
@@ -38,7 +39,8 @@ def check_file(access: Access, upload: Upload) -> Predictions:
     """All of intake's checks on the file, with nothing kept and no quota spent."""
     access.require_data()
     ready_dataset(access.competition)
-    return read_upload(upload.content, access.competition.scoring)
+    with reading_allowance(access, only_if_refused=False):
+        return read_upload(upload.content, access.competition.scoring)
 
 
 def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
@@ -120,7 +122,8 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
 
 def _stored_submission(access: Access, upload: Upload, details: Details, idempotency_key: str) -> Submission:
     scoring = access.competition.scoring
-    predictions = read_upload(upload.content, scoring)
+    with reading_allowance(access, only_if_refused=True):
+        predictions = read_upload(upload.content, scoring)
     submission = Submission(
         competition=access.competition,
         dataset=scoring.dataset,

@@ -15,12 +15,11 @@ from django.views.decorators.http import require_POST
 from competition.accounts import actions
 from competition.accounts.links import ADMIN_LINKS, MAILED_LINKS, PasswordLinks, setup_is_open
 from competition.accounts.models import User
-from competition.accounts.queries import has_admin
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotFound
 from competition.courses.admission import settle_requests
 from competition.courses.links import STAFF_LINKS
-from competition.web.forms.accounts import EmailForm, NameForm, SignInForm, SignUpForm, TokenForm
+from competition.web.forms.accounts import EmailForm, NameForm, SignUpForm, TokenForm
 from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
 
@@ -124,17 +123,12 @@ def revoke_token(request: HttpRequest, user: User, token_id: int) -> HttpRespons
     return done(request, "The token no longer works.", "account")
 
 
-sign_in = auth_views.LoginView.as_view(
-    template_name="accounts/sign_in.html", form_class=SignInForm, extra_context={"has_admin": has_admin}
-)
 set_password_by_mail = set_password(MAILED_LINKS, _after_mailed_link)
 # Staff could have used the link themselves, so the account no longer shows who owns the address.
 set_password_from_staff = set_password(STAFF_LINKS, partial(actions.set_verified, is_verified=False))
 
 urlpatterns = [
     path("setup/<secret>", setup, name="setup"),
-    path("sign-in", sign_in, name="sign-in"),
-    path("sign-out", auth_views.LogoutView.as_view(), name="sign-out"),
     path("password/forgot", forgot_password, name="forgot-password"),
     path("password/<uidb64>/mailed_<token>", set_password_by_mail, name=MAILED_LINKS.route),
     path("password/<uidb64>/staff_<token>", set_password_from_staff, name=STAFF_LINKS.route),

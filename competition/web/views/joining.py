@@ -13,6 +13,7 @@ from competition.accounts.actions import new_user, save_new_user
 from competition.accounts.models import User
 from competition.courses import admission
 from competition.courses.actions import join_course
+from competition.courses.guessing import limiting_guesses
 from competition.courses.models import Course, Membership
 from competition.courses.queries import course_with_code, is_member, place_with_secret
 from competition.web.forms.accounts import SignUpForm
@@ -26,14 +27,16 @@ from competition.web.pages import done, render_form
 def enter_code(request: HttpRequest) -> HttpResponse:
     form = JoinCodeForm.of(request)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_refusals(), limiting_guesses(request, viewer_of(request)):
             return redirect("join", course_with_code(form.cleaned_data["code"]).join_code)
     return render_form(request, "courses/enter_code.html", form)
 
 
 @open_page
 def join(request: HttpRequest, code: str) -> HttpResponse:
-    course, viewer = course_with_code(code), viewer_of(request)
+    viewer = viewer_of(request)
+    with limiting_guesses(request, viewer):
+        course = course_with_code(code)
     if viewer and is_member(viewer, course):
         return redirect("course", course.slug)
     return _entrance(request, "courses/join.html", course, lambda user: join_course(user, code))
