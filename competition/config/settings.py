@@ -148,7 +148,7 @@ SESSION_COOKIE_NAME = "podium_session"
 CSRF_COOKIE_NAME = "podium_csrf"
 CSRF_FAILURE_VIEW = "competition.web.errors.expired_form"
 
-CAMPUS_NAME = env("PODIUM_CAMPUS_NAME") or "Campus sign-in"
+CAMPUS_NAME = env("PODIUM_CAMPUS_NAME") or "Campus ID"
 CAMPUS_DOMAINS = env("PODIUM_CAMPUS_DOMAINS", "").lower().split()
 OIDC_ISSUER = env("PODIUM_OIDC_ISSUER", "")
 OIDC_CLIENT_ID = env("PODIUM_OIDC_CLIENT_ID", "")

@@ -78,9 +78,12 @@ def test_released_grades_are_sent_and_then_only_changes(term, lms):
     lms.launch("cy", client=term.cast.cy.web, choice="link")
     assert set(term.sweep().values()) == {"sent"}
     assert len(lms.scores) == 5
-    term.send(everyone=True)
+    assert "is replaced" in term.cast.teacher.web.get(f"{term.page}?everyone").text
+    term.cast.teacher.web.post(f"{term.page}?everyone")
+    term.sweep()
     assert len(lms.scores) == 9
-    assert len(lms.line_items) == 1
+    term.send(everyone=True)
+    assert (len(lms.scores), len(lms.line_items)) == (13, 1)
 
 
 def test_a_graded_link_sends_to_its_own_column_until_stopped(term, lms):

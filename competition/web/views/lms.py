@@ -103,6 +103,10 @@ def grades(request: HttpRequest, course: CourseAccess, competition: str) -> Http
     access = competition_access(course.user, competition)
     if access.course != course.course:
         raise NotFound("This course has no such competition.")
+    if request.method != "POST" and "everyone" in request.GET:
+        access.require_instructor()
+        warning = "Any grade in this column that a teacher has changed in the LMS is replaced."
+        return confirm(request, "Send every grade again?", warning, button="Send all", back=request.path)
     if request.method != "POST":
         sending = queries.sending(access)
         page = page_of(request, sending.students)
@@ -112,7 +116,7 @@ def grades(request: HttpRequest, course: CourseAccess, competition: str) -> Http
     if "stop" in request.POST:
         actions.stop_sending(access)
     else:
-        actions.send_grades(access, everyone="everyone" in request.POST)
+        actions.send_grades(access, everyone="everyone" in request.GET)
     return redirect(request.path)
 
 
