@@ -1,24 +1,17 @@
+from collections.abc import Iterable
 from datetime import datetime
 
 from ninja import Field, Router, Schema, Status
 
-from competition.accounts.actions import request_verification_mail
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.guessing import limiting_guesses
-from competition.courses.models import Admission, Role
+from competition.courses.models import Admission, LogEntry, Role
 
 router = Router(tags=["Courses"])
-
-
-class Me(Schema):
-    email: str
-    name: str
-    can_create_courses: bool
-    is_verified: bool
 
 
 class NewCourse(Input):
@@ -92,19 +85,6 @@ def course_out(access: CourseAccess) -> CourseOut:
     )
 
 
-@router.get("/me", response=answers(200, Me))
-def me(request: Request) -> object:
-    """Whose token this is."""
-    return request.auth
-
-
-@router.post("/me/verification", response=answers(202, Me))
-def send_verification(request: Request) -> Status[object]:
-    """Have a link mailed that verifies your address."""
-    request_verification_mail(request.auth)
-    return Status(202, request.auth)
-
-
 @router.get("/me/places", response=answers(200, Invitations))
 def my_places(request: Request) -> object:
     offered = [place.course for place in queries.places_offered_to(request.auth)]
@@ -167,6 +147,10 @@ def change_course(request: Request, slug: str, body: CourseChanges) -> CourseOut
 @router.get("/courses/{slug:slug}/log", response=answers(200, Log))
 def course_log(request: Request, slug: str) -> Log:
     """What staff have changed, newest first."""
+    return log_out(queries.log_entries(course_access(request.auth, slug)))
+
+
+def log_out(entries: Iterable[LogEntry]) -> Log:
     return Log(
         items=[
             LogLine(
@@ -175,6 +159,6 @@ def course_log(request: Request, slug: str) -> Log:
                 competition=entry.competition_slug or None,
                 text=entry.text,
             )
-            for entry in queries.log_entries(course_access(request.auth, slug))
+            for entry in entries
         ]
     )

@@ -1,0 +1,57 @@
+"""Staff's watch over a running competition."""
+
+from django.db.models import Count
+from ninja import Field, Router, Schema
+
+from competition.api.auth import Request
+from competition.api.courses import Log, log_out
+from competition.api.errors import answers
+from competition.core.models import Status
+from competition.courses.queries import log_entries
+from competition.hosting.access import competition_access
+from competition.submissions.actions import retry_failed
+from competition.workflows.reveal import reveal_obstacle
+
+router = Router(tags=["Competitions"])
+
+
+class CompetitionStatus(Schema):
+    students: int
+    teams: int = Field(description="Those that have submitted")
+    scored: int
+    pending: int
+    failed: int
+    reveal_obstacle: str | None = Field(description="Why it can't be revealed now")
+
+
+class Retried(Schema):
+    retried: int
+
+
+@router.get("/competitions/{slug:slug}/status", response=answers(200, CompetitionStatus))
+def competition_status(request: Request, slug: str) -> object:
+    """For staff."""
+    access = competition_access(request.auth, slug)
+    access.require_staff()
+    entries, obstacle = access.competition.submissions.entries(), reveal_obstacle(access.competition)
+    counts = dict(entries.values_list("status").annotate(Count("pk")))
+    return {
+        "students": access.course.memberships.students().count(),
+        "teams": entries.values("team").distinct().count(),
+        "scored": counts.get(Status.DONE, 0),
+        "pending": counts.get(Status.PENDING, 0),
+        "failed": counts.get(Status.FAILED, 0),
+        "reveal_obstacle": obstacle.faults[0].message if obstacle else None,
+    }
+
+
+@router.get("/competitions/{slug:slug}/log", response=answers(200, Log))
+def competition_log(request: Request, slug: str) -> Log:
+    """What staff have changed, newest first."""
+    return log_out(log_entries(competition_access(request.auth, slug), slug))
+
+
+@router.post("/competitions/{slug:slug}/retry-failed", response=answers(200, Retried))
+def retry_all_failed(request: Request, slug: str) -> object:
+    """For staff: score again every submission that failed through a fault of Podium's."""
+    return {"retried": retry_failed(competition_access(request.auth, slug))}
