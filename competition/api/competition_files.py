@@ -1,0 +1,153 @@
+"""A competition from a TOML file and the files that it names, and back again."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.http import FileResponse
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from competition.accounts.models import User
+from competition.api.auth import Request
+from competition.api.competition_schemas import CompetitionOut, competition_out
+from competition.api.definitions import Definition, Simulation, definition_of, parse, text_of
+from competition.api.errors import Error, answers
+from competition.api.files import FILE_ANSWER
+from competition.api.schemas import Input
+from competition.core.refusals import Invalid, NotAllowed, NotFound
+from competition.core.storage import store
+from competition.core.uploads import Upload, take_upload
+from competition.courses.access import CourseAccess
+from competition.courses.models import Role
+from competition.courses.queries import courses_of
+from competition.hosting import drafts
+from competition.hosting.access import Access, competition_access
+from competition.hosting.plan import ONE_TABLE, OWN_FILES, Source, store_sources
+from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.origins import Generated, Origin, Redrawn
+from competition.workflows.cloning import MOST_DAYS
+from competition.workflows.editing import split_changes
+from competition.workflows.exporting import export_competition
+from competition.workflows.importing import complete_draft, doubts_about
+from scoring.faults import Fault, Refusal
+from scoring.simulation import get_generator
+
+router = Router(tags=["Competition files"])
+
+_TEXTS = {"description": "description_file", "rules": "rules_file"}
+_FILE_KEYS = (*ONE_TABLE, *OWN_FILES, *_TEXTS.values())
+_NOT_SETTINGS = (*_FILE_KEYS, "course", "simulation", "teams", "baselines", "grading")
+
+
+class Placing(Input):
+    course: str = Field("", description="By default the file's `course`, or else the only one that you teach")
+    shift_days: int = Field(0, ge=-MOST_DAYS, le=MOST_DAYS, description="Moves every time in the file")
+
+
+class CreatedFromFile(Schema):
+    competition: CompetitionOut
+    warnings: list[Error]
+
+
+# The gateway lets a route of this name take three files of the largest size.
+@router.post("/competition-files", response=answers(201, CreatedFromFile), summary="Create From File")
+def create_competition(
+    request: Request,
+    body: Form[Placing],
+    definition: File[UploadedFile],
+    data: File[UploadedFile | None] = None,
+    train: File[UploadedFile | None] = None,
+    test: File[UploadedFile | None] = None,
+    solution: File[UploadedFile | None] = None,
+    description_file: File[UploadedFile | None] = None,
+    rules_file: File[UploadedFile | None] = None,
+) -> Status[object]:
+    """A draft from the TOML file `definition`. Send each file that it names under the key that names it."""
+    toml = take_upload(request, definition)
+    taught = _taught_by(request.auth)
+    document = parse(toml.content, toml.filename)
+    course = _course_among(taught, body.course or document.get("course"))
+    wanted = definition_of(document, course.course.zone, timedelta(days=body.shift_days))
+    sent = zip(_FILE_KEYS, (data, train, test, solution, description_file, rules_file), strict=True)
+    access = _draft(
+        course, wanted, {key: take_upload(request, file) for key, file in sent if file is not None}
+    )
+    choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
+    complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
+    return Status(201, {"competition": competition_out(access), "warnings": list(doubts_about(access))})
+
+
+@router.get("/competitions/{slug:slug}/export", response=answers(200), openapi_extra=FILE_ANSWER)
+def export(request: Request, slug: str) -> FileResponse:
+    """For instructors: a zip of `competition.toml` and its files. It holds the solution and the seed."""
+    return export_competition(competition_access(request.auth, slug)).response()
+
+
+def _taught_by(user: User) -> dict[str, CourseAccess]:
+    taught = {access.course.slug: access for access in courses_of(user) if access.role == Role.INSTRUCTOR}
+    if not taught:
+        raise NotAllowed("Only a course's instructor can create a competition, and you teach no course.")
+    return taught
+
+
+def _course_among(taught: Mapping[str, CourseAccess], slug: object) -> CourseAccess:
+    choice = f"Choose one with `--course`, or `course` in the file: {', '.join(sorted(taught))}."
+    if not slug and len(taught) > 1:
+        raise Invalid(f"You teach several courses. {choice}", "course")
+    if slug and str(slug) not in taught:
+        raise NotFound(f"You teach no course “{slug!s:.60}”. {choice}", "course")
+    return taught[str(slug)] if slug else next(iter(taught.values()))
+
+
+def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -> Access:
+    _require_named_files(wanted, files)
+    chosen = {name: value for name, value in wanted.sent().items() if name not in _NOT_SETTINGS}
+    for name, key in _TEXTS.items():
+        if text := files.pop(key, None):
+            if name in chosen:
+                raise Invalid(f"Give either “{name}” or “{key}”, not both.", key)
+            chosen[name] = text_of(text.content, text.filename)
+    if wanted.simulation:
+        origin = _origin(wanted.simulation, chosen, files)
+        plan, settings = split_changes(blank_plan(), chosen)
+        return create_simulated(course, origin, plan, **settings)
+    if not wanted.metric:
+        raise Invalid("metric: This key is needed.", "metric")
+    if set(files) not in (set(ONE_TABLE), set(OWN_FILES)):
+        raise Invalid(
+            "Name one table as “data”, or all three of “train”, “test” and “solution”, or add a "
+            "[simulation] with a “generator”.",
+            "files",
+        )
+    plan, settings = split_changes(blank_plan(), chosen | {"sources": store_sources(files)})
+    return drafts.create_competition(course, plan, **settings)
+
+
+def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> None:
+    faults = [
+        Fault(key, f"{key}: The TOML file names {getattr(wanted, key) or 'none'}, but {came} was sent.")
+        for key in _FILE_KEYS
+        for came in ["one" if key in files else "no such file"]
+        if bool(getattr(wanted, key)) != (key in files)
+    ]
+    if faults:
+        raise Refusal(*faults)
+
+
+def _origin(simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, Upload]) -> Origin:
+    if decided := sorted({"target", "positive", "truth_column"} & chosen.keys()):
+        raise Invalid(f"{decided[0]}: The simulation decides this. Take it out of the top level.", decided[0])
+    given = simulation.model_fields_set
+    if simulation.generator and not files and given <= {"generator", "rows", "noise"}:
+        usual = int(get_generator(simulation.generator).rows.default)
+        return Generated(
+            simulation.generator, usual if simulation.rows is None else simulation.rows, simulation.noise
+        )
+    if set(files) == {"data"} and {"model", "target"} <= given <= {"model", "target", "positive", "drop"}:
+        source = Source(key=store(files["data"].content), filename=files["data"].filename)
+        return Redrawn(source, simulation.target, simulation.model, simulation.positive, simulation.drop)
+    raise Invalid(
+        "A [simulation] has either a “generator”, with “rows” and “noise” and no data file, or a “model” "
+        "and a “target”, with “positive” and “drop”, for the table that “data” names.",
+        "simulation",
+    )

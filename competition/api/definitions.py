@@ -1,0 +1,152 @@
+"""Reading a competition's TOML file. Its keys are the API's own names for the settings."""
+
+import tomllib
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from difflib import get_close_matches
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ninja import Field
+from pydantic import AwareDatetime, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from competition.api.competition_schemas import Settings
+from competition.api.schemas import Input
+from competition.api.teams import TeamRules
+from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
+from competition.core.refusals import Invalid
+from competition.grading.scheme import Scheme
+from scoring.faults import Fault, Refusal
+from scoring.limits import MEGABYTE, TOO_LARGE
+from scoring.simulation import NOISE
+
+_DEEPEST = 10
+_TIME_FORM = "Write a time in full and without quotes, such as 2027-03-12T17:00:00"
+
+
+class Simulation(Input):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    generator: str = ""
+    rows: int | None = None
+    noise: float = NOISE.default
+
+    model: str = ""
+    target: str = ""
+    positive: str | None = None
+    drop: list[str] = Field(default_factory=list)
+
+
+class BaselineWish(Input):
+    wanted: bool = True
+    shown: bool = True
+    seconds: int = Field(DEFAULT_SECONDS, ge=LEAST_SECONDS, le=MOST_SECONDS)
+
+
+class Definition(Settings):
+    # So that `positive = 1` needs no quotes.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    course: str = ""
+    title: str
+    metric: str = ""
+    deadline: AwareDatetime = Field(strict=True)
+
+    data: str = ""
+    train: str = ""
+    test: str = ""
+    solution: str = ""
+    description_file: str = ""
+    rules_file: str = ""
+
+    simulation: Simulation | None = None
+    teams: TeamRules = Field(default_factory=lambda: TeamRules.model_validate({}))
+    baselines: dict[str, BaselineWish] = Field(default_factory=dict)
+    grading: Scheme = Scheme()
+
+
+_TABLES: dict[str, type[Input]] = {"simulation": Simulation, "teams": TeamRules, "baselines": BaselineWish}
+
+
+def text_of(content: bytes, filename: str) -> str:
+    if len(content) > MEGABYTE:
+        raise Invalid(f"{filename} is over 1 MB, which is too long for text. Is it the data?", TOO_LARGE)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid(
+            f"{filename} is not text in UTF-8. Save it again in that encoding.", "not_utf8"
+        ) from None
+
+
+def parse(content: bytes, filename: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text_of(content, filename))
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{filename} is not valid TOML: {error}.", "not_toml") from None
+
+
+def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) -> Definition:
+    """Times with no offset are on the clocks of `zone`. A shift keeps each at its place on those clocks."""
+
+    def settled(value: Any, *path: str) -> Any:
+        key = ".".join(path)
+        if len(path) > _DEEPEST:
+            raise Invalid(f"{path[0]}: No setting is nested this deeply.", path[0])
+        match value:
+            case dict():
+                return {name: settled(inner, *path, name) for name, inner in value.items()}
+            case list():
+                return [settled(inner, *path, str(place)) for place, inner in enumerate(value, 1)]
+            case datetime():
+                return _moment(value, zone, shift, key)
+            case date() | time():
+                raise Invalid(f"{key}: {_TIME_FORM}.", key)
+            case str() if "\0" in value:
+                raise Invalid(f"{key}: Null characters are not allowed.", key)
+            case str() if path[-1] in ("by", "until") or path[-1].endswith("_at"):
+                raise Invalid(f"{key}: {_TIME_FORM}.", key)  # as text, it would escape the shift
+        return value
+
+    try:
+        return Definition.model_validate(settled(document))
+    except ValidationError as error:
+        raise Refusal(*map(_fault, error.errors())) from None
+
+
+def _moment(moment: datetime, zone: ZoneInfo, shift: timedelta, key: str) -> datetime:
+    if not 2000 <= moment.year < 3000:
+        raise Invalid(f"{key}: A time must lie between the years 2000 and 3000.", key)
+    if moment.tzinfo and not shift:
+        return moment
+    local = (moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)) + shift
+    if local.utcoffset() != local.replace(fold=1).utcoffset():
+        raise Invalid(
+            f"{key}: The clocks change in {zone.key} on {local:%Y-%m-%d}, so {local:%H:%M} comes twice or "
+            "not at all. Choose another time.",
+            key,
+        )
+    return local.astimezone(UTC)
+
+
+def _fault(detail: ErrorDetails) -> Fault:
+    path = [str(part + 1 if isinstance(part, int) else part) for part in detail["loc"]]
+    key = ".".join(path)
+    if detail["type"] == "extra_forbidden":
+        return Fault("unknown_key", " ".join([f"{key}: There is no such key.", *_advice(path)]))
+    if detail["type"] == "missing":
+        return Fault(key, f"{key}: This key is needed.")
+    return Fault(key, f"{key}: {_TIME_FORM if detail['type'] == 'datetime_type' else detail['msg']}.")
+
+
+def _advice(path: list[str]) -> Iterator[str]:
+    *tables, name = path
+    here = _TABLES.get(tables[0]) if tables else Definition
+    homes = [table for table, schema in _TABLES.items() if name in schema.model_fields]
+    if tables and name in Definition.model_fields:
+        yield "Move it above the first [table]."
+    elif homes:
+        yield f"It belongs under [{homes[0]}]."
+    elif close := get_close_matches(name, here.model_fields if here else (), 1):
+        yield f"Did you mean “{close[0]}”?"

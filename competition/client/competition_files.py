@@ -1,0 +1,145 @@
+"""`podium competition create` and `export`. The site judges the TOML file; this finds what it names."""
+
+import argparse
+import io
+import sys
+import time
+import zipfile
+from collections.abc import Callable
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from . import credentials
+from .commands import Answer
+from .competitions import locate
+from .connection import Connection
+from .errors import PodiumError, problem
+from .printing import harmless
+from .result import local_time
+from .transport import File
+
+DEFINITION = "competition.toml"
+_DATA_KEYS = ("data", "train", "test", "solution")
+# Students read these, so someone else's TOML file must not be able to name just any file of yours.
+_TEXT_KEYS, _TEXT_ENDINGS = ("description_file", "rules_file"), (".md", ".markdown")
+_POLL_SECONDS = 1
+
+
+def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> None:
+    summary = "For instructors: create a competition from a TOML file, or export one"
+    inner = group.add_parser("competition", help=summary).add_subparsers(metavar="COMMAND", required=True)
+
+    creating = add(inner, "create", create, "Create a draft from a TOML file beside the data")
+    creating.add_argument("file", type=Path, help=f"or a folder that holds {DEFINITION}")
+    creating.add_argument("--course", help="by default the file's, or else the only one that you teach")
+    creating.add_argument(
+        "--shift-days", type=int, metavar="DAYS", help="move every time; 364 keeps weekdays"
+    )
+    creating.add_argument("--publish", action="store_true", help="let students see it at once")
+
+    exporting = add(inner, "export", export, "Save a competition as files, with its solution and seed")
+    exporting.add_argument(
+        "competition", help="its name in `podium list`, or the address of one of its pages"
+    )
+    exporting.add_argument("--to", type=Path, metavar="FOLDER", help="by default one of the same name")
+    exporting.add_argument("--force", action="store_true", help="replace files that differ")
+
+
+def create(options: argparse.Namespace) -> Answer:
+    files = _files_for(options.file / DEFINITION if options.file.is_dir() else options.file)
+    connection = credentials.saved_connection(options.site)
+    fields = {"course": options.course, "shift_days": options.shift_days}
+    made = connection.upload("/competition-files", files, fields)
+    slug, warnings = made["competition"]["slug"], made["warnings"]
+    path, page = f"/competitions/{slug}", f"{connection.site}/c/{slug}/manage/"
+    try:
+        competition = _prepared(connection, path, made["competition"])
+        findings = connection.get(f"{path}/checkup")["findings"]
+        if options.publish:
+            if warnings:
+                raise PodiumError(warnings)
+            competition = connection.send("POST", f"{path}/publish")
+    except PodiumError as error:
+        kept = {"code": "draft_kept", "message": f"The draft was made, and is not published: {page}"}
+        raise PodiumError([*error.errors, kept], error.status) from None
+    sizes = ", ".join(f"{file['name']} has {file['rows']:,} rows" for file in competition["files"][:2])
+    lines = [
+        f"{'Published' if options.publish else 'Created the draft'} “{competition['title']}” ({slug}) in "
+        f"{competition['course']}: {page}",
+        f"The deadline is {local_time(competition['deadline'])}. {sizes}.",
+        *(f"Warning: {warning['message']}" for warning in warnings),
+        *(f"{'Must be mended' if each['blocks'] else 'Check-up'}: {each['message']}" for each in findings),
+    ]
+    return Answer(competition | {"warnings": warnings, "findings": findings}, "\n".join(lines))
+
+
+def export(options: argparse.Namespace) -> Answer:
+    site, slug = locate(options.competition, options.site)
+    content = credentials.saved_connection(site).download(f"/competitions/{slug}/export", f"{slug}.zip")
+    folder = options.to or Path(slug)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            files = {folder / Path(name).name: archive.read(name) for name in archive.namelist()}
+    except zipfile.BadZipFile:
+        raise problem("not_podium", f"{site} did not answer as Podium does. Check the address.") from None
+    differing = [str(path) for path, new in files.items() if path.exists() and path.read_bytes() != new]
+    if differing and not options.force:
+        remedy = "Nothing was saved. Add --force, or choose another folder with --to."
+        raise problem("would_overwrite", f"This would replace {', '.join(differing)}. {remedy}")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, new in files.items():
+        path.write_bytes(new)
+    header = takewhile(lambda line: line.startswith("# "), files[folder / DEFINITION].decode().splitlines())
+    warnings = [line.removeprefix("# ") for line in header]
+    lines = [*(f"Saved {path}" for path in files), *(f"Warning: {warning}" for warning in warnings)]
+    return Answer({"files": list(map(str, files)), "warnings": warnings}, "\n".join(lines))
+
+
+def _files_for(path: Path) -> dict[str, File]:
+    content = path.read_bytes()
+    document, files, errors = _parsed(path, content), {"definition": (path.name, content)}, []
+    for key in (*_DATA_KEYS, *_TEXT_KEYS):
+        if key not in document:
+            continue
+        if fault := _fault_of(key, document[key], path.parent):
+            errors.append({"code": "bad_file", "message": f"{key}: {fault}"})
+        else:
+            named = path.parent / document[key]
+            files[key] = named.name, named.read_bytes()
+    if errors:
+        raise PodiumError(errors)
+    return files
+
+
+def _fault_of(key: str, name: object, folder: Path) -> str:
+    if not isinstance(name, str) or not name:
+        return "Give a file's name, in quotes."
+    if not (folder / name).is_file():
+        return f"There is no file {folder / name}. A path starts from the TOML file's folder."
+    if key in _TEXT_KEYS and (folder / name).resolve().suffix.lower() not in _TEXT_ENDINGS:
+        return f"{name} must be a Markdown file, with a name that ends in .md."
+    return ""
+
+
+def _parsed(path: Path, content: bytes) -> dict[str, Any]:
+    try:
+        import tomllib  # the rest of the client runs on Python 3.10 too
+    except ModuleNotFoundError:
+        raise problem("old_python", "Reading TOML needs Python 3.11 or later.") from None
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        hint = "Text goes in quotes, and a time has seconds: 2027-03-12T17:00:00."
+        raise problem("not_toml", f"{path} is not valid TOML in UTF-8: {error}. {hint}") from None
+
+
+def _prepared(connection: Connection, path: str, competition: dict[str, Any]) -> dict[str, Any]:
+    said = ""
+    while (preparation := competition["preparation"])["status"] == "pending":
+        if preparation["message"] != said:
+            said = preparation["message"]
+            print(f"Preparing the data: {harmless(said)}", file=sys.stderr)
+        time.sleep(_POLL_SECONDS)
+        competition = connection.get(path)
+    return competition

@@ -1,0 +1,49 @@
+"""The parts of a competition's file that are set once its draft exists."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.utils import timezone
+
+from competition.baselines.models import Choice
+from competition.grading.actions import save_scheme
+from competition.grading.scheme import Scheme
+from competition.hosting.access import Access
+from competition.hosting.drafts import require_draft
+from competition.hosting.models import Competition
+from competition.teams.rules import change_team_rules
+from scoring.baselines import get_baseline
+from scoring.faults import Fault
+
+
+def complete_draft(
+    access: Access, team_rules: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]], scheme: Scheme
+) -> None:
+    """If any of it is refused, the draft is deleted, so that the mended file doesn't make a second."""
+    require_draft(access)
+    competition = access.competition
+    try:
+        change_team_rules(access, **team_rules)
+        for name, choice in baselines.items():
+            Choice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
+        save_scheme(access, scheme)
+    except Exception:
+        access.log(f"Deleted the draft “{competition.title}”, as part of its file was refused.")
+        competition.delete()
+        raise
+
+
+def doubts_about(access: Access) -> Iterator[Fault]:
+    """What suggests that the file is last term's, or was sent twice."""
+    competition = access.competition
+    if competition.deadline <= timezone.now():
+        yield Fault(
+            "deadline_passed",
+            "The file's deadline has passed, so this draft is closed. Change the deadline in its settings, "
+            "or create it again with `--shift-days`.",
+        )
+    namesakes = Competition.objects.filter(course=access.course, title=competition.title)
+    if other := namesakes.exclude(pk=competition.pk).first():
+        yield Fault(
+            "same_title", f"The course already has “{other.title}” ({other.slug}), which is unchanged."
+        )
