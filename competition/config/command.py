@@ -21,6 +21,9 @@ Take part in a competition
   leaderboard  Show a leaderboard
   kaggle       Run the official Kaggle client against your site
 
+Run a course
+  competition  Create one from a TOML file, or export one to that form
+
 Run a site
   serve      Start the site; add --demo to try it with a ready-made course
   worker     Score submissions, when REDIS_URL is set
@@ -38,7 +41,10 @@ Without a site
 # Subcommands that need neither Django nor a data folder, with the module whose `main` runs them.
 STANDALONE = {"score": "scoring.command"}
 # These talk to a site over HTTP, and are all that the client which a site serves has.
-CLIENT = {"login", "logout", "list", "download", "validate", "submit", "submissions", "leaderboard", "kaggle"}
+CLIENT = {
+    *("login", "logout", "list", "download", "validate", "submit", "submissions", "leaderboard"),
+    *("kaggle", "competition"),
+}
 
 
 def main() -> None:
