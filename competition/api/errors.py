@@ -26,7 +26,7 @@ class Errors(Schema):
 
 def answers(status: int, schema: Any = None) -> dict[Any, Any]:
     """A route's `response`: its own answer, and the errors that any route can give."""
-    return {status: schema, frozenset({400, 401, 403, 404, 409, 413, 422, 429}): Errors}
+    return {status: schema, frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Errors}
 
 
 def error_response(status: int, faults: Iterable[Fault]) -> HttpResponse:

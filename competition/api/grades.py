@@ -21,7 +21,7 @@ router = Router(tags=["Grades"])
 _ONE = "/competitions/{slug:slug}"
 
 
-class RowOut(Schema):
+class GradeRowOut(Schema):
     user_id: int
     name: str
     email: str
@@ -40,7 +40,7 @@ class GradebookOut(Schema):
     notes: list[str]
     released_at: datetime | None
     out_of_date: bool = Field(description="Students see grades that have changed since")
-    rows: list[RowOut]
+    rows: list[GradeRowOut]
 
 
 class BaselineChoice(Schema):
@@ -58,7 +58,7 @@ class RuleOut(Schema):
     text: str
 
 
-class ReportOut(Schema):
+class AttachedReportOut(Schema):
     id: int
     submission_id: int
     filename: str
@@ -69,7 +69,7 @@ class ReportOut(Schema):
 class OwnGradeOut(Schema):
     rules: list[RuleOut]
     out_of: float
-    report: ReportOut | None
+    report: AttachedReportOut | None
     released_at: datetime | None
     grade: Grade | None = Field(description="Null until the grades are released")
 
@@ -78,7 +78,7 @@ class MarkingOut(Schema):
     team_id: int
     team: str
     students: list[str]
-    report: ReportOut | None
+    report: AttachedReportOut | None
     share: float | None
     comment: str
     is_due: bool = Field(description="The present report has no mark")
@@ -238,7 +238,7 @@ def get_own_grade(request: Request, slug: str) -> object:
     }
 
 
-@router.post(f"{_ONE}/grade/report", response=answers(201, ReportOut))
+@router.post(f"{_ONE}/grade/report", response=answers(201, AttachedReportOut))
 def attach_report(
     request: Request, slug: str, file: File[UploadedFile], submission: Form[int | None] = None
 ) -> Status[object]:

@@ -7,13 +7,18 @@ from ninja import NinjaAPI
 
 import competition.api
 from competition.api.auth import TokenAuth
+from competition.api.docs import DOCS
 from competition.api.errors import add_error_handlers
 from competition.api.parser import StrictParser
 
 api = NinjaAPI(
     title="Podium",
     version="1",
-    description="Prediction competitions for courses. Times are ISO 8601 with an offset.",
+    description=(
+        "Prediction competitions for courses. Make a token on [your account page](/account) and paste it "
+        "under **Authorize**. **Try it out** acts on this site for real. Times are ISO 8601 with an offset."
+    ),
+    docs=DOCS,
     auth=TokenAuth(),
     parser=StrictParser(),
     urls_namespace="api",

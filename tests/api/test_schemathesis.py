@@ -1,0 +1,153 @@
+"""Generated requests to every route: no crash, and no answer outside the OpenAPI document.
+
+PODIUM_FUZZ_EXAMPLES sets how many are drawn for each route, and PODIUM_FUZZ_ROUTES is a pattern to keep some.
+"""
+
+import os
+import random
+import re
+import socket
+import traceback
+
+import pytest
+import schemathesis
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import got_request_exception, request_finished, request_started
+from django.db import close_old_connections, transaction
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis.errors import Unsatisfiable
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.errors import FailureGroup
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from competition.accounts.actions import issue_token
+from tests.api.fuzzing import real_path, scenes
+
+EXAMPLES = int(os.environ.get("PODIUM_FUZZ_EXAMPLES", 2))
+ROUTES = os.environ.get("PODIUM_FUZZ_ROUTES", "")
+CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+HUGE = 10**30
+
+
+@pytest.fixture
+def crashes(db, monkeypatch):
+    """Keeps the test's transaction open across requests, and a generated address from being called."""
+
+    def refuse(*arguments, **options):
+        raise OSError("This test has no network")
+
+    def note(**arguments):
+        found.append(traceback.format_exc(limit=-4))
+
+    found = []
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    got_request_exception.connect(note)
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)
+    yield found
+    for signal in (request_started, request_finished):
+        signal.connect(close_old_connections)
+    got_request_exception.disconnect(note)
+
+
+def drawn(operation, mode, count):
+    cases = []
+
+    @settings(
+        max_examples=count,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(operation.as_strategy(generation_mode=mode))
+    def keep(case):
+        cases.append(case)
+
+    try:
+        keep()
+    except (Unsatisfiable, pytest.skip.Exception, schemathesis.core.control.SkipTest):
+        assert mode is GenerationMode.NEGATIVE  # some routes take nothing that could be wrong
+    return cases
+
+
+def cases_for(operation):
+    takes_input = bool(list(operation.body) or list(operation.query))
+    valid = drawn(operation, GenerationMode.POSITIVE, EXAMPLES if takes_input else 1)
+    if takes_input and EXAMPLES > 2:
+        return valid + drawn(operation, GenerationMode.NEGATIVE, EXAMPLES // 2)
+    return valid
+
+
+def made_real(case, scene, chance):
+    """The path names real rows. With `chance`, a few fields keep their generated values; without, none."""
+
+    def mixed(values, real):
+        if not isinstance(values, dict):
+            return values
+        return {
+            name: real[name] if name in real and not (chance and chance.random() < 0.2) else value
+            for name, value in values.items()
+        }
+
+    body, operation = mixed(case.body, scene), case.operation
+    if case.media_type == "multipart/form-data" and isinstance(body, dict):
+        if operation.path.endswith(("/competitions", "/data", "/competition-files")):
+            body = {"data": scene["data"]} | body
+        if operation.path.endswith("/competitions"):
+            body = {"target": scene["target"]} | body
+    real = real_path(operation, scene)
+    path = {name: real.get(name, value) for name, value in (case.path_parameters or {}).items()}
+    return {"path_parameters": path, "query": case.query, "body": body, "media_type": case.media_type}
+
+
+def requests_for(operation, all_scenes, tokens):
+    """The simplest request in every scene as each person, then with huge ids, then the rest by chance."""
+    chance = random.Random(operation.label)
+    simplest, *others = cases_for(operation)
+    by_scene = "/competitions/" in operation.path or "/submissions/" in operation.path
+    for token in tokens:
+        for scene in all_scenes if by_scene else all_scenes[:1]:
+            yield made_real(simplest, scene, None), token
+        plain = made_real(simplest, all_scenes[0], None)
+        for name, value in plain["path_parameters"].items():
+            if isinstance(value, int):
+                yield plain | {"path_parameters": plain["path_parameters"] | {name: HUGE}}, token
+        for case in others:
+            yield made_real(case, chance.choice(all_scenes), chance), token
+
+
+def test_every_route_keeps_to_the_document(cast, crashes):
+    all_scenes = scenes(cast)
+    tokens = [issue_token(person.user, "generated") for person in (cast.teacher, cast.ann)]
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", WSGIHandler())
+    operations = [each.ok() for each in schema.get_all_operations() if re.search(ROUTES, each.ok().label)]
+    faults, succeeded, refusals, sent = {}, set(), {}, 0
+    for operation in operations:
+        for parts, token in requests_for(operation, all_scenes, tokens):
+            case, sent = operation.Case(**parts), sent + 1
+            with transaction.atomic():
+                response = case.call(headers={"Authorization": f"Bearer {token}"})
+                transaction.set_rollback(True)
+            if response.status_code < 300:
+                succeeded.add(operation.label)
+            else:
+                refusals.setdefault(operation.label, response.text[:160])
+            try:
+                case.validate_response(response, checks=CHECKS)
+            except FailureGroup as group:
+                cause = crashes.pop() if crashes else str(group.exceptions[0])[:700]
+                faults.setdefault(
+                    (operation.label, cause[-60:]), f"{operation.label} {parts!s:.400}\n{cause}"
+                )
+    missed = [f"{label} {text}" for label, text in refusals.items() if label not in succeeded]
+    print(f"{sent} requests to {len(operations)} routes. Only refusals from:", *missed, sep="\n")
+    assert not faults, "\n\n".join(faults.values())
+    assert len(succeeded) > 0.75 * len(operations)
