@@ -1,12 +1,16 @@
 """Finds a submission's id column, and whether its first row is a header at all."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from scoring.faults import Fault, Refusal
-from scoring.matching.form import ABSENT, Form
+from scoring.matching.form import Form
 from scoring.matching.id_faults import counts_rows, likely_cause
 from scoring.matching.ids import Match, match_ids
+from scoring.matching.index import ABSENT
+from scoring.matching.labels import Classes
 from scoring.reading.grid import Cells, Grid
 from scoring.reading.numbers import PROBE
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number
@@ -14,10 +18,32 @@ from scoring.reading.wording import listing, quote
 
 # Under another name, the id column is looked for among this many columns.
 _SEARCHED = 20
+_MOST_TITLES = 20
 
 
 def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
     """The grid, with its first line as a row if that is no header; the id column; and how it matches."""
+    read, column, match = _find_ids(grid, form)
+    if match.is_whole or not (rows := _heading_rows(read, match, form)):
+        return read, column, match
+    return _find_ids(replace(read, notes=grid.notes).below_row(rows - 1), form)
+
+
+def _heading_rows(grid: Grid, match: Match, form: Form) -> int:
+    """A title as wide as the table passes for the header. The ids show where the data really starts."""
+    rows = len(grid) - match.wanted
+    if columns_named(grid, form.task.id_column):
+        return 0
+    if not 0 < rows <= _MOST_TITLES or match.found < match.wanted or (match.positions[:rows] != ABSENT).any():
+        return 0
+    classes = Classes(form.task.classes)
+    cells = [cell for column in grid.columns for cell in column[:rows].to_pylist() if cell]
+    is_data = any(is_number(cell) or is_missing(cell) or classes.find(cell) is not None for cell in cells)
+    last = [column[rows - 1].as_py() or "" for column in grid.columns]
+    return rows if not is_data or form.task.id_column.casefold() in map(str.casefold, last) else 0
+
+
+def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
     if named := columns_named(grid, form.task.id_column):
         return grid, *_best(grid, named, form)
     candidates = [index for index, cells in enumerate(grid.columns[:_SEARCHED]) if _holds_ids(cells, form)]
@@ -60,7 +86,7 @@ def _letters(name: str) -> str:
 
 def _holds_ids(cells: Cells, form: Form) -> bool:
     probe = cells[:PROBE]
-    return match_ids(probe, form).found * 2 >= max(len(probe), 1)
+    return match_ids(probe, form.known).found * 2 >= max(min(len(probe), len(form.ids)), 1)
 
 
 def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
@@ -70,7 +96,7 @@ def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
         return False
     for index in candidates:
         name = grid.header[index]
-        if name and match_ids(pa.chunked_array([[name]]), form).positions[0] != ABSENT:
+        if name and match_ids(pa.chunked_array([[name]]), form.known).positions[0] != ABSENT:
             return True
     # A first row with a wrong id must not pass for a header.
     return (
@@ -81,7 +107,7 @@ def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
 
 
 def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, Match]:
-    found = {index: match_ids(grid.columns[index], form) for index in candidates[:_SEARCHED]}
+    found = {index: match_ids(grid.columns[index], form.known) for index in candidates[:_SEARCHED]}
     best = max(found, key=lambda index: found[index].found)
     rivals = [
         i

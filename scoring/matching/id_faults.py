@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault
-from scoring.matching.form import ABSENT, Form, as_cells
+from scoring.matching.form import Form
 from scoring.matching.ids import Match, number_key
+from scoring.matching.index import ABSENT, as_cells
 from scoring.reading.grid import Cells, Grid, matches
 from scoring.reading.numbers import PROBE
 from scoring.reading.wording import EXAMPLES, count, listing, on_lines, quote

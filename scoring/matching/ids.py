@@ -1,10 +1,10 @@
 """Matches a column of ids to the test ids: as written, or else in the one other spelling that fits."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
-from scoring.matching.dates import ORDERS, SERIAL, date_key
-from scoring.matching.form import ABSENT, Form, Key, as_cells
+from scoring.matching.index import ABSENT, Key, KnownIds
 from scoring.matching.wrappers import unwrap
+from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
 from scoring.reading.grid import Cells, matches
 from scoring.reading.numbers import PROBE
 from scoring.reading.wording import quote
@@ -26,24 +26,31 @@ _GROUPED = "[1-9][0-9]{0,2}(?:[.,'’ \u00a0\u202f][0-9]{3})+"
 @dataclass(frozen=True, eq=False)
 class Match:
     positions: Ints  # for each row, the place of its id among the test ids, or ABSENT
-    counts: Ints  # for each test id, the number of rows that have it
+    wanted: int  # the number of test ids
     note: str | None = None
 
-    @property
+    @cached_property
+    def counts(self) -> Ints:
+        """For each test id, the number of rows that have it."""
+        return np.bincount(self.positions + 1, minlength=self.wanted + 1)[1:]
+
+    @cached_property
     def found(self) -> int:
-        return int(np.count_nonzero(self.counts))
+        seen = np.zeros(self.wanted + 1, bool)
+        seen[self.positions] = True
+        return int(np.count_nonzero(seen[:ABSENT]))
 
     @property
     def is_whole(self) -> bool:
-        return self.found == len(self.counts) == len(self.positions)
+        return self.found == self.wanted == len(self.positions)
 
 
-def match_ids(cells: Cells, form: Form) -> Match:
+def match_ids(cells: Cells, known: KnownIds) -> Match:
     """The reading that finds the most test ids. Raises Refusal if two find them all, in different rows."""
-    exact = _match(form.index().find(cells), form)
+    exact = Match(known.index().find(cells), len(known.ids))
     if exact.is_whole or not len(unmatched := np.flatnonzero(exact.positions == ABSENT)):
         return exact
-    readings = [_match(positions, form) for positions in _readings(cells, form, exact.positions, unmatched)]
+    readings = [Match(found, exact.wanted) for found in _readings(cells, known, exact.positions, unmatched)]
     best = max([exact, *readings], key=lambda match: match.found)
     for other in readings:
         if (
@@ -51,7 +58,7 @@ def match_ids(cells: Cells, form: Form) -> Match:
             and other.is_whole
             and len(rows := np.flatnonzero(other.positions != best.positions))
         ):
-            first, second = (quote(form.ids[int(match.positions[rows[0]])]) for match in (best, other))
+            first, second = (quote(known.ids[int(match.positions[rows[0]])]) for match in (best, other))
             message = (
                 f"The ids could be read two ways: {quote(cells[int(rows[0])])} may be {first} or {second}. "
                 "Write them exactly as the test file does."
@@ -60,9 +67,9 @@ def match_ids(cells: Cells, form: Form) -> Match:
     if not best.is_whole:
         return best
     row = int(unmatched[0])
-    meant = form.ids[int(best.positions[row])]
+    meant = known.ids[int(best.positions[row])]
     note = f"Ids were matched in another spelling: {quote(cells[row])} as {quote(meant)}."
-    return Match(best.positions, best.counts, note)
+    return Match(best.positions, best.wanted, note)
 
 
 def number_key(cells: Cells) -> Cells:
@@ -75,7 +82,8 @@ def number_key(cells: Cells) -> Cells:
             return values.cast(pa.int64()).cast(pa.string())
     if not matches(cells, _NUMBER).any():
         return pc.utf8_lower(cells)
-    return _each(_number_spelling, cells)
+    chunks = ([cell and _number_spelling(cell) for cell in chunk.to_pylist()] for chunk in cells.chunks)
+    return pa.chunked_array([pa.array(chunk, pa.string()) for chunk in chunks], pa.string())
 
 
 def _number_spelling(cell: str) -> str:
@@ -90,34 +98,36 @@ def _ungrouped_key(cells: Cells) -> Cells:
     return number_key(pc.if_else(pa.array(matches(cells, _GROUPED)), bare, cells))
 
 
-def _each(respell: Callable[[str], str | None], cells: Cells) -> Cells:
-    chunks = ([cell and respell(cell) for cell in chunk.to_pylist()] for chunk in cells.chunks)
-    return pa.chunked_array([pa.array(chunk, pa.string()) for chunk in chunks], pa.string())
+def _date_key(layouts: tuple[str, ...], cells: Cells) -> Cells:
+    sample = cells.take(np.arange(0, len(cells), len(cells) // PROBE + 1))
+    used = [layout for layout in layouts if fits(sample, layout).any()] or layouts[:1]
+    return pc.coalesce(*(moments(cells, layout) for layout in used)).cast(pa.string())
 
 
-_DATE_KEYS: dict[str, Key] = {
-    order: partial(_each, partial(date_key, order=order)) for order in (*ORDERS, SERIAL)
-}
+def _serial_key(cells: Cells) -> Cells:
+    return _date_key(("Y-m-d",), from_serials(cells))
 
 
-def _readings(cells: Cells, form: Form, exact: Ints, unmatched: Ints) -> Iterator[Ints]:
+# Day first, then month first. A spreadsheet shows the month 2024-03 as Mar-24.
+_DATE_KEYS: list[Key] = [
+    partial(_date_key, tuple(layout for layout in (*DAYS, *PERIODS, "b~y") if layout not in left_out))
+    for left_out in (("m-d-Y", "m-d-y", "y-m-d"), ("d-m-Y", "d-m-y", "y-m-d"))
+]
+
+
+def _readings(cells: Cells, known: KnownIds, exact: Ints, unmatched: Ints) -> Iterator[Ints]:
     """Each spelling is first tried on a few cells, so that only one that helps costs a pass over all."""
     probe = cells.take(unmatched[:: len(unmatched) // PROBE + 1])
     keys: list[Key] = [number_key, _ungrouped_key] if matches(probe, _GROUPED).any() else [number_key]
     for key in keys:
-        if (form.index(number_key).find(key(probe)) != ABSENT).any():
+        if (known.index(number_key).find(key(probe)) != ABSENT).any():
             positions = exact.copy()
-            positions[unmatched] = form.index(number_key).find(key(cells.take(unmatched)))
+            positions[unmatched] = known.index(number_key).find(key(cells.take(unmatched)))
             yield positions
     # Dates are read afresh in every row: 01/02 may be spelled like one test id and mean another.
-    first_ids = as_cells(form.ids[:PROBE])
-    for own in (_DATE_KEYS[order] for order in ORDERS):
-        if own(first_ids).null_count or not form.index(own).is_complete:
+    for own in _DATE_KEYS:
+        if own(known.ids[:PROBE]).null_count or not known.index(own).is_complete:
             continue
-        for key in _DATE_KEYS.values():
-            if (form.index(own).find(key(probe)) != ABSENT).any():
-                yield form.index(own).find(key(cells))
-
-
-def _match(positions: Ints, form: Form) -> Match:
-    return Match(positions, np.bincount(positions + 1, minlength=len(form.ids) + 1)[1:])
+        for key in (*_DATE_KEYS, _serial_key):
+            if (known.index(own).find(key(probe)) != ABSENT).any():
+                yield known.index(own).find(key(cells))

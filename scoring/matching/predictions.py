@@ -44,7 +44,7 @@ def read_predictions(data: bytes, form: Form, needs: Needs, limits: Limits = DEF
         if len(rows := repeated_header_rows(grid)):
             faults.append(repeated_header(grid, rows))
             grid = grid.keeping(~np.isin(np.arange(len(grid)), rows))
-            match = match_ids(grid.columns[id_column], form)
+            match = match_ids(grid.columns[id_column], form.known)
         faults += id_faults(grid, id_column, match, form)
     try:
         read = _read(grid, id_column, form.task, needs)

@@ -24,11 +24,28 @@ def remarks(values: Floats, task: Task, needs: Needs) -> Iterator[str]:
             "Every prediction is a hard 0/1 label. Probabilities usually score better: "
             'use predict_proba in Python or type = "response" in R.'
         )
-    if task.kind is Kind.REGRESSION and task.train_range and _look_like_logs(values, task.train_range):
-        yield (
-            f"The predictions run from {low:.3g} to {high:.3g}, far below the target's range. They "
-            "look like logs of the target; if so, transform them back with exp()."
+    if task.kind is not Kind.REGRESSION or not task.train_range:
+        return
+    causes = []
+    if _look_like_logs(values, task.train_range):
+        causes.append("They look like logs of the target; if so, transform them back with exp().")
+    if _look_like_thousands(values, task.train_range):
+        causes.append(f"If {low:.3f} is meant as {low * 1000:.0f}, write it without a thousands separator.")
+    if causes:
+        yield f"The predictions run from {low:.3g} to {high:.3g}, far below the target's range. " + " ".join(
+            causes
         )
+
+
+def _look_like_thousands(values: Floats, train_range: tuple[float, float]) -> bool:
+    least, most = train_range
+    if values.max() >= 1000 or most < 1000:
+        return False
+    middle, scaled = np.median(values), values * 1000
+    is_small = 1 <= middle < most / 100 and least <= middle * 1000 <= most
+    return bool(
+        is_small and np.allclose(scaled, np.rint(scaled), rtol=1e-12) and (np.rint(scaled) % 10).any()
+    )
 
 
 def _look_like_logs(values: Floats, train_range: tuple[float, float]) -> bool:

@@ -1,6 +1,6 @@
-"""Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight and Truth."""
+"""Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight, Truth, Positive."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +15,12 @@ from scoring.matching.labels import Classes
 from scoring.matching.targets import encode_target, infer_task
 from scoring.metrics import Metric
 from scoring.reading import Table, read_table
+from scoring.reading.grid import Cells
 from scoring.reading.wording import count, examples, listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Task
 
-_EXTRAS = ("usage", "weight", "truth")
+_EXTRAS = ("usage", "weight", "truth", "positive")
 
 
 def read_solution(
@@ -37,10 +38,10 @@ def solution_from_table(
     table: Table, metric: Metric, *, positive: str | None = None, task: Task | None = None
 ) -> Solution:
     """With a task, labels are read against it. Without, the task is inferred from this table."""
-    id_column, target = _id_and_target(table, task)
+    id_column, target = solution_columns(table, *((task.id_column, task.target_column) if task else ()))
     # A target may itself be called "weight", so the extras are looked for among the other columns.
     extras = {name.casefold(): name for name in table.names if name not in (id_column, target)}
-    faults = list(_id_faults(table, id_column))
+    faults = list(unsound_ids(table.cells[id_column], "solution", table.line))
 
     usage = np.full(table.cells.num_rows, float(Usage.PUBLIC))
     if name := extras.get("usage"):
@@ -52,6 +53,8 @@ def solution_from_table(
         table, target, gaps, "missing_values", "needs a value unless the row's Usage is Ignored"
     )
 
+    if (name := extras.get("positive")) and not positive:
+        positive = table.cells[name][0].as_py()
     weights = truth = None
     try:
         # A task holds nothing from the test labels, so an inferred one has no range.
@@ -70,11 +73,11 @@ def solution_from_table(
     return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth)
 
 
-def _id_and_target(table: Table, task: Task | None) -> tuple[str, str]:
-    if task:
-        id_column, target = table.find(task.id_column), table.find(task.target_column)
-        if id_column and target and id_column != target:
-            return id_column, target
+def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -> tuple[str, str]:
+    """The id column and the target, by their expected names or else by their order."""
+    id_column, target = table.find(id_name), table.find(target_name)
+    if id_column and target and id_column != target:
+        return id_column, target
     names = [name for name in table.names if name.casefold() not in _EXTRAS]
     if len(names) < 2:
         names = [name for name in table.names if name.casefold() != "usage" or name in table.numeric][:2]
@@ -84,18 +87,23 @@ def _id_and_target(table: Table, task: Task | None) -> tuple[str, str]:
             f"This one has {listing(table.names)}."
         )
         raise Refusal(Fault("solution_columns", message))
-    named_id = table.find(task.id_column if task else "id")
-    return (names[1], names[0]) if names[1] == named_id else (names[0], names[1])
+    return (names[1], names[0]) if names[1] == id_column else (names[0], names[1])
 
 
-def _id_faults(table: Table, name: str) -> Iterator[Fault]:
-    ids = table.cells[name]
-    yield from _faults(table, name, ids.is_null().to_numpy(), "missing_ids", "needs an id in every row")
+def unsound_ids(ids: Cells, file: str, line: Callable[[int], int]) -> Iterator[Fault]:
     distinct = pc.unique(ids)
-    if len(distinct) < len(ids):
-        repeated = ids.is_valid().to_numpy().copy()
-        repeated[np.unique(pc.index_in(ids, distinct).to_numpy(), return_index=True)[1]] = False
-        yield from _faults(table, name, repeated, "repeated_ids", "must not repeat an id")
+    if len(distinct) == len(ids) and not ids.null_count:
+        return
+    empty = np.asarray(ids.is_null())
+    repeated = ~empty
+    repeated[np.unique(np.asarray(pc.index_in(ids, distinct)), return_index=True)[1]] = False
+    for code, broken, cause in (("missing_ids", empty, "no id"), ("repeated_ids", repeated, "a repeated id")):
+        if len(rows := np.flatnonzero(broken)):
+            message = (
+                f"In the {file}, {count(len(rows), 'row has', 'rows have')} {cause}: "
+                f"{examples(rows, ids, line)}. Each row needs an id of its own."
+            )
+            yield Fault(code, message)
 
 
 def _bounded(table: Table, name: str, scored: Bools, low: float, high: float) -> Floats:

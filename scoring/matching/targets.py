@@ -1,5 +1,8 @@
 """What kind of task a target column sets, and its labels as numbers."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -19,11 +22,7 @@ _MOST_FRACTIONAL_CLASSES = 20
 
 
 def infer_task(table: Table, target: str, id_column: str, metric: Metric, positive: str | None) -> Task:
-    """The task that a target column sets under a metric.
-
-    Unless `positive` names it, the positive one of two classes is the one that means yes (1, TRUE, yes),
-    or else the later one in numerical or alphabetical order, as in R and scikit-learn.
-    """
+    """The task that a target column sets under a metric."""
     target = column_named(table, target)
     if table.cells[target].null_count == table.cells.num_rows:
         raise Refusal(Fault("empty_target", f"The target {quote(target)} has no values."))
@@ -102,9 +101,17 @@ def _classes(table: Table, target: str, metric: Metric) -> list[str]:
     return sorted(labels, key=lambda label: (label.casefold(), label))
 
 
+def usual_positive(classes: Sequence[str]) -> str:
+    """The one that means yes, or else the later in numerical or alphabetical order."""
+    if {truth_of(label) for label in classes} == {True, False}:
+        return next(label for label in classes if truth_of(label))
+    if all(re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", label) for label in classes):
+        return max(classes, key=float)
+    return max(classes, key=lambda label: (label.casefold(), label))
+
+
 def _positive_last(classes: list[str], positive: str | None) -> tuple[str, str]:
-    usual = 0 if (truth_of(classes[0]), truth_of(classes[1])) == (True, False) else 1
-    index = Classes(classes).find(positive) if positive else usual
+    index = Classes(classes).find(positive or usual_positive(classes))
     if index is None:
         message = f"The positive class {quote(positive)} is not one of the classes, {listing(classes)}."
         raise Refusal(Fault("unknown_positive", message))

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.matching import encode_target, infer_task, solution_from_table
+from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.choices import resolve, weights_and_truth
@@ -24,8 +25,6 @@ from scoring.reading.wording import count, listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Task
 
-_EXTRAS = ("usage", "weight", "truth")
-
 
 def prepare_files(
     train: Table,
@@ -37,7 +36,7 @@ def prepare_files(
 ) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
     progress(0.0, "Matching the solution to the test file")
-    solution_id, solution_target = _solution_columns(solution, "id")
+    solution_id, solution_target = solution_columns(solution)
     test = _spelled_as(test, train)
     id_column = _id_column(test, solution, solution_id)
     recipe = resolve(
@@ -80,7 +79,7 @@ def prepare_files(
 
 def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
     """A corrected solution in the current order. Usage, weights and truth stay unless the file has them."""
-    id_column, target = _solution_columns(table, current.task.id_column)
+    id_column, target = solution_columns(table, current.task.id_column)
     order = pair_ids(table, id_column, current.ids)
     if not _has_usage(table, target):
         usage = pa.array([usage.name for usage in Usage]).take(current.usage[np.argsort(order)])
@@ -115,22 +114,6 @@ def _gathering(faults: list[Fault], prefix: str = "") -> Iterator[None]:
     except Refusal as refusal:
         said = set() if prefix else {fault.code for fault in faults}
         faults += [Fault(f.code, prefix + f.message) for f in refusal.faults if f.code not in said]
-
-
-def _solution_columns(solution: Table, id_name: str) -> tuple[str, str]:
-    id_column = solution.find(id_name) or solution.names[0]
-    others = [name for name in solution.names if name != id_column]
-    # A target may itself be called Weight or Truth.
-    targets = [name for name in others if name.casefold() not in _EXTRAS] or [
-        name for name in others[:1] if name.casefold() != "usage"
-    ]
-    if len(targets) != 1:
-        message = (
-            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. "
-            f"This one has {listing(solution.names)}."
-        )
-        raise Refusal(Fault("solution_columns", message))
-    return id_column, targets[0]
 
 
 def _id_column(test: Table, solution: Table, solution_id: str) -> str:

@@ -11,34 +11,16 @@ from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
+from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, moments
+from scoring.reading.grid import matches
 from scoring.reading.wording import count, examples, quote
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_FIELDS = {
-    "Y": r"(?P<year>\d{4})",
-    "y": r"(?P<short_year>\d{2})",
-    "m": r"(?P<month>1[0-2]|0?[1-9])",
-    "b": rf"(?P<month_name>{'|'.join(_MONTHS)})[a-z]*",
-    "d": r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?",
-    "q": r"(?:q(?P<quarter>[1-4]))",
-    "p": r"[hmw](?P<period>\d{1,2})",  # a half-year, month or week, as Stata and ISO 8601 write them
-    "-": r"[-/., ]+",
-    "~": r"[-/.,: ]*",
-}
-_CLOCK = r"(?:[t, ]+(?P<hour>\d{1,2}):(?P<minute>\d{2})(?::(?P<second>\d{2}(?:\.\d+)?))? ?(?P<half>[ap]m)?)?"
-_DATES = ("Y-m-d", "d-m-Y", "m-d-Y", "d~b~Y", "b~d-Y", "Y~b~d", "d-m-y", "m-d-y", "y-m-d", "d~b~y")
-_PERIODS = ("Y-m", "m-Y", "b~Y", "Y~b", "Y~q", "q~Y", "Y~p")
-_PATTERNS = [
-    f"^{''.join(_FIELDS[field] for field in layout)}{_CLOCK if layout in _DATES else ''}$"
-    for layout in (*_DATES, *_PERIODS)
-]
 # As numbers, these would sort wrongly: 03.2024, 2024.10 after 2024.9, and 31012024 (which is refused).
 _DATES_LIKE_NUMBERS = (
-    r"^(1[0-2]|0?[1-9])\.(19|20)\d\d$",
-    r"^(19|20)\d\d\.(1[0-2]|[1-9])$",
-    r"^[0-3]?\d[0-3]\d(19|20)\d\d$",
+    r"(1[0-2]|0?[1-9])\.(19|20)\d\d",
+    r"(19|20)\d\d\.(1[0-2]|[1-9])",
+    r"[0-3]?\d[0-3]\d(19|20)\d\d",
 )
-_LARGEST_FIRST = ("year", "short_year", "quarter", "period", "month", "month_name", "day")
 _ISO_EXAMPLE = "Write them as year-month-day, such as 2024-03-01."
 
 
@@ -53,7 +35,7 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)
-    if column in table.numeric and not any(_all_match(spellings, date) for date in _DATES_LIKE_NUMBERS):
+    if column in table.numeric and not any(matches(spellings, date).all() for date in _DATES_LIKE_NUMBERS):
         return _ranks([_sortable_numbers(spellings)])[levels]
     readings = list(_readings(spellings))
     if readings and all(np.array_equal(readings[0], other) for other in readings[1:]):
@@ -85,30 +67,15 @@ def _readings(spellings: pa.Array) -> Iterator[Ints]:
         with suppress(pa.ArrowInvalid):
             yield _ranks([pc.cast(spellings, pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()])
             return
-    lowered = _lowered(spellings)
-    for pattern in _PATTERNS:
-        if _all_match(lowered, pattern):
-            found = pc.extract_regex(lowered, pattern)
-            if keys := _keys({field.name: found.field(field.name) for field in found.type}):
-                yield _ranks(keys)
-
-
-def _keys(fields: dict[str, pa.Array]) -> list[np.ndarray]:
-    """Sort keys, largest unit first. There are none if two-digit years could lie in either century."""
-    if "month_name" in fields:
-        fields["month_name"] = pc.index_in(fields["month_name"], pa.array(_MONTHS))
-    keys = [as_numbers(fields[name]) for name in _LARGEST_FIRST if name in fields]
-    if "short_year" in fields:
-        keys[0] = min((keys[0], (keys[0] + 50) % 100), key=np.ptp)
-        if np.ptp(keys[0]) >= 50:
-            return []
-    if "hour" in fields:
-        hour, minute, second = (
-            as_numbers(pc.utf8_lpad(fields[n], 1, "0")) for n in ("hour", "minute", "second")
-        )
-        half = fields["half"].to_numpy(zero_copy_only=False)
-        keys += [np.where(half == "", hour, hour % 12 + 12 * (half == "pm")), minute, second]
-    return keys
+    cells = pa.chunked_array([spellings])
+    for layout in (*DAYS, *PERIODS):
+        if fits(cells[:1], layout).all() and fits(cells, layout).all():
+            years, rest = np.divmod(moments(cells, layout).to_numpy(), YEAR)
+            if "y" in layout:
+                years = min((years % 100, (years + 50) % 100), key=np.ptp)
+                if np.ptp(years) >= 50:  # they could lie in either century
+                    continue
+            yield _ranks([years, rest])
 
 
 def _ranks(keys: list[np.ndarray]) -> Ints:
@@ -121,15 +88,6 @@ def _ranks(keys: list[np.ndarray]) -> Ints:
 
 def _odd_ones(spellings: pa.Array) -> np.ndarray:
     """The spellings that the best-fitting layout leaves over, or else all."""
-    lowered = _lowered(spellings)
-    fits = (pc.match_substring_regex(lowered, pattern) for pattern in (*_PATTERNS, r"^[\d.]+$"))
-    odd = ~np.asarray(max(fits, key=lambda fit: fit.true_count))
+    fitting = [*(fits(spellings, layout) for layout in (*DAYS, *PERIODS)), matches(spellings, r"[\d.]+")]
+    odd = ~max(fitting, key=np.count_nonzero)
     return odd if odd.any() else ~odd
-
-
-def _all_match(spellings: pa.Array, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(spellings, pattern)).as_py())
-
-
-def _lowered(spellings: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(spellings))

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats
 from scoring.matching.bounds import has_class_columns
+from scoring.matching.targets import usual_positive
 from scoring.preparing.cells import as_text
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Needs, Task
@@ -58,6 +59,9 @@ def solution_csv(solution: Solution) -> bytes:
     for name, values in (("Weight", solution.weights), ("Truth", solution.truth)):
         if values is not None:
             extras[name] = as_text(values)
+    # Without it, `podium score` would take the other class for the positive one.
+    if task.positive and task.positive != usual_positive(task.classes):
+        extras["Positive"] = pa.repeat(task.positive, len(solution.y))
     target = "target" if task.target_column.title() in (*extras, "Id") else task.target_column
     labels = _labels(task, solution.y) if task.classes else as_text(solution.y)
     return table_csv(pa.table([solution.ids, labels, *extras.values()], [task.id_column, target, *extras]))

@@ -44,6 +44,13 @@ class Grid:
         mask = pa.array(rows)
         return replace(self, columns=[cells.filter(mask) for cells in self.columns], lines=self.lines[rows])
 
+    def below_row(self, row: int) -> Self:
+        """With that row as the header."""
+        header = [cells[row].as_py() or "" for cells in self.columns]
+        rest = self.keeping(np.arange(len(self)) > row)
+        note = f"The text above the header on line {self.line(row)} was skipped."
+        return replace(rest, header=header, header_line=self.line(row)).noting(note)
+
     def with_header_as_row(self) -> Self:
         columns = [
             pa.chunked_array([pa.array([name or None], pa.string()), *cells.chunks])

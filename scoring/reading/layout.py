@@ -91,7 +91,8 @@ class _Sample:
         self.text, self.separator, self.names = text, separator, names
         self.records = list(islice(_records(text, separator, skipped), _RECORDS))
         # Titles are at the top, so the lower records show what a row of the table looks like.
-        self.lower = [record.cells for record in self.records[len(self.records) // 3 :]]
+        table = self.records[self._title_count() :]
+        self.lower = [record.cells for record in table[len(table) // 3 :]]
         widths = Counter(map(len, self.lower))
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.body = [cells for cells in self.lower if len(cells) == self.width]
@@ -100,21 +101,28 @@ class _Sample:
     def is_plausible(self) -> bool:
         if self.width < 2 or sum(len(cells) > 1 for cells in self.lower) * 2 <= len(self.lower):
             return False
-        if self.separator != " ":
-            return True
-        # Spaces also stand between words, so they need more evidence.
-        if len(self.body) < 0.8 * len(self.lower) or any(cell.endswith((",", ";")) for cell in self.body[-1]):
-            return False
-        return bool(self.numeric) or self._is_named(self.records[0]) or b'" "' in self.text[:1000]
+        return self.separator != " " or (
+            len(self.body) >= 0.8 * len(self.lower)
+            and not any(cell.endswith((",", ";")) for cell in self.body[-1])
+            and (bool(self.numeric) or len(self.records[0].cells) > 1)
+        )
 
     @property
-    def merit(self) -> tuple[bool, bool, float]:
+    def merit(self) -> tuple[bool, bool, bool, bool, float]:
         header = self.header
         below = [record for record in self.records if record.first_line > header.first_line][:1]
         fits = self._has_names(header) and all(len(r.cells) == self.width for r in [header, *below])
-        fits = fits and len(self.body) >= 0.8 * len(self.lower)
-        is_sure = self.numeric or header is self.records[0] or self._is_named(header)
-        return fits and bool(is_sure) and self.separator != " ", fits, len(self.numeric) / self.width
+        fits = (
+            fits and len(self.body) >= 0.8 * len(self.lower) and any(map(str.isalpha, "".join(header.cells)))
+        )
+        is_space = self.separator == " "
+        # “ID number,wage” is not named by its first word.
+        is_named = self._is_named(header) and not (is_space and re.search("[,;|\t]", "".join(header.cells)))
+        # Spaces also stand between words, so they need more evidence.
+        has_evidence = not is_space or bool(self.numeric) or is_named or b'" "' in self.text[:1000]
+        is_sure = bool(self.numeric) or header is self.records[0] or is_named
+        share = len(self.numeric) / max(self.used, 1)
+        return has_evidence, is_named, fits and is_sure and not is_space, fits, share
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -161,6 +169,15 @@ class _Sample:
         return Layout(
             self.separator, (names + [""] * width)[:width], header.first_line, header.last_line, titles
         )
+
+    def _title_count(self) -> int:
+        """The records that can't be rows: those above an expected name, or above the first separator."""
+        split = [index for index, record in enumerate(self.records[:-1]) if len(record.cells) > 1]
+        for index in split:
+            cells = self.records[index].cells
+            if any(cell.casefold() in self.names for cell in cells) and not any(map(is_number, cells)):
+                return index
+        return split[0] if split else 0
 
     def _data_start(self) -> int:
         """Where three rows running, or the last rows, have numbers wherever the table does."""

@@ -1,5 +1,6 @@
 """Reads a column as numbers, whatever its decimal mark, and never guesses between two readings."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +17,7 @@ PROBE = 100
 _OTHER_MARK = {".": ",", ",": "."}
 # 1,234 is a little over one in Berlin and over a thousand in Boston.
 _TWO_WAYS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_SHORT_INTEGER = r"[+-]?[0-9]{1,3}"
+_UNTELLING = re.compile(f"{_TWO_WAYS}|[+-]?[0-9]{{1,3}}|{MISSING}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +40,25 @@ def read_numbers(cells: Cells, grid: Grid, *, one_locale: bool = False) -> Numbe
 def number_share(cells: Cells) -> float:
     """The share of numbers among the first cells that aren't missing; NaN if all are missing."""
     head = _plain_characters(cells[: 10 * PROBE].drop_null()[:PROBE])
-    if len(head) and _cast(head) is not None:
+    if len(head) and cast_or_none(head, pa.float64()) is not None:
         return 1.0
     given = len(head) - matches(head, MISSING).sum()
     return float(matches(head, "|".join(NUMBER.values())).sum() / given) if given else float("nan")
 
 
-def _cast(cells: Cells) -> Floats | None:
+def cast_or_none(cells: Cells, to: pa.DataType) -> Cells | None:
     try:
         if len(cells) > PROBE:  # A cast that fails is slow, so the first cells are tried alone.
-            cells[:PROBE].cast(pa.float64())
-        values: Floats = cells.cast(pa.float64()).to_numpy()
+            cells[:PROBE].cast(to)
+        return cells.cast(to)
     except pa.ArrowInvalid:
         return None
-    return values
 
 
 def _plain(cells: Cells, repair: str | None = None) -> Numbers | None:
-    if (values := _cast(cells)) is None:
+    if (cast := cast_or_none(cells, pa.float64())) is None:
         return None
+    values = cast.to_numpy()
     gaps = np.isnan(values)
     text = blank_out(cells, pa.array(gaps)) if np.count_nonzero(gaps) > cells.null_count else cells
     return Numbers(values, text, repair=repair)
@@ -74,7 +75,7 @@ def _holds(cells: Cells, character: str) -> bool:
 
 
 def _may_be_grouped(cells: Cells) -> bool:
-    if not matches(cells[:PROBE].drop_null(), f"{_TWO_WAYS}|{_SHORT_INTEGER}|{MISSING}").all():
+    if not all(cell is None or _UNTELLING.fullmatch(cell) for cell in cells[:PROBE].to_pylist()):
         return False
     return _holds(cells, ".") or _holds(cells, ",")
 
@@ -121,7 +122,9 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
     written = "," if _holds(cells, ",") else "."
     usual = "," if grid.separator == ";" else "."
     if not _holds(cells, _OTHER_MARK[written]):
-        if written == "." and grid.separator in (None, ","):
+        # 850 and 640 among 7.269 and 1.200 are how a spreadsheet groups whole numbers.
+        has_hundreds = len(pc.unique(cells.filter(pa.array(matches(cells, "[+-]?[1-9][0-9]{2}"))))) > 1
+        if written == "." and (grid.separator is None or (grid.separator == "," and not has_hundreds)):
             return "."
         shown = _marks_shown(grid)
         if shown == {written} or (one_locale and shown == {usual}):
@@ -133,8 +136,8 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
     decimal, thousands = example.replace(",", "."), example.replace(",", "").replace(".", "")
     message = (
         f"{count(len(rows), 'number')} could be read two ways: “{example}” on line {grid.line(rows[0])} may "
-        f"mean {decimal} or {thousands}. Save the file with commas between cells, a decimal point and no "
-        "thousands separator."
+        f"mean {decimal} or {thousands}. Save the file with commas between cells, a decimal point, no "
+        "thousands separator, and as many decimals in every number."
     )
     raise Refusal(Fault("ambiguous_numbers", message))
 

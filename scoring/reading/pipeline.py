@@ -11,7 +11,7 @@ from scoring.reading.delimited import read_delimited
 from scoring.reading.formats import Format, check_is_table
 from scoring.reading.grid import Grid, flags
 from scoring.reading.sizes import check_shape, check_upload
-from scoring.reading.text import even_lines, to_utf8
+from scoring.reading.text import count_byte, even_lines, to_utf8
 from scoring.reading.typed import read_typed
 from scoring.reading.workbooks import workbook_text
 
@@ -37,7 +37,7 @@ def read_grid(
         text, notes = workbook_text(content.data, limits, rows and rows + _ROOM_FOR_TITLES)
         grid = read_delimited(text, limits, names, is_sheet=True)
     else:
-        text, notes = _text(content, whole=rows is None)
+        text, notes = _text(content, limits, whole=rows is None)
         grid = read_delimited(text, limits, names, bare_na_is_missing=bare_na_is_missing)
     grid = _without_empty_columns(_without_empty_rows(grid))
     check_shape(len(grid), len(grid.header), limits)
@@ -45,9 +45,12 @@ def read_grid(
     return grid if rows is None else grid.first(rows)
 
 
-def _text(content: Content, *, whole: bool) -> tuple[bytes, list[str]]:
+def _text(content: Content, limits: Limits, *, whole: bool) -> tuple[bytes, list[str]]:
     text, notes = to_utf8(content.data)
     is_cut = not whole and len(text) > _PEEK_BYTES
+    if is_cut and b'"' not in text:  # Lines are then rows, so too many show without parsing them.
+        blank = text.count(b"\n\n") + text.count(b"\n\r")
+        check_shape(count_byte(text, b"\n") - 2 * blank - _ROOM_FOR_TITLES, 0, limits)
     text = even_lines(text[:_PEEK_BYTES] if is_cut else text)
     check_is_table(text)
     return _whole_rows(text) if is_cut else text, notes

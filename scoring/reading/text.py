@@ -9,9 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.reading.formats import not_a_table
+from scoring.reading.wording import quote
 
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = [*_UNICODE, "cp1252", "cp1250", "mac_roman"]
 # Left to itself, the detector takes short Western files for other code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WESTERN_HEAD_START = 0.4
 _HEAD = 1 << 16
 _STEP = 1 << 20
 
@@ -20,13 +23,16 @@ def to_utf8(data: bytes) -> tuple[bytes, list[str]]:
     """The text, and a note if its encoding had to be guessed."""
     if b"\0" not in data[:4] and _is_utf8(data):
         return data, []
-    found = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if found is None:
+    )
+    if not readings:
         raise not_a_table("a binary file, or text in an unknown encoding (UTF-8 is safe)")
-    note = "The file was read as Windows-1252. If letters look wrong, save it as UTF-8."
-    return str(found).encode(errors="replace"), [note] if found.encoding == "cp1252" else []
+    found = min(readings, key=lambda r: r.chaos - _WESTERN_HEAD_START * ("cp1252" in r.could_be_from_charset))
+    text = str(found)
+    word = None if found.encoding.startswith("utf") else re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
+    note = "The file is not UTF-8, so its letters were guessed, as in {}. If that is wrong, save it as UTF-8."
+    return text.encode(errors="replace"), [note.format(quote(word[0]))] if word else []
 
 
 def even_lines(text: bytes) -> bytes:

@@ -278,12 +278,11 @@ def test_any_spelling_gives_the_clean_values_or_says_that_it_is_ambiguous(
     lines = [line[::-1] if is_swapped else line for line in lines]
     if has_index and header:
         lines = [(f'"{number or ""}"', *line) for number, line in enumerate(lines)]
+    text = title + "\n".join(map(separator.join, lines))
     try:
-        values = read(
-            title + "\n".join(map(separator.join, lines)), ids=[str(id_) for id_ in sorted(rows)]
-        ).values
+        values = read(text, ids=[str(id_) for id_ in sorted(rows)]).values
     except Refusal as refusal:
         outcome = {fault.code for fault in refusal.faults}
-        assert outcome <= {"ambiguous_numbers", "ambiguous_ids"}
+        assert outcome <= {"ambiguous_numbers", "ambiguous_ids"}, text
     else:
         assert values.tolist() == [rows[id_] / 1000 for id_ in sorted(rows)]

@@ -7,7 +7,7 @@ import pytest
 from pyarrow import parquet
 
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
-from scoring.reading import read_table
+from scoring.reading import peek_table, read_table
 from tests.scoring.reading.files import refusal_of, workbook, written, zipped
 
 LIMITS = Limits(upload_bytes=3 * MEGABYTE, unpacked_bytes=4 * MEGABYTE, rows=50, columns=5)
@@ -72,3 +72,9 @@ def test_very_wide_lines_are_refused():
     assert_too_large(b"a," * 100_000, "columns")
     assert_too_large(b"a," * MEGABYTE, "1 MB")
     assert_too_large(b"a,b\n" + b"1,2\n" * 40 + b"3," + b"x" * (5 * MEGABYTE // 2) + b"\n", "1 MB")
+
+
+def test_a_peek_counts_the_rows_that_it_does_not_read():
+    file = b"a,b\n" + b"1,2\n" * 1_200_000
+    assert refusal_of(peek_table, file, Limits(rows=1_100_000))[0] == [TOO_LARGE]
+    assert len(peek_table(file.replace(b"\n", b"\n\n"), Limits(rows=1_200_000)).cells) == 1000
