@@ -17,11 +17,12 @@ from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan, ranking_metric
-from competition.hosting.preparation import Outcome, prepare
+from competition.hosting.preparation import Outcome, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.tasks import prepare_large_data
 from scoring.faults import Refusal
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
+from scoring.reading import peek_table
 
 # What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
 SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
@@ -86,9 +87,19 @@ def _prepare_if_small(access: Access, plan: Plan) -> Outcome | None:
     try:
         return prepare(plan, access.course, limits)
     except Refusal as refusal:
-        if all(fault.code != TOO_LARGE for fault in refusal.faults):
+        if not _is_too_large(refusal):
+            raise
+    # What is plainly past the site's limits is refused now, and not by a job later.
+    try:
+        read_sources(plan.sources, settings.LIMITS, peek_table)
+    except Refusal as refusal:
+        if _is_too_large(refusal):
             raise
     return None
+
+
+def _is_too_large(refusal: Refusal) -> bool:
+    return any(fault.code == TOO_LARGE for fault in refusal.faults)
 
 
 def _adopt(competition: Competition, plan: Plan, outcome: Outcome | None) -> None:

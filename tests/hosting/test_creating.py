@@ -190,6 +190,12 @@ class TestLargeData:
         assert cast.teacher.post(f"{contest.path}/publish").status_code == 200
         assert contest.submit(cast.ann)["public_side"].keys() >= {"mae"}
 
+    def test_what_is_past_the_limits_is_refused_at_once(self, cast, settings):
+        settings.LIMITS = Limits(rows=50)
+        response = cast.create()
+        assert (response.status_code, error_codes(response)) == (413, ["too_large"])
+        assert not Competition.objects.exists()
+
     def test_a_failure_names_its_cause_and_can_be_mended(self, cast):
         contest = cast.draft(target="salary")
         drain()
