@@ -42,7 +42,7 @@ class Settings(Input):
     split_column: str = ""
     train_share: float = 0.8
     public_share: float = 0.3
-    seed: int = Field(0, ge=0, lt=2**128, description="Left out, it is secret and random")
+    seed: int = Field(default_factory=int, ge=0, lt=2**128, description="Left out, it is secret and random")
     weight_column: str = ""
     truth_column: str = ""
     disguise: bool = False

@@ -1,14 +1,31 @@
-"""The interactive reference, from the copy of Swagger UI that comes with Django Ninja."""
+"""The OpenAPI document, and its interactive page on the copy of Swagger UI that Django Ninja has."""
 
-from ninja import Swagger
+from typing import Any
 
-DOCS = Swagger(
-    settings={
-        # By default it sends the document's address to swagger.io, for a badge.
-        "validatorUrl": None,
-        "docExpansion": "none",
-        "defaultModelsExpandDepth": 0,
-        "filter": True,
-        "tagsSorter": "alpha",
-    }
-)
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from ninja import NinjaAPI
+from ninja.openapi.docs import DocsBase
+
+
+class Reference(DocsBase):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **path_parameters: Any) -> HttpResponse:
+        return render(request, "api/docs.html", {"document": self.get_openapi_url(api, path_parameters)})
+
+
+class DocumentedAPI(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> Any:
+        document = super().get_openapi_schema(**options)
+        for operation in (each for methods in document["paths"].values() for each in methods.values()):
+            if form := operation.get("requestBody", {}).get("content", {}).get("multipart/form-data"):
+                fields = form["schema"]["properties"]
+                fields.update({name: _as_form_field(field) for name, field in fields.items()})
+        return document
+
+
+def _as_form_field(field: dict[str, Any]) -> dict[str, Any]:
+    """A form has no null, and tools don't see that a “file or null” is a file."""
+    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    if len(kinds) != 1:
+        return field
+    return kinds[0] | {key: value for key, value in field.items() if key != "anyOf"}

@@ -3,22 +3,20 @@
 import pkgutil
 from importlib import import_module
 
-from ninja import NinjaAPI
-
 import competition.api
 from competition.api.auth import TokenAuth
-from competition.api.docs import DOCS
+from competition.api.docs import DocumentedAPI, Reference
 from competition.api.errors import add_error_handlers
 from competition.api.parser import StrictParser
 
-api = NinjaAPI(
+api = DocumentedAPI(
     title="Podium",
     version="1",
     description=(
         "Prediction competitions for courses. Make a token on [your account page](/account) and paste it "
         "under **Authorize**. **Try it out** acts on this site for real. Times are ISO 8601 with an offset."
     ),
-    docs=DOCS,
+    docs=Reference(),
     auth=TokenAuth(),
     parser=StrictParser(),
     urls_namespace="api",

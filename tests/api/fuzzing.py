@@ -1,6 +1,8 @@
 """A course in full swing, and the real values that take a generated request to its handler."""
 
 from competition.accounts.actions import issue_token
+from competition.accounts.models import User
+from competition.identities.models import Identity
 from competition.teams.models import Team
 from tests.support import data
 from tests.support.cast import as_file, drain, in_days
@@ -10,6 +12,17 @@ SCHEME = {
         {"kind": "bands", "title": "Rank", "points": 5, "bands": [{"up_to": 1, "share": 1}]},
         {"kind": "report", "title": "Report", "points": 5},
     ]
+}
+PLATFORM = {"name": "Moodle", "issuer": "https://127.0.0.1", "client_id": "a", "deployment_ids": "1"} | {
+    f"{name}_url": f"https://127.0.0.1/{name}" for name in ("authentication", "token", "keys")
+}
+# By the end of a route's path: the optional fields without which it refuses everything.
+NEEDED = {
+    "/competitions": ("data", "target"),
+    "/competition-files": ("data",),
+    "/data": ("data",),
+    "/simulations": ("generator", "rows"),
+    "/corrections": ("solution",),
 }
 
 
@@ -25,7 +38,8 @@ def played(cast, title):
     ok(teacher.patch(f"{path}/team-rules", team_mode="invited"))
     ok(teacher.put(f"{path}/grades/scheme", **SCHEME))
     own = contest.submit(cast.ann)["id"]
-    contest.submit(cast.bob, data.noisy(contest.solution, 30))
+    second = contest.submit(cast.ann, data.noisy(contest.solution, 30))["id"]
+    contest.submit(cast.bob)
     baseline = contest.submit(teacher, description="Staff's", on_board=True)["id"]
     ok(cast.ann.send(f"{path}/grade/report", file=as_file(b"Ridge", "report.txt")))
     question = ok(cast.ann.post(f"{path}/questions", title="Units?", text="Euros?"))["id"]
@@ -36,6 +50,8 @@ def played(cast, title):
         "submission_id": own,
         "submissions": [own],
         "submission": baseline,
+        "first": own,
+        "second": second,
         "team_id": Team.objects.get(submissions=own).pk,
         "question_id": question,
         "post_id": question,
@@ -50,13 +66,23 @@ def scenes(cast):
     cast.teacher.user.save()
     issue_token(cast.ann.user, "spare")
     lab = cast.teacher.post(f"/courses/{cast.course.slug}/labs", title="Lab", generator="curve")
+    roster = as_file(b"name,email\nDi,di@example.org\n", "class.csv")
+    ok(cast.teacher.send(f"/courses/{cast.course.slug}/roster", file=roster, preview=False))
+    place = User.objects.get(email="di@example.org").pk
+    identity = Identity.objects.create(user=cast.ann.user, provider="oidc", subject="ann", label="Campus")
     common = {
+        "identity_id": identity.pk,
+        "platform_id": ok(cast.teacher.post("/lms/platforms", **PLATFORM))["id"],
         "course": cast.course.slug,
         "code": cast.course.join_code,
         "user_id": cast.ann.user.pk,
         "token_id": cast.ann.user.tokens.first().pk,
         "lab_id": ok(lab)["id"],
         "email": "new@example.org",
+        "size": 2,
+        "rows": 200,
+        "place": place,
+        "teams": [{"name": "Pair", "students": [cast.ann.user.pk, cast.cy.user.pk]}],
         "to": cast.cy.user.email,
         "timezone": "UTC",
         "metric": "mse",
@@ -72,13 +98,30 @@ def scenes(cast):
     ok(cast.teacher.send(f"{running.path}/corrections", metric="mae"))
     open_ids["correction_id"] = ok(cast.teacher.get(f"{running.path}/corrections"))["in_hand"]["id"]
     drain(jobs=False)
-    draft = cast.draft(title="Draft", data=data.wages(200), seed=1)
-    return [common | open_ids, common | revealed_ids, common | open_ids | {"slug": draft.slug}]
+    simulated = {"course": cast.course.slug, "generator": "curve", "rows": 200, "seed": 1}
+    draft = ok(cast.teacher.send("/simulations", title="Draft", deadline=in_days(7), **simulated))
+    return [common | open_ids, common | revealed_ids, common | open_ids | {"slug": draft["slug"]}]
 
 
-def real_path(operation, scene):
-    """What differs by route."""
-    kind = operation.path.rpartition("/{name}")[0].rpartition("/")[2]
+def real_values(operation, scene):
+    """For its path and for its fields."""
+    path = operation.path
     names = {"files": "train.csv", "starters": "starter.R", "baselines": "linear"}
-    is_course = operation.path.startswith("/api/v1/courses/")
-    return scene | {"slug": scene["course" if is_course else "slug"], "name": names.get(kind, "none")}
+    in_path = scene | {
+        "slug": scene["course" if path.startswith("/api/v1/courses/") else "slug"],
+        "name": names.get(path.split("/")[-2]),
+        "key": "none",
+    }
+    if path.endswith(("/personal-link", "/mail-link")):
+        in_path["user_id"] = scene["place"]
+    if operation.label == "PATCH /api/v1/submissions/{submission_id}":
+        in_path["submission_id"] = scene["submission"]
+    if path.endswith(("/roster", "/from-file")):
+        return in_path, scene | {"file": b"name,email,team\nAnn,ann@example.org,A\nCy,cy@example.org,A\n"}
+    if "/lms/platforms" in path:
+        return in_path, PLATFORM | {"client_id": "b"}
+    return in_path, scene | (SCHEME if path.endswith(("/scheme", "/preview")) else {})
+
+
+def needed_fields(operation):
+    return next((names for end, names in NEEDED.items() if operation.path.endswith(end)), ())

@@ -1,11 +1,15 @@
 """The OpenAPI document is true of the routes, and its interactive page needs no other host."""
 
+import io
+import tomllib
+import zipfile
 from collections import Counter, defaultdict
 
 from ninja import Schema
 from playwright.sync_api import expect
 
 from competition.api.routes import api
+from tests.support import data
 from tests.support.browser import look
 
 
@@ -29,17 +33,29 @@ def test_no_two_routers_share_a_path():
 
 
 def test_a_route_can_be_tried_in_the_browser(embedded_site, new_page):
-    (ann,) = embedded_site.add_users("ann")
+    (teacher,) = embedded_site.add_users("teacher", instructor=True)
+    teacher.call("POST", "/courses", 201, json={"name": "Metrics", "timezone": "UTC"})
     page = new_page()
     answer = page.goto(f"{embedded_site.url}/api/v1/docs")
     assert answer.headers["content-security-policy"].startswith("default-src 'self';")
     page.get_by_role("button", name="Authorize").click()
-    page.locator(".modal-ux input").fill(ann.token)
+    page.locator(".modal-ux input").fill(teacher.token)
     page.get_by_role("button", name="Apply credentials").click()
     page.locator(".modal-ux .btn-done").click()
-    page.locator("#operations-tag-Account").click()
-    page.locator(".opblock-get .opblock-summary-control").first.click()
+    page.locator("#operations-tag-Competitions").click()
+    page.locator(".opblock-post .opblock-summary-control").first.click()
     page.get_by_role("button", name="Try it out").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text(ann.email)
+    typed = {"course": "metrics", "title": "Pay", "metric": "mse", "target": "wage"}
+    for name, value in (typed | {"deadline": "2099-01-01T12:00:00Z"}).items():
+        page.locator(f"[data-property-name={name}] input[type=text]").fill(value)
+    file = {"name": "wages.csv", "mimeType": "text/csv", "buffer": data.to_csv(data.wages())}
+    page.locator("[data-property-name=data] input[type=file]").set_input_files(file)
     look(page, "api-docs")
+    with page.expect_response("**/api/v1/competitions") as sent:
+        page.get_by_role("button", name="Execute").click()
+    assert sent.value.status == 201, sent.value.text()
+    expect(page.locator(".live-responses-table")).to_contain_text('"pay"')
+    exported = zipfile.ZipFile(io.BytesIO(teacher.call("GET", "/competitions/pay/export", 200).content))
+    settings = tomllib.loads(exported.read("competition.toml").decode())
+    assert int(settings["seed"]) > 2**64
+    assert "description_file" not in settings

@@ -26,7 +26,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from competition.accounts.actions import issue_token
-from tests.api.fuzzing import real_path, scenes
+from tests.api.fuzzing import needed_fields, real_values, scenes
 
 EXAMPLES = int(os.environ.get("PODIUM_FUZZ_EXAMPLES", 2))
 ROUTES = os.environ.get("PODIUM_FUZZ_ROUTES", "")
@@ -86,42 +86,45 @@ def cases_for(operation):
     return valid
 
 
-def made_real(case, scene, chance):
-    """The path names real rows. With `chance`, a few fields keep their generated values; without, none."""
+def workable(case, scene):
+    """The case, with real values wherever the scene has one."""
+    operation, body = case.operation, case.body
+    in_path, real = real_values(operation, scene)
+    if isinstance(body, dict):
+        body = {name: real.get(name, body.get(name)) for name in (*body, *needed_fields(operation))}
+    return {
+        "path_parameters": {name: in_path.get(name, 1) for name in case.path_parameters or ()},
+        "query": {name: real.get(name, value) for name, value in (case.query or {}).items()},
+        "body": body,
+        "media_type": case.media_type,
+    }
 
-    def mixed(values, real):
-        if not isinstance(values, dict):
-            return values
-        return {
-            name: real[name] if name in real and not (chance and chance.random() < 0.2) else value
-            for name, value in values.items()
-        }
 
-    body, operation = mixed(case.body, scene), case.operation
-    if case.media_type == "multipart/form-data" and isinstance(body, dict):
-        if operation.path.endswith(("/competitions", "/data", "/competition-files")):
-            body = {"data": scene["data"]} | body
-        if operation.path.endswith("/competitions"):
-            body = {"target": scene["target"]} | body
-    real = real_path(operation, scene)
-    path = {name: real.get(name, value) for name, value in (case.path_parameters or {}).items()}
-    return {"path_parameters": path, "query": case.query, "body": body, "media_type": case.media_type}
+def varied(request, case, chance):
+    """A few generated fields in a workable request get further than a whole generated body."""
+    body = case.body
+    if isinstance(body, dict) and isinstance(request["body"], dict) and chance.random() < 0.8:
+        body = request["body"] | {name: body[name] for name in chance.sample(sorted(body), min(len(body), 2))}
+    return request | {"body": body, "query": case.query, "media_type": case.media_type}
+
+
+def with_huge_numbers(request):
+    for part in ("path_parameters", "query", "body"):
+        for name, value in request[part].items() if isinstance(request[part], dict) else ():
+            if type(value) is int:
+                yield request | {part: request[part] | {name: HUGE}}
 
 
 def requests_for(operation, all_scenes, tokens):
-    """The simplest request in every scene as each person, then with huge ids, then the rest by chance."""
+    """The simplest request in every scene as each person, then with huge numbers, then varied."""
     chance = random.Random(operation.label)
     simplest, *others = cases_for(operation)
     by_scene = "/competitions/" in operation.path or "/submissions/" in operation.path
+    plain = [workable(simplest, scene) for scene in (all_scenes if by_scene else all_scenes[:1])]
     for token in tokens:
-        for scene in all_scenes if by_scene else all_scenes[:1]:
-            yield made_real(simplest, scene, None), token
-        plain = made_real(simplest, all_scenes[0], None)
-        for name, value in plain["path_parameters"].items():
-            if isinstance(value, int):
-                yield plain | {"path_parameters": plain["path_parameters"] | {name: HUGE}}, token
-        for case in others:
-            yield made_real(case, chance.choice(all_scenes), chance), token
+        generated = (varied(chance.choice(plain), case, chance) for case in others)
+        for request in (*plain, *with_huge_numbers(plain[0]), *generated):
+            yield request, token
 
 
 def test_every_route_keeps_to_the_document(cast, crashes):
@@ -150,4 +153,4 @@ def test_every_route_keeps_to_the_document(cast, crashes):
     missed = [f"{label} {text}" for label, text in refusals.items() if label not in succeeded]
     print(f"{sent} requests to {len(operations)} routes. Only refusals from:", *missed, sep="\n")
     assert not faults, "\n\n".join(faults.values())
-    assert len(succeeded) > 0.75 * len(operations)
+    assert len(succeeded) > 0.8 * len(operations)
