@@ -8,7 +8,7 @@ COPY scoring scoring
 COPY competition competition
 COPY templates templates
 COPY fixtures fixtures
-RUN pip install --no-cache-dir --constraint requirements.txt '.[s3]' \
+RUN pip install --no-cache-dir --constraint requirements.txt '.[s3,saml]' \
     && useradd --create-home podium \
     && install --directory --owner podium --mode 700 /data
 

@@ -3,6 +3,7 @@ import hashlib
 from django.db.models import Q, QuerySet
 
 from competition.accounts.models import User
+from competition.core.prepared import prepared
 
 
 def token_digest(secret: str) -> str:
@@ -11,7 +12,12 @@ def token_digest(secret: str) -> str:
 
 
 def user_with_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=token_digest(secret), is_active=True).first()
+    return next(iter(_token_holders(token_digest(secret))), None)
+
+
+@prepared
+def _token_holders(digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=digest, is_active=True)
 
 
 def has_admin() -> bool:

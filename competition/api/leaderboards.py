@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from django.http import FileResponse, HttpResponse
@@ -14,6 +15,7 @@ from competition.leaderboards.boards import Row, Which
 from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import own_team_id
+from scoring.ranks import TeamRank
 
 router = Router(tags=["Leaderboards"])
 
@@ -33,11 +35,15 @@ class RowOut(Schema):
     baseline: bool
     mine: bool
     received_at: datetime
-    public_rank: int | None = Field(description="On the private board")
-    movement: int | None = Field(description="On the private board: places gained since the public one")
-    interval: tuple[float, float] | None = Field(description="With honest ranks: the score's 95% interval")
-    plausible_ranks: tuple[int, int] | None = Field(description="With honest ranks: the best and the worst")
-    tied_with_first: bool | None = Field(description="With honest ranks: first place is plausible")
+    public_rank: int | None = Field(None, description="On the private board")
+    movement: int | None = Field(None, description="On the private board: places gained since the public one")
+    interval: tuple[float, float] | None = Field(
+        None, description="With honest ranks: the score's 95% interval"
+    )
+    plausible_ranks: tuple[int, int] | None = Field(
+        None, description="With honest ranks: the best and the worst"
+    )
+    tied_with_first: bool | None = Field(None, description="With honest ranks: first place is plausible")
 
 
 class BoardOut(Schema):
@@ -82,22 +88,42 @@ def export_leaderboard(request: Request, slug: str, board: Which = Which.PUBLIC)
 
 
 def _encode(display: Display, row: Row, mine: bool) -> str:
-    rank = display.rank_of(row)
-    return json.dumps(
-        {
-            "rank": row.rank,
-            "team": row.name,
-            "score": row.score,
-            "side": row.side,
-            "entries": row.entries,
-            "baseline": row.is_baseline,
-            "mine": mine,
-            "received_at": row.received_at.isoformat(),
-            "public_rank": row.public_rank,
-            "movement": row.movement,
-            "interval": rank and (rank.low, rank.high),
-            "plausible_ranks": rank and (rank.best, rank.worst),
-            "tied_with_first": rank and rank.could_be_first,
-        },
-        separators=(",", ":"),
-    )
+    # The rank stays outside, as one new score changes the rank of every row below it.
+    rest = _encode_rest(
+        row.name, row.score, tuple(row.side.items()), row.entries, row.is_baseline, mine, row.received_at,
+        row.public_rank, row.movement, display.rank_of(row), display.ranks is not None,
+    )  # fmt: skip
+    return f'{{"rank":{row.rank or "null"},{rest}'
+
+
+@lru_cache(maxsize=16_384)
+def _encode_rest(
+    team: str,
+    score: float,
+    side: tuple[tuple[str, float | None], ...],
+    entries: int,
+    baseline: bool,
+    mine: bool,
+    received_at: datetime,
+    public_rank: int | None,
+    movement: int | None,
+    chance: TeamRank | None,
+    is_private: bool,
+) -> str:
+    fields = {
+        "team": team,
+        "score": score,
+        "side": dict(side),
+        "entries": entries,
+        "baseline": baseline,
+        "mine": mine,
+        "received_at": received_at.isoformat(),
+    }
+    private = {
+        "public_rank": public_rank,
+        "movement": movement,
+        "interval": chance and (chance.low, chance.high),
+        "plausible_ranks": chance and (chance.best, chance.worst),
+        "tied_with_first": chance and chance.could_be_first,
+    }
+    return json.dumps(fields | private if is_private else fields, separators=(",", ":"))[1:]

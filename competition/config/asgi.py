@@ -1,5 +1,6 @@
 """The application that `podium serve` runs in each web process."""
 
+import gc
 import os
 
 import django
@@ -13,3 +14,5 @@ django.setup(set_prefix=False)
 from competition.config.gateway import Gateway  # noqa: E402
 
 application = Gateway()
+# What start-up made lives for good. Without this, every full collection walks it, and stalls a request.
+gc.freeze()

@@ -126,7 +126,8 @@ def _allowance(path: str) -> int:
 def _kind_of(scope: Message) -> str:
     if scope["method"] in ("GET", "HEAD"):
         return "read"
-    return "upload" if dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/") else "write"
+    is_multipart = dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/")
+    return "upload" if is_multipart or "/kaggle/uploads/" in scope["path"] else "write"
 
 
 def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:

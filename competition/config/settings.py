@@ -113,6 +113,8 @@ if S3_BUCKET := env("PODIUM_S3_BUCKET", ""):
         "BACKEND": "competition.core.s3.BucketStorage",
         "OPTIONS": {"bucket_name": S3_BUCKET, "endpoint_url": env("PODIUM_S3_ENDPOINT") or None},
     }
+# An upload is read whole anyway, so a temporary file would only add a copy.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 64_000_000
 # A form may name each of a table's columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = LIMITS.columns + 5_000
 
@@ -137,6 +139,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env("REDIS_URL", "")
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["competition.accounts.sessions.Backend"]
+SESSION_ENGINE = "competition.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")

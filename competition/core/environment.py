@@ -13,6 +13,7 @@ VARIABLES = {
     "REDIS_URL": (r"rediss?://.+", "like redis://HOST:6379/0"),
     "PODIUM_URL": (r"https?://[^/\s]+/?", "like https://podium.example.edu, with no path"),
     "PODIUM_DATA_DIR": _ANY,
+    **dict.fromkeys(["PODIUM_SITE", "PODIUM_TOKEN", "PODIUM_CONFIG_DIR"], _ANY),  # the client's
     "PODIUM_SECRET_KEY": (r".{50,}", "at least 50 random characters"),
     "PODIUM_MAX_UPLOAD_MB": _POSITIVE,
     "PODIUM_MAX_UNPACKED_MB": _POSITIVE,

@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from django.db import close_old_connections
@@ -18,6 +19,8 @@ from django.utils import timezone
 
 from competition.core.models import MAX_TRIES, Status, Work
 from competition.core.outages import is_outage
+from competition.core.prepared import prepared
+from competition.core.turns import write_transaction
 
 logger = logging.getLogger(__name__)
 
@@ -57,23 +60,31 @@ class Claim(Generic[W]):
         return self.model._default_manager.filter(pk=self.pk, attempt=self.attempt, status=Status.PENDING)
 
 
-def due(model: type[W]) -> QuerySet[W]:
-    unclaimed = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
+def due(model: type[W], now: datetime | None = None) -> QuerySet[W]:
+    unclaimed = Q(lease_until=None) | Q(lease_until__lt=now or timezone.now())
     return model._default_manager.filter(unclaimed, status=Status.PENDING)
 
 
 def claim_next(model: type[W]) -> Claim[W] | None:
-    waiting = due(model).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")
-    while candidates := list(waiting[:8]):
-        for pk, attempt, tries_left in candidates:
-            row = due(model).filter(pk=pk, attempt=attempt)
-            if not tries_left:
-                row.update(status=Status.FAILED, lease_until=None)
-            elif row.update(
-                attempt=attempt + 1, tries_left=tries_left - 1, lease_until=timezone.now() + LEASE
-            ):
-                return Claim(model, pk, attempt + 1)
+    while candidates := _first_due(model)(timezone.now()):
+        with write_transaction():
+            for pk, attempt, tries_left in candidates:
+                row = due(model).filter(pk=pk, attempt=attempt)
+                if not tries_left:
+                    row.update(status=Status.FAILED, lease_until=None)
+                elif row.update(
+                    attempt=attempt + 1, tries_left=tries_left - 1, lease_until=timezone.now() + LEASE
+                ):
+                    return Claim(model, pk, attempt + 1)
     return None
+
+
+@cache
+def _first_due(model: type[Work]) -> Callable[[datetime], list[tuple[int, int, int]]]:
+    """A few, as other workers may be after the same ones."""
+    return prepared(
+        lambda now: due(model, now).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")[:8]
+    )
 
 
 def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:

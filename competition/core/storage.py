@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -11,12 +12,20 @@ from typing import IO, Any
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+_helpers = ThreadPoolExecutor(4, "store")
+
 
 def store(content: bytes) -> str:
     """Keep the bytes durably, and return their key."""
     key = hashlib.sha256(content).hexdigest()
     default_storage.save(storage_name(key), ContentFile(content))
     return key
+
+
+def store_all(first: bytes, *others: bytes) -> list[str]:
+    """Side by side, as most of the time goes in waiting for the disk or the bucket."""
+    waiting = [_helpers.submit(store, content) for content in others]
+    return [store(first), *(future.result() for future in waiting)]
 
 
 def open_stored(key: str) -> IO[bytes]:

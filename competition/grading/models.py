@@ -48,7 +48,7 @@ class Release(models.Model):
     out_of = models.FloatField()
     rules = models.JSONField(help_text="The scheme in words")
     # The competition's revision when the sweep last compared these grades with the present ones.
-    compared = models.UUIDField()
+    compared = models.BigIntegerField()
     staff_told = models.BooleanField(default=False, help_text="That the release is out of date")
 
 

@@ -1,12 +1,13 @@
 """Who may see what of a competition. Every door starts by getting an `Access`."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from competition.accounts.models import User
+from competition.core.prepared import prepared
 from competition.core.refusals import NotAllowed, NotFound
 from competition.courses.access import CourseAccess
 from competition.courses.models import LogEntry, Membership, Role
@@ -71,19 +72,20 @@ def competition_access(user: User, slug: str) -> Access:
 
 def board_access(viewer: User | None, slug: str) -> Access:
     """Like `competition_access`, but lets a stranger in if the board was opened to anyone."""
-    membership = Membership.objects.active().filter(course=OuterRef("course"), user=viewer)
-    found = (
-        Competition.objects.select_related("course", "current_scoring")
-        .annotate(role=Subquery(membership.values("role")))
-        .filter(slug=slug)
-        .first()
-    )
+    found = next(iter(_with_role(slug, viewer.pk if viewer else 0)), None)
     if found is None:
         raise _not_found()
     access = Access(viewer, found.course, Role(found.role) if found.role else None, found)
     if not access.is_staff and not (found.published_at and (access.role or found.open_board)):
         raise _not_found()
     return access
+
+
+@prepared
+def _with_role(slug: str, user_id: int) -> QuerySet[Any]:
+    membership = Membership.objects.active().filter(course=OuterRef("course"), user=user_id)
+    found = Competition.objects.filter(slug=slug).select_related("course", "current_scoring")
+    return found.annotate(role=Subquery(membership.values("role")))
 
 
 def automatic_access(competition: Competition) -> Access:

@@ -1,4 +1,4 @@
-import uuid
+import secrets
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -25,6 +25,11 @@ class TeamMode(models.TextChoices):
     SOLO = "solo", "Everyone works alone"
     INVITED = "invited", "Students form teams by invitation"
     ASSIGNED = "assigned", "Staff assign the teams"
+
+
+def new_revision() -> int:
+    """Random, so that a cache can't mistake a rolled-back or restored state for its own."""
+    return secrets.randbits(63)
 
 
 class Competition(models.Model):
@@ -59,7 +64,7 @@ class Competition(models.Model):
     # Null only inside the transaction that creates or deletes the competition.
     current_scoring = models.ForeignKey("Scoring", models.SET_NULL, null=True, related_name="+")
     # Replaced whenever an input of the standings changes: the key under which they are cached.
-    revision = models.UUIDField(default=uuid.uuid4, editable=False)
+    revision = models.BigIntegerField(default=new_revision, editable=False)
 
     def __str__(self) -> str:
         return self.title

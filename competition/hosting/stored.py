@@ -3,12 +3,26 @@
 from functools import lru_cache
 
 import pyarrow as pa
+from django.db.models import QuerySet
 
+from competition.core.prepared import prepared
 from competition.core.storage import read_stored, store
 from competition.hosting.models import Dataset, Scoring
 from scoring.matching import Form
 from scoring.solution import Solution
 from scoring.task import Task
+
+
+def with_dataset(scoring: Scoring) -> Scoring:
+    """Loads only what taking an upload needs: the preview and check-up of a wide table are large."""
+    if not Scoring.dataset.is_cached(scoring):
+        scoring.dataset = next(iter(_slim_dataset(scoring.dataset_id)), None) or scoring.dataset
+    return scoring
+
+
+@prepared
+def _slim_dataset(dataset_id: int) -> QuerySet[Dataset]:
+    return Dataset.objects.filter(pk=dataset_id).only("task_json", "ids")
 
 
 def solution_of(scoring: Scoring) -> Solution:

@@ -1,21 +1,23 @@
 """The two leaderboards. They are derived from results, never edited."""
 
 import copy
-import hashlib
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
-from uuid import UUID, uuid4
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
+from competition.core.prepared import prepared
 from competition.hosting.access import Access
-from competition.hosting.models import Competition, Scoring
+from competition.hosting.models import Competition, Scoring, new_revision
 from competition.leaderboards.caches import Recent
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import forget_records, team_records
-from competition.submissions.models import PublicResult, Purpose
+from competition.submissions.models import Submission
 from scoring.metrics import Metric
 
 
@@ -53,23 +55,20 @@ class Board:
 
     which: Which
     rows: list[Row]
-    revision: UUID = field(repr=False)
+    revision: int = field(repr=False)
 
     @cached_property
     def positions(self) -> dict[int, int]:
         """Each team's index in `rows`."""
         return {row.team_id: index for index, row in enumerate(self.rows) if row.team_id}
 
-    @cached_property
-    def digest(self) -> str:
-        """Of what the board shows and nothing else, so that it can be sent to anyone who sees the board."""
-        return hashlib.sha256(repr(self.rows).encode()).hexdigest()
-
     def row_of(self, team_id: int | None) -> Row | None:
         return self.rows[self.positions[team_id]] if team_id in self.positions else None
 
 
 _boards: Recent[tuple[int, Which], Board] = Recent(32)
+# When a new score arrives, everyone who is watching asks at once. One thread builds, and the others use it.
+_building = threading.RLock()
 
 
 def board(access: Access, which: Which) -> Board:
@@ -83,7 +82,7 @@ def boards_under(access: Access, scoring: Scoring) -> dict[Which, Board]:
     """For staff: both boards as they would be under a scoring version that is not in force."""
     access.require_staff()
     supposed = copy.copy(access.competition)
-    supposed.current_scoring, supposed.revision = scoring, uuid4()
+    supposed.current_scoring, supposed.revision = scoring, new_revision()
     forget_records(supposed)
     return {which: board(replace(access, competition=supposed), which) for which in Which}
 
@@ -108,8 +107,11 @@ def _cached(
     key = (competition.scoring.pk, which)
     known = _boards.get(key)
     if known is None or known.revision != competition.revision:
-        known = Board(which, ranked(rows(access), competition.scoring.metric), competition.revision)
-        _boards.put(key, known)
+        with _building:
+            known = _boards.get(key)
+            if known is None or known.revision != competition.revision:
+                known = Board(which, ranked(rows(access), competition.scoring.metric), competition.revision)
+                _boards.put(key, known)
     return known
 
 
@@ -151,23 +153,24 @@ def _private_rows(access: Access) -> list[Row]:
 
 
 def _baseline_rows(competition: Competition) -> list[Row]:
-    shown = PublicResult.objects.filter(
-        scoring=competition.scoring,
-        submission__competition=competition,
-        submission__team=None,
-        submission__purpose=Purpose.BASELINE,
-        submission__on_board=True,
-        submission__invalidated_reason="",
-    )
     return [
         Row(None, description or filename, pk, score, side, 1, received_at)
-        for description, filename, pk, score, side, received_at in shown.values_list(
-            "submission__description",
-            "submission__filename",
-            "submission",
-            "score",
-            "side",
-            "submission__received_at",
+        for description, filename, pk, score, side, received_at in _shown_baselines(
+            competition.pk, competition.scoring.pk
         )
-        if score is not None
     ]
+
+
+@prepared
+def _shown_baselines(competition_id: int, scoring_id: int) -> QuerySet[Submission, Any]:
+    shown = Submission.objects.filter(
+        competition=competition_id,
+        team=None,
+        on_board=True,
+        invalidated_reason="",
+        public_results__scoring=scoring_id,
+        public_results__score__isnull=False,
+    )
+    return shown.values_list(
+        "description", "filename", "pk", "public_results__score", "public_results__side", "received_at"
+    )

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import prefetch_related_objects
+from django.db.models import QuerySet, prefetch_related_objects
 
 from competition.core.models import Status
+from competition.core.prepared import prepared
 from competition.hosting.access import Access
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import team_records
@@ -69,8 +70,9 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
     listed = list(submissions)
     prefetch_related_objects(listed, "team", "author")
     scored = [submission.pk for submission in listed if submission.status == Status.DONE]
-    results = PublicResult.objects.filter(scoring=access.competition.scoring, submission__in=scored)
-    public = {result.submission_id: result for result in results}
+    public = {
+        result.submission_id: result for result in _public_results(access.competition.scoring.pk, scored)
+    }
     private = private_scores(access, scored)
     finals = _final_ids(access, {submission.team_id for submission in listed}) if scored else set()
     views = []
@@ -111,6 +113,19 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
     return views
 
 
+def _public_results(scoring_id: int, submission_ids: list[int]) -> Iterable[PublicResult]:
+    if len(submission_ids) == 1:  # a client that waits for its score asks many times
+        return _public_result(scoring_id, *submission_ids)
+    return _results_for(scoring_id, *submission_ids) if submission_ids else []
+
+
+def _results_for(scoring_id: int, *submission_ids: int) -> QuerySet[PublicResult]:
+    return PublicResult.objects.filter(scoring=scoring_id, submission__in=submission_ids)
+
+
+_public_result = prepared(_results_for)
+
+
 def _status(submission: Submission, result: PublicResult | None) -> ShownStatus:
     if submission.status == Status.FAILED:
         return "failed"
@@ -121,6 +136,6 @@ def _final_ids(access: Access, team_ids: set[int | None]) -> set[int]:
     competition = access.competition
     return {
         entry.submission_id
-        for team in team_records(competition, among=[pk for pk in team_ids if pk])
+        for team in team_records(competition, among={pk for pk in team_ids if pk})
         for entry in team.record.finals(competition.final_picks)
     }

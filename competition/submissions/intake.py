@@ -5,17 +5,21 @@ import secrets
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from competition.core.celery import wake_after_commit
+from competition.core.prepared import prepared
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
-from competition.core.storage import store
+from competition.core.storage import store_all
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.queries import ready_dataset, require_scorable
+from competition.hosting.stored import with_dataset
 from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.allowance import reading_allowance
 from competition.submissions.models import Purpose, Submission
-from competition.submissions.predictions import read_upload, store_values
+from competition.submissions.predictions import as_bytes, read_upload
 from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
@@ -47,19 +51,18 @@ def submit(access: Access, upload: Upload, details: Details, key: str = "") -> S
     """The same file sent again under the same key is the same submission, even after the deadline."""
     competition = access.competition
     idempotency_key = _idempotency_key(access, upload, key)
-    earlier = Submission.objects.filter(idempotency_key=idempotency_key)
     try:
         # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.
         _admit(access, own_team(access), upload.received_at)
     except Refusal:
-        if retried := earlier.first():
-            return retried
+        if retried := _sent_under(idempotency_key):
+            return retried[0]
         raise
     read_under = competition.current_scoring_id
     submission = _stored_submission(access, upload, details, idempotency_key)
     with locked(competition):
-        if key and (retried := earlier.first()):
-            return retried
+        if key and (retried := _sent_under(idempotency_key)):
+            return retried[0]
         if submission.dataset_id != competition.scoring.dataset_id:
             raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
         if competition.current_scoring_id == read_under:
@@ -121,7 +124,7 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
 
 
 def _stored_submission(access: Access, upload: Upload, details: Details, idempotency_key: str) -> Submission:
-    scoring = access.competition.scoring
+    scoring = with_dataset(access.competition.scoring)
     with reading_allowance(access, only_if_refused=True):
         predictions = read_upload(upload.content, scoring)
     submission = Submission(
@@ -137,15 +140,24 @@ def _stored_submission(access: Access, upload: Upload, details: Details, idempot
         **asdict(details) | {"on_board": details.on_board and access.is_staff},
     )
     validate(submission, exclude=["purpose", "original", "predictions"])
-    submission.original = store(upload.content)
-    submission.predictions = store_values(predictions.values)
+    submission.original, submission.predictions = store_all(upload.content, as_bytes(predictions.values))
     return submission
 
 
 def _repeat_notes(submission: Submission, team: Team) -> list[str]:
-    same = team.submissions.filter(predictions=submission.predictions)
-    earlier = same.values_list("filename", "received_at").first()
-    if earlier is None:
-        return []
-    filename, when = earlier[0], submission.competition.course.spell(earlier[1])
-    return [f"These are the same predictions as in your team's earlier file {filename}, sent on {when}."]
+    spell = submission.competition.course.spell
+    return [
+        f"These are the same predictions as in your team's earlier file {filename}, sent on {spell(at)}."
+        for filename, at in _first_with(team.pk, submission.predictions)
+    ]
+
+
+@prepared
+def _first_with(team_id: int, predictions: str) -> QuerySet[Submission, tuple[str, datetime]]:
+    same = Submission.objects.filter(team=team_id, predictions=predictions)
+    return same.order_by("pk").values_list("filename", "received_at")[:1]
+
+
+@prepared
+def _sent_under(idempotency_key: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(idempotency_key=idempotency_key)

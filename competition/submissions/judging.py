@@ -3,12 +3,15 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition.core.leases import Claim
 from competition.core.models import Status
+from competition.core.prepared import prepared
 from competition.hosting.locking import locked
 from competition.hosting.models import Scoring
+from competition.hosting.stored import with_dataset
 from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.results import Results, evaluate, save_results
@@ -21,8 +24,8 @@ _WAIT_FOR_TURN = timedelta(seconds=1)
 
 def judge_claimed(claim: Claim[Submission]) -> None:
     """Compute outside any transaction, and write only if the claim and the scoring version still hold."""
-    submission = Submission.objects.select_related("competition__current_scoring__dataset").get(pk=claim.pk)
-    competition, scoring = submission.competition, submission.competition.scoring
+    (submission,) = _with_scoring(claim.pk)
+    competition, scoring = submission.competition, with_dataset(submission.competition.scoring)
     ladder = Ladder(scoring)
     if not is_on_ladder(submission, scoring):
         ladder.unheld(submission)
@@ -36,13 +39,23 @@ def judge_claimed(claim: Claim[Submission]) -> None:
             claim.hand_back()
         elif claim.finish():
             # A merge may have moved it since it was read.
-            team_id = Submission.objects.values_list("team", flat=True).get(pk=claim.pk)
+            (team_id,) = _team_id_of(claim.pk)
             _drop_outdated_results(claim, scoring)
             if is_on_ladder(submission, scoring):
                 ladder.replay(history_of(team_id), held_under=scoring).save()
             else:
                 save_results([ladder.unheld(submission)])
             mark_teams_changed(competition, [team_id])
+
+
+@prepared
+def _with_scoring(submission_id: int) -> QuerySet[Submission]:
+    return Submission.objects.filter(pk=submission_id).select_related("competition__current_scoring")
+
+
+@prepared
+def _team_id_of(submission_id: int) -> QuerySet[Submission, int | None]:
+    return Submission.objects.filter(pk=submission_id).values_list("team", flat=True)
 
 
 def _is_behind_another(submission: Submission) -> bool:

@@ -72,6 +72,10 @@ class Submission(Work):
     objects = SubmissionQuerySet.as_manager()
 
     class Meta(Work.Meta):
+        indexes = [
+            *Work.Meta.indexes,
+            models.Index(fields=["competition", "team"], name="submissions_by_team"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(team=None, purpose=Purpose.BASELINE)

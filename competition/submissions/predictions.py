@@ -18,9 +18,13 @@ def read_upload(content: bytes, scoring: Scoring) -> Predictions:
 
 
 def store_values(values: Floats) -> str:
+    return store(as_bytes(values))
+
+
+def as_bytes(values: Floats) -> bytes:
     file = io.BytesIO()
     np.save(file, np.ascontiguousarray(values), allow_pickle=False)
-    return store(file.getvalue())
+    return file.getvalue()
 
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:

@@ -1,14 +1,17 @@
 from collections.abc import Iterator
+from typing import Any
 
+from django.db.models import F, QuerySet
 from django.utils.text import slugify
 
 from competition.accounts.models import User
 from competition.core.downloads import Download
+from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
 from competition.core.storage import read_stored
 from competition.hosting.access import Access, competition_access
 from competition.submissions.models import Submission, SubmissionQuerySet
-from competition.teams.queries import own_team
+from competition.teams.queries import own_team, own_team_id
 
 
 def own_submissions(access: Access) -> SubmissionQuerySet:
@@ -27,18 +30,30 @@ def visible_submissions(access: Access) -> SubmissionQuerySet:
 
 
 def submission_in(access: Access, submission_id: int) -> Submission:
-    if not (submission := visible_submissions(access).filter(pk=submission_id).first()):
-        raise _not_found()
-    return submission
+    return _if_visible(access, _with_senders(submission_id))
 
 
 def find_submission(user: User, submission_id: int) -> tuple[Access, Submission]:
-    slug = Submission.objects.filter(pk=submission_id).values_list("competition__slug", flat=True).first()
+    found = _with_senders(submission_id)
     try:
-        access = competition_access(user, slug or "")
+        access = competition_access(user, found[0].slug if found else "")
     except NotFound:
         raise _not_found() from None
-    return access, submission_in(access, submission_id)
+    return access, _if_visible(access, found)
+
+
+@prepared
+def _with_senders(submission_id: int) -> QuerySet[Any]:
+    found = Submission.objects.filter(pk=submission_id).select_related("team", "author")
+    return found.annotate(slug=F("competition__slug"))
+
+
+def _if_visible(access: Access, found: list[Submission]) -> Submission:
+    for submission in found:
+        is_own = submission.team_id is not None and submission.team_id == own_team_id(access)
+        if submission.competition_id == access.competition.pk and (access.is_staff or is_own):
+            return submission
+    raise _not_found()
 
 
 def original_file(submission: Submission) -> Download:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from competition.core.models import Status
+from competition.core.prepared import prepared
 from competition.core.refusals import QuotaUsed
 from competition.hosting.models import Competition
 from competition.submissions.models import Charge, Purpose, Submission, SubmissionQuerySet
@@ -39,12 +40,17 @@ def next_midnight(moment: datetime, zone: ZoneInfo) -> datetime:
     return datetime.combine(tomorrow, time(), zone).astimezone(UTC)
 
 
-def counted_submissions(teams: Sequence[Team], purpose: Purpose) -> SubmissionQuerySet:
+def counted_submissions(teams: Sequence[Team], purpose: str) -> SubmissionQuerySet:
     """The teams' own, and those of teams that their members left. Each counts once."""
-    counted = Q(team__in=teams)
-    if any(team.regrouped_at for team in teams):
-        counted |= Q(pk__in=Charge.objects.filter(team__in=teams).values("submission"))
-    return Submission.objects.filter(counted, purpose=purpose).exclude(status=Status.FAILED)
+    # A union and not an OR, which PostgreSQL would answer by reading every submission.
+    own = Submission.objects.filter(team__in=teams).values("pk")
+    counted = own.union(Charge.objects.filter(team__in=teams).values("submission"))
+    return Submission.objects.filter(pk__in=counted, purpose=purpose).exclude(status=Status.FAILED)
+
+
+@prepared
+def _counted(team_id: int, purpose: str) -> QuerySet[Submission, tuple[datetime, bool, int | None]]:
+    return counted_submissions([Team(pk=team_id)], purpose).values_list("received_at", "uses_extra", "team")
 
 
 def quota_so_far(competition: Competition, moment: datetime) -> int:
@@ -60,10 +66,10 @@ def quota_at(competition: Competition, team: Team | None, moment: datetime, purp
     """Practice has a daily count of its own, and no total."""
     zone, limit, is_entry = competition.course.zone, competition.daily_limit, purpose == Purpose.ENTRY
     today = moment.astimezone(zone).date()
-    counted = counted_submissions([team] if team else [], purpose)
+    counted = _counted(team.pk, purpose) if team else []
     rows = [
         (received_at.astimezone(zone).date() == today, uses_extra, team_id)
-        for received_at, uses_extra, team_id in counted.values_list("received_at", "uses_extra", "team")
+        for received_at, uses_extra, team_id in counted
     ]
     regular = [is_today for is_today, uses_extra, _ in rows if not uses_extra]
     total = competition.total_limit if is_entry else None

@@ -1,9 +1,7 @@
-import uuid
-
 from django.db import models
 
 from competition.accounts.models import User
-from competition.hosting.models import PLAUSIBLE_TIME, Competition, between
+from competition.hosting.models import PLAUSIBLE_TIME, Competition, between, new_revision
 
 
 class Team(models.Model):
@@ -18,7 +16,7 @@ class Team(models.Model):
     # the numbers of the team that went on and the team that was absorbed.
     merges = models.JSONField(default=list, editable=False)
     # Replaced whenever one of the team's submissions or results changes, so that a board reloads only it.
-    revision = models.UUIDField(default=uuid.uuid4, editable=False)
+    revision = models.BigIntegerField(default=new_revision, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "name"], name="one_team_for_each_name")]

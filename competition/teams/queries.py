@@ -1,9 +1,10 @@
 from collections import defaultdict
 from datetime import datetime
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from competition.accounts.models import User
+from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
 from competition.courses.models import Membership
 from competition.hosting.access import Access
@@ -21,13 +22,19 @@ def own_team(access: Access) -> Team | None:
 def own_team_id(access: Access) -> int | None:
     if not access.is_student:
         return None
-    own = TeamMember.objects.filter(competition=access.competition, user=access.user)
-    return next(iter(own.values_list("team", flat=True)), None)
+    return next(iter(_team_ids_of(access.competition.pk, access.user.pk)), None)
 
 
 def team_of(competition: Competition, user: User) -> Team | None:
-    member = TeamMember.objects.select_related("team").filter(competition=competition, user=user).first()
-    return member.team if member else None
+    return next(iter(_teams_of(competition.pk, user.pk)), None)
+
+
+def _own_teams(competition_id: int, user_id: int) -> QuerySet[Team]:
+    return Team.objects.filter(members__competition=competition_id, members__user=user_id)
+
+
+_teams_of = prepared(_own_teams)
+_team_ids_of = prepared(lambda *ids: _own_teams(*ids).values_list("pk", flat=True))
 
 
 def team_for_staff(access: Access, team_id: int) -> Team:
@@ -50,12 +57,18 @@ def members_by_team(access: Access) -> dict[int, list[User]]:
 
 def active_members(competition: Competition) -> QuerySet[TeamMember]:
     """Dropped students stay in their teams' history, but take up no place."""
-    students = Membership.objects.students().filter(course=competition.course_id)
-    return TeamMember.objects.filter(competition=competition, user__in=students.values("user"))
+    student = Membership.objects.students().filter(course=competition.course_id, user=OuterRef("user"))
+    return TeamMember.objects.filter(Exists(student), competition=competition)
 
 
 def team_size(competition: Competition, team: Team) -> int:
-    return active_members(competition).filter(team=team).count()
+    return len(_active_member_ids(competition.pk, competition.course_id, team.pk))
+
+
+@prepared
+def _active_member_ids(competition_id: int, course_id: int, team_id: int) -> QuerySet[TeamMember, int]:
+    members = active_members(Competition(pk=competition_id, course_id=course_id))
+    return members.filter(team=team_id).values_list("pk", flat=True)
 
 
 def student_for_staff(access: Access, user_id: int) -> User:

@@ -1,10 +1,11 @@
 """The rows of tabs, and who gets which."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
@@ -57,8 +58,7 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         ("Data and metric", "change-plan", access.is_instructor and is_draft),
         ("Settings", "competition-settings", access.is_instructor),
         ("Submissions", "all-submissions", True),
-        ("Baselines", "baselines", True),
-        ("Teams", "teams", not is_draft),
+        ("Teams", "teams", True),
         ("Corrections", "corrections", not is_draft),
         ("Integrity", "integrity", not is_draft),
         ("Grades", "grades", True),
@@ -71,12 +71,11 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
 def _tabs(
     request: HttpRequest, slug: str, tabs: Iterable[tuple[str, str, bool]], query: str = ""
 ) -> list[Tab]:
-    urls = {}
-    for label, route, shown in tabs:
-        try:
-            if shown:
-                urls[label] = reverse(route, args=[slug])
-        except NoReverseMatch:
-            pass
+    urls = {label: _address(route, slug) for label, route, shown in tabs if shown}
     current = max((url for url in urls.values() if request.path.startswith(url)), key=len, default="")
     return [Tab(label, url + query, url == current) for label, url in urls.items()]
+
+
+@lru_cache(maxsize=4096)
+def _address(route: str, slug: str) -> str:
+    return reverse(route, args=[slug])

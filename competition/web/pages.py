@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from competition.courses.access import CourseAccess
+from competition.grading.queries import release_of
 from competition.hosting.access import Access
 from competition.leaderboards.standing import standing_of
 from competition.web import navigation
@@ -45,6 +46,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "phase": standing.phase if standing else access.phase,
         "preview": "?preview" if access.previewing else "",
         "told": told,
+        "release": release_of(competition) if access.is_staff else None,
         "news": [
             correction for correction in told if is_overview or (correction.switched_at or since) > since
         ],

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
 
 from competition.core.jobs import failure_message
 from competition.core.models import Status
+from competition.core.prepared import prepared
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
@@ -63,7 +65,12 @@ def told_corrections(access: Access) -> list[Correction]:
     """Those in force, newest first."""
     if access.role is None:
         return []
-    return list(access.competition.corrections.exclude(switched_at=None).order_by("-pk"))
+    return _switched(access.competition.pk)
+
+
+@prepared
+def _switched(competition_id: int) -> QuerySet[Correction]:
+    return Correction.objects.filter(competition=competition_id).exclude(switched_at=None).order_by("-pk")
 
 
 def correction_in_hand(access: Access) -> InHand | None:

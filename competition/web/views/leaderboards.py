@@ -2,6 +2,7 @@ import hashlib
 import math
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
@@ -9,9 +10,10 @@ from django.urls import path
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
 from competition.leaderboards.boards import Row, Which
-from competition.leaderboards.display import Display, displayed
+from competition.leaderboards.display import displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
+from competition.web.board_rows import rows_html
 from competition.web.guards import competition_page, open_page, previewed, viewer_of
 from competition.web.pages import page_of, render_competition, search_text
 from scoring.metrics import Metric
@@ -22,33 +24,34 @@ from scoring.metrics.ideals import ideal_value
 def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     access = _access(request, slug)
     display = displayed(access, asked_board(request, access))
-    shown, version = display.board, _version(access, display)
+    shown, search, order = display.board, search_text(request), request.GET.get("sort", "")
+    members = _member_names(access) if access.is_staff else {}
+    rows = shown.rows
+    if search:
+        rows = [row for row in rows if _matches(search, row.name, members.get(row.team_id or 0, ""))]
+    if order and (key := _sort_keys(access).get(order)):
+        rows = sorted(rows, key=key)
+    page, mine = page_of(request, rows), shown.row_of(own_team_id(access))
+    elsewhere = [mine] if mine and not any(row is mine for row in page.object_list) else []
+    html = rows_html(access, display, [*page.object_list, *elsewhere], mine, members)
+    # Lets an open page ask whether anything that it shows has changed.
+    state = f"{html} {len(rows)} {display.ranks and display.ranks.status} {access.phase}"
+    version = hashlib.sha256(state.encode()).hexdigest()[:16]
     if request.GET.get("unless") == version:
         return HttpResponse(status=204)
-    members = members_by_team(access) if access.is_staff else {}
-    search, order = search_text(request), request.GET.get("sort", "")
-    rows = [
-        row
-        for row in shown.rows
-        if not search or _matches(search, row.name, *members.get(row.team_id or 0, []))
-    ]
-    if key := _sort_keys(access).get(order):
-        rows.sort(key=key)
-    page, mine = page_of(request, rows), shown.row_of(own_team_id(access))
     return render_competition(
         request,
         access,
         "leaderboards/board.html",
         board=shown,
-        oracle=display.oracle,
+        oracle=display.oracle if display.ranks else None,
         ranks=display.ranks,
         team_ranks=display.ranks.value.teams if display.ranks and display.ranks.value else {},
         is_private=shown.which is Which.PRIVATE,
         version=version,
         page=page,
-        mine=mine,
-        mine_is_elsewhere=mine is not None and mine not in page.object_list,
-        members=members,
+        rows=html,
+        sort_link=_sort_link(request),
         search=search,
         order=order,
         sides=access.competition.scoring.side_metrics,
@@ -65,6 +68,16 @@ def _access(request: HttpRequest, slug: str) -> Access:
         raise
 
 
+def _member_names(access: Access) -> dict[int, str]:
+    return {team_id: ", ".join(map(str, people)) for team_id, people in members_by_team(access).items()}
+
+
+def _sort_link(request: HttpRequest) -> str:
+    """To be followed by a column's name."""
+    kept = {name: request.GET[name] for name in ("board", "preview", "q") if name in request.GET}
+    return f"?{urlencode(kept | {'sort': ''})}"
+
+
 def _matches(search: str, *names: object) -> bool:
     return any(search.casefold() in str(name).casefold() for name in names)
 
@@ -73,12 +86,6 @@ def asked_board(request: HttpRequest, access: Access) -> Which:
     """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
     asked = request.GET.get("board", "")
     return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
-
-
-def _version(access: Access, display: Display) -> str:
-    """Lets an open page ask whether anything that it shows has changed."""
-    ranks = display.ranks and display.ranks.status
-    return hashlib.sha256(f"{display.board.digest} {ranks} {access.phase}".encode()).hexdigest()[:16]
 
 
 def _sort_keys(access: Access) -> dict[str, Callable[[Row], Any]]:

@@ -1,4 +1,4 @@
-"""Signing in with a password. Wrong ones are limited by account, as a whole lecture hall shares an address."""
+"""Signing in with a password. Wrong ones are limited by account, as a lecture hall shares one address."""
 
 from datetime import timedelta
 from typing import Any

@@ -1,0 +1,81 @@
+"""A leaderboard's rows as HTML. A thousand people watch the same rows, so each is rendered once."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
+
+from competition.courses.models import Course
+from competition.hosting.access import Access
+from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.display import Display
+from scoring.ranks import TeamRank
+
+
+class Cells(NamedTuple):
+    """All that the template sees, and so the key under which its output is kept."""
+
+    name: str
+    link: str
+    mark: str
+    members: str
+    score: float
+    sides: tuple[float | None, ...]
+    entries: int
+    received_at: datetime
+    zone: str
+    is_private: bool
+    movement: int | None
+    shows_chances: bool
+    chance: TeamRank | None
+
+
+def rows_html(
+    access: Access, display: Display, rows: Iterable[Row], mine: Row | None, members: Mapping[int, str]
+) -> SafeString:
+    is_private, zone = display.board.which is Which.PRIVATE, access.course.timezone
+    side_names, is_staff = access.competition.scoring.side_metric_names, access.is_staff
+    shows_chances = bool(display.ranks and display.ranks.value and display.ranks.value.teams)
+    parts = []
+    for row in rows:
+        mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
+        cells = Cells(
+            row.name,
+            _link(access, row, mine, is_private) if mark or is_staff else "",
+            mark,
+            members.get(row.team_id or 0, ""),
+            row.score,
+            tuple(map(row.side.get, side_names)),
+            row.entries,
+            row.received_at,
+            zone,
+            is_private,
+            row.movement if is_private else None,
+            shows_chances,
+            display.rank_of(row) if shows_chances else None,
+        )
+        # The rank stays outside, as one new score changes the rank of every row below it.
+        opening = f'<tr class="{mark}">' if mark else "<tr>"
+        parts.append(f'{opening}<td class="number">{row.rank or ""}</td>{_rendered(cells)}</tr>')
+    return mark_safe("\n".join(parts))
+
+
+def _link(access: Access, row: Row, mine: Row | None, is_private: bool) -> str:
+    slug = access.competition.slug
+    if row is mine or (access.is_staff and row.submission_id):
+        return reverse("submission", args=[slug, row.submission_id])
+    if is_private and mine and row.submission_id:
+        return f"{reverse('compare', args=[slug])}?first={mine.submission_id}&second={row.submission_id}"
+    return ""
+
+
+@lru_cache(maxsize=8192)
+def _rendered(cells: Cells) -> str:
+    html = render_to_string(
+        "leaderboards/cells.html", cells._asdict() | {"course": Course(timezone=cells.zone)}
+    )
+    return " ".join(html.split())
