@@ -21,6 +21,8 @@ def send(
     headers: dict[str, str] | None = None,
     connection: BaseEmailBackend | None = None,
 ) -> None:
+    if address.endswith(".invalid"):  # the stand-in for someone whose address isn't known
+        return
     EmailMessage(" ".join(subject.split()), body, to=[address], headers=headers, connection=connection).send()
 
 

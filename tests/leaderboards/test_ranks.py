@@ -81,7 +81,7 @@ def test_the_board_is_readable_at_once_and_gains_its_marks_everywhere(cast, cont
     exported = exported.dropna(subset="score_low")
     assert exported.worst_plausible_rank.tolist() == [2, 2, 3]
     assert exported.score_low.tolist() == pytest.approx([row["interval"][0] for row in rows])
-    assert {row["interval"] for row in contest.rows("public", cast.ann)} == {None}
+    assert {"interval" in row for row in contest.rows("public", cast.ann)} == {False}
 
 
 def test_a_change_after_the_reveal_never_shows_stale_marks(cast, contest, race):
