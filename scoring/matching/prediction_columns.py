@@ -13,7 +13,7 @@ from scoring.matching.id_faults import counts_rows
 from scoring.matching.labels import Classes
 from scoring.matching.values import as_bare_numbers
 from scoring.matching.wrappers import unwrap
-from scoring.reading.grid import Grid
+from scoring.reading.grid import Grid, matches
 from scoring.reading.numbers import PROBE, number_share
 from scoring.reading.spelling import INDEX_NAME
 from scoring.reading.wording import in_words, listing, quote
@@ -51,6 +51,8 @@ def find_predictions(grid: Grid, id_column: int, task: Task, needs: Needs) -> Ch
         if needs is not Needs.LABEL and by_class.get(0) == columns[0] and grid.header[columns[0]] != "0":
             raise _negative_class(grid, columns[0], task)
         notes.append(f"The predictions were taken from {column_title(grid, columns[0])}.")
+    if columns[-1] + 1 != id_column:
+        _check_not_cut(grid, columns[-1])
     ignored = sorted(set(range(len(grid.header))) - {id_column, *columns})
     if ignored == [0] and not grid.header[0]:
         notes.append("The unnamed first column holds row names or an index, and was ignored.")
@@ -108,13 +110,28 @@ def _check_named(grid: Grid, named: list[int], others: list[int], task: Task) ->
         raise _several(grid, [named[0], *rivals], task)
 
 
+def _check_not_cut(grid: Grid, column: int) -> None:
+    """A trailing comma in the header makes room for the decimals of 0,25 as a column of their own."""
+    if grid.separator != "," or grid.header[-1] or not grid.header[column]:
+        return
+    whole, rest = (cells[:PROBE].drop_null() for cells in grid.columns[column : column + 2])
+    if matches(whole, "-?[0-9]+").all() and matches(rest, r"[0-9]+|[0-9]{3}\.[0-9]+").all():
+        message = (
+            f"The rows have more cells than the header on line {grid.header_line} has names, so commas "
+            f"may have cut the numbers in {column_title(grid, column)} in two. Write numbers with a "
+            "decimal point and no thousands separator, and give every column a name."
+        )
+        raise Refusal(Fault("ragged_rows", message))
+
+
 def _only_candidate(grid: Grid, others: list[int], task: Task, needs: Needs) -> int:
     if len(others) == 1:
         return others[0]
     readable = [index for index in others if _is_readable(grid, index, task, needs)]
     likely = [index for index in others if _PREDICTION_NAME.search(grid.header[index])]
     # A broken column of predictions must not hand its place to a sound column of something else.
-    candidates = readable if set(readable) & set(likely) else sorted({*readable, *likely})
+    broken = [index for index in others if np.isnan(number_share(grid.columns[index]))]
+    candidates = readable if set(readable) & set(likely) else sorted({*readable, *likely, *broken})
     if len(candidates) == 1:
         return candidates[0]
     if candidates:

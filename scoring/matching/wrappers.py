@@ -10,7 +10,7 @@ _PATTERNS = (
     rf"{_TYPE}\(\[* *{_VALUE} *\]*(?:, *[a-z_]+=.*)?\)",
     rf"(?:Any|Float\d\d|Int\d\d)?\[+ *{_VALUE} *;*\]+",
     rf"\({_VALUE},\)",  # Without the comma it may be an accountant's negative number.
-    r"""b'([^']*)'|="([^"]*)"|np\.(True|False)_""",
+    r"""b?'([^']*)'|="([^"]*)"|np\.(True|False)_""",
 )
 
 

@@ -108,7 +108,7 @@ class _Sample:
         )
 
     @property
-    def merit(self) -> tuple[bool, bool, bool, bool, float]:
+    def merit(self) -> tuple[float, ...]:
         header = self.header
         below = [record for record in self.records if record.first_line > header.first_line][:1]
         fits = self._has_names(header) and all(len(r.cells) == self.width for r in [header, *below])
@@ -122,7 +122,8 @@ class _Sample:
         has_evidence = not is_space or bool(self.numeric) or is_named or b'" "' in self.text[:1000]
         is_sure = bool(self.numeric) or header is self.records[0] or is_named
         share = len(self.numeric) / max(self.used, 1)
-        return has_evidence, is_named, fits and is_sure and not is_space, fits, share
+        ends_every_line = self.used == 1 and self.separator == ";"  # see `_split_again` in the pipeline
+        return ends_every_line, has_evidence, is_named, fits and is_sure and not is_space, fits, share
 
     @cached_property
     def numeric(self) -> list[int]:

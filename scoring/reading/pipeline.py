@@ -1,5 +1,6 @@
 """The steps from an uploaded file to a grid of cells."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from scoring.reading.workbooks import workbook_text
 
 _PEEK_BYTES = 4 * MEGABYTE
 _ROOM_FOR_TITLES = 100
+_ROW_IN_A_CELL = re.compile(r"(?=.*[,;\t]).*[A-Za-z]")
 
 
 def read_grid(
@@ -40,6 +42,8 @@ def read_grid(
         text, notes = _text(content, limits, whole=rows is None)
         grid = read_delimited(text, limits, names, bare_na_is_missing=bare_na_is_missing)
     grid = _without_empty_columns(_without_empty_rows(grid))
+    if len(grid.header) == 1 and _ROW_IN_A_CELL.match(grid.header[0]):
+        grid = _split_again(grid, limits, names)
     check_shape(len(grid), len(grid.header), limits)
     grid = replace(grid, notes=(*content.notes, *notes, *grid.notes))
     return grid if rows is None else grid.first(rows)
@@ -54,6 +58,20 @@ def _text(content: Content, limits: Limits, *, whole: bool) -> tuple[bytes, list
     text = even_lines(text[:_PEEK_BYTES] if is_cut else text)
     check_is_table(text)
     return _whole_rows(text) if is_cut else text, notes
+
+
+def _split_again(grid: Grid, limits: Limits, names: Collection[str]) -> Grid:
+    """A spreadsheet that expects another separator puts each whole line in its first column."""
+    rows = [grid.header[0], *grid.columns[0].to_pylist()]
+    text = "\n".join(row.replace("\n", " ").replace("\r", " ") for row in rows)
+    split = _without_empty_columns(_without_empty_rows(read_delimited(text.encode(), limits, names)))
+    lines = np.append(grid.header_line, grid.lines)
+    return replace(
+        split,
+        lines=lines[split.lines - 1],
+        header_line=int(lines[split.header_line - 1]),
+        notes=(*grid.notes, *split.notes),
+    )
 
 
 def _whole_rows(text: bytes) -> bytes:

@@ -11,7 +11,7 @@ from scoring.metrics import get_metric
 from scoring.preparing import solution_csv
 from scoring.reading import read_table
 from scoring.task import Kind, Needs, Task
-from tests.scoring.reading.files import refusal_of
+from tests.scoring.reading.files import refusal_of, workbook
 
 WAGE = Task(Kind.REGRESSION, "id", "y", train_range=(200, 20_000))
 MODE = Task(Kind.MULTICLASS, "id", "y", ("bus", "car", "rail"))
@@ -45,6 +45,9 @@ def test_a_table_of_words_is_found_below_any_title(text):
         "Team,Alpha\nkey,guess\nb,2.5\na,1.5\nc,3.5\n",
         "id\ty\nb\t2,5\t\na\t1,5\t\nc\t3,5\t\n",
         '"" y ID\n"1" 2,5 b\n"2" 1,5 a\n"3" 3,5 c\n',
+        '"id,y"\n"b,2.5"\n"a,1.5"\n"c,3.5"\n',
+        "id,y;\nb,2.5;\na,1.5;\nc,3.5;\n",
+        "'id','y'\n'b',2.5\n'a',1.5\n'c',3.5\n",
     ],
 )
 def test_neither_titles_nor_decimal_commas_hide_the_columns(text):
@@ -54,6 +57,26 @@ def test_neither_titles_nor_decimal_commas_hide_the_columns(text):
 @pytest.mark.parametrize("first", ["z,rail", "z,NA", "z,1"])
 def test_a_first_row_with_an_unknown_id_is_no_title(first):
     assert "unknown_ids" in refusal_of(read, f"key,guess\n{first}\nb,rail\na,car\nc,bus\n", MODE)[0]
+
+
+def test_a_workbook_with_whole_lines_in_one_column_keeps_its_row_numbers():
+    file = workbook(data=[["id,y"], ["b,2.5"], [], ["a,NA"], ["c,3.5"]])
+    form = Form(WAGE, pa.array(["a", "b", "c"]))
+    assert "“NA” on line 4" in refusal_of(read_predictions, file, form, Needs.NUMBER)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("id,y,\na,100,5\nb,200,\nc,300,75\n", "ragged_rows"),
+        ("id,y,\na,0,5,\nb,0,25,\nc,0,75,\n", "ragged_rows"),
+        ("id,y,age,\na,1,200.5,30\nb,2,100.5,40\nc,3,000.5,50\n", "ragged_rows"),
+        ("id,mine,age\na,NA,30\nb,NA,40\nc,NA,50\n", "several_predictions"),
+        ("id,mine,age\na,,30\nb,,40\nc,,50\n", "several_predictions"),
+    ],
+)
+def test_neither_half_a_number_nor_another_column_is_scored(text, code):
+    assert refusal_of(read, text)[0] == [code]
 
 
 def test_a_name_that_starts_with_id_does_not_make_spaces_the_separator():

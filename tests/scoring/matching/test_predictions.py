@@ -269,6 +269,8 @@ def test_any_spelling_gives_the_clean_values_or_says_that_it_is_ambiguous(
 ):
     # Whole thousands alone, written as 1.000, are byte for byte a clean file of other values.
     assume(value_format != "{:,.12g}" or any(value % 1000 for value in rows.values()))
+    # With no expected name to go by, 0,127 123.0 is also the two cells 0 and 127 123.0.
+    assume(separator != " " or marks[0] == "." or header in (("id", "y"), ("ID", "pred")))
 
     def spell(thousandths):
         cell = value_format.format(thousandths / 1000).translate(str.maketrans(".,", marks))

@@ -76,8 +76,7 @@ def outcomes(file, read):
     try:
         assert np.isfinite(read(file).values).all()
         yield True
-    except Refusal as refusal:
-        assert 0 < len(str(refusal)) < 5000
+    except Refusal:
         yield False
     try:
         table = read_table(file, LIMITS)

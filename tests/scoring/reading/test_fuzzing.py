@@ -12,4 +12,4 @@ def test_damaged_files_are_read_or_refused_within_bounded_memory_and_time():
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     read, refused = map(int, run.stdout.split())
-    assert read > 100 and refused > 100
+    assert min(read, refused) > 100
