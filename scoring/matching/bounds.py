@@ -52,9 +52,8 @@ def check_values(values: Floats, task: Task, needs: Needs) -> None:
 
 def breaches(values: Floats, task: Task, needs: Needs) -> Iterator[Breach]:
     """Every broken bound. NaN breaks none: the caller knows better why a value is missing."""
-    size = np.abs(values)
-    if (size > LARGEST).any():
-        infinite = np.isinf(values)
+    if (values > LARGEST).any() or (values < -LARGEST).any():
+        size, infinite = np.abs(values), np.isinf(values)
         remedy = "Look for a division by zero, log(0) or exp() of a large number."
         yield from _breach("infinite_values", infinite, "an infinite prediction", remedy)
         cause = f"a prediction so large (beyond ±{LARGEST:g}) that the score could overflow"

@@ -146,3 +146,10 @@ def test_accents_survive_older_encodings_and_a_note_shows_one(encoding, towns):
     table = read_table(("town,wage\n" + "".join(f"{town},1.5\n" for town in towns)).encode(encoding))
     assert table.cells["town"].to_pylist() == towns
     assert f"“{towns[0]}”" in table.notes[0]
+
+
+def test_a_large_file_keeps_its_order_and_names_a_ragged_line():
+    ids = [f"row_{row}" for row in range(300_000)]
+    text = "id,y\n" + "".join(f"{id_},{row}.5\n" for row, id_ in enumerate(ids))
+    assert np.array_equal(read(text, ids=ids[::-1]).values, np.arange(len(ids))[::-1] + 0.5)
+    assert "on line 250002" in refusal_of(read, text.replace(",250000.5", ",250000,5"), ids=ids)[1]
