@@ -15,7 +15,7 @@ import django
 
 django.setup()
 
-from benchmarks import boards, commands, in_process, uploads  # noqa: E402
+from benchmarks import boards, commands, doors, heavy, in_process, uploads  # noqa: E402
 from benchmarks.stage import Results, Stage  # noqa: E402
 from benchmarks.yardsticks import reference_rate  # noqa: E402
 from tests.support.services import Postgres, Redis  # noqa: E402
@@ -29,6 +29,12 @@ ON_A_SITE = {
         uploads.other_files,
         boards.reading,
         boards.watching,
+        heavy.rescoring,
+        heavy.revealing,
+        heavy.creating,
+        heavy.second_worker,
+        doors.pages,
+        doors.each_door,
         commands.starting,
     )
 }

@@ -36,10 +36,12 @@ from competition.teams.revisions import mark_teams_changed  # noqa: E402
 def seed(slug: str, teams: int, each: int, distinct: int, pending: bool = False) -> dict[str, object]:
     competition = Competition.objects.get(slug=slug)
     users = User.objects.bulk_create(
-        User(email=f"{slug}-{n}@example.org", name=f"Student {n}") for n in range(teams)
+        User(email=f"{secrets.token_hex(8)}@example.org", name=f"Student {n}") for n in range(teams)
     )
     Membership.objects.bulk_create(Membership(course=competition.course, user=user) for user in users)
-    made = Team.objects.bulk_create(Team(competition=competition, name=f"Team {n}") for n in range(teams))
+    made = Team.objects.bulk_create(
+        Team(competition=competition, name=f"Team {n} of {teams}") for n in range(teams)
+    )
     members = TeamMember.objects.bulk_create(
         TeamMember(competition=competition, team=team, user=user)
         for team, user in zip(made, users, strict=True)

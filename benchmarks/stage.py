@@ -65,7 +65,9 @@ class Results:
 class Stage:
     def __init__(self, site: Site, results: Results) -> None:
         self.site, self.results = site, results
-        self.teacher: Remote = site.add_users("teacher", instructor=True)[0]
+        self.teacher: Remote = Remote(
+            site, *site.run("adduser", "--admin", "teacher@example.org").stdout.split()
+        )
 
     def draft(self, files: dict[str, bytes], **fields: Any) -> str:
         course = self.teacher.call(
@@ -110,6 +112,9 @@ class Stage:
     def processes(self) -> list[psutil.Process]:
         parents = [psutil.Process(process.pid) for process in self.site.processes]
         return [*parents, *(child for parent in parents for child in parent.children(recursive=True))]
+
+    def is_busy(self) -> bool:
+        return any(queue["pending"] for queue in self.teacher.get("/status")["backlogs"])
 
     def megabytes(self) -> float:
         """Proportional set size: a page that processes share is counted once."""

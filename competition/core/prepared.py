@@ -39,6 +39,10 @@ class _Template:
         self.queryset = build(*stand_ins)
         self.compiler = self.queryset.query.get_compiler("default")
         self.sql, self.parameters = self.compiler.as_sql()
+        converters = self.compiler.get_converters(
+            [column for column, *_ in self.compiler.select[: self.compiler.col_count]]
+        )
+        self.compiler.get_converters = lambda _: converters
         sent = [_as_sent(stand_in) for stand_in in stand_ins]
         self.places = {
             place: sent.index(value) for place, value in enumerate(self.parameters) if value in sent

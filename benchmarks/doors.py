@@ -1,0 +1,132 @@
+"""Every other page and route in a course of 1,000, and one upload through each door."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import requests
+from django.urls import get_resolver
+
+from benchmarks.stage import Contest, Credentials, Stage, spelled, timed
+from benchmarks.uploads import files_for
+from tests.support.cast import in_days
+
+KAGGLE = "/api/v1/competitions.CompetitionApiService"
+# Whole archives grow with the class, and are timed apart.
+ARCHIVE = re.compile(r"\.zip$|/export$|/me/data$")
+
+
+def _patterns(patterns: list[Any], prefix: str = "/") -> Iterator[str]:
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern)
+        yield from _patterns(pattern.url_patterns, route) if hasattr(pattern, "url_patterns") else [route]
+
+
+def _addresses(stage: Stage, contest: Contest) -> list[str]:
+    known = {
+        "<int:submission_id>": _session(contest.students[0])
+        .get(f"{stage.site.url}/api/v1{contest.path}/submissions")
+        .json()["items"][0]["id"],
+        "courses/<slug:slug>": f"courses/{stage.teacher.get(contest.path)['course']}",
+        "<slug:slug>": contest.slug,
+    }
+    routes = set(_patterns(get_resolver().url_patterns))
+    for placeholder, value in known.items():
+        routes = {route.replace(placeholder, str(value)) for route in routes}
+    # The API's description is for programmers, and has been drawn by the time that anyone waits on it.
+    return sorted(route for route in routes if not re.search(r"[<^]|openapi", route))
+
+
+def _session(credentials: Credentials) -> requests.Session:
+    session = requests.Session()
+    session.headers.update(header.split(": ", 1) for header in credentials)
+    return session
+
+
+def pages(stage: Stage) -> None:
+    contest = stage.contest(10_000, teams=1000, each=5, distinct=1000)
+    line = {"kind": "line", "title": "Score", "points": 70, "baseline": {"title": "Constant"}}
+    bands = {"kind": "bands", "title": "Rank", "points": 30, "bands": [{"up_to": 100, "share": 1}]}
+    scheme = {"parts": [line, bands]}
+    stage.teacher.call("PUT", f"{contest.path}/grades/scheme", 200, json=scheme)
+    taken: dict[str, float] = {}
+
+    def visit_all(phase: str) -> None:
+        for who, credentials in (("student", contest.students[0]), ("staff", contest.staff)):
+            session = _session(credentials)
+            for address in _addresses(stage, contest):
+                url = stage.site.url + address
+                if session.get(url, allow_redirects=False).status_code == 200:
+                    repeats = 1 if ARCHIVE.search(address) else 3
+                    taken[f"`{address}` ({who}, {phase})"] = timed(
+                        lambda url=url, get=session.get: get(url), repeats
+                    )
+
+    visit_all("open")
+    stage.teacher.call("PATCH", contest.path, 200, json={"deadline": in_days(-1)})
+    stage.teacher.call("POST", f"{contest.path}/reveal", 200)
+    stage.wait(lambda: stage.teacher.call("GET", f"{contest.path}/debrief").ok and not stage.is_busy())
+    visit_all("revealed")
+    slowest = sorted(taken, key=taken.__getitem__, reverse=True)
+    archives = [name for name in slowest if ARCHIVE.search(name.split("`")[1])]
+    others = [name for name in slowest if name not in archives]
+    stage.results.seconds(
+        f"Median of {len(others)} pages and routes, 1,000 students", taken[others[len(others) // 2]], 0.15
+    )
+    for name in others[:5]:
+        stage.results.seconds(f"Among the slowest: {name}", taken[name], 0.15)
+    stage.results.seconds(f"The slowest archive: {archives[0]}", taken[archives[0]])
+
+
+def each_door(stage: Stage) -> None:
+    for rows in (10_000, 100_000):
+        contest = stage.contest(rows, teams=1)
+        session, url, (file,) = _session(contest.students[0]), stage.site.url, files_for(contest, 1)
+        (stage.site.folder / "mine.csv").write_bytes(file)
+        client = {
+            "PODIUM_SITE": url,
+            "PODIUM_TOKEN": contest.students[0].token.split()[-1],
+            "PODIUM_CONFIG_DIR": str(stage.site.folder),
+        }
+        stage.site.environment |= client
+        doors = {"page": _by_page, "Kaggle routes": _by_kaggle}
+        taken = {
+            name: timed(lambda door=door, a=(session, url, contest.slug, file): door(*a), 5)
+            for name, door in doors.items()
+        }
+        taken["`podium submit`"] = timed(
+            lambda slug=contest.slug: stage.site.run("submit", slug, "mine.csv"), 5
+        )
+        stage.results.show(
+            f"{rows:,} rows to visible score",
+            "; ".join(f"{name} {spelled(seconds)}" for name, seconds in taken.items()),
+        )
+    stage.results.seconds(
+        "`podium leaderboard`", timed(lambda: stage.site.run("leaderboard", contest.slug), 5), 0.3
+    )
+
+
+def _by_page(session: requests.Session, url: str, slug: str, file: bytes) -> None:
+    page = f"{url}/c/{slug}/submissions"
+    answer = session.post(
+        page, {"csrfmiddlewaretoken": "x" * 32}, files={"file": file}, allow_redirects=False
+    )
+    if answer.status_code != 302:
+        raise RuntimeError(answer.text)
+    while "Pending" in session.get(page).text:
+        time.sleep(0.005)
+
+
+def _by_kaggle(session: requests.Session, url: str, slug: str, file: bytes) -> None:
+    def call(method: str, **fields: object) -> Any:
+        return json.loads(
+            session.post(f"{url}{KAGGLE}/{method}", json={"competitionName": slug, **fields}).text
+        )
+
+    ticket = call("StartSubmissionUpload", fileName="mine.csv", contentLength=len(file))
+    session.put(ticket["createUrl"], file).raise_for_status()
+    reference = call("CreateSubmission", blobFileTokens=ticket["token"])["ref"]
+    while call("GetSubmission", ref=reference)["status"] == "PENDING":
+        time.sleep(0.005)
