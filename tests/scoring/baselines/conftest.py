@@ -1,0 +1,3 @@
+from tests.support.chance import steady_budgets
+
+__all__ = ["steady_budgets"]
