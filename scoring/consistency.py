@@ -13,7 +13,10 @@ from scoring.sample import Sample
 DRAWS = 200
 _CELLS = 2_000
 _SEED = 0
-_SMOOTHER_FREEDOM = 4  # about how many parameters the local regression spends
+# Random signs lose the skew of the errors, so numbers need a higher quantile for the same 5% of false alarms.
+_LEVEL, _LEVEL_FOR_NUMBERS = 0.95, 0.975
+# The most that chance bends the local regression, as a mean square, in variances of the overall mean.
+_CHANCE_BEND = 50
 
 
 class CurvePoint(NamedTuple):
@@ -32,7 +35,7 @@ class Calibration:
     curve: list[CurvePoint]
     decomposition: Decomposition
     chance_mcb: float  # what calibrated predictions score on average
-    chance_mcb_high: float  # and what they stay under 95 times in 100
+    chance_mcb_high: float  # and what they stay under about 95 times in 100
 
     @property
     def beyond_chance(self) -> bool:
@@ -55,7 +58,7 @@ def calibration_report(sample: Sample) -> Calibration:
         curve=list(map(CurvePoint, *(column.tolist() for column in columns))),
         decomposition=calibration.decompose(sample),
         chance_mcb=float(np.mean(chance)),
-        chance_mcb_high=float(np.quantile(chance, 0.95)),
+        chance_mcb_high=float(np.quantile(chance, _LEVEL if sample.binary else _LEVEL_FOR_NUMBERS)),
     )
 
 
@@ -63,26 +66,25 @@ def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Float
     """Each pool's mean outcome in `DRAWS` worlds where the predictions are right."""
     generator = np.random.default_rng(_SEED)
     shape = (DRAWS, len(pools.rows))
-    squared_weights = sample.weighted(np.ones(sample.size))[sample.levels.order] ** 2
-    effective_rows = pools.weight**2 / np.add.reduceat(squared_weights, pools.rows.cumsum() - pools.rows)
+    order, starts = sample.levels.order, pools.rows.cumsum() - pools.rows
     if sample.binary:
-        trials = np.rint(effective_rows).astype(np.int64)
+        squared_weights = np.add.reduceat(sample.weighted(np.ones(sample.size))[order] ** 2, starts)
+        trials = np.rint(pools.weight**2 / squared_weights).astype(np.int64)
         return generator.binomial(trials, np.clip(pools.predicted, 0, 1), shape) / trials
-    sizes, standardised = _noise(sample, at, smooth, pools.predicted)
-    # One row of each pool takes a real residual, skew and all; the rest of the pool averages to a normal.
-    noise = generator.choice(standardised, shape) + np.sqrt(pools.rows - 1) * generator.standard_normal(shape)
-    outcomes: Floats = pools.predicted + sizes * noise / np.sqrt(pools.rows * effective_rows)
+    squared_noise = np.add.reduceat(sample.weighted(_noise(sample, at, smooth))[order] ** 2, starts)
+    # A wild bootstrap: one row of each pool takes a random sign, and the rest average to a normal.
+    draws = generator.choice([-1, 1], shape) + np.sqrt(pools.rows - 1) * generator.standard_normal(shape)
+    outcomes: Floats = pools.predicted + draws * np.sqrt(squared_noise / pools.rows) / pools.weight
     return outcomes
 
 
-def _noise(sample: Sample, at: Floats, smooth: Floats, predicted: Floats) -> tuple[Floats, Floats]:
-    """The size of the residuals around the smooth curve near each of `predicted`, and their shape."""
-    order = sample.levels.order
-    p, rows = sample.p[order], len(order)
-    residuals = sample.y[order] - np.interp(p, at, smooth)
-    bins = calibration.quantile_bins(sample, min(max(rows // 20, 1), 200), min_rows=10)
-    variance = np.add.reduceat(residuals**2, bins.rows.cumsum() - bins.rows) / bins.rows
-    standardised = residuals / np.maximum(np.sqrt(np.interp(p, bins.predicted, variance)), 1e-150)
-    standardised = (standardised - standardised.mean()) / (standardised.std() or 1)
-    variance *= rows / max(rows - _SMOOTHER_FREEDOM, 1)
-    return np.sqrt(np.interp(predicted, bins.predicted, variance)), standardised
+def _noise(sample: Sample, at: Floats, smooth: Floats) -> Floats:
+    """Each row's error, less the miscalibration that is beyond doubt.
+
+    Residuals around the smooth curve alone are smallest just where chance has bent that curve most.
+    """
+    fitted = np.interp(sample.p, at, smooth)
+    residuals, bend = sample.y - fitted, fitted - sample.p
+    by_chance, found = _CHANCE_BEND * sample.mean(residuals**2) / sample.size, sample.mean(bend**2)
+    noise: Floats = residuals + bend * (np.sqrt(by_chance / found) if found > by_chance else 1)
+    return noise

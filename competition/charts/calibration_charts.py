@@ -52,8 +52,8 @@ def isotonic_reliability(calibration: Calibration, *, probabilities: bool) -> Ch
         f"{number(calibration.decomposition.mcb, 3)}, {verdict}: calibrated predictions average "
         f"{number(calibration.chance_mcb, 3)} and seldom pass {number(calibration.chance_mcb_high, 3)}."
     )
-    if not probabilities and sum(row.rows for row in calibration.bins) < 300:
-        sentence += " With so few rows, the range by chance is only a rough guide."
+    if sum(row.rows for row in calibration.bins) < 300 and not calibration.beyond_chance:
+        sentence += " With so few rows, only a large miscalibration would show."
     columns = ("Prediction", "Local regression", "Isotonic fit", "Band from", "Band to")
     return Chart(title, sentence, plot.svg(title), *table(columns, _every_few(curve)))
 

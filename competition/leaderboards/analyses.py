@@ -35,7 +35,7 @@ Progress = Literal["ready", "pending", "failed"]
 OUR_FAILURE = "Podium could not work this out. The server's log has the cause. Try again in five minutes."
 
 # Raise this when a result changes its shape or meaning, and stored ones are computed afresh.
-_EDITION = 1
+_EDITION = 2
 _RETRY_AFTER = timedelta(minutes=5)
 _MOST_TRIES = 2
 _TIME_LIMIT = 3_600

@@ -91,8 +91,20 @@ def test_the_logistic_fits_converge_from_far_away(power):
 
 
 @both_kinds
-def test_the_truth_is_seldom_called_miscalibrated(kind):
-    assert false_alarms(kind, rows=300, runs=60) <= 0.15
+@pytest.mark.parametrize(("rows", "runs"), [(43, 200), (1_000, 60)])
+def test_the_truth_is_seldom_called_miscalibrated(kind, rows, runs):
+    assert false_alarms(kind, rows, runs) <= 0.07
+
+
+@pytest.mark.parametrize("shape", [tied, np.asarray])
+def test_a_gross_miscalibration_is_found_and_does_not_pass_for_noise(shape):
+    y, truth = world(Kind.REGRESSION, 1_000)
+    right, high, wild = (
+        calibration_report(Sample(board(y), shape(p), TASKS[Kind.REGRESSION]))
+        for p in (truth, truth * 1.1, truth + 1_000)
+    )
+    assert (high.beyond_chance, wild.beyond_chance) == (True, True)
+    assert wild.chance_mcb < 3 * right.chance_mcb
 
 
 @both_kinds
