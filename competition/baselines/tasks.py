@@ -1,12 +1,14 @@
 """Fitting a baseline. It reads what students get, and hands in a file as they would."""
 
 import secrets
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
 from competition.baselines.models import Choice, Fit, problem_of
 from competition.core.celery import wake_after_commit
+from competition.core.leases import start_again
 from competition.core.models import Job
 from competition.core.storage import read_stored, store
 from competition.hosting.locking import locked, mark_changed
@@ -40,15 +42,14 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     fitted = fit_baseline(
         fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds
     )
-    submission, problem = _as_submission(fit.name, fitted, scoring), problem_of(scoring)
+    fields, problem = _submission_fields(fit.name, fitted, scoring), problem_of(scoring)
     with locked(competition):
         if not (fit := fits.first()):
             return
         if problem_of(competition.scoring) == problem:
-            _hand_in(fit, submission)
             fits.update(
                 job=None,
-                submission=submission,
+                submission=_hand_in(fit, fields),
                 problem=problem,
                 training_score=fitted.training_score,
                 cv_score=fitted.cv_score,
@@ -60,32 +61,35 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     fit_and_submit(job, seconds)
 
 
-def _as_submission(name: str, fitted: Fitted, scoring: Scoring) -> Submission:
+def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str, Any]:
     dataset = scoring.dataset
     file = predictions_csv(dataset.task, form_of(dataset).ids, fitted.predictions, scoring.needs)
-    return Submission(
-        competition_id=dataset.competition_id,
-        dataset=dataset,
-        purpose=Purpose.BASELINE,
-        received_at=timezone.now(),
-        idempotency_key=secrets.token_hex(32),
-        filename=f"{name}.csv",
-        size=len(file),
-        original=store(file),
-        predictions=store_values(fitted.predictions),
-        read_as=scoring.needs,
-        description=BASELINES[name].title_for(dataset.task),
-        model_family=_FAMILIES.get(name) or ModelFamily(name),
-        parameters=fitted.parameters,
-    )
+    return {
+        "dataset": dataset,
+        "received_at": timezone.now(),
+        "filename": f"{name}.csv",
+        "size": len(file),
+        "original": store(file),
+        "predictions": store_values(fitted.predictions),
+        "read_as": scoring.needs,
+        "description": BASELINES[name].title_for(dataset.task),
+        "model_family": _FAMILIES.get(name) or ModelFamily(name),
+        "parameters": fitted.parameters,
+    }
 
 
-def _hand_in(fit: Fit, submission: Submission) -> None:
-    """It takes the place of an earlier fit's submission, on the board or off it."""
-    if fit.submission:
-        submission.on_board = fit.submission.on_board
-        fit.submission.delete()
-    else:
-        submission.on_board = Choice.objects.get(competition=fit.competition_id, name=fit.name).shown
-    submission.save()
+def _hand_in(fit: Fit, fields: dict[str, Any]) -> int:
+    """A new fit keeps the earlier one's submission number, which links and grading schemes hold."""
     wake_after_commit(Submission)
+    if fit.submission_id:
+        earlier = Submission.objects.filter(pk=fit.submission_id)
+        earlier.update(**fields)
+        start_again(earlier)
+        return fit.submission_id
+    return Submission.objects.create(
+        competition_id=fit.competition_id,
+        purpose=Purpose.BASELINE,
+        idempotency_key=secrets.token_hex(32),
+        on_board=Choice.objects.get(competition=fit.competition_id, name=fit.name).shown,
+        **fields,
+    ).pk

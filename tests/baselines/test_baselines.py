@@ -14,6 +14,9 @@ from competition.core.job_runner import run_handler
 from competition.core.jobs import start_job
 from competition.core.leases import claim_next
 from competition.core.models import Job
+from competition.grading.actions import save_scheme
+from competition.grading.baselines import baselines_of, find_baseline
+from competition.grading.scheme import Scheme
 from competition.workflows.corrections import start_correction
 from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Fault, Refusal
@@ -252,3 +255,25 @@ def test_the_page_makes_as_many_queries_for_a_larger_class_and_more_fits(cast, c
             assert web.get(f"{contest.page}/baselines").status_code == 200
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_new_fit_keeps_the_number_that_the_grading_scheme_holds(cast, contest):
+    drain()
+    before = table(contest)["linear"]
+    page = f"{contest.page}/baselines"
+    assert "Grades depend" not in cast.teacher.web.get(page).text
+    part = {"kind": "line", "title": "Score", "points": 10, "baseline": {"title": "OLS"}}
+    scheme = save_scheme(contest.access(cast.teacher), Scheme.model_validate({"parts": [part]}))
+    contest.submit(cast.teacher, description="OLS")
+    assert "Grades depend on OLS." in cast.teacher.web.get(page).text
+
+    fit(contest, names=["linear"])
+    with patch(FITTING, lambda _, *arguments, **options: fit_baseline("constant", *arguments, **options)):
+        run_handler(claim_next(Job))
+    assert table(contest)["linear"]["state"] == "scoring"
+    drain()
+    rows = table(contest)
+    assert rows["linear"]["public_score"] == rows["constant"]["public_score"] != before["public_score"]
+    assert (
+        find_baseline(scheme.parts[0].baseline, baselines_of(contest.competition)).id == before["submission"]
+    )

@@ -6,6 +6,8 @@ from django.views.decorators.http import require_POST
 
 from competition.baselines import actions
 from competition.baselines.table import baseline_rows
+from competition.grading.queries import scheme_of
+from competition.grading.scheme import BaselineName
 from competition.hosting.access import Access
 from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
@@ -42,8 +44,20 @@ def baselines(request: HttpRequest, access: Access) -> HttpResponse:
         is_busy=any(row.is_busy for row in rows),
         is_stale=any(row.stale for row in rows),
         can_refit=any(row.stale and not row.is_busy for row in rows),
+        sets_grades=_used_for_grades(access) if access.is_staff else [],
         has_truth=access.can_see_private and is_simulated(competition),
     )
+
+
+def _used_for_grades(access: Access) -> list[str]:
+    titles = set()
+
+    def note(name: BaselineName) -> BaselineName:
+        titles.add(name.title)
+        return name
+
+    scheme_of(access.competition).with_baselines(note)
+    return sorted(titles)
 
 
 @require_POST
