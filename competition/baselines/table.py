@@ -9,8 +9,9 @@ from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.hosting.access import Access
 from competition.hosting.queries import ready_dataset
+from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.history import SubmissionView, views_of
-from competition.submissions.models import PublicResult, Purpose
+from competition.submissions.models import Purpose
 from scoring.baselines import BASELINES, Baseline
 
 
@@ -114,14 +115,8 @@ def _with_job(row: BaselineRow, fit: Fit) -> BaselineRow:
 
 
 def _uploaded(access: Access, views: list[SubmissionView]) -> list[BaselineRow]:
-    """A stated cross-validated score is in the metric under which the file was first scored."""
-    scoring = access.competition.scoring
-    results = PublicResult.objects.filter(submission__in=[view.id for view in views]).order_by("-pk")
-    fields = results.values_list("submission", "scoring__metric_name", "scoring__quantile")
-    is_stale = {
-        pk: (name, quantile) != (scoring.metric_name, scoring.quantile) for pk, name, quantile in fields
-    }
+    outdated = sent_under_another_metric(access.competition.scoring, [view.id for view in views])
     return [
-        replace(_scored(access, view), cv_score=None if is_stale.get(view.id) else view.cv_score)
+        replace(_scored(access, view), cv_score=None if view.id in outdated else view.cv_score)
         for view in views
     ]

@@ -115,7 +115,8 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
     left_out = team_dots(plot, [skill[1:] for skill in skills], [skill.team for skill in skills])
     sentence = (
         "Each dot is a team, and the bottom right is best. At the top right, a team puts the rows in a good "
-        f"order, but its predictions can't be taken at face value.{left_out}"
+        f"order, but its predictions can't be taken at face value. Chance alone keeps even a perfect "
+        f"model above zero.{left_out}"
     )
     return Chart(title, sentence, plot.svg(title), *table(("Team", across, up), skills))
 

@@ -67,7 +67,8 @@ def cv_against_score(teams: Sequence[TeamResult], metric: Metric) -> Chart:
     correlation = rank_correlation([x for x, _ in points], [y for _, y in points])
     sentence = (
         f"Each dot is a team; {worse:,} of {len(points):,} did worse than they expected. Cross-validation "
-        f"flatters a model that was chosen on the same folds.{correlation_words(correlation)}{left_out}"
+        f"flatters a model that was chosen on the same folds, but a shift that all teams share may only "
+        f"mean that the private rows were harder or easier.{correlation_words(correlation)}{left_out}"
     )
     columns = ("Team", "Cross-validated", "Private")
     return Chart(title, sentence, plot.svg(title), *table(columns, rows, 5))

@@ -8,6 +8,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.analyses import Answer, Question, Urgency, ask
 from competition.leaderboards.boards import Row, Which, board
+from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.inputs import LazyPredictions
 from competition.leaderboards.records import team_records
@@ -46,10 +47,12 @@ class Debrief:
     @cached_property
     def teams(self) -> list[debrief.TeamResult]:
         """In the order of the private board."""
-        counted = Submission.objects.filter(pk__in=[row.submission_id for row in self.rows])
+        ids = [row.submission_id for row in self.rows]
+        counted = Submission.objects.filter(pk__in=ids)
+        outdated = sent_under_another_metric(self.access.competition.scoring, ids)
         families = dict(ModelFamily.choices)
         declared = {
-            pk: (families.get(family, ""), parameters, cv_score)
+            pk: (families.get(family, ""), parameters, None if pk in outdated else cv_score)
             for pk, family, parameters, cv_score in counted.values_list(
                 "pk", "model_family", "parameters", "cv_score"
             )

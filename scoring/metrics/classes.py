@@ -71,6 +71,8 @@ _BALANCED = _ClassMean(0, _present)
 _MACRO_F1 = _ClassMean(0.5, _present)
 _F1 = _ClassMean(0.5, lambda base: _present(base) * np.array([0, 1]))
 
+_RARE_CLASSES = "naming a rare class even where it is not the likeliest"
+
 METRICS = (
     Metric(
         name="accuracy",
@@ -87,6 +89,7 @@ METRICS = (
         name="balanced_accuracy",
         title="Balanced accuracy",
         direction=Direction.HIGHER,
+        rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula="mean over the classes that occur of TP / (TP + FN)",
@@ -100,6 +103,7 @@ METRICS = (
         name="f1",
         title="F1",
         direction=Direction.HIGHER,
+        rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs={Kind.BINARY: Needs.LABEL},
         formula="2TP / (2TP + FP + FN), for the positive class",
@@ -112,6 +116,7 @@ METRICS = (
         name="macro_f1",
         title="Macro F1",
         direction=Direction.HIGHER,
+        rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula="mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)",

@@ -41,6 +41,7 @@ class Metric:
     formula: str
     meaning: str
     warning: str = ""
+    rewards: str = ""  # the best prediction, unless it is the mean, the probability or the likeliest class
     takes_quantile: bool = False
     bounds: tuple[float, float] = (-math.inf, math.inf)  # no interval reaches past them
     row_loss: PerRow | None = field(default=None, repr=False)

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from competition.leaderboards.models import Analysis
 from competition.teams.models import Team
+from competition.workflows.corrections import start_correction
 from tests.support import data
 from tests.support.cast import drain, error_codes
 
@@ -118,3 +119,13 @@ def test_more_teams_take_no_more_queries(cast):
                     assert cast.teacher.web.get(f"{contest.page}/{page}").status_code == 200
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_score_stated_under_an_earlier_metric_is_left_out(cast, contest):
+    contest.submit_off_by(cast.ann, 2, 2, cv_score=4)
+    start_correction(contest.access(cast.teacher), {"metric_name": "mae"}, automatic=True)
+    contest.submit_off_by(cast.bob, 3, 3, cv_score=3)
+    finish(contest)
+    teams = cast.cy.get(f"{contest.path}/debrief").json()["teams"]
+    assert [team["cv_score"] for team in teams] == [None, 3]
+    assert "true-model" not in debrief_page(contest, cast.cy).text

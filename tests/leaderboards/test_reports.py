@@ -191,3 +191,16 @@ def test_an_unpruned_forest_is_worse_calibrated_than_the_logit(cast, reference_d
         assert forest["figures"][name] > 3 * logit["figures"][name]
     assert forest["figures"]["calibration_slope"] < 0.5 < logit["figures"]["calibration_slope"]
     assert "miscalibrated by more than chance" in page_of(contest, cast.ann, sent[1]).text
+
+
+@pytest.mark.parametrize(("metric", "is_of_the_mean"), [("mse", True), ("pinball", False)])
+def test_a_quantile_is_not_scolded_for_missing_the_mean(cast, metric, is_of_the_mean):
+    contest = cast.contest(metric=metric, data=data.wages(2_000))
+    sent = contest.submit_off_by(cast.ann, 100, 100)
+    pages = [page_of(contest, cast.ann, sent)]
+    contest.reveal()
+    drain()
+    pages.append(page_of(contest, cast.ann, sent))
+    assert ("<strong>miscalibrated by more" in pages[1].text) == is_of_the_mean
+    pages.append(cast.ann.web.get(f"{contest.page}/debrief"))
+    assert {"can look miscalibrated" in page.text for page in pages} == {not is_of_the_mean}

@@ -166,3 +166,13 @@ def test_bad_requests_and_other_roles_create_nothing(cast):
         for page in ("", "/redraw", "/generators/curve"):
             assert person.web.get(f"/courses/{cast.course.slug}/new/simulation{page}").status_code == status
     assert not cast.course.competitions.exists()
+
+
+def test_the_debrief_links_to_the_true_model(cast):
+    contest = simulate(cast, generator="curve", rows=500)
+    publish(contest)
+    contest.submit(cast.ann)
+    address = f"{contest.page}/baselines/true-model"
+    assert address not in cast.ann.web.get(f"{contest.page}/debrief").text
+    contest.reveal()
+    assert f'href="{address}"' in cast.ann.web.get(f"{contest.page}/debrief").text

@@ -12,6 +12,7 @@ from competition.hosting.access import Access
 from competition.leaderboards.boards import Which
 from competition.leaderboards.debrief import Debrief, debrief_of
 from competition.leaderboards.display import Display
+from competition.simulations.queries import is_simulated
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
@@ -27,6 +28,7 @@ class Chapter:
     charts: list[Chart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # about what is left out
     is_pending: bool = False
+    judges_means: bool = False
 
 
 _drawn: WeakKeyDictionary[Display, dict[object, list[Chapter]]] = WeakKeyDictionary()
@@ -44,6 +46,7 @@ def debrief(request: HttpRequest, access: Access) -> HttpResponse:
         access,
         "leaderboards/debrief.html",
         debrief=found,
+        is_simulated=is_simulated(access.competition),
         top=found.rows[:_TOP_TEAMS],
         entries=sum(row.entries for row in found.rows),
         chapters=_chapters(found) if found.rows else [],
@@ -83,7 +86,7 @@ def _public_board(found: Debrief) -> Chapter:
 
 
 def _predictions(found: Debrief) -> Chapter:
-    chapter = Chapter("What made a good prediction?", is_pending=found.analysis.is_pending)
+    chapter = Chapter("What made a good prediction?", is_pending=found.analysis.is_pending, judges_means=True)
     if found.analysis.value is None:
         chapter.notes = [found.analysis.problem] if found.analysis.problem else []
         return chapter
