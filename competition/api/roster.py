@@ -41,7 +41,8 @@ class MissingStudent(ListedStudent):
 class RosterChanges(Schema):
     notes: list[str]
     added: list[ListedStudent]
-    recognised: list[MatchedStudent] = Field(description="Had already joined under the listed address")
+    recognised: list[MatchedStudent] = Field(description="Had joined under the listed address, verified")
+    unproven: list[MissingStudent] = Field(description="Had joined under one, and now wait for approval")
     changed: list[MatchedStudent]
     restored: list[MatchedStudent]
     unchanged: list[MatchedStudent]

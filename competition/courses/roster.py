@@ -9,7 +9,7 @@ from django.utils import timezone
 from competition.courses.access import CourseAccess
 from competition.courses.class_lists import ClassList, Listed, identifiers, line_fault, refuse_if_any
 from competition.courses.locking import people_locked
-from competition.courses.models import LogEntry, Membership, Role
+from competition.courses.models import JoinRequest, LogEntry, Membership, Role
 from competition.courses.people import FIELDS, describe
 from competition.courses.places import create_places, relist, save_relisted
 from competition.courses.queries import members
@@ -38,8 +38,9 @@ class Match:
 class RosterPlan:
     notes: list[str]
     added: list[Listed] = field(default_factory=list)
-    # Had joined by the join link under a listed address. Importing is staff's approval of that.
+    # Had joined by the join link under a listed address, and get the place at once, or on approval.
     recognised: list[Match] = field(default_factory=list)
+    unproven: list[Membership] = field(default_factory=list)
     changed: list[Match] = field(default_factory=list)
     restored: list[Match] = field(default_factory=list)
     unchanged: list[Match] = field(default_factory=list)
@@ -66,12 +67,19 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
             match = _compared(student, member)
             _group_for(plan, match).append(match)
     found = {member.pk for member in matched.values()}
-    plan.missing = [
-        member
-        for member in present
-        if member.role == Role.STUDENT
-        and not (member.pk in found or member.dropped_at or member.is_anonymised)
-    ]
+    new_addresses = {student.email for student in plan.added} | {
+        match.changes.get("listed_email") for match in plan.changed if match.member.is_open
+    }
+    # Whoever waits for a place in the file is not missing from it.
+    awaited = {member.listed_email for member in matched.values() if member.joined_at is None}
+    waiting = set(access.course.join_requests.values_list("user", flat=True))
+    for member in present:
+        if member.role != Role.STUDENT or member.pk in found or member.dropped_at:
+            continue
+        if not member.is_listed and member.email in new_addresses:
+            plan.unproven.append(member)
+        elif not (member.user_id in waiting and member.email in awaited):
+            plan.missing.append(member)
     if staff:
         plan.notes.append(f"Left as they are, being staff: {listing(staff)}.")
     return plan
@@ -93,15 +101,19 @@ def import_roster(
         create_places([Membership(course=access.course, **_listing(student)) for student in plan.added])
         settled = [*plan.dropped, *(match.member for match in plan.recognised)]
         access.course.join_requests.filter(user__in=[member.user_id for member in settled]).delete()
+        requests = (JoinRequest(course=access.course, user=member.user) for member in plan.unproven)
+        JoinRequest.objects.bulk_create(requests, ignore_conflicts=True)
         _log(access, plan)
     return plan
 
 
 def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Membership]:
-    """The member that each line stands for. What staff listed outranks an address that someone typed."""
+    """The member that each line stands for. An address that a student merely typed shows nothing."""
     known = {key: m for m in present for key in identifiers(m.listed_email, m.student_id, m.lms_fields)}
     unlisted = {
-        m.user.email: m for m in present if m.user.email and (not m.is_listed or m.role != Role.STUDENT)
+        m.user.email: m
+        for m in present
+        if m.user.email and (m.role != Role.STUDENT or (m.user.is_verified and not m.is_listed))
     }
     matched: dict[int, Membership] = {}
     lines: dict[int, int] = {}

@@ -4,6 +4,7 @@ import io
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from competition.accounts.actions import set_verified
 from competition.courses.models import JoinRequest, Membership
 from tests.courses.office import sign_up
 from tests.support.cast import as_file, body_of, drain, error_codes
@@ -42,10 +43,12 @@ def test_importing_again_adds_changes_restores_and_drops_only_if_asked(cast, off
         + FAY
         + "Ann Abbot,ann@example.org,a1,A\nT,teacher@example.org,,\n"
     )
+    set_verified(cast.ann.user, True)
     plan = office.enrol(later)
     assert {group: names(people) for group, people in plan.items() if group != "notes"} == {
         "added": ["Fay Fox"],
         "recognised": ["Ann Abbot"],
+        "unproven": [],
         "changed": ["Dee Dunn"],
         "restored": ["Ed Eng"],
         "unchanged": [],
@@ -59,6 +62,20 @@ def test_importing_again_adds_changes_restores_and_drops_only_if_asked(cast, off
     office.enrol(later, drop_missing=True)
     assert names(office.people(show="dropped")) == ["Bob", "Cy"]
     assert cast.bob.get(office.path).status_code == 404
+
+
+def test_an_address_typed_before_the_import_gets_no_place_without_approval(cast, office):
+    cast.teacher.post(f"{office.path}/people/{cast.cy.user.pk}/drop")
+    listed = HEADER + "Ann Abbot,ann@example.org,a1,A\nBob Best,bob@example.org,b1,A\nC,cy@example.org,c1,A\n"
+    assert names(office.enrol(listed, drop_missing=True)["unproven"]) == ["Ann", "Bob"]
+    assert office.enrol(listed, drop_missing=True)["dropped"] == []
+    assert names(office.people(show="not_joined")) == ["Ann Abbot", "Bob Best", "C"]
+    assert [one["place"]["name"] for one in office.waiting()] == ["Ann Abbot", "Bob Best"]
+    cast.assistant.post(f"{office.path}/requests/approve", users=[cast.ann.user.pk])
+    cast.assistant.post(f"{office.path}/requests/decline", users=[cast.bob.user.pk])
+    assert office.person("Ann Abbot")["user_id"] == cast.ann.user.pk
+    assert names(office.enrol(listed, drop_missing=True)["dropped"]) == ["Bob"]
+    assert names(office.people(show="dropped")) == ["Bob", "Cy"]
 
 
 def test_two_canvas_files_add_up_to_one_place(office):

@@ -52,6 +52,7 @@ def test_an_unlisted_student_keeps_their_own_team_and_ends_with_one_row(cast, co
 
 @pytest.mark.parametrize("who", ["teacher", "assistant", "ann", "bob"])
 def test_nobody_takes_a_second_place_or_returns_by_a_link_after_being_dropped(cast, office, who):
+    set_verified(cast.ann.user, True)
     office.enrol(DEE + "Ann,ann@example.org,a1\n")
     cast.teacher.post(office.url("Bob", "/drop"))
     assert getattr(cast, who).post("/places/take", link=office.link("Dee Dunn")).status_code == 403
@@ -191,6 +192,7 @@ def test_a_place_that_a_squatter_got_can_be_reopened(cast, contest, office):
     squatter = Person("dee", cast.course)
     contest.submit(squatter)
     office.enrol(DEE)
+    cast.assistant.post(f"{office.path}/requests/approve", users=[squatter.user.pk])
     assert cast.teacher.post(office.url("Dee Dunn", "/reopen")).json()["joined_at"] is None
     sign_up(office.link("Dee Dunn"), "dee.dunn@example.net")
     office.enrol(DEE)

@@ -1,5 +1,6 @@
 import pytest
 
+from competition.accounts.actions import set_verified
 from tests.courses.office import sign_up
 from tests.support.cast import error_codes
 
@@ -30,6 +31,7 @@ STAFF, INSTRUCTORS = {"teacher", "assistant"}, {"teacher"}
     ],
 )
 def test_who_may(cast, office, outbox, method, route, body, allowed):
+    set_verified(cast.bob.user, True)
     office.enrol("Name,Email\nDee,dee@uni.edu\nBob,bob@example.org\n")
     cast.teacher.post(f"{office.path}/people", name="Guest", role="instructor")
     url = office.path + route.format(

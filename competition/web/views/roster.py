@@ -48,7 +48,8 @@ def apply_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         raise Invalid("This preview is too old. Upload the class list again.") from None
     drop = set(missing) if "drop_missing" in request.POST else set()
     plan = roster.import_roster(access, ClassList([Listed(*row) for row in rows]), drop)
-    return done(request, f"Imported: {plan.summary or 'no students'}.", "people", access.course.slug)
+    next_page = "join-requests" if plan.unproven else "people"
+    return done(request, f"Imported: {plan.summary or 'no students'}.", next_page, access.course.slug)
 
 
 def _salt(access: CourseAccess) -> str:
