@@ -1,5 +1,4 @@
 import logging
-from smtplib import SMTPRecipientsRefused
 
 from django.utils import timezone
 
@@ -13,13 +12,19 @@ logger = logging.getLogger(__name__)
 
 
 def mail_personal_links(job: Job, place_ids: list[int]) -> None:
-    for place_id in place_ids:
-        unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
-        if place := unsent.select_related("course", "user").first():
+    """A place whose mail was refused stays uninvited, and so is tried again when staff next send."""
+    with mail.connected() as connection:
+        for place_id in place_ids:
+            unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
+            if not (place := unsent.select_related("course", "user").first()):
+                continue
+            subject = f"Your place in {place.course}"
             try:
-                mail.send(place.listed_email, f"Your place in {place.course}", _invitation(place))
-            except SMTPRecipientsRefused:
-                logger.warning("The mail server refused the address of place %d", place_id)
+                mail.send(place.listed_email, subject, _invitation(place), connection=connection)
+            except (OSError, ValueError) as error:
+                if (code := mail.refusal_code(error)) is None:
+                    raise
+                logger.warning("The mail server refused the link of place %d, with code %d", place_id, code)
             else:
                 unsent.update(invited_at=timezone.now())
 

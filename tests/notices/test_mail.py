@@ -21,6 +21,7 @@ from competition.notices.tasks import mail_what_is_due
 from competition.submissions.models import Submission
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
+from tests.courses.office import Office, sign_up
 from tests.support.cast import drain, in_days
 
 
@@ -37,6 +38,8 @@ class Inbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if refusal := self.refusals.get(f"text to {envelope.rcpt_tos[0]}"):
+            return refusal
         self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
         return "250 OK"
 
@@ -223,3 +226,18 @@ def test_a_mailed_announcement_and_opting_out(cast, contest, inbox, settings):
 def test_nothing_is_queued_without_mail(closing):
     sweep()
     assert not Letter.objects.exists()
+
+
+def test_personal_links_reach_everyone_whom_the_server_takes(cast, inbox):
+    office = Office(cast)
+    office.enrol("Name,Email\nAl,al@uni.edu\nBo,bo@uni.edu\nZoë Ångström,zoe@uni.edu\n")
+    inbox.refusals = {"al@uni.edu": "550 Unknown", "text to bo@uni.edu": "451 Later"}
+    for asked, reached in [(3, ["zoe"]), (2, ["al", "bo", "zoe"])]:
+        assert cast.assistant.post(f"{office.path}/roster/mail").json() == {"recipients": asked}
+        drain()
+        assert inbox.names == reached
+        inbox.refusals = {}
+    text = inbox.messages[0].get_content()
+    assert text.startswith("Zoë Ångström has a place")
+    sign_up(re.search(r"/place/\w+", text)[0], "zoe@elsewhere.org")
+    assert office.person("Zoë Ångström")["account_email"] == "zoe@elsewhere.org"
