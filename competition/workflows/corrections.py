@@ -22,6 +22,7 @@ from competition.submissions.models import Submission
 from competition.submissions.rescoring import Backlog, backlog
 from competition.workflows.models import Correction
 from competition.workflows.proposals import Proposal, propose
+from competition.workflows.reveal import start_analyses
 
 RESCORING_SECONDS = 2 * 3600
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -164,6 +165,8 @@ def _conclude(access: Access, correction: Correction) -> bool:
         for changes in waiting.batches():
             changes.save()
         _put_in_force(replace(access, viewer=current.author), current)
+    if access.is_revealed:
+        start_analyses(access)
     return True
 
 

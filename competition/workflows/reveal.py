@@ -28,10 +28,10 @@ def reveal(access: Access) -> None:
         competition.save(update_fields=["revealed_at"])
         mark_changed(competition)
         access.log("Revealed the private leaderboard.")
-    _start_analyses(access)
+    start_analyses(access)
 
 
-def _start_analyses(access: Access) -> None:
+def start_analyses(access: Access) -> None:
     """What the class is about to open, in that order. The private board waits for none of it."""
     honest_ranks(access)
     debrief_of(access, Urgency.AHEAD_OF_NEED)
@@ -48,6 +48,10 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
         )
     if pending := competition.submissions.entries().filter(status=Status.PENDING).count():
         return NotReady(f"Submissions still being scored: {pending}. Try again in a moment.", "still_scoring")
+    if competition.corrections.filter(switched_at=None, automatic=True).exists():
+        return NotReady(
+            "A correction is still being rescored. Wait for its switch, or retry or discard it.", "correcting"
+        )
     return None
 
 

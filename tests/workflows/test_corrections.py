@@ -8,6 +8,7 @@ from sklearn import metrics
 from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job, Status
+from competition.leaderboards.models import Analysis
 from competition.submissions import intake, judging, rescoring
 from competition.submissions.models import PublicResult, Submission
 from competition.workflows import corrections
@@ -273,3 +274,19 @@ def test_the_page_previews_and_switches_and_shows_private_scores_only_on_request
     assert "777.00" in staff.get(f"{page}?board=private").text
     assert "is in force" in staff.post(f"{page}/{in_hand(contest)['id']}/switch", follow=True).text
     assert scores(contest) == [2]
+
+
+def test_the_reveal_waits_for_an_ordered_switch_and_a_later_one_starts_analyses(cast, contest, in_a_job):
+    contest.submit_off_by(cast.ann, 1, 1)
+    contest.submit_off_by(cast.bob, 2, 2)
+    contest.close()
+    contest.change(metric="mae")
+    assert error_codes(cast.teacher.post(f"{contest.path}/reveal")) == ["correcting"]
+    drain()
+    assert cast.teacher.post(f"{contest.path}/reveal").status_code == 200
+    drain()
+    at_the_reveal = Analysis.objects.count()
+    contest.change(metric="mse")
+    drain()
+    done = Analysis.objects.filter(scoring=contest.competition.scoring).exclude(finished_at=None)
+    assert done.count() == at_the_reveal > 0
