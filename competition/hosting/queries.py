@@ -1,19 +1,25 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from competition.core.downloads import Download
 from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.core.refusals import NotAllowed, NotFound, NotReady
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
-from competition.hosting.models import Competition, Dataset
+from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.stored import solution_of
-from scoring.checkup import Checkup
+from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
 from scoring.preparing import solution_csv
 
 SOLUTION_FILE = "solution.csv"
+_SOLUTION_IS_OUT = (
+    "The solution of a competition with the same test rows was released to its students. Anyone who is "
+    "handed that file gets a perfect score. Use new data."
+)
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,29 @@ def ready_dataset(competition: Competition) -> Dataset:
 
 
 def checkup_of(access: Access) -> Checkup:
+    checkup = _stored_checkup(access)
+    if not access.is_revealed and solution_is_out(access.competition.scoring):
+        checkup.findings.insert(len(checkup.blockers), Finding("known_from_last_term", _SOLUTION_IS_OUT))
+    return checkup
+
+
+def require_scorable(access: Access) -> None:
+    if blockers := _stored_checkup(access).blockers:
+        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
+
+
+def _stored_checkup(access: Access) -> Checkup:
     access.require_staff()
     return Checkup.from_json(ready_dataset(access.competition).checkup or {})
 
 
-def require_scorable(access: Access) -> None:
-    if blockers := checkup_of(access).blockers:
-        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
+def solution_is_out(scoring: Scoring) -> bool:
+    """Released by its own competition, or by another term's with the same test rows."""
+    released = Competition.objects.exclude(solution_released_at=None).select_related("current_scoring")
+    return any(
+        np.array_equal(solution_of(other.scoring).usage, solution_of(scoring).usage)
+        for other in released.filter(current_scoring__dataset__ids=scoring.dataset.ids)
+    )
 
 
 def data_files(access: Access) -> list[DataFile]:

@@ -13,7 +13,7 @@ from competition.core.storage import read_stored, store
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.plan import Plan, Source, secret_seed
 from competition.hosting.preparation import read_sources
-from competition.hosting.queries import SOLUTION_FILE, ready_dataset
+from competition.hosting.queries import SOLUTION_FILE, ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.preparing import Recipe, Split, solution_csv
@@ -33,11 +33,15 @@ def usual_rows(competition: Competition) -> Rows:
 
 def exposure(competition: Competition, rows: Rows) -> str:
     """What last term's students could pass on that would spoil such a clone."""
-    if rows is Rows.KEEP and _was_released(competition.scoring):
+    if rows is Rows.KEEP and solution_is_out(competition.scoring):
         return (
             f"The solution of “{competition}” was released to students, and a clone with the same test "
             "rows has the same answers. Anyone who is handed that file gets a perfect score. Use new data."
         )
+    return shown_truth(competition, rows)
+
+
+def shown_truth(competition: Competition, rows: Rows) -> str:
     if rows is not Rows.NEW and competition.revealed_at and is_simulated(competition):
         return (
             f"The true model behind “{competition}” was shown to its students at the reveal. They can pass "
@@ -111,15 +115,6 @@ def plan_with_new_data(
         "give the truth. If one has another name now, choose it under “Data and metric”."
     )
     return replace(old, sources=sources, recipe=recipe), [note] if gone else []
-
-
-def _was_released(scoring: Scoring) -> bool:
-    """By its own competition, or by another term's with the same test rows."""
-    released = Competition.objects.exclude(solution_released_at=None).select_related("current_scoring")
-    return any(
-        np.array_equal(solution_of(other.scoring).usage, solution_of(scoring).usage)
-        for other in released.filter(current_scoring__dataset__ids=scoring.dataset.ids)
-    )
 
 
 def _columns(sources: Mapping[str, Source]) -> set[str]:

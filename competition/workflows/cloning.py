@@ -24,7 +24,14 @@ from competition.hosting.queries import competitions_in
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.simulations.actions import redraw_for
 from competition.simulations.labs import copy_labs
-from competition.workflows.clone_data import Rows, exposure, kept_plan, plan_with_new_data, usual_rows
+from competition.workflows.clone_data import (
+    Rows,
+    exposure,
+    kept_plan,
+    plan_with_new_data,
+    shown_truth,
+    usual_rows,
+)
 from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
 
@@ -85,9 +92,9 @@ def clone_competition(
     with _deleted_on_failure(new.competition):
         copy_choices(source, new)
         copy_scheme(source, new, timedelta(days=days), {})
-        if exposed := exposure(old, rows):
-            _add_to_checkup(new.competition, exposed)
-        warnings = [*filter(None, [exposed]), *notes, *_uploaded_baselines(old)]
+        if shown := shown_truth(old, rows):
+            _add_to_checkup(new.competition, shown)
+        warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
         how = {Rows.KEEP: "the same test rows", Rows.REDRAW: "a new draw", Rows.NEW: "new data"}[rows]
         new.log(" ".join([f"Cloned it from “{old}” in {source.course}, with {how}.", *warnings]))
         source.log(f"Cloned the competition into {into.course}, with {how}.")

@@ -149,7 +149,9 @@ def test_it_says_when_the_solution_was_released_even_two_terms_ago(cast):
     for source in (old, second):
         new = clone(source)
         assert "was released" in new.warnings[0]
-        assert "known_from_last_term" in findings(new)
+        new.change(drop=[new.file("test.csv").columns[1]])
+        assert findings(new).count("known_from_last_term") == 1
+    assert "known_from_last_term" in findings(second)
     assert clone(old, data=as_file(data.wages(seed=1))).warnings == []
 
 
