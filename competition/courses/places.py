@@ -9,6 +9,7 @@ from typing import Any
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import IntegrityError, models, transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from competition.accounts.models import User
@@ -17,6 +18,8 @@ from competition.courses.links import new_link_secret
 from competition.courses.models import Membership
 
 LISTING = ("listed_name", "listed_email", "student_id", "section", "lms_fields", "former_names")
+# Sent with `place` and `account` just before a member's account takes over a place, for the apps above.
+combining = Signal()
 
 
 def placeholder(name: str, email: str = "") -> User:
@@ -67,6 +70,7 @@ def occupy(place: Membership, user: User) -> None:
     stand_in = place.user
     if own := place.course.memberships.filter(user=user).first():
         _require_mergeable(own, place)
+        combining.send(Membership, place=place, account=user)
         relist(own, {field: value for field, value in listing_of(place).items() if value})
         own.save()
         _hand_over(place, own)

@@ -27,6 +27,15 @@ def new_team(competition: Competition) -> Team:
     return Team.objects.create(competition=competition, name=name)
 
 
+def new_teams(competition: Competition, count: int) -> list[Team]:
+    taken, teams = {name.casefold() for name in competition.teams.values_list("name", flat=True)}, []
+    for _ in range(count):
+        name = next(name for name in pseudonyms() if name.casefold() not in taken)
+        taken.add(name.casefold())
+        teams.append(Team(competition=competition, name=name))
+    return Team.objects.bulk_create(teams)
+
+
 def rename_own_team(access: Access, name: str) -> Team:
     require_student(access)
     with locked(access.competition):

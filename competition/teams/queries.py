@@ -44,14 +44,16 @@ def team_for_staff(access: Access, team_id: int) -> Team:
     return team
 
 
-def members_by_team(access: Access) -> dict[int, list[User]]:
-    """Real names are for staff."""
+def members_by_team(access: Access, team: Team | None = None) -> dict[int, list[Membership]]:
+    """For staff, as the course lists them: a student can edit their account's name."""
     access.require_staff()
-    members = defaultdict(list)
-    for member in (
-        TeamMember.objects.filter(competition=access.competition).select_related("user").order_by("pk")
-    ):
-        members[member.team_id].append(member.user)
+    seats = TeamMember.objects.filter(competition=access.competition).order_by("pk")
+    seats = seats.filter(team=team) if team else seats
+    in_course = access.course.memberships.filter(user__in=seats.values("user")).select_related("user")
+    people, members = {one.user_id: one for one in in_course}, defaultdict(list)
+    for team_id, user_id in seats.values_list("team", "user"):
+        if user_id in people:
+            members[team_id].append(people[user_id])
     return dict(members)
 
 

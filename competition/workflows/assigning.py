@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from django.conf import settings
+from django.utils import timezone
 
 from competition.accounts.models import User, normalised_email
-from competition.core.refusals import Invalid, NotAllowed
+from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.hosting.access import Access
-from competition.hosting.locking import locked
+from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TeamMode
-from competition.teams.actions import ensure_team, set_team_name
-from competition.teams.models import Team
+from competition.teams.actions import new_teams
+from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
-from competition.workflows.merging import merge, split_off
+from competition.workflows.merging import drop_invitations_to, merge, require_room, split_off
 from scoring.faults import Fault, Refusal
 from scoring.reading import read_table
 from scoring.reading.wording import listing, quote
@@ -86,9 +87,14 @@ def _require_assignable(access: Access) -> None:
 
 def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Group]:
     known = defaultdict(set)
-    for student in access.course.memberships.students().select_related("user"):
-        for key in filter(None, (student.user.email, student.listed_email, student.student_id)):
+    students = access.course.memberships.students().select_related("user")
+    for student in students:
+        for key in filter(None, (student.listed_email, student.student_id)):
             known[normalised_email(key)].add(student.user)
+    # What staff listed outranks an address that someone typed.
+    for student in students:
+        if student.user.email:
+            known.setdefault(student.user.email, {student.user})
     people = [person for _, listed in groups for person in listed]
     if unknown := [person for person in people if len(known[normalised_email(person)]) != 1]:
         raise Invalid(
@@ -126,7 +132,7 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
             places |= dict.fromkeys(staying, named)
     for team, users in current.items():
         _part(access, team, users, places)
-    teams = [_gather(access, name, users, beyond_quota) for name, users in groups]
+    teams = _gather(access, groups, beyond_quota)
     _name(access, [(team, name) for team, (name, _) in zip(teams, groups, strict=True) if name])
     access.log(f"Assigned {len(places)} students to {len(teams)} teams.")
     return len(teams)
@@ -149,25 +155,49 @@ def _part(access: Access, team: Team, users: list[User], places: Mapping[User, i
             split_off(access, team, user)
 
 
-def _gather(access: Access, name: str, users: list[User], beyond_quota: bool) -> Team:
-    team, *others = dict.fromkeys(ensure_team(access.competition, user) for user in users)
-    try:
-        for other in others:
-            merge(access, team, other, beyond_quota=beyond_quota)
-    except NotAllowed as refusal:
-        who = quote(name) if name else listing([user.email for user in users])
-        raise NotAllowed(
-            f"Nothing was changed, because of {who}. {refusal}", refusal.faults[0].code
-        ) from None
-    return team
+def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Team]:
+    """Students who have no team yet are seated all at once, as uploads wait for the lock meanwhile."""
+    competition = access.competition
+    team_of = {user: team for team, users in _current_teams(access).items() for user in users}
+    fresh = new_teams(competition, sum(not team_of.keys() & users for _, users in groups))
+    teams, seats, grown = [], [], []
+    for name, users in groups:
+        team, *others = dict.fromkeys(team_of[user] for user in users if user in team_of) or [fresh.pop()]
+        teamless = [user for user in users if user not in team_of]
+        try:
+            if teamless and len(users) > 1:
+                require_room(competition, len(users))
+                grown.append(team.pk)
+            for other in others:
+                merge(access, team, other, beyond_quota=beyond_quota)
+        except NotAllowed as refusal:
+            who = quote(name) if name else listing([user.email or user.name for user in users])
+            raise NotAllowed(
+                f"Nothing was changed, because of {who}. {refusal}", refusal.faults[0].code
+            ) from None
+        teams.append(team)
+        seats += [TeamMember(competition=competition, team=team, user=user) for user in teamless]
+    TeamMember.objects.bulk_create(seats)
+    Team.objects.filter(pk__in=grown).update(regrouped_at=timezone.now())
+    drop_invitations_to(competition, grown)
+    return teams
 
 
 def _name(access: Access, named: list[tuple[Team, str]]) -> None:
+    teams = [team for team, _ in named]
+    others = access.competition.teams.exclude(pk__in=[team.pk for team in teams])
+    taken = {name.casefold() for name in others.values_list("name", flat=True)}
     # Out of the way first, as one team may be taking another's name.
-    for team, _ in named:
-        Team.objects.filter(pk=team.pk).update(name=secrets.token_hex(16))
+    for team in teams:
+        team.name = secrets.token_hex(16)
+    Team.objects.bulk_update(teams, ["name"])
     for team, name in named:
+        team.name = name
         try:
-            set_team_name(access.competition, team, name)
+            validate(team)
+            if name.casefold() in taken:
+                raise Invalid("Another team has this name.", "name")
         except Refusal as refusal:
             raise Refusal(Fault("name", f"{quote(name)}: {refusal}")) from None
+    Team.objects.bulk_update(teams, ["name"])
+    mark_changed(access.competition)

@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Q
 
 from competition.core.refusals import Invalid, validate
+from competition.grading.reports import reports_of
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.timeline import deadline_with
-from competition.submissions.models import Submission
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
 from competition.teams.queries import student_for_staff, team_for_staff
@@ -50,10 +50,10 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
             f"An extension must end after the deadline, {access.course.spell(competition.deadline)}.",
             "extension",
         )
-    taken = Submission.objects.entries().filter(
-        team=team,
+    cut = Q(
         received_at__gte=deadline_with(competition, team.extension),
         received_at__lt=deadline_with(competition, before),
     )
-    latest: datetime | None = taken.aggregate(latest=Max("received_at"))["latest"]
-    return latest + timedelta(microseconds=1) if latest else team.extension
+    uploads = (team.submissions.entries(), reports_of(team))
+    times = [at for taken in uploads for at in taken.filter(cut).values_list("received_at", flat=True)]
+    return max(times) + timedelta(microseconds=1) if times else team.extension

@@ -1,6 +1,5 @@
 """Who is in which team: as a student may see it, and as staff may."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -11,11 +10,18 @@ from django.utils import timezone
 from competition.core.models import Status
 from competition.courses.models import Membership, Role
 from competition.hosting.access import Access
-from competition.submissions.models import Purpose, Submission
+from competition.submissions.models import Purpose
 from competition.submissions.quota import counted_submissions, quota_so_far
 from competition.teams.actions import require_student
 from competition.teams.models import Team, TeamMember
-from competition.teams.queries import active_members, invitations_to, own_team, team_for_staff, team_size
+from competition.teams.queries import (
+    active_members,
+    invitations_to,
+    members_by_team,
+    own_team,
+    team_for_staff,
+    team_size,
+)
 from competition.teams.rules import window_obstacle
 
 UNNAMED = "A student who has set no name"
@@ -101,16 +107,7 @@ def lineup_of(access: Access, team_id: int) -> Lineup:
 
 
 def _of_teams(access: Access, teams: list[Team]) -> list[Lineup]:
-    places = TeamMember.objects.filter(competition=access.competition).order_by("pk")
-    entries = (
-        Submission.objects.entries().filter(competition=access.competition).exclude(status=Status.FAILED)
-    )
-    if len(teams) == 1:
-        places, entries = places.filter(team=teams[0]), entries.filter(team=teams[0])
-    in_course = access.course.memberships.filter(user__in=places.values("user")).select_related("user")
-    people, members = {one.user_id: one for one in in_course}, defaultdict(list)
-    for team_id, user_id in places.values_list("team", "user"):
-        if user_id in people:
-            members[team_id].append(people[user_id])
-    counts = dict(entries.values_list("team").annotate(Count("pk")))
-    return [Lineup(team, members[team.pk], counts.get(team.pk, 0)) for team in teams]
+    only = teams[0] if len(teams) == 1 else None
+    entries = (only or access.competition).submissions.entries().exclude(status=Status.FAILED)
+    members, counts = members_by_team(access, only), dict(entries.values_list("team").annotate(Count("pk")))
+    return [Lineup(team, members.get(team.pk, []), counts.get(team.pk, 0)) for team in teams]

@@ -18,7 +18,7 @@ from competition.hosting.models import Competition
 from competition.submissions.models import Charge, Purpose, Submission
 from competition.submissions.quota import counted_submissions, quota_at, quota_so_far
 from competition.teams.actions import new_team, received_invitation, team_free_to_change
-from competition.teams.models import Invitation, Team
+from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.queries import active_members, team_for_staff, team_size
 from competition.teams.revisions import mark_teams_changed
 
@@ -51,26 +51,38 @@ def remove_member(access: Access, team_id: int, user_id: int) -> Team:
 def merge(access: Access, team: Team, other: Team, *, beyond_quota: bool = False) -> None:
     """`other` becomes part of `team`. Call with the competition locked."""
     competition = access.competition
-    _require_room(competition, team, other)
+    require_room(competition, active_members(competition).filter(team__in=[team, other]).count())
     if not beyond_quota:
         _require_quota_fits(competition, team, other)
     access.log(f"Merged the team “{other}” into “{team}”.")
-    _combine_exceptions(access, team, other)
+    inherit(access, team, other)
     team.regrouped_at = timezone.now()
     last = Submission.objects.filter(team__in=[team, other]).aggregate(last=Max("pk", default=0))["last"]
     team.merges = [*team.merges, *other.merges, [last, team.pk, other.pk]]
-    team.save(update_fields=["extension", "extra_quota", "regrouped_at", "merges"])
+    team.save(update_fields=["regrouped_at", "merges"])
     other.members.update(team=team)
     other.submissions.filter(sent_by_team=None).update(sent_by_team=other.pk)
     other.submissions.update(team=team)
     _charge(team, other.charges.values_list("submission", flat=True))
+    other.delete()
+    drop_invitations_to(competition, [team.pk])
+    mark_teams_changed(competition, [team.pk])
+
+
+def drop_invitations_to(competition: Competition, grown_ids: list[int]) -> None:
+    """They were made to a smaller team than the one that would now accept."""
+    members = TeamMember.objects.filter(team__in=grown_ids).values("user")
+    to_them = Q(to_team__in=grown_ids) | Q(to_user__in=members)
+    Invitation.objects.filter(to_them, team__competition=competition).delete()
+
+
+def inherit(access: Access, team: Team, other: Team) -> None:
+    """What staff gave to `other`, which is about to go: its exceptions and its mark."""
+    if any(one.extension or one.extra_quota for one in (team, other)):
+        _combine_exceptions(access, team, other)
+        team.save(update_fields=["extension", "extra_quota"])
     if not Mark.objects.filter(team=team).exists():
         Mark.objects.filter(team=other).update(team=team)
-    other.delete()
-    # They were made to a smaller team than the one that would now accept.
-    to_it = Q(to_team=team) | Q(to_user__in=team.members.values("user"))
-    Invitation.objects.filter(to_it, team__competition=competition).delete()
-    mark_teams_changed(competition, [team.pk])
 
 
 def split_off(access: Access, team: Team, user: User) -> Team:
@@ -87,12 +99,11 @@ def split_off(access: Access, team: Team, user: User) -> Team:
     _charge(alone, team.charges.values_list("submission", flat=True))
     team.invitations.all().delete()
     mark_teams_changed(competition, [team.pk, alone.pk])
-    access.log(f"{user} left the team “{team}”, and is now “{alone}”.")
+    access.log(f"{access.course.memberships.get(user=user)} left the team “{team}”, and is now “{alone}”.")
     return alone
 
 
-def _require_room(competition: Competition, team: Team, other: Team) -> None:
-    size = active_members(competition).filter(team__in=[team, other]).count()
+def require_room(competition: Competition, size: int) -> None:
     if size > competition.max_team_size:
         raise NotAllowed(
             f"Together the teams would have {size} people, and the most is {competition.max_team_size}.",
