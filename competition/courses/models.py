@@ -124,6 +124,7 @@ class Membership(models.Model):
     invited_at = models.DateTimeField(null=True, blank=True, help_text="When the personal link was mailed")
     joined_at = models.DateTimeField(null=True, blank=True, default=now)
     dropped_at = models.DateTimeField(null=True, blank=True)
+    still_ranked = models.BooleanField(default=False, help_text="Was an enrolled student when anonymised")
 
     objects = MembershipQuerySet.as_manager()
 

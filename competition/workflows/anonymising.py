@@ -1,4 +1,4 @@
-"""Removing who someone is, and keeping what they scored, so that nobody else's rank moves."""
+"""Removing who someone is, and keeping what they scored, so that nobody else's rank or grade moves."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -15,7 +15,7 @@ from django.utils import timezone
 from competition.accounts.actions import account_for_admin
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
-from competition.core.storage import storage_name
+from competition.core.storage import storage_name, store
 from competition.courses.access import CourseAccess
 from competition.courses.locking import people_locked
 from competition.courses.models import Course, Membership
@@ -77,7 +77,8 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     person.course.join_requests.filter(user=account).delete()
     now = timezone.now()
     times = {"joined_at": person.joined_at or now, "dropped_at": person.dropped_at or now}
-    Membership.objects.filter(pk=person.pk).update(**listing_of(Membership()), **times, link_secret=None)
+    row = Membership.objects.filter(pk=person.pk)
+    row.update(**listing_of(Membership()), **times, link_secret=None, still_ranked=row.students().exists())
     person.refresh_from_db()
     _scrub(person.course, names)
     access.log(f"Anonymised a member, who is now {person}.")
@@ -116,6 +117,9 @@ def _remove_own_words(person: Membership) -> None:
         grade.save(update_fields=["working"])
     for report in Report.objects.filter(submission__competition__course=course, author=account):
         transaction.on_commit(partial(_delete_unless_shared, report.file))
+        # The row stays, as teammates' grades rest on its mark and its time.
+        report.filename, report.file, report.size = "removed.txt", store(REMOVED.encode()), len(REMOVED)
+        report.save()
 
 
 def _delete_unless_shared(key: str) -> None:

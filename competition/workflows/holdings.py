@@ -55,9 +55,7 @@ HOLDINGS = {
     "notices.Preferences.membership": Holding("mail_choices", None, ("mail_reminders", "mail_announcements")),
     "notices.Letter.membership": Holding("mail", None, ("competition__slug", "state", "created_at")),
     "lms.Enrolment.membership": Holding("lms_enrolments", None, ("subject",)),
-    "grading.Report.author": Holding(
-        "reports", f"submission__{_COURSE}", ("filename", "received_at"), deleted=True
-    ),
+    "grading.Report.author": Holding("reports", f"submission__{_COURSE}", ("filename", "received_at")),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
     "grading.Override.user": Holding("overrides", _COURSE, replaced={"reason": REMOVED}),
     "grading.ReleasedGrade.user": Holding("grades", f"release__{_COURSE}"),
@@ -70,7 +68,8 @@ FREE_TEXT = (
     ("courses.LogEntry", "course", ("text",)),
     ("teams.Team", _COURSE, ("disqualified_reason",)),
     ("teams.Invitation", f"team__{_COURSE}", ("addressee",)),
-    ("submissions.Submission", _COURSE, ("filename", "description", "invalidated_reason")),
+    # Not baselines, which a grading scheme knows by their descriptions.
+    ("submissions.Submission", f"team__{_COURSE}", ("filename", "description", "invalidated_reason")),
     ("notices.Announcement", _COURSE, ("title", "text")),
     ("notices.Post", _COURSE, ("title", "text")),
     ("grading.Report", f"submission__{_COURSE}", ("filename",)),
@@ -78,6 +77,7 @@ FREE_TEXT = (
     ("grading.Override", _COURSE, ("reason",)),
     ("grading.ReleasedGrade", f"release__{_COURSE}", ("working",)),
     ("integrity.Review", _COURSE, ("note",)),
+    ("workflows.Correction", _COURSE, ("note",)),
 )
 
 

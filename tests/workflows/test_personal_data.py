@@ -7,9 +7,9 @@ from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from competition.accounts.actions import rename_user
+from competition.accounts.actions import rename_user, set_verified
 from competition.accounts.models import User
-from competition.core.storage import store, stored_keys
+from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
 from competition.courses.places import references_to
 from competition.grading.models import Mark, Override, Report
@@ -38,6 +38,7 @@ def tables_naming(word):
 def zelda(cast, contest):
     """A student whose name is wherever a name can get to."""
     person, office = Person("zelda", cast.course), Office(cast)
+    set_verified(person.user, True)
     office.enrol('Student,ID,SIS User ID,SIS Login ID\n"Quill, Zelda",5,zelda77,zelda@example.org\n')
     rename_user(person.user, "Zeldy Q")
     rename_own_team(contest.access(person), "Zeldas heroes")
@@ -113,8 +114,8 @@ def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(
     before = set(stored_keys())
     with django_capture_on_commit_callbacks(execute=True):
         cast.teacher.post(f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise")
-    assert not Report.objects.exists()
-    assert set(stored_keys()) == before
+    assert read_stored(Report.objects.get().file) == b"(removed)"
+    assert set(stored_keys()) >= before
 
 
 def test_a_team_name_is_not_cut_out_of_what_others_wrote(cast, contest):

@@ -168,6 +168,10 @@ class Migration(migrations.Migration):
                 ("joined_at", models.DateTimeField(blank=True, default=django.utils.timezone.now, null=True)),
                 ("dropped_at", models.DateTimeField(blank=True, null=True)),
                 (
+                    "still_ranked",
+                    models.BooleanField(default=False, help_text="Was an enrolled student when anonymised"),
+                ),
+                (
                     "course",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
