@@ -109,9 +109,8 @@ def list_all_submissions(request: Request, slug: str, limit: int = 1000, offset:
     access = competition_access(request.auth, slug)
     access.require_staff()
     start = min(max(offset, 0), 10**9)
-    return {
-        "items": views_of(access, queries.visible_submissions(access)[start:][: min(max(limit, 0), 1000)])
-    }
+    submissions = queries.visible_submissions(access).select_related("team", "author")
+    return {"items": views_of(access, submissions[start:][: min(max(limit, 0), 1000)])}
 
 
 @router.get("/competitions/{slug:slug}/submissions.zip", response=answers(200), openapi_extra=FILE_ANSWER)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.courses.office import Office
+from tests.support.seeds import fixed_secrets  # noqa: F401
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+from tests.support.seeds import fixed_secrets  # noqa: F401
