@@ -41,8 +41,8 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
         return len({team_of[pk] for pk in finding.submissions})
 
     firsts = files.first_of_each(readable, lambda sent: sent.team)
-    copies = compare(files.stage(0.05, 0.3, "Comparing files", firsts, lambda sent: sent.owner))
-    found = [_stored(finding) for finding in copies.findings if teams_in(finding) > 1]
+    copies = compare(files.stage(0.05, 0.3, "Comparing files", firsts, lambda sent: sent.team))
+    found = list(map(_stored, copies.findings))
 
     # Work from a solo period may be graded by itself, so a merge must not hide a copy made before it.
     solo = files.first_of_each((sent for sent in readable if sent.alone), lambda sent: sent.author)

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 from competition.baselines.queries import fits_of
 from competition.hosting.models import Competition
 from competition.submissions.models import Purpose
-from competition.teams.models import TeamMember
 
 
 class Sent(NamedTuple):
@@ -15,7 +14,6 @@ class Sent(NamedTuple):
     team: int
     author: int
     alone: bool
-    owner: int  # the author's present team: what someone sent stays theirs when they move
 
 
 @dataclass(frozen=True)
@@ -29,19 +27,18 @@ class Inputs:
 
     @classmethod
     def of(cls, competition: Competition) -> Self:
-        team_of = dict(TeamMember.objects.filter(competition=competition).values_list("user", "team"))
         submissions = competition.submissions.order_by("pk")
         entries = submissions.entries().values_list("pk", "team", "author", "sent_alone")
         baselines = submissions.valid().filter(purpose=Purpose.BASELINE).values_list("pk", flat=True)
         fitted = [fit.submission_id for fit in fits_of(competition).values() if fit.submission_id]
         return cls(
             competition.scoring.pk,
-            [Sent(pk, team, author, alone, team_of.get(author, team)) for pk, team, author, alone in entries],
+            list(map(Sent._make, entries)),
             list(baselines.filter(on_board=True)),
             list(baselines.filter(pk__in=fitted)),
         )
 
     @property
     def digest(self) -> str:
-        places = [(sent.submission, sent.team, sent.owner) for sent in self.entries]
+        places = [(sent.submission, sent.team) for sent in self.entries]
         return hashlib.sha256(repr((self.scoring, places, self.shown, self.fitted)).encode()).hexdigest()

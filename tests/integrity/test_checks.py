@@ -6,10 +6,11 @@ from django.test.utils import CaptureQueriesContext
 from competition.core.models import Job, Status
 from competition.integrity.signs import SIGNS
 from competition.submissions.models import Submission
-from competition.teams.models import Team, TeamMember
+from competition.teams.models import Team
 from scoring.similarity import Sign
 from tests.support import data
 from tests.support.cast import drain, error_codes
+from tests.support.teams import allow_teams, join
 
 
 def own_work(contest, seed):
@@ -32,14 +33,6 @@ def authors(finding):
 
 def page(contest, query=""):
     return contest.cast.teacher.web.get(f"{contest.page}/manage/integrity{query}").text
-
-
-def move(person, to, history):
-    """Into another's team, with their submissions (a merge) or without (a change of team)."""
-    team = TeamMember.objects.get(user=to.user).team
-    TeamMember.objects.filter(user=person.user).update(team=team)
-    if history:
-        Submission.objects.filter(author=person.user).update(team=team)
 
 
 @pytest.fixture
@@ -92,29 +85,34 @@ def test_the_sample_and_shown_baselines_are_everyones(cast, contest, shown):
     assert len(check(contest)["findings"]) == (0 if shown else 1)
 
 
-def test_a_persons_own_file_is_no_copy_in_their_next_team(cast, contest):
-    contest.submit(cast.ann, own_work(contest, 1))
-    contest.submit(cast.bob, own_work(contest, 2))
-    move(cast.ann, cast.bob, history=False)
-    contest.submit(cast.bob, own_work(contest, 1))
-    assert check(contest)["findings"] == []
-
-
 def test_teammates_share_files_freely(cast, contest):
     contest.submit(cast.ann, own_work(contest, 1))
     contest.submit(cast.bob, own_work(contest, 2))
     contest.submit(cast.cy, own_work(contest, 3))
-    move(cast.ann, cast.bob, history=True)
+    allow_teams(contest)
+    join(contest, cast.bob, cast.ann)
     contest.submit(cast.bob, own_work(contest, 1))
     assert check(contest)["findings"] == []
 
 
 def test_merging_does_not_hide_a_copy_from_the_solo_period(cast, copied):
     check(copied)
-    move(cast.ann, cast.bob, history=True)
+    allow_teams(copied)
+    join(copied, cast.bob, cast.ann)
     assert "teams" in result(copied)["out_of_date"]
     (finding,) = check(copied)["findings"]
     assert (finding["before_merging"], authors(finding)) == (True, ["Bob", "Ann"])
+
+
+def test_a_file_that_a_leaver_takes_to_a_second_team_is_shown(cast, contest):
+    allow_teams(contest)
+    join(contest, cast.bob, cast.ann)
+    contest.submit(cast.ann, work := own_work(contest, 1))
+    cast.ann.post(f"{contest.path}/team/leave")
+    join(contest, cast.cy, cast.ann)
+    contest.submit(cast.ann, work.assign(wage=work.wage + 0.01))
+    (finding,) = check(contest)["findings"]
+    assert (authors(finding), len({file["team"] for file in finding["files"]})) == (["Ann", "Ann"], 2)
 
 
 def test_evidence_from_private_rows_waits_to_be_asked_for(cast, contest):
