@@ -1,5 +1,6 @@
 """Everything that grades are made from, each thing read once and only if a part asks for it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -10,6 +11,7 @@ from django.db.models.functions import Coalesce, NullIf
 
 from competition.core.models import Status
 from competition.core.refusals import NotReady
+from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baseline, baselines_of, find_baseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
@@ -84,8 +86,12 @@ class Evidence:
     @cached_property
     def students(self) -> list[Student]:
         """Everyone who is enrolled, by name."""
-        team_ids = dict(TeamMember.objects.filter(competition=self.competition).values_list("user", "team"))
-        enrolled = self.access.course.memberships.students().values_list(
+        return self._as_students(self.access.course.memberships.students())
+
+    def _as_students(self, members: MembershipQuerySet) -> list[Student]:
+        seats = TeamMember.objects.filter(competition=self.competition, user__in=members.values("user"))
+        team_ids = dict(seats.values_list("user", "team"))
+        enrolled = members.values_list(
             "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
         )
         students = [
@@ -104,8 +110,11 @@ class Evidence:
 
     @cached_property
     def contenders(self) -> list[Student]:
-        """Those who set the best score and take up ranks: enrolled, and not disqualified."""
-        return [one for one in self.students if not (one.team and one.team.disqualified_reason)]
+        """Those who set the best score and take up ranks: enrolled or anonymised, and not disqualified."""
+        anonymised = self._as_students(self.access.course.memberships.filter(still_ranked=True))
+        return [
+            one for one in [*self.students, *anonymised] if not (one.team and one.team.disqualified_reason)
+        ]
 
     @cached_property
     def _contending_teams(self) -> set[int]:
@@ -157,12 +166,17 @@ class Evidence:
         }
 
     def submissions_before(self, dates: Sequence[datetime], by_author: bool) -> dict[int, list[int]]:
-        """How many each team or person had sent by each date, even if Podium failed to score them."""
-        counts = [Count("pk", filter=Q(received_at__lt=date)) for date in dates]
-        names = [f"before_{index}" for index in range(len(dates))]
-        key = "author" if by_author else "team"
-        rows = self._entries.values(key).annotate(**dict(zip(names, counts, strict=True)))
-        return {pk: own for pk, *own in rows.values_list(key, *names)}
+        """By user: their own, and unless `by_author` their team's, even if Podium failed to score them."""
+        counts = {f"before_{n}": Count("pk", filter=Q(received_at__lt=date)) for n, date in enumerate(dates)}
+        rows = (
+            self._entries.values("team", "author").annotate(**counts).values_list("team", "author", *counts)
+        )
+        sent = defaultdict(list)
+        for team_id, author, *own in rows:
+            teammates = [] if by_author else self.students_by_team.get(team_id, [])
+            for user_id in {author, *(student.user_id for student in teammates)}:
+                sent[user_id].append(own)
+        return {user_id: list(map(sum, zip(*lots, strict=True))) for user_id, lots in sent.items()}
 
     def baseline(self, name: BaselineName, which: Which) -> tuple[Baseline, float]:
         found = find_baseline(name, self._baselines)

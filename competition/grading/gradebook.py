@@ -1,11 +1,13 @@
 """Everyone's grade as things stand. It is derived each time; only a release is stored."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
 from competition.core.models import Status
+from competition.courses.queries import Group, find_members, members
 from competition.grading import formulas
 from competition.grading.evidence import Evidence, GradedTeam, Student
 from competition.grading.grade import Earned, Grade
@@ -98,13 +100,34 @@ class _Grader:
                 f"Work of {listing(sorted(self.spared))} came after their present deadline. It costs "
                 "nothing, as the competition has no late period now."
             )
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys(notes + self._unmatched()))
 
     def class_problems(self) -> list[str]:
         if not self.scheme.parts:
             return ["The scheme has no parts yet."]
         of_parts = [problem for assessment in self.assessments for problem in assessment.problems]
-        return [*of_parts, *self.waiting.values()]
+        return [*of_parts, *self.waiting.values(), *self._doubled()]
+
+    def _doubled(self) -> list[str]:
+        """An LMS would take the empty row's zero for the student."""
+        rows = Counter(student.email for student in self.evidence.students if student.email)
+        doubled = [email for email, number in rows.items() if number > 1]
+        text = (
+            f"Both a listed place and an unlisted account have the address {listing(doubled)}. On the "
+            "course's People page, match the account to its place, or drop it."
+        )
+        return [text] if doubled else []
+
+    def _unmatched(self) -> list[str]:
+        access = self.evidence.access
+        authors = self.competition.submissions.values("author")
+        unlisted = find_members(access, Group.UNLISTED).filter(user__in=authors)
+        if not (members(access).not_joined().exists() and unlisted):
+            return []
+        return [
+            f"Submitted, but not on the class list: {listing(list(unlisted))}. If they are listed students "
+            "who seem not to have joined, match them on the People page, or the listed rows get no credit."
+        ]
 
     def row_of(self, student: Student) -> GradeRow:
         parts = []

@@ -202,7 +202,7 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
         return Outcome(sum(met) / len(met), working)
 
     outcomes = {key: outcome(own) for key, own in counts.items()}
-    return Assessment(part.own_only, outcomes, otherwise=outcome([0] * len(needed)))
+    return Assessment(is_personal=True, outcomes=outcomes, otherwise=outcome([0] * len(needed)))
 
 
 def _marked(marking: Marking) -> Outcome:

@@ -14,7 +14,10 @@ def notice_outdated_releases() -> None:
     due = Release.objects.exclude(compared=F("competition__revision"))
     for release in due.select_related("competition__course"):
         competition, access = release.competition, automatic_access(release.competition)
-        revision, changed = competition.revision, changed_since(release, gradebook(access))
+        revision, book = competition.revision, gradebook(access)
+        if book.awaits_ranks:  # nobody can tell yet whether a grade has changed
+            continue
+        changed = changed_since(release, book)
         with locked(competition):
             same = Release.objects.filter(pk=release.pk, compared=release.compared)
             if (
