@@ -49,17 +49,26 @@ def calibration_report(sample: Sample) -> Calibration:
     pools = calibration.cells(levels, _CELLS)
     curves, chance = [], []
     for observed in _calibrated_outcomes(sample, pools, at, smooth):
-        refitted = calibration.isotonic(observed, pools.weight)
+        refitted, mcb = _refit(pools, observed)
         curves.append(np.interp(at, pools.predicted, refitted))
-        chance.append(calibration.miscalibration(pools.predicted, observed, pools.weight, refitted))
+        chance.append(mcb)
     columns = (at, smooth, np.interp(at, levels.values, fitted), *np.quantile(curves, [0.05, 0.95], axis=0))
+    decomposition = calibration.decompose(sample)
+    # The draws are of pools, so they lack the part of the miscalibration that lies within them.
+    within_pools = max(decomposition.mcb - _refit(pools, pools.observed)[1], 0)
+    level = _LEVEL if sample.binary else _LEVEL_FOR_NUMBERS
     return Calibration(
         bins=calibration.quantile_bins(sample).bins(),
         curve=list(map(CurvePoint, *(column.tolist() for column in columns))),
-        decomposition=calibration.decompose(sample),
-        chance_mcb=float(np.mean(chance)),
-        chance_mcb_high=float(np.quantile(chance, _LEVEL if sample.binary else _LEVEL_FOR_NUMBERS)),
+        decomposition=decomposition,
+        chance_mcb=float(np.mean(chance)) + within_pools,
+        chance_mcb_high=float(np.quantile(chance, level)) + within_pools,
     )
+
+
+def _refit(pools: Pools, observed: Floats) -> tuple[Floats, float]:
+    fitted = calibration.isotonic(observed, pools.weight)
+    return fitted, calibration.miscalibration(pools.predicted, observed, pools.weight, fitted)
 
 
 def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Floats) -> Floats:

@@ -113,7 +113,11 @@ def print_studies():
     for rows in (4_000, 300):
         print("vote", rows, np.mean([vote(rows, seed) for seed in range(20)], axis=0).round(3))
     for kind in (binary, regression):
-        print("false alarms", kind, [(rows, float(false_alarms(kind, rows, 200))) for rows in (43, 1_000)])
+        print(
+            "false alarms",
+            kind,
+            [(rows, float(false_alarms(kind, rows, 200))) for rows in (43, 1_000, 40_000)],
+        )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from scoring import calibration
+from scoring import calibration, consistency
 from scoring.consistency import calibration_report
 from scoring.metrics import Sample, get_metric
 from scoring.report import report
@@ -115,3 +115,8 @@ def test_the_chance_level_and_band_fit_the_truth(kind):
     assert np.mean([found.chance_mcb for found in reports]) == pytest.approx(typical, rel=0.15)
     inside = [point.low <= point.isotonic <= point.high for found in reports for point in found.curve]
     assert 0.83 < np.mean(inside) < 0.97
+
+
+def test_pooling_the_rows_of_a_large_board_does_not_lower_the_chance_level(monkeypatch):
+    monkeypatch.setattr(consistency, "_CELLS", 20)
+    assert false_alarms(Kind.BINARY, rows=2_000, runs=60) <= 0.1
