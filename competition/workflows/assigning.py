@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from django.conf import settings
-from django.utils import timezone
 
 from competition.accounts.models import User, normalised_email
 from competition.core.refusals import Invalid, NotAllowed, validate
@@ -16,7 +15,7 @@ from competition.hosting.models import TeamMode
 from competition.teams.actions import new_teams
 from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
-from competition.workflows.merging import drop_invitations_to, merge, require_room, split_off
+from competition.workflows.merging import absorb, require_quota_fits, require_room, split_off
 from scoring.faults import Fault, Refusal
 from scoring.reading import read_table
 from scoring.reading.wording import listing, quote
@@ -156,20 +155,20 @@ def _part(access: Access, team: Team, users: list[User], places: Mapping[User, i
 
 
 def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Team]:
-    """Students who have no team yet are seated all at once, as uploads wait for the lock meanwhile."""
+    """All at once, as uploads wait for the lock meanwhile."""
     competition = access.competition
     team_of = {user: team for team, users in _current_teams(access).items() for user in users}
-    fresh = new_teams(competition, sum(not team_of.keys() & users for _, users in groups))
-    teams, seats, grown = [], [], []
+    fresh = new_teams(competition, sum(not any(user in team_of for user in users) for _, users in groups))
+    teams, seats, grown = [], [], {}
     for name, users in groups:
         team, *others = dict.fromkeys(team_of[user] for user in users if user in team_of) or [fresh.pop()]
         teamless = [user for user in users if user not in team_of]
         try:
-            if teamless and len(users) > 1:
+            if others or (teamless and len(users) > 1):
                 require_room(competition, len(users))
-                grown.append(team.pk)
-            for other in others:
-                merge(access, team, other, beyond_quota=beyond_quota)
+                grown[team] = others
+            if others and not beyond_quota:
+                require_quota_fits(competition, [team, *others])
         except NotAllowed as refusal:
             who = quote(name) if name else listing([user.email or user.name for user in users])
             raise NotAllowed(
@@ -178,8 +177,7 @@ def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Tea
         teams.append(team)
         seats += [TeamMember(competition=competition, team=team, user=user) for user in teamless]
     TeamMember.objects.bulk_create(seats)
-    Team.objects.filter(pk__in=grown).update(regrouped_at=timezone.now())
-    drop_invitations_to(competition, grown)
+    absorb(access, grown)
     return teams
 
 

@@ -32,7 +32,7 @@ def combine_teams(place: Membership, account: User, **_: object) -> None:
 
 def _combined(access: Access, own: Team, listed: Team) -> bool:
     if not (listed.members.exists() or listed.submissions.exists()):
-        inherit(access, own, listed)
+        inherit(access, {own: [listed]})
         listed.delete()
         mark_changed(access.competition)
         return True

@@ -4,9 +4,9 @@ A submission changes team only when its whole team merges, so no score ever stan
 leaves is still charged for the entries that they have seen, so no order of steps gains quota.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from django.db.models import Max, Q
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from competition.accounts.models import User
@@ -53,36 +53,47 @@ def merge(access: Access, team: Team, other: Team, *, beyond_quota: bool = False
     competition = access.competition
     require_room(competition, active_members(competition).filter(team__in=[team, other]).count())
     if not beyond_quota:
-        _require_quota_fits(competition, team, other)
-    access.log(f"Merged the team “{other}” into “{team}”.")
-    inherit(access, team, other)
-    team.regrouped_at = timezone.now()
-    last = Submission.objects.filter(team__in=[team, other]).aggregate(last=Max("pk", default=0))["last"]
-    team.merges = [*team.merges, *other.merges, [last, team.pk, other.pk]]
-    team.save(update_fields=["regrouped_at", "merges"])
-    other.members.update(team=team)
-    other.submissions.filter(sent_by_team=None).update(sent_by_team=other.pk)
-    other.submissions.update(team=team)
-    _charge(team, other.charges.values_list("submission", flat=True))
-    other.delete()
-    drop_invitations_to(competition, [team.pk])
-    mark_teams_changed(competition, [team.pk])
+        require_quota_fits(competition, [team, other])
+    absorb(access, {team: [other]})
 
 
-def drop_invitations_to(competition: Competition, grown_ids: list[int]) -> None:
-    """They were made to a smaller team than the one that would now accept."""
-    members = TeamMember.objects.filter(team__in=grown_ids).values("user")
-    to_them = Q(to_team__in=grown_ids) | Q(to_user__in=members)
+def absorb(access: Access, merges: Mapping[Team, Sequence[Team]]) -> None:
+    """Each team takes in its others, unchecked. One with none has grown by students who had no team."""
+    competition = access.competition
+    gone = [other for others in merges.values() for other in others]
+    sent = Submission.objects.filter(team__in=[*merges, *gone])
+    lasts = dict(sent.values_list("team").annotate(Max("pk")))
+    sent.filter(team__in=gone, sent_by_team=None).update(sent_by_team=F("team"))
+    inherit(access, merges)
+    for team, others in merges.items():
+        last = lasts.get(team.pk, 0)
+        for other in others:
+            access.log(f"Merged the team “{other}” into “{team}”.")
+            last = max(last, lasts.get(other.pk, 0))
+            team.merges = [*team.merges, *other.merges, [last, team.pk, other.pk]]
+            if other.regrouped_at:
+                _charge(team, other.charges.values_list("submission", flat=True))
+        if others:
+            team.save(update_fields=["merges"])
+            TeamMember.objects.filter(team__in=others).update(team=team)
+            Submission.objects.filter(team__in=others).update(team=team)
+    grown = [team.pk for team in merges]
+    Team.objects.filter(pk__in=[other.pk for other in gone]).delete()
+    Team.objects.filter(pk__in=grown).update(regrouped_at=timezone.now())
+    # They were made to a smaller team than the one that would now accept.
+    to_them = Q(to_team__in=grown) | Q(to_user__in=TeamMember.objects.filter(team__in=grown).values("user"))
     Invitation.objects.filter(to_them, team__competition=competition).delete()
+    mark_teams_changed(competition, grown)
 
 
-def inherit(access: Access, team: Team, other: Team) -> None:
-    """What staff gave to `other`, which is about to go: its exceptions and its mark."""
-    if any(one.extension or one.extra_quota for one in (team, other)):
-        _combine_exceptions(access, team, other)
-        team.save(update_fields=["extension", "extra_quota"])
-    if not Mark.objects.filter(team=team).exists():
-        Mark.objects.filter(team=other).update(team=team)
+def inherit(access: Access, heirs: Mapping[Team, Sequence[Team]]) -> None:
+    """Each team gets what staff gave to its others, which are about to go: exceptions and a mark."""
+    marked = set(Mark.objects.filter(team__competition=access.competition).values_list("team", flat=True))
+    for team, others in heirs.items():
+        if others and any(one.extension or one.extra_quota for one in (team, *others)):
+            _combine_exceptions(access, team, others)
+        if (first := next((one for one in (team, *others) if one.pk in marked), team)) != team:
+            Mark.objects.filter(team=first).update(team=team)
 
 
 def split_off(access: Access, team: Team, user: User) -> Team:
@@ -111,8 +122,8 @@ def require_room(competition: Competition, size: int) -> None:
         )
 
 
-def _require_quota_fits(competition: Competition, team: Team, other: Team) -> None:
-    used = counted_submissions([team, other], Purpose.ENTRY).filter(uses_extra=False).count()
+def require_quota_fits(competition: Competition, teams: Sequence[Team]) -> None:
+    used = counted_submissions(teams, Purpose.ENTRY).filter(uses_extra=False).count()
     most = quota_so_far(competition, timezone.now())
     if used > most:
         outlook = (
@@ -127,15 +138,16 @@ def _require_quota_fits(competition: Competition, team: Team, other: Team) -> No
         )
 
 
-def _combine_exceptions(access: Access, team: Team, other: Team) -> None:
+def _combine_exceptions(access: Access, team: Team, others: Sequence[Team]) -> None:
     """Students can't get an exception by merging with a team that has one. Staff can pass it on."""
-    competition, pair, now = access.competition, (team, other), timezone.now()
+    competition, teams, now = access.competition, (team, *others), timezone.now()
     keep = max if access.is_staff else min
-    left = [quota_at(competition, one, now, Purpose.ENTRY).extra_left for one in pair]
-    deadlines = [one.extension for one in pair]
-    spent = counted_submissions(pair, Purpose.ENTRY).filter(team__in=pair, uses_extra=True).count()
+    left = [quota_at(competition, one, now, Purpose.ENTRY).extra_left for one in teams]
+    deadlines = [one.extension for one in teams]
+    spent = counted_submissions(teams, Purpose.ENTRY).filter(team__in=teams, uses_extra=True).count()
     team.extra_quota = spent + keep(left)
     team.extension = keep(deadlines, key=lambda extension: extension or competition.deadline)
+    team.save(update_fields=["extension", "extra_quota"])
     if not access.is_staff and (len(set(left)) > 1 or len(set(deadlines)) > 1):
         access.log(f"The merge into “{team}” ended an extension or extra quota that only one team had.")
 
