@@ -1,11 +1,17 @@
 """A course in full swing, and the real values that take a generated request to its handler."""
 
+import io
+import zipfile
+
 from competition.accounts.actions import issue_token
 from competition.accounts.models import User
+from competition.core.models import Job
 from competition.identities.models import Identity
+from competition.lms.models import Tie
 from competition.teams.models import Team
+from scoring.simulation import generate
 from tests.support import data
-from tests.support.cast import as_file, drain, in_days
+from tests.support.cast import as_file, body_of, drain, in_days
 
 SCHEME = {
     "parts": [
@@ -20,15 +26,16 @@ PLATFORM = {"name": "Moodle", "issuer": "https://127.0.0.1", "client_id": "a", "
 NEEDED = {
     "/competitions": ("data", "target"),
     "/competition-files": ("data",),
-    "/data": ("data",),
+    "/competitions/{slug}/data": ("data",),
     "/simulations": ("generator", "rows"),
     "/corrections": ("solution",),
+    "/people": ("name",),
 }
 
 
 def ok(response):
     assert response.status_code < 300, response.content
-    return response.json()
+    return response.content and response.json()
 
 
 def played(cast, title):
@@ -37,9 +44,9 @@ def played(cast, title):
     path, teacher = contest.path, cast.teacher
     ok(teacher.patch(f"{path}/team-rules", team_mode="invited"))
     ok(teacher.put(f"{path}/grades/scheme", **SCHEME))
-    own = contest.submit(cast.ann)["id"]
-    second = contest.submit(cast.ann, data.noisy(contest.solution, 30))["id"]
-    contest.submit(cast.bob)
+    own = contest.submit(cast.ann, data.noisy(contest.solution, 90))["id"]
+    second = contest.submit(cast.ann, data.noisy(contest.solution, 99, 1))["id"]
+    contest.submit(cast.bob, data.noisy(contest.solution, 90))
     baseline = contest.submit(teacher, description="Staff's", on_board=True)["id"]
     ok(cast.ann.send(f"{path}/grade/report", file=as_file(b"Ridge", "report.txt")))
     question = ok(cast.ann.post(f"{path}/questions", title="Units?", text="Euros?"))["id"]
@@ -60,6 +67,32 @@ def played(cast, title):
     }
 
 
+def tied(cast):
+    """No job runs here, so nothing calls these addresses."""
+    return Tie.objects.create(
+        platform_id=ok(cast.teacher.post("/lms/platforms", **PLATFORM))["id"],
+        course=cast.course,
+        members_url="https://127.0.0.1/members",
+        line_items_url="https://127.0.0.1/items",
+        grade_scopes=[
+            f"https://purl.imsglobal.org/spec/lti-ags/scope/{name}" for name in ("lineitem", "score")
+        ],
+    )
+
+
+def finding_in(contest):
+    """Ann and Bob sent the same file."""
+    Job.objects.all().delete()  # fitting the baselines would take seconds
+    ok(contest.cast.teacher.post(f"{contest.path}/integrity"))
+    drain()
+    return ok(contest.cast.teacher.get(f"{contest.path}/integrity"))["result"]["findings"][0]["key"]
+
+
+def lab_sample(cast, lab_id):
+    archive = body_of(cast.ann.get(f"/courses/{cast.course.slug}/labs/{lab_id}/lab.zip"))
+    return zipfile.ZipFile(io.BytesIO(archive)).read("sample_submission.csv")
+
+
 def scenes(cast):
     """Real values by the name of a parameter or field: for an open, a revealed and a draft competition."""
     cast.teacher.user.is_admin = True
@@ -72,7 +105,7 @@ def scenes(cast):
     identity = Identity.objects.create(user=cast.ann.user, provider="oidc", subject="ann", label="Campus")
     common = {
         "identity_id": identity.pk,
-        "platform_id": ok(cast.teacher.post("/lms/platforms", **PLATFORM))["id"],
+        "platform_id": tied(cast).platform_id,
         "course": cast.course.slug,
         "code": cast.course.join_code,
         "user_id": cast.ann.user.pk,
@@ -80,9 +113,11 @@ def scenes(cast):
         "lab_id": ok(lab)["id"],
         "email": "new@example.org",
         "size": 2,
+        "attempt": lab_sample(cast, ok(lab)["id"]),
+        "simulated": generate("curve", rows=200, noise=1, seed=2).csv,
         "rows": 200,
         "place": place,
-        "teams": [{"name": "Pair", "students": [cast.ann.user.pk, cast.cy.user.pk]}],
+        "teams": [{"students": ["ann@example.org", "cy@example.org"]}],
         "to": cast.cy.user.email,
         "timezone": "UTC",
         "metric": "mse",
@@ -94,7 +129,15 @@ def scenes(cast):
         b'data = "wages.csv"\ntarget = "wage"',
     } | dict.fromkeys(("name", "title", "text", "reason"), "Some words")
     (running, open_ids), (over, revealed_ids) = played(cast, "Open"), played(cast, "Revealed")
+    ok(
+        cast.teacher.post(
+            f"{running.path}/teams", teams=[{"students": ["ann@example.org", "cy@example.org"]}]
+        )
+    )
+    open_ids["key"] = revealed_ids["key"] = finding_in(running)
     over.reveal()
+    ok(cast.teacher.put(f"{over.path}/grades/scheme", parts=[SCHEME["parts"][0] | {"lift_near_ties": False}]))
+    ok(cast.teacher.post(f"{over.path}/grades/release"))
     ok(cast.teacher.send(f"{running.path}/corrections", metric="mae"))
     open_ids["correction_id"] = ok(cast.teacher.get(f"{running.path}/corrections"))["in_hand"]["id"]
     drain(jobs=False)
@@ -110,7 +153,6 @@ def real_values(operation, scene):
     in_path = scene | {
         "slug": scene["course" if path.startswith("/api/v1/courses/") else "slug"],
         "name": names.get(path.split("/")[-2]),
-        "key": "none",
     }
     if path.endswith(("/personal-link", "/mail-link")):
         in_path["user_id"] = scene["place"]
@@ -118,6 +160,10 @@ def real_values(operation, scene):
         in_path["submission_id"] = scene["submission"]
     if path.endswith(("/roster", "/from-file")):
         return in_path, scene | {"file": b"name,email,team\nAnn,ann@example.org,A\nCy,cy@example.org,A\n"}
+    if path.endswith("/competitions/{slug}/data"):
+        return in_path, scene | {"data": scene["simulated"]}
+    if path.endswith("/attempts"):
+        return in_path, {"file": scene["attempt"], "method": "Spline"}
     if "/lms/platforms" in path:
         return in_path, PLATFORM | {"client_id": "b"}
     return in_path, scene | (SCHEME if path.endswith(("/scheme", "/preview")) else {})

@@ -14,7 +14,8 @@ import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import got_request_exception, request_finished, request_started
 from django.db import close_old_connections, transaction
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, given
+from hypothesis import settings as hypothesis_settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
@@ -59,7 +60,7 @@ def crashes(db, monkeypatch):
 def drawn(operation, mode, count):
     cases = []
 
-    @settings(
+    @hypothesis_settings(
         max_examples=count,
         derandomize=True,
         deadline=None,
@@ -127,7 +128,8 @@ def requests_for(operation, all_scenes, tokens):
             yield request, token
 
 
-def test_every_route_keeps_to_the_document(cast, crashes):
+def test_every_route_keeps_to_the_document(cast, crashes, settings):
+    settings.EMAIL_HOST, settings.SITE_URL = "127.0.0.1", "http://localhost"
     all_scenes = scenes(cast)
     tokens = [issue_token(person.user, "generated") for person in (cast.teacher, cast.ann)]
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", WSGIHandler())
@@ -141,8 +143,8 @@ def test_every_route_keeps_to_the_document(cast, crashes):
                 transaction.set_rollback(True)
             if response.status_code < 300:
                 succeeded.add(operation.label)
-            else:
-                refusals.setdefault(operation.label, response.text[:160])
+            elif response.status_code < 500:
+                refusals.setdefault(operation.label, set()).add(response.json()["errors"][0]["code"])
             try:
                 case.validate_response(response, checks=CHECKS)
             except FailureGroup as group:
