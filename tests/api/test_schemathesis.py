@@ -12,8 +12,8 @@ import traceback
 import pytest
 import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
-from django.core.signals import got_request_exception, request_finished, request_started
-from django.db import close_old_connections, transaction
+from django.core.signals import got_request_exception
+from django.db import connection, transaction
 from hypothesis import HealthCheck, Phase, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis.errors import Unsatisfiable
@@ -48,12 +48,9 @@ def crashes(db, monkeypatch):
     found = []
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
     got_request_exception.connect(note)
-    for signal in (request_started, request_finished):
-        signal.disconnect(close_old_connections)
     yield found
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
     got_request_exception.disconnect(note)
 
 
