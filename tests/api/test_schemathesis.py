@@ -33,6 +33,15 @@ EXAMPLES = int(os.environ.get("PODIUM_FUZZ_EXAMPLES", 2))
 ROUTES = os.environ.get("PODIUM_FUZZ_ROUTES", "")
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 HUGE = 10**30
+# What chance seldom draws.
+EDGES = {
+    int: [-1, 0, 2**31, 2**63, -HUGE],
+    float: [-1.0, 0.0, 5e-324, 1e308],
+    str: ["", " ", "\0", "é" * 60_000, "nan"],
+    bytes: [b"", b"\0", b"id\n1\n"],
+    list: [[], [HUGE], [""]],
+}
+EDGE_TIMES = ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "2999-12-31T23:59:59Z"]
 
 
 @pytest.fixture
@@ -113,6 +122,20 @@ def with_huge_numbers(request):
                 yield request | {part: request[part] | {name: HUGE}}
 
 
+def at_the_edges(request, cases):
+    """Each field that was ever drawn, one at a time."""
+    for part in ("query", "body"):
+        edges = {
+            name: EDGE_TIMES if re.match(r"\d{4}-\d\d-\d\dT", str(value)) else EDGES[type(value)]
+            for case in cases
+            if isinstance(fields := getattr(case, part), dict) and case.meta.generation.mode.is_positive
+            for name, value in fields.items()
+            if type(value) in EDGES
+        }
+        for name, values in edges.items() if isinstance(request[part], dict) else ():
+            yield from (request | {part: request[part] | {name: value}} for value in values)
+
+
 def requests_for(operation, all_scenes, tokens):
     """The simplest request in every scene as each person, then with huge numbers, then varied."""
     chance = random.Random(operation.label)
@@ -123,6 +146,9 @@ def requests_for(operation, all_scenes, tokens):
         generated = (varied(chance.choice(plain), case, chance) for case in others)
         for request in (*plain, *with_huge_numbers(plain[0]), *generated):
             yield request, token
+        if EXAMPLES > 2:
+            for request in plain:
+                yield from ((edge, token) for edge in at_the_edges(request, [simplest, *others]))
 
 
 def test_every_route_keeps_to_the_document(cast, crashes, settings):

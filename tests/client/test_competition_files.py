@@ -74,9 +74,9 @@ def podium(cast, relay, capsys):
     Path("description.md").write_text("# Pay\n\nIn €.", "utf-8")
 
     def run(*argv, status=0):
-        ended, printed = relay.run(main, ["competition", *argv]), "".join(capsys.readouterr())
+        ended, printed = relay.run(main, ["competition", *argv]), capsys.readouterr()
         assert ended == status, printed
-        return printed
+        return printed.err if status else printed.out
 
     return run
 
