@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -11,6 +12,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from competition.core import outages
 from competition.core.refusals import TooOften, http_status
 from scoring.faults import Fault, Refusal
+from scoring.limits import TOO_LARGE
 
 API_PREFIX = "/api/v1/"
 
@@ -52,6 +54,11 @@ def add_error_handlers(api: NinjaAPI) -> None:
     @api.exception_handler(ValidationError)
     def invalid(request: HttpRequest, error: Any) -> HttpResponse:
         return error_response(422, [_fault(detail) for detail in error.errors])
+
+    @api.exception_handler(RequestDataTooBig)
+    def too_big(request: HttpRequest, error: Any) -> HttpResponse:
+        message = "The request's text is too long. Shorten it, and send any table as a file."
+        return error_response(413, [Fault(TOO_LARGE, message)])
 
     @api.exception_handler(HttpError)
     def unreadable(request: HttpRequest, error: Any) -> HttpResponse:

@@ -18,6 +18,7 @@ from competition.api import courses
         (lambda cast: cast.ann.post("/courses/join", code="WRONG"), 404),
         (lambda cast: cast.ann.post("/courses/join", code="WRONG\0"), 422),
         (lambda cast: cast.ann.delete("/courses"), 405),
+        (lambda cast: cast.ann.post("/courses/join", code="x" * 3_000_000), 413),
         (lambda cast: cast.teacher.post("/courses", name="X", timezone="Mars/Olympus"), 422),
         (lambda cast: cast.teacher.post("/courses", name=" ", timezone="UTC"), 422),
         (lambda cast: cast.teacher.post("/courses", name="\ud800", timezone="UTC"), 422),
