@@ -78,4 +78,5 @@ def main() -> None:
                 ON_A_SITE[name](Stage(site, Results(set_up, rate)))
 
 
-main()
+if __name__ == "__main__":
+    main()
