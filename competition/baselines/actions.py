@@ -14,6 +14,8 @@ from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
 from competition.hosting.queries import require_scorable
 from competition.submissions.actions import show_on_board
+from competition.submissions.models import Submission
+from competition.submissions.results import save_results, unscored
 from scoring.baselines import get_baseline
 
 DEFAULT_SECONDS = 20
@@ -21,6 +23,7 @@ DEFAULT_SECONDS = 20
 LEAST_SECONDS, MOST_SECONDS = 1, 120
 # The budget is for the model alone. Reading a large table comes on top, as does a busy machine.
 _SPARE_SECONDS = 180
+_OUTDATED = "It was fitted before a correction, and has no score until it is fitted again."
 
 
 def fit_baselines(
@@ -70,6 +73,17 @@ def refit_stale(access: Access) -> list[str]:
             if fit and fit.submission_id and not fit.is_current:
                 titles += fit_baselines(access, [fit.name], seconds=choices[fit.name].seconds)
     return titles
+
+
+def follow_correction(access: Access) -> None:
+    """Call in the transaction that puts it in force. A fit for another metric or positive class answers
+    another question, so it has no score until it is fitted again."""
+    competition = access.competition
+    stale = [fit.submission for fit in fits_of(competition).values() if fit.submission and not fit.is_current]
+    rows = Submission.objects.filter(pk__in=[submission.pk for submission in stale])
+    rows.update(status=Status.DONE, lease_until=None)  # a worker that is scoring one loses its claim
+    save_results([unscored(submission, competition.scoring, _OUTDATED) for submission in stale])
+    refit_stale(access)
 
 
 def fit_chosen(access: Access) -> None:

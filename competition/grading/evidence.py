@@ -182,7 +182,8 @@ class Evidence:
         found = find_baseline(name, self._baselines)
         if (score := self._baseline_scores[which].get(found.id)) is None:
             raise NotReady(
-                f"The baseline “{name.title}” has no {which} score in this metric. Choose another."
+                f"The baseline “{name.title}” has no {which} score in this metric. "
+                "If it is being fitted again, wait. Otherwise choose another."
             )
         return found, score
 

@@ -46,13 +46,13 @@ class Changes:
 def evaluate(
     submission: Submission, scoring: Scoring, load: Callable[[Submission, Scoring], Floats] = values_for
 ) -> Results:
-    public = PublicResult(submission=submission, scoring=scoring)
-    private = PrivateResult(submission=submission, scoring=scoring)
     try:
         values = load(submission, scoring)
     except Refusal as refusal:
-        public.notes = [f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"]
-        return Results(public, private)
+        note = f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"
+        return unscored(submission, scoring, note)
+    public = PublicResult(submission=submission, scoring=scoring)
+    private = PrivateResult(submission=submission, scoring=scoring)
     judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics, scoring.quantile)
     feedback = judgement.public
     public.score, public.side, public.notes = feedback.score, feedback.side, feedback.notes
@@ -60,6 +60,13 @@ def evaluate(
     if judgement.private:
         private.score, private.side = judgement.private.score, judgement.private.side
     return Results(public, private)
+
+
+def unscored(submission: Submission, scoring: Scoring, why: str) -> Results:
+    return Results(
+        PublicResult(submission=submission, scoring=scoring, notes=[why]),
+        PrivateResult(submission=submission, scoring=scoring),
+    )
 
 
 def save_results(results: list[Results]) -> None:

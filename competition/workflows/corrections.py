@@ -10,6 +10,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from competition.baselines.actions import follow_correction
 from competition.core.jobs import start_job
 from competition.core.leases import due
 from competition.core.models import Job, Status
@@ -187,6 +188,7 @@ def _put_in_force(access: Access, correction: Correction) -> None:
     correction.switched_at = timezone.now()
     correction.save(update_fields=["switched_at"])
     access.log(f"Switched to a correction: {correction.summary}")
+    follow_correction(access)
 
 
 def _still_open(access: Access, correction_id: int) -> Correction:

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from sklearn.linear_model import LinearRegression
-from sklearn.metrics import mean_absolute_error, mean_squared_error
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import mean_absolute_error, mean_squared_error, roc_auc_score
 
 from competition.baselines.actions import copy_choices
 from competition.baselines.tasks import fit_and_submit
@@ -171,13 +171,17 @@ def test_removing_takes_it_off_the_board_and_out_of_the_queue(cast, contest):
     assert "Removed the baseline “Constant”." in contest.log()
 
 
-def test_scores_from_before_a_correction_are_left_out_until_one_click(cast, contest):
+def test_a_new_metric_fits_them_again_and_one_click_retries(cast, contest):
     contest.submit(cast.teacher, description="Mine", on_board=True, cv_score=3)
     drain()
     correct(contest, metric_name="mae")
     rows = table(contest, cast.ann)
     assert {(row["training_score"], row["cv_score"]) for row in rows.values()} == {(None, None)}
-    assert rows["constant"]["stale"]
+    assert list(rows) == ["Mine"]
+    assert table(contest)["constant"]["stale"]
+    with patch(FITTING, side_effect=Refusal(Fault("no", "Not now."))):
+        drain()
+    assert board(contest) == {"Mine"}
     assert "Fit them again" in cast.teacher.web.get(f"{contest.page}/baselines").text
     cast.teacher.web.post(f"{contest.page}/baselines/refit")
     drain()
@@ -185,6 +189,31 @@ def test_scores_from_before_a_correction_are_left_out_until_one_click(cast, cont
     expected = mean_absolute_error(wage, np.full(len(wage), wage.median()))
     assert table(contest)["constant"]["training_score"] == pytest.approx(expected)
     assert states(contest) == dict.fromkeys(["constant", "linear", "Mine"], "scored")
+
+
+@pytest.mark.parametrize("is_scored", [True, False])
+def test_a_new_positive_class_never_shows_a_reversed_baseline(cast, binary_contest, is_scored):
+    contest = binary_contest
+    while claim := claim_next(Job):
+        run_handler(claim)
+    if is_scored:
+        drain()
+    correct(contest, positive="0")
+    drain(jobs=False)
+    assert board(contest) == set()
+    assert not [row for row in contest.rows("private") if row["baseline"]]
+    drain()
+    train, test = contest.file("train.csv"), contest.file("test.csv")
+    logit = LogisticRegression(C=1e9).fit(train[["age", "power"]], train.claim)
+    file = test[["id"]].assign(claim=logit.predict_proba(test[["age", "power"]])[:, 1])
+    expected = data.oracle(roc_auc_score, contest.solution, file, "Public")
+    assert table(contest, cast.ann)["linear"]["public_score"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_correction_that_changes_no_fit_starts_none(cast, contest):
+    drain()
+    correct(contest, side_metric_names=["r2"])
+    assert (board(contest), claim_next(Job)) == ({"Constant", "OLS"}, None)
 
 
 def test_a_fit_overtaken_by_a_change_of_positive_class_starts_again(cast, binary_contest):
