@@ -1,5 +1,6 @@
 """Actions on a competition that students can't see yet: creating it, and preparing its data again."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -30,19 +31,28 @@ PREPARATION_SECONDS = 30 * 60
 
 
 def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -> Access:
+    access = unsaved_draft(course_access, chosen)
+    save_draft(access, plan, _prepare_if_small(access, plan))
+    return access
+
+
+def unsaved_draft(course_access: CourseAccess, chosen: dict[str, Any]) -> Access:
     course_access.require_instructor()
     competition = Competition(course=course_access.course, deadline=max(chosen["deadline"], timezone.now()))
     for name, value in with_past_deadline_as_now(competition, chosen).items():
         setattr(competition, name, value)
     validate(competition)
     check_schedule(competition)
-    access = Access(course_access.viewer, course_access.course, course_access.role, competition)
-    outcome = _prepare_if_small(access, plan)
-    with transaction.atomic():
-        save_with_free_slug(competition, competition.title)
-        _adopt(competition, plan, outcome)
-        access.log(f"Created the draft “{competition.title}”.")
-    return access
+    return Access(course_access.viewer, course_access.course, course_access.role, competition)
+
+
+@transaction.atomic
+def save_draft(access: Access, plan: Plan, outcome: Outcome | None, **job: Any) -> None:
+    """With no outcome, a job prepares the data. `job` may name another `handler`, and its arguments."""
+    competition = access.competition
+    save_with_free_slug(competition, competition.title)
+    _adopt(competition, plan, outcome, **job)
+    access.log(f"Created the draft “{competition.title}”.")
 
 
 def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
@@ -102,7 +112,13 @@ def _is_too_large(refusal: Refusal) -> bool:
     return any(fault.code == TOO_LARGE for fault in refusal.faults)
 
 
-def _adopt(competition: Competition, plan: Plan, outcome: Outcome | None) -> None:
+def _adopt(
+    competition: Competition,
+    plan: Plan,
+    outcome: Outcome | None,
+    handler: Callable[..., None] = prepare_large_data,
+    **arguments: Any,
+) -> None:
     dataset = Dataset.objects.create(
         competition=competition,
         sources=plan.sources,
@@ -120,10 +136,11 @@ def _adopt(competition: Competition, plan: Plan, outcome: Outcome | None) -> Non
     mark_changed(competition)
     if outcome is None:
         dataset.job = start_job(
-            prepare_large_data,
+            handler,
             time_limit=PREPARATION_SECONDS,
             priority=Job.Priority.SOMEONE_IS_WAITING,
             scoring_id=competition.scoring.pk,
             side_metric_names=plan.side_metric_names,
+            **arguments,
         )
         dataset.save(update_fields=["job"])
