@@ -25,7 +25,7 @@ class DocumentedAPI(NinjaAPI):
 
 def _as_form_field(field: dict[str, Any]) -> dict[str, Any]:
     """A form has no null, and tools don't see that a “file or null” is a file."""
-    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    kinds: list[dict[str, Any]] = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) != 1:
         return field
     return kinds[0] | {key: value for key, value in field.items() if key != "anyOf"}
