@@ -14,7 +14,7 @@ from benchmarks.uploads import files_for
 from tests.support.cast import in_days
 
 KAGGLE = "/api/v1/competitions.CompetitionApiService"
-# Whole archives grow with the class, and are timed apart.
+# Whole archives grow with the class, so only the start of the largest is timed.
 ARCHIVE = re.compile(r"\.zip$|/export$|/me/data$")
 
 
@@ -58,10 +58,9 @@ def pages(stage: Stage) -> None:
             session = _session(credentials)
             for address in _addresses(stage, contest):
                 url = stage.site.url + address
-                if session.get(url, allow_redirects=False).status_code == 200:
-                    repeats = 1 if ARCHIVE.search(address) else 3
+                if not ARCHIVE.search(address) and session.get(url, allow_redirects=False).status_code == 200:
                     taken[f"`{address}` ({who}, {phase})"] = timed(
-                        lambda url=url, get=session.get: get(url), repeats
+                        lambda url=url, get=session.get: get(url), 3
                     )
 
     visit_all("open")
@@ -69,15 +68,15 @@ def pages(stage: Stage) -> None:
     stage.teacher.call("POST", f"{contest.path}/reveal", 200)
     stage.wait(lambda: stage.teacher.call("GET", f"{contest.path}/debrief").ok and not stage.is_busy())
     visit_all("revealed")
-    slowest = sorted(taken, key=taken.__getitem__, reverse=True)
-    archives = [name for name in slowest if ARCHIVE.search(name.split("`")[1])]
-    others = [name for name in slowest if name not in archives]
+    others = sorted(taken, key=taken.__getitem__, reverse=True)
     stage.results.seconds(
         f"Median of {len(others)} pages and routes, 1,000 students", taken[others[len(others) // 2]], 0.15
     )
     for name in others[:5]:
         stage.results.seconds(f"Among the slowest: {name}", taken[name], 0.15)
-    stage.results.seconds(f"The slowest archive: {archives[0]}", taken[archives[0]])
+    archive = f"{contest.path}/submissions.zip"
+    first_bytes = timed(lambda: stage.teacher.call("GET", archive, stream=True).close())
+    stage.results.seconds("The zip of all 5,000 submissions starts to arrive", first_bytes)
 
 
 def each_door(stage: Stage) -> None:

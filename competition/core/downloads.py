@@ -3,10 +3,10 @@
 import csv
 import io
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from django.http import FileResponse
 
@@ -35,15 +35,51 @@ class Download:
     @classmethod
     def of_archive(cls, filename: str, members: Iterable[tuple[str, bytes]]) -> Self:
         file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, content in members:
-                archive.writestr(name, content)
+        for _ in _zip_into(file, members):
+            pass
         file.seek(0)
         return cls(filename, file)
+
+    @classmethod
+    def of_long_archive(cls, filename: str, members: Iterable[tuple[str, bytes]]) -> Self:
+        """It starts at once and is packed as it is sent, so `members` must not use the database."""
+        return cls(filename, io.BufferedReader(_GrowingArchive(members)))
 
     def response(self) -> FileResponse:
         kind = "text/csv" if self.filename.endswith(".csv") else "application/octet-stream"
         return FileResponse(self.file, as_attachment=True, filename=self.filename, content_type=kind)
+
+
+def _zip_into(file: Any, members: Iterable[tuple[str, bytes]]) -> Iterator[bool]:
+    """Pauses after each member."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+            yield True
+
+
+class _GrowingArchive(io.RawIOBase):
+    def __init__(self, members: Iterable[tuple[str, bytes]]) -> None:
+        self._unsent = bytearray()
+        self._packing = _zip_into(self, members)
+
+    def readable(self) -> bool:
+        return True
+
+    def write(self, packed: Any) -> int:
+        self._unsent += packed
+        return len(packed)
+
+    def flush(self) -> None:
+        """Nothing to do, even once closed: a download may be abandoned half-way."""
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._unsent:
+            next(self._packing, None)
+        size = min(len(buffer), len(self._unsent))
+        buffer[:size] = self._unsent[:size]
+        del self._unsent[:size]
+        return size
 
 
 def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:

@@ -33,7 +33,7 @@ def submissions_archive(access: Access) -> Download:
     access.require_staff()
     index = ("submissions.csv", spreadsheet(_submissions_table(access)))
     members = chain([index], archive_members(visible_submissions(access)))
-    return Download.of_archive(f"{access.competition.slug}-submissions.zip", members)
+    return Download.of_long_archive(f"{access.competition.slug}-submissions.zip", members)
 
 
 def _board_table(access: Access, which: Which) -> Iterator[list[object]]:

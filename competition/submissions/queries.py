@@ -61,13 +61,16 @@ def original_file(submission: Submission) -> Download:
 
 
 def archive_members(submissions: SubmissionQuerySet) -> Iterator[tuple[str, bytes]]:
-    """Each file as it was uploaded, in a folder for its team."""
-    for submission in submissions.select_related("team").order_by("pk"):
-        team = submission.team
-        folder = f"{slugify(team.name)}-{team.pk}" if team else "baselines"
-        stem, _, suffix = submission.filename.rpartition(".")
-        name = ".".join(filter(None, [slugify(stem)[:80], slugify(suffix)[:10]]))
-        yield f"{folder}/{submission.pk}-{name}", read_stored(submission.original)
+    """Each file as it was uploaded, in a folder for its team. They are listed now, and read when needed."""
+    listed = list(submissions.order_by("pk").values_list("original", "pk", "filename", "team", "team__name"))
+    return ((_member_name(*details), read_stored(key)) for key, *details in listed)
+
+
+def _member_name(submission_id: int, filename: str, team_id: int | None, team_name: str) -> str:
+    folder = f"{slugify(team_name)}-{team_id}" if team_id else "baselines"
+    stem, _, suffix = filename.rpartition(".")
+    name = ".".join(filter(None, [slugify(stem)[:80], slugify(suffix)[:10]]))
+    return f"{folder}/{submission_id}-{name}"
 
 
 def _not_found() -> NotFound:

@@ -1,8 +1,10 @@
 """Error pages."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.urls import is_valid_path
+from django.utils.http import escape_leading_slashes
 
 from competition.core import outages
 from competition.core.refusals import http_status
@@ -28,6 +30,8 @@ def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path.startswith("/api/") and is_valid_path(f"{request.path}/"):
+        return redirect(escape_leading_slashes(request.get_full_path(force_append_slash=True)))
     return error_page(request, 404, "There is no page at this address. Was the link copied whole?")
 
 

@@ -58,6 +58,10 @@ def test_a_board_for_strangers_is_opt_in_and_read_only(cast, contest):
     assert contest.upload(cast.outsider).status_code == 404
 
 
+def test_a_link_that_lost_its_last_slash_still_leads_there(cast, contest):
+    assert cast.ann.web.get(contest.page).url == f"{contest.page}/"
+
+
 def test_data_and_uploads_wait_for_the_opening_time(cast, time_machine):
     contest = cast.contest(opens_at=in_days(1))
     assert cast.ann.get(contest.path).json()["files"] == []
