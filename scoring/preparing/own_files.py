@@ -14,6 +14,7 @@ from scoring.matching import encode_target, infer_task, solution_from_table
 from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
+from scoring.preparing.cells import as_text
 from scoring.preparing.choices import resolve, weights_and_truth
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
@@ -67,6 +68,8 @@ def prepare_files(
 
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
+    if recipe.target in train.numeric and solution_target not in solution.numeric:
+        labels = _as_in_training(hidden)
     source = _source(train, test, labels, train_rows, task, recipe)
     notes += [
         f"{quote(name)} holds numbers in one file but some text in the other, so it counts as text."
@@ -184,6 +187,14 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, has_usage: bool)
         truth=solution.truth if truth is None else truth,
         blocks=blocks,
     )
+
+
+def _as_in_training(solution: Solution) -> pa.ChunkedArray:
+    """Numbers, for labels that were written another way, such as TRUE for 1."""
+    y, classes = solution.y, solution.task.classes
+    if classes:
+        return pa.chunked_array([pa.array(classes).take(pa.array(y, mask=np.isnan(y)).cast(pa.int64()))])
+    return pa.chunked_array([as_text(y)])
 
 
 def _source(
