@@ -1,0 +1,316 @@
+"""A course in which every feature has been used, built the same way each time: same ids, clock and chance."""
+
+import random
+import secrets
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
+
+import numpy as np
+import time_machine
+from django.core import mail
+from django.db import transaction
+from django.test import TransactionTestCase, override_settings
+
+from competition.accounts.links import password_path
+from competition.accounts.models import User
+from competition.courses.models import Membership
+from competition.identities.models import Identity
+from competition.leaderboards.caches import Recent
+from competition.lms.models import Platform, Tie
+from competition.notices.preferences import calendar_path, opt_out_path
+from competition.notices.tasks import mail_what_is_due
+from competition.simulations import labs
+from tests.grading import schemes
+from tests.grading.schemes import succeeded
+from tests.support import data, teams
+from tests.support.cast import Cast, Contest, Person, as_file, drain, in_days
+from tests.support.outside import give_site_its_keys
+
+START = datetime(2030, 3, 4, 9, tzinfo=UTC)
+# Put in every text that a user can write.
+MARKUP = "<img src=x onerror=run()>"
+MARKDOWN = f"**Bold** {MARKUP} <script>run()</script> [link](javascript:run()) ![](data:text/html,run)"
+
+chance = random.Random()
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@contextmanager
+def fresh_world(task):
+    """`secrets.randbits` stays random, as caches rely on it to tell one state from another."""
+    _empty_caches()
+    TransactionTestCase._reset_sequences("default")
+    chance.seed(0)
+    mail.outbox.clear()
+    with (
+        undone(),
+        time_machine.travel(START, tick=False) as clock,
+        patch.multiple(secrets, token_bytes=_some_bytes, choice=chance.choice, randbelow=chance.randrange),
+        patch.object(labs, "secret_seed", lambda: 1),
+        override_settings(EMAIL_HOST="127.0.0.1"),  # pytest-django keeps mail in memory
+    ):
+        yield World(task, clock)
+
+
+def _some_bytes(count=None):
+    return chance.randbytes(count or 32)
+
+
+def _empty_caches():
+    """Or the second world might be answered with what was worked out for the first."""
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("competition.") else ():
+            if isinstance(value, Recent):
+                value._values.clear()
+            elif "cache_clear" in vars(type(value)) and value.cache_info().maxsize:
+                value.cache_clear()
+
+
+class World:
+    """Ann and Bob are a team, Cy copied Ann, Dee was dropped, and Eve has sent nothing."""
+
+    def __init__(self, task, clock):
+        self.task, self.clock, self.cast = task, clock, Cast()
+        cast = self.cast
+        self.dee, self.eve = cast.student("dee"), cast.student("eve")
+        self.admin = Person("admin", is_admin=True)
+        self.course_path = f"/courses/{cast.course.slug}"
+        self.things = {"course": cast.course.slug, "code": cast.course.join_code}
+        self._publish()
+        self._compete()
+        self._correct()
+        self._grade()
+        self._talk()
+        self._look_as_staff()
+        self._add_other_competitions()
+        self._add_the_rest()
+        self.people = {
+            "student": cast.ann,
+            "classmate": cast.cy,
+            "dropped": self.dee,
+            "assistant": cast.assistant,
+            "instructor": cast.teacher,
+            "colleague": cast.colleague,
+            "administrator": self.admin,
+            "stranger": None,
+        }
+        self.credentials = {role: _credentials(person) for role, person in self.people.items()}
+
+    def _publish(self):
+        teacher = self.cast.teacher
+        fields = {"title": f"Open {MARKUP}", "description": MARKDOWN, "rules": MARKDOWN, "open_board": True}
+        contest = self.contest = self.cast.draft(**self.task.fields, **fields, deadline=in_days(0.5))
+        kept, *others = [row["name"] for row in teacher.get(f"{contest.path}/baselines").json()["items"]][1:]
+        for name in others:
+            succeeded(teacher.delete(f"{contest.path}/baselines/{name}"))
+        succeeded(teacher.post(f"{contest.path}/publish"))
+        drain()
+        teams.allow_teams(contest)
+        self.things |= {"slug": contest.slug, "fitted": kept}
+
+    def _compete(self):
+        cast, contest, guess = self.cast, self.contest, self.task.guess
+        test = contest.file("test.csv")
+        files = [guess(test, seed) for seed in range(5)]
+        uploads = [
+            (cast.ann, files[0]),
+            (cast.ann, self.task.leaked(files[1], test)),
+            (cast.bob, files[2]),
+            (cast.cy, files[0]),
+            (self.dee, files[3]),
+        ]
+        ids = []
+        for number, (person, file) in enumerate(uploads):
+            self.clock.shift(timedelta(minutes=7))
+            details = {"description": MARKUP, "parameters": 3 + number}
+            ids.append(contest.submit(person, file, **details)["id"])
+        benchmark = contest.submit(cast.teacher, files[4], description="Benchmark", on_board=True)
+        succeeded(teams.join(contest, cast.ann, cast.bob))
+        succeeded(cast.ann.patch(f"{contest.path}/team", name=MARKUP))
+        succeeded(cast.ann.put(f"{contest.path}/finals", submissions=ids[:1]))
+        succeeded(cast.teacher.post(f"{self.course_path}/people/{self.dee.user.pk}/drop"))
+        broken = files[0].astype({files[0].columns[1]: float}).assign(**{files[0].columns[1]: 1e300})
+        self.files = {"predictions": data.to_csv(files[4]), "broken": data.to_csv(broken)}
+        self.things |= {"submission_id": ids[1], "first": ids[0], "second": ids[1]}
+        self.things |= {"benchmark": benchmark["id"], "team_id": teams.team_of(contest, cast.ann)["id"]}
+        self.things["invitation_id"] = teams.invite(contest, cast.cy, cast.ann)
+
+    def _correct(self):
+        """One correction is in force, and another is in hand."""
+        teacher, path = self.cast.teacher, f"{self.contest.path}/corrections"
+        solution = as_file(self.task.corrected(self.contest.solution), "solution.csv")
+        succeeded(teacher.send(path, solution=solution, note=MARKDOWN, switch=True))
+        drain()
+        in_hand = succeeded(teacher.send(path, metric=self.task.other_metric)).json()["in_hand"]
+        self.things["correction_id"] = in_hand["id"]
+
+    def _grade(self):
+        cast, contest = self.cast, self.contest
+        schemes.save(contest, schemes.line("Benchmark"), schemes.bands({1: 1}), schemes.report())
+        succeeded(schemes.attach(contest, cast.ann, MARKDOWN.encode(), "report.html"))
+        succeeded(schemes.mark(contest, "Ann", 0.5, comment=MARKUP))
+        override = f"{contest.path}/grades/overrides/{cast.ann.user.pk}"
+        succeeded(cast.teacher.put(override, points=1, reason=MARKUP))
+
+    def _talk(self):
+        cast, path, words = self.cast, self.contest.path, {"title": MARKUP, "text": MARKDOWN}
+        announcement = succeeded(cast.teacher.post(f"{path}/announcements", **words, mail=True)).json()["id"]
+        question = succeeded(cast.ann.post(f"{path}/questions", **words)).json()["id"]
+        succeeded(cast.assistant.post(f"{path}/questions/{question}/replies", text=MARKDOWN))
+        mail_what_is_due()
+        self.things |= {"announcement_id": announcement, "question_id": question, "post_id": question}
+
+    def _look_as_staff(self):
+        """Whatever is worked out from private rows is now stored and cached."""
+        teacher, page, things = self.cast.teacher, self.contest.page, self.things
+        succeeded(teacher.post(f"{self.contest.path}/integrity"))
+        for _ in range(2):
+            for path in (
+                "leaderboard?",
+                "debrief?",
+                f"submissions/{things['submission_id']}?",
+                f"submissions/compare?first={things['first']}&second={things['second']}&",
+                "manage/grades?results&",
+            ):
+                succeeded(teacher.web.get(f"{page}/{path}board=private"))
+            drain()
+        findings = teacher.get(f"{self.contest.path}/integrity").json()["result"]["findings"]
+        things["key"] = findings[0]["key"]
+
+    def _add_other_competitions(self):
+        cast, teacher = self.cast, self.cast.teacher
+        fields = {"course": cast.course.slug, "deadline": in_days(7), "generator": "curve", "seed": 1}
+        draft, past = (
+            Contest(
+                cast, succeeded(teacher.send("/simulations", title=title, rows=500, **fields)).json()["slug"]
+            )
+            for title in ("Draft", "Revealed")
+        )
+        for row in teacher.get(f"{past.path}/baselines").json()["items"]:
+            teacher.delete(f"{past.path}/baselines/{row['name']}")
+        succeeded(teacher.post(f"{past.path}/publish"))
+        past.submit(cast.ann)
+        schemes.save(past, schemes.bands({1: 1}))
+        past.reveal()
+        succeeded(schemes.release(past))
+        drain()
+        self.things |= {"draft": draft.slug, "revealed": past.slug}
+
+    def _add_the_rest(self):
+        cast, teacher, ann = self.cast, self.cast.teacher, self.cast.ann
+        people = f"{self.course_path}/people"
+        place = succeeded(teacher.post(people, name=MARKUP, email="new@example.org")).json()["user_id"]
+        link = succeeded(teacher.post(f"{people}/{place}/personal-link")).json()["link"]
+        lab = succeeded(teacher.post(f"{self.course_path}/labs", title=MARKUP, rows=50)).json()["id"]
+        chosen = teacher.web.post(f"{self.course_path}/new", {"data": as_file(data.wages(100), "wages.csv")})
+        give_site_its_keys()
+        platform = Platform.objects.create(name=MARKUP, issuer="https://127.0.0.1", client_id="podium")
+        Tie.objects.create(platform=platform, course=cast.course, title=MARKUP)
+        member = Membership.objects.get(user=ann.user)
+        start = {"competitionName": self.contest.slug, "contentLength": len(self.files["predictions"])}
+        kaggle = "/competitions.CompetitionApiService/StartSubmissionUpload"
+        ticket = succeeded(ann.post(kaggle, **start)).json()["token"]
+        succeeded(ann.api.put(f"/api/v1/kaggle/uploads/{ticket}", self.files["predictions"]))
+        drain()
+        *_, uidb64, token = password_path(User.objects.get(pk=self.eve.user.pk)).split("/")
+        self.things |= {
+            "user_id": ann.user.pk,
+            "dropped": self.dee.user.pk,
+            "idle": self.eve.user.pk,
+            "place": place,
+            "place_secret": link.rpartition("/")[2],
+            "lab_id": lab,
+            "platform_id": platform.pk,
+            "identity_id": Identity.objects.create(user=ann.user, provider="campus", label=MARKUP).pk,
+            "token_id": ann.user.tokens.get().pk,
+            "membership_id": member.pk,
+            "calendar_secret": calendar_path(member).split("/")[3],
+            "opt_out_secret": opt_out_path(member).split("/")[3],
+            "ticket": ticket,
+            "sources": chosen["Location"].partition("=")[2],
+            "uidb64": uidb64,
+            "token": token,
+        }
+
+
+def _credentials(person):
+    """For pages and for the API."""
+    if person is None:
+        return {}, {}
+    return {"podium_session": person.web.cookies["podium_session"].value}, person.api.defaults
+
+
+class Wages:
+    """One table that Podium splits. In the other world, private wages are huge, tiny or negative."""
+
+    other_metric = "mae"
+
+    def __init__(self, is_other=False):
+        self.is_other, self.table = is_other, data.wages(400)
+        self.fields = {"data": self.table, "target": "wage", "metric": "mse", "split": "random", "seed": 1}
+        self.is_private = self._private_rows()
+        if is_other:
+            self.fields["data"] = self.table.assign(
+                wage=self.table.wage.mask(self.is_private, 20_000 - 30 * self.table.wage)
+            )
+
+    def _private_rows(self):
+        with undone():
+            trial = Cast().draft(**self.fields)
+            rows = trial.file("test.csv").merge(trial.solution).query("Usage == 'Private'")
+        return self.table.experience.isin(rows.experience) & self.table.wage.isin(rows.wage)
+
+    def guess(self, test, seed):
+        noise = np.random.default_rng(seed).normal(0, 30, len(test))
+        return test[["id"]].assign(wage=100 + (36 + seed) * test.education + 6 * test.experience + noise)
+
+    def leaked(self, guess, test):
+        """With the first world's private labels."""
+        known = test.merge(self.table[self.is_private], how="left")
+        return guess.assign(wage=known.wage.fillna(guess.wage))
+
+    def corrected(self, solution):
+        return solution.assign(wage=solution.wage + _to_correct(solution, self.is_other))
+
+
+class Claims:
+    """The instructor's own files, on the Ladder. In the other world, most private labels are flipped."""
+
+    other_metric = "brier"
+
+    def __init__(self, is_other=False):
+        self.is_other, table = is_other, data.claims(1600).rename_axis("id").reset_index()
+        table["id"] += 10_000
+        train, self.test = table[:400], table[400:].reset_index(drop=True)
+        self.is_private = np.random.default_rng(0).random(len(self.test)) < 0.4
+        flipped = self.is_private & (self.test.id % 5 > 0) & is_other
+        solution = self.test[["id"]].assign(
+            claim=self.test.claim ^ flipped.astype(int), Usage=np.where(self.is_private, "Private", "Public")
+        )
+        files = {"train": train, "test": self.test.drop(columns="claim"), "solution": solution}
+        self.fields = files | {"metric": "log_loss", "ladder": True}
+
+    def guess(self, test, seed):
+        noise = np.random.default_rng(seed).normal(0, 0.3, len(test))
+        return test[["id"]].assign(claim=1 / (1 + np.exp(1 - (0.5 + seed / 5) * test.power + noise)))
+
+    def leaked(self, guess, test):
+        known = test.merge(self.test[self.is_private], how="left", on="id")
+        return guess.assign(claim=known.claim.clip(0.01, 0.99).fillna(guess.claim))
+
+    def corrected(self, solution):
+        return solution.assign(claim=solution.claim ^ _to_correct(solution, self.is_other).astype(int))
+
+
+def _to_correct(solution, is_other):
+    """One public label and, in the other world alone, three private ones."""
+    place = solution.groupby("Usage").cumcount()
+    return place < np.where(solution.Usage == "Public", 1, 3 * is_other)
