@@ -1,3 +1,5 @@
+import logging
+
 from django.apps import AppConfig
 
 from competition.core.lookups import register_bounded_lookups
@@ -8,3 +10,4 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         register_bounded_lookups()
+        logging.captureWarnings(True)

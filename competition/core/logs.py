@@ -13,7 +13,12 @@ class DiscreetFormatter(logging.Formatter):
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         if request := getattr(record, "request", None):
-            record.message = record.message.replace(request.path, _route_of(request))
+            as_logged = request.path.encode("unicode_escape").decode()
+            record.message = record.message.replace(as_logged, _route_of(request))
+        if record.name == "py.warnings":  # its place and kind, as its text may quote a cell
+            record.message = ": ".join(record.message.split(": ")[:2])
+        for error in _chain(record.exc_info[1] if record.exc_info else None):  # Celery's line quotes it
+            record.message = record.message.replace(repr(error), type(error).__name__)
         return super().formatMessage(record)
 
     def formatException(self, exc_info: Any) -> str:
