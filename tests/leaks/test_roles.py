@@ -6,9 +6,10 @@ import pytest
 from django.test import Client
 
 from competition.web.filters import markdown
+from tests.leaks.labels import Wages
 from tests.leaks.markup import NO_TOKEN, faults_in
 from tests.leaks.routes import API, ROLES, Call, Caller, operations, table, views
-from tests.leaks.world import MARKDOWN, Wages, fresh_world
+from tests.leaks.world import MARKDOWN, fresh_world
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "

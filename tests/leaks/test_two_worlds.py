@@ -6,8 +6,9 @@ import pytest
 from django.core import mail
 
 from competition.hosting.access import Access
+from tests.leaks.labels import Claims, Wages
 from tests.leaks.routes import Caller, table
-from tests.leaks.world import Claims, Wages, fresh_world
+from tests.leaks.world import fresh_world
 from tests.support.cast import drain
 
 # These show private scores to those who may see them.

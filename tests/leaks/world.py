@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-import numpy as np
 import time_machine
 from django.core import mail
 from django.db import transaction
@@ -246,71 +245,3 @@ def _credentials(person):
     if person is None:
         return {}, {}
     return {"podium_session": person.web.cookies["podium_session"].value}, person.api.defaults
-
-
-class Wages:
-    """One table that Podium splits. In the other world, private wages are huge, tiny or negative."""
-
-    other_metric = "mae"
-
-    def __init__(self, is_other=False):
-        self.is_other, self.table = is_other, data.wages(400)
-        self.fields = {"data": self.table, "target": "wage", "metric": "mse", "split": "random", "seed": 1}
-        self.is_private = self._private_rows()
-        if is_other:
-            self.fields["data"] = self.table.assign(
-                wage=self.table.wage.mask(self.is_private, 20_000 - 30 * self.table.wage)
-            )
-
-    def _private_rows(self):
-        with undone():
-            trial = Cast().draft(**self.fields)
-            rows = trial.file("test.csv").merge(trial.solution).query("Usage == 'Private'")
-        return self.table.experience.isin(rows.experience) & self.table.wage.isin(rows.wage)
-
-    def guess(self, test, seed):
-        noise = np.random.default_rng(seed).normal(0, 30, len(test))
-        return test[["id"]].assign(wage=100 + (36 + seed) * test.education + 6 * test.experience + noise)
-
-    def leaked(self, guess, test):
-        """With the first world's private labels."""
-        known = test.merge(self.table[self.is_private], how="left")
-        return guess.assign(wage=known.wage.fillna(guess.wage))
-
-    def corrected(self, solution):
-        return solution.assign(wage=solution.wage + _to_correct(solution, self.is_other))
-
-
-class Claims:
-    """The instructor's own files, on the Ladder. In the other world, most private labels are flipped."""
-
-    other_metric = "brier"
-
-    def __init__(self, is_other=False):
-        self.is_other, table = is_other, data.claims(1600).rename_axis("id").reset_index()
-        table["id"] += 10_000
-        train, self.test = table[:400], table[400:].reset_index(drop=True)
-        self.is_private = np.random.default_rng(0).random(len(self.test)) < 0.4
-        flipped = self.is_private & (self.test.id % 5 > 0) & is_other
-        solution = self.test[["id"]].assign(
-            claim=self.test.claim ^ flipped.astype(int), Usage=np.where(self.is_private, "Private", "Public")
-        )
-        files = {"train": train, "test": self.test.drop(columns="claim"), "solution": solution}
-        self.fields = files | {"metric": "log_loss", "ladder": True}
-
-    def guess(self, test, seed):
-        noise = np.random.default_rng(seed).normal(0, 0.3, len(test))
-        return test[["id"]].assign(claim=1 / (1 + np.exp(1 - (0.5 + seed / 5) * test.power + noise)))
-
-    def leaked(self, guess, test):
-        known = test.merge(self.test[self.is_private], how="left", on="id")
-        return guess.assign(claim=known.claim.clip(0.01, 0.99).fillna(guess.claim))
-
-    def corrected(self, solution):
-        return solution.assign(claim=solution.claim ^ _to_correct(solution, self.is_other).astype(int))
-
-
-def _to_correct(solution, is_other):
-    """One public label and, in the other world alone, three private ones."""
-    place = solution.groupby("Usage").cumcount()
-    return place < np.where(solution.Usage == "Public", 1, 3 * is_other)
