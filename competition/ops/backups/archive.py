@@ -44,6 +44,7 @@ def write_backup(path: Path) -> None:
 
 def _write_members(archive: zipfile.ZipFile) -> None:
     hashes: dict[str, str] = {}
+    needed: set[str] = set()
 
     def add(name: str, chunks: Iterable[bytes]) -> str:
         digest = hashlib.sha256()
@@ -60,11 +61,17 @@ def _write_members(archive: zipfile.ZipFile) -> None:
             )
         for label, model in tables.tables_at(migrations).items():
             add(f"{TABLES}{label}.jsonl", tables.dump(model))
-    # A file is stored before any row names it, so listing them after the snapshot misses none.
+            needed |= tables.files_named_by(model)
+    # A file is stored before any row names it, so listing them after the snapshot misses no new one.
     for key in stored_keys():
         with open_stored(key) as file:
             if add(FILES + key, iter(partial(file.read, 1 << 20), b"")) != key:
                 raise CommandError(f"The stored file {key} is damaged. Put it back from an earlier backup.")
+    if missing := needed - set(hashes.values()):
+        raise CommandError(
+            f"No backup was made: the stored file {min(missing)} is gone. Anonymising someone meanwhile does "
+            "that, so try again. If it stays missing, put it back from an earlier backup."
+        )
     add(SECRET_KEY, [settings.SECRET_KEY.encode()])
     about = {"format": FORMAT, "podium": version("podium-server"), "made_at": timezone.now().isoformat()}
     archive.writestr(MANIFEST, json.dumps(about | {"migrations": migrations, "sha256": hashes}, indent=1))

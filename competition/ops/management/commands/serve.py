@@ -29,6 +29,8 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        # Only the whole word `--demo` sets the demo's own data folder, before the options are parsed.
+        parser.allow_abbrev = False
         parser.add_argument("--demo", action="store_true", help="a ready-made course, in its own data folder")
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
         parser.add_argument("--port", type=int, default=8000)
