@@ -97,3 +97,12 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
 
     second = site.run("serve", "--port", str(site.port), check=False)
     assert (second.returncode, "--port" in second.stderr) == (1, True)
+
+    teacher.call("PATCH", path, 200, json={"deadline": in_days(1)})
+    with begin() as connection:  # a stop signal waits for an upload that is under way
+        time.sleep(0.5)
+        site.server.terminate()
+        time.sleep(1)
+        connection.sendall(request.body[-5:])
+        assert b" 202 " in connection.recv(100)
+    assert site.server.wait(60) == 0
