@@ -285,8 +285,8 @@ def test_the_reveal_waits_for_an_ordered_switch_and_a_later_one_starts_analyses(
     drain()
     assert cast.teacher.post(f"{contest.path}/reveal").status_code == 200
     drain()
-    at_the_reveal = Analysis.objects.count()
     contest.change(metric="mse")
     drain()
     done = Analysis.objects.filter(scoring=contest.competition.scoring).exclude(finished_at=None)
-    assert done.count() == at_the_reveal > 0
+    kinds = {analysis.function.rpartition(".")[2] for analysis in done}
+    assert kinds >= {"compute_ranking", "compute_class_analysis", "compute_report"}
