@@ -140,6 +140,15 @@ def test_a_corrected_solution_outlasts_editing_the_draft(cast):
     assert_frame_equal(new.file("test.csv"), old.file("test.csv").drop(columns="age"))
 
 
+def test_the_form_keeps_a_clone_s_groups_and_weights(cast):
+    new = clone(cast.contest(split="group", split_column="education", weight_column="experience"))
+    was, page = solution_of(new.competition.scoring), f"{new.page}/manage/data"
+    form = form_values(cast.teacher.web.get(page)) | {"metric": "mae"}
+    assert cast.teacher.web.post(page, form).status_code == 302
+    now = solution_of(new.competition.scoring)
+    assert (list(now.blocks), list(now.weights)) == (list(was.blocks), list(was.weights))
+
+
 def test_it_says_when_the_solution_was_released_even_two_terms_ago(cast):
     old = cast.contest(disguise=True)
     second = clone(old)

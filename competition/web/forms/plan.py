@@ -135,6 +135,9 @@ class PlanForm(Form):
         if chosen["seed"] is None:
             chosen["seed"] = self.earlier.recipe.seed if self.earlier else secret_seed()
         chosen["drop"] = tuple(chosen["drop"])
+        # A clone's own three files come with choices for which this form has no field.
+        if self.earlier and self.earlier.sources == self.sources:
+            chosen = asdict(self.earlier.recipe) | chosen
         return Plan(self.sources, Recipe(**chosen), metric, quantile, ladder=ladder)
 
 
