@@ -17,7 +17,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
-from django.urls import Resolver404, get_resolver, resolve
+from django.urls import get_resolver
 from django.utils import timezone
 
 from competition.api.errors import API_PREFIX, error_response
@@ -25,7 +25,7 @@ from competition.core import outages
 from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
 from scoring.faults import Fault
-from scoring.limits import MEGABYTE
+from scoring.limits import MEGABYTE, TOO_LARGE
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -33,8 +33,7 @@ Send = Callable[[Message], Awaitable[None]]
 
 THREADS_PER_POOL = 4
 FORM_ALLOWANCE = 3 * MEGABYTE
-# Routes that take train, test and solution at once.
-THREE_FILE_ROUTES = {"new-competition", "replace-files", "create_competition", "replace_files"}
+LONG_FORM = Fault(TOO_LARGE, "The request is too large: apart from files, the limit is 2.5 MB.")
 
 
 class BodyTooLarge(Exception):
@@ -59,7 +58,8 @@ class Gateway(BaseHandler):
                 if not await _receive_body(scope, receive, body):
                     return None
             except BodyTooLarge:
-                return await _send_response(_error(scope, 413, too_large().faults[0]), send)
+                fault = too_large().faults[0] if _kind_of(scope) == "upload" else LONG_FORM
+                return await _send_response(_error(scope, 413, fault), send)
             except OSError:  # no room to hold the body
                 return await _send_response(
                     _error(scope, 503, Fault("service_unavailable", outages.MESSAGE)), send
@@ -100,7 +100,7 @@ async def _receive_body(scope: Message, receive: Receive, body: IO[bytes]) -> bo
     declared = int(headers.get(b"content-length", 0))
     if not declared and b"transfer-encoding" not in headers:
         return True
-    allowance = _allowance(scope["path"])
+    allowance = _allowance(scope)
     while max(declared, body.tell()) <= allowance:
         message = await receive()
         if message["type"] == "http.disconnect":
@@ -115,12 +115,12 @@ async def _receive_body(scope: Message, receive: Receive, body: IO[bytes]) -> bo
     raise BodyTooLarge
 
 
-def _allowance(path: str) -> int:
-    try:
-        files = 3 if resolve(path).url_name in THREE_FILE_ROUTES else 1
-    except Resolver404:
-        files = 0
-    return int(files * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
+def _allowance(scope: Message) -> int:
+    """Staff may send train, test and solution at once. A student sends one file, and a plain form none."""
+    if _kind_of(scope) != "upload":
+        return FORM_ALLOWANCE
+    is_one_file = scope["method"] == "PUT" or scope["path"].endswith(("/submissions", "/check"))
+    return int((1 if is_one_file else 3) * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
 
 
 def _kind_of(scope: Message) -> str:
