@@ -8,6 +8,7 @@ from django.db import connections
 
 pytest_plugins = [
     "tests.support.cast",
+    "tests.support.chance",
     "tests.support.services",
     "tests.support.sites",
     "tests.support.browser",

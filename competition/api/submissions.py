@@ -109,7 +109,7 @@ def list_all_submissions(request: Request, slug: str, limit: int = 1000, offset:
     access = competition_access(request.auth, slug)
     access.require_staff()
     start = min(max(offset, 0), 10**9)
-    submissions = queries.visible_submissions(access).select_related("team", "author")
+    submissions = queries.visible_submissions(access)
     return {"items": views_of(access, submissions[start:][: min(max(limit, 0), 1000)])}
 
 

@@ -66,7 +66,7 @@ def _submissions_table(access: Access) -> Iterator[list[object]]:
         *("invalidated_reason", "filename", "description", "model_family", "parameters", "cv_score"),
     ]
     yield [*columns, "received_at"]
-    submissions = list(visible_submissions(access).select_related("team", "author").order_by("pk"))
+    submissions = list(visible_submissions(access).order_by("pk"))
     for start in range(0, len(submissions), _BATCH):
         for view in views_of(access, submissions[start : start + _BATCH]):
             yield [*(getattr(view, name) for name in columns), _local(access, view.received_at)]

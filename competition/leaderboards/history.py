@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 
 from competition.core.models import Status
 from competition.core.prepared import prepared
@@ -68,7 +68,7 @@ def view_of(access: Access, submission: Submission) -> SubmissionView:
 def views_of(access: Access, submissions: Iterable[Submission]) -> list[SubmissionView]:
     """Pass only submissions that the viewer may see, as `submissions.queries` finds them."""
     listed = list(submissions)
-    prefetch_related_objects(listed, "team", "author")
+    names = _listed_names(access, {submission.author_id for submission in listed}) if access.is_staff else {}
     scored = [submission.pk for submission in listed if submission.status == Status.DONE]
     public = {
         result.submission_id: result for result in _public_results(access.competition.scoring.pk, scored)
@@ -95,7 +95,7 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
                 cv_score=submission.cv_score,
                 team_id=submission.team_id,
                 team=submission.team.name if submission.team else None,
-                author=str(submission.author or ""),
+                author=names.get(submission.author_id) or str(submission.author or ""),
                 notes=[*submission.notes, *result.notes, *([OUR_FAILURE] if status == "failed" else [])],
                 invalidated_reason=submission.invalidated_reason,
                 on_board=submission.on_board,
@@ -111,6 +111,13 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
             )
         )
     return views
+
+
+def _listed_names(access: Access, user_ids: set[int | None]) -> dict[int | None, str]:
+    """Staff see the class list's name, as a student can edit their account's."""
+    return dict(
+        access.course.memberships.filter(user__in=user_ids - {None}).values_list("user", "listed_name")
+    )
 
 
 def _public_results(scoring_id: int, submission_ids: list[int]) -> Iterable[PublicResult]:

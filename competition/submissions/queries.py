@@ -16,7 +16,7 @@ from competition.teams.queries import own_team, own_team_id
 
 def own_submissions(access: Access) -> SubmissionQuerySet:
     """A student's team's, or for staff the baselines. Newest first."""
-    submissions = Submission.objects.filter(competition=access.competition).order_by("-pk")
+    submissions = _newest_first(access)
     if access.is_staff:
         return submissions.filter(team=None)
     team = own_team(access)
@@ -25,8 +25,16 @@ def own_submissions(access: Access) -> SubmissionQuerySet:
 
 def visible_submissions(access: Access) -> SubmissionQuerySet:
     if access.is_staff:
-        return Submission.objects.filter(competition=access.competition).order_by("-pk")
+        return _newest_first(access)
     return own_submissions(access)
+
+
+def _newest_first(access: Access) -> SubmissionQuerySet:
+    return (
+        Submission.objects.filter(competition=access.competition)
+        .select_related("team", "author")
+        .order_by("-pk")
+    )
 
 
 def submission_in(access: Access, submission_id: int) -> Submission:

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.courses.office import Office
-from tests.support.seeds import fixed_secrets  # noqa: F401
 
 
 @pytest.fixture

@@ -141,3 +141,11 @@ def test_exports_have_real_names_as_text(cast, contest):
         table = data.from_csv(body_of(cast.teacher.web.get(f"{contest.page}/leaderboard.csv?board={board}")))
         assert (table.names[0], table.emails[0]) == ('\'=HYPERLINK("x")', "ann@example.org")
         assert table.score[0] == pytest.approx(score)
+
+
+def test_staff_see_and_search_the_class_lists_name(cast, contest):
+    cast.course.memberships.filter(user=cast.ann.user).update(listed_name="Annabel Archer")
+    contest.submit(cast.ann)
+    contest.submit(cast.bob)
+    page = cast.teacher.web.get(f"{contest.page}/manage/submissions", {"q": "archer"})
+    assert [view.author for view in page.context["views"]] == ["Annabel Archer"]

@@ -87,7 +87,7 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
     assert ann.upload(path, b"1" * 2_000_000).status_code == 413
     assert ann.upload(path, b"1" * 30_000_000).json()["errors"][0]["code"] == "too_large"
 
-    three_files = {role: b"1" * 1_900_000 for role in ("train", "test", "solution")}
+    three_files = dict.fromkeys(("train", "test", "solution"), b"1" * 1900000)
     unread = teacher.call("POST", "/competitions", files=three_files)
     assert unread.status_code == 422  # they got through the gateway, and the form's fields are missing
 

@@ -11,10 +11,7 @@ from competition.submissions.judging import judge_claimed
 from competition.submissions.models import PublicResult, Submission
 from tests.support import data
 from tests.support.cast import body_of, drain
-from tests.support.chance import fixed_seeds
 from tests.support.teams import allow_teams, history, join
-
-__all__ = ["fixed_seeds"]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Import one of these fixtures into a test module or a conftest.py, and it applies to every test there."""
+"""Every test in this process gets the same splits, pseudonyms and fitted baselines on every run."""
 
 from itertools import count
 from random import Random
@@ -9,8 +9,12 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def fixed_seeds(monkeypatch):
-    """Secret seeds differ from one another, but are the same in every run."""
+    """Secret seeds and pseudonyms differ from one another, but are the same in every run."""
     monkeypatch.setattr("competition.hosting.plan.secrets", SimpleNamespace(randbits=Random(0).getrandbits))
+    words = Random(0)
+    monkeypatch.setattr(
+        "competition.teams.names.secrets", SimpleNamespace(choice=words.choice, randbelow=words.randrange)
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -2,8 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.seeds import fixed_secrets  # noqa: F401
-
 
 @pytest.fixture(autouse=True)
 def _at_noon(time_machine):

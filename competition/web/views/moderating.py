@@ -21,10 +21,12 @@ def all_submissions(request: HttpRequest, access: Access) -> HttpResponse:
     submissions = visible_submissions(access)
     if search := search_text(request):
         names = ("team__name", "author__name", "author__email", "filename", "description")
-        submissions = submissions.filter(
-            Q(*((f"{name}__icontains", search) for name in names), _connector=Q.OR)
+        listed = access.course.memberships.filter(
+            Q(listed_name__icontains=search) | Q(listed_email__icontains=search)
         )
-    page = page_of(request, submissions.select_related("team", "author"))
+        matches = Q(*((f"{name}__icontains", search) for name in names), _connector=Q.OR)
+        submissions = submissions.filter(matches | Q(author__in=listed.values("user")))
+    page = page_of(request, submissions)
     return render_competition(
         request, access, "manage/submissions.html", page=page, views=views_of(access, page), search=search
     )

@@ -1,1 +1,0 @@
-from tests.support.seeds import fixed_secrets  # noqa: F401

@@ -1,3 +1,0 @@
-from tests.support.chance import steady_budgets
-
-__all__ = ["steady_budgets"]
