@@ -1,6 +1,11 @@
+from typing import Any
+
 from django.db import models
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 
 from competition.accounts.models import User
+from competition.accounts.queries import token_digest
 
 
 class Identity(models.Model):
@@ -17,6 +22,15 @@ class Identity(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["provider", "subject"], name="one_account_each")]
+
+
+@receiver(post_save, sender=User)
+def _end_links_of_old_password(
+    instance: User, created: bool, update_fields: frozenset[str] | None, **signal: Any
+) -> None:
+    """At once, as a link that lingered would keep out the owner's own, and be matched by a class list."""
+    if not created and (update_fields is None or "password" in update_fields):
+        instance.identities.exclude(password_digest__in=("", token_digest(instance.password))).delete()
 
 
 class Handshake(models.Model):

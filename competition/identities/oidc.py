@@ -14,7 +14,14 @@ from pydantic import BaseModel, StringConstraints
 from competition.core.refusals import NotAllowed
 from competition.identities import campus, handshakes
 from competition.identities.models import Handshake
-from competition.identities.remote import RemoteFault, SecureUrl, call, published, with_query
+from competition.identities.remote import (
+    RemoteFault,
+    SecureUrl,
+    call,
+    published,
+    require_as_secure,
+    with_query,
+)
 from competition.identities.tokens import read_claims, refused, verified_claims
 from competition.identities.visitors import Id, Profile, Visitor
 
@@ -30,6 +37,7 @@ class Provider(BaseModel):
 
 class Grant(BaseModel):
     access_token: Annotated[str, StringConstraints(pattern=r"^[!-~]+$")]
+    token_type: Annotated[str, StringConstraints(pattern=r"(?i)^bearer$")] = "Bearer"
 
 
 class _Tokens(Grant):
@@ -46,6 +54,9 @@ def provider() -> Provider:
     found = published(f"{issuer}/.well-known/openid-configuration", lambda answer: answer.read_as(Provider))
     if found.issuer.rstrip("/") != issuer:
         raise RemoteFault(f"The provider calls itself {found.issuer}, which is not PODIUM_OIDC_ISSUER.")
+    endpoints = found.authorization_endpoint, found.token_endpoint, found.jwks_uri, found.userinfo_endpoint
+    for url in filter(None, endpoints):
+        require_as_secure(url, issuer)
     return found
 
 

@@ -41,6 +41,12 @@ def secure_url(url: str) -> str:
 SecureUrl = Annotated[str, AfterValidator(secure_url)]
 
 
+def require_as_secure(url: str, configured_url: str) -> None:
+    """Plain HTTP means this machine. A server elsewhere must not direct Podium to the services on it."""
+    if urlsplit(url).scheme not in ("https", urlsplit(configured_url).scheme):
+        raise RemoteFault(f"{urlsplit(configured_url).netloc} gave an address that is not https://.", 400)
+
+
 def origin_of(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"

@@ -23,13 +23,17 @@ def refused(reason: str) -> NotAllowed:
     )
 
 
-def verified_claims(token: str, *, issuer: str, client_id: str, keys_url: str, nonce: str) -> dict[str, Any]:
+def verified_claims(
+    token: str, *, issuer: str, client_id: str, keys_url: str, nonce: str, must_name_key: bool = False
+) -> dict[str, Any]:
     import jwt
 
     try:
         header = jwt.get_unverified_header(token)
         if header.get("alg") not in _ALGORITHMS:
             raise refused("the token is not signed with a public-key algorithm")
+        if must_name_key and not header.get("kid"):
+            raise refused("the token doesn't name its key")
         claims = jwt.decode(
             token,
             jwt.PyJWK(_key_named(header.get("kid"), keys_url), header["alg"]),

@@ -82,6 +82,8 @@ class Launch(Profile, _Claim):
     roles: Annotated[list[Line], Field(alias=f"{CORE}/roles")]
     context: Annotated[Context, Field(alias=f"{CORE}/context")]
     resource_link: Annotated[ResourceLink | None, Field(alias=f"{CORE}/resource_link")] = None
+    # Required, but never followed: every link leads to the tied course.
+    target: Annotated[Line, Field(alias=f"{CORE}/target_link_uri")] = ""
     records: Annotated[Records | None, Field(alias=f"{CORE}/lis")] = None
     # PHP writes an empty object as an empty list.
     custom: Annotated[Custom | tuple[()] | None, Field(alias=f"{CORE}/custom")] = None

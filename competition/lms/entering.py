@@ -14,7 +14,7 @@ from competition.hosting.access import automatic_access
 from competition.hosting.models import Competition
 from competition.lms.claims import TEST_USER
 from competition.lms.launches import Arrival
-from competition.lms.models import REOPENED, Column, Tie
+from competition.lms.models import REOPENED, Column, Delivery, Tie
 
 
 def require_welcome(arrival: Arrival) -> None:
@@ -86,14 +86,21 @@ def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Comp
     launch = arrival.launch
     competition = Competition.objects.filter(course=tie.course, slug=launch.competition_slug).first()
     if competition and launch.grades and (url := launch.grades.lineitem):
-        column, is_new = Column.objects.get_or_create(competition=competition, tie=tie)
-        if not column.line_item_url:
-            Column.objects.filter(pk=column.pk).update(line_item_url=url)
-        if is_new:
-            automatic_access(competition).log(
-                f"Released grades will go to the graded link in {tie.platform}."
-            )
+        _note_column(competition, tie, url, may_move=access.role == Role.INSTRUCTOR)
     return competition if competition and (competition.published_at or access.is_staff) else None
+
+
+def _note_column(competition: Competition, tie: Tie, url: str, may_move: bool) -> None:
+    """The first column stays, unless grades fail there: the LMS may have deleted it or changed its address."""
+    column, _ = Column.objects.get_or_create(competition=competition, tie=tie)
+    failed = column.deliveries.filter(state=Delivery.State.FAILED)
+    if url == column.line_item_url or (column.line_item_url and not (may_move and failed.exists())):
+        return
+    with transaction.atomic():
+        column.deliveries.all().delete()
+        Column.objects.filter(pk=column.pk).update(line_item_url=url, due_at=timezone.now())
+    if column.is_on:
+        automatic_access(competition).log(f"Released grades will go to the graded link in {tie.platform}.")
 
 
 def _recorded_place(tie: Tie, subject: str) -> Membership | None:

@@ -98,12 +98,14 @@ def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
         client_id=platform.client_id,
         keys_url=platform.keys_url,
         nonce=handshake.nonce,
+        must_name_key=True,
     )
     launch = read_claims(claims, Launch)
     if launch.deployment_id not in platform.deployment_ids.split():
         raise refused(f"the deployment id “{launch.deployment_id}” is not registered for {platform}")
-    if not (launch.linking if launch.kind == "LtiDeepLinkingRequest" else launch.resource_link):
-        raise refused("the message lacks the claim that its type requires")
+    is_choosing = launch.kind == "LtiDeepLinkingRequest"
+    if not (launch.linking if is_choosing else launch.resource_link and launch.target):
+        raise refused("the message lacks a claim that its type requires")
     stored = launch.model_dump(mode="json", by_alias=True, exclude={"linking"})
     return Arrival(platform, launch), handshakes.accept(handshake, launch=stored)
 

@@ -32,7 +32,8 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
     """An endpoint left empty is that of hosted Canvas if the issuer is Canvas's, and otherwise Moodle's."""
     require_admin(admin)
     platform = Platform() if platform_id is None else platform_with_id(admin, platform_id)
-    if platform.pk and fields["issuer"].strip() != platform.issuer and platform.ties.exists():
+    is_new_issuer = fields["issuer"].strip() != platform.issuer
+    if platform.pk and is_new_issuer and platform.ties.exists():
         raise Invalid("Courses are tied under the present issuer. Register the other one anew.", "issuer")
     for name, value in fields.items():
         setattr(platform, name, value.strip() if isinstance(value, str) else value)
@@ -43,12 +44,24 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
     for name, path in zip(_ENDPOINTS, _CANVAS_PATHS if is_canvas else _MOODLE_PATHS, strict=True):
         setattr(platform, name, getattr(platform, name) or host + path)
     validate(platform)
+    if is_new_issuer:
+        _require_same_keys(platform)
     try:
         with transaction.atomic():
             platform.save()
     except IntegrityError:
         raise Invalid("This issuer and client id are registered already.", "client_id") from None
     return platform
+
+
+def _require_same_keys(platform: Platform) -> None:
+    """People are known by issuer and id, and a self-hosted Canvas may call itself by hosted Canvas's name."""
+    if other := Platform.objects.filter(issuer=platform.issuer).exclude(keys_url=platform.keys_url).first():
+        raise Invalid(
+            f"{other} has this issuer with another key set, so each could sign in as the other's people. "
+            f"If they are one LMS, give {other.keys_url}. If not, this one needs an issuer of its own.",
+            "keys_url",
+        )
 
 
 @transaction.atomic

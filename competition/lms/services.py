@@ -12,7 +12,7 @@ from pydantic import RootModel
 from competition.hosting.models import Competition
 from competition.identities.keys import key_pair, signed
 from competition.identities.oidc import Grant
-from competition.identities.remote import Answer, RemoteFault, call, origin_of, with_query
+from competition.identities.remote import Answer, RemoteFault, call, origin_of, require_as_secure, with_query
 from competition.lms import claims
 from competition.lms.claims import LineItem, Member, MemberPage
 from competition.lms.models import Tie
@@ -95,6 +95,7 @@ class Services:
         raise RemoteFault(f"The pages from {self.platform} never end, or lead to another host.")
 
     def _call(self, method: str, url: str, scope: str, headers: dict[str, str], **options: Any) -> Answer:
+        require_as_secure(url, self.platform.token_url)
         may_have_expired = scope in self._tokens
         if not may_have_expired:
             self._tokens[scope] = self._new_token(scope)

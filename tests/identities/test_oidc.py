@@ -6,6 +6,7 @@ from django.test import Client
 from competition.accounts.actions import recover_by_mail
 from competition.accounts.models import User
 from competition.core.environment import malformed_variables
+from competition.identities import oidc
 from tests.support.campus import Campus
 from tests.support.cast import Person
 from tests.support.outside import BAD_TOKENS
@@ -65,6 +66,21 @@ def test_a_provider_that_is_set_up_wrongly_is_named(campus, settings):
     assert "invalid_client" in page.text
     settings.OIDC_ISSUER = campus.url.replace("127.0.0.1", "localhost")
     assert "not PODIUM_OIDC_ISSUER" in Client().get("/campus/sign-in").text
+
+
+def test_a_provider_on_https_cannot_have_podium_call_this_machine(campus, settings, monkeypatch):
+    settings.OIDC_ISSUER = campus.described["issuer"] = campus.url.replace("http", "https")
+    monkeypatch.setattr(oidc, "published", lambda url, read: oidc.Provider(**campus.describe()))
+    assert "gave an address that is not https" in Client().get("/campus/sign-in").text
+
+
+def test_a_provider_with_one_key_need_not_name_it(campus):
+    assert campus.sign_in("dee", signing={"kid": ""}).user
+
+
+def test_only_a_bearer_token_is_used(campus):
+    campus.token_type = "DPoP"
+    assert "unusable “token_type”" in campus.sign_in("dee").text
 
 
 def test_the_profile_may_come_apart_and_the_secret_in_the_form(campus):
@@ -128,12 +144,17 @@ def test_recovering_an_account_shuts_out_whoever_made_it(campus):
     squatted.set_password("the owner's new one")
     squatted.save()
     recover_by_mail(squatted)
+    owner = Client()
+    owner.force_login(squatted)
+    assert campus.sign_in("dee", owner, "link").status_code == 200
+    assert [identity.subject for identity in squatted.identities.all()] == ["id-dee"]
     assert campus.sign_in("mallory", choice=None).user is None
 
 
 def test_a_verified_account_keeps_its_link_through_a_new_password_but_not_once_closed(campus):
     user = campus.sign_in("dee").user
-    User.objects.update(password="changed")
+    user.set_password("a new one")
+    user.save()
     assert campus.sign_in("dee", choice=None).user == user
     User.objects.update(is_active=False)
     assert campus.sign_in("dee").status_code == 403

@@ -10,10 +10,11 @@ from competition.core.models import Job
 from competition.grading import actions as grading
 from competition.identities import remote
 from competition.lms import deliveries
+from competition.lms.models import Platform
 from competition.lms.tasks import start_due_deliveries
 from tests.grading import schemes
 from tests.support.cast import drain, in_days
-from tests.support.lms import member
+from tests.support.lms import AGS, TEACHER, member
 
 POINTS = {"id-ann": (91.5, 100), "id-bob": (60, 100), "id-dee": (0, 100)}
 
@@ -109,6 +110,30 @@ def test_a_column_is_found_again_and_a_deleted_one_is_refilled(term, lms):
     term.sweep()
     term.sweep()
     assert lms.gradebook == POINTS | {"id-ann": (5, 100)}
+
+
+def test_an_instructor_moves_failing_grades_by_opening_another_graded_link(term, lms):
+    def open_link(name, url, *roles):
+        offered = {f"{AGS}claim/endpoint": {"scope": [f"{AGS}scope/score"], "lineitem": url}}
+        lms.launch(name, *roles, competition=term.contest.slug, claims=offered)
+        return term.sweep()["Ann"]
+
+    first, second = (lms.add_line_item()["id"] for _ in range(2))
+    assert open_link("ann", first) == open_link("teacher", second, TEACHER) == "sent"
+    assert [score["item"] for score in lms.scores] == [first] * 3
+    del lms.line_items[next(iter(lms.line_items))]
+    term.release(ann=5)
+    assert term.sweep()["Ann"] == open_link("ann", second) == "failed"
+    assert open_link("teacher", second, TEACHER) == "sent"
+    assert [score["item"] for score in lms.scores[3:]] == [second] * 3
+
+
+def test_an_lms_on_https_cannot_have_podium_call_this_machine(term, lms):
+    Platform.objects.update(token_url=lms.url.replace("http", "https"))
+    assert term.send()["Ann"] == "failed"
+    term.sync("ann")
+    for page in (term.page, f"/courses/{term.cast.course.slug}/lms"):
+        assert "gave an address that is not https" in term.cast.teacher.web.get(page).text
 
 
 def test_failures_are_retried_or_shown(term, lms, monkeypatch):

@@ -26,7 +26,15 @@ BAD_LAUNCHES = BAD_TOKENS | {
     "old version": ({f"{LTI}version": "1.1"}, {}, "“version”"),
     "unknown message": ({f"{LTI}message_type": "LtiStartProctoring"}, {}, "“message_type”"),
     "no course": ({f"{LTI}context": None}, {}, "“context”"),
-    "no link": ({f"{LTI}resource_link": None}, {}, "lacks the claim"),
+    "no link": ({f"{LTI}resource_link": None}, {}, "lacks a claim"),
+    "no link id": ({f"{LTI}resource_link": {"title": "Podium"}}, {}, "“resource_link › id”"),
+    "no target": ({f"{LTI}target_link_uri": None}, {}, "lacks a claim"),
+    "no settings": ({f"{LTI}message_type": "LtiDeepLinkingRequest"}, {}, "lacks a claim"),
+    "no key id": ({}, {"kid": ""}, "doesn't name its key"),
+    **{
+        f"no {claim}": ({f"{LTI}{claim}": None}, {}, f"“{claim}”")
+        for claim in ("version", "message_type", "roles", "deployment_id")
+    },
     "roles as text": ({f"{LTI}roles": "Instructor"}, {}, "“roles”"),
 }
 
@@ -42,6 +50,20 @@ def test_bad_tokens_are_refused_with_their_cause(tied):
         assert (page.status_code, reason in unescape(page.text)) == (403, True), case
     assert User.objects.count() == accounts
     assert tied.launch("dee", claims={"aud": ["podium-client"], "azp": "podium-client"}).status_code == 200
+
+
+def test_a_launch_leads_to_the_course_whatever_its_target_and_unknown_claims(tied, cast):
+    page = tied.launch(
+        "dee", claims={f"{LTI}target_link_uri": f"{tied.url}/course", "https://x.example/y": 1}
+    )
+    assert page.redirect_chain == [(f"/courses/{cast.course.slug}/", 302)]
+
+
+def test_an_issuer_has_one_key_set(lms, admin):
+    second = lms.registration | {"client_id": "second"}
+    refusal = admin.post("/lms/platforms", **second, keys_url=f"{lms.url}/other-keys")
+    assert "another key set" in refusal.json()["errors"][0]["message"]
+    assert admin.post("/lms/platforms", **second).status_code == 201
 
 
 def test_a_launch_works_once_and_only_in_its_own_browser(tied):

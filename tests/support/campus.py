@@ -15,7 +15,7 @@ from tests.support.pages import form_values
 
 
 class Campus(Outside):
-    secret = "s3cret: +/%"
+    secret, token_type = "s3cret: +/%", "bearer"
 
     def __init__(self):
         super().__init__()
@@ -60,6 +60,7 @@ class Campus(Outside):
         )
         return {
             "access_token": "access",
+            "token_type": self.token_type,
             "id_token": self.sign({"nonce": asked["nonce"]} | claims, **signing),
         }
 

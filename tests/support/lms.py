@@ -71,6 +71,7 @@ class Lms(Outside):
             f"{LTI}roles": roles,
             f"{LTI}context": {"id": "econ-101", "title": "Econ 101"},
             f"{LTI}resource_link": {"id": "link-1"},
+            f"{LTI}target_link_uri": self.tool.get("launch", "http://testserver/lti/launch"),
             f"{LTI}custom": {"competition": competition} if competition else [],
             f"{AGS}claim/endpoint": grades | {"lineitem": line_item},
             f"{NRPS}claim/namesroleservice": {"context_memberships_url": f"{self.url}/members"},

@@ -57,12 +57,12 @@ class Outside:
         return {"keys": [public | {"kid": self.key_name}]}
 
     def sign(self, claims, key=None, kid=None, algorithm="RS256"):
-        """A claim of None is left out."""
+        """A claim of None is left out, and so is an empty `kid`."""
         now = int(time.time())
         claims = {"iss": self.url, "aud": "podium-client", "iat": now, "exp": now + 300} | claims
         secret = {"none": None, "HS256": "s" * 32}.get(algorithm, private_key(key or self.key_name))
         kept = {name: value for name, value in claims.items() if value is not None}
-        return jwt.encode(kept, secret, algorithm, {"kid": kid or self.key_name})
+        return jwt.encode(kept, secret, algorithm, {} if kid == "" else {"kid": kid or self.key_name})
 
     def stop(self):
         self.server.shutdown()
@@ -73,6 +73,8 @@ class Outside:
 BAD_TOKENS = {
     "expired": ({"exp": 1_600_000_000}, {}, "has expired"),
     "never expiring": ({"exp": None}, {}, "has no “exp”"),
+    "expiring in a list": ({"exp": [4_000_000_000]}, {}, "malformed"),
+    "undated": ({"iat": None}, {}, "has no “iat”"),
     "from the future": ({"iat": 4_000_000_000, "exp": 4_000_000_300}, {}, "in the future"),
     "wrong audience": ({"aud": "another"}, {}, "another client id"),
     "further audience": ({"aud": ["podium-client", "another"]}, {}, "another client id too"),
