@@ -9,23 +9,24 @@ import subprocess
 import sys
 import venv
 import zipfile
-from pathlib import Path
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
 
 from competition.client.kaggle_launcher import INSTALL, PINNED
+from tests.client.isolation import run_isolated
 from tests.support import data
-from tests.support.sites import ROOT
-
-OUTER_NETWORK = "OUTER_NETWORK_NAMESPACE"
+from tests.support.sites import ROOT, Site
 
 
 class Laptop:
     """A student's: Python with no package in it, and no index for pip to ask."""
 
-    def __init__(self, folder, student):
+    def __init__(self, folder, student, runner=subprocess.run):
+        self.runner = runner
         self.folder, self.student, scripts = folder, student, folder / "venv" / "bin"
         venv.create(folder / "venv", symlinks=True)
         for name, command in {
@@ -55,7 +56,7 @@ class Laptop:
         script = script.replace("https://podium.example.edu", self.student.site.url).replace(
             "YOUR_TOKEN", token
         )
-        ran = subprocess.run(
+        ran = self.runner(
             [*shell, script],
             input=token,
             env=self.environment,
@@ -72,19 +73,28 @@ def block(page, language):
     return code
 
 
-def open_wages(site):
-    (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
-    return teacher, ann, site.open_contest(teacher, [ann])
+@pytest.fixture(scope="module")
+def wages(tmp_path_factory):
+    """One site and competition, with a student for each test."""
+    site = Site(tmp_path_factory.mktemp("site"))
+    try:
+        teacher, *students = site.serve().add_users("teacher", "ann", "bob", instructor=True)
+        yield SimpleNamespace(
+            site=site, teacher=teacher, students=students, path=site.open_contest(teacher, students)
+        )
+    finally:
+        site.stop()
 
 
-def test_the_client_and_the_starter_files(embedded_site, tmp_path):
+def test_the_client_and_the_starter_files(wages, tmp_path):
     if not shutil.which("Rscript"):
         pytest.skip("R is not on the PATH")
-    teacher, ann, path = open_wages(embedded_site)
+    teacher, ann, path = wages.teacher, wages.students[0], wages.path
     laptop = Laptop(tmp_path / "laptop", ann)
     printed = laptop.run(block("python-client.md", "sh"))
     assert "Submissions left: 4" in printed
-    assert [row["rank"] for row in json.loads(printed.splitlines()[-1])["rows"] if row["mine"]] == [1]
+    (own,) = (row for row in json.loads(printed.splitlines()[-1])["rows"] if row["mine"])
+    assert f"public leaderboard: {own['rank']} of" in printed
     assert "invalid choice" in laptop.run("podium serve", status=2)
     assert INSTALL in laptop.run("podium kaggle competitions list", status=1)
 
@@ -110,47 +120,30 @@ def test_the_client_and_the_starter_files(embedded_site, tmp_path):
     assert "--metric" in laptop.run("podium score --help")
 
 
-def test_the_kaggle_client(request, tmp_path):
-    """Even importing that client calls out, so this test runs itself again with loopback alone."""
-    if not sys.platform.startswith("linux") or not (shutil.which("unshare") and shutil.which("ip")):
-        pytest.skip("A network namespace needs Linux, unshare and ip")
-    network = str(Path("/proc/self/ns/net").readlink())
-    if os.environ.get(OUTER_NETWORK, network) != network:
-        return use_kaggle_client(request.getfixturevalue("embedded_site"), tmp_path)
-    isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    isolated += ["sh", "-ec", 'ip link set lo up; exec "$@"', "sh"]
-    if (probe := subprocess.run([*isolated, "true"], capture_output=True, text=True)).returncode:
-        pytest.skip(f"No network namespace can be made: {probe.stderr.strip()}")
-    again = [sys.executable, "-m", "pytest", request.node.nodeid, "--basetemp", tmp_path / "inner"]
-    environment = os.environ | {OUTER_NETWORK: network}
-    ran = subprocess.run([*isolated, *again], env=environment, cwd=ROOT, capture_output=True, text=True)
-    assert "1 passed" in ran.stdout, ran.stdout + ran.stderr
-    return None
-
-
-def use_kaggle_client(site, tmp_path):
-    _, ann, path = open_wages(site)
-    laptop = Laptop(tmp_path / "laptop", ann)
+def test_the_kaggle_client(wages, tmp_path):
+    """Even importing that client calls out, so it runs where it can reach nothing but the site."""
+    site, path, bob = wages.site, wages.path, wages.students[1]
+    laptop = Laptop(tmp_path / "laptop", bob, partial(run_isolated, site.port))
     laptop.borrow_libraries()
     # The site would refuse any of these, so every command that succeeds has sent none.
     (laptop.folder / ".kaggle").mkdir()
     (laptop.folder / ".kaggle" / "access_token").write_text("KGAT_own")
-    (laptop.folder / ".netrc").write_text("default login ann password own")
+    (laptop.folder / ".netrc").write_text("default login bob password own")
     laptop.environment |= {"KAGGLE_API_TOKEN": "KGAT_own", "KAGGLE_API_ENVIRONMENT": "PROD", "VERBOSE": "1"}
 
     printed = laptop.run(block("kaggle-client.md", "sh"))
-    (submission,) = ann.get(f"{path}/submissions")["items"]
+    (submission,) = bob.get(f"{path}/submissions")["items"]
     assert submission["description"] == "The training mean"
     assert printed.count(str(submission["public_score"])) >= 3  # after --wait, in the list and on the board
     assert "4 submissions remaining" in printed
-    assert ann.token not in printed
-    train = ann.call("GET", f"{path}/files/train.csv").content
+    assert bob.token not in printed
+    train = bob.call("GET", f"{path}/files/train.csv").content
     assert zipfile.ZipFile(laptop.folder / "wages.zip").read("train.csv") == train
     board = zipfile.ZipFile(laptop.folder / "board" / "wages.zip").read("wages-publicleaderboard.csv")
     assert submission["public_score"] in data.from_csv(board).Score.tolist()
 
     (laptop.folder / "bad.csv").write_bytes(train)
-    said = ann.upload(path, train).json()["errors"][0]["message"]
+    said = bob.upload(path, train).json()["errors"][0]["message"]
     laptop.run("podium kaggle config set -n competition -v wages")
     assert said in laptop.run("podium kaggle competitions submit -f bad.csv -m x", status=1)
     assert [path.name for path in (laptop.folder / ".kaggle").iterdir()] == ["access_token"]

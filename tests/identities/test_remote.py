@@ -51,9 +51,11 @@ def test_only_a_readable_document_is_kept(server):
     assert fetch() == fetch() == []
 
 
-def test_starting_the_site_loads_none_of_the_libraries():
+def test_starting_finds_the_timed_duties_and_loads_none_of_the_libraries():
     program = (
-        "import sys, django; django.setup(); import competition.config.urls, competition.lms.tasks; "
+        "import sys, django; django.setup(); import competition.config.urls; "
+        "from competition.core import celery, sweep; celery.app.loader.import_default_modules(); "
+        "assert {'start_due_deliveries', 'forget_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
         "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == []

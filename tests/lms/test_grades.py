@@ -14,7 +14,7 @@ from competition.lms.models import Platform
 from competition.lms.tasks import start_due_deliveries
 from tests.grading import schemes
 from tests.support.cast import drain, in_days
-from tests.support.lms import AGS, TEACHER, member
+from tests.support.lms import AGS, TEACHER, forget_baselines, member
 
 POINTS = {"id-ann": (91.5, 100), "id-bob": (60, 100), "id-dee": (0, 100)}
 
@@ -61,6 +61,7 @@ class Term:
 
 @pytest.fixture
 def term(tied, cast, contest):
+    forget_baselines()
     return Term(tied, cast, contest)
 
 

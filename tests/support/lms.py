@@ -12,6 +12,8 @@ import requests
 from django.test import Client
 from flask import abort, jsonify, request
 
+from competition.baselines.models import Fit
+from competition.core.models import Job
 from tests.support.outside import Outside, path_of
 from tests.support.pages import form_values
 
@@ -28,6 +30,12 @@ PAGE = 3
 def member(name, roles=STUDENT, **fields):
     person = {"user_id": f"id-{name}", "name": name.title(), "email": f"{name}@example.org", "roles": roles}
     return person | fields
+
+
+def forget_baselines():
+    """Those that publishing queued, which the next `drain()` would spend time on."""
+    Fit.objects.all().delete()
+    Job.objects.all().delete()
 
 
 class Lms(Outside):
