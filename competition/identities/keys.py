@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from competition.identities.models import KeyPair
 
+BITS = 3072
+
 
 def key_pair(protocol: str) -> KeyPair:
     found = KeyPair.objects.filter(protocol=protocol).first()
@@ -21,7 +23,7 @@ def generate() -> dict[str, str]:
     from cryptography.hazmat.primitives.asymmetric import rsa
     from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-    key, now = rsa.generate_private_key(65_537, 3072), timezone.now()
+    key, now = rsa.generate_private_key(65_537, BITS), timezone.now()
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Podium")])
     certificate = x509.CertificateBuilder(
         name, name, key.public_key(), x509.random_serial_number(), now, now + timedelta(days=20 * 365)

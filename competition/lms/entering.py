@@ -91,7 +91,7 @@ def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Comp
 
 
 def _note_column(competition: Competition, tie: Tie, url: str, may_move: bool) -> None:
-    """The first column stays, unless grades fail there: the LMS may have deleted it or changed its address."""
+    """The first column stays, unless grades fail there: the LMS may have deleted or moved it."""
     column, _ = Column.objects.get_or_create(competition=competition, tie=tie)
     failed = column.deliveries.filter(state=Delivery.State.FAILED)
     if url == column.line_item_url or (column.line_item_url and not (may_move and failed.exists())):

@@ -21,6 +21,15 @@ from tests.client.isolation import run_isolated
 from tests.support import data
 from tests.support.sites import ROOT, Site
 
+# Each baseline would take a process of its own.
+WAGES = """
+title = "Wages"
+deadline = 2099-01-01T12:00:00
+data = "wages.csv"
+target = "wage"
+metric = "mse"
+""" + "".join(f"baselines.{name}.wanted = false\n" for name in ("constant", "linear"))
+
 
 class Laptop:
     """A student's: Python with no package in it, and no index for pip to ask."""
@@ -79,9 +88,15 @@ def wages(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
     try:
         teacher, *students = site.serve().add_users("teacher", "ann", "bob", instructor=True)
-        yield SimpleNamespace(
-            site=site, teacher=teacher, students=students, path=site.open_contest(teacher, students)
-        )
+        course = teacher.call(
+            "POST", "/courses", 201, json={"name": "Econometrics", "timezone": "UTC"}
+        ).json()
+        for student in students:
+            student.call("POST", "/courses/join", 200, json={"code": course["join_code"]})
+        files = {"definition": ("competition.toml", WAGES), "data": ("wages.csv", data.to_csv(data.wages()))}
+        teacher.call("POST", "/competition-files", 201, files=files)
+        teacher.call("POST", "/competitions/wages/publish", 200)
+        yield SimpleNamespace(site=site, teacher=teacher, students=students, path="/competitions/wages")
     finally:
         site.stop()
 

@@ -21,6 +21,7 @@ from tests.support.cast import body_of
 from tests.support.lms import ASSISTANT, LIS, LTI, STUDENT, TEACHER
 from tests.support.outside import BAD_TOKENS, signed_in_as
 
+REQUIRED = ("version", "message_type", "roles", "deployment_id")
 BAD_LAUNCHES = BAD_TOKENS | {
     "wrong deployment": ({f"{LTI}deployment_id": "17"}, {}, "deployment id “17” is not registered"),
     "old version": ({f"{LTI}version": "1.1"}, {}, "“version”"),
@@ -30,11 +31,9 @@ BAD_LAUNCHES = BAD_TOKENS | {
     "no link id": ({f"{LTI}resource_link": {"title": "Podium"}}, {}, "“resource_link › id”"),
     "no target": ({f"{LTI}target_link_uri": None}, {}, "lacks a claim"),
     "no settings": ({f"{LTI}message_type": "LtiDeepLinkingRequest"}, {}, "lacks a claim"),
+    "not an LTI message": ({f"{LTI}{claim}": None for claim in REQUIRED}, {}, "“version”"),
     "no key id": ({}, {"kid": ""}, "doesn't name its key"),
-    **{
-        f"no {claim}": ({f"{LTI}{claim}": None}, {}, f"“{claim}”")
-        for claim in ("version", "message_type", "roles", "deployment_id")
-    },
+    **{f"no {claim}": ({f"{LTI}{claim}": None}, {}, f"“{claim}”") for claim in REQUIRED},
     "roles as text": ({f"{LTI}roles": "Instructor"}, {}, "“roles”"),
 }
 

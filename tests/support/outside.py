@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from functools import cache
+from unittest import mock
 from urllib.parse import urlsplit
 
 import flask
@@ -17,7 +18,8 @@ from competition.identities.models import KeyPair
 
 @cache
 def pair(name):
-    return keys.generate()
+    with mock.patch.object(keys, "BITS", 2048):
+        return keys.generate()
 
 
 @cache
