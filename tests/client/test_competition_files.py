@@ -149,7 +149,9 @@ def test_own_files_in_another_folder(podium, create):
     copy = copy_of(podium, create(HEAD + files + 'metric = "auc"\npositive = 0'))
     assert copy.competition.scoring.task.positive == "0"
     assert Path("out/solution.csv.gz").exists()
-    assert _allowance("/api/v1/competition-files") > 3 * Limits().upload_bytes
+    headers = [(b"content-type", b"multipart/form-data")]
+    request = {"method": "POST", "path": "/api/v1/competition-files", "headers": headers}
+    assert _allowance(request) > 3 * Limits().upload_bytes
 
 
 def test_a_redrawn_table_keeps_its_true_model(podium, create, cast, monkeypatch):
