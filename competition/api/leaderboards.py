@@ -1,6 +1,7 @@
 import json
 from datetime import datetime
 from functools import lru_cache
+from itertools import accumulate
 from weakref import WeakKeyDictionary
 
 from django.http import FileResponse, HttpResponse
@@ -54,8 +55,19 @@ class BoardOut(Schema):
     rows: list[RowOut]
 
 
+class EncodedRows:
+    """A board's rows as one piece of JSON, from which any run of them can be taken without copying."""
+
+    def __init__(self, rows: list[str]) -> None:
+        self._text = memoryview(",".join(rows).encode("ascii"))
+        self._starts = [0, *accumulate(len(row) + 1 for row in rows)]
+
+    def between(self, start: int, stop: int) -> memoryview:
+        return self._text[self._starts[start] : self._starts[stop] - 1] if start < stop else self._text[:0]
+
+
 # A board is read far more often than it changes, and only one row differs between viewers.
-_encoded: WeakKeyDictionary[Display, list[str]] = WeakKeyDictionary()
+_encoded: WeakKeyDictionary[Display, EncodedRows] = WeakKeyDictionary()
 
 
 @router.get("/competitions/{slug:slug}/leaderboard", response=answers(200, BoardOut))
@@ -64,21 +76,24 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
     access = board_access(request.auth, slug)
     display = displayed(access, window.board)
     board = display.board
-    if display not in _encoded:
-        _encoded[display] = [_encode(display, row, mine=False) for row in board.rows]
-    rows = list(_encoded[display])
-    if (position := board.positions.get(own_team_id(access) or 0)) is not None:
-        rows[position] = _encode(display, board.rows[position], mine=True)
+    if (encoded := _encoded.get(display)) is None:
+        encoded = _encoded[display] = EncodedRows([_encode(display, row, mine=False) for row in board.rows])
+    shown = range(len(board.rows))[window.offset :][: window.limit]
+    pieces = [encoded.between(shown.start, shown.stop)]
+    if (own := board.positions.get(own_team_id(access) or 0, -1)) in shown:
+        mine = memoryview(_encode(display, board.rows[own], mine=True).encode())
+        pieces = [encoded.between(shown.start, own), mine, encoded.between(own + 1, shown.stop)]
     head = json.dumps(
         {
             "board": board.which,
             "metric": access.competition.scoring.metric_name,
-            "total": len(rows),
+            "total": len(board.rows),
             "honest_ranks": display.ranks and display.ranks.status,
         }
     )
-    shown = ",".join(rows[window.offset :][: window.limit])
-    return HttpResponse(f'{head[:-1]},"rows":[{shown}]}}', content_type="application/json")
+    rows = [part for piece in pieces if piece for part in (b",", piece)][1:]
+    body = b"".join([f'{head[:-1]},"rows":['.encode(), *rows, b"]}"])
+    return HttpResponse(body, content_type="application/json")
 
 
 @router.get("/competitions/{slug:slug}/leaderboard.csv", response=answers(200), openapi_extra=FILE_ANSWER)

@@ -4,6 +4,7 @@ import gc
 import os
 
 import django
+import pyarrow as pa
 
 from competition.core.processes import end_with_parent
 
@@ -14,5 +15,7 @@ django.setup(set_prefix=False)
 from competition.config.gateway import Gateway  # noqa: E402
 
 application = Gateway()
+# pyarrow loads pandas when it first makes an array, which would add half a second to somebody's upload.
+pa.array([])
 # What start-up made lives for good. Without this, every full collection walks it, and stalls a request.
 gc.freeze()

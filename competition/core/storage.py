@@ -12,20 +12,19 @@ from typing import IO, Any
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-_helpers = ThreadPoolExecutor(4, "store")
+# Hashing and waiting for the disk or the bucket leave Python free, so they can go on beside other work.
+meanwhile = ThreadPoolExecutor(4, "store").submit
 
 
-def store(content: bytes) -> str:
+def key_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def store(content: bytes, key: str = "") -> str:
     """Keep the bytes durably, and return their key."""
-    key = hashlib.sha256(content).hexdigest()
+    key = key or key_of(content)
     default_storage.save(storage_name(key), ContentFile(content))
     return key
-
-
-def store_all(first: bytes, *others: bytes) -> list[str]:
-    """Side by side, as most of the time goes in waiting for the disk or the bucket."""
-    waiting = [_helpers.submit(store, content) for content in others]
-    return [store(first), *(future.result() for future in waiting)]
 
 
 def open_stored(key: str) -> IO[bytes]:

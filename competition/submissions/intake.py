@@ -1,7 +1,7 @@
 """Taking an upload. It is acknowledged only once it is checked, stored durably and has its row."""
 
-import hashlib
 import secrets
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
-from competition.core.storage import store_all
+from competition.core.storage import key_of, meanwhile, store
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -19,7 +19,7 @@ from competition.hosting.stored import with_dataset
 from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.allowance import reading_allowance
 from competition.submissions.models import Purpose, Submission
-from competition.submissions.predictions import as_bytes, read_upload
+from competition.submissions.predictions import read_upload, store_values
 from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
@@ -50,18 +50,19 @@ def check_file(access: Access, upload: Upload) -> Predictions:
 def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
     """The same file sent again under the same key is the same submission, even after the deadline."""
     competition = access.competition
-    idempotency_key = _idempotency_key(access, upload, key)
+    content_key = meanwhile(key_of, upload.content)
     try:
         # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.
         _admit(access, own_team(access), upload.received_at)
     except Refusal:
-        if retried := _sent_under(idempotency_key):
+        if retried := _sent_under(_idempotency_key(access, content_key.result(), key)):
             return retried[0]
         raise
     read_under = competition.current_scoring_id
-    submission = _stored_submission(access, upload, details, idempotency_key)
+    submission = _stored_submission(access, upload, details, content_key)
+    submission.idempotency_key = _idempotency_key(access, submission.original, key)
     with locked(competition):
-        if key and (retried := _sent_under(idempotency_key)):
+        if key and (retried := _sent_under(submission.idempotency_key)):
             return retried[0]
         if submission.dataset_id != competition.scoring.dataset_id:
             raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
@@ -92,13 +93,11 @@ def _record(access: Access, submission: Submission) -> None:
     wake_after_commit(Submission)
 
 
-def _idempotency_key(access: Access, upload: Upload, key: str) -> str:
+def _idempotency_key(access: Access, content_key: str, key: str) -> str:
     if not key:
         return secrets.token_hex(32)
     # The content is part of it: a form brought back by the Back button may carry another file.
-    digest = hashlib.sha256(repr((access.competition.pk, access.user.pk, key)).encode())
-    digest.update(upload.content)
-    return digest.hexdigest()
+    return key_of(repr((access.competition.pk, access.user.pk, key, content_key)).encode())
 
 
 def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Purpose, bool]:
@@ -123,7 +122,9 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
     return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 
 
-def _stored_submission(access: Access, upload: Upload, details: Details, idempotency_key: str) -> Submission:
+def _stored_submission(
+    access: Access, upload: Upload, details: Details, content_key: Future[str]
+) -> Submission:
     scoring = with_dataset(access.competition.scoring)
     with reading_allowance(access, only_if_refused=True):
         predictions = read_upload(upload.content, scoring)
@@ -132,15 +133,16 @@ def _stored_submission(access: Access, upload: Upload, details: Details, idempot
         dataset=scoring.dataset,
         author=access.user,
         received_at=upload.received_at,
-        idempotency_key=idempotency_key,
         filename=upload.filename,
         size=len(upload.content),
         read_as=scoring.needs,
         notes=list(predictions.notes),
         **asdict(details) | {"on_board": details.on_board and access.is_staff},
     )
-    validate(submission, exclude=["purpose", "original", "predictions"])
-    submission.original, submission.predictions = store_all(upload.content, as_bytes(predictions.values))
+    validate(submission, exclude=["purpose", "original", "predictions", "idempotency_key"])
+    stored_values = meanwhile(store_values, predictions.values)
+    submission.original = store(upload.content, content_key.result())
+    submission.predictions = stored_values.result()
     return submission
 
 

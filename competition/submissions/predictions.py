@@ -18,13 +18,9 @@ def read_upload(content: bytes, scoring: Scoring) -> Predictions:
 
 
 def store_values(values: Floats) -> str:
-    return store(as_bytes(values))
-
-
-def as_bytes(values: Floats) -> bytes:
     file = io.BytesIO()
     np.save(file, np.ascontiguousarray(values), allow_pickle=False)
-    return file.getvalue()
+    return store(file.getvalue())
 
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:

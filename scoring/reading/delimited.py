@@ -78,7 +78,8 @@ def read_delimited(
 
     misfits = _Misfits(layout)
     na_is_missing = bare_na_is_missing and _quotes_all_text(text)
-    columns = _parse(pa.py_buffer(text)[start:], misfits, ["", "NA"] if na_is_missing else [""])
+    nulls = ["", "NA"] if na_is_missing else [""]
+    columns = _parse(pa.py_buffer(text)[start:], misfits, nulls, has_quotes=text.find(b'"', start) >= 0)
     if misfits.mended:
         misfits.put_back(columns)
     lines = np.arange(layout.last_line + 1, layout.last_line + 1 + len(columns[0]))
@@ -100,7 +101,7 @@ def read_delimited(
     return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines))
 
 
-def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str]) -> list[Cells]:
+def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: bool) -> list[Cells]:
     names = [str(index) for index in range(len(misfits.layout.header))]
     if not body.size:
         return [pa.chunked_array([], pa.string()) for _ in names]
@@ -113,7 +114,7 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str]) -> list[Cells]:
             ),
             arrow_csv.ParseOptions(
                 delimiter=misfits.layout.separator,
-                newlines_in_values=True,
+                newlines_in_values=has_quotes,  # looking for them is slow
                 ignore_empty_lines=False,
                 invalid_row_handler=misfits.take,
             ),

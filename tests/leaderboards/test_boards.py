@@ -1,5 +1,7 @@
 """The rules of the two boards. An error of e on a board's rows gives an MSE of e² there."""
 
+from itertools import product
+
 import pytest
 
 from tests.support import data
@@ -149,3 +151,15 @@ def test_staff_see_and_search_the_class_lists_name(cast, contest):
     contest.submit(cast.bob)
     page = cast.teacher.web.get(f"{contest.page}/manage/submissions", {"q": "archer"})
     assert [view.author for view in page.context["views"]] == ["Annabel Archer"]
+
+
+def test_every_window_is_a_slice_of_the_whole_board(cast, contest):
+    for error, person in enumerate((cast.ann, cast.bob, cast.cy), 1):
+        contest.submit_off_by(person, error, 0)
+    cast.bob.patch(f"{contest.path}/team", name="Bäume ✓")
+    for person in (cast.ann, cast.bob, cast.cy, cast.teacher):
+        whole = contest.rows(person=person)
+        assert whole[1]["team"] == "Bäume ✓"
+        for offset, limit in product((0, 1, 2, 3, 10**30), (0, 1, 2, 10**30)):
+            window = person.get(f"{contest.path}/leaderboard", offset=offset, limit=limit).json()
+            assert (window["rows"], window["total"]) == (whole[offset:][:limit], 3)
