@@ -24,6 +24,7 @@ from competition.api.errors import API_PREFIX, error_response
 from competition.core import outages
 from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
+from competition.web.middleware import CONTENT_SECURITY_POLICY
 from scoring.faults import Fault
 from scoring.limits import MEGABYTE, TOO_LARGE
 
@@ -137,6 +138,8 @@ def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:
 
 
 async def _send_response(response: HttpResponseBase, send: Send) -> None:
+    # The gateway's own refusals pass through no middleware.
+    response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
     headers = [(name.encode("ascii"), value.encode("latin1")) for name, value in response.items()]
     headers += [(b"Set-Cookie", morsel.OutputString().encode()) for morsel in response.cookies.values()]
     await send({"type": "http.response.start", "status": response.status_code, "headers": headers})

@@ -85,7 +85,9 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
     with begin(length=10**10) as connection:
         assert b" 413 " in connection.recv(100)
     assert ann.upload(path, b"1" * 2_000_000).status_code == 413
-    assert ann.upload(path, b"1" * 30_000_000).json()["errors"][0]["code"] == "too_large"
+    refused = ann.upload(path, b"1" * 30_000_000)
+    assert refused.json()["errors"][0]["code"] == "too_large"
+    assert "default-src 'self'" in refused.headers["Content-Security-Policy"]
 
     three_files = dict.fromkeys(("train", "test", "solution"), b"1" * 1900000)
     unread = teacher.call("POST", "/competitions", files=three_files)
