@@ -17,5 +17,6 @@ from competition.config.gateway import Gateway  # noqa: E402
 application = Gateway()
 # pyarrow loads pandas when it first makes an array, which would add half a second to somebody's upload.
 pa.array([])
-# What start-up made lives for good. Without this, every full collection walks it, and stalls a request.
+# Start-up's objects and the cached boards live long. By default every large page would walk them all.
 gc.freeze()
+gc.set_threshold(50_000, 10, 100)

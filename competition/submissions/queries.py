@@ -71,7 +71,7 @@ def original_file(submission: Submission) -> Download:
 def archive_members(submissions: SubmissionQuerySet) -> Iterator[tuple[str, bytes]]:
     """Each file as it was uploaded, in a folder for its team. They are listed now, and read when needed."""
     listed = list(submissions.order_by("pk").values_list("original", "pk", "filename", "team", "team__name"))
-    return ((_member_name(*details), read_stored(key)) for key, *details in listed)
+    return ((_member_name(*row[1:]), read_stored(row[0])) for row in listed)
 
 
 def _member_name(submission_id: int, filename: str, team_id: int | None, team_name: str) -> str:

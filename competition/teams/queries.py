@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -44,11 +45,11 @@ def team_for_staff(access: Access, team_id: int) -> Team:
     return team
 
 
-def members_by_team(access: Access, team: Team | None = None) -> dict[int, list[Membership]]:
+def members_by_team(access: Access, among: Collection[int] | None = None) -> dict[int, list[Membership]]:
     """For staff, as the course lists them: a student can edit their account's name."""
     access.require_staff()
     seats = TeamMember.objects.filter(competition=access.competition).order_by("pk")
-    seats = seats.filter(team=team) if team else seats
+    seats = seats if among is None else seats.filter(team__in=among)
     in_course = access.course.memberships.filter(user__in=seats.values("user")).select_related("user")
     people, members = {one.user_id: one for one in in_course}, defaultdict(list)
     for team_id, user_id in seats.values_list("team", "user"):

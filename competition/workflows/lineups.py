@@ -109,5 +109,6 @@ def lineup_of(access: Access, team_id: int) -> Lineup:
 def _of_teams(access: Access, teams: list[Team]) -> list[Lineup]:
     only = teams[0] if len(teams) == 1 else None
     entries = (only or access.competition).submissions.entries().exclude(status=Status.FAILED)
-    members, counts = members_by_team(access, only), dict(entries.values_list("team").annotate(Count("pk")))
+    members = members_by_team(access, [only.pk] if only else None)
+    counts = dict(entries.values_list("team").annotate(Count("pk")))
     return [Lineup(team, members.get(team.pk, []), counts.get(team.pk, 0)) for team in teams]

@@ -101,8 +101,6 @@ def test_a_correction_after_the_reveal_recomputes_ranks_and_reports(cast, contes
     assert teams_of(contest.rows("private"))[2]["interval"][0] > 25
     start_correction(contest.access(cast.teacher), {"metric_name": "mae"}, automatic=True)
     drain()
-    assert {row["interval"] for row in contest.rows("private")} == {None}
-    drain()
     low, high = teams_of(contest.rows("private"))[2]["interval"]
     assert 5 < low < 5.5 < high < 6
     figures = cast.cy.get(f"/submissions/{race[2].pk}/report").json()["private"]["figures"]

@@ -57,7 +57,10 @@ class Rush:
         self.acknowledged[number] = wait_for(attempt, f"upload {number} to be taken", seconds=180)
 
     def run(self, faults):
-        """Each fault is a function that breaks something and mends it, while uploads are in flight."""
+        """Each fault is a function that breaks something and mends it, while uploads are in flight.
+
+        Returns the seconds from the end of the last one until the whole rush was sent and scored.
+        """
         share = self.uploads // len(faults)
         with ThreadPoolExecutor(SENDERS) as pool:
             sent = [pool.submit(self.send, number) for number in range(self.uploads)]
@@ -68,11 +71,11 @@ class Rush:
                         lambda before=index * share: len(self.acknowledged) >= before + share // 4, "the rush"
                     )
                     fault(self)
+                    recovered_at = time.monotonic()
             finally:
                 self.allowed.release(self.uploads)
             for future in sent:
                 future.result()
-        recovered_at = time.monotonic()
         wait_for(
             lambda: all(item["status"] != "pending" for item in self.submissions()),
             "every score",
@@ -104,4 +107,4 @@ class Rush:
         rows = self.students[0].get(f"{self.path}/leaderboard", board="private")["rows"]
         assert sum(row["entries"] for row in rows if not row["baseline"]) == self.uploads
         if IS_FULL_SIZE:
-            print(f"\nRESULT {label}: {dict(self.answers)}; all scored {seconds:.1f} s after the last upload")
+            print(f"\nRESULT {label}: {dict(self.answers)}; all scored {seconds:.1f} s after the fault")

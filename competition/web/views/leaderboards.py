@@ -1,6 +1,6 @@
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -25,14 +25,15 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     access = _access(request, slug)
     display = displayed(access, asked_board(request, access))
     shown, search, order = display.board, search_text(request), request.GET.get("sort", "")
-    members = _member_names(access) if access.is_staff else {}
     rows = shown.rows
     if search:
+        members = _member_names(access)
         rows = [row for row in rows if _matches(search, row.name, members.get(row.team_id or 0, ""))]
     if order and (key := _sort_keys(access).get(order)):
         rows = sorted(rows, key=key)
     page, mine = page_of(request, rows), shown.row_of(own_team_id(access))
     elsewhere = [mine] if mine and not any(row is mine for row in page.object_list) else []
+    members = _member_names(access, page.object_list)
     html = rows_html(access, display, [*page.object_list, *elsewhere], mine, members)
     # Lets an open page ask whether anything that it shows has changed.
     state = f"{html} {len(rows)} {display.ranks and display.ranks.status} {access.phase}"
@@ -68,8 +69,13 @@ def _access(request: HttpRequest, slug: str) -> Access:
         raise
 
 
-def _member_names(access: Access) -> dict[int, str]:
-    return {team_id: ", ".join(map(str, people)) for team_id, people in members_by_team(access).items()}
+def _member_names(access: Access, rows: Iterable[Row] | None = None) -> dict[int, str]:
+    if not access.is_staff:
+        return {}
+    among = None if rows is None else [row.team_id for row in rows if row.team_id]
+    return {
+        team_id: ", ".join(map(str, people)) for team_id, people in members_by_team(access, among).items()
+    }
 
 
 def _sort_link(request: HttpRequest) -> str:
