@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def run(site, script, **variables):
     return result.stdout
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_api_and_deployment_pages(embedded_site):
     site = embedded_site
     teacher = run(site, examples("deployment.md", "adduser")).split()[1]
