@@ -7,6 +7,7 @@ then waits for a thread. And a lecture hall on slow wifi, sending or fetching, h
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -22,6 +23,7 @@ from django.utils import timezone
 
 from competition.api.errors import API_PREFIX, error_response
 from competition.core import outages
+from competition.core.arrivals import upload_in_hand
 from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
 from competition.web.middleware import CONTENT_SECURITY_POLICY
@@ -54,10 +56,12 @@ class Gateway(BaseHandler):
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await _run_embedded_worker(receive, send)
-        with SpooledTemporaryFile(max_size=2 * MEGABYTE) as body:
+        with SpooledTemporaryFile(max_size=2 * MEGABYTE) as body, ExitStack() as while_in_hand:
             try:
                 if not await _receive_body(scope, receive, body):
                     return None
+                if _is_submission(scope):
+                    while_in_hand.enter_context(upload_in_hand())
             except BodyTooLarge:
                 fault = too_large().faults[0] if _kind_of(scope) == "upload" else LONG_FORM
                 return await _send_response(_error(scope, 413, fault), send)
@@ -120,8 +124,13 @@ def _allowance(scope: Message) -> int:
     """Staff may send train, test and solution at once. A student sends one file, and a plain form none."""
     if _kind_of(scope) != "upload":
         return FORM_ALLOWANCE
-    is_one_file = scope["method"] == "PUT" or scope["path"].endswith(("/submissions", "/check"))
-    return int((1 if is_one_file else 3) * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
+    return int((1 if _is_submission(scope) else 3) * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
+
+
+def _is_submission(scope: Message) -> bool:
+    """From the page, the API or, as a PUT, the Kaggle client."""
+    is_its_route = scope["method"] == "PUT" or scope["path"].endswith(("/submissions", "/check"))
+    return is_its_route and _kind_of(scope) == "upload"
 
 
 def _kind_of(scope: Message) -> str:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from django.utils import timezone
 
+from competition.core.arrivals import may_have_uploads_from_before
 from competition.core.models import Status
 from competition.core.refusals import Denied, NotAllowed, NotReady
 from competition.hosting.access import Access, automatic_access
@@ -45,6 +46,11 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
         return NotAllowed(
             f"Uploads are still open, for at least one team, until {competition.course.spell(end)}.",
             "still_open",
+        )
+    # Before the pending ones are counted: an upload gets its row before it leaves the gateway's hands.
+    if may_have_uploads_from_before(end):
+        return NotReady(
+            "Uploads from the last moments may still be coming in. Try again shortly.", "still_scoring"
         )
     if pending := competition.submissions.entries().filter(status=Status.PENDING).count():
         return NotReady(f"Submissions still being scored: {pending}. Try again in a moment.", "still_scoring")

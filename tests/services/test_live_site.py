@@ -112,3 +112,22 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
         connection.sendall(request.body[-5:])
         assert b" 202 " in connection.recv(100)
     assert site.server.wait(60) == 0
+
+
+def test_the_reveal_waits_for_uploads_that_are_still_queued(new_site):
+    site = new_site().serve("--processes", "1")
+    (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
+    path = site.open_contest(teacher, [ann], data.wages(40_000), daily_limit=100, train_share=0.1)
+    # Quoted cells and a title make the file slow to read, so that most uploads wait for a thread.
+    file = (
+        b"My model\n" + data.noisy(teacher.table(f"{path}/files/solution.csv"), 1).to_csv(quoting=1).encode()
+    )
+    with ThreadPoolExecutor(40) as pool:
+        sent = [pool.submit(ann.upload, path, file) for _ in range(40)]
+        wait_for(lambda: any(future.done() for future in sent), "the first answer")
+        teacher.call("PATCH", path, 200, json={"deadline": in_days(-1)})
+        wait_for(lambda: teacher.call("POST", f"{path}/reveal").ok, "the reveal")
+        revealed = ann.get(f"{path}/leaderboard", board="private")["rows"]
+    answers = [future.result() for future in sent]
+    counted = sum(answer.ok and answer.json()["purpose"] == "entry" for answer in answers)
+    assert [row["entries"] for row in revealed if row["mine"]] == [counted]

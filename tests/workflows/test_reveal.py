@@ -1,5 +1,6 @@
 import pytest
 
+from competition.core.arrivals import upload_in_hand
 from competition.workflows.reveal import reveal_all_due
 from tests.support.cast import drain, error_codes, in_days
 
@@ -24,6 +25,23 @@ def test_it_waits_for_every_deadline_and_for_scoring(cast, contest, time_machine
     assert not is_revealed(contest)
     assert reveal(contest).status_code == 200
     assert len(contest.rows("private", cast.ann)) == 1
+
+
+def test_it_waits_for_an_upload_that_came_in_time_and_has_no_row_yet(contest, settings):
+    with upload_in_hand():
+        contest.close()
+        assert reveal(contest).status_code == 409
+    (settings.DATA_DIR / "arriving" / "1-left_by_a_killed_process").touch()
+    with upload_in_hand():  # too late to count, so it holds nothing up
+        assert reveal(contest).status_code == 200
+
+
+def test_with_several_machines_it_waits_a_minute_for_their_uploads(contest, settings, time_machine):
+    settings.S3_BUCKET = "podium"
+    contest.close()
+    assert reveal(contest).status_code == 409
+    time_machine.move_to(in_days(61 / 86400))
+    assert reveal(contest).status_code == 200
 
 
 def test_it_never_happens_unasked(contest, time_machine):
