@@ -1,0 +1,44 @@
+"""Everything that users can read from a site, for comparing before and after."""
+
+import hashlib
+from pathlib import Path
+
+from tests.support.sites import Remote
+
+HERE = Path(__file__).parent
+
+OF_A_COURSE = ["", "/log", "/people", "/labs"]
+OF_A_COMPETITION = [
+    *("", "/checkup", "/leaderboard", "/leaderboard?board=private", "/submissions", "/all-submissions"),
+    *("/baselines", "/teams", "/corrections", "/announcements", "/questions", "/integrity", "/debrief"),
+    *("/grades", "/grades/scheme", "/grade"),
+    *(f"/files/{name}.csv" for name in ("train", "test", "sample_submission", "solution")),
+]
+
+
+def answer(remote, route):
+    """None if it isn't there for this user."""
+    response = remote.call("GET", route)
+    assert response.status_code < 500, route
+    if not response.ok:
+        return None
+    if "json" not in response.headers["Content-Type"]:
+        return hashlib.sha256(response.content).hexdigest()
+    found = response.json()
+    found.pop("you", None)  # the quota moves with the clock
+    return found
+
+
+def read_everything(site, tokens):
+    answers = {}
+    for name, token in tokens.items():
+        remote, routes = Remote(site, "", token, ""), []
+        for course in remote.get("/courses")["items"]:
+            routes += [f"/courses/{course['slug']}{route}" for route in OF_A_COURSE]
+        for competition in remote.get("/competitions")["items"]:
+            path = f"/competitions/{competition['slug']}"
+            routes += [path + route for route in OF_A_COMPETITION]
+            listed = answer(remote, f"{path}/all-submissions") or {"items": []}
+            routes += [f"/submissions/{item['id']}/file" for item in listed["items"]]
+        answers[name] = {route: found for route in routes if (found := answer(remote, route)) is not None}
+    return answers

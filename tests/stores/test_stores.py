@@ -1,0 +1,66 @@
+"""What a release stored opens, whole, in every later one. Each folder here is such a store."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from tests.stores.reading import HERE, answer
+from tests.support import data
+from tests.support.sites import Remote
+
+STORES = sorted(path.parent for path in HERE.glob("*/expected.json"))
+
+
+def assert_kept(then, now, where):
+    """Later releases may add fields, but lose or change none."""
+    if isinstance(then, dict):
+        for name in then:
+            assert_kept(then[name], now[name], f"{where} {name}")
+    elif isinstance(then, list):
+        for before, after in zip(then, now, strict=True):
+            assert_kept(before, after, where)
+    else:
+        assert now == (pytest.approx(then, rel=1e-9, abs=1e-12) if isinstance(then, float) else then), where
+
+
+def test_there_is_a_store():
+    assert STORES
+
+
+@pytest.mark.parametrize("store", STORES, ids=lambda store: store.name)
+@pytest.mark.parametrize("form", ["data folder", "backup"])
+def test_it_opens_whole_and_can_be_used(store, form, new_site):
+    site, expected = new_site(), json.loads((store / "expected.json").read_text())
+    if form == "backup":
+        site.run("restore", store / "backup.zip")
+    else:
+        zipfile.ZipFile(store / "data-folder.zip").extractall(site.folder / "data")
+    site.serve("--processes", "1")
+    remotes = {name: Remote(site, "", token, "") for name, token in expected["tokens"].items()}
+    for name, answers in expected["answers"].items():
+        for route, then in answers.items():
+            assert_kept(then, answer(remotes[name], route), f"{name} {route}")
+    perfect = data.noisy(remotes["teacher"].table("/competitions/claims/files/solution.csv"), 0)
+    sent = remotes["ann"].upload("/competitions/claims", perfect, expect=202).json()
+    assert remotes["ann"].judged(sent["id"])["public_score"] == 1
+
+
+def test_an_sqlite_file_is_copied_before_it_is_migrated_and_a_newer_one_is_refused(new_site):
+    site = new_site()
+    site.add_users("ann")
+    folder = site.folder / "data"
+    assert not list(folder.glob("podium-before-*"))
+    site.run("migrate", "sessions", "zero")
+    site.add_users("bob")
+    (copy,) = folder.glob("podium-before-*.sqlite3")
+    with closing(sqlite3.connect(copy)) as before:
+        assert before.execute("SELECT email FROM accounts_user").fetchall() == [("ann@example.org",)]
+        assert not before.execute("SELECT name FROM sqlite_master WHERE name = 'django_session'").fetchall()
+    with closing(sqlite3.connect(folder / "podium.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('core', '9999_future', '')"
+        )
+    assert "newer Podium" in site.run("serve", "--port", str(site.port), check=False).stderr
