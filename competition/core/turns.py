@@ -1,4 +1,4 @@
-"""Taking turns at SQLite's one write lock."""
+"""Transactions that others queue behind."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,17 +8,29 @@ from django.core.files import locks
 from django.db import connection, transaction
 
 
+# A process that is frozen or cut off in mid-transaction would otherwise hold up every upload for good.
+LONGEST_SILENCE_SECONDS = 10
+
+
 @contextmanager
 def write_transaction() -> Iterator[None]:
-    """Like `transaction.atomic`. SQLite makes a waiting writer sleep and try again, for up to 100 ms at a
-    time, so in a rush its lock mostly lies idle. Writers that queue on a file are woken at once."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    """Like `transaction.atomic`, for one that takes a lock which uploads need."""
+    if connection.in_atomic_block:
         with transaction.atomic():
             yield
-        return
-    with (settings.DATA_DIR / "writing.lock").open("ab", buffering=0) as turn:
-        locks.lock(turn, locks.LOCK_EX)
+    elif connection.vendor == "postgresql":
         with transaction.atomic():
-            # First of the callbacks, so that the others may write too.
-            transaction.on_commit(turn.close)
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    f"SET LOCAL idle_in_transaction_session_timeout = '{LONGEST_SILENCE_SECONDS}s'"
+                )
             yield
+    else:
+        # SQLite makes a waiting writer sleep and try again, for up to 100 ms at a time, so in a rush its
+        # lock mostly lies idle. Writers that queue on a file are woken at once.
+        with (settings.DATA_DIR / "writing.lock").open("ab", buffering=0) as turn:
+            locks.lock(turn, locks.LOCK_EX)
+            with transaction.atomic():
+                # First of the callbacks, so that the others may write too.
+                transaction.on_commit(turn.close)
+                yield

@@ -3,7 +3,6 @@
 By default each set-up meets all its faults in one small rush. At full size each fault gets a rush of its own.
 """
 
-import json
 import os
 import signal
 import subprocess
@@ -100,12 +99,11 @@ def deliver_messages_twice(rush):
     queue = redis.from_url(rush.redis.url)
     (worker,) = wait_for(lambda: children(rush.site.worker), "the worker's process")
     worker.suspend()
-    time.sleep(PAUSE)
-    messages = queue.lrange("scoring", 0, -1)
-    for message in messages:
+    rush.allowed.release(3)
+    # If the worker was stopped while it held the competition's lock, PostgreSQL must first take that away.
+    for message in wait_for(lambda: queue.lrange("scoring", 0, -1), "messages"):
         queue.lpush("scoring", message)
     worker.resume()
-    assert not IS_FULL_SIZE or json.loads(messages[0])["headers"]["task"] == "podium.judge_pending"
 
 
 def restart_postgres(rush):

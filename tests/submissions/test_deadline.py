@@ -27,11 +27,11 @@ def test_an_upload_that_arrived_in_time_counts_however_late_it_is_handled(cast, 
     assert [row["mine"] for row in contest.rows(person=cast.ann)] == [True]
 
 
-@pytest.mark.parametrize("past", ["0001-01-01T00:00:00+14:00", "2001-01-01T00:00:00Z", in_days(-0.001)])
+@pytest.mark.parametrize("past", ["0001-01-01T00:00:00+14:00", "2001-01-01T00:00:00Z", "just now"])
 def test_a_past_deadline_means_close_now(cast, contest, past):
     contest.upload(cast.ann)
     before = timezone.now()
-    assert contest.change(deadline=past)["phase"] == "closed"
+    assert contest.change(deadline=in_days(-0.001) if past == "just now" else past)["phase"] == "closed"
     assert before <= contest.competition.deadline <= timezone.now()
     assert error_codes(contest.upload(cast.bob)) == ["closed"]
     drain(jobs=False)
