@@ -7,7 +7,6 @@ from django.conf import settings
 from django.core.files import locks
 from django.db import connection, transaction
 
-
 # A process that is frozen or cut off in mid-transaction would otherwise hold up every upload for good.
 LONGEST_SILENCE_SECONDS = 10
 

@@ -27,6 +27,10 @@ from tests.support.sites import Remote, Site  # noqa: E402
 FAR_OFF = "2999-01-01T12:00:00Z"
 
 
+def settle(teacher):
+    wait_for(lambda: not any(queue["pending"] for queue in teacher.get("/status")["backlogs"]), "the worker")
+
+
 def fill(site):
     teacher = Remote(site, *site.run("adduser", "--admin", "teacher@example.org").stdout.split())
     ann, bob, cy = students = site.add_users("ann", "bob", "cy")
@@ -36,11 +40,6 @@ def fill(site):
     running = site.open_contest(
         teacher, students, data.claims(400), title="Claims", target="claim", metric="auc", deadline=FAR_OFF
     )
-
-    def settle():
-        wait_for(
-            lambda: not any(queue["pending"] for queue in teacher.get("/status")["backlogs"]), "the worker"
-        )
 
     def do(remote, method, route, **options):
         response = remote.call(method, route, **options)
@@ -55,7 +54,7 @@ def fill(site):
             ).json()["id"]
             for number, student in enumerate([ann, ann, bob, cy, cy])
         ]
-    settle()
+    settle(teacher)
     do(ann, "PUT", f"{over}/finals", json={"submissions": [sent[1]]})
     do(teacher, "POST", f"/submissions/{sent[3]}/invalidate", json={"reason": "Used the test labels"})
     do(teacher, "PATCH", f"{running}/team-rules", json={"team_mode": "assigned"})
@@ -77,11 +76,11 @@ def fill(site):
     do(teacher, "POST", "/courses/econometrics/labs", json={"title": "Lab", "generator": "curve", "rows": 30})
     scheme = {"parts": [{"kind": "line", "title": "Score", "points": 10, "baseline": {"title": "Constant"}}]}
     do(teacher, "PUT", f"{over}/grades/scheme", json=scheme)
-    settle()
+    settle(teacher)
     do(teacher, "PATCH", over, json={"deadline": in_days(-1)})
     do(teacher, "POST", f"{over}/reveal")
     do(teacher, "POST", f"{over}/integrity")
-    settle()
+    settle(teacher)
     do(teacher, "POST", f"{over}/grades/release")
     return {"teacher": teacher.token, "ann": ann.token}
 
@@ -101,6 +100,8 @@ def main(name):
         site = Site(Path(folder))
         try:
             tokens = fill(site.serve())
+            read_everything(site, tokens)  # asking starts some analyses, which must end first
+            settle(Remote(site, "", tokens["teacher"], ""))
             answers = read_everything(site, tokens)
             site.run("backup", store / "backup.zip")
         finally:
