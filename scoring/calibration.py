@@ -86,19 +86,33 @@ def isotonic(observed: Floats, weight: Floats) -> Floats:
 
 def miscalibration(values: Floats, observed: Floats, weight: Floats, fitted: Floats) -> float:
     """How much lower the squared error of `fitted` is than that of `values`."""
-    gain = (values - fitted) * (values + fitted - 2 * observed)
-    return max(float(np.average(gain, weights=weight)), 0.0)
+    gain = values + fitted
+    gain -= observed
+    gain -= observed
+    gain *= values - fitted
+    return max(float(gain @ weight / weight.sum()), 0.0)
 
 
 def uncertainty(sample: Sample) -> float:
     return sample.mean((sample.y - sample.mean(sample.y)) ** 2)
 
 
+def mcb(sample: Sample) -> float:
+    """The one term of the decomposition that a board usually shows."""
+    levels = sample.levels
+    observed, fitted = _recalibrated(levels)
+    return miscalibration(levels.values, observed, levels.weight, fitted)
+
+
+def _recalibrated(levels: Levels) -> tuple[Floats, Floats]:
+    observed = levels.total / levels.weight
+    return observed, isotonic(observed, levels.weight)
+
+
 def decompose(sample: Sample) -> Decomposition:
     """The CORP decomposition of Dimitriadis, Gneiting and Jordan (2021)."""
     levels = sample.levels
-    observed = levels.total / levels.weight
-    fitted = isotonic(observed, levels.weight)
+    observed, fitted = _recalibrated(levels)
     flat = fitted[0] == fitted[-1]
     return Decomposition(
         score=sample.mean((sample.p - sample.y) ** 2),

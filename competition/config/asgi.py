@@ -2,6 +2,7 @@
 
 import gc
 import os
+import threading
 
 import django
 import pyarrow as pa
@@ -16,7 +17,7 @@ from competition.config.gateway import Gateway  # noqa: E402
 
 application = Gateway()
 # pyarrow loads pandas when it first makes an array, which would add half a second to somebody's upload.
-pa.array([])
+threading.Timer(0.2, pa.array, [[]]).start()
 # Start-up's objects and the cached boards live long. By default every large page would walk them all.
 gc.freeze()
 gc.set_threshold(50_000, 10, 100)

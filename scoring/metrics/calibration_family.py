@@ -44,7 +44,7 @@ METRICS = (
         meaning="The squared error that you would save by correcting your predictions while keeping their "
         "order. Chance keeps it above zero even for the truth.",
         warning=_A_CONSTANT_WINS,
-        compute=lambda sample: calibration.decompose(sample).mcb,
+        compute=calibration.mcb,
     ),
     Metric(
         name="dsc",
