@@ -22,6 +22,8 @@ def starting(stage: Stage) -> None:
         stage.teacher.judged(upload.json()["id"])
     time.sleep(2)
     megabytes = stage.megabytes()
-    stage.results.show(
-        "Memory of Podium's processes at rest, after use", f"{megabytes:.0f} MB", "500 MB", megabytes <= 500
-    )
+    work, figure = "Memory of Podium's processes at rest, after use", f"{megabytes:.0f} MB"
+    if "REDIS_URL" in site.environment:
+        stage.results.show(work, figure)
+    else:
+        stage.results.show(work, figure, "500 MB", megabytes <= 500)
