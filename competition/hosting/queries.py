@@ -45,7 +45,9 @@ def competitions_in(courses: Iterable[CourseAccess]) -> list[Access]:
         competition.course = access.course
         if access.is_staff or competition.published_at:
             found.append(Access(access.viewer, access.course, access.role, competition))
-    return sorted(found, key=lambda access: access.competition.deadline, reverse=True)
+    return sorted(
+        found, key=lambda access: (access.competition.deadline, access.competition.pk), reverse=True
+    )
 
 
 def preparation_of(dataset: Dataset) -> Preparation:
