@@ -59,10 +59,15 @@ def visitor_in(response: str, handshake: Handshake) -> Visitor:
         name_id = answer.get_nameid_data()
     except Exception as error:  # the library passes on whatever its XML parsers raise
         raise refused(f"the SAML response is not valid ({str(error)[:200]})") from None
-    # The library lets both be absent, and reads the request's id from a part that may be unsigned.
+    # The library lets each of these be absent, takes any recipient that merely contains this site's
+    # address, and reads the request's id from a part that may be unsigned.
     confirmed = answer._query_assertion("/saml:Subject/saml:SubjectConfirmation/saml:SubjectConfirmationData")
     if {element.get("InResponseTo") for element in confirmed} != {handshake.nonce}:
         raise refused("the SAML response belongs to another sign-in")
+    if {element.get("Recipient") for element in confirmed} != {absolute_url(reverse("saml-return"))}:
+        raise refused("the SAML response is not addressed to this site")
+    if not all(element.get("NotOnOrAfter") for element in confirmed):
+        raise refused("the SAML response has no expiry")
     if not answer.get_audiences():
         raise refused("the SAML response names no audience")
     profile = Profile(**{field: _first(attributes, names) for field, names in _PROFILE.items()})

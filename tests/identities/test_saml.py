@@ -30,7 +30,7 @@ ASSERTION = """<saml:Assertion xmlns:saml="{SAML}:assertion" ID="_a" Version="2.
 <saml:Issuer>{issuer}</saml:Issuer><saml:Subject>
 <saml:NameID Format="{SAML}:nameid-format:{kind}">id-dee</saml:NameID>
 <saml:SubjectConfirmation Method="{SAML}:cm:bearer">
-<saml:SubjectConfirmationData {answering} NotOnOrAfter="{until}" Recipient="{recipient}"/>
+<saml:SubjectConfirmationData {answering} {expiry} Recipient="{recipient}"/>
 </saml:SubjectConfirmation></saml:Subject><saml:Conditions NotOnOrAfter="{until}">{audience}</saml:Conditions>
 <saml:AuthnStatement AuthnInstant="{now}"><saml:AuthnContext>
 <saml:AuthnContextClassRef>{SAML}:ac:classes:Password</saml:AuthnContextClassRef>
@@ -90,6 +90,7 @@ def answer(client, key="outside", alter=str, **changes):
         "issuer": ISSUER,
         "kind": "persistent",
         "answering": f'InResponseTo="{request_id}"',
+        "expiry": f'NotOnOrAfter="{changes.get("until", moment(5))}"',
         "recipient": f"{SITE}/campus/saml",
         "audience": audience(f"{SITE}/campus/saml/metadata"),
     } | changes
@@ -137,6 +138,9 @@ def test_bad_responses_are_refused_with_their_cause():
         ({"audience": ""}, "names no audience"),
         ({"issuer": "https://elsewhere.example"}, "Invalid issuer"),
         ({"recipient": "https://another.example/acs"}, "SubjectConfirmation"),
+        ({"recipient": ""}, "not addressed to this site"),
+        ({"recipient": f"https://another.example/?next={SITE}/campus/saml"}, "not addressed to this site"),
+        ({"expiry": ""}, "has no expiry"),
         ({"answering": ""}, "another sign-in"),
         ({"key": None}, "No Signature"),
         ({"key": "site"}, "Signature validation failed"),
