@@ -12,7 +12,6 @@ from competition.charts.scales import Axis, Tick
 
 Point = tuple[float, float]
 
-SERIES = 5
 MAX_DOTS = 2_000
 _MAX_TOOLTIPS = 200
 _TOP = 10

@@ -14,10 +14,8 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import with_dataset
 from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
-from competition.submissions.results import Results, evaluate, save_results
+from competition.submissions.results import save_results
 from competition.teams.revisions import mark_teams_changed
-
-__all__ = ["Results", "evaluate", "judge_claimed", "save_results"]
 
 _WAIT_FOR_TURN = timedelta(seconds=1)
 

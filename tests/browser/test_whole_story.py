@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_squared_error, roc_auc_score
 
 from tests.support import data
-from tests.support.browser import PASSWORD, look
+from tests.support.browser import PASSWORD, follow, look, press
 
 
 @dataclass
@@ -37,14 +37,6 @@ STORIES = {
         ("numclaims", "claimcst0"),
     ),
 }
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
 
 
 def sign_up(page, name, button):

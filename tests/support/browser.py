@@ -21,6 +21,15 @@ def look(page, name):
         page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
 
 
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, *names):
+    for name in names:
+        page.get_by_role("link", name=name, exact=True).first.click()
+
+
 def sign_in_by_link(page, remote):
     page.goto(remote.password_link)
     page.get_by_label("New password", exact=True).fill(PASSWORD)
