@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from competition.grading.queries import scheme_of
 from tests.grading import schemes as s
 from tests.grading.crowd import enlarge, every_kind_of_part
-from tests.support.cast import as_file, in_days
+from tests.support.cast import as_file, drain, in_days
 
 
 class Typed(HTMLParser):
@@ -213,3 +213,13 @@ def test_as_many_queries_for_1000_students_as_for_30(cast, contest):
             assert {web.get(f"{contest.page}/manage/grades{page}").status_code for page in pages} == {200}
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_baseline_that_is_fitted_while_the_editor_is_open_stays_chosen(contest):
+    page = editor(contest, editor(contest), kind="line", add="")
+    assert ":Constant" in Typed(page).values.values()
+    drain()
+    fitted = contest.competition.submissions.get(description="Constant")
+    assert f"{fitted.pk}:Constant" in Typed(editor(contest, page, kind="report", add="")).values.values()
+    assert editor(contest, page, save="").status_code == 302
+    assert scheme_of(contest.competition).parts[0].baseline.submission == fitted.pk

@@ -32,9 +32,17 @@ def baseline_value(name: scheme.BaselineName) -> str:
 class _BaselineField(forms.ChoiceField):
     def __init__(self, setting: Setting) -> None:
         super().__init__(label="Baseline", choices=[("", ""), *setting.baselines.items()])
+        self.offered = setting.baselines
+
+    def prepare_value(self, value: Any) -> Any:
+        """A baseline that was chosen as “not fitted yet” may have got its number since the page was shown."""
+        if not isinstance(value, str) or not value.startswith(":") or value in self.offered:
+            return value
+        namesakes = [offered for offered in self.offered if offered.lstrip("0123456789") == value]
+        return namesakes[0] if len(namesakes) == 1 else value
 
     def clean(self, value: Any) -> dict[str, str | None] | None:
-        number, _, title = super().clean(value).partition(":")
+        number, _, title = super().clean(self.prepare_value(value)).partition(":")
         return {"submission": number or None, "title": title} if title else None
 
 
