@@ -9,6 +9,7 @@ import dj_database_url
 from competition.config.secret_key import stored_secret_key
 from competition.core.paths import TEMPLATES as TEMPLATE_DIR
 from competition.core.paths import data_dir
+from scoring.language import CATALOGUES, LANGUAGE
 from scoring.limits import Limits
 
 env = os.environ.get
@@ -84,7 +85,7 @@ TEMPLATES = [
         "DIRS": [TEMPLATE_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["competition.web.filters"],
+            "builtins": ["competition.web.filters", "competition.web.translation"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -168,7 +169,8 @@ EMAIL_USE_TLS = env("PODIUM_SMTP_SECURITY") not in ("tls", "none")
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env("PODIUM_MAIL_FROM") or f"podium@{urlsplit(SITE_URL).hostname or 'localhost'}"
 
-LANGUAGE_CODE = "en-gb"
+LANGUAGE_CODE = LANGUAGE.lower().replace("_", "-")
+LOCALE_PATHS = [CATALOGUES] if CATALOGUES else []
 TIME_ZONE = "UTC"
 USE_TZ = True
 

@@ -15,6 +15,8 @@ VARIABLES = {
     "PODIUM_DATA_DIR": _ANY,
     **dict.fromkeys(["PODIUM_SITE", "PODIUM_TOKEN", "PODIUM_CONFIG_DIR"], _ANY),  # the client's
     "PODIUM_SECRET_KEY": (r".{50,}", "at least 50 random characters"),
+    "PODIUM_LANGUAGE": (r"[a-z]{2,3}(_[A-Za-z]{2,4})?", "like de or pt_BR"),
+    "PODIUM_LOCALE_DIR": _ANY,
     "PODIUM_MAX_UPLOAD_MB": _POSITIVE,
     "PODIUM_MAX_UNPACKED_MB": _POSITIVE,
     "PODIUM_MAX_ROWS": _POSITIVE,
