@@ -1,0 +1,19 @@
+"""The server's half of file-forms.js, which sends a form from the page so that its files stay chosen."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+
+def redirects_as_headers(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """A script would follow a redirect unseen, and use up the message that is meant for the next page."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code == 302 and "X-In-Background" in request.headers:
+            response.status_code = 204
+        return response
+
+    return middleware
