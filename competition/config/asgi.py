@@ -10,6 +10,8 @@ import pyarrow as pa
 from competition.core.processes import end_with_parent
 
 end_with_parent()
+# Looking for garbage among the modules as they load takes a quarter of start-up.
+gc.disable()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "competition.config.settings")
 django.setup(set_prefix=False)
 
@@ -21,3 +23,4 @@ threading.Timer(0.2, pa.array, [[]]).start()
 # Start-up's objects and the cached boards live long. By default every large page would walk them all.
 gc.freeze()
 gc.set_threshold(50_000, 10, 100)
+gc.enable()
