@@ -7,11 +7,14 @@ from typing import Any
 
 import nh3
 from django import template
+from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from competition.courses.models import Course
+from competition.hosting.timeline import Phase
+from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
@@ -19,12 +22,30 @@ register = template.Library()
 _MARKDOWN = MarkdownIt("js-default")
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
+_PHASE_NAMES = {
+    Phase.DRAFT: _("Draft"),
+    Phase.UPCOMING: _("Upcoming"),
+    Phase.OPEN: _("Open"),
+    Phase.LATE: _("Late"),
+    Phase.CLOSED: _("Closed"),
+    Phase.REVEALED: _("Revealed"),
+}
 
 
 @register.filter
 @lru_cache(maxsize=256)
 def markdown(text: str) -> SafeString:
     return mark_safe(nh3.clean(_MARKDOWN.render(text)))
+
+
+@register.simple_tag
+def site_language() -> str:
+    return settings.LANGUAGE_CODE
+
+
+@register.filter
+def phase_name(phase: Phase) -> str:
+    return _PHASE_NAMES[phase]
 
 
 @register.filter

@@ -34,7 +34,8 @@ def render_course(request: HttpRequest, access: CourseAccess, template: str, **c
 def render_competition(request: HttpRequest, access: Access, template: str, **context: Any) -> HttpResponse:
     competition = access.competition
     standing = standing_of(access) if access.is_student else None
-    told, since = told_corrections(access), timezone.now() - _NEWS_FOR
+    told, now = told_corrections(access), timezone.now()
+    since = now - _NEWS_FOR
     is_overview = template == "competitions/overview.html"
     frame = {
         "access": access,
@@ -42,6 +43,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "competition": competition,
         "scoring": competition.scoring,
         "metric": competition.scoring.metric,
+        "now": now,
         "standing": standing,
         "phase": standing.phase if standing else access.phase,
         "preview": "?preview" if access.previewing else "",

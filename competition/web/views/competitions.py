@@ -27,6 +27,12 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 @competition_page
+def standing(request: HttpRequest, access: Access) -> HttpResponse:
+    """What an open page fetches when its deadline, quota or rank may be out of date."""
+    return render_competition(request, access, "competitions/fresh_standing.html")
+
+
+@competition_page
 def data(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.can_see_data:
         return render_competition(request, access, "competitions/data.html")
@@ -43,6 +49,7 @@ def data_file(request: HttpRequest, access: Access, name: str) -> FileResponse:
 
 urlpatterns = [
     path("c/<slug:slug>/", overview, name="overview"),
+    path("c/<slug:slug>/standing", standing, name="standing"),
     path("c/<slug:slug>/data", data, name="data"),
     path("c/<slug:slug>/data/<name>", data_file, name="data-file"),
 ]
