@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import site as python_site
 import subprocess
@@ -19,6 +18,7 @@ from sklearn.metrics import mean_squared_error
 from competition.client.kaggle_launcher import INSTALL, PINNED
 from tests.client.isolation import run_isolated
 from tests.support import data
+from tests.support.manual import block, section
 from tests.support.sites import ROOT, Site
 
 # Each baseline would take a process of its own.
@@ -77,11 +77,6 @@ class Laptop:
         return ran.stdout + ran.stderr
 
 
-def block(page, language):
-    (code,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    return code
-
-
 @pytest.fixture(scope="module")
 def wages(tmp_path_factory):
     """One site and competition, with a student for each test."""
@@ -106,7 +101,7 @@ def test_the_client_and_the_starter_files(wages, tmp_path):
         pytest.skip("R is not on the PATH")
     teacher, ann, path = wages.teacher, wages.students[0], wages.path
     laptop = Laptop(tmp_path / "laptop", ann)
-    printed = laptop.run(block("python-client.md", "sh"))
+    printed = laptop.run(block("api.md", "The client", "sh"))
     assert "Submissions left: 4" in printed
     (own,) = (row for row in json.loads(printed.splitlines()[-1])["rows"] if row["mine"])
     assert f"public leaderboard: {own['rank']} of" in printed
@@ -114,10 +109,10 @@ def test_the_client_and_the_starter_files(wages, tmp_path):
     assert INSTALL in laptop.run("podium kaggle competitions list", status=1)
 
     laptop.borrow_libraries()
-    assert laptop.run(block("python-client.md", "python"), ("python", "-c")).split()[-2:] == ["1", "3"]
+    assert laptop.run(block("api.md", "The client", "python"), ("python", "-c")).split()[-2:] == ["1", "3"]
     for name in ("starter.ipynb", "starter.R"):
         (laptop.folder / name).write_bytes(ann.call("GET", f"{path}/starters/{name}", 200).content)
-    laptop.run("podium logout\n" + block("starter-files.md", "sh"))
+    laptop.run("podium logout\n" + block("students.md", "Starter files", "sh"))
 
     train, test, solution = (teacher.table(f"{path}/files/{n}.csv") for n in ("train", "test", "solution"))
 
@@ -146,7 +141,7 @@ def test_the_kaggle_client(wages, tmp_path):
     (laptop.folder / ".netrc").write_text("default login bob password own")
     laptop.environment |= {"KAGGLE_API_TOKEN": "KGAT_own", "KAGGLE_API_ENVIRONMENT": "PROD", "VERBOSE": "1"}
 
-    printed = laptop.run(block("kaggle-client.md", "sh"))
+    printed = laptop.run(block("api.md", "The Kaggle client", "sh"))
     (submission,) = bob.get(f"{path}/submissions")["items"]
     assert submission["description"] == "The training mean"
     assert printed.count(str(submission["public_score"])) >= 3  # after --wait, in the list and on the board
@@ -171,6 +166,6 @@ def test_the_kaggle_client(wages, tmp_path):
 
 
 def test_the_pinned_versions_agree():
-    for name in ("docs/kaggle-client.md", "templates/starters/connect.html"):
-        assert INSTALL in (ROOT / name).read_text()
+    assert INSTALL in section("api.md", "The Kaggle client")
+    assert INSTALL in (ROOT / "templates/starters/connect.html").read_text()
     assert all(f'"{name}=={pin}"' in (ROOT / "pyproject.toml").read_text() for name, pin in PINNED.items())

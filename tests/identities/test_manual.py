@@ -1,4 +1,4 @@
-"""The settings in docs/campus-sign-in.md are ones that the site reads, and lead to the addresses it names."""
+"""The manual's settings for campus sign-in are ones that the site reads, and give the addresses it names."""
 
 import re
 import runpy
@@ -10,11 +10,12 @@ from django.test import Client
 
 from competition.core.environment import malformed_variables, unknown_variables
 from tests.support.campus import Campus
+from tests.support.manual import blocks, section
 from tests.support.outside import give_site_its_keys
 from tests.support.sites import ROOT
 
-MANUAL = (ROOT / "docs" / "campus-sign-in.md").read_text()
-OIDC, SAML = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
+MANUAL = section("deployment.md", "Campus sign-in")
+OIDC, SAML = blocks(MANUAL, "sh")
 
 
 @pytest.fixture

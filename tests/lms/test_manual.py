@@ -1,4 +1,4 @@
-"""The steps of docs/lms.md in Chromium. The LMS is on another site, and shows Podium in a frame."""
+"""The manual's steps for an LMS, in Chromium. The LMS is on another site, and shows Podium in a frame."""
 
 import re
 import threading

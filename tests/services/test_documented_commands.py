@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import data
+from tests.support.manual import block, blocks, section
 from tests.support.sites import ROOT
 
 
@@ -39,13 +40,14 @@ def run(site, script, **variables):
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_api_and_deployment_pages(embedded_site):
     site = embedded_site
-    teacher = run(site, examples("deployment.md", "adduser")).split()[1]
+    teacher = run(site, block("deployment.md", "Accounts", "sh")).split()[1]
     (student,) = site.add_users("ann")
     (site.folder / "wages.csv").write_bytes(data.to_csv(data.wages()))
-    output = run(site, examples("api.md"), SITE=site.url, TEACHER=teacher, STUDENT=student.token)
+    script = block("api.md", "The HTTP API", "sh") + block("api.md", "Scoring with no site", "sh")
+    output = run(site, script, SITE=site.url, TEACHER=teacher, STUDENT=student.token)
     offline = json.loads(output[output.rindex('{"public"') :])
     (own,) = (
         row for row in student.get("/competitions/wages/leaderboard", board="private")["rows"] if row["mine"]
     )
     assert offline["private"]["mse"] == pytest.approx(own["score"], rel=1e-12)
-    assert "Restored" in run(site, examples("deployment.md", "podium restore"))
+    assert "Restored" in run(site, blocks(section("deployment.md", "Backups"), "sh")[0])
