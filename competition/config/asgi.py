@@ -20,7 +20,6 @@ from competition.config.gateway import Gateway  # noqa: E402
 application = Gateway()
 # pyarrow loads pandas when it first makes an array, which would add half a second to somebody's upload.
 threading.Timer(0.2, pa.array, [[]]).start()
-# Start-up's objects and the cached boards live long. By default every large page would walk them all.
+# Start-up's objects live for good, so no collection need walk them again.
 gc.freeze()
-gc.set_threshold(50_000, 10, 100)
 gc.enable()

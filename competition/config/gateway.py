@@ -28,6 +28,7 @@ from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
 from competition.web.middleware import CONTENT_SECURITY_POLICY
 from scoring.faults import Fault
+from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
 
 Message = dict[str, Any]
@@ -36,7 +37,7 @@ Send = Callable[[Message], Awaitable[None]]
 
 THREADS_PER_POOL = 4
 FORM_ALLOWANCE = 3 * MEGABYTE
-LONG_FORM = Fault(TOO_LARGE, "The request is too large: apart from files, the limit is 2.5 MB.")
+LONG_FORM = Fault(TOO_LARGE, _("The request is too large: apart from files, the limit is 2.5 MB."))
 
 
 class BodyTooLarge(Exception):
@@ -79,7 +80,7 @@ class Gateway(BaseHandler):
         try:
             request = ASGIRequest(scope, body)
         except UnicodeDecodeError:
-            return HttpResponse("The address is not valid text.", status=400, content_type="text/plain")
+            return HttpResponse(_("The address is not valid text."), status=400, content_type="text/plain")
         request.META[RECEIVED_AT] = received_at
         response = self.get_response(request)
         if not response.streaming:

@@ -1,5 +1,6 @@
 """Every setting, read from the environment. docs/deployment.md lists the variables."""
 
+import gc
 import os
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +12,10 @@ from competition.core.paths import TEMPLATES as TEMPLATE_DIR
 from competition.core.paths import data_dir
 from scoring.language import CATALOGUES, LANGUAGE
 from scoring.limits import Limits
+
+# Every process loads this file first. Modules and cached boards live long, and by default the collector would
+# walk them all for a third of start-up, and again during every large page.
+gc.set_threshold(50_000, 10, 100)
 
 env = os.environ.get
 

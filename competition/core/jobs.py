@@ -13,8 +13,9 @@ from competition.core.leases import Claim, stopping
 from competition.core.models import Job, Status
 from competition.core.outages import OUTAGE_EXIT_CODE, StorageUnavailable
 from competition.core.paths import IMPORT_ROOT
+from scoring.language import _
 
-OUR_FAILURE = "Podium could not finish this. The server's log has the cause."
+OUR_FAILURE = _("Podium could not finish this. The server's log has the cause.")
 
 
 def start_job(
@@ -57,7 +58,11 @@ def supervise(claim: Claim[Job]) -> None:
     if exit_code is None and stopping.is_set():
         claim.hand_back()
     elif exit_code is None:
-        claim.finish(Status.FAILED, progress=1, message=f"It was stopped at its limit of {time_limit} s.")
+        claim.finish(
+            Status.FAILED,
+            progress=1,
+            message=_("It was stopped at its limit of {time_limit} s.", time_limit=time_limit),
+        )
     elif exit_code == OUTAGE_EXIT_CODE:
         raise StorageUnavailable("The job's process met an outage")
     elif exit_code != 0:

@@ -5,14 +5,16 @@ import sqlite3
 
 from django.db import InterfaceError, OperationalError
 
+from scoring.language import _
+
 # How a job's process tells its worker that it met an outage.
 OUTAGE_EXIT_CODE = 75
 
 _PROGRAM_LIMIT_EXCEEDED = "54"
 
-MESSAGE = (
-    "The site's database or storage is not answering, or is full. Try again in a moment. "
-    "If you were uploading, send the same file again."
+MESSAGE = _(
+    "The site's database or storage is not answering, or is full. Try again in a moment. If you were "
+    "uploading, send the same file again."
 )
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from competition.core.models import Tally
 from competition.core.prepared import prepared
 from competition.core.refusals import TooOften
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,10 @@ class Limit:
         for amount, until in _tally(self._key(who)):
             if amount >= self.most and until > now:
                 seconds = math.ceil((until - now).total_seconds())
-                raise TooOften(f"Too many {self.what}. Try again in {_spelled(seconds)}.", seconds)
+                raise TooOften(
+                    _("Too many {what}. Try again in {wait}.", what=self.what, wait=_spelled(seconds)),
+                    seconds,
+                )
 
     def count(self, who: object, amount: float = 1) -> None:
         key, now = self._key(who), timezone.now()
@@ -53,4 +57,8 @@ def forget_old_tallies() -> None:
 
 
 def _spelled(seconds: int) -> str:
-    return f"{seconds} s" if seconds <= 90 else f"{math.ceil(seconds / 60)} minutes"
+    return (
+        _("{seconds} s", seconds=seconds)
+        if seconds <= 90
+        else _("{minutes} minutes", minutes=math.ceil(seconds / 60))
+    )

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from competition.core.refusals import Invalid
+from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
 
 # The key in `request.META` under which the gateway notes when the body's last byte arrived.
@@ -31,7 +32,10 @@ def take_upload(request: HttpRequest, file: "UploadedFile | Any") -> Upload:
 
 def too_large() -> Invalid:
     return Invalid(
-        f"The upload is too large: the limit is {settings.LIMITS.upload_bytes / MEGABYTE:g} MB a file. "
-        "Compress it as zip or gzip, or leave out columns that aren't needed.",
+        _(
+            "The upload is too large: the limit is {limit:g} MB a file. Compress it as zip or gzip, "
+            "or leave out columns that aren't needed.",
+            limit=settings.LIMITS.upload_bytes / MEGABYTE,
+        ),
         TOO_LARGE,
     )

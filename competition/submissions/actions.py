@@ -15,25 +15,33 @@ from competition.submissions.models import PublicResult, Submission
 from competition.submissions.queries import own_submissions, submission_in
 from competition.teams.queries import own_team, phase_for
 from competition.teams.revisions import mark_teams_changed
+from scoring.language import _, ngettext
 
 
 def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
     if not access.is_student:
-        raise NotAllowed("Staff uploads are never ranked, so staff have no final picks.")
+        raise NotAllowed(_("Staff uploads are never ranked, so staff have no final picks."))
     competition, chosen, asked_at = access.competition, set(submission_ids), timezone.now()
     with locked(competition):
         team = own_team(access)
         if access.is_revealed or not phase_for(competition, team, asked_at).takes_entries:
-            raise NotAllowed("Final picks can be changed only until your deadline.", "closed")
+            raise NotAllowed(_("Final picks can be changed only until your deadline."), "closed")
         if len(chosen) > competition.final_picks:
-            raise Invalid(f"Choose at most {competition.final_picks} final picks.", "too_many_picks")
+            raise Invalid(
+                ngettext(
+                    "Choose at most {count} final pick.",
+                    "Choose at most {count} final picks.",
+                    competition.final_picks,
+                ),
+                "too_many_picks",
+            )
         own = own_submissions(access)
         if not chosen <= set(own.values_list("pk", flat=True)):
-            raise NotFound("Your team has no such submission in this competition.")
+            raise NotFound(_("Your team has no such submission in this competition."))
         if own.entries().valid().filter(pk__in=chosen).count() < len(chosen):
-            raise Invalid("A failed or invalidated submission can't be a final pick.", "invalid_pick")
+            raise Invalid(_("A failed or invalidated submission can't be a final pick."), "invalid_pick")
         if PublicResult.objects.filter(scoring=competition.scoring, submission__in=chosen, score=None):
-            raise Invalid("A file that the metric can't take can't be a final pick.", "invalid_pick")
+            raise Invalid(_("A file that the metric can't take can't be a final pick."), "invalid_pick")
         own.filter(is_picked=True).update(is_picked=False)
         own.filter(pk__in=chosen).update(is_picked=True)
         mark_teams_changed(competition, [team.pk if team else None])
@@ -42,23 +50,26 @@ def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
 def invalidate(access: Access, submission_id: int, reason: str) -> None:
     access.require_staff()
     if not reason.strip():
-        raise Invalid("Give a reason. The team will see it.", "reason")
-    _update(
-        access, submission_id, f"Invalidated submission {submission_id}: {reason}", invalidated_reason=reason
-    )
+        raise Invalid(_("Give a reason. The team will see it."), "reason")
+    logged = _("Invalidated submission {number}: {reason}", number=submission_id, reason=reason)
+    _update(access, submission_id, logged, invalidated_reason=reason)
 
 
 def reinstate(access: Access, submission_id: int) -> None:
-    _update(access, submission_id, f"Reinstated submission {submission_id}.", invalidated_reason="")
+    logged = _("Reinstated submission {number}.", number=submission_id)
+    _update(access, submission_id, logged, invalidated_reason="")
 
 
 def show_on_board(access: Access, submission_id: int, shown: bool) -> None:
     access.require_staff()
     if submission_in(access, submission_id).team_id:
-        raise Invalid("Only a baseline can be shown or hidden. Invalidate a team's submission instead.")
-    _update(
-        access, submission_id, f"{'Showed' if shown else 'Hid'} baseline {submission_id}.", on_board=shown
+        raise Invalid(_("Only a baseline can be shown or hidden. Invalidate a team's submission instead."))
+    logged = (
+        _("Showed baseline {number}.", number=submission_id)
+        if shown
+        else _("Hid baseline {number}.", number=submission_id)
     )
+    _update(access, submission_id, logged, on_board=shown)
 
 
 def retry_failed(access: Access, submission_id: int | None = None) -> int:
@@ -68,7 +79,9 @@ def retry_failed(access: Access, submission_id: int | None = None) -> int:
         failed = access.competition.submissions.filter(status=Status.FAILED)
         if retried := start_again(failed.filter(pk=submission_id) if submission_id else failed):
             access.log(
-                f"Retried {f'submission {submission_id}' if submission_id else 'all failed submissions'}."
+                _("Retried submission {number}.", number=submission_id)
+                if submission_id
+                else _("Retried all failed submissions.")
             )
             wake_after_commit(Submission)
     return retried

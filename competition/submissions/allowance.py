@@ -9,9 +9,10 @@ from datetime import timedelta
 from competition.core.throttling import Limit
 from competition.hosting.access import Access
 from scoring.faults import Refusal
+from scoring.language import _
 
-FILES = Limit("file checks and refused files", 100, timedelta(minutes=1))
-SECONDS = Limit("large files checked or refused", 20, timedelta(minutes=1))
+FILES = Limit(_("file checks and refused files"), 100, timedelta(minutes=1))
+SECONDS = Limit(_("large files checked or refused"), 20, timedelta(minutes=1))
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from competition.teams.actions import ensure_team
 from competition.teams.models import Team
 from competition.teams.queries import own_team, phase_for, team_size
 from scoring.faults import Refusal
+from scoring.language import _
 from scoring.matching import Predictions
 
 
@@ -65,7 +66,7 @@ def submit(access: Access, upload: Upload, details: Details, key: str = "") -> S
         if key and (retried := _sent_under(submission.idempotency_key)):
             return retried[0]
         if submission.dataset_id != competition.scoring.dataset_id:
-            raise NotReady("The data was prepared again during the upload. Fetch the new test file.")
+            raise NotReady(_("The data was prepared again during the upload. Fetch the new test file."))
         if competition.current_scoring_id == read_under:
             _record(access, submission)
             return submission
@@ -85,8 +86,10 @@ def _record(access: Access, submission: Submission) -> None:
         submission.sent_alone &= not seen.exclude(author=access.user).exists()
         if seen.exclude(team=team).filter(predictions=submission.predictions).exists():
             raise Invalid(
-                "These predictions already count for a team that you or a teammate left, and can't count "
-                "for a second one. Send your new team's own work.",
+                _(
+                    "These predictions already count for a team that you or a teammate left, and can't "
+                    "count for a second one. Send your new team's own work."
+                ),
                 "former_team",
             )
     submission.save()
@@ -110,12 +113,17 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
         raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
     phase = phase_for(competition, team, received_at)
     if not phase.has_opened:
-        opening = f" It opens on {spell(competition.opens_at)}." if competition.opens_at else ""
-        raise NotAllowed(f"The competition is not open yet.{opening}", "not_open")
+        message = _("The competition is not open yet.")
+        if competition.opens_at:
+            message += " " + _("It opens on {time}.", time=spell(competition.opens_at))
+        raise NotAllowed(message, "not_open")
     if phase is Phase.CLOSED:
         end = last_moment(competition, team.extension if team else None)
         raise NotAllowed(
-            f"The deadline passed on {spell(end)}. After the reveal you can upload again, for practice.",
+            _(
+                "The deadline passed on {end}. After the reveal you can upload again, for practice.",
+                end=spell(end),
+            ),
             "closed",
         )
     purpose = Purpose.ENTRY if phase.takes_entries else Purpose.PRACTICE
@@ -149,7 +157,11 @@ def _stored_submission(
 def _repeat_notes(submission: Submission, team: Team) -> list[str]:
     spell = submission.competition.course.spell
     return [
-        f"These are the same predictions as in your team's earlier file {filename}, sent on {spell(at)}."
+        _(
+            "These are the same predictions as in your team's earlier file {filename}, sent on {at}.",
+            filename=filename,
+            at=spell(at),
+        )
         for filename, at in _first_with(team.pk, submission.predictions)
     ]
 

@@ -17,9 +17,10 @@ from competition.submissions.predictions import values_for
 from competition.submissions.results import PUBLIC_FIELDS, Changes, Results, evaluate
 from competition.teams.models import Team
 from scoring.ladder import ladder_step
+from scoring.language import _
 from scoring.metrics import Metric
 
-HELD = (
+HELD = _(
     "The Ladder held this submission: it does not beat your team's earlier public score by more than one "
     "standard error, so that score is repeated. It can still be a final pick, with its own private score."
 )

@@ -4,6 +4,7 @@ from competition.accounts.models import User
 from competition.core.models import Status, Work
 from competition.hosting.models import Competition, Dataset, Scoring, between
 from competition.teams.models import Team
+from scoring.language import _
 
 
 class Purpose(models.TextChoices):
@@ -13,18 +14,18 @@ class Purpose(models.TextChoices):
 
 
 class ModelFamily(models.TextChoices):
-    LINEAR = "linear", "OLS or logit"
-    PENALISED = "penalised", "Ridge, lasso or elastic net"
-    ADDITIVE = "additive", "Splines or additive model"
-    DISCRIMINANT = "discriminant", "Discriminant analysis"
-    NEIGHBOURS = "neighbours", "Nearest neighbours"
-    TREE = "tree", "Single tree"
-    FOREST = "forest", "Random forest"
-    BOOSTING = "boosting", "Boosting"
-    SVM = "svm", "Support vector machine"
-    NETWORK = "network", "Neural network"
-    ENSEMBLE = "ensemble", "Blend of several"
-    OTHER = "other", "Other"
+    LINEAR = "linear", _("OLS or logit")
+    PENALISED = "penalised", _("Ridge, lasso or elastic net")
+    ADDITIVE = "additive", _("Splines or additive model")
+    DISCRIMINANT = "discriminant", _("Discriminant analysis")
+    NEIGHBOURS = "neighbours", _("Nearest neighbours")
+    TREE = "tree", _("Single tree")
+    FOREST = "forest", _("Random forest")
+    BOOSTING = "boosting", _("Boosting")
+    SVM = "svm", _("Support vector machine")
+    NETWORK = "network", _("Neural network")
+    ENSEMBLE = "ensemble", _("Blend of several")
+    OTHER = "other", _("Other")
 
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
@@ -60,14 +61,14 @@ class Submission(Work):
 
     description = models.CharField(max_length=500, blank=True)
     model_family = models.CharField(max_length=20, choices=ModelFamily, blank=True)
-    parameters = models.PositiveBigIntegerField("number of parameters", null=True, blank=True)
+    parameters = models.PositiveBigIntegerField(_("number of parameters"), null=True, blank=True)
     cv_score = models.FloatField(
-        "own cross-validated score", null=True, blank=True, validators=between(-1e100, 1e100)
+        _("own cross-validated score"), null=True, blank=True, validators=between(-1e100, 1e100)
     )
 
     is_picked = models.BooleanField(default=False, help_text="Chosen by its team as a final pick")
     on_board = models.BooleanField(default=False, help_text="For a baseline: shown to students")
-    invalidated_reason = models.CharField("reason", max_length=500, blank=True)
+    invalidated_reason = models.CharField(_("reason"), max_length=500, blank=True)
 
     objects = SubmissionQuerySet.as_manager()
 

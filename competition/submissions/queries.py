@@ -12,6 +12,7 @@ from competition.core.storage import read_stored
 from competition.hosting.access import Access, competition_access
 from competition.submissions.models import Submission, SubmissionQuerySet
 from competition.teams.queries import own_team, own_team_id
+from scoring.language import _
 
 
 def own_submissions(access: Access) -> SubmissionQuerySet:
@@ -82,4 +83,4 @@ def _member_name(submission_id: int, filename: str, team_id: int | None, team_na
 
 
 def _not_found() -> NotFound:
-    return NotFound("Your team has no such submission.")
+    return NotFound(_("Your team has no such submission."))

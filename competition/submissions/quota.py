@@ -16,6 +16,7 @@ from competition.core.refusals import QuotaUsed
 from competition.hosting.models import Competition
 from competition.submissions.models import Charge, Purpose, Submission, SubmissionQuerySet
 from competition.teams.models import Team
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,23 @@ def quota_at(competition: Competition, team: Team | None, moment: datetime, purp
 def require_quota(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
     quota = quota_at(competition, team, moment, purpose)
     if quota.total_is_used:
-        raise QuotaUsed(f"Your team has used its limit of {quota.total_limit} for this competition.")
+        raise QuotaUsed(
+            _(
+                "Your team has used its limit of {total_limit} for this competition.",
+                total_limit=quota.total_limit,
+            )
+        )
     if not quota.remaining:
         used = (
-            f"Your team has used today's limit of {quota.daily_limit}."
+            _("Your team has used today's limit of {daily_limit}.", daily_limit=quota.daily_limit)
             if quota.used_today >= quota.daily_limit
-            else "Together, your team's members have used all of one team's quota so far."
+            else _("Together, your team's members have used all of one team's quota so far.")
         )
-        raise QuotaUsed(f"{used} The quota resets on {competition.course.spell(quota.resets_at)}.")
+        raise QuotaUsed(
+            _(
+                "{used} The quota resets on {resets_at}.",
+                used=used,
+                resets_at=competition.course.spell(quota.resets_at),
+            )
+        )
     return quota

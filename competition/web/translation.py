@@ -11,11 +11,17 @@ register = template.Library()
 def translate(parser: Parser, token: Token) -> Node:
     node = i18n.do_translate(parser, token)
     is_fixed = token.contents.endswith(("'", '"')) and not node.filter_expression.filters
-    return TextNode(node.render(template.Context())) if is_fixed else node
+    return _rendered(node) if is_fixed else node
 
 
 @register.tag
 def blocktranslate(parser: Parser, token: Token) -> Node:
     node = i18n.do_block_translate(parser, token)
     has_values = node.counter or any(part.token_type is TokenType.VAR for part in node.singular)
-    return node if has_values or node.asvar else TextNode(node.render(template.Context()))
+    return node if has_values or node.asvar else _rendered(node)
+
+
+def _rendered(node: Node) -> TextNode:
+    context = template.Context()
+    with context.bind_template(template.Template("")):
+        return TextNode(node.render(context))

@@ -11,7 +11,13 @@ import pytest
 ROOT = Path(__file__).parents[2]
 TEMPLATES = sorted(path.relative_to(ROOT) for path in (ROOT / "templates").rglob("*.html"))
 # The terminal's commands, and the API's reference, are in English.
-ENGLISH = ("competition/client/", "competition/ops/", "competition/config/command.py", "scoring/command.py")
+ENGLISH = (
+    "competition/client/",
+    "competition/ops/",
+    "competition/config/command.py",
+    "competition/core/environment.py",
+    "scoring/command.py",
+)
 MODULES = sorted(
     path.relative_to(ROOT)
     for package in ("competition", "scoring")
