@@ -5,21 +5,19 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-import nh3
 from django import template
 from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
 from competition.courses.models import Course
 from competition.hosting.timeline import Phase
+from competition.web.prose import as_html
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
 
-_MARKDOWN = MarkdownIt("js-default")
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
 _PHASE_NAMES = {
@@ -35,7 +33,7 @@ _PHASE_NAMES = {
 @register.filter
 @lru_cache(maxsize=256)
 def markdown(text: str) -> SafeString:
-    return mark_safe(nh3.clean(_MARKDOWN.render(text)))
+    return mark_safe(as_html(text))
 
 
 @register.simple_tag

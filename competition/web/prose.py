@@ -1,0 +1,118 @@
+"""What users write, in Markdown with LaTeX formulas, as safe HTML."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+# No search passes the next opening mark of its kind, so unclosed ones cost linear time.
+# A single dollar must hug its formula and stand outside words, which spares "$5 and $10" and R's train$wage.
+_FORMULA = re.compile(
+    r"""
+      \$\$ (?P<dollars> (?: \\. | [^\\$] | \$(?!\$) )++ ) \$\$
+    | \\\[ (?P<brackets> (?: \\[^][] | [^\\] )++ ) \\\]
+    | (?P<environment> \\begin\{ (?P<name>
+          (?: equation | align(?:ed|at)? | flalign | gather(?:ed)? | multline | eqnarray | split | cases
+            | array | [pbBvV]?matrix ) \*? ) \}
+        (?: \\(?!(?:begin|end)\{(?P=name)\}). | [^\\] )*+ \\end\{(?P=name)\} )
+    | (?<![\w$\])`]) \$ (?! \s | [\d.,]++ \s [a-z]{2} )
+        (?P<dollar> (?: \\. | [^\\$`] )++ ) (?<!\s) \$ (?= (?:st|nd|rd|th|s)? (?!\w) )
+    | \\\( (?P<parentheses> (?: \\[^()] | [^\\] )++ ) \\\)
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_INLINE = ("dollar", "parentheses")
+# An inline formula can't wrap, so one with more signs than this may have to scroll on a phone.
+_MOST_INLINE_SIGNS = 24
+
+_MATHML = (
+    "math mrow mi mn mo mtext mspace mfrac msqrt mroot mstyle mpadded mphantom menclose "
+    "msub msup msubsup munder mover munderover mtable mtr mtd"
+)
+_SETTINGS = (
+    "display displaystyle scriptlevel mathvariant accent stretchy fence form largeop movablelimits "
+    "columnalign notation linethickness minsize maxsize width"
+)
+_WORD_OR_SMALL_LENGTH = re.compile(r"[a-z]+|-?[0-9](\.[0-9]{1,4})?(em|ex|pt|px)?")
+
+
+def as_html(text: str) -> str:
+    return _CLEANER.clean(_MARKDOWN.render(text))
+
+
+def _inline_formula(state: StateInline, silent: bool) -> bool:
+    if not (found := _FORMULA.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("formula", "math", 0).meta["found"] = found
+    state.pos = found.end()
+    return True
+
+
+def _block_formula(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """On lines of its own, which may begin with + or - and must not become a list."""
+    found = _FORMULA.match(state.src, state.bMarks[first] + state.tShift[first])
+    if not found or found.lastgroup in _INLINE or state.is_code_block(first):
+        return False
+    after = first + found[0].count("\n") + 1
+    if after > end or any(map(state.isEmpty, range(first, after))):
+        return False
+    # Again, without the marks of a quotation around it.
+    found = _FORMULA.fullmatch(state.getLines(first, after, state.blkIndent, False).strip())
+    if found and not silent:
+        state.push("formula", "math", 0).meta["found"] = found
+        state.line = after
+    return bool(found)
+
+
+def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
+    from competition.web.formulas import mathml  # its table of symbols is slow to load
+
+    found = tokens[index].meta["found"]
+    is_block = found.lastgroup not in _INLINE
+    if (formula := mathml(found[found.lastgroup], is_block=is_block)) is None:
+        return f"<code>{escape(found[0])}</code>"
+    if is_block or len(re.sub("<[^>]*>", "", formula)) > _MOST_INLINE_SIGNS:
+        return f'<span class="{"displayed" if is_block else "long"}" tabindex="0">{formula}</span>'
+    return formula
+
+
+def _fit_into_page(state: StateCore) -> None:
+    """Headings start below the page's own and skip no level. Alignment becomes a class."""
+    above: list[str] = []
+    for token in state.tokens:
+        if token.type == "heading_open":
+            above = [*(tag for tag in above if tag < token.tag), token.tag]
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(len(above) + 1, 6)}"
+        if token.attrs.get("style") == "text-align:right":
+            token.attrs = {"class": "number"}
+
+
+def _allowed_value(tag: str, attribute: str, value: str) -> str | None:
+    return value if not tag.startswith("m") or _WORD_OR_SMALL_LENGTH.fullmatch(value) else None
+
+
+_MARKDOWN = MarkdownIt("js-default")
+_MARKDOWN.inline.ruler.before("escape", "formula", _inline_formula)
+_MARKDOWN.block.ruler.before("table", "formula", _block_formula, {"alt": ["paragraph"]})
+_MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
+_MARKDOWN.add_render_rule("formula", _render_formula)
+
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS | set(_MATHML.split()),
+    attributes=nh3.ALLOWED_ATTRIBUTES
+    | {tag: set(_SETTINGS.split()) for tag in _MATHML.split()}
+    | {"span": {"tabindex"}},
+    attribute_filter=_allowed_value,
+    # What is wide scrolls, and so must take the focus.
+    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
+    allowed_classes={"span": {"displayed", "long"}, "td": {"number"}, "th": {"number"}},
+)
