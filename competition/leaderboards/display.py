@@ -29,6 +29,10 @@ class Display:
     def oracle(self) -> Row | None:
         return next((row for row in self.board.rows if not row.submission_id), None)
 
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.ranks and self.ranks.value and self.ranks.value.teams)
+
     def rank_of(self, row: Row) -> TeamRank | None:
         known = self.ranks.value if self.ranks else None
         return known.teams.get(row.team_id) if known and row.team_id else None

@@ -1,4 +1,4 @@
-"""A leaderboard's rows as HTML. A thousand people watch the same rows, so each is rendered once."""
+"""A leaderboard's table as HTML. A thousand people watch the same rows, so each is rendered once."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -12,8 +12,17 @@ from django.utils.safestring import SafeString, mark_safe
 from competition.courses.models import Course
 from competition.hosting.access import Access
 from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.columns import Column, Order
 from competition.leaderboards.display import Display
 from scoring.ranks import TeamRank
+
+_OPENINGS = {
+    "": "<tr>",
+    "mine": '<tr class="mine" id="mine">',
+    "baseline": '<tr class="baseline">',
+    "oracle": '<tr class="oracle">',
+}
+_MEDALS = {rank: f'<span class="medal place-{rank}">{rank}</span>' for rank in (1, 2, 3)}
 
 
 class Cells(NamedTuple):
@@ -34,12 +43,20 @@ class Cells(NamedTuple):
     chance: TeamRank | None
 
 
+@lru_cache(maxsize=1024)
+def headings_html(columns: tuple[Column, ...], order: Order, query: str) -> SafeString:
+    """`query` is what each heading's link keeps of the page's own, and ends in `sort=`."""
+    return render_to_string(
+        "leaderboards/headings.html", {"columns": columns, "order": order, "query": query}
+    )
+
+
 def rows_html(
     access: Access, display: Display, rows: Iterable[Row], mine: Row | None, members: Mapping[int, str]
 ) -> SafeString:
     is_private, zone = display.board.which is Which.PRIVATE, access.course.timezone
     side_names, is_staff = access.competition.scoring.side_metric_names, access.is_staff
-    shows_chances = bool(display.ranks and display.ranks.value and display.ranks.value.teams)
+    shows_chances = display.has_intervals
     parts = []
     for row in rows:
         mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
@@ -59,8 +76,8 @@ def rows_html(
             display.rank_of(row) if shows_chances else None,
         )
         # The rank stays outside, as one new score changes the rank of every row below it.
-        opening = f'<tr class="{mark}">' if mark else "<tr>"
-        parts.append(f'{opening}<td class="number">{row.rank or ""}</td>{_rendered(cells)}</tr>')
+        rank = _MEDALS.get(row.rank, row.rank) if row.rank else ""
+        parts.append(f'{_OPENINGS[mark]}<td class="number">{rank}</td>{_rendered(cells)}</tr>')
     return mark_safe("\n".join(parts))
 
 

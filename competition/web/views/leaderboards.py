@@ -1,62 +1,68 @@
 import hashlib
-import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 from urllib.parse import urlencode
 
+from django.core.paginator import Page
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
+from django_htmx.http import HttpResponseClientRefresh
 
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
 from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.columns import columns_of, order_named, rows_in_order
 from competition.leaderboards.display import displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
-from competition.web.board_rows import rows_html
+from competition.web.board_rows import headings_html, rows_html
 from competition.web.guards import competition_page, open_page, previewed, viewer_of
-from competition.web.pages import page_of, render_competition, search_text
-from scoring.metrics import Metric
-from scoring.metrics.ideals import ideal_value
+from competition.web.pages import PAGE_SIZE, page_of, render_competition, search_text
+from scoring.language import _
 
 
 @open_page
 def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     access = _access(request, slug)
-    display = displayed(access, asked_board(request, access))
-    shown, search, order = display.board, search_text(request), request.GET.get("sort", "")
-    rows = shown.rows
-    if search:
-        members = _member_names(access)
-        rows = [row for row in rows if _matches(search, row.name, members.get(row.team_id or 0, ""))]
-    if order and (key := _sort_keys(access).get(order)):
-        rows = sorted(rows, key=key)
-    page, mine = page_of(request, rows), shown.row_of(own_team_id(access))
-    elsewhere = [mine] if mine and not any(row is mine for row in page.object_list) else []
-    members = _member_names(access, page.object_list)
-    html = rows_html(access, display, [*page.object_list, *elsewhere], mine, members)
+    display, scoring = displayed(access, asked_board(request, access)), access.competition.scoring
+    columns, search = columns_of(display, scoring), search_text(request)
+    order = order_named(request.GET.get("sort", ""), columns)
+    rows = _matching(access, rows_in_order(display, scoring, order), search)
+    page, mine = page_of(request, rows), display.board.row_of(own_team_id(access))
+    own_page = _page_number(mine, rows, display.board.positions)
+    headings = headings_html(columns, order, _query(request, "board", "preview", "q", sort=""))
+    html = rows_html(
+        access, display, _with_own(page, mine, own_page), mine, _member_names(access, page.object_list)
+    )
     # Lets an open page ask whether anything that it shows has changed.
-    state = f"{html} {len(rows)} {display.ranks and display.ranks.status} {access.phase}"
-    version = hashlib.sha256(state.encode()).hexdigest()[:16]
-    if request.GET.get("unless") == version:
+    state = f"{headings} {html} {len(rows)} {own_page} {display.ranks and display.ranks.status}"
+    version = f"{access.phase}-{hashlib.sha256(state.encode()).hexdigest()[:16]}"
+    if (seen := request.GET.get("unless")) == version:
         return HttpResponse(status=204)
+    if seen and "HX-Request" in request.headers and not seen.startswith(access.phase):
+        return HttpResponseClientRefresh()  # a new phase changes the page around the table too
     return render_competition(
         request,
         access,
         "leaderboards/board.html",
-        board=shown,
-        oracle=display.oracle if display.ranks else None,
-        ranks=display.ranks,
-        team_ranks=display.ranks.value.teams if display.ranks and display.ranks.value else {},
-        is_private=shown.which is Which.PRIVATE,
+        display=display,
+        is_private=display.board.which is Which.PRIVATE,
         version=version,
+        poll_query=_query(request, "board", "preview", "q", "sort", "page", unless=version),
+        own_query=_query(request, "board", "preview", "q", "sort", page=own_page)
+        if own_page and page.has_other_pages()
+        else "",
         page=page,
+        headings=headings,
         rows=html,
-        sort_link=_sort_link(request),
         search=search,
         order=order,
-        sides=access.competition.scoring.side_metrics,
     )
+
+
+def asked_board(request: HttpRequest, access: Access) -> Which:
+    """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
+    asked = request.GET.get("board", "")
+    return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
 
 
 def _access(request: HttpRequest, slug: str) -> Access:
@@ -65,8 +71,31 @@ def _access(request: HttpRequest, slug: str) -> Access:
         return previewed(request, board_access(viewer, slug))
     except NotFound:
         if viewer is None:
-            raise NotSignedIn("Sign in first.") from None
+            raise NotSignedIn(_("Sign in first.")) from None
         raise
+
+
+def _matching(access: Access, rows: list[Row], search: str) -> list[Row]:
+    if not search:
+        return rows
+    wanted, members = search.casefold(), _member_names(access)
+    return [row for row in rows if wanted in f"{row.name}\n{members.get(row.team_id or 0, '')}".casefold()]
+
+
+def _page_number(mine: Row | None, rows: list[Row], positions: dict[int, int]) -> int | None:
+    if mine is None:
+        return None
+    index = positions[mine.team_id or 0]  # right, unless the rows were sorted or searched
+    if index < len(rows) and rows[index] is mine:
+        return index // PAGE_SIZE + 1
+    return rows.index(mine) // PAGE_SIZE + 1 if mine in rows else None
+
+
+def _with_own(page: "Page[Row]", mine: Row | None, own_page: int | None) -> list[Row]:
+    """The viewer's row is on every page, at the end that is nearer to its place."""
+    if mine is None or own_page == page.number:
+        return [*page.object_list]
+    return [mine, *page.object_list] if own_page and own_page < page.number else [*page.object_list, mine]
 
 
 def _member_names(access: Access, rows: Iterable[Row] | None = None) -> dict[int, str]:
@@ -78,44 +107,8 @@ def _member_names(access: Access, rows: Iterable[Row] | None = None) -> dict[int
     }
 
 
-def _sort_link(request: HttpRequest) -> str:
-    """To be followed by a column's name."""
-    kept = {name: request.GET[name] for name in ("board", "preview", "q") if name in request.GET}
-    return f"?{urlencode(kept | {'sort': ''})}"
-
-
-def _matches(search: str, *names: object) -> bool:
-    return any(search.casefold() in str(name).casefold() for name in names)
-
-
-def asked_board(request: HttpRequest, access: Access) -> Which:
-    """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
-    asked = request.GET.get("board", "")
-    return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
-
-
-def _sort_keys(access: Access) -> dict[str, Callable[[Row], Any]]:
-    keys: dict[str, Callable[[Row], Any]] = {
-        "team": lambda row: row.name.casefold(),
-        "entries": lambda row: -row.entries,
-        "time": lambda row: -row.received_at.timestamp(),
-        "movement": lambda row: (row.movement is None, -(row.movement or 0)),
-    }
-    scoring = access.competition.scoring
-    for side in scoring.side_metrics:
-        keys[side.name] = _by_side(side, ideal_value(side, scoring.dataset.task))
-    return keys
-
-
-def _by_side(side: Metric, ideal: float | None) -> Callable[[Row], Any]:
-    """Best first, which for a slope is nearest to 1. Dashes come last."""
-
-    def key(row: Row) -> float:
-        if (value := row.side.get(side.name)) is None:
-            return math.inf
-        return side.sort_key(value) if ideal is None else abs(value - ideal)
-
-    return key
+def _query(request: HttpRequest, *kept: str, **added: object) -> str:
+    return urlencode({name: request.GET[name] for name in kept if name in request.GET} | added)
 
 
 @competition_page

@@ -1,0 +1,117 @@
+"""A board's columns, and its rows in the order of any of them."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+from competition.hosting.models import Scoring
+from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.display import Display
+from scoring.language import _
+from scoring.metrics import Metric, get_metric
+from scoring.metrics.ideals import ideal_value
+from scoring.metrics.metric import Direction
+
+# As `aria-sort` has them. A figure with an ideal value goes by its distance from that, which is "other".
+Way = Literal["ascending", "descending", "other"]
+_OPPOSITE: dict[Way, Way] = {"ascending": "descending", "descending": "ascending", "other": "other"}
+
+
+class Column(NamedTuple):
+    name: str
+    title: str
+    way: Way = "ascending"  # in which its values run when the best come first
+    meaning: str = ""
+    is_minor: bool = False  # a narrow screen can do without it
+
+
+class Order(NamedTuple):
+    column: Column
+    is_reversed: bool = False
+
+    @property
+    def way(self) -> Way:
+        return _OPPOSITE[self.column.way] if self.is_reversed else self.column.way
+
+
+# Every open page asks again every few seconds.
+_sorted: WeakKeyDictionary[Display, dict[Order, list[Row]]] = WeakKeyDictionary()
+
+
+def columns_of(display: Display, scoring: Scoring) -> tuple[Column, ...]:
+    sides = tuple(scoring.side_metric_names)
+    return _columns(display.board.which, display.has_intervals, scoring.metric_name, sides)
+
+
+def order_named(name: str, columns: tuple[Column, ...]) -> Order:
+    """A column's name, after a minus for the reverse. Anything else is by rank."""
+    named = (column for column in columns if column.name == name.removeprefix("-"))
+    return Order(column, name.startswith("-")) if (column := next(named, None)) else Order(columns[0])
+
+
+def rows_in_order(display: Display, scoring: Scoring, order: Order) -> list[Row]:
+    """Equal values stay in the order of rank. Empty cells come last either way."""
+    rows = display.board.rows
+    if order.column.name in ("rank", "score"):
+        return rows[::-1] if order.is_reversed else rows
+    known = _sorted.setdefault(display, {})
+    if order not in known:
+        key = _key(order.column.name, display, scoring)
+        filled = sorted((row for row in rows if key(row) is not None), key=key, reverse=order.is_reversed)
+        known[order] = filled + [row for row in rows if key(row) is None]
+    return known[order]
+
+
+@lru_cache(maxsize=256)
+def _columns(
+    which: Which, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
+) -> tuple[Column, ...]:
+    metric, is_private = get_metric(metric_name), which is Which.PRIVATE
+    movement = Column("movement", _("Move"), "descending", _("Places gained since the public leaderboard"))
+    intervals = [
+        Column("interval", _("95% interval"), _way(metric), is_minor=True),
+        Column("plausible", _("Plausible ranks"), is_minor=True),
+    ]
+    received = Column("time", _("Received"), "descending", _("When the best submission arrived"), True)
+    return (
+        Column("rank", _("Rank")),
+        *([movement] if is_private else []),
+        Column("team", _("Team")),
+        Column("score", metric.title, _way(metric), metric.meaning),
+        *(intervals if has_intervals else []),
+        *(Column(side.name, side.title, _way(side), side.meaning, True) for side in map(get_metric, sides)),
+        Column("entries", _("Submissions"), "descending", is_minor=True),
+        *([] if is_private else [received]),
+    )
+
+
+def _way(metric: Metric) -> Way:
+    if metric.direction is Direction.NONE:
+        return "other"
+    return "descending" if metric.direction is Direction.HIGHER else "ascending"
+
+
+def _key(name: str, display: Display, scoring: Scoring) -> Callable[[Row], Any]:
+    """Lowest for the best row, and None for an empty cell."""
+    best_first, rank_of = scoring.metric.sort_key, display.rank_of
+    keys: dict[str, Callable[[Row], Any]] = {
+        "movement": lambda row: None if row.movement is None else -row.movement,
+        "team": lambda row: row.name.casefold(),
+        "interval": lambda row: (own := rank_of(row)) and min(best_first(own.low), best_first(own.high)),
+        "plausible": lambda row: (own := rank_of(row)) and (own.best, own.worst),
+        "entries": lambda row: row.team_id and -row.entries,
+        "time": lambda row: row.team_id and -row.received_at.timestamp(),
+    }
+    return keys.get(name) or _side_key(get_metric(name), scoring)
+
+
+def _side_key(side: Metric, scoring: Scoring) -> Callable[[Row], float | None]:
+    ideal = ideal_value(side, scoring.dataset.task)
+
+    def key(row: Row) -> float | None:
+        if (value := row.side.get(side.name)) is None:
+            return None
+        return side.sort_key(value) if ideal is None else abs(value - ideal)
+
+    return key

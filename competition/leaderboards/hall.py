@@ -1,0 +1,46 @@
+"""What a lecture hall is shown: the top of the public board, and the final places one by one."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from competition.hosting.access import Access
+from competition.leaderboards.boards import Row, Which, board
+
+# What fits on a screen, to be read from the back.
+_LINES = 11
+
+
+class Top(NamedTuple):
+    rows: list[Row]
+    other_teams: int
+
+
+class Place(NamedTuple):
+    """The teams that share a rank on the private board."""
+
+    rank: int
+    score: float
+    rows: list[Row]
+
+
+def public_top(access: Access) -> Top:
+    """The best ten teams and the best baseline. While there are fewer teams, more baselines."""
+    rows = board(access, Which.PUBLIC).rows if access.competition.published_at else []
+    teams = [index for index, row in enumerate(rows) if row.team_id]
+    baselines = [index for index, row in enumerate(rows) if row.is_baseline]
+    leading = teams[: _LINES - 1]
+    shown = sorted([*leading, *baselines][:_LINES])
+    return Top([rows[index] for index in shown], len(teams) - len(leading))
+
+
+def final_places(access: Access) -> list[Place]:
+    """Best first. Baselines take no place."""
+    teams = (row for row in board(access, Which.PRIVATE).rows if row.team_id)
+    tied = groupby(teams, lambda row: (row.rank or 0, row.score))
+    return [Place(rank, score, list(rows)) for (rank, score), rows in tied]
+
+
+def biggest_climbers(places: list[Place]) -> list[Row]:
+    rows = [row for place in places for row in place.rows]
+    most = max((row.movement or 0 for row in rows), default=0)
+    return [row for row in rows if most > 0 and row.movement == most]
