@@ -25,6 +25,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.leaderboards.models import Analysis
 from scoring.faults import Refusal
+from scoring.language import _
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ T = TypeVar("T")
 Urgency = Analysis.Urgency
 Progress = Literal["ready", "pending", "failed"]
 
-OUR_FAILURE = "Podium could not work this out. The server's log has the cause. Try again in five minutes."
+OUR_FAILURE = _("Podium could not work this out. The server's log has the cause. Try again in five minutes.")
 
 # Raise this when a result changes its shape or meaning, and stored ones are computed afresh.
 _EDITION = 2
@@ -81,11 +82,13 @@ class Answer(Generic[T]):
         if self.problem:
             raise Invalid(self.problem, "not_computable")
         if self.value is None:
-            raise NotReady("This is being worked out. Ask again in a few seconds.", "still_computing")
+            raise NotReady(_("This is being worked out. Ask again in a few seconds."), "still_computing")
         return self.value
 
 
 class _Outcome(NamedTuple):
+    """With neither, the fault was Podium's."""
+
     result: str = ""
     problem: str = ""
 
@@ -97,9 +100,9 @@ def ask(access: Access, question: Question[T], urgency: Urgency = Urgency.SOMEON
     stored = Analysis.objects.filter(scoring=scoring, key=question.key)
     found = stored.select_related("job").defer("inputs").first()
     if found and found.finished_at:
-        if found.problem != OUR_FAILURE or timezone.now() < found.finished_at + _RETRY_AFTER:
+        if found.result or found.problem or timezone.now() < found.finished_at + _RETRY_AFTER:
             return _answer(question, found.result, found.problem)
-        stored.update(finished_at=None, problem="", tries=0, job=None)
+        stored.update(finished_at=None, tries=0, job=None)
     if question.is_quick:
         row = _row(access, question, urgency)
         outcome = _compute(row)
@@ -135,7 +138,7 @@ def work_off_analyses(job: Job, scoring_id: int) -> None:
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)
         # One that keeps killing the process must not hold up the others.
-        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Outcome(problem=OUR_FAILURE)
+        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Outcome()
         row.update(**outcome._asdict(), finished_at=timezone.now())
         if time.monotonic() > give_way_at:
             with locked(analysis.scoring.dataset.competition):
@@ -165,7 +168,9 @@ def _row(access: Access, question: Question[Any], urgency: Urgency) -> Analysis:
 
 
 def _answer(question: Question[T], result: str, problem: str) -> Answer[T]:
-    return Answer(_codec(question.function).validate_json(result) if result else None, problem)
+    if result:
+        return Answer(_codec(question.function).validate_json(result))
+    return Answer(problem=problem or OUR_FAILURE)
 
 
 def _compute(analysis: Analysis) -> _Outcome:
@@ -178,7 +183,7 @@ def _compute(analysis: Analysis) -> _Outcome:
         return _Outcome(problem=str(refusal))
     except Exception:
         logger.exception("%s failed", analysis.function)
-        return _Outcome(problem=OUR_FAILURE)
+        return _Outcome()
     return _Outcome(result)
 
 

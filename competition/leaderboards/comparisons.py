@@ -17,6 +17,7 @@ from competition.leaderboards.reports import full_report, is_small
 from competition.submissions.models import PublicResult, Submission, SubmissionQuerySet
 from competition.teams.queries import own_team_id
 from scoring.comparison import Comparison, compare
+from scoring.language import _
 from scoring.report import Report
 
 # For a metric that needs no bootstrap.
@@ -80,11 +81,16 @@ def _comparable(access: Access) -> SubmissionQuerySet:
 
 def _find(access: Access, submission_id: int) -> Submission:
     if not (submission := _comparable(access).filter(pk=submission_id).first()):
-        raise NotFound(f"Submission {submission_id} is not one that you can compare, or it has no score.")
+        raise NotFound(
+            _(
+                "Submission {submission_id} is not one that you can compare, or it has no score.",
+                submission_id=submission_id,
+            )
+        )
     return submission
 
 
 def _choice(access: Access, submission: Submission) -> Choice:
-    owner = "Baseline" if submission.team is None else submission.team.name if access.is_staff else ""
+    owner = _("Baseline") if submission.team is None else submission.team.name if access.is_staff else ""
     name = f"{submission.description or submission.filename} #{submission.pk}"
     return Choice(submission.pk, f"{owner}: {name}" if owner else name)

@@ -10,11 +10,10 @@ from competition.leaderboards.analyses import Answer
 from competition.leaderboards.boards import Board, Row, Which, board, ranked
 from competition.leaderboards.caches import Recent
 from competition.leaderboards.ranks import HonestRanks, ranks_for
+from scoring.language import _
 from scoring.metrics import get_metric
 from scoring.ranks import TeamRank
 from scoring.truth import oracle_score
-
-ORACLE = "Oracle"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ def _oracle_row(competition: Competition) -> Row | None:
     names = (scoring.metric_name, *scoring.side_metric_names)
     score, *sides = _oracle_scores(scoring, scoring.solution, names, scoring.quantile)
     side = dict(zip(scoring.side_metric_names, sides, strict=True))
-    return None if score is None else Row(None, ORACLE, 0, score, side, 0, competition.created_at)
+    return None if score is None else Row(None, _("Oracle"), 0, score, side, 0, competition.created_at)
 
 
 @lru_cache(maxsize=32)

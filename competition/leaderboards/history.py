@@ -13,10 +13,11 @@ from competition.hosting.access import Access
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import team_records
 from competition.submissions.models import PublicResult, Purpose, Submission
+from scoring.language import _
 
-OUR_FAILURE = (
-    "Podium could not score this file. The fault is ours, not yours: it has cost no quota, "
-    "the file is kept, and staff can have it scored again."
+OUR_FAILURE = _(
+    "Podium could not score this file. The fault is ours, not yours: it has cost no quota, the file is "
+    "kept, and staff can have it scored again."
 )
 
 ShownStatus = Literal["pending", "scored", "failed"]

@@ -12,6 +12,7 @@ from competition.leaderboards.history import SubmissionView
 from competition.leaderboards.inputs import File, file_of, values_in
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
+from scoring.language import _
 from scoring.report import Report, report
 from scoring.task import Kind, Needs
 
@@ -57,22 +58,25 @@ def why_no_diagram(scoring: Scoring, view: SubmissionView) -> str:
     if reason := why_no_calibration(scoring, view):
         return reason
     if view.held:
-        return (
+        return _(
             "The Ladder held this submission: it was not clearly better than your earlier best, so it gets "
             "no new public feedback."
         )
-    return "A diagram needs at least 100 public rows. With fewer, it would give single labels away."
+    return _("A diagram needs at least 100 public rows. With fewer, it would give single labels away.")
 
 
 def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
     kind = scoring.dataset.task.kind
     if scoring.needs is Needs.LABEL:
-        return f"{scoring.metric.title} takes class labels, and only probabilities can be calibrated."
+        return _(
+            "{metric} takes class labels, and only probabilities can be calibrated.",
+            metric=scoring.metric.title,
+        )
     if kind is Kind.MULTICLASS:
-        return "With several classes, calibration is shown in the full report, on the private rows."
+        return _("With several classes, calibration is shown in the full report, on the private rows.")
     edges = view.histogram[0] if view.histogram else []
     if kind is Kind.BINARY and edges and not 0 <= edges[0] <= edges[-1] <= 1:
-        return (
+        return _(
             "These predictions are not all between 0 and 1. They put the rows in order, but they are not "
             "probabilities. Submit probabilities to see how well they are calibrated."
         )
@@ -81,9 +85,9 @@ def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
 
 def require_score(view: SubmissionView) -> None:
     if view.status == "pending":
-        raise NotReady("The submission is still being scored. Ask again in a moment.", "still_scoring")
+        raise NotReady(_("The submission is still being scored. Ask again in a moment."), "still_scoring")
     if view.public_score is None:
-        raise Invalid("This submission has no score, so it has no report.", "no_score")
+        raise Invalid(_("This submission has no score, so it has no report."), "no_score")
 
 
 def _question(scoring: Scoring, submission: Submission) -> Question[Report]:

@@ -90,4 +90,7 @@ def test_work_that_kills_its_process_is_given_up(access):
         jobs().update(status=Status.FAILED)
         assert ask(access, question(4)).is_pending
     drain()
-    assert [row.problem for row in Analysis.objects.order_by("pk")] == [OUR_FAILURE, ""]
+    assert [bool(row.result) for row in Analysis.objects.exclude(finished_at=None).order_by("pk")] == [
+        False,
+        True,
+    ]

@@ -17,6 +17,7 @@ from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
 from scoring.debrief import families, overfitting, rank_moves
+from scoring.language import _
 from scoring.task import Kind
 
 _TOP_TEAMS = 3
@@ -63,7 +64,7 @@ def _chapters(found: Debrief) -> list[Chapter]:
 
 
 def _ranks(found: Debrief) -> Chapter:
-    chapter, answer = Chapter("How sure is the order?"), found.display.ranks
+    chapter, answer = Chapter(_("How sure is the order?")), found.display.ranks
     assert answer is not None
     if ranks := answer.value:
         names = ranks.names
@@ -75,10 +76,10 @@ def _ranks(found: Debrief) -> Chapter:
 
 
 def _public_board(found: Debrief) -> Chapter:
-    chapter, teams, metric = Chapter("Did the public board mislead?"), found.teams, found.metric
+    chapter, teams, metric = Chapter(_("Did the public board mislead?")), found.teams, found.metric
     race = charts.race(found.race, metric)
     if len(teams) == 1:
-        chapter.charts, chapter.notes = [race], ["With one team, there are no ranks to compare."]
+        chapter.charts, chapter.notes = [race], [_("With one team, there are no ranks to compare.")]
     else:
         moves = charts.public_against_private(rank_moves(teams, metric))
         chapter.charts = [moves, race, charts.gap_against_submissions(overfitting(teams, metric), metric)]
@@ -86,7 +87,9 @@ def _public_board(found: Debrief) -> Chapter:
 
 
 def _predictions(found: Debrief) -> Chapter:
-    chapter = Chapter("What made a good prediction?", is_pending=found.analysis.is_pending, judges_means=True)
+    chapter = Chapter(
+        _("What made a good prediction?"), is_pending=found.analysis.is_pending, judges_means=True
+    )
     if found.analysis.value is None:
         chapter.notes = [found.analysis.problem] if found.analysis.problem else []
         return chapter
@@ -98,11 +101,14 @@ def _predictions(found: Debrief) -> Chapter:
         chapter.charts.append(skill_chart)
         if left_out := len(found.rows) - len(skills):
             chapter.notes.append(
-                f"Teams left out of the calibration chart, as they gave no probabilities: {left_out:,}."
+                _(
+                    "Teams left out of the calibration chart, as they gave no probabilities: {left_out:,}.",
+                    left_out=left_out,
+                )
             )
     else:
         chapter.notes.append(
-            "There is no calibration chart: it needs numbers, or probabilities of two classes."
+            _("There is no calibration chart: it needs numbers, or probabilities of two classes.")
         )
     if found.crowd and found.crowd.teams > 1:
         chapter.charts.append(charts.average_of_teams(found.crowd, found.metric))
@@ -110,7 +116,7 @@ def _predictions(found: Debrief) -> Chapter:
 
 
 def _models(found: Debrief) -> Chapter:
-    chapter, teams, metric = Chapter("Which models did well?"), found.teams, found.metric
+    chapter, teams, metric = Chapter(_("Which models did well?")), found.teams, found.metric
     if named := families(teams, metric):
         chapter.charts.append(charts.model_families(named, metric))
     if any(team.parameters is not None for team in teams):
@@ -119,8 +125,11 @@ def _models(found: Debrief) -> Chapter:
         chapter.charts.append(charts.cv_against_score(teams, metric))
     if not chapter.charts:
         chapter.notes.append(
-            "No team described the submission that counted. When they upload, teams can state their model "
-            "family, number of parameters and own cross-validated score, which are then plotted here."
+            _(
+                "No team described the submission that counted. When they upload, teams can state their "
+                "model family, number of parameters and own cross-validated score, which are then plotted "
+                "here."
+            )
         )
     return chapter
 

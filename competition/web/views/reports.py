@@ -17,6 +17,7 @@ from competition.submissions.queries import original_file, submission_in
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
+from scoring.language import _
 from scoring.metrics import Metric, calibration_family, get_metric
 from scoring.report import Report
 from scoring.task import Kind
@@ -79,7 +80,7 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
         access,
         "leaderboards/compare.html",
         choices=choices,
-        fields=[("first", first), ("second", second)],
+        fields=[("first", _("First"), first), ("second", _("Second"), second)],
         pair=pair,
         **_compared_parts(access, pair) if pair and not pair.is_pending else {},
     )
@@ -89,7 +90,7 @@ def _asked_id(request: HttpRequest, name: str) -> int:
     """0 if none was chosen."""
     text = request.GET.get(name) or "0"
     if not (text.isascii() and text.isdigit() and len(text) < 19):
-        raise Invalid(f"The {name} submission must be given by its number.")
+        raise Invalid(_("A submission to compare must be given by its number."))
     return int(text)
 
 

@@ -19,7 +19,7 @@ function target({ dataset }) {
 function words(element) {
   const copy = element.cloneNode(true);
   copy.querySelectorAll("[aria-hidden], .next, .step .moved").forEach((drawn) => drawn.remove());
-  return copy.textContent.replace(/\s+/g, " ").trim();
+  return [...copy.querySelectorAll("h2, li, p")].map((part) => part.textContent.replace(/\s+/g, " ").trim()).join(". ");
 }
 
 function show(next) {

@@ -3,14 +3,14 @@
 import { onBoard } from "./live.js";
 
 const DAY = 86_400_000;
-const days = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "day", unitDisplay: "long" });
+const spell = (number, unit) => Math.floor(number).toLocaleString(document.documentElement.lang, { style: "unit", unit });
 let timer, end;
 
 function tick() {
   if (!timer) return;
   const left = Math.max(0, Math.ceil((end - Date.now()) / 1000) * 1000);
-  const clock = new Date(left).toISOString().slice(11, 19);
-  timer.textContent = left < DAY ? clock : `${days.format(Math.floor(left / DAY))} ${clock.slice(0, 5)}`;
+  const clock = new Date(left);
+  timer.textContent = left < DAY ? clock.toISOString().slice(11, 19) : `${spell(left / DAY, "day")} ${spell(clock.getUTCHours(), "hour")}`;
   timer.classList.toggle("down", left < 600_000);
 }
 
