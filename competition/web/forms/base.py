@@ -1,9 +1,9 @@
 """Forms parse what was typed. Whether it is allowed is for the actions to say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Self, cast
 from zoneinfo import ZoneInfo
 
 from django import forms
@@ -11,6 +11,7 @@ from django.http import HttpRequest
 
 from competition.core.refusals import NotFound, http_status
 from scoring.faults import Refusal
+from scoring.language import _
 
 
 class Form(forms.Form):
@@ -21,6 +22,9 @@ class Form(forms.Form):
         """Bound to the request if it is a POST."""
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
         return cls(*posted, **options)
+
+    def set_choices(self, name: str, choices: Iterable[Any]) -> None:
+        cast(forms.ChoiceField, self.fields[name]).choices = list(choices)
 
     @contextmanager
     def showing_refusals(self) -> Iterator[None]:
@@ -47,6 +51,25 @@ class EditForm(Form):
         return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
+class _FileInput(forms.FileInput):
+    template_name = "widgets/file.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return super().get_context(name, value, attrs) | {"sent": value}
+
+
+class FileField(forms.FileField):
+    """Stays chosen when its form is refused (file-forms.js). An empty file is for its reader to refuse."""
+
+    widget = _FileInput
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_empty_file=True, **options)
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return data and data.name
+
+
 class LocalTimeField(forms.Field):
     """A time on the course's clocks. Call `set_zone` once the course is known."""
 
@@ -67,7 +90,7 @@ class LocalTimeField(forms.Field):
             moment = datetime.fromisoformat(value).replace(tzinfo=self.zone)
             moment.astimezone(UTC)
         except (ValueError, OverflowError):
-            raise forms.ValidationError("Enter a date and time, such as 2027-03-12 17:00.") from None
+            raise forms.ValidationError(_("Enter a date and time, such as 2027-03-12 17:00.")) from None
         return moment
 
     def has_changed(self, initial: Any, data: Any) -> bool:
@@ -76,8 +99,12 @@ class LocalTimeField(forms.Field):
     def unambiguous(self, moment: datetime | None) -> datetime | None:
         if moment and moment.utcoffset() != moment.replace(fold=1).utcoffset():
             raise forms.ValidationError(
-                f"The clocks change in {self.zone.key} then, so {moment:%H:%M} comes twice or not at all. "
-                "Choose another time."
+                _(
+                    "The clocks change in {zone} then, so {moment:%H:%M} comes twice or not at all. Choose "
+                    "another time.",
+                    zone=self.zone.key,
+                    moment=moment,
+                )
             )
         return moment and moment.astimezone(UTC)
 
@@ -114,4 +141,4 @@ class PercentField(forms.FloatField):
 
 
 class ReasonForm(Form):
-    reason = forms.CharField(max_length=500, help_text="The team will see this.")
+    reason = forms.CharField(label=_("Reason"), max_length=500, help_text=_("The team will see this."))

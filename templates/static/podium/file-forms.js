@@ -1,0 +1,107 @@
+// A browser forgets the chosen files when it loads a page. So a form with files is sent in the background,
+// and if it comes back with faults, the files are put into the new form. The server keeps nothing.
+
+const FILES = "input[data-sending]";
+const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+function offerRemoval() {
+  for (const input of document.querySelectorAll(FILES)) {
+    input.nextElementSibling.hidden = input.required || !input.files.length;
+  }
+}
+
+function tell(form, notice) {
+  form.querySelector("[data-told]")?.remove();
+  notice.dataset.told = "";
+  form.append(notice);
+  notice.scrollIntoView({ block: "nearest" });
+}
+
+function complain(form, textContent) {
+  tell(form, create("p", { className: "notice error", role: "alert", textContent }));
+}
+
+function post(form, body, progress) {
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", form.action);
+    request.setRequestHeader("X-In-Background", "true");
+    request.responseType = "document";
+    request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+    request.upload.onload = () => progress.removeAttribute("value");
+    request.onloadend = () => resolve(request);
+    request.send(body);
+  });
+}
+
+function go(address) {
+  const next = new URL(address, location);
+  const isHere = next.pathname + next.search === location.pathname + location.search;
+  location.assign(next);
+  // To go to a fragment of this page does not load it again.
+  if (isHere && next.hash) location.reload();
+}
+
+function show(page, chosen) {
+  const main = document.importNode(page.querySelector("main"), true);
+  main.querySelectorAll("noscript").forEach((note) => note.remove());
+  document.querySelector("main").replaceWith(main);
+  document.title = page.title;
+  htmx.process(main);
+  for (const { id, files } of chosen) Object.assign(document.getElementById(id) ?? {}, { files });
+  offerRemoval();
+  const first = main.querySelector("[role=alert], [aria-invalid]") ?? main;
+  if (first.tabIndex < 0) first.tabIndex = -1;
+  first.focus();
+}
+
+async function send(form, submitter, chosen) {
+  const words = chosen[0].dataset;
+  const body = new FormData(form, submitter);
+  const progress = create("progress", { value: 0, ariaLabel: words.sending });
+  const status = create("p", { className: "actions", role: "status" });
+  status.append(progress, form.dataset.busy ?? words.sending);
+  tell(form, status);
+  for (const input of chosen) {
+    // A file that was mended since it was chosen can no longer be read.
+    if (!(await input.files[0].slice(0, 1).arrayBuffer().catch(() => null))) {
+      input.value = "";
+      offerRemoval();
+      return complain(form, input.dataset.changed);
+    }
+  }
+  const answer = await post(form, body, progress);
+  const page = answer.response;
+  if (answer.status === 204) {
+    addEventListener("pageshow", () => status.remove());
+    go(answer.getResponseHeader("Location"));
+  } else if (!page?.querySelector("main")) complain(form, words.lost);
+  else if (answer.status === 200 || page.getElementById(chosen[0].id)) show(page, chosen);
+  else {
+    const reasons = (page.querySelector("[role=alert]") ?? page).querySelectorAll("main p:not(.actions)");
+    complain(form, [...reasons].map((reason) => reason.textContent).join(" "));
+  }
+}
+
+document.addEventListener(
+  "submit",
+  (event) => {
+    const form = event.target;
+    const chosen = [...form.querySelectorAll(FILES)].filter((input) => input.files.length);
+    if (!chosen.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!form.querySelector("[data-told] progress")) send(form, event.submitter, chosen);
+  },
+  { capture: true },
+);
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches(`${FILES} + button`)) return;
+  const input = target.previousElementSibling;
+  input.value = "";
+  input.focus();
+  offerRemoval();
+});
+document.addEventListener("change", offerRemoval);
+addEventListener("pageshow", offerRemoval);
