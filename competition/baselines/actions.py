@@ -17,13 +17,14 @@ from competition.submissions.actions import show_on_board
 from competition.submissions.models import Submission
 from competition.submissions.results import save_results, unscored
 from scoring.baselines import get_baseline
+from scoring.language import _
 
 DEFAULT_SECONDS = 20
 # Other heavy work waits for the fit in hand, so no budget may be long.
 LEAST_SECONDS, MOST_SECONDS = 1, 120
 # The budget is for the model alone. Reading a large table comes on top, as does a busy machine.
 _SPARE_SECONDS = 180
-_OUTDATED = "It was fitted before a correction, and has no score until it is fitted again."
+_OUTDATED = _("It was fitted before a correction, and has no score until it is fitted again.")
 
 
 def fit_baselines(
@@ -39,7 +40,14 @@ def fit_baselines(
     """
     access.require_staff()
     if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
-        raise Invalid(f"The time budget must be from {LEAST_SECONDS} to {MOST_SECONDS} seconds.", "seconds")
+        raise Invalid(
+            _(
+                "The time budget must be from {least} to {most} seconds.",
+                least=LEAST_SECONDS,
+                most=MOST_SECONDS,
+            ),
+            "seconds",
+        )
     competition = access.competition
     with locked(competition):
         require_scorable(access)
@@ -47,7 +55,8 @@ def fit_baselines(
         for baseline in map(get_baseline, names or ()):
             if baseline not in offered:
                 raise Invalid(
-                    f"{baseline.title} doesn't suit this task. Choose another.", "unsuitable_baseline"
+                    _("{baseline} doesn't suit this task. Choose another.", baseline=baseline.title),
+                    "unsuitable_baseline",
                 )
         fits, titles = fits_of(competition), []
         for baseline in offered:
@@ -58,7 +67,13 @@ def fit_baselines(
                 _start(_choose(competition, baseline.name, wanted=True, seconds=seconds, **visibility))
                 titles.append(baseline.title_for(task))
         if titles:
-            access.log(f"Started fitting baselines, with {seconds} s for each: {', '.join(titles)}.")
+            access.log(
+                _(
+                    "Started fitting baselines, with {seconds} s for each: {titles}.",
+                    seconds=seconds,
+                    titles=", ".join(titles),
+                )
+            )
     return titles
 
 
@@ -110,7 +125,7 @@ def remove_baseline(access: Access, name: str) -> None:
             if fit.submission:
                 fit.submission.delete()
                 mark_changed(competition)
-        access.log(f"Removed the baseline “{baseline.title}”.")
+        access.log(_("Removed the baseline “{baseline}”.", baseline=baseline.title))
 
 
 def show_baseline(access: Access, submission_id: int, shown: bool) -> None:

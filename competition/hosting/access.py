@@ -13,6 +13,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.models import LogEntry, Membership, Role
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, phase_at
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,17 @@ class Access(CourseAccess):
 
     def require_data(self) -> None:
         if not self.can_see_data:
-            raise NotAllowed("The data is handed out when the competition opens.", "not_open")
+            raise NotAllowed(_("The data is handed out when the competition opens."), "not_open")
 
     def require_private(self) -> None:
         if not self.can_see_private:
-            raise NotAllowed("Private scores stay hidden until the reveal.", "not_revealed")
+            raise NotAllowed(_("Private scores stay hidden until the reveal."), "not_revealed")
 
     def require_unrevealed(self) -> None:
         if self.is_revealed:
-            raise NotAllowed("The private leaderboard has been revealed, so this can't change.", "revealed")
+            raise NotAllowed(
+                _("The private leaderboard has been revealed, so this can't change."), "revealed"
+            )
 
     def as_student(self) -> Self:
         self.require_staff()
@@ -94,4 +97,4 @@ def automatic_access(competition: Competition) -> Access:
 
 
 def _not_found() -> NotFound:
-    return NotFound("There is no such competition in your courses.")
+    return NotFound(_("There is no such competition in your courses."))

@@ -8,6 +8,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.queries import require_scorable
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+from scoring.language import _
 
 # These decide whose uploads count, and so are fixed once everyone has seen the private board.
 FIXED_BY_THE_REVEAL = ("opens_at", "deadline", "late_days", "reveal_at", "final_picks")
@@ -41,7 +42,7 @@ def mark_published(access: Access) -> bool:
         require_scorable(access)
         competition.published_at = timezone.now()
         competition.save(update_fields=["published_at"])
-        access.log("Published the competition.")
+        access.log(_("Published the competition."))
     return True
 
 
@@ -50,8 +51,8 @@ def release_solution(access: Access) -> None:
     competition = access.competition
     with locked(competition):
         if not access.is_revealed:
-            raise NotAllowed("The solution can be released only after the reveal.", "not_revealed")
+            raise NotAllowed(_("The solution can be released only after the reveal."), "not_revealed")
         if competition.solution_released_at is None:
             competition.solution_released_at = timezone.now()
             competition.save(update_fields=["solution_released_at"])
-            access.log("Released the solution to students.")
+            access.log(_("Released the solution to students."))

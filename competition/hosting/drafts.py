@@ -17,13 +17,14 @@ from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition, Dataset, Scoring
-from competition.hosting.plan import Plan, ranking_metric
+from competition.hosting.plan import Plan, Source, ranking_metric
 from competition.hosting.preparation import Outcome, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.tasks import prepare_large_data
 from scoring.faults import Refusal
+from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
-from scoring.reading import peek_table
+from scoring.reading import Table, peek_table
 
 # What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
 SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
@@ -52,7 +53,7 @@ def save_draft(access: Access, plan: Plan, outcome: Outcome | None, **job: Any) 
     competition = access.competition
     save_with_free_slug(competition, competition.title)
     _adopt(competition, plan, outcome, **job)
-    access.log(f"Created the draft “{competition.title}”.")
+    access.log(_("Created the draft “{competition}”.", competition=competition.title))
 
 
 def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
@@ -65,7 +66,7 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
         old_dataset = access.competition.scoring.dataset
         _adopt(access.competition, plan, outcome)
         old_dataset.delete()
-        access.log(f"Prepared the data again, to be ranked by {plan.metric_name}.")
+        access.log(_("Prepared the data again, to be ranked by {metric_name}.", metric_name=plan.metric_name))
 
 
 def drop_column(access: Access, column: str) -> None:
@@ -77,20 +78,29 @@ def drop_column(access: Access, column: str) -> None:
 def delete_draft(access: Access) -> None:
     with locked(access.competition):
         require_draft(access)
-        access.log(f"Deleted the draft “{access.competition.title}”.")
+        access.log(_("Deleted the draft “{competition}”.", competition=access.competition.title))
         access.competition.delete()
 
 
 def require_draft(access: Access) -> None:
     access.require_instructor()
     if access.competition.published_at:
-        raise NotAllowed("This competition is published, and students may have its data.", "published")
+        raise NotAllowed(_("This competition is published, and students may have its data."), "published")
+
+
+def read_if_small(source: Source) -> Table | None:
+    try:
+        return read_sources({"data": source}, SMALL_DATA)["data"]
+    except Refusal as refusal:
+        if _is_too_large(refusal):
+            return None
+        raise
 
 
 def _prepare_if_small(access: Access, plan: Plan) -> Outcome | None:
     ranking_metric(plan.metric_name, plan.quantile)
     if plan.is_one_table and not plan.recipe.target:
-        raise Invalid("Name the target: the column that students will predict.", "target")
+        raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
         **{name: min(most, getattr(settings.LIMITS, name)) for name, most in vars(SMALL_DATA).items()}
     )

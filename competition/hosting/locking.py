@@ -10,6 +10,7 @@ from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
 from competition.core.turns import write_transaction
 from competition.hosting.models import Competition, new_revision
+from scoring.language import _
 
 _FIELDS = [field.attname for field in Competition._meta.concrete_fields]
 
@@ -19,7 +20,7 @@ def locked(competition: Competition) -> Iterator[None]:
     """A transaction in which `competition` is up to date and nobody else can change it. Keep it short."""
     with write_transaction():
         if not (rows := _lock_row(competition.pk)):
-            raise NotFound("The competition has been deleted.")
+            raise NotFound(_("The competition has been deleted."))
         # Unlike refresh_from_db, this keeps related rows that are loaded and still apply.
         for name, value in rows[0].items():
             setattr(competition, name, value)

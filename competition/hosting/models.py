@@ -7,13 +7,14 @@ from django.db import models
 
 from competition.core.models import Job
 from competition.courses.models import Course
+from scoring.language import _
 from scoring.metrics import Metric, get_metric
 from scoring.task import Needs, Task
 
 # Far enough for any course, and far from where date arithmetic overflows.
 PLAUSIBLE_TIME = [
-    MinValueValidator(datetime(2000, 1, 1, tzinfo=UTC), "This time is before the year 2000."),
-    MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC), "This time is after the year 3000."),
+    MinValueValidator(datetime(2000, 1, 1, tzinfo=UTC), _("This time is before the year 2000.")),
+    MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC), _("This time is after the year 3000.")),
 ]
 
 
@@ -22,9 +23,9 @@ def between(lowest: float, highest: float) -> list[MinValueValidator | MaxValueV
 
 
 class TeamMode(models.TextChoices):
-    SOLO = "solo", "Everyone works alone"
-    INVITED = "invited", "Students form teams by invitation"
-    ASSIGNED = "assigned", "Staff assign the teams"
+    SOLO = "solo", _("Everyone works alone")
+    INVITED = "invited", _("Students form teams by invitation")
+    ASSIGNED = "assigned", _("Staff assign the teams")
 
 
 def new_revision() -> int:
@@ -39,22 +40,30 @@ class Competition(models.Model):
     description = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
     rules = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
 
-    opens_at = models.DateTimeField("opening time", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    opens_at = models.DateTimeField(_("opening time"), null=True, blank=True, validators=PLAUSIBLE_TIME)
     deadline = models.DateTimeField(validators=PLAUSIBLE_TIME)
-    late_days = models.PositiveSmallIntegerField("late period in days", default=0, validators=between(0, 60))
-    late_penalty = models.FloatField("penalty for each late day", default=0.1, validators=between(0, 1))
-    reveal_at = models.DateTimeField("reveal time", null=True, blank=True, validators=PLAUSIBLE_TIME)
-    daily_limit = models.PositiveIntegerField("submissions a day", default=5, validators=between(1, 100_000))
+    late_days = models.PositiveSmallIntegerField(
+        _("late period in days"), default=0, validators=between(0, 60)
+    )
+    late_penalty = models.FloatField(_("penalty for each late day"), default=0.1, validators=between(0, 1))
+    reveal_at = models.DateTimeField(_("reveal time"), null=True, blank=True, validators=PLAUSIBLE_TIME)
+    daily_limit = models.PositiveIntegerField(
+        _("submissions a day"), default=5, validators=between(1, 100_000)
+    )
     total_limit = models.PositiveIntegerField(
-        "submissions in all", null=True, blank=True, validators=between(1, 1_000_000)
+        _("submissions in all"), null=True, blank=True, validators=between(1, 1_000_000)
     )
     final_picks = models.PositiveSmallIntegerField(default=2, validators=between(1, 100))
-    open_board = models.BooleanField("anyone may read the leaderboard", default=False)
+    open_board = models.BooleanField(_("anyone may read the leaderboard"), default=False)
 
-    team_mode = models.CharField("teams", max_length=10, choices=TeamMode, default=TeamMode.SOLO)
-    max_team_size = models.PositiveSmallIntegerField("largest team", default=3, validators=between(2, 100))
-    merge_opens_at = models.DateTimeField("merging opens", null=True, blank=True, validators=PLAUSIBLE_TIME)
-    merge_closes_at = models.DateTimeField("merging closes", null=True, blank=True, validators=PLAUSIBLE_TIME)
+    team_mode = models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO)
+    max_team_size = models.PositiveSmallIntegerField(_("largest team"), default=3, validators=between(2, 100))
+    merge_opens_at = models.DateTimeField(
+        _("merging opens"), null=True, blank=True, validators=PLAUSIBLE_TIME
+    )
+    merge_closes_at = models.DateTimeField(
+        _("merging closes"), null=True, blank=True, validators=PLAUSIBLE_TIME
+    )
 
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)

@@ -5,12 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypedDict
 
+import pyarrow.compute as pc
+
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.core.uploads import Upload
 from competition.hosting.models import Scoring
+from scoring.language import _
+from scoring.matching.targets import column_named
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Recipe
+from scoring.reading import Table
 
 ONE_TABLE = ("data",)
 OWN_FILES = ("train", "test", "solution")
@@ -53,9 +58,19 @@ class Plan:
 def ranking_metric(name: str, quantile: float | None) -> Metric:
     metric = get_metric(name)
     if not metric.ranks:
-        raise Invalid(f"{metric.title} has no better direction, so it can't rank a leaderboard.", "metric")
+        raise Invalid(
+            _("{metric} has no better direction, so it can't rank a leaderboard.", metric=metric.title),
+            "metric",
+        )
     metric.check_quantile(quantile)
     return metric
+
+
+def usual_metric(table: Table, target: str) -> Metric:
+    """Squared error: of a number, or of the probabilities of classes. Two numbers are two classes."""
+    target = column_named(table, target)
+    is_number = target in table.numeric and pc.count_distinct(table.cells[target]).as_py() != 2
+    return get_metric("mse" if is_number else "brier")
 
 
 def secret_seed() -> int:
@@ -65,6 +80,6 @@ def secret_seed() -> int:
 def store_sources(uploads: Mapping[str, Upload]) -> dict[str, Source]:
     if set(uploads) not in (set(ONE_TABLE), set(OWN_FILES)):
         raise Invalid(
-            "Send either one table as “data”, or all three of “train”, “test” and “solution”.", "files"
+            _("Send either one table as “data”, or all three of “train”, “test” and “solution”."), "files"
         )
     return {role: Source(key=store(file.content), filename=file.filename) for role, file in uploads.items()}

@@ -13,10 +13,11 @@ from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.stored import solution_of
 from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.preparing import solution_csv
 
 SOLUTION_FILE = "solution.csv"
-_SOLUTION_IS_OUT = (
+_SOLUTION_IS_OUT = _(
     "The solution of a competition with the same test rows was released to its students. Anyone who is "
     "handed that file gets a perfect score. Use new data."
 )
@@ -55,14 +56,14 @@ def preparation_of(dataset: Dataset) -> Preparation:
         return Preparation(Status.DONE, 1, "")
     if dataset.job.status == Status.FAILED:
         return Preparation(Status.FAILED, 1, failure_message(dataset.job))
-    return Preparation(Status.PENDING, dataset.job.progress, dataset.job.message or "Waiting for a worker")
+    return Preparation(Status.PENDING, dataset.job.progress, dataset.job.message or _("Waiting for a worker"))
 
 
 def ready_dataset(competition: Competition) -> Dataset:
     dataset = competition.scoring.dataset
     preparation = preparation_of(dataset)
     if preparation.status == Status.PENDING:
-        raise NotReady("The data is still being prepared. Try again in a moment.")
+        raise NotReady(_("The data is still being prepared. Try again in a moment."))
     if preparation.status == Status.FAILED:
         raise Refusal(Fault("preparation_failed", preparation.message))
     return dataset
@@ -106,8 +107,8 @@ def data_file(access: Access, name: str) -> Download:
     files = ready_dataset(access.competition).files
     if name == SOLUTION_FILE:
         if not access.can_see_solution:
-            raise NotAllowed("The solution is for the course's staff.")
+            raise NotAllowed(_("The solution is for the course's staff."))
         return Download.of_bytes(name, solution_csv(solution_of(access.competition.scoring)))
     if name not in files:
-        raise NotFound(f"There is no such file. This competition has {', '.join(files)}.")
+        raise NotFound(_("There is no such file. This competition has {files}.", files=", ".join(files)))
     return Download.of_stored(name, files[name]["key"])

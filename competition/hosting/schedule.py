@@ -7,6 +7,7 @@ from django.utils import timezone
 from competition.core.refusals import Invalid
 from competition.hosting.models import Competition
 from competition.hosting.timeline import last_moment
+from scoring.language import _
 
 
 def with_past_deadline_as_now(competition: Competition, changes: dict[str, Any]) -> dict[str, Any]:
@@ -21,9 +22,10 @@ def with_past_deadline_as_now(competition: Competition, changes: dict[str, Any])
 
 def check_schedule(competition: Competition) -> None:
     if competition.opens_at and competition.opens_at > competition.deadline:
-        raise Invalid("The opening time must come before the deadline.", "opens_at")
+        raise Invalid(_("The opening time must come before the deadline."), "opens_at")
     end = last_moment(competition)
     if competition.reveal_at and competition.reveal_at < end and end > timezone.now():
         raise Invalid(
-            f"The reveal can't come before uploads end, on {competition.course.spell(end)}.", "reveal_at"
+            _("The reveal can't come before uploads end, on {end}.", end=competition.course.spell(end)),
+            "reveal_at",
         )

@@ -15,6 +15,7 @@ from competition.simulations.models import Simulation
 from competition.simulations.origins import Origin, origin_from_json, origin_to_json
 from competition.simulations.queries import simulation_of
 from competition.simulations.tasks import draw_and_prepare
+from scoring.language import _
 from scoring.preparing import Recipe
 
 
@@ -48,7 +49,7 @@ def redraw_for(source_access: Access, course_access: CourseAccess, **chosen: Any
     """A new draft from the same generator or model, split and scored alike, with a new secret seed."""
     source_access.require_instructor()
     if not (simulation := simulation_of(source_access.competition)):
-        raise Invalid("Only a competition that Podium simulated can be drawn again.", "not_simulated")
+        raise Invalid(_("Only a competition that Podium simulated can be drawn again."), "not_simulated")
     plan = Plan.of(source_access.competition.scoring)
     plan = replace(plan, recipe=replace(plan.recipe, seed=secret_seed()))
     return create_simulated(course_access, origin_from_json(simulation.origin), plan, **chosen)
@@ -58,4 +59,4 @@ def _record(access: Access, origin: Origin, seed: int, **kept: Any) -> None:
     Simulation.objects.create(
         competition=access.competition, origin=origin_to_json(origin), seed=str(seed), **kept
     )
-    access.log(f"Simulated the data from {origin.text}.")
+    access.log(_("Simulated the data from {origin}.", origin=origin.text))

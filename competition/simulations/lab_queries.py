@@ -8,6 +8,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.simulations.models import Attempt, Lab
 from scoring import simulation
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ def labs_in(access: CourseAccess) -> QuerySet[Lab]:
 
 def lab_in(access: CourseAccess, lab_id: int) -> Lab:
     if not (lab := labs_in(access).filter(pk=lab_id).first()):
-        raise NotFound("This course has no such lab.")
+        raise NotFound(_("This course has no such lab."))
     return lab
 
 

@@ -15,6 +15,7 @@ from competition.courses.models import Membership
 from competition.hosting.plan import secret_seed
 from competition.simulations.lab_queries import attempts_in, lab_in, labs_in, world_of
 from competition.simulations.models import Attempt, Lab
+from scoring.language import _
 from scoring.limits import MEGABYTE, Limits
 from scoring.simulation import LAB_ROWS, decompose, make_lab, read_lab_predictions
 
@@ -39,7 +40,7 @@ def add_lab(
         lab.archive = store(archive.read())
     with transaction.atomic():
         lab.save()
-        access.log(f"Added the lab “{lab.title}”.")
+        access.log(_("Added the lab “{lab}”.", lab=lab.title))
     return lab
 
 
@@ -48,7 +49,7 @@ def delete_lab(access: CourseAccess, lab_id: int) -> None:
     access.require_instructor()
     lab = lab_in(access, lab_id)
     lab.delete()
-    access.log(f"Deleted the lab “{lab.title}”, with its attempts.")
+    access.log(_("Deleted the lab “{lab}”, with its attempts.", lab=lab.title))
 
 
 def copy_labs(source_access: CourseAccess, target_access: CourseAccess) -> None:
@@ -95,5 +96,9 @@ def _require_turn(access: CourseAccess, lab: Lab) -> None:
     if len(recent) >= ATTEMPTS_AN_HOUR:
         again = access.course.spell(min(recent) + hour + timedelta(minutes=1))
         raise QuotaUsed(
-            f"A lab takes {ATTEMPTS_AN_HOUR} attempts an hour from each person. Try again on {again}."
+            _(
+                "A lab takes {most} attempts an hour from each person. Try again on {again}.",
+                most=ATTEMPTS_AN_HOUR,
+                again=again,
+            )
         )

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import pyarrow.compute as pc
 from django.conf import settings
 
 from competition.core.refusals import Invalid
-from competition.hosting.drafts import SMALL_DATA
-from competition.hosting.plan import Source
+from competition.hosting.drafts import read_if_small
+from competition.hosting.plan import Source, usual_metric
 from competition.hosting.preparation import read_sources
-from scoring.faults import Refusal
-from scoring.limits import TOO_LARGE
+from scoring.language import _
 from scoring.matching import infer_task
 from scoring.matching.targets import column_named
-from scoring.metrics import get_metric
 from scoring.reading import Table, peek_table
 from scoring.simulation import REDRAW_MODELS, Simulated, check_redraw, generate, get_generator, redraw
 from scoring.task import Task
@@ -37,7 +34,12 @@ class Generated:
     @property
     def text(self) -> str:
         title = get_generator(self.generator).title
-        return f"the generator “{title}”, with {self.rows:,} rows and noise level {self.noise:g}"
+        return _(
+            "the generator “{title}”, with {rows:,} rows and noise level {noise:g}",
+            title=title,
+            rows=self.rows,
+            noise=self.noise,
+        )
 
     def check(self) -> None:
         generator = get_generator(self.generator)
@@ -60,22 +62,25 @@ class Redrawn:
 
     @property
     def text(self) -> str:
-        return f"a model ({REDRAW_MODELS[self.model]}) of “{self.target}” in {self.source['filename']}"
+        return _(
+            "a model ({model}) of “{target}” in {file}",
+            model=REDRAW_MODELS[self.model],
+            target=self.target,
+            file=self.source["filename"],
+        )
 
     def check(self) -> None:
         """In full for a small table. Of a large one only the column names: its job finds the rest."""
         if self.model not in REDRAW_MODELS:
-            raise Invalid(f"Choose one of the models {', '.join(REDRAW_MODELS)}.", "model")
+            raise Invalid(
+                _("Choose one of the models {models}.", models=", ".join(REDRAW_MODELS)),
+                "model",
+            )
         sources = {"data": self.source}
         first_rows = read_sources(sources, settings.LIMITS, peek_table)["data"]
         for name in (self.target, *self.drop):
             column_named(first_rows, name)
-        try:
-            table = read_sources(sources, SMALL_DATA)["data"]
-        except Refusal as refusal:
-            if all(fault.code != TOO_LARGE for fault in refusal.faults):
-                raise
-        else:
+        if table := read_if_small(self.source):
             check_redraw(table, self.target, self._task(table), self.model, drop=self.drop)
 
     def draw(self, seed: int) -> Simulated:
@@ -84,9 +89,8 @@ class Redrawn:
 
     def _task(self, table: Table) -> Task:
         """By the column, not the ranking metric: 0 and 1 stay 0 and 1 even when ranked by squared error."""
-        target = column_named(table, self.target)
-        is_number = target in table.numeric and pc.count_distinct(table.cells[target]).as_py() != 2
-        return infer_task(table, target, "id", get_metric("mse" if is_number else "brier"), self.positive)
+        metric = usual_metric(table, self.target)
+        return infer_task(table, self.target, "id", metric, self.positive)
 
 
 Origin = Generated | Redrawn

@@ -6,6 +6,7 @@ from competition.hosting.models import Competition
 from competition.hosting.queries import ready_dataset
 from competition.simulations.models import Simulation
 from competition.simulations.origins import origin_from_json
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,14 @@ def is_simulated(competition: Competition) -> bool:
 
 def truth_of(access: Access) -> Truth:
     if not (simulation := simulation_of(access.competition)):
-        raise NotFound("Podium did not simulate this competition's data, so it has no formula to show.")
+        raise NotFound(_("Podium did not simulate this competition's data, so it has no formula to show."))
     if not access.can_see_private:
-        raise NotAllowed("The true model stays hidden until the reveal.", "not_revealed")
+        raise NotAllowed(_("The true model stays hidden until the reveal."), "not_revealed")
     formula = simulation.formula
     if ready_dataset(access.competition).disguise_key:
-        formula += "\nThe files were disguised afterwards: these are the columns' original names and units."
+        formula += "\n" + _(
+            "The files were disguised afterwards: these are the columns' original names and units."
+        )
     if not access.is_staff:
         return Truth(formula, None, None)
     return Truth(formula, origin_from_json(simulation.origin).text, simulation.seed)
@@ -46,10 +49,15 @@ def require_truth_in_place(competition: Competition) -> None:
     simulation, recipe = simulation_of(competition), competition.scoring.dataset.recipe
     if simulation and any(recipe[name] != value for name, value in simulation.roles.items()):
         roles = simulation.roles
-        positive = f"“{roles['positive']}”" if roles["positive"] else "empty"
+        positive = f"“{roles['positive']}”" if roles["positive"] else _("empty")
         raise Invalid(
-            f"This data is simulated. Under “Data and metric”, keep the target “{roles['target']}”, the "
-            f"known truth “{roles['truth_column']}” and the positive class {positive}. Otherwise students "
-            "would get the truth as a feature, or be shown a false one.",
+            _(
+                "This data is simulated. Under “Data and metric”, keep the target “{target}”, the known "
+                "truth “{truth_column}” and the positive class {positive}. Otherwise students would get the "
+                "truth as a feature, or be shown a false one.",
+                target=roles["target"],
+                truth_column=roles["truth_column"],
+                positive=positive,
+            ),
             "truth_column",
         )

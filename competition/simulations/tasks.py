@@ -11,6 +11,7 @@ from competition.simulations.drawing import with_table
 from competition.simulations.models import Simulation
 from competition.simulations.origins import Redrawn, origin_from_json
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 
 
 def draw_and_prepare(
@@ -23,11 +24,13 @@ def draw_and_prepare(
     competition = scoring.dataset.competition
     simulation = Simulation.objects.get(competition=competition)
     origin = origin_from_json(simulation.origin)
-    job.report(0.1, "Fitting the model to your table" if isinstance(origin, Redrawn) else "Drawing the rows")
+    job.report(
+        0.1, _("Fitting the model to your table") if isinstance(origin, Redrawn) else _("Drawing the rows")
+    )
     try:
         drawn = origin.draw(int(simulation.seed))
     except Refusal as refusal:
-        again = Fault("not_drawn", "Nothing was drawn: delete this draft, and simulate again.")
+        again = Fault("not_drawn", _("Nothing was drawn: delete this draft, and simulate again."))
         raise Refusal(*refusal.faults, again) from refusal
     asked = replace(Plan.of(scoring), metric_name=metric_name).with_side_metrics(side_metric_names)
     plan, kept = with_table(asked, drawn)

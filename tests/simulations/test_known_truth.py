@@ -110,7 +110,7 @@ def test_a_column_that_gives_the_outcome_away_is_refused(cast, monkeypatch):
     table = data.wages().assign(tax=lambda rows: rows.wage * 0.3)
     assert error_codes(send(cast, table=table, target="wage")) == ["outcome_in_features"]
     assert send(cast, table=table, target="wage", drop=["tax"]).status_code == 201
-    monkeypatch.setattr("competition.simulations.origins.SMALL_DATA", Limits(rows=10))
+    monkeypatch.setattr("competition.hosting.drafts.SMALL_DATA", Limits(rows=10))
     large = simulate(cast, table, target="wage")
     drain()
     assert "“tax”" in cast.teacher.get(large.path).json()["preparation"]["message"]
