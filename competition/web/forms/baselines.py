@@ -2,15 +2,16 @@ from django import forms
 
 from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
 from competition.web.forms.base import Form
+from scoring.language import _
 
 
 class FitForm(Form):
     name = forms.CharField(required=False)  # from the button; none means all
     seconds = forms.IntegerField(
-        label="Time budget for each, in seconds",
+        label=_("Time budget for each, in seconds"),
         initial=DEFAULT_SECONDS,
         min_value=LEAST_SECONDS,
         max_value=MOST_SECONDS,
-        help_text="Short of time, a model tries fewer settings or uses fewer rows, and says so.",
+        help_text=_("Short of time, a model tries fewer settings or uses fewer rows, and says so."),
     )
-    hidden = forms.BooleanField(label="Hide new ones from students", required=False)
+    hidden = forms.BooleanField(label=_("Hide new ones from students"), required=False)

@@ -3,37 +3,47 @@ from typing import Any
 from django import forms
 
 from competition.hosting.models import Scoring
-from competition.web.forms.base import EditForm
+from competition.web.forms.base import EditForm, FileField
+from competition.web.forms.plan import metric_choice
+from scoring.language import _
 from scoring.metrics import MAX_SIDE_METRICS, all_metrics
 
 
 class CorrectionForm(EditForm):
-    solution = forms.FileField(
-        label="Corrected solution",
+    solution = FileField(
+        label=_("Corrected solution"),
         required=False,
-        allow_empty_file=True,
-        help_text="The same ids, and the target. Usage and weights stay unless the file has them.",
+        help_text=_("The same ids, and the target. Usage and weights stay unless the file has them."),
     )
-    metric = forms.ChoiceField()
-    quantile = forms.FloatField(required=False, help_text="For the pinball loss only. Empty: the median.")
+    metric = forms.ChoiceField(
+        label=_("Metric"),
+    )
+    quantile = forms.FloatField(
+        label=_("Quantile"), required=False, help_text=_("For the pinball loss only. Empty: the median.")
+    )
     positive = forms.ChoiceField(
-        label="Positive class", help_text="Each file is read again, as if it had been sent for this class."
+        label=_("Positive class"),
+        help_text=_("Each file is read again, as if it had been sent for this class."),
     )
     side_metrics = forms.MultipleChoiceField(
+        label=_("Side metrics"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text=f"At most {MAX_SIDE_METRICS}. If you change the metric and leave these, Podium chooses.",
+        help_text=_(
+            "At most {most}. If you change the metric and leave these, Podium chooses.",
+            most=MAX_SIDE_METRICS,
+        ),
     )
     ladder = forms.BooleanField(
-        label="Use the Ladder",
+        label=_("Use the Ladder"),
         required=False,
-        help_text="A team's public score moves only when it beats their last by over a standard error.",
+        help_text=_("A team's public score moves only when it beats their last by over a standard error."),
     )
     note = forms.CharField(
-        label="Note to students",
+        label=_("Note to students"),
         required=False,
         max_length=500,
-        help_text="Shown after the switch, with what changed. Say nothing about single rows or labels.",
+        help_text=_("Shown after the switch, with what changed. Say nothing about single rows or labels."),
     )
 
     def __init__(self, *posted: Any, scoring: Scoring) -> None:
@@ -47,16 +57,9 @@ class CorrectionForm(EditForm):
         }
         super().__init__(*posted, initial=initial)
         suited = [metric for metric in all_metrics() if task.kind in metric.needs]
-        choices = {
-            "metric": [
-                (m.name, m.title + (" (a constant wins)" if m.warning else "")) for m in suited if m.ranks
-            ],
-            "side_metrics": [(metric.name, metric.title) for metric in suited],
-            "positive": [(name, name) for name in task.classes],
-        }
-        for name, field in self.fields.items():
-            if isinstance(field, forms.ChoiceField):
-                field.choices = choices[name]
+        self.set_choices("metric", (metric_choice(metric) for metric in suited if metric.ranks))
+        self.set_choices("side_metrics", ((metric.name, metric.title) for metric in suited))
+        self.set_choices("positive", ((name, name) for name in task.classes))
         self.fields["solution"].show_hidden_initial = False
         if not task.positive:
             del self.fields["positive"]

@@ -1,115 +1,129 @@
 """The instructor's files, and the choices about them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from django import forms
 
-from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed
-from competition.web.forms.base import Form, PercentField
-from scoring.metrics import all_metrics
+from competition.hosting.drafts import read_if_small
+from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed, usual_metric
+from competition.web.forms.base import FileField, Form, PercentField
+from scoring.language import _
+from scoring.metrics import Metric, all_metrics
 from scoring.preparing import DISGUISE_CAVEAT, Recipe, Split
 from scoring.reading import Table
 from scoring.task import Kind
 
 _SPLITS = {
-    Split.AUTOMATIC: "Automatic: stratified for classes, otherwise random",
-    Split.RANDOM: "Random",
-    Split.STRATIFIED: "Stratified by the target",
-    Split.GROUP: "By group: each group's rows stay together",
-    Split.TIME: "By time: train first, then public, then private",
+    Split.AUTOMATIC: _("Automatic: stratified for classes, otherwise random"),
+    Split.RANDOM: _("Random"),
+    Split.STRATIFIED: _("Stratified by the target"),
+    Split.GROUP: _("By group: each group's rows stay together"),
+    Split.TIME: _("By time: train first, then public, then private"),
 }
 _ONLY_FOR_ONE_TABLE = ("target", "split", "split_column", "train_share", "weight_column", "truth_column")
 
 
-def metric_choices() -> list[Any]:
-    ranking = [metric for metric in all_metrics() if metric.ranks]
-    groups = {
-        "To predict a number": [metric for metric in ranking if set(metric.needs) == {Kind.REGRESSION}],
-        "To predict a class": [metric for metric in ranking if Kind.REGRESSION not in metric.needs],
-    }
-    groups["For either"] = [
-        metric for metric in ranking if not any(metric in group for group in groups.values())
-    ]
-    return [
-        ("", "Choose…"),
-        *(
-            (
-                label,
-                [
-                    (metric.name, metric.title + (" (a constant wins)" if metric.warning else ""))
-                    for metric in metrics
-                ],
-            )
-            for label, metrics in groups.items()
-        ),
-    ]
+def metric_choice(metric: Metric) -> tuple[str, str]:
+    return metric.name, _(
+        "{metric} (a constant wins)", metric=metric.title
+    ) if metric.warning else metric.title
+
+
+def metric_choices(if_empty: str) -> list[Any]:
+    groups = defaultdict(list)
+    for metric in all_metrics():
+        if metric.ranks:
+            groups[_purpose(metric)].append(metric_choice(metric))
+    return [("", if_empty), *groups.items()]
+
+
+def _purpose(metric: Metric) -> str:
+    if Kind.REGRESSION not in metric.needs:
+        return _("To predict a class")
+    return _("To predict a number") if len(metric.needs) == 1 else _("For either")
+
+
+def column_choices(table: Table, if_empty: str = "") -> list[tuple[str, str]]:
+    return [("", if_empty)] * bool(if_empty) + [(name, name) for name in table.names]
 
 
 class FilesForm(Form):
-    data = forms.FileField(label="Your table", required=False, allow_empty_file=True)  # type: ignore[assignment]
-    train = forms.FileField(required=False, allow_empty_file=True, help_text="The features and the target.")
-    test = forms.FileField(
-        required=False, allow_empty_file=True, help_text="An id and the features, with no target."
-    )
-    solution = forms.FileField(
+    data = FileField(label=_("Your table"), required=False)  # type: ignore[assignment]
+    train = FileField(label=_("Train"), required=False, help_text=_("The features and the target."))
+    test = FileField(label=_("Test"), required=False, help_text=_("An id and the features, with no target."))
+    solution = FileField(
+        label=_("Solution"),
         required=False,
-        allow_empty_file=True,
-        help_text="The id, the target, and optionally Usage (Public, Private or Ignored) and Weight.",
+        help_text=_("The id, the target, and optionally Usage (Public, Private or Ignored) and Weight."),
     )
 
     def clean(self) -> dict[str, Any]:
         chosen = {role: file for role, file in self.cleaned_data.items() if file is not None}
         if set(chosen) not in (set(ONE_TABLE), set(OWN_FILES)):
-            raise forms.ValidationError("Choose either one table, or all three of train, test and solution.")
+            raise forms.ValidationError(
+                _("Choose either one table, or all three of train, test and solution.")
+            )
         return chosen
 
 
 class PlanForm(Form):
-    target = forms.ChoiceField(help_text="The column that students will predict.")
+    target = forms.ChoiceField(label=_("Target"), help_text=_("The column that students will predict."))
     metric = forms.ChoiceField(
-        choices=metric_choices, help_text="It ranks the teams. Others that suit the task show beside it."
+        label=_("Metric"),
+        required=False,
+        help_text=_("It ranks the teams. Others show beside it."),
     )
     positive = forms.CharField(
-        label="Positive class",
+        label=_("Positive class"),
         required=False,
         empty_value=None,
-        help_text="Of two classes, the one whose probability is predicted. Empty: Podium chooses.",
+        help_text=_("Of two classes, the one whose probability is predicted. Empty: Podium chooses."),
     )
     quantile = forms.FloatField(
-        required=False, help_text="For the pinball loss only, such as 0.9. Empty: the median."
+        label=_("Quantile"),
+        required=False,
+        help_text=_("For the pinball loss only, such as 0.9. Empty: the median."),
     )
     drop = forms.MultipleChoiceField(
-        label="Columns to leave out", required=False, widget=forms.CheckboxSelectMultiple
+        label=_("Columns to leave out"), required=False, widget=forms.CheckboxSelectMultiple
     )
-    split = forms.TypedChoiceField(label="How to split the rows", choices=_SPLITS, coerce=Split)
-    split_column = forms.ChoiceField(label="Group or time column", required=False)
-    train_share = PercentField(label="Training rows (%)", initial=0.8, min_value=1, max_value=99)
+    split = forms.TypedChoiceField(label=_("How to split the rows"), choices=_SPLITS, coerce=Split)
+    split_column = forms.ChoiceField(label=_("Group or time column"), required=False)
+    train_share = PercentField(label=_("Training rows (%)"), initial=0.8, min_value=1, max_value=99)
     public_share = PercentField(
-        label="Public rows (% of the test rows)", initial=0.3, min_value=1, max_value=99
+        label=_("Public rows (% of the test rows)"), initial=0.3, min_value=1, max_value=99
     )
-    weight_column = forms.ChoiceField(label="Row weights", required=False)
+    weight_column = forms.ChoiceField(label=_("Row weights"), required=False)
     truth_column = forms.ChoiceField(
-        label="Known truth",
+        label=_("Known truth"),
         required=False,
-        help_text="For simulated data, the column with the true mean or probability. It is never handed out.",
+        help_text=_(
+            "For simulated data, the column with the true mean or probability. It is never handed out."
+        ),
     )
     seed = forms.IntegerField(
+        label=_("Seed"),
         required=False,
         min_value=0,
         max_value=2**128 - 1,
         widget=forms.TextInput,
-        help_text="The same seed gives the same split. Empty is safest: a secret one that can't be guessed.",
+        help_text=_(
+            "The same seed gives the same split. Empty is safest: a secret one that can't be guessed."
+        ),
     )
     disguise = forms.BooleanField(
-        label="Disguise the data, as it can be found online", required=False, help_text=DISGUISE_CAVEAT
+        label=_("Disguise the data, as it can be found online"), required=False, help_text=DISGUISE_CAVEAT
     )
     ladder = forms.BooleanField(
-        label="Use the Ladder",
+        label=_("Use the Ladder"),
         required=False,
-        help_text="A team's public score moves only when it beats their last by over a standard error. "
-        "This blunts overfitting to the public rows, but can hide small real gains.",
+        help_text=_(
+            "A team's public score moves only when it beats their last by over a standard error. This "
+            "blunts overfitting to the public rows, but can hide small real gains."
+        ),
     )
 
     def __init__(
@@ -117,21 +131,29 @@ class PlanForm(Form):
     ) -> None:
         super().__init__(*posted)
         self.initial = _initial(earlier) if earlier else {}
-        self.sources, self.earlier = sources, earlier
-        columns = [(name, name) for name in table.names]
-        for name, field in self.fields.items():
-            if isinstance(field, forms.ChoiceField) and name not in ("metric", "split"):
-                field.choices = (
-                    columns if name == "drop" else [("", "Choose…" if field.required else "None"), *columns]
-                )
-        if "data" not in sources:
+        self.sources, self.table, self.earlier = sources, table, earlier
+        self.set_choices("target", column_choices(table, _("Choose…")))
+        self.set_choices("drop", column_choices(table))
+        for name in ("split_column", "weight_column", "truth_column"):
+            self.set_choices(name, column_choices(table, _("None")))
+        if "data" in sources:
+            self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
+        else:
+            self.set_choices("metric", metric_choices(_("Choose…")))
+            self.fields["metric"].required = True
             for name in _ONLY_FOR_ONE_TABLE:
                 del self.fields[name]
-            self.fields["public_share"].help_text = "Used only if the solution has no Usage column."
+            self.fields["public_share"].help_text = _("Used only if the solution has no Usage column.")
+
+    @property
+    def has_folded_errors(self) -> bool:
+        return bool(self.errors.keys() - {"target", "metric", "drop"})
 
     def plan(self) -> Plan:
         chosen = dict(self.cleaned_data)
         metric, quantile, ladder = chosen.pop("metric"), chosen.pop("quantile"), chosen.pop("ladder")
+        if not metric:
+            metric = usual_metric(read_if_small(self.sources["data"]) or self.table, chosen["target"]).name
         if chosen["seed"] is None:
             chosen["seed"] = self.earlier.recipe.seed if self.earlier else secret_seed()
         chosen["drop"] = tuple(chosen["drop"])

@@ -7,33 +7,42 @@ from django import forms
 from competition.hosting.plan import Plan, Source
 from competition.simulations.actions import blank_plan
 from competition.simulations.origins import Generated, Redrawn
-from competition.web.forms.base import Form
-from competition.web.forms.plan import metric_choices
+from competition.web.forms.base import FileField, Form
+from competition.web.forms.plan import column_choices, metric_choices
+from scoring.language import _
 from scoring.reading import Table
 from scoring.simulation import GENERATORS, LAB_ROWS, NOISE, REDRAW_MODELS
 
 
 class _NoiseForm(Form):
     noise = forms.FloatField(
-        label="Noise level",
+        label=_("Noise level"),
         initial=NOISE.default,
         min_value=NOISE.least,
         max_value=NOISE.most,
-        help_text=f"From {NOISE.least} to {NOISE.most}. The higher, the harder the signal is to find.",
+        help_text=_(
+            "From {least} to {most}. The higher, the harder the signal is to find.",
+            least=NOISE.least,
+            most=NOISE.most,
+        ),
     )
 
 
 class _DrawingForm(Form):
     metric = forms.ChoiceField(
-        choices=lambda: [("", "Squared error, or Brier for two classes"), *metric_choices()[1:]],
+        label=_("Metric"),
+        choices=lambda: metric_choices(_("Automatic: MSE, or Brier for classes")),
         required=False,
     )
     seed = forms.IntegerField(
+        label=_("Seed"),
         required=False,
         min_value=0,
         max_value=2**128 - 1,
         widget=forms.TextInput,
-        help_text="Leave it empty for a secret one. Whoever guesses the seed has the truth and every label.",
+        help_text=_(
+            "Leave it empty for a secret one. Whoever guesses the seed has the truth and every label."
+        ),
     )
 
     def plan(self) -> Plan:
@@ -41,15 +50,15 @@ class _DrawingForm(Form):
 
 
 class GeneratorForm(_NoiseForm, _DrawingForm):
-    rows = forms.IntegerField(label="Rows in all")
+    rows = forms.IntegerField(label=_("Rows in all"))
 
     def __init__(self, *posted: Any, generator: str) -> None:
         super().__init__(*posted)
         self.generator, rows = generator, GENERATORS[generator].rows
         self.initial = {"rows": rows.default}
-        self.fields[
-            "rows"
-        ].help_text = f"From {rows.least:,} to {rows.most:,}. Four in five are for training."
+        self.fields["rows"].help_text = _(
+            "From {least:,} to {most:,}. Four in five are for training.", least=rows.least, most=rows.most
+        )
         self.fields["rows"].widget.attrs |= {"min": rows.least, "max": rows.most}
 
     def origin(self) -> Generated:
@@ -57,33 +66,33 @@ class GeneratorForm(_NoiseForm, _DrawingForm):
 
 
 class TableForm(Form):
-    table = forms.FileField(label="Your table", allow_empty_file=True)
+    table = FileField(label=_("Your table"))
 
 
 class RedrawForm(_DrawingForm):
-    target = forms.ChoiceField(help_text="A number, or two classes. Its values are replaced by new draws.")
+    target = forms.ChoiceField(
+        label=_("Target"), help_text=_("A number, or two classes. Its values are replaced by new draws.")
+    )
     model = forms.ChoiceField(
-        label="True model",
+        label=_("True model"),
         choices=REDRAW_MODELS,
-        help_text="Students who use the same kind will tend to win.",
+        help_text=_("Students who use the same kind will tend to win."),
     )
     drop = forms.MultipleChoiceField(
-        label="Columns to leave out",
+        label=_("Columns to leave out"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Leave out whatever was computed from the original outcome.",
+        help_text=_("Leave out whatever was computed from the original outcome."),
     )
     positive = forms.CharField(
-        label="Positive class", required=False, empty_value=None, help_text="Empty: Podium chooses."
+        label=_("Positive class"), required=False, empty_value=None, help_text=_("Empty: Podium chooses.")
     )
 
     def __init__(self, *posted: Any, source: Source, table: Table) -> None:
         super().__init__(*posted)
-        self.source, columns = source, [(name, name) for name in table.names]
-        for name, choices in (("target", [("", "Choose…"), *columns]), ("drop", columns)):
-            field = self.fields[name]
-            assert isinstance(field, forms.ChoiceField)
-            field.choices = choices
+        self.source = source
+        self.set_choices("target", column_choices(table, _("Choose…")))
+        self.set_choices("drop", column_choices(table))
 
     def origin(self) -> Redrawn:
         chosen = self.cleaned_data
@@ -91,22 +100,24 @@ class RedrawForm(_DrawingForm):
 
 
 class LabForm(_NoiseForm):
-    title = forms.CharField(initial="Bias and variance")
+    title = forms.CharField(label=_("Title"), initial=_("Bias and variance"))
     generator = forms.ChoiceField(
-        label="Data",
+        label=_("Data"),
         choices={name: generator.title for name, generator in GENERATORS.items()},
         initial="curve",
-        help_text="With one variable, students see their fits as curves.",
+        help_text=_("With one variable, students see their fits as curves."),
     )
     rows = forms.IntegerField(
-        label="Rows in each training set",
+        label=_("Rows in each training set"),
         initial=LAB_ROWS.default,
         min_value=int(LAB_ROWS.least),
         max_value=int(LAB_ROWS.most),
-        help_text="Fewer rows, more variance. For motor claims use 1,000 or more.",
+        help_text=_("Fewer rows, more variance. For motor claims use 1,000 or more."),
     )
 
 
 class AttemptForm(Form):
-    file = forms.FileField(label="Your predictions", allow_empty_file=True)
-    method = forms.CharField(required=False, max_length=100, help_text="A short name, such as “Degree 3”.")
+    file = FileField(label=_("Your predictions"))
+    method = forms.CharField(
+        label=_("Method"), required=False, max_length=100, help_text=_("A short name, such as “Degree 3”.")
+    )

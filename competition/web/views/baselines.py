@@ -1,7 +1,7 @@
 """One page for both: staff fit, hide and remove baselines, and students read the ones that are shown."""
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.baselines import actions
@@ -13,7 +13,9 @@ from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
 from competition.web.forms.baselines import FitForm
 from competition.web.guards import competition_page
-from competition.web.pages import done, render_competition
+from competition.web.pages import confirm, done, render_competition
+from scoring.baselines import get_baseline
+from scoring.language import _
 
 
 @competition_page
@@ -30,7 +32,11 @@ def baselines(request: HttpRequest, access: Access) -> HttpResponse:
                 seconds=chosen["seconds"],
                 shown=False if chosen["hidden"] else None,
             )
-            message = f"Started: {', '.join(started)}." if started else "Nothing is left to fit."
+            message = (
+                _("Started: {titles}.", titles=", ".join(started))
+                if started
+                else _("Nothing is left to fit.")
+            )
             return _done(request, access, message)
     dataset = competition.scoring.dataset
     rows = baseline_rows(access) if dataset.is_ready and access.can_see_data else []
@@ -64,14 +70,25 @@ def _used_for_grades(access: Access) -> list[str]:
 @competition_page
 def refit(request: HttpRequest, access: Access) -> HttpResponse:
     started = actions.refit_stale(access)
-    return _done(request, access, f"Baselines being fitted again: {len(started)}.")
+    return _done(request, access, _("Baselines being fitted again: {count}.", count=len(started)))
 
 
-@require_POST
 @competition_page
 def remove(request: HttpRequest, access: Access, name: str) -> HttpResponse:
-    actions.remove_baseline(access, name)
-    return _done(request, access, "The baseline is removed. You can fit it again at any time.")
+    if request.method == "POST":
+        actions.remove_baseline(access, name)
+        return _done(request, access, _("The baseline is removed. You can fit it again at any time."))
+    access.require_staff()
+    return confirm(
+        request,
+        _("Remove the baseline “{baseline}”?", baseline=get_baseline(name).title),
+        _(
+            "Its predictions and scores are deleted, and a new fit may score differently. To keep it from "
+            "students, you can hide it instead."
+        ),
+        button=_("Remove the baseline"),
+        back=reverse("baselines", args=[access.competition.slug]),
+    )
 
 
 @require_POST
@@ -79,7 +96,11 @@ def remove(request: HttpRequest, access: Access, name: str) -> HttpResponse:
 def show(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     shown = "shown" in request.POST
     actions.show_baseline(access, submission_id, shown)
-    return _done(request, access, f"The baseline is {'shown to' if shown else 'hidden from'} students.")
+    return _done(
+        request,
+        access,
+        _("The baseline is shown to students.") if shown else _("The baseline is hidden from students."),
+    )
 
 
 def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:

@@ -5,17 +5,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from competition.core.uploads import take_upload
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.queries import courses_of
 from competition.hosting.access import Access
-from competition.hosting.plan import store_sources
 from competition.hosting.queries import competitions_in
 from competition.web.forms.cloning import CompetitionCloneForm, CourseCloneForm
+from competition.web.forms.plan import FilesForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
+from competition.web.sources import take_sources
 from competition.workflows import cloning
 from competition.workflows.clone_data import Rows, exposure, usual_rows
+from scoring.language import _
 
 
 @competition_page
@@ -26,14 +27,13 @@ def clone_competition(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             chosen = dict(form.cleaned_data)
-            files = {role: chosen.pop(role) for role in ("data", "train", "test", "solution")}
-            uploads = {role: take_upload(request, file) for role, file in files.items() if file is not None}
+            files = {role: file for role in FilesForm.base_fields if (file := chosen.pop(role))}
             into = course_access(access.user, chosen.pop("course"))
-            sources = store_sources(uploads) if uploads else None
+            sources = take_sources(request, files) if files else None
             clone = cloning.clone_competition(access, into, sources=sources, **chosen)
             in_checkup = str(clone.access.competition.scoring.dataset.checkup)
             warnings = [warning for warning in clone.warnings if warning not in in_checkup]
-            _tell(request, "The clone is a draft. Check its description for last term's dates.", warnings)
+            _tell(request, _("The clone is a draft. Check its description for last term's dates."), warnings)
             return redirect("manage", clone.access.competition.slug)
     warnings = list(dict.fromkeys(filter(None, (exposure(old, Rows.KEEP), exposure(old, usual_rows(old))))))
     return render_competition(request, access, "cloning/competition.html", form=form, warnings=warnings)
@@ -47,7 +47,7 @@ def clone_course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             clone = cloning.clone_course(access, form.cleaned_data["name"], form.cleaned_data.get("days", 0))
-            _tell(request, "This is the new course. Check and publish each draft.", clone.warnings)
+            _tell(request, _("This is the new course. Check and publish each draft."), clone.warnings)
             return redirect("course", clone.access.course.slug)
     plans = [(old, rows := usual_rows(old), exposure(old, rows)) for old in olds]
     return render_course(request, access, "cloning/course.html", form=form, plans=plans)

@@ -15,6 +15,7 @@ from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from competition.workflows import corrections
 from competition.workflows.previews import Preview, correction_in_hand
+from scoring.language import _
 
 _MOST_LISTED = 200
 
@@ -63,14 +64,18 @@ def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResp
     if request.method == "POST":
         corrections.switch(access, correction_id)
         waits = corrections.open_correction(access.competition)
-        return _done(request, access, "It will switch by itself." if waits else "The correction is in force.")
+        return _done(
+            request, access, _("It will switch by itself.") if waits else _("The correction is in force.")
+        )
     return confirm(
         request,
-        "Switch to the correction?",
-        "Both leaderboards and every submission's scores change at once, and students are told. No quota "
-        "is spent.",
-        "To go back, you would make another correction.",
-        button="Switch",
+        _("Switch to the correction?"),
+        _(
+            "Both leaderboards and every submission's scores change at once, and students are told. No "
+            "quota is spent."
+        ),
+        _("To go back, you would make another correction."),
+        button=_("Switch"),
         back=reverse("corrections", args=[access.competition.slug]),
     )
 
@@ -79,14 +84,22 @@ def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResp
 @competition_page
 def retry(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
     corrections.retry(access, correction_id)
-    return _done(request, access, "The rescoring goes on from where it stopped.")
+    return _done(request, access, _("The rescoring goes on from where it stopped."))
 
 
-@require_POST
 @competition_page
 def discard(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
-    corrections.discard(access, correction_id)
-    return _done(request, access, "The correction is discarded. Students saw nothing of it.")
+    access.require_instructor()
+    if request.method == "POST":
+        corrections.discard(access, correction_id)
+        return _done(request, access, _("The correction is discarded. Students saw nothing of it."))
+    return confirm(
+        request,
+        _("Discard the correction?"),
+        _("Its solution, choices and note are deleted. The scores in force stay as they are."),
+        button=_("Discard"),
+        back=reverse("corrections", args=[access.competition.slug]),
+    )
 
 
 def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:

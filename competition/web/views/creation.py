@@ -1,79 +1,29 @@
 """From files to a draft in two screens: upload, then choose. The same two serve to change a draft."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import PurePath
-from typing import Any
 
 from django.conf import settings
-from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils import timezone
-from django.views.decorators.http import require_POST
 
-from competition.core.refusals import NotFound
-from competition.core.uploads import take_upload
 from competition.courses.access import CourseAccess
 from competition.hosting import drafts
 from competition.hosting.access import Access
-from competition.hosting.plan import Plan, Source, store_sources
-from competition.hosting.preparation import read_sources
+from competition.hosting.plan import Plan
 from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewSettingsForm
 from competition.web.guards import competition_page, course_page
-from competition.web.pages import done, render_competition, render_course
+from competition.web.pages import confirm, done, render_competition, render_course
+from competition.web.sources import carried_sources, carry_to, glimpse_of
+from scoring.language import _
 from scoring.limits import MEGABYTE
-from scoring.reading import Table, peek_table
-
-PREVIEW_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Glimpse:
-    """The first rows of the table whose columns the instructor is choosing among."""
-
-    filename: str
-    table: Table
-
-    @property
-    def rows(self) -> list[list[Any]]:
-        return [list(row.values()) for row in self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()]
-
-
-def glimpse_of(sources: Mapping[str, Source]) -> Glimpse:
-    role = "data" if "data" in sources else "train"
-    return Glimpse(sources[role]["filename"], read_sources(sources, settings.LIMITS, peek_table)[role])
-
-
-def ticket_for(access: CourseAccess, sources: Mapping[str, Source]) -> str:
-    """Carries stored files to the next screen. It is signed, so it can't name anyone else's."""
-    return signing.dumps(sources, salt=_salt(access), compress=True)
-
-
-def _sources_on(request: HttpRequest, access: CourseAccess) -> dict[str, Source]:
-    try:
-        return dict(signing.loads(request.GET.get("files", ""), salt=_salt(access)))
-    except signing.BadSignature:
-        raise NotFound("These files are not known. Upload them again.") from None
-
-
-def _salt(access: CourseAccess) -> str:
-    return f"podium.sources.{access.user.pk}"
-
-
-def _take_files(
-    request: HttpRequest, access: CourseAccess, form: FilesForm, next_url: str
-) -> HttpResponse | None:
+def _take_files(request: HttpRequest, form: FilesForm, route: str, slug: str) -> HttpResponse | None:
     if form.is_valid():
         with form.showing_refusals():
-            sources = store_sources(
-                {role: take_upload(request, file) for role, file in form.cleaned_data.items()}
-            )
-            glimpse_of(sources)
-            return redirect(f"{next_url}?files={ticket_for(access, sources)}")
+            return carry_to(reverse(route, args=[slug]), request, form.cleaned_data)
     return None
 
 
@@ -81,19 +31,17 @@ def _take_files(
 def new_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     form = FilesForm.of(request)
-    taken = _take_files(request, access, form, reverse("plan-competition", args=[access.course.slug]))
+    taken = _take_files(request, form, "plan-competition", access.course.slug)
     return taken or render_course(request, access, "creation/new.html", form=form, **_limit())
 
 
 @course_page
 def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
-    sources = _sources_on(request, access)
+    sources = carried_sources(request)
     glimpse = glimpse_of(sources)
     form = PlanForm.of(request, sources=sources, table=glimpse.table)
-    in_two_weeks = timezone.now().astimezone(access.course.zone) + timedelta(weeks=2)
-    initial = {"title": PurePath(glimpse.filename).stem, "deadline": in_two_weeks.replace(hour=23, minute=59)}
-    settings_form = NewSettingsForm.of(request, zone=access.course.zone, initial=initial)
+    settings_form = NewSettingsForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
             created = drafts.create_competition(access, form.plan(), **settings_form.cleaned_data)
@@ -107,7 +55,7 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
 def replace_files(request: HttpRequest, access: Access) -> HttpResponse:
     drafts.require_draft(access)
     form = FilesForm.of(request)
-    taken = _take_files(request, access, form, reverse("change-plan", args=[access.competition.slug]))
+    taken = _take_files(request, form, "change-plan", access.competition.slug)
     return taken or render_competition(request, access, "creation/replace_files.html", form=form, **_limit())
 
 
@@ -115,7 +63,7 @@ def replace_files(request: HttpRequest, access: Access) -> HttpResponse:
 def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     drafts.require_draft(access)
     earlier = Plan.of(access.competition.scoring)
-    sources = _sources_on(request, access) if "files" in request.GET else earlier.sources
+    sources = carried_sources(request) if "files" in request.GET else earlier.sources
     glimpse = glimpse_of(sources)
     form = PlanForm.of(request, sources=sources, table=glimpse.table, earlier=earlier)
     if form.is_valid():
@@ -125,12 +73,21 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     return render_competition(request, access, "creation/change_plan.html", form=form, glimpse=glimpse)
 
 
-@require_POST
 @competition_page
 def drop_column(request: HttpRequest, access: Access) -> HttpResponse:
-    column = request.POST.get("column", "")
-    drafts.drop_column(access, column)
-    return done(request, f"“{column}” is left out now.", "manage", access.competition.slug)
+    """The check-up posts straight away, unless the draft has submissions to lose."""
+    drafts.require_draft(access)
+    column, slug = request.POST.get("column") or request.GET.get("column", ""), access.competition.slug
+    if request.method == "POST":
+        drafts.drop_column(access, column)
+        return done(request, _("“{column}” is left out now.", column=column), "manage", slug)
+    return confirm(
+        request,
+        _("Drop “{column}”?", column=column),
+        _("The data is prepared again, which deletes this draft's baselines and trial uploads."),
+        button=_("Drop the column"),
+        back=reverse("manage", args=[slug]),
+    )
 
 
 def _limit() -> dict[str, str]:

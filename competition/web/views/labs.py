@@ -10,6 +10,7 @@ from competition.simulations import lab_queries, labs
 from competition.web.forms.simulations import AttemptForm, LabForm
 from competition.web.guards import course_page
 from competition.web.pages import confirm, done, render_course
+from scoring.language import _
 from scoring.simulation import LabChart
 
 
@@ -21,7 +22,7 @@ def all_labs(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             added = labs.add_lab(access, **form.cleaned_data)
-            return done(request, "The lab is open to your students.", "lab", access.course.slug, added.pk)
+            return done(request, _("The lab is open to your students."), "lab", access.course.slug, added.pk)
     return render_course(
         request,
         access,
@@ -38,13 +39,13 @@ def one_lab(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResp
     if form.is_valid():
         with form.showing_refusals():
             upload = take_upload(request, form.cleaned_data["file"])
-            labs.try_method(access, lab_id, upload, form.cleaned_data["method"])
-            return redirect(f"{request.path}#result")
+            added = labs.try_method(access, lab_id, upload, form.cleaned_data["method"])
+            return redirect(f"{request.path}?attempt={added.pk}#result")
     attempts = list(lab_queries.attempts_in(access, lab).defer("curves"))
     context: dict[str, object] = {"lab": lab, "form": form, "attempts": attempts}
     if asked := request.GET.get("attempt") or (attempts and str(attempts[-1].pk)):
         if not (chosen := next((attempt for attempt in attempts if str(attempt.pk) == asked), None)):
-            raise NotFound("You have no such attempt in this lab.")
+            raise NotFound(_("You have no such attempt in this lab."))
         charts = [fits_around_truth(LabChart(**chosen.curves)), trade_off(attempts)]
         context |= {"chosen": chosen, "verdict": verdict(chosen), "charts": charts}
     if access.is_staff:
@@ -64,12 +65,12 @@ def delete(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpRespo
     lab, slug = lab_queries.lab_in(access, lab_id), access.course.slug
     if request.method == "POST":
         labs.delete_lab(access, lab_id)
-        return done(request, "The lab is deleted.", "labs", slug)
+        return done(request, _("The lab is deleted."), "labs", slug)
     return confirm(
         request,
-        f"Delete the lab “{lab}”?",
-        "Its data and everyone's attempts go with it. This can't be undone.",
-        button="Delete the lab",
+        _("Delete the lab “{lab}”?", lab=lab),
+        _("Its data and everyone's attempts go with it. This can't be undone."),
+        button=_("Delete the lab"),
         back=reverse("lab", args=[slug, lab_id]),
     )
 

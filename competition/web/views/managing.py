@@ -8,6 +8,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition import charts
+from competition.core.links import absolute_url
 from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting import actions, drafts, queries
@@ -16,6 +17,7 @@ from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from competition.workflows import publishing, reveal
+from scoring.language import _
 
 # Worth knowing, but nothing to mend.
 HARMLESS_FINDINGS = ("chance_repeats", "no_target", "public_rows_visible")
@@ -36,6 +38,7 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         teams=entries.values("team").distinct().count(),
         counts=dict(entries.values_list("status").annotate(Count("pk"))),
         obstacle=reveal.reveal_obstacle(competition),
+        join_link=absolute_url(reverse("join", args=[access.course.join_code]), request),
     )
 
 
@@ -51,15 +54,19 @@ def _checkup_context(access: Access) -> dict[str, Any]:
     if preparation.status != Status.DONE:
         return {"preparation": preparation}
     found = queries.checkup_of(access)
-    sentence = "Each bar counts the training rows with that value of the target."
+    sentence = _("Each bar counts the training rows with that value of the target.")
     return {
         "preparation": preparation,
         "dataset": dataset,
         "task": dataset.task,
         "checkup": found,
         "harmless": HARMLESS_FINDINGS,
+        "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
-            f"The target, {dataset.task.target_column}", sentence, found.target_labels, found.target_counts
+            _("The target, {target_column}", target_column=dataset.task.target_column),
+            sentence,
+            found.target_labels,
+            found.target_counts,
         ),
     }
 
@@ -71,7 +78,7 @@ def settings(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.change_settings(access, **form.changes())
-            return _done(request, access, "Saved.")
+            return _done(request, access, _("Saved."))
         access.competition.refresh_from_db()
     return render_competition(request, access, "manage/settings.html", form=form)
 
@@ -80,22 +87,24 @@ def settings(request: HttpRequest, access: Access) -> HttpResponse:
 @competition_page
 def publish(request: HttpRequest, access: Access) -> HttpResponse:
     publishing.publish(access)
-    return _done(request, access, "Published. The course's students can see it now.")
+    return _done(request, access, _("Published. The course's students can see it now."))
 
 
 @competition_page
 def close(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         actions.close_now(access)
-        return _done(request, access, "The deadline is now past.")
+        return _done(request, access, _("The deadline is now past."))
     return _confirm(
         request,
         access,
-        "Close now?",
-        "The deadline moves to this moment. Uploads already taken still count, and extensions "
-        "and a late period still run.",
-        "Until the reveal, you can open it again by setting a later deadline.",
-        button="Close now",
+        _("Close now?"),
+        _(
+            "The deadline moves to this moment. Uploads already taken still count, and extensions and a "
+            "late period still run."
+        ),
+        _("Until the reveal, you can open it again by setting a later deadline."),
+        button=_("Close now"),
     )
 
 
@@ -103,14 +112,16 @@ def close(request: HttpRequest, access: Access) -> HttpResponse:
 def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         reveal.reveal(access)
-        return done(request, "The private leaderboard is revealed.", "leaderboard", access.competition.slug)
+        return done(
+            request, _("The private leaderboard is revealed."), "leaderboard", access.competition.slug
+        )
     return _confirm(
         request,
         access,
-        "Reveal the private leaderboard?",
-        "Every student will see the final ranks and their own private scores.",
-        "This can't be undone. Afterwards it can't be reopened, and nobody can get an extension.",
-        button="Reveal",
+        _("Reveal the private leaderboard?"),
+        _("Every student will see the final ranks and their own private scores."),
+        _("This can't be undone. Afterwards it can't be reopened, and nobody can get an extension."),
+        button=_("Reveal"),
     )
 
 
@@ -118,14 +129,16 @@ def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
 def release_solution(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         actions.release_solution(access)
-        return _done(request, access, "Students can now download the solution.")
+        return _done(request, access, _("Students can now download the solution."))
     return _confirm(
         request,
         access,
-        "Release the solution?",
-        "Students will be able to download every test label. This can't be undone, and these test rows "
-        "should not be used for a grade again.",
-        button="Release the solution",
+        _("Release the solution?"),
+        _(
+            "Students will be able to download every test label. This can't be undone, and these test rows "
+            "should not be used for a grade again."
+        ),
+        button=_("Release the solution"),
     )
 
 
@@ -133,8 +146,10 @@ def release_solution(request: HttpRequest, access: Access) -> HttpResponse:
 def delete_draft(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         drafts.delete_draft(access)
-        return done(request, "The draft is deleted.", "course", access.course.slug)
-    return _confirm(request, access, "Delete this draft?", "This can't be undone.", button="Delete the draft")
+        return done(request, _("The draft is deleted."), "course", access.course.slug)
+    return _confirm(
+        request, access, _("Delete this draft?"), _("This can't be undone."), button=_("Delete the draft")
+    )
 
 
 @competition_page

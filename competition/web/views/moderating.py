@@ -13,6 +13,7 @@ from competition.submissions.queries import submission_in, visible_submissions
 from competition.web.forms.base import ReasonForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, page_of, render_competition, search_text
+from scoring.language import _
 
 
 @competition_page
@@ -44,7 +45,7 @@ def invalidate(request: HttpRequest, access: Access, submission_id: int) -> Http
     if form.is_valid():
         with form.showing_refusals():
             actions.invalidate(access, submission_id, form.cleaned_data["reason"])
-            return _done(request, access, submission_id, "The submission no longer counts.")
+            return _done(request, access, submission_id, _("The submission no longer counts."))
     return render_competition(request, access, "manage/invalidate.html", form=form, view=view)
 
 
@@ -52,7 +53,7 @@ def invalidate(request: HttpRequest, access: Access, submission_id: int) -> Http
 @competition_page
 def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     actions.reinstate(access, submission_id)
-    return _done(request, access, submission_id, "The submission counts again.")
+    return _done(request, access, submission_id, _("The submission counts again."))
 
 
 @require_POST
@@ -60,7 +61,9 @@ def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpR
 def show_on_board(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     shown = "shown" in request.POST
     actions.show_on_board(access, submission_id, shown)
-    return _done(request, access, submission_id, f"The baseline is {'shown' if shown else 'hidden'}.")
+    return _done(
+        request, access, submission_id, _("The baseline is shown.") if shown else _("The baseline is hidden.")
+    )
 
 
 @require_POST
@@ -68,7 +71,10 @@ def show_on_board(request: HttpRequest, access: Access, submission_id: int) -> H
 def retry(request: HttpRequest, access: Access) -> HttpResponse:
     retried = actions.retry_failed(access)
     return done(
-        request, f"Submissions being scored again: {retried}.", "all-submissions", access.competition.slug
+        request,
+        _("Submissions being scored again: {retried}.", retried=retried),
+        "all-submissions",
+        access.competition.slug,
     )
 
 

@@ -1,25 +1,22 @@
 """A competition with a known truth: choose where it comes from, then its settings. After it, the truth."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils import timezone
 
 from competition.core.refusals import NotFound
-from competition.core.uploads import take_upload
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
-from competition.hosting.plan import store_sources
 from competition.simulations.actions import create_simulated
 from competition.simulations.queries import truth_of
 from competition.web.forms.settings import NewSettingsForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
-from competition.web.views.creation import _sources_on, glimpse_of, ticket_for
+from competition.web.sources import carried_sources, carry_to, glimpse_of
+from scoring.language import _
 from scoring.simulation import GENERATORS
 
 
@@ -29,10 +26,8 @@ def new_simulation(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     form = TableForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            sources = store_sources({"data": take_upload(request, form.cleaned_data["table"])})
-            glimpse_of(sources)
-            return redirect(
-                f"{reverse('redraw', args=[access.course.slug])}?files={ticket_for(access, sources)}"
+            return carry_to(
+                reverse("redraw", args=[access.course.slug]), request, {"data": form.cleaned_data["table"]}
             )
     return render_course(request, access, "simulations/new.html", form=form, generators=GENERATORS.values())
 
@@ -41,7 +36,7 @@ def new_simulation(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def generate(request: HttpRequest, access: CourseAccess, name: str) -> HttpResponse:
     access.require_instructor()
     if name not in GENERATORS:
-        raise NotFound("There is no such generator.")
+        raise NotFound(_("There is no such generator."))
     generator = GENERATORS[name]
     return _create(
         request, access, GeneratorForm.of(request, generator=name), generator.title, generator=generator
@@ -51,9 +46,9 @@ def generate(request: HttpRequest, access: CourseAccess, name: str) -> HttpRespo
 @course_page
 def redraw(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
-    sources = _sources_on(request, access)
+    sources = carried_sources(request)
     if "data" not in sources:
-        raise NotFound("Redrawing takes one table. Upload it again.")
+        raise NotFound(_("Redrawing takes one table. Upload it again."))
     glimpse = glimpse_of(sources)
     form = RedrawForm.of(request, source=sources["data"], table=glimpse.table)
     # Not the file's name, which would tell students where to look for the original.
@@ -63,10 +58,8 @@ def redraw(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def _create(
     request: HttpRequest, access: CourseAccess, form: GeneratorForm | RedrawForm, title: str, **context: Any
 ) -> HttpResponse:
-    in_two_weeks = timezone.now().astimezone(access.course.zone) + timedelta(weeks=2)
-    initial = {"title": title, "deadline": in_two_weeks.replace(hour=23, minute=59)}
-    settings_form = NewSettingsForm.of(request, zone=access.course.zone, initial=initial)
-    settings_form.fields["description"].help_text = "In Markdown. Empty: Podium describes the data."
+    settings_form = NewSettingsForm.with_defaults(request, access.course, title)
+    settings_form.fields["description"].help_text = _("In Markdown. Empty: Podium describes the data.")
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
             created = create_simulated(access, form.origin(), form.plan(), **settings_form.cleaned_data)

@@ -1,0 +1,59 @@
+"""The instructor's files on their way from the screen that takes them to the one that asks about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core import signing
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from competition.core.refusals import NotFound
+from competition.core.uploads import take_upload
+from competition.hosting.plan import Source, store_sources
+from competition.hosting.preparation import read_sources
+from scoring.language import _
+from scoring.reading import Table, peek_table
+
+PREVIEW_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """The first rows of the table whose columns the instructor is choosing among."""
+
+    filename: str
+    table: Table
+
+    @property
+    def rows(self) -> list[list[Any]]:
+        return [list(row.values()) for row in self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()]
+
+
+def glimpse_of(sources: Mapping[str, Source]) -> Glimpse:
+    role = "data" if "data" in sources else "train"
+    return Glimpse(sources[role]["filename"], read_sources(sources, settings.LIMITS, peek_table)[role])
+
+
+def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dict[str, Source]:
+    return store_sources({role: take_upload(request, file) for role, file in files.items()})
+
+
+def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFile]) -> HttpResponse:
+    """The address is signed for this user, so it can't name anyone else's files, nor serve anyone else."""
+    sources = take_sources(request, files)
+    glimpse_of(sources)  # an unreadable file is refused where another can be chosen
+    return redirect(f"{next_url}?files={signing.dumps(sources, salt=_salt(request), compress=True)}")
+
+
+def carried_sources(request: HttpRequest) -> dict[str, Source]:
+    try:
+        return dict(signing.loads(request.GET.get("files", ""), salt=_salt(request)))
+    except signing.BadSignature:
+        raise NotFound(_("These files are not known. Upload them again.")) from None
+
+
+def _salt(request: HttpRequest) -> str:
+    return f"podium.sources.{request.user.pk}"
