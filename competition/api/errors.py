@@ -15,6 +15,7 @@ from scoring.faults import Fault, Refusal
 from scoring.limits import TOO_LARGE
 
 API_PREFIX = "/api/v1/"
+ERROR_STATUSES = (400, 401, 403, 404, 409, 413, 422, 429, 503)  # those that any route can give
 
 
 class Error(Schema):
@@ -27,8 +28,8 @@ class Errors(Schema):
 
 
 def answers(status: int, schema: Any = None) -> dict[Any, Any]:
-    """A route's `response`: its own answer, and the errors that any route can give."""
-    return {status: schema, frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Errors}
+    """A route's `response`: its own answer, and one error. Ninja builds a model for each that is named."""
+    return {status: schema, 422: Errors}
 
 
 def error_response(status: int, faults: Iterable[Fault]) -> HttpResponse:
