@@ -21,7 +21,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     def _save(self, name: str, content: "File[bytes]") -> str:
         with _as_outage():
-            self.bucket.Object(self._normalize_name(name)).put(Body=content.read())
+            self.bucket.Object(self._normalize_name(name)).put(Body=content)
         return name
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":

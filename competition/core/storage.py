@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,8 @@ from typing import IO, Any
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
+
+_BLOCK = 1 << 20
 
 # Hashing and waiting for the disk or the bucket leave Python free, so they can go on beside other work.
 meanwhile = ThreadPoolExecutor(4, "store").submit
@@ -25,6 +28,17 @@ def store(content: bytes, key: str = "") -> str:
     key = key or key_of(content)
     default_storage.save(storage_name(key), ContentFile(content))
     return key
+
+
+def store_file(file: IO[bytes]) -> str:
+    """Like `store`, for a whole open file, which is never held in memory."""
+    file.seek(0)
+    digest = hashlib.sha256()
+    while block := file.read(_BLOCK):
+        digest.update(block)
+    file.seek(0)
+    default_storage.save(storage_name(digest.hexdigest()), File(file))
+    return digest.hexdigest()
 
 
 def open_stored(key: str) -> IO[bytes]:
@@ -67,7 +81,7 @@ def _write_whole(path: Path, content: "File[bytes]") -> None:
     descriptor, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(content.read())
+            shutil.copyfileobj(content, file, _BLOCK)
             file.flush()
             os.fsync(descriptor)
         Path(partial).replace(path)

@@ -1,11 +1,15 @@
 """Carrying out a plan: from the instructor's files to stored train, test, solution and check-up."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import Any
 
+from django.conf import settings
+
 from competition.core.refusals import Invalid
-from competition.core.storage import read_stored, store
+from competition.core.storage import meanwhile, open_stored, read_stored, store, store_file
 from competition.courses.models import Course
 from competition.hosting.models import Competition
 from competition.hosting.plan import Plan, Source, ranking_metric
@@ -32,16 +36,17 @@ class Outcome:
 def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = lambda *_: None) -> Outcome:
     metric = ranking_metric(plan.metric_name, plan.quantile)
     progress(0.05, "Reading")
-    prepared = _split(plan, metric, limits, lambda share, step: progress(0.3 + 0.3 * share, step))
+    prepared = _split(plan, metric, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
     sides = chosen_side_metrics(plan.side_metric_names, metric, solution.task)
-    progress(0.6, "Checking for leaks")
+    progress(0.5, "Writing the students' files")
+    files = _store_files(prepared, metric.needs[solution.task.kind])
+    progress(0.75, "Checking for leaks")
     checkup = check_up(prepared, metric, quantile=plan.quantile, earlier=_earlier_competitions(course))
-    progress(0.8, "Writing the students' files")
     dataset = {
         "task_json": solution.task.to_json(),
         "columns": prepared.columns(),
-        "files": _store_files(prepared, metric.needs[solution.task.kind]),
+        "files": {name: stored.result() for name, stored in files.items()},
         "ids": store_ids(solution.ids, prepared.train_ids),
         "checkup": checkup.to_json(),
         "notes": list(prepared.notes),
@@ -71,7 +76,7 @@ def read_sources(
     tables, faults = {}, list[Fault]()
     for role, source in sources.items():
         try:
-            tables[role] = read(read_stored(source["key"]), limits)
+            tables[role] = read(_up_to(source, limits.upload_bytes + 1), limits)
         except Refusal as refusal:
             faults += [
                 Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
@@ -81,8 +86,9 @@ def read_sources(
     return tables
 
 
-def stored_file(content: bytes, rows: int) -> dict[str, Any]:
-    return {"key": store(content), "size": len(content), "rows": rows}
+def _up_to(source: Source, size: int) -> bytes:
+    with open_stored(source["key"]) as file:
+        return file.read(size)
 
 
 def _split(plan: Plan, metric: Metric, limits: Limits, progress: Progress) -> Prepared:
@@ -92,12 +98,25 @@ def _split(plan: Plan, metric: Metric, limits: Limits, progress: Progress) -> Pr
     return prepare_files(tables["train"], tables["test"], tables["solution"], plan.recipe, metric, progress)
 
 
-def _store_files(prepared: Prepared, needs: Needs) -> dict[str, dict[str, Any]]:
+def _store_files(prepared: Prepared, needs: Needs) -> dict[str, Future[dict[str, Any]]]:
+    train, test = prepared.train_file, prepared.test_file
     return {
-        "train.csv": stored_file(prepared.train_csv(), prepared.train.num_rows),
-        "test.csv": stored_file(prepared.test_csv(), prepared.test.num_rows),
-        "sample_submission.csv": stored_file(prepared.sample_csv(needs), prepared.test.num_rows),
+        "train.csv": _stored_file(train.csv_parts(), len(train.rows)),
+        "test.csv": _stored_file(test.csv_parts(), len(test.rows)),
+        "sample_submission.csv": _stored_file([prepared.sample_csv(needs)], len(test.rows)),
     }
+
+
+def _stored_file(parts: Iterable[bytes | memoryview], rows: int) -> Future[dict[str, Any]]:
+    # The system's own folder for temporary files may be held in memory.
+    file = TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
+    size = sum(map(file.write, parts))
+
+    def keep() -> dict[str, Any]:
+        with file:
+            return {"key": store_file(file), "size": size, "rows": rows}
+
+    return meanwhile(keep)
 
 
 def _earlier_competitions(course: Course) -> Iterator[Earlier]:

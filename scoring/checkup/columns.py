@@ -139,7 +139,8 @@ def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
 
 
 def _formulas(column: Column, source: Source) -> Iterator[Finding]:
-    spellings = pc.unique(source.cells[column.name])
+    cells = source.cells[column.name]
+    spellings = pc.unique(cells) if column.has_few_levels else cells
     if len(found := spellings.filter(pc.match_substring_regex(spellings, _FORMULA))):
         message = (
             f"{quote(column.name)} has text that a spreadsheet would run as a formula, such as "

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scoring.preparing.cells import Cells, as_levels, as_numbers
+from scoring.reading.grid import LARGE_COLUMN
 
 Hashes = NDArray[np.uint64]
 
@@ -21,6 +22,8 @@ def cell_hashes(cells: Cells, numeric: bool) -> Hashes:
         values = as_numbers(cells) + 0.0
         bits = (values.view(np.uint64) + (1 << (_DROPPED_BITS - 1))) >> _DROPPED_BITS
         return np.where(np.isnan(values), np.uint64(0), _mixed(bits + 1) >> 32)
+    if isinstance(cells, pa.ChunkedArray) and cells.get_total_buffer_size() > LARGE_COLUMN:
+        return np.concatenate([cell_hashes(chunk, numeric) for chunk in cells.chunks])
     levels, spellings = as_levels(cells)
     texts = pc.cast(spellings.fill_null(""), pa.binary()).to_numpy(zero_copy_only=False)
     return np.fromiter(map(zlib.crc32, texts), np.uint64, len(texts))[levels]

@@ -32,7 +32,11 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     for place, name in enumerate(names, 1):
         terms = term(cell_hashes(source.cells[name], name in source.numeric), place)
         features += terms
+        was_likely = chance * len(train) * len(test) >= 1
         chance *= _chance_of_equality(terms)
+        # Rows that differ in the first columns need no look at the others.
+        if was_likely and chance * len(train) * len(test) < 1 and not _repeats(features, train, test):
+            return
     if not (twins := _repeats(features, train, test)):
         return
     target = term(cell_hashes(source.cells[source.target], source.target in source.numeric), 0)

@@ -19,4 +19,7 @@ def uniform(seed: int, purpose: str, size: int) -> Floats:
 
 
 def permutation(seed: int, purpose: str, size: int) -> Ints:
-    return np.argsort(uniform(seed, purpose, size), kind="stable")
+    draws = uniform(seed, purpose, size)
+    order = np.argsort(draws)
+    # The quick sort is several times quicker, but how it orders a tie depends on the processor.
+    return order if np.diff(draws[order]).all() else np.argsort(draws, kind="stable")

@@ -1,5 +1,6 @@
 """One file for students, held as rows of the source so that a large table is never copied whole."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -7,11 +8,11 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.preparing.cells import Cells
-from scoring.preparing.writing import batches_csv
+from scoring.preparing.writing import csv_parts
 
 # Taking any rows from a column costs a pass over all of it, so the number of batches is bounded.
 _MOST_BATCHES = 12
-_CELLS_AT_ONCE = 1_000_000
+_BYTES_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,8 @@ class Handout:
     def table(self, part: slice = slice(None)) -> pa.Table:
         return pa.table({name: self.column(name, part) for name in self.names})
 
-    def csv(self) -> bytes:
-        size = max(len(self.rows) // _MOST_BATCHES, _CELLS_AT_ONCE // len(self.names)) + 1
+    def csv_parts(self) -> Iterator[memoryview]:
+        weight = sum(cells.nbytes * len(self.rows) // len(cells) for cells in self.cells.values())
+        size = len(self.rows) // min(weight // _BYTES_AT_ONCE + 1, _MOST_BATCHES) + 1
         parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
-        return batches_csv(self.names, map(self.table, parts))
+        return csv_parts(self.names, map(self.table, parts))

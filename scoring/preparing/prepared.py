@@ -47,10 +47,10 @@ class Prepared:
         return [describe(name, file.column(name), name in self.numeric, task) for name in file.names]
 
     def train_csv(self) -> bytes:
-        return self.train_file.csv()
+        return b"".join(self.train_file.csv_parts())
 
     def test_csv(self) -> bytes:
-        return self.test_file.csv()
+        return b"".join(self.test_file.csv_parts())
 
     def sample_csv(self, needs: Needs) -> bytes:
         return sample_csv(self.solution.task, self.solution.ids, self.train_y, needs)

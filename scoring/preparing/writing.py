@@ -1,7 +1,6 @@
 """Writes CSV: UTF-8, commas, decimal points, empty missing cells, and quotes only where needed."""
 
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -11,45 +10,35 @@ from scoring.arrays import Floats
 from scoring.matching.bounds import has_class_columns
 from scoring.matching.targets import usual_positive
 from scoring.preparing.cells import as_text
+from scoring.reading.grid import text_of
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Needs, Task
 
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 2_000_000
 _SPECIAL = '",\r\n'
 _SMALLEST_SAMPLE = 1e-6
 
 
 def table_csv(table: pa.Table) -> bytes:
-    return batches_csv(table.column_names, [table])
+    return b"".join(csv_parts(table.column_names, [table]))
 
 
-def batches_csv(names: list[str], tables: Iterable[pa.Table]) -> bytes:
+def csv_parts(names: list[str], tables: Iterable[pa.Table]) -> Iterator[memoryview]:
     """Arrow's own writer quotes all text or none, and these numbers are text."""
-    file = io.BytesIO()
-    file.write(",".join(_quoted(pa.array(names)).to_pylist()).encode() + b"\n")
+    yield memoryview(",".join(_quoted(pa.array(names)).to_pylist()).encode() + b"\n")
     size = max(1, _CELLS_AT_ONCE // len(names))
     for batch in (batch for table in tables for batch in table.to_batches(size)):
         *first, last = (_quoted(column.cast(pa.string())) for column in batch.columns)
         last = pc.binary_join_element_wise(last, "\n", "", null_handling="replace")
-        file.write(_bytes(pc.binary_join_element_wise(*first, last, ",", null_handling="replace")))
-    return file.getvalue()
+        yield text_of(pc.binary_join_element_wise(*first, last, ",", null_handling="replace"))
 
 
 def _quoted(cells: pa.Array) -> pa.Array:
-    text = bytes(_bytes(cells))
+    text = bytes(text_of(cells))
     if not any(special in text for special in _SPECIAL.encode()):
         return cells
     wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{_SPECIAL}]"), wrapped, cells)
-
-
-def _bytes(cells: pa.Array) -> memoryview:
-    """All the cells, end to end, as they lie in Arrow's buffer."""
-    _, offsets, text = cells.buffers()
-    if not len(cells) or text is None:
-        return memoryview(b"")
-    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
-    return memoryview(text)[ends[0] : ends[-1]]
 
 
 def solution_csv(solution: Solution) -> bytes:

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from scoring.faults import Fault, Refusal
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.reading.formats import empty
-from scoring.reading.grid import Cells, Grid, blank_out, matches
+from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.margins import check_header, without_margins
-from scoring.reading.numbers import PROBE, number_share, read_numbers
+from scoring.reading.numbers import Numbers, number_share, read_numbers
 from scoring.reading.pipeline import read_grid
 from scoring.reading.spelling import CODE, INDEX_NAME
 from scoring.reading.table import Table
@@ -32,7 +32,9 @@ class _Column:
 
 def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
     """Reads a table in any supported format. Raises Refusal, with the cause, if it can't."""
-    return _clean(read_grid(data, limits, bare_na_is_missing=True))
+    grid = read_grid(data, limits, bare_na_is_missing=True)
+    del data  # a caller that kept no name for it has its memory back
+    return _clean(grid)
 
 
 def peek_table(data: bytes, limits: Limits = DEFAULT_LIMITS, rows: int = 1000) -> Table:
@@ -108,9 +110,17 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
         )
         is_mostly_numbers = np.count_nonzero(~np.isnan(numbers.values)) >= len(numbers.unread)
         return _Column(cells, doubt=doubt if is_mostly_numbers else None)
-    if matches(numbers.text, CODE).any():
+    if _has_codes(numbers):
         return _Column(cells)
     return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
+
+
+def _has_codes(numbers: Numbers) -> bool:
+    """The pattern is slow, so it sees only the cells that are large or have a digit after a first 0."""
+    digits = pc.ascii_ltrim(numbers.text, "+-")
+    is_padded = pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))
+    suspects = flags(is_padded) | (numbers.values >= 1e15)
+    return bool(suspects.any() and matches(numbers.text.filter(suspects), CODE).any())
 
 
 def _without_logical_gaps(cells: Cells) -> Cells:

@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.limits import Limits
-from scoring.reading.grid import Cells, Grid, tidy
+from scoring.reading.grid import Cells, Grid, in_pieces, tidy
 from scoring.reading.layout import Layout, find_layout, used_width
 from scoring.reading.sizes import LONGEST_LINE, check_shape, row_too_long
 from scoring.reading.text import close_up, count_byte
@@ -72,8 +72,9 @@ def read_delimited(
     text = text if is_sheet else close_up(text, layout.separator)
     start = _offset_after(text, layout.last_line)
     line_count = count_byte(text, b"\n") - layout.last_line + (not text.endswith(b"\n"))
+    has_returns = b"\r" in text
     # Empty lines and line breaks in cells are not rows, so until the rows are counted there is some room.
-    most_lines = max(line_count, count_byte(text, b"\r") if b"\r" in text else 0)
+    most_lines = max(line_count, count_byte(text, b"\r") if has_returns else 0)
     check_shape((most_lines - _SPARE_LINES) // 2, width, limits)
 
     misfits = _Misfits(layout)
@@ -93,9 +94,11 @@ def read_delimited(
         text, start, layout
     )
     for index in range(0 if is_tidy else width):
-        columns[index] = tidy(
-            pc.replace_substring(columns[index], "\r\n", "\n") if has_breaks else columns[index]
-        )
+        if has_breaks and has_returns:
+            columns[index] = in_pieces(
+                lambda cells: pc.replace_substring(cells, "\r\n", "\n"), columns[index]
+            )
+        columns[index] = tidy(columns[index])
     header = layout.header if is_tidy and text[:start].isascii() else _tidy_names(layout.header)
     separator = None if is_sheet else layout.separator
     return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines))

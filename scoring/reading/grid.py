@@ -1,6 +1,8 @@
 """Cells as they were typed, before anything decides what they mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -8,10 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Ints
+from scoring.reading.spelling import MISSING, NUMBER
 from scoring.reading.wording import examples
 
 Cells: TypeAlias = pa.ChunkedArray
 NO_TEXT = pa.nulls(1, pa.string())[0]  # pa.scalar would import pandas
+PROBE = 100  # the first cells of a column, by which it is judged
+LARGE_COLUMN = 16_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,17 @@ class Grid:
 
     def examples(self, column: int, rows: Ints) -> str:
         return examples(rows, self.columns[column], self.line)
+
+    @cached_property
+    def marks_shown(self) -> set[str]:
+        """The decimal marks that the first rows of wholly numeric columns prove."""
+        shown = set()
+        for cells in self.columns:
+            head = cells[:PROBE].drop_null()
+            head = head.filter(pa.array(~matches(head, MISSING)))
+            fitting = [mark for mark, pattern in NUMBER.items() if matches(head, pattern).all()]
+            shown.update(fitting if len(fitting) == 1 else [])
+        return shown
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
@@ -62,10 +78,39 @@ class Grid:
 
 def tidy(cells: Cells) -> Cells:
     """Drops outer spaces, composes accents and makes empty cells null."""
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+    return in_pieces(_tidy, cells)
+
+
+def _tidy(cells: Cells) -> Cells:
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py() and any(map(_may_combine, cells.chunks)):
         cells = pc.utf8_trim(pc.utf8_normalize(cells, "NFC"), "\ufeff\u200b")
     cells = pc.utf8_trim_whitespace(cells)
     return blank_out(cells, pc.equal(cells, ""))
+
+
+def _may_combine(cells: pa.Array) -> bool:
+    """Text below U+0300, whose UTF-8 starts with 0xCC, is composed already."""
+    return bool(np.frombuffer(text_of(cells), np.uint8).max(initial=0) >= 0xCC)
+
+
+def in_pieces(change: Callable[[Cells], Cells], cells: Cells) -> Cells:
+    """Changes a large column chunk by chunk, and holds no second copy of a chunk that stays the same."""
+    if cells.get_total_buffer_size() < LARGE_COLUMN:
+        return change(cells)
+    chunks = []
+    for chunk in cells.chunks:
+        changed = change(piece := pa.chunked_array([chunk]))
+        chunks += [chunk] if changed.equals(piece) else changed.chunks
+    return pa.chunked_array(chunks, cells.type)
+
+
+def text_of(cells: pa.Array) -> memoryview:
+    """All the cells, end to end, as they lie in Arrow's buffer."""
+    offsets, text = cells.buffers()[1:]
+    if not len(cells) or text is None:
+        return memoryview(b"")
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return memoryview(text)[ends[0] : ends[-1]]
 
 
 def blank_out(cells: Cells, where: Cells) -> Cells:

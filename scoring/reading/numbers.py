@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
+from scoring.reading.grid import PROBE as PROBE
 from scoring.reading.grid import Cells, Grid, blank_out, flags, matches
 from scoring.reading.spelling import GROUPING, MISSING, NUMBER
 from scoring.reading.wording import count
 
-PROBE = 100
 _OTHER_MARK = {".": ",", ",": "."}
 # 1,234 is a little over one in Berlin and over a thousand in Boston.
 _TWO_WAYS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -126,9 +126,9 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
         has_hundreds = len(pc.unique(cells.filter(pa.array(matches(cells, "[+-]?[1-9][0-9]{2}"))))) > 1
         if written == "." and (grid.separator is None or (grid.separator == "," and not has_hundreds)):
             return "."
-        shown = _marks_shown(grid)
+        shown = grid.marks_shown
         if shown == {written} or (one_locale and shown == {usual}):
-            return shown.pop()
+            return min(shown)
         # Among numbers with three decimals, whole ones would be rare; among thousands they are common.
         if not shown and written == usual and len(rows) == len(cells) - cells.null_count:
             return written
@@ -140,14 +140,3 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
         "thousands separator, and as many decimals in every number."
     )
     raise Refusal(Fault("ambiguous_numbers", message))
-
-
-def _marks_shown(grid: Grid) -> set[str]:
-    """The decimal marks that the first rows of wholly numeric columns prove."""
-    shown = set()
-    for cells in grid.columns:
-        head = cells[:PROBE].drop_null()
-        head = head.filter(pa.array(~matches(head, MISSING)))
-        fitting = [mark for mark, pattern in NUMBER.items() if matches(head, pattern).all()]
-        shown.update(fitting if len(fitting) == 1 else [])
-    return shown

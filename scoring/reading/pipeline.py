@@ -52,9 +52,10 @@ def read_grid(
 def _text(content: Content, limits: Limits, *, whole: bool) -> tuple[bytes, list[str]]:
     text, notes = to_utf8(content.data)
     is_cut = not whole and len(text) > _PEEK_BYTES
-    if is_cut and b'"' not in text:  # Lines are then rows, so too many show without parsing them.
+    # With no quotes, lines are rows, so too many show without parsing them.
+    if is_cut and b'"' not in text and (lines := count_byte(text, b"\n")) > limits.rows:
         blank = text.count(b"\n\n") + text.count(b"\n\r")
-        check_shape(count_byte(text, b"\n") - 2 * blank - _ROOM_FOR_TITLES, 0, limits)
+        check_shape(lines - 2 * blank - _ROOM_FOR_TITLES, 0, limits)
     text = even_lines(text[:_PEEK_BYTES] if is_cut else text)
     check_is_table(text)
     return _whole_rows(text) if is_cut else text, notes

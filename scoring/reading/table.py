@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,7 +23,7 @@ class Table:
     notes: tuple[str, ...] = ()
     locate: Callable[[int], int] = field(default=_line_below_header, repr=False)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.cells.column_names)
 
@@ -39,5 +40,8 @@ class Table:
         """The column of this name, ignoring case and outer spaces."""
         if name in self.names:
             return name
-        wanted = name.strip().casefold()
-        return next((found for found in self.names if found.casefold() == wanted), None)
+        return self._by_folded_name.get(name.strip().casefold())
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {name.casefold(): name for name in reversed(self.names)}

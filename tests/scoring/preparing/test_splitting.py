@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scoring.metrics import get_metric
-from scoring.preparing import Recipe, Split, prepare_table
+from scoring.preparing import Recipe, Split, chance, prepare_table
 from scoring.preparing.chance import permutation
 from tests.scoring.preparing.tables import boards, people, prepare, refusal, table, with_classes
 
@@ -176,3 +176,8 @@ def test_progress_rises_to_one():
     )
     assert shares == sorted(shares)
     assert (shares[0], shares[-1]) == (0, 1)
+
+
+def test_equal_draws_keep_their_order_on_every_processor(monkeypatch):
+    monkeypatch.setattr(chance, "uniform", lambda *_: np.tile([0.7, 0.2], 500))
+    assert chance.permutation(1, "order", 1000).tolist() == [*range(1, 1000, 2), *range(0, 1000, 2)]

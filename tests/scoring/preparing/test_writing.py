@@ -37,7 +37,7 @@ def test_quotes_appear_only_where_needed():
 
 def test_a_file_written_in_batches_is_the_whole_table(monkeypatch):
     prepared = prepare(people())
-    monkeypatch.setattr(handout, "_CELLS_AT_ONCE", 50)
+    monkeypatch.setattr(handout, "_BYTES_AT_ONCE", 50)
     assert prepared.train_csv() == table_csv(prepared.train)
 
 
