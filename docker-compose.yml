@@ -10,6 +10,8 @@ x-podium: &podium
     DATABASE_URL: postgres://podium:${POSTGRES_PASSWORD:-podium}@postgres/podium
     REDIS_URL: redis://redis
     PODIUM_URL: ${PODIUM_URL:-}
+    PODIUM_LANGUAGE: ${PODIUM_LANGUAGE:-}
+    PODIUM_LOCALE_DIR: /data/locale
     PODIUM_SMTP_HOST: ${PODIUM_SMTP_HOST:-}
     PODIUM_SMTP_PORT: ${PODIUM_SMTP_PORT:-}
     PODIUM_SMTP_USER: ${PODIUM_SMTP_USER:-}

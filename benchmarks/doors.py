@@ -6,12 +6,16 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import requests
 from django.urls import get_resolver
 
 from benchmarks.stage import Contest, Credentials, Stage, spelled, timed
-from benchmarks.uploads import files_for
+from benchmarks.uploads import median_until_scored
+from benchmarks.yardsticks import binary_solution, shuffled_predictions
 from tests.support.cast import in_days
+from tests.support.data import to_csv
 
 KAGGLE = "/api/v1/competitions.CompetitionApiService"
 # Whole archives grow with the class, so only the start of the largest is timed.
@@ -79,32 +83,46 @@ def pages(stage: Stage) -> None:
     stage.results.seconds("The zip of all 5,000 submissions starts to arrive", first_bytes)
 
 
+def _tasks(rows: int) -> Iterator[tuple[str, str, pd.DataFrame, pd.DataFrame]]:
+    """Each kind of task, with a metric, a solution and shuffled predictions."""
+    binary, rng = binary_solution(rows), np.random.default_rng(0)
+    yield "binary", "auc", binary, shuffled_predictions(binary)
+    amounts = binary.assign(y=rng.lognormal(size=rows))
+    yield "regression", "mse", amounts, amounts[["id"]].assign(y=rng.lognormal(size=rows)).sample(frac=1)
+    names = ["bus", "car", "cycle", "train", "walk"]
+    chances = pd.DataFrame(rng.dirichlet([1] * len(names), rows), columns=names).assign(id=binary["id"])
+    yield "five classes", "log_loss", binary.assign(y=rng.choice(names, rows)), chances.sample(frac=1)
+
+
 def each_door(stage: Stage) -> None:
     for rows in (10_000, 100_000):
-        contest = stage.contest(rows, teams=1)
-        session, url, (file,) = _session(contest.students[0]), stage.site.url, files_for(contest, 1)
-        (stage.site.folder / "mine.csv").write_bytes(file)
-        client = {
-            "PODIUM_SITE": url,
-            "PODIUM_TOKEN": contest.students[0].token.split()[-1],
-            "PODIUM_CONFIG_DIR": str(stage.site.folder),
-        }
-        stage.site.environment |= client
-        doors = {"page": _by_page, "Kaggle routes": _by_kaggle}
-        taken = {
-            name: timed(lambda door=door, a=(session, url, contest.slug, file): door(*a), 5)
-            for name, door in doors.items()
-        }
-        taken["`podium submit`"] = timed(
-            lambda slug=contest.slug: stage.site.run("submit", slug, "mine.csv"), 5
-        )
-        stage.results.show(
-            f"{rows:,} rows to visible score",
-            "; ".join(f"{name} {spelled(seconds)}" for name, seconds in taken.items()),
-        )
+        for task, metric, solution, predictions in _tasks(rows):
+            contest = stage.published(solution, metric)
+            taken = _through_each_door(stage, contest, to_csv(predictions))
+            stage.results.show(
+                f"{rows:,} rows, {task}, to visible score",
+                "; ".join(f"{name} {spelled(seconds)}" for name, seconds in taken.items()),
+            )
     stage.results.seconds(
         "`podium leaderboard`", timed(lambda: stage.site.run("leaderboard", contest.slug), 5), 0.3
     )
+
+
+def _through_each_door(stage: Stage, contest: Contest, file: bytes) -> dict[str, float]:
+    site, student = stage.site, contest.students[0]
+    site.environment |= {
+        "PODIUM_SITE": site.url,
+        "PODIUM_TOKEN": student.token.split()[-1],
+        "PODIUM_CONFIG_DIR": str(site.folder),
+    }
+    (site.folder / "mine.csv").write_bytes(file)
+    over_http = _session(student), site.url, contest.slug, file
+    return {
+        "API": median_until_scored(stage, contest, [file] * 5),
+        "page": timed(lambda: _by_page(*over_http), 5),
+        "Kaggle routes": timed(lambda: _by_kaggle(*over_http), 5),
+        "`podium submit`": timed(lambda: site.run("submit", contest.slug, "mine.csv"), 5),
+    }
 
 
 def _by_page(session: requests.Session, url: str, slug: str, file: bytes) -> None:

@@ -81,22 +81,25 @@ class Stage:
         self.wait(lambda: self.teacher.get(f"/competitions/{slug}")["preparation"]["status"] != "pending")
         return str(slug)
 
-    def contest(self, rows: int, teams: int, each: int = 0, distinct: int | None = None) -> Contest:
-        """A binary competition ranked by AUC, whose teams have each made some submissions."""
-        solution = binary_solution(rows)
-        train = pd.DataFrame({"id": range(500), "x": range(500), "y": [0, 1] * 250})
+    def published(self, solution: pd.DataFrame, metric: str, **seeding: int) -> Contest:
+        train = pd.DataFrame({"id": range(500), "x": range(500), "y": solution["y"][:500]})
         test = solution[["id"]].assign(x=solution["id"] % 500)
         slug = self.draft(
-            {"train": to_csv(train), "test": to_csv(test), "solution": to_csv(solution)}, metric="auc"
+            {"train": to_csv(train), "test": to_csv(test), "solution": to_csv(solution)}, metric=metric
         )
         self.teacher.call("POST", f"/competitions/{slug}/publish", 200)
         self.wait(
             lambda: len(self.teacher.get(f"/competitions/{slug}/leaderboard")["rows"]) == 2
         )  # the baselines
-        seeded = self.seed(slug=slug, teams=teams, each=each, distinct=distinct or teams * each)
+        seeded = self.seed(slug=slug, **{"teams": 1, "each": 0, "distinct": 0} | seeding)
         return Contest(
             slug, solution, [Credentials(*own) for own in seeded["students"]], Credentials(*seeded["staff"])
         )
+
+    def contest(self, rows: int, teams: int, each: int = 0, distinct: int | None = None) -> Contest:
+        """A binary competition ranked by AUC, whose teams have each made some submissions."""
+        solution = binary_solution(rows)
+        return self.published(solution, "auc", teams=teams, each=each, distinct=distinct or teams * each)
 
     def seed(self, **request: object) -> Any:
         command = [sys.executable, "-m", "benchmarks.seeding", json.dumps(request)]

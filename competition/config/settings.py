@@ -125,6 +125,8 @@ FILE_UPLOAD_MAX_MEMORY_SIZE = 64_000_000
 # A form may name each of a table's columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = LIMITS.columns + 5_000
 
+# The threshold applies only to the queries of core/prepared.py.
+POSTGRES_OPTIONS = {"connect_timeout": 5, "prepare_threshold": 1}
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(url)
     if (url := env("DATABASE_URL"))
@@ -140,7 +142,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    DATABASES["default"]["OPTIONS"] = POSTGRES_OPTIONS | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env("REDIS_URL", "")

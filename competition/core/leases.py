@@ -82,9 +82,11 @@ def claim_next(model: type[W]) -> Claim[W] | None:
 @cache
 def _first_due(model: type[Work]) -> Callable[[datetime], list[tuple[int, int, int]]]:
     """A few, as other workers may be after the same ones."""
-    return prepared(
-        lambda now: due(model, now).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")[:8]
-    )
+
+    def first(now: datetime) -> QuerySet[Any, tuple[int, int, int]]:
+        return due(model, now).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")[:8]
+
+    return prepared(first, keep_plan=False)
 
 
 def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:

@@ -2,10 +2,12 @@
 
 Django takes about ten times longer to build a small query than the database takes to answer it. For the
 few queries on every request's path, `prepared` builds it once with stand-in values, and afterwards swaps in
-the real ones. Results are never cached.
+the real ones. PostgreSQL likewise takes longer to plan such a query than to run it, so it keeps the plan.
+Results are never cached.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import wraps
@@ -20,17 +22,37 @@ Row = TypeVar("Row")
 _LARGEST_INTEGER = 2**63 - 1
 
 
-def prepared(build: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]:
-    """`build` takes integers, text or times, and may only compare fields with them."""
+def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -> Callable[P, list[Row]]:
+    """`build` takes integers, text or times, and may only compare fields with them.
+
+    A kept plan is made without knowing the values, so it can't use a partial index.
+    """
     template: _Template | None = None
 
     @wraps(build)
     def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
         nonlocal template
         template = template or _Template(build, arguments)
-        return template.run(arguments)
+        database = connections["default"]
+        with _plans_kept(database) if keep_plan and database.vendor == "postgresql" else nullcontext():
+            return template.run(database, arguments)
 
     return run
+
+
+@contextmanager
+def _plans_kept(database: Any) -> Iterator[None]:
+    """Only here are values sent apart from the SQL, as PostgreSQL takes at most 65,535 in that way."""
+    from django.db.backends.postgresql.base import ServerBindingCursor  # psycopg is slow to load
+
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    session = database.connection
+    usual, session.cursor_factory = session.cursor_factory, ServerBindingCursor
+    try:
+        yield
+    finally:
+        session.cursor_factory = usual
 
 
 class _Template:
@@ -50,7 +72,7 @@ class _Template:
         if len(set(self.places.values())) < len(sent):
             raise TypeError(f"{build.__name__} changes or ignores an argument, so it can't be prepared.")
 
-    def run(self, arguments: tuple[Any, ...]) -> list[Any]:
+    def run(self, database: Any, arguments: tuple[Any, ...]) -> list[Any]:
         if any(isinstance(value, int) and abs(value) > _LARGEST_INTEGER for value in arguments):
             return []  # as Django does for a number that no column can hold
         parameters = list(self.parameters)
@@ -58,7 +80,7 @@ class _Template:
             parameters[place] = _as_sent(arguments[number])
         # Shallow copies, as threads share the template and each has its own connection.
         compiler, queryset = copy(self.compiler), self.queryset.__class__.__new__(self.queryset.__class__)
-        compiler.connection = connections["default"]
+        compiler.connection = database
         compiler.as_sql = lambda: (self.sql, parameters)
         query = copy(self.queryset.query)
         query.get_compiler = lambda *_, **__: compiler

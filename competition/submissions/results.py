@@ -11,6 +11,7 @@ from competition.submissions.predictions import values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.feedback import judge
+from scoring.language import _
 
 PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histogram"]
 
@@ -49,8 +50,8 @@ def evaluate(
     try:
         values = load(submission, scoring)
     except Refusal as refusal:
-        note = f"This file doesn't count, as {scoring.metric.title} can't take it. {refusal}"
-        return unscored(submission, scoring, note)
+        note = _("This file doesn't count, as {metric} can't take it.", metric=scoring.metric.title)
+        return unscored(submission, scoring, f"{note} {refusal}")
     public = PublicResult(submission=submission, scoring=scoring)
     private = PrivateResult(submission=submission, scoring=scoring)
     judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics, scoring.quantile)

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from competition.accounts.models import User
@@ -48,3 +49,14 @@ def test_rows_are_fresh_and_whole(cast, django_assert_num_queries):
 def test_an_argument_that_is_altered_is_noticed(db):
     with pytest.raises(TypeError, match="can't be prepared"):
         prepared(lambda text: User.objects.filter(name__contains=text))("a")
+
+
+def test_postgresql_keeps_the_plan_of_a_prepared_query_and_no_other(cast):
+    quick = prepared(members)
+    for _ in range(3):
+        assert quick(cast.course.pk, "", timezone.now())
+    if connection.vendor == "postgresql":
+        assert User.objects.filter(pk__in=range(70_000)).exists()
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE '%joined_at%<%'")
+            assert cursor.fetchone() >= (1,)
