@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import ngettext
 from scoring.metrics import Metric
 
 RACE_TEAMS = 5
@@ -123,7 +124,12 @@ def families(teams: Sequence[TeamResult], metric: Metric) -> list[Family]:
     named = [(group[0].family.strip(), group) for group in by_size]
     if len(named) > MAX_FAMILIES:
         rest = by_size[MAX_FAMILIES - 1 :]
-        named[MAX_FAMILIES - 1 :] = [(f"{len(rest):,} others", [team for group in rest for team in group])]
+        named[MAX_FAMILIES - 1 :] = [
+            (
+                ngettext("{count:,} other", "{count:,} others", len(rest)),
+                [team for group in rest for team in group],
+            )
+        ]
     scored = [(name, [team.private for team in group]) for name, group in named]
     found = [Family(name, median(scores), scores) for name, scores in scored]
     return sorted(found, key=lambda family: metric.sort_key(family.median))
@@ -138,7 +144,7 @@ def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float |
 
 def mid_ranks(values: Sequence[float] | Floats) -> Floats:
     """Ranks from 1, with ties given their mean."""
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    _values, level, counts = np.unique(values, return_inverse=True, return_counts=True)
     ranks: Floats = (counts.cumsum() - (counts - 1) / 2)[level]
     return ranks
 

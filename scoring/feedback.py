@@ -7,6 +7,7 @@ from scoring.arrays import Floats
 from scoring.calibration import BINS, Bin, quantile_bins
 from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, prediction_histogram
+from scoring.language import _
 from scoring.metrics import MAX_SIDE_METRICS, Metric, Sample, get_metric
 from scoring.metrics.notes import notes_on_score
 from scoring.rounding import DIAGRAM_DIGITS, SCORE_DIGITS, SIDE_DIGITS, round_significant
@@ -89,7 +90,10 @@ def defined_score(metric: Metric, sample: Sample) -> float:
     """The score, or a refusal that says why there is none. Its words are for staff."""
     score = metric.score(sample)
     if score is None:
-        message = f"{metric.name} is not a finite number for these predictions. Look for extreme values."
+        message = _(
+            "{metric} is not a finite number for these predictions. Look for extreme values.",
+            metric=metric.name,
+        )
         raise Refusal(*metric.check_labels(sample.part, sample.task) or [Fault("undefined_score", message)])
     return score
 

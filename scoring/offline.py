@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import Limits
 from scoring.matching import Form, read_predictions, read_solution
 from scoring.matching.labels import truth_of
@@ -33,7 +34,7 @@ class Report:
             )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+        return "\n".join([*lines, *(_("Note: {note}", note=note) for note in self.notes)])
 
 
 def score_files(
@@ -53,7 +54,9 @@ def score_files(
     try:
         solution = read_solution(_load(solution_path, limits), ranking, positive=positive, limits=limits)
     except Refusal as refusal:
-        raise Refusal(*(Fault(f.code, f"In the solution: {f.message}") for f in refusal.faults)) from None
+        raise Refusal(
+            *(Fault(f.code, _("In the solution: {message}", message=f.message)) for f in refusal.faults)
+        ) from None
     task, needs = solution.task, ranking.needs[solution.task.kind]
     form = Form(_with_public_range(solution), solution.ids)
     predictions = read_predictions(_load(submission_path, limits), form, needs, limits)
@@ -65,12 +68,20 @@ def score_files(
     for metric in metrics:
         seen_as = _task_for(metric, solution)
         if not metric.accepts(predictions.values, seen_as, needs):
-            notes.append(f"{metric.title} has no score: it can't take these predictions or this target.")
+            notes.append(
+                _(
+                    "{metric} has no score: it can't take these predictions or this target.",
+                    metric=metric.title,
+                )
+            )
             continue
         for board, part in parts.items():
             score, remarks = _score(metric, Sample(part, predictions.values, seen_as, quantile))
             scores[board][metric.name] = score
-            notes += [f"{metric.title} has no {board} score. {remark}" for remark in remarks]
+            notes += [
+                _("{metric} has no {board} score. {remark}", metric=metric.title, board=board, remark=remark)
+                for remark in remarks
+            ]
     if "public" in parts:
         notes += public_notes(ranking, Sample(solution.public, predictions.values, task, quantile))
     return Report(scores["public"], scores["private"] if "private" in parts else None, notes)
@@ -92,7 +103,7 @@ def _score(metric: Metric, sample: Sample) -> tuple[float | None, list[str]]:
     if faults := metric.check_labels(sample.part, sample.task):
         return None, [fault.message for fault in faults]
     score = metric.score(sample)
-    return score, ["It is undefined for these predictions."] if score is None else []
+    return score, [_("It is undefined for these predictions.")] if score is None else []
 
 
 def _load(path: Path, limits: Limits) -> bytes:
@@ -101,7 +112,9 @@ def _load(path: Path, limits: Limits) -> bytes:
         with path.open("rb") as file:
             return file.read(limits.upload_bytes + 1)
     except OSError as error:
-        raise Refusal(Fault("no_file", f"Can't open {path}: {error.strerror}.")) from error
+        raise Refusal(
+            Fault("no_file", _("Can't open {path}: {reason}.", path=path, reason=error.strerror))
+        ) from error
 
 
 def _with_public_range(solution: Solution) -> Task:
@@ -115,4 +128,9 @@ def _with_public_range(solution: Solution) -> Task:
 def _positive_note(task: Task, positive: str | None) -> list[str]:
     if positive or task.positive is None or truth_of(task.positive):
         return []
-    return [f"The positive class is {quote(task.positive)}. Choose the other with --positive."]
+    return [
+        _(
+            "The positive class is {positive}. Choose the other with --positive.",
+            positive=quote(task.positive),
+        )
+    ]

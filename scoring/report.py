@@ -10,6 +10,7 @@ from scoring.calibration import Bin, quantile_bins
 from scoring.consistency import Calibration, calibration_report
 from scoring.faults import Refusal
 from scoring.histogram import Histogram, histogram, prediction_histogram
+from scoring.language import ngettext
 from scoring.metrics import Metric, Sample, get_metric, side_choices
 from scoring.metrics.classes import tally
 from scoring.solution import Part
@@ -124,7 +125,7 @@ def confusion(sample: Sample) -> Confusion:
         kept = np.sort(np.argsort(-tally(sample).true, kind="stable")[: MAX_CLASSES - 1])
     names = [classes[index] for index in kept]
     if rest := len(classes) - len(kept):
-        names.append(f"{rest:,} others")
+        names.append(ngettext("{count:,} other", "{count:,} others", rest))
     place = np.full(len(classes), len(kept))
     place[kept] = np.arange(len(kept))
     size = len(names)

@@ -4,11 +4,19 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from scoring.language import _
+
 
 class Kind(StrEnum):
     REGRESSION = "regression"
     BINARY = "binary"
     MULTICLASS = "multiclass"
+
+    @property
+    def words(self) -> str:
+        return {Kind.REGRESSION: _("regression"), Kind.BINARY: _("binary"), Kind.MULTICLASS: _("multiclass")}[
+            self
+        ]
 
 
 class Needs(StrEnum):

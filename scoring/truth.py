@@ -7,6 +7,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.histogram import BARS
+from scoring.language import _
 from scoring.metrics import Metric, Sample
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
@@ -38,7 +39,9 @@ def against_truth(sample: Sample) -> TruthReport:
     """The predictions must be numbers, or probabilities from 0 to 1."""
     truth = _truth(sample.part, sample.task)
     if sample.binary and not 0 <= sample.predictions.min() <= sample.predictions.max() <= 1:
-        message = "These predictions are not all between 0 and 1, so they can't be set against probabilities."
+        message = _(
+            "These predictions are not all between 0 and 1, so they can't be set against probabilities."
+        )
         raise Refusal(Fault("not_probabilities", message))
     miss, noise = sample.p - truth, sample.y - truth
     shown = sample.some_rows()
@@ -63,7 +66,7 @@ def oracle_score(part: Part, task: Task, metric: Metric, quantile: float | None 
 
 def _truth(part: Part, task: Task) -> Floats:
     if part.truth is None or not len(part.rows) or task.kind is Kind.MULTICLASS:
-        message = "These rows have no known truth. It needs a truth column, and a number or two classes."
+        message = _("These rows have no known truth. It needs a truth column, and a number or two classes.")
         raise Refusal(Fault("no_truth", message))
     return part.truth
 

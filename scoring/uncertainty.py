@@ -10,6 +10,7 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
+from scoring.language import _
 from scoring.metrics import Metric, Sample
 from scoring.metrics.metric import small_sample_factor
 from scoring.solution import Part
@@ -31,6 +32,16 @@ class Method(StrEnum):
     DELONG = "DeLong's method"
     DELTA = "the delta method"
     BOOTSTRAP = "a paired bootstrap"
+
+    @property
+    def words(self) -> str:
+        """The values are stored, and so stay in English."""
+        return {
+            Method.ROWS: _("row losses"),
+            Method.DELONG: _("DeLong's method"),
+            Method.DELTA: _("the delta method"),
+            Method.BOOTSTRAP: _("a paired bootstrap"),
+        }[self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +123,10 @@ def standard_error(metric: Metric, sample: Sample) -> float:
 
 def require_ranking(metric: Metric) -> None:
     if not metric.ranks:
-        message = f"{metric.name} is for display only: neither higher nor lower is better. Rank on another."
+        message = _(
+            "{metric} is for display only: neither higher nor lower is better. Rank on another.",
+            metric=metric.name,
+        )
         raise Refusal(Fault("display_only_metric", message))
 
 
@@ -179,7 +193,10 @@ class _Bootstrap:
         scores = np.array([self._score(sample, pick) for pick in self.picks], dtype=np.float64)
         defined = np.isfinite(scores)
         if defined.sum() < 2:
-            message = f"{self.metric.name} is undefined on resamples of these rows. Use more test rows."
+            message = _(
+                "{metric} is undefined on resamples of these rows. Use more test rows.",
+                metric=self.metric.name,
+            )
             raise Refusal(Fault("too_few_rows", message))
         mean = float(scores[defined].mean())
         centred = np.where(defined, scores - mean, 0)

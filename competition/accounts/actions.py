@@ -15,6 +15,7 @@ from competition.core.jobs import start_job
 from competition.core.mail import mail_is_configured
 from competition.core.models import Job
 from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
+from scoring.language import _
 
 MAIL_INTERVAL = timedelta(minutes=5)
 
@@ -42,7 +43,7 @@ def save_new_user(user: User) -> User:
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        raise Invalid("There is already an account with this address. Sign in instead.", "email") from None
+        raise Invalid(_("There is already an account with this address. Sign in instead."), "email") from None
     return user
 
 
@@ -56,7 +57,7 @@ def ensure_user(email: str, name: str = "") -> User:
 @transaction.atomic
 def create_first_admin(secret: str, email: str, name: str, password: str) -> User:
     if not setup_is_open(secret):
-        raise NotFound("This set-up link has been used, or is not complete.")
+        raise NotFound(_("This set-up link has been used, or is not complete."))
     user = create_user(email, name, password)
     user.is_admin = user.is_instructor = True
     user.save()
@@ -72,7 +73,7 @@ def rename_user(user: User, name: str) -> None:
 
 def require_admin(user: User) -> None:
     if not user.is_admin:
-        raise NotAllowed("Only an administrator can do this.")
+        raise NotAllowed(_("Only an administrator can do this."))
 
 
 def set_instructor(admin: User, email: str, is_instructor: bool, name: str = "") -> User:
@@ -86,7 +87,7 @@ def set_instructor(admin: User, email: str, is_instructor: bool, name: str = "")
 def account_for_admin(admin: User, user_id: int) -> User:
     require_admin(admin)
     if not (user := User.objects.accounts().filter(pk=user_id).first()):
-        raise NotFound("There is no such account.")
+        raise NotFound(_("There is no such account."))
     return user
 
 
@@ -97,7 +98,7 @@ def password_link_from_admin(admin: User, user_id: int) -> tuple[User, str]:
 
 def require_mail() -> None:
     if not mail_is_configured():
-        raise NotReady("This site can't send mail until its administrator sets a mail server.", "no_mail")
+        raise NotReady(_("This site can't send mail until its administrator sets a mail server."), "no_mail")
 
 
 def request_password_mail(email: str) -> None:
@@ -121,7 +122,9 @@ def _mail_unless_just_sent(email: str, last_sent: str, handler: Callable[..., No
 def verify_address(user: User, secret: str) -> None:
     """It takes the account as well as the link, or the address's owner could verify a squatter by a click."""
     if not verification_is_for(user, secret):
-        raise NotFound("This link is for another account, or over a week old. Your account page sends more.")
+        raise NotFound(
+            _("This link is for another account, or over a week old. Your account page sends more.")
+        )
     set_verified(user, True)
 
 
@@ -149,4 +152,4 @@ def issue_token(user: User, name: str) -> str:
 
 def revoke_token(user: User, token_id: int) -> None:
     if not user.tokens.filter(pk=token_id).delete()[0]:
-        raise NotFound("There is no such token.")
+        raise NotFound(_("There is no such token."))

@@ -3,6 +3,8 @@ from typing import ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
+from scoring.language import _
+
 
 def normalised_email(address: str) -> str:
     return address.strip().lower()
@@ -24,10 +26,10 @@ class User(AbstractBaseUser):
     """An account, or a placeholder: the stand-in, within one course, for someone who is listed and has not
     joined, or who was anonymised. Nobody can sign in as a placeholder, and it reserves no address."""
 
-    email = models.EmailField("email address", db_index=True)
+    email = models.EmailField(_("email address"), db_index=True)
     is_placeholder = models.BooleanField(default=False)
     sign_in_address = models.GeneratedField(
-        verbose_name="email address",
+        verbose_name=_("email address"),
         expression=models.Case(models.When(is_placeholder=False, then="email")),
         output_field=models.EmailField(null=True),
         db_persist=True,

@@ -3,15 +3,19 @@ from competition.accounts.models import User
 from competition.core import mail
 from competition.core.links import absolute_url
 from competition.core.models import Job
+from scoring.language import _
 
 
 def mail_password_link(job: Job, user_id: int) -> None:
     user = User.objects.get(pk=user_id)
     mail.send(
         user.email,
-        "Set your Podium password",
-        f"Open this link to choose a new password. It works once, for a week.\n\n"
-        f"{absolute_url(MAILED_LINKS.path(user))}\n\nIf you didn't ask for it, ignore this message.\n",
+        _("Set your Podium password"),
+        _(
+            "Open this link to choose a new password. It works once, for a week.\n\n{link}\n\nIf you didn't "
+            "ask for it, ignore this message.\n",
+            link=absolute_url(MAILED_LINKS.path(user)),
+        ),
     )
 
 
@@ -19,9 +23,11 @@ def mail_verification_link(job: Job, user_id: int) -> None:
     user = User.objects.get(pk=user_id)
     mail.send(
         user.email,
-        "Verify your address for Podium",
-        f"Open this link to show that the address is yours. It works for a week.\n\n"
-        f"{absolute_url(verification_path(user))}\n\n"
-        "If you made no account, someone else has used your address. “Forgot your password?” on the "
-        "sign-in page takes the account from them.\n",
+        _("Verify your address for Podium"),
+        _(
+            "Open this link to show that the address is yours. It works for a week.\n\n{link}\n\nIf you "
+            "made no account, someone else has used your address. “Forgot your password?” on the sign-in "
+            "page takes the account from them.\n",
+            link=absolute_url(verification_path(user)),
+        ),
     )

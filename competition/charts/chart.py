@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from scoring.language import _
+
 MAX_TABLE_ROWS = 200
 MINUS = "−"
 DASH = "–"
@@ -36,6 +38,15 @@ def percent(share: float | None) -> str:
     return DASH if share is None else f"{share:.0%}"
 
 
+def sentences(*parts: str) -> str:
+    """Leaves out those that are empty."""
+    return " ".join(filter(None, parts))
+
+
+def shows_the_top(drawn: int, total: int) -> str:
+    return _("The chart shows the top {drawn}.", drawn=drawn) if total > drawn else ""
+
+
 def table(
     columns: Sequence[str], rows: Iterable[Sequence[Cell]], digits: int = 4
 ) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
@@ -45,5 +56,5 @@ def table(
         for row in listed[:MAX_TABLE_ROWS]
     ]
     if more := len(listed) - len(written):
-        written.append((f"and {more:,} more", *[""] * (len(columns) - 1)))
+        written.append((_("and {more:,} more", more=more), *[""] * (len(columns) - 1)))
     return tuple(columns), tuple(written)

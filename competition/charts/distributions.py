@@ -7,6 +7,7 @@ from typing import Any
 from competition.charts import markup, scales
 from competition.charts.chart import Chart, number, table
 from competition.charts.plot import Plot
+from scoring.language import _, ngettext
 
 MAX_BARS = 25
 
@@ -17,7 +18,7 @@ def bars(
     labels: Sequence[str],
     counts: Sequence[float],
     *,
-    columns: tuple[str, str] = ("Value", "Rows"),
+    columns: tuple[str, str] = (_("Value"), _("Rows")),
 ) -> Chart:
     """One bar for each label, in the order given. Past 25, the largest are kept and the rest added up."""
     rows = list(zip(labels, counts, strict=True))
@@ -26,7 +27,12 @@ def bars(
         by_size = sorted(range(len(rows)), key=lambda index: -rows[index][1])
         rest = by_size[MAX_BARS - 1 :]
         drawn = [rows[index] for index in sorted(by_size[: MAX_BARS - 1])]
-        drawn.append((f"{len(rest):,} others", sum(rows[index][1] for index in rest)))
+        drawn.append(
+            (
+                ngettext("{count:,} other", "{count:,} others", len(rest)),
+                sum(rows[index][1] for index in rest),
+            )
+        )
     plot = labelled_bars(columns[1], [(label, 0, count, 1) for label, count in drawn])
     return Chart(title, sentence, plot.svg(title), *table(columns, rows))
 
@@ -39,7 +45,7 @@ def labelled_bars(axis: str, rows: Sequence[tuple[str, float, float, int]]) -> P
     whole = all(length == int(length) for _, _, length, _ in rows)
     x = scales.linear(axis, ends, whole=whole, pad=0)
     plot = Plot.of_rows(x, [name for name, *_ in rows], row=24 if len(rows) > 6 else 36)
-    for index, (_, start, length, series) in enumerate(rows):
+    for index, (_name, start, length, series) in enumerate(rows):
         plot.box((start, index - 0.36), (start + length, index + 0.36), series)
         plot.label((max(start, start + length), index), number(length), (5, 0), "chart-tick")
     return plot
@@ -48,17 +54,17 @@ def labelled_bars(axis: str, rows: Sequence[tuple[str, float, float, int]]) -> P
 def histogram(
     stored: Sequence[Any],
     *,
-    title: str = "Your predictions",
+    title: str = _("Your predictions"),
     sentence: str = "",
-    axis: str = "Prediction",
+    axis: str = _("Prediction"),
 ) -> Chart:
     """Takes a `scoring.histogram.Histogram`, or the list of three lists that JSON makes of one."""
     edges, counts, classes = stored
     if classes:
-        sentence = (
-            sentence or "How many rows went to each class: the one that you named, or thought most probable."
+        sentence = sentence or _(
+            "How many rows went to each class: the one that you named, or thought most probable."
         )
-        return bars(title, sentence, classes, counts, columns=("Class", "Rows"))
+        return bars(title, sentence, classes, counts, columns=(_("Class"), _("Rows")))
     constant = edges[0] == edges[-1]
     x = scales.linear(axis, edges, pad=0.02)
     plot = Plot(x, count_axis(counts))
@@ -66,14 +72,19 @@ def histogram(
     for (low, high), count in zip(pairwise(edges), counts, strict=True):
         plot.box((low - half, 0), (high + half, count))
     sentence = sentence or (
-        f"You predicted {number(edges[0])} for every row, so your model tells no row from another."
+        _(
+            "You predicted {value} for every row, so your model tells no row from another.",
+            value=number(edges[0]),
+        )
         if constant
-        else "How many test rows got each prediction. A wide spread means that your model tells rows "
-        "apart, but not that it is right."
+        else _(
+            "How many test rows got each prediction. A wide spread means that your model tells rows apart, "
+            "but not that it is right."
+        )
     )
     rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
-    return Chart(title, sentence, plot.svg(title), *table(("From", "To", "Rows"), rows))
+    return Chart(title, sentence, plot.svg(title), *table((_("From"), _("To"), _("Rows")), rows))
 
 
 def count_axis(counts: Sequence[int]) -> scales.Axis:
-    return scales.linear("Rows", [0, max(counts) * 1.06], whole=True, pad=0)
+    return scales.linear(_("Rows"), [0, max(counts) * 1.06], whole=True, pad=0)

@@ -5,6 +5,7 @@ from competition.charts import scales
 from competition.charts.chart import Chart, table
 from competition.charts.distributions import count_axis
 from competition.charts.plot import Plot
+from scoring.language import _
 
 _BINS = 20
 
@@ -15,8 +16,8 @@ def grade_distribution(points: Sequence[float], out_of: float) -> Chart:
         counts[min(int(round(own / out_of * _BINS, 9)), _BINS - 1)] += 1
     edges = [out_of * index / _BINS for index in range(_BINS + 1)]
     rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
-    plot = Plot(scales.linear("Points", [0, out_of], pad=0.02), count_axis(counts).titled("Students"))
+    plot = Plot(scales.linear(_("Points"), [0, out_of], pad=0.02), count_axis(counts).titled(_("Students")))
     for low, high, count in rows:
         plot.box((low, 0), (high, count))
-    title, sentence = "Grades", "How many students have each number of points."
-    return Chart(title, sentence, plot.svg(title), *table(("From", "To", "Students"), rows))
+    title, sentence = _("Grades"), _("How many students have each number of points.")
+    return Chart(title, sentence, plot.svg(title), *table((_("From"), _("To"), _("Students")), rows))

@@ -7,8 +7,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from competition.charts.chart import MINUS
+from scoring.language import _
 
-_SUFFIXES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
+_SUFFIXES = ((1e9, _("bn")), (1e6, _("M")), (1e3, _("k")))
+_MONTHS = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec").split()
 _TIME_STEPS = [
     *(timedelta(minutes=count) for count in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
     *(timedelta(days=count) for count in (1, 2, 4, 7, 14, 28, 56, 91)),
@@ -83,11 +85,15 @@ def clock(title: str, first: datetime, last: datetime) -> Axis:
     start, end = start - spare, start + span.total_seconds() + spare
     moments = (midnight + step * count for count in range(before, before + 9))
     ticks = tuple(
-        Tick(at.timestamp(), f"{at:%H:%M}" if at.hour or at.minute else f"{at.day} {at:%b}")
+        Tick(at.timestamp(), f"{at:%H:%M}" if at.hour or at.minute else _day(at))
         for at in moments
         if start <= at.timestamp() <= end
     )
     return Axis(title, start, end, ticks)
+
+
+def _day(at: datetime) -> str:
+    return _("{day} {month}", day=at.day, month=_MONTHS[at.month - 1])
 
 
 def _round_step(least: float) -> float:

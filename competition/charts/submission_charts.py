@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from competition.charts import calibration_charts, markup, scales, truth_charts
-from competition.charts.chart import Cell, Chart, number, percent, table
+from competition.charts.chart import Cell, Chart, number, percent, sentences, table
 from competition.charts.distributions import histogram
 from competition.charts.plot import Plot, Point
 from competition.charts.reliability_diagrams import bin_dots, square
 from competition.charts.scales import Axis, Tick
 from scoring.calibration import Bin
+from scoring.language import _
 from scoring.report import Confusion, Report, Residuals
 from scoring.task import Kind
 
@@ -45,72 +46,77 @@ def report_charts(report: Report) -> list[Chart]:
 
 
 def roc(points: Sequence[Point], auc: float | None) -> Chart:
-    title = "ROC curve"
-    x = scales.linear("Share of negative rows flagged", [0, 1])
-    plot = Plot(x, x.titled("Share of positive rows flagged"))
-    plot.diagonal("Guessing")
-    plot.line(points, key=f"Your predictions (AUC {number(auc, 3)})")
-    sentence = (
+    title = _("ROC curve")
+    x = scales.linear(_("Share of negative rows flagged"), [0, 1])
+    plot = Plot(x, x.titled(_("Share of positive rows flagged")))
+    plot.diagonal(_("Guessing"))
+    plot.line(points, key=_("Your predictions (AUC {auc})", auc=number(auc, 3)))
+    sentence = _(
         "Flag rows from your highest prediction down. The curve rises with each positive row and moves "
         "right with each negative one, so a good order hugs the top left corner. AUC is the area under it."
     )
-    columns = ("False positive rate", "True positive rate")
+    columns = (_("False positive rate"), _("True positive rate"))
     return Chart(title, sentence, plot.svg(title), *table(columns, points, 3))
 
 
 def predicted_against_observed(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
-    title = "Predicted against observed"
+    title = _("Predicted against observed")
     plot = square([value for point in found.points for value in point], probabilities=False)
-    plot.diagonal("No error")
+    plot.diagonal(_("No error"))
     plot.dots(found.points, 0, _rows_key(found, rows), faint=True)
     bin_dots(plot, bins)
-    sentence = (
+    sentence = _(
         "Each small dot is one row, and its height above or below the diagonal is your error. Noise "
         "scatters the rows even for a perfect model, but the means of the groups should lie on the diagonal."
     )
-    columns = ("Mean prediction", "Mean outcome", "Rows")
+    columns = (_("Mean prediction"), _("Mean outcome"), _("Rows"))
     return Chart(title, sentence, plot.svg(title), *table(columns, bins))
 
 
 def residuals(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
-    title = "Residuals"
+    title = _("Residuals")
     points = [(predicted, observed - predicted) for predicted, observed in found.points]
     means = [(row.predicted, row.observed - row.predicted) for row in bins]
     plot = Plot(
-        scales.linear("Predicted", [x for x, _ in points + means]),
-        scales.linear("Observed − predicted", [0, *(y for _, y in points + means)]),
+        scales.linear(_("Predicted"), [x for x, _y in points + means]),
+        scales.linear(_("Observed − predicted"), [0, *(y for _x, y in points + means)]),
     )
-    plot.level(0, "No error")
+    plot.level(0, _("No error"))
     plot.dots(points, 0, _rows_key(found, rows), faint=True)
     plot.line(means, kind="thread")
-    plot.dots(means, key="Groups of rows")
-    sentence = (
+    plot.dots(means, key=_("Groups of rows"))
+    sentence = _(
         "Your errors against your predictions. A slope or bend in the groups' means is a pattern that your "
         "model missed; a funnel means that some rows are noisier than others."
     )
     listed = [(*mean, row.rows) for mean, row in zip(means, bins, strict=True)]
     return Chart(
-        title, sentence, plot.svg(title), *table(("Mean prediction", "Mean residual", "Rows"), listed)
+        title,
+        sentence,
+        plot.svg(title),
+        *table((_("Mean prediction"), _("Mean residual"), _("Rows")), listed),
     )
 
 
 def residual_histogram(found: Residuals) -> Chart:
-    sentence = (
+    sentence = _(
         "How many rows you missed by each amount. A long tail means that a few rows make most of your "
         "squared error."
     )
-    return histogram(found.histogram, title="Sizes of errors", sentence=sentence, axis="Observed − predicted")
+    return histogram(
+        found.histogram, title=_("Sizes of errors"), sentence=sentence, axis=_("Observed − predicted")
+    )
 
 
 def confusion(found: Confusion) -> Chart:
-    title = "Which classes you mix up"
+    title = _("Which classes you mix up")
     size = len(found.classes)
     across = tuple(Tick(index, name) for index, name in enumerate(found.classes))
     down = tuple(Tick(index, markup.shorten(name, 110)) for index, name in across)
     if any(markup.width(name) > 310 / size - 4 for name in found.classes):
         down = tuple(Tick(index, f"{name} ({index + 1})") for index, name in down)
         across = tuple(Tick(index, f"({index + 1})") for index in range(size))
-    x, y = Axis("Your class", -0.5, size - 0.5, across), Axis("True class", size - 0.5, -0.5, down)
+    x, y = Axis(_("Your class"), -0.5, size - 0.5, across), Axis(_("True class"), size - 0.5, -0.5, down)
     plot = Plot(x, y, height=min(256, 72 * size), grid=False)
     rows: list[list[Cell]] = []
     for true, (name, weights) in enumerate(zip(found.classes, found.weight, strict=True)):
@@ -123,25 +129,29 @@ def confusion(found: Confusion) -> Chart:
             )
             plot.label((given, true), percent(share), classes="chart-middle chart-small")
         rows.append([name, *weights, percent(shares[true])])
-    sentence = (
+    sentence = _(
         "Each row shares out one true class by the class that you named or thought most probable. The "
         "diagonal is what you got right."
     )
     if found.pooled:
-        sentence += " The last cell also holds mix-ups among the pooled classes."
-    return Chart(title, sentence, plot.svg(title), *table(("True class", *found.classes, "Found"), rows))
+        sentence = sentences(sentence, _("The last cell also holds mix-ups among the pooled classes."))
+    return Chart(
+        title, sentence, plot.svg(title), *table((_("True class"), *found.classes, _("Found")), rows)
+    )
 
 
 def _rows_key(found: Residuals, rows: int) -> str:
-    return "Rows" if len(found.points) >= rows else f"{len(found.points)} random rows"
+    return _("Rows") if len(found.points) >= rows else _("{count} random rows", count=len(found.points))
 
 
 def _spread_sentence(report: Report) -> str:
     spread = report.spread
     if spread is None or spread.lowest == spread.highest:
         return ""
-    return (
-        f"Four fifths of your predictions lie from {number(spread.tenth, 3)} to "
-        f"{number(spread.ninetieth, 3)}, and their standard deviation is "
-        f"{number(spread.standard_deviation, 3)}. A wide spread helps only if it is calibrated."
+    return _(
+        "Four fifths of your predictions lie from {tenth} to {ninetieth}, and their standard deviation is "
+        "{standard_deviation}. A wide spread helps only if it is calibrated.",
+        tenth=number(spread.tenth, 3),
+        ninetieth=number(spread.ninetieth, 3),
+        standard_deviation=number(spread.standard_deviation, 3),
     )

@@ -11,6 +11,7 @@ from competition.core.refusals import NotAllowed, NotFound
 from competition.courses.admission import settle_requests
 from competition.identities.models import Identity
 from competition.identities.visitors import Visitor
+from scoring.language import _
 
 STAND_IN_DOMAIN = "no-address.invalid"
 
@@ -24,7 +25,7 @@ def account_of(visitor: Visitor) -> User | None:
         found.delete()
         return None
     if not user.is_active:
-        raise NotAllowed("Your account on this site is closed. Ask its administrator.")
+        raise NotAllowed(_("Your account on this site is closed. Ask its administrator."))
     if user.is_verified and identity.password_digest:
         found.update(password_digest="")
     return user
@@ -49,14 +50,17 @@ def link(user: User, visitor: Visitor) -> None:
     """For someone who has signed in to both."""
     if user.identities.filter(provider=visitor.provider).exclude(subject=visitor.subject).exists():
         raise NotAllowed(
-            f"This account is linked to another person in {visitor.label}. Sign out, and start again."
+            _(
+                "This account is linked to another person in {provider}. Sign out, and start again.",
+                provider=visitor.label,
+            )
         )
     if visitor.is_verified and visitor.email == user.email and not user.is_verified:
         set_verified(user, True)
         settle_requests(user)
     # Nobody can recover an account through a stand-in address.
     is_settled = user.is_verified or user.email.endswith(f"@{STAND_IN_DOMAIN}")
-    identity, _ = Identity.objects.get_or_create(
+    identity, _created = Identity.objects.get_or_create(
         provider=visitor.provider,
         subject=visitor.subject,
         defaults={
@@ -67,13 +71,16 @@ def link(user: User, visitor: Visitor) -> None:
     )
     if identity.user != user:
         raise NotAllowed(
-            f"This {visitor.label} identity is linked to another account. Unlink it there first."
+            _(
+                "This {provider} identity is linked to another account. Unlink it there first.",
+                provider=visitor.label,
+            )
         )
 
 
 def own_identity(user: User, identity_id: int) -> Identity:
     if not (identity := user.identities.filter(pk=identity_id).first()):
-        raise NotFound("Your account has no such link.")
+        raise NotFound(_("Your account has no such link."))
     return identity
 
 

@@ -19,6 +19,7 @@ from django.utils import timezone
 from competition.accounts.queries import token_digest
 from competition.core.refusals import NotAllowed
 from competition.identities.models import Handshake
+from scoring.language import _
 
 LIFETIME = timedelta(minutes=15)
 
@@ -74,7 +75,7 @@ def redeem(request: HttpRequest, protocol: str, ticket: str) -> Handshake:
 def require_same_browser(request: HttpRequest, handshake: Handshake) -> None:
     if token_digest(request.COOKIES.get(_cookie_name(handshake), "")) != handshake.browser_digest:
         raise NotAllowed(
-            "This sign-in began in another browser, or this one refuses cookies. Start again from here.",
+            _("This sign-in began in another browser, or this one refuses cookies. Start again from here."),
             "other_browser",
         )
 
@@ -86,7 +87,7 @@ def finish(handshake: Handshake, response: HttpResponse) -> HttpResponse:
 
 
 def spent() -> NotAllowed:
-    return NotAllowed("This sign-in has expired or was already used. Start it again.", "spent")
+    return NotAllowed(_("This sign-in has expired or was already used. Start it again."), "spent")
 
 
 def _live(protocol: str) -> QuerySet[Handshake]:

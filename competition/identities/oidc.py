@@ -24,6 +24,7 @@ from competition.identities.remote import (
 )
 from competition.identities.tokens import read_claims, refused, verified_claims
 from competition.identities.visitors import Id, Profile, Visitor
+from scoring.language import _
 
 
 class Provider(BaseModel):
@@ -53,7 +54,9 @@ def provider() -> Provider:
     issuer = settings.OIDC_ISSUER.rstrip("/")
     found = published(f"{issuer}/.well-known/openid-configuration", lambda answer: answer.read_as(Provider))
     if found.issuer.rstrip("/") != issuer:
-        raise RemoteFault(f"The provider calls itself {found.issuer}, which is not PODIUM_OIDC_ISSUER.")
+        raise RemoteFault(
+            _("The provider calls itself {issuer}, which is not PODIUM_OIDC_ISSUER.", issuer=found.issuer)
+        )
     endpoints = found.authorization_endpoint, found.token_endpoint, found.jwks_uri, found.userinfo_endpoint
     for url in filter(None, endpoints):
         require_as_secure(url, issuer)
@@ -81,10 +84,10 @@ def begin(return_url: str, **details: Any) -> HttpResponse:
 
 def visitor_in(answer: Mapping[str, str], handshake: Handshake) -> Visitor:
     if not answer.get("code"):
-        raise NotAllowed("The campus did not sign you in: you cancelled, or may not use this site.")
+        raise NotAllowed(_("The campus did not sign you in: you cancelled, or may not use this site."))
     known = provider()
     if answer.get("iss", known.issuer) != known.issuer:
-        raise refused("the answer is from another issuer")
+        raise refused(_("the answer is from another issuer"))
     tokens = _exchange(known, answer["code"], handshake)
     signed = verified_claims(
         tokens.id_token,
@@ -98,7 +101,7 @@ def visitor_in(answer: Mapping[str, str], handshake: Handshake) -> Visitor:
         bearer = {"Authorization": f"Bearer {tokens.access_token}"}
         claims = call("GET", known.userinfo_endpoint, headers=bearer).read_as(_Claims)
         if claims.sub != signed["sub"]:
-            raise refused("the profile is of another person than the token")
+            raise refused(_("the profile is of another person than the token"))
     return campus.visitor_from(f"oidc {known.issuer}", claims.sub, claims, claims.email_verified)
 
 

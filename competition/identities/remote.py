@@ -10,6 +10,7 @@ from urllib.parse import urlencode, urlsplit
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from competition.core.refusals import Denied
+from scoring.language import _
 
 TIMEOUT_SECONDS = 10.0
 MOST_BYTES = 20_000_000
@@ -44,7 +45,9 @@ SecureUrl = Annotated[str, AfterValidator(secure_url)]
 def require_as_secure(url: str, configured_url: str) -> None:
     """Plain HTTP means this machine. A server elsewhere must not direct Podium to the services on it."""
     if urlsplit(url).scheme not in ("https", urlsplit(configured_url).scheme):
-        raise RemoteFault(f"{urlsplit(configured_url).netloc} gave an address that is not https://.", 400)
+        raise RemoteFault(
+            _("{host} gave an address that is not https://.", host=urlsplit(configured_url).netloc), 400
+        )
 
 
 def origin_of(url: str) -> str:
@@ -67,14 +70,16 @@ class Answer:
         try:
             return shape.model_validate(json.loads(self.body))
         except ValidationError as error:
-            raise RemoteFault(f"{self.host} sent an answer with {first_fault(error)}.") from None
+            raise RemoteFault(
+                _("{host} sent an answer with {fault}.", host=self.host, fault=first_fault(error))
+            ) from None
         except ValueError:
-            raise RemoteFault(f"{self.host} sent something other than JSON.") from None
+            raise RemoteFault(_("{host} sent something other than JSON.", host=self.host)) from None
 
 
 def first_fault(error: ValidationError) -> str:
     place = " › ".join(str(step).rpartition("/")[2] for step in error.errors()[0]["loc"])
-    return f"a missing or unusable “{place or 'body'}”"
+    return _("a missing or unusable “{part}”", part=place or "body")
 
 
 def call(method: str, url: str, **options: Any) -> Answer:
@@ -91,17 +96,20 @@ def call(method: str, url: str, **options: Any) -> Answer:
             while chunk := response.raw.read1(65_536, decode_content=True):
                 body += chunk
                 if len(body) > MOST_BYTES or time.monotonic() > give_up_at:
-                    raise RemoteFault(f"{host} sent too much, or too slowly.")
+                    raise RemoteFault(_("{host} sent too much, or too slowly.", host=host))
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
-        raise RemoteFault(f"{host} did not answer within {TIMEOUT_SECONDS:g} s.") from None
+        raise RemoteFault(
+            _("{host} did not answer within {seconds:g} s.", host=host, seconds=TIMEOUT_SECONDS)
+        ) from None
     except requests.exceptions.SSLError:
-        raise RemoteFault(f"{host} has a certificate that this server doesn't trust.") from None
+        raise RemoteFault(_("{host} has a certificate that this server doesn't trust.", host=host)) from None
     except (requests.RequestException, urllib3.exceptions.HTTPError):
-        raise RemoteFault(f"{host} could not be reached.") from None
+        raise RemoteFault(_("{host} could not be reached.", host=host)) from None
     if response.status_code >= 300:
         is_page = "html" in response.headers.get("Content-Type", "")
         said = "" if is_page else " ".join(body[:200].decode(errors="replace").replace("\0", "").split())
-        raise RemoteFault(f"{host} answered {response.status_code}. {said}".strip(), response.status_code)
+        answered = _("{host} answered {status}.", host=host, status=response.status_code)
+        raise RemoteFault(f"{answered} {said}".strip(), response.status_code)
     return Answer(host, bytes(body), response.links.get("next", {}).get("url", ""))
 
 

@@ -17,6 +17,7 @@ from competition.identities.models import Handshake
 from competition.identities.remote import RemoteFault, published
 from competition.identities.tokens import refused
 from competition.identities.visitors import Profile, Visitor
+from scoring.language import _
 
 _CLAIMS = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims"
 _PROFILE = {
@@ -58,25 +59,25 @@ def visitor_in(response: str, handshake: Handshake) -> Visitor:
         attributes = {name: values[0] for name, values in answer.get_attributes().items() if values}
         name_id = answer.get_nameid_data()
     except Exception as error:  # the library passes on whatever its XML parsers raise
-        raise refused(f"the SAML response is not valid ({str(error)[:200]})") from None
+        raise refused(_("the SAML response is not valid ({error})", error=str(error)[:200])) from None
     # The library lets each of these be absent, takes any recipient that merely contains this site's
     # address, and reads the request's id from a part that may be unsigned.
     confirmed = answer._query_assertion("/saml:Subject/saml:SubjectConfirmation/saml:SubjectConfirmationData")
     if {element.get("InResponseTo") for element in confirmed} != {handshake.nonce}:
-        raise refused("the SAML response belongs to another sign-in")
+        raise refused(_("the SAML response belongs to another sign-in"))
     if {element.get("Recipient") for element in confirmed} != {absolute_url(reverse("saml-return"))}:
-        raise refused("the SAML response is not addressed to this site")
+        raise refused(_("the SAML response is not addressed to this site"))
     if not all(element.get("NotOnOrAfter") for element in confirmed):
-        raise refused("the SAML response has no expiry")
+        raise refused(_("the SAML response has no expiry"))
     if not answer.get_audiences():
-        raise refused("the SAML response names no audience")
+        raise refused(_("the SAML response names no audience"))
     profile = Profile(**{field: _first(attributes, names) for field, names in _PROFILE.items()})
     lasting_name = name_id.get("Value") if name_id.get("Format") != f"{_FORMATS}:transient" else ""
     subject = _first(attributes, _LASTING_IDS) or lasting_name or _first(attributes, [_PRINCIPAL_NAME])
     try:
         return campus.visitor_from(f"saml {configuration.get_idp_data()['entityId']}", subject, profile, None)
     except ValidationError:
-        raise refused("the campus sent no lasting id, such as a persistent NameID") from None
+        raise refused(_("the campus sent no lasting id, such as a persistent NameID")) from None
 
 
 def _provider() -> dict[str, Any]:
@@ -94,7 +95,9 @@ def _provider_in(metadata: bytes) -> dict[str, Any]:
     except (SyntaxError, ValueError, KeyError):
         found = {}
     if "singleSignOnService" not in found or not found.keys() & {"x509cert", "x509certMulti"}:
-        raise RemoteFault("PODIUM_SAML_METADATA gives no provider with a certificate and a redirect binding.")
+        raise RemoteFault(
+            _("PODIUM_SAML_METADATA gives no provider with a certificate and a redirect binding.")
+        )
     return found
 
 
@@ -106,7 +109,7 @@ def _require_extra() -> None:
     try:
         import onelogin.saml2.auth  # noqa: F401
     except ImportError:
-        raise NotReady("SAML needs an extra on the server: pip install 'podium-server[saml]'.") from None
+        raise NotReady(_("SAML needs an extra on the server: pip install 'podium-server[saml]'.")) from None
 
 
 def _client() -> Any:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from competition.core.refusals import NotAllowed
 from competition.identities.remote import Shape, first_fault, published
+from scoring.language import _
 
 CLOCK_SKEW_SECONDS = 60
 KEY_REFRESH_SECONDS = 10
@@ -18,7 +19,11 @@ class KeySet(BaseModel):
 
 def refused(reason: str) -> NotAllowed:
     return NotAllowed(
-        f"The sign-in was refused: {reason}. Start again, and tell this site's administrator if it recurs.",
+        _(
+            "The sign-in was refused: {reason}. Start again, and tell this site's administrator if it "
+            "recurs.",
+            reason=reason,
+        ),
         "bad_token",
     )
 
@@ -31,9 +36,9 @@ def verified_claims(
     try:
         header = jwt.get_unverified_header(token)
         if header.get("alg") not in _ALGORITHMS:
-            raise refused("the token is not signed with a public-key algorithm")
+            raise refused(_("the token is not signed with a public-key algorithm"))
         if must_name_key and not header.get("kid"):
-            raise refused("the token doesn't name its key")
+            raise refused(_("the token doesn't name its key"))
         claims = jwt.decode(
             token,
             jwt.PyJWK(_key_named(header.get("kid"), keys_url), header["alg"]),
@@ -44,20 +49,20 @@ def verified_claims(
             leeway=CLOCK_SKEW_SECONDS,
         )
     except jwt.MissingRequiredClaimError as error:
-        raise refused(f"the token has no “{error.claim}”") from None
+        raise refused(_("the token has no “{claim}”", claim=error.claim)) from None
     except jwt.PyJWTError as error:
         reasons: dict[type, str] = {
-            jwt.ExpiredSignatureError: "the token has expired",
-            jwt.ImmatureSignatureError: "the token is dated in the future, so one server's clock is wrong",
-            jwt.InvalidAudienceError: "the token is meant for another client id",
-            jwt.InvalidIssuerError: "the token is from another issuer",
-            jwt.InvalidSignatureError: "the token's signature is wrong",
+            jwt.ExpiredSignatureError: _("the token has expired"),
+            jwt.ImmatureSignatureError: _("the token is dated in the future, so one server's clock is wrong"),
+            jwt.InvalidAudienceError: _("the token is meant for another client id"),
+            jwt.InvalidIssuerError: _("the token is from another issuer"),
+            jwt.InvalidSignatureError: _("the token's signature is wrong"),
         }
-        raise refused(reasons.get(type(error), "the token or its key is malformed")) from None
+        raise refused(reasons.get(type(error), _("the token or its key is malformed"))) from None
     if claims["aud"] not in (client_id, [client_id]) or claims.get("azp", client_id) != client_id:
-        raise refused("the token is meant for another client id too")
+        raise refused(_("the token is meant for another client id too"))
     if claims.get("nonce") != nonce:
-        raise refused("the token belongs to another sign-in")
+        raise refused(_("the token belongs to another sign-in"))
     return claims
 
 
@@ -65,7 +70,7 @@ def read_claims(claims: dict[str, Any], shape: type[Shape]) -> Shape:
     try:
         return shape.model_validate(claims)
     except ValidationError as error:
-        raise refused(f"it came with {first_fault(error)}") from None
+        raise refused(_("it came with {fault}", fault=first_fault(error))) from None
 
 
 def _key_named(key_id: str | None, keys_url: str) -> dict[str, Any]:
@@ -75,4 +80,4 @@ def _key_named(key_id: str | None, keys_url: str) -> dict[str, Any]:
         keys = [key for key in key_set.keys if key.get("use") != "enc"]
         if found := [key for key in keys if key.get("kid") == key_id or (key_id is None and len(keys) == 1)]:
             return found[0]
-    raise refused("the token's key is not among those that its issuer publishes")
+    raise refused(_("the token's key is not among those that its issuer publishes"))

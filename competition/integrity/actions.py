@@ -9,6 +9,7 @@ from competition.integrity.models import Check, Review
 from competition.integrity.queries import Flag, flag_with_key
 from competition.integrity.signs import Concern
 from competition.integrity.tasks import run_check
+from scoring.language import _
 
 TIME_LIMIT = 30 * 60
 
@@ -17,14 +18,14 @@ def start_check(access: Access) -> None:
     """Does nothing while one is running."""
     access.require_staff()
     if access.competition.published_at is None:
-        raise NotAllowed("A draft has no students' submissions to check. Publish it first.", "draft")
+        raise NotAllowed(_("A draft has no students' submissions to check. Publish it first."), "draft")
     with locked(access.competition):
-        check, _ = Check.objects.get_or_create(competition=access.competition)
+        check, _created = Check.objects.get_or_create(competition=access.competition)
         if check.job and check.job.status == Status.PENDING:
             return
         check.job = start_job(run_check, time_limit=TIME_LIMIT)
         check.save(update_fields=["job"])
-        access.log("Started an integrity check.")
+        access.log(_("Started an integrity check."))
 
 
 def mark_looked_at(access: Access, key: str, note: str) -> None:
@@ -38,7 +39,7 @@ def mark_looked_at(access: Access, key: str, note: str) -> None:
         review.note, review.matches = note.strip(), int(flag.evidence.get("matches", 1))
         validate(review)
         review.save()
-        access.log(f"Marked {_named(flag)} as looked at.")
+        access.log(_("Marked {finding} as looked at.", finding=_named(flag)))
 
 
 def reopen(access: Access, key: str) -> None:
@@ -46,11 +47,14 @@ def reopen(access: Access, key: str) -> None:
     flag = flag_with_key(access, key)
     with locked(access.competition):
         if Review.objects.filter(pk__in=[note.id for note in flag.notes], matches__gt=0).update(matches=0):
-            access.log(f"Reopened {_named(flag)}.")
+            access.log(_("Reopened {finding}.", finding=_named(flag)))
 
 
 def _named(flag: Flag) -> str:
     """The log is read before the reveal too, so it doesn't say whose private score stood out."""
     if flag.concern is Concern.TOO_GOOD:
-        return "an integrity finding"
-    return f"the integrity finding on submissions {', '.join(map(str, flag.submissions))}"
+        return _("an integrity finding")
+    return _(
+        "the integrity finding on submissions {submissions}",
+        submissions=", ".join(map(str, flag.submissions)),
+    )

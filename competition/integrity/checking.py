@@ -15,6 +15,7 @@ from competition.integrity.inputs import Inputs, Sent
 from competition.submissions.predictions import read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
+from scoring.language import _
 from scoring.limits import Limits
 from scoring.reading import read_table
 from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
@@ -41,20 +42,20 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
         return len({team_of[pk] for pk in finding.submissions})
 
     firsts = files.first_of_each(readable, lambda sent: sent.team)
-    copies = compare(files.stage(0.05, 0.3, "Comparing files", firsts, lambda sent: sent.team))
+    copies = compare(files.stage(0.05, 0.3, _("Comparing files"), firsts, lambda sent: sent.team))
     found = list(map(_stored, copies.findings))
 
     # Work from a solo period may be graded by itself, so a merge must not hide a copy made before it.
     solo = files.first_of_each((sent for sent in readable if sent.alone), lambda sent: sent.author)
     if _have_merged(solo):
-        apart = compare(files.stage(0.45, 0.55, "Comparing solo work", solo, lambda sent: sent.author))
+        apart = compare(files.stage(0.45, 0.55, _("Comparing solo work"), solo, lambda sent: sent.author))
         found += [_stored(each, before_merging=True) for each in apart.findings if teams_in(each) == 1]
 
-    entries = files.stage(0.65, 0.8, "Judging scores", firsts, lambda sent: sent.team)
+    entries = files.stage(0.65, 0.8, _("Judging scores"), firsts, lambda sent: sent.team)
     solution, references = solution_of(scoring), list(baselines.values())
     leaks = find_too_good(entries, solution, scoring.metric, baselines=references, quantile=scoring.quantile)
     found += map(_stored, leaks)
-    entries = files.stage(0.8, 1, "Looking for probing", firsts, lambda sent: sent.team)
+    entries = files.stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
     found += map(_stored, find_probing(entries, test, task, needs))
     return {
         "inputs": inputs.digest,

@@ -15,6 +15,7 @@ from competition.hosting.access import Access
 from competition.integrity.inputs import Inputs
 from competition.integrity.models import Check, Review
 from competition.integrity.signs import Concern, concern_of, title_of
+from scoring.language import _, ngettext
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def flag_with_key(access: Access, key: str) -> Flag:
     result = integrity_report(access, private=True).result
     if flag := next((flag for flag in result.findings if flag.key == key), None) if result else None:
         return flag
-    raise NotFound("The latest check has no such finding. Look at its result again.")
+    raise NotFound(_("The latest check has no such finding. Look at its result again."))
 
 
 class _Reader:
@@ -191,7 +192,7 @@ def _report(check: Check | None, result: Result | None) -> Report:
         return Report(Status.DONE, 1, "", result)
     if job.status == Status.FAILED:
         return Report(Status.FAILED, 1, failure_message(job), result)
-    return Report(Status.PENDING, job.progress, job.message or "Waiting for a worker", result)
+    return Report(Status.PENDING, job.progress, job.message or _("Waiting for a worker"), result)
 
 
 def _note(review: Review) -> Note:
@@ -210,5 +211,7 @@ def _why_out_of_date(check: Check, inputs: Inputs) -> str:
     if inputs.digest == check.inputs:
         return ""
     if (new := len(inputs.entries) - check.submissions) > 0:
-        return f"{new:,} {'submission has' if new == 1 else 'submissions have'} arrived since."
-    return "The teams, the baselines, the solution or the metric have changed since."
+        return ngettext(
+            "{count:,} submission has arrived since.", "{count:,} submissions have arrived since.", new
+        )
+    return _("The teams, the baselines, the solution or the metric have changed since.")

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from scoring.language import _
 from scoring.similarity import Sign
 
 
@@ -12,17 +13,17 @@ class Concern(StrEnum):
 
 
 SIGNS: dict[str, tuple[Concern, str]] = {
-    Sign.IDENTICAL: (Concern.COPY, "Identical predictions"),
-    Sign.SAME_ORDER: (Concern.COPY, "The same order of rows"),
-    Sign.EDITED: (Concern.COPY, "The same but for a few rows"),
-    Sign.SAME_RESIDUALS: (Concern.COPY, "The same residuals"),
-    Sign.ADDED_NOISE: (Concern.COPY, "The same with noise added"),
-    Sign.BEATS_ORACLE: (Concern.TOO_GOOD, "Better than the truth"),
-    Sign.FAR_AHEAD: (Concern.TOO_GOOD, "Far ahead of everyone"),
-    Sign.FEW_ROWS_CHANGED: (Concern.PROBING, "A few rows changed at a time"),
-    Sign.CONSTANTS: (Concern.PROBING, "A run of constants"),
-    Sign.RANDOM_FILES: (Concern.PROBING, "A run of random files"),
-    Sign.EXTREME_VALUES: (Concern.PROBING, "Extreme values"),
+    Sign.IDENTICAL: (Concern.COPY, _("Identical predictions")),
+    Sign.SAME_ORDER: (Concern.COPY, _("The same order of rows")),
+    Sign.EDITED: (Concern.COPY, _("The same but for a few rows")),
+    Sign.SAME_RESIDUALS: (Concern.COPY, _("The same residuals")),
+    Sign.ADDED_NOISE: (Concern.COPY, _("The same with noise added")),
+    Sign.BEATS_ORACLE: (Concern.TOO_GOOD, _("Better than the truth")),
+    Sign.FAR_AHEAD: (Concern.TOO_GOOD, _("Far ahead of everyone")),
+    Sign.FEW_ROWS_CHANGED: (Concern.PROBING, _("A few rows changed at a time")),
+    Sign.CONSTANTS: (Concern.PROBING, _("A run of constants")),
+    Sign.RANDOM_FILES: (Concern.PROBING, _("A run of random files")),
+    Sign.EXTREME_VALUES: (Concern.PROBING, _("Extreme values")),
 }
 
 

@@ -13,13 +13,14 @@ from competition.lms import rosters
 from competition.lms.claims import SCORE_SCOPE
 from competition.lms.models import Column, Delivery, Tie
 from competition.lms.queries import is_syncing, required_tie
+from scoring.language import _
 
 
 def untie(access: CourseAccess) -> None:
     access.require_instructor()
     with people_locked(access.course):
         tie = required_tie(access)
-        access.log(f"Untied the course from {tie}.")
+        access.log(_("Untied the course from {tie}.", tie=tie))
         tie.delete()
 
 
@@ -29,9 +30,9 @@ def sync_roster(access: CourseAccess, drop: bool = False) -> None:
     with people_locked(access.course):
         tie = required_tie(access)
         if not tie.members_url:
-            raise _withheld(tie, "the class list")
+            raise _withheld(tie, _("the class list"))
         if is_syncing(tie):
-            raise NotReady("The class list is being fetched already. Wait for that to end.")
+            raise NotReady(_("The class list is being fetched already. Wait for that to end."))
         tie.sync_job = start_job(
             rosters.sync,
             time_limit=900,
@@ -49,12 +50,16 @@ def send_grades(access: Access, everyone: bool = False) -> None:
     access.require_instructor()
     tie = required_tie(access)
     if SCORE_SCOPE not in tie.grade_scopes:
-        raise _withheld(tie, "its gradebook")
-    column, _ = Column.objects.update_or_create(
+        raise _withheld(tie, _("its gradebook"))
+    column, _created = Column.objects.update_or_create(
         competition=access.competition, defaults={"tie": tie, "is_on": True, "due_at": timezone.now()}
     )
     (column.deliveries.all() if everyone else column.deliveries.exclude(state=Delivery.State.SENT)).delete()
-    access.log(f"Had {'all ' if everyone else ''}released grades sent to {tie.platform}.")
+    access.log(
+        _("Had all released grades sent to {platform}.", platform=tie.platform)
+        if everyone
+        else _("Had released grades sent to {platform}.", platform=tie.platform)
+    )
 
 
 @transaction.atomic
@@ -62,12 +67,16 @@ def stop_sending(access: Access) -> None:
     access.require_instructor()
     tie = required_tie(access)
     if tie.columns.filter(competition=access.competition, is_on=True).update(is_on=False):
-        access.log(f"Stopped sending grades to {tie.platform}.")
+        access.log(_("Stopped sending grades to {platform}.", platform=tie.platform))
 
 
 def _withheld(tie: Tie, service: str) -> NotReady:
     return NotReady(
-        f"{tie.platform} doesn't give Podium {service}. Have its administrator allow that, "
-        "then open Podium from the course there once more.",
+        _(
+            "{platform} doesn't give Podium {service}. Have its administrator allow that, then open Podium "
+            "from the course there once more.",
+            platform=tie.platform,
+            service=service,
+        ),
         "not_offered",
     )

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from competition.core.links import absolute_url
 from competition.lms import claims
+from scoring.language import _
 
 
 def tool_urls(request: HttpRequest) -> dict[str, str]:
@@ -27,7 +28,7 @@ def canvas_configuration(request: HttpRequest) -> dict[str, Any]:
     ]
     return {
         "title": "Podium",
-        "description": "Prediction competitions",
+        "description": _("Prediction competitions"),
         "oidc_initiation_url": urls["login"],
         "target_link_uri": urls["launch"],
         "public_jwk_url": urls["keys"],

@@ -13,6 +13,7 @@ from competition.identities.keys import key_pair, signed
 from competition.lms.claims import CORE, LINKING, PROTOCOL, LinkSettings
 from competition.lms.launches import Arrival
 from competition.lms.services import line_item_for
+from scoring.language import _
 
 LIFETIME = timedelta(minutes=15)
 # An LMS scales each grade to its column, so the column need not agree with a later scheme.
@@ -31,11 +32,11 @@ class Choice:
 def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[Choice]:
     """The whole course, then each published competition."""
     if arrival.launch.role not in STAFF_ROLES:
-        raise NotAllowed("Only the course's staff can add a link to Podium.")
+        raise NotAllowed(_("Only the course's staff can add a link to Podium."))
     if "ltiResourceLink" not in settings.accept_types:
-        raise Invalid("The LMS takes no link to a tool here. Add an assignment, activity or module item.")
+        raise Invalid(_("The LMS takes no link to a tool here. Add an assignment, activity or module item."))
     link = {"type": "ltiResourceLink", "url": launch_url, "window": {"targetName": "_blank"}}
-    found = [Choice("The whole course", response(arrival, settings, link | {"title": "Podium"}))]
+    found = [Choice(_("The whole course"), response(arrival, settings, link | {"title": "Podium"}))]
     tie = arrival.tie()
     published = Competition.objects.filter(course=tie.course_id).exclude(published_at=None) if tie else []
     for competition in sorted(published, key=lambda one: -one.pk):

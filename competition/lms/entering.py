@@ -15,17 +15,27 @@ from competition.hosting.models import Competition
 from competition.lms.claims import TEST_USER
 from competition.lms.launches import Arrival
 from competition.lms.models import REOPENED, Column, Delivery, Tie
+from scoring.language import _
 
 
 def require_welcome(arrival: Arrival) -> None:
     """Asked before an account is made, so that nobody gets one for nothing."""
     launch, tie = arrival.launch, arrival.tie()
     if TEST_USER in launch.roles:
-        raise NotAllowed("The LMS's test student gets no place. Staff can preview a competition in Podium.")
+        raise NotAllowed(
+            _("The LMS's test student gets no place. Staff can preview a competition in Podium.")
+        )
     if launch.role is None:
-        raise NotAllowed(f"You are not a student, assistant or teacher of this course in {arrival.platform}.")
+        raise NotAllowed(
+            _(
+                "You are not a student, assistant or teacher of this course in {platform}.",
+                platform=arrival.platform,
+            )
+        )
     if tie is None and launch.role != Role.INSTRUCTOR:
-        raise NotAllowed("This course is not set up yet. Its teacher must open this link first.", "not_tied")
+        raise NotAllowed(
+            _("This course is not set up yet. Its teacher must open this link first."), "not_tied"
+        )
 
 
 def courses_to_tie(user: User) -> list[Course]:
@@ -38,15 +48,19 @@ def courses_to_tie(user: User) -> list[Course]:
 def tie_course(access: CourseAccess, arrival: Arrival) -> Tie:
     access.require_instructor()
     if arrival.launch.role != Role.INSTRUCTOR:
-        raise NotAllowed(f"Only a teacher of the course in {arrival.platform} can tie it.")
+        raise NotAllowed(
+            _("Only a teacher of the course in {platform} can tie it.", platform=arrival.platform)
+        )
     try:
         with transaction.atomic():
             tie = Tie.objects.create(
                 course=access.course, title=arrival.launch.context.title, **arrival.lms_course
             )
-            access.log(f"Tied the course to {tie}.")
+            access.log(_("Tied the course to {tie}.", tie=tie))
     except IntegrityError:
-        raise Invalid("One of the two courses is tied already. Untie it on its LMS tab.", "course") from None
+        raise Invalid(
+            _("One of the two courses is tied already. Untie it on its LMS tab."), "course"
+        ) from None
     return tie
 
 
@@ -68,7 +82,11 @@ def enter(user: User, tie: Tie, arrival: Arrival) -> CourseAccess:
             require_not_dropped(member)
         if own and tie.enrolments.filter(membership=own).exclude(subject=launch.sub).exists():
             raise NotAllowed(
-                f"In this course, the account {user.email} is another person's in {tie.platform}."
+                _(
+                    "In this course, the account {email} is another person's in {platform}.",
+                    email=user.email,
+                    platform=tie.platform,
+                )
             )
         if place and place != own:
             _take(place, user, tie)
@@ -92,7 +110,7 @@ def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Comp
 
 def _note_column(competition: Competition, tie: Tie, url: str, may_move: bool) -> None:
     """The first column stays, unless grades fail there: the LMS may have deleted or moved it."""
-    column, _ = Column.objects.get_or_create(competition=competition, tie=tie)
+    column, _created = Column.objects.get_or_create(competition=competition, tie=tie)
     failed = column.deliveries.filter(state=Delivery.State.FAILED)
     if url == column.line_item_url or (column.line_item_url and not (may_move and failed.exists())):
         return
@@ -100,7 +118,9 @@ def _note_column(competition: Competition, tie: Tie, url: str, may_move: bool) -
         column.deliveries.all().delete()
         Column.objects.filter(pk=column.pk).update(line_item_url=url, due_at=timezone.now())
     if column.is_on:
-        automatic_access(competition).log(f"Released grades will go to the graded link in {tie.platform}.")
+        automatic_access(competition).log(
+            _("Released grades will go to the graded link in {platform}.", platform=tie.platform)
+        )
 
 
 def _recorded_place(tie: Tie, subject: str) -> Membership | None:
@@ -127,11 +147,20 @@ def _listed_place(tie: Tie, arrival: Arrival, own: Membership | None) -> Members
 def _take(place: Membership, user: User, tie: Tie) -> None:
     if place.joined_at:
         raise NotAllowed(
-            f"Another account has your place in {tie.course}. If it is yours, unlink {tie.platform} from "
-            "this one and link it there. If not, ask the course's staff to reopen the place.",
+            _(
+                "Another account has your place in {course}. If it is yours, unlink {platform} from this "
+                "one and link it there. If not, ask the course's staff to reopen the place.",
+                course=tie.course,
+                platform=tie.platform,
+            ),
             "place_taken",
         )
-    text = f"Took the place listed for {place} through {tie.platform}, as {user.email}."
+    text = _(
+        "Took the place listed for {place} through {platform}, as {email}.",
+        place=place,
+        platform=tie.platform,
+        email=user.email,
+    )
     occupy(place, user)
     CourseAccess(user, tie.course, Role(place.role)).log(text)
 
@@ -141,7 +170,9 @@ def _add(user: User, tie: Tie, arrival: Arrival) -> None:
     Membership.objects.create(course=tie.course, user=user, role=role)
     tie.course.join_requests.filter(user=user).delete()
     if role != Role.STUDENT:
-        CourseAccess(user, tie.course, role).log(f"Joined as {role.label.lower()} through {tie.platform}.")
+        CourseAccess(user, tie.course, role).log(
+            _("Joined as {role} through {platform}.", role=role.label.lower(), platform=tie.platform)
+        )
     elif tie.course.memberships.not_joined().filter(listed_email=user.email).exists():
         # The address alone proves nothing, so staff are asked whether the listed place is theirs.
         JoinRequest.objects.create(course=tie.course, user=user)

@@ -14,6 +14,7 @@ from competition.identities.tokens import read_claims, refused, verified_claims
 from competition.identities.visitors import Visitor
 from competition.lms.claims import PROTOCOL, Launch
 from competition.lms.models import Platform, Tie
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,19 @@ class Arrival:
 def platform_asking(request: Mapping[str, str]) -> Platform:
     issuer, client_id = request.get("iss", ""), request.get("client_id", "")
     if not (issuer and request.get("login_hint")) or "\0" in issuer + client_id:
-        raise Invalid("This address is for an LMS to open. Follow the link to Podium in your course there.")
+        raise Invalid(
+            _("This address is for an LMS to open. Follow the link to Podium in your course there.")
+        )
     named = Platform.objects.filter(issuer=issuer)
     found = list(named.filter(client_id=client_id) if client_id else named)
     if len(found) != 1:
         raise NotFound(
-            "This LMS is not registered here. Podium's administrator needs its issuer, "
-            f"“{issuer[:200]}”, and its client id, “{client_id[:200]}”."
+            _(
+                "This LMS is not registered here. Podium's administrator needs its issuer, “{issuer}”, and "
+                "its client id, “{client_id}”.",
+                issuer=issuer[:200],
+                client_id=client_id[:200],
+            )
         )
     return found[0]
 
@@ -67,7 +74,7 @@ def platform_asking(request: Mapping[str, str]) -> Platform:
 def begin(platform: Platform, request: Mapping[str, str], return_url: str) -> HttpResponse:
     hints = {name: request[name] for name in ("login_hint", "lti_message_hint") if name in request}
     if sum(len(hint.encode()) for hint in hints.values()) > 4000:
-        raise Invalid("The LMS sent hints that are too long to hand back.")
+        raise Invalid(_("The LMS sent hints that are too long to hand back."))
 
     def destination(handshake: Handshake) -> str:
         return with_query(
@@ -91,7 +98,8 @@ def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
     handshake = handshakes.awaiting(PROTOCOL, answer.get("state", ""))
     platform = _platform_of(handshake)
     if not answer.get("id_token"):
-        raise refused(f"{platform} sent no token ({answer.get('error', 'no reason given')[:100]})")
+        reason = answer.get("error", _("no reason given"))[:100]
+        raise refused(_("{platform} sent no token ({reason})", platform=platform, reason=reason))
     claims = verified_claims(
         answer["id_token"],
         issuer=platform.issuer,
@@ -102,10 +110,16 @@ def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
     )
     launch = read_claims(claims, Launch)
     if launch.deployment_id not in platform.deployment_ids.split():
-        raise refused(f"the deployment id “{launch.deployment_id}” is not registered for {platform}")
+        raise refused(
+            _(
+                "the deployment id “{deployment_id}” is not registered for {platform}",
+                deployment_id=launch.deployment_id,
+                platform=platform,
+            )
+        )
     is_choosing = launch.kind == "LtiDeepLinkingRequest"
     if not (launch.linking if is_choosing else launch.resource_link and launch.target):
-        raise refused("the message lacks a claim that its type requires")
+        raise refused(_("the message lacks a claim that its type requires"))
     stored = launch.model_dump(mode="json", by_alias=True, exclude={"linking"})
     return Arrival(platform, launch), handshakes.accept(handshake, launch=stored)
 

@@ -5,13 +5,14 @@ from competition.core.models import Job
 from competition.courses.models import Course, Membership
 from competition.hosting.models import Competition
 from competition.identities.remote import secure_url
+from scoring.language import _
 
 
 def validate_secure_url(url: str) -> None:
     try:
         secure_url(url)
     except ValueError:
-        raise ValidationError("Give a whole address that starts with https://.") from None
+        raise ValidationError(_("Give a whole address that starts with https://.")) from None
 
 
 class Platform(models.Model):
@@ -19,8 +20,10 @@ class Platform(models.Model):
 
     name = models.CharField(max_length=100)
     issuer = models.CharField(max_length=500, validators=[validate_secure_url])
-    client_id = models.CharField("client id", max_length=255)
-    deployment_ids = models.CharField("deployment ids", max_length=2000, help_text="Separated by spaces")
+    client_id = models.CharField(_("client id"), max_length=255)
+    deployment_ids = models.CharField(
+        _("deployment ids"), max_length=2000, help_text=_("Separated by spaces")
+    )
     authentication_url = models.CharField(max_length=500, validators=[validate_secure_url])
     token_url = models.CharField(max_length=500, validators=[validate_secure_url])
     keys_url = models.CharField(max_length=500, validators=[validate_secure_url])
@@ -59,7 +62,7 @@ class Tie(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"“{self.title or self.context_id}” in {self.platform}"
+        return _("“{course}” in {platform}", course=self.title or self.context_id, platform=self.platform)
 
 
 class Enrolment(models.Model):

@@ -10,6 +10,7 @@ from competition.accounts.models import User
 from competition.core.refusals import Invalid, NotFound, validate
 from competition.courses.models import LogEntry
 from competition.lms.models import Platform
+from scoring.language import _
 
 CANVAS_ISSUER = "https://canvas.instructure.com"
 _ENDPOINTS = ("authentication_url", "token_url", "keys_url")
@@ -24,7 +25,7 @@ def platforms(admin: User) -> QuerySet[Platform]:
 
 def platform_with_id(admin: User, platform_id: int) -> Platform:
     if not (found := platforms(admin).filter(pk=platform_id).first()):
-        raise NotFound("There is no such LMS.")
+        raise NotFound(_("There is no such LMS."))
     return found
 
 
@@ -34,7 +35,7 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
     platform = Platform() if platform_id is None else platform_with_id(admin, platform_id)
     is_new_issuer = fields["issuer"].strip() != platform.issuer
     if platform.pk and is_new_issuer and platform.ties.exists():
-        raise Invalid("Courses are tied under the present issuer. Register the other one anew.", "issuer")
+        raise Invalid(_("Courses are tied under the present issuer. Register the other one anew."), "issuer")
     for name, value in fields.items():
         setattr(platform, name, value.strip() if isinstance(value, str) else value)
     platform.deployment_ids = " ".join(platform.deployment_ids.split())
@@ -50,7 +51,7 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
         with transaction.atomic():
             platform.save()
     except IntegrityError:
-        raise Invalid("This issuer and client id are registered already.", "client_id") from None
+        raise Invalid(_("This issuer and client id are registered already."), "client_id") from None
     return platform
 
 
@@ -58,8 +59,12 @@ def _require_same_keys(platform: Platform) -> None:
     """People are known by issuer and id, and a self-hosted Canvas may call itself by hosted Canvas's name."""
     if other := Platform.objects.filter(issuer=platform.issuer).exclude(keys_url=platform.keys_url).first():
         raise Invalid(
-            f"{other} has this issuer with another key set, so each could sign in as the other's people. "
-            f"If they are one LMS, give {other.keys_url}. If not, this one needs an issuer of its own.",
+            _(
+                "{other} has this issuer with another key set, so each could sign in as the other's people. "
+                "If they are one LMS, give {keys_url}. If not, this one needs an issuer of its own.",
+                other=other,
+                keys_url=other.keys_url,
+            ),
             "keys_url",
         )
 
@@ -68,6 +73,6 @@ def _require_same_keys(platform: Platform) -> None:
 def remove_platform(admin: User, platform_id: int) -> None:
     platform = platform_with_id(admin, platform_id)
     for tie in platform.ties.all():
-        text = f"Removed {platform} from the site, which untied the course."
+        text = _("Removed {platform} from the site, which untied the course.", platform=platform)
         LogEntry.objects.create(course_id=tie.course_id, actor=admin, text=text)
     platform.delete()

@@ -11,6 +11,7 @@ from competition.courses.queries import members
 from competition.grading.queries import released_grades
 from competition.hosting.access import Access
 from competition.lms.models import Delivery, Tie
+from scoring.language import _
 
 
 class Progress(StrEnum):
@@ -25,7 +26,14 @@ class Progress(StrEnum):
 
     @property
     def words(self) -> str:
-        return "not known to the LMS" if self is Progress.UNKNOWN else self.replace("_", " ")
+        return {
+            Progress.FAILED: _("failed"),
+            Progress.UNKNOWN: _("not known to the LMS"),
+            Progress.RETRYING: _("retrying"),
+            Progress.WAITING: _("waiting"),
+            Progress.NOT_SENT: _("not sent"),
+            Progress.SENT: _("sent"),
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ def tie_of(access: CourseAccess) -> Tie | None:
 
 def required_tie(access: CourseAccess) -> Tie:
     if not (tie := tie_of(access)):
-        raise NotFound("This course is not tied to one in an LMS.", "not_tied")
+        raise NotFound(_("This course is not tied to one in an LMS."), "not_tied")
     return tie
 
 

@@ -19,18 +19,19 @@ from competition.identities.models import Identity
 from competition.lms.claims import Member
 from competition.lms.models import REOPENED, Enrolment, Tie
 from competition.lms.services import Services
+from scoring.language import _
 
 _OUTCOMES = {
-    "added": "added",
-    "matched": "matched to people already here",
-    "known": "already known",
-    "unproven": "joined under an unverified address, and will be matched on opening Podium from the LMS",
-    "clashing": "left out, as someone else here has their address or student id",
-    "doubled": "joined beside a place that is listed for them; match the two on the People page",
-    "staff": "left as staff",
-    "barred": "dropped here but enrolled there; the People page restores them",
-    "gone": "no longer in the LMS, and kept",
-    "dropped": "no longer in the LMS, and dropped",
+    "added": _("added"),
+    "matched": _("matched to people already here"),
+    "known": _("already known"),
+    "unproven": _("joined under an unverified address, and will be matched on opening Podium from the LMS"),
+    "clashing": _("left out, as someone else here has their address or student id"),
+    "doubled": _("joined beside a place that is listed for them; match the two on the People page"),
+    "staff": _("left as staff"),
+    "barred": _("dropped here but enrolled there; the People page restores them"),
+    "gone": _("no longer in the LMS, and kept"),
+    "dropped": _("no longer in the LMS, and dropped"),
 }
 
 
@@ -43,10 +44,13 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
     members = list(islice(Services(tie).members(), 2 * MOST_STUDENTS + 1))
     students = {member.user_id: member for member in members if member.is_student}
     if len(members) > 2 * MOST_STUDENTS or len(students) > MOST_STUDENTS:
-        raise Invalid(f"The class list is too long: a course takes {MOST_STUDENTS:,} students.")
+        raise Invalid(_("The class list is too long: a course takes {most:,} students.", most=MOST_STUDENTS))
     if not students:
         raise Invalid(
-            f"{tie.platform} lists no active student, so nothing was changed. Is the course published?"
+            _(
+                "{platform} lists no active student, so nothing was changed. Is the course published?",
+                platform=tie.platform,
+            )
         )
     with people_locked(tie.course):
         if not Tie.objects.filter(pk=tie_id).exists():
@@ -56,7 +60,13 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
         summary = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
         Tie.objects.filter(pk=tie_id).update(synced_at=timezone.now(), sync_summary=summary)
         tie.columns.update(due_at=timezone.now())
-        access.log(f"Synced the class list from {tie.platform}: {'; '.join(summary)}.")
+        access.log(
+            _(
+                "Synced the class list from {platform}: {summary}.",
+                platform=tie.platform,
+                summary="; ".join(summary),
+            )
+        )
 
 
 def _without_shared_details(students: Collection[Member]) -> list[Member]:
@@ -145,7 +155,7 @@ class _Merge:
         details = (
             {}
             if member.listed_name
-            else {"listed_name": student.full_name or f"Student {student.user_id}"[:150]}
+            else {"listed_name": student.full_name or _("Student {user_id}", user_id=student.user_id)[:150]}
         )
         for field, value, index in (
             ("listed_email", student.email, self.by_address),

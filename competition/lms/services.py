@@ -16,6 +16,7 @@ from competition.identities.remote import Answer, RemoteFault, call, origin_of, 
 from competition.lms import claims
 from competition.lms.claims import LineItem, Member, MemberPage
 from competition.lms.models import Tie
+from scoring.language import _
 
 MOST_PAGES = 1000
 _MEMBERS = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
@@ -37,7 +38,9 @@ class Services:
         for answer in self._pages(self.tie.members_url, claims.MEMBERS_SCOPE, _MEMBERS):
             page = answer.read_as(MemberPage)
             if page.context.id != self.tie.context_id:
-                raise RemoteFault(f"{self.platform} sent the class list of another course.")
+                raise RemoteFault(
+                    _("{platform} sent the class list of another course.", platform=self.platform)
+                )
             yield from page.members
 
     def line_item(self, known_url: str, wanted: dict[str, Any]) -> str:
@@ -48,7 +51,11 @@ class Services:
             return known_url
         if not may_manage:
             raise RemoteFault(
-                f"{self.platform} doesn't let Podium make a column. Add a graded link there and open it.", 400
+                _(
+                    "{platform} doesn't let Podium make a column. Add a graded link there and open it.",
+                    platform=self.platform,
+                ),
+                400,
             )
         for answer in self._pages(
             with_query(container, resource_id=wanted["resourceId"]), scope, _LINE_ITEMS
@@ -92,7 +99,9 @@ class Services:
             if not answer.next_page:
                 return
             url = urljoin(url, answer.next_page)
-        raise RemoteFault(f"The pages from {self.platform} never end, or lead to another host.")
+        raise RemoteFault(
+            _("The pages from {platform} never end, or lead to another host.", platform=self.platform)
+        )
 
     def _call(self, method: str, url: str, scope: str, headers: dict[str, str], **options: Any) -> Answer:
         require_as_secure(url, self.platform.token_url)
@@ -101,7 +110,10 @@ class Services:
             self._tokens[scope] = self._new_token(scope)
         try:
             return call(
-                method, url, headers=headers | {"Authorization": f"Bearer {self._tokens[scope]}"}, **options
+                method,
+                url,
+                headers=headers | {"Authorization": f"Bearer {self._tokens[scope]}"},
+                **options,
             )
         except RemoteFault as fault:
             if fault.answered != 401 or not may_have_expired:
@@ -121,4 +133,4 @@ class Services:
         try:
             return call("POST", url, data=form).read_as(Grant).access_token
         except RemoteFault as fault:
-            raise RemoteFault(f"Podium got no access token: {fault}") from None
+            raise RemoteFault(_("Podium got no access token: {fault}", fault=fault)) from None

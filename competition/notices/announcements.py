@@ -13,6 +13,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.notices.models import Announcement, Letter
 from competition.notices.preferences import mailable
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def announcements_of(access: Access, most: int | None = None) -> list[Announceme
             each.pk,
             each.title,
             each.text,
-            each.author.name or "Staff",
+            each.author.name or _("Staff"),
             each.created_at,
             each.edited_at,
             mail.get(each.pk),
@@ -50,7 +51,7 @@ def announcements_of(access: Access, most: int | None = None) -> list[Announceme
 def announcement_for_staff(access: Access, announcement_id: int) -> Announcement:
     access.require_staff()
     if not (found := access.competition.announcements.filter(pk=announcement_id).first()):
-        raise NotFound("The competition has no such announcement.")
+        raise NotFound(_("The competition has no such announcement."))
     return found
 
 
@@ -68,14 +69,14 @@ def announce(access: Access, title: str, text: str, mail: bool = False) -> Annou
             new = latest
         else:
             new.save()
-            access.log(f"Announced “{new.title}”.")
+            access.log(_("Announced “{title}”.", title=new.title))
         if mail and not new.letters.exists():
             students = mailable(access.course).exclude(preferences__mail_announcements=False)
             Letter.objects.bulk_create(
                 Letter(competition=competition, membership_id=pk, announcement=new)
                 for pk in students.values_list("pk", flat=True)
             )
-            access.log(f"Had the announcement “{new.title}” mailed to the students.")
+            access.log(_("Had the announcement “{title}” mailed to the students.", title=new.title))
     return new
 
 
@@ -86,7 +87,7 @@ def edit_announcement(access: Access, announcement_id: int, title: str, text: st
     Announcement.objects.filter(pk=announcement.pk).update(
         title=announcement.title, text=announcement.text, edited_at=timezone.now()
     )
-    access.log(f"Edited the announcement “{announcement.title}”.")
+    access.log(_("Edited the announcement “{title}”.", title=announcement.title))
 
 
 @transaction.atomic
@@ -94,7 +95,7 @@ def delete_announcement(access: Access, announcement_id: int) -> None:
     """Mail that has not yet gone is stopped."""
     announcement = announcement_for_staff(access, announcement_id)
     announcement.delete()
-    access.log(f"Deleted the announcement “{announcement.title}”.")
+    access.log(_("Deleted the announcement “{title}”.", title=announcement.title))
 
 
 def _write(announcement: Announcement, title: str, text: str) -> None:
@@ -105,6 +106,6 @@ def _write(announcement: Announcement, title: str, text: str) -> None:
 def _require_mail(access: Access) -> None:
     access.require_instructor()
     if not mail_is_configured():
-        raise Invalid("This site sends no mail. Its administrator can set that up.", "mail")
+        raise Invalid(_("This site sends no mail. Its administrator can set that up."), "mail")
     if access.competition.published_at is None:
-        raise Invalid("Students can't see a draft. Publish it before you mail them about it.", "mail")
+        raise Invalid(_("Students can't see a draft. Publish it before you mail them about it."), "mail")

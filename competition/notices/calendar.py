@@ -12,6 +12,7 @@ from competition.courses.models import Membership
 from competition.hosting.models import Competition, TeamMode
 from competition.hosting.timeline import deadline_with, last_moment
 from competition.teams.models import TeamMember
+from scoring.language import _
 
 _LINE_OCTETS = 75
 
@@ -47,13 +48,18 @@ def calendar_of(membership: Membership, site: str) -> bytes:
 
 def _dates(competition: Competition, extension: datetime | None) -> Iterator[tuple[str, str, datetime]]:
     deadline, merges = deadline_with(competition, extension), competition.team_mode == TeamMode.INVITED
+    due = _("deadline") if deadline == competition.deadline else _("your extended deadline")
     dates = (
-        ("opens", "opens", competition.opens_at),
-        ("merging opens", "teams can form", competition.merge_opens_at if merges else None),
-        ("merging closes", "last chance to form teams", competition.merge_closes_at if merges else None),
-        ("deadline", "deadline" if deadline == competition.deadline else "your extended deadline", deadline),
-        ("late", "late uploads end", last_moment(competition, extension) if competition.late_days else None),
-        ("reveal", "reveal", competition.revealed_at or competition.reveal_at),
+        ("opens", _("opens"), competition.opens_at),
+        ("merging opens", _("teams can form"), competition.merge_opens_at if merges else None),
+        ("merging closes", _("last chance to form teams"), competition.merge_closes_at if merges else None),
+        ("deadline", due, deadline),
+        (
+            "late",
+            _("late uploads end"),
+            last_moment(competition, extension) if competition.late_days else None,
+        ),
+        ("reveal", _("reveal"), competition.revealed_at or competition.reveal_at),
     )
     return ((kind, label, moment) for kind, label, moment in dates if moment)
 

@@ -24,6 +24,7 @@ from competition.notices.models import Letter
 from competition.notices.participation import Place, places_in
 from competition.notices.preferences import mailable, opt_out_path, preferences_of
 from competition.notices.reminders import deadline_to_recall
+from scoring.language import _
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def send_letters(job: Job) -> None:
                 _send(letter, connection)
     except (OSError, ValueError) as error:
         logger.warning("The mail server can't be used (%r). Letters wait, and will be tried again.", error)
-        problem = "The mail server could not be used. The server's log has the cause."
+        problem = _("The mail server could not be used. The server's log has the cause.")
         due_letters().update(not_before=timezone.now() + PAUSE, problem=problem)
 
 
@@ -60,7 +61,7 @@ def _take_next() -> Letter | None:
     while letter := due_letters().select_related(*related).order_by("tries", "pk").first():
         row = due_letters().filter(pk=letter.pk, tries=letter.tries)
         if letter.tries >= MOST_TRIES:
-            row.update(state=State.FAILED, problem=letter.problem or "The mail server did not take it.")
+            row.update(state=State.FAILED, problem=letter.problem or _("The mail server did not take it."))
         elif row.update(tries=letter.tries + 1, not_before=timezone.now() + PAUSE * 2**letter.tries):
             return letter
     return None
@@ -79,14 +80,15 @@ def _send(letter: Letter, connection: BaseEmailBackend) -> None:
         "List-Unsubscribe": f"<{opt_out}>",
         "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
     }
-    body = f"{text}\n\n-- \nYou get this as a student of {course}. To stop such mail:\n{opt_out}\n"
+    footer = _("You get this as a student of {course}. To stop such mail:", course=course)
+    body = f"{text}\n\n-- \n{footer}\n{opt_out}\n"
     try:
         mail.send(letter.membership.user.email, subject, body, headers=headers, connection=connection)
     except (OSError, ValueError) as error:
         if (code := mail.refusal_code(error)) is None:
             raise
         state = State.FAILED if code >= 500 else State.WAITING
-        row.update(state=state, problem=f"The mail server refused it, with code {code}.")
+        row.update(state=state, problem=_("The mail server refused it, with code {code}.", code=code))
     else:
         row.update(state=State.SENT, problem="")
 
@@ -106,10 +108,15 @@ def _wording(letter: Letter) -> tuple[str, str] | None:
     if deadline is None or deadline != letter.deadline or not wishes.mail_reminders:
         return None
     return (
-        f"{competition.title}: no submission from you yet",
-        f"Your deadline for {competition.title}, in {course}, is {course.spell(deadline)}, and you have no "
-        f"submission that counts. Send your predictions here:\n\n"
-        f"{absolute_url(reverse('submit', args=[competition.slug]))}",
+        _("{competition}: no submission from you yet", competition=competition.title),
+        _(
+            "Your deadline for {competition}, in {course}, is {deadline}, and you have no submission that "
+            "counts. Send your predictions here:\n\n{link}",
+            competition=competition.title,
+            course=course,
+            deadline=course.spell(deadline),
+            link=absolute_url(reverse("submit", args=[competition.slug])),
+        ),
     )
 
 

@@ -5,6 +5,7 @@ from django.utils.timezone import now
 from competition.accounts.models import User
 from competition.courses.models import Course, Membership
 from competition.hosting.models import Competition, between
+from scoring.language import _
 
 LONGEST_POST = 5_000
 LONGEST_ANNOUNCEMENT = 10_000
@@ -47,10 +48,10 @@ class Preferences(models.Model):
 class ReminderRule(models.Model):
     course = models.OneToOneField(Course, models.CASCADE, related_name="reminder_rule")
     hours = models.PositiveSmallIntegerField(
-        "hours before a deadline",
+        _("hours before a deadline"),
         default=DEFAULT_REMINDER_HOURS,
         validators=between(0, 14 * 24),
-        help_text="0 for no reminders",
+        help_text=_("0 for no reminders"),
     )
 
 

@@ -10,15 +10,16 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.notices.models import Post
 from competition.notices.questions import post_in, question_in
+from scoring.language import _
 
 # For a student, in one competition. Hidden posts count.
-LIMITS = ((5, timedelta(minutes=5), "five minutes"), (40, timedelta(days=1), "a day"))
+LIMITS = ((5, timedelta(minutes=5), _("five minutes")), (40, timedelta(days=1), _("a day")))
 _DOUBLE_CLICK = timedelta(minutes=1)
 
 
 def ask(access: Access, title: str, text: str) -> Post:
     if not title.strip():
-        raise Invalid("Give the question a title.", "title")
+        raise Invalid(_("Give the question a title."), "title")
     with locked(access.competition):
         return _post(access, None, title, text)
 
@@ -27,7 +28,7 @@ def reply(access: Access, question_id: int, text: str) -> Post:
     with locked(access.competition):
         question = question_in(access, question_id)
         if (question.closed or question.hidden) and not access.is_staff:
-            raise NotAllowed("This question is closed. Ask a new one.", "closed")
+            raise NotAllowed(_("This question is closed. Ask a new one."), "closed")
         return _post(access, question, "", text)
 
 
@@ -38,7 +39,11 @@ def set_hidden(access: Access, post_id: int, hidden: bool) -> None:
     if not (hidden and post.author_id == access.user.pk):
         access.require_staff()
     if Post.objects.filter(pk=post.pk, hidden=not hidden).update(hidden=hidden) and access.is_staff:
-        access.log(f"{'Hid' if hidden else 'Showed'} post {post.pk} in the discussion.")
+        access.log(
+            _("Hid post {number} in the discussion.", number=post.pk)
+            if hidden
+            else _("Showed post {number} in the discussion.", number=post.pk)
+        )
 
 
 @transaction.atomic
@@ -46,7 +51,11 @@ def set_closed(access: Access, question_id: int, closed: bool) -> None:
     access.require_staff()
     question = question_in(access, question_id)
     if Post.objects.filter(pk=question.pk, closed=not closed).update(closed=closed):
-        access.log(f"{'Closed' if closed else 'Reopened'} question {question.pk} in the discussion.")
+        access.log(
+            _("Closed question {number} in the discussion.", number=question.pk)
+            if closed
+            else _("Reopened question {number} in the discussion.", number=question.pk)
+        )
 
 
 def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
@@ -68,7 +77,13 @@ def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
         if len(times) >= most:
             again = access.course.spell(sorted(times)[-most] + period + timedelta(minutes=1))
             raise QuotaUsed(
-                f"You may post {most} times in {spelled}. Try again on {again}.", "too_many_posts"
+                _(
+                    "You may post {most} times in {period}. Try again on {again}.",
+                    most=most,
+                    period=spelled,
+                    again=again,
+                ),
+                "too_many_posts",
             )
     post.save()
     return post

@@ -9,6 +9,7 @@ from competition.core.refusals import NotFound, validate
 from competition.courses.access import CourseAccess
 from competition.courses.models import Course, Membership, MembershipQuerySet
 from competition.notices.models import Preferences, ReminderRule
+from scoring.language import _, ngettext
 
 
 def mailable(course: Course) -> MembershipQuerySet:
@@ -28,7 +29,7 @@ def choose_mail(membership: Membership, **choices: bool) -> None:
 
 
 def replace_calendar_link(access: CourseAccess) -> None:
-    own, _ = Preferences.objects.get_or_create(membership=own_membership(access))
+    own, _created = Preferences.objects.get_or_create(membership=own_membership(access))
     Preferences.objects.filter(pk=own.pk).update(calendar_links_replaced=F("calendar_links_replaced") + 1)
 
 
@@ -41,9 +42,19 @@ def set_reminder_hours(access: CourseAccess, hours: int) -> None:
     access.require_instructor()
     validate(ReminderRule(hours=hours))
     if hours != reminder_rule(access.course).hours:
-        rule, _ = ReminderRule.objects.update_or_create(course=access.course, defaults={"hours": hours})
+        rule, _created = ReminderRule.objects.update_or_create(
+            course=access.course, defaults={"hours": hours}
+        )
         access.course.reminder_rule = rule
-        access.log(f"Set reminders to {hours} hours before a deadline." if hours else "Turned reminders off.")
+        access.log(
+            ngettext(
+                "Set reminders to {count} hour before a deadline.",
+                "Set reminders to {count} hours before a deadline.",
+                hours,
+            )
+            if hours
+            else _("Turned reminders off.")
+        )
 
 
 def calendar_path(membership: Membership) -> str:
@@ -57,14 +68,14 @@ def opt_out_path(membership: Membership) -> str:
 def member_with_calendar(membership_id: int, secret: str) -> Membership:
     found = _joined(membership_id)
     if not found or not constant_time_compare(secret, _calendar_secret(found)):
-        raise NotFound("This calendar link no longer works. A competition's overview has the current one.")
+        raise NotFound(_("This calendar link no longer works. A competition's overview has the current one."))
     return found
 
 
 def member_opting_out(membership_id: int, secret: str) -> Membership:
     found = _joined(membership_id)
     if not found or not constant_time_compare(secret, _secret("opt-out", found)):
-        raise NotFound("This link is incomplete, or you have left the course and get no mail from it.")
+        raise NotFound(_("This link is incomplete, or you have left the course and get no mail from it."))
     return found
 
 

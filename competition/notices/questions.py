@@ -11,6 +11,7 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.notices.models import Post
 from competition.teams.models import TeamMember
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
 
 def post_in(access: Access, post_id: int) -> Post:
     if not (post := visible_posts(access).filter(pk=post_id).first()):
-        raise NotFound("The discussion has no such post.")
+        raise NotFound(_("The discussion has no such post."))
     return post
 
 
 def question_in(access: Access, question_id: int) -> Post:
     if (post := post_in(access, question_id)).question_id:
-        raise NotFound("The discussion has no such question.")
+        raise NotFound(_("The discussion has no such question."))
     return post
 
 
@@ -84,7 +85,7 @@ def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:
             post.pk,
             post.title,
             post.text,
-            (post.author.name or "Staff") if post.by_staff else names[post.author_id],
+            (post.author.name or _("Staff")) if post.by_staff else names[post.author_id],
             None if post.by_staff else real_names.get(post.author_id),
             post.by_staff,
             post.author_id == access.user.pk and not access.previewing,
@@ -102,4 +103,6 @@ def _public_names(access: Access) -> dict[int, str]:
     writers = access.competition.posts.filter(by_staff=False).values_list("author")
     in_order = writers.annotate(first=Min("pk")).order_by("first")
     teams = TeamMember.objects.filter(competition=access.competition).values_list("user", "team__name")
-    return {author: f"Student {number}" for number, (author, _) in enumerate(in_order, 1)} | dict(teams)
+    return {
+        author: _("Student {number}", number=number) for number, (author, _first) in enumerate(in_order, 1)
+    } | dict(teams)

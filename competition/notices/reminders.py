@@ -25,9 +25,8 @@ def queue_reminders() -> None:
 def deadline_to_recall(competition: Competition, place: Place, now: datetime) -> datetime | None:
     """The student's own deadline, if they should hear of it now."""
     deadline = deadline_with(competition, place.extension)
-    is_near = phase_at(competition, now, place.extension) == Phase.OPEN and deadline <= now + _notice(
-        competition
-    )
+    is_open = phase_at(competition, now, place.extension) == Phase.OPEN
+    is_near = is_open and deadline <= now + _notice(competition)
     return deadline if is_near and not place.has_submitted and not place.disqualified else None
 
 

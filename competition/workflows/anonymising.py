@@ -29,6 +29,7 @@ from competition.teams.models import Team
 from competition.teams.names import pseudonyms
 from competition.teams.revisions import mark_teams_changed
 from competition.workflows.holdings import FREE_TEXT, REMOVED, attached_to, held_in_course
+from scoring.language import _
 
 
 def anonymise_member(access: CourseAccess, user_id: int) -> Membership:
@@ -38,7 +39,7 @@ def anonymise_member(access: CourseAccess, user_id: int) -> Membership:
         person = changeable_member(access, user_id)
         account = person.user
         if account == access.user:
-            raise NotAllowed("You can't anonymise yourself. Ask another instructor or the administrator.")
+            raise NotAllowed(_("You can't anonymise yourself. Ask another instructor or the administrator."))
         _anonymise(access, person)
         if not (account.can_create_courses or account.memberships.exists() or account.join_requests.exists()):
             _erase(account)
@@ -49,7 +50,7 @@ def anonymise_member(access: CourseAccess, user_id: int) -> Membership:
 def anonymise_account(admin: User, user_id: int) -> None:
     account = account_for_admin(admin, user_id)
     if account == admin:
-        raise NotAllowed("You can't anonymise yourself. Ask another administrator.")
+        raise NotAllowed(_("You can't anonymise yourself. Ask another administrator."))
     for course in Course.objects.filter(memberships__user=account).order_by("pk"):
         with people_locked(course):
             _anonymise(CourseAccess(admin, course, None), course.memberships.get(user=account))
@@ -61,13 +62,13 @@ def anonymise_account(admin: User, user_id: int) -> None:
 
 def _anonymise(access: CourseAccess, person: Membership) -> None:
     require_another_instructor(person)
-    account, stand_in = person.user, placeholder(f"Anonymous {person.pk}")
+    account, stand_in = person.user, placeholder(_("Anonymous {number}", number=person.pk))
     stand_in.save()
     names = dict.fromkeys(_known_as(person), stand_in.name)
     # Only where it stands for the team: one called “Lasso” must not rewrite everyone's descriptions.
     _scrub(person.course, _rename_teams(person), only=("courses.LogEntry", "teams.Invitation"))
     _remove_own_words(person)
-    for _, rows in attached_to(person):
+    for _holding, rows in attached_to(person):
         rows.delete()
     for holding, key, rows in held_in_course(person):
         if holding.deleted:
@@ -81,7 +82,7 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     row.update(**listing_of(Membership()), **times, link_secret=None, still_ranked=row.students().exists())
     person.refresh_from_db()
     _scrub(person.course, names)
-    access.log(f"Anonymised a member, who is now {person}.")
+    access.log(_("Anonymised a member, who is now {person}.", person=person))
 
 
 def _known_as(person: Membership) -> list[str]:
@@ -118,7 +119,11 @@ def _remove_own_words(person: Membership) -> None:
     for report in Report.objects.filter(submission__competition__course=course, author=account):
         transaction.on_commit(partial(_delete_unless_shared, report.file))
         # The row stays, as teammates' grades rest on its mark and its time.
-        report.filename, report.file, report.size = "removed.txt", store(REMOVED.encode()), len(REMOVED)
+        report.filename, report.file, report.size = (
+            "removed.txt",
+            store(REMOVED.encode()),
+            len(REMOVED.encode()),
+        )
         report.save()
 
 

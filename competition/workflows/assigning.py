@@ -17,6 +17,7 @@ from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
 from competition.workflows.merging import absorb, require_quota_fits, require_room, split_off
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.reading import read_table
 from scoring.reading.wording import listing, quote
 
@@ -41,8 +42,10 @@ def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False)
     team, student = (next(filter(None, map(table.find, c)), None) for c in (_TEAM_COLUMNS, _STUDENT_COLUMNS))
     if not team or not student:
         raise Invalid(
-            "The file needs a column “team”, and a column “email” or “student id”. "
-            f"It has {listing(table.names)}.",
+            _(
+                "The file needs a column “team”, and a column “email” or “student id”. It has {names}.",
+                names=listing(table.names),
+            ),
             "file",
         )
     groups = defaultdict(list)
@@ -58,7 +61,10 @@ def assign_at_random(access: Access, size: int, by_section: bool = False, beyond
     with locked(competition):
         _require_assignable(access)
         if not 2 <= size <= competition.max_team_size:
-            raise Invalid(f"Choose a size from 2 to the largest team, {competition.max_team_size}.", "size")
+            raise Invalid(
+                _("Choose a size from 2 to the largest team, {most}.", most=competition.max_team_size),
+                "size",
+            )
         placed = {
             user.pk
             for team, users in _current_teams(access).items()
@@ -81,7 +87,7 @@ def _require_assignable(access: Access) -> None:
     access.require_staff()
     access.require_unrevealed()
     if access.competition.team_mode == TeamMode.SOLO:
-        raise NotAllowed("Everyone works alone in this competition. Change the team rules first.", "solo")
+        raise NotAllowed(_("Everyone works alone in this competition. Change the team rules first."), "solo")
 
 
 def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Group]:
@@ -94,17 +100,20 @@ def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) 
     for student in students:
         if student.user.email:
             known.setdefault(student.user.email, {student.user})
-    people = [person for _, listed in groups for person in listed]
+    people = [person for _label, listed in groups for person in listed]
     if unknown := [person for person in people if len(known[normalised_email(person)]) != 1]:
         raise Invalid(
-            f"No one student of the course has this address or student id: {listing(unknown)}. "
-            "Correct it, or add them to the course first.",
+            _(
+                "No one student of the course has this address or student id: {unknown}. Correct it, or add "
+                "them to the course first.",
+                unknown=listing(unknown),
+            ),
             "students",
         )
     found: dict[str | int, Group] = {}
     for number, (name, listed) in enumerate(groups):
         name = " ".join(name.split())
-        _, users = found.setdefault(name.casefold() or number, (name, []))
+        _label, users = found.setdefault(name.casefold() or number, (name, []))
         users += [user for person in listed for user in known[normalised_email(person)]]
     return [(name, list(dict.fromkeys(users))) for name, users in found.values() if users]
 
@@ -118,11 +127,14 @@ def _current_teams(access: Access) -> dict[Team, list[User]]:
 
 def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
     if not groups:
-        raise Invalid("There is nobody to assign.", "students")
+        raise Invalid(_("There is nobody to assign."), "students")
     places: dict[User, int] = {}
-    for number, (_, users) in enumerate(groups):
+    for number, (_label, users) in enumerate(groups):
         if twice := [user.email for user in users if places.setdefault(user, number) != number]:
-            raise Invalid(f"A student can be in only one team, but {listing(twice)} is in two.", "students")
+            raise Invalid(
+                _("A student can be in only one team, but {students} is in two.", students=listing(twice)),
+                "students",
+            )
     current, numbers = _current_teams(access), {g[0].casefold(): n for n, g in enumerate(groups) if g[0]}
     for team, users in current.items():
         if (named := numbers.get(team.name.casefold())) is not None:
@@ -132,8 +144,14 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
     for team, users in current.items():
         _part(access, team, users, places)
     teams = _gather(access, groups, beyond_quota)
-    _name(access, [(team, name) for team, (name, _) in zip(teams, groups, strict=True) if name])
-    access.log(f"Assigned {len(places)} students to {len(teams)} teams.")
+    _name(access, [(team, name) for team, (name, _users) in zip(teams, groups, strict=True) if name])
+    access.log(
+        _(
+            "Assigned {students} to {teams}.",
+            students=ngettext("{count} student", "{count} students", len(places)),
+            teams=ngettext("{count} team", "{count} teams", len(teams)),
+        )
+    )
     return len(teams)
 
 
@@ -141,11 +159,16 @@ def _part(access: Access, team: Team, users: list[User], places: Mapping[User, i
     """Split up a team whose members are going different ways."""
     going = [places.get(user) for user in users]
     if team.disqualified_reason and going.count(None) < len(going):
-        raise NotAllowed(f"The team {quote(team)} is disqualified. Undo that first.", "disqualified")
+        raise NotAllowed(
+            _("The team {team} is disqualified. Undo that first.", team=quote(team)), "disqualified"
+        )
     if len(set(going)) > 1 and team.submissions.exists():
         raise NotAllowed(
-            f"This would split the team {quote(team)}, which has submissions. On its page, first take out "
-            "the members who should not keep them.",
+            _(
+                "This would split the team {team}, which has submissions. On its page, first take out the "
+                "members who should not keep them.",
+                team=quote(team),
+            ),
             "would_split",
         )
     stays = None if None in going else going[0]
@@ -158,7 +181,9 @@ def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Tea
     """All at once, as uploads wait for the lock meanwhile."""
     competition = access.competition
     team_of = {user: team for team, users in _current_teams(access).items() for user in users}
-    fresh = new_teams(competition, sum(not any(user in team_of for user in users) for _, users in groups))
+    fresh = new_teams(
+        competition, sum(not any(user in team_of for user in users) for _label, users in groups)
+    )
     teams, seats, grown = [], [], {}
     for name, users in groups:
         team, *others = dict.fromkeys(team_of[user] for user in users if user in team_of) or [fresh.pop()]
@@ -172,7 +197,8 @@ def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Tea
         except NotAllowed as refusal:
             who = quote(name) if name else listing([user.email or user.name for user in users])
             raise NotAllowed(
-                f"Nothing was changed, because of {who}. {refusal}", refusal.faults[0].code
+                _("Nothing was changed, because of {who}. {refusal}", who=who, refusal=refusal),
+                refusal.faults[0].code,
             ) from None
         teams.append(team)
         seats += [TeamMember(competition=competition, team=team, user=user) for user in teamless]
@@ -182,7 +208,7 @@ def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Tea
 
 
 def _name(access: Access, named: list[tuple[Team, str]]) -> None:
-    teams = [team for team, _ in named]
+    teams = [team for team, _chosen in named]
     others = access.competition.teams.exclude(pk__in=[team.pk for team in teams])
     taken = {name.casefold() for name in others.values_list("name", flat=True)}
     # Out of the way first, as one team may be taking another's name.
@@ -194,7 +220,7 @@ def _name(access: Access, named: list[tuple[Team, str]]) -> None:
         try:
             validate(team)
             if name.casefold() in taken:
-                raise Invalid("Another team has this name.", "name")
+                raise Invalid(_("Another team has this name."), "name")
         except Refusal as refusal:
             raise Refusal(Fault("name", f"{quote(name)}: {refusal}")) from None
     Team.objects.bulk_update(teams, ["name"])

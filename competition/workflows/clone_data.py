@@ -16,6 +16,7 @@ from competition.hosting.preparation import read_sources
 from competition.hosting.queries import SOLUTION_FILE, ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
+from scoring.language import _
 from scoring.preparing import Recipe, Split, solution_csv
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
@@ -34,18 +35,20 @@ def usual_rows(competition: Competition) -> Rows:
 def exposure(competition: Competition, rows: Rows) -> str:
     """What last term's students could pass on that would spoil such a clone."""
     if rows is Rows.KEEP and solution_is_out(competition.scoring):
-        return (
-            f"The solution of “{competition}” was released to students, and a clone with the same test "
-            "rows has the same answers. Anyone who is handed that file gets a perfect score. Use new data."
+        return _(
+            "The solution of “{competition}” was released to students, and a clone with the same test rows "
+            "has the same answers. Anyone who is handed that file gets a perfect score. Use new data.",
+            competition=competition,
         )
     return shown_truth(competition, rows)
 
 
 def shown_truth(competition: Competition, rows: Rows) -> str:
     if rows is not Rows.NEW and competition.revealed_at and is_simulated(competition):
-        return (
-            f"The true model behind “{competition}” was shown to its students at the reveal. They can pass "
-            "on its form, which holds for the clone too."
+        return _(
+            "The true model behind “{competition}” was shown to its students at the reveal. They can pass "
+            "on its form, which holds for the clone too.",
+            competition=competition,
         )
     return ""
 
@@ -76,9 +79,10 @@ def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
         split_column=blocks if has_blocks else "",
         weight_column=weights if has_weights else "",
     )
-    lost = (
-        f"“{was.split_column}” was not handed out, so the clone's standard errors and plausible ranks treat "
-        "the test rows as independent."
+    lost = _(
+        "“{column}” was not handed out, so the clone's standard errors and plausible ranks treat the test "
+        "rows as independent.",
+        column=was.split_column,
     )
     notes = [lost] if solution.blocks is not None and not has_blocks else []
     return replace(old, sources=sources, recipe=recipe), notes
@@ -91,8 +95,10 @@ def plan_with_new_data(
     old = Plan.of(competition.scoring)
     if "data" in sources and sources["data"]["key"] == old.sources.get("data", {"key": ""})["key"]:
         raise Invalid(
-            "This is the table that the competition already uses. A fresh split would put its labelled "
-            "training rows into the test set. Keep the test rows, or upload other data.",
+            _(
+                "This is the table that the competition already uses. A fresh split would put its labelled "
+                "training rows into the test set. Keep the test rows, or upload other data."
+            ),
             "data",
         )
     was, columns = old.recipe, _columns(sources)
@@ -110,9 +116,10 @@ def plan_with_new_data(
         weight_column="" if was.weight_column in gone else was.weight_column,
         truth_column="" if was.truth_column in gone else was.truth_column,
     )
-    note = (
-        f"The new data lacks {listing(gone)}, which the old competition left out, or used to split, weigh or "
-        "give the truth. If one has another name now, choose it under “Data and metric”."
+    note = _(
+        "The new data lacks {columns}, which the old competition left out, or used to split, weigh or give "
+        "the truth. If one has another name now, choose it under “Data and metric”.",
+        columns=listing(gone),
     )
     return replace(old, sources=sources, recipe=recipe), [note] if gone else []
 

@@ -34,6 +34,7 @@ from competition.workflows.clone_data import (
 )
 from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 
 # A test holds every field of `Competition` and `Course` to one of these lists.
 COPIED = (
@@ -81,7 +82,7 @@ def clone_competition(
     old = source.competition
     rows = rows or (Rows.NEW if sources else usual_rows(old))
     if (rows is Rows.NEW) != bool(sources) or (target and not sources):
-        raise Invalid("New data needs files, and files or a target go only with new data.", "rows")
+        raise Invalid(_("New data needs files, and files or a target go only with new data."), "rows")
     chosen = {name: getattr(old, name) for name in COPIED} | shifted_times(old, into.course, days)
     chosen["title"] = title.strip() or old.title
     if rows is Rows.REDRAW:
@@ -95,9 +96,17 @@ def clone_competition(
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
-        how = {Rows.KEEP: "the same test rows", Rows.REDRAW: "a new draw", Rows.NEW: "new data"}[rows]
-        new.log(" ".join([f"Cloned it from “{old}” in {source.course}, with {how}.", *warnings]))
-        source.log(f"Cloned the competition into {into.course}, with {how}.")
+        how = {Rows.KEEP: _("the same test rows"), Rows.REDRAW: _("a new draw"), Rows.NEW: _("new data")}[
+            rows
+        ]
+        cloned = _(
+            "Cloned it from “{competition}” in {course}, with {how}.",
+            competition=old,
+            course=source.course,
+            how=how,
+        )
+        new.log(" ".join([cloned, *warnings]))
+        source.log(_("Cloned the competition into {course}, with {how}.", course=into.course, how=how))
     return Clone(new, rows, warnings)
 
 
@@ -117,16 +126,22 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
         set_reminder_hours(into, reminder_rule(source.course).hours)
         copy_labs(source, into)
         clones = [_clone_by_default(old, into, days) for old in ready]
-        into.log(f"Cloned it from {source.course}, with dates moved by {days} days.")
-        source.log(f"Cloned the course as {course}.")
-    skipped = [f"“{old.competition}” was left out: its data isn't ready." for old in olds if old not in ready]
+        into.log(
+            _("Cloned it from {course}, with dates moved by {days} days.", course=source.course, days=days)
+        )
+        source.log(_("Cloned the course as {course}.", course=course))
+    skipped = [
+        _("“{competition}” was left out: its data isn't ready.", competition=old.competition)
+        for old in olds
+        if old not in ready
+    ]
     return CourseClone(into, clones, [*(text for clone in clones for text in clone.warnings), *skipped])
 
 
 def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]:
     """Each time stays where it was on the clock, whether or not the clocks have changed meanwhile."""
     if abs(days) > MOST_DAYS:
-        raise Invalid("Dates can be moved by twenty years at most.", "days")
+        raise Invalid(_("Dates can be moved by twenty years at most."), "days")
 
     def shifted(moment: datetime) -> datetime:
         on_the_clock = moment.astimezone(old.course.zone) + timedelta(days=days)
@@ -135,8 +150,12 @@ def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]
     times = {name: (moment := getattr(old, name)) and shifted(moment) for name in SHIFTED}
     if times["deadline"] <= timezone.now():
         raise Invalid(
-            f"The deadline of “{old}” would be {course.spell(times['deadline'])}, which has passed. "
-            "Move the dates further.",
+            _(
+                "The deadline of “{competition}” would be {deadline}, which has passed. Move the dates "
+                "further.",
+                competition=old,
+                deadline=course.spell(times["deadline"]),
+            ),
             "days",
         )
     # A late day has 24 hours, so a change of the clocks can push the late period past the reveal.
@@ -177,6 +196,9 @@ def _uploaded_baselines(old: Competition) -> list[str]:
     if not old.submissions.valid().filter(team=None).exclude(pk__in=fitted).exists():
         return []
     return [
-        f"The baselines that staff uploaded to “{old}” were not copied. If the board or the grades need "
-        "them, upload them again under the same descriptions."
+        _(
+            "The baselines that staff uploaded to “{competition}” were not copied. If the board or the "
+            "grades need them, upload them again under the same descriptions.",
+            competition=old,
+        )
     ]

@@ -24,6 +24,7 @@ from competition.submissions.rescoring import Backlog, backlog
 from competition.workflows.models import Correction
 from competition.workflows.proposals import Proposal, propose
 from competition.workflows.reveal import start_analyses
+from scoring.language import _
 
 RESCORING_SECONDS = 2 * 3600
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -45,10 +46,12 @@ def start_correction(
     access.require_instructor()
     competition = access.competition
     if competition.published_at is None:
-        raise NotAllowed("This is still a draft. Change its data and metric directly.", "draft")
+        raise NotAllowed(_("This is still a draft. Change its data and metric directly."), "draft")
     proposal = propose(competition.scoring, competition.scoring, changes, solution)
     if not proposal.summary:
-        raise Invalid("This would change nothing: the solution and the choices are those in force.", "same")
+        raise Invalid(
+            _("This would change nothing: the solution and the choices are those in force."), "same"
+        )
     with locked(competition):
         correction = stage(access, proposal, note, automatic)
     advance(access, correction)
@@ -58,7 +61,7 @@ def stage(access: Access, proposal: Proposal, note: str, automatic: bool) -> Cor
     """Call with the competition locked, and then `advance` with the lock released."""
     competition = access.competition
     if open_correction(competition) or proposal.replaces != competition.current_scoring_id:
-        raise NotReady("Another correction is in hand. Switch to it or discard it first.", "correcting")
+        raise NotReady(_("Another correction is in hand. Switch to it or discard it first."), "correcting")
     proposal.scoring.save()
     correction = Correction(
         competition=competition,
@@ -72,7 +75,7 @@ def stage(access: Access, proposal: Proposal, note: str, automatic: bool) -> Cor
     )
     validate(correction)
     correction.save()
-    access.log(f"Began a correction: {correction.summary}")
+    access.log(_("Began a correction: {summary}", summary=correction.summary))
     return correction
 
 
@@ -97,7 +100,7 @@ def discard(access: Access, correction_id: int) -> None:
     access.require_instructor()
     with locked(access.competition):
         correction = _still_open(access, correction_id)
-        access.log(f"Discarded a correction: {correction.summary}")
+        access.log(_("Discarded a correction: {summary}", summary=correction.summary))
         correction.scoring.delete()
 
 
@@ -141,7 +144,8 @@ def _work_off(correction: Correction, waiting: Backlog, job: Job | None = None) 
             waiting.save(changes)
             done += len(changes.public)
             if job:
-                job.report(min(done / waiting.size, 0.99), f"{done:,} of {waiting.size:,} submissions")
+                count = _("{done:,} of {total:,} submissions", done=done, total=waiting.size)
+                job.report(min(done / waiting.size, 0.99), count)
         if job:
             _let_uploads_go_first()
     return True
@@ -187,14 +191,14 @@ def _put_in_force(access: Access, correction: Correction) -> None:
     competition.teams.update(revision=competition.revision)
     correction.switched_at = timezone.now()
     correction.save(update_fields=["switched_at"])
-    access.log(f"Switched to a correction: {correction.summary}")
+    access.log(_("Switched to a correction: {summary}", summary=correction.summary))
     follow_correction(access)
 
 
 def _still_open(access: Access, correction_id: int) -> Correction:
     correction = open_correction(access.competition)
     if correction is None or correction.pk != correction_id:
-        raise NotFound("This correction is no longer in hand: it was switched to or discarded.")
+        raise NotFound(_("This correction is no longer in hand: it was switched to or discarded."))
     return correction
 
 

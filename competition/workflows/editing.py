@@ -11,6 +11,7 @@ from competition.hosting.locking import locked
 from competition.hosting.plan import Plan
 from competition.workflows.corrections import advance, discard, open_correction, stage
 from competition.workflows.proposals import CORRECTABLE, propose
+from scoring.language import _
 from scoring.preparing import Recipe
 
 _RECIPE_FIELDS = {field.name for field in fields(Recipe)}
@@ -26,9 +27,8 @@ def split_changes(plan: Plan, changes: dict[str, Any]) -> tuple[Plan, dict[str, 
     if values.get("metric_name", plan.metric_name) != plan.metric_name:
         values.setdefault("side_metric_names", None)
         values.setdefault("quantile", None)
-    return replace(
-        plan, recipe=recipe, **{name: values.pop(name) for name in _PLAN_FIELDS & values.keys()}
-    ), values
+    plan = replace(plan, recipe=recipe, **{name: values.pop(name) for name in _PLAN_FIELDS & values.keys()})
+    return plan, values
 
 
 def edit_competition(access: Access, changes: dict[str, Any]) -> None:
@@ -42,7 +42,7 @@ def edit_competition(access: Access, changes: dict[str, Any]) -> None:
         else:
             change_plan(access, plan, **settings)
     elif replace(plan.recipe, positive=None) != replace(before.recipe, positive=None):
-        raise NotAllowed("This competition is published, so its data and split are fixed.", "published")
+        raise NotAllowed(_("This competition is published, so its data and split are fixed."), "published")
     else:
         _correct_scoring(access, {name: changes[name] for name in CORRECTABLE if name in changes}, settings)
 

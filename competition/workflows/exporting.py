@@ -19,6 +19,7 @@ from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from competition.workflows.clone_data import kept_plan
 from competition.workflows.toml_text import toml_text
+from scoring.language import _
 
 # A test holds every field that a clone copies to one of these lists.
 TEXTS = ("description", "rules")
@@ -28,11 +29,11 @@ SETTINGS = (
 )
 TEAM_RULES = ("team_mode", "max_team_size", "merge_opens_at", "merge_closes_at")
 
-_WARNING = (
+_WARNING = _(
     "These files hold the solution and the seed. Keep them from students, and out of public repositories."
 )
-_CORRECTED = "It was corrected, so its data is the files that students had, with the solution in force."
-_FORMULA_LOST = "The simulated data is given as it was drawn, without the formula of its true model."
+_CORRECTED = _("It was corrected, so its data is the files that students had, with the solution in force.")
+_FORMULA_LOST = _("The simulated data is given as it was drawn, without the formula of its true model.")
 
 
 def export_competition(access: Access) -> Download:

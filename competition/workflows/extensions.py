@@ -13,6 +13,7 @@ from competition.hosting.timeline import deadline_with
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
 from competition.teams.queries import student_for_staff, team_for_staff
+from scoring.language import _
 
 
 def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
@@ -29,9 +30,16 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
         team.save(update_fields=["extension", "extra_quota"])
         if team.extension != extension:
             until = access.course.spell(deadline_with(access.competition, team.extension))
-            access.log(f"Set the deadline of the team “{team}” to {until}.")
+            access.log(_("Set the deadline of the team “{team}” to {until}.", team=team, until=until))
         if team.extra_quota != extra_quota:
-            access.log(f"Changed the extra submissions of “{team}” from {extra_quota} to {team.extra_quota}.")
+            access.log(
+                _(
+                    "Changed the extra submissions of “{team}” from {before} to {after}.",
+                    team=team,
+                    before=extra_quota,
+                    after=team.extra_quota,
+                )
+            )
     return team
 
 
@@ -47,7 +55,10 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
     competition = access.competition
     if team.extension and team.extension <= competition.deadline:
         raise Invalid(
-            f"An extension must end after the deadline, {access.course.spell(competition.deadline)}.",
+            _(
+                "An extension must end after the deadline, {deadline}.",
+                deadline=access.course.spell(competition.deadline),
+            ),
             "extension",
         )
     cut = Q(

@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 from competition.accounts.models import User
 from competition.courses.models import Membership
 from competition.courses.places import references_to
+from scoring.language import _
 
-REMOVED = "(removed)"
+REMOVED = _("(removed)")
 _COURSE = "competition__course"
 
 

@@ -14,6 +14,7 @@ from competition.hosting.models import Competition
 from competition.teams.rules import change_team_rules
 from scoring.baselines import get_baseline
 from scoring.faults import Fault
+from scoring.language import _
 
 
 def complete_draft(
@@ -28,7 +29,12 @@ def complete_draft(
             Choice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
         save_scheme(access, scheme)
     except Exception:
-        access.log(f"Deleted the draft “{competition.title}”, as part of its file was refused.")
+        access.log(
+            _(
+                "Deleted the draft “{competition}”, as part of its file was refused.",
+                competition=competition.title,
+            )
+        )
         competition.delete()
         raise
 
@@ -39,11 +45,18 @@ def doubts_about(access: Access) -> Iterator[Fault]:
     if competition.deadline <= timezone.now():
         yield Fault(
             "deadline_passed",
-            "The file's deadline has passed, so this draft is closed. Change the deadline in its settings, "
-            "or create it again with `--shift-days`.",
+            _(
+                "The file's deadline has passed, so this draft is closed. Change the deadline in its "
+                "settings, or create it again with `--shift-days`."
+            ),
         )
     namesakes = Competition.objects.filter(course=access.course, title=competition.title)
     if other := namesakes.exclude(pk=competition.pk).first():
         yield Fault(
-            "same_title", f"The course already has “{other.title}” ({other.slug}), which is unchanged."
+            "same_title",
+            _(
+                "The course already has “{other}” ({slug}), which is unchanged.",
+                other=other.title,
+                slug=other.slug,
+            ),
         )

@@ -23,8 +23,9 @@ from competition.teams.queries import (
     team_size,
 )
 from competition.teams.rules import window_obstacle
+from scoring.language import _
 
-UNNAMED = "A student who has set no name"
+UNNAMED = _("A student who has set no name")
 
 
 class Sent(NamedTuple):
@@ -72,7 +73,7 @@ def own_lineup(access: Access) -> OwnTeam:
     competition, team, now = access.competition, own_team(access), timezone.now()
     obstacle = str(window_obstacle(competition, now) or "")
     if team and team.disqualified_reason:
-        obstacle = "Your team was disqualified, so it can't change."
+        obstacle = _("Your team was disqualified, so it can't change.")
     others = active_members(competition).filter(team=team).exclude(user=access.user).order_by("pk")
     sent = team.invitations.order_by("pk") if team and not obstacle else []
     received = [] if obstacle else invitations_to(competition, access.user)

@@ -13,10 +13,11 @@ from competition.hosting.locking import locked, mark_changed
 from competition.teams.models import Team
 from competition.teams.queries import team_of
 from competition.workflows.merging import inherit, merge
+from scoring.language import _
 
 
 @receiver(combining)
-def combine_teams(place: Membership, account: User, **_: object) -> None:
+def combine_teams(place: Membership, account: User, **signal: object) -> None:
     for competition in place.course.competitions.order_by("pk"):
         with locked(competition):
             own, listed = team_of(competition, account), team_of(competition, place.user)
@@ -25,8 +26,13 @@ def combine_teams(place: Membership, account: User, **_: object) -> None:
             listed.members.filter(user=place.user).delete()
             if not _combined(access := automatic_access(competition), own, listed):
                 access.log(
-                    f"{place} was listed in the team “{listed}”, but stays in “{own}”, as the two can't "
-                    "merge by themselves. Assign the student by hand, or override the grade."
+                    _(
+                        "{place} was listed in the team “{listed}”, but stays in “{own}”, as the two can't "
+                        "merge by themselves. Assign the student by hand, or override the grade.",
+                        place=place,
+                        listed=listed,
+                        own=own,
+                    )
                 )
 
 

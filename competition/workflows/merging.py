@@ -21,6 +21,7 @@ from competition.teams.actions import new_team, received_invitation, team_free_t
 from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.queries import active_members, team_for_staff, team_size
 from competition.teams.revisions import mark_teams_changed
+from scoring.language import _
 
 
 def accept_invitation(access: Access, invitation_id: int) -> Team:
@@ -29,7 +30,7 @@ def accept_invitation(access: Access, invitation_id: int) -> Team:
         own = team_free_to_change(access)
         inviter = received_invitation(access, invitation_id).team
         if inviter.disqualified_reason or not team_size(access.competition, inviter):
-            raise NotAllowed("That team can no longer merge.", "cannot_merge")
+            raise NotAllowed(_("That team can no longer merge."), "cannot_merge")
         merge(access, inviter, own)
     return inviter
 
@@ -44,7 +45,7 @@ def remove_member(access: Access, team_id: int, user_id: int) -> Team:
         team = team_for_staff(access, team_id)
         access.require_unrevealed()
         if not (member := team.members.filter(user=user_id).first()):
-            raise NotFound("The team has no such member.")
+            raise NotFound(_("The team has no such member."))
         return split_off(access, team, member.user)
 
 
@@ -68,7 +69,7 @@ def absorb(access: Access, merges: Mapping[Team, Sequence[Team]]) -> None:
     for team, others in merges.items():
         last = lasts.get(team.pk, 0)
         for other in others:
-            access.log(f"Merged the team “{other}” into “{team}”.")
+            access.log(_("Merged the team “{other}” into “{team}”.", other=other, team=team))
             last = max(last, lasts.get(other.pk, 0))
             team.merges = [*team.merges, *other.merges, [last, team.pk, other.pk]]
             if other.regrouped_at:
@@ -100,7 +101,7 @@ def split_off(access: Access, team: Team, user: User) -> Team:
     """The user goes on alone, with the team's deadline and none of its scores. Call with the lock held."""
     competition = access.competition
     if not active_members(competition).filter(team=team).exclude(user=user).exists():
-        raise NotAllowed("A team's last member can't leave it.", "alone")
+        raise NotAllowed(_("A team's last member can't leave it."), "alone")
     alone = new_team(competition)
     alone.extension, alone.regrouped_at = team.extension, timezone.now()
     alone.save(update_fields=["extension", "regrouped_at"])
@@ -110,14 +111,25 @@ def split_off(access: Access, team: Team, user: User) -> Team:
     _charge(alone, team.charges.values_list("submission", flat=True))
     team.invitations.all().delete()
     mark_teams_changed(competition, [team.pk, alone.pk])
-    access.log(f"{access.course.memberships.get(user=user)} left the team “{team}”, and is now “{alone}”.")
+    access.log(
+        _(
+            "{member} left the team “{team}”, and is now “{alone}”.",
+            member=access.course.memberships.get(user=user),
+            team=team,
+            alone=alone,
+        )
+    )
     return alone
 
 
 def require_room(competition: Competition, size: int) -> None:
     if size > competition.max_team_size:
         raise NotAllowed(
-            f"Together the teams would have {size} people, and the most is {competition.max_team_size}.",
+            _(
+                "Together the teams would have {size} people, and the most is {most}.",
+                size=size,
+                most=competition.max_team_size,
+            ),
             "team_too_large",
         )
 
@@ -127,15 +139,22 @@ def require_quota_fits(competition: Competition, teams: Sequence[Team]) -> None:
     most = quota_so_far(competition, timezone.now())
     if used > most:
         outlook = (
-            f"That grows by {competition.daily_limit} each midnight, so try again later."
+            _(
+                "That grows by {daily_limit} each midnight, so try again later.",
+                daily_limit=competition.daily_limit,
+            )
             if used <= (competition.total_limit or used)
-            else f"The limit for the whole competition is {competition.total_limit}, so they can't merge."
+            else _(
+                "The limit for the whole competition is {total_limit}, so they can't merge.",
+                total_limit=competition.total_limit,
+            )
         )
-        raise NotAllowed(
-            f"Together the teams have made {used} submissions, and one team could have made {most} so far. "
-            + outlook,
-            "over_quota",
+        made = _(
+            "Together the teams have made {used} submissions, and one team could have made {most} so far.",
+            used=used,
+            most=most,
         )
+        raise NotAllowed(f"{made} {outlook}", "over_quota")
 
 
 def _combine_exceptions(access: Access, team: Team, others: Sequence[Team]) -> None:
@@ -149,7 +168,9 @@ def _combine_exceptions(access: Access, team: Team, others: Sequence[Team]) -> N
     team.extension = keep(deadlines, key=lambda extension: extension or competition.deadline)
     team.save(update_fields=["extension", "extra_quota"])
     if not access.is_staff and (len(set(left)) > 1 or len(set(deadlines)) > 1):
-        access.log(f"The merge into “{team}” ended an extension or extra quota that only one team had.")
+        access.log(
+            _("The merge into “{team}” ended an extension or extra quota that only one team had.", team=team)
+        )
 
 
 def _charge(team: Team, submission_ids: Iterable[int]) -> None:

@@ -3,6 +3,7 @@ from django.db import models
 from competition.accounts.models import User
 from competition.core.models import Job
 from competition.hosting.models import Competition, Scoring
+from scoring.language import _
 
 
 class Correction(models.Model):
@@ -13,7 +14,7 @@ class Correction(models.Model):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     summary = models.TextField(help_text="What changes, in words that students may read")
-    note = models.CharField("note to students", max_length=500, blank=True)
+    note = models.CharField(_("note to students"), max_length=500, blank=True)
     sample = models.CharField(max_length=64, blank=True, help_text="Storage key of a new sample submission")
     sample_size = models.PositiveBigIntegerField(default=0)
     automatic = models.BooleanField(default=False, help_text="It switches as soon as everything is rescored")

@@ -23,6 +23,7 @@ from competition.leaderboards.history import views_of
 from competition.submissions.models import Submission
 from competition.submissions.queries import archive_members
 from competition.workflows.holdings import Holding, attached_to, held_in_course
+from scoring.language import _
 
 _ACCOUNT = ("name", "former_names", "email", "is_verified", "created_at", "last_login")
 _MEMBERSHIP = ("name", "email", "role", "student_id", "section", "lms_fields", "joined_at", "dropped_at")
@@ -36,7 +37,7 @@ def export_own_data(user: User) -> Download:
 
 def export_member_data(access: CourseAccess, user_id: int) -> Download:
     person = member(access, user_id)
-    access.log(f"Exported the data of {person}.")
+    access.log(_("Exported the data of {person}.", person=person))
     return _archive(f"{access.course.slug}-person-{user_id}.zip", {}, [person])
 
 

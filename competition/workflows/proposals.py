@@ -13,6 +13,7 @@ from competition.hosting.plan import ranking_metric
 from competition.hosting.preparation import chosen_side_metrics
 from competition.hosting.stored import solution_of
 from scoring.faults import Refusal
+from scoring.language import _
 from scoring.matching import encode_target
 from scoring.matching.labels import Classes
 from scoring.metrics import DEFAULT_QUANTILE
@@ -67,9 +68,11 @@ def _with_positive(solution: Solution, positive: str | None) -> Solution:
     if not positive:
         return solution
     if task.kind is not Kind.BINARY:
-        raise Invalid("Only a target with two classes has a positive class.", "positive")
+        raise Invalid(_("Only a target with two classes has a positive class."), "positive")
     if (index := Classes(task.classes).find(positive)) is None:
-        raise Invalid(f"The positive class must be one of {listing(task.classes)}.", "positive")
+        raise Invalid(
+            _("The positive class must be one of {classes}.", classes=listing(task.classes)), "positive"
+        )
     if index == 1:
         return solution
     truth = None if solution.truth is None else 1 - solution.truth
@@ -99,17 +102,17 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
     """Nothing here says which labels changed, how many, or on which board."""
     said = []
     if not _same(_with_positive(solution_of(old), new.positive), solution_of(new)):
-        said.append("The solution was corrected.")
+        said.append(_("The solution was corrected."))
     if new.task != old.task:
-        said.append(f"The positive class is now “{new.positive}”.")
+        said.append(_("The positive class is now “{positive}”.", positive=new.positive))
     if new.metric_name != old.metric_name:
-        said.append(f"The metric changed from {old.metric.title} to {new.metric.title}.")
+        said.append(_("The metric changed from {old} to {new}.", old=old.metric.title, new=new.metric.title))
     quantile = new.quantile or DEFAULT_QUANTILE
     if new.metric.takes_quantile and quantile != (old.quantile or DEFAULT_QUANTILE):
-        said.append(f"The quantile is now {quantile:g}.")
+        said.append(_("The quantile is now {quantile:g}.", quantile=quantile))
     if new.side_metric_names != old.side_metric_names:
-        titles = ", ".join(side.title for side in new.side_metrics) or "nothing"
-        said.append(f"Shown beside the score: {titles}.")
+        titles = ", ".join(side.title for side in new.side_metrics) or _("nothing")
+        said.append(_("Shown beside the score: {titles}.", titles=titles))
     if new.ladder != old.ladder:
-        said.append(f"The Ladder is now {'on' if new.ladder else 'off'}.")
+        said.append(_("The Ladder is now on.") if new.ladder else _("The Ladder is now off."))
     return said

@@ -15,6 +15,7 @@ from competition.leaderboards.debrief import debrief_of
 from competition.leaderboards.ranks import honest_ranks
 from competition.leaderboards.reports import prepare_reports
 from competition.teams.queries import last_moment_of_anyone
+from scoring.language import _
 
 
 def reveal(access: Access) -> None:
@@ -28,7 +29,7 @@ def reveal(access: Access) -> None:
         competition.revealed_at = timezone.now()
         competition.save(update_fields=["revealed_at"])
         mark_changed(competition)
-        access.log("Revealed the private leaderboard.")
+        access.log(_("Revealed the private leaderboard."))
     start_analyses(access)
 
 
@@ -41,22 +42,29 @@ def start_analyses(access: Access) -> None:
 
 def reveal_obstacle(competition: Competition) -> Denied | None:
     if competition.published_at is None:
-        return NotAllowed("Publish the competition first.", "draft")
+        return NotAllowed(_("Publish the competition first."), "draft")
     if (end := last_moment_of_anyone(competition)) > timezone.now():
         return NotAllowed(
-            f"Uploads are still open, for at least one team, until {competition.course.spell(end)}.",
+            _(
+                "Uploads are still open, for at least one team, until {end}.",
+                end=competition.course.spell(end),
+            ),
             "still_open",
         )
     # Before the pending ones are counted: an upload gets its row before it leaves the gateway's hands.
     if may_have_uploads_from_before(end):
         return NotReady(
-            "Uploads from the last moments may still be coming in. Try again shortly.", "still_scoring"
+            _("Uploads from the last moments may still be coming in. Try again shortly."), "still_scoring"
         )
     if pending := competition.submissions.entries().filter(status=Status.PENDING).count():
-        return NotReady(f"Submissions still being scored: {pending}. Try again in a moment.", "still_scoring")
+        return NotReady(
+            _("Submissions still being scored: {pending}. Try again in a moment.", pending=pending),
+            "still_scoring",
+        )
     if competition.corrections.filter(switched_at=None, automatic=True).exists():
         return NotReady(
-            "A correction is still being rescored. Wait for its switch, or retry or discard it.", "correcting"
+            _("A correction is still being rescored. Wait for its switch, or retry or discard it."),
+            "correcting",
         )
     return None
 

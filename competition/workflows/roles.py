@@ -9,6 +9,7 @@ from competition.courses.people import changeable_member, require_another_instru
 from competition.hosting.models import Competition
 from competition.submissions.models import Submission
 from competition.teams.models import TeamMember
+from scoring.language import _
 from scoring.reading.wording import listing
 
 
@@ -16,7 +17,7 @@ def change_role(access: CourseAccess, user_id: int, role: str, *, confirmed: boo
     """A change with consequences is refused, naming them, unless it is `confirmed`."""
     access.require_instructor()
     if role not in Role.values:
-        raise Invalid(f"The role must be one of {listing(Role.values)}.", "role")
+        raise Invalid(_("The role must be one of {roles}.", roles=listing(Role.values)), "role")
     with people_locked(access.course):
         person = changeable_member(access, user_id)
         if person.role == role:
@@ -25,7 +26,12 @@ def change_role(access: CourseAccess, user_id: int, role: str, *, confirmed: boo
         warnings = consequences(person, role)
         if warnings and not confirmed:
             raise NotReady(" ".join(warnings), "needs_confirming")
-        change = f"Changed the role of {person} from {person.role} to {role}."
+        change = _(
+            "Changed the role of {person} from {old} to {new}.",
+            person=person,
+            old=Role(person.role).label.lower(),
+            new=Role(role).label.lower(),
+        )
         if person.joined_at is None:
             # Assistants may have seen a student's link.
             person.link_secret, person.invited_at = new_link_secret(), None
@@ -42,18 +48,25 @@ def consequences(person: Membership, role: str) -> list[str]:
         return []
     if role == Role.STUDENT:
         seen = list(hidden) if person.joined_at else []
-        return (
-            [f"As staff, {person} could see the solution of {listing(seen)}, and can now compete."]
-            if seen
-            else []
+        warning = _(
+            "As staff, {person} could see the solution of {competitions}, and can now compete.",
+            person=person,
+            competitions=listing(seen),
         )
+        return [warning] if seen else []
     warnings = []
     if competing := list(
         hidden.filter(pk__in=TeamMember.objects.filter(user=person.user).values("competition"))
     ):
         warnings.append(
-            f"{person} will see the solution of {listing(competing)}, where their team stays on the board."
+            _(
+                "{person} will see the solution of {competitions}, where their team stays on the board.",
+                person=person,
+                competitions=listing(competing),
+            )
         )
     if Submission.objects.entries().filter(competition__course=person.course_id, author=person.user).exists():
-        warnings.append(f"{person} has submitted, and as staff will have no row in the gradebook.")
+        warnings.append(
+            _("{person} has submitted, and as staff will have no row in the gradebook.", person=person)
+        )
     return warnings

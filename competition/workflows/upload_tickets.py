@@ -18,6 +18,7 @@ from competition.hosting.locking import locked, mark_changed
 from competition.submissions import intake, queries
 from competition.submissions.models import Submission
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 
 LIFETIME_SECONDS = 2 * 3600
 _LONGEST_DESCRIPTION = Submission._meta.get_field("description").max_length
@@ -52,16 +53,20 @@ def redeem(key: str, content: bytes, received_at: datetime) -> None:
     ticket = _find(key)
     user = User.objects.filter(tokens__digest=ticket["digest"], is_active=True).first()
     if user is None:
-        raise NotSignedIn("The token that began this upload no longer works.")
+        raise NotSignedIn(_("The token that began this upload no longer works."))
     if len(content) != ticket["size"]:
-        raise Invalid(f"{len(content):,} bytes came, not the {ticket['size']:,} announced. Submit again.")
+        raise Invalid(
+            _(
+                "{received:,} bytes came, not the {size:,} announced. Submit again.",
+                received=len(content),
+                size=ticket["size"],
+            )
+        )
     if "submission" in ticket or "faults" in ticket:
         return
     try:
-        access, upload = (
-            competition_access(user, ticket["slug"]),
-            Upload(ticket["filename"], content, received_at),
-        )
+        access = competition_access(user, ticket["slug"])
+        upload = Upload(ticket["filename"], content, received_at)
         ticket["submission"] = intake.submit(access, upload, intake.Details(), key).pk
     except Refusal as refusal:
         ticket["faults"] = [[fault.code, fault.message] for fault in refusal.faults]
@@ -76,15 +81,15 @@ def collect(access: Access, key: str, description: str) -> tuple[Submission, lis
     if "faults" in ticket:
         raise Refusal(*(Fault(*fault) for fault in ticket["faults"]))
     if "submission" not in ticket:
-        raise NotReady("The file has not arrived. Submit again.")
+        raise NotReady(_("The file has not arrived. Submit again."))
     submission, kept = queries.submission_in(access, ticket["submission"]), description[:_LONGEST_DESCRIPTION]
     if kept:
         with locked(access.competition):
             Submission.objects.filter(pk=submission.pk, description="").update(description=kept)
             if access.is_staff:  # a baseline goes by its description on the boards
                 mark_changed(access.competition)
-    cut = [f"The description was cut to {len(kept)} characters."] if kept != description else []
-    return submission, [*submission.notes, *cut]
+    cut = _("The description was cut to {length} characters.", length=len(kept))
+    return submission, submission.notes if kept == description else [*submission.notes, cut]
 
 
 def _find(key: str) -> Ticket:
@@ -95,4 +100,4 @@ def _find(key: str) -> Ticket:
 
 
 def _not_found() -> NotFound:
-    return NotFound("There is no such upload, or it has expired. Submit again.")
+    return NotFound(_("There is no such upload, or it has expired. Submit again."))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.metrics import Metric
 from scoring.reading.wording import listing, quote
 from scoring.task import Kind, Task
@@ -23,67 +24,71 @@ class Baseline:
         """The title for a board, where the task is known."""
         if self.name != "linear":
             return self.title
-        return {Kind.REGRESSION: "OLS", Kind.BINARY: "Logit", Kind.MULTICLASS: "Multinomial logit"}[task.kind]
+        titles = {Kind.REGRESSION: _("OLS"), Kind.BINARY: _("Logit"), Kind.MULTICLASS: _("Multinomial logit")}
+        return titles[task.kind]
 
 
 _ALL = (
     Baseline(
         "constant",
-        "Constant",
-        "It gives every row the same prediction, so a model that can't beat it has learnt nothing of use.",
+        _("Constant"),
+        _("It gives every row the same prediction, so a model that can't beat it has learnt nothing of use."),
         default=True,
     ),
     Baseline(
         "linear",
-        "OLS or logit",
-        "It gives each variable one slope, which is easy to read but misses curves and interactions.",
+        _("OLS or logit"),
+        _("It gives each variable one slope, which is easy to read but misses curves and interactions."),
         default=True,
     ),
     Baseline(
         "ridge",
-        "Ridge",
-        "It shrinks every slope towards zero, accepting a little bias in return for less variance.",
+        _("Ridge"),
+        _("It shrinks every slope towards zero, accepting a little bias in return for less variance."),
     ),
     Baseline(
         "lasso",
-        "Lasso",
-        "It shrinks some slopes to exactly zero, so it chooses variables as it fits them.",
+        _("Lasso"),
+        _("It shrinks some slopes to exactly zero, so it chooses variables as it fits them."),
     ),
     Baseline(
         "lda",
-        "Linear discriminant analysis",
-        "It treats each class as a normal cloud of the same shape, and turns that round with Bayes' rule.",
+        _("Linear discriminant analysis"),
+        _("It treats each class as a normal cloud of the same shape, and turns that round with Bayes' rule."),
         kinds=frozenset({Kind.BINARY, Kind.MULTICLASS}),
     ),
     Baseline(
         "additive",
-        "Additive splines",
-        "It gives each variable its own smooth curve and adds them up: curvature, but no interactions.",
+        _("Additive splines"),
+        _("It gives each variable its own smooth curve and adds them up: curvature, but no interactions."),
     ),
     Baseline(
         "tree",
-        "Decision tree",
-        "It asks yes-or-no questions, which finds interactions but changes a lot from sample to sample.",
+        _("Decision tree"),
+        _("It asks yes-or-no questions, which finds interactions but changes a lot from sample to sample."),
     ),
     Baseline(
         "forest",
-        "Random forest",
-        "It averages many unpruned trees, which cuts their variance but may leave it badly calibrated.",
+        _("Random forest"),
+        _("It averages many unpruned trees, which cuts their variance but may leave it badly calibrated."),
     ),
     Baseline(
         "boosting",
-        "Gradient boosting",
-        "It adds small trees that each correct the errors so far, and overfits if it isn't stopped in time.",
+        _("Gradient boosting"),
+        _(
+            "It adds small trees that each correct the errors so far, and overfits if it isn't stopped in "
+            "time."
+        ),
     ),
     Baseline(
         "svm",
-        "Support vector machine",
-        "It predicts from likeness to training rows, and needs Platt scaling to give probabilities.",
+        _("Support vector machine"),
+        _("It predicts from likeness to training rows, and needs Platt scaling to give probabilities."),
     ),
     Baseline(
         "network",
-        "Neural network",
-        "It builds its own variables in a hidden layer, and needs plenty of rows to do that well.",
+        _("Neural network"),
+        _("It builds its own variables in a hidden layer, and needs plenty of rows to do that well."),
     ),
 )
 BASELINES = {baseline.name: baseline for baseline in _ALL}
@@ -92,5 +97,10 @@ BASELINES = {baseline.name: baseline for baseline in _ALL}
 def get_baseline(name: str) -> Baseline:
     if name not in BASELINES:
         choices = listing(list(BASELINES), len(BASELINES))
-        raise Refusal(Fault("unknown_baseline", f"There is no baseline {quote(name)}. There are {choices}."))
+        raise Refusal(
+            Fault(
+                "unknown_baseline",
+                _("There is no baseline {name}. There are {choices}.", name=quote(name), choices=choices),
+            )
+        )
     return BASELINES[name]

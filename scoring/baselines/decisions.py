@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.language import _
 from scoring.matching.bounds import LARGEST, SMALLEST_POSITIVE
 from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
 from scoring.solution import Part
@@ -66,11 +67,13 @@ class Goal:
         floors = {Needs.NON_NEGATIVE: 0.0, Needs.POSITIVE: max(y.mean() / 100, SMALLEST_POSITIVE)}
         floor = floors.get(self.needs, -LARGEST)
         if self.in_logs:
-            return lambda p: np.expm1(p.clip(0, np.log(LARGEST) - 1)), "fitted to log(1 + y)"
+            return lambda p: np.expm1(p.clip(0, np.log(LARGEST) - 1)), _("fitted to log(1 + y)")
         if (aim := self.aimed_quantile) is None:
             return lambda p: p.clip(floor, LARGEST), ""
         shift = np.quantile(y - raw, aim, method="inverted_cdf")
-        return lambda p: (p + shift).clip(floor, LARGEST), f"shifted by the {aim:g} quantile of its errors"
+        return lambda p: (p + shift).clip(floor, LARGEST), _(
+            "shifted by the {quantile:g} quantile of its errors", quantile=aim
+        )
 
     def _label_rules(self, y: Floats, raw: Floats) -> Iterable[tuple[Rule, str]]:
         classes = len(self.task.classes)
@@ -79,11 +82,11 @@ class Goal:
             return
         if classes == 2:
             for cut in np.unique(np.quantile(raw[:, 1], np.linspace(0, 0.99, 34))):
-                yield partial(_at_least, cut), f"positive from a probability of {cut:.2g}"
+                yield partial(_at_least, cut), _("positive from a probability of {cut:.2g}", cut=cut)
             return
         counts = np.bincount(y.astype(int), minlength=classes) + 1.0
         for power in (0.25, 0.5, 0.75, 1):
-            yield partial(_likeliest, counts**-power), "rare classes weighted up"
+            yield partial(_likeliest, counts**-power), _("rare classes weighted up")
 
     def _best(self, rules: Iterable[tuple[Rule, str]], y: Floats, raw: Floats) -> tuple[Rule, str]:
         return min(rules, key=lambda rule: self.badness(self.score(y, rule[0](raw))))
@@ -94,15 +97,17 @@ class Goal:
         if self.needs is Needs.LABEL:
             labels = range(len(classes))
             best = min(labels, key=lambda label: self.badness(self.score(y, np.full(len(y), float(label)))))
-            return np.array(float(best)), "The one class that scores best on the training rows"
+            return np.array(float(best)), _("The one class that scores best on the training rows")
         if classes:
             shares = np.bincount(y.astype(int), minlength=len(classes))[None] / len(y)
-            return self.rule(y, shares)[0](shares)[0], "The class shares of the training rows"
+            return self.rule(y, shares)[0](shares)[0], _("The class shares of the training rows")
         mean = np.array([self.outcome(y).mean()])
         value = self.rule(y, mean)[0](mean)[0]
         if self.aimed_quantile is not None:
-            return value, f"The {self.aimed_quantile:g} quantile of the training rows"
-        return value, f"The mean of {'log(1 + y) in ' if self.in_logs else ''}the training rows"
+            return value, _("The {quantile:g} quantile of the training rows", quantile=self.aimed_quantile)
+        if self.in_logs:
+            return value, _("The mean of log(1 + y) in the training rows")
+        return value, _("The mean of the training rows")
 
 
 def _probabilities(raw: Floats) -> Floats:

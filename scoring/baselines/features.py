@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
+from scoring.language import _
 from scoring.matching.bounds import LARGEST
 from scoring.reading import Table
 
@@ -42,7 +43,9 @@ class Number:
 
     @property
     def labels(self) -> list[str]:
-        return [self.name] * (self.distinct > 1) + [f"{self.name} is missing"] * self.has_gaps
+        return [self.name] * (self.distinct > 1) + [
+            _("{column} is missing", column=self.name)
+        ] * self.has_gaps
 
     def read(self, table: Table) -> Floats:
         return finite_numbers(table, self.name)
@@ -72,8 +75,11 @@ class Category:
 
     @property
     def labels(self) -> list[str]:
-        named = [f"{self.name} is {level or 'missing'}" for level in self.levels[1:]]
-        return named + [f"{self.name} is rare"] * self.has_rare
+        named = [
+            _("{column} is {level}", column=self.name, level=level or _("missing"))
+            for level in self.levels[1:]
+        ]
+        return named + [_("{column} is rare", column=self.name)] * self.has_rare
 
     def read(self, table: Table) -> Floats:
         cells = table.cells[self.name].fill_null("")

@@ -11,10 +11,10 @@ from scoring.baselines.decisions import Goal
 from scoring.baselines.features import Design
 from scoring.baselines.sampling import folds_of, shuffled
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.matching import check_values, encode_target
 from scoring.metrics import Metric
 from scoring.reading import Table
-from scoring.reading.wording import count
 from scoring.task import Needs, Task
 
 FEWEST_ROWS = 5
@@ -47,7 +47,12 @@ def fit_baseline(
     deadline = monotonic() + budget_seconds
     baseline = get_baseline(name)
     if not baseline.suits(task, metric):
-        message = f"{baseline.title} doesn't suit a {task.kind} task under {metric.title}. Choose another."
+        message = _(
+            "{baseline} doesn't suit a {kind} task under {metric}. Choose another.",
+            baseline=baseline.title,
+            kind=task.kind.words,
+            metric=metric.title,
+        )
         raise Refusal(Fault("unsuitable_baseline", message))
     metric.check_quantile(quantile)
     y, goal = _labels(train, task, metric), Goal(task, metric, quantile)
@@ -68,10 +73,18 @@ def feature_names(train: Table, test: Table, task: Task) -> list[str]:
 def _labels(train: Table, task: Task, metric: Metric) -> Floats:
     y = encode_target(train, task.target_column, task)
     if (labelled := int((~np.isnan(y)).sum())) < FEWEST_ROWS:
-        message = f"The training file has {count(labelled, 'labelled row')}; a baseline needs {FEWEST_ROWS}."
+        message = ngettext(
+            "The training file has {count:,} labelled row; a baseline needs {fewest}.",
+            "The training file has {count:,} labelled rows; a baseline needs {fewest}.",
+            labelled,
+            fewest=FEWEST_ROWS,
+        )
         raise Refusal(Fault("too_few_rows", message))
     if metric.needs[task.kind] in (Needs.NON_NEGATIVE, Needs.POSITIVE) and (y < 0).any():
-        message = f"{metric.title} can't score the training file's negative targets. Choose another metric."
+        message = _(
+            "{metric} can't score the training file's negative targets. Choose another metric.",
+            metric=metric.title,
+        )
         raise Refusal(Fault("unsuitable_target", message))
     return y
 

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from scoring.arrays import Floats
 from scoring.baselines.features import Design
 from scoring.baselines.models import Estimator, Job, Model
+from scoring.language import _
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -49,7 +50,7 @@ class Learner:
         centre = np.bincount(y.astype(int), minlength=self.classes) / len(y) if self.classes else y.mean()
         present = len(np.unique(y))
         if present == 1 or (self.classes and present == len(y)) or not np.ptp(x, axis=0).any():
-            return Fit(None, "The training rows allow no more than a constant", np.asarray(centre))
+            return Fit(None, _("The training rows allow no more than a constant"), np.asarray(centre))
         spread = float(y.std()) or 1.0
         outcome = y.astype(int) if self.classes else (y - centre) / spread
         job = Job(

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from scoring.arrays import Floats
+from scoring.language import _
 
 Estimator = Any
 _MOST_CURVES = 40
@@ -45,7 +46,7 @@ class Model:
 
     build: Callable[..., tuple[Estimator, str]]
     settings: tuple[tuple[float, ...], ...] = ((),)
-    parameters: Callable[[Estimator], int | None] = lambda _: None
+    parameters: Callable[[Estimator], int | None] = lambda estimator: None
     # A fit's time is taken to grow as rows to this power: trees sort, and large arrays leave the cache.
     growth: float = 1.3
 
@@ -61,27 +62,27 @@ def _penalised(job: Job, penalty: float) -> Estimator:
 def _linear(job: Job) -> tuple[Estimator, str]:
     # A trace of penalty keeps the logit finite when a variable separates the classes.
     estimator = _penalised(job, 1e-4 / job.rows) if job.classes else linear_model.LinearRegression()
-    return estimator, "Every variable, with nothing to tune"
+    return estimator, _("Every variable, with nothing to tune")
 
 
 def _ridge(job: Job, penalty: float) -> tuple[Estimator, str]:
-    return _penalised(job, penalty), f"Penalty {penalty:g}"
+    return _penalised(job, penalty), _("Penalty {penalty:g}", penalty=penalty)
 
 
 def _lasso(job: Job, penalty: float) -> tuple[Estimator, str]:
     if not job.classes:
-        return linear_model.Lasso(alpha=penalty, precompute=True), f"Penalty {penalty:g}"
+        return linear_model.Lasso(alpha=penalty, precompute=True), _("Penalty {penalty:g}", penalty=penalty)
     # liblinear is much the quicker, but takes two classes only and penalises an unscaled intercept.
     solver = {"solver": "liblinear", "intercept_scaling": 100} if job.classes == 2 else {"solver": "saga"}
     estimator = linear_model.LogisticRegression(
         C=1 / (penalty * job.rows), l1_ratio=1, random_state=job.seed, **solver
     )
-    return estimator, f"Penalty {penalty:g}"
+    return estimator, _("Penalty {penalty:g}", penalty=penalty)
 
 
 def _lda(job: Job, shrinkage: float) -> tuple[Estimator, str]:
     estimator = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
-    return estimator, f"Covariance shrunk by {shrinkage:g}"
+    return estimator, _("Covariance shrunk by {shrinkage:g}", shrinkage=shrinkage)
 
 
 def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
@@ -90,7 +91,7 @@ def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
     curves = ColumnTransformer(
         [("curves", splines, curved), ("lines", "passthrough", list(range(job.width)))]
     )
-    text = f"Cubic splines with {knots} knots, penalty {penalty:.2g}"
+    text = _("Cubic splines with {knots} knots, penalty {penalty:.2g}", knots=knots, penalty=penalty)
     return make_pipeline(curves, _penalised(job, penalty)), text
 
 
@@ -98,7 +99,7 @@ def _tree(job: Job, leaves: int) -> tuple[Estimator, str]:
     kind = tree.DecisionTreeClassifier if job.classes else tree.DecisionTreeRegressor
     smallest = int(np.clip(job.rows // (8 * leaves), 5, 50))
     estimator = kind(max_leaf_nodes=leaves, min_samples_leaf=smallest, random_state=job.seed)
-    return estimator, f"At most {leaves} leaves"
+    return estimator, _("At most {leaves} leaves", leaves=leaves)
 
 
 def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, str]:
@@ -106,8 +107,14 @@ def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, 
     trees, tried = job.scaled(100), ceil(share * job.width)
     leaf = smallest_leaf or (1 if job.classes else 5)
     estimator = kind(trees, max_features=tried, min_samples_leaf=leaf, random_state=job.seed)
-    grown = f"trees with at least {leaf} rows a leaf" if smallest_leaf else "unpruned trees"
-    return estimator, f"{trees} {grown}, trying {tried} of {job.width} variables at each split"
+    grown = _("trees with at least {leaf} rows a leaf", leaf=leaf) if smallest_leaf else _("unpruned trees")
+    return estimator, _(
+        "{trees} {grown}, trying {tried} of {width} variables at each split",
+        trees=trees,
+        grown=grown,
+        tried=tried,
+        width=job.width,
+    )
 
 
 def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
@@ -123,7 +130,9 @@ def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
         early_stopping=False,
         random_state=job.seed,
     )
-    return estimator, f"{trees} rounds of depth {depth}, learning rate {rate:.2g}"
+    return estimator, _(
+        "{trees} rounds of depth {depth}, learning rate {rate:.2g}", trees=trees, depth=depth, rate=rate
+    )
 
 
 def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
@@ -131,7 +140,12 @@ def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
     landmarks = min(job.scaled(200), job.rows)
     gamma = reach / job.width
     kernel = Nystroem(gamma=gamma, n_components=landmarks, random_state=job.seed)
-    text = f"Radial kernel on {landmarks} landmark rows, gamma {gamma:.2g}, cost {cost:g}"
+    text = _(
+        "Radial kernel on {landmarks} landmark rows, gamma {gamma:.2g}, cost {cost:g}",
+        landmarks=landmarks,
+        gamma=gamma,
+        cost=cost,
+    )
     if not job.classes:
         machine = svm.LinearSVR(C=cost, epsilon=0.1, loss="squared_epsilon_insensitive", dual=False)
         return make_pipeline(kernel, machine), text
@@ -139,7 +153,7 @@ def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
     can_hold_out = np.unique(job.y, return_counts=True)[1].min() >= 3
     held_out = {"cv": 3, "ensemble": False} if can_hold_out else {"cv": [(everything, everything)]}
     platt = CalibratedClassifierCV(svm.LinearSVC(C=cost, dual=False, tol=1e-3), **held_out)
-    return make_pipeline(kernel, platt), f"{text}, Platt scaling"
+    return make_pipeline(kernel, platt), _("{settings}, Platt scaling", settings=text)
 
 
 def _network(job: Job, units: int, decay: float) -> tuple[Estimator, str]:
@@ -152,7 +166,7 @@ def _network(job: Job, units: int, decay: float) -> tuple[Estimator, str]:
         max_iter=job.scaled(150),
         random_state=job.seed,
     )
-    return estimator, f"One hidden layer of {units} units, weight decay {decay:g}"
+    return estimator, _("One hidden layer of {units} units, weight decay {decay:g}", units=units, decay=decay)
 
 
 def _coefficients(estimator: Estimator) -> int:

@@ -11,6 +11,7 @@ from scoring.baselines.features import Design
 from scoring.baselines.learning import Fit, Learner
 from scoring.baselines.models import MODELS
 from scoring.baselines.sampling import FOLDS, folds_of, shuffled
+from scoring.language import _
 
 _FIRST_ROWS = 300
 _MOST_CELLS = 30_000_000
@@ -140,9 +141,10 @@ class Search:
     def _cuts(self, rows: int, search_rows: int, trials: list[Trial]) -> str:
         total, settings = len(self.order), len(self.learner.model.settings)
         cuts = {
-            f"fitted on {rows:,} of {total:,} rows": rows < total,
-            f"cross-validated on {search_rows:,} rows": search_rows < total,
-            f"tried {len(trials)} of {settings} settings": len(trials) < settings,
+            _("fitted on {rows:,} of {total:,} rows", rows=rows, total=total): rows < total,
+            _("cross-validated on {rows:,} rows", rows=search_rows): search_rows < total,
+            _("tried {tried} of {settings} settings", tried=len(trials), settings=settings): len(trials)
+            < settings,
         }
         made = ", ".join(text for text, applies in cuts.items() if applies)
-        return f" To keep within its time and memory: {made}." if made else ""
+        return " " + _("To keep within its time and memory: {cuts}.", cuts=made) if made else ""

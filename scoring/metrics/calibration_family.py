@@ -1,98 +1,111 @@
 """Metrics of whether predictions can be taken at face value."""
 
 from scoring import calibration, recalibration
+from scoring.language import _
 from scoring.metrics.metric import FROM_ZERO, Direction, Metric
 from scoring.task import Kind, Needs
 
 _MEAN = {Kind.BINARY: Needs.PROBABILITY, Kind.REGRESSION: Needs.NUMBER}
-_A_CONSTANT_WINS = (
-    "Predicting the overall mean for every row usually wins on this metric, even against the truth. "
-    "Rank on the Brier score, log loss or MSE, and show this beside it."
+_A_CONSTANT_WINS = _(
+    "Predicting the overall mean for every row usually wins on this metric, even against the truth. Rank on "
+    "the Brier score, log loss or MSE, and show this beside it."
 )
 
 METRICS = (
     Metric(
         name="ece",
-        title="Calibration error",
+        title=_("Calibration error"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_MEAN,
-        formula="Σ (share of rows) × |mean p − mean y|, over 10 quantile bins of p",
-        meaning="In ten groups from your lowest predictions to your highest, the average gap between what "
-        "you predicted and what happened.",
+        formula=_("Σ (share of rows) × |mean p − mean y|, over 10 quantile bins of p"),
+        meaning=_(
+            "In ten groups from your lowest predictions to your highest, the average gap between what you "
+            "predicted and what happened."
+        ),
         warning=_A_CONSTANT_WINS,
         compute=calibration.expected_calibration_error,
     ),
     Metric(
         name="ici",
-        title="ICI",
+        title=_("ICI"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_MEAN,
-        formula="mean |g(p) − p|, with g a local linear regression of y on p (tricube, span ⅔)",
-        meaning="The average gap between your predictions and a smooth curve of what happened.",
+        formula=_("mean |g(p) − p|, with g a local linear regression of y on p (tricube, span ⅔)"),
+        meaning=_("The average gap between your predictions and a smooth curve of what happened."),
         warning=_A_CONSTANT_WINS,
         compute=calibration.integrated_calibration_index,
     ),
     Metric(
         name="mcb",
-        title="Miscalibration",
+        title=_("Miscalibration"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_MEAN,
-        formula="mean (p − y)² − mean (c − y)², with c the isotonic regression of y on p",
-        meaning="The squared error that you would save by correcting your predictions while keeping their "
-        "order. Chance keeps it above zero even for the truth.",
+        formula=_("mean (p − y)² − mean (c − y)², with c the isotonic regression of y on p"),
+        meaning=_(
+            "The squared error that you would save by correcting your predictions while keeping their "
+            "order. Chance keeps it above zero even for the truth."
+        ),
         warning=_A_CONSTANT_WINS,
         compute=calibration.mcb,
     ),
     Metric(
         name="dsc",
-        title="Discrimination",
+        title=_("Discrimination"),
         direction=Direction.HIGHER,
         bounds=FROM_ZERO,
         needs=_MEAN,
-        formula="mean (ȳ − y)² − mean (c − y)², with c the isotonic regression of y on p",
-        meaning="How much squared error the order of your predictions saves over a constant.",
-        warning="Only the order of the predictions counts, so badly calibrated ones can win.",
+        formula=_("mean (ȳ − y)² − mean (c − y)², with c the isotonic regression of y on p"),
+        meaning=_("How much squared error the order of your predictions saves over a constant."),
+        warning=_("Only the order of the predictions counts, so badly calibrated ones can win."),
         compute=lambda sample: calibration.decompose(sample).dsc,
     ),
     Metric(
         name="unc",
-        title="Uncertainty",
+        title=_("Uncertainty"),
         direction=Direction.NONE,
         needs=_MEAN,
-        formula="mean (ȳ − y)²",
-        meaning="The squared error of the best constant: how hard the task is. It is the same for everyone.",
+        formula=_("mean (ȳ − y)²"),
+        meaning=_(
+            "The squared error of the best constant: how hard the task is. It is the same for everyone."
+        ),
         compute=calibration.uncertainty,
     ),
     Metric(
         name="calibration_slope",
-        title="Slope",
+        title=_("Slope"),
         direction=Direction.NONE,
         needs=_MEAN,
-        formula="b in the logistic fit of y on a + b·logit p; for regression, in the OLS fit of y on a + b·p",
-        meaning="1 is ideal. Below 1 your predictions are too extreme, a sign of overfitting; above 1 they "
-        "are too timid.",
+        formula=_(
+            "b in the logistic fit of y on a + b·logit p; for regression, in the OLS fit of y on a + b·p"
+        ),
+        meaning=_(
+            "1 is ideal. Below 1 your predictions are too extreme, a sign of overfitting; above 1 they are "
+            "too timid."
+        ),
         compute=recalibration.slope,
     ),
     Metric(
         name="calibration_intercept",
-        title="Intercept",
+        title=_("Intercept"),
         direction=Direction.NONE,
         needs=_MEAN,
-        formula="a in the logistic fit of y on a + logit p; for regression, mean y − mean p",
-        meaning="0 is ideal. Above 0 your predictions are too low on the whole; below 0, too high.",
+        formula=_("a in the logistic fit of y on a + logit p; for regression, mean y − mean p"),
+        meaning=_("0 is ideal. Above 0 your predictions are too low on the whole; below 0, too high."),
         compute=recalibration.intercept,
     ),
     Metric(
         name="balance",
-        title="Balance",
+        title=_("Balance"),
         direction=Direction.NONE,
         needs=_MEAN,
-        formula="Σp / Σy; where y can be negative, mean p − mean y",
-        meaning="Your predicted total over the observed total: 1 is ideal. Where the target can be negative "
-        "it is the difference of the means, and 0 is ideal.",
+        formula=_("Σp / Σy; where y can be negative, mean p − mean y"),
+        meaning=_(
+            "Your predicted total over the observed total: 1 is ideal. Where the target can be negative it "
+            "is the difference of the means, and 0 is ideal."
+        ),
         compute=recalibration.balance,
     ),
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
 from scoring.metrics.metric import ZERO_TO_ONE, Direction, Metric, small_sample_factor
 from scoring.sample import Sample
@@ -52,7 +53,7 @@ class _ClassMean(NamedTuple):
         return counts.right / base, base, counted
 
     def compute(self, sample: Sample) -> float:
-        ratio, _, counted = self._terms(sample)
+        ratio, _base, counted = self._terms(sample)
         return float(ratio @ counted / counted.sum())
 
     def influence(self, sample: Sample) -> Floats:
@@ -71,30 +72,34 @@ _BALANCED = _ClassMean(0, _present)
 _MACRO_F1 = _ClassMean(0.5, _present)
 _F1 = _ClassMean(0.5, lambda base: _present(base) * np.array([0, 1]))
 
-_RARE_CLASSES = "naming a rare class even where it is not the likeliest"
+_RARE_CLASSES = _("naming a rare class even where it is not the likeliest")
 
 METRICS = (
     Metric(
         name="accuracy",
-        title="Accuracy",
+        title=_("Accuracy"),
         direction=Direction.HIGHER,
         bounds=ZERO_TO_ONE,
         needs=_LABEL,
-        formula="rows with the right class / all rows",
-        meaning="The share of rows that you classed correctly. Where one class is rare, always naming the "
-        "common one scores well.",
+        formula=_("rows with the right class / all rows"),
+        meaning=_(
+            "The share of rows that you classed correctly. Where one class is rare, always naming the "
+            "common one scores well."
+        ),
         row_loss=_right,
     ),
     Metric(
         name="balanced_accuracy",
-        title="Balanced accuracy",
+        title=_("Balanced accuracy"),
         direction=Direction.HIGHER,
         rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs=_LABEL,
-        formula="mean over the classes that occur of TP / (TP + FN)",
-        meaning="The share of each class that you found, averaged so that a rare class counts as much as a "
-        "common one.",
+        formula=_("mean over the classes that occur of TP / (TP + FN)"),
+        meaning=_(
+            "The share of each class that you found, averaged so that a rare class counts as much as a "
+            "common one."
+        ),
         compute=_BALANCED.compute,
         influence=_BALANCED.influence,
         label_checks=(two_classes,),
@@ -106,21 +111,23 @@ METRICS = (
         rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs={Kind.BINARY: Needs.LABEL},
-        formula="2TP / (2TP + FP + FN), for the positive class",
-        meaning="High only if you find most positive rows and most rows that you call positive really are.",
+        formula=_("2TP / (2TP + FP + FN), for the positive class"),
+        meaning=_(
+            "High only if you find most positive rows and most rows that you call positive really are."
+        ),
         compute=_F1.compute,
         influence=_F1.influence,
         label_checks=(some_positive,),
     ),
     Metric(
         name="macro_f1",
-        title="Macro F1",
+        title=_("Macro F1"),
         direction=Direction.HIGHER,
         rewards=_RARE_CLASSES,
         bounds=ZERO_TO_ONE,
         needs=_LABEL,
-        formula="mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)",
-        meaning="F1 for each class in turn, averaged so that a rare class counts as much as a common one.",
+        formula=_("mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)"),
+        meaning=_("F1 for each class in turn, averaged so that a rare class counts as much as a common one."),
         compute=_MACRO_F1.compute,
         influence=_MACRO_F1.influence,
     ),

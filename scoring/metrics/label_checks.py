@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.faults import Fault
+from scoring.language import _, ngettext
 from scoring.solution import Part
 from scoring.task import Task
 
@@ -15,18 +16,23 @@ LabelCheck = Callable[[Floats, Task, str], Fault | None]
 
 def unusable_rows(part: Part) -> list[Fault]:
     if not len(part.rows):
-        return [Fault("no_rows", "There are no rows to score. Give this board at least one test row.")]
+        return [Fault("no_rows", _("There are no rows to score. Give this board at least one test row."))]
     faults = []
     if missing := np.count_nonzero(~np.isfinite(part.y)):
-        message = f"The target is missing or infinite in {_rows(missing)}. Fill it in, or mark as Ignored."
+        message = _(
+            "The target is missing or infinite in {rows}. Fill it in, or mark as Ignored.",
+            rows=_rows(missing),
+        )
         faults.append(Fault("missing_target", message))
     if part.weights is None:
         return faults
     if bad := np.count_nonzero(~np.isfinite(part.weights) | (part.weights < 0)):
-        message = f"The weight is negative, missing or infinite in {_rows(bad)}. Use numbers from 0 up."
+        message = _(
+            "The weight is negative, missing or infinite in {rows}. Use numbers from 0 up.", rows=_rows(bad)
+        )
         faults.append(Fault("bad_weights", message))
     elif not part.weights.any():
-        faults.append(Fault("zero_weights", "Every row has weight 0. Give some rows a positive weight."))
+        faults.append(Fault("zero_weights", _("Every row has weight 0. Give some rows a positive weight.")))
     return faults
 
 
@@ -35,8 +41,12 @@ def two_classes(y: Floats, task: Task, metric: str) -> Fault | None:
         return None
     return Fault(
         "one_class",
-        f"Every row that counts has the class {task.classes[int(y[0])]}, and {metric} needs two classes. "
-        "Use more test rows, or a stratified split.",
+        _(
+            "Every row that counts has the class {label}, and {metric} needs two classes. Use more test "
+            "rows, or a stratified split.",
+            label=task.classes[int(y[0])],
+            metric=metric,
+        ),
     )
 
 
@@ -49,8 +59,12 @@ def varies(y: Floats, task: Task, metric: str) -> Fault | None:
         return None
     return Fault(
         "constant_target",
-        f"{task.target_column} is the same in every row that counts, so {metric} is undefined. "
-        "Use more test rows, or another metric.",
+        _(
+            "{target} is the same in every row that counts, so {metric} is undefined. Use more test rows, "
+            "or another metric.",
+            target=task.target_column,
+            metric=metric,
+        ),
     )
 
 
@@ -59,10 +73,15 @@ def not_negative(y: Floats, task: Task, metric: str) -> Fault | None:
         return None
     return Fault(
         "negative_target",
-        f"{task.target_column} is negative in {_rows(count)}, and {metric} needs values from 0 up. "
-        "Choose another metric, such as rmse.",
+        _(
+            "{target} is negative in {rows}, and {metric} needs values from 0 up. Choose another metric, "
+            "such as rmse.",
+            target=task.target_column,
+            rows=_rows(count),
+            metric=metric,
+        ),
     )
 
 
 def _rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
+    return ngettext("{count:,} row", "{count:,} rows", int(count))

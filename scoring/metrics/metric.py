@@ -9,6 +9,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.metrics.label_checks import LabelCheck, unusable_rows
 from scoring.sample import Sample
 from scoring.solution import Part
@@ -101,10 +102,13 @@ class Metric:
     def check_labels(self, part: Part, task: Task) -> list[Fault]:
         """What makes it impossible to score these rows. The messages speak of labels: show staff only."""
         if task.kind not in self.needs:
-            suited = " or ".join(self.needs)
-            message = (
-                f"{self.name} is for a {suited} target, but {task.target_column} is a {task.kind} one. "
-                "Choose another metric."
+            suited = _(" or ").join(kind.words for kind in self.needs)
+            message = _(
+                "{metric} is for a {suited} target, but {target} is a {kind} one. Choose another metric.",
+                metric=self.name,
+                suited=suited,
+                target=task.target_column,
+                kind=task.kind.words,
             )
             return [Fault("unsuited_metric", message)]
         if faults := unusable_rows(part):
@@ -115,7 +119,10 @@ class Metric:
     def check_quantile(self, quantile: float | None) -> None:
         """None stands for the median. A metric that takes no quantile ignores a valid one."""
         if quantile is not None and not 0 < quantile < 1:
-            message = f"The quantile must lie strictly between 0 and 1, such as 0.9, but it is {quantile:g}."
+            message = _(
+                "The quantile must lie strictly between 0 and 1, such as 0.9, but it is {quantile:g}.",
+                quantile=quantile,
+            )
             raise Refusal(Fault("bad_quantile", message))
 
 

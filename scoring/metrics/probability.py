@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
 from scoring.metrics.metric import FROM_ZERO, ZERO_TO_ONE, Direction, Metric, small_sample_factor
 from scoring.metrics.regression import squared_error
@@ -94,50 +95,58 @@ def _influence_on_average_precision(sample: Sample) -> Floats:
 METRICS = (
     Metric(
         name="auc",
-        title="AUC",
+        title=_("AUC"),
         direction=Direction.HIGHER,
         bounds=ZERO_TO_ONE,
         needs=_SCORE,
-        formula="P(p of a positive row > p of a negative row), with ties counting half",
-        meaning="How often a positive row gets a higher prediction than a negative one: 0.5 is guessing "
-        "and 1 is perfect. Only the order matters.",
+        formula=_("P(p of a positive row > p of a negative row), with ties counting half"),
+        meaning=_(
+            "How often a positive row gets a higher prediction than a negative one: 0.5 is guessing and 1 "
+            "is perfect. Only the order matters."
+        ),
         compute=_auc,
         influence=_influence_on_auc,
         label_checks=(two_classes,),
     ),
     Metric(
         name="average_precision",
-        title="Average precision",
+        title=_("Average precision"),
         direction=Direction.HIGHER,
         bounds=ZERO_TO_ONE,
         needs=_SCORE,
-        formula="Σ (rise in recall) × precision, over the distinct predictions from the top",
-        meaning="Going down your list from the top, the share of positives so far, averaged over the "
-        "positive rows. Guessing scores the share of positives.",
+        formula=_("Σ (rise in recall) × precision, over the distinct predictions from the top"),
+        meaning=_(
+            "Going down your list from the top, the share of positives so far, averaged over the positive "
+            "rows. Guessing scores the share of positives."
+        ),
         compute=_average_precision,
         influence=_influence_on_average_precision,
         label_checks=(some_positive,),
     ),
     Metric(
         name="log_loss",
-        title="Log loss",
+        title=_("Log loss"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_PROBABILITY,
-        formula="−mean ln(probability given to the true class), clipped at 10⁻¹⁵",
-        meaning="How surprised your model was by what happened. Being sure and wrong costs a great deal, "
-        "and the true probabilities do best.",
+        formula=_("−mean ln(probability given to the true class), clipped at 10⁻¹⁵"),
+        meaning=_(
+            "How surprised your model was by what happened. Being sure and wrong costs a great deal, and "
+            "the true probabilities do best."
+        ),
         row_loss=_log_loss,
     ),
     Metric(
         name="brier",
-        title="Brier",
+        title=_("Brier"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_PROBABILITY,
-        formula="mean (p − y)², with y 0 or 1; summed over the classes if there are more than two",
-        meaning="The mean squared error of your probabilities. It rewards both telling rows apart and "
-        "being calibrated.",
+        formula=_("mean (p − y)², with y 0 or 1; summed over the classes if there are more than two"),
+        meaning=_(
+            "The mean squared error of your probabilities. It rewards both telling rows apart and being "
+            "calibrated."
+        ),
         row_loss=_brier,
     ),
 )

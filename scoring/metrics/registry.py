@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.metrics import calibration_family, classes, probability, regression
 from scoring.metrics.metric import Metric
 
@@ -28,7 +29,12 @@ def get_metric(name: str) -> Metric:
     if metric := _BUILT_IN.get(name) or installed_metrics().get(name):
         return metric
     known = ", ".join(metric.name for metric in all_metrics())
-    raise Refusal(Fault("unknown_metric", f"There is no metric called {name[:60]!r}. Use one of: {known}."))
+    raise Refusal(
+        Fault(
+            "unknown_metric",
+            _("There is no metric called {name!r}. Use one of: {known}.", name=name[:60], known=known),
+        )
+    )
 
 
 @cache

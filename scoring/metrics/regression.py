@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.calibration import uncertainty
+from scoring.language import _
 from scoring.metrics.label_checks import not_negative, varies
 from scoring.metrics.metric import FROM_ZERO, Direction, Metric, PerRow, influence_on_mean
 from scoring.sample import DEFAULT_QUANTILE, Sample
@@ -64,46 +65,50 @@ def _influence_on_r2(sample: Sample) -> Floats:
 METRICS = (
     Metric(
         name="mse",
-        title="MSE",
+        title=_("MSE"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_NUMBER,
-        formula="mean (p − y)²",
-        meaning="The average squared miss. Large misses count heavily, and the best prediction is the mean.",
+        formula=_("mean (p − y)²"),
+        meaning=_(
+            "The average squared miss. Large misses count heavily, and the best prediction is the mean."
+        ),
         row_loss=squared_error,
     ),
     Metric(
         name="rmse",
-        title="RMSE",
+        title=_("RMSE"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs=_NUMBER,
-        formula="√mean (p − y)²",
-        meaning="The square root of the average squared miss: a typical miss, in the target's own units.",
+        formula=_("√mean (p − y)²"),
+        meaning=_("The square root of the average squared miss: a typical miss, in the target's own units."),
         row_loss=squared_error,
         compute=lambda sample: math.sqrt(sample.mean(squared_error(sample))),
         influence=_influence_on_root(squared_error),
     ),
     Metric(
         name="mae",
-        title="MAE",
+        title=_("MAE"),
         direction=Direction.LOWER,
-        rewards="each row's median",
+        rewards=_("each row's median"),
         bounds=FROM_ZERO,
         needs=_NUMBER,
-        formula="mean |p − y|",
-        meaning="The average size of a miss. Outliers count little, and the best prediction is the median.",
+        formula=_("mean |p − y|"),
+        meaning=_(
+            "The average size of a miss. Outliers count little, and the best prediction is the median."
+        ),
         row_loss=lambda sample: np.abs(sample.p - sample.y),
     ),
     Metric(
         name="rmsle",
-        title="RMSLE",
+        title=_("RMSLE"),
         direction=Direction.LOWER,
-        rewards="a prediction below each row's mean",
+        rewards=_("a prediction below each row's mean"),
         bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.NON_NEGATIVE},
-        formula="√mean (ln(1 + p) − ln(1 + y))²",
-        meaning="A typical miss on the log scale, so that being 10% out costs about the same at any size.",
+        formula=_("√mean (ln(1 + p) − ln(1 + y))²"),
+        meaning=_("A typical miss on the log scale, so that being 10% out costs about the same at any size."),
         row_loss=_squared_log_error,
         compute=lambda sample: math.sqrt(sample.mean(_squared_log_error(sample))),
         influence=_influence_on_root(_squared_log_error),
@@ -116,8 +121,10 @@ METRICS = (
         bounds=(-np.inf, 1),
         needs=_NUMBER,
         formula="1 − Σ(p − y)² / Σ(y − ȳ)²",
-        meaning="The share of the target's variance that you explain: 1 is perfect, 0 is no better than "
-        "the mean, and out of sample it can be negative.",
+        meaning=_(
+            "The share of the target's variance that you explain: 1 is perfect, 0 is no better than the "
+            "mean, and out of sample it can be negative."
+        ),
         row_loss=squared_error,
         compute=_r2,
         influence=_influence_on_r2,
@@ -125,26 +132,30 @@ METRICS = (
     ),
     Metric(
         name="poisson_deviance",
-        title="Poisson deviance",
+        title=_("Poisson deviance"),
         direction=Direction.LOWER,
         bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.POSITIVE},
-        formula="mean 2(y ln(y / p) − y + p)",
-        meaning="The loss that Poisson regression minimises, for counts: a miss of one costs more where "
-        "few were expected.",
+        formula=_("mean 2(y ln(y / p) − y + p)"),
+        meaning=_(
+            "The loss that Poisson regression minimises, for counts: a miss of one costs more where few "
+            "were expected."
+        ),
         row_loss=_poisson_deviance,
         label_checks=(not_negative,),
     ),
     Metric(
         name="pinball",
-        title="Pinball loss",
+        title=_("Pinball loss"),
         direction=Direction.LOWER,
-        rewards="a quantile of each row's outcome",
+        rewards=_("a quantile of each row's outcome"),
         bounds=FROM_ZERO,
         needs=_NUMBER,
-        formula="mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ",
-        meaning="Misses above and below cost different amounts, so that the best prediction is the chosen "
-        "quantile of the target.",
+        formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
+        meaning=_(
+            "Misses above and below cost different amounts, so that the best prediction is the chosen "
+            "quantile of the target."
+        ),
         takes_quantile=True,
         row_loss=_pinball,
     ),

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.reading import Table
 from scoring.similarity.files import (
     File,
@@ -96,9 +97,10 @@ class _Comparison:
             entries = in_order(entry for index in left[alike] for entry in self.files[index].entries)
             left = left[~alike]
             if len(teams := teams_of(entries)) > 1 and self.is_plain(leader):
-                sentence = (
-                    f"{len(teams)} teams sent the same plain model of the features. Anyone who fits it gets "
-                    "these predictions, so a copy can't be told from honest work."
+                sentence = _(
+                    "{teams} teams sent the same plain model of the features. Anyone who fits it gets these "
+                    "predictions, so a copy can't be told from honest work.",
+                    teams=len(teams),
                 )
                 yield Group(teams, tuple(entry.submission for entry in entries), sentence)
 
@@ -125,9 +127,10 @@ class _Comparison:
     def _identical(self) -> Iterator[Finding]:
         for index, file in enumerate(self.files):
             if len(file.teams) > 1 and not self._is_common(index):
-                sentence = (
-                    f"{len(file.teams)} teams sent exactly the same predictions, and no plain model explains "
-                    "them. The same code with the same seed, such as a lecture's, would also do this."
+                sentence = _(
+                    "{teams} teams sent exactly the same predictions, and no plain model explains them. The "
+                    "same code with the same seed, such as a lecture's, would also do this.",
+                    teams=len(file.teams),
                 )
                 yield Finding.about(file.entries, Sign.IDENTICAL, sentence, teams=len(file.teams))
 
@@ -135,9 +138,10 @@ class _Comparison:
         for indices in self.same_order.values():
             if len(set(self.owners[indices])) > 1 and not self._is_common(indices[0]):
                 rows = self.units.shape[1]
-                sentence = (
-                    f"These files put all {rows:,} compared rows in the same order, as when one is another "
-                    "rescaled or transformed."
+                sentence = _(
+                    "These files put all {rows:,} compared rows in the same order, as when one is another "
+                    "rescaled or transformed.",
+                    rows=rows,
                 )
                 yield Finding.about(self._link(*indices), Sign.SAME_ORDER, sentence, rows=rows)
 
@@ -147,9 +151,10 @@ class _Comparison:
             for other in closest:
                 share = share_of_equal_rows(self.files[index].values, self.files[other].values)
                 if share >= SAME_ROWS and self._are_apart(index, other) and self._are_own(index, other):
-                    sentence = (
-                        f"These files have exactly the same prediction in {share:.1%} of the compared rows, "
-                        "as when one is the other with a few rows edited."
+                    sentence = _(
+                        "These files have exactly the same prediction in {share:.1%} of the compared rows, "
+                        "as when one is the other with a few rows edited.",
+                        share=share,
                     )
                     yield Finding.about(self._link(index, other), Sign.EDITED, sentence, equal_share=share)
 
@@ -164,9 +169,10 @@ class _Comparison:
                     and self._is_new(index, other)
                     and self._are_own(index, other)
                 ):
-                    sentence = (
-                        "What a plain model can't explain in these two files is the same "
-                        f"(correlation {correlation:.5f}), as when one is the other rounded or blended."
+                    sentence = _(
+                        "What a plain model can't explain in these two files is the same (correlation "
+                        "{correlation:.5f}), as when one is the other rounded or blended.",
+                        correlation=correlation,
                     )
                     entries = self._link(index, other)
                     yield Finding.about(entries, Sign.SAME_RESIDUALS, sentence, correlation=correlation)
@@ -186,10 +192,13 @@ class _Comparison:
 
     def _noise_finding(self, index: int, source: int, test: NoiseTest) -> Finding:
         correlation = self.units[index] @ self.units[source]
-        which = ("The later" if index > source else "The earlier") if test.shows_direction else "One"
-        sentence = (
-            f"{which} file looks like the other with random changes (correlation {correlation:.4f}): given "
-            f"the other, the features and the rest of the class say nothing more about it (F = {test.f:.2f})."
+        which = (_("The later") if index > source else _("The earlier")) if test.shows_direction else _("One")
+        sentence = _(
+            "{which} file looks like the other with random changes (correlation {correlation:.4f}): given "
+            "the other, the features and the rest of the class say nothing more about it (F = {f:.2f}).",
+            which=which,
+            correlation=correlation,
+            f=test.f,
         )
         entries = self._link(index, source)
         return Finding.about(entries, Sign.ADDED_NOISE, sentence, correlation=correlation, **asdict(test))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.reading import Table
 from scoring.similarity.files import digest, one_per_row, sample_rows, unit
 from scoring.similarity.findings import Entry, Finding, Sign, by_team
@@ -20,27 +21,11 @@ _SAMPLED_ROWS = 2000
 _FEWEST_FOR_RANDOM = 50
 _FAR = 100
 
-_EVIDENCE = {
-    Sign.FEW_ROWS_CHANGED: (
-        "most_rows_changed",
-        "{files} files each differ from an earlier one in at most {most:,.0f} of {rows:,} rows. "
-        "The change in score can reveal those rows' labels.",
-    ),
-    Sign.CONSTANTS: (
-        "most_rows_off_the_constant",
-        "{files} different files are constant, or nearly so. Their scores can reveal the public labels' "
-        "mean, or single labels.",
-    ),
-    Sign.RANDOM_FILES: (
-        "largest_r2",
-        "{files} files bear no relation to the features (R² at most {most:.2g}). A vote among random files "
-        "fits the public board; ids attached to the wrong rows look the same.",
-    ),
-    Sign.EXTREME_VALUES: (
-        "largest_value",
-        "{files} files have a few values far outside the training range, as large as {most:.3g}. "
-        "One huge prediction makes the score reveal that row's label; a wild extrapolation looks the same.",
-    ),
+_MEASURES = {
+    Sign.FEW_ROWS_CHANGED: "most_rows_changed",
+    Sign.CONSTANTS: "most_rows_off_the_constant",
+    Sign.RANDOM_FILES: "largest_r2",
+    Sign.EXTREME_VALUES: "largest_value",
 }
 
 
@@ -73,8 +58,8 @@ class _Reader:
             recent.append(values)
         for sign, run in runs.items():
             if len(run) >= SHORTEST_RUN[sign]:
-                (name, template), most = _EVIDENCE[sign], max(run.values())
-                sentence = template.format(files=len(run), most=most, rows=self.rows)
+                name, most = _MEASURES[sign], max(run.values())
+                sentence = _sentence(sign, len(run), most, self.rows)
                 yield Finding.about(run, sign, sentence, files=len(run), **{name: most})
 
     def _marks(self, values: Floats, recent: deque[Floats]) -> Iterator[tuple[Sign, float]]:
@@ -108,3 +93,36 @@ class _Reader:
 def _rows_changed(values: Floats, other: Floats) -> int:
     differs = values != other
     return int(np.count_nonzero(differs if differs.ndim == 1 else differs.any(axis=1)))
+
+
+def _sentence(sign: Sign, files: int, most: float, rows: int) -> str:
+    match sign:
+        case Sign.FEW_ROWS_CHANGED:
+            return _(
+                "{files} files each differ from an earlier one in at most {most:,.0f} of {rows:,} rows. The "
+                "change in score can reveal those rows' labels.",
+                files=files,
+                most=most,
+                rows=rows,
+            )
+        case Sign.CONSTANTS:
+            return _(
+                "{files} different files are constant, or nearly so. Their scores can reveal the public "
+                "labels' mean, or single labels.",
+                files=files,
+            )
+        case Sign.RANDOM_FILES:
+            return _(
+                "{files} files bear no relation to the features (R² at most {most:.2g}). A vote among "
+                "random files fits the public board; ids attached to the wrong rows look the same.",
+                files=files,
+                most=most,
+            )
+        case _:
+            return _(
+                "{files} files have a few values far outside the training range, as large as {most:.3g}. "
+                "One huge prediction makes the score reveal that row's label; a wild extrapolation looks "
+                "the same.",
+                files=files,
+                most=most,
+            )

@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.decisions import Goal
+from scoring.language import _
 from scoring.metrics import Metric, Sample
 from scoring.similarity.findings import Entry, Finding, Sign, by_team
 from scoring.solution import Part, Solution
@@ -85,9 +86,12 @@ def find_too_good(
 
 def _beats_oracle(entry: Entry, oracle: Floats, board: _Board, critical: float) -> Finding | None:
     lead = board.lead(entry.load(), oracle)
-    sentence = (
-        f"This file scores {lead['score']:.5g}, where the truth itself scores {lead['reference_score']:.5g}. "
-        f"It is {lead['z']:.1f} standard errors better than any model should be without the test labels."
+    sentence = _(
+        "This file scores {score:.5g}, where the truth itself scores {reference_score:.5g}. It is {z:.1f} "
+        "standard errors better than any model should be without the test labels.",
+        score=lead["score"],
+        reference_score=lead["reference_score"],
+        z=lead["z"],
     )
     return Finding.about([entry], Sign.BEATS_ORACLE, sentence, **lead) if lead["z"] > critical else None
 
@@ -96,11 +100,14 @@ def _far_ahead(
     entry: Entry, gain: float, reference: Floats, board: _Board, critical: float
 ) -> Finding | None:
     lead = board.lead(entry.load(), reference)
-    sentence = (
-        f"This file scores {lead['score']:.5g}, where the baselines and most teams reach at best "
-        f"{lead['reference_score']:.5g}. That is {gain:.0%} of the way to a perfect score, and "
-        f"{lead['z']:.1f} standard errors. The team found a much better model, a leak in the features, "
-        "or the test labels."
+    sentence = _(
+        "This file scores {score:.5g}, where the baselines and most teams reach at best "
+        "{reference_score:.5g}. That is {gain:.0%} of the way to a perfect score, and {z:.1f} standard "
+        "errors. The team found a much better model, a leak in the features, or the test labels.",
+        score=lead["score"],
+        reference_score=lead["reference_score"],
+        gain=gain,
+        z=lead["z"],
     )
     return (
         Finding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead) if lead["z"] > critical else None

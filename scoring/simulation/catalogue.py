@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.preparing.cells import as_text
 from scoring.preparing.writing import table_csv
 from scoring.reading.wording import listing, quote
@@ -38,11 +39,17 @@ class Setting:
 
     def check(self, value: float) -> None:
         if not self.least <= value <= self.most:
-            message = f"{self.title} must be from {self.least:,} to {self.most:,}, not {value:,}."
+            message = _(
+                "{title} must be from {least:,} to {most:,}, not {value:,}.",
+                title=self.title,
+                least=self.least,
+                most=self.most,
+                value=value,
+            )
             raise Refusal(Fault("bad_setting", message))
 
 
-NOISE = Setting("The noise level", 1, 0.25, 4)
+NOISE = Setting(_("The noise level"), 1, 0.25, 4)
 
 
 @dataclass(frozen=True)
@@ -63,63 +70,68 @@ class Generator:
     @property
     def description(self) -> str:
         lines = [f"| `{name}` | {meaning} |" for name, meaning in self.columns.items()]
-        note = "The data is simulated, so it can't be looked up. Not every column need matter."
-        return "\n".join([self.story, "", note, "", "| Column | Meaning |", "|---|---|", *lines, ""])
+        heading = _("| Column | Meaning |")
+        note = _("The data is simulated, so it can't be looked up. Not every column need matter.")
+        return "\n".join([self.story, "", note, "", heading, "|---|---|", *lines, ""])
 
 
 def _rows(default: int, least: int) -> Setting:
-    return Setting("The number of rows", default, least, 1_000_000)
+    return Setting(_("The number of rows"), default, least, 1_000_000)
 
 
 _ALL = (
     Generator(
         name="wages",
-        title="Wage equation",
-        summary="Log wages, concave in experience, with a diploma effect and one useless variable.",
+        title=_("Wage equation"),
+        summary=_("Log wages, concave in experience, with a diploma effect and one useless variable."),
         target="log_wage",
         metric="mse",
         rows=_rows(5000, 30),
-        story="Predict each worker's log hourly wage from their schooling and working life.",
+        story=_("Predict each worker's log hourly wage from their schooling and working life."),
         columns={
-            "education": "Years of schooling",
-            "experience": "Years in work",
-            "union": "1 for a union member",
-            "city": "1 if they live in a city",
-            "region": "North, south, east or west",
-            "siblings": "Number of brothers and sisters",
-            "log_wage": "The natural logarithm of the hourly wage: the target",
+            "education": _("Years of schooling"),
+            "experience": _("Years in work"),
+            "union": _("1 for a union member"),
+            "city": _("1 if they live in a city"),
+            "region": _("North, south, east or west"),
+            "siblings": _("Number of brothers and sisters"),
+            "log_wage": _("The natural logarithm of the hourly wage: the target"),
         },
         world=worlds.wages,
     ),
     Generator(
         name="claims",
-        title="Motor claims",
-        summary="About 9% of policies claim. A plain logit misses a curve and an interaction.",
+        title=_("Motor claims"),
+        summary=_("About 9% of policies claim. A plain logit misses a curve and an interaction."),
         target="claim",
         metric="brier",
         rows=_rows(20_000, 500),
-        story="An insurer sets each premium from the probability of a claim in the year. Predict it.",
+        story=_("An insurer sets each premium from the probability of a claim in the year. Predict it."),
         columns={
-            "driver_age": "The main driver's age, in years",
-            "vehicle_age": "The vehicle's age, in years",
-            "power": "Engine power, in kilowatts",
-            "vehicle_value": "Market value, in thousands",
-            "distance": "Thousands of kilometres driven a year",
-            "area": "City, town or country",
-            "fuel": "Petrol or diesel",
-            "claim": "1 if there was a claim: the target",
+            "driver_age": _("The main driver's age, in years"),
+            "vehicle_age": _("The vehicle's age, in years"),
+            "power": _("Engine power, in kilowatts"),
+            "vehicle_value": _("Market value, in thousands"),
+            "distance": _("Thousands of kilometres driven a year"),
+            "area": _("City, town or country"),
+            "fuel": _("Petrol or diesel"),
+            "claim": _("1 if there was a claim: the target"),
         },
         world=worlds.claims,
     ),
     Generator(
         name="curve",
-        title="One-variable curve",
-        summary="A polynomial of secret degree, from 3 to 6: too low a degree underfits, too high overfits.",
+        title=_("One-variable curve"),
+        summary=_(
+            "A polynomial of secret degree, from 3 to 6: too low a degree underfits, too high overfits."
+        ),
         target="y",
         metric="mse",
         rows=_rows(500, 30),
-        story="Predict `y` from `x`. A smooth curve lies under the noise: how flexible should your fit be?",
-        columns={"x": "A number from −2 to 2", "y": "The target"},
+        story=_(
+            "Predict `y` from `x`. A smooth curve lies under the noise: how flexible should your fit be?"
+        ),
+        columns={"x": _("A number from −2 to 2"), "y": _("The target")},
         world=worlds.curve,
     ),
 )
@@ -128,7 +140,11 @@ GENERATORS = {generator.name: generator for generator in _ALL}
 
 def get_generator(name: str) -> Generator:
     if name not in GENERATORS:
-        message = f"There is no generator {quote(name)}. There are {listing(list(GENERATORS))}."
+        message = _(
+            "There is no generator {name}. There are {generators}.",
+            name=quote(name),
+            generators=listing(list(GENERATORS)),
+        )
         raise Refusal(Fault("unknown_generator", message))
     return GENERATORS[name]
 

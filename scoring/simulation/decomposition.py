@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.simulation.lab import Lab
 
 _CHART_POINTS = 100
@@ -37,7 +38,9 @@ class Decomposition:
 def decompose(lab: Lab, predictions: Floats) -> Decomposition:
     """`predictions` has a row for each test row and a column for each training set."""
     if predictions.ndim != 2 or len(predictions) != len(lab.truth) or predictions.shape[1] < 2:
-        message = f"The predictions need {len(lab.truth)} rows, and a column for each training set."
+        message = _(
+            "The predictions need {rows} rows, and a column for each training set.", rows=len(lab.truth)
+        )
         raise Refusal(Fault("wrong_shape", message))
     variance = float(predictions.var(axis=1, ddof=1).mean())
     # The mean of the fits still carries a part of their variance, which would pass for bias.
@@ -45,10 +48,10 @@ def decompose(lab: Lab, predictions: Floats) -> Decomposition:
         float(np.mean((predictions.mean(axis=1) - lab.truth) ** 2)) - variance / predictions.shape[1]
     )
     notes = {
-        "Every column is the same, so the variance is zero. Fit each training set on its own.": (
+        _("Every column is the same, so the variance is zero. Fit each training set on its own."): (
             not np.ptp(predictions, axis=1).any()
         ),
-        "The squared bias is an estimate. Below zero means too small to tell from zero.": squared_bias < 0,
+        _("The squared bias is an estimate. Below zero means too small to tell from zero."): squared_bias < 0,
     }
     return Decomposition(
         squared_bias,
@@ -61,7 +64,7 @@ def decompose(lab: Lab, predictions: Floats) -> Decomposition:
 
 
 def _chart(lab: Lab, predictions: Floats) -> LabChart:
-    title, x = next(iter(lab.x.items())) if len(lab.x) == 1 else ("True value", lab.truth)
+    title, x = next(iter(lab.x.items())) if len(lab.x) == 1 else (_("True value"), lab.truth)
     rows = np.argsort(x, kind="stable")[np.linspace(0, len(x) - 1, _CHART_POINTS).round().astype(int)]
     shown = predictions[rows]
     return LabChart(

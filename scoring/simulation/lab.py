@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.simulation.catalogue import Generator, Setting, columns_csv, get_generator
 from scoring.simulation.draws import Draws
 from scoring.simulation.worlds import Columns, World
 
 TRAINING_SETS = 20
 TEST_ROWS = 500
-LAB_ROWS = Setting("The number of rows in each training set", 100, 20, 10_000)
+LAB_ROWS = Setting(_("The number of rows in each training set"), 100, 20, 10_000)
 ID_COLUMN = "id"
 # Above any row number, so that one can't pass for an id.
 _FIRST_ID = 100_001
@@ -42,11 +43,14 @@ class Lab:
 
     @property
     def description(self) -> str:
-        return (
-            f"Fit the same method to each of the {TRAINING_SETS} training sets of {self.rows:,} rows, and "
-            f"predict `test.csv` from each fit. Send one file with `id` and {TRAINING_SETS} columns of "
-            "predictions, like `sample_submission.csv`. Don't pool the sets: that would hide the "
-            f"variance that you are measuring.\n\n{self.generator.description}"
+        return _(
+            "Fit the same method to each of the {training_sets} training sets of {rows:,} rows, and predict "
+            "`test.csv` from each fit. Send one file with `id` and {training_sets} columns of predictions, "
+            "like `sample_submission.csv`. Don't pool the sets: that would hide the variance that you are "
+            "measuring.\n\n{description}",
+            training_sets=TRAINING_SETS,
+            rows=self.rows,
+            description=self.generator.description,
         )
 
     def files(self) -> dict[str, bytes]:

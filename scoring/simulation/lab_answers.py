@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching import Form
 from scoring.matching.bounds import breaches
@@ -17,7 +18,7 @@ from scoring.matching.values import Values, read_values
 from scoring.preparing.cells import as_text
 from scoring.reading.grid import Grid
 from scoring.reading.pipeline import read_grid
-from scoring.reading.wording import count, listing
+from scoring.reading.wording import listing
 from scoring.simulation.lab import ID_COLUMN, TRAINING_SETS, Lab
 from scoring.task import Kind, Needs, Task
 
@@ -45,9 +46,12 @@ def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS)
 
 def _wrong_columns(names: list[str]) -> Fault:
     shown = f": {listing(names)}" if names else ""
-    message = (
-        f"The lab needs {TRAINING_SETS} columns of predictions beside the id, one from each training "
-        f"set, but the file has {count(len(names), 'column')}{shown}."
+    message = _(
+        "The lab needs {training_sets} columns of predictions beside the id, one from each training set, "
+        "but the file has {columns}{names}.",
+        training_sets=TRAINING_SETS,
+        columns=ngettext("{count:,} column", "{count:,} columns", len(names)),
+        names=shown,
     )
     return Fault("wrong_columns", message)
 
@@ -56,4 +60,7 @@ def _value_faults(grid: Grid, read: dict[int, Values]) -> Iterator[Fault]:
     for index, column in read.items():
         beyond = breaches(column.values, _TASK, Needs.NUMBER)
         for fault in (*column.faults, *(breach.fault(partial(grid.examples, index)) for breach in beyond)):
-            yield Fault(fault.code, f"In {column_title(grid, index)}, {fault.message}")
+            yield Fault(
+                fault.code,
+                _("In {column}, {message}", column=column_title(grid, index), message=fault.message),
+            )

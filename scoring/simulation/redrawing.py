@@ -11,6 +11,7 @@ from scoring.baselines import BASELINES
 from scoring.baselines.features import Design
 from scoring.baselines.sampling import shuffled
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.matching import encode_target
 from scoring.matching.targets import column_named
 from scoring.preparing.cells import as_text
@@ -26,12 +27,6 @@ REDRAW_MODELS = {name: BASELINES[name].title for name in ("linear", "additive", 
 _FEWEST_ROWS = 20
 _MOST_FITTED = 50_000
 _GIVES_AWAY = 0.999
-
-_DESCRIPTION = (
-    "The features are real, but the target is simulated: it was drawn afresh from a model of the original "
-    "data. Looking up the original outcomes won't give you these. After the reveal you will see the true "
-    "{truth}, and how much of your error was luck.\n"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +57,12 @@ def redraw(
         target=target,
         truth_column=truth_column,
         metric="brier" if task.classes else "mse",
-        description=_DESCRIPTION.format(truth="probabilities" if task.classes else "means"),
+        description=_(
+            "The features are real, but the target is simulated: it was drawn afresh from a model of the "
+            "original data. Looking up the original outcomes won't give you these. After the reveal you "
+            "will see the true {truth}, and how much of your error was luck.\n",
+            truth=_("probabilities") if task.classes else _("means"),
+        ),
         formula=f"{formula}\n{outcomes.text}",
         positive=task.positive,
     )
@@ -89,20 +89,25 @@ def _checked(
 
 def _check(model: str, task: Task, design: Design, y: Floats) -> None:
     if model not in REDRAW_MODELS:
-        message = f"Outcomes can't be drawn from {quote(model)}. Choose from {listing(list(REDRAW_MODELS))}."
+        message = _(
+            "Outcomes can't be drawn from {model}. Choose from {models}.",
+            model=quote(model),
+            models=listing(list(REDRAW_MODELS)),
+        )
         raise Refusal(Fault("unknown_model", message))
     if task.kind is Kind.MULTICLASS:
-        message = (
+        message = _(
             "Redrawing needs a target of numbers or of two classes. Merge classes, or choose another target."
         )
         raise Refusal(Fault("unsuitable_target", message))
     if len(y) < _FEWEST_ROWS or not np.ptp(y):
-        message = (
-            f"Redrawing needs a target that varies, in at least {_FEWEST_ROWS} rows. Use a larger table."
+        message = _(
+            "Redrawing needs a target that varies, in at least {fewest} rows. Use a larger table.",
+            fewest=_FEWEST_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
     if not design.labels:
-        raise Refusal(Fault("no_features", "No column that varies is left to fit a model to. Drop fewer."))
+        raise Refusal(Fault("no_features", _("No column that varies is left to fit a model to. Drop fewer.")))
 
 
 def _check_for_copies(table: Table, design: Design, y: Floats, rows: Ints) -> None:
@@ -113,7 +118,10 @@ def _check_for_copies(table: Table, design: Design, y: Floats, rows: Ints) -> No
         if _restates(np.nan_to_num(values[rows]), y[rows], column.name in table.numeric)
     ]
     if copies:
-        message = f"The original outcome can be read from {listing(copies)}. Drop that from the table."
+        message = _(
+            "The original outcome can be read from {copies}. Drop that from the table.",
+            copies=listing(copies),
+        )
         raise Refusal(Fault("outcome_in_features", message))
 
 
@@ -130,7 +138,7 @@ def _restates(values: Floats, y: Floats, numeric: bool) -> bool:
 
 def _events(probabilities: Floats, task: Task, draws: Draws) -> _Outcomes:
     labels = pa.array(task.classes).take(draws.events("outcome", probabilities).astype(np.int64))
-    return _Outcomes(probabilities, labels, "Each outcome was drawn with that probability.")
+    return _Outcomes(probabilities, labels, _("Each outcome was drawn with that probability."))
 
 
 def _numbers(means: Floats, y: Floats, draws: Draws) -> _Outcomes:
@@ -142,17 +150,21 @@ def _numbers(means: Floats, y: Floats, draws: Draws) -> _Outcomes:
     chance = draws.uniform("outcome", len(y))
     y = y[known]
     if y.min() < 0:
-        text = f"Each outcome is that mean plus normal noise with standard deviation {variance**0.5:.4g}."
+        text = _(
+            "Each outcome is that mean plus normal noise with standard deviation {spread:.4g}.",
+            spread=variance**0.5,
+        )
         return _Outcomes(means, _rounded(means + variance**0.5 * stats.norm.ppf(chance), variance), text)
     floor = y.mean() / 100
-    text = f"Means below {floor:.4g} were raised to it. " if means.min() < floor else ""
+    text = _("Means below {floor:.4g} were raised to it.", floor=floor) + " " if means.min() < floor else ""
     means = means.clip(floor)
     if not (y % 1).any() and y.mean() / 2 < variance < 2 * y.mean():
         counts = stats.poisson.ppf(chance, means)
-        return _Outcomes(means, as_text(counts), f"{text}Each outcome is a Poisson count with that mean.")
+        return _Outcomes(means, as_text(counts), text + _("Each outcome is a Poisson count with that mean."))
     shape = np.mean(means**2) / max(variance, 1e-12 * y.var())
-    text += (
-        f"Each outcome is that mean times gamma noise with mean 1 and standard deviation {shape**-0.5:.4g}."
+    text += _(
+        "Each outcome is that mean times gamma noise with mean 1 and standard deviation {spread:.4g}.",
+        spread=shape ** (-0.5),
     )
     return _Outcomes(means, _rounded(means * stats.gamma.ppf(chance, shape) / shape, variance), text)
 

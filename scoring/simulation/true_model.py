@@ -7,6 +7,7 @@ from scoring.baselines import BASELINES
 from scoring.baselines.features import Design, Number
 from scoring.baselines.learning import Fit, Learner, quietly_on_one_core
 from scoring.baselines.models import MODELS
+from scoring.language import _
 from scoring.simulation.worlds import equation
 from scoring.task import Task
 
@@ -29,7 +30,11 @@ def fit_truth(model: str, design: Design, y: Floats, rows: Ints, task: Task, see
         learner = Learner(MODELS[model], len(task.classes), design.continuous, seed)
         fit = learner.fit(design.matrix(rows), y[rows], settings[model])
         fitted = fit.predict_all(design)
-    title = f"{BASELINES[model].title_for(task)}, fitted to {len(rows):,} rows of the original data"
+    title = _(
+        "{model}, fitted to {rows:,} rows of the original data",
+        model=BASELINES[model].title_for(task),
+        rows=len(rows),
+    )
     text = _linear_formula(fit, design, task) if model == "linear" and fit.estimator else f"{fit.text}."
     return fitted[:, 1] if task.classes else fitted, f"{title}.\n{text}"
 
@@ -46,8 +51,11 @@ def _linear_formula(fit: Fit, design: Design, task: Task) -> str:
             if isinstance(column, Number) and label == column.name:
                 terms.append((slopes[label] / column.spread, label))
                 intercept -= slopes[label] * column.mean / column.spread
-                fills += [f"\nA missing {label} counts as {column.median:g}."] * column.has_gaps
+                if column.has_gaps:
+                    fills.append(
+                        _("A missing {column} counts as {median:g}.", column=label, median=column.median)
+                    )
             else:
                 terms.append((slopes[label], f"({label})"))
     left = f"logit P({task.target_column} = {task.positive})" if task.classes else f"E({task.target_column})"
-    return f"{left} = {equation(intercept, terms)}{''.join(fills)}"
+    return "\n".join([f"{left} = {equation(intercept, terms)}", *fills])

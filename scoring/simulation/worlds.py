@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.simulation.draws import Draws
 
 Columns = dict[str, np.ndarray]
@@ -49,7 +50,8 @@ class World:
         index = equation(self.intercept, [(term.coefficient, term.text) for term in self.terms])
         if self.spread is None:
             return f"logit P({target} = 1) = {index}"
-        return f"{target} = {index} + e\ne is normal, with mean 0 and standard deviation {self.spread:g}"
+        noise = _("e is normal, with mean 0 and standard deviation {spread:g}", spread=self.spread)
+        return f"{target} = {index} + e\n{noise}"
 
 
 def equation(intercept: float, terms: list[tuple[float, str]]) -> str:
@@ -154,7 +156,7 @@ def claims(secret: Draws, noise: float) -> World:
 
 def _intercept_for(index: Floats, rate: float) -> float:
     low, high = -index.max() - 10, -index.min() + 10
-    for _ in range(30):
+    for _unused in range(30):
         middle = (low + high) / 2
         low, high = (middle, high) if _logistic(middle + index).mean() < rate else (low, middle)
     return float(low)

@@ -12,6 +12,7 @@ from competition.hosting.access import Access
 from competition.workflows.layout import header_of, layout_of
 from competition.workflows.starters import literals
 from competition.workflows.starters.formulas import formula_of, validated_by
+from scoring.language import _
 from scoring.matching.labels import truth_of
 from scoring.task import Kind, Needs
 
@@ -24,7 +25,7 @@ def starter_file(access: Access, name: str, home_url: str) -> Download:
     writers = {"starter.ipynb": _notebook, "starter.R": _r_script, "starter.do": _do_file}
     access.require_data()
     if name not in writers:
-        raise NotFound(f"There is no such starter file. There are {', '.join(writers)}.")
+        raise NotFound(_("There is no such starter file. There are {names}.", names=", ".join(writers)))
     return Download.of_bytes(name, writers[name](_facts(access, home_url.rstrip("/"))).encode())
 
 
@@ -84,7 +85,7 @@ def _notebook(facts: dict[str, Any]) -> str:
     script = _rendered(
         "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
     )
-    _, *parts = _CELL_START.split(script)
+    _preamble, *parts = _CELL_START.split(script)
     cells = [_cell(start // 2, *parts[start : start + 2]) for start in range(0, len(parts), 2)]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return json.dumps(
