@@ -1,8 +1,12 @@
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
 from competition.accounts.links import MAILED_LINKS, verification_path
 from competition.accounts.models import User
 from competition.core import mail
 from competition.core.links import absolute_url
 from competition.core.models import Job
+from competition.core.sweep import on_every_sweep
 from scoring.language import _
 
 
@@ -31,3 +35,10 @@ def mail_verification_link(job: Job, user_id: int) -> None:
             link=absolute_url(verification_path(user)),
         ),
     )
+
+
+@on_every_sweep
+def forget_old_sessions() -> None:
+    old = Session.objects.filter(expire_date__lt=timezone.now())
+    if old.exists():  # a delete takes SQLite's write lock even if it finds nothing
+        old.delete()

@@ -29,6 +29,7 @@ from competition.teams.models import Team
 from competition.teams.names import pseudonyms
 from competition.teams.revisions import mark_teams_changed
 from competition.workflows.holdings import FREE_TEXT, REMOVED, attached_to, held_in_course
+from competition.workflows.upload_tickets import KEY_PREFIX, discard_tickets
 from scoring.language import _
 
 
@@ -174,7 +175,9 @@ def _whole_words(texts: Iterable[str]) -> re.Pattern[str]:
 
 
 def _erase(account: User) -> None:
-    sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    discard_tickets(account)
+    live = Session.objects.filter(expire_date__gt=timezone.now())
+    sessions = live.exclude(pk__startswith=KEY_PREFIX).iterator()
     theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(account.pk)]
     Session.objects.filter(pk__in=theirs).delete()
     account.delete()

@@ -4,10 +4,12 @@ The submission is made when the bytes arrive, under the deadline and the quota o
 only reports the outcome and adds the description, so holding back either request gains nothing.
 """
 
+import secrets
 from datetime import datetime
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
 
 from competition.accounts.models import User
 from competition.accounts.queries import token_digest
@@ -20,6 +22,8 @@ from competition.submissions.models import Submission
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 
+# Tells a ticket from a sign-in in the table that they share. Reading one as the other logs a warning.
+KEY_PREFIX = "upload-"
 LIFETIME_SECONDS = 2 * 3600
 _LONGEST_DESCRIPTION = Submission._meta.get_field("description").max_length
 
@@ -27,12 +31,14 @@ _LONGEST_DESCRIPTION = Submission._meta.get_field("description").max_length
 class Ticket(SessionStore):
     """A secret key to expiring data that every web machine sees. Its signature differs from a sign-in's."""
 
+    def _get_new_session_key(self) -> str:
+        return KEY_PREFIX + secrets.token_hex(16)
+
 
 def issue(access: Access, token: str, filename: str, size: int) -> str:
     """`token` is the one that the user came with: revoking it ends the ticket."""
     if size > settings.LIMITS.upload_bytes:
         raise too_large()
-    Ticket.clear_expired()
     ticket = Ticket()
     ticket.update(
         {
@@ -92,9 +98,16 @@ def collect(access: Access, key: str, description: str) -> tuple[Submission, lis
     return submission, submission.notes if kept == description else [*submission.notes, cut]
 
 
+def discard_tickets(user: User) -> None:
+    """They hold the names of the user's files."""
+    for row in Session.objects.filter(pk__startswith=KEY_PREFIX):
+        if Ticket().decode(row.session_data).get("user") == user.pk:
+            row.delete()
+
+
 def _find(key: str) -> Ticket:
     ticket = Ticket(key)
-    if "digest" not in ticket:
+    if not key.startswith(KEY_PREFIX) or "digest" not in ticket:
         raise _not_found()
     return ticket
 

@@ -16,6 +16,7 @@ from competition.grading.models import Mark, Override, Report
 from competition.notices.models import Post
 from competition.submissions.models import Submission
 from competition.teams.actions import rename_own_team
+from competition.workflows import upload_tickets
 from competition.workflows.holdings import HOLDINGS
 from tests.courses.office import Office
 from tests.support import data
@@ -105,6 +106,20 @@ def test_anonymising_leaves_no_trace_of_the_name_and_moves_no_rank(
         (row["rank"], row["score"]) for row in before
     ]
     assert "zeld" not in str(contest.rows()).lower()
+
+
+def test_anonymising_ends_their_upload_tickets_and_reads_none_as_a_sign_in(cast, contest, caplog):
+    anns, bobs = (upload_tickets.issue(contest.access(who), "", "a.csv", 1) for who in (cast.ann, cast.bob))
+    cast.teacher.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/anonymise")
+    assert [row.pk for row in Session.objects.filter(pk__in=[anns, bobs])] == [bobs]
+    assert "corrupted" not in caplog.text
+
+
+def test_a_sign_in_is_no_upload_ticket(cast, caplog):
+    key = cast.ann.web.session.session_key
+    assert Session.objects.filter(pk=key).exists()
+    assert "no such upload" in cast.ann.web.put(f"/api/v1/kaggle/uploads/{key}", b"x").text
+    assert "corrupted" not in caplog.text
 
 
 def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(
