@@ -1,16 +1,19 @@
 """What staff see of a correction before its switch, and what students are told after it."""
 
+import copy
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
 
+from competition.baselines.models import problem_of
+from competition.baselines.queries import fits_of
 from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.hosting.access import Access
-from competition.hosting.models import Scoring
+from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.boards import Board, Row, Which, board, boards_under
 from competition.submissions.models import PublicResult
@@ -29,6 +32,7 @@ class Move(NamedTuple):
     rank_after: int | None
     score_before: float | None
     score_after: float | None
+    refitted: bool = False  # a baseline whose new score is known only after the switch
 
     @property
     def places(self) -> int:
@@ -91,11 +95,14 @@ def correction_in_hand(access: Access) -> InHand | None:
 
 
 def _preview(access: Access, scoring: Scoring) -> Preview:
-    after = boards_under(access, scoring)
-    public, private = (_moves(board(access, which), after[which]) for which in (Which.PUBLIC, Which.PRIVATE))
+    after, refitted = boards_under(access, scoring), _refitted(access.competition, scoring)
+    public, private = (
+        _moves(board(access, which), after[which], refitted) for which in (Which.PUBLIC, Which.PRIVATE)
+    )
     old, new = solution_of(access.competition.scoring), solution_of(scoring)
     new_y = new.y if new.task == old.task else 1 - new.y
     refused = PublicResult.objects.filter(scoring=scoring, score=None, submission__invalidated_reason="")
+    refused = refused.exclude(submission__in=refitted)
     return Preview(
         public,
         private,
@@ -111,14 +118,25 @@ def _preview(access: Access, scoring: Scoring) -> Preview:
     )
 
 
-def _moves(before: Board, after: Board) -> list[Move]:
-    """In the new order, and then the teams that drop off the board."""
-    old, new = ({_identity(row): row for row in one.rows} for one in (before, after))
+def _refitted(competition: Competition, scoring: Scoring) -> set[int]:
+    """The baselines that the switch fits again, by submission. Their files answer the old question."""
+    in_force = copy.copy(scoring)
+    in_force.dataset = copy.copy(scoring.dataset)
+    in_force.dataset.task_json = scoring.task.to_json()
+    problem, fits = problem_of(in_force), fits_of(competition).values()
+    return {fit.submission_id for fit in fits if fit.submission_id and fit.problem != problem}
+
+
+def _moves(before: Board, after: Board, refitted: set[int]) -> list[Move]:
+    """In the new order, and then those that will have no score."""
+    old = {_identity(row): row for row in before.rows}
+    new = {_identity(row): row for row in after.rows if row.submission_id not in refitted}
     moves = []
     for key, row in (new | {key: row for key, row in old.items() if key not in new}).items():
         ranks = [rows[key].rank if key in rows else None for rows in (old, new)]
         scores = [rows[key].score if key in rows else None for rows in (old, new)]
-        moves.append(Move(row.name, row.is_baseline, ranks[0], ranks[1], scores[0], scores[1]))
+        is_refitted = row.submission_id in refitted
+        moves.append(Move(row.name, row.is_baseline, ranks[0], ranks[1], scores[0], scores[1], is_refitted))
     return moves
 
 

@@ -13,6 +13,7 @@ from competition.submissions import intake, judging, rescoring
 from competition.submissions.models import PublicResult, Submission
 from competition.workflows import corrections
 from competition.workflows.models import Correction
+from competition.workflows.previews import correction_in_hand
 from tests.support import data
 from tests.support.cast import as_file, body_of, drain, error_codes
 from tests.support.pages import form_values
@@ -119,6 +120,23 @@ def test_a_file_that_the_new_metric_cannot_take_is_listed_and_stops_counting(cas
     assert error_codes(cast.ann.put(f"{contest.path}/finals", submissions=[picked])) == ["invalid_pick"]
     contest.change(metric="auc")
     assert len(scores(contest)) == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "refitted"),
+    [({"positive": "0"}, True), ({"metric": "accuracy"}, True), ({"ladder": True}, False)],
+)
+def test_a_preview_gives_no_score_to_a_baseline_that_will_be_fitted_again(
+    cast, binary_contest, changes, refitted
+):
+    drain()
+    assert start(binary_contest, **changes).status_code < 300
+    preview = correction_in_hand(binary_contest.access(cast.teacher)).preview
+    for moves in (preview.public, preview.private):
+        assert {move.team for move in moves} == {"Constant", "Logit"}
+        assert all(move.score_before is not None for move in moves)
+        assert {(move.refitted, move.score_after is None) for move in moves} == {(refitted, refitted)}
+    assert preview.unscorable == []
 
 
 def test_the_sample_follows_the_metric_and_a_new_positive_class_is_scored_right(cast, binary_contest):
