@@ -1,7 +1,9 @@
 """From an outside identity to an account. An equal address is never a reason to join the two."""
 
 import secrets
+from datetime import UTC, datetime
 
+from django.contrib.sessions.backends.base import SessionBase
 from django.db import transaction
 
 from competition.accounts.actions import new_user, save_new_user, set_verified
@@ -76,6 +78,13 @@ def link(user: User, visitor: Visitor) -> None:
                 provider=visitor.label,
             )
         )
+
+
+def limit_session(session: SessionBase, visitor: Visitor) -> None:
+    """Call after signing them in. A provider can shorten the session, but not lengthen it."""
+    session.set_expiry(None)
+    if visitor.session_ends_at and visitor.session_ends_at < session.get_expiry_date().timestamp():
+        session.set_expiry(datetime.fromtimestamp(visitor.session_ends_at, UTC))
 
 
 def own_identity(user: User, identity_id: int) -> Identity:

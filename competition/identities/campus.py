@@ -17,7 +17,13 @@ def template_context(request: HttpRequest) -> dict[str, str]:
     return {"campus_name": campus_name()}
 
 
-def visitor_from(provider: str, subject: str, profile: Profile, says_verified: bool | None) -> Visitor:
+def visitor_from(
+    provider: str,
+    subject: str,
+    profile: Profile,
+    says_verified: bool | None,
+    session_ends_at: float | None = None,
+) -> Visitor:
     at_campus = profile.email.rpartition("@")[2] in settings.CAMPUS_DOMAINS
     return Visitor(
         provider=provider,
@@ -26,4 +32,5 @@ def visitor_from(provider: str, subject: str, profile: Profile, says_verified: b
         name=profile.full_name,
         email=profile.email,
         is_verified=at_campus if says_verified is None else says_verified,
+        session_ends_at=session_ends_at,
     )

@@ -57,7 +57,7 @@ def visitor_in(response: str, handshake: Handshake) -> Visitor:
         answer = OneLogin_Saml2_Response(configuration, response)
         answer.is_valid(_own_request(), handshake.nonce, raise_exceptions=True)
         attributes = {name: values[0] for name, values in answer.get_attributes().items() if values}
-        name_id = answer.get_nameid_data()
+        name_id, session_ends_at = answer.get_nameid_data(), answer.get_session_not_on_or_after()
     except Exception as error:  # the library passes on whatever its XML parsers raise
         raise refused(_("the SAML response is not valid ({error})", error=str(error)[:200])) from None
     # The library lets each of these be absent, takes any recipient that merely contains this site's
@@ -74,8 +74,9 @@ def visitor_in(response: str, handshake: Handshake) -> Visitor:
     profile = Profile(**{field: _first(attributes, names) for field, names in _PROFILE.items()})
     lasting_name = name_id.get("Value") if name_id.get("Format") != f"{_FORMATS}:transient" else ""
     subject = _first(attributes, _LASTING_IDS) or lasting_name or _first(attributes, [_PRINCIPAL_NAME])
+    provider = f"saml {configuration.get_idp_data()['entityId']}"
     try:
-        return campus.visitor_from(f"saml {configuration.get_idp_data()['entityId']}", subject, profile, None)
+        return campus.visitor_from(provider, subject, profile, None, session_ends_at)
     except ValidationError:
         raise refused(_("the campus sent no lasting id, such as a persistent NameID")) from None
 

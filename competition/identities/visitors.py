@@ -51,3 +51,4 @@ class Visitor(BaseModel):
     name: Line
     email: Address
     is_verified: bool
+    session_ends_at: float | None = None  # a timestamp, if the provider limits the session

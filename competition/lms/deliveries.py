@@ -87,7 +87,7 @@ def _send(column: Column, due: list[Delivery]) -> None:
 
 def _still_wanted(column: Column) -> bool:
     """Not if sending was stopped, or the grades were withdrawn or released again, since the job began."""
-    release = Release.objects.filter(competition=column.competition_id, released_at=column.released_at)
+    release = Release.objects.filter(Q(competition=column.competition_id, released_at=column.released_at))
     return Column.objects.filter(
         pk=column.pk, is_on=True, competition__in=release.values("competition")
     ).exists()
