@@ -10,7 +10,10 @@ from competition.charts.chart import MINUS
 from scoring.language import _
 
 _SUFFIXES = ((1e9, _("bn")), (1e6, _("M")), (1e3, _("k")))
-_MONTHS = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec").split()
+_MONTHS = (
+    *(_("Jan"), _("Feb"), _("Mar"), _("Apr"), _("May"), _("Jun")),
+    *(_("Jul"), _("Aug"), _("Sep"), _("Oct"), _("Nov"), _("Dec")),
+)
 _TIME_STEPS = [
     *(timedelta(minutes=count) for count in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
     *(timedelta(days=count) for count in (1, 2, 4, 7, 14, 28, 56, 91)),
