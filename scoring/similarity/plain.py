@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import special
 
 from scoring.arrays import Bools, Floats
 from scoring.similarity.files import contrast
@@ -68,6 +67,8 @@ def _rows_to_fit(values: Floats) -> Iterator[Bools]:
 
 
 def _links(values: Floats) -> Iterator[Link]:
+    from scipy import special
+
     if values.min() > 0 and values.max() < 1:
         yield special.logit, special.expit
         yield special.ndtri, special.ndtr

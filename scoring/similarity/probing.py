@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import special
 
 from scoring.arrays import Floats
 from scoring.language import _
@@ -82,6 +81,8 @@ class _Reader:
 
     def _chance_r2(self, values: Floats) -> float | None:
         """R² on the features, if chance would give as much. A few spikes don't make a random file."""
+        from scipy import special
+
         rows = len(values)
         size = min(self.terms.additive, rows // 3)
         if rows < _FEWEST_FOR_RANDOM or size < 2 or not values.any() or np.square(values).max() > 0.2:

@@ -56,6 +56,6 @@ def test_starting_finds_the_timed_duties_and_loads_none_of_the_libraries():
         "import sys, django; django.setup(); import competition.config.urls; "
         "from competition.core import celery, sweep; celery.app.loader.import_default_modules(); "
         "assert {'start_due_deliveries', 'forget_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
-        "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin'} & set(sys.modules))"
+        "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == []
