@@ -9,7 +9,6 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.debrief import mid_ranks
 from scoring.feedback import defined_score
-from scoring.language import _
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
@@ -85,7 +84,5 @@ def average_of_teams(
         best_team=min(scores, key=metric.sort_key),
         median_team=float(np.median(scores)),
         averages=averages,
-        combined_by={Needs.LABEL: _("majority vote"), Needs.SCORE: _("mean rank")}.get(
-            given, _("mean prediction")
-        ),
+        combined_by={Needs.LABEL: "majority vote", Needs.SCORE: "mean rank"}.get(given, "mean prediction"),
     )

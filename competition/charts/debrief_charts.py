@@ -13,6 +13,12 @@ from scoring.debrief import Overfitting, Race, RankMove, rank_correlation
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 
+_COMBINED_BY = {
+    "majority vote": _("majority vote"),
+    "mean rank": _("mean rank"),
+    "mean prediction": _("mean prediction"),
+}
+
 
 def without_strays(title: str, values: Sequence[float], keep: Sequence[float] = ()) -> scales.Axis:
     """One broken submission must not squash the whole class into a line."""
@@ -156,16 +162,17 @@ def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
             _("Private {metric}", metric=metric.title), scores, [crowd.best_team, crowd.median_team]
         ),
     )
+    combined_by = _COMBINED_BY[crowd.combined_by]
     plot.level(crowd.median_team, _("Median team"))
     plot.line([(plot.x.start, crowd.best_team), (plot.x.end, crowd.best_team)], 2, _("Best team"), "guide")
     plot.line(crowd.averages, kind="thread")
-    plot.dots(crowd.averages, key=crowd.combined_by.capitalize())
+    plot.dots(crowd.averages, key=combined_by.capitalize())
     place = _("first") if crowd.rank == 1 else _("in place {rank:,}", rank=crowd.rank)
     sentence = _(
         "The {combined_by} of all teams scores {score} on {metric}, and would have come {place} of "
         "{teams:,}. Different models make different errors, which partly cancel; but one wild submission "
         "can spoil a mean.",
-        combined_by=crowd.combined_by,
+        combined_by=combined_by,
         score=number(crowd.score, 5),
         metric=score_title(metric),
         place=place,
