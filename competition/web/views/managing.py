@@ -1,5 +1,6 @@
 """Staff's pages for taking a competition from draft to reveal."""
 
+from pathlib import PurePath
 from typing import Any
 
 from django.db.models import Count
@@ -13,6 +14,7 @@ from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting import actions, drafts, queries
 from competition.hosting.access import Access
+from competition.hosting.models import Competition
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
@@ -60,6 +62,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "dataset": dataset,
         "task": dataset.task,
         "checkup": found,
+        "title_names_file": _title_names_file(access.competition),
         "harmless": HARMLESS_FINDINGS,
         "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
@@ -69,6 +72,12 @@ def _checkup_context(access: Access) -> dict[str, Any]:
             found.target_counts,
         ),
     }
+
+
+def _title_names_file(competition: Competition) -> bool:
+    """The file's name is the default title, and would undo a disguise."""
+    sources = competition.scoring.dataset.sources.values()
+    return any(PurePath(source["filename"]).stem == competition.title for source in sources)
 
 
 @competition_page

@@ -10,6 +10,11 @@ function offerRemoval() {
   }
 }
 
+function choose(input, files = new DataTransfer().files) {
+  input.files = files;
+  input.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
 function tell(form, notice) {
   form.querySelector("[data-told]")?.remove();
   notice.dataset.told = "";
@@ -48,8 +53,11 @@ function show(page, chosen) {
   document.querySelector("main").replaceWith(main);
   document.title = page.title;
   htmx.process(main);
-  for (const { id, files } of chosen) Object.assign(document.getElementById(id) ?? {}, { files });
-  offerRemoval();
+  for (const name of ["htmx:load", "htmx:afterSettle"]) htmx.trigger(main, name);
+  for (const { id, files } of chosen) {
+    const input = document.getElementById(id);
+    if (input) choose(input, files);
+  }
   const first = main.querySelector("[role=alert], [aria-invalid]") ?? main;
   if (first.tabIndex < 0) first.tabIndex = -1;
   first.focus();
@@ -65,8 +73,7 @@ async function send(form, submitter, chosen) {
   for (const input of chosen) {
     // A file that was mended since it was chosen can no longer be read.
     if (!(await input.files[0].slice(0, 1).arrayBuffer().catch(() => null))) {
-      input.value = "";
-      offerRemoval();
+      choose(input);
       return complain(form, input.dataset.changed);
     }
   }
@@ -99,9 +106,8 @@ document.addEventListener(
 document.addEventListener("click", ({ target }) => {
   if (!target.matches(`${FILES} + button`)) return;
   const input = target.previousElementSibling;
-  input.value = "";
+  choose(input);
   input.focus();
-  offerRemoval();
 });
 document.addEventListener("change", offerRemoval);
 addEventListener("pageshow", offerRemoval);
