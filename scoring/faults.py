@@ -1,6 +1,7 @@
 """How bad input is reported: the same words on the web, in the API and on the command line."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,33 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return " ".join(fault.message for fault in self.faults)
+
+
+class Cell(NamedTuple):
+    text: str
+    is_culprit: bool = False
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A few lines of the sender's own file, for a page to show in place of a fault's message."""
+
+    fault: Fault
+    cause: str
+    remedy: str
+    header: list[str]
+    lines: list[Line]
+    lines_left_out: int = 0
+
+
+class FileRefusal(Refusal):
+    """A refusal that can show where some of its faults are."""
+
+    def __init__(self, *faults: Fault | Excerpt) -> None:
+        super().__init__(*(fault.fault if isinstance(fault, Excerpt) else fault for fault in faults))
+        self.excerpts = [fault for fault in faults if isinstance(fault, Excerpt)]

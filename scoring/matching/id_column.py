@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.matching.form import Form
 from scoring.matching.id_faults import counts_rows, likely_cause
 from scoring.matching.ids import Match, match_ids
@@ -51,7 +52,7 @@ def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
         candidates = list(range(min(len(grid.columns), _SEARCHED)))
     if _starts_with_data(grid, candidates, form):
         grid = grid.with_header_as_row().noting(
-            "The file has no header, so its columns were told by their content."
+            _("The file has no header, so its columns were told by their content.")
         )
         return grid, *_best(grid, candidates, form)
     # Row numbers may happen to equal the ids without being them.
@@ -59,7 +60,11 @@ def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
     if not candidates or not len(grid):
         raise Refusal(_no_ids(grid, form))
     column, match = _best(grid, candidates, form)
-    return grid.noting(f"The ids were taken from {column_title(grid, column)}."), column, match
+    return (
+        grid.noting(_("The ids were taken from {columns}.", columns=column_title(grid, column))),
+        column,
+        match,
+    )
 
 
 def columns_named(grid: Grid, name: str) -> list[int]:
@@ -71,7 +76,7 @@ def columns_named(grid: Grid, name: str) -> list[int]:
 
 
 def column_title(grid: Grid, index: int) -> str:
-    return quote(grid.header[index]) if grid.header[index] else f"column {index + 1}"
+    return quote(grid.header[index]) if grid.header[index] else _("column {number}", number=index + 1)
 
 
 def is_row_index(grid: Grid, index: int) -> bool:
@@ -115,9 +120,12 @@ def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, Match]:
         if match.is_whole and not np.array_equal(match.positions, found[best].positions)
     ]
     if found[best].is_whole and rivals:
-        titles = " and ".join(column_title(grid, index) for index in (best, rivals[0]))
-        message = (
-            f"Both {titles} could hold the ids. Name one column {quote(form.task.id_column)}, and only one."
+        first, second = (column_title(grid, index) for index in (best, rivals[0]))
+        message = _(
+            "Both {first} and {second} could hold the ids. Name one column {id_column}, and only one.",
+            first=first,
+            second=second,
+            id_column=quote(form.task.id_column),
         )
         raise Refusal(Fault("ambiguous_ids", message))
     return best, found[best]
@@ -127,11 +135,15 @@ def _no_ids(grid: Grid, form: Form) -> Fault:
     is_header = not all(is_number(name) or is_missing(name) for name in grid.header)
     first = (grid if is_header or not grid.header[0] else grid.with_header_as_row()).columns[0]
     cause = likely_cause(first, np.arange(len(first)), form) if len(first) and len(grid.columns) > 1 else None
-    message = (
-        f"The file has no id column: none is named {quote(form.task.id_column)} or holds the test ids, and "
-        f"rows are never matched by their order. Its first line has {listing(grid.header)}. "
+    message = _(
+        "The file has no id column: none is named {id_column} or holds the test ids, and rows are never "
+        "matched by their order. Its first line has {header}.",
+        id_column=quote(form.task.id_column),
+        header=listing(grid.header),
     )
     if cause:
-        return Fault("no_id_column", f"{message}Look at its first column. {cause}")
-    wanted = listing([form.task.id_column, form.task.target_column])
-    return Fault("no_id_column", f"{message}Write a row for each test id, with the columns {wanted}.")
+        remedy = _("Look at its first column. {cause}", cause=cause)
+    else:
+        wanted = listing([form.task.id_column, form.task.target_column])
+        remedy = _("Write a row for each test id, with the columns {names}.", names=wanted)
+    return Fault("no_id_column", f"{message} {remedy}")

@@ -7,48 +7,77 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Ints
-from scoring.faults import Fault
+from scoring.faults import Excerpt, Fault
+from scoring.language import _, ngettext
+from scoring.matching.excerpts import excerpt
 from scoring.matching.form import Form
 from scoring.matching.ids import Match, number_key
 from scoring.matching.index import ABSENT, as_cells
 from scoring.reading.grid import Cells, Grid, matches
 from scoring.reading.numbers import PROBE
-from scoring.reading.wording import EXAMPLES, count, listing, on_lines, quote
+from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 
-_COPY_IDS = "Copy the ids from the test file, and leave out any other rows."
+_COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")
 # Stata's default type, the 4-byte float, holds whole numbers exactly only up to here.
 _LARGEST_FLOAT_ID = 2**24
 
 
-def id_faults(grid: Grid, column: int, match: Match, form: Form) -> Iterator[Fault]:
-    cells = grid.columns[column]
+def id_faults(grid: Grid, column: int, match: Match, form: Form) -> Iterator[Fault | Excerpt]:
     if len(unknown := np.flatnonzero(match.positions == ABSENT)):
-        message = (
-            f"{count(len(unknown), 'row has an id that is', 'rows have ids that are')} not in the test file: "
-            f"{grid.examples(column, unknown)}. {likely_cause(cells, unknown, form) or _COPY_IDS}"
-        )
-        yield Fault("unknown_ids", message)
+        yield _unknown(grid, column, unknown, form)
     if len(repeated := np.flatnonzero(match.counts > 1)):
-        places = [
-            f"{quote(form.ids[int(place)])} on {on_lines(grid.lines[match.positions == place])}"
-            for place in repeated[:EXAMPLES]
-        ]
-        rows = np.flatnonzero(np.isin(match.positions, repeated[:PROBE]))
-        remedy = (
-            _lost_digits(cells, rows) or "Give each id one row; a merge or an appended file can add more."
-        )
-        message = f"{count(len(repeated), 'id is', 'ids are')} repeated: {'; '.join(places)}. {remedy}"
-        yield Fault("repeated_ids", message)
+        yield _repeated(grid, column, repeated, match, form)
     if len(missing := np.flatnonzero(match.counts == 0)):
-        shown = listing(form.ids.take(missing[:EXAMPLES]).to_pylist(), total=len(missing))
-        message = (
-            f"{count(len(missing), 'test id is', 'test ids are')} missing, out of {len(form.ids):,}: "
-            f"{shown}. Every row of the test file needs a prediction"
+        yield _missing(grid, missing, form)
+
+
+def _unknown(grid: Grid, column: int, rows: Ints, form: Form) -> Excerpt:
+    cause = ngettext(
+        "{count} row has an id that is not in the test file",
+        "{count:,} rows have ids that are not in the test file",
+        len(rows),
+    )
+    remedy = likely_cause(grid.columns[column], rows, form) or _COPY_IDS
+    fault = Fault("unknown_ids", f"{cause}: {grid.examples(column, rows)}. {remedy}")
+    return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
+
+
+def _repeated(grid: Grid, column: int, repeated: Ints, match: Match, form: Form) -> Excerpt:
+    places = [
+        _(
+            "{id} on {lines}",
+            id=quote(form.ids[int(place)]),
+            lines=on_lines(grid.lines[match.positions == place]),
         )
-        dropped = (
-            ", also one with missing values, which many models drop." if len(grid) < len(form.ids) else "."
+        for place in repeated[:EXAMPLES]
+    ]
+    rows = np.flatnonzero(np.isin(match.positions, repeated))
+    rows = rows[np.argsort(match.positions[rows], kind="stable")]
+    cause = ngettext("{count} id is repeated", "{count:,} ids are repeated", len(repeated))
+    remedy = _lost_digits(grid.columns[column], rows) or _(
+        "Give each id one row; a merge or an appended file can add more."
+    )
+    fault = Fault("repeated_ids", f"{cause}: {'; '.join(places)}. {remedy}")
+    return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
+
+
+def _missing(grid: Grid, missing: Ints, form: Form) -> Fault:
+    cause = ngettext(
+        "{count} test id is missing, out of {total:,}: {ids}.",
+        "{count:,} test ids are missing, out of {total:,}: {ids}.",
+        len(missing),
+        total=len(form.ids),
+        ids=listing(form.ids.take(missing[:EXAMPLES]).to_pylist(), total=len(missing)),
+    )
+    remedy = (
+        _(
+            "Every row of the test file needs a prediction, also one with missing values, which many models "
+            "drop."
         )
-        yield Fault("missing_ids", message + dropped)
+        if len(grid) < len(form.ids)
+        else _("Every row of the test file needs a prediction.")
+    )
+    return Fault("missing_ids", f"{cause} {remedy}")
 
 
 def likely_cause(cells: Cells, unknown: Ints, form: Form) -> str | None:
@@ -58,14 +87,17 @@ def likely_cause(cells: Cells, unknown: Ints, form: Form) -> str | None:
         and pc.all(pc.is_in(number_key(probe), number_key(as_cells(form.train_ids)))).as_py()
     )
     if in_training and len(cells) != len(form.ids):
-        return "These are ids of the training file: predict for the test file."
+        return _("These are ids of the training file: predict for the test file.")
     if len(cells) > 1 and counts_rows(cells):
-        return (
-            f"These are row numbers, {cells[0]} to {cells[-1]}, not ids: take the column "
-            f"{quote(form.task.id_column)} from the test file."
+        return _(
+            "These are row numbers, {cells} to {cells_2}, not ids: take the column {id_column} from the "
+            "test file.",
+            cells=cells[0],
+            cells_2=cells[-1],
+            id_column=quote(form.task.id_column),
         )
     if in_training:
-        return "These are ids of the training file: take the ids from the test file."
+        return _("These are ids of the training file: take the ids from the test file.")
     return _lost_digits(cells, unknown)
 
 
@@ -82,7 +114,7 @@ def _lost_digits(cells: Cells, rows: Ints) -> str | None:
     if matches(probe, r"[0-9]{16,}(\.0*)?|[0-9][.,][0-9]+[eE]\+?(0?[7-9]|[1-9][0-9])").any() or _are_floats(
         probe
     ):
-        return (
+        return _(
             "The ids seem to have lost digits by being stored as numbers. Read that column as text: "
             'colClasses = "character" in R, dtype=str in pandas, stringcols() in Stata, or Text in Excel.'
         )

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.matching.index import ABSENT, Key, KnownIds
 from scoring.matching.wrappers import unwrap
 from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
@@ -59,16 +60,23 @@ def match_ids(cells: Cells, known: KnownIds) -> Match:
             and len(rows := np.flatnonzero(other.positions != best.positions))
         ):
             first, second = (quote(known.ids[int(match.positions[rows[0]])]) for match in (best, other))
-            message = (
-                f"The ids could be read two ways: {quote(cells[int(rows[0])])} may be {first} or {second}. "
-                "Write them exactly as the test file does."
+            message = _(
+                "The ids could be read two ways: {cell} may be {first} or {second}. Write them exactly as "
+                "the test file does.",
+                cell=quote(cells[int(rows[0])]),
+                first=first,
+                second=second,
             )
             raise Refusal(Fault("ambiguous_ids", message))
     if not best.is_whole:
         return best
     row = int(unmatched[0])
     meant = known.ids[int(best.positions[row])]
-    note = f"Ids were matched in another spelling: {quote(cells[row])} as {quote(meant)}."
+    note = _(
+        "Ids were matched in another spelling: {cell} as {meant}.",
+        cell=quote(cells[row]),
+        meant=quote(meant),
+    )
     return Match(best.positions, best.wanted, note)
 
 

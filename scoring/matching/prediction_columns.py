@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.matching.bounds import has_class_columns
 from scoring.matching.id_column import column_title, columns_named, is_row_index
 from scoring.matching.id_faults import counts_rows
@@ -42,7 +43,12 @@ def find_predictions(grid: Grid, id_column: int, task: Task, needs: Needs) -> Ch
             raise _no_class_columns(task, by_class)
         columns = [by_class[index] for index in range(len(task.classes))]
         if task.kind is Kind.BINARY:
-            notes.append(f"The probability of class {quote(task.positive)} was taken from its column.")
+            notes.append(
+                _(
+                    "The probability of class {positive} was taken from its column.",
+                    positive=quote(task.positive),
+                )
+            )
     elif named:
         _check_named(grid, named, others, task)
         columns = named[:1]
@@ -50,14 +56,14 @@ def find_predictions(grid: Grid, id_column: int, task: Task, needs: Needs) -> Ch
         columns = [_only_candidate(grid, others, task, needs)]
         if needs is not Needs.LABEL and by_class.get(0) == columns[0] and grid.header[columns[0]] != "0":
             raise _negative_class(grid, columns[0], task)
-        notes.append(f"The predictions were taken from {column_title(grid, columns[0])}.")
+        notes.append(_("The predictions were taken from {columns}.", columns=column_title(grid, columns[0])))
     if columns[-1] + 1 != id_column:
         _check_not_cut(grid, columns[-1])
     ignored = sorted(set(range(len(grid.header))) - {id_column, *columns})
     if ignored == [0] and not grid.header[0]:
-        notes.append("The unnamed first column holds row names or an index, and was ignored.")
+        notes.append(_("The unnamed first column holds row names or an index, and was ignored."))
     elif ignored:
-        notes.append(f"Other columns were ignored: {_titles(grid, ignored)}.")
+        notes.append(_("Other columns were ignored: {columns}.", columns=_titles(grid, ignored)))
     return Choice(columns, tuple(notes))
 
 
@@ -116,10 +122,12 @@ def _check_not_cut(grid: Grid, column: int) -> None:
         return
     whole, rest = (cells[:PROBE].drop_null() for cells in grid.columns[column : column + 2])
     if matches(whole, "-?[0-9]+").all() and matches(rest, r"[0-9]+|[0-9]{3}\.[0-9]+").all():
-        message = (
-            f"The rows have more cells than the header on line {grid.header_line} has names, so commas "
-            f"may have cut the numbers in {column_title(grid, column)} in two. Write numbers with a "
-            "decimal point and no thousands separator, and give every column a name."
+        message = _(
+            "The rows have more cells than the header on line {header_line} has names, so commas may have "
+            "cut the numbers in {columns} in two. Write numbers with a decimal point and no thousands "
+            "separator, and give every column a name.",
+            header_line=grid.header_line,
+            columns=column_title(grid, column),
         )
         raise Refusal(Fault("ragged_rows", message))
 
@@ -136,11 +144,17 @@ def _only_candidate(grid: Grid, others: list[int], task: Task, needs: Needs) -> 
         return candidates[0]
     if candidates:
         raise _several(grid, candidates, task)
-    wanted = (
-        f"class labels ({listing(task.classes)}), not probabilities" if needs is Needs.LABEL else "numbers"
-    )
     name = quote(task.target_column)
-    message = f"The file has no column of predictions. Add one named {name} that holds {wanted}."
+    message = (
+        _(
+            "The file has no column of predictions. Add one named {name} that holds class labels "
+            "({classes}), not probabilities.",
+            name=name,
+            classes=listing(task.classes),
+        )
+        if needs is Needs.LABEL
+        else _("The file has no column of predictions. Add one named {name} that holds numbers.", name=name)
+    )
     raise Refusal(Fault("no_prediction_column", message))
 
 
@@ -158,25 +172,32 @@ def _titles(grid: Grid, columns: list[int]) -> str:
 
 
 def _several(grid: Grid, columns: list[int], task: Task) -> Refusal:
-    message = (
-        f"Several columns could be the prediction: {_titles(grid, columns)}. "
-        f"Keep only the one that you mean, and name it {quote(task.target_column)}."
+    message = _(
+        "Several columns could be the prediction: {columns}. Keep only the one that you mean, and name it "
+        "{target_column}.",
+        columns=_titles(grid, columns),
+        target_column=quote(task.target_column),
     )
     return Refusal(Fault("several_predictions", message))
 
 
 def _no_class_columns(task: Task, found: dict[int, int]) -> Refusal:
     lacking = [label for index, label in enumerate(task.classes) if index not in found]
-    message = (
-        "This metric needs one column of probabilities for each class, named after it. "
-        f"There is none, or more than one, for {listing(lacking)}."
+    message = _(
+        "This metric needs one column of probabilities for each class, named after it. There is none, or "
+        "more than one, for {lacking}.",
+        lacking=listing(lacking),
     )
     return Refusal(Fault("missing_class_columns", message))
 
 
 def _negative_class(grid: Grid, column: int, task: Task) -> Refusal:
-    message = (
-        f"The header {column_title(grid, column)} names the class {quote(task.classes[0])}, but "
-        f"predictions are for {quote(task.positive)}. Send those, headed {quote(task.target_column)}."
+    message = _(
+        "The header {columns} names the class {classes}, but predictions are for {positive}. Send those, "
+        "headed {target_column}.",
+        columns=column_title(grid, column),
+        classes=quote(task.classes[0]),
+        positive=quote(task.positive),
+        target_column=quote(task.target_column),
     )
     return Refusal(Fault("wrong_class", message))

@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 
 from scoring.arrays import Floats, Ints
-from scoring.faults import Fault, Refusal
+from scoring.faults import Excerpt, Fault, FileRefusal, Refusal
+from scoring.language import _
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import breaches
+from scoring.matching.excerpts import excerpt
 from scoring.matching.form import Form
 from scoring.matching.id_column import find_ids
 from scoring.matching.id_faults import id_faults
@@ -37,21 +39,25 @@ def read_predictions(data: bytes, form: Form, needs: Needs, limits: Limits = DEF
     """Raises Refusal with every fault that the file has."""
     grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
     if not len(grid) and not any(map(is_number, grid.header)):
-        raise empty("The file is empty apart from its first line.")
-    grid, id_column, match = find_ids(grid, form)
-    faults = []
+        raise empty(_("The file is empty apart from its first line."))
+    try:
+        grid, id_column, match = find_ids(grid, form)
+    except Refusal as refusal:
+        raise FileRefusal(*_beside_first_lines(grid, refusal)) from None
+    faults: list[Fault | Excerpt] = []
     if not match.is_whole:
         if len(rows := repeated_header_rows(grid)):
-            faults.append(repeated_header(grid, rows))
+            fault, everywhere = repeated_header(grid, rows), range(len(grid.columns))
+            faults.append(excerpt(grid, fault, "", fault.message, rows, lambda row: everywhere))
             grid = grid.keeping(~np.isin(np.arange(len(grid)), rows))
             match = match_ids(grid.columns[id_column], form.known)
         faults += id_faults(grid, id_column, match, form)
     try:
         read = _read(grid, id_column, form.task, needs)
     except Refusal as refusal:
-        raise Refusal(*faults, *refusal.faults) from None
-    if faults := [*faults, *read.faults]:
-        raise Refusal(*faults[:_MOST_FAULTS])
+        raise FileRefusal(*faults, *_beside_first_lines(grid, refusal)) from None
+    if faults := [*faults, *read.excerpts]:
+        raise FileRefusal(*faults[:_MOST_FAULTS])
 
     values = np.empty_like(read.values)
     values[match.positions] = read.values
@@ -70,12 +76,19 @@ def _read(grid: Grid, id_column: int, task: Task, needs: Needs) -> Values:
         parts = [read_values(grid, column, task, needs, may_be_labels=False) for column in choice.columns]
         values = np.column_stack([part.values for part in parts])
         examples = partial(_row_examples, grid, values)
-    faults: list[Fault] = [fault for part in parts for fault in part.faults]
-    faults += [breach.fault(examples) for breach in breaches(values, task, needs)]
+    faults = [fault for part in parts for fault in part.excerpts]
+    faults += [breach.excerpt(grid, choice.columns, examples) for breach in breaches(values, task, needs)]
     notes = [*choice.notes, *max((part.notes for part in parts), key=len)]
     return Values(values[:, 1] if values.ndim == 2 and task.kind is Kind.BINARY else values, faults, notes)
 
 
 def _row_examples(grid: Grid, values: Floats, rows: Ints) -> str:
     first = ", ".join(f"{value:g}" for value in values[rows[0], : 2 * EXAMPLES])
-    return f"{on_lines(grid.lines[rows])} (the first has {first}{', …' * (values.shape[1] > 2 * EXAMPLES)})"
+    first += ", …" * (values.shape[1] > 2 * EXAMPLES)
+    return _("{lines} (the first has {values})", lines=on_lines(grid.lines[rows]), values=first)
+
+
+def _beside_first_lines(grid: Grid, refusal: Refusal) -> list[Excerpt]:
+    """For a fault in the columns, which no single line has."""
+    rows = np.arange(min(len(grid), EXAMPLES))
+    return [excerpt(grid, fault, "", fault.message, rows, lambda row: []) for fault in refusal.faults]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.task import Kind, Needs, Task
 
 
@@ -13,28 +14,39 @@ def remarks(values: Floats, task: Task, needs: Needs) -> Iterator[str]:
         return
     low, high = values.min(axis=0), values.max(axis=0)
     if np.array_equal(low, high):
-        yield "Every row has the same prediction (a constant), so the file can't tell one row from another."
+        yield _(
+            "Every row has the same prediction (a constant), so the file can't tell one row from another."
+        )
     elif needs is Needs.SCORE and (low < 0 or high > 1):
-        yield (
-            "Some predictions are outside 0–1. Their order is all that this metric needs, "
-            "but calibration can be shown only for probabilities."
+        yield _(
+            "Some predictions are outside 0–1. Their order is all that this metric needs, but calibration "
+            "can be shown only for probabilities."
         )
     elif needs in (Needs.SCORE, Needs.PROBABILITY) and ((values == 0) | (values == 1)).all():
-        yield (
-            "Every prediction is a hard 0/1 label. Probabilities usually score better: "
-            'use predict_proba in Python or type = "response" in R.'
+        yield _(
+            "Every prediction is a hard 0/1 label. Probabilities usually score better: use predict_proba in "
+            'Python or type = "response" in R.'
         )
     if task.kind is not Kind.REGRESSION or not task.train_range:
         return
     causes = []
     if _look_like_logs(values, task.train_range):
-        causes.append("They look like logs of the target; if so, transform them back with exp().")
+        causes.append(_("They look like logs of the target; if so, transform them back with exp()."))
     if _look_like_thousands(values, task.train_range):
-        causes.append(f"If {low:.3f} is meant as {low * 1000:.0f}, write it without a thousands separator.")
-    if causes:
-        yield f"The predictions run from {low:.3g} to {high:.3g}, far below the target's range. " + " ".join(
-            causes
+        causes.append(
+            _(
+                "If {low:.3f} is meant as {meant:.0f}, write it without a thousands separator.",
+                low=low,
+                meant=low * 1000,
+            )
         )
+    if causes:
+        span = _(
+            "The predictions run from {low:.3g} to {high:.3g}, far below the target's range.",
+            low=low,
+            high=high,
+        )
+        yield " ".join([span, *causes])
 
 
 def _look_like_thousands(values: Floats, train_range: tuple[float, float]) -> bool:

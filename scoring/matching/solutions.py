@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Floats
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import LARGEST
 from scoring.matching.labels import Classes
@@ -16,7 +16,7 @@ from scoring.matching.targets import encode_target, infer_task
 from scoring.metrics import Metric
 from scoring.reading import Table, read_table
 from scoring.reading.grid import Cells
-from scoring.reading.wording import count, examples, listing, quote
+from scoring.reading.wording import examples, listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Task
 
@@ -41,17 +41,19 @@ def solution_from_table(
     id_column, target = solution_columns(table, *((task.id_column, task.target_column) if task else ()))
     # A target may itself be called "weight", so the extras are looked for among the other columns.
     extras = {name.casefold(): name for name in table.names if name not in (id_column, target)}
-    faults = list(unsound_ids(table.cells[id_column], "solution", table.line))
+    faults = list(unsound_ids(table.cells[id_column], _("solution"), table.line))
 
     usage = np.full(table.cells.num_rows, float(Usage.PUBLIC))
     if name := extras.get("usage"):
         usage = Classes([member.name for member in Usage]).encode(table.cells[name])
-        faults += _faults(table, name, ~(usage >= 0), "bad_usage", "must be Public, Private or Ignored")
+        rule = _("The solution's column {name} must be Public, Private or Ignored.", name=quote(name))
+        faults += _faults(table, name, ~(usage >= 0), "bad_usage", rule)
     scored = usage != Usage.IGNORED
     gaps = table.cells[target].is_null().to_numpy() & scored
-    faults += _faults(
-        table, target, gaps, "missing_values", "needs a value unless the row's Usage is Ignored"
+    rule = _(
+        "The solution's column {name} needs a value unless the row's Usage is Ignored.", name=quote(target)
     )
+    faults += _faults(table, target, gaps, "missing_values", rule)
 
     if (name := extras.get("positive")) and not positive:
         positive = table.cells[name][0].as_py()
@@ -82,9 +84,10 @@ def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -
     if len(names) < 2:
         names = [name for name in table.names if name.casefold() != "usage" or name in table.numeric][:2]
     if len(names) != 2:
-        message = (
-            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. "
-            f"This one has {listing(table.names)}."
+        message = _(
+            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. This "
+            "one has {names}.",
+            names=listing(table.names),
         )
         raise Refusal(Fault("solution_columns", message))
     return (names[1], names[0]) if names[1] == id_column else (names[0], names[1])
@@ -97,19 +100,35 @@ def unsound_ids(ids: Cells, file: str, line: Callable[[int], int]) -> Iterator[F
     empty = np.asarray(ids.is_null())
     repeated = ~empty
     repeated[np.unique(np.asarray(pc.index_in(ids, distinct)), return_index=True)[1]] = False
-    for code, broken, cause in (("missing_ids", empty, "no id"), ("repeated_ids", repeated, "a repeated id")):
-        if len(rows := np.flatnonzero(broken)):
-            message = (
-                f"In the {file}, {count(len(rows), 'row has', 'rows have')} {cause}: "
-                f"{examples(rows, ids, line)}. Each row needs an id of its own."
-            )
-            yield Fault(code, message)
+    remedy = _("Each row needs an id of its own.")
+    if len(rows := np.flatnonzero(empty)):
+        cause = ngettext(
+            "In the {file}, {count} row has no id",
+            "In the {file}, {count:,} rows have no id",
+            len(rows),
+            file=file,
+        )
+        yield Fault("missing_ids", f"{cause}: {examples(rows, ids, line)}. {remedy}")
+    if len(rows := np.flatnonzero(repeated)):
+        cause = ngettext(
+            "In the {file}, {count} row has a repeated id",
+            "In the {file}, {count:,} rows have a repeated id",
+            len(rows),
+            file=file,
+        )
+        yield Fault("repeated_ids", f"{cause}: {examples(rows, ids, line)}. {remedy}")
 
 
 def _bounded(table: Table, name: str, scored: Bools, low: float, high: float) -> Floats:
     values = table.numbers(name) if name in table.numeric else np.full(len(scored), np.nan)
     broken = scored & ~((values >= low) & (values <= high))
-    if faults := _faults(table, name, broken, "bad_values", f"needs a number from {low:g} to {high:g}"):
+    rule = _(
+        "The solution's column {name} needs a number from {low:g} to {high:g}.",
+        name=quote(name),
+        low=low,
+        high=high,
+    )
+    if faults := _faults(table, name, broken, "bad_values", rule):
         raise Refusal(*faults)
     return values
 
@@ -117,9 +136,8 @@ def _bounded(table: Table, name: str, scored: Bools, low: float, high: float) ->
 def _faults(table: Table, name: str, broken: Bools, code: str, rule: str) -> list[Fault]:
     if not len(rows := np.flatnonzero(broken)):
         return []
-    cells: pa.ChunkedArray = table.cells[name]
-    message = (
-        f"The solution's column {quote(name)} {rule}. Correct {count(len(rows), 'row')}: "
-        f"{examples(rows, cells, table.line)}."
+    shown = examples(rows, table.cells[name], table.line)
+    remedy = ngettext(
+        "Correct {count} row: {rows}.", "Correct {count:,} rows: {rows}.", len(rows), rows=shown
     )
-    return [Fault(code, message)]
+    return [Fault(code, f"{rule} {remedy}")]

@@ -8,13 +8,14 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.matching.bounds import LARGEST
 from scoring.matching.labels import MOST_CLASSES, UNKNOWN, Classes, label_key, truth_of
 from scoring.metrics import Metric
 from scoring.reading import Table
 from scoring.reading.grid import flags, matches
 from scoring.reading.spelling import CODE, MISSING, NUMBER
-from scoring.reading.wording import count, examples, listing, quote
+from scoring.reading.wording import examples, listing, quote
 from scoring.task import Kind, Task
 
 # Ratings in half steps are classes; a longer list of fractions is a measurement.
@@ -25,9 +26,9 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
     """The task that a target column sets under a metric."""
     target = column_named(table, target)
     if table.cells[target].null_count == table.cells.num_rows:
-        raise Refusal(Fault("empty_target", f"The target {quote(target)} has no values."))
+        raise Refusal(Fault("empty_target", _("The target {target} has no values.", target=quote(target))))
     if Kind.REGRESSION in metric.needs and (target in table.numeric or len(metric.needs) == 1):
-        values = _numbers(table, target, f"{metric.title} needs a target of numbers")
+        values = _numbers(table, target, _("{metric} needs a target of numbers", metric=metric.title))
         span = (float(np.nanmin(values)), float(np.nanmax(values)))
         return Task(Kind.REGRESSION, id_column, target, train_range=span)
     classes = _classes(table, target, metric)
@@ -35,10 +36,20 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
         return Task(Kind.BINARY, id_column, target, _positive_last(classes, positive))
     if len(classes) > 1 and Kind.MULTICLASS in metric.needs:
         return Task(Kind.MULTICLASS, id_column, target, tuple(classes))
-    wanted = "at least two classes" if Kind.MULTICLASS in metric.needs else "exactly two classes"
+    need = (
+        _("{metric} needs at least two classes", metric=metric.title)
+        if Kind.MULTICLASS in metric.needs
+        else _("{metric} needs exactly two classes", metric=metric.title)
+    )
     raise _unsuitable(
-        f"{metric.title} needs {wanted}, but the target {quote(target)} has "
-        f"{count(len(classes), 'class', 'classes')}: {listing(classes)}."
+        ngettext(
+            "{need}, but the target {target} has {count} class: {classes}.",
+            "{need}, but the target {target} has {count:,} classes: {classes}.",
+            len(classes),
+            need=need,
+            target=quote(target),
+            classes=listing(classes),
+        )
     )
 
 
@@ -46,12 +57,18 @@ def encode_target(table: Table, target: str, task: Task) -> Floats:
     """The number, or the index into `task.classes`, for each row; NaN where the target is missing."""
     target = column_named(table, target)
     if task.kind is Kind.REGRESSION:
-        return _numbers(table, target, "The target must be a number")
+        return _numbers(table, target, _("The target must be a number"))
     encoded = Classes(task.classes).encode(table.cells[target])
     if len(unknown := np.flatnonzero(encoded == UNKNOWN)):
-        message = (
-            f"In {count(len(unknown), 'row')}, {quote(target)} has a class that the training data lacks: "
-            f"{examples(unknown, table.cells[target], table.line)}. The classes are {listing(task.classes)}."
+        message = ngettext(
+            "In {count} row, {target} has a class that the training data lacks: {rows}. The classes are "
+            "{classes}.",
+            "In {count:,} rows, {target} has a class that the training data lacks: {rows}. "
+            "The classes are {classes}.",
+            len(unknown),
+            target=quote(target),
+            rows=examples(unknown, table.cells[target], table.line),
+            classes=listing(task.classes),
         )
         raise Refusal(Fault("unknown_labels", message))
     return encoded
@@ -59,7 +76,11 @@ def encode_target(table: Table, target: str, task: Task) -> Floats:
 
 def column_named(table: Table, name: str) -> str:
     if (found := table.find(name)) is None:
-        message = f"There is no column {quote(name)}. The columns are {listing(table.names, 20)}."
+        message = _(
+            "There is no column {name}. The columns are {names}.",
+            name=quote(name),
+            names=listing(table.names, 20),
+        )
         raise Refusal(Fault("no_such_column", message))
     return found
 
@@ -68,13 +89,29 @@ def _numbers(table: Table, target: str, need: str) -> Floats:
     cells = table.cells[target]
     if target not in table.numeric:
         rows = np.flatnonzero(flags(cells.is_valid()) & ~matches(cells, f"{NUMBER['.']}|{MISSING}"))
-        what, rows = ("text", rows) if len(rows) else ("codes", np.flatnonzero(matches(cells, CODE)))
-        raise _unsuitable(f"{need}, but {quote(target)} holds {what}: {examples(rows, cells, table.line)}.")
+        if len(rows):
+            raise _unsuitable(
+                _(
+                    "{need}, but {target} holds text: {rows}.",
+                    need=need,
+                    target=quote(target),
+                    rows=examples(rows, cells, table.line),
+                )
+            )
+        codes = examples(np.flatnonzero(matches(cells, CODE)), cells, table.line)
+        raise _unsuitable(
+            _("{need}, but {target} holds codes: {rows}.", need=need, target=quote(target), rows=codes)
+        )
     values = table.numbers(target)
     if len(huge := np.flatnonzero(np.abs(values) > LARGEST)):
-        message = (
-            f"{quote(target)} is infinite or too large to score in {count(len(huge), 'row')}: "
-            f"{examples(huge, cells, table.line)}. Correct or remove those rows."
+        message = ngettext(
+            "{target} is infinite or too large to score in {count} row: {rows}. Correct or remove those "
+            "rows.",
+            "{target} is infinite or too large to score in {count:,} rows: {rows}. "
+            "Correct or remove those rows.",
+            len(huge),
+            target=quote(target),
+            rows=examples(huge, cells, table.line),
         )
         raise Refusal(Fault("huge_values", message))
     return values
@@ -84,16 +121,24 @@ def _classes(table: Table, target: str, metric: Metric) -> list[str]:
     spellings = pc.unique(table.cells[target]).drop_null()
     if len(spellings) > MOST_CLASSES:
         raise _unsuitable(
-            f"{metric.title} needs a target of classes, but {quote(target)} has {len(spellings):,} "
-            "different values."
+            _(
+                "{metric} needs a target of classes, but {target} has {spellings_count:,} different values.",
+                metric=metric.title,
+                target=quote(target),
+                spellings_count=len(spellings),
+            )
         )
     labels: list[str] = spellings.to_pylist()
     if target in table.numeric:
         classes = sorted({label_key(label) for label in labels}, key=float)
         if len(classes) > _MOST_FRACTIONAL_CLASSES and any("." in label for label in classes):
             raise _unsuitable(
-                f"{metric.title} needs a target of classes, but {quote(target)} holds measurements "
-                f"such as {listing(classes, 3)}."
+                _(
+                    "{metric} needs a target of classes, but {target} holds measurements such as {classes}.",
+                    metric=metric.title,
+                    target=quote(target),
+                    classes=listing(classes, 3),
+                )
             )
         return classes
     if all(truth_of(label) is not None for label in labels):  # TRUE and True are one class
@@ -113,12 +158,19 @@ def usual_positive(classes: Sequence[str]) -> str:
 def _positive_last(classes: list[str], positive: str | None) -> tuple[str, str]:
     index = Classes(classes).find(positive or usual_positive(classes))
     if index is None:
-        message = f"The positive class {quote(positive)} is not one of the classes, {listing(classes)}."
+        message = _(
+            "The positive class {positive} is not one of the classes, {classes}.",
+            positive=quote(positive),
+            classes=listing(classes),
+        )
         raise Refusal(Fault("unknown_positive", message))
     return classes[1 - index], classes[index]
 
 
 def _unsuitable(cause: str) -> Refusal:
     return Refusal(
-        Fault("unsuitable_target", f"{cause} Correct the column, or choose another target or metric.")
+        Fault(
+            "unsuitable_target",
+            _("{cause} Correct the column, or choose another target or metric.", cause=cause),
+        )
     )

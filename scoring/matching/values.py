@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.arrays import Floats, Ints
-from scoring.faults import Fault
-from scoring.matching.bounds import Breach
+from scoring.arrays import Bools, Floats
+from scoring.faults import Excerpt, Fault
+from scoring.language import _, ngettext
+from scoring.matching.bounds import Breach, gaps, if_any
 from scoring.matching.labels import UNKNOWN, Classes, label_key
 from scoring.matching.wrappers import unwrap
 from scoring.reading.grid import Cells, Grid, matches
@@ -20,6 +22,9 @@ from scoring.task import Kind, Needs, Task
 
 _ARRAY = r"(?s:[\w.]*[\[({].*[^\s\[(][\s,;]+[^\s\])].*|(?:[-+.0-9eE]+[\s,;]+){3}.*)"
 _FRACTION = r"0?[.,][0-9]*[1-9][0-9]*|[0-9][.,]?[0-9]*[eE]-[0-9]+"
+_FILL_GAPS = _(
+    "Every row needs one. Models give none where a predictor is missing, so fill in such values first."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +32,12 @@ class Values:
     """One column in the file's order, with NaN in the rows that the faults name."""
 
     values: Floats
-    faults: list[Fault] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [excerpt.fault for excerpt in self.excerpts]
 
 
 def read_values(grid: Grid, column: int, task: Task, needs: Needs, *, may_be_labels: bool = True) -> Values:
@@ -57,20 +66,20 @@ def _numbers(grid: Grid, column: int, needs: Needs) -> Values:
     values = numbers.values
     if len(numbers.unread):
         example = quote(cells[int(numbers.unread[0])])
-        notes.append(f"Numbers were taken out of cells such as {example}.")
+        notes.append(_("Numbers were taken out of cells such as {example}.", example=example))
         cells = as_bare_numbers(unwrap(cells))
         percent = matches(cells, ".*%") & (needs in (Needs.PROBABILITY, Needs.SCORE))
         if percent.any():
             cells = pc.replace_substring_regex(cells, r"[ \x{a0}\x{202f}]?%$", "")
-            notes = [f"Percentages such as {example} were divided by 100."]
+            notes = [_("Percentages such as {example} were divided by 100.", example=example)]
         numbers = read_numbers(cells, grid)
         values = np.where(percent, numbers.values / 100, numbers.values)
     if numbers.repair:
-        notes.append(f"The numbers were read with {numbers.repair}.")
-    gaps = np.isnan(values)
-    gaps[numbers.unread] = False
-    found = [*_gaps(np.flatnonzero(gaps)), *_not_numbers(cells, numbers.unread)]
-    return Values(values, _faults(grid, column, found), notes)
+        notes.append(_("The numbers were read with {repair}.", repair=numbers.repair))
+    unread = np.zeros(len(values), bool)
+    unread[numbers.unread] = True
+    found = [*gaps(np.isnan(values) & ~unread, _FILL_GAPS), *_not_numbers(cells, unread)]
+    return Values(values, _excerpts(grid, column, found), notes)
 
 
 def _hard_labels(cells: Cells, classes: tuple[str, ...], *, are_numbers: bool) -> Values | None:
@@ -85,7 +94,14 @@ def _hard_labels(cells: Cells, classes: tuple[str, ...], *, are_numbers: bool) -
     ):
         return None
     return Values(
-        encoded, notes=[f"The labels were read as 1 for {quote(classes[1])} and 0 for {quote(classes[0])}."]
+        encoded,
+        notes=[
+            _(
+                "The labels were read as 1 for {classes} and 0 for {classes_2}.",
+                classes=quote(classes[1]),
+                classes_2=quote(classes[0]),
+            )
+        ],
     )
 
 
@@ -99,61 +115,96 @@ def _labels(grid: Grid, column: int, task: Task) -> Values:
         typed = grid.columns[column]
         row = pc.index(pc.is_in(typed, pa.array(task.classes)), False).as_py()
         label = quote(task.classes[int(encoded[row])])
-        note = f"Labels were matched in another spelling: {quote(typed[row])} as {label}."
+        note = _(
+            "Labels were matched in another spelling: {typed} as {label}.",
+            typed=quote(typed[row]),
+            label=label,
+        )
         return Values(encoded, notes=[note] if row >= 0 else [])
-    gaps = np.isnan(encoded) | ((encoded == UNKNOWN) & matches(cells, MISSING))
-    unknown = np.flatnonzero((encoded == UNKNOWN) & ~gaps)
-    found = [*_gaps(np.flatnonzero(gaps)), *_not_labels(cells, unknown, task)]
-    return Values(np.where(encoded >= 0, encoded, np.nan), _faults(grid, column, found))
+    missing = np.isnan(encoded) | ((encoded == UNKNOWN) & matches(cells, MISSING))
+    found = [*gaps(missing, _FILL_GAPS), *_not_labels(cells, (encoded == UNKNOWN) & ~missing, task)]
+    return Values(np.where(encoded >= 0, encoded, np.nan), _excerpts(grid, column, found))
 
 
-def _faults(grid: Grid, column: int, found: list[Breach]) -> list[Fault]:
-    return [breach.fault(lambda rows: grid.examples(column, rows)) for breach in found if len(breach.rows)]
+def _excerpts(grid: Grid, column: int, found: list[Breach]) -> list[Excerpt]:
+    return [breach.excerpt(grid, [column], partial(grid.examples, column)) for breach in found]
 
 
-def _gaps(rows: Ints) -> Iterator[Breach]:
-    remedy = (
-        "Every row needs one. Models give none where a predictor is missing, so fill in such values first."
+def _arrays(broken: Bools) -> Iterator[Breach]:
+    return if_any(
+        "array_in_cell",
+        broken,
+        lambda n: ngettext(
+            "{count} row has a whole array or list in one cell",
+            "{count:,} rows have a whole array or list in one cell",
+            n,
+        ),
+        _("Write one row for each id, with a single value in it."),
     )
-    yield Breach("missing_values", rows, "no prediction", remedy)
 
 
-def _arrays(rows: Ints) -> Breach:
-    remedy = "Write one row for each id, with a single value in it."
-    return Breach("array_in_cell", rows, "a whole array or list in one cell", remedy)
-
-
-def _not_numbers(cells: Cells, rows: Ints) -> Iterator[Breach]:
-    if not len(rows):
+def _not_numbers(cells: Cells, unread: Bools) -> Iterator[Breach]:
+    if not unread.any():
         return
-    is_array = matches(cells.take(rows), _ARRAY)
-    yield _arrays(rows[is_array])
-    if number_share(cells.take(rows[:PROBE])) == 1:
-        remedy = "Use a decimal point throughout, and no thousands separator."
-        yield Breach("ambiguous_numbers", rows[~is_array], "another decimal mark than the rest", remedy)
+    suspects, is_array = cells.take(np.flatnonzero(unread)), unread.copy()
+    is_array[unread] = matches(suspects, _ARRAY)
+    yield from _arrays(is_array)
+    if number_share(suspects[:PROBE]) == 1:
+        yield from if_any(
+            "ambiguous_numbers",
+            unread & ~is_array,
+            lambda n: ngettext(
+                "{count} row has another decimal mark than the rest",
+                "{count:,} rows have another decimal mark than the rest",
+                n,
+            ),
+            _("Use a decimal point throughout, and no thousands separator."),
+        )
     else:
-        remedy = "Write plain numbers such as 1234.5, with no words or units."
-        yield Breach("not_numbers", rows[~is_array], "a prediction that is not a number", remedy)
+        yield from if_any(
+            "not_numbers",
+            unread & ~is_array,
+            lambda n: ngettext(
+                "{count} row has a prediction that is not a number",
+                "{count:,} rows have a prediction that is not a number",
+                n,
+            ),
+            _("Write plain numbers such as 1234.5, with no words or units."),
+        )
 
 
-def _not_labels(cells: Cells, rows: Ints, task: Task) -> Iterator[Breach]:
-    if not len(rows):
+def _not_labels(cells: Cells, unknown: Bools, task: Task) -> Iterator[Breach]:
+    if not unknown.any():
         return
-    probe = cells.take(rows[:PROBE])
-    allowed = f"The labels are {listing(task.classes, 20)}."
+    probe = cells.take(np.flatnonzero(unknown)[:PROBE])
+    allowed = _("The labels are {labels}.", labels=listing(task.classes, 20))
     if matches(probe, _ARRAY).all():
-        yield _arrays(rows)
+        yield from _arrays(unknown)
     elif matches(probe, _FRACTION).mean() > 0.5:
-        remedy = f"This metric needs class labels, so choose a class for each row, by a threshold. {allowed}"
-        yield Breach("not_labels", rows, "a probability in place of a label", remedy)
+        remedy = _("This metric needs class labels, so choose a class for each row, by a threshold.")
+        yield Breach(
+            "not_labels",
+            unknown,
+            lambda n: ngettext(
+                "{count} row has a probability in place of a label",
+                "{count:,} rows have a probability in place of a label",
+                n,
+            ),
+            f"{remedy} {allowed}",
+        )
     else:
-        yield Breach("unknown_labels", rows, "an unknown label", allowed + _hint_at_codes(cells, task))
+        yield Breach(
+            "unknown_labels",
+            unknown,
+            lambda n: ngettext("{count} row has an unknown label", "{count:,} rows have an unknown label", n),
+            f"{allowed} {_hint_at_codes(cells, task)}".rstrip(),
+        )
 
 
 def _hint_at_codes(cells: Cells, task: Task) -> str:
     seen = {label_key(label) for label in pc.unique(cells).drop_null()[: len(task.classes) + 1].to_pylist()}
     if seen <= {str(code + 1) for code in range(len(task.classes))}:
-        return " These look like R's factor codes, which count from 1: write as.character(prediction)."
+        return _("These look like R's factor codes, which count from 1: write as.character(prediction).")
     if seen <= {str(code) for code in range(len(task.classes))}:
-        return " These look like the classes' positions: write the labels themselves (inverse_transform)."
+        return _("These look like the classes' positions: write the labels themselves (inverse_transform).")
     return ""
