@@ -31,3 +31,5 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+# For a file that Podium wrote, which may be larger than the upload that it came from.
+OWN_FILE = Limits(upload_bytes=2**40, unpacked_bytes=2**40, rows=2**31, columns=2**20)

@@ -30,6 +30,7 @@ from competition.workflows.editing import split_changes
 from competition.workflows.exporting import export_competition
 from competition.workflows.importing import complete_draft, doubts_about
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.simulation import get_generator
 
 router = Router(tags=["Competition files"])
@@ -86,16 +87,18 @@ def export(request: Request, slug: str) -> FileResponse:
 def _taught_by(user: User) -> dict[str, CourseAccess]:
     taught = {access.course.slug: access for access in courses_of(user) if access.role == Role.INSTRUCTOR}
     if not taught:
-        raise NotAllowed("Only a course's instructor can create a competition, and you teach no course.")
+        raise NotAllowed(_("Only a course's instructor can create a competition, and you teach no course."))
     return taught
 
 
 def _course_among(taught: Mapping[str, CourseAccess], slug: object) -> CourseAccess:
-    choice = f"Choose one with `--course`, or `course` in the file: {', '.join(sorted(taught))}."
+    choice = _(
+        "Choose one with `--course`, or `course` in the file: {courses}.", courses=", ".join(sorted(taught))
+    )
     if not slug and len(taught) > 1:
-        raise Invalid(f"You teach several courses. {choice}", "course")
+        raise Invalid(_("You teach several courses. {choice}", choice=choice), "course")
     if slug and str(slug) not in taught:
-        raise NotFound(f"You teach no course “{slug!s:.60}”. {choice}", "course")
+        raise NotFound(_("You teach no course “{slug!s:.60}”. {choice}", slug=slug, choice=choice), "course")
     return taught[str(slug)] if slug else next(iter(taught.values()))
 
 
@@ -105,18 +108,20 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
     for name, key in _TEXTS.items():
         if text := files.pop(key, None):
             if name in chosen:
-                raise Invalid(f"Give either “{name}” or “{key}”, not both.", key)
+                raise Invalid(_("Give either “{name}” or “{key}”, not both.", name=name, key=key), key)
             chosen[name] = text_of(text.content, text.filename)
     if wanted.simulation:
         origin = _origin(wanted.simulation, chosen, files)
         plan, settings = split_changes(blank_plan(), chosen)
         return create_simulated(course, origin, plan, **settings)
     if not wanted.metric:
-        raise Invalid("metric: This key is needed.", "metric")
+        raise Invalid(_("{key}: This key is needed.", key="metric"), "metric")
     if set(files) not in (set(ONE_TABLE), set(OWN_FILES)):
         raise Invalid(
-            "Name one table as “data”, or all three of “train”, “test” and “solution”, or add a "
-            "[simulation] with a “generator”.",
+            _(
+                "Name one table as “data”, or all three of “train”, “test” and “solution”, or add a "
+                "[simulation] with a “generator”."
+            ),
             "files",
         )
     plan, settings = split_changes(blank_plan(), chosen | {"sources": store_sources(files)})
@@ -124,19 +129,23 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
 
 
 def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> None:
-    faults = [
-        Fault(key, f"{key}: The TOML file names {getattr(wanted, key) or 'none'}, but {came} was sent.")
-        for key in _FILE_KEYS
-        for came in ["one" if key in files else "no such file"]
-        if bool(getattr(wanted, key)) != (key in files)
-    ]
+    faults = []
+    for key in _FILE_KEYS:
+        if (name := getattr(wanted, key)) and key not in files:
+            message = _("{key}: The TOML file names {name}, but no such file was sent.", key=key, name=name)
+            faults.append(Fault(key, message))
+        elif key in files and not name:
+            faults.append(Fault(key, _("{key}: The TOML file names none, but one was sent.", key=key)))
     if faults:
         raise Refusal(*faults)
 
 
 def _origin(simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, Upload]) -> Origin:
     if decided := sorted({"target", "positive", "truth_column"} & chosen.keys()):
-        raise Invalid(f"{decided[0]}: The simulation decides this. Take it out of the top level.", decided[0])
+        raise Invalid(
+            _("{key}: The simulation decides this. Take it out of the top level.", key=decided[0]),
+            decided[0],
+        )
     given = simulation.model_fields_set
     if simulation.generator and not files and given <= {"generator", "rows", "noise"}:
         usual = int(get_generator(simulation.generator).rows.default)
@@ -147,7 +156,9 @@ def _origin(simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, 
         source = Source(key=store(files["data"].content), filename=files["data"].filename)
         return Redrawn(source, simulation.target, simulation.model, simulation.positive, simulation.drop)
     raise Invalid(
-        "A [simulation] has either a “generator”, with “rows” and “noise” and no data file, or a “model” "
-        "and a “target”, with “positive” and “drop”, for the table that “data” names.",
+        _(
+            "A [simulation] has either a “generator”, with “rows” and “noise” and no data file, or a "
+            "“model” and a “target”, with “positive” and “drop”, for the table that “data” names."
+        ),
         "simulation",
     )

@@ -18,11 +18,12 @@ from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_S
 from competition.core.refusals import Invalid
 from competition.grading.scheme import Scheme
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
 from scoring.simulation import NOISE
 
 _DEEPEST = 10
-_TIME_FORM = "Write a time in full and without quotes, such as 2027-03-12T17:00:00"
+_TIME_FORM = _("Write a time in full and without quotes, such as 2027-03-12T17:00:00")
 
 
 class Simulation(Input):
@@ -71,12 +72,16 @@ _TABLES: dict[str, type[Input]] = {"simulation": Simulation, "teams": TeamRules,
 
 def text_of(content: bytes, filename: str) -> str:
     if len(content) > MEGABYTE:
-        raise Invalid(f"{filename} is over 1 MB, which is too long for text. Is it the data?", TOO_LARGE)
+        raise Invalid(
+            _("{filename} is over 1 MB, which is too long for text. Is it the data?", filename=filename),
+            TOO_LARGE,
+        )
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Invalid(
-            f"{filename} is not text in UTF-8. Save it again in that encoding.", "not_utf8"
+            _("{filename} is not text in UTF-8. Save it again in that encoding.", filename=filename),
+            "not_utf8",
         ) from None
 
 
@@ -84,7 +89,9 @@ def parse(content: bytes, filename: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text_of(content, filename))
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"{filename} is not valid TOML: {error}.", "not_toml") from None
+        raise Invalid(
+            _("{filename} is not valid TOML: {error}.", filename=filename, error=error), "not_toml"
+        ) from None
 
 
 def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) -> Definition:
@@ -93,7 +100,7 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
     def settled(value: Any, *path: str) -> Any:
         key = ".".join(path)
         if len(path) > _DEEPEST:
-            raise Invalid(f"{path[0]}: No setting is nested this deeply.", path[0])
+            raise Invalid(_("{key}: No setting is nested this deeply.", key=path[0]), path[0])
         match value:
             case dict():
                 return {name: settled(inner, *path, name) for name, inner in value.items()}
@@ -104,7 +111,7 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
             case date() | time():
                 raise Invalid(f"{key}: {_TIME_FORM}.", key)
             case str() if "\0" in value:
-                raise Invalid(f"{key}: Null characters are not allowed.", key)
+                raise Invalid(_("{key}: Null characters are not allowed.", key=key), key)
             case str() if path[-1] in ("by", "until") or path[-1].endswith("_at"):
                 raise Invalid(f"{key}: {_TIME_FORM}.", key)  # as text, it would escape the shift
         return value
@@ -117,14 +124,19 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
 
 def _moment(moment: datetime, zone: ZoneInfo, shift: timedelta, key: str) -> datetime:
     if not 2000 <= moment.year < 3000:
-        raise Invalid(f"{key}: A time must lie between the years 2000 and 3000.", key)
+        raise Invalid(_("{key}: A time must lie between the years 2000 and 3000.", key=key), key)
     if moment.tzinfo and not shift:
         return moment
     local = (moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)) + shift
     if local.utcoffset() != local.replace(fold=1).utcoffset():
         raise Invalid(
-            f"{key}: The clocks change in {zone.key} on {local:%Y-%m-%d}, so {local:%H:%M} comes twice or "
-            "not at all. Choose another time.",
+            _(
+                "{key}: The clocks change in {zone} on {local:%Y-%m-%d}, so {local:%H:%M} comes twice or "
+                "not at all. Choose another time.",
+                key=key,
+                zone=zone.key,
+                local=local,
+            ),
             key,
         )
     return local.astimezone(UTC)
@@ -134,9 +146,9 @@ def _fault(detail: ErrorDetails) -> Fault:
     path = [str(part + 1 if isinstance(part, int) else part) for part in detail["loc"]]
     key = ".".join(path)
     if detail["type"] == "extra_forbidden":
-        return Fault("unknown_key", " ".join([f"{key}: There is no such key.", *_advice(path)]))
+        return Fault("unknown_key", " ".join([_("{key}: There is no such key.", key=key), *_advice(path)]))
     if detail["type"] == "missing":
-        return Fault(key, f"{key}: This key is needed.")
+        return Fault(key, _("{key}: This key is needed.", key=key))
     return Fault(key, f"{key}: {_TIME_FORM if detail['type'] == 'datetime_type' else detail['msg']}.")
 
 
@@ -145,8 +157,8 @@ def _advice(path: list[str]) -> Iterator[str]:
     here = _TABLES.get(tables[0]) if tables else Definition
     homes = [table for table, schema in _TABLES.items() if name in schema.model_fields]
     if tables and name in Definition.model_fields:
-        yield "Move it above the first [table]."
+        yield _("Move it above the first [table].")
     elif homes:
-        yield f"It belongs under [{homes[0]}]."
+        yield _("It belongs under [{table}].", table=homes[0])
     elif close := get_close_matches(name, here.model_fields if here else (), 1):
-        yield f"Did you mean “{close[0]}”?"
+        yield _("Did you mean “{key}”?", key=close[0])

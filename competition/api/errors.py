@@ -12,6 +12,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from competition.core import outages
 from competition.core.refusals import TooOften, http_status
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import TOO_LARGE
 
 API_PREFIX = "/api/v1/"
@@ -49,7 +50,7 @@ def add_error_handlers(api: NinjaAPI) -> None:
 
     @api.exception_handler(AuthenticationError)
     def no_token(request: HttpRequest, error: Any) -> HttpResponse:
-        message = "Send a valid token as “Authorization: Bearer TOKEN”. Your account page makes one."
+        message = _("Send a valid token as “Authorization: Bearer TOKEN”. Your account page makes one.")
         return error_response(401, [Fault("not_signed_in", message)])
 
     @api.exception_handler(ValidationError)
@@ -58,13 +59,13 @@ def add_error_handlers(api: NinjaAPI) -> None:
 
     @api.exception_handler(RequestDataTooBig)
     def too_big(request: HttpRequest, error: Any) -> HttpResponse:
-        message = "The request's text is too long. Shorten it, and send any table as a file."
+        message = _("The request's text is too long. Shorten it, and send any table as a file.")
         return error_response(413, [Fault(TOO_LARGE, message)])
 
     @api.exception_handler(HttpError)
     def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
         return error_response(
-            422, [Fault("unreadable_body", f"The body is not usable JSON: {error.__cause__}")]
+            422, [Fault("unreadable_body", _("The body is not usable JSON: {cause}", cause=error.__cause__))]
         )
 
 

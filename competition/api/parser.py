@@ -9,9 +9,10 @@ from ninja.parser import Parser
 from pydantic_core import from_json
 
 from competition.core.refusals import Invalid
+from scoring.language import _
 
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")
-_NO_NUL = "Null characters are not allowed."
+_NO_NUL = _("Null characters are not allowed.")
 
 
 class StrictParser(Parser):

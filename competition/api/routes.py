@@ -8,11 +8,12 @@ from competition.api.auth import TokenAuth
 from competition.api.docs import DocumentedAPI, Reference
 from competition.api.errors import add_error_handlers
 from competition.api.parser import StrictParser
+from scoring.language import _
 
 api = DocumentedAPI(
     title="Podium",
     version="1",
-    description=(
+    description=_(
         "Prediction competitions for courses. Make a token on [your account page](/account) and paste it "
         "under **Authorize**. **Try it out** acts on this site for real. Times are ISO 8601 with an offset."
     ),

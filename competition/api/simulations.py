@@ -14,6 +14,7 @@ from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from competition.simulations.queries import truth_of
 from competition.workflows.editing import split_changes
+from scoring.language import _
 from scoring.simulation import GENERATORS, NOISE, REDRAW_MODELS, get_generator
 
 router = Router(tags=["Known truth"])
@@ -79,11 +80,14 @@ def _origin(
 ) -> Origin:
     """Takes its own fields out of `chosen`."""
     if bool(body.generator) == (data is not None):
-        raise Invalid("Send either “generator”, or a table as “data” with its “target”.", "generator")
+        raise Invalid(_("Send either “generator”, or a table as “data” with its “target”."), "generator")
     of_generator, of_table = {"generator", "rows", "noise"}, {"target", "model", "positive", "drop"}
     foreign = (of_table if body.generator else of_generator) | {"truth_column"}
     if unusable := sorted(foreign & chosen.keys()):
-        raise Invalid(f"Leave out what doesn't apply to this simulation: {', '.join(unusable)}.", unusable[0])
+        raise Invalid(
+            _("Leave out what doesn't apply to this simulation: {unusable}.", unusable=", ".join(unusable)),
+            unusable[0],
+        )
     sent = {name: chosen.pop(name) for name in (of_generator | of_table) & chosen.keys()}
     if data is None:
         return Generated(**{"rows": int(get_generator(body.generator).rows.default), **sent})

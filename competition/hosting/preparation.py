@@ -16,13 +16,13 @@ from competition.hosting.plan import Plan, Source, ranking_metric
 from competition.hosting.stored import store_ids
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import Limits
 from scoring.metrics import MAX_SIDE_METRICS, Metric, side_choices, side_metrics
 from scoring.preparing import Prepared, prepare_files, prepare_table
+from scoring.preparing.recipe import Progress, no_progress
 from scoring.reading import Table, read_table
 from scoring.task import Needs, Task
-
-Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class Outcome:
     scoring: dict[str, Any]
 
 
-def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = lambda *_: None) -> Outcome:
+def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> Outcome:
     metric = ranking_metric(plan.metric_name, plan.quantile)
-    progress(0.05, "Reading")
+    progress(0.05, _("Reading"))
     prepared = _split(plan, metric, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
     sides = chosen_side_metrics(plan.side_metric_names, metric, solution.task)
-    progress(0.5, "Writing the students' files")
+    progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric.needs[solution.task.kind])
-    progress(0.75, "Checking for leaks")
+    progress(0.75, _("Checking for leaks"))
     checkup = check_up(prepared, metric, quantile=plan.quantile, earlier=_earlier_competitions(course))
     dataset = {
         "task_json": solution.task.to_json(),
@@ -62,8 +62,12 @@ def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Tas
     allowed = [side.name for side in side_choices(metric, task)]
     if len(names) > MAX_SIDE_METRICS or not set(names) <= set(allowed):
         raise Invalid(
-            f"Choose at most {MAX_SIDE_METRICS} side metrics, as each tells a little about the public "
-            f"labels, from: {', '.join(allowed)}.",
+            _(
+                "Choose at most {most} side metrics, as each tells a little about the public "
+                "labels, from: {allowed}.",
+                most=MAX_SIDE_METRICS,
+                allowed=", ".join(allowed),
+            ),
             "side_metrics",
         )
     return list(dict.fromkeys(names))
@@ -125,5 +129,5 @@ def _earlier_competitions(course: Course) -> Iterator[Earlier]:
     )
     for course_id, title, key, released_at in list(published):
         # Another course's titles are its own business.
-        name = title if course_id == course.pk else "a competition in another course"
+        name = title if course_id == course.pk else _("a competition in another course")
         yield Earlier(name, read_stored(key), released_at is not None)

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from scoring.checkup.report import Finding
+from scoring.language import _, ngettext
 from scoring.metrics import Metric
 from scoring.preparing import Prepared, Split
 from scoring.preparing.own_files import board_faults
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 from scoring.solution import Part, Solution, Usage
 from scoring.task import Kind
 
@@ -26,53 +27,77 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
     yield from _unknown_classes(prepared)
     for board, part in (("public", solution.public), ("private", solution.private)):
         if len(part.rows) and (shortage := _shortage(part, solution, source.split)):
-            harm = "Its ranks will be" if board == "public" else "The final ranks will be"
-            message = (
-                f"The {board} board has only {shortage}. {harm} largely luck. Use more data, or give this "
-                "board a larger share."
-            )
-            yield Finding(f"small_{board}", message)
+            yield Finding(f"small_{board}", _small_board(board, shortage))
     yield from _rare_classes(prepared)
     if doubtful := [label for label in solution.task.classes if label.casefold() in _MISSING_MARKS]:
-        message = (
-            f"{listing(doubtful)} counts as a class of {quote(source.target)}. If it means that the value is "
-            "missing, empty those cells and upload the file again."
+        message = _(
+            "{labels} counts as a class of {target}. If it means that the value is missing, empty those "
+            "cells and upload the file again.",
+            labels=listing(doubtful),
+            target=quote(source.target),
         )
         yield Finding("missing_as_class", message)
     if source.split is Split.TIME:
-        message = (
-            "A split by time can't hide which rows are public: they are the earliest test rows. Students can "
-            "probe that period, but not the later one that decides the result."
+        message = _(
+            "A split by time can't hide which rows are public: they are the earliest test rows. Students "
+            "can probe that period, but not the later one that decides the result."
         )
         yield Finding("public_rows_visible", message)
     if source.unlabelled:
-        rows = count(source.unlabelled, "row has", "rows have")
-        message = f"{rows} no value for {quote(source.target)}. Such rows are left out of every file."
+        message = ngettext(
+            "{count} row has no value for {target}. Such rows are left out of every file.",
+            "{count:,} rows have no value for {target}. Such rows are left out of every file.",
+            source.unlabelled,
+            target=quote(source.target),
+        )
         yield Finding("no_target", message)
+
+
+def _small_board(board: str, shortage: str) -> str:
+    if board == "public":
+        return _(
+            "The public board has only {shortage}. Its ranks will be largely luck. Use more data, or give "
+            "this board a larger share.",
+            shortage=shortage,
+        )
+    return _(
+        "The private board has only {shortage}. The final ranks will be largely luck. Use more data, or "
+        "give this board a larger share.",
+        shortage=shortage,
+    )
 
 
 def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
     source, solution = prepared.source, prepared.solution
     if len(rows := np.flatnonzero(np.isnan(solution.y) & (solution.usage != Usage.IGNORED))):
         classes = pc.unique(source.cells[source.target].take(source.test_rows[rows])).to_pylist()
-        message = (
-            f"No training row has the class {listing(classes)}, found in {count(len(rows), 'test row')}, so "
-            "nobody could predict it. Choose a stratified split, or merge rare classes."
+        message = ngettext(
+            "No training row has the class {classes}, found in {count} test row, so nobody could predict "
+            "it. Choose a stratified split, or merge rare classes.",
+            "No training row has the class {classes}, found in {count:,} test rows, so nobody could predict "
+            "it. Choose a stratified split, or merge rare classes.",
+            len(rows),
+            classes=listing(classes),
         )
         yield Finding("unknown_class", message, blocks=True)
 
 
 def _shortage(part: Part, solution: Solution, split: Split) -> str | None:
     if len(part.rows) < _FEWEST_ROWS:
-        return count(len(part.rows), "row")
+        return ngettext("{count} row", "{count:,} rows", len(part.rows))
     if split is Split.GROUP and part.blocks is not None:
         groups = len(np.unique(part.blocks))
         if groups < _FEWEST_GROUPS:
-            return count(groups, "group")
+            return ngettext("{count} group", "{count:,} groups", groups)
     if solution.task.kind is Kind.BINARY:
         for index, label in enumerate(solution.task.classes):
             if (rows := int((part.y == index).sum())) < _FEWEST_OF_A_CLASS:
-                return f"{count(rows, 'row')} of the class {quote(label)}"
+                return ngettext(
+                    "{count} row of the class {label}",
+                    "{count:,} rows of the class {label}",
+                    rows,
+                    label=quote(label),
+                )
     return None
 
 
@@ -82,8 +107,13 @@ def _rare_classes(prepared: Prepared) -> Iterator[Finding]:
         return
     counts = np.bincount(prepared.train_y.astype(np.int64), minlength=len(classes))
     if rare := [classes[index] for index in np.flatnonzero(counts < _FEWEST_OF_A_CLASS)]:
-        message = (
-            f"{count(len(rare), 'class has', 'classes have')} fewer than {_FEWEST_OF_A_CLASS} training rows, "
-            f"too few to learn from: {listing(rare)}. Check the spelling, or merge rare classes."
+        message = ngettext(
+            "{count} class has fewer than {fewest} training rows, too few to learn from: {classes}. Check "
+            "the spelling, or merge rare classes.",
+            "{count:,} classes have fewer than {fewest} training rows, too few to learn from: {classes}. "
+            "Check the spelling, or merge rare classes.",
+            len(rare),
+            fewest=_FEWEST_OF_A_CLASS,
+            classes=listing(rare),
         )
         yield Finding("rare_classes", message)

@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from scoring.checkup.excerpt import Column, Excerpt
 from scoring.checkup.report import Finding
+from scoring.language import _, ngettext
 from scoring.preparing import Prepared, Split
 from scoring.preparing.cells import all_distinct, as_levels, as_numbers
 from scoring.preparing.source import Source
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 
 _FEWEST_ROWS = 20
 _YEARS = (1500, 2200)
@@ -24,7 +25,9 @@ def column_findings(prepared: Prepared, excerpt: Excerpt, skip: Container[str | 
     if source.own_files:
         yield from _file_differences(source)
     if not source.features:
-        message = "The test file has no column to predict from, so a constant is the best that anyone can do."
+        message = _(
+            "The test file has no column to predict from, so a constant is the best that anyone can do."
+        )
         yield Finding("no_features", message)
     for column in excerpt.without(skip).columns:
         if finding := _constant(column, excerpt, source) or _identifier(column, source):
@@ -39,26 +42,35 @@ def _file_differences(source: Source) -> Iterator[Finding]:
     target = quote(source.target)
     for name in source.test_columns:
         if name == source.target:
-            message = f"The test file still has the target, {target}. Drop it from that file."
+            message = _(
+                "The test file still has the target, {target}. Drop it from that file.", target=target
+            )
             yield Finding("target_in_test", message, blocks=True, column=name)
         elif name in source.train_columns:
             continue
         elif _copies_target(name, source):
-            message = (
-                f"The test file's column {quote(name)} is the target, {target}, under another name. Drop it."
+            message = _(
+                "The test file's column {name} is the target, {target}, under another name. Drop it.",
+                name=quote(name),
+                target=target,
             )
             yield Finding("target_in_test", message, blocks=True, column=name)
         elif name.casefold() == "usage":
-            message = f"The test file's column {quote(name)} would show which rows are public. Drop it."
+            message = _(
+                "The test file's column {name} would show which rows are public. Drop it.", name=quote(name)
+            )
             yield Finding("usage_in_test", message, blocks=True, column=name)
         else:
-            message = f"{quote(name)} is only in the test file, so no model can learn from it. Drop it."
+            message = _(
+                "{name} is only in the test file, so no model can learn from it. Drop it.", name=quote(name)
+            )
             yield Finding("only_in_test", message, column=name)
     for name in source.train_columns:
         if name != source.target and name not in source.test_columns:
-            message = (
-                f"{quote(name)} is only in the training file, so a model that uses it can't predict the test "
-                "rows. Drop it, or explain it in the description."
+            message = _(
+                "{name} is only in the training file, so a model that uses it can't predict the test rows. "
+                "Drop it, or explain it in the description.",
+                name=quote(name),
             )
             yield Finding("only_in_train", message, column=name)
 
@@ -80,8 +92,12 @@ def _constant(column: Column, excerpt: Excerpt, source: Source) -> Finding | Non
     values = pc.unique(source.cells[column.name].take(source.train_rows))
     if len(values) > 1:
         return None
-    state = quote(values[0].as_py()) if values[0].is_valid else "empty"
-    message = f"{quote(column.name)} is {state} in every training row. It can't help, and breaks some models."
+    state = quote(values[0].as_py()) if values[0].is_valid else _("empty")
+    message = _(
+        "{column} is {state} in every training row. It can't help, and breaks some models.",
+        column=quote(column.name),
+        state=state,
+    )
     return Finding("constant_column", message, column=column.name)
 
 
@@ -104,16 +120,18 @@ def _identifier(column: Column, source: Source) -> Finding | None:
     if not all_distinct(cells):
         return None
     if not is_time:
-        message = (
-            f"{quote(name)} looks like a row number or a code: it differs in every row. It could show the "
-            "rows' first order or let students look them up. Drop it unless it is a real feature."
+        message = _(
+            "{name} looks like a row number or a code: it differs in every row. It could show the rows' "
+            "first order or let students look them up. Drop it unless it is a real feature.",
+            name=quote(name),
         )
         return Finding("identifier", message, column=name)
     if source.own_files or source.split is Split.TIME:
         return None
-    message = (
-        f"{quote(name)} looks like a time. With this split, students can interpolate between neighbouring "
-        "training rows. To test forecasting, split by time."
+    message = _(
+        "{name} looks like a time. With this split, students can interpolate between neighbouring training "
+        "rows. To test forecasting, split by time.",
+        name=quote(name),
     )
     return Finding("time_column", message)
 
@@ -129,11 +147,15 @@ def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
     in_test = levels[source.test_rows]
     if len(unseen := in_test[~known[in_test]]):
         new = np.unique(unseen)
-        message = (
-            f"{quote(column.name)} has {count(len(new), 'category', 'categories')} that no training row has, "
-            f"in {count(len(unseen), 'test row')}: "
-            f"{listing(spellings.take(new[:5]).to_pylist(), total=len(new))}. R's predict() stops at a new "
-            "level, so merge rare categories or warn students."
+        message = ngettext(
+            "{column} has {count} category that no training row has, in {rows}: {examples}. R's predict() "
+            "stops at a new level, so merge rare categories or warn students.",
+            "{column} has {count:,} categories that no training row has, in {rows}: {examples}. R's "
+            "predict() stops at a new level, so merge rare categories or warn students.",
+            len(new),
+            column=quote(column.name),
+            rows=ngettext("{count} test row", "{count:,} test rows", len(unseen)),
+            examples=listing(spellings.take(new[:5]).to_pylist(), total=len(new)),
         )
         yield Finding("new_categories", message)
 
@@ -142,9 +164,10 @@ def _formulas(column: Column, source: Source) -> Iterator[Finding]:
     cells = source.cells[column.name]
     spellings = pc.unique(cells) if column.has_few_levels else cells
     if len(found := spellings.filter(pc.match_substring_regex(spellings, _FORMULA))):
-        message = (
-            f"{quote(column.name)} has text that a spreadsheet would run as a formula, such as "
-            f"{quote(found[0].as_py())}. Values are handed out unchanged, so drop it unless you trust its "
-            "source."
+        message = _(
+            "{column} has text that a spreadsheet would run as a formula, such as {example}. Values are "
+            "handed out unchanged, so drop it unless you trust its source.",
+            column=quote(column.name),
+            example=quote(found[0].as_py()),
         )
         yield Finding("formulas", message, column=column.name)

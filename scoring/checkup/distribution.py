@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.language import _, ngettext
 from scoring.task import Task
 
 _MOST_BARS = 20
@@ -25,7 +26,10 @@ def _classes(task: Task, y: Floats) -> tuple[list[str], list[int]]:
     if len(counts) <= _MOST_BARS:
         return list(task.classes), counts.tolist()
     shown, others = np.split(np.argsort(-counts, kind="stable"), [_MOST_BARS - 1])
-    labels = [*(task.classes[index] for index in shown), f"{len(others)} others"]
+    labels = [
+        *(task.classes[index] for index in shown),
+        ngettext("{count} other", "{count:,} others", len(others)),
+    ]
     return labels, [*counts[shown].tolist(), int(counts[others].sum())]
 
 
@@ -41,7 +45,11 @@ def _histogram(y: Floats) -> tuple[list[str], list[int]]:
         width = max(width, 1)
     steps = np.arange(np.floor(low / width), np.floor(high / width) + 2)
     texts = [f"{edge + 0:.12g}" for edge in steps * width]
-    labels = [f"under {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f"{texts[-1]} or more"]
+    labels = [
+        _("under {edge}", edge=texts[0]),
+        *(_("{low} to {high}", low=a, high=b) for a, b in pairwise(texts)),
+        _("{edge} or more", edge=texts[-1]),
+    ]
     bins = np.searchsorted([float(text) for text in texts], y, side="right")
     counts = np.bincount(bins, minlength=len(labels))
     used = slice(bins.min(), bins.max() + 1)

@@ -12,6 +12,7 @@ from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, level_modes, quantile_bins, ranks
 from scoring.checkup.excerpt import FEW_LEVELS, Column, Excerpt
 from scoring.checkup.report import Finding
+from scoring.language import _
 from scoring.preparing import Split
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
@@ -26,7 +27,6 @@ _AUC = 0.995
 _CORRELATION, _CORRELATION_OF_FEW = 0.99, 0.999
 _UNEXPLAINED = 1e-6
 _MOST_TERMS = 200
-_REMEDY = "Drop it unless it would really be known before the outcome."
 
 
 def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
@@ -39,12 +39,21 @@ def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
     for column in excerpt.columns:
         if evidence := _evidence(column, outcome, excerpt):
             found.add(column.name)
-            message = f"{quote(column.name)} gives {target} away: {evidence}. {_REMEDY}"
+            message = _(
+                "{column} gives {target} away: {evidence}. Drop it unless it would really be known before "
+                "the outcome.",
+                column=quote(column.name),
+                target=target,
+                evidence=evidence,
+            )
             yield Finding("leak", message, column=column.name)
     if excerpt.task.kind is Kind.REGRESSION and (terms := _exact_terms(excerpt.without(found))):
-        message = (
-            f"{listing(terms)} together give {target} away: it is an exact linear function of them. "
-            f"Drop {quote(terms[0])}, and any of the others that would not be known before the outcome."
+        message = _(
+            "{terms} together give {target} away: it is an exact linear function of them. Drop {first}, "
+            "and any of the others that would not be known before the outcome.",
+            terms=listing(terms),
+            target=target,
+            first=quote(terms[0]),
         )
         yield Finding("leak", message, column=terms[0])
 
@@ -54,7 +63,10 @@ def _evidence(column: Column, outcome: Floats, excerpt: Excerpt) -> str | None:
         return None
     enough = _MISSINGNESS_SKILL if len(outcome) >= _MANY_ROWS else _SKILL
     if column.missing.any() and (skill := _skill(column.missing * 1, outcome, excerpt)) >= enough:
-        return f"knowing only whether it is empty {_gain(skill)}"
+        return _(
+            "knowing only whether it is empty removes {share:.0%} of the error of a constant guess",
+            share=skill,
+        )
     has_numbers = column.numeric or (not column.has_few_levels and np.isfinite(column.numbers).mean() > 0.5)
     if has_numbers and (evidence := _same_order(column.numbers, excerpt)):
         return evidence
@@ -64,14 +76,13 @@ def _evidence(column: Column, outcome: Floats, excerpt: Excerpt) -> str | None:
     # Bins of a smooth trend explain another nearly in full, so for numbers only the order above counts.
     binned_trend = levels is not column.levels and excerpt.task.kind is Kind.REGRESSION
     if not binned_trend and (skill := _skill(levels, outcome, excerpt)) >= _SKILL:
-        return f"looking up its value in the training rows {_gain(skill)}"
+        return _(
+            "looking up its value in the training rows removes {share:.0%} of the error of a constant guess",
+            share=skill,
+        )
     if excerpt.task.kind is Kind.REGRESSION and column.has_few_levels and _are_brackets(levels, outcome):
-        return "each of its values stands for a separate range of the target"
+        return _("each of its values stands for a separate range of the target")
     return None
-
-
-def _gain(skill: float) -> str:
-    return f"removes {skill:.0%} of the error of a constant guess"
 
 
 def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
@@ -100,14 +111,14 @@ def _same_order(values: Floats, excerpt: Excerpt) -> str | None:
     order, y = ranks(values[known]), excerpt.y[known]
     if excerpt.task.kind is Kind.BINARY and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
         auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
-        return f"on its own it has an AUC of {auc:.3f}" if auc >= _AUC else None
+        return _("on its own it has an AUC of {auc:.3f}", auc=auc) if auc >= _AUC else None
     if excerpt.task.kind is Kind.REGRESSION:
         equal = y[values[known] == y]
         if 2 * len(equal) > len(y) and len(np.unique(equal)) > FEW_LEVELS:
-            return f"it equals the target in {len(equal) / len(known):.0%} of the rows"
+            return _("it equals the target in {share:.0%} of the rows", share=len(equal) / len(known))
         rho = correlation(order, ranks(y))
         if abs(rho) >= (_CORRELATION if len(y) >= _MANY_ROWS else _CORRELATION_OF_FEW):
-            return f"their rank correlation is {rho:.3f}"
+            return _("their rank correlation is {rho:.3f}", rho=rho)
     return None
 
 

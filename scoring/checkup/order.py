@@ -10,6 +10,7 @@ from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, ranks
 from scoring.checkup.excerpt import Column
 from scoring.checkup.report import Finding
+from scoring.language import _
 from scoring.preparing import Prepared, Split
 from scoring.solution import Usage
 from scoring.task import Kind
@@ -19,7 +20,7 @@ _WEAKEST = 0.1
 _NEAR_PERFECT, _FEWEST_ROWS = 0.85, 12
 _STRETCHES = 20
 _MOST_CLASSES = 10
-_REMEDY = "Shuffle the rows and then number them afresh, or upload one table and let Podium split it."
+_REMEDY = _("Shuffle the rows and then number them afresh, or upload one table and let Podium split it.")
 
 
 def order_findings(prepared: Prepared) -> Iterator[Finding]:
@@ -32,26 +33,25 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
     by_id = _id_order(solution.ids.take(rows))
     in_id_order = bool((np.diff(by_id) > 0).all())
     orders = {
-        "order": ("The order of the test rows", rows),
-        "ids": ("The order of the test ids", rows[by_id]),
+        "order": (_("The order of the test rows"), rows),
+        "ids": (_("The order of the test ids"), rows[by_id]),
     }
     if in_id_order:
-        orders = {"order": ("The order of the test rows, which is also that of their ids,", rows)}
-    in_time = " That is to be expected if the rows are in order of time." * (
-        prepared.source.split is Split.TIME
-    )
+        orders = {"order": (_("The order of the test rows, which is also that of their ids,"), rows)}
+    is_by_time = prepared.source.split is Split.TIME
+    excuses = [_("That is to be expected if the rows are in order of time.")] if is_by_time else []
     for code, (subject, ordered) in orders.items():
         if strength := max(map(_pattern, _outcomes(solution.y[ordered], solution.task.kind))):
-            message = (
-                f"{subject} predicts the target (correlation {strength:.2f}), so students could gain without "
-                f"a model.{in_time} {_REMEDY}"
+            message = _(
+                "{subject} predicts the target (correlation {strength:.2f}), so students could gain without "
+                "a model.",
+                subject=subject,
+                strength=strength,
             )
-            yield Finding(f"{code}_leak", message)
+            yield Finding(f"{code}_leak", " ".join([message, *excuses, _REMEDY]))
     public = (solution.usage == Usage.PUBLIC) * 1.0
-    if prepared.source.split is not Split.TIME and any(
-        _pattern(public[order]) for _, order in orders.values()
-    ):
-        message = (
+    if not is_by_time and any(_pattern(public[order]) for _subject, order in orders.values()):
+        message = _(
             "The public rows follow a pattern in the test file's order or ids, so students could work out "
             "which they are. Leave Usage out of the solution to have them drawn at random."
         )

@@ -6,8 +6,8 @@ from scoring.checkup.excerpt import Excerpt
 from scoring.checkup.reference import reference_predictions
 from scoring.checkup.report import StandardErrors
 from scoring.faults import Refusal
+from scoring.language import _, ngettext
 from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
-from scoring.reading.wording import count
 from scoring.solution import Part, Solution
 from scoring.task import Kind
 from scoring.uncertainty import standard_error
@@ -24,12 +24,15 @@ def standard_errors(
     aim = (quantile or DEFAULT_QUANTILE) if metric.takes_quantile else None
     predictions, model = reference_predictions(excerpt, metric.needs[task.kind], aim)
     weights = None if solution.weights is None else solution.weights[rows]
-    blocks, remark = None if solution.blocks is None else solution.blocks[rows], ""
+    blocks = None if solution.blocks is None else solution.blocks[rows]
+    on_blocks = on_extreme = ""
     if blocks is not None and (distinct := len(np.unique(blocks))) < len(rows):
-        remark = " Rows of one group or period are counted together."
+        on_blocks = _("Rows of one group or period are counted together.")
         if distinct < _FEWEST_BLOCKS:
             blocks = None
-            remark = " There are too few groups or periods to allow for, so the real error may be larger."
+            on_blocks = _(
+                "There are too few groups or periods to allow for, so the real error may be larger."
+            )
     sample = Sample(
         Part(np.arange(len(rows)), solution.y[rows], weights, blocks), predictions, task, quantile
     )
@@ -42,13 +45,21 @@ def standard_errors(
     if task.kind is Kind.REGRESSION and metric.has_influence and len(rows) >= _MANY_ROWS:
         squares = metric.row_influence(sample) ** 2
         if squares.max() > squares.sum() / 3:
-            remark += " One extreme row causes much of this uncertainty; a logged target would be steadier."
+            on_extreme = _(
+                "One extreme row causes much of this uncertainty; a logged target would be steadier."
+            )
     public, private = (
         error * np.sqrt(len(rows) / len(part.rows)) for part in (solution.public, solution.private)
     )
-    sentence = (
-        f"From {model} fitted to {count(int(excerpt.in_train.sum()), 'training row')}, without any column "
-        f"that gives the target away, and scored on {count(len(rows), 'test row')}.{remark} The gap between "
-        "two similar models is known more precisely than either score."
+    sentence = ngettext(
+        "From {model} fitted to {count} training row, without any column that gives the target away, and "
+        "scored on {test_rows}.",
+        "From {model} fitted to {count:,} training rows, without any column that gives the target away, and "
+        "scored on {test_rows}.",
+        int(excerpt.in_train.sum()),
+        model=model,
+        test_rows=ngettext("{count} test row", "{count:,} test rows", len(rows)),
     )
-    return StandardErrors(float(public), float(private), score, sentence)
+    on_gaps = _("The gap between two similar models is known more precisely than either score.")
+    account = " ".join(filter(None, (sentence, on_blocks, on_extreme, on_gaps)))
+    return StandardErrors(float(public), float(private), score, account)

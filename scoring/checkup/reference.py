@@ -5,6 +5,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.checkup.association import correlation, ranks
 from scoring.checkup.excerpt import Column, Excerpt
+from scoring.language import _
 from scoring.task import Kind, Needs
 
 _MOST_TERMS = 120
@@ -19,7 +20,9 @@ def reference_predictions(excerpt: Excerpt, needs: Needs, quantile: float | None
     design = _design(excerpt)
     train, test, y = design[excerpt.in_train], design[~excerpt.in_train], excerpt.y[excerpt.in_train]
     regression = excerpt.task.kind is Kind.REGRESSION
-    name = "a constant" if design.shape[1] == 1 else f"a {'linear' if regression else 'logistic'} regression"
+    name = _("a linear regression") if regression else _("a logistic regression")
+    if design.shape[1] == 1:
+        name = _("a constant")
     if not regression:
         chances = _softmax(test @ _logistic_slopes(train, y, len(excerpt.task.classes)))
         if needs is Needs.LABEL:
@@ -45,7 +48,7 @@ def _design(excerpt: Excerpt) -> Floats:
                 standard = (term - term[train].mean()) / spread
                 kept.append((abs(correlation(standard[train], outcome)), standard))
         kept = sorted(kept, key=lambda pair: -pair[0])[:most]
-    return np.array([np.ones(len(train)), *(term for _, term in kept)]).T
+    return np.array([np.ones(len(train)), *(term for _closeness, term in kept)]).T
 
 
 def _terms(column: Column, excerpt: Excerpt) -> list[Floats]:
@@ -75,7 +78,7 @@ def _logistic_slopes(design: Floats, y: Floats, classes: int) -> Floats:
     inverse = np.linalg.inv(design.T @ design / 2 + penalty)
     slopes = np.zeros((design.shape[1], classes))
     slopes[0] = np.log(observed.sum(axis=0) + 0.5)
-    for _ in range(_STEPS):
+    for _step in range(_STEPS):
         slopes += inverse @ (design.T @ (observed - _softmax(design @ slopes)) - penalty @ slopes)
     return slopes
 

@@ -7,8 +7,8 @@ import numpy as np
 from scoring.arrays import Ints
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
+from scoring.language import ngettext
 from scoring.preparing import Prepared
-from scoring.reading.wording import count
 from scoring.solution import Usage
 from scoring.task import Kind
 
@@ -48,23 +48,34 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     independent = chance * _chance_of_equality(target) * len(train) * len(test)
     agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
     copied = _far_above(copies, independent) and agreement >= _AGREEMENT[solution.task.kind]
-    extent = f"{count(copies, 'test row')} of {len(test):,} ({copies / len(test):.1%})"
     if (
         copied
         or _is_doubled(whole)
         or (source.own_files and _beyond_training_rate(copies, whole, train, test))
     ):
-        message = (
-            f"{extent} also {'stands' if copies == 1 else 'stand'} in the training file, target and all, "
+        message = ngettext(
+            "{count} test row of {total:,} ({share:.1%}) also stands in the training file, target and all, "
             "which is more than chance explains. Students can copy those answers. Remove the repeated rows, "
-            "or split by a group that keeps them together."
+            "or split by a group that keeps them together.",
+            "{count:,} test rows of {total:,} ({share:.1%}) also stand in the training file, target and "
+            "all, which is more than chance explains. Students can copy those answers. Remove the repeated "
+            "rows, or split by a group that keeps them together.",
+            copies,
+            total=len(test),
+            share=copies / len(test),
         )
         yield Finding("test_rows_in_train", message)
     elif copies >= _WORTH_MENTIONING * len(test):
-        message = (
-            f"{extent} {'equals' if copies == 1 else 'equal'} a training row, target and all. The columns "
+        message = ngettext(
+            "{count} test row of {total:,} ({share:.1%}) equals a training row, target and all. The columns "
             "take few values, so different cases look alike, and this is about what chance gives. Nothing "
-            "needs doing."
+            "needs doing.",
+            "{count:,} test rows of {total:,} ({share:.1%}) equal a training row, target and all. The "
+            "columns take few values, so different cases look alike, and this is about what chance gives. "
+            "Nothing needs doing.",
+            copies,
+            total=len(test),
+            share=copies / len(test),
         )
         yield Finding("chance_repeats", message)
 

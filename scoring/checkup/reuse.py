@@ -13,6 +13,7 @@ from scoring.arrays import Bools, Floats, Ints
 from scoring.checkup.fingerprints import Fingerprint, hashed_columns
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
+from scoring.language import _
 from scoring.preparing.source import Source
 from scoring.reading.wording import quote
 
@@ -56,11 +57,14 @@ def reuse_findings(source: Source, earlier: Iterable[Earlier]) -> Iterator[Findi
     for competition in earlier:
         old = Fingerprint.from_bytes(competition.fingerprint)
         if exposed := _exposed_rows(old, new, competition.solution_released):
-            message = (
-                f"About {exposed:,} of the {len(source.test_rows):,} test rows were handed out with "
-                f"{quote(source.target)} by {quote(competition.title)}. Anyone who has those files can look "
-                "up the answers. Use other rows or other data; a disguise makes the look-up harder, not "
-                "impossible."
+            message = _(
+                "About {exposed:,} of the {total:,} test rows were handed out with {target} by "
+                "{competition}. Anyone who has those files can look up the answers. Use other rows or other "
+                "data; a disguise makes the look-up harder, not impossible.",
+                exposed=exposed,
+                total=len(source.test_rows),
+                target=quote(source.target),
+                competition=quote(competition.title),
             )
             yield Finding("earlier_competition", message)
 

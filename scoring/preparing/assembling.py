@@ -5,6 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
+from scoring.language import _
 from scoring.preparing.disguise import disguised_cells, disguised_names
 from scoring.preparing.handout import Handout
 from scoring.preparing.prepared import Prepared
@@ -27,12 +28,17 @@ def assemble(
     names = disguised_names(source, recipe.seed, id_column) if recipe.disguise else _names(source, id_column)
     columns, numeric, key = {}, set(), {}
     for done, (name, shown) in enumerate(names.items()):
-        progress(0.2 + 0.8 * done / len(names), "Building the training and test files")
+        progress(0.2 + 0.8 * done / len(names), _("Building the training and test files"))
         cells, is_numeric = source.cells[name], name in source.numeric
         if recipe.disguise:
             cells, is_numeric, key[shown] = disguised_cells(source, name, recipe.seed)
         elif shown != name:
-            notes = [*notes, f"The column {quote(name)} is handed out as {quote(shown)}, beside the new ids."]
+            note = _(
+                "The column {name} is handed out as {shown}, beside the new ids.",
+                name=quote(name),
+                shown=quote(shown),
+            )
+            notes = [*notes, note]
         if is_numeric:
             numeric.add(shown)
         columns[name] = cells
@@ -41,7 +47,7 @@ def assemble(
         order = [name for name in names if name in wanted] if recipe.disguise else wanted
         return Handout(id_column, ids, {names[name]: columns[name] for name in order}, rows)
 
-    progress(1.0, "The data is prepared")
+    progress(1.0, _("The data is prepared"))
     return Prepared(
         solution=replace(solution, task=replace(solution.task, target_column=names[source.target])),
         train_file=handout(train_ids, source.train_columns, source.train_rows),

@@ -7,10 +7,11 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.matching.bounds import LARGEST
 from scoring.preparing.recipe import Recipe, Split
 from scoring.reading import Table
-from scoring.reading.wording import count, examples, listing, quote
+from scoring.reading.wording import examples, listing, quote
 from scoring.task import Kind
 
 
@@ -21,8 +22,12 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     def find(name: str, purpose: str, *tables: Table) -> str:
         found = next(filter(None, (table.find(name) for table in tables)), "")
         if not found:
-            cause = f"There is no column {quote(name)} {purpose}" if name else f"Choose the column {purpose}"
-            message = f"{cause}. The columns are {listing(tables[0].names, 30)}."
+            cause = (
+                _("There is no column {name} {purpose}.", name=quote(name), purpose=purpose)
+                if name
+                else _("Choose the column {purpose}.", purpose=purpose)
+            )
+            message = _("{cause} The columns are {names}.", cause=cause, names=listing(tables[0].names, 30))
             faults.append(Fault("no_such_column", message))
         return found
 
@@ -30,11 +35,11 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     resolved = replace(
         recipe,
         split=split,
-        target=find(recipe.target, "to predict", labelled),
-        drop=tuple(find(name, "to drop", labelled, scored) for name in recipe.drop),
-        split_column=find(recipe.split_column, "to split by", scored) if split.needs_column else "",
-        weight_column=recipe.weight_column and find(recipe.weight_column, "of weights", scored),
-        truth_column=recipe.truth_column and find(recipe.truth_column, "of true values", scored, labelled),
+        target=find(recipe.target, _("to predict"), labelled),
+        drop=tuple(find(name, _("to drop"), labelled, scored) for name in recipe.drop),
+        split_column=find(recipe.split_column, _("to split by"), scored) if split.needs_column else "",
+        weight_column=recipe.weight_column and find(recipe.weight_column, _("of weights"), scored),
+        truth_column=recipe.truth_column and find(recipe.truth_column, _("of true values"), scored, labelled),
     )
     faults += _double_roles(resolved, one_table=labelled is scored)
     if faults:
@@ -43,22 +48,32 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
 
 
 def _share_faults(recipe: Recipe) -> Iterator[Fault]:
-    for name, share in (("training", recipe.train_share), ("public", recipe.public_share)):
-        if not 0 < share < 1:
-            yield Fault("bad_share", f"The {name} share must be above 0% and below 100%, not {share:.0%}.")
+    if not 0 < (share := recipe.train_share) < 1:
+        message = _("The training share must be above 0% and below 100%, not {share:.0%}.", share=share)
+        yield Fault("bad_share", message)
+    if not 0 < (share := recipe.public_share) < 1:
+        message = _("The public share must be above 0% and below 100%, not {share:.0%}.", share=share)
+        yield Fault("bad_share", message)
 
 
 def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
-    roles: dict[str, Sequence[str]] = {
+    roles: list[tuple[str, Sequence[str]]] = [
         # With the instructor's own files, dropping the target takes it out of the test file.
-        "dropped": recipe.drop if one_table else (),
-        "the column to split by": [recipe.split_column],
-        "the column of weights": [recipe.weight_column],
-        "the column of true values": [recipe.truth_column],
-    }
-    for role, names in roles.items():
+        (_("dropped"), recipe.drop if one_table else ()),
+        (_("the column to split by"), [recipe.split_column]),
+        (_("the column of weights"), [recipe.weight_column]),
+        (_("the column of true values"), [recipe.truth_column]),
+    ]
+    for role, names in roles:
         if recipe.target and recipe.target in names:
-            yield Fault("target_reused", f"{quote(recipe.target)} is the target, so it can't also be {role}.")
+            yield Fault(
+                "target_reused",
+                _(
+                    "{target} is the target, so it can't also be {role}.",
+                    target=quote(recipe.target),
+                    role=role,
+                ),
+            )
 
 
 def weights_and_truth(
@@ -66,7 +81,7 @@ def weights_and_truth(
 ) -> tuple[Floats | None, Floats | None]:
     """For every row of the table, but checked only in `rows`."""
     if recipe.truth_column and kind is Kind.MULTICLASS:
-        message = "True values need a target of numbers or of two classes. Drop that column instead."
+        message = _("True values need a target of numbers or of two classes. Drop that column instead.")
         raise Refusal(Fault("bad_values", message))
     truth_range = (-LARGEST, LARGEST) if kind is Kind.REGRESSION else (0.0, 1.0)
     columns: list[Floats | None] = []
@@ -78,9 +93,16 @@ def weights_and_truth(
         values = table.numbers(name) if name in table.numeric else np.full(table.cells.num_rows, np.nan)
         columns.append(values)
         if len(broken := rows[~((values[rows] >= low) & (values[rows] <= high))]):
-            message = (
-                f"{quote(name)} needs a number from {low:g} to {high:g} in every row. Correct "
-                f"{count(len(broken), 'row')}: {examples(broken, table.cells[name], table.line)}."
+            message = ngettext(
+                "{name} needs a number from {low:g} to {high:g} in every row. Correct {count} row: "
+                "{examples}.",
+                "{name} needs a number from {low:g} to {high:g} in every row. Correct {count:,} rows: "
+                "{examples}.",
+                len(broken),
+                name=quote(name),
+                low=low,
+                high=high,
+                examples=examples(broken, table.cells[name], table.line),
             )
             faults.append(Fault("bad_values", message))
     if faults:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from scoring.language import _, ngettext
 from scoring.preparing.cells import Cells, as_numbers
 from scoring.reading.wording import quote
 from scoring.task import Task
@@ -18,9 +19,9 @@ def describe(name: str, cells: Cells, numeric: bool, task: Task) -> dict[str, An
     role = {task.id_column: "id", task.target_column: "target"}.get(name, "feature")
     if role == "id":
         numeric = bool(pc.all(pc.ascii_is_decimal(cells)).as_py())
-        summary = "Identifies the row"
+        summary = _("Identifies the row")
     elif cells.null_count == len(cells):
-        summary = "Empty"
+        summary = _("Empty")
     elif numeric and not (role == "target" and task.classes):
         summary = _range(cells)
     else:
@@ -47,24 +48,38 @@ def _range(cells: Cells) -> str:
         return _commonest(cells)
     low, high = values.min(), values.max()
     if low == high:
-        return f"Always {short_number(low)}"
-    return f"{short_number(low)} to {short_number(high)}, mean {short_number(values.mean())}"
+        return _("Always {value}", value=short_number(low))
+    return _(
+        "{low} to {high}, mean {mean}",
+        low=short_number(low),
+        high=short_number(high),
+        mean=short_number(values.mean()),
+    )
 
 
 def _commonest(cells: Cells) -> str:
     tally = pc.value_counts(cells.drop_null())
     values, counts = tally.field("values"), tally.field("counts").to_numpy()
     if counts.max() == 1:
-        return f"{len(counts):,} values, all different"
+        return ngettext("{count} value", "{count:,} values, all different", len(counts))
     top = np.argsort(-counts, kind="stable")[:_COMMONEST]
     shown = ", ".join(
         f"{quote(values[index].as_py())} {_percent(counts[index] / len(cells))}" for index in top
     )
-    return shown if len(counts) <= _COMMONEST else f"{len(counts):,} values; commonest {shown}"
+    return (
+        shown
+        if len(counts) <= _COMMONEST
+        else ngettext(
+            "{count} value; commonest {shown}",
+            "{count:,} values; commonest {shown}",
+            len(counts),
+            shown=shown,
+        )
+    )
 
 
 def _percent(share: float) -> str:
-    return "under 0.1%" if share < 0.001 else f"{share:.1%}"
+    return _("under 0.1%") if share < 0.001 else f"{share:.1%}"
 
 
 def _shortened(cell: str) -> str:

@@ -5,12 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.preparing.cells import Cells, as_levels, as_numbers, as_text
 from scoring.preparing.chance import permutation, uniform
 from scoring.preparing.recipe import Split
 from scoring.preparing.source import Source
+from scoring.reading.wording import in_words
 
-DISGUISE_CAVEAT = (
+DISGUISE_CAVEAT = _(
     "A disguise stops a search for the column names and a plain join on the values. It can't stop a "
     "determined student. The target, the order of each column's values and the relations between columns "
     "all survive, so someone who guesses the data set can match rows to the original and copy the answers. "
@@ -38,9 +40,9 @@ def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, 
     """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
     cells, numeric = source.cells[name], name in source.numeric
     if name in (source.target, source.weight_column):
-        return cells, numeric, f"{name}, unchanged"
+        return cells, numeric, _("{name}, unchanged", name=name)
     if name == source.split_column and source.split is Split.TIME and source.blocks is not None:
-        return pa.array(source.blocks + 1), True, f"{name}, as periods counted from 1"
+        return pa.array(source.blocks + 1), True, _("{name}, as periods counted from 1", name=name)
     if numeric and (name != source.split_column or source.split is Split.TIME):
         return _rescaled(source, name, seed)
     return _recoded(cells, name, seed)
@@ -57,7 +59,7 @@ def _rescaled(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
     how = f"{name} × {scale:.6g} {'+' if shift >= 0 else '−'} {abs(shift):.6g}"
     if len(np.unique(known)) > _FEW_VALUES:
         values = values + _JITTER * spread * (2 * uniform(seed, f"jitter/{name}", len(values)) - 1)
-        how += f", with noise of up to ±{_JITTER * spread * scale:.2g}"
+        how = _("{formula}, with noise of up to ±{noise:.2g}", formula=how, noise=_JITTER * spread * scale)
     return pa.array(np.round(values * scale + shift, 3), mask=np.isnan(values)), True, how
 
 
@@ -73,9 +75,6 @@ def _recoded(cells: Cells, name: str, seed: int) -> tuple[Cells, bool, str]:
     codes = pc.if_else(spellings.is_valid(), pc.binary_join_element_wise("c", numbers, ""), pa.scalar(None))
     pairs = zip(codes[:_LEVELS_IN_KEY].to_pylist(), spellings[:_LEVELS_IN_KEY].to_pylist(), strict=True)
     key = ", ".join(f"{code} = {spelling}" for code, spelling in pairs if code)
-    more = len(spellings) - _LEVELS_IN_KEY
-    return (
-        pa.DictionaryArray.from_arrays(levels.astype(np.int32), codes),
-        False,
-        f"{name}: {key}" + (f" and {more:,} more" if more > 0 else ""),
-    )
+    if (more := len(spellings) - _LEVELS_IN_KEY) > 0:
+        key = in_words([key], 1 + more)
+    return pa.DictionaryArray.from_arrays(levels.astype(np.int32), codes), False, f"{name}: {key}"

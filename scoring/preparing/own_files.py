@@ -1,6 +1,6 @@
 """Takes an instructor's own train, test and solution files, keeping their ids and row order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.matching import encode_target, infer_task, solution_from_table
 from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric
@@ -18,11 +19,11 @@ from scoring.preparing.cells import as_text
 from scoring.preparing.choices import resolve, weights_and_truth
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
-from scoring.preparing.recipe import Progress, Recipe, no_progress
+from scoring.preparing.recipe import Progress, Recipe, Split, no_progress
 from scoring.preparing.source import Source
 from scoring.preparing.splitting import deal, find_blocks
 from scoring.reading import Table
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Task
 
@@ -36,7 +37,7 @@ def prepare_files(
     progress: Progress = no_progress,
 ) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
-    progress(0.0, "Matching the solution to the test file")
+    progress(0.0, _("Matching the solution to the test file"))
     solution_id, solution_target = solution_columns(solution)
     test = _spelled_as(test, train)
     id_column = _id_column(test, solution, solution_id)
@@ -47,7 +48,7 @@ def prepare_files(
     faults: list[Fault] = []
     with _gathering(faults):
         order = pair_ids(solution, solution_id, test.cells[id_column], test.line)
-    with _gathering(faults, "In the training file: "):
+    with _gathering(faults, _in_training_file):
         task = infer_task(train, recipe.target, id_column, metric, recipe.positive)
         train_y = encode_target(train, recipe.target, task)
         with _gathering(faults):
@@ -58,13 +59,10 @@ def prepare_files(
     hidden = _in_order(hidden, order, test.cells[id_column].combine_chunks())
     has_usage = _has_usage(solution, solution_target)
     hidden = _completed(hidden, test, recipe, has_usage)
-    files = {"training file": train, "test file": test, "solution": solution}
-    notes = [f"In the {name}: {note}" for name, table in files.items() for note in table.notes]
+    files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
+    notes = [placed(note) for placed, table in files for note in table.notes]
     if not has_usage:
-        notes.append(
-            f"The solution has no Usage column, so a {recipe.split.for_kind(task.kind)} split made "
-            f"{count(len(hidden.public.rows), 'row')} public and {len(hidden.private.rows):,} private."
-        )
+        notes.append(_split_note(hidden, recipe.split.for_kind(task.kind)))
 
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
@@ -72,7 +70,10 @@ def prepare_files(
         labels = _as_in_training(hidden)
     source = _source(train, test, labels, train_rows, task, recipe)
     notes += [
-        f"{quote(name)} holds numbers in one file but some text in the other, so it counts as text."
+        _(
+            "{name} holds numbers in one file but some text in the other, so it counts as text.",
+            name=quote(name),
+        )
         for name in source.features
         if name not in source.numeric and name in train.numeric ^ test.numeric
     ]
@@ -101,22 +102,52 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
 
 def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
     """What would leave the public or the private board without scores."""
-    for board, part in (("public", solution.public), ("private", solution.private)):
+    boards = (("public", _("public"), solution.public), ("private", _("private"), solution.private))
+    for code, board, part in boards:
         if not len(part.rows):
-            message = f"No test row is {board}. Mark some as {board.title()} in the solution's Usage column."
-            yield Fault(f"no_{board}_rows", message)
+            message = _(
+                "No test row is {board}. Mark some as {usage} in the solution's Usage column.",
+                board=board,
+                usage=code.title(),
+            )
+            yield Fault(f"no_{code}_rows", message)
         elif not np.isnan(part.y).any():
             for fault in metric.check_labels(part, solution.task):
-                yield Fault(fault.code, f"The {board} rows can't be scored. {fault.message}")
+                message = _("The {board} rows can't be scored. {cause}", board=board, cause=fault.message)
+                yield Fault(fault.code, message)
 
 
 @contextmanager
-def _gathering(faults: list[Fault], prefix: str = "") -> Iterator[None]:
+def _gathering(faults: list[Fault], placed: Callable[[str], str] | None = None) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        said = set() if prefix else {fault.code for fault in faults}
-        faults += [Fault(f.code, prefix + f.message) for f in refusal.faults if f.code not in said]
+        said = set() if placed else {fault.code for fault in faults}
+        faults += [Fault(f.code, (placed or str)(f.message)) for f in refusal.faults if f.code not in said]
+
+
+def _in_training_file(text: str) -> str:
+    return _("In the training file: {text}", text=text)
+
+
+def _in_test_file(text: str) -> str:
+    return _("In the test file: {text}", text=text)
+
+
+def _in_solution(text: str) -> str:
+    return _("In the solution: {text}", text=text)
+
+
+def _split_note(solution: Solution, split: Split) -> str:
+    return ngettext(
+        "The solution has no Usage column, so a {split} split made {count} row public and {private:,} "
+        "private.",
+        "The solution has no Usage column, so a {split} split made {count:,} rows public and {private:,} "
+        "private.",
+        len(solution.public.rows),
+        split=split.word,
+        private=len(solution.private.rows),
+    )
 
 
 def _id_column(test: Table, solution: Table, solution_id: str) -> str:
@@ -125,9 +156,11 @@ def _id_column(test: Table, solution: Table, solution_id: str) -> str:
         return named
     if 2 * pc.index_in(test.cells.column(0), solution.cells[solution_id]).null_count < len(test.cells):
         return test.names[0]
-    message = (
-        f"The test file needs the solution's id column, {quote(solution_id)}, but its columns are "
-        f"{listing(test.names)}. Add the ids to it."
+    message = _(
+        "The test file needs the solution's id column, {solution_id}, but its columns are {names}. Add the "
+        "ids to it.",
+        solution_id=quote(solution_id),
+        names=listing(test.names),
     )
     raise Refusal(Fault("no_id_column", message))
 
@@ -171,9 +204,9 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, has_usage: bool)
     if recipe.truth_column not in test.names:
         recipe = replace(recipe, truth_column="")
     faults: list[Fault] = []
-    with _gathering(faults, "In the test file: "):
+    with _gathering(faults, _in_test_file):
         blocks = find_blocks(test, recipe.split_column, recipe.split, np.arange(len(solution.y)))
-    with _gathering(faults, "In the test file: "):
+    with _gathering(faults, _in_test_file):
         weights, truth = weights_and_truth(
             test, recipe, kind, np.flatnonzero(solution.usage != Usage.IGNORED)
         )

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from scoring.language import _
 from scoring.task import Kind
 
 # Told the share of the work that is done, and the step that is starting.
@@ -21,6 +22,12 @@ class Split(StrEnum):
     STRATIFIED = "stratified"
     GROUP = "group"
     TIME = "time"
+
+    @property
+    def word(self) -> str:
+        """As in “a random split” and “a split by time”."""
+        words = (_("automatic"), _("random"), _("stratified"), _("group"), _("time"))
+        return dict(zip(Split, words, strict=True))[self]
 
     @property
     def needs_column(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import UNKNOWN, Classes
 from scoring.metrics import Metric
@@ -18,7 +19,7 @@ from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import Source
 from scoring.preparing.splitting import deal, find_blocks
 from scoring.reading import Table
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Kind, Task
 
@@ -28,7 +29,7 @@ _TRAIN, _PUBLIC = 0, 1
 
 def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progress = no_progress) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
-    progress(0.0, "Splitting the rows")
+    progress(0.0, _("Splitting the rows"))
     recipe = resolve(recipe, table, table)
     id_column = "row_id" if recipe.target.casefold() == "id" else "id"
     whole = infer_task(table, recipe.target, id_column, metric, recipe.positive)
@@ -80,9 +81,14 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
 def _labelled_rows(y: Floats, target: str) -> Ints:
     rows = np.flatnonzero(~np.isnan(y))
     if len(rows) < _FEWEST_ROWS:
-        message = (
-            f"Only {count(len(rows), 'row has', 'rows have')} a value for {quote(target)}. "
-            f"A split into training, public and private rows needs at least {_FEWEST_ROWS}."
+        message = ngettext(
+            "Only {count} row has a value for {target}. A split into training, public and private rows "
+            "needs at least {fewest}.",
+            "Only {count:,} rows have a value for {target}. A split into training, public and private rows "
+            "needs at least {fewest}.",
+            len(rows),
+            target=quote(target),
+            fewest=_FEWEST_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
     return rows
@@ -116,9 +122,10 @@ def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) 
     try:
         return infer_task(labels, target, whole.id_column, metric, whole.positive)
     except Refusal as refusal:
-        message = (
-            f"This split leaves only one class of {quote(target)} in the training rows. "
-            "Choose a stratified split or a larger training share."
+        message = _(
+            "This split leaves only one class of {target} in the training rows. Choose a stratified split "
+            "or a larger training share.",
+            target=quote(target),
         )
         raise Refusal(Fault("one_class", message)) from refusal
 
@@ -128,9 +135,10 @@ def _columns(table: Table, recipe: Recipe) -> tuple[tuple[str, ...], list[str]]:
     names = [name for name in table.names if name not in (*recipe.drop, recipe.truth_column)]
     in_use = (recipe.target, recipe.split_column, recipe.weight_column)
     identifiers = [name for name in names if name not in in_use and is_identifier(table, name)]
-    note = (
-        f"Not handed out: {listing(identifiers)}. A column that identifies the rows would show their first "
-        "order or let students look them up, so the rows have new ids. If it is a feature, rename it."
+    note = _(
+        "Not handed out: {identifiers}. A column that identifies the rows would show their first order or "
+        "let students look them up, so the rows have new ids. If it is a feature, rename it.",
+        identifiers=listing(identifiers),
     )
     return tuple(name for name in names if name not in identifiers), [note] if identifiers else []
 

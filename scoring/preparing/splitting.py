@@ -6,12 +6,13 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.preparing.cells import as_levels
 from scoring.preparing.chance import permutation
 from scoring.preparing.recipe import Recipe, Split
 from scoring.preparing.times import periods
 from scoring.reading import Table
-from scoring.reading.wording import count, quote
+from scoring.reading.wording import quote
 from scoring.task import Kind
 
 _STRATA = 10
@@ -33,12 +34,17 @@ def deal(y: Floats, kind: Kind, blocks: Ints | None, shares: Sequence[float], re
     if blocks is not None:
         return _deal_blocks(blocks, shares, recipe)
     if len(y) < len(shares):
-        message = f"{count(len(y), 'row')} can't be split into {len(shares)} parts. Upload more rows."
+        message = ngettext(
+            "{count} row can't be split into {parts} parts. Upload more rows.",
+            "{count:,} rows can't be split into {parts} parts. Upload more rows.",
+            len(y),
+            parts=len(shares),
+        )
         raise Refusal(Fault("too_few_rows", message))
     strata = _strata(y, kind) if split is Split.STRATIFIED else np.zeros(len(y), np.int64)
     sizes = _apportion(np.bincount(strata), shares)
     if not sizes.any(axis=0).all():
-        message = (
+        message = _(
             "The classes have too few rows each to reach both boards. Merge classes, or upload more rows."
         )
         raise Refusal(Fault("too_few_rows", message))
@@ -72,7 +78,7 @@ def _apportion(strata: Ints, shares: Sequence[float]) -> Ints:
         size[priority[:rows]] = 1
         np.maximum(size, np.floor(fair).astype(np.int64) - 1, out=size)
         owed += fair
-        for _ in range(rows - size.sum()):
+        for _row in range(rows - size.sum()):
             size[np.argmax(owed - size)] += 1
         owed -= size
     return sizes
@@ -82,10 +88,15 @@ def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
     """Lines the blocks up, by time or at random, and cuts where the rows come closest to each share."""
     sizes = np.bincount(blocks)
     if len(sizes) < len(shares):
-        message = (
-            f"A split by {recipe.split} needs at least {len(shares)} different values of "
-            f"{quote(recipe.split_column)}, but there {'is' if len(sizes) == 1 else 'are'} only "
-            f"{len(sizes)}. Choose another column or split."
+        message = ngettext(
+            "A split by {split} needs at least {parts} different values of {column}, but there is only "
+            "{count}. Choose another column or split.",
+            "A split by {split} needs at least {parts} different values of {column}, but there are only "
+            "{count:,}. Choose another column or split.",
+            len(sizes),
+            split=recipe.split.word,
+            parts=len(shares),
+            column=quote(recipe.split_column),
         )
         raise Refusal(Fault("too_few_blocks", message))
     by_time = recipe.split is Split.TIME

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
 from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, moments
 from scoring.reading.grid import matches
-from scoring.reading.wording import count, examples, quote
+from scoring.reading.wording import examples, quote
 
 # As numbers, these would sort wrongly: 03.2024, 2024.10 after 2024.9, and 31012024 (which is refused).
 _DATES_LIKE_NUMBERS = (
@@ -21,7 +22,7 @@ _DATES_LIKE_NUMBERS = (
     r"(19|20)\d\d\.(1[0-2]|[1-9])",
     r"[0-3]?\d[0-3]\d(19|20)\d\d",
 )
-_ISO_EXAMPLE = "Write them as year-month-day, such as 2024-03-01."
+_ISO_EXAMPLE = _("Write them as year-month-day, such as 2024-03-01.")
 
 
 def periods(table: Table, column: str, rows: Ints) -> Ints:
@@ -29,9 +30,12 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
     cells = table.cells[column].take(rows)
     if cells.null_count:
         gaps = rows[cells.is_null().to_numpy()]
-        message = (
-            f"A split by time needs {quote(column)} in every row. Fill in or remove "
-            f"{count(len(gaps), 'row')}: {examples(gaps, table.cells[column], table.line)}."
+        message = ngettext(
+            "A split by time needs {column} in every row. Fill in or remove {count} row: {examples}.",
+            "A split by time needs {column} in every row. Fill in or remove {count:,} rows: {examples}.",
+            len(gaps),
+            column=quote(column),
+            examples=examples(gaps, table.cells[column], table.line),
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)
@@ -42,17 +46,21 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
         return readings[0][levels]
     if readings:
         doubtful = rows[np.any([other != readings[0] for other in readings], axis=0)[levels]]
-        message = (
-            f"The dates in {quote(column)} can be read in more than one order, such as day first or month "
-            f"first: {examples(doubtful, table.cells[column], table.line)}. {_ISO_EXAMPLE}"
+        message = _(
+            "The dates in {column} can be read in more than one order, such as day first or month first: "
+            "{examples}.",
+            column=quote(column),
+            examples=examples(doubtful, table.cells[column], table.line),
         )
-        raise Refusal(Fault("ambiguous_times", message))
+        raise Refusal(Fault("ambiguous_times", f"{message} {_ISO_EXAMPLE}"))
     unread = rows[_odd_ones(spellings)[levels]]
-    message = (
-        f"A split by time needs numbers, or dates in one spelling with a clear century, but {quote(column)} "
-        f"has {examples(unread, table.cells[column], table.line)}. {_ISO_EXAMPLE}"
+    message = _(
+        "A split by time needs numbers, or dates in one spelling with a clear century, but {column} has "
+        "{examples}.",
+        column=quote(column),
+        examples=examples(unread, table.cells[column], table.line),
     )
-    raise Refusal(Fault("unreadable_times", message))
+    raise Refusal(Fault("unreadable_times", f"{message} {_ISO_EXAMPLE}"))
 
 
 def _sortable_numbers(spellings: pa.Array) -> np.ndarray:

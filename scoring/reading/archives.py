@@ -14,6 +14,7 @@ from itertools import islice
 from typing import IO, Any
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import MEGABYTE, Limits
 from scoring.reading.formats import Format, damaged, empty, format_of, not_a_table
 from scoring.reading.sizes import check_unpacked, too_large
@@ -45,9 +46,9 @@ _TABLE_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|dta|z
 _NOTES_NAME = re.compile(r"(^|/)(readme|requirements|licen[cs]e|notes)[^/]*\.txt$", re.IGNORECASE)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DOCUMENT_PARTS = {
-    "word/document.xml": "a Word document",
-    "ppt/presentation.xml": "a slide show",
-    "Index/Document.iwa": "an Apple Numbers or Pages document",
+    "word/document.xml": _("a Word document"),
+    "ppt/presentation.xml": _("a slide show"),
+    "Index/Document.iwa": _("an Apple Numbers or Pages document"),
 }
 
 
@@ -68,7 +69,7 @@ def unpack(data: bytes, limits: Limits) -> Content:
         unpacked += size
         check_unpacked(unpacked, limits)
 
-    for _ in range(_DEEPEST + 1):
+    for _depth in range(_DEEPEST + 1):
         found = format_of(data)
         try:
             if found in _STREAMS:
@@ -83,7 +84,10 @@ def unpack(data: bytes, limits: Limits) -> Content:
                 data = member
         except _DAMAGE as error:
             raise damaged(found) from error
-    raise too_large(f"The file has archives nested more than {_DEEPEST} deep.", "Send the table itself.")
+    raise too_large(
+        _("The file has archives nested more than {most} deep.", most=_DEEPEST),
+        _("Send the table itself."),
+    )
 
 
 def _inflate(stream: IO[bytes], room: int, admit: Callable[[int], None]) -> bytes:
@@ -110,7 +114,7 @@ def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> by
         member = archive.getinfo(_only_table(names, notes))
         # zipfile puts no bound on what the other methods produce in one step.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise not_a_table("a zip archive with an unusual compression method")
+            raise not_a_table(_("a zip archive with an unusual compression method"))
         admit(member.file_size)
         with archive.open(member) as stream:
             content = io.BytesIO()
@@ -131,20 +135,26 @@ def _from_tar(data: bytes, limits: Limits, notes: list[str]) -> bytes:
 
 def _check_members(members: int) -> None:
     if members > _MOST_MEMBERS:
-        raise too_large(f"The archive holds more than {_MOST_MEMBERS:,} files.", "Send the table itself.")
+        raise too_large(
+            _("The archive holds more than {most:,} files.", most=_MOST_MEMBERS),
+            _("Send the table itself."),
+        )
 
 
 def _only_table(names: list[str], notes: list[str]) -> str:
     files = [name for name in names if not _CLUTTER.search(name)]
     if not files:
-        raise empty("The archive is empty.")
+        raise empty(_("The archive is empty."))
     if len(files) == 1:
         return files[0]
     tables = [name for name in files if _TABLE_NAME.search(name) and not _NOTES_NAME.search(name)]
     if not tables:
-        raise not_a_table(f"an archive of {listing(files)}")
+        raise not_a_table(_("an archive of {files}", files=listing(files)))
     if len(tables) > 1:
-        message = f"The archive holds several tables: {listing(tables)}. Send only the one that you mean."
+        message = _(
+            "The archive holds several tables: {tables}. Send only the one that you mean.",
+            tables=listing(tables),
+        )
         raise Refusal(Fault("several_tables", message))
-    notes.append(f"Of the files in the archive, {quote(tables[0])} was read.")
+    notes.append(_("Of the files in the archive, {name} was read.", name=quote(tables[0])))
     return tables[0]

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.reading.formats import empty
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
@@ -16,7 +17,7 @@ from scoring.reading.numbers import Numbers, number_share, read_numbers
 from scoring.reading.pipeline import read_grid
 from scoring.reading.spelling import CODE, INDEX_NAME
 from scoring.reading.table import Table
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 
 _LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
 _MOST_COLUMN_NOTES = 10
@@ -44,7 +45,7 @@ def peek_table(data: bytes, limits: Limits = DEFAULT_LIMITS, rows: int = 1000) -
 
 def _clean(grid: Grid) -> Table:
     if not len(grid):
-        raise empty("The table is empty: it has no rows below its first line.")
+        raise empty(_("The table is empty: it has no rows below its first line."))
     check_header(grid)
     grid = without_margins(grid)
     names, notes = _names(grid)
@@ -57,7 +58,9 @@ def _clean(grid: Grid) -> Table:
     for name, column in columns.items():
         repaired[column.repair].append(name)
     notes += [
-        f"The numbers in {listing(found)} were read with {how}." for how, found in repaired.items() if how
+        _("The numbers in {columns} were read with {how}.", columns=listing(found), how=how)
+        for how, found in repaired.items()
+        if how
     ]
     notes += [column.doubt for column in columns.values() if column.doubt][:_MOST_COLUMN_NOTES]
     lines = grid.lines
@@ -75,14 +78,21 @@ def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
     notes = []
     while len(names) > 1 and _holds_row_numbers(grid, first := next(iter(names))):
         del names[first]
-        notes = ["The unnamed first column holds row names or an index, and was dropped."]
+        notes = [_("The unnamed first column holds row names or an index, and was dropped.")]
     if unnamed := {index: f"column_{index + 1}" for index, name in names.items() if not name}:
         names |= unnamed
         notes.append(
-            f"{count(len(unnamed), 'column')} had no name, and got {listing(list(unnamed.values()))}."
+            ngettext(
+                "{count} column had no name, and got {names}.",
+                "{count:,} columns had no name, and got {names}.",
+                len(unnamed),
+                names=listing(list(unnamed.values())),
+            )
         )
     if repeated := [name for name, times in Counter(names.values()).items() if times > 1]:
-        message = f"The header repeats {listing(repeated)}. Give each column its own name."
+        message = _(
+            "The header repeats {repeated}. Give each column its own name.", repeated=listing(repeated)
+        )
         raise Refusal(Fault("repeated_columns", message))
     return names, notes
 
@@ -102,11 +112,17 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
     try:
         numbers = read_numbers(cells, grid, one_locale=True)
     except Refusal as refusal:
-        raise Refusal(*(Fault(f.code, f"In {quote(name)}, {f.message}") for f in refusal.faults)) from None
+        raise Refusal(
+            *(
+                Fault(f.code, _("In {column}, {fault}", column=quote(name), fault=f.message))
+                for f in refusal.faults
+            )
+        ) from None
     if len(numbers.unread):
-        doubt = (
-            f"{quote(name)} is kept as text, because among its numbers it has "
-            f"{grid.examples(index, numbers.unread)}."
+        doubt = _(
+            "{name} is kept as text, because among its numbers it has {examples}.",
+            name=quote(name),
+            examples=grid.examples(index, numbers.unread),
         )
         is_mostly_numbers = np.count_nonzero(~np.isnan(numbers.values)) >= len(numbers.unread)
         return _Column(cells, doubt=doubt if is_mostly_numbers else None)

@@ -13,12 +13,13 @@ from pyarrow import csv as arrow_csv
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.limits import Limits
 from scoring.reading.grid import Cells, Grid, in_pieces, tidy
 from scoring.reading.layout import Layout, find_layout, used_width
 from scoring.reading.sizes import LONGEST_LINE, check_shape, row_too_long
 from scoring.reading.text import close_up, count_byte
-from scoring.reading.wording import EXAMPLES, count, on_lines, quote
+from scoring.reading.wording import EXAMPLES, on_lines, quote
 
 # Rows of another width are mended one by one, so there is a bound on how many and how much.
 _MOST_MENDED = 200_000
@@ -107,7 +108,7 @@ def read_delimited(
 def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: bool) -> list[Cells]:
     names = [str(index) for index in range(len(misfits.layout.header))]
     if not body.size:
-        return [pa.chunked_array([], pa.string()) for _ in names]
+        return [pa.chunked_array([], pa.string())] * len(names)
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
@@ -132,9 +133,13 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
     except pa.ArrowInvalid as error:
         if misfits.overflowed:
             lines = [misfits.layout.last_line + 1 + place for place in misfits.mended]
-            message = (
-                f"Very many rows don't have {count(len(names), 'cell')} like the rest, starting with "
-                f"{on_lines(lines[:EXAMPLES])}. Write the whole table again, with one separator throughout."
+            message = ngettext(
+                "Very many rows don't have {count} cell like the rest, starting with {lines}. Write the "
+                "whole table again, with one separator throughout.",
+                "Very many rows don't have {count:,} cells like the rest, starting with {lines}. Write the "
+                "whole table again, with one separator throughout.",
+                len(names),
+                lines=on_lines(lines[:EXAMPLES]),
             )
             raise Refusal(Fault("ragged_rows", message)) from error
         raise row_too_long() from error
@@ -143,7 +148,7 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
 
 def _offset_after(text: bytes, lines: int) -> int:
     offset = 0
-    for _ in range(lines):
+    for _line in range(lines):
         offset = text.find(b"\n", offset) + 1 or len(text)
     return offset
 
@@ -175,11 +180,12 @@ def _starting_lines(text: bytes, start: int, layout: Layout, rows: int) -> Ints:
     )
     ends = [0]
     try:
-        ends.extend(reader.line_num for _ in reader)
+        ends.extend(reader.line_num for _row in reader)
     except csv.Error as error:
-        message = (
-            f"A quotation mark on line {layout.last_line + ends[-1] + 1} is not closed, so the lines "
-            'after it run together. Remove it, or put the cell in quotes and double those inside ("").'
+        message = _(
+            "A quotation mark on line {line} is not closed, so the lines after it run together. Remove "
+            'it, or put the cell in quotes and double those inside ("").',
+            line=layout.last_line + ends[-1] + 1,
         )
         raise Refusal(Fault("open_quote", message)) from error
     return np.array(ends[:rows], np.int64) + layout.last_line + 1
@@ -187,11 +193,17 @@ def _starting_lines(text: bytes, start: int, layout: Layout, rows: int) -> Ints:
 
 def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
     places = list(misfits.long)
-    message = (
-        f"{count(len(places), 'row has', 'rows have')} more cells than the table's "
-        f"{count(len(misfits.layout.header), 'column')}, on {on_lines(lines[places])}, such as "
-        f"{quote(misfits.long[places[0]])}. Write numbers with a decimal point and no thousands separator, "
-        "and put text that holds the separator in quotes."
+    message = ngettext(
+        "{count} row has more cells than the table's {columns}, on {lines}, such as {example}. Write "
+        "numbers with a decimal point and no thousands separator, and put text that holds the separator in "
+        "quotes.",
+        "{count:,} rows have more cells than the table's {columns}, on {lines}, such as {example}. Write "
+        "numbers with a decimal point and no thousands separator, and put text that holds the separator in "
+        "quotes.",
+        len(places),
+        columns=ngettext("{count} column", "{count:,} columns", len(misfits.layout.header)),
+        lines=on_lines(lines[places]),
+        example=quote(misfits.long[places[0]]),
     )
     return Refusal(Fault("ragged_rows", message))
 
@@ -199,9 +211,12 @@ def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
 def _notes(misfits: _Misfits, lines: Ints) -> tuple[str, ...]:
     notes = []
     if titles := misfits.layout.titles:
-        notes.append(f"The text above the table, on {on_lines(titles)}, was skipped.")
+        notes.append(_("The text above the table, on {lines}, was skipped.", lines=on_lines(titles)))
     if misfits.short:
         notes.append(
-            f"The last cells are absent on {on_lines(lines[misfits.short])}, and were taken as empty."
+            _(
+                "The last cells are absent on {lines}, and were taken as empty.",
+                lines=on_lines(lines[misfits.short]),
+            )
         )
     return tuple(notes)

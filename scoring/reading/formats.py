@@ -4,6 +4,7 @@ import re
 from enum import StrEnum
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 
 
 class Format(StrEnum):
@@ -29,16 +30,16 @@ _SIGNATURES = {
     Format.STATA: rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
 }
 _OTHER_FILES = {
-    "a PDF": rb"%PDF-",
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
-    "an R object (.rds or .RData)": rb"RD[XA][23]\n|[XB]\n\x00",
-    "a MATLAB or HDF5 file": rb"MATLAB \d\.\d MAT|\x89HDF",
-    "a NumPy array (.npy)": rb"\x93NUMPY",
-    "a Python pickle": rb"\x80[\x02-\x05]",
-    "a Feather file": rb"ARROW1\x00|FEA1\x00",
-    "an SPSS file": rb"\$FL[23]@",
-    "a 7-Zip, RAR or Zstandard archive": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
-    "a rich-text document": rb"\{\\rtf",
+    rb"%PDF-": _("a PDF"),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": _("an image"),
+    rb"RD[XA][23]\n|[XB]\n\x00": _("an R object (.rds or .RData)"),
+    rb"MATLAB \d\.\d MAT|\x89HDF": _("a MATLAB or HDF5 file"),
+    rb"\x93NUMPY": _("a NumPy array (.npy)"),
+    rb"\x80[\x02-\x05]": _("a Python pickle"),
+    rb"ARROW1\x00|FEA1\x00": _("a Feather file"),
+    rb"\$FL[23]@": _("an SPSS file"),
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": _("a 7-Zip, RAR or Zstandard archive"),
+    rb"\{\\rtf": _("a rich-text document"),
 }
 _CODE = (
     rb"import [\w.]+( as \w+)?\s*$|from [\w.]+ import |(library|require|setwd|set\.seed|rm|source|print)\("
@@ -46,11 +47,11 @@ _CODE = (
     rb"|using [A-Z]\w+|clear( all)?;?\s*$|(import delimited|use) \""
 )
 _OTHER_TEXTS = {
-    "a notebook": rb'\s*\{.{0,2000}"(cells|nbformat)"\s*:|---\s+title:',
-    "JSON": rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "a web page or XML": rb"\s*<(?i:!doctype|html|\?xml|table)",
-    "a script": rb"#!/|(\s*[#%*][^\n]*\n){0,50}\s*(?m:" + _CODE + rb")",
-    "a binary file": rb"([^\x00-\x08\x0e-\x19]*[\x01-\x08\x0e-\x19]){8}|.*\x00{64}",
+    rb'\s*\{.{0,2000}"(cells|nbformat)"\s*:|---\s+title:': _("a notebook"),
+    rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON",
+    rb"\s*<(?i:!doctype|html|\?xml|table)": _("a web page or XML"),
+    rb"#!/|(\s*[#%*][^\n]*\n){0,50}\s*(?m:" + _CODE + rb")": _("a script"),
+    rb"([^\x00-\x08\x0e-\x19]*[\x01-\x08\x0e-\x19]){8}|.*\x00{64}": _("a binary file"),
 }
 _HEAD = 4096
 
@@ -70,28 +71,30 @@ def check_is_table(text: bytes) -> None:
 
 
 def not_a_table(what: str) -> Refusal:
-    message = (
-        f"This is {what}, not a table that can be read. Save the table as CSV, for example with "
-        'write.csv(d, "table.csv") in R or d.to_csv("table.csv") in pandas, and send that file.'
+    message = _(
+        "This is {what}, not a table that can be read. Save the table as CSV, for example with write.csv(d, "
+        '"table.csv") in R or d.to_csv("table.csv") in pandas, and send that file.',
+        what=what,
     )
     return Refusal(Fault("not_a_table", message))
 
 
 def damaged(found: Format) -> Refusal:
-    message = (
-        f"This {found} file can't be opened: it is damaged, cut short or protected by a password. "
-        "Save it again, or send the table as CSV."
+    message = _(
+        "This {format} file can't be opened: it is damaged, cut short or protected by a password. Save it "
+        "again, or send the table as CSV.",
+        format=_("workbook") if found is Format.WORKBOOK else found,
     )
     return Refusal(Fault("damaged_file", message))
 
 
-def empty(cause: str = "The file is empty.") -> Refusal:
-    return Refusal(
-        Fault("empty_file", f"{cause} Check that the table was written in full, and send it again.")
-    )
+def empty(cause: str = "") -> Refusal:
+    remedy = _("Check that the table was written in full, and send it again.")
+    cause = cause or _("The file is empty.")
+    return Refusal(Fault("empty_file", f"{cause} {remedy}"))
 
 
-def _refuse_any(signatures: dict[str, bytes], head: bytes) -> None:
-    for what, signature in signatures.items():
+def _refuse_any(signatures: dict[bytes, str], head: bytes) -> None:
+    for signature, what in signatures.items():
         if re.match(signature, head, re.DOTALL):
             raise not_a_table(what)

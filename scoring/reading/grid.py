@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Ints
+from scoring.language import _
 from scoring.reading.spelling import MISSING, NUMBER
 from scoring.reading.wording import examples
 
@@ -64,7 +65,7 @@ class Grid:
         """With that row as the header."""
         header = [cells[row].as_py() or "" for cells in self.columns]
         rest = self.keeping(np.arange(len(self)) > row)
-        note = f"The text above the header on line {self.line(row)} was skipped."
+        note = _("The text above the header on line {line} was skipped.", line=self.line(row))
         return replace(rest, header=header, header_line=self.line(row)).noting(note)
 
     def with_header_as_row(self) -> Self:

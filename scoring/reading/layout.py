@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.reading.formats import empty
 from scoring.reading.sizes import LONGEST_LINE, row_too_long
 from scoring.reading.spelling import is_missing, is_number
@@ -242,9 +243,11 @@ class _Sample:
         for left in range(1, self.used - 1):
             pairs = [",".join(cells[left : left + 2]) for cells in self.body]
             if all(map(_SPLIT_NUMBER.fullmatch, pairs)):
-                message = (
-                    f"The rows have one cell more than the header on line {header.first_line}, and "
-                    f"{quote(pairs[0])} could be one number or two cells. Write numbers with a decimal point "
-                    "and no thousands separator, and give every column a name."
+                message = _(
+                    "The rows have one cell more than the header on line {line}, and {example} could be "
+                    "one number or two cells. Write numbers with a decimal point and no thousands "
+                    "separator, and give every column a name.",
+                    line=header.first_line,
+                    example=quote(pairs[0]),
                 )
                 raise Refusal(Fault("ragged_rows", message))

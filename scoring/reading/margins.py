@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.reading.grid import Grid, flags
 from scoring.reading.numbers import number_share, read_numbers
 from scoring.reading.spelling import is_missing, is_number
@@ -28,9 +29,11 @@ def check_header(grid: Grid) -> None:
         name for name, cells in zip(grid.header, grid.columns, strict=True) if number_share(cells) > 0.5
     )
     if not (is_numbered or are_years) and all(is_number(name) or is_missing(name) for name in over_numbers):
-        message = (
-            f"The table has no header: line {grid.header_line} holds {listing(names, 4)}, "
-            "which looks like data. Add a first row that names the columns."
+        message = _(
+            "The table has no header: line {line} holds {names}, which looks like data. Add a first "
+            "row that names the columns.",
+            line=grid.header_line,
+            names=listing(names, 4),
         )
         raise Refusal(Fault("no_header", message))
     if len(rows := repeated_header_rows(grid)):
@@ -47,9 +50,10 @@ def repeated_header_rows(grid: Grid) -> Ints:
 
 
 def repeated_header(grid: Grid, rows: Ints) -> Fault:
-    message = (
-        f"The header is repeated on {on_lines(grid.lines[rows])}, as happens when a file is appended to. "
-        "Write the file afresh, with the header once."
+    message = _(
+        "The header is repeated on {lines}, as happens when a file is appended to. Write the file afresh, "
+        "with the header once.",
+        lines=on_lines(grid.lines[rows]),
     )
     return Fault("repeated_header", message)
 
@@ -57,12 +61,15 @@ def repeated_header(grid: Grid, rows: Ints) -> Fault:
 def without_margins(grid: Grid) -> Grid:
     """Drops a row of units below the header, and footnotes and a total below the data, each with a note."""
     if len(grid) > 3 and _starts_with_units(grid):
-        note = f"Line {grid.line(0)} has no numbers where the columns do, and was skipped as a row of units."
+        note = _(
+            "Line {line} has no numbers where the columns do, and was skipped as a row of units.",
+            line=grid.line(0),
+        )
         grid = grid.keeping(np.arange(len(grid)) > 0).noting(note)
-    for _ in range(_MOST_FOOTNOTES):
-        if len(grid) < 3 or not (what := _last_row_is(grid)):
+    for _footnote in range(_MOST_FOOTNOTES):
+        if len(grid) < 3 or not (note_below := _note_on_last_row(grid)):
             break
-        grid = grid.first(len(grid) - 1).noting(f"Line {grid.line(-1)}, {what}, was skipped.")
+        grid = grid.first(len(grid) - 1).noting(note_below)
     return grid
 
 
@@ -84,15 +91,16 @@ def _starts_with_units(grid: Grid) -> bool:
     return len(words) > 1 or (len(words) == 1 and (not row[0] or sum(map(bool, row)) == 1))
 
 
-def _last_row_is(grid: Grid) -> str | None:
+def _note_on_last_row(grid: Grid) -> str | None:
+    """None if it is data."""
     row = _row(grid, -1)
     label, *rest = [cell for cell in row if cell]
     if len(row) > 1 and not rest and _FOOTNOTE.match(label):
-        return f"the footnote {quote(label)}"
+        return _("Line {line}, the footnote {text}, was skipped.", line=grid.line(-1), text=quote(label))
     if _TOTAL.fullmatch(label) and any(
         _ends_in_sum(grid, i) for i, cell in enumerate(row) if is_number(cell)
     ):
-        return "a row of totals"
+        return _("Line {line}, a row of totals, was skipped.", line=grid.line(-1))
     return None
 
 

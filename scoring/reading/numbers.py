@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.reading.grid import PROBE as PROBE
 from scoring.reading.grid import Cells, Grid, blank_out, flags, matches
 from scoring.reading.spelling import GROUPING, MISSING, NUMBER
-from scoring.reading.wording import count
+from scoring.reading.wording import in_words
 
 _OTHER_MARK = {".": ",", ",": "."}
 # 1,234 is a little over one in Berlin and over a thousand in Boston.
@@ -67,7 +68,7 @@ def _plain(cells: Cells, repair: str | None = None) -> Numbers | None:
 def _with_decimal_commas(cells: Cells) -> Numbers | None:
     if _holds(cells, "."):
         return None
-    return _plain(pc.replace_substring(cells, ",", "."), "decimal commas")
+    return _plain(pc.replace_substring(cells, ",", "."), _("decimal commas"))
 
 
 def _holds(cells: Cells, character: str) -> bool:
@@ -104,13 +105,13 @@ def _by_pattern(cells: Cells, grid: Grid, one_locale: bool) -> Numbers:
         # A typed number's point is a decimal point, even next to text that has decimal commas.
         unread |= matches(cells, _TWO_WAYS) & fits["."] & flags(pc.match_substring(cells, "."))
     cells = blank_out(cells, pa.array(unread))
-    repairs = ["decimal commas"] if mark == "," and _holds(cells, ",") else []
+    repairs = [_("decimal commas")] if mark == "," and _holds(cells, ",") else []
     for gap in _OTHER_MARK[mark] + GROUPING:
         if _holds(cells, gap):
             cells = pc.replace_substring(cells, gap, "")
-            repairs.append("thousands separators")
+            repairs.append(_("thousands separators"))
     cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
-    repair = " and ".join(dict.fromkeys(repairs)) or None
+    repair = in_words(list(dict.fromkeys(repairs))) or None
     return Numbers(cells.cast(pa.float64()).to_numpy(), cells, np.flatnonzero(unread), repair)
 
 
@@ -134,9 +135,17 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
             return written
     example = str(cells[int(rows[0])])
     decimal, thousands = example.replace(",", "."), example.replace(",", "").replace(".", "")
-    message = (
-        f"{count(len(rows), 'number')} could be read two ways: “{example}” on line {grid.line(rows[0])} may "
-        f"mean {decimal} or {thousands}. Save the file with commas between cells, a decimal point, no "
-        "thousands separator, and as many decimals in every number."
+    message = ngettext(
+        "{count} number could be read two ways: “{example}” on line {line} may mean {decimal} or "
+        "{thousands}. Save the file with commas between cells, a decimal point, no thousands separator, and "
+        "as many decimals in every number.",
+        "{count:,} numbers could be read two ways: “{example}” on line {line} may mean {decimal} or "
+        "{thousands}. Save the file with commas between cells, a decimal point, no thousands separator, and "
+        "as many decimals in every number.",
+        len(rows),
+        example=example,
+        line=grid.line(rows[0]),
+        decimal=decimal,
+        thousands=thousands,
     )
     raise Refusal(Fault("ambiguous_numbers", message))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.language import _
 from scoring.reading.formats import not_a_table
 from scoring.reading.wording import quote
 
@@ -27,12 +28,19 @@ def to_utf8(data: bytes) -> tuple[bytes, list[str]]:
         data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
     )
     if not readings:
-        raise not_a_table("a binary file, or text in an unknown encoding (UTF-8 is safe)")
+        raise not_a_table(_("a binary file, or text in an unknown encoding (UTF-8 is safe)"))
     found = min(readings, key=lambda r: r.chaos - _WESTERN_HEAD_START * ("cp1252" in r.could_be_from_charset))
     text = str(found)
+    encoded = text.encode(errors="replace")
     word = None if found.encoding.startswith("utf") else re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
-    note = "The file is not UTF-8, so its letters were guessed, as in {}. If that is wrong, save it as UTF-8."
-    return text.encode(errors="replace"), [note.format(quote(word[0]))] if word else []
+    if not word:
+        return encoded, []
+    note = _(
+        "The file is not UTF-8, so its letters were guessed, as in {word}. If that is wrong, save it as "
+        "UTF-8.",
+        word=quote(word[0]),
+    )
+    return encoded, [note]
 
 
 def even_lines(text: bytes) -> bytes:

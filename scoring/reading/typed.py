@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import Limits
 from scoring.reading.formats import Format, damaged, empty
 from scoring.reading.grid import Cells, Grid, tidy
@@ -43,7 +44,7 @@ def _grid(batches: Iterable[pa.RecordBatch], limits: Limits, rows: int | None) -
         if rows and length >= rows:
             break
     if not names or not length:
-        raise empty("The table is empty.")
+        raise empty(_("The table is empty."))
     columns = [
         pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
         for parts in zip(*texts, strict=True)
@@ -58,7 +59,10 @@ def _parquet_batches(data: bytes, limits: Limits, rows: int | None) -> Iterator[
     metadata, schema = file.metadata, file.schema_arrow
     check_shape(metadata.num_rows, metadata.num_columns, limits)
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
-        message = f"Each cell of {listing(nested)} holds a list or array. Write one value in each cell."
+        message = _(
+            "Each cell of {nested} holds a list or array. Write one value in each cell.",
+            nested=listing(nested),
+        )
         raise Refusal(Fault("array_in_cell", message))
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]

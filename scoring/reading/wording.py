@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from scoring.arrays import Ints
+from scoring.language import _, ngettext
 
 EXAMPLES = 3
 _LONGEST_QUOTE = 40
@@ -28,17 +29,25 @@ def listing(items: Sequence[object], most: int = 8, total: int | None = None) ->
 def examples(rows: Ints, cells: pa.Array | pa.ChunkedArray, line: Callable[[int], int]) -> str:
     """“NA” on line 4, an empty cell on line 9 and 3 more."""
     shown = [(cells[int(row)].as_py(), line(int(row))) for row in rows[:EXAMPLES]]
-    texts = [f"{'an empty cell' if cell in (None, '') else quote(cell)} on line {at}" for cell, at in shown]
+    texts = [
+        _("an empty cell on line {line}", line=at)
+        if cell in (None, "")
+        else _("{cell} on line {line}", cell=quote(cell), line=at)
+        for cell, at in shown
+    ]
     return in_words(texts, len(rows))
 
 
 def on_lines(lines: Sequence[int] | Ints) -> str:
     """lines 4, 9, 11 and 3 more."""
-    return f"line{'s' * (len(lines) > 1)} {in_words([str(line) for line in lines[:EXAMPLES]], len(lines))}"
+    numbers = in_words([str(line) for line in lines[:EXAMPLES]], len(lines))
+    return ngettext("line {numbers}", "lines {numbers}", len(lines), numbers=numbers)
 
 
-def in_words(texts: list[str], total: int) -> str:
+def in_words(texts: list[str], total: int = 0) -> str:
     """Joins the first few of `total` things."""
     if total > len(texts):
-        texts = [*texts, f"{total - len(texts):,} more"]
-    return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)
+        texts = [*texts, ngettext("{count} more", "{count:,} more", total - len(texts))]
+    if len(texts) < 2:
+        return "".join(texts)
+    return _("{first} and {last}", first=", ".join(texts[:-1]), last=texts[-1])

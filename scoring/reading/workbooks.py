@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 from scoring.limits import Limits
 from scoring.reading import sheet_export
 from scoring.reading.formats import Format, damaged, empty
@@ -19,7 +20,7 @@ _OUT_OF_ROOM = re.compile(rb"memory allocation|Cell limit exceeded")
 def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes, list[str]]:
     """The table's sheet, or its first `rows`, and a note if other sheets were passed over."""
     arguments = [str(limits.unpacked_bytes), str(rows or sys.maxsize)]
-    remedy = "Delete stray cells far from the table, or save the sheet as CSV."
+    remedy = _("Delete stray cells far from the table, or save the sheet as CSV.")
     try:
         export = subprocess.run(
             [sys.executable, "-P", sheet_export.__file__, *arguments],
@@ -28,18 +29,22 @@ def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes,
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired as error:
-        raise too_large(f"The workbook takes more than {_SECONDS} seconds to open.", remedy) from error
+        raise too_large(
+            _("The workbook takes more than {seconds} seconds to open.", seconds=_SECONDS), remedy
+        ) from error
     if export.returncode == sheet_export.TOO_LARGE_STATUS or _OUT_OF_ROOM.search(export.stderr):
-        raise too_large("The workbook's range of cells is too large to open within the limit.", remedy)
+        raise too_large(_("The workbook's range of cells is too large to open within the limit."), remedy)
     if export.returncode:
         raise damaged(Format.WORKBOOK)
-    summary, _, text = export.stdout.partition(b"\n")
+    summary, text = export.stdout.split(b"\n", 1)
     tables, others = json.loads(summary)
     if not tables:
-        raise empty("The workbook is empty.")
+        raise empty(_("The workbook is empty."))
     if len(tables) > 1:
-        message = (
-            f"The workbook has tables on several sheets: {listing(tables)}. Keep only the one that you mean."
+        message = _(
+            "The workbook has tables on several sheets: {tables}. Keep only the one that you mean.",
+            tables=listing(tables),
         )
         raise Refusal(Fault("several_tables", message))
-    return text, [f"Of the workbook's sheets, {quote(tables[0])} was read."] if others else []
+    note = _("Of the workbook's sheets, {name} was read.", name=quote(tables[0]))
+    return text, [note] if others else []

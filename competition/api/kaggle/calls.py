@@ -18,6 +18,7 @@ from competition.api.parser import StrictParser
 from competition.core.refusals import Invalid, NotSignedIn
 from competition.hosting.access import Access, competition_access
 from scoring.faults import Refusal
+from scoring.language import _
 
 T = TypeVar("T")
 Reply = dict[str, Any] | HttpResponseBase
@@ -86,9 +87,9 @@ def refused(refusal: Refusal) -> JsonResponse:
 
 
 def bearer_of(request: HttpRequest) -> tuple[User, str]:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not (user := user_with_token(token)):
-        raise NotSignedIn("Run `podium login` with a token from your account page.")
+        raise NotSignedIn(_("Run `podium login` with a token from your account page."))
     return user, token
 
 
@@ -100,7 +101,7 @@ def _call_of(request: HttpRequest) -> Call:
         details = (f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}." for each in error.errors())
         raise Invalid(" ".join(details)) from None
     except ValueError as error:
-        raise Invalid(f"The body is not usable JSON: {error}") from None
+        raise Invalid(_("The body is not usable JSON: {cause}", cause=error)) from None
 
 
 def date(moment: datetime | None) -> str | None:

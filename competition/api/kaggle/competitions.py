@@ -13,6 +13,7 @@ from competition.hosting.access import Access
 from competition.leaderboards.boards import Board, Row, Which, board
 from competition.leaderboards.standing import standing_of
 from competition.teams.queries import own_team
+from scoring.language import _
 
 
 def introspect_token(call: Call) -> Reply:
@@ -109,4 +110,4 @@ def _board(call: Call) -> Board:
 
 
 def _name(row: Row) -> str:
-    return f"{row.name} (baseline)" if row.is_baseline else row.name
+    return _("{name} (baseline)", name=row.name) if row.is_baseline else row.name

@@ -19,6 +19,7 @@ from competition.leaderboards.standing import standing_of
 from competition.submissions import queries
 from competition.workflows import upload_tickets
 from scoring.faults import Refusal
+from scoring.language import _
 
 _STATUS = {"pending": "PENDING", "scored": "COMPLETE", "failed": "ERROR"}
 
@@ -50,14 +51,17 @@ def create_submission(call: Call) -> Reply:
     submission, notes = upload_tickets.collect(
         access, call.fields.blob_file_tokens, call.fields.submission_description
     )
-    lines = [f"Submitted to {access.competition.slug}.", *(f"Note: {note}" for note in notes)]
+    lines = [
+        _("Submitted to {slug}.", slug=access.competition.slug),
+        *(_("Note: {note}", note=note) for note in notes),
+    ]
     return {"ref": submission.pk, "message": "".join(f"{line}\n" for line in lines)}
 
 
 def get_submission_limits(call: Call) -> Reply:
     access = call.access()
     if access.is_staff:
-        raise NotAllowed("Staff have no quota.")
+        raise NotAllowed(_("Staff have no quota."))
     standing = standing_of(access)
     quota = standing.quota
     return {
@@ -131,9 +135,9 @@ def _submission(access: Access, view: SubmissionView) -> dict[str, Any]:
 
 def _error(view: SubmissionView) -> str:
     if view.invalidated_reason:
-        return f"Staff invalidated it: {view.invalidated_reason}"
+        return _("Staff invalidated it: {reason}", reason=view.invalidated_reason)
     if view.status == "failed" or view.is_unscorable:
-        return " ".join(view.notes) or "It can't be scored."
+        return " ".join(view.notes) or _("It can't be scored.")
     return ""
 
 

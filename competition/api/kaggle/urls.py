@@ -6,6 +6,7 @@ from pydantic.alias_generators import to_pascal
 from competition.api.kaggle import competitions, submissions
 from competition.api.kaggle.calls import Call, Reply, as_view
 from competition.core.refusals import NotFound
+from scoring.language import _
 
 METHODS = [
     competitions.list_competitions,
@@ -25,8 +26,10 @@ METHODS = [
 
 def not_offered(call: Call) -> Reply:
     raise NotFound(
-        "Podium doesn't offer this part of Kaggle. It answers `competitions` list, files, download, submit, "
-        "submissions and leaderboard."
+        _(
+            "Podium doesn't offer this part of Kaggle. It answers `competitions` list, files, download, "
+            "submit, submissions and leaderboard."
+        )
     )
 
 
