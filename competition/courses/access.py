@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed, NotFound, NotSignedIn
 from competition.courses.models import STAFF_ROLES, Course, LogEntry, Membership, Role
+from scoring.language import _
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class CourseAccess:
     @property
     def user(self) -> User:
         if self.viewer is None:
-            raise NotSignedIn("Sign in first.")
+            raise NotSignedIn(_("Sign in first."))
         return self.viewer
 
     @property
@@ -35,11 +36,11 @@ class CourseAccess:
 
     def require_staff(self) -> None:
         if not self.is_staff:
-            raise NotAllowed("Only the course's staff can do this.")
+            raise NotAllowed(_("Only the course's staff can do this."))
 
     def require_instructor(self) -> None:
         if not self.is_instructor:
-            raise NotAllowed("Only the course's instructors can do this.")
+            raise NotAllowed(_("Only the course's instructors can do this."))
 
     def log(self, text: str) -> None:
         LogEntry.objects.create(course=self.course, actor=self.viewer, text=text)
@@ -48,5 +49,5 @@ class CourseAccess:
 def course_access(user: User, slug: str) -> CourseAccess:
     found = Membership.objects.active().select_related("course").filter(user=user, course__slug=slug).first()
     if found is None:
-        raise NotFound("There is no such course, or you are not a member of it.")
+        raise NotFound(_("There is no such course, or you are not a member of it."))
     return CourseAccess(user, found.course, Role(found.role))

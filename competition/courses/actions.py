@@ -17,17 +17,18 @@ from competition.courses.models import (
     new_join_code,
 )
 from competition.courses.queries import course_with_code, member
+from scoring.language import _
 
 
 @transaction.atomic
 def create_course(user: User, name: str, timezone: str) -> Course:
     if not user.can_create_courses:
-        raise NotAllowed("Only instructors can create courses. Ask the site's administrator.")
+        raise NotAllowed(_("Only instructors can create courses. Ask the site's administrator."))
     course = Course(name=name.strip(), timezone=timezone)
     validate(course)
     save_with_free_slug(course, name)
     Membership.objects.create(course=course, user=user, role=Role.INSTRUCTOR)
-    CourseAccess(user, course, Role.INSTRUCTOR).log("Created the course.")
+    CourseAccess(user, course, Role.INSTRUCTOR).log(_("Created the course."))
     return course
 
 
@@ -36,7 +37,7 @@ def change_course(access: CourseAccess, **changes: object) -> None:
     access.require_instructor()
     apply_changes(access, access.course, changes)
     if access.course.admission == Admission.DOMAIN and not domains_in(access.course.mail_domains):
-        raise Invalid("Name at least one domain, such as example.edu.", "mail_domains")
+        raise Invalid(_("Name at least one domain, such as example.edu."), "mail_domains")
 
 
 @transaction.atomic
@@ -44,7 +45,7 @@ def replace_join_code(access: CourseAccess) -> None:
     access.require_instructor()
     access.course.join_code = new_join_code()
     access.course.save(update_fields=["join_code"])
-    access.log("Replaced the join link.")
+    access.log(_("Replaced the join link."))
 
 
 def join_course(user: User, code: str) -> Course:
@@ -59,13 +60,15 @@ def password_link_from_staff(access: CourseAccess, user_id: int) -> tuple[User, 
     """The link opens the whole account, so it must give its maker nothing that they don't already have."""
     user = member(access, user_id).user
     if user.is_placeholder:
-        raise NotAllowed(f"{user} has no account in this course.")
+        raise NotAllowed(_("{user} has no account in this course.", user=user))
     theirs = Membership.objects.filter(user=user)
     taught = Membership.objects.active().filter(user=access.user, role__in=STAFF_ROLES).values("course")
     if user.can_create_courses or theirs.exclude(role=Role.STUDENT, course__in=taught).exists():
         raise NotAllowed(
-            "This account is used for more than studying in your courses, so its link must come from "
-            "“Forgot your password?” or from the site's administrator."
+            _(
+                "This account is used for more than studying in your courses, so its link must come from "
+                "“Forgot your password?” or from the site's administrator."
+            )
         )
-    access.log(f"Made a password link for {user}.")
+    access.log(_("Made a password link for {user}.", user=user))
     return user, STAFF_LINKS.path(user)

@@ -11,6 +11,7 @@ from competition.courses.locking import people_locked
 from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
 from competition.courses.places import occupy, require_not_dropped
 from competition.courses.queries import Group, find_members, members, place_with_secret, places_listed_for
+from scoring.language import _
 
 
 def admit(course: Course, user: User) -> None:
@@ -20,12 +21,16 @@ def admit(course: Course, user: User) -> None:
             require_not_dropped(own)
             return
         if not course.joining_open:
-            raise NotAllowed("This course is not taking new students. Ask its instructor.", "joining_closed")
+            raise NotAllowed(
+                _("This course is not taking new students. Ask its instructor."), "joining_closed"
+            )
         if user.is_verified and _admit_verified(course, user):
             return
         if course.admission == Admission.DOMAIN and not course.has_domain_of(user.email):
-            domains = " or ".join(domains_in(course.mail_domains))
-            raise NotAllowed(f"This course takes only addresses at {domains}.", "wrong_domain")
+            domains = _(" or ").join(domains_in(course.mail_domains))
+            raise NotAllowed(
+                _("This course takes only addresses at {domains}.", domains=domains), "wrong_domain"
+            )
         if course.admission == Admission.ANYONE:
             Membership.objects.create(course=course, user=user)
             if not places_listed_for(user).not_joined().filter(course=course).exists():
@@ -48,7 +53,7 @@ def _admit_verified(course: Course, user: User) -> bool:
     if own and (own.is_listed or own.dropped_at or (place and place.role != own.role)):
         return False
     if place:
-        _take(place, user, "a verified address")
+        _take(place, user, by_link=False)
     elif course.admission == Admission.DOMAIN and course.has_domain_of(user.email):
         _enrol(course, user)
     else:
@@ -59,7 +64,7 @@ def _admit_verified(course: Course, user: User) -> bool:
 def take_place(user: User, secret: str) -> Course:
     course = place_with_secret(secret).course
     with people_locked(course):
-        _take(place_with_secret(secret), user, "its personal link")
+        _take(place_with_secret(secret), user, by_link=True)
     return course
 
 
@@ -68,13 +73,25 @@ def take_offered_place(user: User, slug: str) -> Course:
     if user.is_verified and (seen := offered.first()):
         with people_locked(seen.course):
             if place := offered.first():
-                _take(place, user, "a verified address")
+                _take(place, user, by_link=False)
                 return seen.course
-    raise NotFound("No place in such a course is listed under a verified address of yours.")
+    raise NotFound(_("No place in such a course is listed under a verified address of yours."))
 
 
-def _take(place: Membership, user: User, proof: str) -> None:
-    text = f"Took the place listed for {place} by {proof}, as {user.email}."
+def _take(place: Membership, user: User, *, by_link: bool) -> None:
+    text = (
+        _(
+            "Took the place listed for {place} by its personal link, as {email}.",
+            place=place,
+            email=user.email,
+        )
+        if by_link
+        else _(
+            "Took the place listed for {place} by a verified address, as {email}.",
+            place=place,
+            email=user.email,
+        )
+    )
     occupy(place, user)
     CourseAccess(user, place.course, Role(place.role)).log(text)
 
@@ -92,14 +109,14 @@ def approve(access: CourseAccess, user_ids: Collection[int]) -> None:
                 _give(access, place, user)
             else:
                 _enrol(access.course, user)
-                access.log(f"Let {user} ({user.email}) join.")
+                access.log(_("Let {user} ({email}) join.", user=user, email=user.email))
 
 
 def decline(access: CourseAccess, user_ids: Collection[int]) -> None:
     with people_locked(access.course):
         for user in _asking(access, user_ids):
             access.course.join_requests.filter(user=user).delete()
-            access.log(f"Declined the request of {user} ({user.email}).")
+            access.log(_("Declined the request of {user} ({email}).", user=user, email=user.email))
 
 
 def _asking(access: CourseAccess, user_ids: Collection[int]) -> list[User]:
@@ -107,7 +124,7 @@ def _asking(access: CourseAccess, user_ids: Collection[int]) -> list[User]:
     users = {request.user_id: request.user for request in access.course.join_requests.select_related("user")}
     if not set(user_ids) <= users.keys():
         raise NotFound(
-            "One of these requests is no longer waiting, so nothing was done. Look at the list again."
+            _("One of these requests is no longer waiting, so nothing was done. Look at the list again.")
         )
     return [users[user_id] for user_id in sorted(set(user_ids))]
 
@@ -133,10 +150,12 @@ def match_to_place(access: CourseAccess, user_id: int, place_user_id: int) -> No
             .filter(user__in=User.objects.filter(pk=place_user_id))
             .first()
         ):
-            raise NotFound("Choose a listed student who has not joined yet.", "place")
+            raise NotFound(_("Choose a listed student who has not joined yet."), "place")
         _give(access, place, user)
 
 
 def _give(access: CourseAccess, place: Membership, user: User) -> None:
-    access.log(f"Gave the place listed for {place} to {user} ({user.email}).")
+    access.log(
+        _("Gave the place listed for {place} to {user} ({email}).", place=place, user=user, email=user.email)
+    )
     occupy(place, user)

@@ -7,6 +7,7 @@ from django.db import models
 
 from competition.core.refusals import validate
 from competition.courses.access import CourseAccess
+from scoring.language import _
 
 
 def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str, object]) -> None:
@@ -20,10 +21,12 @@ def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str,
         if field.name not in before:
             continue
         if isinstance(field, models.TextField):
-            access.log(f"Edited the {field.verbose_name}.")
+            access.log(_("Edited the {setting}.", setting=field.verbose_name))
         else:
             old, new = _spelled(access, before[field.name]), _spelled(access, getattr(row, field.name))
-            access.log(f"Changed “{field.verbose_name}” from {old} to {new}.")
+            access.log(
+                _("Changed “{setting}” from {old} to {new}.", setting=field.verbose_name, old=old, new=new)
+            )
 
 
 def _spelled(access: CourseAccess, value: object) -> str:
@@ -31,8 +34,8 @@ def _spelled(access: CourseAccess, value: object) -> str:
         case datetime():
             return access.course.spell(value)
         case bool():
-            return "yes" if value else "no"
+            return _("yes") if value else _("no")
         case None | "":
-            return "none"
+            return _("none")
         case _:
             return str(value)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -10,16 +11,33 @@ from django.core.validators import validate_email
 from competition.accounts.models import normalised_email
 from competition.core.refusals import Invalid
 from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 from scoring.reading.pipeline import read_grid
-from scoring.reading.wording import count, listing, quote
+from scoring.reading.wording import listing, quote
 
 MOST_STUDENTS = 10_000
 _LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=2 * MOST_STUDENTS)
 _MOST_FAULTS = 30
 
-CANVAS_GRADEBOOK, CANVAS_REPORT = "a Canvas gradebook", "a Canvas class roster report"
-SPREADSHEET = "a Moodle export or a spreadsheet"
+
+class _Source(Enum):
+    GRADEBOOK = auto()
+    REPORT = auto()
+    SPREADSHEET = auto()
+
+
+_SOURCE_NAMES = {
+    _Source.GRADEBOOK: _("a Canvas gradebook"),
+    _Source.REPORT: _("a Canvas class roster report"),
+    _Source.SPREADSHEET: _("a Moodle export or a spreadsheet"),
+}
+IDENTIFIER_NAMES = {
+    "canvas_id": _("Canvas id"),
+    "student_id": _("student id"),
+    "email": _("address"),
+    "login": _("login"),
+}
 
 # In lower case with only letters and digits, likeliest first.
 _HEADINGS = {
@@ -60,9 +78,9 @@ class ClassList:
 def identifiers(email: str, student_id: str, lms_fields: dict[str, str]) -> list[tuple[str, str]]:
     """What tells one student from another, each with its kind."""
     kinds = {
-        "Canvas id": lms_fields.get("ID", ""),
-        "student id": student_id,
-        "address": email,
+        "canvas_id": lms_fields.get("ID", ""),
+        "student_id": student_id,
+        "email": email,
         "login": lms_fields.get("SIS Login ID", ""),
     }
     return [(kind, value.lower()) for kind, value in kinds.items() if value]
@@ -74,7 +92,10 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     grid = read_grid(content, _LIMITS, names=("id", "email", "email address", "student id"))
     source, columns = _columns(grid.header)
     used = ", ".join(quote(grid.header[index]) for index in sorted(columns.values()))
-    notes = [f"Read as {source}, from the columns {used}.", *grid.notes]
+    notes = [
+        _("Read as {source}, from the columns {used}.", source=_SOURCE_NAMES[source], used=used),
+        *grid.notes,
+    ]
     texts = {key: grid.columns[index].to_pylist() for key, index in columns.items()}
     students, faults, skipped = [], [], []
     for row, line in enumerate(grid.lines.tolist()):
@@ -89,52 +110,66 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     students, repeats = _without_repeats(students)
     refuse_if_any([*faults, *repeats])
     if not students:
-        raise Invalid("The file lists no students.", "no_students")
+        raise Invalid(_("The file lists no students."), "no_students")
     if len(students) > MOST_STUDENTS:
-        raise Invalid(f"A class list can hold {MOST_STUDENTS:,} students at most. Split the file.", TOO_LARGE)
+        raise Invalid(
+            _(
+                "A class list can hold {most_students:,} students at most. Split the file.",
+                most_students=MOST_STUDENTS,
+            ),
+            TOO_LARGE,
+        )
     if skipped:
-        notes.append(f"Left out, as not students: {listing(skipped)}.")
+        notes.append(_("Left out, as not students: {skipped}.", skipped=listing(skipped)))
     return ClassList(students, notes)
 
 
 def line_fault(line: int, text: str) -> Fault:
-    return Fault("bad_line", f"Line {line}: {text}")
+    return Fault("bad_line", _("Line {line}: {text}", line=line, text=text))
 
 
 def refuse_if_any(faults: list[Fault]) -> None:
     if more := faults[_MOST_FAULTS:]:
         faults = [
             *faults[:_MOST_FAULTS],
-            Fault("bad_line", f"The file has {count(len(more), 'more fault')}."),
+            Fault(
+                "bad_line",
+                ngettext(
+                    "The file has {count} more fault.", "The file has {count:,} more faults.", len(more)
+                ),
+            ),
         ]
     if faults:
         raise Refusal(*faults)
 
 
-def _columns(header: list[str]) -> tuple[str, dict[str, int]]:
+def _columns(header: list[str]) -> tuple[_Source, dict[str, int]]:
     """The kind of file, and the column that holds each thing."""
     names = {
         re.sub(r"[\W_]", "", name.casefold()): index for index, name in reversed(list(enumerate(header)))
     }
-    source, columns = SPREADSHEET, {}
+    source, columns = _Source.SPREADSHEET, {}
     if {"id", "sisloginid"} <= names.keys():
-        source, columns = CANVAS_GRADEBOOK, {"canvas_id": names.pop("id")}
+        source, columns = _Source.GRADEBOOK, {"canvas_id": names.pop("id")}
     elif {"studentid", "studentsisid"} <= names.keys():
-        source, columns = CANVAS_REPORT, {"canvas_id": names.pop("studentid")}
+        source, columns = _Source.REPORT, {"canvas_id": names.pop("studentid")}
     for key, headings in _HEADINGS.items():
         if found := next((heading for heading in headings.split() if heading in names), None):
             columns[key] = names[found]
     if not columns.keys() & {"email", "student_id", "canvas_id", "login"}:
         raise Invalid(
-            f"No column tells the students apart: the header has {listing(header)}. "
-            "The first row must name a column “Email” or “Student ID”.",
+            _(
+                "No column tells the students apart: the header has {header}. The first row must name a "
+                "column “Email” or “Student ID”.",
+                header=listing(header),
+            ),
             "no_identifier",
         )
     return source, columns
 
 
-def _is_student(source: str, cells: dict[str, str]) -> bool:
-    if source != CANVAS_GRADEBOOK:
+def _is_student(source: _Source, cells: dict[str, str]) -> bool:
+    if source != _Source.GRADEBOOK:
         return any(cells.values()) and not _STAFF_ROLE.search(cells["role"])
     # The rows of points and of posting rules have no id. The test student's login is a random digest.
     is_test = not cells["student_id"] and (
@@ -143,8 +178,8 @@ def _is_student(source: str, cells: dict[str, str]) -> bool:
     return bool(cells["canvas_id"] or cells["student_id"] or cells["login"]) and not is_test
 
 
-def _name(source: str, cells: dict[str, str]) -> str:
-    if source == CANVAS_GRADEBOOK and "," in cells["name"]:
+def _name(source: _Source, cells: dict[str, str]) -> str:
+    if source == _Source.GRADEBOOK and "," in cells["name"]:
         last, first, *suffixes = (part.strip() for part in cells["name"].split(","))
         return " ".join([first, last, *suffixes]).strip()
     if cells["name"] and not (cells["first"] or cells["last"]):
@@ -156,11 +191,11 @@ def _name(source: str, cells: dict[str, str]) -> str:
     return f"{first or cells['name']} {last or cells['name']}".strip()
 
 
-def _listed(line: int, source: str, cells: dict[str, str], mail_domain: str) -> Listed:
+def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str) -> Listed:
     login = cells["login"]
     from_login = login if "@" in login else f"{login}@{mail_domain}" if login and mail_domain else ""
     lms_fields = {"Email address": cells["email"], "SIS Login ID": login}
-    if source == SPREADSHEET:
+    if source == _Source.SPREADSHEET:
         lms_fields["ID number"] = cells["student_id"]
     else:
         lms_fields |= {
@@ -168,7 +203,7 @@ def _listed(line: int, source: str, cells: dict[str, str], mail_domain: str) -> 
             "SIS User ID": cells["student_id"],
             "Section": cells["section"],
         }
-    if source == CANVAS_GRADEBOOK:
+    if source == _Source.GRADEBOOK:
         lms_fields["Student"] = cells["name"] or f"{cells['last']}, {cells['first']}"
     email = normalised_email(cells["email"] or from_login)
     # A place needs something to be called by.
@@ -180,19 +215,24 @@ def _listed(line: int, source: str, cells: dict[str, str], mail_domain: str) -> 
 def _flaws(student: Listed, cells: dict[str, str]) -> list[str]:
     values = cells | {"name": student.name, "email": student.email}
     flaws = [
-        f"{quote(values[key])} is too long: the limit is {most} characters."
+        _("{cell} is too long: the limit is {most} characters.", cell=quote(values[key]), most=most)
         for key, most in _LONGEST.items()
         if len(values.get(key, "")) > most
     ]
     if any("\0" in value for value in values.values()):
-        flaws.append("A cell holds a NUL character. Type it again.")
+        flaws.append(_("A cell holds a NUL character. Type it again."))
     if not identifiers(student.email, student.student_id, student.lms_fields):
-        flaws.append(f"{quote(student.name)} has neither an address nor an id. Add one, or delete the row.")
+        flaws.append(
+            _(
+                "{name} has neither an address nor an id. Add one, or delete the row.",
+                name=quote(student.name),
+            )
+        )
     try:
         if student.email:
             validate_email(student.email)
     except ValidationError:
-        flaws.append(f"{quote(student.email)} is not an email address.")
+        flaws.append(_("{email} is not an email address.", email=quote(student.email)))
     return flaws
 
 
@@ -213,7 +253,12 @@ def _without_repeats(students: list[Listed]) -> tuple[list[Listed], list[Fault]]
             student.email,
             student.student_id,
         ):
-            text = f"The {shared[0]} {quote(shared[1])} is also on line {earlier.line}. Each needs their own."
+            text = _(
+                "The {kind} {value} is also on line {line}. Each needs their own.",
+                kind=IDENTIFIER_NAMES[shared[0]],
+                value=quote(shared[1]),
+                line=earlier.line,
+            )
             faults.append(line_fault(student.line, text))
         elif student.section not in ("", *earlier.section.split(", ")):
             both = ", ".join(filter(None, [earlier.section, student.section]))

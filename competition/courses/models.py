@@ -10,13 +10,14 @@ from django.db import models
 from django.utils.timezone import now
 
 from competition.accounts.models import User
+from scoring.language import _
 
 # No 0, O, 1, I or L, which are misread from a projector.
 _CODE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 
 
 def new_join_code() -> str:
-    return "".join(secrets.choice(_CODE_ALPHABET) for _ in range(10))
+    return "".join(secrets.choice(_CODE_ALPHABET) for _position in range(10))
 
 
 @cache
@@ -26,7 +27,9 @@ def time_zones() -> list[str]:
 
 def validate_time_zone(name: str) -> None:
     if name not in time_zones():
-        raise ValidationError("This is not a known zone. Use a name such as Europe/Paris or America/Chicago.")
+        raise ValidationError(
+            _("This is not a known zone. Use a name such as Europe/Paris or America/Chicago.")
+        )
 
 
 def domains_in(text: str) -> list[str]:
@@ -41,18 +44,20 @@ def validate_domains(text: str) -> None:
 class Admission(models.TextChoices):
     """Whom the join link lets in. A personal link works under each."""
 
-    ANYONE = "anyone", "Anyone who has the link"
-    DOMAIN = "domain", "Addresses at the domains below, once verified or approved"
-    ROSTER = "roster", "Listed students with a verified address; others wait for approval"
+    ANYONE = "anyone", _("Anyone who has the link")
+    DOMAIN = "domain", _("Addresses at the domains below, once verified or approved")
+    ROSTER = "roster", _("Listed students with a verified address; others wait for approval")
 
 
 class Course(models.Model):
     name = models.CharField(max_length=120)
     slug = models.SlugField(max_length=60, unique=True, editable=False)
-    timezone = models.CharField("time zone", max_length=64, validators=[validate_time_zone])
+    timezone = models.CharField(_("time zone"), max_length=64, validators=[validate_time_zone])
     join_code = models.CharField(max_length=16, unique=True, default=new_join_code)
     joining_open = models.BooleanField(default=True)
-    admission = models.CharField("who may join", max_length=10, choices=Admission, default=Admission.ANYONE)
+    admission = models.CharField(
+        _("who may join"), max_length=10, choices=Admission, default=Admission.ANYONE
+    )
     mail_domains = models.CharField(max_length=500, blank=True, validators=[validate_domains])
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -76,9 +81,9 @@ class Course(models.Model):
 
 
 class Role(models.TextChoices):
-    INSTRUCTOR = "instructor"
-    ASSISTANT = "assistant", "Teaching assistant"
-    STUDENT = "student"
+    INSTRUCTOR = "instructor", _("Instructor")
+    ASSISTANT = "assistant", _("Teaching assistant")
+    STUDENT = "student", _("Student")
 
 
 STAFF_ROLES = (Role.INSTRUCTOR, Role.ASSISTANT)
@@ -110,11 +115,11 @@ class Membership(models.Model):
     course = models.ForeignKey(Course, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=12, choices=Role, default=Role.STUDENT)
-    student_id = models.CharField("student id", max_length=64, blank=True)
+    student_id = models.CharField(_("student id"), max_length=64, blank=True)
     section = models.CharField(max_length=120, blank=True)
     # What staff listed. Unlike the account's name and address, the student can't choose these.
-    listed_name = models.CharField("name", max_length=150, blank=True)
-    listed_email = models.EmailField("email address", blank=True)
+    listed_name = models.CharField(_("name"), max_length=150, blank=True)
+    listed_email = models.EmailField(_("email address"), blank=True)
     # Cells of the imported files, under the headings by which each system knows a student again; any may be
     # absent. Canvas: "Student", "ID", "SIS User ID", "SIS Login ID", "Section".
     # Moodle: "ID number", "Email address".

@@ -10,9 +10,16 @@ from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, listing_of, relist, save_relisted
 from competition.courses.queries import member, members
 from scoring.faults import Fault, Refusal
+from scoring.language import _
 
 # What the doors call each listed field.
 FIELDS = {"name": "listed_name", "email": "listed_email", "student_id": "student_id", "section": "section"}
+FIELD_NAMES = {
+    "listed_name": _("name"),
+    "listed_email": _("email"),
+    "student_id": _("student id"),
+    "section": _("section"),
+}
 
 
 def add_person(access: CourseAccess, role: str = Role.STUDENT, **details: str) -> Membership:
@@ -21,10 +28,10 @@ def add_person(access: CourseAccess, role: str = Role.STUDENT, **details: str) -
     with people_locked(access.course):
         place = Membership(course=access.course, role=role, **_as_listed(details))
         if members(access).active().filter(user__email=place.listed_email).exclude(user__email="").exists():
-            raise Invalid("A member has this address. Change their role or details instead.", "email")
+            raise Invalid(_("A member has this address. Change their role or details instead."), "email")
         _check(access, place)
         create_places([place])
-        access.log(f"Added {place} as {Role(role).label.lower()}.")
+        access.log(_("Added {place} as {role}.", place=place, role=Role(role).label.lower()))
     return place
 
 
@@ -37,13 +44,14 @@ def change_person(access: CourseAccess, user_id: int, **details: str) -> Members
             relist(person, changes | {"lms_fields": _corrected_lms_fields(person, changes)})
             _check(access, person)
             save_relisted([person])
-            access.log(f"Changed the details of {person}: {describe(changes)}.")
+            access.log(
+                _("Changed the details of {person}: {changes}.", person=person, changes=describe(changes))
+            )
     return person
 
 
 def describe(changes: dict[str, str]) -> str:
-    labels = {field: label.replace("_", " ") for label, field in FIELDS.items()}
-    return ", ".join(f"{labels[field]} “{value}”" for field, value in changes.items())
+    return ", ".join(f"{FIELD_NAMES[field]} “{value}”" for field, value in changes.items())
 
 
 def _as_listed(details: dict[str, str]) -> dict[str, str]:
@@ -65,16 +73,21 @@ def _check(access: CourseAccess, person: Membership) -> None:
     except Refusal as refusal:
         raise Refusal(*(Fault(f.code.removeprefix("listed_"), f.message) for f in refusal.faults)) from None
     if not person.is_listed and (person.pk is None or person.joined_at is None):
-        raise Invalid("Give a name or an address.", "name")
+        raise Invalid(_("Give a name or an address."), "name")
     for key in ("email", "student_id"):
         value = getattr(person, FIELDS[key])
         if value and (other := members(access).exclude(pk=person.pk).filter(**{FIELDS[key]: value}).first()):
-            raise Invalid(f"{other}{', who was dropped,' if other.dropped_at else ''} has this already.", key)
+            raise Invalid(
+                _("{other}, who was dropped, has this already.", other=other)
+                if other.dropped_at
+                else _("{other} has this already.", other=other),
+                key,
+            )
 
 
 def changeable_member(access: CourseAccess, user_id: int) -> Membership:
     if (person := member(access, user_id)).is_anonymised:
-        raise NotAllowed("This person was anonymised, so their place can't change.")
+        raise NotAllowed(_("This person was anonymised, so their place can't change."))
     return person
 
 
@@ -88,7 +101,7 @@ def drop(access: CourseAccess, user_id: int) -> Membership:
             person.dropped_at = timezone.now()
             person.save(update_fields=["dropped_at"])
             access.course.join_requests.filter(user=person.user).delete()
-            access.log(f"Dropped {person}.")
+            access.log(_("Dropped {person}.", person=person))
     return person
 
 
@@ -99,7 +112,7 @@ def restore(access: CourseAccess, user_id: int) -> Membership:
         if person.dropped_at:
             person.dropped_at = None
             person.save(update_fields=["dropped_at"])
-            access.log(f"Restored {person}.")
+            access.log(_("Restored {person}.", person=person))
     return person
 
 
@@ -109,13 +122,19 @@ def release_place(access: CourseAccess, user_id: int) -> Membership:
     with people_locked(access.course):
         holder = changeable_member(access, user_id)
         if not holder.is_listed or holder.joined_at is None:
-            raise NotAllowed("Only a listed place that someone has taken can be reopened.")
+            raise NotAllowed(_("Only a listed place that someone has taken can be reopened."))
         require_another_instructor(holder)
         place = Membership(course=access.course, role=holder.role, **listing_of(holder))
         vacated = listing_of(Membership()) | {"dropped_at": holder.dropped_at or timezone.now()}
         Membership.objects.filter(pk=holder.pk).update(**vacated)
         create_places([place])
-        access.log(f"Reopened the place listed for {place}, and dropped the account {holder.user.email}.")
+        access.log(
+            _(
+                "Reopened the place listed for {place}, and dropped the account {email}.",
+                place=place,
+                email=holder.user.email,
+            )
+        )
     return place
 
 
@@ -124,6 +143,9 @@ def require_another_instructor(leaving: Membership) -> None:
     instructors = Membership.objects.joined().filter(course=leaving.course_id, role=Role.INSTRUCTOR)
     if leaving.role == Role.INSTRUCTOR and not instructors.exclude(pk=leaving.pk).exists():
         raise NotAllowed(
-            f"{leaving.course} would be left with no instructor. Another must join it first.",
+            _(
+                "{course} would be left with no instructor. Another must join it first.",
+                course=leaving.course,
+            ),
             "last_instructor",
         )

@@ -16,6 +16,7 @@ from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.courses.links import new_link_secret
 from competition.courses.models import Membership
+from scoring.language import _
 
 LISTING = ("listed_name", "listed_email", "student_id", "section", "lms_fields", "former_names")
 # Sent with `place` and `account` just before a member's account takes over a place, for the apps above.
@@ -83,15 +84,18 @@ def occupy(place: Membership, user: User) -> None:
 
 def require_not_dropped(member: Membership) -> None:
     if member.dropped_at:
-        raise NotAllowed("You were removed from this course. Ask its staff to restore your place.")
+        raise NotAllowed(_("You were removed from this course. Ask its staff to restore your place."))
 
 
 def _require_mergeable(own: Membership, place: Membership) -> None:
     require_not_dropped(own)
     if own.is_listed or own.role != place.role:
         raise NotAllowed(
-            f"The account {own.user.email} has its own place in this course, and can't take a second. "
-            "If the role is wrong, an instructor can change it on the People page.",
+            _(
+                "The account {email} has its own place in this course, and can't take a second. If the "
+                "role is wrong, an instructor can change it on the People page.",
+                email=own.user.email,
+            ),
             "has_place",
         )
 

@@ -9,6 +9,7 @@ from competition.accounts.models import User
 from competition.core.refusals import NotFound
 from competition.courses.access import CourseAccess
 from competition.courses.models import Course, JoinRequest, LogEntry, Membership, MembershipQuerySet, Role
+from scoring.language import _
 
 
 class Group(StrEnum):
@@ -48,7 +49,7 @@ def courses_of(user: User) -> list[CourseAccess]:
 def course_with_code(code: str) -> Course:
     course = Course.objects.filter(join_code=re.sub(r"[^A-Z0-9]", "", code.upper())).first()
     if course is None:
-        raise NotFound("No course has this join code. Check it with your instructor.", "code")
+        raise NotFound(_("No course has this join code. Check it with your instructor."), "code")
     return course
 
 
@@ -81,7 +82,7 @@ def place_with_secret(secret: str) -> Membership:
     places = Membership.objects.open_places().select_related("course", "user")
     if not (place := places.filter(link_secret=secret.replace("\0", "")).first()):
         raise NotFound(
-            "This personal link has been used or replaced. If it was you, sign in. If not, tell staff."
+            _("This personal link has been used or replaced. If it was you, sign in. If not, tell staff.")
         )
     return place
 
@@ -116,7 +117,7 @@ def waiting(access: CourseAccess) -> list[Waiting]:
 
 def member(access: CourseAccess, user_id: int) -> Membership:
     if not (found := members(access).filter(user__in=User.objects.filter(pk=user_id)).first()):
-        raise NotFound("The course has no such member.")
+        raise NotFound(_("The course has no such member."))
     return found
 
 

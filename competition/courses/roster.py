@@ -7,13 +7,21 @@ from typing import Any
 from django.utils import timezone
 
 from competition.courses.access import CourseAccess
-from competition.courses.class_lists import ClassList, Listed, identifiers, line_fault, refuse_if_any
+from competition.courses.class_lists import (
+    IDENTIFIER_NAMES,
+    ClassList,
+    Listed,
+    identifiers,
+    line_fault,
+    refuse_if_any,
+)
 from competition.courses.locking import people_locked
 from competition.courses.models import JoinRequest, LogEntry, Membership, Role
-from competition.courses.people import FIELDS, describe
+from competition.courses.people import FIELD_NAMES, FIELDS, describe
 from competition.courses.places import create_places, relist, save_relisted
 from competition.courses.queries import members
 from scoring.faults import Fault
+from scoring.language import _
 from scoring.reading.wording import listing, quote
 
 
@@ -27,11 +35,11 @@ class Match:
     @property
     def differences(self) -> list[str]:
         shown = [
-            f"{label.replace('_', ' ')}: {self.before[name] or 'none'} → {self.changes[name]}"
-            for label, name in FIELDS.items()
+            f"{label}: {self.before[name] or _('none')} → {self.changes[name]}"
+            for name, label in FIELD_NAMES.items()
             if name in self.changes
         ]
-        return shown or (["details for the gradebook"] if self.changes else [])
+        return shown or ([_("details for the gradebook")] if self.changes else [])
 
 
 @dataclass
@@ -49,8 +57,15 @@ class RosterPlan:
 
     @property
     def summary(self) -> str:
-        groups = ("added", "recognised", "changed", "restored", "dropped", "unchanged")
-        return ", ".join(f"{len(people):,} {group}" for group in groups if (people := getattr(self, group)))
+        groups = [
+            (self.added, _("{count:,} added", count=len(self.added))),
+            (self.recognised, _("{count:,} recognised", count=len(self.recognised))),
+            (self.changed, _("{count:,} changed", count=len(self.changed))),
+            (self.restored, _("{count:,} restored", count=len(self.restored))),
+            (self.dropped, _("{count:,} dropped", count=len(self.dropped))),
+            (self.unchanged, _("{count:,} unchanged", count=len(self.unchanged))),
+        ]
+        return ", ".join(text for people, text in groups if people) or _("no students")
 
 
 def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
@@ -81,7 +96,7 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
         elif not (member.user_id in waiting and member.email in awaited):
             plan.missing.append(member)
     if staff:
-        plan.notes.append(f"Left as they are, being staff: {listing(staff)}.")
+        plan.notes.append(_("Left as they are, being staff: {staff}.", staff=listing(staff)))
     return plan
 
 
@@ -124,13 +139,28 @@ def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Mem
         if not (member := next(iter(found), None) or unlisted.get(student.email)):
             continue
         if len(found) > 1 or (found and _is_someone_else(student, member)):
-            owners = " and ".join(
-                f"the {kind} {quote(value)} is {owner}'s" for owner, (kind, value) in found.items()
+            owners = _(" and ").join(
+                _(
+                    "the {kind} {value} is {owner}'s",
+                    kind=IDENTIFIER_NAMES[kind],
+                    value=quote(value),
+                    owner=owner,
+                )
+                for owner, (kind, value) in found.items()
             )
-            text = f"This is {quote(student)}, but {owners}. Correct the file or the People page."
+            text = _(
+                "This is {student}, but {owners}. Correct the file or the People page.",
+                student=quote(student),
+                owners=owners,
+            )
             faults.append(line_fault(student.line, text))
         elif lines.setdefault(member.pk, student.line) != student.line:
-            faults.append(line_fault(student.line, f"This is {member}, and so is line {lines[member.pk]}."))
+            faults.append(
+                line_fault(
+                    student.line,
+                    _("This is {member}, and so is line {line}.", member=member, line=lines[member.pk]),
+                )
+            )
         matched[student.line] = member
     refuse_if_any(faults)
     return matched
@@ -165,13 +195,15 @@ def _group_for(plan: RosterPlan, match: Match) -> list[Match]:
 
 def _log(access: CourseAccess, plan: RosterPlan) -> None:
     lines = [
-        *(f"Restored {match.member}." for match in plan.restored),
-        *(f"Dropped {member}." for member in plan.dropped),
+        *(_("Restored {person}.", person=match.member) for match in plan.restored),
+        *(_("Dropped {person}.", person=member) for member in plan.dropped),
     ]
     for match in plan.changed:
         if shown := {name: value for name, value in match.changes.items() if name != "lms_fields"}:
-            lines.append(f"Changed the details of {match.member}: {describe(shown)}.")
-    lines.append(f"Imported a class list: {plan.summary or 'no students'}.")
+            lines.append(
+                _("Changed the details of {person}: {changes}.", person=match.member, changes=describe(shown))
+            )
+    lines.append(_("Imported a class list: {summary}.", summary=plan.summary))
     LogEntry.objects.bulk_create(
         LogEntry(course=access.course, actor=access.user, text=text) for text in lines
     )

@@ -7,6 +7,7 @@ from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.courses.links import personal_path
 from competition.courses.models import Membership
+from scoring.language import _
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ def mail_personal_links(job: Job, place_ids: list[int]) -> None:
             unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
             if not (place := unsent.select_related("course", "user").first()):
                 continue
-            subject = f"Your place in {place.course}"
+            subject = _("Your place in {course}", course=place.course)
             try:
                 mail.send(place.listed_email, subject, _invitation(place), connection=connection)
             except (OSError, ValueError) as error:
@@ -30,8 +31,11 @@ def mail_personal_links(job: Job, place_ids: list[int]) -> None:
 
 
 def _invitation(place: Membership) -> str:
-    return (
-        f"{place} has a place in {place.course} on Podium, where the course runs its competitions. "
-        f"Open this link to take it:\n\n{absolute_url(personal_path(place))}\n\n"
-        "The link is yours alone, and works once. Whoever opens it first joins under your name.\n"
+    return _(
+        "{place} has a place in {course} on Podium, where the course runs its competitions. Open this "
+        "link to take it:\n\n{link}\n\nThe link is yours alone, and works once. Whoever opens it first "
+        "joins under your name.\n",
+        place=place,
+        course=place.course,
+        link=absolute_url(personal_path(place)),
     )

@@ -18,8 +18,8 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.submissions.models import Submission
 from competition.teams.queries import own_team, phase_for, team_for_staff
+from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE
-from scoring.reading.wording import count
 
 
 def save_scheme(access: Access, scheme: Scheme) -> Scheme:
@@ -33,9 +33,11 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
             competition=competition, defaults={"definition": scheme.model_dump(mode="json")}
         )
         rules = [
-            f"{r.title} ({r.points:g} points): {r.text}" for r in rules_of(scheme, competition) if r.points
+            _("{title} ({points:g} points): {text}", title=r.title, points=r.points, text=r.text)
+            for r in rules_of(scheme, competition)
+            if r.points
         ]
-        _changed(access, " ".join(["Saved the grading scheme.", *(rules or ["It has no parts."])]))
+        _changed(access, " ".join([_("Saved the grading scheme."), *(rules or [_("It has no parts.")])]))
     return scheme
 
 
@@ -49,7 +51,13 @@ def with_named_baselines(access: Access, scheme: Scheme) -> Scheme:
         if name.submission in titles:
             return BaselineName(title=titles[name.submission], submission=name.submission)
         if not name.title:
-            raise Invalid(f"The competition has no baseline with the number {name.submission}.", "baseline")
+            raise Invalid(
+                _(
+                    "The competition has no baseline with the number {submission}.",
+                    submission=name.submission,
+                ),
+                "baseline",
+            )
         ids = [one.id for one in baselines if one.title == name.title and not one.is_invalidated]
         return BaselineName(title=name.title, submission=ids[0] if len(ids) == 1 else None)
 
@@ -67,7 +75,7 @@ def copy_scheme(
             tzinfo=target_access.course.zone
         )
         if not 2000 < moved.year < 2999:
-            raise Invalid("The shift takes a date of the grading scheme outside the years 2001 to 2998.")
+            raise Invalid(_("The shift takes a date of the grading scheme outside the years 2001 to 2998."))
         return moved
 
     def mapped(name: BaselineName) -> BaselineName:
@@ -82,8 +90,11 @@ def attach_report(access: Access, upload: Upload, submission_id: int | None = No
     """Replaces the team's report. By default it goes with the first of the final picks."""
     if len(upload.content) > most_report_bytes():
         raise Invalid(
-            f"A report may be at most {most_report_bytes() / MEGABYTE:g} MB. Clear a notebook's large "
-            "outputs, or leave out the data.",
+            _(
+                "A report may be at most {most:g} MB. Clear a notebook's large outputs, or leave out the "
+                "data.",
+                most=most_report_bytes() / MEGABYTE,
+            ),
             TOO_LARGE,
         )
     # A first look, so that a file that can't be taken isn't stored. The lock decides.
@@ -101,26 +112,33 @@ def attach_report(access: Access, upload: Upload, submission_id: int | None = No
 
 def _pick_for_report(access: Access, upload: Upload, submission_id: int | None) -> Submission:
     if not access.is_student:
-        raise NotAllowed("Only students attach reports.")
+        raise NotAllowed(_("Only students attach reports."))
     competition, team = access.competition, own_team(access)
     if not scheme_of(competition).wants_report:
-        raise NotAllowed("This competition's grade has no report in it.", "no_report")
+        raise NotAllowed(_("This competition's grade has no report in it."), "no_report")
     if access.is_revealed or not phase_for(competition, team, upload.received_at).takes_entries:
-        raise NotAllowed("A report can be attached only while you can still submit.", "closed")
+        raise NotAllowed(_("A report can be attached only while you can still submit."), "closed")
     if team and team.disqualified_reason:
-        raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
+        raise NotAllowed(
+            _("Your team was disqualified: {reason}", reason=team.disqualified_reason), "disqualified"
+        )
     if not upload.content:
-        raise Invalid("The file is empty. Save it, and choose it again.", "file")
+        raise Invalid(_("The file is empty. Save it, and choose it again."), "file")
     if not team or not (finals := final_picks(competition, team)):
-        raise NotReady("A report goes with a final pick. Submit predictions first, and wait for their score.")
+        raise NotReady(
+            _("A report goes with a final pick. Submit predictions first, and wait for their score.")
+        )
     if reports_of(team).count() >= MOST_UPLOADS:
         raise QuotaUsed(
-            f"A team can upload its report {MOST_UPLOADS} times. Send this one to your instructor."
+            _(
+                "A team can upload its report {most_uploads} times. Send this one to your instructor.",
+                most_uploads=MOST_UPLOADS,
+            )
         )
     for final in finals:
         if submission_id in (None, final.pk):
             return final
-    raise Invalid("A report goes with one of your team's final picks. Choose one of those.", "submission")
+    raise Invalid(_("A report goes with one of your team's final picks. Choose one of those."), "submission")
 
 
 def mark_report(
@@ -129,26 +147,28 @@ def mark_report(
     """Give the id of the report that was read, and the mark is refused if the team has replaced it since."""
     access.require_staff()
     if not 0 <= share <= 1:
-        raise Invalid("A mark is a share from 0 to 1, or 0% to 100%.", "share")
+        raise Invalid(_("A mark is a share from 0 to 1, or 0% to 100%."), "share")
     with locked(access.competition):
         team = team_for_staff(access, team_id)
         if not scheme_of(access.competition).wants_report:
-            raise NotAllowed("The scheme has no report to mark. Add that part first.", "no_report")
+            raise NotAllowed(_("The scheme has no report to mark. Add that part first."), "no_report")
         report = report_of(team)
         if report_id is not None and report_id != (report.pk if report else 0):
-            raise NotReady("The team has just sent another report. Read that one, then mark it.", "replaced")
+            raise NotReady(
+                _("The team has just sent another report. Read that one, then mark it."), "replaced"
+            )
         mark = Mark.objects.filter(team=team).first() or Mark(team=team)
         mark.report, mark.share, mark.comment = report, share, comment.strip()
         validate(mark)
         mark.save()
-        _changed(access, f"Marked the report of {team}: {percent(share)}.")
+        _changed(access, _("Marked the report of {team}: {share}.", team=team, share=percent(share)))
 
 
 def remove_mark(access: Access, team_id: int) -> None:
     with locked(access.competition):
         team = team_for_staff(access, team_id)
         if Mark.objects.filter(team=team).delete()[0]:
-            _changed(access, f"Removed the mark for the report of {team}.")
+            _changed(access, _("Removed the mark for the report of {team}.", team=team))
 
 
 def override_grade(access: Access, user_id: int, points: float, reason: str) -> None:
@@ -156,18 +176,25 @@ def override_grade(access: Access, user_id: int, points: float, reason: str) -> 
     with locked(access.competition):
         student, out_of = _student(access, user_id), scheme_of(access.competition).out_of
         if not out_of:
-            raise NotAllowed("Build the scheme first.", "no_scheme")
+            raise NotAllowed(_("Build the scheme first."), "no_scheme")
         if not (math.isfinite(points) and 0 <= points <= out_of):
-            raise Invalid(f"Give from 0 to {out_of:g} points.", "points")
+            raise Invalid(_("Give from 0 to {out_of:g} points.", out_of=out_of), "points")
         if not reason.strip():
-            raise Invalid("Give a reason. The student will see it.", "reason")
+            raise Invalid(_("Give a reason. The student will see it."), "reason")
         key = {"competition": access.competition, "user_id": user_id}
         override = Override.objects.filter(**key).first() or Override(**key)
         override.points, override.reason = min(to_hundredths(points), out_of), reason.strip()
         validate(override)
         override.save()
         _changed(
-            access, f"Set the grade of {student} to {override.points:g} of {out_of:g}: {override.reason}"
+            access,
+            _(
+                "Set the grade of {student} to {points:g} of {out_of:g}: {reason}",
+                student=student,
+                points=override.points,
+                out_of=out_of,
+                reason=override.reason,
+            ),
         )
 
 
@@ -176,7 +203,7 @@ def remove_override(access: Access, user_id: int) -> None:
     with locked(access.competition):
         student = _student(access, user_id)
         if Override.objects.filter(competition=access.competition, user=user_id).delete()[0]:
-            _changed(access, f"Removed the override of the grade of {student}.")
+            _changed(access, _("Removed the override of the grade of {student}.", student=student))
 
 
 def release_grades(access: Access) -> None:
@@ -199,24 +226,36 @@ def release_grades(access: Access) -> None:
         )
         ReleasedGrade.objects.bulk_create(
             ReleasedGrade(
-                release=release, user_id=student.user_id, points=grade.points or 0, working=grade.to_json()
+                release=release,
+                user_id=student.user_id,
+                points=grade.points or 0,
+                working=grade.as_released(),
             )
-            for student, grade, _ in book.rows
+            for student, grade, _problems in book.rows
         )
-        again = f" again, with {len(changed):,} changed" if earlier else ""
-        access.log(f"Released {count(len(book.rows), 'grade')}{again}.")
+        if earlier:
+            access.log(
+                ngettext(
+                    "Released {count} grade again, with {changed:,} changed.",
+                    "Released {count:,} grades again, with {changed:,} changed.",
+                    len(book.rows),
+                    changed=len(changed),
+                )
+            )
+        else:
+            access.log(ngettext("Released {count} grade.", "Released {count:,} grades.", len(book.rows)))
 
 
 def withdraw_grades(access: Access) -> None:
     access.require_instructor()
     with locked(access.competition):
         if Release.objects.filter(competition=access.competition).delete()[0]:
-            access.log("Withdrew the released grades.")
+            access.log(_("Withdrew the released grades."))
 
 
 def _student(access: Access, user_id: int) -> Membership:
     if not (found := access.course.memberships.students().filter(user__pk=user_id).first()):
-        raise NotFound("The course has no such student.")
+        raise NotFound(_("The course has no such student."))
     return found
 
 

@@ -8,6 +8,7 @@ from competition.core.refusals import NotReady
 from competition.grading.scheme import BaselineName
 from competition.hosting.models import Competition
 from competition.submissions.models import Purpose
+from scoring.language import _
 
 
 class Baseline(NamedTuple):
@@ -35,17 +36,30 @@ def find_baseline(name: BaselineName, baselines: Sequence[Baseline]) -> Baseline
     valid = [baseline for baseline in namesakes if not baseline.is_invalidated]
     found = [baseline for baseline in valid if baseline.id == name.submission] or valid
     if not namesakes:
-        raise _unusable(name, "doesn't exist yet. Fit or upload one with this title, or choose another.")
+        raise NotReady(
+            _(
+                "The baseline “{title}” doesn't exist yet. Fit or upload one with this title, or choose "
+                "another.",
+                title=name.title,
+            )
+        )
     if not found:
-        raise _unusable(name, "was invalidated. Reinstate it, or choose another.")
+        raise NotReady(
+            _("The baseline “{title}” was invalidated. Reinstate it, or choose another.", title=name.title)
+        )
     if len(found) > 1:
-        raise _unusable(name, f"is the title of {len(found)} submissions. Choose one of them in the scheme.")
+        raise NotReady(
+            _(
+                "The baseline “{title}” is the title of {count} submissions. Choose one of them in the "
+                "scheme.",
+                title=name.title,
+                count=len(found),
+            )
+        )
     if found[0].status == Status.PENDING:
-        raise _unusable(name, "is still being scored.")
+        raise NotReady(_("The baseline “{title}” is still being scored.", title=name.title))
     if found[0].status == Status.FAILED:
-        raise _unusable(name, "could not be scored. Retry it, or choose another.")
+        raise NotReady(
+            _("The baseline “{title}” could not be scored. Retry it, or choose another.", title=name.title)
+        )
     return found[0]
-
-
-def _unusable(name: BaselineName, why: str) -> NotReady:
-    return NotReady(f"The baseline “{name.title}” {why}")

@@ -15,6 +15,7 @@ from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baseline, baselines_of, find_baseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
+from competition.grading.wording import BOARD_NAMES
 from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.boards import Which, board
@@ -22,6 +23,7 @@ from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import Entry, best_first, team_records
 from competition.submissions.models import PublicResult, SubmissionQuerySet
 from competition.teams.models import TeamMember
+from scoring.language import _
 
 
 class GradedTeam(NamedTuple):
@@ -182,8 +184,12 @@ class Evidence:
         found = find_baseline(name, self._baselines)
         if (score := self._baseline_scores[which].get(found.id)) is None:
             raise NotReady(
-                f"The baseline “{name.title}” has no {which} score in this metric. "
-                "If it is being fitted again, wait. Otherwise choose another."
+                _(
+                    "The baseline “{title}” has no {board} score in this metric. If it is being fitted "
+                    "again, wait. Otherwise choose another.",
+                    title=name.title,
+                    board=BOARD_NAMES[which],
+                )
             )
         return found, score
 

@@ -16,6 +16,7 @@ from competition.grading.queries import changed_since, gradebook, release_of, re
 from competition.hosting.access import Access
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
+from scoring.language import _
 
 Table = Iterator[list[object]]
 
@@ -35,8 +36,10 @@ def grades_csv(access: Access, layout: Layout) -> Download:
     require_final(access, book)
     if changed_since(release_of(competition), book):
         raise NotReady(
-            "Grades have changed since the release. Release them again first, so that the file agrees with "
-            "what students see.",
+            _(
+                "Grades have changed since the release. Release them again first, so that the file agrees "
+                "with what students see."
+            ),
             "out_of_date",
         )
     table = _canvas_table if layout is Layout.CANVAS else _moodle_table
@@ -47,7 +50,7 @@ def _canvas_table(title: str, book: Gradebook) -> Table:
     """Canvas wants these columns in this order, and tries each identifier in turn."""
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
     yield ["Points Possible", "", "", "", "", book.scheme.out_of]
-    for student, grade, _ in book.rows:
+    for student, grade, _problems in book.rows:
         known = {
             "Student": student.name,
             "ID": "",
@@ -62,7 +65,7 @@ def _canvas_table(title: str, book: Gradebook) -> Table:
 
 def _moodle_table(title: str, book: Gradebook) -> Table:
     yield ["Full name", "ID number", "Email address", title, "Feedback"]
-    for student, grade, _ in book.rows:
+    for student, grade, _problems in book.rows:
         id_number = student.lms_fields.get("ID number", student.student_id)
         email = student.lms_fields.get("Email address", student.email)
         yield [student.name, id_number, email, grade.points, _summary(grade)]
@@ -70,17 +73,17 @@ def _moodle_table(title: str, book: Gradebook) -> Table:
 
 def _summary(grade: Grade) -> str:
     parts = [
-        f"{part.title}: {part.points:.2f} of {part.out_of:g}."
+        _("{title}: {points:.2f} of {out_of:g}.", title=part.title, points=part.points, out_of=part.out_of)
         for part in grade.parts
         if part.points is not None
     ]
-    late = [f"Days late: {grade.days_late}."] if grade.days_late else []
-    return "Set by your instructor." if grade.override_reason else " ".join(parts + late)
+    late = [_("Days late: {days_late}.", days_late=grade.days_late)] if grade.days_late else []
+    return _("Set by your instructor.") if grade.override_reason else " ".join(parts + late)
 
 
 def _full_table(access: Access, book: Gradebook) -> Table:
     titles = [part.title for part in book.scheme.parts]
-    general = book.class_problems + ([] if access.is_revealed else ["Provisional until the reveal."])
+    general = book.class_problems + ([] if access.is_revealed else [_("Provisional until the reveal.")])
     yield [
         *("name", "email", "student_id", "section", "team", "points", "out_of"),
         *(f"{title} (points)" for title in titles),
@@ -114,7 +117,7 @@ def finals_archive(access: Access) -> Download:
     ]
     files += [
         (team_id, "report", report.submission_id, report.filename, report.file, report.received_at)
-        for team_id, (report, _) in evidence.markings.items()
+        for team_id, (report, _mark) in evidence.markings.items()
         if report
     ]
     people = evidence.students_by_team

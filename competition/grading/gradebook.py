@@ -1,7 +1,9 @@
 """Everyone's grade as things stand. It is derived each time; only a release is stored."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
@@ -12,12 +14,15 @@ from competition.grading import formulas
 from competition.grading.evidence import Evidence, GradedTeam, Student
 from competition.grading.grade import Earned, Grade
 from competition.grading.models import Override
-from competition.grading.parts import RANKS_PENDING, Assessment, Outcome, assess
+from competition.grading.parts import Assessment, Outcome, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
 from competition.grading.wording import percent
 from competition.hosting.access import Access
 from competition.leaderboards.boards import Which
-from scoring.reading.wording import count, listing
+from scoring.language import _, ngettext
+from scoring.reading.wording import listing
+
+_THE_REPORT = math.inf  # in place of a submission's number
 
 
 class GradeRow(NamedTuple):
@@ -32,6 +37,7 @@ class Gradebook:
     rows: list[GradeRow]
     class_problems: list[str]  # what could change anyone's grade
     notes: list[str]
+    awaits_ranks: bool
 
     @cached_property
     def points(self) -> list[float]:
@@ -45,14 +51,10 @@ class Gradebook:
             for problem in row.problems:
                 names.setdefault(problem, []).append(row.student.name)
         return self.class_problems + [
-            f"{problem} This concerns {listing(who)}."
+            _("{problem} This concerns {who}.", problem=problem, who=listing(who))
             for problem, who in names.items()
             if problem not in self.class_problems
         ]
-
-    @property
-    def awaits_ranks(self) -> bool:
-        return RANKS_PENDING in self.class_problems
 
     @property
     def mean(self) -> float | None:
@@ -75,7 +77,8 @@ def work_out(access: Access, scheme: Scheme) -> Gradebook:
     access.require_private()
     grader = _Grader(Evidence(access), scheme)
     rows = [grader.row_of(student) for student in grader.evidence.students]
-    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes())
+    awaits_ranks = any(assessment.awaits_ranks for assessment in grader.assessments)
+    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes(), awaits_ranks)
 
 
 class _Grader:
@@ -97,14 +100,17 @@ class _Grader:
         notes = [note for assessment in self.assessments for note in assessment.notes]
         if self.spared and self.competition.late_penalty:
             notes.append(
-                f"Work of {listing(sorted(self.spared))} came after their present deadline. It costs "
-                "nothing, as the competition has no late period now."
+                _(
+                    "Work of {spared} came after their present deadline. It costs nothing, as the "
+                    "competition has no late period now.",
+                    spared=listing(sorted(self.spared)),
+                )
             )
         return list(dict.fromkeys(notes + self._unmatched()))
 
     def class_problems(self) -> list[str]:
         if not self.scheme.parts:
-            return ["The scheme has no parts yet."]
+            return [_("The scheme has no parts yet.")]
         of_parts = [problem for assessment in self.assessments for problem in assessment.problems]
         return [*of_parts, *self.waiting.values(), *self._doubled()]
 
@@ -112,9 +118,10 @@ class _Grader:
         """An LMS would take the empty row's zero for the student."""
         rows = Counter(student.email for student in self.evidence.students if student.email)
         doubled = [email for email, number in rows.items() if number > 1]
-        text = (
-            f"Both a listed place and an unlisted account have the address {listing(doubled)}. On the "
-            "course's People page, match the account to its place, or drop it."
+        text = _(
+            "Both a listed place and an unlisted account have the address {doubled}. On the course's "
+            "People page, match the account to its place, or drop it.",
+            doubled=listing(doubled),
         )
         return [text] if doubled else []
 
@@ -125,8 +132,11 @@ class _Grader:
         if not (members(access).not_joined().exists() and unlisted):
             return []
         return [
-            f"Submitted, but not on the class list: {listing(list(unlisted))}. If they are listed students "
-            "who seem not to have joined, match them on the People page, or the listed rows get no credit."
+            _(
+                "Submitted, but not on the class list: {unlisted}. If they are listed students who seem "
+                "not to have joined, match them on the People page, or the listed rows get no credit.",
+                unlisted=listing(list(unlisted)),
+            )
         ]
 
     def row_of(self, student: Student) -> GradeRow:
@@ -148,7 +158,7 @@ class _Grader:
         grade = replace(grade, points=override.points, override_reason=override.reason)
         if override.points > self.out_of:
             return GradeRow(
-                student, replace(grade, points=None), ["An override exceeds the scheme's points."]
+                student, replace(grade, points=None), [_("An override exceeds the scheme's points.")]
             )
         return GradeRow(student, grade, [])
 
@@ -158,7 +168,9 @@ class _Grader:
 
     def _outcome(self, student: Student, assessment: Assessment, on_scores: bool) -> Outcome:
         if student.team and student.team.disqualified_reason:
-            return Outcome(0, f"The team was disqualified: {student.team.disqualified_reason}")
+            return Outcome(
+                0, _("The team was disqualified: {reason}", reason=student.team.disqualified_reason)
+            )
         if on_scores and student.team_id in self.waiting:
             return Outcome(None, self.waiting[student.team_id])
         return assessment.outcome_of(student)
@@ -166,13 +178,18 @@ class _Grader:
     def _waiting(self) -> dict[int, str]:
         """By team. Such a submission may turn out to be the best, so it holds up the whole class."""
         texts: dict[int, str] = {}
-        for has_failed, text in (
-            (False, "Submissions still being scored: {}."),
-            (True, "Submissions that Podium failed to score: {}. Retry or invalidate them."),
-        ):
+        for has_failed in (False, True):
             own = [one for one in self.evidence.unscored if (one.status == Status.FAILED) == has_failed]
-            names = listing([one.submission_id for one in own])
-            texts |= dict.fromkeys((one.team_id for one in own), text.format(names))
+            numbers = listing([one.submission_id for one in own])
+            text = (
+                _(
+                    "Submissions that Podium failed to score: {numbers}. Retry or invalidate them.",
+                    numbers=numbers,
+                )
+                if has_failed
+                else _("Submissions still being scored: {numbers}.", numbers=numbers)
+            )
+            texts |= dict.fromkeys((one.team_id for one in own), text)
         return texts
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
@@ -180,13 +197,13 @@ class _Grader:
         if team is None or team.disqualified_reason:
             return _Lateness()
         stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
-        work = [(own.received_at, f"Submission {own.submission_id}") for own in stands if own]
+        work: list[tuple[datetime, float]] = [(own.received_at, own.submission_id) for own in stands if own]
         marking = self.evidence.markings.get(team.id) if self.scheme.wants_report else None
         if marking and marking.report:
-            work.append((marking.report.received_at, "The report"))
+            work.append((marking.report.received_at, _THE_REPORT))
         if not work:
             return _Lateness()
-        received_at, what = max(work)
+        received_at, number = max(work)
         if not (days := formulas.days_late(received_at, team.deadline)):
             return _Lateness()
         if not self._penalises:
@@ -194,8 +211,14 @@ class _Grader:
             return _Lateness()
         penalty, spell = self.competition.late_penalty, self.evidence.access.course.spell
         share = formulas.late_share(days, penalty)
-        working = (
-            f"{what} came on {spell(received_at)}, and the deadline was {spell(team.deadline)}: "
-            f"{count(days, 'day')} begun at {percent(penalty)} a day takes off {percent(share)}."
+        working = _(
+            "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
+            "takes off {share}.",
+            work=_("The report") if number == _THE_REPORT else _("Submission {number}", number=number),
+            time=spell(received_at),
+            deadline=spell(team.deadline),
+            days=ngettext("{count} day", "{count:,} days", days),
+            penalty=percent(penalty),
+            share=percent(share),
         )
         return _Lateness(days, share, working)

@@ -4,6 +4,7 @@ from competition.accounts.models import User
 from competition.hosting.models import Competition, between
 from competition.submissions.models import Submission
 from competition.teams.models import Team
+from scoring.language import _
 
 
 class StoredScheme(models.Model):
@@ -26,7 +27,7 @@ class Mark(models.Model):
     team = models.OneToOneField(Team, models.CASCADE, related_name="+")
     # The file that was marked; none if the report was handed in elsewhere.
     report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
-    share = models.FloatField("mark", validators=between(0, 1))
+    share = models.FloatField(_("mark"), validators=between(0, 1))
     comment = models.CharField(max_length=2_000, blank=True)
 
 

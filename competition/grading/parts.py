@@ -10,13 +10,11 @@ from competition.grading import formulas
 from competition.grading.evidence import Counted, Evidence, Student
 from competition.grading.reports import Marking
 from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
-from competition.grading.wording import percent
+from competition.grading.wording import BOARD_NAMES, percent
 from competition.leaderboards.boards import Which, board
 from competition.leaderboards.ranks import ranks_for
-from scoring.reading.wording import count
+from scoring.language import _, ngettext
 from scoring.rounding import SCORE_DIGITS
-
-RANKS_PENDING = "Podium is still working out which teams can be told apart. Look again in a moment."
 
 _DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
 
@@ -26,7 +24,7 @@ class Outcome(NamedTuple):
     working: str
 
 
-_NO_SCORE = Outcome(0, "No submission counts for this part.")
+_NO_SCORE = Outcome(0, _("No submission counts for this part."))
 
 
 @dataclass
@@ -38,6 +36,7 @@ class Assessment:
     otherwise: Outcome = _NO_SCORE
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    awaits_ranks: bool = False
 
     def outcome_of(self, student: Student) -> Outcome:
         return self.outcomes.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
@@ -51,7 +50,7 @@ def assess(part: Part, evidence: Evidence) -> Assessment:
             return _taking_part(part, evidence)
         case _:
             outcomes = {team: _marked(marking) for team, marking in evidence.markings.items()}
-            return Assessment(outcomes=outcomes, otherwise=Outcome(0, "No report was attached."))
+            return Assessment(outcomes=outcomes, otherwise=Outcome(0, _("No report was attached.")))
 
 
 class _ScoredPart:
@@ -86,10 +85,22 @@ class _ScoredPart:
 
     def _told(self, own: Counted, outcome: Outcome | None) -> Outcome:
         if own.score is None or outcome is None:
-            return Outcome(None, f"Submission {own.submission_id} has no {self.which} score in this metric.")
+            return Outcome(
+                None,
+                _(
+                    "Submission {submission_id} has no {board} score in this metric.",
+                    submission_id=own.submission_id,
+                    board=BOARD_NAMES[self.which],
+                ),
+            )
         if outcome.share is None:
             return outcome
-        score = f"Submission {own.submission_id} scored {self._shown(own.score)} on the {self.which} rows."
+        score = _(
+            "Submission {submission_id} scored {score} on the {board} rows.",
+            submission_id=own.submission_id,
+            score=self._shown(own.score),
+            board=BOARD_NAMES[self.which],
+        )
         return Outcome(outcome.share, f"{score} {outcome.working}")
 
     def _shown(self, score: float) -> str:
@@ -100,10 +111,19 @@ class _ScoredPart:
         baseline, score = self.evidence.baseline(name, self.which)
         if not baseline.on_board:
             self.result.notes.append(
-                f"“{name.title}” is hidden from the leaderboards. Students see its score only in their grade."
+                _(
+                    "“{title}” is hidden from the leaderboards. Students see its score only in their grade.",
+                    title=name.title,
+                )
             )
         if self.scores and not formulas.passes(self._best_loss(), self.loss(score), matching_counts=False):
-            self.result.notes.append(f"Nobody beats “{name.title}” on the {self.which} rows.")
+            self.result.notes.append(
+                _(
+                    "Nobody beats “{title}” on the {board} rows.",
+                    title=name.title,
+                    board=BOARD_NAMES[self.which],
+                )
+            )
         return self.loss(score), f"“{name.title}” ({self._shown(score)})"
 
     def _best_loss(self) -> float:
@@ -112,16 +132,12 @@ class _ScoredPart:
     def _tiers(self, part: TierRule) -> dict[int, Outcome]:
         losses, names = zip(*(self._baseline(tier.baseline) for tier in part.tiers), strict=True)
         tiers = [(loss, tier.share) for loss, tier in zip(losses, part.tiers, strict=True)]
-        verb = "matches or beats" if part.matching_counts else "beats"
 
         def outcome(index: int | None) -> Outcome:
             share = part.floor if index is None else tiers[index][1]
-            missed = ", ".join(name for name, (_, more) in zip(names, tiers, strict=True) if more > share)
-            if index is None:
-                return Outcome(share, f"It {verb} none of {', '.join(names)}: {percent(share)}.")
-            return Outcome(
-                share, f"It {verb} {names[index]}{missed and f', but not {missed}'}: {percent(share)}."
-            )
+            missed = [name for name, tier in zip(names, part.tiers, strict=True) if tier.share > share]
+            passed = None if index is None else names[index]
+            return Outcome(share, _tier_working(part, passed, ", ".join(missed if passed else names), share))
 
         by_tier = {index: outcome(index) for index in (None, *range(len(tiers)))}
         return {
@@ -138,12 +154,24 @@ class _ScoredPart:
             progress = formulas.progress_on_line(self.loss(score), baseline, best)
             share = formulas.line_share(progress, part.at_baseline, part.floor)
             if not progress:
-                relation = "is worse than" if progress is None else "matches"
-                return Outcome(share, f"That {relation} {name}: {percent(share)}.")
+                return Outcome(
+                    share,
+                    _("That is worse than {name}: {share}.", name=name, share=percent(share))
+                    if progress is None
+                    else _("That matches {name}: {share}.", name=name, share=percent(share)),
+                )
             return Outcome(
                 share,
-                f"That is {progress:.4f} of the way from {name} to the best ({best_score}): "
-                f"{start} + {progress:.4f} × {rise} = {percent(share)}.",
+                _(
+                    "That is {progress:.4f} of the way from {name} to the best ({best_score}): {start} + "
+                    "{progress:.4f} × {rise} = {share}.",
+                    progress=progress,
+                    name=name,
+                    best_score=best_score,
+                    start=start,
+                    rise=rise,
+                    share=percent(share),
+                ),
             )
 
         return {key: outcome(score) for key, score in self.scores.items()}
@@ -157,16 +185,33 @@ class _ScoredPart:
         self._note_leaps(placed)
 
         def outcome(placing: formulas.Placing) -> Outcome:
-            is_floor = placing.band == len(limits)
-            band = "below the last band" if is_floor else f"in the band down to rank {limits[placing.band]}"
-            how = (
-                "but can't be told from the last team above its band, so it is"
-                if placing.lifted
-                else "which is"
+            share, rank = shares[placing.band], placing.rank
+            band = (
+                _("below the last band")
+                if placing.band == len(limits)
+                else _("in the band down to rank {rank}", rank=limits[placing.band])
             )
-            share = shares[placing.band]
+            if placing.lifted:
+                return Outcome(
+                    share,
+                    _(
+                        "It ranks {rank} of {count}, but can't be told from the last team above its band, "
+                        "so it is {band}: {share}.",
+                        rank=rank,
+                        count=len(losses),
+                        band=band,
+                        share=percent(share),
+                    ),
+                )
             return Outcome(
-                share, f"It ranks {placing.rank} of {len(losses)}, {how} {band}: {percent(share)}."
+                share,
+                _(
+                    "It ranks {rank} of {count}, which is {band}: {share}.",
+                    rank=rank,
+                    count=len(losses),
+                    band=band,
+                    share=percent(share),
+                ),
             )
 
         return {team: outcome(placing) for team, placing in placed.items()}
@@ -174,20 +219,43 @@ class _ScoredPart:
     def _near_ties(self) -> Callable[[int, int], bool]:
         access = self.evidence.access
         answer = ranks_for(access, board(access, Which.PRIVATE))
-        if answer.value is None:
+        if answer.value is not None:
+            return answer.value.cannot_tell_apart
+        if answer.problem:
             raise NotReady(
-                f"Podium can't say which teams can be told apart, as the bands ask. {answer.problem}"
-                if answer.problem
-                else RANKS_PENDING
+                _(
+                    "Podium can't say which teams can be told apart, as the bands ask. {problem}",
+                    problem=answer.problem,
+                )
             )
-        return answer.value.cannot_tell_apart
+        self.result.awaits_ranks = True
+        raise NotReady(
+            _("Podium is still working out which teams can be told apart. Look again in a moment.")
+        )
 
     def _note_leaps(self, placed: Mapping[int, formulas.Placing]) -> None:
         if any(lower.band < higher.band for higher, lower in pairwise(sorted(placed.values()))):
             self.result.notes.append(
-                "A team was lifted a band past one that ranks no lower, as its score is less precise. "
-                "Look at the teams near the bands' edges."
+                _(
+                    "A team was lifted a band past one that ranks no lower, as its score is less precise. "
+                    "Look at the teams near the bands' edges."
+                )
             )
+
+
+def _tier_working(part: TierRule, passed: str | None, missed: str, share: float) -> str:
+    verb = _("matches or beats") if part.matching_counts else _("beats")
+    if passed is None:
+        return _("It {verb} none of {missed}: {share}.", verb=verb, missed=missed, share=percent(share))
+    if missed:
+        return _(
+            "It {verb} {passed}, but not {missed}: {share}.",
+            verb=verb,
+            passed=passed,
+            missed=missed,
+            share=percent(share),
+        )
+    return _("It {verb} {passed}: {share}.", verb=verb, passed=passed, share=percent(share))
 
 
 def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
@@ -198,7 +266,11 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
     def outcome(own: list[int]) -> Outcome:
         met = formulas.dates_met(own, needed, part.since_previous)
         missed = "; ".join(date for date, was_met in zip(spelled, met, strict=True) if not was_met)
-        working = f"Met {sum(met)} of {count(len(met), 'date')}.{missed and f' Missed: {missed}.'}"
+        working = ngettext(
+            "Met {met} of {count} date.", "Met {met} of {count:,} dates.", len(met), met=sum(met)
+        )
+        if missed:
+            working += " " + _("Missed: {missed}.", missed=missed)
         return Outcome(sum(met) / len(met), working)
 
     outcomes = {key: outcome(own) for key, own in counts.items()}
@@ -207,9 +279,8 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
 
 def _marked(marking: Marking) -> Outcome:
     if marking.mark is None:
-        return Outcome(None, "The report has not been marked.")
+        return Outcome(None, _("The report has not been marked."))
     if marking.is_due:
-        return Outcome(None, "The report was replaced after it was marked. Mark it again.")
-    return Outcome(
-        marking.mark.share, f"Marked {percent(marking.mark.share)}. {marking.mark.comment}".strip()
-    )
+        return Outcome(None, _("The report was replaced after it was marked. Mark it again."))
+    marked = _("Marked {share}.", share=percent(marking.mark.share))
+    return Outcome(marking.mark.share, f"{marked} {marking.mark.comment}".strip())

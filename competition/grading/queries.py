@@ -11,6 +11,7 @@ from competition.grading.scheme import Scheme
 from competition.grading.wording import Rule, rules_of
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
+from scoring.language import _
 
 
 class ReleasedPoints(NamedTuple):
@@ -48,7 +49,7 @@ def row_in(book: Gradebook, user_id: int) -> GradeRow:
     for row in book.rows:
         if row.student.user_id == user_id:
             return row
-    raise NotFound("The course has no such student.")
+    raise NotFound(_("The course has no such student."))
 
 
 def teams_to_mark(access: Access) -> list[TeamToMark]:
@@ -82,20 +83,20 @@ def changed_since(release: Release | None, book: Gradebook) -> dict[int, float |
     return {
         row.student.user_id: seen.get(row.student.user_id, {}).get("points")
         for row in book.rows
-        if seen.get(row.student.user_id) != row.grade.to_json()
+        if row.student.user_id not in seen or not row.grade.is_as_released(seen[row.student.user_id])
     }
 
 
 def require_final(access: Access, book: Gradebook) -> None:
     if not access.is_revealed:
-        raise NotAllowed("Grades are final only after the reveal.", "not_revealed")
+        raise NotAllowed(_("Grades are final only after the reveal."), "not_revealed")
     if book.problems:
-        raise NotReady(" ".join(["Some grades can't be worked out yet.", *book.problems]), "incomplete")
+        raise NotReady(" ".join([_("Some grades can't be worked out yet."), *book.problems]), "incomplete")
 
 
 def own_grade(access: Access) -> OwnGrade:
     if not access.is_student:
-        raise NotAllowed("Staff have no grade. The gradebook has everyone's.")
+        raise NotAllowed(_("Staff have no grade. The gradebook has everyone's."))
     # One query for the grade and its release, so that both are of the same moment.
     own = ReleasedGrade.objects.filter(release__competition=access.competition, user=access.user)
     released = own.select_related("release").first()

@@ -14,6 +14,7 @@ from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
 from competition.teams.models import Team
 from competition.teams.queries import own_team, team_for_staff
+from scoring.language import _
 from scoring.limits import MEGABYTE
 
 MOST_UPLOADS = 30
@@ -61,5 +62,5 @@ def report_file(access: Access, team_id: int | None = None) -> Download:
     """The viewer's own team's, or for staff any team's."""
     team = own_team(access) if team_id is None else team_for_staff(access, team_id)
     if not (report := report_of(team)):
-        raise NotFound("No report has been attached.")
+        raise NotFound(_("No report has been attached."))
     return Download.of_stored(report.filename, report.file)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic_core import PydanticCustomError
 
 from competition.leaderboards.boards import Which
+from scoring.language import _
 
 MOST_PARTS = 12
 MOST_STEPS = 20
@@ -22,12 +23,12 @@ def _require(condition: bool, message: str) -> None:
 
 
 def _storable(text: str) -> str:
-    _require("\0" not in text, "Null characters are not allowed")
+    _require("\0" not in text, _("Null characters are not allowed"))
     return text
 
 
 def _plausible(moment: datetime) -> datetime:
-    _require(2000 <= moment.year < 3000, "A time must lie between the years 2000 and 3000")
+    _require(2000 <= moment.year < 3000, _("A time must lie between the years 2000 and 3000"))
     return moment.astimezone(UTC)
 
 
@@ -48,7 +49,7 @@ class BaselineName(Piece):
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        _require(bool(self.title or self.submission), "Give the baseline's title or its submission number")
+        _require(bool(self.title or self.submission), _("Give the baseline's title or its submission number"))
         return self
 
 
@@ -70,7 +71,7 @@ class TierRule(Weighted):
 
     @model_validator(mode="after")
     def _floor_is_lowest(self) -> Self:
-        _require(self.floor <= min(tier.share for tier in self.tiers), "The floor is above a tier's share")
+        _require(self.floor <= min(tier.share for tier in self.tiers), _("The floor is above a tier's share"))
         return self
 
 
@@ -82,7 +83,7 @@ class LineRule(Weighted):
 
     @model_validator(mode="after")
     def _floor_is_lowest(self) -> Self:
-        _require(self.floor <= self.at_baseline, "The floor is above the share at the baseline")
+        _require(self.floor <= self.at_baseline, _("The floor is above the share at the baseline"))
         return self
 
 
@@ -124,12 +125,12 @@ class Bands(Weighted):
     def _descend(self) -> Self:
         limits = [band.up_to for band in self.bands]
         shares = [*(band.share for band in self.bands), self.floor]
-        _require(all(a < b for a, b in pairwise(limits)), "Each band must end below the one before it")
-        _require(all(a >= b for a, b in pairwise(shares)), "A lower band or the floor can't earn more")
+        _require(all(a < b for a, b in pairwise(limits)), _("Each band must end below the one before it"))
+        _require(all(a >= b for a, b in pairwise(shares)), _("A lower band or the floor can't earn more"))
         if self.in_percent:
-            _require(limits[-1] <= 100, "A band can't reach past 100% of the teams")
+            _require(limits[-1] <= 100, _("A band can't reach past 100% of the teams"))
         else:
-            _require(all(limit == int(limit) for limit in limits), "A rank is a whole number")
+            _require(all(limit == int(limit) for limit in limits), _("A rank is a whole number"))
         return self
 
 
@@ -146,7 +147,9 @@ class TakingPart(Weighted):
 
     @model_validator(mode="after")
     def _ascend(self) -> Self:
-        _require(all(a.by < b.by for a, b in pairwise(self.dates)), "Each date must follow the one before it")
+        _require(
+            all(a.by < b.by for a, b in pairwise(self.dates)), _("Each date must follow the one before it")
+        )
         return self
 
 
@@ -163,8 +166,10 @@ class Scheme(Piece):
     @model_validator(mode="after")
     def _parts_differ(self) -> Self:
         titles = {part.title.casefold() for part in self.parts}
-        _require(len(titles) == len(self.parts), "Give each part a title of its own")
-        _require(sum(isinstance(part, Marked) for part in self.parts) < 2, "A scheme has at most one report")
+        _require(len(titles) == len(self.parts), _("Give each part a title of its own"))
+        _require(
+            sum(isinstance(part, Marked) for part in self.parts) < 2, _("A scheme has at most one report")
+        )
         return self
 
     @property

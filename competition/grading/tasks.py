@@ -7,6 +7,7 @@ from competition.grading.models import Release
 from competition.grading.queries import changed_since, gradebook
 from competition.hosting.access import automatic_access
 from competition.hosting.locking import locked
+from scoring.language import _
 
 
 @on_every_sweep
@@ -26,6 +27,8 @@ def notice_outdated_releases() -> None:
                 and not release.staff_told
             ):
                 access.log(
-                    "The released grades are out of date. "
-                    "Students see the old ones until an instructor releases them again."
+                    _(
+                        "The released grades are out of date. Students see the old ones until an "
+                        "instructor releases them again."
+                    )
                 )

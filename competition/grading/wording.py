@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, TierRule
+from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
 from competition.hosting.models import Competition
-from scoring.reading.wording import count
+from competition.leaderboards.boards import Which
+from scoring.language import _, ngettext
+
+BOARD_NAMES = {Which.PUBLIC: _("public"), Which.PRIVATE: _("private")}
 
 
 class Rule(NamedTuple):
@@ -20,62 +23,101 @@ def percent(share: float) -> str:
 def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
     rules = [Rule(part.title, part.points, _part_in_words(part, competition)) for part in scheme.parts]
     if rules and competition.late_days and competition.late_penalty:
-        what = "submission or report" if scheme.wants_report else "submission"
-        text = (
-            f"{percent(competition.late_penalty)} comes off the whole grade for each day begun by which a "
-            f"{what} that counts came after your deadline."
+        what = _("submission or report") if scheme.wants_report else _("submission")
+        text = _(
+            "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
+            "came after your deadline.",
+            late_penalty=percent(competition.late_penalty),
+            what=what,
         )
-        rules.append(Rule("Late work", None, text))
+        rules.append(Rule(_("Late work"), None, text))
     return rules
 
 
 def _part_in_words(part: Part, competition: Competition) -> str:
     match part:
         case TierRule():
-            verb = "matching or beating" if part.matching_counts else "beating"
-            tiers = ", ".join(f"{percent(t.share)} for {verb} “{t.baseline.title}”" for t in part.tiers)
-            return (
-                f"{_whose_score(part, competition)} earns the highest of: {tiers}. "
-                f"Any other score earns {percent(part.floor)}."
+            tiers = ", ".join(_tier_in_words(tier, part.matching_counts) for tier in part.tiers)
+            return _(
+                "{score} earns the highest of: {tiers}. Any other score earns {floor}.",
+                score=_whose_score(part, competition),
+                tiers=tiers,
+                floor=percent(part.floor),
             )
         case LineRule():
-            return (
-                f"{_whose_score(part, competition)} is placed on a straight line from "
-                f"{percent(part.at_baseline)} at “{part.baseline.title}” to 100% at the best such score. "
-                f"A score worse than the baseline's earns {percent(part.floor)}."
+            return _(
+                "{score} is placed on a straight line from {at_baseline} at “{title}” to 100% at the "
+                "best such score. A score worse than the baseline's earns {floor}.",
+                score=_whose_score(part, competition),
+                at_baseline=percent(part.at_baseline),
+                title=part.baseline.title,
+                floor=percent(part.floor),
             )
         case Bands():
             return _bands_in_words(part)
         case TakingPart():
             return _dates_in_words(part, competition)
         case _:
-            return "Staff mark the report or notebook that your team attaches to one of its final picks."
+            return _("Staff mark the report or notebook that your team attaches to one of its final picks.")
+
+
+def _tier_in_words(tier: Tier, matching_counts: bool) -> str:
+    if matching_counts:
+        return _(
+            "{share} for matching or beating “{title}”", share=percent(tier.share), title=tier.baseline.title
+        )
+    return _("{share} for beating “{title}”", share=percent(tier.share), title=tier.baseline.title)
 
 
 def _whose_score(part: TierRule | LineRule, competition: Competition) -> str:
     if not isinstance(part, Solo):
-        return f"Your team's score on the {part.board} leaderboard"
-    end = competition.course.spell(part.until) if part.until else "the deadline"
-    return (
-        f"Of the submissions that you sent before joining a team and before {end}, the one with the best "
-        f"public score counts. Its {part.board} score"
+        return _("Your team's score on the {board} leaderboard", board=BOARD_NAMES[part.board])
+    end = competition.course.spell(part.until) if part.until else _("the deadline")
+    return _(
+        "Of the submissions that you sent before joining a team and before {end}, the one with the "
+        "best public score counts. Its {board} score",
+        end=end,
+        board=BOARD_NAMES[part.board],
     )
 
 
 def _bands_in_words(part: Bands) -> str:
-    reach = "in the top {:g}%" if part.in_percent else "down to rank {:g}"
-    bands = ", ".join(f"{percent(band.share)} {reach.format(band.up_to)}" for band in part.bands)
-    text = f"Your team's private rank earns {bands}, and {percent(part.floor)} below that."
+    bands = ", ".join(
+        _("{share} in the top {up_to:g}%", share=percent(band.share), up_to=band.up_to)
+        if part.in_percent
+        else _("{share} down to rank {up_to:g}", share=percent(band.share), up_to=band.up_to)
+        for band in part.bands
+    )
+    text = _(
+        "Your team's private rank earns {bands}, and {floor} below that.",
+        bands=bands,
+        floor=percent(part.floor),
+    )
     if part.lift_near_ties:
-        text += (
-            " A team that can't be told statistically from the last team of the band above joins that band."
+        text += " " + (
+            _("A team that can't be told statistically from the last team of the band above joins that band.")
         )
     return text
 
 
 def _dates_in_words(part: TakingPart, competition: Competition) -> str:
-    noun = "new submission" if part.since_previous else "submission"
     dates = "; ".join(
-        f"{count(date.submissions, noun)} before {competition.course.spell(date.by)}" for date in part.dates
+        _date_in_words(date.submissions, competition.course.spell(date.by), part.since_previous)
+        for date in part.dates
     )
-    return f"An equal share for each date that {'you meet' if part.own_only else 'your team meets'}: {dates}."
+    if part.own_only:
+        return _("An equal share for each date that you meet: {dates}.", dates=dates)
+    return _("An equal share for each date that your team meets: {dates}.", dates=dates)
+
+
+def _date_in_words(count: int, time: str, are_new: bool) -> str:
+    if are_new:
+        return ngettext(
+            "{count} new submission before {time}",
+            "{count:,} new submissions before {time}",
+            count,
+            time=time,
+        )
+    return ngettext(
+        "{count} submission before {time}", "{count:,} submissions before {time}", count, time=time
+    )

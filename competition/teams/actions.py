@@ -9,6 +9,7 @@ from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.names import pseudonyms
 from competition.teams.queries import invitations_to, own_team, team_for_staff, team_of, team_size
 from competition.teams.rules import window_obstacle
+from scoring.language import _
 
 MOST_INVITATIONS = 20
 
@@ -29,7 +30,7 @@ def new_team(competition: Competition) -> Team:
 
 def new_teams(competition: Competition, count: int) -> list[Team]:
     taken, teams = {name.casefold() for name in competition.teams.values_list("name", flat=True)}, []
-    for _ in range(count):
+    for _number in range(count):
         name = next(name for name in pseudonyms() if name.casefold() not in taken)
         taken.add(name.casefold())
         teams.append(Team(competition=competition, name=name))
@@ -50,7 +51,7 @@ def rename_team(access: Access, team_id: int, name: str) -> None:
         before = team.name
         set_team_name(access.competition, team, name)
         if team.name != before:
-            access.log(f"Renamed the team “{before}” to “{team}”.")
+            access.log(_("Renamed the team “{before}” to “{team}”.", before=before, team=team))
 
 
 def set_team_name(competition: Competition, team: Team, name: str) -> None:
@@ -58,7 +59,7 @@ def set_team_name(competition: Competition, team: Team, name: str) -> None:
     team.name = " ".join(name.split())
     validate(team)
     if competition.teams.filter(name__iexact=team.name).exclude(pk=team.pk).exists():
-        raise Invalid("Another team has this name.", "name")
+        raise Invalid(_("Another team has this name."), "name")
     team.save(update_fields=["name"])
     mark_changed(competition)
 
@@ -67,7 +68,7 @@ def disqualify(access: Access, team_id: int, reason: str) -> None:
     """The team leaves both boards and can't upload. Its submissions are kept."""
     access.require_instructor()
     if not reason.strip():
-        raise Invalid("Give a reason. The team will see it.", "reason")
+        raise Invalid(_("Give a reason. The team will see it."), "reason")
     _set_disqualified(access, team_id, reason.strip())
 
 
@@ -86,7 +87,9 @@ def _set_disqualified(access: Access, team_id: int, reason: str) -> None:
         team.save(update_fields=["disqualified_reason"])
         mark_changed(access.competition)
         access.log(
-            f"Disqualified the team “{team}”: {reason}" if reason else f"Reinstated the team “{team}”."
+            _("Disqualified the team “{team}”: {reason}", team=team, reason=reason)
+            if reason
+            else _("Reinstated the team “{team}”.", team=team)
         )
 
 
@@ -96,13 +99,24 @@ def invite(access: Access, addressee: str) -> Invitation:
     with locked(competition):
         team = team_free_to_change(access)
         if team_size(competition, team) >= competition.max_team_size:
-            raise NotAllowed(f"Your team is full: it may have {competition.max_team_size} people.", "full")
+            raise NotAllowed(
+                _(
+                    "Your team is full: it may have {max_team_size} people.",
+                    max_team_size=competition.max_team_size,
+                ),
+                "full",
+            )
         invitation = Invitation(team=team, addressee=" ".join(addressee.split()))
         validate(invitation)
         if sent := team.invitations.filter(addressee__iexact=invitation.addressee).first():
             return sent
         if team.invitations.count() >= MOST_INVITATIONS:
-            raise NotAllowed(f"Your team has {MOST_INVITATIONS} open invitations. Withdraw one first.")
+            raise NotAllowed(
+                _(
+                    "Your team has {most_invitations} open invitations. Withdraw one first.",
+                    most_invitations=MOST_INVITATIONS,
+                )
+            )
         _address(access, invitation)
         invitation.save()
     return invitation
@@ -120,9 +134,11 @@ def _address(access: Access, invitation: Invitation) -> None:
     elif to_team := access.competition.teams.filter(name__iexact=addressee).first():
         invitation.to_team, is_own = to_team, to_team == invitation.team
     else:
-        raise Invalid("No team has this name. Check it, or give your classmate's email address.", "addressee")
+        raise Invalid(
+            _("No team has this name. Check it, or give your classmate's email address."), "addressee"
+        )
     if is_own:
-        raise Invalid("That is your own team. Invite a classmate.", "addressee")
+        raise Invalid(_("That is your own team. Invite a classmate."), "addressee")
 
 
 def drop_invitation(access: Access, invitation_id: int) -> None:
@@ -136,7 +152,7 @@ def drop_invitation(access: Access, invitation_id: int) -> None:
 
 def received_invitation(access: Access, invitation_id: int) -> Invitation:
     if not (found := invitations_to(access.competition, access.user).filter(pk=invitation_id).first()):
-        raise NotFound("There is no such invitation. It may have been withdrawn.")
+        raise NotFound(_("There is no such invitation. It may have been withdrawn."))
     return found
 
 
@@ -147,10 +163,10 @@ def team_free_to_change(access: Access) -> Team:
         raise obstacle
     team = ensure_team(access.competition, access.user)
     if team.disqualified_reason:
-        raise NotAllowed("Your team was disqualified, so it can't change.", "disqualified")
+        raise NotAllowed(_("Your team was disqualified, so it can't change."), "disqualified")
     return team
 
 
 def require_student(access: Access) -> None:
     if not access.is_student:
-        raise NotAllowed("Staff have no team.")
+        raise NotAllowed(_("Staff have no team."))

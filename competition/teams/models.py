@@ -2,15 +2,18 @@ from django.db import models
 
 from competition.accounts.models import User
 from competition.hosting.models import PLAUSIBLE_TIME, Competition, between, new_revision
+from scoring.language import _
 
 
 class Team(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
-    name = models.CharField("team name", max_length=60)
+    name = models.CharField(_("team name"), max_length=60)
     created_at = models.DateTimeField(auto_now_add=True)
-    extension = models.DateTimeField("own deadline", null=True, blank=True, validators=PLAUSIBLE_TIME)
-    extra_quota = models.PositiveIntegerField("extra submissions", default=0, validators=between(0, 10_000))
-    disqualified_reason = models.CharField("reason", max_length=500, blank=True)
+    extension = models.DateTimeField(_("own deadline"), null=True, blank=True, validators=PLAUSIBLE_TIME)
+    extra_quota = models.PositiveIntegerField(
+        _("extra submissions"), default=0, validators=between(0, 10_000)
+    )
+    disqualified_reason = models.CharField(_("reason"), max_length=500, blank=True)
     regrouped_at = models.DateTimeField(null=True, blank=True, help_text="When it last merged or split off")
     # For the Ladder. Of each merge that made this team: the number of the last submission before it, and
     # the numbers of the team that went on and the team that was absorbed.
@@ -40,7 +43,7 @@ class Invitation(models.Model):
     """An offer to merge. One to an unknown address has no recipient, and looks the same to its sender."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
-    addressee = models.CharField("team name or email address", max_length=254)
+    addressee = models.CharField(_("team name or email address"), max_length=254)
     to_team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
     to_user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

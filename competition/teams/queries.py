@@ -12,6 +12,7 @@ from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, last_moment, phase_at
 from competition.teams.models import Invitation, Team, TeamMember
+from scoring.language import _
 
 
 def own_team(access: Access) -> Team | None:
@@ -41,7 +42,7 @@ _team_ids_of = prepared(lambda *ids: _own_teams(*ids).values_list("pk", flat=Tru
 def team_for_staff(access: Access, team_id: int) -> Team:
     access.require_staff()
     if not (team := access.competition.teams.filter(pk=team_id).first()):
-        raise NotFound("The competition has no such team.")
+        raise NotFound(_("The competition has no such team."))
     return team
 
 
@@ -77,7 +78,7 @@ def _active_member_ids(competition_id: int, course_id: int, team_id: int) -> Que
 def student_for_staff(access: Access, user_id: int) -> User:
     access.require_staff()
     if not (found := access.course.memberships.students().filter(user=user_id).first()):
-        raise NotFound("The course has no such student.")
+        raise NotFound(_("The course has no such student."))
     return found.user
 
 

@@ -9,6 +9,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, TeamMode
 from competition.teams.models import Invitation
+from scoring.language import _
 
 
 def change_team_rules(access: Access, **changes: Any) -> None:
@@ -19,7 +20,7 @@ def change_team_rules(access: Access, **changes: Any) -> None:
         access.require_unrevealed()
         apply_changes(access, competition, changes)
         if competition.merge_opens_at and competition.merge_opens_at >= merging_ends(competition):
-            raise Invalid("Merging must open before it closes, and before the deadline.", "merge_opens_at")
+            raise Invalid(_("Merging must open before it closes, and before the deadline."), "merge_opens_at")
         if competition.team_mode != TeamMode.INVITED:
             Invitation.objects.filter(team__competition=competition).delete()
 
@@ -33,14 +34,17 @@ def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | 
     """Why students can't invite, accept or leave at this moment."""
     spell, end = competition.course.spell, merging_ends(competition)
     if competition.team_mode == TeamMode.SOLO:
-        return NotAllowed("Everyone works alone in this competition.", "solo")
+        return NotAllowed(_("Everyone works alone in this competition."), "solo")
     if competition.team_mode == TeamMode.ASSIGNED:
-        return NotAllowed("Staff assign the teams in this competition.", "assigned")
+        return NotAllowed(_("Staff assign the teams in this competition."), "assigned")
     if competition.revealed_at or moment >= end:
-        return NotAllowed(f"Teams have been fixed since {spell(end)}.", "merging_closed")
+        return NotAllowed(_("Teams have been fixed since {end}.", end=spell(end)), "merging_closed")
     if competition.merge_opens_at and moment < competition.merge_opens_at:
         return NotAllowed(
-            f"Everyone works alone until {spell(competition.merge_opens_at)}. Then you can form teams.",
+            _(
+                "Everyone works alone until {merge_opens_at}. Then you can form teams.",
+                merge_opens_at=spell(competition.merge_opens_at),
+            ),
             "merging_not_open",
         )
     return None
