@@ -5,36 +5,48 @@ from django import forms
 
 from competition.submissions.models import Submission
 from competition.web.forms.base import Form, PercentField
+from scoring.language import _
 
 
 class ReportForm(Form):
     file = forms.FileField(
-        label="Report or notebook", allow_empty_file=True, error_messages={"required": "Choose a file first."}
+        label=_("Report or notebook"),
+        allow_empty_file=True,
+        error_messages={"required": _("Choose a file first.")},
     )
 
     def __init__(self, *posted: Any, finals: Sequence[Submission], **options: Any) -> None:
         super().__init__(*posted, **options)
         self.fields["submission"] = forms.TypedChoiceField(
-            label="The final pick that it describes",
+            label=_("The final pick that it describes"),
             coerce=int,
             choices=[
-                (final.pk, f"No. {final.pk}: {final.description or final.filename}") for final in finals
+                (
+                    final.pk,
+                    _("No. {number}: {title}", number=final.pk, title=final.description or final.filename),
+                )
+                for final in finals
             ],
-            error_messages={"invalid_choice": "Your team's final picks have changed. Choose again."},
+            error_messages={"invalid_choice": _("Your team's final picks have changed. Choose again.")},
         )
 
 
 class MarkForm(Form):
-    share = PercentField(label="Mark (%)", min_value=0, max_value=100)
+    share = PercentField(label=_("Mark (%)"), min_value=0, max_value=100)
     comment = forms.CharField(
+        label=_("Comment"),
         required=False,
         max_length=2_000,
         widget=forms.Textarea(attrs={"rows": 4}),
-        help_text="The team sees this with its released grade.",
+        help_text=_("The team sees this with its released grade."),
     )
     report_id = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
 
 class OverrideForm(Form):
-    points = forms.FloatField(min_value=0, help_text="Replaces the whole grade, late penalty included.")
-    reason = forms.CharField(max_length=500, help_text="The student sees this with the released grade.")
+    points = forms.FloatField(
+        label=_("Points"), min_value=0, help_text=_("Replaces the whole grade, late penalty included.")
+    )
+    reason = forms.CharField(
+        label=_("Reason"), max_length=500, help_text=_("The student sees this with the released grade.")
+    )

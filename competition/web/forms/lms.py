@@ -5,29 +5,33 @@ from django import forms
 from competition.courses.models import Course
 from competition.lms.platforms import CANVAS_ISSUER
 from competition.web.forms.base import Form
+from scoring.language import _
 
 
 class PlatformForm(Form):
-    name = forms.CharField(help_text="What your students call it, such as Canvas.")
-    issuer = forms.CharField(help_text=f"Canvas: {CANVAS_ISSUER}. Moodle: its “Platform ID”.")
-    client_id = forms.CharField(label="Client id")
-    deployment_ids = forms.CharField(label="Deployment ids", help_text="Separated by spaces.")
-    authentication_url = forms.CharField(
-        label="Authentication URL",
-        required=False,
-        help_text="Leave these three empty for hosted Canvas or Moodle.",
+    name = forms.CharField(label=_("Name"), help_text=_("What your students call it, such as Canvas."))
+    issuer = forms.CharField(
+        label=_("Issuer"),
+        help_text=_("Canvas: {canvas_issuer}. Moodle: its “Platform ID”.", canvas_issuer=CANVAS_ISSUER),
     )
-    token_url = forms.CharField(label="Access token URL", required=False)
-    keys_url = forms.CharField(label="Public key set URL", required=False)
-    verifies_addresses = forms.BooleanField(
-        label="Its addresses and student ids are verified",
+    client_id = forms.CharField(label=_("Client id"))
+    deployment_ids = forms.CharField(label=_("Deployment ids"), help_text=_("Separated by spaces."))
+    authentication_url = forms.CharField(
+        label=_("Authentication URL"),
         required=False,
-        help_text="Tick this only if people can't change their own there.",
+        help_text=_("Leave these three empty for hosted Canvas or Moodle."),
+    )
+    token_url = forms.CharField(label=_("Access token URL"), required=False)
+    keys_url = forms.CharField(label=_("Public key set URL"), required=False)
+    verifies_addresses = forms.BooleanField(
+        label=_("Its addresses and student ids are verified"),
+        required=False,
+        help_text=_("Tick this only if people can't change their own there."),
     )
 
 
 class TieForm(Form):
-    course = forms.ChoiceField(label="Course in Podium", widget=forms.RadioSelect)
+    course = forms.ChoiceField(label=_("Course in Podium"), widget=forms.RadioSelect)
 
     def __init__(self, *posted: Any, courses: list[Course], **options: Any) -> None:
         super().__init__(*posted, **options)

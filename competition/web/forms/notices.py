@@ -2,8 +2,9 @@ from django import forms
 
 from competition.notices.models import LONGEST_ANNOUNCEMENT, LONGEST_POST
 from competition.web.forms.base import Form
+from scoring.language import _
 
-_MARKDOWN = "Markdown works: **bold**, `code`, and ``` around a block of code."
+_MARKDOWN = _("Markdown works: **bold**, `code`, and ``` around a block of code.")
 
 
 def _text(label: str, longest: int) -> forms.CharField:
@@ -13,29 +14,35 @@ def _text(label: str, longest: int) -> forms.CharField:
 
 
 class QuestionForm(Form):
-    title = forms.CharField(max_length=150)
-    text = _text("Question", LONGEST_POST)
+    title = forms.CharField(label=_("Title"), max_length=150)
+    text = _text(_("Question"), LONGEST_POST)
 
 
 class ReplyForm(Form):
-    text = _text("Your reply", LONGEST_POST)
+    text = _text(_("Your reply"), LONGEST_POST)
 
 
 class AnnouncementForm(Form):
-    title = forms.CharField(max_length=150)
-    text = _text("Text", LONGEST_ANNOUNCEMENT)
+    title = forms.CharField(label=_("Title"), max_length=150)
+    text = _text(_("Text"), LONGEST_ANNOUNCEMENT)
 
 
 class MailedAnnouncementForm(AnnouncementForm):
-    mail = forms.BooleanField(label="Mail it to the students too", required=False)
+    mail = forms.BooleanField(
+        label=_("Mail it to the students too"),
+        required=False,
+        help_text=_("The mail goes at once, and can't be called back."),
+    )
 
 
 class MailForm(Form):
     mail_reminders = forms.BooleanField(
-        label="Remind me before a deadline if I haven't submitted", required=False
+        label=_("Remind me before a deadline if I haven't submitted"), required=False
     )
-    mail_announcements = forms.BooleanField(label="Send me the announcements that staff mail", required=False)
+    mail_announcements = forms.BooleanField(
+        label=_("Send me the announcements that staff mail"), required=False
+    )
 
 
 class ReminderForm(Form):
-    hours = forms.IntegerField(label="Hours before a deadline", help_text="0 turns reminders off.")
+    hours = forms.IntegerField(label=_("Hours before a deadline"), help_text=_("0 turns reminders off."))

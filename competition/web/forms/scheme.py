@@ -16,6 +16,7 @@ from competition.grading.scheme import BaselineName, Part, Scheme
 from competition.hosting.access import Access
 from competition.web.forms.scheme_parts import PART_FORMS, PartForm, Setting, baseline_value
 from scoring.baselines import BASELINES
+from scoring.language import _
 
 _SHARES = ("share", "floor", "at_baseline")
 
@@ -43,22 +44,21 @@ class SchemeEditor:
         return self.scheme is None
 
     @property
-    def kinds(self) -> list[tuple[str, str]]:
+    def kinds(self) -> dict[str, type[PartForm]]:
+        """Those that can still be added."""
         if len(self.parts) >= scheme.MOST_PARTS:
-            return []
+            return {}
         has_report = any(form.model is scheme.Marked for form in self.parts)
-        return [
-            (kind, form.label) for kind, form in PART_FORMS.items() if not (has_report and kind == "report")
-        ]
+        return {kind: form for kind, form in PART_FORMS.items() if not (has_report and kind == "report")}
 
     def _read(self, posted: QueryDict) -> None:
         for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MOST_PARTS]:
-            prefix, _, kind = entry.partition(" ")
+            prefix, _space, kind = entry.partition(" ")
             if kind not in PART_FORMS or not prefix.isalnum():
-                raise Invalid("The form names a kind of part that doesn't exist. Reload the page.")
+                raise Invalid(_("The form names a kind of part that doesn't exist. Reload the page."))
             if prefix != posted.get("remove"):
                 self.parts.append(PART_FORMS[kind](posted, prefix, self.setting))
-        if "add" in posted and (kind := posted.get("kind", "")) in dict(self.kinds):
+        if "add" in posted and (kind := posted.get("kind", "")) in self.kinds:
             self._append(self._starter(kind))
 
     def _validate(self) -> None:
@@ -98,8 +98,8 @@ class SchemeEditor:
         titles = [baseline.title for baseline in valid]
         offered = {
             BaselineName(title=one.title, submission=one.id): one.title
-            + (f" (no. {one.id})" if titles.count(one.title) > 1 else "")
-            + ("" if one.on_board else " (hidden)")
+            + (" " + _("(no. {number})", number=one.id) if titles.count(one.title) > 1 else "")
+            + ("" if one.on_board else " " + _("(hidden)"))
             for one in valid
         }
         dataset, metric = self.competition.scoring.dataset, self.competition.scoring.metric
@@ -109,7 +109,7 @@ class SchemeEditor:
             else:
                 title = model.title_for(dataset.task) if model.suits(dataset.task, metric) else ""
             if title and title not in titles:
-                offered[BaselineName(title=title)] = f"{title} (not fitted yet)"
+                offered[BaselineName(title=title)] = _("{title} (not fitted yet)", title=title)
         return offered
 
     def _setting(self) -> Setting:
@@ -118,7 +118,9 @@ class SchemeEditor:
         for part in self.saved.parts:
             for name, value in _flattened(part):
                 if isinstance(value, BaselineName):
-                    labels.setdefault(self._typed(name, value), f"{value.title} (not available)")
+                    labels.setdefault(
+                        self._typed(name, value), _("{title} (not available)", title=value.title)
+                    )
                 elif isinstance(value, datetime):
                     times[self._typed(name, value)] = value
         return Setting(labels, self.zone, times)
@@ -131,13 +133,13 @@ class SchemeEditor:
         bands = [{"up_to": 20, "share": 1}, {"up_to": 50, "share": 0.85}, {"up_to": 80, "share": 0.7}]
         solo: dict[str, Any] = {"until": self.competition.merge_opens_at}
         starters: dict[str, tuple[str, int, dict[str, Any]]] = {
-            "tiers": ("Baselines", 30, tiers),
-            "line": ("Score", 40, line),
-            "bands": ("Rank", 20, {"bands": bands, "in_percent": True}),
-            "solo_tiers": ("Solo baselines", 20, tiers | solo),
-            "solo_line": ("Solo score", 20, line | solo),
-            "taking_part": ("Taking part", 10, {"dates": [{"by": self.competition.deadline}]}),
-            "report": ("Report", 30, {}),
+            "tiers": (_("Baselines"), 30, tiers),
+            "line": (_("Score"), 40, line),
+            "bands": (_("Rank"), 20, {"bands": bands, "in_percent": True}),
+            "solo_tiers": (_("Solo baselines"), 20, tiers | solo),
+            "solo_line": (_("Solo score"), 20, line | solo),
+            "taking_part": (_("Taking part"), 10, {"dates": [{"by": self.competition.deadline}]}),
+            "report": (_("Report"), 30, {}),
         }
         title, points, values = starters[kind]
         taken = {str(other["title"].value()).casefold() for other in self.parts}

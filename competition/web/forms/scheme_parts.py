@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from competition.grading import scheme
 from competition.leaderboards.boards import Which
 from competition.web.forms.base import Form, LocalTimeField, PercentField
+from scoring.language import _
 
 _SPARE_ROWS = 2
 
@@ -31,7 +32,7 @@ def baseline_value(name: scheme.BaselineName) -> str:
 
 class _BaselineField(forms.ChoiceField):
     def __init__(self, setting: Setting) -> None:
-        super().__init__(label="Baseline", choices=[("", ""), *setting.baselines.items()])
+        super().__init__(label=_("Baseline"), choices=[("", ""), *setting.baselines.items()])
         self.offered = setting.baselines
 
     def prepare_value(self, value: Any) -> Any:
@@ -42,7 +43,7 @@ class _BaselineField(forms.ChoiceField):
         return namesakes[0] if len(namesakes) == 1 else value
 
     def clean(self, value: Any) -> dict[str, str | None] | None:
-        number, _, title = super().clean(self.prepare_value(value)).partition(":")
+        number, _colon, title = super().clean(self.prepare_value(value)).partition(":")
         return {"submission": number or None, "title": title} if title else None
 
 
@@ -58,11 +59,13 @@ class _TimeField(LocalTimeField):
 
 
 def _share(label: str) -> PercentField:
-    return PercentField(label=f"{label} (%)", min_value=0, max_value=100)
+    return PercentField(label=_("{label} (%)", label=label), min_value=0, max_value=100)
 
 
 def _board() -> forms.ChoiceField:
-    return forms.ChoiceField(label="Scores", choices=[(Which.PRIVATE, "Private"), (Which.PUBLIC, "Public")])
+    return forms.ChoiceField(
+        label=_("Scores"), choices=[(Which.PRIVATE, _("Private")), (Which.PUBLIC, _("Public"))]
+    )
 
 
 class PartForm(Form):
@@ -70,10 +73,12 @@ class PartForm(Form):
 
     model: ClassVar[type[scheme.Part]]
     label: ClassVar[str]
+    purpose: ClassVar[str]
     list_name: ClassVar[str] = ""
+    do_not_call_in_templates = True
 
-    title = forms.CharField(max_length=scheme.LONGEST_TITLE)
-    points = forms.FloatField(min_value=0.01, max_value=scheme.MOST_POINTS)
+    title = forms.CharField(label=_("Title"), max_length=scheme.LONGEST_TITLE)
+    points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MOST_POINTS)
 
     def __init__(self, data: Mapping[str, Any], prefix: str, setting: Setting) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
@@ -82,8 +87,8 @@ class PartForm(Form):
         self.part: scheme.Part | None = None
         self.fields |= self.own_fields()
         if issubclass(self.model, scheme.Solo):
-            help_text = "Leave it empty to count solo submissions until the deadline."
-            self.fields["until"] = _TimeField(setting, label="Until", required=False, help_text=help_text)
+            help_text = _("Leave it empty to count solo submissions until the deadline.")
+            self.fields["until"] = _TimeField(setting, label=_("Until"), required=False, help_text=help_text)
         self.singles = list(self.fields)
         self.columns = list(self.row_fields())
         self.filled = [row for row in range(scheme.MOST_STEPS) if self._is_filled(row)]
@@ -118,7 +123,7 @@ class PartForm(Form):
         values = {name: self.cleaned_data[name] for name in self.singles}
         if self.list_name:
             if not self.filled:
-                raise forms.ValidationError("Fill in at least one row.")
+                raise forms.ValidationError(_("Fill in at least one row."))
             values[self.list_name] = [
                 {column: self.cleaned_data[f"{column}_{row}"] for column in self.columns}
                 for row in self.filled
@@ -131,79 +136,89 @@ class PartForm(Form):
 
 class TiersForm(PartForm):
     model: ClassVar[type[scheme.Part]] = scheme.Tiers
-    label, list_name = "Tiers against baselines", "tiers"
+    label, list_name = _("Tiers against baselines"), "tiers"
+    purpose = _("Each baseline that a team beats is worth a share of the points; the highest counts.")
 
     def own_fields(self) -> dict[str, forms.Field]:
         return {
             "board": _board(),
-            "floor": _share("If it passes no tier"),
-            "matching_counts": forms.BooleanField(label="Matching a baseline is enough", required=False),
+            "floor": _share(_("If it passes no tier")),
+            "matching_counts": forms.BooleanField(label=_("Matching a baseline is enough"), required=False),
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
-        return {"baseline": _BaselineField(self.setting), "share": _share("Earns")}
+        return {"baseline": _BaselineField(self.setting), "share": _share(_("Earns"))}
 
 
 class LineForm(PartForm):
     model: ClassVar[type[scheme.Part]] = scheme.Line
-    label = "Line from baseline to best"
+    label = _("Line from baseline to best")
+    purpose = _("Points rise in a straight line from a baseline's score to the best in the class.")
 
     def own_fields(self) -> dict[str, forms.Field]:
         return {
             "board": _board(),
             "baseline": _BaselineField(self.setting),
-            "at_baseline": _share("At the baseline"),
-            "floor": _share("If it is worse"),
+            "at_baseline": _share(_("At the baseline")),
+            "floor": _share(_("If it is worse")),
         }
 
 
 class SoloTiersForm(TiersForm):
-    model, label = scheme.SoloTiers, "Solo period, in tiers"
+    model, label = scheme.SoloTiers, _("Solo period, in tiers")
+    purpose = _("Tiers, for what each student submits before joining a team.")
 
 
 class SoloLineForm(LineForm):
-    model, label = scheme.SoloLine, "Solo period, on a line"
+    model, label = scheme.SoloLine, _("Solo period, on a line")
+    purpose = _("A line, for what each student submits before joining a team.")
 
 
 class BandsForm(PartForm):
-    model, label, list_name = scheme.Bands, "Bands of private rank", "bands"
+    model, label, list_name = scheme.Bands, _("Bands of private rank"), "bands"
+    purpose = _("Teams in the same stretch of the private leaderboard earn the same share.")
 
     def own_fields(self) -> dict[str, forms.Field]:
-        lift = "A team that can't be told from the last team of the band above joins that band"
+        lift = _("A team that can't be told from the last team of the band above joins that band")
         return {
-            "floor": _share("Below the last band"),
+            "floor": _share(_("Below the last band")),
             "in_percent": forms.BooleanField(
-                label="Bands end at a percentage of the teams, not a rank", required=False
+                label=_("Bands end at a percentage of the teams, not a rank"), required=False
             ),
             "lift_near_ties": forms.BooleanField(label=lift, required=False),
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
-        return {"up_to": forms.FloatField(label="Down to (rank, or % of teams)"), "share": _share("Earns")}
+        return {
+            "up_to": forms.FloatField(label=_("Down to (rank, or % of teams)")),
+            "share": _share(_("Earns")),
+        }
 
 
 class TakingPartForm(PartForm):
-    model, label, list_name = scheme.TakingPart, "Taking part by set dates", "dates"
+    model, label, list_name = scheme.TakingPart, _("Taking part by set dates"), "dates"
+    purpose = _("Submitting by each date earns an equal share, whatever the score.")
 
     def own_fields(self) -> dict[str, forms.Field]:
         return {
             "own_only": forms.BooleanField(
-                label="Each person must submit, not just their team", required=False
+                label=_("Each person must submit, not just their team"), required=False
             ),
             "since_previous": forms.BooleanField(
-                label="Count only submissions since the date before", required=False
+                label=_("Count only submissions since the date before"), required=False
             ),
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
         return {
-            "by": _TimeField(self.setting, label="Before"),
-            "submissions": forms.IntegerField(label="Submissions", min_value=1),
+            "by": _TimeField(self.setting, label=_("Before")),
+            "submissions": forms.IntegerField(label=_("Submissions"), min_value=1),
         }
 
 
 class MarkedForm(PartForm):
-    model, label = scheme.Marked, "Marked report or notebook"
+    model, label = scheme.Marked, _("Marked report or notebook")
+    purpose = _("Each team attaches a file, and staff mark it.")
 
 
 PART_FORMS: dict[str, type[PartForm]] = {

@@ -14,6 +14,7 @@ from competition.hosting.queries import competitions_in
 from competition.web.forms.courses import CourseForm, CourseSettingsForm
 from competition.web.guards import course_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
+from scoring.language import _
 
 
 @user_page
@@ -35,7 +36,7 @@ def home(request: HttpRequest, user: User) -> HttpResponse:
 @user_page
 def new_course(request: HttpRequest, user: User) -> HttpResponse:
     if not user.can_create_courses:
-        raise NotAllowed("Only instructors can create courses. Ask the site's administrator.")
+        raise NotAllowed(_("Only instructors can create courses. Ask the site's administrator."))
     form = CourseForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
@@ -63,7 +64,7 @@ def settings(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.change_course(access, **form.changes())
-            return done(request, "Saved.", "course", access.course.slug)
+            return done(request, _("Saved."), "course", access.course.slug)
     return render_course(request, access, "courses/settings.html", form=form)
 
 
@@ -72,12 +73,12 @@ def replace_join_link(request: HttpRequest, access: CourseAccess) -> HttpRespons
     access.require_instructor()
     if request.method == "POST":
         actions.replace_join_code(access)
-        return done(request, "The old join link no longer works.", "course", access.course.slug)
+        return done(request, _("The old join link no longer works."), "course", access.course.slug)
     return confirm(
         request,
-        "Replace the join link?",
-        "The present link and code stop working. Students who have joined stay in the course.",
-        button="Replace the link",
+        _("Replace the join link?"),
+        _("The present link and code stop working. Students who have joined stay in the course."),
+        button=_("Replace the link"),
         back=reverse("course-settings", args=[access.course.slug]),
     )
 

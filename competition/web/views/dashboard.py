@@ -13,6 +13,7 @@ from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.web.forms.notices import ReminderForm
 from competition.web.guards import course_page
 from competition.web.pages import done, page_of, render_course
+from scoring.language import _
 
 
 @course_page
@@ -22,7 +23,7 @@ def dashboard(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             set_reminder_hours(access, form.cleaned_data["hours"])
-            return done(request, "The reminders are set.", "dashboard", access.course.slug)
+            return done(request, _("The reminders are set."), "dashboard", access.course.slug)
     chosen, section = _chosen(request, found), request.GET.get("section")
     section = section if section in found.sections else None
     listed = chosen.not_submitted if chosen else found.not_joined

@@ -12,6 +12,7 @@ from competition.notices.models import Post
 from competition.web.forms.notices import AnnouncementForm, MailedAnnouncementForm, QuestionForm, ReplyForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition, search_text
+from scoring.language import _
 
 
 @competition_page
@@ -51,9 +52,9 @@ def hide(request: HttpRequest, access: Access, post_id: int) -> HttpResponse:
     if request.method != "POST":
         return confirm(
             request,
-            "Take this post back?",
-            "Your classmates will no longer see it. Staff still can, and only they can show it again.",
-            button="Take it back",
+            _("Take this post back?"),
+            _("Your classmates will no longer see it. Staff still can, and only they can show it again."),
+            button=_("Take it back"),
             back=_address(access, post),
         )
     posting.set_hidden(access, post_id, "undo" not in request.POST)
@@ -75,7 +76,7 @@ def announce(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             announcements.announce(access, **form.cleaned_data)
-            return done(request, "The announcement is posted.", "discussion", access.competition.slug)
+            return done(request, _("The announcement is posted."), "discussion", access.competition.slug)
     return render_competition(request, access, "discussion/announce.html", form=form)
 
 
@@ -86,7 +87,7 @@ def edit_announcement(request: HttpRequest, access: Access, announcement_id: int
     if form.is_valid():
         with form.showing_refusals():
             announcements.edit_announcement(access, announcement_id, **form.cleaned_data)
-            return done(request, "The announcement is changed.", "discussion", access.competition.slug)
+            return done(request, _("The announcement is changed."), "discussion", access.competition.slug)
     return render_competition(request, access, "discussion/announce.html", form=form, editing=True)
 
 
@@ -95,12 +96,12 @@ def delete_announcement(request: HttpRequest, access: Access, announcement_id: i
     slug = access.competition.slug
     if request.method == "POST":
         announcements.delete_announcement(access, announcement_id)
-        return done(request, "The announcement is deleted.", "discussion", slug)
+        return done(request, _("The announcement is deleted."), "discussion", slug)
     return confirm(
         request,
-        f"Delete “{announcements.announcement_for_staff(access, announcement_id).title}”?",
-        "This can't be undone. Mail that has gone stays in the students' inboxes.",
-        button="Delete",
+        _("Delete “{title}”?", title=announcements.announcement_for_staff(access, announcement_id).title),
+        _("This can't be undone. Mail that has gone stays in the students' inboxes."),
+        button=_("Delete"),
         back=reverse("discussion", args=[slug]),
     )
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path, reverse
-from django.views.decorators.http import require_POST
 
 from competition.charts.grade_charts import grade_distribution
 from competition.core.refusals import NotFound
@@ -12,11 +11,13 @@ from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, work_out
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
+from competition.lms.queries import sending, tie_of
+from competition.teams.queries import student_for_staff
 from competition.web.forms.grades import OverrideForm
 from competition.web.forms.scheme import SchemeEditor
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition, search_text
-from scoring.reading.wording import count
+from scoring.language import _, ngettext
 
 
 def _shows_results(request: HttpRequest, access: Access) -> bool:
@@ -71,7 +72,7 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
     is_saving = "save" in request.POST
     if editor.scheme and is_saving:
         actions.save_scheme(access, editor.scheme)
-        return done(request, "The scheme is saved.", "grades", access.competition.slug)
+        return done(request, _("The scheme is saved."), "grades", access.competition.slug)
     context: dict[str, Any] = {
         "editor": editor,
         "form": editor if is_saving else None,
@@ -98,7 +99,10 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
         with form.showing_refusals():
             actions.override_grade(access, user_id, **form.cleaned_data)
             return done(
-                request, f"The grade of {row.student.name} is set.", "grades", access.competition.slug
+                request,
+                _("The grade of {name} is set.", name=row.student.name),
+                "grades",
+                access.competition.slug,
             )
     return render_competition(
         request,
@@ -112,11 +116,20 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
     )
 
 
-@require_POST
 @competition_page
 def remove_override(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
-    actions.remove_override(access, user_id)
-    return done(request, "The override is removed.", "grades", access.competition.slug)
+    access.require_instructor()
+    slug = access.competition.slug
+    if request.method == "POST":
+        actions.remove_override(access, user_id)
+        return done(request, _("The override is removed."), "grades", slug)
+    return confirm(
+        request,
+        _("Remove the override for {student}?", student=student_for_staff(access, user_id)),
+        _("The scheme decides their grade again. A released grade changes only when you release again."),
+        button=_("Remove the override"),
+        back=reverse("student-grade", args=[slug, user_id]),
+    )
 
 
 @competition_page
@@ -125,18 +138,32 @@ def release(request: HttpRequest, access: Access) -> HttpResponse:
     slug = access.competition.slug
     if request.method == "POST":
         actions.release_grades(access)
-        return done(request, "Students can see their grades now.", "grades", slug)
+        return done(request, _("Students can see their grades now."), "grades", slug)
     book = queries.gradebook(access)
     queries.require_final(access, book)
     return confirm(
         request,
-        f"Release {count(len(book.rows), 'grade')}?",
-        "Each student will see their own grade and how it was worked out, with any comment on their report "
-        "and the reason for any override.",
-        "Later changes reach students only when you release the grades again.",
-        button="Release",
+        ngettext("Release {count} grade?", "Release {count:,} grades?", len(book.rows)),
+        _(
+            "Each student will see their own grade and how it was worked out, with any comment on their "
+            "report and the reason for any override."
+        ),
+        _("Later changes reach students only when you release the grades again."),
+        *_lms_consequences(access),
+        button=_("Release"),
         back=reverse("grades", args=[slug]),
     )
+
+
+def _lms_consequences(access: Access) -> list[str]:
+    if not ((tie := tie_of(access)) and sending(access).is_on):
+        return []
+    return [
+        _(
+            "The grades also go to {platform}, and stay there even if you withdraw them here.",
+            platform=tie.platform,
+        )
+    ]
 
 
 @competition_page
@@ -145,12 +172,15 @@ def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
     slug = access.competition.slug
     if request.method == "POST":
         actions.withdraw_grades(access)
-        return done(request, "Students no longer see their grades.", "grades", slug)
+        return done(request, _("Students no longer see their grades."), "grades", slug)
     return confirm(
         request,
-        "Withdraw the grades?",
-        "Students will see only the scheme until you release the grades again. Marks and overrides are kept.",
-        button="Withdraw",
+        _("Withdraw the grades?"),
+        _(
+            "Students will see only the scheme until you release the grades again. Marks and overrides are "
+            "kept."
+        ),
+        button=_("Withdraw"),
         back=reverse("grades", args=[slug]),
     )
 
@@ -158,7 +188,7 @@ def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
 @competition_page
 def export(request: HttpRequest, access: Access, layout: str) -> FileResponse:
     if layout not in tuple(exports.Layout):
-        raise NotFound("Grades can be exported as full, canvas or moodle.")
+        raise NotFound(_("Grades can be exported as full, canvas or moodle."))
     return exports.grades_csv(access, exports.Layout(layout)).response()
 
 

@@ -13,6 +13,7 @@ from competition.integrity.signs import Concern
 from competition.web.forms.integrity import ReviewForm
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
+from scoring.language import _
 
 
 @competition_page
@@ -48,7 +49,7 @@ def review(request: HttpRequest, access: Access, key: str) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.mark_looked_at(access, key, form.cleaned_data["note"])
-            messages.success(request, "The finding is marked as looked at.")
+            messages.success(request, _("The finding is marked as looked at."))
             return redirect(_page(request, access))
     form.initial["note"] = next((n.text for n in reversed(flag.notes) if n.reviewer_id == access.user.pk), "")
     return render_competition(

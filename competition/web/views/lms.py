@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
 from competition.courses.access import CourseAccess, course_access
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access, competition_access
 from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
 from competition.lms import actions, entering, platforms, queries
@@ -24,6 +24,7 @@ from competition.web.arrivals import sign_in_visitor
 from competition.web.forms.lms import PlatformForm, TieForm
 from competition.web.guards import course_page, open_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
+from scoring.language import _
 
 
 @open_page
@@ -45,7 +46,7 @@ def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
         with form.showing_refusals():
             tie = entering.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
             entering.enter(user, tie, arrival)
-            message = f"Tied. People in {tie} can now come straight in."
+            message = _("Tied. People in {tie} can now come straight in.", tie=tie)
             return handshakes.finish(handshake, done(request, message, "course-lms", tie.course.slug))
     return render_form(request, "lms/tie.html", form, arrival=arrival, courses=courses)
 
@@ -55,7 +56,7 @@ def _enter(request: HttpRequest, user: User, tie: Tie, arrival: Arrival) -> Http
     if competition := entering.linked_competition(access, tie, arrival):
         return redirect("overview", competition.slug)
     if arrival.launch.competition_slug:
-        messages.warning(request, "That link is to a competition that is not published in this course.")
+        messages.warning(request, _("That link is to a competition that is not published in this course."))
     return redirect("course", tie.course.slug)
 
 
@@ -78,8 +79,27 @@ def course_lms(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 @require_POST
 @course_page
 def sync_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
-    actions.sync_roster(access, drop="drop" in request.POST)
+    actions.sync_roster(access)
     return redirect("course-lms", access.course.slug)
+
+
+@course_page
+def sync_and_drop(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+    access.require_instructor()
+    if request.method == "POST":
+        actions.sync_roster(access, drop=True)
+        return redirect("course-lms", access.course.slug)
+    return confirm(
+        request,
+        _("Drop the students who have left {tie}?", tie=queries.required_tie(access)),
+        _(
+            "Podium fetches the class list. Students who came from it and are no longer on it lose access "
+            "to the course, and leave the gradebook."
+        ),
+        _("Their submissions stay, and an instructor can restore them on the People page."),
+        button=_("Sync and drop"),
+        back=reverse("course-lms", args=[access.course.slug]),
+    )
 
 
 @course_page
@@ -87,13 +107,13 @@ def untie(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     if request.method == "POST":
         actions.untie(access)
-        return done(request, "The course is untied.", "course-lms", access.course.slug)
+        return done(request, _("The course is untied."), "course-lms", access.course.slug)
     return confirm(
         request,
-        f"Untie from {queries.required_tie(access)}?",
-        "Links there stop working, and no more grades are sent. Students with no password are shut out.",
-        "Members, submissions and the grades already sent all stay.",
-        button="Untie",
+        _("Untie from {tie}?", tie=queries.required_tie(access)),
+        _("Links there stop working, and no more grades are sent. Students with no password are shut out."),
+        _("Members, submissions and the grades already sent all stay."),
+        button=_("Untie"),
         back=reverse("course-lms", args=[access.course.slug]),
     )
 
@@ -102,11 +122,9 @@ def untie(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def grades(request: HttpRequest, course: CourseAccess, competition: str) -> HttpResponse:
     access = competition_access(course.user, competition)
     if access.course != course.course:
-        raise NotFound("This course has no such competition.")
-    if request.method != "POST" and "everyone" in request.GET:
-        access.require_instructor()
-        warning = "Any grade in this column that a teacher has changed in the LMS is replaced."
-        return confirm(request, "Send every grade again?", warning, button="Send all", back=request.path)
+        raise NotFound(_("This course has no such competition."))
+    if request.method != "POST" and request.GET.keys() & {"start", "everyone"}:
+        return _confirm_sending(request, access)
     if request.method != "POST":
         sending = queries.sending(access)
         page = page_of(request, sending.students)
@@ -120,6 +138,23 @@ def grades(request: HttpRequest, course: CourseAccess, competition: str) -> Http
     return redirect(request.path)
 
 
+def _confirm_sending(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_instructor()
+    if "everyone" in request.GET:
+        warning = _("Any grade in this column that a teacher has changed in the LMS is replaced.")
+        return confirm(
+            request, _("Send every grade again?"), warning, button=_("Send all"), back=request.path
+        )
+    return confirm(
+        request,
+        _("Send the grades to {tie}?", tie=queries.required_tie(access)),
+        _("Grades that are released go to its gradebook now, and others whenever you release them."),
+        _("You can stop the sending, but Podium can't take back a grade that has gone."),
+        button=_("Send released grades"),
+        back=request.path,
+    )
+
+
 @user_page
 def register(request: HttpRequest, user: User, platform_id: int | None = None) -> HttpResponse:
     registered = platforms.platforms(user)
@@ -128,7 +163,9 @@ def register(request: HttpRequest, user: User, platform_id: int | None = None) -
     if form.is_valid():
         with form.showing_refusals():
             saved = platforms.save_platform(user, platform_id, **form.cleaned_data)
-            return done(request, f"Saved. Teachers can now open Podium from {saved}.", "platforms")
+            return done(
+                request, _("Saved. Teachers can now open Podium from {saved}.", saved=saved), "platforms"
+            )
     return render_form(
         request,
         "lms/platform.html" if platform else "lms/platforms.html",
@@ -145,13 +182,16 @@ def remove(request: HttpRequest, user: User, platform_id: int) -> HttpResponse:
     platform = platforms.platform_with_id(user, platform_id)
     if request.method == "POST":
         platforms.remove_platform(user, platform_id)
-        return done(request, f"{platform} is removed.", "platforms")
+        return done(request, _("{platform} is removed.", platform=platform), "platforms")
     return confirm(
         request,
-        f"Remove {platform}?",
-        f"Nobody can come in from it any more, and its courses ({platform.ties.count()}) are untied.",
-        "Accounts, members and submissions stay.",
-        button="Remove",
+        _("Remove {platform}?", platform=platform),
+        _(
+            "Nobody can come in from it any more, and its courses ({count}) are untied.",
+            count=platform.ties.count(),
+        ),
+        _("Accounts, members and submissions stay."),
+        button=_("Remove"),
         back=reverse("platforms"),
     )
 
@@ -160,6 +200,7 @@ urlpatterns = [
     path("lms/arrival/<slug:ticket>", arrive, name="lms-arrival"),
     path("courses/<slug:slug>/lms", course_lms, name="course-lms"),
     path("courses/<slug:slug>/lms/sync", sync_roster, name="lms-sync"),
+    path("courses/<slug:slug>/lms/sync-and-drop", sync_and_drop, name="lms-sync-and-drop"),
     path("courses/<slug:slug>/lms/untie", untie, name="lms-untie"),
     path("courses/<slug:slug>/lms/grades/<slug:competition>", grades, name="lms-grades"),
     path("admin/lms", register, name="platforms"),

@@ -1,8 +1,7 @@
 """Staff reading and marking the teams' reports."""
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.urls import path
-from django.views.decorators.http import require_POST
+from django.urls import path, reverse
 
 from competition.core.refusals import NotFound
 from competition.grading import actions
@@ -12,7 +11,8 @@ from competition.hosting.access import Access
 from competition.teams.queries import team_for_staff
 from competition.web.forms.grades import MarkForm
 from competition.web.guards import competition_page
-from competition.web.pages import done, page_of, render_competition
+from competition.web.pages import confirm, done, page_of, render_competition
+from scoring.language import _
 
 
 @competition_page
@@ -26,7 +26,7 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
 def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
     teams, slug = {one.team.id: one for one in teams_to_mark(access)}, access.competition.slug
     if not (own := teams.pop(team_id, None)):
-        raise NotFound("The competition has no such team.")
+        raise NotFound(_("The competition has no such team."))
     report, earlier = own.marking
     initial = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
     form = MarkForm.of(request, initial=initial | {"report_id": report.pk if report else 0})
@@ -35,7 +35,7 @@ def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
         with form.showing_refusals():
             actions.mark_report(access, team_id, **form.cleaned_data)
             to = ("mark-report", slug, following) if following else ("reports-to-mark", slug)
-            return done(request, f"The mark of {own.team.name} is saved.", *to)
+            return done(request, _("The mark of {name} is saved.", name=own.team.name), *to)
     finals = final_picks(access.competition, team_for_staff(access, team_id))
     return render_competition(
         request,
@@ -49,11 +49,19 @@ def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
     )
 
 
-@require_POST
 @competition_page
 def remove_mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    actions.remove_mark(access, team_id)
-    return done(request, "The mark is removed.", "reports-to-mark", access.competition.slug)
+    slug = access.competition.slug
+    if request.method == "POST":
+        actions.remove_mark(access, team_id)
+        return done(request, _("The mark is removed."), "reports-to-mark", slug)
+    return confirm(
+        request,
+        _("Remove the mark of {team}?", team=team_for_staff(access, team_id)),
+        _("The mark and its comment are deleted. The report stays, and needs a new mark before a release."),
+        button=_("Remove the mark"),
+        back=reverse("mark-report", args=[slug, team_id]),
+    )
 
 
 @competition_page

@@ -14,6 +14,7 @@ from competition.notices.calendar import calendar_of
 from competition.web.forms.notices import MailForm
 from competition.web.guards import course_page, open_page
 from competition.web.pages import confirm, done, render_course
+from scoring.language import _
 
 
 @course_page
@@ -22,7 +23,7 @@ def notices(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     form = MailForm.of(request, initial=vars(preferences.preferences_of(member)))
     if form.is_valid():
         preferences.choose_mail(member, **form.cleaned_data)
-        return done(request, "Your choices are saved.", "notices", access.course.slug)
+        return done(request, _("Your choices are saved."), "notices", access.course.slug)
     return render_course(
         request,
         access,
@@ -36,12 +37,12 @@ def notices(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def replace_calendar_link(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if request.method == "POST":
         preferences.replace_calendar_link(access)
-        return done(request, "You have a new calendar link.", "notices", access.course.slug)
+        return done(request, _("You have a new calendar link."), "notices", access.course.slug)
     return confirm(
         request,
-        "Replace your calendar link?",
-        "Every calendar that uses the present link stops getting updates.",
-        button="Replace",
+        _("Replace your calendar link?"),
+        _("Every calendar that uses the present link stops getting updates."),
+        button=_("Replace"),
         back=reverse("notices", args=[access.course.slug]),
     )
 

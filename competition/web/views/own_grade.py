@@ -14,6 +14,7 @@ from competition.teams.queries import own_team, phase_for
 from competition.web.forms.grades import ReportForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
+from scoring.language import _
 from scoring.limits import MEGABYTE
 
 
@@ -29,7 +30,7 @@ def grade(request: HttpRequest, access: Access) -> HttpResponse:
         with form.showing_refusals():
             upload = take_upload(request, form.cleaned_data["file"])
             attach_report(access, upload, form.cleaned_data["submission"])
-            return done(request, "Your team's report is attached.", "grade", competition.slug)
+            return done(request, _("Your team's report is attached."), "grade", competition.slug)
     own = own_grade(access)
     return render_competition(
         request,

@@ -10,21 +10,22 @@ from competition.core.refusals import Invalid
 from competition.courses import actions, invitations, queries
 from competition.courses import people as changes
 from competition.courses.access import CourseAccess
-from competition.courses.models import Membership
+from competition.courses.models import Membership, Role
 from competition.courses.queries import Group
 from competition.web.forms.courses import ChangeDetailsForm, NewPersonForm, RoleForm
 from competition.web.guards import course_page
 from competition.web.pages import confirm, done, page_of, render_course, search_text
 from competition.web.views.administration import show_password_link
 from competition.workflows import roles
+from scoring.language import _
 
 _GROUP_LABELS = {
-    Group.EVERYONE: "Everyone",
-    Group.STUDENTS: "Students",
-    Group.NOT_JOINED: "Not joined",
-    Group.UNLISTED: "Not on the class list",
-    Group.STAFF: "Staff",
-    Group.DROPPED: "Dropped",
+    Group.EVERYONE: _("Everyone"),
+    Group.STUDENTS: _("Students"),
+    Group.NOT_JOINED: _("Not joined"),
+    Group.UNLISTED: _("Not on the class list"),
+    Group.STAFF: _("Staff"),
+    Group.DROPPED: _("Dropped"),
 }
 
 
@@ -58,7 +59,9 @@ def add_person(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             place = changes.add_person(access, **form.cleaned_data)
-            return _to_person(request, place, f"{place} has a place, and joins by its personal link.")
+            return _to_person(
+                request, place, _("{place} has a place, and joins by its personal link.", place=place)
+            )
     return render_course(request, access, "courses/add_person.html", form=form)
 
 
@@ -71,7 +74,7 @@ def person(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
     form = ChangeDetailsForm.of(request, initial=listed)
     if form.is_valid():
         with form.showing_refusals():
-            return _to_person(request, changes.change_person(access, user_id, **form.changes()), "Saved.")
+            return _to_person(request, changes.change_person(access, user_id, **form.changes()), _("Saved."))
     return render_course(
         request,
         access,
@@ -89,14 +92,27 @@ def change_role(request: HttpRequest, access: CourseAccess, user_id: int) -> Htt
     access.require_instructor()
     member, form = queries.member(access, user_id), RoleForm(request.GET)
     if not form.is_valid():
-        raise Invalid("Choose one of the roles on the person's page.")
+        raise Invalid(_("Choose one of the roles on the person's page."))
     role = form.cleaned_data["role"]
     if request.method == "POST":
         member = roles.change_role(access, user_id, role, confirmed=True)
-        return _to_person(request, member, f"The role of {member} is now {role}.")
-    title = f"Change the role of {member} from {member.role} to {role}?"
+        return _to_person(
+            request,
+            member,
+            _("The role of {member} is now {role}.", member=member, role=Role(role).label.lower()),
+        )
+    title = _(
+        "Change the role of {member} from {old} to {new}?",
+        member=member,
+        old=Role(member.role).label.lower(),
+        new=Role(role).label.lower(),
+    )
     return confirm(
-        request, title, *roles.consequences(member, role), button="Change the role", back=person_url(member)
+        request,
+        title,
+        *roles.consequences(member, role),
+        button=_("Change the role"),
+        back=person_url(member),
     )
 
 
@@ -105,13 +121,15 @@ def drop(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpRespon
     access.require_instructor()
     member = queries.member(access, user_id)
     if request.method == "POST":
-        return _to_person(request, changes.drop(access, user_id), f"{member} is dropped from the course.")
+        return _to_person(
+            request, changes.drop(access, user_id), _("{member} is dropped from the course.", member=member)
+        )
     return confirm(
         request,
-        f"Drop {member}?",
-        "They lose access to the course at once, and leave the gradebook.",
-        "Their submissions stay, and so does their team on the boards. An instructor can restore them.",
-        button="Drop",
+        _("Drop {member}?", member=member),
+        _("They lose access to the course at once, and leave the gradebook."),
+        _("Their submissions stay, and so does their team on the boards. An instructor can restore them."),
+        button=_("Drop"),
         back=person_url(member),
     )
 
@@ -120,7 +138,7 @@ def drop(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpRespon
 @course_page
 def restore(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
     member = changes.restore(access, user_id)
-    return _to_person(request, member, f"{member} is back in the course.")
+    return _to_person(request, member, _("{member} is back in the course.", member=member))
 
 
 @course_page
@@ -129,13 +147,18 @@ def reopen(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
     member = queries.member(access, user_id)
     if request.method == "POST":
         place = changes.release_place(access, user_id)
-        return _to_person(request, place, f"The place is open again. Give {place} its new personal link.")
+        return _to_person(
+            request, place, _("The place is open again. Give {place} its new personal link.", place=place)
+        )
     return confirm(
         request,
-        f"Reopen the place of {member}?",
-        f"The account {member.user.email} is dropped. Its submissions, teams and marks stay with it.",
-        "The place starts afresh, with a new personal link.",
-        button="Reopen the place",
+        _("Reopen the place of {member}?", member=member),
+        _(
+            "The account {email} is dropped. Its submissions, teams and marks stay with it.",
+            email=member.user.email,
+        ),
+        _("The place starts afresh, with a new personal link."),
+        button=_("Reopen the place"),
         back=person_url(member),
     )
 
@@ -143,7 +166,24 @@ def reopen(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
 @require_POST
 @course_page
 def personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
-    place, link = invitations.personal_link(access, user_id, replace="replace" in request.POST)
+    return _show_link(request, access, *invitations.personal_link(access, user_id))
+
+
+@course_page
+def replace_personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
+    if request.method == "POST":
+        return _show_link(request, access, *invitations.personal_link(access, user_id, replace=True))
+    place = invitations.open_place(access, user_id)
+    return confirm(
+        request,
+        _("Replace the personal link of {place}?", place=place),
+        _("The present link stops working, even if it was mailed. You get a new one to pass on."),
+        button=_("Replace the link"),
+        back=person_url(place),
+    )
+
+
+def _show_link(request: HttpRequest, access: CourseAccess, place: Membership, link: str) -> HttpResponse:
     return render_course(
         request, access, "courses/personal_link.html", member=place, link=absolute_url(link, request)
     )
@@ -153,7 +193,7 @@ def personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> H
 @course_page
 def mail_link(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
     invitations.mail_link(access, user_id)
-    return done(request, "The link is on its way.", "person", access.course.slug, user_id)
+    return done(request, _("The link is on its way."), "person", access.course.slug, user_id)
 
 
 @require_POST
@@ -168,7 +208,7 @@ def person_url(member: Membership) -> str:
 
 
 def _to_person(request: HttpRequest, member: Membership, message: str) -> HttpResponse:
-    has_stepped_down = member.user == request.user and (member.dropped_at or member.role == "student")
+    has_stepped_down = member.user == request.user and (member.dropped_at or member.role == Role.STUDENT)
     return done(request, message, "home" if has_stepped_down else person_url(member))
 
 
@@ -182,6 +222,7 @@ urlpatterns = [
     path(f"{_PERSON}/restore", restore, name="restore-person"),
     path(f"{_PERSON}/reopen", reopen, name="reopen-place"),
     path(f"{_PERSON}/personal-link", personal_link, name="personal-link"),
+    path(f"{_PERSON}/personal-link/replace", replace_personal_link, name="replace-personal-link"),
     path(f"{_PERSON}/mail-link", mail_link, name="mail-personal-link"),
     path(f"{_PERSON}/password-link", password_link, name="password-link"),
 ]

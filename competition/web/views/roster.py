@@ -2,9 +2,11 @@
 
 from dataclasses import astuple
 
+from django.contrib import messages
 from django.core import signing
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.urls import path
+from django.shortcuts import redirect
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
@@ -14,8 +16,8 @@ from competition.courses.access import CourseAccess
 from competition.courses.class_lists import ClassList, Listed, read_class_list
 from competition.web.forms.courses import ClassListForm, PlaceForm
 from competition.web.guards import course_page
-from competition.web.pages import done, render_course
-from scoring.reading.wording import count
+from competition.web.pages import confirm, done, render_course
+from scoring.language import _, ngettext
 
 _PREVIEW_SECONDS = 24 * 3600
 
@@ -45,11 +47,11 @@ def apply_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
             request.POST.get("carried", ""), salt=_salt(access), max_age=_PREVIEW_SECONDS
         )
     except signing.BadSignature:
-        raise Invalid("This preview is too old. Upload the class list again.") from None
+        raise Invalid(_("This preview is too old. Upload the class list again.")) from None
     drop = set(missing) if "drop_missing" in request.POST else set()
     plan = roster.import_roster(access, ClassList([Listed(*row) for row in rows]), drop)
     next_page = "join-requests" if plan.unproven else "people"
-    return done(request, f"Imported: {plan.summary or 'no students'}.", next_page, access.course.slug)
+    return done(request, _("Imported: {summary}.", summary=plan.summary), next_page, access.course.slug)
 
 
 def _salt(access: CourseAccess) -> str:
@@ -62,16 +64,32 @@ def download_links(request: HttpRequest, access: CourseAccess) -> FileResponse:
     return invitations.links_file(access, request).response()
 
 
-@require_POST
 @course_page
 def mail_links(request: HttpRequest, access: CourseAccess) -> HttpResponse:
-    sent = invitations.mail_links(access, again="again" in request.POST)
-    message = (
-        f"Mail to {count(sent, 'student')} is on its way."
-        if sent
-        else "Nobody with an address is left to mail."
+    again, back = "again" in request.GET, reverse("people", args=[access.course.slug])
+    if not (due := invitations.places_to_mail(access, again=again).count()):
+        return done(request, _("Nobody with an address is left to mail."), back)
+    if request.method == "POST":
+        sent = invitations.mail_links(access, again=again)
+        return done(
+            request,
+            ngettext(
+                "Mail to {count} student is on its way.", "Mail to {count:,} students is on its way.", sent
+            ),
+            back,
+        )
+    return confirm(
+        request,
+        ngettext(
+            "Mail {count} student their personal link?", "Mail {count:,} students their personal links?", due
+        ),
+        _("It goes to everyone who has an address and has not joined, even if they have had it before.")
+        if again
+        else _("It goes to those who have an address, and have neither joined nor had it before."),
+        _("The mail goes at once, and can't be called back."),
+        button=_("Send the mail"),
+        back=back,
     )
-    return done(request, message, "people", access.course.slug)
 
 
 @course_page
@@ -84,11 +102,19 @@ def join_requests(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         )
     ticked = set(request.POST.getlist("user"))
     chosen = [entry.request.user_id for entry in waiting if str(entry.request.user_id) in ticked]
-    decide, verb = (
-        (admission.decline, "Declined") if "decline" in request.POST else (admission.approve, "Approved")
-    )
-    decide(access, chosen)
-    return done(request, f"{verb} {count(len(chosen), 'request')}.", "join-requests", access.course.slug)
+    if not chosen:
+        messages.warning(request, _("Tick those whom you want to approve or decline."))
+    elif "decline" in request.POST:
+        admission.decline(access, chosen)
+        messages.success(
+            request, ngettext("Declined {count} request.", "Declined {count:,} requests.", len(chosen))
+        )
+    else:
+        admission.approve(access, chosen)
+        messages.success(
+            request, ngettext("Approved {count} request.", "Approved {count:,} requests.", len(chosen))
+        )
+    return redirect("join-requests", access.course.slug)
 
 
 @course_page
@@ -99,7 +125,11 @@ def match(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpRespo
         with form.showing_refusals():
             admission.match_to_place(access, user_id, form.cleaned_data["place"])
             return done(
-                request, f"{account.email} now holds this place.", "person", access.course.slug, user_id
+                request,
+                _("{email} now holds this place.", email=account.email),
+                "person",
+                access.course.slug,
+                user_id,
             )
     return render_course(request, access, "courses/match.html", form=form, account=account)
 

@@ -14,6 +14,7 @@ from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, pressed, render_competition
 from competition.workflows import merging
 from competition.workflows.lineups import own_lineup
+from scoring.language import _
 
 
 @competition_page
@@ -26,12 +27,12 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
     if naming.is_valid():
         with naming.showing_refusals():
             renamed = actions.rename_own_team(access, naming.cleaned_data["name"])
-            return _done(request, access, f"Your team is now called {renamed}.")
+            return _done(request, access, _("Your team is now called {renamed}.", renamed=renamed))
     if inviting.is_valid():
         with inviting.showing_refusals():
             actions.invite(access, inviting.cleaned_data["addressee"])
             return _done(
-                request, access, "Invited. Tell them your team's name: it is all that they will see."
+                request, access, _("Invited. Tell them your team's name: it is all that they will see.")
             )
     return render_competition(
         request,
@@ -49,41 +50,55 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
 @competition_page
 def accept(request: HttpRequest, access: Access, invitation_id: int) -> HttpResponse:
     if request.method == "POST":
-        return _done(request, access, f"You are now in {merging.accept_invitation(access, invitation_id)}.")
+        return _done(
+            request,
+            access,
+            _("You are now in {team}.", team=merging.accept_invitation(access, invitation_id)),
+        )
     own, inviter = own_lineup(access), actions.received_invitation(access, invitation_id).team
     consequences = [
-        f"{'Your whole team joins' if own.teammates else 'You join'} it, with every submission so far. You "
-        "then share one quota, one row on the leaderboards and one set of final picks, and see each other's "
-        "names and files.",
-        "If you leave later, your submissions stay with the team.",
+        _("Your whole team joins it, with every submission so far.")
+        if own.teammates
+        else _("You join it, with every submission so far."),
+        _(
+            "You then share one quota, one row on the leaderboards and one set of final picks, and see "
+            "each other's names and files."
+        ),
+        _("If you leave later, your submissions stay with the team."),
     ]
     if own.extension or own.extra_quota:
         consequences.append(
-            "Your extension or extra submissions end, unless the other team has them too. Staff can grant "
-            "them again."
+            _(
+                "Your extension or extra submissions end, unless the other team has them too. Staff can "
+                "grant them again."
+            )
         )
-    return confirm(request, f"Join {inviter}?", *consequences, button="Join the team", back=_page(access))
+    return confirm(
+        request, _("Join {team}?", team=inviter), *consequences, button=_("Join the team"), back=_page(access)
+    )
 
 
 @require_POST
 @competition_page
 def drop(request: HttpRequest, access: Access, invitation_id: int) -> HttpResponse:
     actions.drop_invitation(access, invitation_id)
-    return _done(request, access, "The invitation is gone.")
+    return _done(request, access, _("The invitation is gone."))
 
 
 @competition_page
 def leave(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
-        return _done(request, access, f"You now work alone, as {merging.leave_team(access)}.")
+        return _done(request, access, _("You now work alone, as {team}.", team=merging.leave_team(access)))
     actions.require_student(access)
     return confirm(
         request,
-        "Leave your team?",
-        "The team keeps every submission, including those that you sent. You start with no score, and "
-        "can't send the same predictions again.",
-        "Its submissions so far still count against your quota.",
-        button="Leave the team",
+        _("Leave your team?"),
+        _(
+            "The team keeps every submission, including those that you sent. You start with no score, and "
+            "can't send the same predictions again."
+        ),
+        _("Its submissions so far still count against your quota."),
+        button=_("Leave the team"),
         back=_page(access),
     )
 

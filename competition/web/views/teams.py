@@ -1,4 +1,4 @@
-"""Staff's pages about teams: the rules, assigning, exceptions and disqualifying."""
+"""Staff's pages about teams: the rules, exceptions and disqualifying."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -6,18 +6,18 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import NotFound
-from competition.core.uploads import take_upload
 from competition.hosting.access import Access
 from competition.teams import actions
 from competition.teams.queries import student_for_staff, team_of
 from competition.teams.rules import change_team_rules, merging_ends
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import TeamNameForm
-from competition.web.forms.teams import AtRandomForm, ByHandForm, ExceptionsForm, FromFileForm, TeamRulesForm
+from competition.web.forms.teams import ExceptionsForm, TeamRulesForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
-from competition.workflows import assigning, extensions, merging
+from competition.workflows import extensions, merging
 from competition.workflows.lineups import lineup_of, lineups
+from scoring.language import _
 
 
 @competition_page
@@ -27,7 +27,7 @@ def teams(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             change_team_rules(access, **form.changes())
-            return done(request, "The team rules are saved.", "teams", competition.slug)
+            return done(request, _("The team rules are saved."), "teams", competition.slug)
         competition.refresh_from_db()
     return render_competition(
         request,
@@ -40,30 +40,6 @@ def teams(request: HttpRequest, access: Access) -> HttpResponse:
         teamless=sum(lineup.team is None for lineup in found),
         merging_ends=merging_ends(competition),
     )
-
-
-@competition_page
-def assign(request: HttpRequest, access: Access) -> HttpResponse:
-    access.require_staff()
-    size, name = access.competition.max_team_size, search_text(request)
-    by_hand = ByHandForm(*pressed(request, "by_hand"), auto_id="hand_%s", initial={"name": name})
-    from_file = FromFileForm(*pressed(request, "from_file"), auto_id="file_%s")
-    at_random = AtRandomForm(*pressed(request, "at_random"), auto_id="random_%s", initial={"size": size})
-    form = next((one for one in (from_file, at_random) if one.is_bound), by_hand)
-    if form.is_valid():
-        with form.showing_refusals():
-            given = form.cleaned_data
-            if form is by_hand:
-                groups = [(given["name"], given["students"])]
-                count = assigning.assign_teams(access, groups, given["beyond_quota"])
-            elif form is from_file:
-                content = take_upload(request, given["file"]).content
-                count = assigning.assign_from_file(access, content, given["beyond_quota"])
-            else:
-                count = assigning.assign_at_random(access, **given)
-            return done(request, f"Teams assigned: {count}.", "teams", access.competition.slug)
-    forms = {"by_hand": by_hand, "from_file": from_file, "at_random": at_random}
-    return render_competition(request, access, "teams/assign.html", form=form, **forms)
 
 
 @competition_page
@@ -82,7 +58,7 @@ def one_team(request: HttpRequest, access: Access, team_id: int) -> HttpResponse
                 actions.disqualify(access, team_id, form.cleaned_data["reason"])
             else:
                 return _done(request, access, team_id, _save_exceptions(access, team_id, exceptions))
-            return _done(request, access, team_id, "Saved.")
+            return _done(request, access, team_id, _("Saved."))
     forms = {"exceptions": exceptions, "naming": naming, "reason": reason}
     return render_competition(
         request, access, "teams/one.html", lineup=lineup, team=lineup.team, form=form, **forms
@@ -93,8 +69,10 @@ def _save_exceptions(access: Access, team_id: int, form: ExceptionsForm) -> str:
     changes = form.changes()
     kept = extensions.set_exceptions(access, team_id, **changes).extension
     if kept and kept != changes.get("extension", kept):
-        return f"Saved. The extension runs to {access.course.spell(kept)}, when the team last used it."
-    return "Saved."
+        return _(
+            "Saved. The extension runs to {time}, when the team last used it.", time=access.course.spell(kept)
+        )
+    return _("Saved.")
 
 
 @competition_page
@@ -106,7 +84,7 @@ def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpRespo
     if form.is_valid():
         with form.showing_refusals():
             team = extensions.set_student_exceptions(access, user_id, **form.changes())
-            return _done(request, access, team.pk, "Saved.")
+            return _done(request, access, team.pk, _("Saved."))
     member = access.course.memberships.get(user=student)
     return render_competition(request, access, "teams/student.html", member=member, form=form)
 
@@ -115,16 +93,20 @@ def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpRespo
 def remove(request: HttpRequest, access: Access, team_id: int, user_id: int) -> HttpResponse:
     lineup = lineup_of(access, team_id)
     if not (member := next((one for one in lineup.members if one.user_id == user_id), None)):
-        raise NotFound("The team has no such member.")
+        raise NotFound(_("The team has no such member."))
     if request.method == "POST":
         alone = merging.remove_member(access, team_id, user_id)
-        return _done(request, access, team_id, f"{member} now works alone, as {alone}.")
+        return _done(
+            request, access, team_id, _("{member} now works alone, as {alone}.", member=member, alone=alone)
+        )
     return confirm(
         request,
-        f"Take {member} out of {lineup.team}?",
-        "The team keeps every submission. The student starts with no score, and the team's submissions so "
-        "far still count against their quota.",
-        button="Take out",
+        _("Take {member} out of {team}?", member=member, team=lineup.team),
+        _(
+            "The team keeps every submission. The student starts with no score, and the team's submissions "
+            "so far still count against their quota."
+        ),
+        button=_("Take out"),
         back=reverse("manage-team", args=[access.competition.slug, team_id]),
     )
 
@@ -133,7 +115,7 @@ def remove(request: HttpRequest, access: Access, team_id: int, user_id: int) -> 
 @competition_page
 def reinstate(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
     actions.requalify(access, team_id)
-    return _done(request, access, team_id, "The team counts again.")
+    return _done(request, access, team_id, _("The team counts again."))
 
 
 def _done(request: HttpRequest, access: Access, team_id: int, message: str) -> HttpResponse:
@@ -144,7 +126,6 @@ _TEAMS = "c/<slug:slug>/manage/teams"
 
 urlpatterns = [
     path(_TEAMS, teams, name="teams"),
-    path(f"{_TEAMS}/assign", assign, name="assign-teams"),
     path(f"{_TEAMS}/student/<int:user_id>", one_student, name="student-exceptions"),
     path(f"{_TEAMS}/<int:team_id>", one_team, name="manage-team"),
     path(f"{_TEAMS}/<int:team_id>/reinstate", reinstate, name="reinstate-team"),

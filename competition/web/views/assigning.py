@@ -1,0 +1,76 @@
+"""Staff putting students into teams. A merge can't be undone, so it is tried out and shown first."""
+
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from competition.core.uploads import take_upload
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, FromFileForm
+from competition.web.guards import competition_page
+from competition.web.navigation import Tab
+from competition.web.pages import done, render_competition, search_text
+from competition.workflows import assigning
+from competition.workflows.lineups import Lineup, lineups
+from scoring.language import _, ngettext
+
+_WAYS: dict[str, tuple[str, type[AssigningForm]]] = {
+    "by_hand": (_("By hand"), ByHandForm),
+    "from_file": (_("From a file"), FromFileForm),
+    "at_random": (_("At random"), AtRandomForm),
+}
+
+
+@competition_page
+def assign(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_staff()
+    way = next((way for way in _WAYS if way in request.GET), "by_hand")
+    initial = {"name": search_text(request), "size": access.competition.max_team_size}
+    form = _WAYS[way][1].of(request, initial=initial)
+    context: dict[str, Any] = {"form": form, "way": way}
+    if form.is_valid():
+        with form.showing_refusals():
+            if "confirmed" in request.POST:
+                count = _carry_out(request, access, form)
+                return done(
+                    request,
+                    ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count),
+                    "teams",
+                    access.competition.slug,
+                )
+            if "amend" not in request.POST:
+                made = _tried_out(request, access, form)
+                return render_competition(request, access, "teams/assign_preview.html", made=made, **context)
+    ways = [Tab(label, f"?{name}", name == way) for name, (label, _form) in _WAYS.items()]
+    return render_competition(request, access, "teams/assign.html", ways=ways, **context)
+
+
+def _carry_out(request: HttpRequest, access: Access, form: AssigningForm) -> int:
+    given = form.cleaned_data
+    if isinstance(form, ByHandForm):
+        return assigning.assign_teams(access, [(given["name"], given["students"])], given["beyond_quota"])
+    if isinstance(form, FromFileForm):
+        content = take_upload(request, given["file"]).content
+        return assigning.assign_from_file(access, content, given["beyond_quota"])
+    return assigning.assign_at_random(access, **given)
+
+
+def _tried_out(request: HttpRequest, access: Access, form: AssigningForm) -> list[Lineup]:
+    """The teams that would be new, or have other members or another name."""
+    with locked(access.competition):
+        before = {_outline(lineup) for lineup in lineups(access)}
+        _carry_out(request, access, form)
+        after = lineups(access)
+        transaction.set_rollback(True)
+    access.competition.refresh_from_db(fields=["revision"])
+    return [lineup for lineup in after if _outline(lineup) not in before]
+
+
+def _outline(lineup: Lineup) -> tuple[str, frozenset[int]]:
+    return str(lineup.team), frozenset(member.user_id for member in lineup.members)
+
+
+urlpatterns = [path("c/<slug:slug>/manage/teams/assign", assign, name="assign-teams")]
