@@ -1,7 +1,5 @@
 import json
-import re
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 import time_machine
@@ -12,8 +10,9 @@ from competition.teams.queries import team_of
 from competition.workflows.merging import merge
 from tests.grading import schemes as s
 from tests.support.cast import drain, in_days
+from tests.support.manual import block, section
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "grades.md").read_text()
+MANUAL = section("instructors.md", "Grades")
 
 
 def documented():
@@ -60,6 +59,6 @@ def test_the_manual_s_example(cast, contest):
 
 
 def test_the_manual_s_request_is_accepted(contest):
-    parts = json.loads(re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1])["parts"]
+    parts = json.loads(block("api.md", "The HTTP API", "json"))["parts"]
     s.save(contest, *parts)
     assert s.book(contest)["out_of"] == 100
