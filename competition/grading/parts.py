@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ class _ScoredPart:
     def __init__(self, part: TierRule | LineRule | Bands, evidence: Evidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
         self.which = Which.PRIVATE if isinstance(part, Bands) else part.board
+        self.board_name = BOARD_NAMES[self.which]
         self.result = Assessment(is_personal=isinstance(part, Solo))
         self.counted = (
             evidence.solo_scores(self.which, part.until)
@@ -90,7 +92,7 @@ class _ScoredPart:
                 _(
                     "Submission {submission_id} has no {board} score in this metric.",
                     submission_id=own.submission_id,
-                    board=BOARD_NAMES[self.which],
+                    board=self.board_name,
                 ),
             )
         if outcome.share is None:
@@ -99,7 +101,7 @@ class _ScoredPart:
             "Submission {submission_id} scored {score} on the {board} rows.",
             submission_id=own.submission_id,
             score=self._shown(own.score),
-            board=BOARD_NAMES[self.which],
+            board=self.board_name,
         )
         return Outcome(outcome.share, f"{score} {outcome.working}")
 
@@ -121,7 +123,7 @@ class _ScoredPart:
                 _(
                     "Nobody beats “{title}” on the {board} rows.",
                     title=name.title,
-                    board=BOARD_NAMES[self.which],
+                    board=self.board_name,
                 )
             )
         return self.loss(score), f"“{name.title}” ({self._shown(score)})"
@@ -263,7 +265,8 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
     needed = [date.submissions for date in part.dates]
     spelled = [evidence.access.course.spell(date.by) for date in part.dates]
 
-    def outcome(own: list[int]) -> Outcome:
+    @cache
+    def outcome(*own: int) -> Outcome:
         met = formulas.dates_met(own, needed, part.since_previous)
         missed = "; ".join(date for date, was_met in zip(spelled, met, strict=True) if not was_met)
         working = ngettext(
@@ -273,8 +276,8 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
             working += " " + _("Missed: {missed}.", missed=missed)
         return Outcome(sum(met) / len(met), working)
 
-    outcomes = {key: outcome(own) for key, own in counts.items()}
-    return Assessment(is_personal=True, outcomes=outcomes, otherwise=outcome([0] * len(needed)))
+    outcomes = {key: outcome(*own) for key, own in counts.items()}
+    return Assessment(is_personal=True, outcomes=outcomes, otherwise=outcome(*[0] * len(needed)))
 
 
 def _marked(marking: Marking) -> Outcome:

@@ -1,9 +1,10 @@
 """Reading the reports that teams attach, and their marks."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
@@ -20,14 +21,31 @@ from scoring.limits import MEGABYTE
 MOST_UPLOADS = 30
 
 
+class AttachedReport(NamedTuple):
+    id: int
+    submission_id: int
+    filename: str
+    size: int
+    received_at: datetime
+    file: str
+
+
+class GivenMark(NamedTuple):
+    report_id: int | None
+    share: float
+    comment: str
+
+
 class Marking(NamedTuple):
-    report: Report | None = None
-    mark: Mark | None = None
+    """Plain rows, as making models of a large class's takes a sixth of the gradebook's time."""
+
+    report: AttachedReport | None = None
+    mark: GivenMark | None = None
 
     @property
     def is_due(self) -> bool:
         """There is a file, and no mark for that very file."""
-        return self.report is not None and (self.mark is None or self.mark.report_id != self.report.pk)
+        return self.report is not None and (self.mark is None or self.mark.report_id != self.report.id)
 
 
 def most_report_bytes() -> int:
@@ -47,8 +65,12 @@ def markings(access: Access) -> dict[int, Marking]:
     """By team, for those with a report or a mark. A later report takes the place of an earlier one."""
     access.require_staff()
     every = Report.objects.filter(submission__competition=access.competition).order_by("pk")
-    reports = {report.team_id: report for report in every.annotate(team_id=F("submission__team"))}
-    marks = {mark.team_id: mark for mark in Mark.objects.filter(team__competition=access.competition)}
+    reports = {
+        team: AttachedReport._make(row)
+        for team, *row in every.values_list("submission__team", *AttachedReport._fields)
+    }
+    given = Mark.objects.filter(team__competition=access.competition)
+    marks = {team: GivenMark._make(row) for team, *row in given.values_list("team", *GivenMark._fields)}
     return {pk: Marking(reports.get(pk), marks.get(pk)) for pk in {*reports, *marks}}
 
 

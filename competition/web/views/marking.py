@@ -29,7 +29,7 @@ def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
         raise NotFound(_("The competition has no such team."))
     report, earlier = own.marking
     initial = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
-    form = MarkForm.of(request, initial=initial | {"report_id": report.pk if report else 0})
+    form = MarkForm.of(request, initial=initial | {"report_id": report.id if report else 0})
     following = next((pk for pk, one in teams.items() if one.marking.is_due), None)
     if form.is_valid():
         with form.showing_refusals():
