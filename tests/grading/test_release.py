@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.courses.models import Membership
+from competition.grading.models import ReleasedGrade
 from competition.grading.queries import released_grades
 from competition.grading.tasks import notice_outdated_releases
 from tests.grading import schemes as s
@@ -200,3 +201,38 @@ def test_formulas_and_markup_stay_text(cast, graded):
     for page in [*pages, cast.ann.web.get(f"{graded.page}/grade")]:
         assert "&lt;script&gt;alert(1)" in page.text
         assert "<script>" not in page.text
+
+
+def test_a_change_of_the_site_s_language_leaves_a_release_up_to_date(cast, graded):
+    graded.reveal()
+    s.succeeded(s.release(graded))
+
+    def store(**changes):
+        for grade in ReleasedGrade.objects.all():
+            grade.working = {
+                key: value for key, value in (grade.working | changes).items() if value != "absent"
+            }
+            grade.save()
+        return s.book(graded)["out_of_date"]
+
+    assert not store(language="absent")  # as releases were stored before they named their language
+    assert store(late_working="Pas de retard")
+    assert not store(language="fr")
+    assert s.own(graded, cast.ann)["grade"]["points"] == 100
+    override(graded, cast.ann, 50)
+    assert s.book(graded)["out_of_date"]
+
+
+def test_removing_an_override_or_a_mark_asks_first(cast, graded):
+    s.save(graded, s.report())
+    override(graded, cast.bob, 50)
+    team, page = s.rows(graded)["Ann"]["team_id"], f"{graded.page}/manage/grades"
+    s.succeeded(cast.teacher.put(f"{graded.path}/grades/reports/{team}/mark", share=0.7))
+    for name, points, path in [
+        ("Ann", 70, f"reports/{team}/remove-mark"),
+        ("Bob", 50, f"students/{cast.bob.user.pk}/remove-override"),
+    ]:
+        assert "<h1>Remove the" in cast.teacher.web.get(f"{page}/{path}").text
+        assert s.points(graded)[name] == points
+        cast.teacher.web.post(f"{page}/{path}")
+        assert s.points(graded)[name] == 0

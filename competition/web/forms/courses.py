@@ -1,10 +1,9 @@
 from collections.abc import Iterable
-from typing import cast
 
 from django import forms
 
 from competition.courses.models import Admission, Membership, Role, time_zones
-from competition.web.forms.base import EditForm, Form
+from competition.web.forms.base import EditForm, FileField, Form
 from scoring.language import _
 
 
@@ -40,7 +39,7 @@ class JoinCodeForm(Form):
 
 
 class ClassListForm(Form):
-    file = forms.FileField(label=_("Class list"), help_text=_("CSV or Excel, just as it was exported."))
+    file = FileField(label=_("Class list"), help_text=_("CSV or Excel, just as it was exported."))
     mail_domain = forms.CharField(
         label=_("Mail domain (optional)"),
         required=False,
@@ -81,4 +80,4 @@ class PlaceForm(Form):
 
     def offer(self, places: Iterable[Membership]) -> None:
         labels = ((p.user_id, " · ".join(filter(None, [p.name, p.email, p.student_id]))) for p in places)
-        cast(forms.ChoiceField, self.fields["place"]).choices = [("", _("Choose…")), *labels]
+        self.set_choices("place", [("", _("Choose…")), *labels])

@@ -4,14 +4,13 @@ from typing import Any
 from django import forms
 
 from competition.submissions.models import Submission
-from competition.web.forms.base import Form, PercentField
+from competition.web.forms.base import FileField, Form, PercentField
 from scoring.language import _
 
 
 class ReportForm(Form):
-    file = forms.FileField(
+    file = FileField(
         label=_("Report or notebook"),
-        allow_empty_file=True,
         error_messages={"required": _("Choose a file first.")},
     )
 

@@ -35,4 +35,4 @@ class TieForm(Form):
 
     def __init__(self, *posted: Any, courses: list[Course], **options: Any) -> None:
         super().__init__(*posted, **options)
-        self.fields["course"].choices = [(course.slug, course.name) for course in courses]  # type: ignore[attr-defined]
+        self.set_choices("course", ((course.slug, course.name) for course in courses))

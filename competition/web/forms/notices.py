@@ -4,7 +4,7 @@ from competition.notices.models import LONGEST_ANNOUNCEMENT, LONGEST_POST
 from competition.web.forms.base import Form
 from scoring.language import _
 
-_MARKDOWN = _("Markdown works: **bold**, `code`, and ``` around a block of code.")
+_MARKDOWN = _("Markdown works: **bold**, `code`, ``` around a block of code, and $x^2$ for a formula.")
 
 
 def _text(label: str, longest: int) -> forms.CharField:

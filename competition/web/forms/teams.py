@@ -1,10 +1,14 @@
 import re
+from base64 import b64decode, b64encode
 
 from django import forms
 
 from competition.hosting.models import TeamMode
-from competition.web.forms.base import EditForm, Form, LocalTimeField, ZonedForm
+from competition.web.forms.base import EditForm, FileField, Form, LocalTimeField, ZonedForm
 from scoring.language import _
+from scoring.limits import MEGABYTE
+
+_MOST_FILE_BYTES = MEGABYTE  # so that a page can carry it
 
 
 class InvitationForm(Form):
@@ -48,6 +52,10 @@ class AssigningForm(Form):
         required=False,
     )
 
+    def carried(self) -> Form:
+        """What a preview's page holds in hidden fields."""
+        return self
+
 
 class ByHandForm(AssigningForm):
     name = forms.CharField(
@@ -68,12 +76,34 @@ class ByHandForm(AssigningForm):
 
 
 class FromFileForm(AssigningForm):
-    file = forms.FileField(
+    file = FileField(
         label=_("File"),
-        allow_empty_file=True,
         help_text=_("A row for each student, with the columns “team”, and “email” or “student id”."),
     )
     field_order = ["file"]
+
+    def clean_file(self) -> bytes:
+        content: bytes = self.cleaned_data["file"].read(_MOST_FILE_BYTES + 1)
+        if len(content) > _MOST_FILE_BYTES:
+            raise forms.ValidationError(_("The file may be at most 1 MB. Keep only the two columns."))
+        return content
+
+    def carried(self) -> Form:
+        return CarriedFileForm(
+            initial=self.cleaned_data | {"file": b64encode(self.cleaned_data["file"]).decode()}
+        )
+
+
+class CarriedFileForm(AssigningForm):
+    """The file again, as the preview's page sends it back."""
+
+    file = forms.CharField()
+
+    def clean_file(self) -> bytes:
+        try:
+            return b64decode(self.cleaned_data["file"])
+        except ValueError:
+            raise forms.ValidationError(_("Choose the file again.")) from None
 
 
 class AtRandomForm(AssigningForm):

@@ -6,10 +6,9 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from competition.core.uploads import take_upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
-from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, FromFileForm
+from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, CarriedFileForm, FromFileForm
 from competition.web.guards import competition_page
 from competition.web.navigation import Tab
 from competition.web.pages import done, render_competition, search_text
@@ -29,12 +28,13 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_staff()
     way = next((way for way in _WAYS if way in request.GET), "by_hand")
     initial = {"name": search_text(request), "size": access.competition.max_team_size}
-    form = _WAYS[way][1].of(request, initial=initial)
+    is_carried = way == "from_file" and "confirmed" in request.POST
+    form = (CarriedFileForm if is_carried else _WAYS[way][1]).of(request, initial=initial)
     context: dict[str, Any] = {"form": form, "way": way}
     if form.is_valid():
         with form.showing_refusals():
             if "confirmed" in request.POST:
-                count = _carry_out(request, access, form)
+                count = _carry_out(access, form)
                 return done(
                     request,
                     ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count),
@@ -42,27 +42,28 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
                     access.competition.slug,
                 )
             if "amend" not in request.POST:
-                made = _tried_out(request, access, form)
+                made = _tried_out(access, form)
                 return render_competition(request, access, "teams/assign_preview.html", made=made, **context)
+    if is_carried:  # the teams have changed since the preview
+        return render_competition(request, access, "teams/assign_preview.html", **context)
     ways = [Tab(label, f"?{name}", name == way) for name, (label, _form) in _WAYS.items()]
     return render_competition(request, access, "teams/assign.html", ways=ways, **context)
 
 
-def _carry_out(request: HttpRequest, access: Access, form: AssigningForm) -> int:
+def _carry_out(access: Access, form: AssigningForm) -> int:
     given = form.cleaned_data
     if isinstance(form, ByHandForm):
         return assigning.assign_teams(access, [(given["name"], given["students"])], given["beyond_quota"])
-    if isinstance(form, FromFileForm):
-        content = take_upload(request, given["file"]).content
-        return assigning.assign_from_file(access, content, given["beyond_quota"])
-    return assigning.assign_at_random(access, **given)
+    if isinstance(form, AtRandomForm):
+        return assigning.assign_at_random(access, **given)
+    return assigning.assign_from_file(access, given["file"], given["beyond_quota"])
 
 
-def _tried_out(request: HttpRequest, access: Access, form: AssigningForm) -> list[Lineup]:
+def _tried_out(access: Access, form: AssigningForm) -> list[Lineup]:
     """The teams that would be new, or have other members or another name."""
     with locked(access.competition):
         before = {_outline(lineup) for lineup in lineups(access)}
-        _carry_out(request, access, form)
+        _carry_out(access, form)
         after = lineups(access)
         transaction.set_rollback(True)
     access.competition.refresh_from_db(fields=["revision"])

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
+from django.template.defaultfilters import floatformat
 from django.urls import path, reverse
 
 from competition.charts.grade_charts import grade_distribution
@@ -91,7 +92,7 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
 def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
     book = queries.gradebook(access)
     row = queries.row_in(book, user_id)
-    overridden = {"points": row.grade.points, "reason": row.grade.override_reason}
+    overridden = {"points": floatformat(row.grade.points or 0, "-2u"), "reason": row.grade.override_reason}
     form = OverrideForm.of(request, initial=overridden if row.grade.override_reason else None)
     if request.method == "POST":
         access.require_instructor()
