@@ -211,7 +211,9 @@ def test_the_pages_take_a_class_from_rules_to_a_merge_and_keep_names_as_text(cas
     student = f"{teams}/student/{cast.cy.user.pk}"
     staff.post(student, form_values(staff.get(student)) | {"extra_quota": "3"})
     assert remaining(contest, cast.cy) == 8
-    staff.post(f"{teams}/assign", {"by_hand": "", "name": "<script>x</script>", "students": "cy@example.org"})
+    staff.post(
+        f"{teams}/assign", {"confirmed": "", "name": "<script>x</script>", "students": "cy@example.org"}
+    )
     assert len(team_of(contest, cast.cy)["members"]) == 3
     assert staff.get(f"{own}?preview").status_code == 200
 
