@@ -13,9 +13,7 @@ from scoring.language import _
 
 
 class NewSettingsForm(ZonedForm):
-    title = forms.CharField(
-        label=_("Title"),
-    )
+    title = forms.CharField(label=_("Title"), max_length=150)
     deadline = LocalTimeField(label=_("Deadline"))
     opens_at = LocalTimeField(
         label=_("Opening time"), required=False, help_text=_("Empty: as soon as you publish.")
