@@ -12,6 +12,7 @@ from competition.core.storage import store
 from competition.core.uploads import Upload
 from competition.hosting.models import Scoring
 from scoring.language import _
+from scoring.matching.labels import MOST_CLASSES
 from scoring.matching.targets import column_named
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Recipe
@@ -69,7 +70,9 @@ def ranking_metric(name: str, quantile: float | None) -> Metric:
 def usual_metric(table: Table, target: str) -> Metric:
     """Squared error: of a number, or of the probabilities of classes. Two numbers are two classes."""
     target = column_named(table, target)
-    is_number = target in table.numeric and pc.count_distinct(table.cells[target]).as_py() != 2
+    values = pc.count_distinct(table.cells[target]).as_py()
+    # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
+    is_number = values != 2 if target in table.numeric else values > MOST_CLASSES
     return get_metric("mse" if is_number else "brier")
 
 

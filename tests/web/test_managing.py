@@ -36,6 +36,18 @@ def test_the_target_is_the_only_choice_and_publishing_shows_the_join_link(cast, 
     assert Competition.objects.get().scoring.metric_name == metric
 
 
+def test_stray_text_among_numbers_is_pointed_at(cast):
+    web, table = cast.teacher.web, pd.DataFrame({"x": ROWS, "y": [*ROWS[1:], "refused"]})
+    plan = send_table(cast, table).url
+    assert "“y” holds text: “refused”" in web.post(plan, form_values(web.get(plan)) | {"target": "y"}).text
+
+
+def test_a_join_link_that_students_cannot_reach_says_so(cast, contest):
+    web, page = cast.teacher.web, f"{contest.page}/manage/"
+    assert "only on this computer" in web.get(page, headers={"Host": "127.0.0.1:8000"}).text
+    assert "only on this computer" not in web.get(page).text
+
+
 def test_carried_files_serve_only_whoever_sent_them(cast):
     query = send_table(cast, data.wages()).url.partition("?")[2]
     assert cast.colleague.web.get(f"/courses/{cast.other_course.slug}/new/plan?{query}").status_code == 404

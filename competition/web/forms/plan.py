@@ -27,9 +27,8 @@ _ONLY_FOR_ONE_TABLE = ("target", "split", "split_column", "train_share", "weight
 
 
 def metric_choice(metric: Metric) -> tuple[str, str]:
-    return metric.name, _(
-        "{metric} (a constant wins)", metric=metric.title
-    ) if metric.warning else metric.title
+    title = _("{metric} (a constant wins)", metric=metric.title) if metric.warning else metric.title
+    return metric.name, title
 
 
 def metric_choices(if_empty: str) -> list[Any]:
@@ -47,7 +46,8 @@ def _purpose(metric: Metric) -> str:
 
 
 def column_choices(table: Table, if_empty: str = "") -> list[tuple[str, str]]:
-    return [("", if_empty)] * bool(if_empty) + [(name, name) for name in table.names]
+    columns = [(name, name) for name in table.names]
+    return [("", if_empty), *columns] if if_empty else columns
 
 
 class FilesForm(Form):

@@ -18,6 +18,7 @@ from competition.hosting.models import Competition
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
+from competition.web.qr_codes import is_this_computer
 from competition.workflows import publishing, reveal
 from scoring.language import _
 
@@ -32,6 +33,7 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
     if competition.published_at is None:
         return render_competition(request, access, "manage/draft.html", **_checkup_context(access))
     entries = competition.submissions.entries()
+    join_link = absolute_url(reverse("join", args=[access.course.join_code]), request)
     return render_competition(
         request,
         access,
@@ -40,7 +42,8 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         teams=entries.values("team").distinct().count(),
         counts=dict(entries.values_list("status").annotate(Count("pk"))),
         obstacle=reveal.reveal_obstacle(competition),
-        join_link=absolute_url(reverse("join", args=[access.course.join_code]), request),
+        join_link=join_link,
+        is_local=is_this_computer(join_link),
     )
 
 
