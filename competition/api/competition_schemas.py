@@ -17,6 +17,10 @@ from scoring.preparing import Split
 _PLAN_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
 
 
+def named_as_in_plan(sent: dict[str, Any]) -> dict[str, Any]:
+    return {_PLAN_NAMES.get(name, name): value for name, value in sent.items()}
+
+
 class Settings(Input):
     """Only the fields that are sent are used. The defaults are those of a new competition."""
 
@@ -48,9 +52,7 @@ class Settings(Input):
     disguise: bool = False
 
     def sent(self) -> dict[str, Any]:
-        return {
-            _PLAN_NAMES.get(name, name): value for name, value in self.model_dump(exclude_unset=True).items()
-        }
+        return named_as_in_plan(self.model_dump(exclude_unset=True))
 
 
 class NewCompetition(Settings):

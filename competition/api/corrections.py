@@ -3,8 +3,9 @@ from datetime import datetime
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from competition.api.auth import Request
+from competition.api.competition_schemas import named_as_in_plan
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload
 from competition.hosting.access import Access, competition_access
 from competition.workflows import corrections
@@ -14,7 +15,6 @@ from competition.workflows.previews import Stage, correction_in_hand, told_corre
 router = Router(tags=["Corrections"])
 
 _ALL = "/competitions/{slug:slug}/corrections"
-_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
 
 
 class NewCorrection(Input):
@@ -29,13 +29,16 @@ class NewCorrection(Input):
     switch: bool = Field(False, description="Switch as soon as everything is rescored, with no preview")
 
 
-class MoveOut(Schema):
+class MoveOut(Output):
     team: str
     baseline: bool
     rank_before: int | None
     rank_after: int | None
     score_before: float | None
     score_after: float | None
+    refitted: bool = Field(
+        description="A baseline that is fitted again after the switch, so its new score is not known yet"
+    )
 
 
 class UnscorableOut(Schema):
@@ -98,9 +101,8 @@ def start_correction(
     sent = body.model_dump(exclude_unset=True, exclude={"note", "switch"})
     if "side_metrics" in sent:
         sent["side_metrics"] = list(filter(None, body.side_metrics))
-    changes = {_NAMES.get(name, name): value for name, value in sent.items()}
     content = None if solution is None else take_upload(request, solution).content
-    corrections.start_correction(access, changes, content, body.note, body.switch)
+    corrections.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
     return Status(202, _all(access))
 
 

@@ -4,7 +4,7 @@ from ninja import Field, Router, Schema
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.links import absolute_url
 from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess, course_access
@@ -14,7 +14,7 @@ from competition.notices.participation import Dashboard, dashboard_of
 router = Router(tags=["Course life"])
 
 
-class AbsentStudent(Schema):
+class AbsentStudent(Output):
     user_id: int
     name: str
     email: str

@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema, Status
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.guessing import limiting_guesses
@@ -60,7 +60,7 @@ class Courses(Schema):
     items: list[CourseOut]
 
 
-class LogLine(Schema):
+class LogLine(Output):
     at: datetime
     actor: str | None
     competition: str | None

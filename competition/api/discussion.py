@@ -5,7 +5,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.hosting.access import Access, competition_access
 from competition.notices import announcements, posting, questions
 from competition.notices.announcements import AnnouncementView
@@ -46,7 +46,7 @@ class Announcements(Schema):
     items: list[AnnouncementOut]
 
 
-class PostOut(Schema):
+class PostOut(Output):
     id: int
     title: str
     text: str

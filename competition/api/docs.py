@@ -1,5 +1,6 @@
 """The OpenAPI document, and its interactive page on the copy of Swagger UI that Django Ninja has."""
 
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -17,8 +18,20 @@ class Reference(DocsBase):
 
 
 class DocumentedAPI(NinjaAPI):
-    def get_openapi_schema(self, **options: Any) -> Any:
-        document = super().get_openapi_schema(**options)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Building it takes most of a second, and anyone may ask for it.
+        self._document_under = cache(self._document)
+
+    def get_openapi_schema(
+        self, *, path_prefix: str | None = None, path_params: dict[str, Any] | None = None
+    ) -> Any:
+        return self._document_under(
+            self.get_root_path(path_params or {}) if path_prefix is None else path_prefix
+        )
+
+    def _document(self, path_prefix: str) -> Any:
+        document = super().get_openapi_schema(path_prefix=path_prefix)
         for operation in (each for methods in document["paths"].values() for each in methods.values()):
             responses = operation["responses"]
             for status in ERROR_STATUSES:

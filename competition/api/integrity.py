@@ -4,7 +4,7 @@ from ninja import Field, Router, Schema, Status
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.models import Status as RunStatus
 from competition.hosting.access import competition_access
 from competition.integrity import actions, queries
@@ -14,7 +14,7 @@ from competition.integrity.signs import Concern
 router = Router(tags=["Integrity"])
 
 
-class ComparedFile(Schema):
+class ComparedFile(Output):
     submission: int
     team: str
     author: str

@@ -6,7 +6,7 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.charts.lab_charts import verdict
 from competition.core.uploads import take_upload
 from competition.courses.access import course_access
@@ -58,7 +58,7 @@ class Attempts(Schema):
     items: list[AttemptOut]
 
 
-class ParticipantOut(Schema):
+class ParticipantOut(Output):
     name: str
     email: str
     attempts: int

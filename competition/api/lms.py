@@ -4,7 +4,7 @@ from ninja import Field, Router, Schema, Status
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import competition_access
 from competition.identities.actions import unlink
@@ -48,7 +48,7 @@ class GradeSending(Input):
     everyone: bool = Field(False, description="Also the grades that the LMS already has")
 
 
-class LmsGrade(Schema):
+class LmsGrade(Output):
     user_id: int
     name: str
     points: float

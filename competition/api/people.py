@@ -1,10 +1,11 @@
 from datetime import datetime
 
 from ninja import Field, Router, Schema, Status
+from pydantic import AliasPath
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.links import absolute_url
 from competition.courses import actions, admission, invitations, people, queries
 from competition.courses.access import course_access
@@ -17,7 +18,7 @@ router = Router(tags=["People"])
 PERSON = "/courses/{slug:slug}/people/{int:user_id}"
 
 
-class Member(Schema):
+class Member(Output):
     user_id: int = Field(description="It changes once, when a listed person joins")
     name: str
     email: str
@@ -26,7 +27,7 @@ class Member(Schema):
     role: Role
     is_listed: bool
     is_anonymised: bool
-    account_email: str | None = Field(validation_alias="user.sign_in_address")
+    account_email: str | None = Field(validation_alias=AliasPath("user", "sign_in_address"))
     lms_fields: dict[str, str]
     invited_at: datetime | None
     joined_at: datetime | None

@@ -7,13 +7,14 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.people import PERSON, Member
+from competition.api.schemas import Output
 from competition.courses.access import course_access
 from competition.workflows import anonymising, personal_data
 
 router = Router(tags=["People"])
 
 
-class Account(Schema):
+class Account(Output):
     id: int
     name: str
     email: str

@@ -2,11 +2,12 @@ from datetime import datetime
 
 from django.http import FileResponse
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from pydantic import AliasPath
 
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import course_access
@@ -21,16 +22,16 @@ class ImportOptions(Schema):
     mail_domain: str = Field("", max_length=200, description="Makes an address of each login")
 
 
-class ListedStudent(Schema):
+class ListedStudent(Output):
     name: str
     email: str
     student_id: str
     section: str
 
 
-class MatchedStudent(Schema):
+class MatchedStudent(Output):
     listed: ListedStudent
-    user_id: int = Field(validation_alias="member.user_id")
+    user_id: int = Field(validation_alias=AliasPath("member", "user_id"))
     differences: list[str]
 
 
@@ -54,12 +55,12 @@ class Mailing(Schema):
     recipients: int
 
 
-class JoinRequestOut(Schema):
-    user_id: int = Field(validation_alias="request.user_id")
-    name: str = Field(validation_alias="request.user.name")
-    email: str = Field(validation_alias="request.user.email")
-    is_verified: bool = Field(validation_alias="request.user.is_verified")
-    asked_at: datetime = Field(validation_alias="request.asked_at")
+class JoinRequestOut(Output):
+    user_id: int = Field(validation_alias=AliasPath("request", "user_id"))
+    name: str = Field(validation_alias=AliasPath("request", "user", "name"))
+    email: str = Field(validation_alias=AliasPath("request", "user", "email"))
+    is_verified: bool = Field(validation_alias=AliasPath("request", "user", "is_verified"))
+    asked_at: datetime = Field(validation_alias=AliasPath("request", "asked_at"))
     is_member: bool = Field(description="Already in by the join link, and asking only for the place")
     place: ListedStudent | None = Field(description="The place that approval would give")
 

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input, Reason
+from competition.api.schemas import Input, Output, Reason
 from competition.api.teams import TeamName
 from competition.core.uploads import take_upload
 from competition.hosting.access import Access, competition_access
@@ -21,14 +21,14 @@ _TEAMS = "/competitions/{slug:slug}/teams"
 _ONE = _TEAMS + "/{int:team_id}"
 
 
-class TeamMemberOut(Schema):
+class TeamMemberOut(Output):
     user_id: int
     name: str
     email: str
     dropped_at: datetime | None
 
 
-class TeamOut(Schema):
+class TeamOut(Output):
     id: int
     name: str
     members: list[TeamMemberOut]

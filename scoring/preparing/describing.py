@@ -66,15 +66,13 @@ def _commonest(cells: Cells) -> str:
     shown = ", ".join(
         f"{quote(values[index].as_py())} {_percent(counts[index] / len(cells))}" for index in top
     )
-    return (
-        shown
-        if len(counts) <= _COMMONEST
-        else ngettext(
-            "{count} value; commonest {shown}",
-            "{count:,} values; commonest {shown}",
-            len(counts),
-            shown=shown,
-        )
+    if len(counts) <= _COMMONEST:
+        return shown
+    return ngettext(
+        "{count} value; commonest {shown}",
+        "{count:,} values; commonest {shown}",
+        len(counts),
+        shown=shown,
     )
 
 

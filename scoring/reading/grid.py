@@ -98,7 +98,7 @@ def in_pieces(change: Callable[[Cells], Cells], cells: Cells) -> Cells:
     """Changes a large column chunk by chunk, and holds no second copy of a chunk that stays the same."""
     if cells.get_total_buffer_size() < LARGE_COLUMN:
         return change(cells)
-    chunks = []
+    chunks: list[pa.Array] = []
     for chunk in cells.chunks:
         changed = change(piece := pa.chunked_array([chunk]))
         chunks += [chunk] if changed.equals(piece) else changed.chunks

@@ -8,14 +8,16 @@ from collections import Counter, defaultdict
 from ninja import Schema
 from playwright.sync_api import expect
 
+from competition.api.errors import ERROR_STATUSES
 from competition.api.routes import api
+from competition.api.schemas import Output
 from tests.support import data
 from tests.support.browser import look
 
 
 def test_no_two_schemas_share_a_name():
     """The document lists them by name alone, so one would stand in for the other."""
-    modules, waiting = defaultdict(set), [Schema]
+    modules, waiting = defaultdict(set), [Schema, Output]
     while waiting:
         schema = waiting.pop()
         waiting += schema.__subclasses__()
@@ -23,6 +25,12 @@ def test_no_two_schemas_share_a_name():
             modules[schema.__name__].add(schema.__module__)
     assert len(modules) > 100
     assert {name: found for name, found in modules.items() if len(found) > 1} == {}
+
+
+def test_the_document_is_built_once_and_names_every_error():
+    document = api.get_openapi_schema()
+    assert api.get_openapi_schema(path_params={}) is document
+    assert list(document["paths"]["/api/v1/me"]["get"]["responses"]) == [200, *ERROR_STATUSES]
 
 
 def test_no_two_routers_share_a_path():
