@@ -11,6 +11,7 @@ from competition.courses.models import Membership
 from competition.grading.models import ReleasedGrade
 from competition.grading.queries import released_grades
 from competition.grading.tasks import notice_outdated_releases
+from scoring import language
 from tests.grading import schemes as s
 from tests.support.cast import as_file, body_of, error_codes
 
@@ -236,3 +237,14 @@ def test_removing_an_override_or_a_mark_asks_first(cast, graded):
         assert s.points(graded)[name] == points
         cast.teacher.web.post(f"{page}/{path}")
         assert s.points(graded)[name] == 0
+
+
+def test_translation_changes_no_heading_that_a_program_reads(graded, monkeypatch):
+    graded.reveal()
+    layouts = ("canvas", "moodle", "full")
+    before = {layout: table(graded, layout) for layout in layouts}
+    monkeypatch.setattr(language._catalogue, "gettext", "«{}»".format)
+    after = {layout: table(graded, layout) for layout in layouts}
+    assert after["canvas"] == before["canvas"]
+    assert [after[layout][0] for layout in layouts] == [before[layout][0] for layout in layouts]
+    assert after["moodle"][1] == [*before["moodle"][1][:-1], "«Score: 100.00 of 100.»"]
