@@ -4,7 +4,7 @@ import pytest
 from django.core import mail
 
 from tests.courses.office import Office
-from tests.support.cast import drain
+from tests.support.cast import as_file, drain
 
 
 @pytest.fixture
@@ -42,3 +42,9 @@ def test_mailing_the_links_asks_first_and_says_how_many(cast, listed, settings):
 def test_approving_with_nobody_ticked_says_so(cast, listed):
     answer = cast.teacher.web.post(f"{listed.path}/people/requests", follow=True)
     assert "Tick those whom you want to approve or decline." in answer.text
+
+
+def test_an_empty_class_list_is_refused_in_the_form(cast):
+    answer = cast.teacher.web.post(f"/courses/{cast.course.slug}/people/import", {"file": as_file(b"")})
+    assert answer.status_code == 422
+    assert "is empty" in answer.text
