@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -23,6 +24,8 @@ _OPENINGS = {
     "oracle": '<tr class="oracle">',
 }
 _MEDALS = {rank: f'<span class="medal place-{rank}">{rank}</span>' for rank in (1, 2, 3)}
+# Other teams' rows are the same for everyone but staff. By time zone, and then by team.
+_shared: WeakKeyDictionary[Display, dict[str, dict[int, str]]] = WeakKeyDictionary()
 
 
 class Cells(NamedTuple):
@@ -54,31 +57,38 @@ def headings_html(columns: tuple[Column, ...], order: Order, query: str) -> Safe
 def rows_html(
     access: Access, display: Display, rows: Iterable[Row], mine: Row | None, members: Mapping[int, str]
 ) -> SafeString:
-    is_private, zone = display.board.which is Which.PRIVATE, access.course.timezone
-    side_names, is_staff = access.competition.scoring.side_metric_names, access.is_staff
-    shows_chances = display.has_intervals
-    parts = []
+    shared = {} if access.is_staff else _shared.setdefault(display, {}).setdefault(access.course.timezone, {})
+    lines = []
     for row in rows:
-        mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
-        cells = Cells(
-            row.name,
-            _link(access, row, mine, is_private) if mark or is_staff else "",
-            mark,
-            members.get(row.team_id or 0, ""),
-            row.score,
-            tuple(map(row.side.get, side_names)),
-            row.entries,
-            row.received_at,
-            zone,
-            is_private,
-            row.movement if is_private else None,
-            shows_chances,
-            display.rank_of(row) if shows_chances else None,
-        )
-        # The rank stays outside, as one new score changes the rank of every row below it.
-        rank = _MEDALS.get(row.rank, row.rank) if row.rank else ""
-        parts.append(f'{_OPENINGS[mark]}<td class="number">{rank}</td>{_rendered(cells)}</tr>')
-    return mark_safe("\n".join(parts))
+        if row is mine or row.team_id is None:
+            line = _line(access, display, row, mine, "")
+        elif not (line := shared.get(row.team_id, "")):
+            line = shared[row.team_id] = _line(access, display, row, mine, members.get(row.team_id, ""))
+        lines.append(line)
+    return mark_safe("\n".join(lines))
+
+
+def _line(access: Access, display: Display, row: Row, mine: Row | None, members: str) -> str:
+    is_private = display.board.which is Which.PRIVATE
+    mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
+    cells = Cells(
+        row.name,
+        _link(access, row, mine, is_private) if mark or access.is_staff else "",
+        mark,
+        members,
+        row.score,
+        tuple(map(row.side.get, access.competition.scoring.side_metric_names)),
+        row.entries,
+        row.received_at,
+        access.course.timezone,
+        is_private,
+        row.movement,
+        is_private and display.has_intervals,
+        display.rank_of(row),
+    )
+    # The rank stays outside, as one new score changes the rank of every row below it.
+    rank = _MEDALS.get(row.rank, row.rank) if row.rank else ""
+    return f'{_OPENINGS[mark]}<td class="number">{rank}</td>{_rendered(cells)}</tr>'
 
 
 def _link(access: Access, row: Row, mine: Row | None, is_private: bool) -> str:

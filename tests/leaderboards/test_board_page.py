@@ -76,6 +76,17 @@ def test_only_staff_find_a_team_by_its_members(cast, trio):
     assert "<b>" not in board_page(trio, cast.ann, q="<b>").text
 
 
+def test_nobody_gets_a_row_that_was_drawn_for_another_viewer(cast, trio):
+    viewers = [cast.assistant, cast.ann, cast.bob, cast.assistant]
+    tables = [board_page(trio, person).context["rows"] for person in viewers]
+    assert [("Bob" in table, table.count("/submissions/"), table.count("You")) for table in tables] == [
+        (True, 4, 0),
+        (False, 1, 1),
+        (False, 1, 1),
+        (True, 4, 0),
+    ]
+
+
 def test_an_open_page_hears_of_changes_alone_and_reloads_in_a_new_phase(cast, trio):
     def poll(**query):
         return board_page(trio, cast.ann, {"HX-Request": "true"}, unless=version, **query)

@@ -75,10 +75,9 @@ onBoard("afterSwap", () => {
   fit();
   board().querySelector(".scroll")?.scrollTo(...before.inner);
   scrollTo(scrollX, before.top);
-  if (before.focused) {
-    const twins = [...board().querySelectorAll("a, summary")];
-    const twin = twins.find((element) => element.textContent === before.focused.textContent);
-    (twin ?? board()).focus({ preventScroll: true });
+  // podium.js has found the focused link's successor, if there is one.
+  if (before.focused && document.activeElement === document.body) {
+    (before.focused.isConnected ? before.focused : board()).focus({ preventScroll: true });
   }
   const [said, found] = [document.getElementById("found"), board().querySelector("[data-found]")?.textContent ?? ""];
   if (said.textContent !== found) said.textContent = found;
