@@ -20,7 +20,8 @@ from scoring.debrief import families, overfitting, rank_moves
 from scoring.language import _
 from scoring.task import Kind
 
-_TOP_TEAMS = 3
+# The first three places, which ties can give to more teams.
+_MOST_WINNERS = 8
 
 
 @dataclass
@@ -48,7 +49,7 @@ def debrief(request: HttpRequest, access: Access) -> HttpResponse:
         "leaderboards/debrief.html",
         debrief=found,
         is_simulated=is_simulated(access.competition),
-        top=found.rows[:_TOP_TEAMS],
+        top=[row for row in found.rows[:_MOST_WINNERS] if row.rank in (1, 2, 3)],
         entries=sum(row.entries for row in found.rows),
         chapters=_chapters(found) if found.rows else [],
     )

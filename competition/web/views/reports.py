@@ -6,7 +6,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 
 from competition import charts
-from competition.charts.chart import number
 from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.leaderboards import comparisons, reports
@@ -60,14 +59,11 @@ def _private_parts(access: Access, found: Submission, view: SubmissionView) -> d
     }
 
 
-def _figures(*shown: Report) -> list[tuple[Metric, list[str]]]:
+def _figures(*shown: Report) -> list[tuple[Metric, list[float | None]]]:
     """The ranking metric, then calibration, then the rest."""
     ranking, *others = map(get_metric, dict.fromkeys(name for report in shown for name in report.figures))
     others.sort(key=lambda metric: metric not in calibration_family.METRICS)
-    return [
-        (metric, [number(report.figures.get(metric.name), 5) for report in shown])
-        for metric in (ranking, *others)
-    ]
+    return [(metric, [report.figures.get(metric.name) for report in shown]) for metric in (ranking, *others)]
 
 
 @competition_page
