@@ -6,7 +6,7 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import baselines_of
@@ -21,7 +21,7 @@ router = Router(tags=["Grades"])
 _ONE = "/competitions/{slug:slug}"
 
 
-class GradeRowOut(Schema):
+class GradeRowOut(Output):
     user_id: int
     name: str
     email: str
@@ -34,7 +34,7 @@ class GradeRowOut(Schema):
     changed: bool = Field(description="It differs from the released grade")
 
 
-class GradebookOut(Schema):
+class GradebookOut(Output):
     out_of: float
     problems: list[str] = Field(description="What stands in the way of a release or an export")
     notes: list[str]

@@ -7,7 +7,7 @@ from ninja import Field, File, Form, Header, Router, Schema, Status, UploadedFil
 from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input, Reason
+from competition.api.schemas import Input, Output, Reason
 from competition.core.uploads import take_upload
 from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
@@ -25,7 +25,7 @@ class DetailsIn(Schema):
     on_board: bool = Field(False, description="For staff: show this baseline on the boards")
 
 
-class SubmissionOut(Schema):
+class SubmissionOut(Output):
     id: int
     status: ShownStatus
     public_score: float | None
@@ -49,7 +49,7 @@ class SubmissionOut(Schema):
     invalidated_reason: str
 
 
-class Submissions(Schema):
+class Submissions(Output):
     items: list[SubmissionOut]
 
 

@@ -2,6 +2,8 @@
 
 import gc
 import os
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -50,7 +52,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
-    "ninja",
     "competition.core",
     "competition.accounts",
     "competition.courses",
@@ -105,7 +106,11 @@ FORM_RENDERER = "competition.web.forms.renderer.Renderer"
 
 # Served straight from the packages, so that there is no collecting step to forget.
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [TEMPLATE_DIR / "static"]
+STATICFILES_DIRS = [
+    TEMPLATE_DIR / "static",
+    # Swagger UI. As an installed app, Django Ninja would slow the start of every job.
+    Path(find_spec("ninja").origin).with_name("static"),  # type: ignore[union-attr, arg-type]
+]
 WHITENOISE_USE_FINDERS = True
 
 STORAGES: dict[str, dict[str, Any]] = {

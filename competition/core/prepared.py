@@ -43,12 +43,12 @@ def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -
 @contextmanager
 def _plans_kept(database: Any) -> Iterator[None]:
     """Only here are values sent apart from the SQL, as PostgreSQL takes at most 65,535 in that way."""
-    from django.db.backends.postgresql.base import ServerBindingCursor  # psycopg is slow to load
+    from django.db.backends.postgresql import base  # psycopg is slow to load
 
     database.close_if_health_check_failed()
     database.ensure_connection()
     session = database.connection
-    usual, session.cursor_factory = session.cursor_factory, ServerBindingCursor
+    usual, session.cursor_factory = session.cursor_factory, base.ServerBindingCursor  # type: ignore[attr-defined]
     try:
         yield
     finally:

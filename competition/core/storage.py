@@ -4,9 +4,11 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +16,8 @@ from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 _BLOCK = 1 << 20
+_UNFINISHED = "unfinished"
+_ABANDONED_AFTER_SECONDS = 24 * 3600
 
 # Hashing and waiting for the disk or the bucket leave Python free, so they can go on beside other work.
 meanwhile = ThreadPoolExecutor(4, "store").submit
@@ -23,11 +27,34 @@ def key_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def store(content: bytes, key: str = "") -> str:
+def store(content: bytes) -> str:
     """Keep the bytes durably, and return their key."""
-    key = key or key_of(content)
+    key = key_of(content)
     default_storage.save(storage_name(key), ContentFile(content))
     return key
+
+
+@contextmanager
+def storing(content: bytes) -> Iterator[Callable[[], str]]:
+    """Begin `store` while the caller checks the bytes. They are kept only if the function is called."""
+
+    def begin() -> tuple[str, Callable[[], object]]:
+        key, file = key_of(content), ContentFile(content)
+        if isinstance(default_storage, DurableStorage):
+            return key, unfinished.enter_context(default_storage.writing(storage_name(key), file))
+        return key, partial(default_storage.save, storage_name(key), file)
+
+    def keep() -> str:
+        key, finish = begun.result()
+        finish()
+        return key
+
+    with ExitStack() as unfinished:
+        begun = meanwhile(begin)
+        try:
+            yield keep
+        finally:
+            wait([begun])
 
 
 def store_file(file: IO[bytes]) -> str:
@@ -67,26 +94,45 @@ class DurableStorage(FileSystemStorage):
         super().__init__(allow_overwrite=True, **options)
 
     def _save(self, name: str, content: "File[bytes]") -> str:
-        path = Path(self.path(name))
-        if not path.parent.is_dir():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _sync_folder(path.parent.parent)
-        if not path.exists():
-            _write_whole(path, content)
-        _sync_folder(path.parent)
+        with self.writing(name, content) as finish:
+            finish()
         return name
 
+    @contextmanager
+    def writing(self, name: str, content: "File[bytes]") -> Iterator[Callable[[], None]]:
+        """The content goes to disk at once, but gets its name only if the function is called."""
+        path = Path(self.path(name))
+        descriptor, unnamed = tempfile.mkstemp(dir=_folder(Path(self.path(_UNFINISHED))), suffix=".partial")
 
-def _write_whole(path: Path, content: "File[bytes]") -> None:
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            shutil.copyfileobj(content, file, _BLOCK)
-            file.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
+        def finish() -> None:
+            _folder(path.parent)
+            Path(unnamed).replace(path)
+            _sync_folder(path.parent)
+
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                shutil.copyfileobj(content, file, _BLOCK)
+                file.flush()
+                os.fsync(descriptor)
+            yield finish
+        finally:
+            Path(unnamed).unlink(missing_ok=True)
+
+
+def drop_abandoned_files() -> None:
+    """What a killed process was writing."""
+    if isinstance(default_storage, DurableStorage):
+        for path in Path(default_storage.path(_UNFINISHED)).glob("*.partial"):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    path.unlink()
+
+
+def _folder(path: Path) -> Path:
+    if not path.is_dir():
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _sync_folder(path.parent)
+    return path
 
 
 def _sync_folder(folder: Path) -> None:

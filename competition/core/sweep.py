@@ -11,13 +11,14 @@ from competition.core.heartbeats import beat
 from competition.core.leases import due, renew_held_leases, stopping
 from competition.core.models import Work
 from competition.core.outages import is_outage
+from competition.core.storage import drop_abandoned_files
 from competition.core.throttling import forget_old_tallies
 
 logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [renew_held_leases, beat, forget_old_tallies]
+_duties: list[Callable[[], None]] = [renew_held_leases, beat, forget_old_tallies, drop_abandoned_files]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:

@@ -1,7 +1,6 @@
 """Taking an upload. It is acknowledged only once it is checked, stored durably and has its row."""
 
 import secrets
-from concurrent.futures import Future
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -10,7 +9,7 @@ from django.db.models import QuerySet
 from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
-from competition.core.storage import key_of, meanwhile, store
+from competition.core.storage import key_of, meanwhile, storing
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -51,16 +50,15 @@ def check_file(access: Access, upload: Upload) -> Predictions:
 def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
     """The same file sent again under the same key is the same submission, even after the deadline."""
     competition = access.competition
-    content_key = meanwhile(key_of, upload.content)
     try:
         # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.
         _admit(access, own_team(access), upload.received_at)
     except Refusal:
-        if retried := _sent_under(_idempotency_key(access, content_key.result(), key)):
+        if retried := _sent_under(_idempotency_key(access, key_of(upload.content), key)):
             return retried[0]
         raise
     read_under = competition.current_scoring_id
-    submission = _stored_submission(access, upload, details, content_key)
+    submission = _stored_submission(access, upload, details)
     submission.idempotency_key = _idempotency_key(access, submission.original, key)
     with locked(competition):
         if key and (retried := _sent_under(submission.idempotency_key)):
@@ -130,12 +128,8 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
     return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 
 
-def _stored_submission(
-    access: Access, upload: Upload, details: Details, content_key: Future[str]
-) -> Submission:
+def _stored_submission(access: Access, upload: Upload, details: Details) -> Submission:
     scoring = with_dataset(access.competition.scoring)
-    with reading_allowance(access, only_if_refused=True):
-        predictions = read_upload(upload.content, scoring)
     submission = Submission(
         competition=access.competition,
         dataset=scoring.dataset,
@@ -144,13 +138,14 @@ def _stored_submission(
         filename=upload.filename,
         size=len(upload.content),
         read_as=scoring.needs,
-        notes=list(predictions.notes),
         **asdict(details) | {"on_board": details.on_board and access.is_staff},
     )
     validate(submission, exclude=["purpose", "original", "predictions", "idempotency_key"])
-    stored_values = meanwhile(store_values, predictions.values)
-    submission.original = store(upload.content, content_key.result())
-    submission.predictions = stored_values.result()
+    with reading_allowance(access, only_if_refused=True), storing(upload.content) as keep_original:
+        predictions = read_upload(upload.content, scoring)
+        stored_values = meanwhile(store_values, predictions.values)
+        submission.original, submission.predictions = keep_original(), stored_values.result()
+    submission.notes = list(predictions.notes)
     return submission
 
 
