@@ -11,7 +11,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from competition.courses.models import Course
+from competition.hosting.access import Access
 from competition.hosting.timeline import Phase
+from competition.leaderboards.standing import Standing, standing_of
 from competition.web.prose import as_html
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
@@ -44,6 +46,12 @@ def site_language() -> str:
 @register.filter
 def phase_name(phase: Phase) -> str:
     return _PHASE_NAMES[phase]
+
+
+@register.filter
+def standing_in_list(access: Access) -> Standing | None:
+    """A student's, until the reveal: after it, a list would have to build every old board."""
+    return standing_of(access) if access.is_student and not access.is_revealed else None
 
 
 @register.filter

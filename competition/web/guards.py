@@ -14,6 +14,7 @@ from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
 from competition.web.errors import refusal_page
 from scoring.faults import Refusal
+from scoring.language import _
 
 View = Callable[Concatenate[HttpRequest, ...], HttpResponseBase]
 
@@ -39,7 +40,7 @@ def user_page(view: Callable[Concatenate[HttpRequest, User, ...], HttpResponseBa
     @wraps(view)
     def guarded(request: HttpRequest, /, **route: Any) -> HttpResponseBase:
         if not (user := viewer_of(request)):
-            raise NotSignedIn("Sign in first.")
+            raise NotSignedIn(_("Sign in first."))
         return view(request, user, **route)
 
     return open_page(guarded)

@@ -1,11 +1,11 @@
 import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.deprecation import MiddlewareMixin
 
 from competition.core.outages import is_outage
-from competition.web.errors import outage_page
+from competition.web.errors import outage_page, wrong_method
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,13 @@ def protective_headers(
 
 
 class OutageMiddleware(MiddlewareMixin):
+    """Pages for the errors that Django has no handler for: an outage, and a wrong method."""
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not is_outage(error):
             return None
         logger.warning("A request met an outage: %s", error)
         return outage_page()
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        return wrong_method(request, response) if isinstance(response, HttpResponseNotAllowed) else response

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
+from scoring.language import _
 
 
 class Tab(NamedTuple):
@@ -19,14 +20,14 @@ class Tab(NamedTuple):
 
 def course_tabs(request: HttpRequest, access: CourseAccess) -> list[Tab]:
     tabs = [
-        ("Competitions", "course", True),
-        ("People", "people", access.is_staff),
-        ("Dashboard", "dashboard", access.is_staff),
-        ("Log", "course-log", access.is_staff),
-        ("Labs", "labs", True),
+        (_("Competitions"), "course", True),
+        (_("People"), "people", access.is_staff),
+        (_("Dashboard"), "dashboard", access.is_staff),
+        (_("Log"), "course-log", access.is_staff),
+        (_("Labs"), "labs", True),
         ("LMS", "course-lms", access.is_staff),
-        ("Settings", "course-settings", access.is_instructor),
-        ("Next term", "clone-course", access.is_instructor),
+        (_("Settings"), "course-settings", access.is_instructor),
+        (_("Next term"), "clone-course", access.is_instructor),
     ]
     return _tabs(request, access.course.slug, tabs)
 
@@ -34,16 +35,16 @@ def course_tabs(request: HttpRequest, access: CourseAccess) -> list[Tab]:
 def competition_tabs(request: HttpRequest, access: Access) -> list[Tab]:
     member = access.role is not None
     tabs = [
-        ("Overview", "overview", member),
-        ("Data", "data", member),
-        ("Submit", "submit", member),
-        ("Leaderboard", "leaderboard", True),
-        ("Baselines", "baselines", member),
-        ("Debrief", "debrief", member and access.is_revealed),
-        ("Team", "team", access.is_student),
-        ("Discussion", "discussion", member),
-        ("Grade", "grade", access.is_student),
-        ("Manage", "manage", access.is_staff),
+        (_("Overview"), "overview", member),
+        (_("Data"), "data", member),
+        (_("Submit"), "submit", member),
+        (_("Leaderboard"), "leaderboard", True),
+        (_("Baselines"), "baselines", member),
+        (_("Debrief"), "debrief", member and access.is_revealed),
+        (_("Team"), "team", access.is_student),
+        (_("Discussion"), "discussion", member),
+        (_("Grade"), "grade", access.is_student),
+        (_("Manage"), "manage", access.is_staff),
     ]
     return _tabs(request, access.competition.slug, tabs, "?preview" if access.previewing else "")
 
@@ -53,17 +54,17 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         return []
     is_draft = access.competition.published_at is None
     tabs = [
-        ("Status", "manage", True),
-        ("Check-up", "checkup", not is_draft),
-        ("Data and metric", "change-plan", access.is_instructor and is_draft),
-        ("Settings", "competition-settings", access.is_instructor),
-        ("Submissions", "all-submissions", True),
-        ("Teams", "teams", True),
-        ("Corrections", "corrections", not is_draft),
-        ("Integrity", "integrity", not is_draft),
-        ("Grades", "grades", True),
-        ("Clone", "clone-competition", access.is_instructor),
-        ("Log", "competition-log", True),
+        (_("Status"), "manage", True),
+        (_("Check-up"), "checkup", not is_draft),
+        (_("Data and metric"), "change-plan", access.is_instructor and is_draft),
+        (_("Settings"), "competition-settings", access.is_instructor),
+        (_("Submissions"), "all-submissions", True),
+        (_("Teams"), "teams", True),
+        (_("Corrections"), "corrections", not is_draft),
+        (_("Integrity"), "integrity", not is_draft),
+        (_("Grades"), "grades", True),
+        (_("Clone"), "clone-competition", access.is_instructor),
+        (_("Log"), "competition-log", True),
     ]
     return _tabs(request, access.competition.slug, tabs)
 

@@ -56,7 +56,7 @@ def all_that_ann_sees(contest):
     pages = ["/", "/data", "/leaderboard", "/submissions", f"/submissions/{first}", "/team"]
     bodies = [body_of(ann.get(contest.path + route)) for route in routes]
     bodies += [ann.web.get(contest.page + page).content for page in pages]
-    return [re.sub(rb'value="\w{64}"', b"", body) for body in bodies]
+    return [re.sub(rb'value="\w{64}"|data-now="[^"]*"', b"", body) for body in bodies]
 
 
 def test_a_new_solution_is_previewed_unseen_and_then_switched_at_once(cast, contest):

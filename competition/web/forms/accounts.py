@@ -2,40 +2,42 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 
 from competition.web.forms.base import Form
+from scoring.language import _
 
 
 class SignInForm(AuthenticationForm):
     error_messages = AuthenticationForm.error_messages | {
-        "invalid_login": "This address and password don't match an account.",
+        "invalid_login": _("This address and password don't match an account."),
     }
 
 
 class SignUpForm(Form):
     name = forms.CharField(
-        label="Full name",
-        help_text="Only staff see it. Leaderboards show team names.",
+        label=_("Full name"),
+        help_text=_("Only staff see it. Leaderboards show team names."),
         widget=forms.TextInput({"autocomplete": "name"}),
     )
-    email = forms.EmailField(label="Email address", widget=forms.EmailInput({"autocomplete": "email"}))
+    email = forms.EmailField(label=_("Email address"), widget=forms.EmailInput({"autocomplete": "email"}))
     password = forms.CharField(
+        label=_("Password"),
         strip=False,
-        help_text="At least 8 characters.",
+        help_text=_("At least 8 characters."),
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
 
 class EmailForm(Form):
-    email = forms.EmailField(label="Email address")
+    email = forms.EmailField(label=_("Email address"))
 
 
 class NameForm(Form):
-    name = forms.CharField(label="Full name")
+    name = forms.CharField(label=_("Full name"))
 
 
 class TokenForm(Form):
-    name = forms.CharField(label="What it is for", initial="My laptop")
+    name = forms.CharField(label=_("What it is for"), initial=_("My laptop"))
 
 
 class InstructorForm(Form):
-    email = forms.EmailField(label="Email address")
-    name = forms.CharField(label="Full name", required=False)
+    email = forms.EmailField(label=_("Email address"))
+    name = forms.CharField(label=_("Full name"), required=False)

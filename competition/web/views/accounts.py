@@ -22,12 +22,13 @@ from competition.courses.links import STAFF_LINKS
 from competition.web.forms.accounts import EmailForm, NameForm, SignUpForm, TokenForm
 from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
+from scoring.language import _
 
 
 class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):  # type: ignore[type-arg]
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("account")
-    success_message = "Your password is changed."
+    success_message = _("Your password is changed.")
 
 
 def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None = None) -> View:
@@ -55,29 +56,36 @@ def _after_mailed_link(user: User) -> None:
 @user_page
 def send_verification(request: HttpRequest, user: User) -> HttpResponse:
     actions.request_verification_mail(user)
-    return done(request, f"A link is on its way to {user.email}. Open it while you are signed in.", "account")
+    return done(
+        request,
+        _("A link is on its way to {email}. Open it while you are signed in.", email=user.email),
+        "account",
+    )
 
 
 @user_page
 def verify_address(request: HttpRequest, user: User, secret: str) -> HttpResponse:
     if request.method != "POST":
-        text = f"Podium will take {user.email} to be yours, and offer you the places listed under it."
-        return confirm(request, "Verify your address?", text, button="Verify", back=reverse("home"))
+        text = _(
+            "Podium will take {email} to be yours, and offer you the places listed under it.",
+            email=user.email,
+        )
+        return confirm(request, _("Verify your address?"), text, button=_("Verify"), back=reverse(_("home")))
     actions.verify_address(user, secret)
     settle_requests(user)
-    return done(request, "Your address is verified.", "home")
+    return done(request, _("Your address is verified."), "home")
 
 
 @open_page
 def setup(request: HttpRequest, secret: str) -> HttpResponse:
     if not setup_is_open(secret):
-        raise NotFound("This set-up link has been used, or is not complete.")
+        raise NotFound(_("This set-up link has been used, or is not complete."))
     form = SignUpForm.of(request)
     form.fields["name"].help_text = ""
     if form.is_valid():
         with form.showing_refusals():
             login(request, actions.create_first_admin(secret, **form.cleaned_data))
-            return done(request, "You are this site's administrator. Start with a course.", "new-course")
+            return done(request, _("You are this site's administrator. Start with a course."), "new-course")
     return render_form(request, "accounts/setup.html", form)
 
 
@@ -86,7 +94,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
     form = EmailForm.of(request)
     if mail_is_configured() and form.is_valid():
         actions.request_password_mail(form.cleaned_data["email"])
-        return done(request, "If that address has an account, a link is on its way to it.", "sign-in")
+        return done(request, _("If that address has an account, a link is on its way to it."), "sign-in")
     return render_form(request, "accounts/forgot_password.html", form, by_mail=mail_is_configured())
 
 
@@ -96,7 +104,7 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.rename_user(user, form.cleaned_data["name"])
-            return done(request, "Saved.", "account")
+            return done(request, _("Saved."), _("account"))
     tokens, token_form = user.tokens.order_by("pk"), TokenForm(auto_id="token_%s")
     return render_form(
         request,
@@ -120,7 +128,7 @@ def new_token(request: HttpRequest, user: User) -> HttpResponse:
 @user_page
 def revoke_token(request: HttpRequest, user: User, token_id: int) -> HttpResponse:
     actions.revoke_token(user, token_id)
-    return done(request, "The token no longer works.", "account")
+    return done(request, _("The token no longer works."), "account")
 
 
 set_password_by_mail = set_password(MAILED_LINKS, _after_mailed_link)

@@ -13,6 +13,7 @@ from competition.core.links import absolute_url
 from competition.web.forms.accounts import InstructorForm
 from competition.web.guards import user_page
 from competition.web.pages import done, page_of, render_form, search_text
+from scoring.language import _
 
 
 def show_password_link(request: HttpRequest, person: User, link_path: str, back: str) -> HttpResponse:
@@ -29,12 +30,10 @@ def accounts(request: HttpRequest, user: User) -> HttpResponse:
             person = actions.set_instructor(user, is_instructor=True, **form.cleaned_data)
             if not person.has_usable_password():
                 return show_password_link(request, person, password_path(person), reverse("accounts"))
-            doubt = (
-                ""
-                if person.is_verified
-                else " The address is not verified: check that the account is theirs."
-            )
-            return done(request, f"{person} can now create courses.{doubt}", "accounts")
+            told = [_("{person} can now create courses.", person=person)]
+            if not person.is_verified:
+                told.append(_("The address is not verified: check that the account is theirs."))
+            return done(request, " ".join(told), "accounts")
     search = search_text(request)
     page = page_of(request, accounts_matching(search))
     return render_form(request, "accounts/accounts.html", form, page=page, search=search)
@@ -44,7 +43,11 @@ def accounts(request: HttpRequest, user: User) -> HttpResponse:
 @user_page
 def unmake_instructor(request: HttpRequest, user: User) -> HttpResponse:
     person = actions.set_instructor(user, request.POST.get("email", ""), is_instructor=False)
-    return done(request, f"{person} can't create new courses now, and keeps those they have.", "accounts")
+    return done(
+        request,
+        _("{person} can't create new courses now, and keeps those they have.", person=person),
+        "accounts",
+    )
 
 
 @require_POST

@@ -17,11 +17,12 @@ from competition.identities.visitors import Visitor
 from competition.web.arrivals import sign_in_visitor
 from competition.web.guards import open_page, user_page, viewer_of
 from competition.web.pages import confirm, done
+from scoring.language import _
 
 
 def _require(setting: str) -> None:
     if not setting:
-        raise NotFound("This site has no such campus sign-in.")
+        raise NotFound(_("This site has no such campus sign-in."))
 
 
 @open_page
@@ -74,7 +75,7 @@ def arrival(request: HttpRequest, ticket: str) -> HttpResponse:
     visitor = Visitor(**handshake.details["visitor"])
     if handshake.details["linking"] and actions.account_of(visitor) not in (None, viewer_of(request)):
         raise NotAllowed(
-            "This campus identity is linked to another account. Sign in with it, and unlink it there."
+            _("This campus identity is linked to another account. Sign in with it, and unlink it there.")
         )
     outcome = sign_in_visitor(request, handshake, visitor)
     if isinstance(outcome, HttpResponse):
@@ -92,12 +93,16 @@ def unlink(request: HttpRequest, user: User, identity_id: int) -> HttpResponse:
     identity = actions.own_identity(user, identity_id)
     if request.method == "POST":
         actions.unlink(user, identity_id)
-        return done(request, f"{identity.label} is unlinked.", "identities")
-    warnings = [f"{identity.label} will no longer sign you in to this account."]
+        return done(request, _("{identity} is unlinked.", identity=identity.label), "identities")
+    warnings = [_("{identity} will no longer sign you in to this account.", identity=identity.label)]
     if not user.has_usable_password() and user.identities.count() == 1:
-        warnings.append("The account has no password, so once you sign out you will have no way back in.")
+        warnings.append(_("The account has no password, so once you sign out you will have no way back in."))
     return confirm(
-        request, f"Unlink {identity.label}?", *warnings, button="Unlink", back=reverse("identities")
+        request,
+        _("Unlink {identity}?", identity=identity.label),
+        *warnings,
+        button=_("Unlink"),
+        back=reverse(_("identities")),
     )
 
 

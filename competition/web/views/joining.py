@@ -21,6 +21,7 @@ from competition.web.forms.base import Form
 from competition.web.forms.courses import JoinCodeForm
 from competition.web.guards import open_page, user_page, viewer_of
 from competition.web.pages import done, render_form
+from scoring.language import _
 
 
 @open_page
@@ -87,7 +88,7 @@ def _entrance(
 
 def _welcome(request: HttpRequest, user: User, course: Course) -> HttpResponse:
     if is_member(user, course):
-        return done(request, f"You have joined {course}.", "course", course.slug)
+        return done(request, _("You have joined {course}.", course=course), "course", course.slug)
     return redirect("home")
 
 

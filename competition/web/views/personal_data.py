@@ -12,12 +12,19 @@ from competition.web.guards import course_page, user_page
 from competition.web.pages import confirm, done
 from competition.web.views.people import person_url
 from competition.workflows import anonymising, personal_data
+from scoring.language import _
 
 _CONSEQUENCES = (
-    "Their name, address and ids are removed, from the log too. So are their posts, their attached reports, "
-    "and the names and descriptions of their files. Their teams get new pseudonyms.",
-    "Their scores stay, so nobody's rank moves. They leave the gradebook: export it first if you need it.",
-    "This can't be undone.",
+    _(
+        "Their name, address and ids are removed, from the log too. So are their posts, their attached "
+        "reports, and the names and descriptions of their files. Their teams get new pseudonyms."
+    ),
+    _("Their scores stay, so nobody's rank moves. They leave the gradebook: export it first if you need it."),
+    _(
+        "A nickname or a first name alone in what others wrote stays, and so do earlier team names in the "
+        "log."
+    ),
+    _("This can't be undone."),
 )
 
 
@@ -37,11 +44,16 @@ def anonymise_member(request: HttpRequest, access: CourseAccess, user_id: int) -
     access.require_instructor()
     if request.method == "POST":
         person = anonymising.anonymise_member(access, user_id)
-        return done(request, f"They are now {person}.", person_url(person))
+        return done(request, _("They are now {person}.", person=person), person_url(person))
     person = changeable_member(access, user_id)
-    scope = "They are dropped from this course. If they are in no other, their account is deleted."
+    scope = _("They are dropped from this course. If they are in no other, their account is deleted.")
     return confirm(
-        request, f"Anonymise {person}?", scope, *_CONSEQUENCES, button="Anonymise", back=person_url(person)
+        request,
+        _("Anonymise {person}?", person=person),
+        scope,
+        *_CONSEQUENCES,
+        button=_("Anonymise"),
+        back=person_url(person),
     )
 
 
@@ -49,10 +61,10 @@ def anonymise_member(request: HttpRequest, access: CourseAccess, user_id: int) -
 def anonymise_account(request: HttpRequest, user: User, user_id: int) -> HttpResponse:
     if request.method == "POST":
         anonymising.anonymise_account(user, user_id)
-        return done(request, "The account is deleted, and its work is anonymised.", "accounts")
-    title = f"Anonymise {account_for_admin(user, user_id).email}?"
-    scope = "The account is deleted, and they are dropped from every course."
-    return confirm(request, title, scope, *_CONSEQUENCES, button="Anonymise", back=reverse("accounts"))
+        return done(request, _("The account is deleted, and its work is anonymised."), "accounts")
+    title = _("Anonymise {email}?", email=account_for_admin(user, user_id).email)
+    scope = _("The account is deleted, and they are dropped from every course.")
+    return confirm(request, title, scope, *_CONSEQUENCES, button=_("Anonymise"), back=reverse(_("accounts")))
 
 
 urlpatterns = [

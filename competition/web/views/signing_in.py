@@ -13,8 +13,9 @@ from competition.accounts.queries import has_admin
 from competition.core.refusals import TooOften
 from competition.core.throttling import Limit
 from competition.web.forms.accounts import SignInForm
+from scoring.language import _
 
-WRONG_PASSWORDS = Limit("wrong passwords for this account", 10, timedelta(minutes=5))
+WRONG_PASSWORDS = Limit(_("wrong passwords for this account"), 10, timedelta(minutes=5))
 
 # A browser that has signed in to an account has its own allowance, so that nobody can lock a classmate
 # out on deadline night by typing their address.

@@ -1,49 +1,70 @@
 """Uploading, and a team's own history."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
 from competition.core.uploads import take_upload, too_large
 from competition.hosting.access import Access
 from competition.leaderboards.history import views_of
+from competition.leaderboards.verdicts import verdict_on
 from competition.submissions import actions, intake
 from competition.submissions.queries import own_submissions
 from competition.web.forms.submissions import UploadForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
+from scoring.language import _
+
+# For this long after an upload, the page says what its score means.
+_VERDICT_FOR = timedelta(minutes=10)
 
 
 @competition_page
 def submit(request: HttpRequest, access: Access) -> HttpResponse:
-    form, checked = UploadForm.of(request), None
+    form, checked = UploadForm.of(request, is_baseline=access.is_staff), None
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_refusals(), form.keeping_excerpts():
             upload = take_upload(request, form.cleaned_data["file"])
             if "check" not in request.POST:
                 intake.submit(access, upload, form.details(), form.cleaned_data["key"])
                 return redirect("submit", access.competition.slug)
             checked = intake.check_file(access, upload)
+    dataset = access.competition.scoring.dataset
     return render_competition(
-        request, access, "submissions/submit.html", form=form, checked=checked, **_context(access)
+        request,
+        access,
+        "submissions/submit.html",
+        form=form,
+        checked=checked,
+        task=dataset.task if dataset.is_ready and access.can_see_data else None,
+        most_bytes=settings.LIMITS.upload_bytes,
+        too_large=str(too_large()),
+        **_history(access, with_verdict=not form.is_bound),
     )
 
 
-def _context(access: Access) -> dict[str, Any]:
-    dataset = access.competition.scoring.dataset
-    history = views_of(access, own_submissions(access))
+def _history(access: Access, *, with_verdict: bool) -> dict[str, Any]:
+    submissions = list(own_submissions(access))
+    history, since = views_of(access, submissions), timezone.now() - _VERDICT_FOR
+    recent = (
+        view
+        for submission, view in zip(submissions, history, strict=True)
+        if submission.author_id == access.user.pk and view.received_at > since
+    )
+    newest = next(recent, None) if with_verdict else None
     return {
-        "task": dataset.task if dataset.is_ready and access.can_see_data else None,
         "history": history,
         "is_waiting": any(view.status == "pending" for view in history),
         "picked": sum(view.is_picked and view.can_be_picked for view in history),
-        "most_bytes": settings.LIMITS.upload_bytes,
-        "too_large": str(too_large()),
+        "newest": newest,
+        "verdict": verdict_on(access, newest) if newest else None,
     }
 
 
@@ -53,9 +74,9 @@ def choose_finals(request: HttpRequest, access: Access) -> HttpResponse:
     try:
         chosen = [int(value) for value in request.POST.getlist("picks")]
     except ValueError:
-        raise Invalid("A final pick must be a submission's number.") from None
+        raise Invalid(_("A final pick must be a submission's number.")) from None
     actions.choose_finals(access, chosen)
-    return done(request, "Your final picks are saved.", "submit", access.competition.slug)
+    return done(request, _("Your final picks are saved."), "submit", access.competition.slug)
 
 
 urlpatterns = [

@@ -4,7 +4,7 @@
   const [arrival] = performance.getEntriesByType("navigation");
   const HOUR = 3600;
   const UNITS = [["day", 24 * HOUR], ["hour", HOUR], ["minute", 60], ["second", 1]];
-  const sizes = new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${bar().offsetHeight}px`));
+  const sizes = new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${bar()?.offsetHeight ?? 0}px`));
   let shown, skew, lastTick, isStale, askedAt = -Infinity;
 
   function inWords(seconds) {
@@ -25,6 +25,7 @@
   }
 
   function tick() {
+    if (!bar()) return;
     if (shown !== bar()) {
       const age = shown || !arrival ? 0 : performance.now() - arrival.responseStart;
       isStale = !shown && arrival?.type === "back_forward"; // the page may come from the browser's cache
@@ -45,7 +46,7 @@
     if (isStale || secondsUntil(shown.dataset.resets) <= 0) refresh();
   }
 
-  const markStuck = () => bar().classList.toggle("stuck", scrollY > 0 && bar().getBoundingClientRect().top < 1);
+  const markStuck = () => bar()?.classList.toggle("stuck", scrollY > 0 && bar().getBoundingClientRect().top < 1);
 
   tick();
   setInterval(tick, 1000);
