@@ -12,8 +12,7 @@ from scoring.matching.id_faults import counts_rows, likely_cause
 from scoring.matching.ids import Match, match_ids
 from scoring.matching.index import ABSENT
 from scoring.matching.labels import Classes
-from scoring.reading.grid import Cells, Grid
-from scoring.reading.numbers import PROBE
+from scoring.reading.grid import PROBE, Cells, Grid
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number
 from scoring.reading.wording import listing, quote
 

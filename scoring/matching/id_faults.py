@@ -13,8 +13,7 @@ from scoring.matching.excerpts import excerpt
 from scoring.matching.form import Form
 from scoring.matching.ids import Match, number_key
 from scoring.matching.index import ABSENT, as_cells
-from scoring.reading.grid import Cells, Grid, matches
-from scoring.reading.numbers import PROBE
+from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 
 _COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")

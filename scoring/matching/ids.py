@@ -16,8 +16,7 @@ from scoring.language import _
 from scoring.matching.index import ABSENT, Key, KnownIds
 from scoring.matching.wrappers import unwrap
 from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
-from scoring.reading.grid import Cells, matches
-from scoring.reading.numbers import PROBE
+from scoring.reading.grid import PROBE, Cells, matches
 from scoring.reading.wording import quote
 
 _NUMBER = r"[+-]?(?:[0-9]{1,60}(?:[.,][0-9]{0,60})?|[.,][0-9]{1,60})(?:[eE][+-]?[0-9]{1,2})?"

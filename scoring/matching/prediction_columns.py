@@ -14,8 +14,8 @@ from scoring.matching.id_faults import counts_rows
 from scoring.matching.labels import Classes
 from scoring.matching.values import as_bare_numbers
 from scoring.matching.wrappers import unwrap
-from scoring.reading.grid import Grid, matches
-from scoring.reading.numbers import PROBE, number_share
+from scoring.reading.grid import PROBE, Grid, matches
+from scoring.reading.numbers import number_share
 from scoring.reading.spelling import INDEX_NAME
 from scoring.reading.wording import in_words, listing, quote
 from scoring.task import Kind, Needs, Task

@@ -14,8 +14,8 @@ from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, gaps, if_any
 from scoring.matching.labels import UNKNOWN, Classes, label_key
 from scoring.matching.wrappers import unwrap
-from scoring.reading.grid import Cells, Grid, matches
-from scoring.reading.numbers import PROBE, number_share, read_numbers
+from scoring.reading.grid import PROBE, Cells, Grid, matches
+from scoring.reading.numbers import number_share, read_numbers
 from scoring.reading.spelling import MISSING
 from scoring.reading.wording import listing, quote
 from scoring.task import Kind, Needs, Task

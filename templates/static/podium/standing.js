@@ -20,7 +20,7 @@
     if (!shown.dataset.url || document.hidden || performance.now() - askedAt < 5000) return;
     askedAt = performance.now();
     const response = await fetch(shown.dataset.url, { cache: "no-store", redirect: "manual" }).catch(() => null);
-    if (response?.ok) htmx.swap(bar(), await response.text(), { swapStyle: "outerHTML" });
+    if (response?.status === 200) htmx.swap(bar(), await response.text(), { swapStyle: "outerHTML" });
     else if (response && response.status < 500) delete shown.dataset.url;
   }
 
