@@ -1,7 +1,7 @@
 """A board as people see it. The private one gains honest ranks and, if the truth is known, the oracle."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
@@ -24,7 +24,7 @@ class Display:
     board: Board  # with the oracle's row, which has no team and 0 for its submission
     ranks: Answer[HonestRanks] | None = None  # None on the public board
 
-    @property
+    @cached_property
     def oracle(self) -> Row | None:
         return next((row for row in self.board.rows if not row.submission_id), None)
 
