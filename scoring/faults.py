@@ -12,17 +12,6 @@ class Fault:
     message: str
 
 
-class Refusal(Exception):
-    """Input that can't be used, with every fault that was found in it."""
-
-    def __init__(self, *faults: Fault) -> None:
-        super().__init__(*faults)
-        self.faults = faults
-
-    def __str__(self) -> str:
-        return " ".join(fault.message for fault in self.faults)
-
-
 class Cell(NamedTuple):
     text: str
     is_culprit: bool = False
@@ -35,7 +24,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A few lines of the sender's own file, for a page to show in place of a fault's message."""
+    """A fault with a few lines of the sender's own file, for a page to show in place of its message."""
 
     fault: Fault
     cause: str
@@ -45,9 +34,13 @@ class Excerpt:
     lines_left_out: int = 0
 
 
-class FileRefusal(Refusal):
-    """A refusal that can show where some of its faults are."""
+class Refusal(Exception):
+    """Input that can't be used, with every fault that was found in it."""
 
     def __init__(self, *faults: Fault | Excerpt) -> None:
-        super().__init__(*(fault.fault if isinstance(fault, Excerpt) else fault for fault in faults))
+        super().__init__(*faults)
+        self.faults = tuple(fault.fault if isinstance(fault, Excerpt) else fault for fault in faults)
         self.excerpts = [fault for fault in faults if isinstance(fault, Excerpt)]
+
+    def __str__(self) -> str:
+        return " ".join(fault.message for fault in self.faults)

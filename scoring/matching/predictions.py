@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from scoring.arrays import Floats, Ints
-from scoring.faults import Excerpt, Fault, FileRefusal, Refusal
+from scoring.faults import Excerpt, Fault, Refusal
 from scoring.language import _
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import breaches
@@ -43,7 +43,7 @@ def read_predictions(data: bytes, form: Form, needs: Needs, limits: Limits = DEF
     try:
         grid, id_column, match = find_ids(grid, form)
     except Refusal as refusal:
-        raise FileRefusal(*_beside_first_lines(grid, refusal)) from None
+        raise Refusal(*_beside_first_lines(grid, refusal)) from None
     faults: list[Fault | Excerpt] = []
     if not match.is_whole:
         if len(rows := repeated_header_rows(grid)):
@@ -55,9 +55,9 @@ def read_predictions(data: bytes, form: Form, needs: Needs, limits: Limits = DEF
     try:
         read = _read(grid, id_column, form.task, needs)
     except Refusal as refusal:
-        raise FileRefusal(*faults, *_beside_first_lines(grid, refusal)) from None
+        raise Refusal(*faults, *_beside_first_lines(grid, refusal)) from None
     if faults := [*faults, *read.excerpts]:
-        raise FileRefusal(*faults[:_MOST_FAULTS])
+        raise Refusal(*faults[:_MOST_FAULTS])
 
     values = np.empty_like(read.values)
     values[match.positions] = read.values

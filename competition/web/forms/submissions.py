@@ -8,7 +8,7 @@ from django import forms
 from competition.submissions.intake import Details
 from competition.submissions.models import ModelFamily
 from competition.web.forms.base import Form
-from scoring.faults import Excerpt, FileRefusal
+from scoring.faults import Excerpt, Refusal
 from scoring.language import _
 
 
@@ -41,12 +41,13 @@ class UploadForm(Form):
             self.fields["description"].help_text = _("As the leaderboards will show it.")
 
     @contextmanager
-    def keeping_excerpts(self) -> Iterator[None]:
-        try:
-            yield
-        except FileRefusal as refusal:
-            self.excerpts = refusal.excerpts
-            raise
+    def showing_refusals(self) -> Iterator[None]:
+        with super().showing_refusals():
+            try:
+                yield
+            except Refusal as refusal:
+                self.excerpts = refusal.excerpts
+                raise
 
     def other_errors(self) -> list[str]:
         """Those that no excerpt tells."""

@@ -30,7 +30,7 @@ _VERDICT_FOR = timedelta(minutes=10)
 def submit(request: HttpRequest, access: Access) -> HttpResponse:
     form, checked = UploadForm.of(request, is_baseline=access.is_staff), None
     if form.is_valid():
-        with form.showing_refusals(), form.keeping_excerpts():
+        with form.showing_refusals():
             upload = take_upload(request, form.cleaned_data["file"])
             if "check" not in request.POST:
                 intake.submit(access, upload, form.details(), form.cleaned_data["key"])

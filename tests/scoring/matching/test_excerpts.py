@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from scoring.faults import FileRefusal
+from scoring.faults import Refusal
 from scoring.matching import Form, read_predictions
 from scoring.matching.excerpts import LONGEST_CELL, MOST_COLUMNS, MOST_LINES
 from scoring.task import Kind, Needs, Task
@@ -13,7 +13,7 @@ MODE = Task(Kind.MULTICLASS, "id", "y", ("bus", "car"))
 
 
 def excerpts(text, task=WAGE, needs=Needs.NUMBER, ids=("71", "72", "73")):
-    with pytest.raises(FileRefusal) as caught:
+    with pytest.raises(Refusal) as caught:
         read_predictions(text.encode(), Form(task, pa.array(ids)), needs)
     assert {excerpt.fault for excerpt in caught.value.excerpts} <= set(caught.value.faults)
     return {excerpt.fault.code: excerpt for excerpt in caught.value.excerpts}
