@@ -9,20 +9,18 @@ from typing import Any
 
 from competition.core.storage import read_stored
 from competition.hosting.models import Competition
-from competition.hosting.preparation import Progress
 from competition.hosting.stored import solution_of
 from competition.integrity.inputs import Inputs, Sent
 from competition.submissions.predictions import read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.language import _
-from scoring.limits import Limits
+from scoring.limits import OWN_FILE
+from scoring.preparing.recipe import Progress
 from scoring.reading import read_table
 from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
 
 _SECONDS_BETWEEN_REPORTS = 1.0
-# Podium wrote the test file, and it may be larger than the upload that it came from.
-_OWN_FILE = Limits(upload_bytes=2**40, unpacked_bytes=2**40, rows=2**31, columns=2**20)
 
 
 def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
@@ -30,7 +28,7 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     inputs, scoring = Inputs.of(competition), competition.scoring
     files = _Files(competition, progress)
     task, needs, handed_out = scoring.dataset.task, scoring.needs, scoring.dataset.files
-    test = read_table(read_stored(handed_out["test.csv"]["key"]), _OWN_FILE)
+    test = read_table(read_stored(handed_out["test.csv"]["key"]), OWN_FILE)
     baselines = {pk: files.load(pk) for pk in (*inputs.shown, *inputs.fitted) if files.can_read(pk)}
     shown = [values for pk, values in baselines.items() if pk in inputs.shown]
     sample = read_upload(read_stored(handed_out["sample_submission.csv"]["key"]), scoring).values

@@ -14,6 +14,7 @@ from competition.hosting.preparation import chosen_side_metrics
 from competition.hosting.stored import solution_of
 from scoring.faults import Refusal
 from scoring.language import _
+from scoring.limits import OWN_FILE
 from scoring.matching import encode_target
 from scoring.matching.labels import Classes
 from scoring.metrics import DEFAULT_QUANTILE
@@ -87,14 +88,9 @@ def _same(one: Solution, other: Solution) -> bool:
 
 
 def _sample(scoring: Scoring, solution: Solution) -> bytes:
-    # The file is one that Podium wrote, and may be larger than the upload that it came from.
-    content = read_stored(scoring.dataset.files["train.csv"]["key"])
-    most = max(2 * len(content), settings.LIMITS.unpacked_bytes)
-    limits = replace(
-        settings.LIMITS, upload_bytes=most, unpacked_bytes=most, columns=settings.LIMITS.columns + 1
-    )
+    train = read_table(read_stored(scoring.dataset.files["train.csv"]["key"]), OWN_FILE)
     task = solution.task
-    train_y = encode_target(read_table(content, limits), task.target_column, task)
+    train_y = encode_target(train, task.target_column, task)
     return sample_csv(task, solution.ids, train_y, scoring.needs)
 
 
