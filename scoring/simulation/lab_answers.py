@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.faults import Fault, FileRefusal
+from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching import Form
@@ -37,10 +37,10 @@ def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS)
         if index != id_column and name not in lab.x and not is_row_index(grid, index)
     ]
     if len(columns) != TRAINING_SETS:
-        raise FileRefusal(*faults, _wrong_columns([grid.header[index] for index in columns]))
+        raise Refusal(*faults, _wrong_columns([grid.header[index] for index in columns]))
     read = {index: read_values(grid, index, _TASK, Needs.NUMBER) for index in columns}
     if faults := [*faults, *islice(_value_faults(grid, read), _MOST_VALUE_FAULTS)]:
-        raise FileRefusal(*faults)
+        raise Refusal(*faults)
     return np.column_stack([column.values for column in read.values()])[np.argsort(match.positions)]
 
 
