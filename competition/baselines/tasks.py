@@ -3,7 +3,6 @@
 import secrets
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 
 from competition.baselines.models import Choice, Fit, problem_of
@@ -17,6 +16,7 @@ from competition.hosting.stored import form_of
 from competition.submissions.models import ModelFamily, Purpose, Submission
 from competition.submissions.predictions import store_values
 from scoring.baselines import BASELINES, Fitted, fit_baseline
+from scoring.limits import OWN_FILE
 from scoring.preparing import predictions_csv
 from scoring.reading import read_table
 
@@ -36,8 +36,7 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     competition, scoring = fit.competition, fit.competition.scoring
     dataset = scoring.dataset
     train, test = (
-        read_table(read_stored(dataset.files[name]["key"]), settings.LIMITS)
-        for name in ("train.csv", "test.csv")
+        read_table(read_stored(dataset.files[name]["key"]), OWN_FILE) for name in ("train.csv", "test.csv")
     )
     fitted = fit_baseline(
         fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds

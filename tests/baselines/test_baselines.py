@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_absolute_error, mean_squared_error, roc_auc_score
 
 from competition.baselines.actions import copy_choices
+from competition.baselines.table import baseline_rows
 from competition.baselines.tasks import fit_and_submit
 from competition.core.job_runner import run_handler
 from competition.core.jobs import start_job
@@ -20,6 +21,7 @@ from competition.grading.scheme import Scheme
 from competition.workflows.corrections import start_correction
 from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Fault, Refusal
+from scoring.limits import Limits
 from tests.support import data
 from tests.support.cast import drain, error_codes
 
@@ -306,3 +308,10 @@ def test_a_new_fit_keeps_the_number_that_the_grading_scheme_holds(cast, contest)
     assert (
         find_baseline(scheme.parts[0].baseline, baselines_of(contest.competition)).id == before["submission"]
     )
+
+
+def test_the_students_files_are_fitted_even_if_they_outgrow_the_upload_limit(contest, settings):
+    settings.LIMITS = Limits(upload_bytes=100)
+    drain()
+    rows = baseline_rows(contest.access(contest.cast.teacher))
+    assert [row.name for row in rows if row.public_score] == ["constant", "linear"]
