@@ -23,10 +23,24 @@ function withoutEmptyFields(request) {
   return request;
 }
 
+// Swagger UI puts a link inside each operation's button, skips levels of heading, and leaves controls unnamed.
+const plainPaths = ({ React }) => ({ components: { DeepLink: ({ text }) => React.createElement("span", null, text) } });
+const LEVELS = { h3: 2, h4: 3, h5: 3 };
+new MutationObserver(() => {
+  for (const heading of reference.querySelectorAll("h3, h4, h5")) heading.ariaLevel = LEVELS[heading.localName];
+  for (const code of reference.querySelectorAll("pre.microlight")) code.tabIndex = 0;
+  for (const button of reference.querySelectorAll(".close-modal")) button.ariaLabel = "Close";
+  for (const button of reference.querySelectorAll(".copy-to-clipboard button")) button.ariaLabel = "Copy";
+  for (const field of reference.querySelectorAll(".parameters :is(input, select), textarea")) {
+    field.ariaLabel ??= field.closest("tr")?.querySelector(".parameter__name")?.firstChild.textContent ?? "Text";
+  }
+}).observe(reference, { childList: true, subtree: true });
+
 SwaggerUIBundle({
   domNode: reference,
   url: reference.dataset.document,
   validatorUrl: null, // by default it asks swagger.io for a badge
+  plugins: [plainPaths],
   deepLinking: true,
   docExpansion: "none",
   defaultModelsExpandDepth: 0,
