@@ -10,6 +10,7 @@ from competition.identities import actions, handshakes
 from competition.identities.models import Handshake
 from competition.identities.visitors import Visitor
 from competition.web.guards import viewer_of
+from scoring.language import _
 
 
 def sign_in_visitor(
@@ -27,7 +28,7 @@ def sign_in_visitor(
     if user is None:
         if choice == "link" and viewer and may_link and request.POST.get("account") == str(viewer.pk):
             actions.link(user := viewer, visitor)
-            messages.success(request, f"{visitor.label} now signs you in to this account.")
+            messages.success(request, _("{visitor} now signs you in to this account.", visitor=visitor.label))
         elif choice == "create" and holder is None:
             user = actions.create_account(visitor)
         elif choice == "switch":
@@ -42,5 +43,6 @@ def sign_in_visitor(
             }
             return render(request, "identities/first_visit.html", context)
     login(request, user)
+    actions.limit_session(request.session, visitor)
     Handshake.objects.filter(pk=handshake.pk).update(signed_in_as=user.pk)
     return user
