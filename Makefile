@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test faults bench lint pins
+# Without bytecode, each of the many processes that the tests start would compile Podium again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test screens faults bench lint messages screenshots pins
 
 demo: $(VENV)/.installed
 	$(BIN)/podium serve --demo $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 6 --maxschedchunk 1 $(ARGS)
+
+screens: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest tests/browser/test_every_screen.py $(ARGS)
 
 faults: $(VENV)/.installed-dev
 	PODIUM_RUSH=1000 $(BIN)/python -m pytest tests/services/test_faults.py --capture=no --quiet $(ARGS)
@@ -23,6 +29,15 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+# Needs gettext.
+messages: $(VENV)/.installed
+	$(if $(LOCALE),,$(error Name the language, as in: make messages LOCALE=de))
+	mkdir -p locale
+	$(BIN)/python -m django makemessages --locale $(LOCALE) --ignore $(VENV) --ignore tests --ignore benchmarks $(ARGS)
+
+screenshots: $(VENV)/.installed-dev
+	$(BIN)/python docs/screenshots.py $(ARGS)
 
 # Needs uv. The file is a list of constraints for every platform and every supported Python.
 pins:
