@@ -139,14 +139,14 @@ def submit(page, predictions, description):
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_from_one_table_to_the_private_board(name, reference_data, new_page, embedded_site):
-    story = STORIES[name]
+def test_from_one_table_to_the_private_board(name, reference_data, new_page, new_site):
+    story, site = STORIES[name], new_site().serve()
 
     def shot(page, label):
         look(page, f"{name}-{label}")
 
     teacher, ann, bob = new_page(timezone_id="America/Chicago"), new_page(), new_page()
-    link = set_up_course(teacher, embedded_site, shot)
+    link = set_up_course(teacher, site, shot)
     publish(teacher, story, reference_data / story.file, shot)
     follow(teacher, "Data")
     solution = download(teacher, "solution.csv")

@@ -1,7 +1,6 @@
 """`podium competition create` and `export`."""
 
 import json
-import re
 import shlex
 import tomllib
 from datetime import UTC, datetime
@@ -24,13 +23,12 @@ from competition.hosting.models import Competition
 from competition.workflows import cloning, exporting
 from competition.workflows.toml_text import toml_text
 from scoring.limits import Limits
-from tests.services.test_documented_commands import examples
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain
-from tests.support.sites import ROOT
+from tests.support.manual import blocks, section
 
-MANUAL = (ROOT / "docs" / "competition-files.md").read_text("utf-8")
-WAGES, CLAIMS = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+MANUAL = section("api.md", "Competitions as files")
+WAGES, CLAIMS = blocks(MANUAL, "toml")
 HEAD = 'title = "Wages"\ndeadline = 2099-03-12T17:00:00\n'
 PLAIN = HEAD + 'metric = "mse"\ndata = "wages.csv"\ntarget = "wage"\n'
 EVERYTHING = """
@@ -112,7 +110,7 @@ def copy_of(podium, contest):
 
 def test_the_manual(podium, create, cast):
     Path("competition.toml").write_text(WAGES)
-    for line in examples("competition-files.md").splitlines():
+    for line in blocks(MANUAL, "sh")[0].splitlines():
         podium(*shlex.split(line)[2:])
     first, second = Competition.objects.order_by("pk")
     assert (first.published_at is not None, second.published_at) == (True, None)

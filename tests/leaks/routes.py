@@ -93,7 +93,7 @@ def operations():
     """Those of the API, by method and route."""
     return {
         (method.upper(), path.replace("{", "<").replace("}", ">")): operation
-        for path, methods in api.get_openapi_schema()["paths"].items()
+        for path, methods in _document()["paths"].items()
         for method, operation in methods.items()
     }
 
@@ -168,10 +168,10 @@ def _wanted(call):
     operation = operations().get((call.method, call.route), {})
     for kind, content in operation.get("requestBody", {}).get("content", {}).items():
         name = content["schema"].get("$ref", "").rpartition("/")[2]
-        return kind, _schemas().get(name, content["schema"]).get("required", [])
+        return kind, _document()["components"]["schemas"].get(name, content["schema"]).get("required", [])
     return "application/json", []
 
 
 @cache
-def _schemas():
-    return api.get_openapi_schema()["components"]["schemas"]
+def _document():
+    return api.get_openapi_schema()

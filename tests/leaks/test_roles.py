@@ -33,6 +33,7 @@ def test_the_table_has_every_route_and_every_method_of_the_api():
     assert set(operations()) - listed == set()
 
 
+@pytest.mark.long
 def test_every_role_on_every_route(db):
     with fresh_world(Wages()) as world:
         send = Caller(world)

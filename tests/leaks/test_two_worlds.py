@@ -58,6 +58,7 @@ def is_read_by(role, call):
     return role in call.admitted and (call.method == "GET" or "Service/" in call.route)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("task", "phase_in_full"), [(Wages, "open"), (Claims, "closed")])
 def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, task, phase_in_full):
     one, other = (everything_seen(task(is_other), phase_in_full) for is_other in (False, True))

@@ -55,10 +55,12 @@ def bucket():
     server.stop()
 
 
-def test_from_sqlite_to_several_machines_and_back(new_site, postgres, redis_server, bucket, tmp_path):
-    first = new_site().serve("--processes", "1")
+def test_from_sqlite_to_several_machines_and_back(
+    embedded_site, new_site, postgres, redis_server, bucket, tmp_path
+):
+    first = embedded_site
     (teacher,), (ann,) = first.add_users("teacher", instructor=True), first.add_users("ann")
-    path = first.open_contest(teacher, [ann], title="Löhne ✓")
+    path = first.open_contest(teacher, [ann], baselines=True, title="Löhne ✓")
     solution = teacher.table(f"{path}/files/solution.csv")
     for error in (3, 1):
         ann.upload(path, data.noisy(solution, error), expect=202)
@@ -70,7 +72,7 @@ def test_from_sqlite_to_several_machines_and_back(new_site, postgres, redis_serv
     web, worker = new_site(**shared), new_site(**shared)
     web.run("restore", tmp_path / "first.zip")
     worker.start_worker()
-    web.serve("--processes", "1")
+    web.serve()
     assert everything_seen_by(at(web, teacher), path) == everything_seen_by(teacher, path)
     newer = at(web, ann).upload(path, data.off_by(solution, 2, 2), expect=202).json()["id"]
     assert at(web, ann).judged(newer)["public_score"] == 4
@@ -80,7 +82,7 @@ def test_from_sqlite_to_several_machines_and_back(new_site, postgres, redis_serv
 
     last = new_site()
     last.run("restore", tmp_path / "second.zip")
-    last.serve("--processes", "1")
+    last.serve()
     assert everything_seen_by(at(last, teacher), path) == everything_seen_by(at(web, teacher), path)
 
 
@@ -106,7 +108,7 @@ def test_a_backup_taken_during_uploads_is_whole(site, new_site, tmp_path):
 
     copy = new_site()
     copy.run("restore", tmp_path / "live.zip")
-    ann = at(copy.serve("--processes", "1"), ann)
+    ann = at(copy.serve(), ann)
     restored = [item["id"] for item in ann.get(f"{path}/submissions")["items"]]
     assert before <= set(restored) <= set(sent)
     for submission_id in restored:

@@ -6,8 +6,8 @@ from tests.support import data
 from tests.support.services import wait_for
 
 
-def test_racing_merges_uploads_and_a_correction_end_right(embedded_site):
-    site = embedded_site
+def test_racing_merges_uploads_and_a_correction_end_right(two_process_site):
+    site = two_process_site
     (teacher,) = site.add_users("teacher", instructor=True)
     ann, *others = students = site.add_users("ann", "bob", "cy", "di")
     path = site.open_contest(teacher, students, ladder="true", daily_limit=100)

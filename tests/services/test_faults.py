@@ -16,7 +16,7 @@ from tests.services import deadly_metric
 from tests.services.rush import IS_FULL_SIZE, Rush
 from tests.support import data
 from tests.support.services import Postgres, wait_for
-from tests.support.sites import ROOT
+from tests.support.sites import ROOT, TWO_PROCESSES
 
 LONGER_THAN_A_LEASE = 12
 PAUSE = 5 if IS_FULL_SIZE else 1
@@ -44,7 +44,7 @@ def kill_server(rush):
         "the orphans",
         ignoring=psutil.Error,
     )
-    rush.site.serve()
+    rush.site.serve(*TWO_PROCESSES)
 
 
 def kill_worker_process(rush):
@@ -150,13 +150,13 @@ def own_postgres(postgres):
 
 
 @rushes(kill_web_processes, kill_server)
-def test_embedded(faults, embedded_site):
-    rush = Rush(embedded_site)
+def test_embedded(faults, two_process_site):
+    rush = Rush(two_process_site)
     rush.verify(f"embedded {faults[0].__name__}", rush.run(faults))
 
 
-def test_a_full_disk(small_disk, embedded_site):
-    rush = Rush(embedded_site)
+def test_a_full_disk(small_disk, two_process_site):
+    rush = Rush(two_process_site)
     rush.verify("embedded fill_the_disk", rush.run([fill_the_disk]))
 
 
@@ -167,23 +167,23 @@ def test_a_full_disk(small_disk, embedded_site):
 def test_scaled(faults, new_site, own_postgres, redis_server):
     site = new_site(DATABASE_URL=own_postgres.new_database(), REDIS_URL=redis_server.url)
     site.start_worker()
-    rush = Rush(site.serve(), *([] if IS_FULL_SIZE else [180]))
+    rush = Rush(site.serve(*TWO_PROCESSES), *([] if IS_FULL_SIZE else [180]))
     rush.redis, rush.postgres = redis_server, own_postgres
     rush.verify(f"scaled {faults[0].__name__}", rush.run(faults))
 
 
 @pytest.mark.parametrize("set_up", ["embedded", "scaled"] if IS_FULL_SIZE else ["embedded"])
-def test_a_file_that_kills_its_worker_every_time(set_up, new_site, request, tmp_path):
+def test_a_file_that_kills_its_worker_every_time(set_up, ready_site, request, tmp_path):
     deadly_metric.install(tmp_path)
     path = os.pathsep.join([str(tmp_path), str(ROOT)])
     services = {}
     if set_up == "scaled":
         services["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
         services["REDIS_URL"] = request.getfixturevalue("redis_server").url
-    site = new_site(PYTHONPATH=path, **services)
+    site = ready_site(PYTHONPATH=path, **services)
     if services:
         site.start_worker()
-    rush = Rush(site.serve())
+    rush = Rush(site.serve(*TWO_PROCESSES))
     (victim,) = site.add_users("victim")
     deadly_path = site.open_contest(rush.teacher, [victim], metric="deadly", title="Deadly")
     deadly = data.off_by(rush.teacher.table(f"{deadly_path}/files/solution.csv"), 0, 0).assign(wage=666)

@@ -17,7 +17,7 @@ def behind_caddy(new_site, tmp_path):
     if not shutil.which("caddy"):
         pytest.skip("Caddy is not installed")
     url = f"https://localhost:{free_port()}"
-    site = new_site(PODIUM_URL=url).serve("--processes", "1")
+    site = new_site(PODIUM_URL=url).serve()
     local = "{\nadmin off\nlocal_certs\nskip_install_trust\n"
     local += "auto_https disable_redirects\ndefault_bind 127.0.0.1\n}\n"
     (tmp_path / "Caddyfile").write_text(local + (ROOT / "Caddyfile").read_text())

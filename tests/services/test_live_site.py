@@ -59,8 +59,8 @@ def test_a_competition_with_racing_uploads(site):
     assert "Traceback" not in site.output
 
 
-def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
-    site = new_site(PODIUM_MAX_UPLOAD_MB="1").serve("--processes", "1")
+def test_bodies_that_are_slow_cut_short_or_too_large(ready_site):
+    site = ready_site(PODIUM_MAX_UPLOAD_MB="1").serve()
     (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
     path = site.open_contest(teacher, [ann])
     file = data.to_csv(data.noisy(teacher.table(f"{path}/files/solution.csv"), 1))
@@ -114,8 +114,8 @@ def test_bodies_that_are_slow_cut_short_or_too_large(new_site):
     assert site.server.wait(60) == 0
 
 
-def test_the_reveal_waits_for_uploads_that_are_still_queued(new_site):
-    site = new_site().serve("--processes", "1")
+def test_the_reveal_waits_for_uploads_that_are_still_queued(embedded_site):
+    site = embedded_site
     (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
     path = site.open_contest(teacher, [ann], data.wages(40_000), daily_limit=100, train_share=0.1)
     # Quoted cells and a title make the file slow to read, so that most uploads wait for a thread.

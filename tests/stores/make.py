@@ -10,6 +10,7 @@ import sys
 import tempfile
 import zipfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
@@ -34,12 +35,9 @@ def settle(teacher):
 def fill(site):
     teacher = Remote(site, *site.run("adduser", "--admin", "teacher@example.org").stdout.split())
     ann, bob, cy = students = site.add_users("ann", "bob", "cy")
-    over = site.open_contest(
-        teacher, students, data.wages(300), title="Löhne", deadline=FAR_OFF, description="**Wages**"
-    )
-    running = site.open_contest(
-        teacher, students, data.claims(400), title="Claims", target="claim", metric="auc", deadline=FAR_OFF
-    )
+    open_contest = partial(site.open_contest, teacher, students, baselines=True, deadline=FAR_OFF)
+    over = open_contest(data.wages(300), title="Löhne", description="**Wages**")
+    running = open_contest(data.claims(400), title="Claims", target="claim", metric="auc")
 
     def do(remote, method, route, **options):
         response = remote.call(method, route, **options)

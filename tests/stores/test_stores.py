@@ -38,7 +38,7 @@ def test_it_opens_whole_and_can_be_used(store, form, new_site):
         site.run("restore", store / "backup.zip")
     else:
         zipfile.ZipFile(store / "data-folder.zip").extractall(site.folder / "data")
-    site.serve("--processes", "1")
+    site.serve()
     remotes = {name: Remote(site, "", token, "") for name, token in expected["tokens"].items()}
     for name, answers in expected["answers"].items():
         for route, then in answers.items():

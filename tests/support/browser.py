@@ -13,6 +13,13 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# The first line spares a quarter of Chromium's work: it would render its own toolbar as web pages. The switch
+# replaces Playwright's, so the second repeats what keeps Chromium off the network.
+UNWANTED = (
+    "--disable-features=InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,"
+    "PreloadTopChromeWebUI,PaintHolding,DestroyProfileOnBrowserClose,"
+    "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+)
 PASSWORD = "correct-horse-42"
 PATIENCE_MS = 60_000 if os.environ.get("CI") else 30_000
 AXE_OPTIONS = {
@@ -74,7 +81,7 @@ def new_page():
             complaints.append(f"Request to {request.url}")
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET, UNWANTED])
         expect.set_options(timeout=PATIENCE_MS)
 
         def make(**options):

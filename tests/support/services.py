@@ -21,14 +21,14 @@ def free_port():
 
 def wait_for(condition, what, seconds=90, ignoring=()):
     """The limit only ends a hang. It says nothing about speed."""
-    give_up_at = time.monotonic() + seconds
-    while time.monotonic() < give_up_at:
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < seconds:
         try:
             if value := condition():
                 return value
         except ignoring:
             pass
-        time.sleep(0.05)
+        time.sleep(min(0.02 + waited / 10, 0.5))  # asking often would slow what is waited for
     raise AssertionError(f"Gave up waiting for {what}")
 
 
