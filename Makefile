@@ -2,17 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 6 --maxschedchunk 1
 
 # Without bytecode, each of the many processes that the tests start would compile Podium again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test screens faults bench lint messages screenshots pins
+.PHONY: demo test thorough screens faults bench lint messages screenshots pins
 
 demo: $(VENV)/.installed
 	$(BIN)/podium serve --demo $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 6 --maxschedchunk 1 $(ARGS)
+	$(PYTEST) -m "not thorough" $(ARGS)
+
+thorough: $(VENV)/.installed-dev
+	$(PYTEST) -m thorough $(ARGS)
 
 screens: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest tests/browser/test_every_screen.py $(ARGS)

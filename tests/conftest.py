@@ -14,7 +14,7 @@ pytest_plugins = [
     "tests.support.sites",
     "tests.support.browser",
 ]
-STARTS_PROCESSES = {"new_site", "new_page"}
+STARTS_PROCESSES = {"new_site", "site", "new_page"}
 
 
 def pytest_addoption(parser):

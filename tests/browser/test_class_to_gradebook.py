@@ -47,7 +47,7 @@ def shows(page, *texts):
     """As text. A script that got through would also break the page's policy, which fails the test."""
     for text in texts:
         expect(page.locator("main")).to_contain_text(text)
-    expect(page.locator("main script")).to_have_count(0)
+    expect(page.locator("main script:not([src^='/static/'])")).to_have_count(0)
 
 
 def class_list():

@@ -138,7 +138,7 @@ def submit(page, predictions, description):
     return number(score)
 
 
-@pytest.mark.parametrize("name", STORIES)
+@pytest.mark.parametrize("name", ["wages", pytest.param("claims", marks=pytest.mark.thorough)])
 def test_from_one_table_to_the_private_board(name, reference_data, new_page, new_site):
     story, site = STORIES[name], new_site().serve()
 

@@ -172,6 +172,7 @@ def test_scaled(faults, new_site, own_postgres, redis_server):
     rush.verify(f"scaled {faults[0].__name__}", rush.run(faults))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("set_up", ["embedded", "scaled"] if IS_FULL_SIZE else ["embedded"])
 def test_a_file_that_kills_its_worker_every_time(set_up, ready_site, request, tmp_path):
     deadly_metric.install(tmp_path)

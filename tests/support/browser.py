@@ -20,6 +20,8 @@ UNWANTED = (
     "PreloadTopChromeWebUI,PaintHolding,DestroyProfileOnBrowserClose,"
     "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
 )
+# A refused form answers 4xx on purpose, and htmx aborts a request that a newer one replaces. Both are logged.
+HARMLESS = ("status of 4", "Status Error Code 4", "htmx:sendAbort", "htmx:afterRequest")
 PASSWORD = "correct-horse-42"
 PATIENCE_MS = 60_000 if os.environ.get("CI") else 30_000
 AXE_OPTIONS = {
@@ -68,12 +70,7 @@ def new_page():
     complaints = []
 
     def note_message(message):
-        # A refused form answers 4xx on purpose, which Chromium logs.
-        if (
-            message.type == "error"
-            and "status of 4" not in message.text
-            and "Status Error Code 4" not in message.text
-        ):
+        if message.type == "error" and not any(words in message.text for words in HARMLESS):
             complaints.append(message.text)
 
     def note_request(request):

@@ -243,6 +243,9 @@ def two_process_site(ready_site):
     return ready_site().serve(*TWO_PROCESSES)
 
 
-@pytest.fixture(params=["two_process_site", "scaled_site"], ids=["embedded", "scaled"])
-def site(request, new_site):
+@pytest.fixture(
+    params=["two_process_site", pytest.param("scaled_site", marks=pytest.mark.thorough)],
+    ids=["embedded", "scaled"],
+)
+def site(request):
     return request.getfixturevalue(request.param)
