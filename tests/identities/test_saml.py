@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
 from cryptography.hazmat.primitives.hashes import SHA256
+from django.contrib.sessions.models import Session
 from django.test import Client
 
 from competition.accounts.models import User
@@ -32,7 +33,7 @@ ASSERTION = """<saml:Assertion xmlns:saml="{SAML}:assertion" ID="_a" Version="2.
 <saml:SubjectConfirmation Method="{SAML}:cm:bearer">
 <saml:SubjectConfirmationData {answering} {expiry} Recipient="{recipient}"/>
 </saml:SubjectConfirmation></saml:Subject><saml:Conditions NotOnOrAfter="{until}">{audience}</saml:Conditions>
-<saml:AuthnStatement AuthnInstant="{now}"><saml:AuthnContext>
+<saml:AuthnStatement AuthnInstant="{now}" {session}><saml:AuthnContext>
 <saml:AuthnContextClassRef>{SAML}:ac:classes:Password</saml:AuthnContextClassRef>
 </saml:AuthnContext></saml:AuthnStatement>
 <saml:AttributeStatement><saml:Attribute Name="urn:oid:0.9.2342.19200300.100.1.3">
@@ -89,6 +90,7 @@ def answer(client, key="outside", alter=str, **changes):
         "until": moment(5),
         "issuer": ISSUER,
         "kind": "persistent",
+        "session": "",
         "answering": f'InResponseTo="{request_id}"',
         "expiry": f'NotOnOrAfter="{changes.get("until", moment(5))}"',
         "recipient": f"{SITE}/campus/saml",
@@ -131,6 +133,17 @@ def test_a_signed_response_signs_in_once(alter):
     )
 
 
+@pytest.mark.parametrize(("limit", "lasts"), [(60, 60), (10**6, 14 * 24 * 60), (None, 14 * 24 * 60)])
+def test_the_campus_can_shorten_a_session_but_not_lengthen_it(limit, lasts):
+    client = Client()
+    for minutes in (5, limit):  # the limit of an earlier sign-in doesn't linger
+        form = answer(client, session=f'SessionNotOnOrAfter="{moment(minutes)}"' if minutes else "")
+        client.post(client.post("/campus/saml", form).url, {"choice": "create"})
+    assert signed_in_as(client)
+    left = Session.objects.get().expire_date - datetime.now(UTC)
+    assert left.total_seconds() / 60 == pytest.approx(lasts, abs=1)
+
+
 def test_bad_responses_are_refused_with_their_cause():
     cases = [
         ({"until": moment(-10)}, "expired"),
@@ -140,6 +153,7 @@ def test_bad_responses_are_refused_with_their_cause():
         ({"recipient": "https://another.example/acs"}, "SubjectConfirmation"),
         ({"recipient": ""}, "not addressed to this site"),
         ({"recipient": f"https://another.example/?next={SITE}/campus/saml"}, "not addressed to this site"),
+        ({"session": f'SessionNotOnOrAfter="{moment(-1)}"'}, "SessionNotOnOrAfter"),
         ({"expiry": ""}, "has no expiry"),
         ({"answering": ""}, "another sign-in"),
         ({"key": None}, "No Signature"),
