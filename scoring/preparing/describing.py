@@ -58,13 +58,18 @@ def _range(cells: Cells) -> str:
 
 
 def _commonest(cells: Cells) -> str:
-    tally = pc.value_counts(cells.drop_null())
-    values, counts = tally.field("values"), tally.field("counts").to_numpy()
+    given = cells.drop_null()
+    # A tally copies each distinct value, so long texts go by their ranks.
+    keys = pc.rank(given, tiebreaker="dense") if given.nbytes > _LONGEST_EXAMPLE * len(given) else given
+    tally = pc.value_counts(keys)
+    counts = tally.field("counts").to_numpy()
     if counts.max() == 1:
         return ngettext("{count} value", "{count:,} values, all different", len(counts))
     top = np.argsort(-counts, kind="stable")[:_COMMONEST]
+    values = [given[pc.index(keys, key).as_py()] for key in tally.field("values").take(top)]
+    shares = counts[top] / len(cells)
     shown = ", ".join(
-        f"{quote(values[index].as_py())} {_percent(counts[index] / len(cells))}" for index in top
+        f"{quote(value)} {_percent(share)}" for value, share in zip(values, shares, strict=True)
     )
     if len(counts) <= _COMMONEST:
         return shown

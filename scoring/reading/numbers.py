@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.reading.grid import PROBE as PROBE
-from scoring.reading.grid import Cells, Grid, blank_out, flags, matches
+from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.spelling import GROUPING, MISSING, NUMBER
 from scoring.reading.wording import in_words
 

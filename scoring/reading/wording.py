@@ -17,10 +17,6 @@ def quote(cell: object) -> str:
     return f"“{shown}…”" if len(text) > _LONGEST_QUOTE else f"“{shown}”"
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def listing(items: Sequence[object], most: int = 8, total: int | None = None) -> str:
     """“a”, “b” and 3 more."""
     return in_words([quote(item) for item in items[:most]], len(items) if total is None else total)
