@@ -36,7 +36,7 @@ class User(AbstractBaseUser):
         unique=True,
     )
     is_verified = models.BooleanField(default=False, help_text="Its holder is known to own the address")
-    name = models.CharField(max_length=150, blank=True)
+    name = models.CharField(_("name"), max_length=150, blank=True)
     is_active = models.BooleanField(default=True)
     is_instructor = models.BooleanField(default=False, help_text="May create courses")
     is_admin = models.BooleanField(default=False, help_text="May make instructors and reset any password")
@@ -62,6 +62,6 @@ class Token(models.Model):
     """An API token. Only its hash is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=100)
+    name = models.CharField(_("name"), max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)

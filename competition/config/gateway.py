@@ -26,6 +26,7 @@ from competition.core import outages
 from competition.core.arrivals import upload_in_hand
 from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
+from competition.web.errors import bare_page
 from competition.web.middleware import CONTENT_SECURITY_POLICY
 from scoring.faults import Fault
 from scoring.language import _
@@ -144,7 +145,7 @@ def _kind_of(scope: Message) -> str:
 def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:
     if scope["path"].startswith(API_PREFIX):
         return error_response(status, [fault])
-    return HttpResponse(fault.message, status=status, content_type="text/plain; charset=utf-8")
+    return bare_page(status, fault.message)
 
 
 async def _send_response(response: HttpResponseBase, send: Send) -> None:

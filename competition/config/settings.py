@@ -82,7 +82,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "competition.web.middleware.OutageMiddleware",
+    "competition.web.middleware.ErrorPages",
 ]
 ROOT_URLCONF = "competition.config.urls"
 
@@ -118,7 +118,7 @@ STORAGES: dict[str, dict[str, Any]] = {
         "BACKEND": "competition.core.storage.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "files"},
     },
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    "staticfiles": {"BACKEND": "competition.web.static_files.StaticFiles"},
 }
 if S3_BUCKET := env("PODIUM_S3_BUCKET", ""):
     STORAGES["default"] = {

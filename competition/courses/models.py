@@ -10,6 +10,7 @@ from django.db import models
 from django.utils.timezone import now
 
 from competition.accounts.models import User
+from competition.core.dates import whole_date
 from scoring.language import _
 
 # No 0, O, 1, I or L, which are misread from a projector.
@@ -50,15 +51,17 @@ class Admission(models.TextChoices):
 
 
 class Course(models.Model):
-    name = models.CharField(max_length=120)
+    name = models.CharField(_("name"), max_length=120)
     slug = models.SlugField(max_length=60, unique=True, editable=False)
     timezone = models.CharField(_("time zone"), max_length=64, validators=[validate_time_zone])
-    join_code = models.CharField(max_length=16, unique=True, default=new_join_code)
-    joining_open = models.BooleanField(default=True)
+    join_code = models.CharField(_("join code"), max_length=16, unique=True, default=new_join_code)
+    joining_open = models.BooleanField(_("joining open"), default=True)
     admission = models.CharField(
         _("who may join"), max_length=10, choices=Admission, default=Admission.ANYONE
     )
-    mail_domains = models.CharField(max_length=500, blank=True, validators=[validate_domains])
+    mail_domains = models.CharField(
+        _("mail domains"), max_length=500, blank=True, validators=[validate_domains]
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -77,7 +80,7 @@ class Course(models.Model):
         """A time as the course's clocks show it, with the zone named."""
         local = moment.astimezone(self.zone)
         zone = local.tzname() if local.tzname() == self.timezone else f"{local:%Z} ({self.timezone})"
-        return f"{local:%a} {local.day} {local:%b %Y, %H:%M} {zone}"
+        return f"{whole_date(local)}, {local:%H:%M} {zone}"
 
 
 class Role(models.TextChoices):
@@ -114,9 +117,9 @@ class Membership(models.Model):
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
-    role = models.CharField(max_length=12, choices=Role, default=Role.STUDENT)
+    role = models.CharField(_("role"), max_length=12, choices=Role, default=Role.STUDENT)
     student_id = models.CharField(_("student id"), max_length=64, blank=True)
-    section = models.CharField(max_length=120, blank=True)
+    section = models.CharField(_("section"), max_length=120, blank=True)
     # What staff listed. Unlike the account's name and address, the student can't choose these.
     listed_name = models.CharField(_("name"), max_length=150, blank=True)
     listed_email = models.EmailField(_("email address"), blank=True)
@@ -129,7 +132,9 @@ class Membership(models.Model):
     invited_at = models.DateTimeField(null=True, blank=True, help_text="When the personal link was mailed")
     joined_at = models.DateTimeField(null=True, blank=True, default=now)
     dropped_at = models.DateTimeField(null=True, blank=True)
-    still_ranked = models.BooleanField(default=False, help_text="Was an enrolled student when anonymised")
+    still_ranked = models.BooleanField(
+        _("still ranked"), default=False, help_text="Was an enrolled student when anonymised"
+    )
 
     objects = MembershipQuerySet.as_manager()
 

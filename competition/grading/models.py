@@ -18,7 +18,7 @@ class Report(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     received_at = models.DateTimeField()
-    filename = models.CharField(max_length=255)
+    filename = models.CharField(_("filename"), max_length=255)
     size = models.PositiveBigIntegerField()
     file = models.CharField(max_length=64, help_text="Storage key")
 
@@ -28,14 +28,14 @@ class Mark(models.Model):
     # The file that was marked; none if the report was handed in elsewhere.
     report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
     share = models.FloatField(_("mark"), validators=between(0, 1))
-    comment = models.CharField(max_length=2_000, blank=True)
+    comment = models.CharField(_("comment"), max_length=2_000, blank=True)
 
 
 class Override(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    points = models.FloatField()
-    reason = models.CharField(max_length=500)
+    points = models.FloatField(_("points"))
+    reason = models.CharField(_("reason"), max_length=500)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_override_each")]

@@ -36,12 +36,12 @@ def new_revision() -> int:
 class Competition(models.Model):
     course = models.ForeignKey(Course, models.CASCADE, related_name="competitions")
     slug = models.SlugField(max_length=60, unique=True, editable=False)
-    title = models.CharField(max_length=150)
-    description = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
-    rules = models.TextField(blank=True, validators=[MaxLengthValidator(50_000)])
+    title = models.CharField(_("title"), max_length=150)
+    description = models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(50_000)])
+    rules = models.TextField(_("rules"), blank=True, validators=[MaxLengthValidator(50_000)])
 
     opens_at = models.DateTimeField(_("opening time"), null=True, blank=True, validators=PLAUSIBLE_TIME)
-    deadline = models.DateTimeField(validators=PLAUSIBLE_TIME)
+    deadline = models.DateTimeField(_("deadline"), validators=PLAUSIBLE_TIME)
     late_days = models.PositiveSmallIntegerField(
         _("late period in days"), default=0, validators=between(0, 60)
     )
@@ -53,7 +53,7 @@ class Competition(models.Model):
     total_limit = models.PositiveIntegerField(
         _("submissions in all"), null=True, blank=True, validators=between(1, 1_000_000)
     )
-    final_picks = models.PositiveSmallIntegerField(default=2, validators=between(1, 100))
+    final_picks = models.PositiveSmallIntegerField(_("final picks"), default=2, validators=between(1, 100))
     open_board = models.BooleanField(_("anyone may read the leaderboard"), default=False)
 
     team_mode = models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO)

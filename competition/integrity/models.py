@@ -6,6 +6,7 @@ from django.db import models
 from competition.accounts.models import User
 from competition.core.models import Job
 from competition.hosting.models import Competition
+from scoring.language import _
 
 LONGEST_NOTE = 2_000
 
@@ -34,6 +35,6 @@ class Review(models.Model):
     sign = models.CharField(max_length=40)
     submissions = models.JSONField()
     matches = models.PositiveIntegerField(default=1, help_text="Pairs that matched then; 0 if reopened")
-    note = models.TextField(blank=True, validators=[MaxLengthValidator(LONGEST_NOTE)])
+    note = models.TextField(_("note"), blank=True, validators=[MaxLengthValidator(LONGEST_NOTE)])
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now=True)

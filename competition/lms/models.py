@@ -18,15 +18,17 @@ def validate_secure_url(url: str) -> None:
 class Platform(models.Model):
     """An LMS that an administrator has registered."""
 
-    name = models.CharField(max_length=100)
-    issuer = models.CharField(max_length=500, validators=[validate_secure_url])
+    name = models.CharField(_("name"), max_length=100)
+    issuer = models.CharField(_("issuer"), max_length=500, validators=[validate_secure_url])
     client_id = models.CharField(_("client id"), max_length=255)
     deployment_ids = models.CharField(
         _("deployment ids"), max_length=2000, help_text=_("Separated by spaces")
     )
-    authentication_url = models.CharField(max_length=500, validators=[validate_secure_url])
-    token_url = models.CharField(max_length=500, validators=[validate_secure_url])
-    keys_url = models.CharField(max_length=500, validators=[validate_secure_url])
+    authentication_url = models.CharField(
+        _("authentication url"), max_length=500, validators=[validate_secure_url]
+    )
+    token_url = models.CharField(_("token url"), max_length=500, validators=[validate_secure_url])
+    keys_url = models.CharField(_("keys url"), max_length=500, validators=[validate_secure_url])
     verifies_addresses = models.BooleanField(default=False)
 
     class Meta:

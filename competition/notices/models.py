@@ -15,8 +15,8 @@ DEFAULT_REMINDER_HOURS = 24
 class Announcement(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    title = models.CharField(max_length=150)
-    text = models.TextField(validators=[MaxLengthValidator(LONGEST_ANNOUNCEMENT)])
+    title = models.CharField(_("title"), max_length=150)
+    text = models.TextField(_("text"), validators=[MaxLengthValidator(LONGEST_ANNOUNCEMENT)])
     created_at = models.DateTimeField(auto_now_add=True)
     edited_at = models.DateTimeField(null=True, blank=True)
 
@@ -29,8 +29,8 @@ class Post(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     # As it was then: a student who becomes an assistant doesn't lose their pseudonym on old posts.
     by_staff = models.BooleanField(default=False)
-    title = models.CharField(max_length=150, blank=True)
-    text = models.TextField(validators=[MaxLengthValidator(LONGEST_POST)])
+    title = models.CharField(_("title"), max_length=150, blank=True)
+    text = models.TextField(_("text"), validators=[MaxLengthValidator(LONGEST_POST)])
     created_at = models.DateTimeField(auto_now_add=True)
     hidden = models.BooleanField(default=False)
     closed = models.BooleanField(default=False)

@@ -3,6 +3,7 @@ from django.db import models
 from competition.accounts.models import User
 from competition.courses.models import Course
 from competition.hosting.models import Competition
+from scoring.language import _
 from scoring.simulation import Generator, get_generator
 
 
@@ -22,10 +23,10 @@ class Lab(models.Model):
     """A bias–variance lab. Its truth is made again from the settings whenever it is needed."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="+")
-    title = models.CharField(max_length=150)
+    title = models.CharField(_("title"), max_length=150)
     generator_name = models.CharField("generator", max_length=30)
     rows = models.PositiveIntegerField("rows in each training set")
-    noise = models.FloatField()
+    noise = models.FloatField(_("noise"))
     seed = models.CharField(max_length=40, editable=False)
     archive = models.CharField(max_length=64, editable=False, help_text="Storage key")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -43,7 +44,7 @@ class Attempt(models.Model):
 
     lab = models.ForeignKey(Lab, models.CASCADE, related_name="attempts")
     author = models.ForeignKey(User, models.CASCADE, related_name="+")
-    method = models.CharField(max_length=100)
+    method = models.CharField(_("method"), max_length=100)
     received_at = models.DateTimeField()
 
     squared_bias = models.FloatField()

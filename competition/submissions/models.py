@@ -52,15 +52,15 @@ class Submission(Work):
     received_at = models.DateTimeField()
     idempotency_key = models.CharField(max_length=64, unique=True)
 
-    filename = models.CharField(max_length=255)
+    filename = models.CharField(_("filename"), max_length=255)
     size = models.PositiveBigIntegerField()
     original = models.CharField(max_length=64, help_text="Storage key of the bytes as uploaded")
     predictions = models.CharField(max_length=64, help_text="Storage key of the aligned array")
     read_as = models.CharField(max_length=20, help_text="The `Needs` under which the file was read")
     notes = models.JSONField(default=list, blank=True)
 
-    description = models.CharField(max_length=500, blank=True)
-    model_family = models.CharField(max_length=20, choices=ModelFamily, blank=True)
+    description = models.CharField(_("description"), max_length=500, blank=True)
+    model_family = models.CharField(_("model family"), max_length=20, choices=ModelFamily, blank=True)
     parameters = models.PositiveBigIntegerField(_("number of parameters"), null=True, blank=True)
     cv_score = models.FloatField(
         _("own cross-validated score"), null=True, blank=True, validators=between(-1e100, 1e100)

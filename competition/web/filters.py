@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from competition.core.dates import day_and_month
 from competition.courses.models import Course
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase
@@ -63,7 +64,7 @@ def when(moment: datetime, course: Course) -> SafeString:
 def briefly(moment: datetime, course: Course) -> str:
     """For rows of a table."""
     local = moment.astimezone(course.zone)
-    return f"{local.day} {local:%b, %H:%M %Z}"
+    return f"{day_and_month(local)}, {local:%H:%M %Z}"
 
 
 @register.filter

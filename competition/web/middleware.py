@@ -28,7 +28,7 @@ def protective_headers(
     return middleware
 
 
-class OutageMiddleware(MiddlewareMixin):
+class ErrorPages(MiddlewareMixin):
     """Pages for the errors that Django has no handler for: an outage, and a wrong method."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -38,7 +38,7 @@ class Migration(migrations.Migration):
                     "is_verified",
                     models.BooleanField(default=False, help_text="Its holder is known to own the address"),
                 ),
-                ("name", models.CharField(blank=True, max_length=150)),
+                ("name", models.CharField(verbose_name="name", blank=True, max_length=150)),
                 ("is_active", models.BooleanField(default=True)),
                 ("is_instructor", models.BooleanField(default=False, help_text="May create courses")),
                 (
@@ -70,7 +70,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100)),
+                ("name", models.CharField(verbose_name="name", max_length=100)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (

@@ -25,7 +25,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=120)),
+                ("name", models.CharField(verbose_name="name", max_length=120)),
                 ("slug", models.SlugField(editable=False, max_length=60, unique=True)),
                 (
                     "timezone",
@@ -38,10 +38,13 @@ class Migration(migrations.Migration):
                 (
                     "join_code",
                     models.CharField(
-                        default=competition.courses.models.new_join_code, max_length=16, unique=True
+                        verbose_name="join code",
+                        default=competition.courses.models.new_join_code,
+                        max_length=16,
+                        unique=True,
                     ),
                 ),
-                ("joining_open", models.BooleanField(default=True)),
+                ("joining_open", models.BooleanField(verbose_name="joining open", default=True)),
                 (
                     "admission",
                     models.CharField(
@@ -58,7 +61,10 @@ class Migration(migrations.Migration):
                 (
                     "mail_domains",
                     models.CharField(
-                        blank=True, max_length=500, validators=[competition.courses.models.validate_domains]
+                        verbose_name="mail domains",
+                        blank=True,
+                        max_length=500,
+                        validators=[competition.courses.models.validate_domains],
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -138,6 +144,7 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.CharField(
+                        verbose_name="role",
                         choices=[
                             ("instructor", "Instructor"),
                             ("assistant", "Teaching assistant"),
@@ -148,7 +155,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("student_id", models.CharField(blank=True, max_length=64, verbose_name="student id")),
-                ("section", models.CharField(blank=True, max_length=120)),
+                ("section", models.CharField(verbose_name="section", blank=True, max_length=120)),
                 ("listed_name", models.CharField(blank=True, max_length=150, verbose_name="name")),
                 ("listed_email", models.EmailField(blank=True, max_length=254, verbose_name="email address")),
                 ("lms_fields", models.JSONField(blank=True, default=dict)),
@@ -169,7 +176,11 @@ class Migration(migrations.Migration):
                 ("dropped_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "still_ranked",
-                    models.BooleanField(default=False, help_text="Was an enrolled student when anonymised"),
+                    models.BooleanField(
+                        verbose_name="still ranked",
+                        default=False,
+                        help_text="Was an enrolled student when anonymised",
+                    ),
                 ),
                 (
                     "course",

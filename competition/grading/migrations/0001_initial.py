@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("received_at", models.DateTimeField()),
-                ("filename", models.CharField(max_length=255)),
+                ("filename", models.CharField(verbose_name="filename", max_length=255)),
                 ("size", models.PositiveBigIntegerField()),
                 ("file", models.CharField(help_text="Storage key", max_length=64)),
                 (
@@ -94,7 +94,7 @@ class Migration(migrations.Migration):
                         verbose_name="mark",
                     ),
                 ),
-                ("comment", models.CharField(blank=True, max_length=2000)),
+                ("comment", models.CharField(verbose_name="comment", blank=True, max_length=2000)),
                 (
                     "team",
                     models.OneToOneField(
@@ -141,8 +141,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("points", models.FloatField()),
-                ("reason", models.CharField(max_length=500)),
+                ("points", models.FloatField(verbose_name="points")),
+                ("reason", models.CharField(verbose_name="reason", max_length=500)),
                 (
                     "competition",
                     models.ForeignKey(

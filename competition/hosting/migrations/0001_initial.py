@@ -28,17 +28,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("slug", models.SlugField(editable=False, max_length=60, unique=True)),
-                ("title", models.CharField(max_length=150)),
+                ("title", models.CharField(verbose_name="title", max_length=150)),
                 (
                     "description",
                     models.TextField(
-                        blank=True, validators=[django.core.validators.MaxLengthValidator(50000)]
+                        verbose_name="description",
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
                     ),
                 ),
                 (
                     "rules",
                     models.TextField(
-                        blank=True, validators=[django.core.validators.MaxLengthValidator(50000)]
+                        verbose_name="rules",
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
                     ),
                 ),
                 (
@@ -62,6 +66,7 @@ class Migration(migrations.Migration):
                 (
                     "deadline",
                     models.DateTimeField(
+                        verbose_name="deadline",
                         validators=[
                             django.core.validators.MinValueValidator(
                                 datetime.datetime(2000, 1, 1, 0, 0, tzinfo=datetime.UTC),
@@ -71,7 +76,7 @@ class Migration(migrations.Migration):
                                 datetime.datetime(3000, 1, 1, 0, 0, tzinfo=datetime.UTC),
                                 "This time is after the year 3000.",
                             ),
-                        ]
+                        ],
                     ),
                 ),
                 (
@@ -140,6 +145,7 @@ class Migration(migrations.Migration):
                 (
                     "final_picks",
                     models.PositiveSmallIntegerField(
+                        verbose_name="final picks",
                         default=2,
                         validators=[
                             django.core.validators.MinValueValidator(1),

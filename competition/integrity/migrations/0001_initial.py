@@ -80,7 +80,9 @@ class Migration(migrations.Migration):
                 (
                     "note",
                     models.TextField(
-                        blank=True, validators=[django.core.validators.MaxLengthValidator(2000)]
+                        verbose_name="note",
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(2000)],
                     ),
                 ),
                 ("at", models.DateTimeField(auto_now=True)),

@@ -25,10 +25,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100)),
+                ("name", models.CharField(verbose_name="name", max_length=100)),
                 (
                     "issuer",
-                    models.CharField(max_length=500, validators=[competition.lms.models.validate_secure_url]),
+                    models.CharField(
+                        verbose_name="issuer",
+                        max_length=500,
+                        validators=[competition.lms.models.validate_secure_url],
+                    ),
                 ),
                 ("client_id", models.CharField(max_length=255, verbose_name="client id")),
                 (
@@ -39,15 +43,27 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "authentication_url",
-                    models.CharField(max_length=500, validators=[competition.lms.models.validate_secure_url]),
+                    models.CharField(
+                        verbose_name="authentication url",
+                        max_length=500,
+                        validators=[competition.lms.models.validate_secure_url],
+                    ),
                 ),
                 (
                     "token_url",
-                    models.CharField(max_length=500, validators=[competition.lms.models.validate_secure_url]),
+                    models.CharField(
+                        verbose_name="token url",
+                        max_length=500,
+                        validators=[competition.lms.models.validate_secure_url],
+                    ),
                 ),
                 (
                     "keys_url",
-                    models.CharField(max_length=500, validators=[competition.lms.models.validate_secure_url]),
+                    models.CharField(
+                        verbose_name="keys url",
+                        max_length=500,
+                        validators=[competition.lms.models.validate_secure_url],
+                    ),
                 ),
                 ("verifies_addresses", models.BooleanField(default=False)),
             ],

@@ -26,8 +26,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("title", models.CharField(max_length=150)),
-                ("text", models.TextField(validators=[django.core.validators.MaxLengthValidator(10000)])),
+                ("title", models.CharField(verbose_name="title", max_length=150)),
+                (
+                    "text",
+                    models.TextField(
+                        verbose_name="text", validators=[django.core.validators.MaxLengthValidator(10000)]
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("edited_at", models.DateTimeField(blank=True, null=True)),
                 (
@@ -58,8 +63,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("by_staff", models.BooleanField(default=False)),
-                ("title", models.CharField(blank=True, max_length=150)),
-                ("text", models.TextField(validators=[django.core.validators.MaxLengthValidator(5000)])),
+                ("title", models.CharField(verbose_name="title", blank=True, max_length=150)),
+                (
+                    "text",
+                    models.TextField(
+                        verbose_name="text", validators=[django.core.validators.MaxLengthValidator(5000)]
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("hidden", models.BooleanField(default=False)),
                 ("closed", models.BooleanField(default=False)),

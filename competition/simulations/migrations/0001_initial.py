@@ -24,10 +24,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("title", models.CharField(max_length=150)),
+                ("title", models.CharField(verbose_name="title", max_length=150)),
                 ("generator_name", models.CharField(max_length=30, verbose_name="generator")),
                 ("rows", models.PositiveIntegerField(verbose_name="rows in each training set")),
-                ("noise", models.FloatField()),
+                ("noise", models.FloatField(verbose_name="noise")),
                 ("seed", models.CharField(editable=False, max_length=40)),
                 ("archive", models.CharField(editable=False, help_text="Storage key", max_length=64)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -48,7 +48,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("method", models.CharField(max_length=100)),
+                ("method", models.CharField(verbose_name="method", max_length=100)),
                 ("received_at", models.DateTimeField()),
                 ("squared_bias", models.FloatField()),
                 ("variance", models.FloatField()),

@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
                 ),
                 ("received_at", models.DateTimeField()),
                 ("idempotency_key", models.CharField(max_length=64, unique=True)),
-                ("filename", models.CharField(max_length=255)),
+                ("filename", models.CharField(verbose_name="filename", max_length=255)),
                 ("size", models.PositiveBigIntegerField()),
                 (
                     "original",
@@ -76,10 +76,11 @@ class Migration(migrations.Migration):
                     models.CharField(help_text="The `Needs` under which the file was read", max_length=20),
                 ),
                 ("notes", models.JSONField(blank=True, default=list)),
-                ("description", models.CharField(blank=True, max_length=500)),
+                ("description", models.CharField(verbose_name="description", blank=True, max_length=500)),
                 (
                     "model_family",
                     models.CharField(
+                        verbose_name="model family",
                         blank=True,
                         choices=[
                             ("linear", "OLS or logit"),
