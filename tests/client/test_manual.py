@@ -19,7 +19,7 @@ from competition.client.kaggle_launcher import INSTALL, PINNED
 from tests.client.isolation import run_isolated
 from tests.support import data
 from tests.support.manual import block, section
-from tests.support.sites import ROOT, Site
+from tests.support.sites import ROOT, QuickSite
 
 # Each baseline would take a process of its own.
 WAGES = """
@@ -78,9 +78,9 @@ class Laptop:
 
 
 @pytest.fixture(scope="module")
-def wages(tmp_path_factory):
+def wages(tmp_path_factory, django_db_blocker):
     """One site and competition, with a student for each test."""
-    site = Site(tmp_path_factory.mktemp("site"))
+    site = QuickSite(tmp_path_factory.mktemp("site"), django_db_blocker)
     try:
         teacher, *students = site.serve().add_users("teacher", "ann", "bob", instructor=True)
         course = teacher.call(
@@ -96,6 +96,7 @@ def wages(tmp_path_factory):
         site.stop()
 
 
+@pytest.mark.long
 def test_the_client_and_the_starter_files(wages, tmp_path):
     if not shutil.which("Rscript"):
         pytest.skip("R is not on the PATH")
@@ -130,6 +131,7 @@ def test_the_client_and_the_starter_files(wages, tmp_path):
     assert "--metric" in laptop.run("podium score --help")
 
 
+@pytest.mark.long
 def test_the_kaggle_client(wages, tmp_path):
     """Even importing that client calls out, so it runs where it can reach nothing but the site."""
     site, path, bob = wages.site, wages.path, wages.students[1]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,11 +12,6 @@ import pytest
 from tests.support import data
 from tests.support.manual import block, blocks, section
 from tests.support.sites import ROOT
-
-
-def examples(page, containing=""):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-    return "".join(block for block in blocks if containing in block and "docker" not in block)
 
 
 def run(site, script, **variables):
