@@ -7,6 +7,7 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.template.base import Node, Parser, TextNode, Token
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -15,11 +16,13 @@ from competition.courses.models import Course
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase
 from competition.leaderboards.standing import Standing, standing_of
+from competition.web.navigation import address
 from competition.web.prose import as_html
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
+register.filter("address", address)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
@@ -44,6 +47,15 @@ def site_language() -> str:
     return settings.LANGUAGE_CODE
 
 
+@register.tag
+def once(parser: Parser, token: Token) -> Node:
+    """For what is the same on every page, such as a fixed address. It is rendered as its template loads."""
+    nodes, context = parser.parse(("endonce",)), template.Context()
+    parser.delete_first_token()
+    with context.bind_template(template.Template("")):
+        return TextNode(nodes.render(context))
+
+
 @register.filter
 def phase_name(phase: Phase) -> str:
     return _PHASE_NAMES[phase]
@@ -65,6 +77,16 @@ def briefly(moment: datetime, course: Course) -> str:
     """For rows of a table."""
     local = moment.astimezone(course.zone)
     return f"{day_and_month(local)}, {local:%H:%M %Z}"
+
+
+@register.filter
+def when_at_any_width(moment: datetime, course: Course) -> SafeString:
+    return format_html(
+        '<time class="off-phones" datetime="{}">{}</time><span class="on-phones">{}</span>',
+        moment.isoformat(),
+        course.spell(moment),
+        briefly(moment, course),
+    )
 
 
 @register.filter

@@ -72,11 +72,12 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
 def _tabs(
     request: HttpRequest, slug: str, tabs: Iterable[tuple[str, str, bool]], query: str = ""
 ) -> list[Tab]:
-    urls = {label: _address(route, slug) for label, route, shown in tabs if shown}
+    urls = {label: address(route, slug) for label, route, shown in tabs if shown}
     current = max((url for url in urls.values() if request.path.startswith(url)), key=len, default="")
     return [Tab(label, url + query, url == current) for label, url in urls.items()]
 
 
 @lru_cache(maxsize=4096)
-def _address(route: str, slug: str) -> str:
+def address(route: str, slug: str) -> str:
+    """As `reverse`, which is slow. In a template: `"overview"|address:competition.slug`."""
     return reverse(route, args=[slug])

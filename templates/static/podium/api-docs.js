@@ -31,7 +31,7 @@ new MutationObserver(() => {
   for (const code of reference.querySelectorAll("pre.microlight")) code.tabIndex = 0;
   for (const button of reference.querySelectorAll(".close-modal")) button.ariaLabel = "Close";
   for (const button of reference.querySelectorAll(".copy-to-clipboard button")) button.ariaLabel = "Copy";
-  for (const field of reference.querySelectorAll(".parameters :is(input, select), textarea")) {
+  for (const field of reference.querySelectorAll(".parameters :is(input:not([type=checkbox]), select), textarea")) {
     field.ariaLabel ??= field.closest("tr")?.querySelector(".parameter__name")?.firstChild.textContent ?? "Text";
   }
 }).observe(reference, { childList: true, subtree: true });

@@ -8,7 +8,7 @@
   let shown, skew, lastTick, isStale, askedAt = -Infinity;
 
   function inWords(seconds) {
-    const first = Math.min(UNITS.findIndex(([, size]) => seconds >= size || size === 1), UNITS.length - 2);
+    const first = UNITS.findIndex(([, size]) => seconds >= size || size === 1);
     return UNITS.slice(first, first + (seconds < 240 * HOUR ? 2 : 1)).map(([unit, size], index) => {
       const amount = Math.floor((index ? seconds % UNITS[first][1] : seconds) / size);
       return amount.toLocaleString(document.documentElement.lang, { style: "unit", unit });
