@@ -70,7 +70,7 @@ def verify_address(request: HttpRequest, user: User, secret: str) -> HttpRespons
             "Podium will take {email} to be yours, and offer you the places listed under it.",
             email=user.email,
         )
-        return confirm(request, _("Verify your address?"), text, button=_("Verify"), back=reverse(_("home")))
+        return confirm(request, _("Verify your address?"), text, button=_("Verify"), back=reverse("home"))
     actions.verify_address(user, secret)
     settle_requests(user)
     return done(request, _("Your address is verified."), "home")
@@ -104,7 +104,7 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.rename_user(user, form.cleaned_data["name"])
-            return done(request, _("Saved."), _("account"))
+            return done(request, _("Saved."), "account")
     tokens, token_form = user.tokens.order_by("pk"), TokenForm(auto_id="token_%s")
     return render_form(
         request,

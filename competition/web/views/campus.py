@@ -102,7 +102,7 @@ def unlink(request: HttpRequest, user: User, identity_id: int) -> HttpResponse:
         _("Unlink {identity}?", identity=identity.label),
         *warnings,
         button=_("Unlink"),
-        back=reverse(_("identities")),
+        back=reverse("identities"),
     )
 
 

@@ -64,7 +64,7 @@ def anonymise_account(request: HttpRequest, user: User, user_id: int) -> HttpRes
         return done(request, _("The account is deleted, and its work is anonymised."), "accounts")
     title = _("Anonymise {email}?", email=account_for_admin(user, user_id).email)
     scope = _("The account is deleted, and they are dropped from every course.")
-    return confirm(request, title, scope, *_CONSEQUENCES, button=_("Anonymise"), back=reverse(_("accounts")))
+    return confirm(request, title, scope, *_CONSEQUENCES, button=_("Anonymise"), back=reverse("accounts"))
 
 
 urlpatterns = [
