@@ -84,6 +84,12 @@ def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: A
     return formula
 
 
+def _render_image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
+    """As a link: a page loads nothing from another host, and Podium stores no pictures."""
+    address = str(tokens[index].attrs["src"])
+    return f'<a href="{escape(address)}">{escape(tokens[index].content or address)}</a>'
+
+
 def _fit_into_page(state: StateCore) -> None:
     """Headings start below the page's own and skip no level. Alignment becomes a class."""
     above: list[str] = []
@@ -105,6 +111,7 @@ _MARKDOWN.inline.ruler.before("escape", "formula", _inline_formula)
 _MARKDOWN.block.ruler.before("table", "formula", _block_formula, {"alt": ["paragraph"]})
 _MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
 _MARKDOWN.add_render_rule("formula", _render_formula)
+_MARKDOWN.add_render_rule("image", _render_image)
 
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | set(_MATHML.split()),

@@ -134,6 +134,11 @@ def test_headings_tables_and_code_fit_the_page():
         assert part in page
 
 
+def test_a_picture_becomes_a_link():
+    page = as_html("![A <plot>](https://example.org/a.png)")
+    assert '<a href="https://example.org/a.png" rel="noopener noreferrer">A &lt;plot&gt;</a>' in page
+
+
 def test_the_overview_draws_formulas(contest, cast):
     contest.change(description=r"$\frac{a}{2}$", rules=r"\[\frac{a}{2}\]")
     assert cast.ann.web.get(f"{contest.page}/").text.count(HALF) == 2
