@@ -45,7 +45,8 @@ def supervise(claim: Claim[Job]) -> None:
     time_limit = Job.objects.values_list("time_limit", flat=True).get(pk=claim.pk)
     give_up_at = time.monotonic() + time_limit
     command = [sys.executable, "-m", "competition.core.job_process", str(claim.pk), str(claim.attempt)]
-    environment = os.environ | {"PODIUM_DATA_DIR": str(settings.DATA_DIR)}
+    # Huge pages cost pyarrow's allocator about 25 MB more at its peak, and save no time.
+    environment = os.environ | {"PODIUM_DATA_DIR": str(settings.DATA_DIR), "MIMALLOC_ALLOW_THP": "0"}
     # The child ends when its standard input closes, so it can't outlive a killed worker. Its own session
     # keeps a terminal's Ctrl-C from it, which would count as a crash.
     with subprocess.Popen(
