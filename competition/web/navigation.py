@@ -72,9 +72,9 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
 def _tabs(
     request: HttpRequest, slug: str, tabs: Iterable[tuple[str, str, bool]], query: str = ""
 ) -> list[Tab]:
-    urls = {label: address(route, slug) for label, route, shown in tabs if shown}
-    current = max((url for url in urls.values() if request.path.startswith(url)), key=len, default="")
-    return [Tab(label, url + query, url == current) for label, url in urls.items()]
+    labels = {address(route, slug): label for label, route, shown in tabs if shown}
+    current = max((url for url in labels if request.path.startswith(url)), key=len, default="")
+    return [Tab(label, url + query, url == current) for url, label in labels.items()]
 
 
 @lru_cache(maxsize=4096)
