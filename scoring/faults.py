@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+EXCERPT_LINES = 6
+
 
 @dataclass(frozen=True)
 class Fault:

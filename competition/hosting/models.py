@@ -102,7 +102,7 @@ class Dataset(models.Model):
     task_json = models.JSONField(null=True)
     columns = models.JSONField(default=list)
     files = models.JSONField(default=dict, help_text="By name: key, size and rows")
-    ids = models.CharField(max_length=64, blank=True)
+    ids = models.CharField(max_length=64, blank=True, help_text="Storage key")
 
     @property
     def is_ready(self) -> bool:
@@ -118,7 +118,7 @@ class Scoring(models.Model):
     """A scoring version: the solution, the metric and its parameters. It never changes once in use."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="scorings")
-    solution = models.CharField(max_length=64, blank=True)
+    solution = models.CharField(max_length=64, blank=True, help_text="Storage key")
     metric_name = models.CharField(max_length=64)
     quantile = models.FloatField(null=True)
     side_metric_names = models.JSONField(default=list)

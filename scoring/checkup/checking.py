@@ -7,13 +7,13 @@ import numpy as np
 from scoring.checkup.boards import board_findings
 from scoring.checkup.columns import column_findings
 from scoring.checkup.distribution import target_distribution
-from scoring.checkup.excerpt import take_excerpt
 from scoring.checkup.leaks import leak_findings
 from scoring.checkup.order import order_findings
 from scoring.checkup.precision import standard_errors
 from scoring.checkup.repeats import repeat_findings
 from scoring.checkup.report import Checkup
 from scoring.checkup.reuse import Earlier, reuse_findings
+from scoring.checkup.subsample import take_subsample
 from scoring.metrics import Metric
 from scoring.preparing import Prepared
 from scoring.solution import Usage
@@ -24,9 +24,9 @@ def check_up(
 ) -> Checkup:
     """Findings speak of the instructor's own column names and values, even under a disguise."""
     solution = prepared.solution
-    excerpt = take_excerpt(prepared)
+    subsample = take_subsample(prepared)
     boards = list(board_findings(prepared, metric))
-    leaks = list(leak_findings(excerpt, prepared.source))
+    leaks = list(leak_findings(subsample, prepared.source))
     leaking = {leak.column for leak in leaks}
     findings = [
         *leaks,
@@ -34,11 +34,11 @@ def check_up(
         *order_findings(prepared),
         *reuse_findings(prepared.source, earlier),
         *repeat_findings(prepared, skip=leaking),
-        *column_findings(prepared, excerpt, skip=leaking),
+        *column_findings(prepared, subsample, skip=leaking),
     ]
     errors = None
     if not any(finding.blocks for finding in boards):
-        errors = standard_errors(excerpt.without(leaking), solution, metric, quantile)
+        errors = standard_errors(subsample.without(leaking), solution, metric, quantile)
     usage = np.bincount(solution.usage, minlength=len(Usage))
     labels, counts = target_distribution(solution.task, prepared.train_y)
     return Checkup(

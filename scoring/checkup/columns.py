@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 import numpy as np
 import pyarrow.compute as pc
 
-from scoring.checkup.excerpt import Column, Excerpt
 from scoring.checkup.report import Finding
+from scoring.checkup.subsample import Column, Subsample
 from scoring.language import _, ngettext
 from scoring.preparing import Prepared, Split
 from scoring.preparing.cells import all_distinct, as_levels, as_numbers
@@ -20,7 +20,9 @@ _CODE = r"^\S*\d\S*$"
 _FORMULA = r"^\s*(=|[-+@].*[(|!])"
 
 
-def column_findings(prepared: Prepared, excerpt: Excerpt, skip: Container[str | None]) -> Iterator[Finding]:
+def column_findings(
+    prepared: Prepared, subsample: Subsample, skip: Container[str | None]
+) -> Iterator[Finding]:
     source = prepared.source
     if source.own_files:
         yield from _file_differences(source)
@@ -29,8 +31,8 @@ def column_findings(prepared: Prepared, excerpt: Excerpt, skip: Container[str | 
             "The test file has no column to predict from, so a constant is the best that anyone can do."
         )
         yield Finding("no_features", message)
-    for column in excerpt.without(skip).columns:
-        if finding := _constant(column, excerpt, source) or _identifier(column, source):
+    for column in subsample.without(skip).columns:
+        if finding := _constant(column, subsample, source) or _identifier(column, source):
             yield finding
         elif not column.numeric:
             yield from _new_categories(column, source)
@@ -86,8 +88,8 @@ def _copies_target(name: str, source: Source) -> bool:
     return 2 * levels.max() < len(levels) and np.array_equal(as_levels(cells)[0], levels)
 
 
-def _constant(column: Column, excerpt: Excerpt, source: Source) -> Finding | None:
-    if np.ptp(column.levels[excerpt.in_train]):
+def _constant(column: Column, subsample: Subsample, source: Source) -> Finding | None:
+    if np.ptp(column.levels[subsample.in_train]):
         return None
     values = pc.unique(source.cells[column.name].take(source.train_rows))
     if len(values) > 1:

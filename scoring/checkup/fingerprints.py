@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from scoring.checkup.excerpt import thinned
 from scoring.checkup.hashing import Hashes, cell_hashes
+from scoring.checkup.subsample import thinned
 from scoring.preparing import Prepared
 from scoring.preparing.ids import is_identifier
 from scoring.preparing.source import Source

@@ -10,8 +10,8 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, level_modes, quantile_bins, ranks
-from scoring.checkup.excerpt import FEW_LEVELS, Column, Excerpt
 from scoring.checkup.report import Finding
+from scoring.checkup.subsample import FEW_LEVELS, Column, Subsample
 from scoring.language import _
 from scoring.preparing import Split
 from scoring.preparing.source import Source
@@ -29,15 +29,15 @@ _UNEXPLAINED = 1e-6
 _MOST_TERMS = 200
 
 
-def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
-    if excerpt.in_train.all() or len(excerpt.y) < _FEWEST_ROWS:
+def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
+    if subsample.in_train.all() or len(subsample.y) < _FEWEST_ROWS:
         return
     target, found = quote(source.target), set()
-    outcome = ranks(excerpt.y) if excerpt.task.kind is Kind.REGRESSION else excerpt.y
+    outcome = ranks(subsample.y) if subsample.task.kind is Kind.REGRESSION else subsample.y
     if source.split is Split.TIME:
-        excerpt = excerpt.without({source.split_column})  # a trend is not a leak
-    for column in excerpt.columns:
-        if evidence := _evidence(column, outcome, excerpt):
+        subsample = subsample.without({source.split_column})  # a trend is not a leak
+    for column in subsample.columns:
+        if evidence := _evidence(column, outcome, subsample):
             found.add(column.name)
             message = _(
                 "{column} gives {target} away: {evidence}. Drop it unless it would really be known before "
@@ -47,7 +47,7 @@ def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
                 evidence=evidence,
             )
             yield Finding("leak", message, column=column.name)
-    if excerpt.task.kind is Kind.REGRESSION and (terms := _exact_terms(excerpt.without(found))):
+    if subsample.task.kind is Kind.REGRESSION and (terms := _exact_terms(subsample.without(found))):
         message = _(
             "{terms} together give {target} away: it is an exact linear function of them. Drop {first}, "
             "and any of the others that would not be known before the outcome.",
@@ -58,39 +58,39 @@ def leak_findings(excerpt: Excerpt, source: Source) -> Iterator[Finding]:
         yield Finding("leak", message, column=terms[0])
 
 
-def _evidence(column: Column, outcome: Floats, excerpt: Excerpt) -> str | None:
+def _evidence(column: Column, outcome: Floats, subsample: Subsample) -> str | None:
     if not column.levels.any():
         return None
     enough = _MISSINGNESS_SKILL if len(outcome) >= _MANY_ROWS else _SKILL
-    if column.missing.any() and (skill := _skill(column.missing * 1, outcome, excerpt)) >= enough:
+    if column.missing.any() and (skill := _skill(column.missing * 1, outcome, subsample)) >= enough:
         return _(
             "knowing only whether it is empty removes {share:.0%} of the error of a constant guess",
             share=skill,
         )
     has_numbers = column.numeric or (not column.has_few_levels and np.isfinite(column.numbers).mean() > 0.5)
-    if has_numbers and (evidence := _same_order(column.numbers, excerpt)):
+    if has_numbers and (evidence := _same_order(column.numbers, subsample)):
         return evidence
     levels = column.levels
     if column.numeric and not column.has_few_levels:
         levels = quantile_bins(column.numbers, min(FEW_LEVELS, len(outcome) // _FEWEST_ROWS))
     # Bins of a smooth trend explain another nearly in full, so for numbers only the order above counts.
-    binned_trend = levels is not column.levels and excerpt.task.kind is Kind.REGRESSION
-    if not binned_trend and (skill := _skill(levels, outcome, excerpt)) >= _SKILL:
+    binned_trend = levels is not column.levels and subsample.task.kind is Kind.REGRESSION
+    if not binned_trend and (skill := _skill(levels, outcome, subsample)) >= _SKILL:
         return _(
             "looking up its value in the training rows removes {share:.0%} of the error of a constant guess",
             share=skill,
         )
-    if excerpt.task.kind is Kind.REGRESSION and column.has_few_levels and _are_brackets(levels, outcome):
+    if subsample.task.kind is Kind.REGRESSION and column.has_few_levels and _are_brackets(levels, outcome):
         return _("each of its values stands for a separate range of the target")
     return None
 
 
-def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
+def _skill(levels: Ints, outcome: Floats, subsample: Subsample) -> float:
     """The share of a constant's error that a look-up by level removes: the lesser of train and test."""
-    train, size = excerpt.in_train, int(levels.max()) + 1
+    train, size = subsample.in_train, int(levels.max()) + 1
     if len(levels) < 2 * _FEWEST_ROWS or 2 * len(np.unique(levels[train])) > train.sum():
         return 0.0
-    if excerpt.task.kind is Kind.REGRESSION:
+    if subsample.task.kind is Kind.REGRESSION:
         errors = (outcome - level_means(levels[train], outcome[train], size)[levels]) ** 2
         plain = [np.var(outcome[rows]) * rows.sum() for rows in (train, ~train)]
     else:
@@ -104,15 +104,15 @@ def _skill(levels: Ints, outcome: Floats, excerpt: Excerpt) -> float:
     return float(1 - max(errors[train].sum() / plain[0], errors[~train].sum() / plain[1]))
 
 
-def _same_order(values: Floats, excerpt: Excerpt) -> str | None:
+def _same_order(values: Floats, subsample: Subsample) -> str | None:
     known = ~np.isnan(values)
-    if known.sum() < _FEWEST_ROWS or not known[~excerpt.in_train].any():
+    if known.sum() < _FEWEST_ROWS or not known[~subsample.in_train].any():
         return None
-    order, y = ranks(values[known]), excerpt.y[known]
-    if excerpt.task.kind is Kind.BINARY and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
+    order, y = ranks(values[known]), subsample.y[known]
+    if subsample.task.kind is Kind.BINARY and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
         auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
         return _("on its own it has an AUC of {auc:.3f}", auc=auc) if auc >= _AUC else None
-    if excerpt.task.kind is Kind.REGRESSION:
+    if subsample.task.kind is Kind.REGRESSION:
         equal = y[values[known] == y]
         if 2 * len(equal) > len(y) and len(np.unique(equal)) > FEW_LEVELS:
             return _("it equals the target in {share:.0%} of the rows", share=len(equal) / len(known))
@@ -133,14 +133,14 @@ def _are_brackets(levels: Ints, outcome: Floats) -> bool:
     return bool((high[order][:-1] < low[order][1:]).all())
 
 
-def _exact_terms(excerpt: Excerpt) -> list[str]:
+def _exact_terms(subsample: Subsample) -> list[str]:
     """Columns of which the target is an exact linear function, as a total is of its parts."""
-    columns = [c for c in excerpt.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
+    columns = [c for c in subsample.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
     columns = [column for column in columns if column.missing.mean() < 0.1][:_MOST_TERMS]
     if not columns:
         return []
-    rows = slice(None, None, max(1, len(excerpt.y) // (10 * _MOST_TERMS)))
-    table = np.column_stack([*(column.numbers[rows] for column in columns), excerpt.y[rows]])
+    rows = slice(None, None, max(1, len(subsample.y) // (10 * _MOST_TERMS)))
+    table = np.column_stack([*(column.numbers[rows] for column in columns), subsample.y[rows]])
     table = table[~np.isnan(table).any(axis=1)]
     if len(table) < len(columns) + _FEWEST_ROWS or np.ptp(table[:, -1]) == 0:
         return []

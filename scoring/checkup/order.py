@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, ranks
-from scoring.checkup.excerpt import Column
 from scoring.checkup.report import Finding
+from scoring.checkup.subsample import Column
 from scoring.language import _
 from scoring.preparing import Prepared, Split
 from scoring.solution import Usage

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scoring.checkup.excerpt import Excerpt
 from scoring.checkup.reference import reference_predictions
 from scoring.checkup.report import StandardErrors
+from scoring.checkup.subsample import Subsample
 from scoring.faults import Refusal
 from scoring.language import _, ngettext
 from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
@@ -17,12 +17,12 @@ _MANY_ROWS = 100
 
 
 def standard_errors(
-    excerpt: Excerpt, solution: Solution, metric: Metric, quantile: float | None
+    subsample: Subsample, solution: Solution, metric: Metric, quantile: float | None
 ) -> StandardErrors | None:
     """One error is estimated from the test rows of both boards, then scaled to the size of each."""
-    task, rows = solution.task, excerpt.test_rows
+    task, rows = solution.task, subsample.test_rows
     aim = (quantile or DEFAULT_QUANTILE) if metric.takes_quantile else None
-    predictions, model = reference_predictions(excerpt, metric.needs[task.kind], aim)
+    predictions, model = reference_predictions(subsample, metric.needs[task.kind], aim)
     weights = None if solution.weights is None else solution.weights[rows]
     blocks = None if solution.blocks is None else solution.blocks[rows]
     on_blocks = on_extreme = ""
@@ -56,7 +56,7 @@ def standard_errors(
         "scored on {test_rows}.",
         "From {model} fitted to {count:,} training rows, without any column that gives the target away, and "
         "scored on {test_rows}.",
-        int(excerpt.in_train.sum()),
+        int(subsample.in_train.sum()),
         model=model,
         test_rows=ngettext("{count} test row", "{count:,} test rows", len(rows)),
     )

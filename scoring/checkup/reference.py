@@ -4,7 +4,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.checkup.association import correlation, ranks
-from scoring.checkup.excerpt import Column, Excerpt
+from scoring.checkup.subsample import Column, Subsample
 from scoring.language import _
 from scoring.task import Kind, Needs
 
@@ -15,19 +15,19 @@ _PENALTY = 1.0
 _STEPS = 30
 
 
-def reference_predictions(excerpt: Excerpt, needs: Needs, quantile: float | None) -> tuple[Floats, str]:
+def reference_predictions(subsample: Subsample, needs: Needs, quantile: float | None) -> tuple[Floats, str]:
     """Predictions for the test rows, and the model's name. `quantile` is for a metric that takes one."""
-    design = _design(excerpt)
-    train, test, y = design[excerpt.in_train], design[~excerpt.in_train], excerpt.y[excerpt.in_train]
-    regression = excerpt.task.kind is Kind.REGRESSION
+    design = _design(subsample)
+    train, test, y = design[subsample.in_train], design[~subsample.in_train], subsample.y[subsample.in_train]
+    regression = subsample.task.kind is Kind.REGRESSION
     name = _("a linear regression") if regression else _("a logistic regression")
     if design.shape[1] == 1:
         name = _("a constant")
     if not regression:
-        chances = _softmax(test @ _logistic_slopes(train, y, len(excerpt.task.classes)))
+        chances = _softmax(test @ _logistic_slopes(train, y, len(subsample.task.classes)))
         if needs is Needs.LABEL:
             return chances.argmax(axis=1).astype(np.float64), name
-        return (chances[:, 1] if excerpt.task.kind is Kind.BINARY else chances), name
+        return (chances[:, 1] if subsample.task.kind is Kind.BINARY else chances), name
     slopes = np.linalg.solve(train.T @ train + _penalty(train), train.T @ y)
     predictions = test @ slopes
     if quantile is not None:
@@ -37,13 +37,13 @@ def reference_predictions(excerpt: Excerpt, needs: Needs, quantile: float | None
     return predictions, name
 
 
-def _design(excerpt: Excerpt) -> Floats:
+def _design(subsample: Subsample) -> Floats:
     """An intercept and standardised terms. Where there are too many, those closest to the target stay."""
-    train, outcome = excerpt.in_train, ranks(excerpt.y[excerpt.in_train])
+    train, outcome = subsample.in_train, ranks(subsample.y[subsample.in_train])
     most = min(_MOST_TERMS, max(1, len(outcome) // 5))
     kept: list[tuple[float, Floats]] = []
-    for column in excerpt.columns:
-        for term in _terms(column, excerpt):
+    for column in subsample.columns:
+        for term in _terms(column, subsample):
             if (spread := term[train].std()) > 1e-12:
                 standard = (term - term[train].mean()) / spread
                 kept.append((abs(correlation(standard[train], outcome)), standard))
@@ -51,8 +51,8 @@ def _design(excerpt: Excerpt) -> Floats:
     return np.array([np.ones(len(train)), *(term for _closeness, term in kept)]).T
 
 
-def _terms(column: Column, excerpt: Excerpt) -> list[Floats]:
-    train = excerpt.in_train
+def _terms(column: Column, subsample: Subsample) -> list[Floats]:
+    train = subsample.in_train
     if not column.numeric:
         counts = np.bincount(column.levels[train])
         commonest = np.argsort(-counts, kind="stable")[:_MOST_DUMMIES]

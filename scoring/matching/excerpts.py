@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import pyarrow.compute as pc
 
 from scoring.arrays import Ints
-from scoring.faults import Cell, Excerpt, Fault, Line
+from scoring.faults import EXCERPT_LINES, Cell, Excerpt, Fault, Line
 from scoring.reading.grid import Cells, Grid
 
-MOST_LINES = 6
 MOST_COLUMNS = 6
 LONGEST_CELL = 40
 
@@ -17,7 +16,7 @@ Culprits = Callable[[int], Sequence[int]]
 
 
 def excerpt(grid: Grid, fault: Fault, cause: str, remedy: str, rows: Ints, culprits: Culprits) -> Excerpt:
-    marked = {int(row): culprits(int(row)) for row in rows[:MOST_LINES]}
+    marked = {int(row): culprits(int(row)) for row in rows[:EXCERPT_LINES]}
     # The first column is usually the id, by which a student finds the row.
     wanted = [0, *(column for columns in marked.values() for column in columns), *range(len(grid.columns))]
     shown = sorted(list(dict.fromkeys(wanted))[:MOST_COLUMNS])

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from scoring.arrays import Ints
-from scoring.faults import Fault, Refusal
+from scoring.faults import EXCERPT_LINES, Cell, Excerpt, Fault, Line, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import Limits
 from scoring.reading.grid import Cells, Grid, in_pieces, tidy
@@ -193,19 +193,25 @@ def _starting_lines(text: bytes, start: int, layout: Layout, rows: int) -> Ints:
 
 def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
     places = list(misfits.long)
-    message = ngettext(
-        "{count} row has more cells than the table's {columns}, on {lines}, such as {example}. Write "
-        "numbers with a decimal point and no thousands separator, and put text that holds the separator in "
-        "quotes.",
-        "{count:,} rows have more cells than the table's {columns}, on {lines}, such as {example}. Write "
-        "numbers with a decimal point and no thousands separator, and put text that holds the separator in "
-        "quotes.",
+    cause = ngettext(
+        "{count} row has more cells than the table's {columns}",
+        "{count:,} rows have more cells than the table's {columns}",
         len(places),
         columns=ngettext("{count} column", "{count:,} columns", len(misfits.layout.header)),
+    )
+    remedy = _(
+        "Write numbers with a decimal point and no thousands separator, and put text that holds the "
+        "separator in quotes."
+    )
+    message = _(
+        "{cause}, on {lines}, such as {example}.",
+        cause=cause,
         lines=on_lines(lines[places]),
         example=quote(misfits.long[places[0]]),
     )
-    return Refusal(Fault("ragged_rows", message))
+    shown = [Line(int(lines[place]), [Cell(misfits.long[place], True)]) for place in places[:EXCERPT_LINES]]
+    fault = Fault("ragged_rows", f"{message} {remedy}")
+    return Refusal(Excerpt(fault, f"{cause}.", remedy, [""], shown, len(places) - len(shown)))
 
 
 def _notes(misfits: _Misfits, lines: Ints) -> tuple[str, ...]:

@@ -258,7 +258,7 @@ class Migration(migrations.Migration):
                 ("task_json", models.JSONField(null=True)),
                 ("columns", models.JSONField(default=list)),
                 ("files", models.JSONField(default=dict, help_text="By name: key, size and rows")),
-                ("ids", models.CharField(blank=True, max_length=64)),
+                ("ids", models.CharField(blank=True, help_text="Storage key", max_length=64)),
                 (
                     "competition",
                     models.ForeignKey(
@@ -287,7 +287,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("solution", models.CharField(blank=True, max_length=64)),
+                ("solution", models.CharField(blank=True, help_text="Storage key", max_length=64)),
                 ("metric_name", models.CharField(max_length=64)),
                 ("quantile", models.FloatField(null=True)),
                 ("side_metric_names", models.JSONField(default=list)),

@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pytest
 
-from scoring.faults import Refusal
+from scoring.faults import EXCERPT_LINES, Refusal
 from scoring.matching import Form, read_predictions
-from scoring.matching.excerpts import LONGEST_CELL, MOST_COLUMNS, MOST_LINES
+from scoring.matching.excerpts import LONGEST_CELL, MOST_COLUMNS
 from scoring.task import Kind, Needs, Task
 
 WAGE = Task(Kind.REGRESSION, "id", "y")
@@ -54,7 +54,7 @@ def test_an_excerpt_of_a_huge_file_is_small():
     ids, names = [str(5000 + row) for row in range(200)], ["n" * 500 + str(column) for column in range(30)]
     rows = [",".join(["id", *names, "y"]), *(",".join([one, *"1" * 30, "é" * 3000]) for one in ids)]
     excerpt = excerpts("\n".join(rows), ids=ids)["not_numbers"]
-    assert (len(excerpt.lines), excerpt.lines_left_out) == (MOST_LINES, 200 - MOST_LINES)
+    assert (len(excerpt.lines), excerpt.lines_left_out) == (EXCERPT_LINES, 200 - EXCERPT_LINES)
     assert (len(excerpt.header), excerpt.header[0], excerpt.header[-1]) == (MOST_COLUMNS, "id", "y")
     assert excerpt.header[1] == "n" * LONGEST_CELL + "…"
     assert excerpt.lines[0].cells[-1] == ("é" * LONGEST_CELL + "…", True)

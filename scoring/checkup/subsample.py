@@ -53,7 +53,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class Subsample:
     """Training rows, then scored test rows. `test_rows` gives the latter's places in the solution."""
 
     task: Task
@@ -66,7 +66,7 @@ class Excerpt:
         return replace(self, columns=[column for column in self.columns if column.name not in names])
 
 
-def take_excerpt(prepared: Prepared) -> Excerpt:
+def take_subsample(prepared: Prepared) -> Subsample:
     source, solution = prepared.source, prepared.solution
     most = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(source.features) + 1)))
     train = thinned(np.arange(len(prepared.train_y)), most)
@@ -78,7 +78,7 @@ def take_excerpt(prepared: Prepared) -> Excerpt:
         test = test[np.isin(solution.blocks[test], kept)]
     test = thinned(test, most)
     rows = np.concatenate([source.train_rows[train], source.test_rows[test]])
-    return Excerpt(
+    return Subsample(
         task=solution.task,
         columns=[
             Column(name, source.cells[name].take(rows), name in source.numeric) for name in source.features
