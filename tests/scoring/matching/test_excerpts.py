@@ -37,6 +37,7 @@ def drawn(excerpt):
         ("id,y\n71,1\n72,2\n73,3\n71,4\n", "repeated_ids", {2: "[71] 1", 5: "[71] 4"}),
         ("id,y\n71,1\nid,y\n72,2\n73,x\n", "repeated_header", {3: "[id] [y]"}),
         ("id,y\n71,1\nid,y\n72,2\n73,x\n", "not_numbers", {5: "73 [x]"}),
+        ("id,y\n71,1.5\n72,2,5\n73,3.5\n", "ragged_rows", {3: "[72,2,5]"}),
         ("a,b\n5,6\n7,8\n", "no_id_column", {2: "5 6", 3: "7 8"}),
     ],
 )
