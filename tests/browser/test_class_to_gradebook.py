@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
 
 from tests.support import data
-from tests.support.browser import PASSWORD, follow, look, press, sign_in_by_link
+from tests.support.browser import PASSWORD, choose_file, download, follow, look, press, sign_in_by_link
 
 FORMULA, SCRIPT = '=HYPERLINK("http://127.0.0.1/")', "<script>alert(1)</script>"
 NAMES = [FORMULA, SCRIPT, *(f"Student {number:02}" for number in range(2, 60))]
@@ -22,18 +22,6 @@ SOURCE, COPIER, IDLE, ABSENT = 5, 50, 58, 59
 MARKS = {INVITER: 85, 3: 70, 40: 92.5}
 OVERRIDE = 41.5
 BANDS = {10: 100, 34: 80}
-
-
-def choose_file(page, label, content, name="file.csv"):
-    content = content if isinstance(content, bytes) else data.to_csv(content)
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.get_by_label(label, exact=True).set_input_files(file)
-
-
-def download(page, name, role="link"):
-    with page.expect_download() as started:
-        page.get_by_role(role, name=name, exact=True).first.click()
-    return started.value.path()
 
 
 def read_export(file):

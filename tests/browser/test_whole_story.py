@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_squared_error, roc_auc_score
 
 from tests.support import data
-from tests.support.browser import PASSWORD, follow, look, press
+from tests.support.browser import PASSWORD, choose_file, download, follow, look, press
 
 
 @dataclass
@@ -44,17 +44,6 @@ def sign_up(page, name, button):
     page.get_by_label("Email address").fill(f"{name.split()[0]}@example.org")
     page.get_by_label("Password").fill(PASSWORD)
     press(page, button)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        follow(page, name)
-    return pd.read_csv(started.value.path())
-
-
-def choose_file(page, predictions):
-    file = {"name": "predictions.csv", "mimeType": "text/csv", "buffer": data.to_csv(predictions)}
-    page.get_by_label("Your predictions").set_input_files(file)
 
 
 def number(text):
@@ -122,7 +111,7 @@ def join(page, link, name, shot):
     follow(page, "Data")
     shot(page, "data")
     expect(page.get_by_role("link", name="solution.csv")).to_have_count(0)
-    files = [download(page, file) for file in ("train.csv", "test.csv", "sample_submission.csv")]
+    files = [pd.read_csv(download(page, file)) for file in ("train.csv", "test.csv", "sample_submission.csv")]
     follow(page, "Submit")
     return files
 
@@ -130,7 +119,7 @@ def join(page, link, name, shot):
 def submit(page, predictions, description):
     """The public score, which must appear with no reload."""
     page.evaluate("window.notReloaded = true")
-    choose_file(page, predictions)
+    choose_file(page, "Your predictions", predictions)
     page.get_by_label("Description").fill(description)
     press(page, "Submit")
     score = page.locator("#history tr", has_text=description).locator(".public strong").inner_text()
@@ -149,7 +138,7 @@ def test_from_one_table_to_the_private_board(name, reference_data, new_page, new
     link = set_up_course(teacher, site, shot)
     publish(teacher, story, reference_data / story.file, shot)
     follow(teacher, "Data")
-    solution = download(teacher, "solution.csv")
+    solution = pd.read_csv(download(teacher, "solution.csv"))
 
     train, test, sample = join(ann, link, "Ann Archer", shot)
     join(bob, link, "Bob Baker", shot)
@@ -166,11 +155,11 @@ def test_from_one_table_to_the_private_board(name, reference_data, new_page, new
         return data.oracle(story.score, solution, files[file], usage)
 
     shot(ann, "submit")
-    choose_file(ann, files["full"].head(100))
+    choose_file(ann, "Your predictions", files["full"].head(100))
     press(ann, "Submit")
     expect(ann.get_by_role("alert")).to_contain_text("no quota was used")
     shot(ann, "refused")
-    choose_file(ann, files["full"])
+    choose_file(ann, "Your predictions", files["full"])
     press(ann, "Only check the file")
     expect(ann.get_by_text("The file is fine")).to_be_visible()
     for page, file in [(ann, "full"), (bob, "sample"), (bob, "small"), (bob, "full")]:
@@ -196,7 +185,7 @@ def test_from_one_table_to_the_private_board(name, reference_data, new_page, new
     for tab in ("Settings", "Log", "Submissions"):
         follow(teacher, tab)
         shot(teacher, tab.lower())
-    original = download(teacher, "Download")  # the newest, which is Bob's copy of the full model
+    original = pd.read_csv(download(teacher, "Download"))  # the newest, which is Bob's copy of the full model
     assert np.array_equal(original, files["full"])
     follow(teacher, "Status")
     follow(teacher, "Close now…")
@@ -206,7 +195,7 @@ def test_from_one_table_to_the_private_board(name, reference_data, new_page, new
     press(teacher, "Reveal")
     shot(teacher, "private-staff")
 
-    board = download(teacher, "Export as CSV")
+    board = pd.read_csv(download(teacher, "Export as CSV"))
     scores = dict(zip(board.names, board.score, strict=True))
     assert scores["Ann Archer"] == pytest.approx(expected("full", "Private"), rel=1e-12)
     best = max if story.metric == "AUC" else min

@@ -12,6 +12,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import data
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # The first line spares a quarter of Chromium's work: it would render its own toolbar as web pages. The switch
 # replaces Playwright's, so the second repeats what keeps Chromium off the network.
@@ -51,6 +53,18 @@ def press(page, name):
 def follow(page, *names):
     for name in names:
         page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def choose_file(page, label, content, name="file.csv"):
+    content = content if isinstance(content, bytes) else data.to_csv(content)
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.get_by_label(label, exact=True).set_input_files(file)
+
+
+def download(page, name, role="link"):
+    with page.expect_download() as started:
+        page.get_by_role(role, name=name, exact=True).first.click()
+    return started.value.path()
 
 
 def sign_in_by_link(page, remote):
