@@ -20,9 +20,18 @@ _catalogue = (
 def _(message: str, /, **values: object) -> str:
     """`_("Line {line:,} is empty.", line=7)`. With no values, braces are left as they are."""
     translated = _catalogue.gettext(message)
-    return translated.format_map(values) if values else translated
+    return _filled(translated, message, values) if values else translated
 
 
 def ngettext(one: str, many: str, count: int, /, **values: object) -> str:
     """`ngettext("{count} row", "{count:,} rows", 7)`."""
-    return _catalogue.ngettext(one, many, int(count)).format(count=count, **values)
+    translated = _catalogue.ngettext(one, many, int(count))
+    return _filled(translated, one if count == 1 else many, values | {"count": count})
+
+
+def _filled(translated: str, english: str, values: dict[str, object]) -> str:
+    """msgfmt can't check a name such as `{count:,}`, and a translator's slip must not stop an upload."""
+    try:
+        return translated.format_map(values)
+    except (LookupError, ValueError):
+        return english.format_map(values)
