@@ -160,6 +160,7 @@ def test_a_full_disk(small_disk, two_process_site):
     rush.verify("embedded fill_the_disk", rush.run([fill_the_disk]))
 
 
+@pytest.mark.thorough
 @rushes(
     deliver_messages_twice, flush_redis, kill_redis, freeze_redis, restart_postgres, kill_server,
     kill_worker_process, kill_worker, let_a_stale_worker_finish_late,

@@ -15,13 +15,20 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import data
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-# The first line spares a quarter of Chromium's work: it would render its own toolbar as web pages. The switch
-# replaces Playwright's, so the second repeats what keeps Chromium off the network.
-UNWANTED = (
-    "--disable-features=InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,"
-    "PreloadTopChromeWebUI,PaintHolding,DestroyProfileOnBrowserClose,"
-    "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
-)
+UNWANTED = [
+    # Chromium would render its own toolbar as web pages, which is a quarter of its work here.
+    *(
+        "InitialWebUI",
+        "WebUIReloadButton",
+        "WebUIOmniboxPopup",
+        "WebUIOmniboxAimPopup",
+        "PreloadTopChromeWebUI",
+    ),
+    "RenderDocument",
+    # This list replaces Playwright's, so it repeats what keeps Chromium steady and off the network.
+    *("AimEnabled", "DestroyProfileOnBrowserClose", "HttpsUpgrades", "LensOverlay", "MediaRouter"),
+    *("NetworkTimeServiceQuerying", "OptimizationHints", "PaintHolding", "PreconnectToSearch"),
+]
 # A refused form answers 4xx on purpose, and htmx aborts a request that a newer one replaces. Both are logged.
 HARMLESS = ("status of 4", "Status Error Code 4", "htmx:sendAbort", "htmx:afterRequest")
 PASSWORD = "correct-horse-42"
@@ -92,7 +99,9 @@ def new_page():
             complaints.append(f"Request to {request.url}")
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET, UNWANTED])
+        browser = playwright.chromium.launch(
+            executable_path=program, args=[*QUIET, f"--disable-features={','.join(UNWANTED)}"]
+        )
         expect.set_options(timeout=PATIENCE_MS)
 
         def make(**options):
