@@ -27,7 +27,7 @@ _ONLY_FOR_ONE_TABLE = ("target", "split", "split_column", "train_share", "weight
 
 
 def metric_choice(metric: Metric) -> tuple[str, str]:
-    title = _("{metric} (a constant wins)", metric=metric.title) if metric.warning else metric.title
+    title = _("{metric} (easily gamed)", metric=metric.title) if metric.warning else metric.title
     return metric.name, title
 
 
