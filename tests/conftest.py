@@ -53,6 +53,12 @@ def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_
         del connections["default"]  # made for SQLite when the models were imported
 
 
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """In this process alone. The sites that the fault tests kill flush their files as ever."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("PODIUM_REFERENCE_DATA")

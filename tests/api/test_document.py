@@ -5,6 +5,7 @@ import tomllib
 import zipfile
 from collections import Counter, defaultdict
 
+import pytest
 from ninja import Schema
 from playwright.sync_api import expect
 
@@ -40,6 +41,7 @@ def test_no_two_routers_share_a_path():
     assert [path for path, routers in paths.items() if routers > 1] == []
 
 
+@pytest.mark.thorough
 def test_a_route_can_be_tried_in_the_browser(embedded_site, new_page):
     (teacher,) = embedded_site.add_users("teacher", instructor=True)
     teacher.call("POST", "/courses", 201, json={"name": "Metrics", "timezone": "UTC"})

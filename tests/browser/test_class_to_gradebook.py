@@ -268,6 +268,7 @@ def independent_grades(sent, train, test, truth):
     return grades.fillna(0).mask(grades.index == IDLE, OVERRIDE)
 
 
+@pytest.mark.thorough
 def test_from_the_class_list_to_the_gradebook(embedded_site, new_page):
     (instructor,) = embedded_site.add_users("teacher", instructor=True)
     teacher = sign_in_by_link(new_page(), instructor)

@@ -59,7 +59,9 @@ def is_read_by(role, call):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("task", "phase_in_full"), [(Wages, "open"), (Claims, "closed")])
+@pytest.mark.parametrize(
+    ("task", "phase_in_full"), [(Wages, "open"), pytest.param(Claims, "closed", marks=pytest.mark.thorough)]
+)
 def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, task, phase_in_full):
     one, other = (everything_seen(task(is_other), phase_in_full) for is_other in (False, True))
 

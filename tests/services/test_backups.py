@@ -55,6 +55,7 @@ def bucket():
     server.stop()
 
 
+@pytest.mark.thorough
 def test_from_sqlite_to_several_machines_and_back(
     embedded_site, new_site, postgres, redis_server, bucket, tmp_path
 ):
