@@ -52,6 +52,8 @@ def submit(request: HttpRequest, access: Access) -> HttpResponse:
 
 def _history(access: Access, *, with_verdict: bool) -> dict[str, Any]:
     submissions = list(own_submissions(access))
+    # A score may have landed since the request began, and the board must be no older than this list.
+    access.competition.refresh_from_db(fields=["revision"])
     history, since = views_of(access, submissions), timezone.now() - _VERDICT_FOR
     recent = (
         view
