@@ -33,5 +33,5 @@ def _filled(translated: str, english: str, values: dict[str, object]) -> str:
     """msgfmt can't check a name such as `{count:,}`, and a translator's slip must not stop an upload."""
     try:
         return translated.format_map(values)
-    except (LookupError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         return english.format_map(values)

@@ -54,7 +54,7 @@ def storing(content: bytes) -> Iterator[Callable[[], str]]:
         try:
             yield keep
         finally:
-            wait([begun])
+            wait([begun])  # its thread may still be adding to `unfinished`
 
 
 def store_file(file: IO[bytes]) -> str:
@@ -106,7 +106,8 @@ class DurableStorage(FileSystemStorage):
 
         def finish() -> None:
             _folder(path.parent)
-            Path(unnamed).replace(path)
+            if not path.exists():  # Windows can't replace a file that is being read
+                Path(unnamed).replace(path)
             _sync_folder(path.parent)
 
         try:

@@ -108,7 +108,9 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
         require_scorable(access)
         return Purpose.BASELINE, False
     if team and team.disqualified_reason:
-        raise NotAllowed(f"Your team was disqualified: {team.disqualified_reason}", "disqualified")
+        raise NotAllowed(
+            _("Your team was disqualified: {reason}", reason=team.disqualified_reason), "disqualified"
+        )
     phase = phase_for(competition, team, received_at)
     if not phase.has_opened:
         message = _("The competition is not open yet.")

@@ -31,11 +31,10 @@ def visible_submissions(access: Access) -> SubmissionQuerySet:
 
 
 def _newest_first(access: Access) -> SubmissionQuerySet:
-    return (
-        Submission.objects.filter(competition=access.competition)
-        .select_related("team", "author")
-        .order_by("-pk")
-    )
+    """Of teams and authors only the names are loaded, as a list may have a thousand of each."""
+    own_fields = [field.name for field in Submission._meta.concrete_fields]
+    listed = Submission.objects.filter(competition=access.competition).select_related("team", "author")
+    return listed.only(*own_fields, "team__name", "author__name", "author__email").order_by("-pk")
 
 
 def submission_in(access: Access, submission_id: int) -> Submission:

@@ -7,7 +7,10 @@ from scoring import language
 
 @pytest.mark.parametrize(
     ("translation", "shown"),
-    [("{count:,} Zeilen", "1,200 Zeilen"), ("{zahl} Zeilen", "1,200 rows"), ("{count Zeilen", "1,200 rows")],
+    [
+        ("{count:,} Zeilen", "1,200 Zeilen"),
+        *((slip, "1,200 rows") for slip in ("{zahl}", "{count", "{count.x}", "{count[0]}")),
+    ],
 )
 def test_a_translation_with_a_slip_gives_way_to_english(monkeypatch, translation, shown):
     catalogue = NullTranslations()

@@ -26,7 +26,7 @@ MODULES = sorted(
 )
 NAMES = {"Podium", "LMS", "CSV", "JSON", "TOML", "API", "Python", "Stata", "Kaggle", "Excel", "Colab"}
 SPOKEN_ATTRIBUTES = {"alt", "aria-label", "placeholder", "title", "data-busy", "hx-confirm", "label"}
-SENTENCE = re.compile(r"[A-Z{][^\n]* [^\n]*[a-z]{2}[^\n]*[.?!:]")
+SENTENCE = re.compile(r"[A-Z{][^\n]* [^\n]*[a-z]{2}[^\n]*[.?!:]( \{\})?")
 FOR_PROGRAMMERS = {"ValueError", "TypeError", "RuntimeError", "AssertionError", "Field", "log", "logger"}
 
 
