@@ -86,7 +86,7 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
     head = json.dumps(
         {
             "board": board.which,
-            "metric": access.competition.scoring.metric_name,
+            "metric": access.competition.scoring.metric.name,
             "total": len(board.rows),
             "honest_ranks": display.ranks and display.ranks.status,
         }

@@ -18,7 +18,7 @@ from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan, Source, ranking_metric
-from competition.hosting.preparation import Outcome, prepare, read_sources
+from competition.hosting.preparation import PreparedFields, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.tasks import prepare_large_data
 from scoring.faults import Refusal
@@ -48,25 +48,30 @@ def unsaved_draft(course_access: CourseAccess, chosen: dict[str, Any]) -> Access
 
 
 @transaction.atomic
-def save_draft(access: Access, plan: Plan, outcome: Outcome | None, **job: Any) -> None:
-    """With no outcome, a job prepares the data. `job` may name another `handler`, and its arguments."""
+def save_draft(access: Access, plan: Plan, prepared: PreparedFields | None, **job: Any) -> None:
+    """With nothing prepared, a job prepares the data. `job` may name another `handler`, and its arguments."""
     competition = access.competition
     save_with_free_slug(competition, competition.title)
-    _adopt(competition, plan, outcome, **job)
+    _adopt(competition, plan, prepared, **job)
     access.log(_("Created the draft “{competition}”.", competition=competition.title))
 
 
 def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
     """Prepare the data again. Staff's trial uploads go with the old data, whose ids they used."""
     require_draft(access)
-    outcome = _prepare_if_small(access, plan)
+    prepared = _prepare_if_small(access, plan)
     with locked(access.competition):
         require_draft(access)
         change_settings(access, **other_settings)
         old_dataset = access.competition.scoring.dataset
-        _adopt(access.competition, plan, outcome)
+        _adopt(access.competition, plan, prepared)
         old_dataset.delete()
-        access.log(_("Prepared the data again, to be ranked by {metric_name}.", metric_name=plan.metric_name))
+        metric_name = access.competition.scoring.metric_name
+        access.log(
+            _("Prepared the data again, to be ranked by {metric_name}.", metric_name=metric_name)
+            if metric_name
+            else _("Prepared the data again, to be ranked by the automatic metric.")
+        )
 
 
 def drop_column(access: Access, column: str) -> None:
@@ -97,8 +102,9 @@ def read_if_small(source: Source) -> Table | None:
         raise
 
 
-def _prepare_if_small(access: Access, plan: Plan) -> Outcome | None:
-    ranking_metric(plan.metric_name, plan.quantile)
+def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
+    if not plan.leaves_metric_open:
+        ranking_metric(plan.metric_name, plan.quantile)
     if plan.is_one_table and not plan.recipe.target:
         raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
@@ -125,7 +131,7 @@ def _is_too_large(refusal: Refusal) -> bool:
 def _adopt(
     competition: Competition,
     plan: Plan,
-    outcome: Outcome | None,
+    prepared: PreparedFields | None,
     handler: Callable[..., None] = prepare_large_data,
     **arguments: Any,
 ) -> None:
@@ -133,18 +139,17 @@ def _adopt(
         competition=competition,
         sources=plan.sources,
         recipe=plan.recipe.to_json(),
-        **(outcome.dataset if outcome else {}),
+        **(prepared.dataset if prepared else {}),
     )
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset,
-        metric_name=plan.metric_name,
         quantile=plan.quantile,
         ladder=plan.ladder,
-        **(outcome.scoring if outcome else {}),
+        **(prepared.scoring if prepared else {"metric_name": plan.metric_name}),
     )
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)
-    if outcome is None:
+    if prepared is None:
         dataset.job = start_job(
             handler,
             time_limit=PREPARATION_SECONDS,

@@ -133,7 +133,8 @@ class Scoring(models.Model):
 
     @property
     def metric(self) -> Metric:
-        return get_metric(self.metric_name)
+        """A draft may leave it open until its data is prepared. Until then it has nothing to score."""
+        return get_metric(self.metric_name or "mse")
 
     @property
     def side_metrics(self) -> list[Metric]:

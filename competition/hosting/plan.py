@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypedDict
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from competition.core.refusals import Invalid
@@ -31,7 +33,7 @@ class Source(TypedDict):
 class Plan:
     sources: Mapping[str, Source]
     recipe: Recipe
-    metric_name: str
+    metric_name: str  # empty: the usual one for the target, known once the whole table is read
     quantile: float | None = None
     side_metric_names: tuple[str, ...] | None = None  # None: those that suit the task
     ladder: bool = False
@@ -55,6 +57,10 @@ class Plan:
     def is_one_table(self) -> bool:
         return "data" in self.sources
 
+    @property
+    def leaves_metric_open(self) -> bool:
+        return self.is_one_table and not self.metric_name
+
 
 def ranking_metric(name: str, quantile: float | None) -> Metric:
     metric = get_metric(name)
@@ -70,9 +76,12 @@ def ranking_metric(name: str, quantile: float | None) -> Metric:
 def usual_metric(table: Table, target: str) -> Metric:
     """Squared error: of a number, or of the probabilities of classes. Two numbers are two classes."""
     target = column_named(table, target)
-    values = pc.count_distinct(table.cells[target]).as_py()
-    # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
-    is_number = values != 2 if target in table.numeric else values > MOST_CLASSES
+    spellings = pc.unique(table.cells[target]).drop_null()
+    if target in table.numeric:
+        is_number = len(np.unique(pc.cast(spellings, pa.float64()).to_numpy())) != 2
+    else:
+        # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
+        is_number = len(spellings) > MOST_CLASSES
     return get_metric("mse" if is_number else "brier")
 
 

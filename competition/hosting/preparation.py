@@ -12,7 +12,7 @@ from competition.core.refusals import Invalid
 from competition.core.storage import meanwhile, open_stored, read_stored, store, store_file
 from competition.courses.models import Course
 from competition.hosting.models import Competition
-from competition.hosting.plan import Plan, Source, ranking_metric
+from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, usual_metric
 from competition.hosting.stored import store_ids
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.faults import Fault, Refusal
@@ -26,17 +26,16 @@ from scoring.task import Needs, Task
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PreparedFields:
     """Field values for the `Dataset` and the `Scoring`."""
 
     dataset: dict[str, Any]
     scoring: dict[str, Any]
 
 
-def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> Outcome:
-    metric = ranking_metric(plan.metric_name, plan.quantile)
+def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> PreparedFields:
     progress(0.05, _("Reading"))
-    prepared = _split(plan, metric, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
+    metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
     sides = chosen_side_metrics(plan.side_metric_names, metric, solution.task)
     progress(0.5, _("Writing the students' files"))
@@ -53,7 +52,8 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "disguise_key": prepared.disguise_key,
         "fingerprint": store(fingerprint(prepared)),
     }
-    return Outcome(dataset, {"solution": store(solution.to_bytes()), "side_metric_names": sides})
+    scoring = {"metric_name": metric.name, "solution": store(solution.to_bytes()), "side_metric_names": sides}
+    return PreparedFields(dataset, scoring)
 
 
 def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Task) -> list[str]:
@@ -95,11 +95,15 @@ def _up_to(source: Source, size: int) -> bytes:
         return file.read(size)
 
 
-def _split(plan: Plan, metric: Metric, limits: Limits, progress: Progress) -> Prepared:
-    tables = read_sources(plan.sources, limits)
+def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
+    tables, recipe, name = read_sources(plan.sources, limits), plan.recipe, plan.metric_name
+    if plan.leaves_metric_open:
+        name = usual_metric(tables["data"], recipe.target or "").name
+    metric = ranking_metric(name, plan.quantile)
     if plan.is_one_table:
-        return prepare_table(tables["data"], plan.recipe, metric, progress)
-    return prepare_files(tables["train"], tables["test"], tables["solution"], plan.recipe, metric, progress)
+        return metric, prepare_table(tables["data"], recipe, metric, progress)
+    train, test, solution = (tables[role] for role in OWN_FILES)
+    return metric, prepare_files(train, test, solution, recipe, metric, progress)
 
 
 def _store_files(prepared: Prepared, needs: Needs) -> dict[str, Future[dict[str, Any]]]:

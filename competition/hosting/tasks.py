@@ -12,7 +12,7 @@ def prepare_large_data(job: Job, scoring_id: int, side_metric_names: list[str] |
     if scoring is None:  # the draft was changed again, or deleted
         return
     plan = Plan.of(scoring).with_side_metrics(side_metric_names)
-    outcome = prepare(plan, scoring.dataset.competition.course, settings.LIMITS, job.report)
+    prepared = prepare(plan, scoring.dataset.competition.course, settings.LIMITS, job.report)
     with transaction.atomic():
-        Scoring.objects.filter(pk=scoring_id).update(**outcome.scoring)
-        Dataset.objects.filter(pk=scoring.dataset_id).update(**outcome.dataset)
+        Scoring.objects.filter(pk=scoring_id).update(**prepared.scoring)
+        Dataset.objects.filter(pk=scoring.dataset_id).update(**prepared.dataset)

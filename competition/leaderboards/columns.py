@@ -41,7 +41,7 @@ _sorted: WeakKeyDictionary[Display, dict[Order, list[Row]]] = WeakKeyDictionary(
 
 def columns_of(display: Display, scoring: Scoring) -> tuple[Column, ...]:
     sides = tuple(scoring.side_metric_names)
-    return _columns(display.board.which, display.has_intervals, scoring.metric_name, sides)
+    return _columns(display.board.which, display.has_intervals, scoring.metric.name, sides)
 
 
 def order_named(name: str, columns: tuple[Column, ...]) -> Order:

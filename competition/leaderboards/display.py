@@ -56,7 +56,7 @@ def displayed(access: Access, which: Which) -> Display:
 
 def _oracle_row(competition: Competition) -> Row | None:
     scoring = competition.scoring
-    names = (scoring.metric_name, *scoring.side_metric_names)
+    names = (scoring.metric.name, *scoring.side_metric_names)
     score, *sides = _oracle_scores(scoring, scoring.solution, names, scoring.quantile)
     side = dict(zip(scoring.side_metric_names, sides, strict=True))
     return None if score is None else Row(None, _("Oracle"), 0, score, side, 0, competition.created_at)

@@ -43,9 +43,9 @@ def draw_and_prepare(
         scorings.update(metric_name=plan.metric_name)
         Simulation.objects.filter(pk=simulation.pk).update(**kept)
         Competition.objects.filter(pk=competition.pk, description="").update(description=drawn.description)
-    outcome = prepare(
+    prepared = prepare(
         plan, competition.course, settings.LIMITS, lambda share, step: job.report(0.5 + share / 2, step)
     )
     with locked(competition):
-        scorings.update(**outcome.scoring)
-        datasets.update(**outcome.dataset)
+        scorings.update(**prepared.scoring)
+        datasets.update(**prepared.dataset)

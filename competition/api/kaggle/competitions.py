@@ -53,7 +53,7 @@ def _competition(access: Access) -> dict[str, Any]:
         "userHasEntered": standing.team is not None,
         "userRank": standing.row.rank if standing.row else 0,
         "maxDailySubmissions": competition.daily_limit,
-        "evaluationMetric": competition.scoring.metric_name,
+        "evaluationMetric": competition.scoring.metric.name,
         "submissionsDisabled": not standing.can_upload,
     }
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from django import forms
 
-from competition.hosting.drafts import read_if_small
-from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed, usual_metric
+from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed
 from competition.web.forms.base import FileField, Form, PercentField
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics
@@ -131,7 +130,7 @@ class PlanForm(Form):
     ) -> None:
         super().__init__(*posted)
         self.initial = _initial(earlier) if earlier else {}
-        self.sources, self.table, self.earlier = sources, table, earlier
+        self.sources, self.earlier = sources, earlier
         self.set_choices("target", column_choices(table, _("Choose…")))
         self.set_choices("drop", column_choices(table))
         for name in ("split_column", "weight_column", "truth_column"):
@@ -152,8 +151,6 @@ class PlanForm(Form):
     def plan(self) -> Plan:
         chosen = dict(self.cleaned_data)
         metric, quantile, ladder = chosen.pop("metric"), chosen.pop("quantile"), chosen.pop("ladder")
-        if not metric:
-            metric = usual_metric(read_if_small(self.sources["data"]) or self.table, chosen["target"]).name
         if chosen["seed"] is None:
             chosen["seed"] = self.earlier.recipe.seed if self.earlier else secret_seed()
         chosen["drop"] = tuple(chosen["drop"])

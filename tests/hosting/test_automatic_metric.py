@@ -1,0 +1,58 @@
+"""The metric that Podium chooses depends on the whole target column, and not on how it is spelled."""
+
+import pytest
+
+from competition.hosting import drafts
+from competition.hosting.plan import usual_metric
+from scoring.limits import Limits
+from scoring.reading import read_table
+from scoring.task import Kind
+from tests.support import data
+from tests.support.cast import drain
+from tests.support.pages import form_values
+
+SORTED_CLASSES = [0] * 1500 + [1] * 500
+COUNTS = [0, 1] * 600 + list(range(8)) * 100
+
+
+def choose_automatically(cast, target, **chosen):
+    draft = cast.draft(data=data.wages(len(target)).assign(wage=target))
+    page = f"{draft.page}/manage/data"
+    values = form_values(cast.teacher.web.get(page)) | {"metric": ""} | chosen
+    assert cast.teacher.web.post(page, values).status_code == 302
+    return draft
+
+
+@pytest.mark.parametrize("rows_at_once", [10, 10_000])
+@pytest.mark.parametrize(
+    ("target", "metric", "kind"), [(SORTED_CLASSES, "brier", Kind.BINARY), (COUNTS, "mse", Kind.REGRESSION)]
+)
+def test_the_last_rows_count_too(cast, monkeypatch, rows_at_once, target, metric, kind):
+    monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=rows_at_once))
+    draft = choose_automatically(cast, target)
+    for page in ("/", "/leaderboard", "/submissions", "/manage/", "/manage/settings", "/projector"):
+        assert cast.teacher.web.get(draft.page + page).status_code == 200
+    drain()
+    scoring = draft.competition.scoring
+    assert (scoring.metric_name, scoring.task.kind) == (metric, kind)
+    assert f"ranked by {scoring.metric.title}" in cast.teacher.web.get(f"{draft.page}/manage/").text
+
+
+def test_it_stays_automatic_after_a_preparation_that_failed(cast, monkeypatch):
+    monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=10))
+    draft = choose_automatically(cast, SORTED_CLASSES, positive="2")
+    drain()
+    assert not draft.competition.scoring.dataset.is_ready
+    assert form_values(cast.teacher.web.get(f"{draft.page}/manage/data"))["metric"] == ""
+    draft.change(positive="1")
+    drain()
+    assert draft.competition.scoring.metric_name == "brier"
+
+
+@pytest.mark.parametrize(
+    ("cells", "metric"),
+    [("0 1 0.0 1.0 -0.0 NA", "brier"), ("1 1.0", "mse"), ("0 1 2", "mse"), ("a b c", "brier")],
+)
+def test_numbers_are_counted_and_not_spellings(cells, metric):
+    table = read_table("\n".join(f"5,{cell}" for cell in ["y", *cells.split()]).replace("5", "x", 1).encode())
+    assert usual_metric(table, "y").name == metric
