@@ -106,7 +106,7 @@ def _shown(access: Access, book: Gradebook) -> dict[str, object]:
         student._asdict()
         | {"team_id": student.team_id or None, "team": student.team and student.team.name}
         | {"grade": grade, "problems": problems, "changed": student.user_id in changed}
-        for student, grade, problems in book.rows
+        for student, grade, problems, _grounds in book.rows
     ]
     return {
         "out_of": book.scheme.out_of,

@@ -229,9 +229,9 @@ def release_grades(access: Access) -> None:
                 release=release,
                 user_id=student.user_id,
                 points=grade.points or 0,
-                working=grade.as_released(),
+                working=grade.as_released(grounds),
             )
-            for student, grade, _problems in book.rows
+            for student, grade, _problems, grounds in book.rows
         )
         if earlier:
             access.log(

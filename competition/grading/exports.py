@@ -50,7 +50,7 @@ def _canvas_table(title: str, book: Gradebook) -> Table:
     """Canvas wants these columns in this order, and tries each identifier in turn."""
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
     yield ["Points Possible", "", "", "", "", book.scheme.out_of]
-    for student, grade, _problems in book.rows:
+    for student, grade, _problems, _grounds in book.rows:
         known = {
             "Student": student.name,
             "ID": "",
@@ -65,7 +65,7 @@ def _canvas_table(title: str, book: Gradebook) -> Table:
 
 def _moodle_table(title: str, book: Gradebook) -> Table:
     yield ["Full name", "ID number", "Email address", title, "Feedback"]
-    for student, grade, _problems in book.rows:
+    for student, grade, _problems, _grounds in book.rows:
         id_number = student.lms_fields.get("ID number", student.student_id)
         email = student.lms_fields.get("Email address", student.email)
         yield [student.name, id_number, email, grade.points, _summary(grade)]
@@ -90,7 +90,7 @@ def _full_table(access: Access, book: Gradebook) -> Table:
         *("days_late", "late_share", "before_override", "override_reason", "problems"),
         *(f"{title} (working)" for title in titles),
     ]
-    for student, grade, problems in book.rows:
+    for student, grade, problems, _grounds in book.rows:
         yield [
             *(student.name, student.email, student.student_id, student.section),
             *(student.team.name if student.team else "", grade.points, grade.out_of),

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from scoring.language import LANGUAGE
+# For each part, the figures and the staff's own words that its working quotes.
+Grounds = list[list[str | int]]
 
 
 @dataclass(frozen=True)
@@ -30,23 +31,20 @@ class Grade:
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"parts": [vars(part) for part in self.parts]}
 
-    def as_released(self) -> dict[str, Any]:
-        return self.to_json() | {"language": LANGUAGE}
+    def as_released(self, grounds: Grounds) -> dict[str, Any]:
+        return self.to_json() | {"grounds": grounds}
 
-    def is_as_released(self, stored: dict[str, Any]) -> bool:
-        """If the site has changed its language since, only the figures can be compared."""
-        present, language = self.as_released(), stored.get("language", "en_GB")
-        if language == LANGUAGE:
-            return present == stored | {"language": language}
-        return _without_working(present) == _without_working(stored)
+    def is_as_released(self, grounds: Grounds, stored: dict[str, Any]) -> bool:
+        """The sentences don't count, as they change with the site's language and with an upgrade."""
+        return _without_working(self.as_released(grounds)) == _without_working(stored)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields: dict[str, Any] = stored | {"parts": [Earned(**part) for part in stored["parts"]]}
-        fields.pop("language", None)
+        fields.pop("grounds", None)
         return cls(**fields)
 
 
 def _without_working(stored: dict[str, Any]) -> dict[str, Any]:
     parts = [part | {"working": ""} for part in stored["parts"]]
-    return stored | {"parts": parts, "late_working": "", "language": ""}
+    return stored | {"parts": parts, "late_working": ""}

@@ -1,6 +1,5 @@
 """Everyone's grade as things stand. It is derived each time; only a release is stored."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,9 +11,9 @@ from competition.core.models import Status
 from competition.courses.queries import Group, find_members, members
 from competition.grading import formulas
 from competition.grading.evidence import Evidence, GradedTeam, Student
-from competition.grading.grade import Earned, Grade
+from competition.grading.grade import Earned, Grade, Grounds
 from competition.grading.models import Override
-from competition.grading.parts import Assessment, Outcome, assess
+from competition.grading.parts import Assessment, Award, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
 from competition.grading.wording import percent
 from competition.hosting.access import Access
@@ -22,13 +21,12 @@ from competition.leaderboards.boards import Which
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 
-_THE_REPORT = math.inf  # in place of a submission's number
-
 
 class GradeRow(NamedTuple):
     student: Student
     grade: Grade
     problems: list[str]  # why it has no points
+    grounds: Grounds
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,12 @@ class Gradebook:
     @property
     def median(self) -> float | None:
         return median(self.points) if self.points else None
+
+
+class _Work(NamedTuple):
+    received_at: datetime
+    is_report: bool
+    submission_id: int
 
 
 class _Lateness(NamedTuple):
@@ -140,11 +144,12 @@ class _Grader:
         ]
 
     def row_of(self, student: Student) -> GradeRow:
-        parts = []
+        parts, grounds = [], []
         for part, assessment, on_scores in zip(
             self.scheme.parts, self.assessments, self.on_scores, strict=True
         ):
-            share, working = self._outcome(student, assessment, on_scores)
+            share, working, quoted = self._award(student, assessment, on_scores)
+            grounds.append(list(quoted))
             parts.append(
                 Earned(part.title, None if share is None else share * part.points, part.points, working)
             )
@@ -154,26 +159,24 @@ class _Grader:
         earned = None if problems or not parts else points
         grade = Grade(earned, self.out_of, parts, *late, before_override=earned, override_reason="")
         if not (override := self.overrides.get(student.user_id)):
-            return GradeRow(student, grade, problems)
+            return GradeRow(student, grade, problems, grounds)
         grade = replace(grade, points=override.points, override_reason=override.reason)
         if override.points > self.out_of:
             return GradeRow(
-                student, replace(grade, points=None), [_("An override exceeds the scheme's points.")]
+                student, replace(grade, points=None), [_("An override exceeds the scheme's points.")], grounds
             )
-        return GradeRow(student, grade, [])
+        return GradeRow(student, grade, [], grounds)
 
     @property
     def _penalises(self) -> bool:
         return bool(self.competition.late_days and self.competition.late_penalty)
 
-    def _outcome(self, student: Student, assessment: Assessment, on_scores: bool) -> Outcome:
-        if student.team and student.team.disqualified_reason:
-            return Outcome(
-                0, _("The team was disqualified: {reason}", reason=student.team.disqualified_reason)
-            )
+    def _award(self, student: Student, assessment: Assessment, on_scores: bool) -> Award:
+        if student.team and (reason := student.team.disqualified_reason):
+            return Award(0, _("The team was disqualified: {reason}", reason=reason), (reason,))
         if on_scores and student.team_id in self.waiting:
-            return Outcome(None, self.waiting[student.team_id])
-        return assessment.outcome_of(student)
+            return Award(None, self.waiting[student.team_id])
+        return assessment.award_of(student)
 
     def _waiting(self) -> dict[int, str]:
         """By team. Such a submission may turn out to be the best, so it holds up the whole class."""
@@ -197,13 +200,13 @@ class _Grader:
         if team is None or team.disqualified_reason:
             return _Lateness()
         stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
-        work: list[tuple[datetime, float]] = [(own.received_at, own.submission_id) for own in stands if own]
+        work = [_Work(own.received_at, False, own.submission_id) for own in stands if own]
         marking = self.evidence.markings.get(team.id) if self.scheme.wants_report else None
         if marking and marking.report:
-            work.append((marking.report.received_at, _THE_REPORT))
+            work.append(_Work(marking.report.received_at, True, marking.report.submission_id))
         if not work:
             return _Lateness()
-        received_at, number = max(work)
+        received_at, is_report, number = max(work)
         if not (days := formulas.days_late(received_at, team.deadline)):
             return _Lateness()
         if not self._penalises:
@@ -214,7 +217,7 @@ class _Grader:
         working = _(
             "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
             "takes off {share}.",
-            work=_("The report") if number == _THE_REPORT else _("Submission {number}", number=number),
+            work=_("The report") if is_report else _("Submission {number}", number=number),
             time=spell(received_at),
             deadline=spell(team.deadline),
             days=ngettext("{count} day", "{count:,} days", days),

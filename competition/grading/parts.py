@@ -20,27 +20,28 @@ from scoring.rounding import SCORE_DIGITS
 _DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
 
 
-class Outcome(NamedTuple):
+class Award(NamedTuple):
     share: float | None  # None if it can't be worked out
     working: str
+    grounds: tuple[str | int, ...] = ()  # what the working quotes, without Podium's words
 
 
-_NO_SCORE = Outcome(0, _("No submission counts for this part."))
+_NO_SCORE = Award(0, _("No submission counts for this part."))
 
 
 @dataclass
 class Assessment:
-    """`outcomes` is by team, or by user if the part is personal. Problems stop a release; notes don't."""
+    """`awards` is by team, or by user if the part is personal. Problems stop a release; notes don't."""
 
     is_personal: bool = False
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
-    otherwise: Outcome = _NO_SCORE
+    awards: dict[int, Award] = field(default_factory=dict)
+    otherwise: Award = _NO_SCORE
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     awaits_ranks: bool = False
 
-    def outcome_of(self, student: Student) -> Outcome:
-        return self.outcomes.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
+    def award_of(self, student: Student) -> Award:
+        return self.awards.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
 
 
 def assess(part: Part, evidence: Evidence) -> Assessment:
@@ -50,8 +51,8 @@ def assess(part: Part, evidence: Evidence) -> Assessment:
         case TakingPart():
             return _taking_part(part, evidence)
         case _:
-            outcomes = {team: _marked(marking) for team, marking in evidence.markings.items()}
-            return Assessment(outcomes=outcomes, otherwise=Outcome(0, _("No report was attached.")))
+            awards = {team: _marked(marking) for team, marking in evidence.markings.items()}
+            return Assessment(awards=awards, otherwise=Award(0, _("No report was attached.")))
 
 
 class _ScoredPart:
@@ -69,14 +70,14 @@ class _ScoredPart:
 
     def assess(self) -> Assessment:
         try:
-            outcomes = self._outcomes()
+            awards = self._awards()
         except NotReady as refusal:
             self.result.problems.append(str(refusal))
-            outcomes = dict.fromkeys(self.scores, Outcome(None, str(refusal)))
-        self.result.outcomes = {key: self._told(own, outcomes.get(key)) for key, own in self.counted.items()}
+            awards = dict.fromkeys(self.scores, Award(None, str(refusal)))
+        self.result.awards = {key: self._told(own, awards.get(key)) for key, own in self.counted.items()}
         return self.result
 
-    def _outcomes(self) -> dict[int, Outcome]:
+    def _awards(self) -> dict[int, Award]:
         match self.part:
             case TierRule():
                 return self._tiers(self.part)
@@ -85,9 +86,9 @@ class _ScoredPart:
             case Bands():
                 return self._bands(self.part)
 
-    def _told(self, own: Counted, outcome: Outcome | None) -> Outcome:
-        if own.score is None or outcome is None:
-            return Outcome(
+    def _told(self, own: Counted, award: Award | None) -> Award:
+        if own.score is None or award is None:
+            return Award(
                 None,
                 _(
                     "Submission {submission_id} has no {board} score in this metric.",
@@ -95,15 +96,16 @@ class _ScoredPart:
                     board=self.board_name,
                 ),
             )
-        if outcome.share is None:
-            return outcome
+        if award.share is None:
+            return award
+        shown = self._shown(own.score)
         score = _(
             "Submission {submission_id} scored {score} on the {board} rows.",
             submission_id=own.submission_id,
-            score=self._shown(own.score),
+            score=shown,
             board=self.board_name,
         )
-        return Outcome(outcome.share, f"{score} {outcome.working}")
+        return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
     def _shown(self, score: float) -> str:
         return f"{score:.{_DIGITS[self.which]}g}"
@@ -131,38 +133,40 @@ class _ScoredPart:
     def _best_loss(self) -> float:
         return min(map(self.loss, self.scores.values()), default=0)
 
-    def _tiers(self, part: TierRule) -> dict[int, Outcome]:
+    def _tiers(self, part: TierRule) -> dict[int, Award]:
         losses, names = zip(*(self._baseline(tier.baseline) for tier in part.tiers), strict=True)
         tiers = [(loss, tier.share) for loss, tier in zip(losses, part.tiers, strict=True)]
 
-        def outcome(index: int | None) -> Outcome:
+        def award(index: int | None) -> Award:
             share = part.floor if index is None else tiers[index][1]
             missed = [name for name, tier in zip(names, part.tiers, strict=True) if tier.share > share]
             passed = None if index is None else names[index]
-            return Outcome(share, _tier_working(part, passed, ", ".join(missed if passed else names), share))
+            working = _tier_working(part, passed, ", ".join(missed if passed else names), share)
+            return Award(share, working, (passed or "", *missed))
 
-        by_tier = {index: outcome(index) for index in (None, *range(len(tiers)))}
+        by_tier = {index: award(index) for index in (None, *range(len(tiers)))}
         return {
             key: by_tier[formulas.highest_tier(self.loss(score), tiers, part.matching_counts)]
             for key, score in self.scores.items()
         }
 
-    def _line(self, part: LineRule) -> dict[int, Outcome]:
+    def _line(self, part: LineRule) -> dict[int, Award]:
         (baseline, name), best = self._baseline(part.baseline), self._best_loss()
         best_score = self._shown(min(self.scores.values(), key=self.loss, default=0))
         start, rise = percent(part.at_baseline), percent(1 - part.at_baseline)
 
-        def outcome(score: float) -> Outcome:
+        def award(score: float) -> Award:
             progress = formulas.progress_on_line(self.loss(score), baseline, best)
             share = formulas.line_share(progress, part.at_baseline, part.floor)
             if not progress:
-                return Outcome(
+                return Award(
                     share,
                     _("That is worse than {name}: {share}.", name=name, share=percent(share))
                     if progress is None
                     else _("That matches {name}: {share}.", name=name, share=percent(share)),
+                    (name,),
                 )
-            return Outcome(
+            return Award(
                 share,
                 _(
                     "That is {progress:.4f} of the way from {name} to the best ({best_score}): {start} + "
@@ -174,11 +178,12 @@ class _ScoredPart:
                     rise=rise,
                     share=percent(share),
                 ),
+                (name, best_score),
             )
 
-        return {key: outcome(score) for key, score in self.scores.items()}
+        return {key: award(score) for key, score in self.scores.items()}
 
-    def _bands(self, part: Bands) -> dict[int, Outcome]:
+    def _bands(self, part: Bands) -> dict[int, Award]:
         losses = {team: self.loss(score) for team, score in self.scores.items()}
         limits = formulas.last_ranks((band.up_to for band in part.bands), part.in_percent, len(losses))
         shares = [*(band.share for band in part.bands), part.floor]
@@ -186,7 +191,7 @@ class _ScoredPart:
         placed = formulas.placings(losses, limits, self._near_ties() if can_lift else lambda a, b: False)
         self._note_leaps(placed)
 
-        def outcome(placing: formulas.Placing) -> Outcome:
+        def award(placing: formulas.Placing) -> Award:
             share, rank = shares[placing.band], placing.rank
             band = (
                 _("below the last band")
@@ -194,29 +199,25 @@ class _ScoredPart:
                 else _("in the band down to rank {rank}", rank=limits[placing.band])
             )
             if placing.lifted:
-                return Outcome(
-                    share,
-                    _(
-                        "It ranks {rank} of {count}, but can't be told from the last team above its band, "
-                        "so it is {band}: {share}.",
-                        rank=rank,
-                        count=len(losses),
-                        band=band,
-                        share=percent(share),
-                    ),
+                working = _(
+                    "It ranks {rank} of {count}, but can't be told from the last team above its band, "
+                    "so it is {band}: {share}.",
+                    rank=rank,
+                    count=len(losses),
+                    band=band,
+                    share=percent(share),
                 )
-            return Outcome(
-                share,
-                _(
+            else:
+                working = _(
                     "It ranks {rank} of {count}, which is {band}: {share}.",
                     rank=rank,
                     count=len(losses),
                     band=band,
                     share=percent(share),
-                ),
-            )
+                )
+            return Award(share, working, (*placing, len(losses)))
 
-        return {team: outcome(placing) for team, placing in placed.items()}
+        return {team: award(placing) for team, placing in placed.items()}
 
     def _near_ties(self) -> Callable[[int, int], bool]:
         access = self.evidence.access
@@ -266,7 +267,7 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
     spelled = [evidence.access.course.spell(date.by) for date in part.dates]
 
     @cache
-    def outcome(*own: int) -> Outcome:
+    def award(*own: int) -> Award:
         met = formulas.dates_met(own, needed, part.since_previous)
         missed = "; ".join(date for date, was_met in zip(spelled, met, strict=True) if not was_met)
         working = ngettext(
@@ -274,16 +275,16 @@ def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
         )
         if missed:
             working += " " + _("Missed: {missed}.", missed=missed)
-        return Outcome(sum(met) / len(met), working)
+        return Award(sum(met) / len(met), working, tuple(met))
 
-    outcomes = {key: outcome(*own) for key, own in counts.items()}
-    return Assessment(is_personal=True, outcomes=outcomes, otherwise=outcome(*[0] * len(needed)))
+    awards = {key: award(*own) for key, own in counts.items()}
+    return Assessment(is_personal=True, awards=awards, otherwise=award(*[0] * len(needed)))
 
 
-def _marked(marking: Marking) -> Outcome:
+def _marked(marking: Marking) -> Award:
     if marking.mark is None:
-        return Outcome(None, _("The report has not been marked."))
+        return Award(None, _("The report has not been marked."))
     if marking.is_due:
-        return Outcome(None, _("The report was replaced after it was marked. Mark it again."))
+        return Award(None, _("The report was replaced after it was marked. Mark it again."))
     marked = _("Marked {share}.", share=percent(marking.mark.share))
-    return Outcome(marking.mark.share, f"{marked} {marking.mark.comment}".strip())
+    return Award(marking.mark.share, f"{marked} {marking.mark.comment}".strip(), (marking.mark.comment,))

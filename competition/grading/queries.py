@@ -76,14 +76,15 @@ def released_grades(competition: Competition) -> list[ReleasedPoints]:
 
 
 def changed_since(release: Release | None, book: Gradebook) -> dict[int, float | None]:
-    """The released points of each student whose grade, or its working, is no longer what they see."""
+    """The released points of each student whose grade, or its grounds, is no longer what they see."""
     if release is None:
         return {}
     seen = dict(release.grades.values_list("user", "working"))
     return {
         row.student.user_id: seen.get(row.student.user_id, {}).get("points")
         for row in book.rows
-        if row.student.user_id not in seen or not row.grade.is_as_released(seen[row.student.user_id])
+        if row.student.user_id not in seen
+        or not row.grade.is_as_released(row.grounds, seen[row.student.user_id])
     }
 
 

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.courses.models import Membership
-from competition.grading.models import ReleasedGrade
 from competition.grading.queries import released_grades
 from competition.grading.tasks import notice_outdated_releases
 from scoring import language
@@ -204,24 +203,26 @@ def test_formulas_and_markup_stay_text(cast, graded):
         assert "<script>" not in page.text
 
 
-def test_a_change_of_the_site_s_language_leaves_a_release_up_to_date(cast, graded):
+def test_only_figures_and_the_staff_s_own_words_put_a_release_out_of_date(cast, graded, monkeypatch):
+    s.save(graded, s.line(), s.report())
+    s.attach(graded, cast.ann)
+    s.mark(graded, "Ann", 1, comment="Clear.")
+    override(graded, cast.bob, 50, "Ill")
     graded.reveal()
     s.succeeded(s.release(graded))
-
-    def store(**changes):
-        for grade in ReleasedGrade.objects.all():
-            grade.working = {
-                key: value for key, value in (grade.working | changes).items() if value != "absent"
-            }
-            grade.save()
-        return s.book(graded)["out_of_date"]
-
-    assert not store(language="absent")  # as releases were stored before they named their language
-    assert store(late_working="Pas de retard")
-    assert not store(language="fr")
-    assert s.own(graded, cast.ann)["grade"]["points"] == 100
-    override(graded, cast.ann, 50)
-    assert s.book(graded)["out_of_date"]
+    with monkeypatch.context() as reworded:
+        reworded.setattr(language._catalogue, "gettext", "«{}»".format)
+        assert s.rows(graded)["Ann"]["grade"]["parts"][1]["working"] == "«Marked 100%.» Clear."
+        assert not s.book(graded)["out_of_date"]
+        assert export(graded, "canvas").status_code == 200
+    for name, change in [
+        ("Ann", lambda: s.mark(graded, "Ann", 1, comment="Very clear.")),
+        ("Bob", lambda: override(graded, cast.bob, 50, "Away")),
+        ("Bob", lambda: override(graded, cast.bob, 51, "Away")),
+    ]:
+        change()
+        assert [name for name, row in s.rows(graded).items() if row["changed"]] == [name]
+        s.succeeded(s.release(graded))
 
 
 def test_removing_an_override_or_a_mark_asks_first(cast, graded):
