@@ -123,7 +123,7 @@ def ask(request: Request, slug: str, body: Writing) -> Status[PostView]:
 def get_question(request: Request, slug: str, question_id: int) -> object:
     access = competition_access(request.auth, slug)
     question = questions.question_in(access, question_id)
-    first, *replies = questions.views_of(access, [question, *questions.replies_to(access, question)])
+    first, *replies = questions.views_of(access, [question, *questions.replies_to(access, question.pk)])
     return {"question": first, "replies": replies}
 
 

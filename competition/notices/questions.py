@@ -63,8 +63,8 @@ def question_in(access: Access, question_id: int) -> Post:
     return post
 
 
-def replies_to(access: Access, question: Post) -> QuerySet[Post]:
-    return visible_posts(access).filter(question=question).order_by("pk")
+def replies_to(access: Access, question_id: int) -> QuerySet[Post]:
+    return visible_posts(access).filter(question=question_id).order_by("pk")
 
 
 def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:

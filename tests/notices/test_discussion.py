@@ -6,6 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from competition.notices.models import Post
 from tests.support.cast import error_codes
 
 HOSTILE = "<script>alert(1)</script> [x](javascript:alert(1)) <img src=x onerror=alert(1)> **bold**"
@@ -154,3 +155,21 @@ def test_queries_do_not_grow_with_the_discussion(cast, contest):
 
     question, browser = ask(contest, cast.ann).json()["id"], cast.teacher.web
     assert count(range(1)) == count(range(1, 12))
+
+
+def test_a_long_thread_is_paged_and_a_reply_leads_to_its_own_page(cast, contest):
+    question = ask(contest, cast.ann).json()["id"]
+    thread = {"competition": contest.competition, "question_id": question, "author": cast.cy.user}
+    Post.objects.bulk_create(Post(text=f"Reply {n}", hidden=n == 0, **thread) for n in range(100))
+    page = f"{contest.page}/discussion/{question}"
+    for person, query, articles in [
+        (cast.bob, "", 101),
+        (cast.ann, "?page=2", 2),
+        (cast.teacher, "?page=2", 4),
+    ]:
+        address, _mark, anchor = person.web.post(page, {"text": "Mine"}).url.partition("#")
+        shown = person.web.get(address).text
+        assert (address, shown.count("<article")) == (page + query, articles)
+        assert f'id="{anchor}"' in shown
+        assert "The first column?" in shown
+    assert 'href="?page=2"' in cast.bob.web.get(page).text

@@ -11,7 +11,7 @@ from competition.notices import announcements, posting, questions
 from competition.notices.models import Post
 from competition.web.forms.notices import AnnouncementForm, MailedAnnouncementForm, QuestionForm, ReplyForm
 from competition.web.guards import competition_page
-from competition.web.pages import confirm, done, page_of, render_competition, search_text
+from competition.web.pages import PAGE_SIZE, confirm, done, page_of, render_competition, search_text
 from scoring.language import _
 
 
@@ -40,9 +40,10 @@ def question(request: HttpRequest, access: Access, question_id: int) -> HttpResp
     if form.is_valid():
         with form.showing_refusals():
             return _show(access, posting.reply(access, question_id, **form.cleaned_data))
-    posts = questions.views_of(access, [asked, *questions.replies_to(access, asked)])
+    page = page_of(request, questions.replies_to(access, asked.pk))
+    posts = questions.views_of(access, [asked, *page])
     return render_competition(
-        request, access, "discussion/question.html", form=form, question=posts[0], posts=posts
+        request, access, "discussion/question.html", form=form, question=posts[0], posts=posts, page=page
     )
 
 
@@ -108,7 +109,10 @@ def delete_announcement(request: HttpRequest, access: Access, announcement_id: i
 
 def _address(access: Access, post: Post) -> str:
     page = reverse("question", args=[access.competition.slug, post.question_id or post.pk])
-    return f"{page}#post-{post.pk}" if post.question_id else page
+    if not post.question_id:
+        return page
+    number = questions.replies_to(access, post.question_id).filter(pk__lt=post.pk).count() // PAGE_SIZE + 1
+    return f"{page}?page={number}#post-{post.pk}" if number > 1 else f"{page}#post-{post.pk}"
 
 
 def _show(access: Access, post: Post) -> HttpResponse:
