@@ -14,10 +14,12 @@ from markdown_it.token import Token
 
 # No search passes the next opening mark of its kind, so unclosed ones cost linear time.
 # A single dollar must hug its formula and stand outside words, which spares "$5 and $10" and R's train$wage.
+# Pandoc writes [1] as \[1\], so brackets must begin with a space or hold a command or a sign such as = or ^.
 _FORMULA = re.compile(
     r"""
       \$\$ (?P<dollars> (?: \\. | [^\\$] | \$(?!\$) )++ ) \$\$
-    | \\\[ (?P<brackets> (?: \\[^][] | [^\\] )++ ) \\\]
+    | \\\[ (?= \s++ (?!\\\]) | (?: \\[^][a-zA-Z] | [^\\=^_+<>] )*+ (?: [=^_+<>] | \\[a-zA-Z] ) )
+        (?P<brackets> (?: \\[^][] | [^\\] )++ ) \\\]
     | (?P<environment> \\begin\{ (?P<name>
           (?: equation | align(?:ed|at)? | flalign | gather(?:ed)? | multline | eqnarray | split | cases
             | array | [pbBvV]?matrix ) \*? ) \}
@@ -31,6 +33,8 @@ _FORMULA = re.compile(
 _INLINE = ("dollar", "parentheses")
 # An inline formula can't wrap, so one with more signs than this may have to scroll on a phone.
 _MOST_INLINE_SIGNS = 24
+# A long address that many links refer to, or a wide table's missing cells, can make megabytes of one post.
+_MOST_GROWTH = 20
 
 _MATHML = (
     "math mrow mi mn mo mtext mspace mfrac msqrt mroot mstyle mpadded mphantom menclose "
@@ -44,7 +48,17 @@ _WORD_OR_SMALL_LENGTH = re.compile(r"[a-z]+|-?[0-9](\.[0-9]{1,4})?(em|ex|pt|px)?
 
 
 def as_html(text: str) -> str:
-    return _CLEANER.clean(_MARKDOWN.render(text))
+    tokens = _MARKDOWN.parse(text)
+    if _size(tokens) > _MOST_GROWTH * len(text):
+        return f'<pre tabindex="0">{escape(text)}</pre>'
+    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def _size(tokens: Sequence[Token]) -> int:
+    return sum(
+        1 + sum(len(str(value)) for value in token.attrs.values()) + _size(token.children or ())
+        for token in tokens
+    )
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
@@ -86,8 +100,20 @@ def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: A
 
 def _render_image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
     """As a link: a page loads nothing from another host, and Podium stores no pictures."""
-    address = str(tokens[index].attrs["src"])
-    return f'<a href="{escape(address)}">{escape(tokens[index].content or address)}</a>'
+    image = tokens[index]
+    address = str(image.attrs["src"])
+    label = escape(image.content or address)
+    return label if image.meta.get("in_link") else f'<a href="{escape(address)}">{label}</a>'
+
+
+def _find_linked_images(state: StateCore) -> None:
+    """A link can't hold another."""
+    for block in state.tokens:
+        depth = 0
+        for token in block.children or ():
+            depth += token.nesting if token.tag == "a" else 0
+            if token.type == "image":
+                token.meta["in_link"] = depth > 0
 
 
 def _fit_into_page(state: StateCore) -> None:
@@ -110,6 +136,7 @@ _MARKDOWN = MarkdownIt("js-default")
 _MARKDOWN.inline.ruler.before("escape", "formula", _inline_formula)
 _MARKDOWN.block.ruler.before("table", "formula", _block_formula, {"alt": ["paragraph"]})
 _MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
+_MARKDOWN.core.ruler.push("find_linked_images", _find_linked_images)
 _MARKDOWN.add_render_rule("formula", _render_formula)
 _MARKDOWN.add_render_rule("image", _render_image)
 

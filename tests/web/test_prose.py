@@ -142,3 +142,33 @@ def test_a_picture_becomes_a_link():
 def test_the_overview_draws_formulas(contest, cast):
     contest.change(description=r"$\frac{a}{2}$", rules=r"\[\frac{a}{2}\]")
     assert cast.ann.web.get(f"{contest.page}/").text.count(HALF) == 2
+
+
+@pytest.mark.parametrize("inside", ["1", "1, 2-4", "sic", "Smith 2020, p. 3", r"my\_file", " ", ""])
+@pytest.mark.parametrize("line", ["%s Smith", "See %s and %s.", "%s"])
+def test_escaped_brackets_stay_text(line, inside):
+    page = as_html(line.replace("%s", rf"\[{inside}\]"))
+    assert text_of(page) == line.replace("%s", f"[{inside}]").replace("\\", "")
+
+
+@pytest.mark.parametrize("inside", ["y = x", "x^2", "x_i", r"\alpha", " x ", "\nx\n"])
+def test_brackets_around_mathematics_are_a_formula(inside):
+    assert as_html(rf"By \[1\], \[{inside}\]").count("<math") == 1
+
+
+@pytest.mark.parametrize("label", ["![a](x.png)", "*![a](x.png)*"])
+def test_a_linked_picture_is_the_text_of_its_link(label):
+    page = as_html(f"[{label}](http://z) ![b](y.png)")
+    assert [(to, text_of(text)) for to, text in re.findall('<a href="(.*?)".*?>(.*?)</a>', page)] == [
+        ("http://z", "a"),
+        ("y.png", "b"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"[a]: http://z/{'x' * 2000}\n\n{'[a] ' * 700}", f"{'|a' * 200}\n{'|-' * 200}\n" + "b\n" * 200],
+    ids=["links", "cells"],
+)
+def test_a_text_that_would_swell_is_shown_as_typed(text):
+    assert as_html(text) == f'<pre tabindex="0">{text}</pre>'
