@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,14 @@ from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
 _MAX_AVERAGES = 30
+
+
+class Pooling(StrEnum):
+    """The values are the API's."""
+
+    VOTE = "majority vote"
+    RANK = "mean rank"
+    MEAN = "mean prediction"
 
 
 class Skill(NamedTuple):
@@ -32,7 +41,7 @@ class Crowd:
     best_team: float
     median_team: float
     averages: list[tuple[int, float]]  # (k, the score of the average of the first k teams)
-    combined_by: str
+    combined_by: Pooling
 
 
 def skills(
@@ -84,5 +93,5 @@ def average_of_teams(
         best_team=min(scores, key=metric.sort_key),
         median_team=float(np.median(scores)),
         averages=averages,
-        combined_by={Needs.LABEL: "majority vote", Needs.SCORE: "mean rank"}.get(given, "mean prediction"),
+        combined_by={Needs.LABEL: Pooling.VOTE, Needs.SCORE: Pooling.RANK}.get(given, Pooling.MEAN),
     )

@@ -8,15 +8,15 @@ from competition.charts import markup, scales
 from competition.charts.chart import Chart, number, sentences, table
 from competition.charts.plot import Plot, Point
 from competition.charts.rank_charts import score_title
-from scoring.crowd import Crowd, Skill
+from scoring.crowd import Crowd, Pooling, Skill
 from scoring.debrief import Overfitting, Race, RankMove, rank_correlation
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 
 _COMBINED_BY = {
-    "majority vote": _("majority vote"),
-    "mean rank": _("mean rank"),
-    "mean prediction": _("mean prediction"),
+    Pooling.VOTE: _("majority vote"),
+    Pooling.RANK: _("mean rank"),
+    Pooling.MEAN: _("mean prediction"),
 }
 
 

@@ -86,7 +86,7 @@ class Answer(Generic[T]):
         return self.value
 
 
-class _Outcome(NamedTuple):
+class _Computed(NamedTuple):
     """With neither, the fault was Podium's."""
 
     result: str = ""
@@ -138,7 +138,7 @@ def work_off_analyses(job: Job, scoring_id: int) -> None:
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)
         # One that keeps killing the process must not hold up the others.
-        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Outcome()
+        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Computed()
         row.update(**outcome._asdict(), finished_at=timezone.now())
         if time.monotonic() > give_way_at:
             with locked(analysis.scoring.dataset.competition):
@@ -173,18 +173,18 @@ def _answer(question: Question[T], result: str, problem: str) -> Answer[T]:
     return Answer(problem=problem or OUR_FAILURE)
 
 
-def _compute(analysis: Analysis) -> _Outcome:
+def _compute(analysis: Analysis) -> _Computed:
     try:
         function = import_string(analysis.function)
         value = function(analysis.scoring, **analysis.inputs)
         result = _codec(function).dump_json(value).decode()
         _codec(function).validate_json(result)  # NaN is written as null, which could not be read back
     except Refusal as refusal:
-        return _Outcome(problem=str(refusal))
+        return _Computed(problem=str(refusal))
     except Exception:
         logger.exception("%s failed", analysis.function)
-        return _Outcome()
-    return _Outcome(result)
+        return _Computed()
+    return _Computed(result)
 
 
 def _waiting(scoring_id: int) -> QuerySet[Analysis]:

@@ -1,4 +1,4 @@
-"""What a lecture hall is shown: the top of the public board, and the final places one by one."""
+"""What a lecture hall is shown: the top of the public board, and the final ranks one by one."""
 
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class Top(NamedTuple):
     other_teams: int
 
 
-class Place(NamedTuple):
+class Rank(NamedTuple):
     """The teams that share a rank on the private board."""
 
     rank: int
@@ -33,14 +33,14 @@ def public_top(access: Access) -> Top:
     return Top([rows[index] for index in shown], len(teams) - len(leading))
 
 
-def final_places(access: Access) -> list[Place]:
-    """Best first. Baselines take no place."""
+def final_ranks(access: Access) -> list[Rank]:
+    """Best first. Baselines take no rank."""
     teams = (row for row in board(access, Which.PRIVATE).rows if row.team_id)
-    tied = groupby(teams, lambda row: (row.rank or 0, row.score))
-    return [Place(rank, score, list(rows)) for (rank, score), rows in tied]
+    groups = groupby(teams, lambda row: (row.rank or 0, row.score))
+    return [Rank(rank, score, list(rows)) for (rank, score), rows in groups]
 
 
-def biggest_climbers(places: list[Place]) -> list[Row]:
-    rows = [row for place in places for row in place.rows]
+def biggest_climbers(ranks: list[Rank]) -> list[Row]:
+    rows = [row for tied in ranks for row in tied.rows]
     most = max((row.movement or 0 for row in rows), default=0)
     return [row for row in rows if most > 0 and row.movement == most]

@@ -11,7 +11,7 @@ from competition.submissions.models import Purpose
 from scoring.metrics import Metric
 
 
-class Outcome(StrEnum):
+class Change(StrEnum):
     FIRST = "first"  # the team has no other score
     BETTER = "better"
     SAME = "same"
@@ -21,7 +21,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Outcome
+    outcome: Change
     is_ranked: bool  # Practice and baselines are not: `rank` is then where the score would stand.
     rank: int
     is_shared: bool
@@ -66,12 +66,12 @@ def _other_best(access: Access, view: SubmissionView, own: Row | None) -> float 
     return next((entry.score for entry in others if not entry.held), None)
 
 
-def _outcome(view: SubmissionView, other_best: float | None, metric: Metric) -> Outcome:
+def _outcome(view: SubmissionView, other_best: float | None, metric: Metric) -> Change:
     if other_best is None or view.public_score is None:
-        return Outcome.FIRST
+        return Change.FIRST
     if view.held:
-        return Outcome.HELD
+        return Change.HELD
     if view.public_score == other_best:
-        return Outcome.SAME
+        return Change.SAME
     is_better = metric.sort_key(view.public_score) < metric.sort_key(other_best)
-    return Outcome.BETTER if is_better else Outcome.WORSE
+    return Change.BETTER if is_better else Change.WORSE

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from competition.courses.models import Course
@@ -46,12 +47,16 @@ class Cells(NamedTuple):
     chance: TeamRank | None
 
 
-@lru_cache(maxsize=1024)
 def headings_html(columns: tuple[Column, ...], order: Order, query: str) -> SafeString:
     """`query` is what each heading's link keeps of the page's own, and ends in `sort=`."""
-    return render_to_string(
-        "leaderboards/headings.html", {"columns": columns, "order": order, "query": query}
-    )
+    return mark_safe(escape(query).join(_around_queries(columns, order)))
+
+
+@lru_cache(maxsize=256)
+def _around_queries(columns: tuple[Column, ...], order: Order) -> list[str]:
+    """The query stays out of what is kept, as any visitor chooses it."""
+    context = {"columns": columns, "order": order, "query": "\0"}
+    return render_to_string("leaderboards/headings.html", context).split("\0")
 
 
 def rows_html(

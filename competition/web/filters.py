@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from django import template
-from django.conf import settings
-from django.template.base import Node, Parser, TextNode, Token
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from competition.core.dates import day_and_month
 from competition.courses.models import Course
-from competition.hosting.access import Access
 from competition.hosting.timeline import Phase
-from competition.leaderboards.standing import Standing, standing_of
+from competition.web.memo import Memo
 from competition.web.navigation import address
 from competition.web.prose import as_html
 from scoring.language import _
@@ -26,6 +22,7 @@ register.filter("address", address)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
+_as_html = Memo(as_html, characters=4_000_000)
 _PHASE_NAMES = {
     Phase.DRAFT: _("Draft"),
     Phase.UPCOMING: _("Upcoming"),
@@ -37,34 +34,13 @@ _PHASE_NAMES = {
 
 
 @register.filter
-@lru_cache(maxsize=256)
 def markdown(text: str) -> SafeString:
-    return mark_safe(as_html(text))
-
-
-@register.simple_tag
-def site_language() -> str:
-    return settings.LANGUAGE_CODE
-
-
-@register.tag
-def once(parser: Parser, token: Token) -> Node:
-    """For what is the same on every page, such as a fixed address. It is rendered as its template loads."""
-    nodes, context = parser.parse(("endonce",)), template.Context()
-    parser.delete_first_token()
-    with context.bind_template(template.Template("")):
-        return TextNode(nodes.render(context))
+    return mark_safe(_as_html(text))
 
 
 @register.filter
 def phase_name(phase: Phase) -> str:
     return _PHASE_NAMES[phase]
-
-
-@register.filter
-def standing_in_list(access: Access) -> Standing | None:
-    """A student's, until the reveal: after it, a list would have to build every old board."""
-    return standing_of(access) if access.is_student and not access.is_revealed else None
 
 
 @register.filter

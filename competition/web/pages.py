@@ -81,8 +81,8 @@ def page_of(request: HttpRequest, items: Any) -> "Page[Any]":
     return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
-def search_text(request: HttpRequest) -> str:
-    return request.GET.get("q", "").replace("\0", "").strip()[:200]
+def search_text(request: HttpRequest, name: str = "q") -> str:
+    return request.GET.get(name, "").replace("\0", "").strip()[:200]
 
 
 def _status(form: BaseForm | None) -> int:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from competition.courses.models import Course
-from competition.leaderboards.hall import biggest_climbers, final_places, public_top
+from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
 from competition.web.qr_codes import is_this_computer, qr_svg
 from tests.support.cast import in_days
 
@@ -102,7 +102,7 @@ def test_ties_share_a_place_and_near_ties_get_the_digits_that_part_them(cast, co
         contest.submit_off_by(person, public, private)
     contest.submit_off_by(cast.teacher, 1, 0.5, on_board=True)
     contest.reveal()
-    places = final_places(contest.access(cast.teacher))
+    places = final_ranks(contest.access(cast.teacher))
     assert [(place.rank, [row.public_rank for row in place.rows]) for place in places] == [
         (1, [5]),
         (2, [2, 4]),

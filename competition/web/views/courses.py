@@ -10,19 +10,30 @@ from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotAllowed
 from competition.courses import actions, queries
 from competition.courses.access import CourseAccess
+from competition.hosting.access import Access
 from competition.hosting.queries import competitions_in
+from competition.leaderboards.standing import Standing, standing_of
 from competition.web.forms.courses import CourseForm, CourseSettingsForm
 from competition.web.guards import course_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
 from scoring.language import _
 
 
+def _with_standings(courses: list[CourseAccess]) -> list[tuple[Access, Standing | None]]:
+    """A student's standing shows until the reveal: after it, a list would have to build every old board."""
+    return [
+        (access, standing_of(access) if access.is_student and not access.is_revealed else None)
+        for access in competitions_in(courses)
+    ]
+
+
 @user_page
 def home(request: HttpRequest, user: User) -> HttpResponse:
     courses = queries.courses_of(user)
-    competitions = competitions_in(courses)
+    competitions = _with_standings(courses)
     listed = [
-        (access, [entry for entry in competitions if entry.course == access.course]) for access in courses
+        (access, [(entry, own) for entry, own in competitions if entry.course == access.course])
+        for access in courses
     ]
     context = {
         "courses": listed,
@@ -51,7 +62,7 @@ def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         request,
         access,
         "courses/course.html",
-        competitions=competitions_in([access]),
+        competitions=_with_standings([access]),
         join_link=link,
         waiting=access.course.join_requests.count() if access.is_staff else 0,
     )

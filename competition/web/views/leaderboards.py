@@ -108,7 +108,8 @@ def _member_names(access: Access, rows: Iterable[Row] | None = None) -> dict[int
 
 
 def _query(request: HttpRequest, *kept: str, **added: object) -> str:
-    return urlencode({name: request.GET[name] for name in kept if name in request.GET} | added)
+    given = {name: search_text(request, name) for name in kept if name in request.GET}
+    return urlencode(given | added)
 
 
 @competition_page

@@ -1,7 +1,8 @@
-"""Django's translation tags, in every template. A site has one language: a fixed text is looked up once."""
+"""Tags for every template. A site has one language, so a fixed text is translated as its template loads."""
 
 from django import template
-from django.template.base import Node, Parser, TextNode, Token, TokenType
+from django.conf import settings
+from django.template.base import Node, NodeList, Parser, TextNode, Token, TokenType
 from django.templatetags import i18n
 
 register = template.Library()
@@ -21,7 +22,20 @@ def blocktranslate(parser: Parser, token: Token) -> Node:
     return node if has_values or node.asvar else _rendered(node)
 
 
-def _rendered(node: Node) -> TextNode:
+@register.tag
+def once(parser: Parser, token: Token) -> Node:
+    """For what is the same on every page, such as a fixed address."""
+    nodes = parser.parse(("endonce",))
+    parser.delete_first_token()
+    return _rendered(nodes)
+
+
+@register.simple_tag
+def site_language() -> str:
+    return settings.LANGUAGE_CODE
+
+
+def _rendered(node: Node | NodeList) -> TextNode:
     context = template.Context()
     with context.bind_template(template.Template("")):
         return TextNode(node.render(context))

@@ -14,7 +14,7 @@ from competition.courses.models import domains_in
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
 from competition.leaderboards.boards import Row, Which
-from competition.leaderboards.hall import Place, biggest_climbers, final_places, public_top
+from competition.leaderboards.hall import Rank, biggest_climbers, final_ranks, public_top
 from competition.web.filters import private_score, score
 from competition.web.guards import competition_page
 from competition.web.qr_codes import is_this_computer, qr_svg
@@ -83,29 +83,29 @@ def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
         obstacle = reveal_obstacle(access.competition)
         if obstacle or not access.is_instructor or asked_board(request, access) is not Which.PRIVATE:
             return _render(request, access, "leaderboards/ceremony_later.html", obstacle=obstacle)
-    places = final_places(access)
+    ranks = final_ranks(access)
     return _render(
         request,
         access,
         "leaderboards/ceremony.html",
-        slides=_slides(places, _ON_A_SLIDE),
-        podium=[slide for slide in _slides(places, _ON_A_STEP) if slide.rank <= 3],
-        teams=sum(len(place.rows) for place in places),
-        climbers=biggest_climbers(places),
+        slides=_slides(ranks, _ON_A_SLIDE),
+        podium=[slide for slide in _slides(ranks, _ON_A_STEP) if slide.rank <= 3],
+        teams=sum(len(tied.rows) for tied in ranks),
+        climbers=biggest_climbers(ranks),
     )
 
 
-def _slides(places: list[Place], room: int) -> list[Slide]:
-    """Scores are short, unless that would make two places look tied."""
-    uses = Counter(score(place.score) for place in places)
+def _slides(ranks: list[Rank], room: int) -> list[Slide]:
+    """Scores are short, unless that would make two ranks look tied."""
+    uses = Counter(score(tied.score) for tied in ranks)
     return [
         Slide(
-            place.rank,
-            (score if uses[score(place.score)] == 1 else private_score)(place.score),
-            place.rows[:room],
-            len(place.rows[room:]),
+            tied.rank,
+            (score if uses[score(tied.score)] == 1 else private_score)(tied.score),
+            tied.rows[:room],
+            len(tied.rows[room:]),
         )
-        for place in places
+        for tied in ranks
     ]
 
 
