@@ -91,6 +91,18 @@ def private_score(value: float | None) -> str:
 
 
 @register.filter
+def moved(ranks: int | None) -> SafeString:
+    """The ranks gained since the public board."""
+    if not ranks:
+        return mark_safe("" if ranks is None else "–")
+    way, arrow, word = ("up", "▲", _("Up")) if ranks > 0 else ("down", "▼", _("Down"))
+    return mark_safe(
+        f'<span class="{way}"><span aria-hidden="true">{arrow}</span>'
+        f'<span class="unseen">{word}</span> {abs(ranks)}</span>'
+    )
+
+
+@register.filter
 def percent(share: float) -> str:
     return f"{share * 100:.3g}%"
 

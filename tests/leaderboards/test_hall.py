@@ -5,8 +5,11 @@ import re
 import pytest
 
 from competition.courses.models import Course
-from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
+from competition.leaderboards.boards import Row
+from competition.leaderboards.hall import Rank, biggest_climbers, final_ranks, public_top
 from competition.web.qr_codes import is_this_computer, qr_svg
+from competition.web.slides import slides_of
+from scoring.metrics import get_metric
 from tests.support.cast import in_days
 
 SECRET = "603,729"
@@ -111,7 +114,12 @@ def test_ties_share_a_place_and_near_ties_get_the_digits_that_part_them(cast, co
     ]
     assert [row.movement for row in biggest_climbers(places)] == [4]
     page = ceremony(contest, cast.teacher)
-    assert [slide.score for slide in page.context["slides"]] == ["1.0000", "4.0000", "9.0000000", "9.0000060"]
+    assert re.findall(r"MSE</span> (.*?)</p>", page.text)[:4] == [
+        "1.0000",
+        "4.0000",
+        "9.0000000",
+        "9.0000060",
+    ]
     assert re.findall(r"<h2[^>]*>(.*?)</h2>", page.text) == [
         "1st",
         "Joint 2nd",
@@ -125,3 +133,21 @@ def test_ties_share_a_place_and_near_ties_get_the_digits_that_part_them(cast, co
 def test_a_ceremony_without_teams_says_so(cast, contest):
     contest.reveal()
     assert "nothing to show" in ceremony(contest, cast.teacher).text
+
+
+def test_slides_spell_ranks_keep_names_as_text_and_count_whoever_has_no_room():
+    team = Row(1, "<Owls>", 1, 1.0, {}, 1, None, public_rank=22)
+    ranks = [Rank(1, 0.5, [team._replace(rank=1)] * 20)]
+    ranks += [Rank(rank, rank, [team._replace(rank=rank)]) for rank in (22, 101, 111, 1003)]
+    places, podium = (re.sub("<[^>]*>", "", html) for html in slides_of(ranks, get_metric("mse")))
+    assert re.findall(r"(?:Joint )?\d+\w\w(?=\n&lt;)", places) == [
+        "Joint 1st",
+        "22nd",
+        "101st",
+        "111th",
+        "1003rd",
+    ]
+    assert "&lt;Owls&gt; ▲Up 21 from 22nd on the public board\nand 2 more teams" in places
+    assert "▼Down 79 from 22nd" in places
+    assert places.count("as on the public board") == 1
+    assert (podium.count("Owls"), "and 17 more teams" in podium) == (3, True)

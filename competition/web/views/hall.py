@@ -1,8 +1,7 @@
 """Staff's pages for the lecture hall. The whole class sees them, so they name teams and never people."""
 
-from collections import Counter
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,23 +12,13 @@ from competition.core.links import absolute_url
 from competition.courses.models import domains_in
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
-from competition.leaderboards.boards import Row, Which
-from competition.leaderboards.hall import Rank, biggest_climbers, final_ranks, public_top
-from competition.web.filters import private_score, score
+from competition.leaderboards.boards import Which
+from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
 from competition.web.guards import competition_page
 from competition.web.qr_codes import is_this_computer, qr_svg
+from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
 from competition.workflows.reveal import reveal, reveal_obstacle
-
-# Names that fit on a slide, and on a step of the podium.
-_ON_A_SLIDE, _ON_A_STEP = 18, 3
-
-
-class Slide(NamedTuple):
-    rank: int
-    score: str
-    rows: list[Row]
-    others: int  # tied teams for which there is no room
 
 
 @competition_page
@@ -88,25 +77,11 @@ def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
         request,
         access,
         "leaderboards/ceremony.html",
-        slides=_slides(ranks, _ON_A_SLIDE),
-        podium=[slide for slide in _slides(ranks, _ON_A_STEP) if slide.rank <= 3],
+        slides=slides_of(ranks, access.competition.scoring.metric) if ranks else None,
+        last_rank=ranks[-1].rank if ranks else 0,
         teams=sum(len(tied.rows) for tied in ranks),
         climbers=biggest_climbers(ranks),
     )
-
-
-def _slides(ranks: list[Rank], room: int) -> list[Slide]:
-    """Scores are short, unless that would make two ranks look tied."""
-    uses = Counter(score(tied.score) for tied in ranks)
-    return [
-        Slide(
-            tied.rank,
-            (score if uses[score(tied.score)] == 1 else private_score)(tied.score),
-            tied.rows[:room],
-            len(tied.rows[room:]),
-        )
-        for tied in ranks
-    ]
 
 
 def _render(request: HttpRequest, access: Access, template: str, **context: Any) -> HttpResponse:
