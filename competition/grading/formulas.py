@@ -30,11 +30,9 @@ def highest_tier(loss: float, tiers: Sequence[tuple[float, float]], matching_cou
 
 def progress_on_line(loss: float, baseline: float, best: float) -> float | None:
     """0 at the baseline, 1 at the best, and None if worse than the baseline."""
-    if not passes(loss, baseline, matching_counts=True):
-        return None
-    if not passes(loss, baseline, matching_counts=False):
-        return 0.0
-    return (baseline - loss) / (baseline - best)
+    if passes(loss, baseline, matching_counts=False):
+        return (baseline - loss) / (baseline - best)
+    return 0.0 if passes(loss, baseline, matching_counts=True) else None
 
 
 def line_share(progress: float | None, at_baseline: float, floor: float) -> float:

@@ -7,7 +7,8 @@ from typing import Any, Self
 Grounds = list[list[str | int]]
 
 
-@dataclass(frozen=True)
+# Not frozen, as a large class has thousands of them, and frozen ones are slow to make.
+@dataclass
 class Earned:
     """What one part gives. With no points, `working` says what is missing."""
 
@@ -17,7 +18,7 @@ class Earned:
     working: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Grade:
     points: float | None
     out_of: float

@@ -91,12 +91,14 @@ class _Grader:
         self.competition = evidence.competition
         self.assessments = [assess(part, evidence) for part in scheme.parts]
         self.overrides = {one.user_id: one for one in Override.objects.filter(competition=self.competition)}
-        self.on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
-        self.waiting = self._waiting() if any(self.on_scores) or self._penalises else {}
+        on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
+        self.assessed = list(zip(scheme.parts, self.assessments, on_scores, strict=True))
+        self.waiting = self._waiting() if any(on_scores) or self._penalises else {}
         boards = {part.board for part in scheme.parts if isinstance(part, Tiers | Line)}
         if not boards or any(isinstance(part, Bands) for part in scheme.parts):
             boards.add(Which.PRIVATE)
         self.boards = sorted(boards)
+        self.markings = evidence.markings if scheme.wants_report else {}
         self.spared: set[str] = set()
 
     def notes(self) -> list[str]:
@@ -145,9 +147,7 @@ class _Grader:
 
     def row_of(self, student: Student) -> GradeRow:
         parts, grounds = [], []
-        for part, assessment, on_scores in zip(
-            self.scheme.parts, self.assessments, self.on_scores, strict=True
-        ):
+        for part, assessment, on_scores in self.assessed:
             share, working, quoted = self._award(student, assessment, on_scores)
             grounds.append(list(quoted))
             parts.append(
@@ -201,8 +201,7 @@ class _Grader:
             return _Lateness()
         stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
         work = [_Work(own.received_at, False, own.submission_id) for own in stands if own]
-        marking = self.evidence.markings.get(team.id) if self.scheme.wants_report else None
-        if marking and marking.report:
+        if (marking := self.markings.get(team.id)) and marking.report:
             work.append(_Work(marking.report.received_at, True, marking.report.submission_id))
         if not work:
             return _Lateness()
