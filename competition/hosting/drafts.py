@@ -48,11 +48,16 @@ def unsaved_draft(course_access: CourseAccess, chosen: dict[str, Any]) -> Access
 
 
 @transaction.atomic
-def save_draft(access: Access, plan: Plan, prepared: PreparedFields | None, **job: Any) -> None:
-    """With nothing prepared, a job prepares the data. `job` may name another `handler`, and its arguments."""
+def save_draft(
+    access: Access,
+    plan: Plan,
+    prepared: PreparedFields | None,
+    handler: Callable[..., None] = prepare_large_data,
+) -> None:
+    """With nothing prepared, a job runs the handler."""
     competition = access.competition
     save_with_free_slug(competition, competition.title)
-    _adopt(competition, plan, prepared, **job)
+    _adopt(competition, plan, prepared, handler)
     access.log(_("Created the draft “{competition}”.", competition=competition.title))
 
 
@@ -133,7 +138,6 @@ def _adopt(
     plan: Plan,
     prepared: PreparedFields | None,
     handler: Callable[..., None] = prepare_large_data,
-    **arguments: Any,
 ) -> None:
     dataset = Dataset.objects.create(
         competition=competition,
@@ -156,6 +160,5 @@ def _adopt(
             priority=Job.Priority.SOMEONE_IS_WAITING,
             scoring_id=competition.scoring.pk,
             side_metric_names=plan.side_metric_names,
-            **arguments,
         )
         dataset.save(update_fields=["job"])

@@ -36,11 +36,11 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
         access = create_competition(course_access, plan, **chosen)
         _record(access, origin, seed, **kept)
         return access
-    metric = ranking_metric(plan.metric_name or "mse", plan.quantile)
+    ranking_metric(plan.metric_name or "mse", plan.quantile)
     access, table = unsaved_draft(course_access, chosen), stand_in()
-    waiting = replace(plan, sources={"data": table}, metric_name=metric.name)
+    waiting = replace(plan, sources={"data": table})
     with transaction.atomic():
-        save_draft(access, waiting, None, handler=draw_and_prepare, metric_name=plan.metric_name)
+        save_draft(access, waiting, None, handler=draw_and_prepare)
         _record(access, origin, seed, table=table["key"])
     return access
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from django.conf import settings
 
 from competition.core.models import Job
@@ -14,9 +12,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 
 
-def draw_and_prepare(
-    job: Job, scoring_id: int, metric_name: str, side_metric_names: list[str] | None
-) -> None:
+def draw_and_prepare(job: Job, scoring_id: int, side_metric_names: list[str] | None) -> None:
     scorings = Scoring.objects.filter(pk=scoring_id)
     scoring = scorings.select_related("dataset__competition__course").first()
     if scoring is None:  # the draft was given other files, or deleted
@@ -32,7 +28,7 @@ def draw_and_prepare(
     except Refusal as refusal:
         again = Fault("not_drawn", _("Nothing was drawn: delete this draft, and simulate again."))
         raise Refusal(*refusal.faults, again) from refusal
-    asked = replace(Plan.of(scoring), metric_name=metric_name).with_side_metrics(side_metric_names)
+    asked = Plan.of(scoring).with_side_metrics(side_metric_names)
     plan, kept = with_table(asked, drawn)
     table = {"sources": plan.sources, "recipe": plan.recipe.to_json()}
     datasets = Dataset.objects.filter(pk=scoring.dataset_id)
