@@ -8,6 +8,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output, Reason
+from competition.baselines.actions import show_baseline
 from competition.core.uploads import take_upload
 from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
@@ -135,7 +136,7 @@ def get_submission(request: Request, submission_id: int) -> SubmissionView:
 def show_on_board(request: Request, submission_id: int, body: OnBoard) -> SubmissionView:
     """For staff: show or hide a baseline."""
     access, _ = queries.find_submission(request.auth, submission_id)
-    actions.show_on_board(access, submission_id, body.on_board)
+    show_baseline(access, submission_id, body.on_board)
     return _current(access, submission_id)
 
 

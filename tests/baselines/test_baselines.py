@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_absolute_error, mean_squared_error, roc_auc_score
 
@@ -315,3 +316,20 @@ def test_the_students_files_are_fitted_even_if_they_outgrow_the_upload_limit(con
     drain()
     rows = baseline_rows(contest.access(contest.cast.teacher))
     assert [row.name for row in rows if row.public_score] == ["constant", "linear"]
+
+
+@pytest.mark.parametrize("door", ["page", "api"])
+def test_a_baseline_hidden_as_a_submission_stays_hidden_when_the_data_is_prepared_again(cast, door):
+    draft = cast.draft()
+    fit(draft, names=["constant"])
+    drain()
+    submission = table(draft)["constant"]["submission"]
+    if door == "page":
+        cast.teacher.web.post(reverse("show-on-board", args=[draft.competition.slug, submission]))
+    else:
+        cast.teacher.patch(f"/submissions/{submission}", on_board=False)
+    draft.change(seed=5)
+    fit(draft, names=["constant"])
+    drain()
+    assert table(draft)["constant"]["submission"] not in (None, submission)
+    assert not table(draft)["constant"]["shown"]

@@ -5,6 +5,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from competition.baselines.actions import show_baseline
 from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
@@ -60,7 +61,7 @@ def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpR
 @competition_page
 def show_on_board(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     shown = "shown" in request.POST
-    actions.show_on_board(access, submission_id, shown)
+    show_baseline(access, submission_id, shown)
     return _done(
         request, access, submission_id, _("The baseline is shown.") if shown else _("The baseline is hidden.")
     )
