@@ -317,7 +317,7 @@ def test_from_the_class_list_to_the_gradebook(embedded_site, new_page):
     mark_and_override(teacher)
     follow(teacher, "Release…")
     press(teacher, "Release")
-    shows(teacher, "Students see the grades below", FORMULA, SCRIPT)
+    shows(teacher, "Each student sees their own grade", FORMULA, SCRIPT)
     look(teacher, "class-gradebook")
 
     expected = independent_grades(uploads.sent, train, test, truth)

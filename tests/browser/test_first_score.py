@@ -38,6 +38,7 @@ def test_from_a_dropped_file_to_a_verdict(new_page, embedded_site):
     page.evaluate(DROP, data.to_csv(file).decode())
     press(page, "Submit")
     expect(page.locator("#verdict")).to_contain_text(re.compile(r"4\.0000\s+Your first score"))
+    expect(page.locator("#verdict")).to_be_in_viewport(ratio=1)
     expect(page.locator("#standing")).to_contain_text(re.compile(r"left today\s+4\s"))
     assert violations(page) == []
     for _ in range(6):

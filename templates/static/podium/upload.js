@@ -63,4 +63,8 @@ if (byId("upload")) watch(byId("upload"));
 // A screen reader would say the same words again at each poll.
 byId("verdict").addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
   detail.shouldSwap = detail.fragment.textContent !== detail.target.textContent;
+  // The score takes more room than the wait for it did.
+  if (detail.shouldSwap && document.activeElement === detail.target) {
+    requestAnimationFrame(() => detail.target.scrollIntoView({ block: "nearest" }));
+  }
 });
