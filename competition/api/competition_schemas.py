@@ -58,13 +58,13 @@ class Settings(Input):
 class NewCompetition(Settings):
     course: str = Field(pattern=r"^[-a-zA-Z0-9_]+$")
     title: str
-    metric: str
+    metric: str = Field(min_length=1)
     deadline: AwareDatetime
 
 
 class CompetitionChanges(Settings):
     title: str = ""
-    metric: str = ""
+    metric: str = Field(default_factory=str, min_length=1)
     deadline: AwareDatetime = Field(default_factory=lambda: datetime.now().astimezone())
 
 

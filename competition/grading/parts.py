@@ -15,7 +15,7 @@ from competition.grading.wording import BOARD_NAMES, percent
 from competition.leaderboards.boards import Which, board
 from competition.leaderboards.ranks import ranks_for
 from scoring.language import _, ngettext
-from scoring.rounding import SCORE_DIGITS
+from scoring.rounding import SCORE_DIGITS, round_significant
 
 _DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
 
@@ -108,7 +108,7 @@ class _ScoredPart:
         return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
     def _shown(self, score: float) -> str:
-        return f"{score:.{_DIGITS[self.which]}g}"
+        return f"{round_significant(score, _DIGITS[self.which]):,.12g}"
 
     def _baseline(self, name: BaselineName) -> tuple[float, str]:
         """Its loss, and how to speak of it."""

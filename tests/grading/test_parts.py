@@ -230,3 +230,10 @@ def test_a_copy_keeps_clock_times_and_follows_its_baselines(cast, contest):
         ("OLS", None),
     ]
     assert dates.dates[0].by.isoformat() == "2027-06-21T15:00:00+00:00"
+
+
+def test_the_working_writes_a_large_score_in_full(cast, contest):
+    s.add_baseline(contest)
+    contest.submit_off_by(cast.ann, 500, 500)
+    s.save(contest, s.tiers({"OLS": 1}, board="public"))
+    assert "scored 250,000 on the public rows" in cast.teacher.get(f"{contest.path}/grades").text

@@ -56,3 +56,8 @@ def test_it_stays_automatic_after_a_preparation_that_failed(cast, monkeypatch):
 def test_numbers_are_counted_and_not_spellings(cells, metric):
     table = read_table("\n".join(f"5,{cell}" for cell in ["y", *cells.split()]).replace("5", "x", 1).encode())
     assert usual_metric(table, "y").name == metric
+
+
+def test_a_program_must_name_the_metric(cast):
+    assert cast.create(metric="").status_code == 422
+    assert cast.teacher.patch(cast.draft().path, metric="").status_code == 422

@@ -14,7 +14,7 @@ class SignInForm(AuthenticationForm):
 class SignUpForm(Form):
     name = forms.CharField(
         label=_("Full name"),
-        help_text=_("Only staff see it. Leaderboards show team names."),
+        help_text=_("Only staff and your teammates see it. Leaderboards show team names."),
         widget=forms.TextInput({"autocomplete": "name"}),
     )
     email = forms.EmailField(label=_("Email address"), widget=forms.EmailInput({"autocomplete": "email"}))

@@ -31,7 +31,7 @@ class NewSettingsForm(ZonedForm):
         label=_("Description"),
         required=False,
         widget=forms.Textarea({"rows": 5}),
-        help_text=_("Optional, in Markdown. What is to be predicted, and why?"),
+        help_text=_("Optional, in Markdown, with LaTeX between $ signs. What is to be predicted, and why?"),
     )
     rules = forms.CharField(
         label=_("Rules"),
