@@ -44,7 +44,7 @@ def one_upload(stage: Stage) -> None:
         "10,000 rows from upload to score", median_until_scored(stage, small, files_for(small, 21)), 0.1
     )
     large = stage.contest(1_000_000, teams=1)
-    files = files_for(large, 5)
+    files = files_for(large, 11)  # the first are slow, as each process loads the ids
     taken, script = (
         median_until_scored(stage, large, files),
         timed(lambda: plain_script(large.solution, files[0]), 3),
