@@ -10,7 +10,7 @@ import pyarrow as pa
 from competition.core.processes import end_with_parent
 
 end_with_parent()
-# Looking for garbage among the modules as they load takes a quarter of start-up.
+# Even at the settings' threshold, looking for garbage as the modules load takes an eighth of start-up.
 gc.disable()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "competition.config.settings")
 django.setup(set_prefix=False)

@@ -118,7 +118,7 @@ STORAGES: dict[str, dict[str, Any]] = {
         "BACKEND": "competition.core.storage.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "files"},
     },
-    "staticfiles": {"BACKEND": "competition.web.static_files.StaticFiles"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if S3_BUCKET := env("PODIUM_S3_BUCKET", ""):
     STORAGES["default"] = {

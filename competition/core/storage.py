@@ -60,12 +60,10 @@ def storing(content: bytes) -> Iterator[Callable[[], str]]:
 def store_file(file: IO[bytes]) -> str:
     """Like `store`, for a whole open file, which is never held in memory."""
     file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(_BLOCK):
-        digest.update(block)
+    key: str = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     file.seek(0)
-    default_storage.save(storage_name(digest.hexdigest()), File(file))
-    return digest.hexdigest()
+    default_storage.save(storage_name(key), File(file))
+    return key
 
 
 def open_stored(key: str) -> IO[bytes]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Self, TypedDict
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from competition.core.refusals import Invalid
@@ -18,6 +17,7 @@ from scoring.matching.labels import MOST_CLASSES
 from scoring.matching.targets import column_named
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Recipe
+from scoring.preparing.cells import as_numbers
 from scoring.reading import Table
 
 ONE_TABLE = ("data",)
@@ -78,7 +78,7 @@ def usual_metric(table: Table, target: str) -> Metric:
     target = column_named(table, target)
     spellings = pc.unique(table.cells[target]).drop_null()
     if target in table.numeric:
-        is_number = len(np.unique(pc.cast(spellings, pa.float64()).to_numpy())) != 2
+        is_number = len(np.unique(as_numbers(spellings))) != 2
     else:
         # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
         is_number = len(spellings) > MOST_CLASSES

@@ -14,11 +14,13 @@ from competition.hosting.timeline import Phase
 from competition.web.memo import Memo
 from competition.web.navigation import address
 from competition.web.prose import as_html
+from competition.web.qr_codes import is_this_computer
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
 register.filter("address", address)
+register.filter("is_this_computer", is_this_computer)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8

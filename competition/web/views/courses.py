@@ -16,7 +16,6 @@ from competition.leaderboards.standing import Standing, standing_of
 from competition.web.forms.courses import CourseForm, CourseSettingsForm
 from competition.web.guards import course_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
-from competition.web.qr_codes import is_this_computer
 from scoring.language import _
 
 
@@ -65,7 +64,6 @@ def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         "courses/course.html",
         competitions=_with_standings([access]),
         join_link=link,
-        is_local=bool(link) and is_this_computer(link),
         waiting=access.course.join_requests.count() if access.is_staff else 0,
     )
 

@@ -15,7 +15,7 @@ from competition.hosting.timeline import Phase, last_moment
 from competition.leaderboards.boards import Which
 from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
 from competition.web.guards import competition_page
-from competition.web.qr_codes import is_this_computer, qr_svg
+from competition.web.qr_codes import qr_svg
 from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
 from competition.workflows.reveal import reveal, reveal_obstacle
@@ -56,7 +56,6 @@ def _invitation(request: HttpRequest, access: Access) -> dict[str, Any]:
         "code": code,
         "qr": qr_svg(address),
         "address": absolute_url(reverse("enter-code"), request) if code else address,
-        "is_local": is_this_computer(address),
         "domains": domains_in(course.mail_domains),
     }
 

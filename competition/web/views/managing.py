@@ -18,7 +18,6 @@ from competition.hosting.models import Competition
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
-from competition.web.qr_codes import is_this_computer
 from competition.workflows import publishing, reveal
 from scoring.language import _
 
@@ -43,7 +42,6 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         counts=dict(entries.values_list("status").annotate(Count("pk"))),
         obstacle=reveal.reveal_obstacle(competition),
         join_link=join_link,
-        is_local=is_this_computer(join_link),
     )
 
 
