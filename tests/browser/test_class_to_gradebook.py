@@ -70,6 +70,7 @@ def publish(page):
     page.get_by_label("Metric").select_option(label="MSE")
     page.get_by_label("Title").fill("Wages")
     press(page, "Prepare and check")
+    page.get_by_text("Publish…").click()
     press(page, "Publish")
     follow(page, "Teams")
     page.get_by_text("Change the team rules").click()

@@ -98,6 +98,10 @@ def publish(page, story, path, shot):
     expect(page.get_by_role("link", name="Manage")).to_have_count(0)
     shot(page, "preview")
     follow(page, "Leave the preview")
+    expect(page.get_by_role("button", name="Publish", exact=True)).to_be_hidden()
+    page.get_by_text("Publish…").press("Enter")
+    expect(page.get_by_text("Publishing can't be undone")).to_be_visible()
+    shot(page, "publish")
     press(page, "Publish")
     expect(page.get_by_text("Published.")).to_be_visible()
 
