@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
+from competition.web.unsent import is_unsent
+
 
 def redirects_as_headers(
     get_response: Callable[[HttpRequest], HttpResponse],
@@ -14,6 +16,8 @@ def redirects_as_headers(
         response = get_response(request)
         if response.status_code == 302 and "X-In-Background" in request.headers:
             response.status_code = 204
+        elif response.status_code == 302 and "HX-Request" in request.headers and is_unsent(request):
+            response.status_code, response["HX-Redirect"] = 204, response["Location"]
         return response
 
     return middleware

@@ -8,6 +8,7 @@ from django.utils.http import escape_leading_slashes
 
 from competition.core import outages
 from competition.core.refusals import TooOften, http_status
+from competition.web.unsent import has_password, is_from_own_page, keep_unsent
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -59,6 +60,9 @@ def wrong_method(request: HttpRequest, refused: HttpResponse) -> HttpResponse:
 
 
 def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Answers a form with a wrong CSRF token, as every open page has after a new sign-in in another tab."""
+    if is_from_own_page(request) and not has_password(request):
+        return redirect(keep_unsent(request))
     remedy = _("This form has expired, and nothing was saved. Go back, reload the page and send it again.")
     return error_page(request, 403, remedy, title=_("Please try that again"))
 

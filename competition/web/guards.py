@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -13,6 +14,7 @@ from competition.core.refusals import NotSignedIn
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
 from competition.web.errors import refusal_page
+from competition.web.unsent import keep_unsent
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -69,6 +71,11 @@ def previewed(request: HttpRequest, access: Access) -> Access:
 
 
 def _sign_in_first(request: HttpRequest) -> HttpResponseBase:
+    if request.method == "POST":
+        messages.warning(
+            request, _("You were signed out, so nothing was saved. Sign in, and you can send it.")
+        )
+        return redirect_to_login(keep_unsent(request))
     response = redirect_to_login(request.get_full_path())
     if "HX-Request" in request.headers:
         # Otherwise the sign-in page would be swapped into a corner of the current one.

@@ -1,13 +1,15 @@
 """Forms parse what was typed. Whether it is allowed is for the actions to say."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, Self, cast
 from zoneinfo import ZoneInfo
 
 from django import forms
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
+from django.utils.choices import flatten_choices
+from django.utils.text import normalize_newlines
 
 from competition.core.refusals import NotFound, http_status
 from scoring.faults import Refusal
@@ -15,7 +17,20 @@ from scoring.language import _
 
 
 class Form(forms.Form):
+    """Give a form that edits something its `current` values, and it won't undo a change made meanwhile.
+
+    The page carries the values that it showed. Where they are no longer current, the form is refused once,
+    with what was typed, and says what the value has become.
+    """
+
     refusal_status = 422
+
+    def __init__(self, *posted: Any, current: Mapping[str, Any] | None = None, **options: Any) -> None:
+        super().__init__(*posted, **options)
+        self.initial = {**self.initial, **(current or {})}
+        for field in self.fields.values():
+            is_typed = not (field.widget.is_hidden or isinstance(field, forms.FileField))
+            field.show_hidden_initial = current is not None and is_typed
 
     @classmethod
     def of(cls, request: HttpRequest, **options: Any) -> Self:
@@ -38,14 +53,63 @@ class Form(forms.Form):
             for fault in refusal.faults:
                 self.add_error(fault.code if fault.code in self.fields else None, fault.message)
 
+    def full_clean(self) -> None:
+        super().full_clean()
+        fields = [field for field in self if field.field.show_hidden_initial]
+        if not any(field.html_initial_name in self.data for field in fields):
+            return
+        self.data = data = cast(QueryDict, self.data).copy()
+        for field in fields:
+            shown, now = _as_sent(data.getlist(field.html_initial_name)), _as_sent(_current_value(field))
+            if shown != now and self._would_overwrite(field) and not _agrees(field):
+                self.refusal_status = 409
+                self.add_error(field.name, _changed_meanwhile(field, now))
+                shown = now
+            data.setlist(field.html_initial_name, shown)
+
+    def _would_overwrite(self, field: forms.BoundField) -> bool:
+        return True
+
+
+def _current_value(field: forms.BoundField) -> Any:
+    return field.field.prepare_value(field.initial)
+
+
+def _as_sent(value: Any) -> list[str]:
+    """A field's value as a browser sends it, in a form that can be compared."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return sorted(normalize_newlines(str(one)) for one in values if one not in (None, ""))
+
+
+def _agrees(field: forms.BoundField) -> bool:
+    """Whether what was typed is the current value anyway."""
+    current = _current_value(field)
+    return _as_sent(field.data) == _as_sent(current) or not field.field.has_changed(current, field.data)
+
+
+def _changed_meanwhile(field: forms.BoundField, now: list[str]) -> str:
+    labels = {"True": _("yes"), "False": _("no")} if field.widget_type == "checkbox" else {}
+    labels |= {
+        str(value): str(label) for value, label in flatten_choices(getattr(field.field, "choices", ()))
+    }
+    value = ", ".join(labels.get(one, one) for one in now)
+    if isinstance(field.field, LocalTimeField):
+        value = value.replace("T", " ")
+    return _(
+        "This was changed while your page was open, so nothing was saved. Save again to replace it with "
+        "what is here. It is now: {value}",
+        value=value or _("empty"),
+    )
+
 
 class EditForm(Form):
-    """Yields only what the user changed since the page was shown, so a stale tab undoes nothing."""
+    """Edits settings that stand apart, given as `initial`. Only those that the user changed are saved."""
 
-    def __init__(self, *posted: Any, **options: Any) -> None:
-        super().__init__(*posted, **options)
-        for field in self.fields.values():
-            field.show_hidden_initial = True
+    def __init__(self, *posted: Any, initial: Mapping[str, Any], **options: Any) -> None:
+        super().__init__(*posted, current=initial, **options)
+
+    def _would_overwrite(self, field: forms.BoundField) -> bool:
+        return field.name in self.changed_data
 
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}

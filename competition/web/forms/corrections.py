@@ -60,7 +60,6 @@ class CorrectionForm(EditForm):
         self.set_choices("metric", (metric_choice(metric) for metric in suited if metric.ranks))
         self.set_choices("side_metrics", ((metric.name, metric.title) for metric in suited))
         self.set_choices("positive", ((name, name) for name in task.classes))
-        self.fields["solution"].show_hidden_initial = False
         if not task.positive:
             del self.fields["positive"]
         if not any(metric.takes_quantile for metric in suited):

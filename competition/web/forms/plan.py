@@ -128,8 +128,7 @@ class PlanForm(Form):
     def __init__(
         self, *posted: Any, sources: Mapping[str, Source], table: Table, earlier: Plan | None = None
     ) -> None:
-        super().__init__(*posted)
-        self.initial = _initial(earlier) if earlier else {}
+        super().__init__(*posted, current=_initial(earlier) if earlier else None)
         self.sources, self.earlier = sources, earlier
         self.set_choices("target", column_choices(table, _("Choose…")))
         self.set_choices("drop", column_choices(table))

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from pydantic import ValidationError
 
 from competition.core.refusals import Invalid
+from competition.core.storage import key_of
 from competition.grading import scheme
 from competition.grading.baselines import baselines_of
 from competition.grading.queries import scheme_of
@@ -27,6 +28,9 @@ class SchemeEditor:
     def __init__(self, access: Access, posted: QueryDict | None) -> None:
         self.competition, self.zone = access.competition, access.course.zone
         self.saved = scheme_of(self.competition)
+        self.version = key_of(self.saved.model_dump_json().encode())
+        self.shown_version = posted.get("shown_version", self.version) if posted else self.version
+        self.is_stale = False
         self.offered = self._offered_baselines()
         self.setting = self._setting()
         self.parts: list[PartForm] = []
@@ -41,7 +45,13 @@ class SchemeEditor:
 
     @property
     def errors(self) -> bool:
-        return self.scheme is None
+        return self.scheme is None or self.is_stale
+
+    def notice_other_change(self) -> bool:
+        """Whether saving would undo a change made since the page was shown. It is said only once."""
+        self.is_stale = self.shown_version != self.version and self.scheme != self.saved
+        self.shown_version = self.version
+        return self.is_stale
 
     @property
     def kinds(self) -> dict[str, type[PartForm]]:

@@ -8,7 +8,6 @@ from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.urls import path, reverse, reverse_lazy
 from django.views.decorators.http import require_POST
 
@@ -22,6 +21,7 @@ from competition.courses.links import STAFF_LINKS
 from competition.web.forms.accounts import EmailForm, NameForm, SignUpForm, TokenForm
 from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
+from competition.web.receipts import render_once
 from scoring.language import _
 
 
@@ -100,7 +100,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 @user_page
 def account(request: HttpRequest, user: User) -> HttpResponse:
-    form = NameForm.of(request, initial={"name": user.name})
+    form = NameForm.of(request, current={"name": user.name})
     if form.is_valid():
         with form.showing_refusals():
             actions.rename_user(user, form.cleaned_data["name"])
@@ -119,9 +119,8 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
 @require_POST
 @user_page
 def new_token(request: HttpRequest, user: User) -> HttpResponse:
-    return render(
-        request, "accounts/token.html", {"secret": actions.issue_token(user, request.POST.get("name", ""))}
-    )
+    secret = actions.issue_token(user, request.POST.get("name", ""))
+    return render_once(request, "accounts/token.html", {"secret": secret}, reverse("account"))
 
 
 @require_POST

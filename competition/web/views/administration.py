@@ -1,7 +1,6 @@
 """The administrator's list of accounts."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
@@ -13,12 +12,13 @@ from competition.core.links import absolute_url
 from competition.web.forms.accounts import InstructorForm
 from competition.web.guards import user_page
 from competition.web.pages import done, page_of, render_form, search_text
+from competition.web.receipts import render_once
 from scoring.language import _
 
 
 def show_password_link(request: HttpRequest, person: User, link_path: str, back: str) -> HttpResponse:
     context = {"person": person, "link": absolute_url(link_path, request), "back": back}
-    return render(request, "accounts/password_link.html", context)
+    return render_once(request, "accounts/password_link.html", context, back)
 
 
 @user_page

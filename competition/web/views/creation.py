@@ -11,6 +11,7 @@ from competition.courses.access import CourseAccess
 from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import Plan
+from competition.web.created_drafts import draft_from_this_page, remember_draft
 from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewSettingsForm
 from competition.web.guards import competition_page, course_page
@@ -44,7 +45,11 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
     settings_form = NewSettingsForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
+            if earlier := draft_from_this_page(request, access):
+                drafts.change_plan(earlier, form.plan(), **settings_form.cleaned_data)
+                return done(request, _("The draft is changed."), "manage", earlier.competition.slug)
             created = drafts.create_competition(access, form.plan(), **settings_form.cleaned_data)
+            remember_draft(request, created)
             return redirect("manage", created.competition.slug)
     return render_course(
         request, access, "creation/plan.html", form=form, settings_form=settings_form, glimpse=glimpse

@@ -19,7 +19,7 @@ from scoring.language import _
 @course_page
 def dashboard(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     found, hours = dashboard_of(access), reminder_rule(access.course).hours
-    form = ReminderForm.of(request, initial={"hours": hours})
+    form = ReminderForm.of(request, current={"hours": hours})
     if form.is_valid():
         with form.showing_refusals():
             set_reminder_hours(access, form.cleaned_data["hours"])

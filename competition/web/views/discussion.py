@@ -84,7 +84,7 @@ def announce(request: HttpRequest, access: Access) -> HttpResponse:
 @competition_page
 def edit_announcement(request: HttpRequest, access: Access, announcement_id: int) -> HttpResponse:
     old = announcements.announcement_for_staff(access, announcement_id)
-    form = AnnouncementForm.of(request, initial={"title": old.title, "text": old.text})
+    form = AnnouncementForm.of(request, current={"title": old.title, "text": old.text})
     if form.is_valid():
         with form.showing_refusals():
             announcements.edit_announcement(access, announcement_id, **form.cleaned_data)

@@ -71,7 +71,7 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
     editor = SchemeEditor(access, request.POST if request.method == "POST" else None)
     is_saving = "save" in request.POST
-    if editor.scheme and is_saving:
+    if editor.scheme and is_saving and not editor.notice_other_change():
         actions.save_scheme(access, editor.scheme)
         return done(request, _("The scheme is saved."), "grades", access.competition.slug)
     context: dict[str, Any] = {
@@ -80,6 +80,8 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
         "shows_results": _shows_results(request, access),
         "release": queries.release_of(access.competition),
     }
+    if editor.is_stale:
+        context["saved_rules"] = rules_of(editor.saved, access.competition)
     if editor.scheme and editor.scheme.parts:
         context["rules"] = rules_of(editor.scheme, access.competition)
         if context["shows_results"]:
@@ -93,7 +95,7 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
     book = queries.gradebook(access)
     row = queries.row_in(book, user_id)
     overridden = {"points": floatformat(row.grade.points or 0, "-2u"), "reason": row.grade.override_reason}
-    form = OverrideForm.of(request, initial=overridden if row.grade.override_reason else None)
+    form = OverrideForm.of(request, current=overridden if row.grade.override_reason else {})
     if request.method == "POST":
         access.require_instructor()
     if form.is_valid():

@@ -45,13 +45,14 @@ def progress(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def review(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    flag, form = queries.flag_with_key(access, key), ReviewForm.of(request)
+    flag = queries.flag_with_key(access, key)
+    own_notes = (note.text for note in reversed(flag.notes) if note.reviewer_id == access.user.pk)
+    form = ReviewForm.of(request, current={"note": next(own_notes, "")})
     if form.is_valid():
         with form.showing_refusals():
             actions.mark_looked_at(access, key, form.cleaned_data["note"])
             messages.success(request, _("The finding is marked as looked at."))
             return redirect(_page(request, access))
-    form.initial["note"] = next((n.text for n in reversed(flag.notes) if n.reviewer_id == access.user.pk), "")
     return render_competition(
         request, access, "integrity/review.html", flag=flag, form=form, back=_page(request, access)
     )

@@ -159,7 +159,7 @@ def _confirm_sending(request: HttpRequest, access: Access) -> HttpResponse:
 def register(request: HttpRequest, user: User, platform_id: int | None = None) -> HttpResponse:
     registered = platforms.platforms(user)
     platform = None if platform_id is None else platforms.platform_with_id(user, platform_id)
-    form = PlatformForm.of(request, initial=model_to_dict(platform) if platform else {})
+    form = PlatformForm.of(request, current=model_to_dict(platform) if platform else None)
     if form.is_valid():
         with form.showing_refusals():
             saved = platforms.save_platform(user, platform_id, **form.cleaned_data)

@@ -28,8 +28,8 @@ def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
     if not (own := teams.pop(team_id, None)):
         raise NotFound(_("The competition has no such team."))
     report, earlier = own.marking
-    initial = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
-    form = MarkForm.of(request, initial=initial | {"report_id": report.id if report else 0})
+    current = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
+    form = MarkForm.of(request, current=current, initial={"report_id": report.id if report else 0})
     following = next((pk for pk, one in teams.items() if one.marking.is_due), None)
     if form.is_valid():
         with form.showing_refusals():

@@ -20,7 +20,7 @@ from scoring.language import _
 @course_page
 def notices(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     member = preferences.own_membership(access)
-    form = MailForm.of(request, initial=vars(preferences.preferences_of(member)))
+    form = MailForm.of(request, current=vars(preferences.preferences_of(member)))
     if form.is_valid():
         preferences.choose_mail(member, **form.cleaned_data)
         return done(request, _("Your choices are saved."), "notices", access.course.slug)

@@ -6,11 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from competition.core.refusals import NotFound
+from competition.core.refusals import NotFound, NotReady
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.simulations.actions import create_simulated
 from competition.simulations.queries import truth_of
+from competition.web.created_drafts import draft_from_this_page, forget_draft, remember_draft
 from competition.web.forms.settings import NewSettingsForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
 from competition.web.guards import competition_page, course_page
@@ -62,7 +63,17 @@ def _create(
     settings_form.fields["description"].help_text = _("In Markdown. Empty: Podium describes the data.")
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
+            if earlier := draft_from_this_page(request, access):
+                forget_draft(request)
+                raise NotReady(
+                    _(
+                        "This page has already made “{competition}”, which is in the course. Send it again "
+                        "if you want a second competition.",
+                        competition=earlier.competition,
+                    )
+                )
             created = create_simulated(access, form.origin(), form.plan(), **settings_form.cleaned_data)
+            remember_draft(request, created)
             return redirect("manage", created.competition.slug)
     return render_course(
         request, access, "simulations/plan.html", form=form, settings_form=settings_form, **context

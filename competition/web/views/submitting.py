@@ -20,12 +20,14 @@ from competition.submissions.queries import own_submissions
 from competition.web.forms.submissions import UploadForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
+from competition.web.receipts import without_receipts
 from scoring.language import _
 
 # For this long after an upload, the page says what its score means.
 _VERDICT_FOR = timedelta(minutes=10)
 
 
+@without_receipts
 @competition_page
 def submit(request: HttpRequest, access: Access) -> HttpResponse:
     form, checked = UploadForm.of(request, is_baseline=access.is_staff), None
@@ -36,21 +38,12 @@ def submit(request: HttpRequest, access: Access) -> HttpResponse:
                 intake.submit(access, upload, form.details(), form.cleaned_data["key"])
                 return redirect("submit", access.competition.slug)
             checked = intake.check_file(access, upload)
+    context = _page(access, form, with_verdict=not form.is_bound)
+    return render_competition(request, access, "submissions/submit.html", checked=checked, **context)
+
+
+def _page(access: Access, form: UploadForm, *, with_verdict: bool) -> dict[str, Any]:
     dataset = access.competition.scoring.dataset
-    return render_competition(
-        request,
-        access,
-        "submissions/submit.html",
-        form=form,
-        checked=checked,
-        task=dataset.task if dataset.is_ready and access.can_see_data else None,
-        most_bytes=settings.LIMITS.upload_bytes,
-        too_large=str(too_large()),
-        **_history(access, with_verdict=not form.is_bound),
-    )
-
-
-def _history(access: Access, *, with_verdict: bool) -> dict[str, Any]:
     submissions = list(own_submissions(access))
     # A score may have landed since the request began, and the board must be no older than this list.
     access.competition.refresh_from_db(fields=["revision"])
@@ -61,10 +54,16 @@ def _history(access: Access, *, with_verdict: bool) -> dict[str, Any]:
         if submission.author_id == access.user.pk and view.received_at > since
     )
     newest = next(recent, None) if with_verdict else None
+    picks = {view.id for view in history if view.is_picked and view.can_be_picked}
     return {
+        "form": form,
+        "task": dataset.task if dataset.is_ready and access.can_see_data else None,
+        "most_bytes": settings.LIMITS.upload_bytes,
+        "too_large": str(too_large()),
         "history": history,
         "is_waiting": any(view.status == "pending" for view in history),
-        "picked": sum(view.is_picked and view.can_be_picked for view in history),
+        "picks": picks,
+        "ticks": picks,
         "newest": newest,
         "verdict": verdict_on(access, newest) if newest else None,
     }
@@ -74,9 +73,18 @@ def _history(access: Access, *, with_verdict: bool) -> dict[str, Any]:
 @competition_page
 def choose_finals(request: HttpRequest, access: Access) -> HttpResponse:
     try:
-        chosen = [int(value) for value in request.POST.getlist("picks")]
+        chosen, shown = (
+            {int(value) for value in values}
+            for values in (request.POST.getlist("picks"), request.POST.get("shown_picks", "").split())
+        )
     except ValueError:
         raise Invalid(_("A final pick must be a submission's number.")) from None
+    context = _page(access, UploadForm(is_baseline=access.is_staff), with_verdict=False)
+    if "shown_picks" in request.POST and context["picks"] not in (shown, chosen):
+        context |= {"ticks": chosen, "picks_are_stale": True}
+        response = render_competition(request, access, "submissions/submit.html", **context)
+        response.status_code = 409
+        return response
     actions.choose_finals(access, chosen)
     return done(request, _("Your final picks are saved."), "submit", access.competition.slug)
 

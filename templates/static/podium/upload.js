@@ -49,7 +49,7 @@ function watch(form) {
   });
   on("afterRequest", ({ detail }) => {
     sending.hidden = true;
-    if (!detail.successful) return;
+    if (!detail.successful || detail.xhr.status === 204) return;
     const isTaken = !byId("feedback").children.length;
     if (isTaken) form.reset();
     const answer = byId(isTaken ? "verdict" : "feedback");
