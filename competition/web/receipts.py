@@ -43,9 +43,13 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 def render_once(request: HttpRequest, template: str, context: dict[str, Any], back: str) -> HttpResponse:
     """Renders the outcome of a form that can't redirect, as it holds a secret. A late repeat goes `back`."""
-    return HttpResponse(
-        render(request, template, context).content, headers={"Cache-Control": "no-store", "X-Back": back}
-    )
+    return shown_once(render(request, template, context), back)
+
+
+def shown_once(response: HttpResponse, back: str) -> HttpResponse:
+    """As `render_once`, for a page that is already rendered."""
+    response["Cache-Control"], response["X-Back"] = "no-store", back
+    return response
 
 
 def without_receipts(view: View) -> View:

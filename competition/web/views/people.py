@@ -15,6 +15,7 @@ from competition.courses.queries import Group
 from competition.web.forms.courses import ChangeDetailsForm, NewPersonForm, RoleForm
 from competition.web.guards import course_page
 from competition.web.pages import confirm, done, page_of, render_course, search_text
+from competition.web.receipts import shown_once
 from competition.web.views.administration import show_password_link
 from competition.workflows import roles
 from scoring.language import _
@@ -172,7 +173,8 @@ def personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> H
 @course_page
 def replace_personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
     if request.method == "POST":
-        return _show_link(request, access, *invitations.personal_link(access, user_id, replace=True))
+        place, link = invitations.personal_link(access, user_id, replace=True)
+        return shown_once(_show_link(request, access, place, link), person_url(place))
     place = invitations.open_place(access, user_id)
     return confirm(
         request,
