@@ -77,11 +77,20 @@ def board_access(viewer: User | None, slug: str) -> Access:
     """Like `competition_access`, but lets a stranger in if the board was opened to anyone."""
     found = next(iter(_with_role(slug, viewer.pk if viewer else 0)), None)
     if found is None:
-        raise _not_found()
+        return _access_by_former_slug(viewer, slug)
     access = Access(viewer, found.course, Role(found.role) if found.role else None, found)
     if not access.is_staff and not (found.published_at and (access.role or found.open_board)):
         raise _not_found()
     return access
+
+
+def _access_by_former_slug(viewer: User | None, slug: str) -> Access:
+    """Under a disguise it is for staff alone, or a student could confirm a guess at the file's name."""
+    if former := Competition.objects.filter(former_slugs__slug=slug).exclude(slug=slug).first():
+        access = board_access(viewer, former.slug)
+        if access.is_staff or not former.scoring.dataset.disguise_key:
+            return access
+    raise _not_found()
 
 
 @prepared

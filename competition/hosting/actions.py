@@ -8,6 +8,7 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.queries import require_scorable
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+from competition.hosting.slugs import save_with_slug, undoes_disguise
 from scoring.language import _
 
 # These decide whose uploads count, and so are fixed once everyone has seen the private board.
@@ -23,7 +24,10 @@ def change_settings(access: Access, **changes: Any) -> None:
             name in changes and changes[name] != getattr(competition, name) for name in FIXED_BY_THE_REVEAL
         ):
             access.require_unrevealed()
+        is_renamed = changes.get("title", competition.title) != competition.title
         apply_changes(access, competition, changes)
+        if is_renamed and competition.published_at is None:
+            save_with_slug(competition)
         check_schedule(competition)
         mark_changed(competition)
 
@@ -40,6 +44,8 @@ def mark_published(access: Access) -> bool:
         if competition.published_at:
             return False
         require_scorable(access)
+        if undoes_disguise(competition.slug, competition.scoring.dataset):
+            save_with_slug(competition)  # under release 0.1.0 a draft kept its first slug
         competition.published_at = timezone.now()
         competition.save(update_fields=["published_at"])
         access.log(_("Published the competition."))

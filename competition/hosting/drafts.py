@@ -11,7 +11,6 @@ from django.utils import timezone
 from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.core.refusals import Invalid, NotAllowed, validate
-from competition.core.slugs import save_with_free_slug
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
@@ -20,6 +19,7 @@ from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan, Source, ranking_metric
 from competition.hosting.preparation import PreparedFields, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
 from scoring.faults import Refusal
 from scoring.language import _
@@ -56,7 +56,7 @@ def save_draft(
 ) -> None:
     """With nothing prepared, a job runs the handler."""
     competition = access.competition
-    save_with_free_slug(competition, competition.title)
+    save_with_slug(competition)
     _adopt(competition, plan, prepared, handler)
     access.log(_("Created the draft “{competition}”.", competition=competition.title))
 

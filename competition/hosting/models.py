@@ -1,5 +1,4 @@
 import secrets
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
@@ -8,6 +7,7 @@ from django.db import models
 from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
+from scoring.matching.targets import binary_task
 from scoring.metrics import Metric, get_metric
 from scoring.task import Needs, Task
 
@@ -84,6 +84,13 @@ class Competition(models.Model):
         return self.current_scoring
 
 
+class FormerSlug(models.Model):
+    """A slug that a draft had under an earlier title. Links and programs that use it keep working."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="former_slugs")
+    slug = models.SlugField(max_length=60, unique=True)
+
+
 class Dataset(models.Model):
     """One preparation of the instructor's files. Values that name a stored file are storage keys."""
 
@@ -120,16 +127,20 @@ class Scoring(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="scorings")
     solution = models.CharField(max_length=64, blank=True, help_text="Storage key")
     metric_name = models.CharField(max_length=64)
+    metric_is_automatic = models.BooleanField(default=False, help_text="Chosen again for another target")
     quantile = models.FloatField(null=True)
     side_metric_names = models.JSONField(default=list)
     ladder = models.BooleanField(default=False)
     positive = models.TextField(blank=True, help_text="Set by a correction; otherwise the dataset's")
+    checkup = models.JSONField(
+        null=True, help_text="Secret. Made after a correction, in place of the dataset's"
+    )
 
     @property
     def task(self) -> Task:
-        """The dataset's, except in a correction of the positive class that is not in force."""
+        """The dataset's, except in a correction of the classes that is not in force."""
         task = self.dataset.task
-        return task if self.positive in ("", task.positive) else replace(task, classes=task.classes[::-1])
+        return task if self.positive in ("", task.positive) else binary_task(task, self.positive)
 
     @property
     def metric(self) -> Metric:
@@ -142,4 +153,4 @@ class Scoring(models.Model):
 
     @property
     def needs(self) -> Needs:
-        return self.metric.needs[self.dataset.task.kind]
+        return self.metric.needs[self.task.kind]
