@@ -7,11 +7,13 @@ from typing import Any, Self, cast
 from zoneinfo import ZoneInfo
 
 from django import forms
+from django.conf import settings
 from django.http import HttpRequest, QueryDict
 from django.utils.choices import flatten_choices
 from django.utils.text import normalize_newlines
 
 from competition.core.refusals import NotFound, http_status
+from competition.core.uploads import too_large
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -118,7 +120,8 @@ class _FileInput(forms.FileInput):
     template_name = "widgets/file.html"
 
     def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
-        return super().get_context(name, value, attrs) | {"sent": value}
+        limit = {"max_bytes": str(settings.LIMITS.upload_bytes), "too_large": str(too_large())}
+        return super().get_context(name, value, attrs) | limit | {"sent": value}
 
 
 class FileField(forms.FileField):

@@ -7,16 +7,15 @@ from django import forms
 
 from competition.submissions.intake import Details
 from competition.submissions.models import ModelFamily
-from competition.web.forms.base import Form
+from competition.web.forms.base import FileField, Form
 from scoring.faults import Excerpt, Refusal
 from scoring.language import _
 
 
 class UploadForm(Form):
-    file = forms.FileField(
+    file = FileField(
         label=_("Your predictions"),
         help_text=_("Choose a file, or drop one on this page."),
-        allow_empty_file=True,
         error_messages={"required": _("Choose a file first.")},
     )
     description = forms.CharField(

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
@@ -11,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
-from competition.core.uploads import take_upload, too_large
+from competition.core.uploads import take_upload
 from competition.hosting.access import Access
 from competition.leaderboards.history import views_of
 from competition.leaderboards.verdicts import verdict_on
@@ -58,8 +57,6 @@ def _page(access: Access, form: UploadForm, *, with_verdict: bool) -> dict[str, 
     return {
         "form": form,
         "task": dataset.task if dataset.is_ready and access.can_see_data else None,
-        "most_bytes": settings.LIMITS.upload_bytes,
-        "too_large": str(too_large()),
         "history": history,
         "is_waiting": any(view.status == "pending" for view in history),
         "picks": picks,

@@ -26,25 +26,27 @@ function complain(form, textContent) {
   tell(form, create("p", { className: "notice error", role: "alert", textContent }));
 }
 
-function post(form, body, progress) {
+function request(address, body, progress) {
   return new Promise((resolve) => {
-    const request = new XMLHttpRequest();
-    request.open("POST", form.action);
-    request.setRequestHeader("X-In-Background", "true");
-    request.responseType = "document";
-    request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
-    request.upload.onload = () => progress.removeAttribute("value");
-    request.onloadend = () => resolve(request);
-    request.send(body);
+    const xhr = new XMLHttpRequest();
+    xhr.open(body ? "POST" : "GET", address);
+    xhr.setRequestHeader("X-In-Background", "true");
+    xhr.responseType = "document";
+    xhr.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+    xhr.upload.onload = () => progress.removeAttribute("value");
+    xhr.onloadend = () => resolve(xhr);
+    xhr.send(body);
   });
 }
 
-function go(address) {
+// A form that leads back to its own page renews it in place, so that the outcome can take the focus.
+async function go(address) {
   const next = new URL(address, location);
   const isHere = next.pathname + next.search === location.pathname + location.search;
-  location.assign(next);
-  // To go to a fragment of this page does not load it again.
-  if (isHere && next.hash) location.reload();
+  const page = isHere && (await request(next)).response;
+  if (page && page.querySelector("main")) show(page, []);
+  else if (isHere) location.reload();
+  else location.assign(next);
 }
 
 function show(page, chosen) {
@@ -58,7 +60,7 @@ function show(page, chosen) {
     const input = document.getElementById(id);
     if (input) choose(input, files);
   }
-  const first = main.querySelector("[role=alert], [aria-invalid]") ?? main;
+  const first = main.querySelector("[data-outcome]") ?? main.querySelector("[role=alert], [aria-invalid]") ?? main;
   if (first.tabIndex < 0) first.tabIndex = -1;
   first.focus();
 }
@@ -71,18 +73,19 @@ async function send(form, submitter, chosen) {
   status.append(progress, form.dataset.busy ?? words.sending);
   tell(form, status);
   for (const input of chosen) {
+    if (input.files[0].size > Number(words.maxBytes)) return complain(form, words.tooLarge);
     // A file that was mended since it was chosen can no longer be read.
     if (!(await input.files[0].slice(0, 1).arrayBuffer().catch(() => null))) {
       choose(input);
       return complain(form, input.dataset.changed);
     }
   }
-  const answer = await post(form, body, progress);
+  const answer = await request(form.action, body, progress);
   const page = answer.response;
   if (answer.status === 204) {
     addEventListener("pageshow", () => status.remove());
     go(answer.getResponseHeader("Location"));
-  } else if (!page?.querySelector("main")) complain(form, words.lost);
+  } else if (!page?.querySelector("main")) complain(form, form.dataset.lost ?? words.lost);
   else if (answer.status === 200 || page.getElementById(chosen[0].id)) show(page, chosen);
   else {
     const reasons = (page.querySelector("[role=alert]") ?? page).querySelectorAll("main p:not(.actions)");

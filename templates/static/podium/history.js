@@ -33,3 +33,13 @@ document.addEventListener("htmx:afterSwap", () => {
   form.elements.shown_picks.value = unsaved.get("shown_picks");
   for (const box of boxesOf(form)) box.checked = unsaved.getAll("picks").includes(box.value);
 });
+
+// A screen reader would say the same verdict again at each poll.
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (detail.target.id !== "verdict") return;
+  detail.shouldSwap = detail.fragment.textContent !== detail.target.textContent;
+  // The score takes more room than the wait for it did.
+  if (detail.shouldSwap && document.activeElement === detail.target) {
+    requestAnimationFrame(() => detail.target.scrollIntoView({ block: "nearest" }));
+  }
+});
