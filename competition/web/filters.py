@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -11,7 +13,6 @@ from django.utils.safestring import SafeString, mark_safe
 from competition.core.dates import day_and_month
 from competition.courses.models import Course
 from competition.hosting.timeline import Phase
-from competition.web.memo import Memo
 from competition.web.navigation import address
 from competition.web.prose import as_html
 from competition.web.qr_codes import is_this_computer
@@ -24,7 +25,6 @@ register.filter("is_this_computer", is_this_computer)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
-_as_html = Memo(as_html, characters=4_000_000)
 _PHASE_NAMES = {
     Phase.DRAFT: _("Draft"),
     Phase.UPCOMING: _("Upcoming"),
@@ -35,9 +35,15 @@ _PHASE_NAMES = {
 }
 
 
+@cached(LRUCache(4_000_000, getsizeof=lambda pair: sum(map(len, pair))), lock=Lock())
+def _with_html(text: str) -> tuple[str, str]:
+    """The text beside its HTML, so that both count towards the cache's size: a user chooses their length."""
+    return text, as_html(text)
+
+
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_as_html(text))
+    return mark_safe(_with_html(text)[1])
 
 
 @register.filter

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
+
+import tomli_w
 
 from competition.baselines.queries import choices_of, fits_of
 from competition.core.downloads import Download
@@ -18,7 +21,6 @@ from competition.hosting.queries import ready_dataset
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from competition.workflows.clone_data import kept_plan
-from competition.workflows.toml_text import toml_text
 from scoring.language import _
 
 # A test holds every field that a clone copies to one of these lists.
@@ -63,10 +65,21 @@ def export_competition(access: Access) -> Download:
         "grading": _grading(competition),
     }
     header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes))
-    members = [("competition.toml", f"{header}\n{toml_text(document, access.course.zone)}".encode())]
+    toml = tomli_w.dumps(_for_toml(document, access.course.zone))
+    members = [("competition.toml", f"{header}\n{toml}".encode())]
     members += [(f"{name}.md", text.encode()) for name, text in texts.items()]
     members += [(name, read_stored(sources[role]["key"])) for role, name in names.items()]
     return Download.of_archive(f"{competition.slug}.zip", members)
+
+
+def _for_toml(value: Any, zone: ZoneInfo) -> Any:
+    """The value without None, which TOML lacks, and with times on the course's clocks."""
+    match value:
+        case dict():
+            return {key: _for_toml(inner, zone) for key, inner in value.items() if inner is not None}
+        case list() | tuple():
+            return [_for_toml(inner, zone) for inner in value]
+    return value.astimezone(zone) if isinstance(value, datetime) else value
 
 
 def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, list[str]]:

@@ -5,11 +5,8 @@ import shlex
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from competition.accounts.actions import issue_token
 from competition.api.definitions import Definition
@@ -21,7 +18,6 @@ from competition.courses.actions import create_course
 from competition.grading.queries import scheme_of
 from competition.hosting.models import Competition
 from competition.workflows import cloning, exporting
-from competition.workflows.toml_text import toml_text
 from scoring.limits import Limits
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain
@@ -252,10 +248,3 @@ def test_all_that_a_clone_copies_is_exported():
         *cloning.COPIED,
         *cloning.SHIFTED,
     }
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.text() | st.text('\x00\x1f\x7f"\\\n') | st.integers() | st.floats(-1e300, 1e300) | st.booleans())
-def test_written_toml_reads_back(value):
-    document = {"a": {"b": {"c": value}}, "d": [value], "e": {"f": [{"g": [{"h": value}]}]}}
-    assert tomllib.loads(toml_text(document, ZoneInfo("UTC"))) == document

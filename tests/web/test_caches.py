@@ -1,15 +1,13 @@
 """No visitor can fill the server's memory through what is kept between requests."""
 
-from competition.web import board_rows
-from competition.web.memo import Memo
+from competition.web import board_rows, filters
 
 
-def test_a_memo_drops_its_oldest_texts_when_they_are_too_long_together():
-    asked = []
-    doubled = Memo(lambda text: asked.append(text) or text * 2, characters=12)
-    texts = ["aa", "bb", "aa", "c", "bb", "aa", "large", "large"]
-    assert [doubled(text) for text in texts] == [text * 2 for text in texts]
-    assert asked == ["aa", "bb", "c", "aa", "large", "large"]
+def test_rendered_texts_are_kept_up_to_a_total_length(monkeypatch):
+    monkeypatch.setattr(filters, "as_html", lambda text: "")
+    for letter in "abcde":
+        filters.markdown(letter * 1_500_000)
+    assert [text[0] for text, _html in filters._with_html.cache.values()] == ["d", "e"]
 
 
 def test_a_board_s_headings_are_kept_once_whatever_is_searched_for(cast, contest):

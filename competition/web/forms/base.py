@@ -91,8 +91,8 @@ def _agrees(field: forms.BoundField) -> bool:
 
 def _changed_meanwhile(field: forms.BoundField, now: list[str]) -> str:
     labels = {"True": _("yes"), "False": _("no")} if field.widget_type == "checkbox" else {}
-    choices: Any = getattr(field.field, "choices", ())
-    labels |= {str(value): str(label) for value, label in flatten_choices(choices)}
+    choices: list[tuple[Any, Any]] = list(flatten_choices(getattr(field.field, "choices", ())))
+    labels |= {str(value): str(label) for value, label in choices}
     value = ", ".join(labels.get(one, one) for one in now)
     if isinstance(field.field, LocalTimeField):
         value = value.replace("T", " ")
