@@ -4,12 +4,14 @@ from django.utils import timezone
 from competition.accounts.links import MAILED_LINKS, verification_path
 from competition.accounts.models import User
 from competition.core import mail
+from competition.core.jobs import JobLane, job_handler
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.core.sweep import on_every_sweep
 from scoring.language import _
 
 
+@job_handler("mail_password_link", JobLane.MAIL)
 def mail_password_link(job: Job, user_id: int) -> None:
     user = User.objects.get(pk=user_id)
     mail.send(
@@ -23,6 +25,7 @@ def mail_password_link(job: Job, user_id: int) -> None:
     )
 
 
+@job_handler("mail_verification_link", JobLane.MAIL)
 def mail_verification_link(job: Job, user_id: int) -> None:
     user = User.objects.get(pk=user_id)
     mail.send(

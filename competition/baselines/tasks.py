@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from competition.baselines.models import Choice, Fit, problem_of
 from competition.core.celery import wake_after_commit
+from competition.core.jobs import JobLane, job_handler
 from competition.core.leases import start_again
 from competition.core.models import Job
 from competition.core.storage import read_stored, store
@@ -28,6 +29,7 @@ _FAMILIES = {
 }
 
 
+@job_handler("fit_baseline", JobLane.HEAVY)
 def fit_and_submit(job: Job, seconds: int) -> None:
     """Does nothing if the fit was finished, removed or asked for again, or its data was prepared again."""
     fits = Fit.objects.filter(job=job)

@@ -1,15 +1,15 @@
-"""The Celery app, and the one policy that all its tasks follow."""
+"""The Celery app, whose one task wakes a worker's lanes."""
 
 import logging
 import time
 from functools import partial
 
 from celery import Celery
-from celery.signals import task_prerun
 from django.apps import apps
 from django.conf import settings
-from django.db import close_old_connections, transaction
+from django.db import transaction
 
+from competition.core.lanes import wake_lanes
 from competition.core.models import Work
 
 logger = logging.getLogger(__name__)
@@ -31,18 +31,19 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,
-    task_default_queue="scoring",
-    task_routes={"podium.heavy.*": {"queue": "heavy"}},
     # Wake-ups are cheap and may be lost. With a prefetch limit, the threads pool stalls on its own acks.
     worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
 )
-app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
-task_prerun.connect(lambda **_: close_old_connections(), weak=False)
 
 _paused_until = 0.0
+
+
+@app.task(name="podium.wake")
+def _on_wake_up(label: str) -> None:
+    wake_lanes(apps.get_model(label))
 
 
 def wake_after_commit(model: type[Work]) -> None:
@@ -50,12 +51,12 @@ def wake_after_commit(model: type[Work]) -> None:
 
 
 def wake(model: type[Work]) -> None:
-    """Tell a worker that rows are waiting. A lost message loses nothing: the sweep sends another."""
+    """Tell a worker that rows are waiting. A lost message loses nothing: the sweep finds them."""
     global _paused_until
     if time.monotonic() < _paused_until:
         return
     try:
-        app.send_task(model.task_name, ignore_result=True)
+        app.send_task("podium.wake", [model._meta.label], queue=model.queue, ignore_result=True)
     except Exception as error:
         _paused_until = time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS
         logger.warning("Could not reach the queue (%s). Waiting work is safe, and will be resumed.", error)

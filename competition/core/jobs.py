@@ -1,36 +1,76 @@
-"""Starting heavy work, and watching over the child process that does it."""
+"""Declaring background jobs, and starting them.
 
-import os
-import subprocess
-import sys
-import time
+A row names its handler by a registered name, so the function may be moved or renamed while rows wait.
+"""
+
 from collections.abc import Callable
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple, TypeVar
 
-from django.conf import settings
+from django.utils.module_loading import autodiscover_modules
 
 from competition.core.celery import wake_after_commit
-from competition.core.leases import Claim, stopping
-from competition.core.models import Job, Status
-from competition.core.outages import OUTAGE_EXIT_CODE, StorageUnavailable
-from competition.core.paths import IMPORT_ROOT
+from competition.core.models import Job
 from scoring.language import _
 
 OUR_FAILURE = _("Podium could not finish this. The server's log has the cause.")
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+class JobLane(StrEnum):
+    """A worker runs one job of each lane at a time, so a job waits only for those of its own lane."""
+
+    MAIL = "mail"  # in the worker itself, so keep it to one message; the others run in a child process
+    LMS = "lms"
+    ANALYSES = "analyses"
+    PREPARATION = "preparation"  # what an instructor watches: a draft's data, a rescore
+    HEAVY = "heavy"  # what may take minutes
+
+
+class Handler(NamedTuple):
+    function: Callable[..., None]
+    lane: JobLane
+
+
+_handlers: dict[str, Handler] = {}
+_names: dict[Callable[..., None], str] = {}
+
+
+def job_handler(name: str, lane: JobLane) -> Callable[[F], F]:
+    """Register `function(job, **arguments)`, in an app's `tasks` or a module that it imports.
+
+    Rows hold the name and the arguments, so changing either takes a migration. After a crash the function
+    is called again. A `Refusal` fails the job with its message, and `TryAgainLater` postpones it.
+    """
+
+    def register(function: F) -> F:
+        if name in _handlers:
+            raise ValueError(f"Two job handlers are named {name}.")
+        _handlers[name], _names[function] = Handler(function, lane), name
+        return function
+
+    return register
+
+
+@cache
+def handlers() -> dict[str, Handler]:
+    """Every app's handlers, by name."""
+    autodiscover_modules("tasks")
+    return _handlers
 
 
 def start_job(
     handler: Callable[..., None],
     *,
-    time_limit: int,
+    time_limit: int = 600,
     priority: Job.Priority = Job.Priority.BACKGROUND,
     **arguments: object,
 ) -> Job:
-    """Have `handler(job, **arguments)` called in a child process. After a crash it is called again."""
+    """Have a registered handler called with these JSON arguments, once the transaction commits."""
     job = Job.objects.create(
-        handler=f"{handler.__module__}.{handler.__qualname__}",
-        arguments=arguments,
-        priority=priority,
-        time_limit=time_limit,
+        handler=_names[handler], arguments=arguments, priority=priority, time_limit=time_limit
     )
     wake_after_commit(Job)
     return job
@@ -39,32 +79,3 @@ def start_job(
 def failure_message(job: Job) -> str:
     """Why a failed job failed, in words for staff."""
     return job.message if job.progress == 1 else OUR_FAILURE
-
-
-def supervise(claim: Claim[Job]) -> None:
-    time_limit = Job.objects.values_list("time_limit", flat=True).get(pk=claim.pk)
-    give_up_at = time.monotonic() + time_limit
-    command = [sys.executable, "-m", "competition.core.job_process", str(claim.pk), str(claim.attempt)]
-    # Huge pages cost pyarrow's allocator about 25 MB more at its peak, and save no time.
-    environment = os.environ | {"PODIUM_DATA_DIR": str(settings.DATA_DIR), "MIMALLOC_ALLOW_THP": "0"}
-    # The child ends when its standard input closes, so it can't outlive a killed worker. Its own session
-    # keeps a terminal's Ctrl-C from it, which would count as a crash.
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, cwd=IMPORT_ROOT, env=environment, start_new_session=True
-    ) as child:
-        while child.poll() is None and time.monotonic() < give_up_at and not stopping.wait(0.05):
-            pass
-        exit_code = child.poll()
-        child.kill()
-    if exit_code is None and stopping.is_set():
-        claim.hand_back()
-    elif exit_code is None:
-        claim.finish(
-            Status.FAILED,
-            progress=1,
-            message=_("It was stopped at its limit of {time_limit} s.", time_limit=time_limit),
-        )
-    elif exit_code == OUTAGE_EXIT_CODE:
-        raise StorageUnavailable("The job's process met an outage")
-    elif exit_code != 0:
-        raise ChildProcessError(f"The job's process ended with code {exit_code}")

@@ -2,6 +2,7 @@
 
 A claim is a conditional update that sets a lease and raises the attempt number. The worker renews the
 lease while it lives. If it dies, the lease runs out and another worker takes the row, a few times at most.
+When it is another server that fails, the row is postponed instead, for longer each time.
 """
 
 import logging
@@ -27,13 +28,23 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=10)
 RETRY_DELAY = timedelta(seconds=3)
 # Past this a lease is no longer renewed, so that a hung thread can't hold a row for ever.
-LONGEST_HOLD_SECONDS = 2 * 3600
-LONGEST_OUTAGE_SECONDS = 3600
+MAX_HOLD_SECONDS = 2 * 3600
+MAX_OUTAGE_SECONDS = 3600
+# A postponed row waits for half its age, within these bounds, and fails once it is older than the third.
+MIN_POSTPONEMENT = 1.5 * LEASE
+MAX_POSTPONEMENT = timedelta(hours=1)
+GIVE_UP_AFTER = timedelta(days=3)
 
 W = TypeVar("W", bound=Work)
 
+_ALL = Q()
+
 stopping = threading.Event()
-_held: "dict[Claim[Any], float]" = {}
+_held: "dict[Claim[Any], Hold]" = {}
+
+
+class TryAgainLater(Exception):
+    """Another server, such as the mail server or an LMS, has failed in a way that may pass."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +57,22 @@ class Claim(Generic[W]):
         """Whether the claim was still held. Write the result in the same transaction, and only if so."""
         return bool(self._row().update(status=status, lease_until=None, **fields))
 
-    def renew(self) -> None:
-        self._row().filter(lease_until__isnull=False).update(lease_until=timezone.now() + LEASE)
+    def renew(self) -> bool:
+        """Whether the claim was still held."""
+        return bool(self._row().filter(lease_until__isnull=False).update(lease_until=timezone.now() + LEASE))
+
+    def postpone(self, **fields: object) -> None:
+        """Give the row up until later without using one of its tries, or fail it if it is too old."""
+        now = timezone.now()
+        age = now - (self._row().values_list("queued_at", flat=True).first() or now)
+        if age > GIVE_UP_AFTER:
+            self.finish(Status.FAILED, **fields)
+        else:
+            until = now + min(max(age / 2, MIN_POSTPONEMENT), MAX_POSTPONEMENT)
+            # The new attempt number keeps a renewal that is under way from cutting the wait short.
+            self._row().update(
+                lease_until=until, attempt=self.attempt + 1, tries_left=F("tries_left") + 1, **fields
+            )
 
     def retry_later(self) -> None:
         self._row().update(lease_until=timezone.now() + RETRY_DELAY)
@@ -60,13 +85,28 @@ class Claim(Generic[W]):
         return self.model._default_manager.filter(pk=self.pk, attempt=self.attempt, status=Status.PENDING)
 
 
+@dataclass
+class Hold:
+    """What this process knows of a claim that it is working on."""
+
+    since: float
+    max_seconds: float = MAX_HOLD_SECONDS
+    is_lost: bool = False
+
+
 def due(model: type[W], now: datetime | None = None) -> QuerySet[W]:
     unclaimed = Q(lease_until=None) | Q(lease_until__lt=now or timezone.now())
     return model._default_manager.filter(unclaimed, status=Status.PENDING)
 
 
-def claim_next(model: type[W]) -> Claim[W] | None:
-    while candidates := _first_due(model)(timezone.now()):
+def postponed(model: type[W]) -> QuerySet[W]:
+    """The rows that wait for longer than any lease lasts, and so are in nobody's hands."""
+    beyond = timezone.now() + MIN_POSTPONEMENT
+    return model._default_manager.filter(status=Status.PENDING, lease_until__gt=beyond)
+
+
+def claim_next(model: type[W], only: Q = _ALL) -> Claim[W] | None:
+    while candidates := _first_due(model, only)(timezone.now()):
         with write_transaction():
             for pk, attempt, tries_left in candidates:
                 row = due(model).filter(pk=pk, attempt=attempt)
@@ -80,19 +120,20 @@ def claim_next(model: type[W]) -> Claim[W] | None:
 
 
 @cache
-def _first_due(model: type[Work]) -> Callable[[datetime], list[tuple[int, int, int]]]:
+def _first_due(model: type[Work], only: Q) -> Callable[[datetime], list[tuple[int, int, int]]]:
     """A few, as other workers may be after the same ones."""
 
     def first(now: datetime) -> QuerySet[Any, tuple[int, int, int]]:
-        return due(model, now).order_by(*model.work_order).values_list("pk", "attempt", "tries_left")[:8]
+        rows = due(model, now).filter(only).order_by(*model.work_order)
+        return rows.values_list("pk", "attempt", "tries_left")[:8]
 
     return prepared(first, keep_plan=False)
 
 
-def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:
+def work_off(model: type[W], handle: Callable[[Claim[W]], None], only: Q = _ALL) -> None:
     """Handle every due row, oldest first."""
-    while not stopping.is_set() and (claim := claim_next(model)):
-        _held[claim] = time.monotonic()
+    while not stopping.is_set() and (claim := claim_next(model, only)):
+        _held[claim] = Hold(time.monotonic())
         try:
             _handle_through_outages(claim, handle)
         except Exception:
@@ -104,7 +145,7 @@ def work_off(model: type[W], handle: Callable[[Claim[W]], None]) -> None:
 
 def _handle_through_outages(claim: Claim[W], handle: Callable[[Claim[W]], None]) -> None:
     """A full disk or an absent database is not this row's fault, so it must not use up the row's tries."""
-    give_up_at = time.monotonic() + LONGEST_OUTAGE_SECONDS
+    give_up_at = time.monotonic() + MAX_OUTAGE_SECONDS
     while True:
         try:
             return handle(claim)
@@ -117,10 +158,24 @@ def _handle_through_outages(claim: Claim[W], handle: Callable[[Claim[W]], None])
         close_old_connections()
 
 
+def hold_of(claim: Claim[Any]) -> Hold:
+    return _held[claim]
+
+
 def renew_held_leases() -> None:
-    for claim, since in list(_held.items()):
-        if 1 < time.monotonic() - since < LONGEST_HOLD_SECONDS:
-            claim.renew()
+    for claim, hold in list(_held.items()):
+        if 1 < time.monotonic() - hold.since < hold.max_seconds and not claim.renew():
+            hold.is_lost = True
+
+
+def renew_leases_until(finished: threading.Event) -> None:
+    """For a thread with no other duty, so that nothing slow lets a lease run out."""
+    while not finished.wait(LEASE.total_seconds() / 5):
+        try:
+            close_old_connections()
+            renew_held_leases()
+        except Exception as error:
+            logger.warning("Leases could not be renewed: %s", type(error).__name__)
 
 
 def start_again(rows: QuerySet[W]) -> int:

@@ -18,7 +18,7 @@ class Status(models.TextChoices):
 class Work(models.Model):
     """A row that a worker must get to, whatever crashes on the way. `leases` has the protocol."""
 
-    task_name: ClassVar[str]
+    queue: ClassVar[str] = "heavy"
     work_order: ClassVar[tuple[str, ...]] = ("pk",)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -53,9 +53,8 @@ class Tally(models.Model):
 
 
 class Job(Work):
-    """Heavy work, run in a child process that can be stopped at a time limit."""
+    """A call of a registered handler. `jobs` declares and starts them."""
 
-    task_name = "podium.heavy.run_jobs"
     work_order = ("priority", "pk")
 
     class Priority(models.IntegerChoices):

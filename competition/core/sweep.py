@@ -1,15 +1,15 @@
 """What a worker does at start-up and every few seconds, so that nothing waits on a lost message."""
 
 import logging
+import time
 from collections.abc import Callable
+from functools import wraps
 
-from django.apps import apps
 from django.db import close_old_connections
 
-from competition.core.celery import wake
 from competition.core.heartbeats import beat
-from competition.core.leases import due, renew_held_leases, stopping
-from competition.core.models import Work
+from competition.core.lanes import lanes, wake_lanes
+from competition.core.leases import due, stopping
 from competition.core.outages import is_outage
 from competition.core.storage import drop_abandoned_files
 from competition.core.throttling import forget_old_tallies
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [renew_held_leases, beat, forget_old_tallies, drop_abandoned_files]
+_duties: list[Callable[[], None]] = [beat, forget_old_tallies, drop_abandoned_files]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
@@ -26,6 +26,25 @@ def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
     quick, and safe to run twice at once."""
     _duties.append(duty)
     return duty
+
+
+def every(seconds: float) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Like `on_every_sweep`, at start-up and then at this interval. For anything slow, start a job."""
+
+    def register(duty: Callable[[], None]) -> Callable[[], None]:
+        next_time = 0.0
+
+        @on_every_sweep
+        @wraps(duty)
+        def when_due() -> None:
+            nonlocal next_time
+            if time.monotonic() >= next_time:
+                next_time = time.monotonic() + seconds
+                duty()
+
+        return duty
+
+    return register
 
 
 def sweep_until_stopped() -> None:
@@ -45,6 +64,6 @@ def sweep_until_stopped() -> None:
 
 @on_every_sweep
 def wake_due_work() -> None:
-    for model in apps.get_models():
-        if issubclass(model, Work) and due(model).exists():
-            wake(model)
+    for model in {lane.model for lane in lanes.values()}:
+        if due(model).exists():
+            wake_lanes(model)

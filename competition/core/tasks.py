@@ -1,18 +1,19 @@
-import threading
+from functools import partial
 
-from competition.core.celery import app
-from competition.core.jobs import supervise
-from competition.core.leases import work_off
+from django.db.models import Q
+
+from competition.core.job_runner import run_handler, supervise
+from competition.core.jobs import JobLane, handlers
+from competition.core.lanes import add_lane
 from competition.core.models import Job
 
-_heavy_slot = threading.Lock()
+
+def _jobs_in(lane: JobLane) -> Q:
+    """The heavy lane also takes jobs with an unknown handler, so that they fail instead of waiting."""
+    if lane == JobLane.HEAVY:
+        return ~Q(handler__in=[name for name, handler in handlers().items() if handler.lane != lane])
+    return Q(handler__in=[name for name, handler in handlers().items() if handler.lane == lane])
 
 
-@app.task(name=Job.task_name)
-def run_jobs() -> None:
-    """Never waits for the slot, so heavy work holds one of a worker's threads at most."""
-    if _heavy_slot.acquire(blocking=False):
-        try:
-            work_off(Job, supervise)
-        finally:
-            _heavy_slot.release()
+for _lane in JobLane:
+    add_lane(_lane, Job, run_handler if _lane == JobLane.MAIL else supervise, partial(_jobs_in, _lane))

@@ -3,6 +3,7 @@ import logging
 from django.utils import timezone
 
 from competition.core import mail
+from competition.core.jobs import JobLane, job_handler
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.courses.links import personal_path
@@ -12,6 +13,7 @@ from scoring.language import _
 logger = logging.getLogger(__name__)
 
 
+@job_handler("mail_personal_links", JobLane.MAIL)
 def mail_personal_links(job: Job, place_ids: list[int]) -> None:
     """A place whose mail was refused stays uninvited, and so is tried again when staff next send."""
     with mail.connected() as connection:

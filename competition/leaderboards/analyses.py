@@ -15,10 +15,10 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from pydantic import TypeAdapter
 
-from competition.core.jobs import start_job
+from competition.core.jobs import JobLane, job_handler, start_job
+from competition.core.leases import due
 from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotReady
 from competition.hosting.access import Access
@@ -30,6 +30,7 @@ from scoring.language import _
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Urgency = Analysis.Urgency
 Progress = Literal["ready", "pending", "failed"]
 
@@ -40,8 +41,21 @@ _EDITION = 2
 _RETRY_AFTER = timedelta(minutes=5)
 _MOST_TRIES = 2
 _TIME_LIMIT = 3_600
-# After this many seconds a job gives way, so that other heavy work gets its turn.
+# After this many seconds a job gives way, so that other competitions' analyses get their turn.
 _TURN = 20
+
+
+_functions: dict[str, Callable[..., Any]] = {}
+
+
+def analysis_function(name: str) -> Callable[[Function], Function]:
+    """Register a calculation, in a module that `tasks` imports. Stored rows hold the name."""
+
+    def register(function: Function) -> Function:
+        _functions[name] = function
+        return function
+
+    return register
 
 
 @dataclass(frozen=True)
@@ -54,12 +68,12 @@ class Question(Generic[T]):
     supersedes: bool = False  # earlier answers of this function are of no more use
 
     @property
-    def path(self) -> str:
-        return f"{self.function.__module__}.{self.function.__qualname__}"
+    def name(self) -> str:
+        return next(name for name, function in _functions.items() if function is self.function)
 
     @property
     def key(self) -> str:
-        named = json.dumps([_EDITION, self.path, self.inputs], sort_keys=True)
+        named = json.dumps([_EDITION, self.name, self.inputs], sort_keys=True)
         return hashlib.sha256(named.encode()).hexdigest()
 
 
@@ -121,7 +135,7 @@ def queue(access: Access, questions: Sequence[Question[Any]], urgency: Urgency) 
     scoring = access.competition.scoring
     rows = [_row(access, question, urgency) for question in questions]
     keys = [row.key for row in rows]
-    superseded = {question.path for question in questions if question.supersedes}
+    superseded = {question.name for question in questions if question.supersedes}
     with locked(access.competition):
         Analysis.objects.filter(scoring=scoring, function__in=superseded).exclude(key__in=keys).delete()
         Analysis.objects.bulk_create(rows, ignore_conflicts=True)
@@ -130,17 +144,20 @@ def queue(access: Access, questions: Sequence[Question[Any]], urgency: Urgency) 
         _attend_to(waiting, waiting.filter(job__status=Status.PENDING).values_list("job", flat=True).first())
 
 
+@job_handler("compute_analyses", JobLane.ANALYSES)
 def work_off_analyses(job: Job, scoring_id: int) -> None:
     give_way_at = time.monotonic() + _TURN
     # Nobody waits on a scoring version that a correction has replaced.
     own = _waiting(scoring_id).filter(job=job, scoring__dataset__competition__current_scoring=scoring_id)
+    awaited = due(Job).filter(handler=job.handler, priority=Job.Priority.SOMEONE_IS_WAITING)
     while analysis := own.select_related("scoring__dataset").first():
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)
         # One that keeps killing the process must not hold up the others.
         outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Computed()
         row.update(**outcome._asdict(), finished_at=timezone.now())
-        if time.monotonic() > give_way_at:
+        is_in_the_way = analysis.urgency == Urgency.AHEAD_OF_NEED and awaited.exists()
+        if is_in_the_way or time.monotonic() > give_way_at:
             with locked(analysis.scoring.dataset.competition):
                 _attend_to(own, None)
 
@@ -161,7 +178,7 @@ def _row(access: Access, question: Question[Any], urgency: Urgency) -> Analysis:
     return Analysis(
         scoring=access.competition.scoring,
         key=question.key,
-        function=question.path,
+        function=question.name,
         inputs=question.inputs,
         urgency=urgency,
     )
@@ -175,7 +192,7 @@ def _answer(question: Question[T], result: str, problem: str) -> Answer[T]:
 
 def _compute(analysis: Analysis) -> _Computed:
     try:
-        function = import_string(analysis.function)
+        function = _functions[analysis.function]
         value = function(analysis.scoring, **analysis.inputs)
         result = _codec(function).dump_json(value).decode()
         _codec(function).validate_json(result)  # NaN is written as null, which could not be read back

@@ -10,7 +10,7 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, ask
+from competition.leaderboards.analyses import Answer, Question, analysis_function, ask
 from competition.leaderboards.boards import Which, board
 from competition.leaderboards.inputs import File, file_of, values_in
 from competition.leaderboards.reports import full_report, is_small
@@ -61,6 +61,7 @@ def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
     return Pair(_choice(access, first), _choice(access, second), test, reports)
 
 
+@analysis_function("comparison")
 def compute_comparison(scoring: Scoring, first: File, second: File) -> Comparison:
     solution, values = solution_of(scoring), (values_in(first, scoring), values_in(second, scoring))
     return compare(solution.private, solution.task, scoring.metric, *values, scoring.quantile)

@@ -6,7 +6,7 @@ from functools import cached_property
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, ask
+from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
 from competition.leaderboards.boards import Row, Which, board
 from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
@@ -108,6 +108,7 @@ def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debr
     return Debrief(access, display, rows, public, ask(access, question, urgency))
 
 
+@analysis_function("class_analysis")
 def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> ClassAnalysis:
     solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
     part, task, metric = solution.private, solution.task, scoring.metric

@@ -6,7 +6,7 @@ from functools import cached_property
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, ask
+from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
 from competition.leaderboards.boards import Board, Which, board
 from competition.leaderboards.caches import Recent
 from competition.leaderboards.inputs import LazyPredictions
@@ -72,6 +72,7 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
     return Answer(ranks)
 
 
+@analysis_function("ranking")
 def compute_ranking(scoring: Scoring, submission_ids: list[int]) -> Ranking:
     solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
     return rank_sets(solution.private, solution.task, scoring.metric, predictions, scoring.quantile)

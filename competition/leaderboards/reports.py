@@ -6,7 +6,7 @@ from competition.core.refusals import Invalid, NotReady
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, ask, queue
+from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask, queue
 from competition.leaderboards.boards import Which, board
 from competition.leaderboards.history import SubmissionView
 from competition.leaderboards.inputs import File, file_of, values_in
@@ -40,6 +40,7 @@ def prepare_reports(access: Access) -> None:
     queue(access, [_question(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED)
 
 
+@analysis_function("report")
 def compute_report(scoring: Scoring, file: File) -> Report:
     solution = solution_of(scoring)
     return report(solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.quantile)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Min, Q
 from django.utils import timezone
 
+from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
 from competition.grading.models import Release
 from competition.grading.queries import released_grades
@@ -24,6 +25,7 @@ _PASSING = (0, 401, 403, 408, 409, 425, 429)
 State = Delivery.State
 
 
+@job_handler("send_grades", JobLane.LMS)
 def deliver(job: Job, column_id: int) -> None:
     columns = Column.objects.filter(pk=column_id, is_on=True)
     if not (column := columns.select_related("tie__platform", "competition").first()):

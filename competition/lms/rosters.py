@@ -7,6 +7,7 @@ from itertools import islice
 from django.utils import timezone
 
 from competition.accounts.models import User
+from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
 from competition.core.refusals import Invalid
 from competition.courses import people
@@ -35,6 +36,7 @@ _OUTCOMES = {
 }
 
 
+@job_handler("sync_roster", JobLane.LMS)
 def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
     """Changes nothing until every page has arrived."""
     if not (tie := Tie.objects.select_related("course", "platform").filter(pk=tie_id).first()):

@@ -6,6 +6,7 @@ from competition.core.jobs import start_job
 from competition.core.models import Status
 from competition.core.sweep import on_every_sweep
 from competition.grading.models import Release
+from competition.lms import rosters  # noqa: F401 (it registers a handler)
 from competition.lms.deliveries import deliver
 from competition.lms.models import Column, Delivery
 

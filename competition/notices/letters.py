@@ -18,6 +18,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from competition.core import mail
+from competition.core.jobs import JobLane, job_handler
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.notices.models import Letter
@@ -41,6 +42,7 @@ def due_letters() -> QuerySet[Letter]:
     return Letter.objects.filter(state=State.WAITING, not_before__lte=timezone.now())
 
 
+@job_handler("send_letters", JobLane.HEAVY)
 def send_letters(job: Job) -> None:
     give_way_at = time.monotonic() + TURN
     due_letters().filter(created_at__lt=timezone.now() - STALE).update(state=State.FAILED)

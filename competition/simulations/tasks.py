@@ -1,5 +1,6 @@
 from django.conf import settings
 
+from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, Dataset, Scoring
@@ -12,6 +13,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 
 
+@job_handler("simulate_data", JobLane.PREPARATION)
 def draw_and_prepare(job: Job, scoring_id: int, side_metric_names: list[str] | None) -> None:
     scorings = Scoring.objects.filter(pk=scoring_id)
     scoring = scorings.select_related("dataset__competition__course").first()

@@ -37,7 +37,7 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
 
 
 class Submission(Work):
-    task_name = "podium.judge_pending"
+    queue = "scoring"
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="submissions")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 
 from competition.baselines.actions import follow_correction
-from competition.core.jobs import start_job
+from competition.core.jobs import JobLane, job_handler, start_job
 from competition.core.leases import due
 from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
@@ -115,6 +115,7 @@ def advance(access: Access, correction: Correction) -> None:
             _start_job(current)
 
 
+@job_handler("rescore", JobLane.PREPARATION)
 def rescore(job: Job, correction_id: int) -> None:
     found = Correction.objects.filter(pk=correction_id, switched_at=None)
     if not (correction := found.select_related("scoring__dataset", "competition__course").first()):

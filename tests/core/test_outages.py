@@ -8,7 +8,6 @@ from competition.core.models import MAX_TRIES
 from competition.core.outages import is_outage
 from competition.submissions import judging
 from competition.submissions.models import Submission
-from competition.submissions.tasks import judge_pending
 
 DISK_FULL = OSError(errno.ENOSPC, "No space left on device")
 
@@ -32,5 +31,5 @@ def test_an_outage_uses_up_none_of_a_submissions_tries(cast, contest, monkeypatc
     monkeypatch.setattr(judging, "save_results", save_when_there_is_room)
     monkeypatch.setattr(leases, "RETRY_DELAY", leases.RETRY_DELAY * 0)
     monkeypatch.setattr(leases, "close_old_connections", lambda: None)  # it would end the test's transaction
-    judge_pending.run()
+    leases.work_off(Submission, judging.judge_claimed)
     assert Submission.objects.values_list("status", "attempt").get() == ("done", 1)

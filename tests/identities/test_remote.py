@@ -54,7 +54,7 @@ def test_only_a_readable_document_is_kept(server):
 def test_starting_finds_the_timed_duties_and_loads_none_of_the_libraries():
     program = (
         "import sys, django; django.setup(); import competition.config.urls; "
-        "from competition.core import celery, sweep; celery.app.loader.import_default_modules(); "
+        "from competition.core import jobs, sweep; jobs.handlers(); "
         "assert {'start_due_deliveries', 'forget_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
         "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy'} & set(sys.modules))"
     )

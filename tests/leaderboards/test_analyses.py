@@ -17,6 +17,7 @@ from tests.support.cast import drain
 calls = []
 
 
+@analyses.analysis_function("root")
 def root(scoring, number) -> float:
     calls.append(number)
     if number == "refuse":
@@ -31,7 +32,7 @@ def question(number, **options):
 
 
 def jobs():
-    return Job.objects.filter(handler__endswith="work_off_analyses")
+    return Job.objects.filter(handler="compute_analyses")
 
 
 @pytest.fixture

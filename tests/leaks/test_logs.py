@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 from django.test import Client
 
-from competition.core import tasks
+from competition.core import celery
 from competition.core.leases import work_off
 from competition.core.logs import DiscreetFormatter
 from competition.submissions import judging
@@ -66,8 +66,8 @@ def test_a_crash_in_judging(cast, contest, log):
 
 
 def test_a_crash_that_celery_reports(db, log):
-    with patch.object(tasks, "work_off", crash):
-        tasks.run_jobs.apply()
+    with patch.object(celery, "wake_lanes", crash):
+        celery.app.tasks["podium.wake"].apply(["core.Job"])
     assert "raised unexpected: KeyError" in log()
     assert SECRET not in log()
 

@@ -54,7 +54,7 @@ class Term:
         with time_machine.travel(timezone.now() + timedelta(**later)):
             start_due_deliveries()
             start_due_deliveries()
-            assert Job.objects.filter(status="pending", handler__endswith=".deliver").count() <= 1
+            assert Job.objects.filter(status="pending", handler="send_grades").count() <= 1
             drain()
         return {row["name"]: row["status"] for row in self.cast.assistant.get(self.path).json()["students"]}
 
