@@ -1,4 +1,4 @@
-"""How long each baseline takes against its budget, on simulated motor claims.
+"""The processor time that each baseline takes against its budget, on simulated motor claims.
 
 python benchmarks/baseline_budgets.py --budget 20
 """
@@ -28,9 +28,9 @@ def main(budget: float) -> None:
     for name in BASELINES:
         cells = []
         for tables in ((small, small), (table, test)):
-            start = time.monotonic()
+            start = time.process_time()
             fitted = fit_baseline(name, *tables, task, metric, budget_seconds=budget)
-            cells.append(f"{time.monotonic() - start:.1f} s")
+            cells.append(f"{time.process_time() - start:.1f} s")
         print(f"| `{name}` | {' | '.join(cells)} | {fitted.rows_used:,} |", flush=True)
 
 

@@ -37,7 +37,9 @@ class FitRequest(Input):
     names: list[str] | None = Field(
         None, max_length=50, description="Left out: all that lack an up-to-date fit"
     )
-    seconds: int = Field(actions.DEFAULT_SECONDS, description="The time budget for each")
+    seconds: int = Field(
+        actions.DEFAULT_SECONDS, description="The work allowed for each, in seconds of a typical core"
+    )
     shown: bool | None = Field(None, description="For those not fitted before")
 
 

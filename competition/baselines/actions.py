@@ -22,8 +22,9 @@ from scoring.language import _
 DEFAULT_SECONDS = 20
 # Other heavy work waits for the fit in hand, so no budget may be long.
 LEAST_SECONDS, MOST_SECONDS = 1, 120
-# The budget is for the model alone. Reading a large table comes on top, as does a busy machine.
-_SPARE_SECONDS = 180
+# A fit does all its work however long that takes, so its time limit allows for a slow or busy machine, and
+# for reading a large table.
+_MAX_SLOWDOWN, _SPARE_SECONDS = 10, 180
 _OUTDATED = _("It was fitted before a correction, and has no score until it is fitted again.")
 
 
@@ -160,7 +161,9 @@ def _choose(competition: Competition, name: str, **fields: object) -> Choice:
 def _start(choice: Choice) -> None:
     """A job for each, so that work that someone is waiting for goes ahead after the fit in hand."""
     competition = choice.competition
-    job = start_job(fit_and_submit, time_limit=2 * choice.seconds + _SPARE_SECONDS, seconds=choice.seconds)
+    job = start_job(
+        fit_and_submit, time_limit=_MAX_SLOWDOWN * choice.seconds + _SPARE_SECONDS, seconds=choice.seconds
+    )
     Fit.objects.update_or_create(
         competition=competition,
         name=choice.name,

@@ -74,9 +74,10 @@ def _run_django() -> None:
     if mistakes := list(malformed_variables(os.environ)):
         sys.exit("\n".join(mistakes))
     os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
-    # Requests and workers already run side by side; BLAS threads on top only fight them for cores.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
+    # Requests and workers already run side by side, so BLAS threads on top only fight them for cores. Their
+    # number also decides the order of a sum, and so a stored score's last digits.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["podium", *sys.argv[1:]])

@@ -1,7 +1,6 @@
 """Fits one baseline to a training table, and predicts a test table."""
 
 from dataclasses import dataclass
-from time import monotonic
 
 import numpy as np
 
@@ -43,8 +42,10 @@ def fit_baseline(
     budget_seconds: float = 60,
     seed: int = 0,
 ) -> Fitted:
-    """Uses the columns that both tables have, apart from the id and the target."""
-    deadline = monotonic() + budget_seconds
+    """Uses the columns that both tables have, apart from the id and the target.
+
+    `budget_seconds` is an amount of work (see `costs`), so the same arguments always give the same result.
+    """
     baseline = get_baseline(name)
     if not baseline.suits(task, metric):
         message = _(
@@ -60,7 +61,7 @@ def fit_baseline(
         fitted = _fit_constant(y, goal, test.cells.num_rows, seed)
     else:
         design = Design.learn(train, feature_names(train, test, task))
-        fitted = _fit_model(name, design, design.applied_to(test), y, goal, deadline, seed)
+        fitted = _fit_model(name, design, design.applied_to(test), y, goal, budget_seconds, seed)
     check_values(fitted.predictions, task, goal.needs)
     return fitted
 
@@ -90,13 +91,13 @@ def _labels(train: Table, task: Task, metric: Metric) -> Floats:
 
 
 def _fit_model(
-    name: str, train: Design, test: Design, y: Floats, goal: Goal, deadline: float, seed: int
+    name: str, train: Design, test: Design, y: Floats, goal: Goal, budget: float, seed: int
 ) -> Fitted:
     from scoring.baselines.learning import quietly_on_one_core
     from scoring.baselines.tuning import Search
 
     with quietly_on_one_core():
-        tuned = Search(name, train, y, goal, deadline, seed).run(test.rows)
+        tuned = Search(name, train, y, goal, seed).run(budget, test.rows)
         predictions = tuned.trial.rule(tuned.fit.predict_all(test))
     return Fitted(
         predictions, tuned.training_score, tuned.trial.score, tuned.text, tuned.parameters, tuned.rows

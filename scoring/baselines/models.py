@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from scoring.arrays import Floats
+from scoring.baselines import costs
 from scoring.language import _
 
 Estimator = Any
-_MOST_CURVES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +42,12 @@ class Job:
 
 @dataclass(frozen=True)
 class Model:
-    """`settings` start with the safest, because a search that runs out of time stops early."""
+    """`settings` start with the safest, because a search that runs out of budget stops early."""
 
     build: Callable[..., tuple[Estimator, str]]
+    cost: Callable[..., costs.Cost]
     settings: tuple[tuple[float, ...], ...] = ((),)
     parameters: Callable[[Estimator], int | None] = lambda estimator: None
-    # A fit's time is taken to grow as rows to this power: trees sort, and large arrays leave the cache.
-    growth: float = 1.3
 
 
 def _penalised(job: Job, penalty: float) -> Estimator:
@@ -87,7 +86,7 @@ def _lda(job: Job, shrinkage: float) -> tuple[Estimator, str]:
 
 def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
     splines = SplineTransformer(n_knots=knots, knots="quantile")
-    curved = job.continuous[:_MOST_CURVES]
+    curved = job.continuous[: costs.MAX_CURVES]
     curves = ColumnTransformer(
         [("curves", splines, curved), ("lines", "passthrough", list(range(job.width)))]
     )
@@ -185,18 +184,23 @@ def _each(*values: float) -> tuple[tuple[float], ...]:
 
 
 MODELS = {
-    "linear": Model(_linear, parameters=_coefficients),
-    "ridge": Model(_ridge, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
-    "lasso": Model(_lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients),
-    "lda": Model(_lda, _each(0.001, 0.1, 0.5), _coefficients),
+    "linear": Model(_linear, costs.linear, parameters=_coefficients),
+    "ridge": Model(_ridge, costs.linear, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
+    "lasso": Model(_lasso, costs.lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients),
+    "lda": Model(_lda, costs.lda, _each(0.001, 0.1, 0.5), _coefficients),
     "additive": Model(
         _additive,
+        costs.additive,
         ((5, 1e-4), (5, 0.003), (8, 1e-5), (3, 1e-3), (3, 0.1), (8, 1e-3), (12, 1e-4)),
         lambda pipeline: _coefficients(pipeline[-1]),
     ),
-    "tree": Model(_tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())),
-    "forest": Model(_forest, _each(0.33, 0.15, 0.7)),
-    "boosting": Model(_boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))),
-    "svm": Model(_svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4)), growth=1.7),
-    "network": Model(_network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
+    "tree": Model(
+        _tree, costs.tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())
+    ),
+    "forest": Model(_forest, costs.forest, _each(0.33, 0.15, 0.7)),
+    "boosting": Model(
+        _boosting, costs.boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))
+    ),
+    "svm": Model(_svm, costs.svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
+    "network": Model(_network, costs.network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
 }

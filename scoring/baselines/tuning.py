@@ -1,11 +1,14 @@
-"""Cross-validated tuning within a time budget. Timed trial fits decide how many rows to use."""
+"""Cross-validated tuning within a budget of work, which decides how many rows and settings to use."""
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from time import monotonic
+from itertools import accumulate
 
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.baselines.costs import Cost, Shape
 from scoring.baselines.decisions import Goal, Rule
 from scoring.baselines.features import Design
 from scoring.baselines.learning import Fit, Learner
@@ -16,10 +19,10 @@ from scoring.language import _
 _FIRST_ROWS = 300
 _MOST_CELLS = 30_000_000
 _MOST_SCORED = 100_000
-_TICK = 1e-6
 _SPLINE_COLUMNS = 14
-# Shares of the time that is left at each stage.
-_TRIAL, _SEARCH, _FINAL_FIT, _PREDICTION = 0.02, 0.5, 0.5, 0.2
+_MIN_EFFORT = 0.1
+# Shares of the budget that is left at each stage. They leave room for costs that were underestimated.
+_PREDICTION, _SEARCH, _FINAL_FIT = 0.2, 0.5, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,6 @@ class Trial:
     score: float | None
     rule: Rule
     rule_text: str
-    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,24 +46,26 @@ class Tuned:
 
 
 class Search:
-    def __init__(self, name: str, design: Design, y: Floats, goal: Goal, deadline: float, seed: int) -> None:
-        self.design, self.y, self.goal, self.deadline = design, y, goal, deadline
+    def __init__(self, name: str, design: Design, y: Floats, goal: Goal, seed: int) -> None:
+        self.design, self.y, self.goal = design, y, goal
         self.learner = Learner(MODELS[name], len(goal.task.classes), design.continuous, seed)
         self.order = shuffled(y, bool(goal.task.classes), seed)
-        width = len(design.labels) + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
+        self.width = len(design.labels)
+        width = self.width + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
         self.most = min(len(self.order), _MOST_CELLS // max(width, 1))
         self.least = min(self.most, _FIRST_ROWS)
 
-    def run(self, rows_to_predict: int) -> Tuned:
-        trial_rows, seconds = self._time_a_fit(rows_to_predict)
+    def run(self, budget: float, rows_to_predict: int) -> Tuned:
         settings = self.learner.model.settings
-        allowed = _SEARCH * self._left() / (FOLDS * len(settings))
-        search_rows = self._affordable(trial_rows, seconds, allowed)
-        trials = self._try_settings(search_rows)
+        self.learner = replace(self.learner, effort=self._effort(budget, rows_to_predict))
+        budget -= min(self._cost(settings[0]).predicting(rows_to_predict), budget / 2)
+        search_rows = self._affordable(lambda rows: self._search_costs(rows)[-1], _SEARCH * budget)
+        spent = self._search_costs(search_rows)
+        tried = max(bisect_right(spent, _SEARCH * budget), 1)
+        x, y = self._sample(search_rows)
+        trials = [self._cross_validate(x, y, setting) for setting in settings[:tried]]
         best = min(trials, key=lambda trial: self.goal.badness(trial.score))
-        rows = self._affordable(
-            search_rows * (1 - 1 / FOLDS), best.seconds / FOLDS, _FINAL_FIT * self._left()
-        )
+        rows = self._affordable(self._cost(best.setting).fitting, _FINAL_FIT * (budget - spent[tried - 1]))
         x, y = self._sample(rows)
         fit = self.learner.fit(x, self.goal.outcome(y), best.setting)
         scored = slice(max(min(rows_to_predict // 4, _MOST_SCORED), search_rows))
@@ -72,71 +76,39 @@ class Search:
             fit, best, training_score, parameters, rows, text + self._cuts(rows, search_rows, trials)
         )
 
-    def _left(self) -> float:
-        return max(self.deadline - monotonic(), 0.0)
-
     def _sample(self, rows: int) -> tuple[Floats, Floats]:
         return self.design.matrix(self.order[:rows]), self.y[self.order[:rows]]
 
-    def _affordable(self, rows: float, seconds: float, allowed: float) -> int:
-        return int(
-            np.clip(
-                rows * (allowed / max(seconds, _TICK)) ** (1 / self.learner.model.growth),
-                self.least,
-                self.most,
-            )
-        )
+    def _cost(self, setting: tuple[float, ...]) -> Cost:
+        learner = self.learner
+        shape = Shape(self.width, len(learner.continuous), learner.classes, learner.effort)
+        return learner.model.cost(shape, *setting)
 
-    def _time_a_fit(self, rows_to_predict: int) -> tuple[int, float]:
-        """Fits ever more rows while that is quick, sets the effort, and keeps time back for predicting."""
-        rows = self.least
-        while True:
-            x, y = self._sample(rows)
-            start = monotonic()
-            fit = self.learner.fit(x, self.goal.outcome(y), self.learner.model.settings[0])
-            seconds = max(monotonic() - start, _TICK)
-            if rows == self.most or seconds > _TRIAL * self._left() / 2:
-                break
-            rows = min(3 * rows, self.most)
-        predicting = self._time_to_predict(fit, rows_to_predict)
-        left = self._left()
-        # Twice, because the final fit has more rows, and so deeper trees.
-        for_prediction = _PREDICTION * left / (2 * predicting)
-        for_fitting = _SEARCH * left / (FOLDS * seconds) if rows == self.least else 1
-        effort = float(np.clip(min(for_prediction, for_fitting), 0.1, 1))
-        self.learner = replace(self.learner, effort=effort)
-        self.deadline -= min(predicting, left / 2)
-        return rows, seconds
+    def _effort(self, budget: float, rows_to_predict: int) -> float:
+        """The share of its full size at which the model can be tried on the fewest rows, and applied."""
+        cost = self._cost(self.learner.model.settings[0])
+        for_prediction = _PREDICTION * budget / cost.predicting(max(rows_to_predict, 1))
+        for_search = _SEARCH * budget / self._search_costs(self.least)[0]
+        return float(np.clip(min(for_prediction, for_search), _MIN_EFFORT, 1))
 
-    def _time_to_predict(self, fit: Fit, rows: int) -> float:
-        probe = np.resize(self.order, np.clip(rows, 1, 3000))
-        start = monotonic()
-        fit.predict(self.design.matrix(probe))
-        return max(monotonic() - start, _TICK) * max(rows / len(probe), 1)
+    def _search_costs(self, rows: int) -> list[float]:
+        """The running total, setting by setting, of cross-validating on so many rows."""
+        costs = map(self._cost, self.learner.model.settings)
+        return list(accumulate(FOLDS * c.fitting(rows - rows / FOLDS) + c.predicting(rows) for c in costs))
 
-    def _try_settings(self, rows: int) -> list[Trial]:
-        stop = monotonic() + _SEARCH * self._left()
-        x, y = self._sample(rows)
-        trials: list[Trial] = []
-        for setting in self.learner.model.settings:
-            if trials and monotonic() + max(trial.seconds for trial in trials) > stop:
-                break
-            if trial := self._cross_validate(x, y, setting, stop if trials else np.inf):
-                trials.append(trial)
-        return trials
+    def _affordable(self, cost_of: Callable[[int], float], allowed: float) -> int:
+        """The most rows whose cost is within what is allowed."""
+        return self.least + bisect_right(range(self.least + 1, self.most + 1), allowed, key=cost_of)
 
-    def _cross_validate(self, x: Floats, y: Floats, setting: tuple[float, ...], stop: float) -> Trial | None:
-        start, classes = monotonic(), self.learner.classes
+    def _cross_validate(self, x: Floats, y: Floats, setting: tuple[float, ...]) -> Trial:
+        classes = self.learner.classes
         folds = folds_of(y, bool(classes))
         raw = np.empty((len(y), classes) if classes else len(y))
         for fold in np.unique(folds):
-            if monotonic() > stop:
-                return None
             held = folds == fold
             raw[held] = self.learner.fit(x[~held], self.goal.outcome(y[~held]), setting).predict(x[held])
-        seconds = monotonic() - start
         rule, text = self.goal.rule(y, raw)
-        return Trial(setting, self.goal.cv_score(y, rule(raw), folds), rule, text, seconds)
+        return Trial(setting, self.goal.cv_score(y, rule(raw), folds), rule, text)
 
     def _cuts(self, rows: int, search_rows: int, trials: list[Trial]) -> str:
         total, settings = len(self.order), len(self.learner.model.settings)
@@ -147,4 +119,4 @@ class Search:
             < settings,
         }
         made = ", ".join(text for text, applies in cuts.items() if applies)
-        return " " + _("To keep within its time and memory: {cuts}.", cuts=made) if made else ""
+        return " " + _("To keep within its budget and memory: {cuts}.", cuts=made) if made else ""

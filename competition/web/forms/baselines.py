@@ -12,6 +12,9 @@ class FitForm(Form):
         initial=DEFAULT_SECONDS,
         min_value=LEAST_SECONDS,
         max_value=MOST_SECONDS,
-        help_text=_("Short of time, a model tries fewer settings or uses fewer rows, and says so."),
+        help_text=_(
+            "On a large table, a model tries fewer settings or uses fewer rows to keep to it, and says so. "
+            "A busy machine takes longer, and gives the same result."
+        ),
     )
     hidden = forms.BooleanField(label=_("Hide new ones from students"), required=False)

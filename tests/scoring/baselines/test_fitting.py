@@ -1,11 +1,13 @@
 import subprocess
 import sys
-from itertools import count
+import time
+from itertools import count, product
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
-from scoring.baselines import BASELINES, fit_baseline, tuning
+from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Refusal
 from scoring.matching import check_values
 from scoring.metrics import all_metrics, get_metric
@@ -133,15 +135,26 @@ def test_without_features_a_model_is_the_mean():
     assert "constant" in fitted.tuning
 
 
-def test_a_slow_machine_uses_fewer_rows_and_says_so(monkeypatch):
+def test_a_small_budget_uses_fewer_rows_and_settings_and_says_so():
     given = problem(messy(3000, "regression"), 2900, "mse")
-    assert "within its time" not in fit_baseline("ridge", *given).tuning
-    seconds = count(tuning.monotonic(), 5)
-    monkeypatch.setattr(tuning, "monotonic", lambda: next(seconds))
-    hurried = fit_baseline("ridge", *given)
+    assert "within its budget" not in fit_baseline("ridge", *given).tuning
+    hurried = fit_baseline("ridge", *given, budget_seconds=0.01)
     assert hurried.rows_used < 2900
     assert f"fitted on {hurried.rows_used:,} of 2,900 rows" in hurried.tuning
     assert "tried 1 of 7 settings" in hurried.tuning
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_busy_machine_with_more_threads_fits_the_same_baseline(name, monkeypatch):
+    given = problem(messy(1500, "binary"), 1400, "log_loss")
+    idle = fit_baseline(name, *given, budget_seconds=0.3)
+    seconds = count(time.monotonic(), 5)
+    modules = [time, *(module for key, module in sys.modules.items() if key.startswith("scoring."))]
+    with monkeypatch.context() as patch, threadpool_limits(4):
+        for module, clock in product(modules, ("monotonic", "perf_counter", "process_time")):
+            patch.setattr(module, clock, lambda: next(seconds), raising=False)
+        busy = fit_baseline(name, *given, budget_seconds=0.3)
+    np.testing.assert_equal(vars(busy), vars(idle))
 
 
 @pytest.mark.parametrize(
