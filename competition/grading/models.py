@@ -1,6 +1,7 @@
 from django.db import models
 
 from competition.accounts.models import User
+from competition.core.fields import StorageKeyField
 from competition.hosting.models import Competition, between
 from competition.submissions.models import Submission
 from competition.teams.models import Team
@@ -20,7 +21,7 @@ class Report(models.Model):
     received_at = models.DateTimeField()
     filename = models.CharField(_("filename"), max_length=255)
     size = models.PositiveBigIntegerField()
-    file = models.CharField(max_length=64, help_text="Storage key")
+    file = StorageKeyField()
 
 
 class Mark(models.Model):

@@ -1,6 +1,7 @@
 from django.db import models
 
 from competition.accounts.models import User
+from competition.core.fields import StorageKeyField, StorageKeysField
 from competition.courses.models import Course
 from competition.hosting.models import Competition
 from scoring.language import _
@@ -11,10 +12,10 @@ class Simulation(models.Model):
     """Where a competition's table came from. All of it is secret, but for the formula after the reveal."""
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
-    origin = models.JSONField(help_text="A generator and its settings, or a stored table and a model")
+    origin = StorageKeysField(help_text="A generator and its settings, or a stored table and a model")
     seed = models.CharField(max_length=40)
 
-    table = models.CharField(max_length=64, help_text="Storage key")
+    table = StorageKeyField()
     roles = models.JSONField(default=dict, help_text="The recipe's fields that the truth depends on")
     formula = models.TextField(blank=True)
 
@@ -28,7 +29,7 @@ class Lab(models.Model):
     rows = models.PositiveIntegerField("rows in each training set")
     noise = models.FloatField(_("noise"))
     seed = models.CharField(max_length=40, editable=False)
-    archive = models.CharField(max_length=64, editable=False, help_text="Storage key")
+    archive = StorageKeyField(editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

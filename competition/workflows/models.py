@@ -1,6 +1,7 @@
 from django.db import models
 
 from competition.accounts.models import User
+from competition.core.fields import StorageKeyField
 from competition.core.models import Job
 from competition.hosting.models import Competition, Scoring
 from scoring.language import _
@@ -15,7 +16,7 @@ class Correction(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     summary = models.TextField(help_text="What changes, in words that students may read")
     note = models.CharField(_("note to students"), max_length=500, blank=True)
-    sample = models.CharField(max_length=64, blank=True, help_text="Storage key of a new sample submission")
+    sample = StorageKeyField(blank=True, help_text="A new sample submission")
     sample_size = models.PositiveBigIntegerField(default=0)
     automatic = models.BooleanField(default=False, help_text="It switches as soon as everything is rescored")
     created_at = models.DateTimeField(auto_now_add=True)
