@@ -81,7 +81,7 @@ class MarkingOut(Schema):
     report: AttachedReportOut | None
     share: float | None
     comment: str
-    is_due: bool = Field(description="The present report has no mark")
+    is_due: bool = Field(description="The present report has no mark, and the team is not disqualified")
 
 
 class Markings(Schema):

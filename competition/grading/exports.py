@@ -117,7 +117,7 @@ def finals_archive(access: Access) -> Download:
     ]
     files += [
         (team_id, "report", report.submission_id, report.filename, report.file, report.received_at)
-        for team_id, (report, _mark) in evidence.markings.items()
+        for team_id, (report, *_rest) in evidence.markings.items()
         if report
     ]
     people = evidence.students_by_team

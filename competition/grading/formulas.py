@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from scoring.rounding import SCORE_DIGITS, round_significant
@@ -82,6 +83,7 @@ def total(points: Iterable[float], share_off: float) -> float:
     return to_hundredths(sum(points) * (1 - share_off))
 
 
+@lru_cache(maxsize=4_096)  # a large class repeats few values many times
 def to_hundredths(points: float) -> float:
     """Halves go up, even those that floating point holds as 0.00499…"""
     return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))

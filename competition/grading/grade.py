@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from competition.grading.formulas import to_hundredths
+
 # For each part, the figures and the staff's own words that its working quotes.
 Grounds = list[list[str | int]]
 
@@ -16,6 +18,10 @@ class Earned:
     points: float | None
     out_of: float
     working: str
+
+    def __post_init__(self) -> None:
+        """Rounds here, so that no page, file or LMS rounds in a way of its own."""
+        self.points, self.out_of = self.points and to_hundredths(self.points), to_hundredths(self.out_of)
 
 
 @dataclass
@@ -37,13 +43,14 @@ class Grade:
 
     def is_as_released(self, grounds: Grounds, stored: dict[str, Any]) -> bool:
         """The sentences don't count, as they change with the site's language and with an upgrade."""
-        return _without_working(self.as_released(grounds)) == _without_working(stored)
+        then = self.from_json(stored).as_released(stored.get("grounds", []))
+        return _without_working(self.as_released(grounds)) == _without_working(then)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields: dict[str, Any] = stored | {"parts": [Earned(**part) for part in stored["parts"]]}
         fields.pop("grounds", None)
-        return cls(**fields)
+        return cls(**fields | {"out_of": to_hundredths(stored["out_of"])})
 
 
 def _without_working(stored: dict[str, Any]) -> dict[str, Any]:

@@ -146,16 +146,17 @@ class _Grader:
         ]
 
     def row_of(self, student: Student) -> GradeRow:
-        parts, grounds = [], []
+        parts, grounds, unrounded = [], [], []
         for part, assessment, on_scores in self.assessed:
             share, working, quoted = self._award(student, assessment, on_scores)
             grounds.append(list(quoted))
+            unrounded.append((share or 0) * part.points)
             parts.append(
                 Earned(part.title, None if share is None else share * part.points, part.points, working)
             )
         problems = list(dict.fromkeys(part.working for part in parts if part.points is None))
         late = self._lateness(student.team)
-        points = formulas.total((part.points or 0 for part in parts), late.share)
+        points = formulas.total(unrounded, late.share)
         earned = None if problems or not parts else points
         grade = Grade(earned, self.out_of, parts, *late, before_override=earned, override_reason="")
         if not (override := self.overrides.get(student.user_id)):

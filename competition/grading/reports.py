@@ -41,11 +41,14 @@ class Marking(NamedTuple):
 
     report: AttachedReport | None = None
     mark: GivenMark | None = None
+    is_disqualified: bool = False
 
     @property
     def is_due(self) -> bool:
-        """There is a file, and no mark for that very file."""
-        return self.report is not None and (self.mark is None or self.mark.report_id != self.report.id)
+        """There is a file that can earn points, and no mark for that very file."""
+        if self.report is None or self.is_disqualified:
+            return False
+        return self.mark is None or self.mark.report_id != self.report.id
 
 
 def most_report_bytes() -> int:
@@ -71,7 +74,8 @@ def markings(access: Access) -> dict[int, Marking]:
     }
     given = Mark.objects.filter(team__competition=access.competition)
     marks = {team: GivenMark._make(row) for team, *row in given.values_list("team", *GivenMark._fields)}
-    return {pk: Marking(reports.get(pk), marks.get(pk)) for pk in {*reports, *marks}}
+    disqualified = set(access.competition.teams.exclude(disqualified_reason="").values_list("pk", flat=True))
+    return {pk: Marking(reports.get(pk), marks.get(pk), pk in disqualified) for pk in {*reports, *marks}}
 
 
 def final_picks(competition: Competition, team: Team | None) -> list[Submission]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+from competition.grading.formulas import to_hundredths
 from competition.leaderboards.boards import Which
 from scoring.language import _
 
@@ -119,7 +120,7 @@ class Bands(Weighted):
     bands: list[Band] = Field(min_length=1, max_length=MOST_STEPS)
     in_percent: bool = False
     floor: Share = Field(0.5, description="For a ranked team below the last band")
-    lift_near_ties: bool = True
+    lift_near_ties: bool = Field(False, description="Near misses join the band above")
 
     @model_validator(mode="after")
     def _descend(self) -> Self:
@@ -174,7 +175,7 @@ class Scheme(Piece):
 
     @property
     def out_of(self) -> float:
-        return round(sum(part.points for part in self.parts), 6)
+        return to_hundredths(sum(part.points for part in self.parts))
 
     @property
     def wants_report(self) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
 from competition.hosting.models import Competition
 from competition.leaderboards.boards import Which
@@ -21,7 +22,10 @@ def percent(share: float) -> str:
 
 
 def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
-    rules = [Rule(part.title, part.points, _part_in_words(part, competition)) for part in scheme.parts]
+    rules = [
+        Rule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
+        for part in scheme.parts
+    ]
     if rules and competition.late_days and competition.late_penalty:
         what = _("submission or report") if scheme.wants_report else _("submission")
         text = _(

@@ -87,7 +87,7 @@ def test_ending_an_extension_makes_no_report_late(cast, contest, time_machine):
 def test_a_release_is_not_called_outdated_while_ranks_are_being_worked_out(cast, contest):
     for person, error in ((cast.ann, 1), (cast.bob, 2)):
         contest.submit_off_by(person, error, error)
-    s.save(contest, s.bands({1: 1}))
+    s.save(contest, s.bands({1: 1}, lift_near_ties=True))
     contest.reveal()
     drain()
     s.succeeded(s.release(contest))

@@ -56,7 +56,7 @@ def test_a_metric_where_higher_is_better(cast, binary_contest):
     s.save(contest, s.line("Logit"))
     bob = 50 + 50 * (auc["Bob"] - auc["Teacher"]) / (auc["Ann"] - auc["Teacher"])
     assert s.points(contest) == {"Ann": 100, "Bob": round(bob, 2), "Cy": 20}
-    s.save(contest, s.bands({1: 1, 2: 0.8}, lift_near_ties=False))
+    s.save(contest, s.bands({1: 1, 2: 0.8}))
     assert s.points(contest) == {"Ann": 100, "Bob": 80, "Cy": 50}
 
 
@@ -111,12 +111,12 @@ def test_a_near_tie_joins_the_band_above_once_that_is_known(cast, contest):
     contest.submit(cast.ann, first)
     contest.submit(cast.bob, first.assign(wage=contest.solution.wage + errors))
     contest.submit(cast.cy, data.noisy(contest.solution, 100))
-    s.save(contest, s.bands({1: 1, 2: 0.8}))
+    s.save(contest, s.bands({1: 1, 2: 0.8}, lift_near_ties=True))
     assert set(s.points(contest).values()) == {None}
     assert "still working out" in s.book(contest)["problems"][0]
     drain()
     assert s.points(contest) == {"Ann": 100, "Bob": 100, "Cy": 50}
-    s.save(contest, s.bands({1: 1, 2: 0.8}, lift_near_ties=False))
+    s.save(contest, s.bands({1: 1, 2: 0.8}))
     assert s.points(contest) == {"Ann": 100, "Bob": 80, "Cy": 50}
 
 
@@ -126,7 +126,7 @@ def test_who_is_out_sets_no_best_score_and_takes_no_rank(cast, contest, how):
     contest.submit_off_by(cast.ann, 1, 1)
     contest.submit_off_by(cast.bob, 9, 9)
     solo = s.line(kind="solo_line", title="Solo")
-    s.save(contest, s.line(), solo, s.bands({1: 1}, lift_near_ties=False), s.taking_part((in_days(1), 1)))
+    s.save(contest, s.line(), solo, s.bands({1: 1}), s.taking_part((in_days(1), 1)))
     if how == "dropped":
         Membership.objects.filter(user=cast.ann.user).update(dropped_at=timezone.now())
     else:
@@ -237,3 +237,8 @@ def test_the_working_writes_a_large_score_in_full(cast, contest):
     contest.submit_off_by(cast.ann, 500, 500)
     s.save(contest, s.tiers({"OLS": 1}, board="public"))
     assert "scored 250,000 on the public rows" in cast.teacher.get(f"{contest.path}/grades").text
+
+
+def test_near_misses_are_off_unless_asked_for(cast, contest):
+    assert s.save(contest, s.bands({1: 1}))["parts"][0]["lift_near_ties"] is False
+    assert "can't be told" not in s.own(contest, cast.ann)["rules"][0]["text"]

@@ -1,9 +1,11 @@
 import io
+import re
 import zipfile
 from dataclasses import replace
 
 import pytest
 
+from competition.grading.models import ReleasedGrade
 from competition.grading.reports import MOST_UPLOADS
 from competition.hosting.locking import locked
 from competition.teams.queries import team_of
@@ -92,3 +94,43 @@ def test_the_archive_has_final_picks_and_the_last_report(cast, contest, pick):
     assert index.path[2].endswith("my-report.v2.rmd")
     files = [data.to_csv(data.off_by(contest.solution, error, error)) for error in (5, 4)]
     assert [archive.read(path) for path in index.path] == [*files, b"new"]
+
+
+def test_a_disqualified_team_s_report_is_not_to_be_marked(cast, contest, pick):
+    contest.submit(cast.bob)
+    for person in (cast.ann, cast.bob):
+        s.attach(contest, person)
+    ann, bob = (s.rows(contest)[name]["team_id"] for name in ("Ann", "Bob"))
+    s.succeeded(cast.teacher.post(f"{contest.path}/teams/{ann}/disqualify", reason="Copied"))
+    listed = cast.assistant.get(f"{contest.path}/grades/reports").json()["items"]
+    assert {item["team_id"]: item["is_due"] for item in listed} == {ann: False, bob: True}
+    address = f"{contest.page}/manage/grades/reports"
+    page = cast.assistant.web.get(address).text
+    assert ("1 to mark" in page, page.count(">To mark<")) == (True, 1)
+    assert "go to the next" not in cast.assistant.web.get(f"{address}/{bob}").text
+
+
+@pytest.mark.parametrize(("worth", "share", "shown"), [(17.5, 0.75, "13.13"), (10.125, 1, "10.13")])
+def test_points_are_rounded_alike_everywhere(cast, contest, pick, worth, share, shown):
+    s.save(contest, s.report(points=worth))
+    s.attach(contest, cast.ann)
+    s.mark(contest, "Ann", share)
+    contest.reveal()
+    s.succeeded(s.release(contest))
+    for released in ReleasedGrade.objects.filter(user=cast.ann.user):  # as 0.1.0 stored it
+        released.working["parts"][0] |= {"points": worth * share, "out_of": worth}
+        released.working["out_of"] = worth
+        released.save()
+    assert not s.book(contest)["out_of_date"]
+    assert s.book(contest)["out_of"] >= float(shown)
+    answers = [
+        cast.ann.web.get(f"{contest.page}/grade"),
+        cast.ann.get(f"{contest.path}/grade"),
+        *(cast.teacher.web.get(f"{contest.page}/manage/grades{page}") for page in ("", "/scheme")),
+        cast.teacher.get(f"{contest.path}/grades"),
+        *(cast.teacher.get(f"{contest.path}/grades.csv", layout=name) for name in ("full", "moodle")),
+    ]
+    for answer in answers:
+        text = body_of(answer).decode()
+        assert shown in text
+        assert not re.search(rf"[\s>,]{shown[:-1]}2", re.sub("(?s)<figure.*</figure>", "", text))

@@ -27,7 +27,7 @@ def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
     teams, slug = {one.team.id: one for one in teams_to_mark(access)}, access.competition.slug
     if not (own := teams.pop(team_id, None)):
         raise NotFound(_("The competition has no such team."))
-    report, earlier = own.marking
+    report, earlier = own.marking.report, own.marking.mark
     current = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
     form = MarkForm.of(request, current=current, initial={"report_id": report.id if report else 0})
     following = next((pk for pk, one in teams.items() if one.marking.is_due), None)
