@@ -7,15 +7,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.admission import admit
 from competition.courses.changes import apply_changes
 from competition.courses.links import STAFF_LINKS
-from competition.courses.models import (
-    STAFF_ROLES,
-    Admission,
-    Course,
-    Membership,
-    Role,
-    domains_in,
-    new_join_code,
-)
+from competition.courses.models import Admission, Course, Membership, Role, domains_in, new_join_code
 from competition.courses.queries import course_with_code, member
 from scoring.language import _
 
@@ -58,12 +50,16 @@ def join_course(user: User, code: str) -> Course:
 
 def password_link_from_staff(access: CourseAccess, user_id: int) -> tuple[User, str]:
     """The link opens the whole account, so it must give its maker nothing that they don't already have."""
+    access.require_instructor()
     user = member(access, user_id).user
     if user.is_placeholder:
         raise NotAllowed(_("{user} has no account in this course.", user=user))
-    theirs = Membership.objects.filter(user=user)
-    taught = Membership.objects.active().filter(user=access.user, role__in=STAFF_ROLES).values("course")
-    if user.can_create_courses or theirs.exclude(role=Role.STUDENT, course__in=taught).exists():
+    taught = Membership.objects.active().filter(user=access.user, role=Role.INSTRUCTOR).values("course")
+    if (
+        user.can_create_courses
+        or user.memberships.exclude(role=Role.STUDENT, course__in=taught).exists()
+        or user.join_requests.exclude(course__in=taught).exists()
+    ):
         raise NotAllowed(
             _(
                 "This account is used for more than studying in your courses, so its link must come from "

@@ -1,4 +1,4 @@
-"""Getting each personal link to its person."""
+"""Getting each personal link to its person. Its holder can become them, so assistants only have it mailed."""
 
 from django.http import HttpRequest
 
@@ -17,6 +17,7 @@ from scoring.language import _, ngettext
 
 
 def personal_link(access: CourseAccess, user_id: int, *, replace: bool = False) -> tuple[Membership, str]:
+    access.require_instructor()
     with people_locked(access.course):
         place = open_place(access, user_id)
         if replace:
@@ -32,6 +33,7 @@ def personal_link(access: CourseAccess, user_id: int, *, replace: bool = False) 
 
 def links_file(access: CourseAccess, request: HttpRequest) -> Download:
     """For a mail merge: a row for each student who has not joined."""
+    access.require_instructor()
     rows = [
         [
             place.name,

@@ -1,7 +1,8 @@
 import pytest
 
 from competition.accounts.actions import set_verified
-from tests.courses.office import sign_up
+from competition.courses.models import Membership, Role
+from tests.courses.office import set_password, sign_up
 from tests.support.cast import error_codes
 
 STAFF, INSTRUCTORS = {"teacher", "assistant"}, {"teacher"}
@@ -15,11 +16,11 @@ STAFF, INSTRUCTORS = {"teacher", "assistant"}, {"teacher"}
         ("get", "/requests", {}, STAFF),
         ("post", "/requests/approve", {"users": []}, STAFF),
         ("post", "/requests/decline", {"users": []}, STAFF),
-        ("post", "/roster/links", {}, STAFF),
+        ("post", "/roster/links", {}, INSTRUCTORS),
         ("post", "/roster/mail", {}, STAFF),
-        ("post", "/people/{dee}/personal-link", {}, STAFF),
+        ("post", "/people/{dee}/personal-link", {}, INSTRUCTORS),
         ("post", "/people/{dee}/mail-link", {}, STAFF),
-        ("post", "/people/{bob}/password-link", {}, STAFF),
+        ("post", "/people/{bob}/password-link", {}, INSTRUCTORS),
         ("post", "/people/{guest}/personal-link", {}, INSTRUCTORS),
         ("post", "/people", {"name": "New"}, INSTRUCTORS),
         ("post", "/join-code", {}, INSTRUCTORS),
@@ -128,3 +129,47 @@ def test_a_corrected_id_reaches_the_gradebook_fields(cast, office):
     changed = cast.teacher.patch(office.url("Dee"), student_id="d2").json()
     assert changed["lms_fields"] == {"Email address": "dee@uni.edu", "ID number": "d2"}
     assert office.log()[0] == "Changed the details of Dee: student id “d2”."
+
+
+@pytest.mark.parametrize("tie", ["assisted", "staff", "asked"])
+def test_a_password_link_opens_no_course_that_its_maker_is_not_an_instructor_of(cast, office, tie):
+    other = cast.other_course
+    if tie == "asked":
+        other.join_requests.create(user=cast.ann.user)
+    else:
+        mine, hers = (
+            (Role.ASSISTANT, Role.STUDENT) if tie == "assisted" else (Role.INSTRUCTOR, Role.ASSISTANT)
+        )
+        Membership.objects.create(course=other, user=cast.teacher.user, role=mine)
+        Membership.objects.create(course=other, user=cast.ann.user, role=hers)
+    assert cast.teacher.post(office.url("Ann", "/password-link")).status_code == 403
+
+
+def test_a_password_link_ends_with_its_maker_s_role(cast, office):
+    cast.teacher.put(office.url("Assistant", "/role"), role="instructor")
+    link = cast.assistant.post(office.url("Ann", "/password-link")).json()["link"]
+    cast.teacher.put(office.url("Assistant", "/role"), role="assistant")
+    assert not set_password(link)
+
+
+def test_assistants_are_offered_no_link_that_they_can_t_have(cast, office):
+    office.enrol("Name,Email\nDee,dee@uni.edu\n")
+    for url, route in {
+        office.url("Ann"): "password-link",
+        office.url("Dee"): "personal-link",
+        f"{office.path}/people": "Download the links",
+    }.items():
+        assert [route in who.web.get(url).text for who in (cast.teacher, cast.assistant)] == [True, False]
+
+
+def test_a_stale_role_form_does_not_undo_a_colleague_s_change(cast, office):
+    assert 'name="initial-role" value="student"' in cast.teacher.web.get(office.url("Ann")).text
+    url = office.url("Ann", "/role?role=assistant&initial-role=student")
+    assert cast.teacher.web.get(url).status_code == 200
+    cast.teacher.put(office.url("Ann", "/role"), role="instructor")
+    for page in (cast.teacher.web.get(url), cast.teacher.web.post(url)):
+        assert (page.status_code, "It is now: Instructor" in page.text) == (409, True)
+        assert 'name="initial-role" value="instructor"' in page.text
+    assert office.person("Ann")["role"] == "instructor"
+    cast.teacher.web.post(url.replace("=student", "=instructor"))
+    assert office.person("Ann")["role"] == "assistant"

@@ -16,9 +16,9 @@ def listed(cast):
 
 def test_replacing_a_personal_link_asks_first(cast, listed):
     old, page = listed.link("Dee"), listed.url("Dee", "/personal-link/replace")
-    assert "Replace the personal link of Dee?" in cast.assistant.web.get(page).text
+    assert "Replace the personal link of Dee?" in cast.teacher.web.get(page).text
     assert listed.link("Dee") == old
-    answer = cast.assistant.web.post(page)
+    answer = cast.teacher.web.post(page)
     assert listed.link("Dee") != old
     assert listed.link("Dee") in answer.text
 

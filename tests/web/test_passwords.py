@@ -52,7 +52,7 @@ def test_only_administrators_make_instructors(cast):
 def test_staff_hand_over_a_link_that_works_once(cast):
     old_session = cast.ann.web
     link = link_in(
-        cast.assistant.web.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/password-link").text
+        cast.teacher.web.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/password-link").text
     )
     assert use_link(link)
     assert not use_link(link)

@@ -6,12 +6,12 @@ from django.views.decorators.http import require_POST
 
 from competition.core.links import absolute_url
 from competition.core.mail import mail_is_configured
-from competition.core.refusals import Invalid
 from competition.courses import actions, invitations, queries
 from competition.courses import people as changes
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.courses.queries import Group
+from competition.web.forms.base import Form
 from competition.web.forms.courses import ChangeDetailsForm, NewPersonForm, RoleForm
 from competition.web.guards import course_page
 from competition.web.pages import confirm, done, page_of, render_course, search_text
@@ -71,18 +71,28 @@ def person(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
     member = queries.member(access, user_id)
     if request.method == "POST":
         access.require_instructor()
-    listed = {key: getattr(member, field) for key, field in changes.FIELDS.items()}
-    form = ChangeDetailsForm.of(request, initial=listed)
+    form = ChangeDetailsForm.of(request, initial=_listed(member))
     if form.is_valid():
         with form.showing_refusals():
             return _to_person(request, changes.change_person(access, user_id, **form.changes()), _("Saved."))
+    return _person_page(request, access, member, form, RoleForm(current={"role": member.role}))
+
+
+def _listed(member: Membership) -> dict[str, str]:
+    return {key: getattr(member, field) for key, field in changes.FIELDS.items()}
+
+
+def _person_page(
+    request: HttpRequest, access: CourseAccess, member: Membership, details: Form, role: Form
+) -> HttpResponse:
     return render_course(
         request,
         access,
         "courses/person.html",
         member=member,
-        form=form,
-        role_form=RoleForm(initial={"role": member.role}),
+        form=role if role.is_bound else details,  # the one that sets the status
+        details_form=details,
+        role_form=role,
         has_open_places=queries.members(access).not_joined().exists(),
         by_mail=mail_is_configured(),
     )
@@ -91,9 +101,11 @@ def person(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
 @course_page
 def change_role(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
     access.require_instructor()
-    member, form = queries.member(access, user_id), RoleForm(request.GET)
+    member = changes.changeable_member(access, user_id)
+    # The confirmation posts to the same address, so the role that the first page showed is checked twice.
+    form = RoleForm(request.GET, current={"role": member.role})
     if not form.is_valid():
-        raise Invalid(_("Choose one of the roles on the person's page."))
+        return _person_page(request, access, member, ChangeDetailsForm(initial=_listed(member)), form)
     role = form.cleaned_data["role"]
     if request.method == "POST":
         member = roles.change_role(access, user_id, role, confirmed=True)
@@ -172,6 +184,7 @@ def personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> H
 
 @course_page
 def replace_personal_link(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResponse:
+    access.require_instructor()
     if request.method == "POST":
         place, link = invitations.personal_link(access, user_id, replace=True)
         return shown_once(_show_link(request, access, place, link), person_url(place))
