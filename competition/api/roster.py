@@ -47,6 +47,7 @@ class RosterChanges(Schema):
     changed: list[MatchedStudent]
     restored: list[MatchedStudent]
     unchanged: list[MatchedStudent]
+    anonymised: list[ListedStudent] = Field(description="Left out, as they were anonymised in this course")
     missing: list[MissingStudent]
     dropped: list[MissingStudent]
 
@@ -71,6 +72,11 @@ class JoinRequests(Schema):
 
 class Requesters(Input):
     users: list[int] = Field(max_length=10_000)
+    emails: list[str] | None = Field(
+        None,
+        max_length=10_000,
+        description="Their addresses, in the same order: 409 if one has changed since",
+    )
 
 
 @router.post("/courses/{slug:slug}/roster", response=answers(200, RosterChanges))
@@ -107,11 +113,12 @@ def join_requests(request: Request, slug: str) -> object:
 @router.post("/courses/{slug:slug}/requests/approve", response=answers(200, JoinRequests))
 def approve_requests(request: Request, slug: str, body: Requesters) -> object:
     """The answer is the requests that still wait."""
-    admission.approve(course_access(request.auth, slug), body.users)
+    admission.approve(course_access(request.auth, slug), body.users, body.emails)
     return join_requests(request, slug)
 
 
 @router.post("/courses/{slug:slug}/requests/decline", response=answers(200, JoinRequests))
 def decline_requests(request: Request, slug: str, body: Requesters) -> object:
-    admission.decline(course_access(request.auth, slug), body.users)
+    """An account that is already in the course is dropped."""
+    admission.decline(course_access(request.auth, slug), body.users, body.emails)
     return join_requests(request, slug)

@@ -1,11 +1,14 @@
 """The ways into a course. A listed place takes its personal link, a verified address or staff's approval."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.utils import timezone
 
 from competition.accounts.actions import request_verification_mail
 from competition.accounts.models import User
 from competition.core.mail import mail_is_configured
-from competition.core.refusals import NotAllowed, NotFound
+from competition.core.refusals import NotAllowed, NotFound, NotReady
 from competition.courses.access import CourseAccess
 from competition.courses.locking import people_locked
 from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
@@ -43,7 +46,8 @@ def admit(course: Course, user: User) -> None:
 def settle_requests(user: User) -> None:
     """Lets a user whose address was just verified in, wherever that was all that they lacked."""
     for request in user.join_requests.filter(user__is_verified=True).select_related("course"):
-        with people_locked(request.course):
+        # A place that can't be merged with their own is left for staff, and the request with it.
+        with suppress(NotAllowed), people_locked(request.course):
             _admit_verified(request.course, user)
 
 
@@ -101,10 +105,22 @@ def _enrol(course: Course, user: User) -> None:
     course.join_requests.filter(user=user).delete()
 
 
-def approve(access: CourseAccess, user_ids: Collection[int]) -> None:
-    """Each gets the student's place that is listed under their address, if there is one."""
+def review_claims(course: Course, *addresses: str) -> None:
+    """After a correction, unlisted students at these addresses claim only what is now listed under them."""
+    unlisted = course.memberships.students().filter(listed_name="", listed_email="")
+    for own in unlisted.filter(user__sign_in_address__in=addresses).select_related("user"):
+        if places_listed_for(own.user).not_joined().filter(course=course).exists():
+            JoinRequest.objects.get_or_create(course=course, user=own.user)
+        else:
+            course.join_requests.filter(user=own.user).delete()
+
+
+def approve(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str] | None = None) -> None:
+    """Each gets the student's place that is listed under their address, if there is one.
+
+    `emails` are their addresses as staff saw them, since a changed one would give another place."""
     with people_locked(access.course):
-        for user in _asking(access, user_ids):
+        for user in _asking(access, user_ids, emails):
             if place := places_listed_for(user).not_joined().filter(course=access.course).first():
                 _give(access, place, user)
             else:
@@ -112,19 +128,31 @@ def approve(access: CourseAccess, user_ids: Collection[int]) -> None:
                 access.log(_("Let {user} ({email}) join.", user=user, email=user.email))
 
 
-def decline(access: CourseAccess, user_ids: Collection[int]) -> None:
+def decline(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str] | None = None) -> None:
+    """Whoever is in already came in under another's address, and is dropped."""
     with people_locked(access.course):
-        for user in _asking(access, user_ids):
+        for user in _asking(access, user_ids, emails):
             access.course.join_requests.filter(user=user).delete()
             access.log(_("Declined the request of {user} ({email}).", user=user, email=user.email))
+            if own := find_members(access, Group.UNLISTED).filter(user=user).first():
+                own.dropped_at = timezone.now()
+                own.save(update_fields=["dropped_at"])
+                access.log(_("Dropped {person}.", person=own))
 
 
-def _asking(access: CourseAccess, user_ids: Collection[int]) -> list[User]:
+def _asking(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str] | None = None) -> list[User]:
     access.require_staff()
     users = {request.user_id: request.user for request in access.course.join_requests.select_related("user")}
     if not set(user_ids) <= users.keys():
         raise NotFound(
             _("One of these requests is no longer waiting, so nothing was done. Look at the list again.")
+        )
+    if emails is not None and dict(zip(user_ids, emails, strict=False)) != {
+        pk: users[pk].email for pk in user_ids
+    }:
+        raise NotReady(
+            _("One of these accounts has changed its address, so nothing was done. Look at the list again."),
+            "address_changed",
         )
     return [users[user_id] for user_id in sorted(set(user_ids))]
 

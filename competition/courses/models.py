@@ -177,6 +177,13 @@ class JoinRequest(models.Model):
         constraints = [models.UniqueConstraint(fields=["course", "user"], name="one_join_request_each")]
 
 
+class AnonymisedIdentifier(models.Model):
+    """A keyed hash of an anonymised member's address or id. Nothing says which member's it was."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    course = models.ForeignKey(Course, models.CASCADE, related_name="+")
+
+
 class LogEntry(models.Model):
     """A change that staff made to rules, results or people. Only staff read the log."""
 

@@ -5,6 +5,7 @@ from django.utils import timezone
 from competition.accounts.models import normalised_email
 from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.courses.access import CourseAccess
+from competition.courses.admission import review_claims
 from competition.courses.locking import people_locked
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, listing_of, relist, save_relisted
@@ -41,9 +42,12 @@ def change_person(access: CourseAccess, user_id: int, **details: str) -> Members
         person = changeable_member(access, user_id)
         changes = {field: new for field, new in _as_listed(details).items() if new != getattr(person, field)}
         if changes:
+            old_address = person.listed_email
             relist(person, changes | {"lms_fields": _corrected_lms_fields(person, changes)})
             _check(access, person)
             save_relisted([person])
+            if "listed_email" in changes and person.is_open:
+                review_claims(access.course, old_address, person.listed_email)
             access.log(
                 _("Changed the details of {person}: {changes}.", person=person, changes=describe(changes))
             )

@@ -7,6 +7,8 @@ from typing import Any
 from django.utils import timezone
 
 from competition.courses.access import CourseAccess
+from competition.courses.admission import review_claims
+from competition.courses.anonymised import AnonymisedStudents
 from competition.courses.class_lists import (
     IDENTIFIER_NAMES,
     ClassList,
@@ -52,6 +54,7 @@ class RosterPlan:
     changed: list[Match] = field(default_factory=list)
     restored: list[Match] = field(default_factory=list)
     unchanged: list[Match] = field(default_factory=list)
+    anonymised: list[Listed] = field(default_factory=list)
     missing: list[Membership] = field(default_factory=list)
     dropped: list[Membership] = field(default_factory=list)
 
@@ -64,6 +67,7 @@ class RosterPlan:
             (self.restored, _("{count:,} restored", count=len(self.restored))),
             (self.dropped, _("{count:,} dropped", count=len(self.dropped))),
             (self.unchanged, _("{count:,} unchanged", count=len(self.unchanged))),
+            (self.anonymised, _("{count:,} left out as anonymised", count=len(self.anonymised))),
         ]
         return ", ".join(text for people, text in groups if people) or _("no students")
 
@@ -73,9 +77,11 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
     present = list(members(access))
     plan, staff = RosterPlan(list(class_list.notes)), []
     matched = _matched(class_list.students, present)
+    anonymised = AnonymisedStudents(access.course)
     for student in class_list.students:
         if not (member := matched.get(student.line)):
-            plan.added.append(student)
+            keys = identifiers(student.email, student.student_id, student.lms_fields)
+            (plan.anonymised if anonymised.include(keys) else plan.added).append(student)
         elif member.role != Role.STUDENT:
             staff.append(student)
         else:
@@ -97,6 +103,14 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
             plan.missing.append(member)
     if staff:
         plan.notes.append(_("Left as they are, being staff: {staff}.", staff=listing(staff)))
+    if plan.anonymised:
+        plan.notes.append(
+            _(
+                "Left out, as they were anonymised in this course: {students}. To take one back, add them on "
+                "the People page.",
+                students=listing(plan.anonymised),
+            )
+        )
     return plan
 
 
@@ -118,6 +132,8 @@ def import_roster(
         access.course.join_requests.filter(user__in=[member.user_id for member in settled]).delete()
         requests = (JoinRequest(course=access.course, user=member.user) for member in plan.unproven)
         JoinRequest.objects.bulk_create(requests, ignore_conflicts=True)
+        corrected = [match for match in plan.changed if "listed_email" in match.changes]
+        review_claims(access.course, *(match.before["listed_email"] for match in corrected))
         _log(access, plan)
     return plan
 
@@ -138,7 +154,8 @@ def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Mem
         found = {known[key]: key for key in keys if key in known}
         if not (member := next(iter(found), None) or unlisted.get(student.email)):
             continue
-        if len(found) > 1 or (found and _is_someone_else(student, member)):
+        has_one_proof = sum(key in known for key in keys) == 1
+        if len(found) > 1 or (has_one_proof and _is_someone_else(student, member)):
             owners = _(" and ").join(
                 _(
                     "the {kind} {value} is {owner}'s",
@@ -167,7 +184,7 @@ def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Mem
 
 
 def _is_someone_else(student: Listed, member: Membership) -> bool:
-    """As when a column of ids is only row numbers."""
+    """Whether both name and address differ, as when a column of ids is only row numbers."""
     pairs = [(student.name, member.listed_name), (student.email, member.listed_email)]
     return all(new and old and new != old for new, old in pairs)
 

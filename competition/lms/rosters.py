@@ -12,7 +12,8 @@ from competition.core.models import Job
 from competition.core.refusals import Invalid
 from competition.courses import people
 from competition.courses.access import CourseAccess, course_access
-from competition.courses.class_lists import MOST_STUDENTS
+from competition.courses.anonymised import AnonymisedStudents
+from competition.courses.class_lists import MOST_STUDENTS, identifiers
 from competition.courses.locking import people_locked
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
@@ -29,6 +30,7 @@ _OUTCOMES = {
     "unproven": _("joined under an unverified address, and will be matched on opening Podium from the LMS"),
     "clashing": _("left out, as someone else here has their address or student id"),
     "doubled": _("joined beside a place that is listed for them; match the two on the People page"),
+    "anonymised": _("left out, as they were anonymised here"),
     "staff": _("left as staff"),
     "barred": _("dropped here but enrolled there; the People page restores them"),
     "gone": _("no longer in the LMS, and kept"),
@@ -95,6 +97,7 @@ class _Merge:
         self.by_id = {member.student_id: member for member in present.values() if member.student_id}
         self.by_address = {member.listed_email: member for member in present.values() if member.listed_email}
         self.unlisted = {m.user.email: m for m in present.values() if m.user.email and not m.is_listed}
+        self.anonymised = AnonymisedStudents(tie.course)
         self.new: dict[str, Membership] = {}
         self.relisted: list[Membership] = []
 
@@ -141,6 +144,10 @@ class _Merge:
         if not member and (member := self.unlisted.get(student.email)) and not member.user.is_verified:
             return None, "unproven"
         if member is None:
+            if self.anonymised.include(
+                [("lms", student.user_id), *identifiers(student.email, student_id, {})]
+            ):
+                return None, "anonymised"
             return Membership(course=self.tie.course), "added"
         if member.role != Role.STUDENT:
             return None, "staff"

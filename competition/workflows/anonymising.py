@@ -17,6 +17,8 @@ from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.core.storage import storage_name, store
 from competition.courses.access import CourseAccess
+from competition.courses.anonymised import AnonymisedStudents
+from competition.courses.class_lists import identifiers
 from competition.courses.locking import people_locked
 from competition.courses.models import Course, Membership
 from competition.courses.people import changeable_member, require_another_instructor
@@ -24,6 +26,7 @@ from competition.courses.places import listing_of, placeholder
 from competition.grading.models import ReleasedGrade, Report
 from competition.hosting.locking import locked
 from competition.hosting.models import Dataset
+from competition.lms.models import Enrolment
 from competition.notices.models import Post
 from competition.teams.models import Team
 from competition.teams.names import pseudonyms
@@ -65,6 +68,7 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     require_another_instructor(person)
     account, stand_in = person.user, placeholder(_("Anonymous {number}", number=person.pk))
     stand_in.save()
+    AnonymisedStudents(person.course).add(_identifiers(person))
     names = dict.fromkeys(_known_as(person), stand_in.name)
     # Only where it stands for the team: one called “Lasso” must not rewrite everyone's descriptions.
     _scrub(person.course, _rename_teams(person), only=("courses.LogEntry", "teams.Invitation"))
@@ -84,6 +88,13 @@ def _anonymise(access: CourseAccess, person: Membership) -> None:
     person.refresh_from_db()
     _scrub(person.course, names)
     access.log(_("Anonymised a member, who is now {person}.", person=person))
+
+
+def _identifiers(person: Membership) -> list[tuple[str, str]]:
+    subjects = Enrolment.objects.filter(membership=person).values_list("subject", flat=True)
+    own = [("email", person.user.email)] if person.user.is_verified else []
+    listed = identifiers(person.email, person.student_id, person.lms_fields)
+    return [*listed, *own, *(("lms", subject) for subject in subjects)]
 
 
 def _known_as(person: Membership) -> list[str]:

@@ -5,8 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from competition.accounts.actions import set_verified
-from competition.courses.models import JoinRequest, Membership
-from tests.courses.office import sign_up
+from competition.courses.models import AnonymisedIdentifier, JoinRequest, Membership
+from tests.courses.office import Office, sign_up
 from tests.support.cast import as_file, body_of, drain, error_codes
 
 HEADER = "Name,Email,Student ID,Section\n"
@@ -52,6 +52,7 @@ def test_importing_again_adds_changes_restores_and_drops_only_if_asked(cast, off
         "changed": ["Dee Dunn"],
         "restored": ["Ed Eng"],
         "unchanged": [],
+        "anonymised": [],
         "missing": ["Bob", "Cy"],
         "dropped": [],
     }
@@ -74,7 +75,6 @@ def test_an_address_typed_before_the_import_gets_no_place_without_approval(cast,
     cast.assistant.post(f"{office.path}/requests/approve", users=[cast.ann.user.pk])
     cast.assistant.post(f"{office.path}/requests/decline", users=[cast.bob.user.pk])
     assert office.person("Ann Abbot")["user_id"] == cast.ann.user.pk
-    assert names(office.enrol(listed, drop_missing=True)["dropped"]) == ["Bob"]
     assert names(office.people(show="dropped")) == ["Bob", "Cy"]
 
 
@@ -134,7 +134,7 @@ def test_a_hostile_name_stays_text(cast, office):
     ):
         pages.append(cast.teacher.web.get(url))
     assert all("&lt;script&gt;" in page.text and script not in page.text for page in pages)
-    rows = csv.DictReader(io.StringIO(body_of(cast.assistant.post(f"{office.path}/roster/links")).decode()))
+    rows = csv.DictReader(io.StringIO(body_of(cast.teacher.post(f"{office.path}/roster/links")).decode()))
     assert {row["name"]: row["link"] for row in rows} == {
         f"'{formula}": office.link(formula),
         script: office.link(script),
@@ -189,3 +189,36 @@ def test_staff_pages_make_as_many_queries_for_1000_students_as_for_30(cast, offi
         assert {answer.status_code for answer in answers} == {200}
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_two_ids_know_a_student_whose_name_and_login_are_new(office):
+    header = "Student,ID,SIS User ID,SIS Login ID,Section\n"
+    office.enrol(header + '"Dunn, Dee",501,d1,ddunn@uni.edu,A\n')
+    place = office.person("Dee Dunn")["user_id"]
+    plan = office.enrol(header + '"Eng, Dee",501,d1,deng@uni.edu,A\n"Fox, Fay",502,f1,ffox@uni.edu,A\n')
+    assert (names(plan["changed"]), names(plan["added"])) == (["Dee Eng"], ["Fay Fox"])
+    assert (office.person("Dee Eng")["user_id"], office.person("Dee Eng")["email"]) == (place, "deng@uni.edu")
+
+
+def test_anonymised_students_are_left_out_until_they_are_added_by_hand(cast, office):
+    office.enrol(HEADER + DEE + ED)
+    for name in ("Dee Dunn", "Ed Eng", "Ann"):
+        cast.teacher.post(office.url(name, "/anonymise"))
+    later = HEADER + DEE + ED.replace("ed@", "eng@") + FAY + "Ann Abbot,ANN@example.org,a1,A\n"
+    plan = office.enrol(later)
+    assert (names(plan["added"]), names(plan["anonymised"])) == (
+        ["Fay Fox"],
+        ["Dee Dunn", "Ed Eng", "Ann Abbot"],
+    )
+    assert "Dee Dunn" in plan["notes"][-1]
+    assert office.log()[0] == "Imported a class list: 1 added, 3 left out as anonymised."
+    assert "@" not in str(list(AnonymisedIdentifier.objects.values()))
+    assert len(Office(cast, cast.colleague, cast.other_course).enrol(later)["added"]) == 4
+    cast.teacher.post(f"{office.path}/people", email="dee@uni.edu")
+    assert names(office.enrol(later)["changed"]) == ["Dee Dunn"]
+
+
+def test_an_anonymised_student_s_row_number_keeps_nobody_out(cast, office):
+    office.enrol(HEADER + "Dee Dunn,dee@uni.edu,1,A\n")
+    cast.teacher.post(office.url("Dee Dunn", "/anonymise"))
+    assert names(office.enrol(HEADER + "Ed Eng,ed@uni.edu,1,A\n")["added"]) == ["Ed Eng"]

@@ -79,7 +79,7 @@ def test_listing_an_address_neither_opens_nor_reveals_its_account(cast):
 
 def test_a_password_link_from_staff_undoes_verification_and_dies_with_a_new_course_or_role(cast, office):
     def link():
-        return cast.assistant.post(office.url("Ann", "/password-link")).json()["link"]
+        return cast.teacher.post(office.url("Ann", "/password-link")).json()["link"]
 
     set_verified(cast.ann.user, True)
     assert not set_password(link().replace("/staff_", "/mailed_"))
@@ -146,8 +146,9 @@ def test_staff_approve_and_decline_in_the_browser(cast, office):
     office.limit("roster")
     browsers = [sign_up(f"/join/{cast.course.join_code}", f"{name}@x.org")[0] for name in ("yes", "no")]
     assert "You have asked to join" in browsers[0].get("/").text
-    cast.assistant.web.post(f"{office.path}/people/requests", {"user": account("yes@x.org").pk})
-    cast.assistant.web.post(f"{office.path}/people/requests", {"user": account("no@x.org").pk, "decline": ""})
+    for email, button in (("yes@x.org", {}), ("no@x.org", {"decline": ""})):
+        ticked = {"user": (pk := account(email).pk), f"email-{pk}": email}
+        cast.assistant.web.post(f"{office.path}/people/requests", ticked | button)
     assert [browser.get(f"{office.path}/").status_code for browser in browsers] == [200, 404]
     assert office.waiting() == []
     assert (
@@ -201,3 +202,27 @@ def test_a_place_that_a_squatter_got_can_be_reopened(cast, contest, office):
     assert (place.email, place.user.email) == ("dee@example.org", "dee.dunn@example.net")
     assert team_of(contest.competition, place.user) is None
     assert Membership.objects.get(user=squatter.user).dropped_at
+
+
+@pytest.mark.parametrize("owner_came", [False, True])
+def test_declining_a_false_claim_puts_the_account_out(cast, office, owner_came):
+    office.enrol(DEE)
+    squatter = Person("dee")
+    join(squatter, cast.course)
+    if owner_came:
+        sign_up(office.link("Dee Dunn"), "dee.dunn@example.net")
+    cast.assistant.post(f"{office.path}/requests/decline", users=[squatter.user.pk])
+    assert (squatter.get(office.path).status_code, join(squatter, cast.course).status_code) == (404, 403)
+    assert (office.log()[0], holder(cast.course).dropped_at) == ("Dropped Dee.", None)
+
+
+@pytest.mark.parametrize("by_import", [False, True])
+def test_correcting_a_listed_address_moves_the_claim_but_gives_nobody_the_place(cast, office, by_import):
+    office.enrol(DEE.replace("dee@", "bob@"))
+    assert [one["email"] for one in office.waiting()] == ["bob@example.org"]
+    if by_import:
+        office.enrol(DEE.replace("dee@", "ann@"))
+    else:
+        cast.teacher.patch(office.url("Dee Dunn"), email="ann@example.org")
+    assert [one["email"] for one in office.waiting()] == ["ann@example.org"]
+    assert holder(cast.course).is_open

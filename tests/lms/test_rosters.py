@@ -107,3 +107,11 @@ def test_someone_who_came_in_beside_their_listed_place_can_still_be_given_it(syn
     approve(access, [dee])
     assert Enrolment.objects.get(subject="id-dee").membership.listed_name == "Dee Day"
     assert sync(member("dee")) == "1 already known"
+
+
+def test_a_sync_leaves_out_whoever_was_anonymised(sync, cast):
+    sync(member("dee"), member("eve"))
+    dee = cast.course.memberships.get(listed_name="Dee")
+    cast.teacher.post(f"/courses/{cast.course.slug}/people/{dee.user_id}/anonymise")
+    summary = sync(member("dee", email="new@example.org"), member("eve"))
+    assert (summary, places(cast)) == ("1 already known; 1 left out, as they were anonymised here", ["Eve"])

@@ -102,15 +102,16 @@ def join_requests(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         )
     ticked = set(request.POST.getlist("user"))
     chosen = [entry.request.user_id for entry in waiting if str(entry.request.user_id) in ticked]
+    emails = [request.POST.get(f"email-{user_id}", "") for user_id in chosen]
     if not chosen:
         messages.warning(request, _("Tick those whom you want to approve or decline."))
     elif "decline" in request.POST:
-        admission.decline(access, chosen)
+        admission.decline(access, chosen, emails)
         messages.success(
             request, ngettext("Declined {count} request.", "Declined {count:,} requests.", len(chosen))
         )
     else:
-        admission.approve(access, chosen)
+        admission.approve(access, chosen, emails)
         messages.success(
             request, ngettext("Approved {count} request.", "Approved {count:,} requests.", len(chosen))
         )
