@@ -23,7 +23,7 @@ def run_handler(claim: Claim[Job]) -> None:
     try:
         handlers()[job.handler].function(job, **job.arguments)
     except TryAgainLater as trouble:
-        claim.postpone(message=str(trouble))
+        claim.postpone(progress=1, message=str(trouble))
     except Refusal as refusal:
         claim.finish(Status.FAILED, progress=1, message=str(refusal))
     else:

@@ -31,7 +31,7 @@ RETRY_DELAY = timedelta(seconds=3)
 MAX_HOLD_SECONDS = 2 * 3600
 MAX_OUTAGE_SECONDS = 3600
 # A postponed row waits for half its age, within these bounds, and fails once it is older than the third.
-MIN_POSTPONEMENT = 1.5 * LEASE
+MIN_POSTPONEMENT = timedelta(seconds=30)
 MAX_POSTPONEMENT = timedelta(hours=1)
 GIVE_UP_AFTER = timedelta(days=3)
 
@@ -101,7 +101,7 @@ def due(model: type[W], now: datetime | None = None) -> QuerySet[W]:
 
 def postponed(model: type[W]) -> QuerySet[W]:
     """The rows that wait for longer than any lease lasts, and so are in nobody's hands."""
-    beyond = timezone.now() + MIN_POSTPONEMENT
+    beyond = timezone.now() + 1.5 * LEASE
     return model._default_manager.filter(status=Status.PENDING, lease_until__gt=beyond)
 
 

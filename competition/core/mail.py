@@ -1,44 +1,47 @@
-"""Mail, which is optional. Send it from a job, so that a slow mail server holds up no page."""
+"""Mail, which is optional. Send it from a worker, so that a slow mail server holds up no page."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import logging
+from contextlib import suppress
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
-from django.core.mail.backends.base import BaseEmailBackend
+
+from competition.core.leases import TryAgainLater
+from competition.core.refusals import Invalid
+from scoring.language import _
+
+logger = logging.getLogger(__name__)
 
 
 def mail_is_configured() -> bool:
     return bool(settings.EMAIL_HOST)
 
 
-def send(
-    address: str,
-    subject: str,
-    body: str,
-    *,
-    headers: dict[str, str] | None = None,
-    connection: BaseEmailBackend | None = None,
-) -> None:
+def send(address: str, subject: str, body: str, *, headers: dict[str, str] | None = None) -> None:
+    """Raises `Invalid` if this message is refused for good, and `TryAgainLater` on any other failure."""
     if address.endswith(".invalid"):  # the stand-in for someone whose address isn't known
         return
-    EmailMessage(" ".join(subject.split()), body, to=[address], headers=headers, connection=connection).send()
-
-
-@contextmanager
-def connected() -> Iterator[BaseEmailBackend]:
-    """One connection for many messages. Trouble in saying goodbye doesn't unsend them."""
     connection = get_connection()
-    connection.open()
     try:
-        yield connection
+        connection.open()
+        connection.send_messages(
+            [EmailMessage(" ".join(subject.split()), body, to=[address], headers=headers)]
+        )
+    except (OSError, ValueError) as error:
+        if (code := _refusal_code(error)) is None:
+            logger.warning("The mail server can't be used (%r). Mail waits, and will be tried again.", error)
+            problem = _("The mail server could not be used. The server's log has the cause.")
+            raise TryAgainLater(problem) from error
+        logger.warning("The mail server refused a message, with code %d", code)
+        problem = _("The mail server refused it, with code {code}.", code=code)
+        raise (Invalid(problem) if code >= 500 else TryAgainLater(problem)) from error
     finally:
-        with suppress(OSError):
+        with suppress(OSError):  # trouble in saying goodbye doesn't unsend it
             connection.close()
 
 
-def refusal_code(error: Exception) -> int | None:
+def _refusal_code(error: Exception) -> int | None:
     """SMTP's code, if the fault lies with this one message: 4xx for now, 5xx for good."""
     match error:
         case SMTPRecipientsRefused():

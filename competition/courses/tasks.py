@@ -1,35 +1,30 @@
-import logging
-
+from django.db import transaction
 from django.utils import timezone
 
 from competition.core import mail
-from competition.core.jobs import JobLane, job_handler
+from competition.core.jobs import JobLane, job_handler, start_job
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.courses.links import personal_path
 from competition.courses.models import Membership
 from scoring.language import _
 
-logger = logging.getLogger(__name__)
-
 
 @job_handler("mail_personal_links", JobLane.MAIL)
+@transaction.atomic
 def mail_personal_links(job: Job, place_ids: list[int]) -> None:
-    """A place whose mail was refused stays uninvited, and so is tried again when staff next send."""
-    with mail.connected() as connection:
-        for place_id in place_ids:
-            unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
-            if not (place := unsent.select_related("course", "user").first()):
-                continue
-            subject = _("Your place in {course}", course=place.course)
-            try:
-                mail.send(place.listed_email, subject, _invitation(place), connection=connection)
-            except (OSError, ValueError) as error:
-                if (code := mail.refusal_code(error)) is None:
-                    raise
-                logger.warning("The mail server refused the link of place %d, with code %d", place_id, code)
-            else:
-                unsent.update(invited_at=timezone.now())
+    """Starts a job for each place, so that a more urgent mail can go between them."""
+    for place_id in place_ids:
+        start_job(mail_personal_link, place_id=place_id)
+
+
+@job_handler("mail_personal_link", JobLane.MAIL)
+def mail_personal_link(job: Job, place_id: int) -> None:
+    """A place whose mail is refused for good stays uninvited, and so is tried again when staff next send."""
+    unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
+    if place := unsent.select_related("course", "user").first():
+        mail.send(place.listed_email, _("Your place in {course}", course=place.course), _invitation(place))
+        unsent.update(invited_at=timezone.now())
 
 
 def _invitation(place: Membership) -> str:

@@ -1,13 +1,13 @@
 """Sends a competition's released grades to the LMS, and tries again when that fails."""
 
 import time
-from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Min, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from competition.core.jobs import JobLane, job_handler
+from competition.core.leases import GIVE_UP_AFTER, TryAgainLater
 from competition.core.models import Job
 from competition.grading.models import Release
 from competition.grading.queries import released_grades
@@ -15,8 +15,7 @@ from competition.identities.remote import RemoteFault
 from competition.lms.models import Column, Delivery
 from competition.lms.services import Services, line_item_for
 
-RETRY_DELAYS = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360, 1080)]
-# A long class goes in turns, so that other heavy work gets the worker in between.
+# A long class goes in turns, so that other courses get the lane in between.
 TURN_SECONDS = 30
 _OUTAGE_AFTER = 3
 # Canvas throttles with 403, and Moodle answers 409 to a second score within a second.
@@ -32,12 +31,16 @@ def deliver(job: Job, column_id: int) -> None:
         return
     _queue_changed_grades(column)
     waiting = column.deliveries.filter(state=State.WAITING)
-    if due := list(
-        waiting.filter(at__lte=timezone.now()).select_related("enrolment").order_by("failures", "pk")
-    ):
-        _send(column, due)
-    if next_try := waiting.aggregate(at=Min("at"))["at"]:
-        columns.filter(Q(due_at=None) | Q(due_at__gt=next_try)).update(due_at=next_try)
+    # Those tried longest ago go first, so a few students whom the LMS chokes on can't hold up the rest.
+    due = list(waiting.select_related("enrolment").order_by("at", "pk"))
+    if not (fault := _send(column, due) if due else None):
+        if waiting.exists():
+            columns.update(due_at=timezone.now())
+    elif job.queued_at < timezone.now() - GIVE_UP_AFTER:
+        waiting.update(state=State.FAILED, message=str(fault), at=timezone.now())
+    else:
+        waiting.filter(message="").update(message=str(fault))
+        raise TryAgainLater(str(fault))
 
 
 @transaction.atomic
@@ -58,33 +61,32 @@ def _queue_changed_grades(column: Column) -> None:
     )
 
 
-def _send(column: Column, due: list[Delivery]) -> None:
-    services, stop_at, faults_in_a_row = Services(column.tie), time.monotonic() + TURN_SECONDS, 0
+def _send(column: Column, due: list[Delivery]) -> RemoteFault | None:
+    """Sends for one turn. Returns the last fault that may pass, if there was one."""
+    services, stop_at = Services(column.tie), time.monotonic() + TURN_SECONDS
     try:
         url = services.line_item(column.line_item_url, line_item_for(column.competition, due[0].out_of))
     except RemoteFault as fault:
-        _record_failure(due, fault)
-        return
+        return _record_failure(due, fault)
     if url != column.line_item_url:
         Column.objects.filter(pk=column.pk).update(line_item_url=url)
         # The column that had these is gone.
         column.deliveries.filter(state=State.SENT).update(state=State.WAITING, at=timezone.now())
-    for position, delivery in enumerate(due):
+    last_fault, faults_in_a_row = None, 0
+    for delivery in due:
         if not _still_wanted(column):
-            return
+            return None
         try:
             services.send_score(url, delivery.enrolment.subject, delivery.points, delivery.out_of)
         except RemoteFault as fault:
-            _record_failure([delivery], fault)
+            last_fault = _record_failure([delivery], fault) or last_fault
             faults_in_a_row = faults_in_a_row + 1 if _may_pass(fault) else 0
-            if faults_in_a_row == _OUTAGE_AFTER:
-                _postpone(due[position + 1 :], fault)
-                return
         else:
             faults_in_a_row = 0
             Delivery.objects.filter(pk=delivery.pk).update(state=State.SENT, message="", at=timezone.now())
-        if time.monotonic() > stop_at:
-            return
+        if faults_in_a_row == _OUTAGE_AFTER or time.monotonic() > stop_at:
+            break
+    return last_fault
 
 
 def _still_wanted(column: Column) -> bool:
@@ -99,18 +101,9 @@ def _may_pass(fault: RemoteFault) -> bool:
     return fault.answered in _PASSING or fault.answered >= 500
 
 
-def _postpone(untried: list[Delivery], fault: RemoteFault) -> None:
-    """They lose no try, so a few students whom the LMS chokes on can't fail the rest."""
-    rows = Delivery.objects.filter(pk__in=[delivery.pk for delivery in untried])
-    rows.update(at=timezone.now() + RETRY_DELAYS[1], message=str(fault))
-
-
-def _record_failure(deliveries: list[Delivery], fault: RemoteFault) -> None:
-    for failures in {delivery.failures for delivery in deliveries}:
-        will_retry = _may_pass(fault) and failures < len(RETRY_DELAYS)
-        Delivery.objects.filter(pk__in=[one.pk for one in deliveries if one.failures == failures]).update(
-            state=State.WAITING if will_retry else State.FAILED,
-            failures=failures + 1,
-            message=str(fault),
-            at=timezone.now() + (RETRY_DELAYS[failures] if will_retry else timedelta()),
-        )
+def _record_failure(deliveries: list[Delivery], fault: RemoteFault) -> RemoteFault | None:
+    """Returns the fault if it may pass."""
+    Delivery.objects.filter(pk__in=[delivery.pk for delivery in deliveries]).update(
+        state=State.WAITING if _may_pass(fault) else State.FAILED, message=str(fault), at=timezone.now()
+    )
+    return fault if _may_pass(fault) else None

@@ -114,9 +114,8 @@ class Delivery(models.Model):
     points = models.FloatField()
     out_of = models.FloatField()
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    failures = models.PositiveSmallIntegerField(default=0)
     message = models.TextField(blank=True)
-    at = models.DateTimeField(help_text="When it was sent or given up, or will next be tried")
+    at = models.DateTimeField(help_text="When it was queued, or last tried")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["column", "enrolment"], name="one_delivery_each")]

@@ -86,6 +86,7 @@ def sending(access: Access) -> Sending:
     names = {member.user_id: str(member) for member in members(access)}
     enrolments = dict(tie.enrolments.values_list("membership__user", "pk"))
     deliveries = {one.enrolment_id: one for one in column.deliveries.all()} if column else {}
+    next_try = column.job.lease_until if column and column.job else None
     students = []
     for user_id, points, out_of in released_grades(access.competition):
         who = (user_id, names.get(user_id, ""), points, out_of)
@@ -93,7 +94,9 @@ def sending(access: Access) -> Sending:
         if user_id not in enrolments:
             students.append(StudentStatus(*who, Progress.UNKNOWN))
         elif delivery and (delivery.points, delivery.out_of) == (points, out_of):
-            students.append(StudentStatus(*who, _progress(delivery, is_on), delivery.message, delivery.at))
+            progress = _progress(delivery, is_on)
+            at = next_try if next_try and progress == Progress.RETRYING else delivery.at
+            students.append(StudentStatus(*who, progress, delivery.message, at))
         else:
             students.append(StudentStatus(*who, Progress.WAITING if is_on else Progress.NOT_SENT))
     students.sort(key=lambda student: (list(Progress).index(student.status), student.name.casefold()))

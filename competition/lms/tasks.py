@@ -3,7 +3,8 @@ from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from competition.core.jobs import start_job
-from competition.core.models import Status
+from competition.core.leases import postponed
+from competition.core.models import Job, Status
 from competition.core.sweep import on_every_sweep
 from competition.grading.models import Release
 from competition.lms import rosters  # noqa: F401 (it registers a handler)
@@ -13,9 +14,9 @@ from competition.lms.models import Column, Delivery
 
 @on_every_sweep
 def start_due_deliveries() -> None:
-    """Starts a job for each column with a new release, a new student or a retry that is due."""
+    """Starts a job for each column with a new release or a new student, in place of a postponed one."""
     release = Release.objects.filter(competition=OuterRef("competition")).values("released_at")
-    idle = Column.objects.filter(is_on=True).exclude(job__status=Status.PENDING)
+    idle = Column.objects.filter(~Q(job__status=Status.PENDING) | Q(job__in=postponed(Job)), is_on=True)
     released = idle.annotate(latest=Subquery(release)).filter(latest__isnull=False)
     for column in released.filter(
         Q(released_at=None) | ~Q(released_at=F("latest")) | Q(due_at__lte=timezone.now())
@@ -26,4 +27,5 @@ def start_due_deliveries() -> None:
                 continue
             if column.released_at != column.latest:
                 column.deliveries.filter(state=Delivery.State.FAILED).delete()
-            unchanged.update(job=start_job(deliver, time_limit=600, column_id=column.pk))
+            unchanged.update(job=start_job(deliver, column_id=column.pk))
+            Job.objects.filter(pk=column.job_id or 0).delete()

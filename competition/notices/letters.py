@@ -1,80 +1,47 @@
-"""Sending the letters that wait.
+"""Sending a letter.
 
-A sender takes a letter by a conditional update, so no two send the same one. SMTP can't commit together with
-the database: if a sender dies after the server has taken a letter, that one goes again, under the same
-Message-ID. That is better than a reminder that never comes.
+SMTP can't commit together with the database: if a sender dies after the server has taken a letter, that one
+goes again, under the same Message-ID. That is better than a reminder that never comes.
 """
 
-import logging
-import time
-from datetime import timedelta
 from email.utils import parseaddr
 
 from django.conf import settings
-from django.core.mail.backends.base import BaseEmailBackend
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from competition.core import mail
-from competition.core.jobs import JobLane, job_handler
+from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
 from competition.core.links import absolute_url
-from competition.core.models import Job
+from competition.core.models import Status
 from competition.notices.models import Letter
 from competition.notices.participation import Place, places_in
 from competition.notices.preferences import mailable, opt_out_path, preferences_of
 from competition.notices.reminders import deadline_to_recall
+from scoring.faults import Refusal
 from scoring.language import _
 
-logger = logging.getLogger(__name__)
 
-State = Letter.State
-
-MOST_TRIES = 5
-PAUSE = timedelta(minutes=5)  # after the first try; it doubles with each
-STALE = timedelta(days=3)
-# After this many seconds the job gives way to other heavy work, and the sweep starts another.
-TURN = 20
-
-
-def due_letters() -> QuerySet[Letter]:
-    return Letter.objects.filter(state=State.WAITING, not_before__lte=timezone.now())
-
-
-@job_handler("send_letters", JobLane.HEAVY)
-def send_letters(job: Job) -> None:
-    give_way_at = time.monotonic() + TURN
-    due_letters().filter(created_at__lt=timezone.now() - STALE).update(state=State.FAILED)
-    if not due_letters().exists():
-        return
-    try:
-        with mail.connected() as connection:
-            while time.monotonic() < give_way_at and (letter := _take_next()):
-                _send(letter, connection)
-    except (OSError, ValueError) as error:
-        logger.warning("The mail server can't be used (%r). Letters wait, and will be tried again.", error)
-        problem = _("The mail server could not be used. The server's log has the cause.")
-        due_letters().update(not_before=timezone.now() + PAUSE, problem=problem)
-
-
-def _take_next() -> Letter | None:
-    related = ("competition__course", "membership__user", "membership__preferences", "announcement")
-    while letter := due_letters().select_related(*related).order_by("tries", "pk").first():
-        row = due_letters().filter(pk=letter.pk, tries=letter.tries)
-        if letter.tries >= MOST_TRIES:
-            row.update(state=State.FAILED, problem=letter.problem or _("The mail server did not take it."))
-        elif row.update(tries=letter.tries + 1, not_before=timezone.now() + PAUSE * 2**letter.tries):
-            return letter
-    return None
-
-
-def _send(letter: Letter, connection: BaseEmailBackend) -> None:
-    row = Letter.objects.filter(pk=letter.pk)
-    if not (wording := _wording(letter)):
+def send_letter(claim: Claim[Letter]) -> None:
+    row = Letter.objects.filter(pk=claim.pk)
+    letter = row.select_related("competition__course", "membership__user", "announcement").first()
+    if letter is None or not (wording := _wording(letter)):
         row.delete()
-        return
-    (subject, text), course = wording, letter.competition.course
+    elif letter.queued_at < timezone.now() - GIVE_UP_AFTER:  # old news, as after a restore
+        claim.finish(Status.FAILED)
+    else:
+        try:
+            _send(letter, *wording)
+        except TryAgainLater as trouble:
+            claim.postpone(problem=str(trouble))
+        except Refusal as refusal:
+            claim.finish(Status.FAILED, problem=str(refusal))
+        else:
+            claim.finish(problem="")
+
+
+def _send(letter: Letter, subject: str, text: str) -> None:
     opt_out = absolute_url(opt_out_path(letter.membership))
     headers = {
         "Message-ID": _message_id(letter),
@@ -82,17 +49,8 @@ def _send(letter: Letter, connection: BaseEmailBackend) -> None:
         "List-Unsubscribe": f"<{opt_out}>",
         "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
     }
-    footer = _("You get this as a student of {course}. To stop such mail:", course=course)
-    body = f"{text}\n\n-- \n{footer}\n{opt_out}\n"
-    try:
-        mail.send(letter.membership.user.email, subject, body, headers=headers, connection=connection)
-    except (OSError, ValueError) as error:
-        if (code := mail.refusal_code(error)) is None:
-            raise
-        state = State.FAILED if code >= 500 else State.WAITING
-        row.update(state=state, problem=_("The mail server refused it, with code {code}.", code=code))
-    else:
-        row.update(state=State.SENT, problem="")
+    footer = _("You get this as a student of {course}. To stop such mail:", course=letter.competition.course)
+    mail.send(letter.membership.user.email, subject, f"{text}\n\n-- \n{footer}\n{opt_out}\n", headers=headers)
 
 
 def _wording(letter: Letter) -> tuple[str, str] | None:

@@ -1,8 +1,8 @@
 from django.core.validators import MaxLengthValidator
 from django.db import models
-from django.utils.timezone import now
 
 from competition.accounts.models import User
+from competition.core.models import Status, Work
 from competition.courses.models import Course, Membership
 from competition.hosting.models import Competition, between
 from scoring.language import _
@@ -55,32 +55,31 @@ class ReminderRule(models.Model):
     )
 
 
-class Letter(models.Model):
+class Letter(Work):
     """One mail to one person: an announcement, or else a reminder of `deadline`."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        SENT = "sent"
-        FAILED = "failed"
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="letters")
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
     announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="letters")
     deadline = models.DateTimeField(null=True)
 
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     created_at = models.DateTimeField(auto_now_add=True)
-    not_before = models.DateTimeField(default=now, help_text="Put forward by whoever sets out to send it")
-    tries = models.PositiveSmallIntegerField(default=0)
+    # The status in the words that pages and the API use.
+    state = models.GeneratedField(
+        expression=models.Case(
+            models.When(status=Status.PENDING, then=models.Value("waiting")),
+            models.When(status=Status.DONE, then=models.Value("sent")),
+            default=models.Value("failed"),
+        ),
+        output_field=models.CharField(max_length=10),
+        db_persist=True,
+    )
     problem = models.CharField(max_length=200, blank=True)
 
-    class Meta:
+    class Meta(Work.Meta):
         constraints = [
             models.UniqueConstraint(fields=["announcement", "membership"], name="one_letter_each"),
             models.UniqueConstraint(
                 fields=["competition", "membership", "deadline"], name="one_reminder_each"
             ),
-        ]
-        indexes = [
-            models.Index(fields=["not_before"], condition=models.Q(state="waiting"), name="letter_waiting")
         ]

@@ -71,7 +71,7 @@ def test_a_postponed_job_waits_longer_each_time_and_fails_after_three_days(db, t
         if job.lease_until:
             assert job.tries_left == MAX_TRIES
             time_machine.move_to(job.lease_until + timedelta(microseconds=1), tick=False)
-    assert [round((call - began).total_seconds()) for call in calls[:6]] == [0, 15, 30, 45, 68, 101]
+    assert [round((call - began).total_seconds()) for call in calls[:6]] == [0, 30, 60, 90, 135, 203]
     assert timedelta(days=3) < calls[-1] - began < timedelta(days=3, hours=1)
     assert (job.status, job.message) == ("failed", "No answer.")
 

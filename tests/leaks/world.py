@@ -19,7 +19,7 @@ from competition.identities.models import Identity
 from competition.leaderboards.caches import Recent
 from competition.lms.models import Platform, Tie
 from competition.notices.preferences import calendar_path, opt_out_path
-from competition.notices.tasks import mail_what_is_due
+from competition.notices.tasks import remind_idle_students
 from competition.simulations import labs
 from tests.grading import schemes
 from tests.grading.schemes import succeeded
@@ -165,7 +165,7 @@ class World:
         announcement = succeeded(cast.teacher.post(f"{path}/announcements", **words, mail=True)).json()["id"]
         question = succeeded(cast.ann.post(f"{path}/questions", **words)).json()["id"]
         succeeded(cast.assistant.post(f"{path}/questions/{question}/replies", text=MARKDOWN))
-        mail_what_is_due()
+        remind_idle_students()
         self.things |= {"announcement_id": announcement, "question_id": question, "post_id": question}
 
     def _look_as_staff(self):

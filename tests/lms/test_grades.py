@@ -142,7 +142,7 @@ def test_failures_are_retried_or_shown(term, lms, monkeypatch):
     lms.faults.update({"id-ann": [503, 1.3], "id-bob": [422], "id-dee": [401]})
     assert term.send() == {"Bob": "failed", "Cy": "unknown_to_lms", "Ann": "retrying", "Dee": "sent"}
     assert "answered 422" in term.cast.teacher.web.get(term.page).text
-    term.sweep(seconds=30)
+    term.sweep(seconds=20)
     assert lms.faults["id-ann"] == [1.3]
     assert term.sweep(minutes=2)["Ann"] == "retrying"
     assert "did not answer within 1 s" in term.cast.teacher.web.get(term.page).text
@@ -153,14 +153,23 @@ def test_failures_are_retried_or_shown(term, lms, monkeypatch):
 
 
 def test_a_long_outage_ends_in_failure_and_a_new_release_tries_again(term, lms):
-    lms.faults["token"] = [500] * 7
+    lms.faults["token"] = [500] * 4
     term.send()
-    seen = [term.sweep(days=day)["Ann"] for day in range(1, 8)]
-    assert seen == ["retrying"] * 5 + ["failed"] * 2
+    seen = [term.sweep(days=day)["Ann"] for day in (1, 2, 3.1, 4)]
+    assert seen == ["retrying"] * 2 + ["failed"] * 2
     assert not lms.faults["token"]
     term.release()
     term.sweep()
     assert lms.gradebook == POINTS
+
+
+def test_a_new_release_does_not_wait_for_a_postponed_try(term, lms):
+    lms.faults["token"] = [500] * 2
+    term.send()
+    assert term.sweep(hours=10)["Ann"] == "retrying"
+    term.release(ann=5)
+    assert term.sweep(hours=10)["Ann"] == "sent"
+    assert lms.gradebook == POINTS | {"id-ann": (5, 100)}
 
 
 def test_students_whom_the_lms_chokes_on_do_not_hold_up_the_rest(term, lms):

@@ -14,10 +14,12 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.core import mail
+from competition.core.job_runner import run_handler
+from competition.core.leases import claim_next
+from competition.core.models import Job
 from competition.courses.models import Membership
-from competition.notices import letters
 from competition.notices.models import Letter
-from competition.notices.tasks import mail_what_is_due
+from competition.notices.tasks import remind_idle_students
 from competition.submissions.models import Submission
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
@@ -76,7 +78,7 @@ def closing(contest):
 
 def sweep(**later):
     with time_machine.travel(timezone.now() + timedelta(**later)):
-        mail_what_is_due()
+        remind_idle_students()
         drain()
 
 
@@ -145,12 +147,14 @@ def test_bad_addresses_stop_nobody_else(cast, closing, inbox):
     assert "with code 550" in cast.teacher.web.get(f"/courses/{cast.course.slug}/dashboard").text
 
 
-def test_an_address_that_makes_the_server_hang_up_is_given_up(closing, inbox):
+def test_an_address_that_makes_the_server_hang_up_is_given_up(cast, contest, inbox):
     inbox.hang_up_on = "ann@example.org"
-    for hours in range(0, 12, 2):
-        sweep(hours=hours)
+    cast.teacher.post(f"{contest.path}/announcements", title="Hint", text="Try logs.", mail=True)
+    sweep()
     assert inbox.names == ["bob", "cy"]
-    assert Letter.objects.get(state="failed").tries == letters.MOST_TRIES
+    for days, state in [(2.9, "waiting"), (3.1, "failed")]:
+        sweep(days=days)
+        assert Letter.objects.get(membership__user=cast.ann.user).state == state
 
 
 def test_letters_outlast_an_outage_unless_they_lose_their_point(cast, closing, inbox, settings, unused_port):
@@ -167,8 +171,8 @@ def test_letters_outlast_an_outage_unless_they_lose_their_point(cast, closing, i
 def test_a_second_worker_in_the_middle_repeats_nothing(closing, inbox, monkeypatch):
     def send_as_another_works(*arguments, **options):
         monkeypatch.undo()
-        mail_what_is_due()
-        letters.send_letters(None)
+        remind_idle_students()
+        drain()
         mail.send(*arguments, **options)
 
     monkeypatch.setattr(mail, "send", send_as_another_works)
@@ -241,3 +245,37 @@ def test_personal_links_reach_everyone_whom_the_server_takes(cast, inbox):
     assert text.startswith("Zoë Ångström has a place")
     sign_up(re.search(r"/place/\w+", text)[0], "zoe@elsewhere.org")
     assert office.person("Zoë Ångström")["account_email"] == "zoe@elsewhere.org"
+
+
+def test_a_personal_link_that_is_refused_for_now_is_sent_later(cast, inbox):
+    office = Office(cast)
+    office.enrol("Name,Email\nAl,al@uni.edu\nBo,bo@uni.edu\n")
+    inbox.refusals = {"al@uni.edu": "451 Greylisted"}
+    cast.teacher.post(f"{office.path}/roster/mail")
+    sweep()
+    inbox.refusals = {}
+    sweep(minutes=5)
+    assert inbox.names == ["al", "bo"]
+
+
+def test_a_password_link_goes_ahead_of_a_class_s_personal_links(cast, inbox):
+    office = Office(cast)
+    office.enrol("Name,Email\nAl,al@uni.edu\nBo,bo@uni.edu\n")
+    cast.teacher.post(f"{office.path}/roster/mail")
+    run_handler(claim_next(Job))
+    Client().post("/password/forgot", {"email": "cy@example.org"})
+    drain()
+    assert [message["To"] for message in inbox.messages] == ["cy@example.org", "al@uni.edu", "bo@uni.edu"]
+
+
+@pytest.mark.parametrize("trouble", ["refusing", "down"])
+def test_a_password_link_outlasts_trouble_with_the_mail_server(cast, inbox, settings, unused_port, trouble):
+    port = settings.EMAIL_PORT
+    inbox.refusals = {"ann@example.org": "451 Later"}
+    settings.EMAIL_PORT = unused_port if trouble == "down" else port
+    Client().post("/password/forgot", {"email": "ann@example.org"})
+    for minutes in range(10):
+        sweep(minutes=minutes)
+    settings.EMAIL_PORT, inbox.refusals = port, {}
+    sweep(minutes=15)
+    assert inbox.names == ["ann"]
