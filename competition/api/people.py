@@ -11,7 +11,7 @@ from competition.courses import actions, admission, invitations, people, queries
 from competition.courses.access import course_access
 from competition.courses.models import Role
 from competition.courses.queries import Group
-from competition.workflows import roles
+from competition.workflows import matched_places, roles
 
 router = Router(tags=["People"])
 
@@ -109,9 +109,12 @@ def restore_person(request: Request, slug: str, user_id: int) -> object:
 
 @router.post(f"{PERSON}/reopen", response=answers(200, Member))
 def reopen_place(request: Request, slug: str, user_id: int) -> object:
-    """Drop the account that wrongly took a listed place. The answer is the place, open again."""
+    """Drop the account that wrongly took a listed place. The answer is the place, open again.
+
+    Teammates, extensions, extra submissions and overrides stay with the place.
+    """
     access = course_access(request.auth, slug)
-    return queries.member(access, people.release_place(access, user_id).user_id)
+    return queries.member(access, matched_places.reopen_place(access, user_id).user_id)
 
 
 @router.post(f"{PERSON}/match", response=answers(200, Member))

@@ -4,11 +4,10 @@ Listing an address never looks at the site's accounts, so it opens none and tell
 gets a place only by a step of its own holder's.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
-from django.db import IntegrityError, models, transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -21,6 +20,8 @@ from scoring.language import _
 LISTING = ("listed_name", "listed_email", "student_id", "section", "lms_fields", "former_names")
 # Sent with `place` and `account` just before a member's account takes over a place, for the apps above.
 combining = Signal()
+# Sent with `old` and `new`, two users or two memberships, for the apps above to move what refers to `old`.
+replacing = Signal()
 
 
 def placeholder(name: str, email: str = "") -> User:
@@ -100,21 +101,6 @@ def _require_mergeable(own: Membership, place: Membership) -> None:
         )
 
 
-def references_to(model: type[models.Model]) -> Iterator["models.Field[Any, Any]"]:
-    """Every foreign key to the model, in whatever app."""
-    for relation in model._meta.get_fields(include_hidden=True):
-        if isinstance(relation, models.ManyToOneRel):
-            yield relation.field
-
-
-def _hand_over(old: models.Model, new: models.Model) -> None:
-    """Replaces one row by another everywhere. Where only one of a kind is allowed, `new` keeps its own."""
-    for field in references_to(type(old)):
-        rows = field.model._base_manager
-        for pk in list(rows.filter(**{field.name: old}).values_list("pk", flat=True)):
-            try:
-                with transaction.atomic():
-                    rows.filter(pk=pk).update(**{field.name: new})
-            except IntegrityError:
-                rows.filter(pk=pk).delete()
+def _hand_over(old: User | Membership, new: User | Membership) -> None:
+    replacing.send(type(old), old=old, new=new)
     old.delete()

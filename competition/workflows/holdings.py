@@ -1,14 +1,20 @@
-"""Everything that Podium keeps about a person, with what exporting and anonymising do to it."""
+"""Everything that Podium keeps about a person, with what merging, exporting and anonymising do to it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Field, ManyToOneRel, Model, QuerySet
 
 from competition.accounts.models import User
 from competition.courses.models import Membership
-from competition.courses.places import references_to
+from competition.workflows.merge_rules import (
+    MergeRule,
+    keep_own,
+    keep_own_override,
+    move_all,
+    refuse_second_enrolment,
+)
 from scoring.language import _
 
 REMOVED = _("(removed)")
@@ -20,6 +26,8 @@ class Holding:
     """The rows that refer to a person through one foreign key."""
 
     title: str
+    # What an account that takes a listed place gets of the place's rows.
+    merge: MergeRule
     # The lookup from a row to its course. None for what belongs to the account or the membership.
     course: str | None = None
     # Only what the person may see, and what says nothing of others.
@@ -27,41 +35,60 @@ class Holding:
     # Anonymising deletes the rows, or keeps them under a placeholder with these values.
     deleted: bool = False
     replaced: Mapping[str, object] = field(default_factory=dict)
+    # Meant for the listed person and not for the account, so it goes back to a place that is reopened.
+    follows_place: bool = False
 
 
 HOLDINGS = {
-    "accounts.Token.user": Holding("api_tokens", None, ("name", "created_at")),
-    "identities.Identity.user": Holding("sign_ins", None, ("label", "subject", "linked_at")),
-    "courses.JoinRequest.user": Holding("join_requests", None, ("course__name", "asked_at")),
-    "courses.Membership.user": Holding("membership", "course"),
-    "courses.LogEntry.actor": Holding("log_entries", "course", ("at", "competition_slug")),
-    "teams.TeamMember.user": Holding("teams", _COURSE, ("competition__slug", "team__name", "joined_at")),
+    "accounts.Token.user": Holding("api_tokens", move_all, None, ("name", "created_at")),
+    "identities.Identity.user": Holding("sign_ins", move_all, None, ("label", "subject", "linked_at")),
+    "courses.JoinRequest.user": Holding("join_requests", keep_own, None, ("course__name", "asked_at")),
+    "courses.Membership.user": Holding("membership", keep_own, "course"),
+    "courses.LogEntry.actor": Holding("log_entries", move_all, "course", ("at", "competition_slug")),
+    "teams.TeamMember.user": Holding(
+        "teams", keep_own, _COURSE, ("competition__slug", "team__name", "joined_at")
+    ),
     "teams.Invitation.to_user": Holding(
-        "team_invitations", f"team__{_COURSE}", ("created_at",), deleted=True
+        "team_invitations", move_all, f"team__{_COURSE}", ("created_at",), deleted=True, follows_place=True
     ),
     # Exported through `leaderboards.history`, which holds back private scores.
     "submissions.Submission.author": Holding(
-        "submissions", _COURSE, replaced={"filename": "submission", "description": "", "notes": []}
+        "submissions", move_all, _COURSE, replaced={"filename": "submission", "description": "", "notes": []}
     ),
     "simulations.Attempt.author": Holding(
         "lab_attempts",
+        move_all,
         "lab__course",
         ("lab__title", "method", "received_at", "squared_bias", "variance", "noise"),
         replaced={"method": REMOVED, "notes": []},
     ),
-    "notices.Announcement.author": Holding("announcements", _COURSE, ("title", "text", "created_at")),
-    "notices.Post.author": Holding(
-        "posts", _COURSE, ("competition__slug", "title", "text", "created_at"), replaced={"text": REMOVED}
+    "notices.Announcement.author": Holding(
+        "announcements", move_all, _COURSE, ("title", "text", "created_at")
     ),
-    "notices.Preferences.membership": Holding("mail_choices", None, ("mail_reminders", "mail_announcements")),
-    "notices.Letter.membership": Holding("mail", None, ("competition__slug", "state", "created_at")),
-    "lms.Enrolment.membership": Holding("lms_enrolments", None, ("subject",)),
-    "grading.Report.author": Holding("reports", f"submission__{_COURSE}", ("filename", "received_at")),
+    "notices.Post.author": Holding(
+        "posts",
+        move_all,
+        _COURSE,
+        ("competition__slug", "title", "text", "created_at"),
+        replaced={"text": REMOVED},
+    ),
+    "notices.Preferences.membership": Holding(
+        "mail_choices", keep_own, None, ("mail_reminders", "mail_announcements")
+    ),
+    "notices.Letter.membership": Holding(
+        "mail", keep_own, None, ("competition__slug", "state", "created_at")
+    ),
+    "lms.Enrolment.membership": Holding("lms_enrolments", refuse_second_enrolment, None, ("subject",)),
+    "grading.Report.author": Holding(
+        "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
+    ),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
-    "grading.Override.user": Holding("overrides", _COURSE, replaced={"reason": REMOVED}),
-    "grading.ReleasedGrade.user": Holding("grades", f"release__{_COURSE}"),
-    "integrity.Review.reviewer": Holding("integrity_reviews", _COURSE, ("at",)),
-    "workflows.Correction.author": Holding("corrections", _COURSE, ("competition__slug",)),
+    "grading.Override.user": Holding(
+        "overrides", keep_own_override, _COURSE, replaced={"reason": REMOVED}, follows_place=True
+    ),
+    "grading.ReleasedGrade.user": Holding("grades", keep_own, f"release__{_COURSE}"),
+    "integrity.Review.reviewer": Holding("integrity_reviews", move_all, _COURSE, ("at",)),
+    "workflows.Correction.author": Holding("corrections", move_all, _COURSE, ("competition__slug",)),
 }
 
 # Free text in which anyone may have named a person: the model, the lookup to its course, and the fields.
@@ -80,6 +107,13 @@ FREE_TEXT = (
     ("integrity.Review", _COURSE, ("note",)),
     ("workflows.Correction", _COURSE, ("note",)),
 )
+
+
+def references_to(model: type[Model]) -> Iterator["Field[Any, Any]"]:
+    """Every foreign key to the model, in whatever app."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            yield relation.field
 
 
 def held_in_course(member: Membership) -> Iterator[tuple[Holding, str, QuerySet[Any]]]:

@@ -3,8 +3,9 @@ import pytest
 from competition.accounts.models import User
 from competition.courses.access import course_access
 from competition.courses.admission import approve, take_place
-from competition.courses.people import add_person, release_place
+from competition.courses.people import add_person
 from competition.lms.models import Enrolment
+from competition.workflows.matched_places import reopen_place
 from tests.support.cast import drain
 from tests.support.lms import TEACHER, member
 from tests.support.outside import signed_in_as
@@ -69,7 +70,7 @@ def test_a_place_that_another_account_took_can_be_reopened(sync, tied, cast):
     page = tied.launch("dee")
     assert "already taken your place" in page.text
     assert not signed_in_as(page.client)
-    release_place(course_access(cast.teacher.user, cast.course.slug), cast.outsider.user.pk)
+    reopen_place(course_access(cast.teacher.user, cast.course.slug), cast.outsider.user.pk)
     assert sync(member("dee")) == "1 matched to people already here"
     dee = signed_in_as(tied.launch("dee").client)
     assert cast.course.memberships.get(listed_name="Dee").user_id == dee
@@ -115,3 +116,21 @@ def test_a_sync_leaves_out_whoever_was_anonymised(sync, cast):
     cast.teacher.post(f"/courses/{cast.course.slug}/people/{dee.user_id}/anonymise")
     summary = sync(member("dee", email="new@example.org"), member("eve"))
     assert (summary, places(cast)) == ("1 already known; 1 left out, as they were anonymised here", ["Eve"])
+
+
+def test_restoring_the_wrong_account_does_not_give_it_the_place_s_row_in_the_lms(sync, cast):
+    sync(member("dee"))
+    take_place(cast.outsider.user, cast.course.memberships.get(listed_name="Dee").link_secret)
+    for step in ("reopen", "restore"):
+        cast.teacher.post(f"/courses/{cast.course.slug}/people/{cast.outsider.user.pk}/{step}")
+    sync(member("dee"))
+    assert Enrolment.objects.get(subject="id-dee").membership.is_open
+
+
+def test_two_people_of_the_lms_are_never_merged(sync, tied, cast):
+    eve = signed_in_as(tied.launch("eve").client)
+    sync(member("dee"))
+    place = cast.course.memberships.get(listed_name="Dee")
+    answer = cast.teacher.post(f"/courses/{cast.course.slug}/people/{eve}/match", place=place.user_id)
+    assert answer.status_code == 403
+    assert Enrolment.objects.get(subject="id-dee").membership == place

@@ -5,9 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from competition.accounts.actions import rename_user
+from competition.grading.models import Override
 from tests.courses.office import Office
 from tests.support.cast import Person, body_of, in_days
-from tests.support.teams import allow_teams, history, join, remaining, team_of
+from tests.support.teams import allow_teams, grant, history, join, remaining, team_of
 
 
 @pytest.fixture
@@ -104,3 +105,38 @@ def test_a_class_is_assigned_in_a_few_queries(cast, contest, office):
     assert {team["name"]: [one["email"] for one in team["members"]] for team in made if team["name"]} == {
         team["name"]: team["students"] for team in teams
     }
+
+
+def reopen(office):
+    assert office.teacher.post(office.url("Dee Dunn", "/reopen")).status_code == 200
+
+
+@pytest.mark.parametrize("has_submitted", [False, True])
+@pytest.mark.parametrize("teammates", [[], ["Bob"]])
+def test_a_reopened_place_keeps_its_team_and_exceptions(cast, contest, office, teammates, has_submitted):
+    assign(contest, "d1", *(f"{name}@example.org" for name in teammates))
+    wrong, dee = cast.outsider, Person("dee")
+    take_place(office, wrong)
+    grant(contest, wrong, extension=in_days(9), extra_quota=3)
+    Override.objects.create(competition=contest.competition, user=wrong.user, points=5, reason="Ill")
+    if has_submitted:
+        contest.submit(wrong)
+    reopen(office)
+    take_place(office, dee)
+    is_shared = bool(has_submitted and teammates)
+    assert names(contest, dee) == [*teammates, "Dee Dunn"]
+    assert (len(history(contest, dee)), remaining(contest, dee)) == (is_shared, 8 - is_shared)
+    assert any("keeps 1 submission by outsider@" in line for line in contest.log()) == is_shared
+    assert Override.objects.get().user == dee.user
+    cast.teacher.post(f"{office.path}/people/{wrong.user.pk}/restore")
+    assert remaining(contest, wrong) == 5 - has_submitted
+    contest.close()
+    assert (contest.upload(dee).status_code, contest.upload(wrong).status_code) == (202, 403)
+
+
+def test_of_two_overrides_the_account_s_stays_and_staff_are_told(cast, contest, office):
+    for user_id, points in ((cast.ann.user.pk, 7), (office.person("Dee Dunn")["user_id"], 5)):
+        Override.objects.create(competition=contest.competition, user_id=user_id, points=points, reason="Ill")
+    take_place(office, cast.ann)
+    assert Override.objects.get().points == 7
+    assert "The listed place's gave 5 points." in office.log()[1]

@@ -11,13 +11,13 @@ from competition.accounts.actions import rename_user, set_verified
 from competition.accounts.models import User
 from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
-from competition.courses.places import references_to
 from competition.grading.models import Mark, Override, Report
 from competition.notices.models import Post
 from competition.submissions.models import Submission
 from competition.teams.actions import rename_own_team
 from competition.workflows import upload_tickets
-from competition.workflows.holdings import HOLDINGS
+from competition.workflows.holdings import HOLDINGS, references_to
+from competition.workflows.merge_rules import move_all
 from tests.courses.office import Office
 from tests.support import data
 from tests.support.cast import Person, as_file, body_of, drain
@@ -68,7 +68,16 @@ def zelda(cast, contest):
 def test_every_key_to_a_person_is_accounted_for():
     keys = {str(key) for model in (User, Membership) for key in references_to(model)}
     assert "submissions.Submission.author" in keys
-    assert keys - HOLDINGS.keys() == set(), "Say in workflows/holdings.py how to export and anonymise these"
+    assert keys - HOLDINGS.keys() == set(), (
+        "Say in workflows/holdings.py how to merge, export and anonymise these"
+    )
+
+
+def test_rows_that_a_person_has_one_of_say_which_survives_a_merge():
+    for key in (*references_to(User), *references_to(Membership)):
+        constraints = key.model._meta.constraints
+        is_limited = key.unique or any(key.name in getattr(one, "fields", ()) for one in constraints)
+        assert (HOLDINGS[str(key)].merge is move_all) != is_limited, key
 
 
 def test_an_export_holds_back_private_scores_unreleased_grades_and_other_people(cast, contest, zelda):

@@ -17,7 +17,7 @@ from competition.web.guards import course_page
 from competition.web.pages import confirm, done, page_of, render_course, search_text
 from competition.web.receipts import shown_once
 from competition.web.views.administration import show_password_link
-from competition.workflows import roles
+from competition.workflows import matched_places, roles
 from scoring.language import _
 
 _GROUP_LABELS = {
@@ -159,7 +159,7 @@ def reopen(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
     access.require_instructor()
     member = queries.member(access, user_id)
     if request.method == "POST":
-        place = changes.release_place(access, user_id)
+        place = matched_places.reopen_place(access, user_id)
         return _to_person(
             request, place, _("The place is open again. Give {place} its new personal link.", place=place)
         )
@@ -167,10 +167,13 @@ def reopen(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpResp
         request,
         _("Reopen the place of {member}?", member=member),
         _(
-            "The account {email} is dropped. Its submissions, teams and marks stay with it.",
+            "The account {email} is dropped. What it submitted with no teammate stays with it.",
             email=member.user.email,
         ),
-        _("The place starts afresh, with a new personal link."),
+        _(
+            "The place gets a new personal link, and keeps its teammates, extensions, extra submissions and "
+            "overrides. The log names any team that keeps a submission by the account."
+        ),
         button=_("Reopen the place"),
         back=person_url(member),
     )
