@@ -23,7 +23,7 @@ from competition.hosting.access import competition_access
 from competition.hosting.plan import Plan, Source, secret_seed, store_sources
 from competition.workflows.editing import edit_competition, split_changes
 from competition.workflows.publishing import publish
-from competition.workflows.reveal import reveal
+from competition.workflows.reveal import reveal, reveal_warnings
 from scoring.preparing import Recipe
 
 router = Router(tags=["Competitions"])
@@ -43,6 +43,10 @@ class CheckupOut(Schema):
     standard_errors: dict[str, Any] | None
     findings: list[FindingOut]
     notes: list[str]
+
+
+class RevealOut(CompetitionOut):
+    warnings: list[str]
 
 
 def _sources(request: Request, **files: UploadedFile | None) -> dict[str, Source]:
@@ -81,7 +85,7 @@ def get_competition(request: Request, slug: str) -> object:
 
 @router.patch("/competitions/{slug:slug}", response=answers(200, CompetitionOut))
 def change_competition(request: Request, slug: str, body: CompetitionChanges) -> object:
-    """A past `deadline` closes the competition now."""
+    """A past `deadline` closes the competition now. A past `reveal_at` is refused."""
     access = competition_access(request.auth, slug)
     edit_competition(access, body.sent())
     return competition_out(access)
@@ -119,18 +123,20 @@ def get_checkup(request: Request, slug: str) -> object:
 
 @router.post("/competitions/{slug:slug}/publish", response=answers(200, CompetitionOut))
 def publish_competition(request: Request, slug: str) -> object:
-    """409 while the data is still being prepared; 422 if it can't be scored."""
+    """409 while the data is still being prepared; 422 if it can't be scored, or if it has a
+    `reveal_at` and uploads have already ended."""
     access = competition_access(request.auth, slug)
     publish(access)
     return competition_out(access)
 
 
-@router.post("/competitions/{slug:slug}/reveal", response=answers(200, CompetitionOut))
+@router.post("/competitions/{slug:slug}/reveal", response=answers(200, RevealOut))
 def reveal_competition(request: Request, slug: str) -> object:
-    """403 while anyone's deadline is open; 409 while submissions are being scored. It can't be undone."""
+    """403 while anyone can still upload, as in a late period; 409 while submissions are being scored. It
+    can't be undone, so look at `reveal_warnings` in the status first."""
     access = competition_access(request.auth, slug)
     reveal(access)
-    return competition_out(access)
+    return competition_out(access) | {"warnings": reveal_warnings(access.competition)}
 
 
 @router.post("/competitions/{slug:slug}/release-solution", response=answers(200, CompetitionOut))

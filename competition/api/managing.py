@@ -10,7 +10,7 @@ from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting.access import competition_access
 from competition.submissions.actions import retry_failed
-from competition.workflows.reveal import reveal_obstacle
+from competition.workflows.reveal import reveal_obstacle, reveal_warnings
 
 router = Router(tags=["Competitions"])
 
@@ -22,6 +22,8 @@ class CompetitionStatus(Schema):
     pending: int
     failed: int
     reveal_obstacle: str | None = Field(description="Why it can't be revealed now")
+    reveal_warnings: list[str] = Field(description="What to know before revealing")
+    reveal_hold: str | None = Field(description="Why the timed reveal waits for staff")
 
 
 class Retried(Schema):
@@ -42,6 +44,8 @@ def competition_status(request: Request, slug: str) -> object:
         "pending": counts.get(Status.PENDING, 0),
         "failed": counts.get(Status.FAILED, 0),
         "reveal_obstacle": obstacle.faults[0].message if obstacle else None,
+        "reveal_warnings": reveal_warnings(access.competition),
+        "reveal_hold": None if access.is_revealed else access.competition.reveal_hold or None,
     }
 
 

@@ -5,6 +5,7 @@ then waits for a thread. And a lecture hall on slow wifi, sending or fetching, h
 """
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -28,6 +29,7 @@ from competition.core.uploads import RECEIVED_AT, too_large
 from competition.core.worker import Worker
 from competition.web.errors import bare_page
 from competition.web.middleware import CONTENT_SECURITY_POLICY
+from competition.workflows.timed_reveal import pulse_until_stopped
 from scoring.faults import Fault
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
@@ -57,7 +59,7 @@ class Gateway(BaseHandler):
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await _run_embedded_worker(receive, send)
+            return await _run_background_threads(receive, send)
         with SpooledTemporaryFile(max_size=2 * MEGABYTE) as body, ExitStack() as while_in_hand:
             try:
                 if not await _receive_body(scope, receive, body):
@@ -89,9 +91,10 @@ class Gateway(BaseHandler):
         return response
 
 
-async def _run_embedded_worker(receive: Receive, send: Send) -> None:
+async def _run_background_threads(receive: Receive, send: Send) -> None:
     worker = None if settings.REDIS_URL else Worker()
     await receive()
+    threading.Thread(target=pulse_until_stopped, name="pulse", daemon=True).start()
     if worker:
         worker.start_in_background()
     await send({"type": "lifespan.startup.complete"})

@@ -1,6 +1,10 @@
 """Absolute addresses of the site's own pages."""
 
+import os
+import threading
+
 from django.conf import settings
+from django.core.files import locks
 from django.http import HttpRequest
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -19,5 +23,22 @@ def last_served_url() -> str:
 
 
 def remember_served_url(url: str) -> None:
-    """Lets `podium adduser`, in another terminal, print links with the right port."""
-    (settings.DATA_DIR / "address").write_text(url)
+    """Lets mail, and `podium adduser` in another terminal, write links with the right port.
+
+    The server that was there first keeps its address for as long as it runs. Then the next takes over.
+    """
+    # Never closed: the lock is to last as long as this process.
+    turn = os.open(settings.DATA_DIR / "address.lock", os.O_CREAT | os.O_WRONLY, 0o600)
+
+    def take_over() -> None:
+        locks.lock(turn, locks.LOCK_EX)
+        write()
+
+    def write() -> None:
+        (draft := settings.DATA_DIR / "address.new").write_text(url)
+        draft.replace(settings.DATA_DIR / "address")
+
+    if locks.lock(turn, locks.LOCK_EX | locks.LOCK_NB):
+        write()
+    else:
+        threading.Thread(target=take_over, name="address", daemon=True).start()

@@ -1,3 +1,4 @@
+from copy import copy
 from typing import Any
 
 from django.utils import timezone
@@ -7,7 +8,7 @@ from competition.courses.changes import apply_changes
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.queries import require_scorable
-from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
+from competition.hosting.schedule import check_schedule, publishing_obstacle, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug, undoes_disguise
 from scoring.language import _
 
@@ -24,16 +25,45 @@ def change_settings(access: Access, **changes: Any) -> None:
             name in changes and changes[name] != getattr(competition, name) for name in FIXED_BY_THE_REVEAL
         ):
             access.require_unrevealed()
-        is_renamed = changes.get("title", competition.title) != competition.title
+        check_schedule(competition, changes)
+        before = copy(competition)
         apply_changes(access, competition, changes)
-        if is_renamed and competition.published_at is None:
+        if competition.title != before.title and competition.published_at is None:
             save_with_slug(competition)
-        check_schedule(competition)
+        if competition.reveal_at != before.reveal_at or competition.deadline > before.deadline:
+            competition.reveal_hold = ""  # staff have decided anew
+            competition.save(update_fields=["reveal_hold"])
+        elif competition.late_days < before.late_days:
+            hold_overdue_reveal(access, _("The late period was shortened after the reveal time."))
         mark_changed(competition)
 
 
 def close_now(access: Access) -> None:
     change_settings(access, deadline=timezone.now())
+
+
+def hold_reveal(access: Access, reason: str) -> bool:
+    """Makes a timed reveal wait until staff reveal or set new times, and says whether there was one to hold.
+
+    Call with the competition locked.
+    """
+    competition = access.competition
+    if (
+        not (competition.reveal_at and competition.published_at)
+        or access.is_revealed
+        or competition.reveal_hold
+    ):
+        return False
+    competition.reveal_hold = reason
+    competition.save(update_fields=["reveal_hold"])
+    access.log(_("Held the timed reveal. {reason}", reason=reason))
+    return True
+
+
+def hold_overdue_reveal(access: Access, reason: str) -> None:
+    """For an edit that takes away what an overdue reveal was waiting for, and so would set it off."""
+    if access.competition.reveal_at and access.competition.reveal_at <= timezone.now():
+        hold_reveal(access, reason)
 
 
 def mark_published(access: Access) -> bool:
@@ -44,6 +74,8 @@ def mark_published(access: Access) -> bool:
         if competition.published_at:
             return False
         require_scorable(access)
+        if obstacle := publishing_obstacle(competition):
+            raise obstacle
         if undoes_disguise(competition.slug, competition.scoring.dataset):
             save_with_slug(competition)  # under release 0.1.0 a draft kept its first slug
         competition.published_at = timezone.now()

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competition.core.jobs import start_job
 from competition.core.models import Job
-from competition.core.refusals import Invalid, NotAllowed, validate
+from competition.core.refusals import Invalid, NotAllowed
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
@@ -39,11 +39,14 @@ def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -
 
 def unsaved_draft(course_access: CourseAccess, chosen: dict[str, Any]) -> Access:
     course_access.require_instructor()
-    competition = Competition(course=course_access.course, deadline=max(chosen["deadline"], timezone.now()))
-    for name, value in with_past_deadline_as_now(competition, chosen).items():
-        setattr(competition, name, value)
-    validate(competition)
-    check_schedule(competition)
+    # A clone's merging window is taken as it was, like that of a competition which is edited.
+    window = {
+        name: chosen[name] for name in ("team_mode", "merge_opens_at", "merge_closes_at") if name in chosen
+    }
+    blank = Competition(
+        course=course_access.course, deadline=max(chosen["deadline"], timezone.now()), **window
+    )
+    competition = check_schedule(blank, with_past_deadline_as_now(blank, chosen))
     return Access(course_access.viewer, course_access.course, course_access.role, competition)
 
 

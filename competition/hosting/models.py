@@ -68,6 +68,7 @@ class Competition(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
+    reveal_hold = models.TextField(blank=True, help_text="For staff: why the timed reveal waits for them")
     solution_released_at = models.DateTimeField(null=True, blank=True)
 
     # Null only inside the transaction that creates or deletes the competition.
@@ -89,6 +90,12 @@ class FormerSlug(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="former_slugs")
     slug = models.SlugField(max_length=60, unique=True)
+
+
+class Pulse(models.Model):
+    """One row: when the site last took requests. Backups keep it, so that a restore counts as downtime."""
+
+    served_at = models.DateTimeField()
 
 
 class Dataset(models.Model):

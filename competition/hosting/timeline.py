@@ -32,6 +32,11 @@ def last_moment(competition: Competition, extension: datetime | None = None) -> 
     return deadline_with(competition, extension) + timedelta(days=competition.late_days)
 
 
+def merging_ends(competition: Competition) -> datetime:
+    """When teams become fixed. An extension or a late period doesn't lengthen the window."""
+    return min(competition.deadline, competition.merge_closes_at or competition.deadline)
+
+
 def phase_at(competition: Competition, moment: datetime, extension: datetime | None = None) -> Phase:
     """The phase for a team with this extension. The deadline itself is the first closed instant."""
     if competition.published_at is None:

@@ -118,14 +118,13 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
             message += " " + _("It opens on {time}.", time=spell(competition.opens_at))
         raise NotAllowed(message, "not_open")
     if phase is Phase.CLOSED:
-        end = last_moment(competition, team.extension if team else None)
-        raise NotAllowed(
-            _(
-                "The deadline passed on {end}. After the reveal you can upload again, for practice.",
-                end=spell(end),
-            ),
-            "closed",
+        end = spell(last_moment(competition, team.extension if team else None))
+        ended = (
+            _("The late period ended on {end}.", end=end)
+            if competition.late_days
+            else _("The deadline passed on {end}.", end=end)
         )
+        raise NotAllowed(f"{ended} {_('After the reveal you can upload again, for practice.')}", "closed")
     purpose = Purpose.ENTRY if phase.takes_entries else Purpose.PRACTICE
     return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 

@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from competition.core.refusals import Invalid, NotAllowed
+from competition.core.refusals import NotAllowed
 from competition.courses.changes import apply_changes
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, TeamMode
+from competition.hosting.schedule import check_schedule
+from competition.hosting.timeline import merging_ends
 from competition.teams.models import Invitation
 from scoring.language import _
 
@@ -18,16 +20,10 @@ def change_team_rules(access: Access, **changes: Any) -> None:
     competition = access.competition
     with locked(competition):
         access.require_unrevealed()
+        check_schedule(competition, changes)
         apply_changes(access, competition, changes)
-        if competition.merge_opens_at and competition.merge_opens_at >= merging_ends(competition):
-            raise Invalid(_("Merging must open before it closes, and before the deadline."), "merge_opens_at")
         if competition.team_mode != TeamMode.INVITED:
             Invitation.objects.filter(team__competition=competition).delete()
-
-
-def merging_ends(competition: Competition) -> datetime:
-    """An extension or a late period doesn't lengthen the window."""
-    return min(competition.deadline, competition.merge_closes_at or competition.deadline)
 
 
 def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | None:

@@ -18,9 +18,10 @@ from competition.courses.models import Course
 from competition.grading.actions import copy_scheme
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, TeamMode
 from competition.hosting.plan import Source
 from competition.hosting.queries import competitions_in
+from competition.hosting.timeline import merging_ends
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.simulations.actions import redraw_for
 from competition.simulations.labs import copy_labs
@@ -44,7 +45,7 @@ COPIED = (
 SHIFTED = ("opens_at", "deadline", "reveal_at", "merge_opens_at", "merge_closes_at")
 LEFT_BEHIND = (
     *("id", "course", "slug", "created_at", "published_at", "revealed_at", "solution_released_at"),
-    *("current_scoring", "revision"),
+    *("reveal_hold", "current_scoring", "revision"),
 )
 COURSE_COPIED = ("timezone", "admission", "mail_domains")
 COURSE_LEFT_BEHIND = ("id", "name", "slug", "join_code", "joining_open", "created_at")
@@ -96,6 +97,7 @@ def clone_competition(
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
+        warnings += _empty_merging_window(new.competition)
         how = {Rows.KEEP: _("the same test rows"), Rows.REDRAW: _("a new draw"), Rows.NEW: _("new data")}[
             rows
         ]
@@ -189,6 +191,19 @@ def _add_to_checkup(new: Competition, warning: str) -> None:
         checkup.findings.insert(len(checkup.blockers), Finding("known_from_last_term", warning))
         dataset.checkup = checkup.to_json()
         dataset.save(update_fields=["checkup"])
+
+
+def _empty_merging_window(new: Competition) -> list[str]:
+    """As after a competition was closed before its teams could form."""
+    if new.team_mode != TeamMode.INVITED or not new.merge_opens_at or new.merge_opens_at < merging_ends(new):
+        return []
+    return [
+        _(
+            "In “{competition}”, merging would close before it opens, so no team could form. Change the "
+            "deadline or the team rules.",
+            competition=new,
+        )
+    ]
 
 
 def _uploaded_baselines(old: Competition) -> list[str]:

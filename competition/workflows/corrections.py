@@ -17,6 +17,7 @@ from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
 from competition.core.storage import store
 from competition.hosting.access import Access, automatic_access
+from competition.hosting.actions import hold_overdue_reveal
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
 from competition.submissions.models import Submission
@@ -102,6 +103,7 @@ def discard(access: Access, correction_id: int) -> None:
         correction = _still_open(access, correction_id)
         access.log(_("Discarded a correction: {summary}", summary=correction.summary))
         correction.scoring.delete()
+        hold_overdue_reveal(access, _("A correction was discarded after the reveal time."))
 
 
 def advance(access: Access, correction: Correction) -> None:

@@ -4,15 +4,17 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q
+from django.utils import timezone
 
 from competition.core.refusals import Invalid, validate
 from competition.grading.reports import reports_of
 from competition.hosting.access import Access
+from competition.hosting.actions import hold_overdue_reveal
 from competition.hosting.locking import locked
 from competition.hosting.timeline import deadline_with
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
-from competition.teams.queries import student_for_staff, team_for_staff
+from competition.teams.queries import last_moment_of_anyone, student_for_staff, team_for_staff
 from scoring.language import _
 
 
@@ -22,6 +24,7 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
         team = team_for_staff(access, team_id)
         access.require_unrevealed()
         extension, extra_quota = team.extension, team.extra_quota
+        end = last_moment_of_anyone(access.competition)
         team.extension = changes.get("extension", extension)
         team.extra_quota = changes.get("extra_quota", extra_quota)
         validate(team)
@@ -31,6 +34,8 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
         if team.extension != extension:
             until = access.course.spell(deadline_with(access.competition, team.extension))
             access.log(_("Set the deadline of the team “{team}” to {until}.", team=team, until=until))
+            if last_moment_of_anyone(access.competition) <= timezone.now() < end:
+                hold_overdue_reveal(access, _("The last extension was cut short after the reveal time."))
         if team.extra_quota != extra_quota:
             access.log(
                 _(

@@ -46,8 +46,9 @@ def doubts_about(access: Access) -> Iterator[Fault]:
         yield Fault(
             "deadline_passed",
             _(
-                "The file's deadline has passed, so this draft is closed. Change the deadline in its "
-                "settings, or create it again with `--shift-days`."
+                "The file's deadline has passed, so this draft is closed, and a reveal time that has passed "
+                "was left out. Change the times in its settings, or create it again with "
+                "`--shift-days`."
             ),
         )
     namesakes = Competition.objects.filter(course=access.course, title=competition.title)

@@ -1,20 +1,22 @@
 """Showing everyone the private leaderboard. It can't be undone."""
 
-from contextlib import suppress
+from datetime import datetime
 
 from django.utils import timezone
 
 from competition.core.arrivals import may_have_uploads_from_before
 from competition.core.models import Status
 from competition.core.refusals import Denied, NotAllowed, NotReady
-from competition.hosting.access import Access, automatic_access
+from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
+from competition.hosting.timeline import Phase, last_moment, phase_at
 from competition.leaderboards.analyses import Urgency
 from competition.leaderboards.debrief import debrief_of
 from competition.leaderboards.ranks import honest_ranks
 from competition.leaderboards.reports import prepare_reports
 from competition.teams.queries import last_moment_of_anyone
+from competition.workflows.models import Correction
 from scoring.language import _
 
 
@@ -29,7 +31,7 @@ def reveal(access: Access) -> None:
         competition.revealed_at = timezone.now()
         competition.save(update_fields=["revealed_at"])
         mark_changed(competition)
-        access.log(_("Revealed the private leaderboard."))
+        access.log(" ".join([_("Revealed the private leaderboard."), *reveal_warnings(competition)]))
     start_analyses(access)
 
 
@@ -44,13 +46,7 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
     if competition.published_at is None:
         return NotAllowed(_("Publish the competition first."), "draft")
     if (end := last_moment_of_anyone(competition)) > timezone.now():
-        return NotAllowed(
-            _(
-                "Uploads are still open, for at least one team, until {end}.",
-                end=competition.course.spell(end),
-            ),
-            "still_open",
-        )
+        return NotAllowed(_still_open(competition, end), "still_open")
     # Before the pending ones are counted: an upload gets its row before it leaves the gateway's hands.
     if may_have_uploads_from_before(end):
         return NotReady(
@@ -69,12 +65,31 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
     return None
 
 
-def reveal_all_due() -> None:
-    """A set reveal time waits for extensions and for scoring, like the button."""
-    now = timezone.now()
-    due = Competition.objects.filter(reveal_at__lte=now, deadline__lte=now, revealed_at=None)
-    for competition in due.exclude(published_at=None).select_related("course"):
-        with suppress(Denied), locked(competition):
-            # Looked at again under the lock, in case the instructor has just put it off.
-            if competition.reveal_at and competition.reveal_at <= now:
-                reveal(automatic_access(competition))
+def _still_open(competition: Competition, end: datetime) -> str:
+    """Who can still upload, and how to reach the reveal."""
+    until = competition.course.spell(end)
+    if end > last_moment(competition):
+        return _(
+            "Uploads are still open, for a team with an extension, until {end}. You can reveal then, or "
+            "sooner if you shorten the extension under Teams.",
+            end=until,
+        )
+    if phase_at(competition, timezone.now()) is Phase.LATE:
+        return _(
+            "The deadline has passed, and late uploads are taken until {end}. You can reveal then, or "
+            "sooner if you shorten the late period in Settings.",
+            end=until,
+        )
+    return _("Uploads are still open until {end}.", end=until)
+
+
+def previewed_correction(competition: Competition) -> Correction | None:
+    """The correction that staff have begun, and have neither told to switch nor discarded."""
+    return competition.corrections.filter(switched_at=None, automatic=False).first()
+
+
+def reveal_warnings(competition: Competition) -> list[str]:
+    """What doesn't stop an instructor from revealing, but should be known by then."""
+    if previewed_correction(competition) is None:
+        return []
+    return [_("A correction was previewed but not switched to, so the results are the uncorrected ones.")]

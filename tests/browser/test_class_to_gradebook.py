@@ -305,7 +305,7 @@ def test_from_the_class_list_to_the_gradebook(embedded_site, new_page):
     set_own_deadline(teacher, EXTENDED, datetime.now(UTC) + timedelta(days=60))
     follow(teacher, "Status", "Close now…")
     press(teacher, "Close now")
-    shows(teacher, "Uploads are still open, for at least one team")
+    shows(teacher, "Uploads are still open, for a team with an extension")
     remotes[IDLE].upload(uploads.path, original, expect=403)
     uploads.send(EXTENDED, uploads.predictions(error_of(EXTENDED), seed=EXTENDED))
     set_own_deadline(teacher, EXTENDED, None)

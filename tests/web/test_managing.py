@@ -6,7 +6,7 @@ import pytest
 
 from competition.hosting.models import Competition
 from tests.support import data
-from tests.support.cast import as_file, in_days
+from tests.support.cast import as_file
 from tests.support.pages import form_values
 
 BACKGROUND = {"X-In-Background": "true"}
@@ -65,14 +65,6 @@ def test_a_form_sent_in_the_background_is_told_where_to_go(cast):
     assert taken.status_code == 204
     assert cast.teacher.web.get(taken["Location"]).status_code == 200
     assert send_table(cast, b"", headers=BACKGROUND).status_code == 422
-
-
-def test_a_past_reveal_time_does_not_set_off_the_reveal(cast, contest):
-    contest.close()
-    web, page = cast.teacher.web, f"{contest.page}/manage/settings"
-    refused = web.post(page, form_values(web.get(page)) | {"reveal_at": in_days(-2)[:16]})
-    assert "To reveal now" in refused.text
-    assert contest.competition.reveal_at is None
 
 
 def test_dropping_a_column_asks_first_if_uploads_would_go(cast):

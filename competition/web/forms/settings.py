@@ -83,14 +83,5 @@ class SettingsForm(EditForm, NewSettingsForm):
     )
 
     def clean_deadline(self) -> Any:
-        """Here a past deadline is taken, and means “close now”."""
+        """Here a past deadline is taken, and the page asks whether to close now."""
         return self.cleaned_data["deadline"]
-
-    def clean_reveal_at(self) -> Any:
-        """A slip in the date must not set off the reveal, which can't be undone."""
-        moment = self.cleaned_data["reveal_at"]
-        if moment and moment <= timezone.now() and "reveal_at" in self.changed_data:
-            raise forms.ValidationError(
-                _("This time has passed. To reveal now, use the button under Status.")
-            )
-        return moment

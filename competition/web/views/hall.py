@@ -18,7 +18,8 @@ from competition.web.guards import competition_page
 from competition.web.qr_codes import qr_svg
 from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
-from competition.workflows.reveal import reveal, reveal_obstacle
+from competition.web.views.managing import reveal_if_agreed
+from competition.workflows.reveal import previewed_correction, reveal_obstacle
 
 
 @competition_page
@@ -65,12 +66,17 @@ def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
     """Before the reveal it needs an instructor's request, at a time when they could reveal."""
     access.require_staff()
     if request.method == "POST":
-        reveal(access)
-        return redirect("ceremony", access.competition.slug)
+        access.require_instructor()
+        return redirect(
+            "ceremony" if reveal_if_agreed(request, access) else "reveal", access.competition.slug
+        )
+    previewed = previewed_correction(access.competition)
     if not access.is_revealed:
         obstacle = reveal_obstacle(access.competition)
         if obstacle or not access.is_instructor or asked_board(request, access) is not Which.PRIVATE:
-            return _render(request, access, "leaderboards/ceremony_later.html", obstacle=obstacle)
+            return _render(
+                request, access, "leaderboards/ceremony_later.html", obstacle=obstacle, previewed=previewed
+            )
     ranks = final_ranks(access)
     return _render(
         request,
@@ -79,6 +85,7 @@ def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
         slides=slides_of(ranks, access.competition.scoring.metric) if ranks else None,
         last_rank=ranks[-1].rank if ranks else 0,
         teams=sum(len(tied.rows) for tied in ranks),
+        previewed=previewed,
         climbers=biggest_climbers(ranks),
     )
 

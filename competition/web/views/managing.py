@@ -3,16 +3,19 @@
 from pathlib import PurePath
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import path, reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from competition import charts
 from competition.core.links import absolute_url
 from competition.core.models import Status
 from competition.courses.queries import log_entries
-from competition.hosting import actions, drafts, queries
+from competition.hosting import actions, drafts, queries, schedule
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.web.forms.settings import SettingsForm
@@ -30,7 +33,8 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_staff()
     competition = access.competition
     if competition.published_at is None:
-        return render_competition(request, access, "manage/draft.html", **_checkup_context(access))
+        context = _checkup_context(access) | {"obstacle": schedule.publishing_obstacle(competition)}
+        return render_competition(request, access, "manage/draft.html", **context)
     entries = competition.submissions.entries()
     join_link = absolute_url(reverse("join", args=[access.course.join_code]), request)
     return render_competition(
@@ -41,6 +45,7 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         teams=entries.values("team").distinct().count(),
         counts=dict(entries.values_list("status").annotate(Count("pk"))),
         obstacle=reveal.reveal_obstacle(competition),
+        previewed=reveal.previewed_correction(competition),
         join_link=join_link,
     )
 
@@ -85,12 +90,19 @@ def _title_names_file(competition: Competition) -> bool:
 def settings(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
     form = SettingsForm.of(request, zone=access.course.zone, initial=dict(vars(access.competition)))
+    effects, agreement = list[str](), ""
     if form.is_valid():
         with form.showing_refusals():
-            actions.change_settings(access, **form.changes())
-            return _done(request, access, _("Saved."))
+            effects = schedule.immediate_effects(access.competition, form.changes())
+            # An agreement holds for these effects alone, in case the times are typed over after the question.
+            agreement = " ".join(effects)
+            if not effects or request.POST.get("agreed") == agreement:
+                actions.change_settings(access, **form.changes())
+                return _done(request, access, " ".join([_("Saved."), *effects]))
         access.competition.refresh_from_db()
-    return render_competition(request, access, "manage/settings.html", form=form)
+    return render_competition(
+        request, access, "manage/settings.html", form=form, effects=effects, agreement=agreement
+    )
 
 
 @require_POST
@@ -109,10 +121,7 @@ def close(request: HttpRequest, access: Access) -> HttpResponse:
         request,
         access,
         _("Close now?"),
-        _(
-            "The deadline moves to this moment. Uploads already taken still count, and extensions and a "
-            "late period still run."
-        ),
+        *schedule.immediate_effects(access.competition, {"deadline": timezone.now()}),
         _("Until the reveal, you can open it again by setting a later deadline."),
         button=_("Close now"),
     )
@@ -120,19 +129,26 @@ def close(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
-    if request.method == "POST":
-        reveal.reveal(access)
-        return done(
-            request, _("The private leaderboard is revealed."), "leaderboard", access.competition.slug
-        )
-    return _confirm(
-        request,
-        access,
-        _("Reveal the private leaderboard?"),
-        _("Every student will see the final ranks and their own private scores."),
-        _("This can't be undone. Afterwards it can't be reopened, and nobody can get an extension."),
-        button=_("Reveal"),
-    )
+    access.require_instructor()
+    competition = access.competition
+    if not reveal_if_agreed(request, access):
+        context = {"competition": competition, "previewed": reveal.previewed_correction(competition)}
+        return render(request, "manage/reveal.html", context)
+    messages.success(request, _("The private leaderboard is revealed."))
+    # As a student sees it: this is pressed in class, and staff's own leaderboard has real names.
+    return redirect(reverse("leaderboard", args=[competition.slug]) + "?preview")
+
+
+def reveal_if_agreed(request: HttpRequest, access: Access) -> bool:
+    """Reveals on a POST, unless a correction is previewed of which the sender's page said nothing."""
+    if request.method != "POST":
+        return False
+    previewed = reveal.previewed_correction(access.competition)
+    is_unaware = previewed and request.POST.get("despite") != str(previewed.pk)
+    if is_unaware and not access.is_revealed and not reveal.reveal_obstacle(access.competition):
+        return False
+    reveal.reveal(access)
+    return True
 
 
 @competition_page

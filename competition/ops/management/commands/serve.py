@@ -14,7 +14,7 @@ from granian.server.mp import MPServer
 
 from competition.accounts.links import setup_path
 from competition.accounts.queries import has_admin
-from competition.core.links import absolute_url, remember_served_url
+from competition.core.links import remember_served_url
 from competition.ops.demo.sign_ins import ensure_demo
 from competition.ops.schema import ensure_schema
 
@@ -42,23 +42,23 @@ class Command(BaseCommand):
         _require_free_port(host, port)
         ensure_schema()
         shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        remember_served_url(f"http://{shown_host}:{port}")
-        self._announce(ensure_demo() if demo else {})
+        remember_served_url(url := f"http://{shown_host}:{port}")
+        self._announce(settings.SITE_URL or url, ensure_demo() if demo else {})
         connections.close_all()
         # A forked copy would inherit pyarrow's thread pools without their threads.
         multiprocessing.set_start_method("spawn", force=True)
         while _crashed_after_running(_server(host, port, processes)):
             self.stderr.write("The web processes crashed. Starting them again.")
 
-    def _announce(self, passwords: dict[str, str]) -> None:
-        self.stdout.write(f"Podium is starting at {absolute_url('/')} with its data in {settings.DATA_DIR}")
+    def _announce(self, url: str, passwords: dict[str, str]) -> None:
+        self.stdout.write(f"Podium is starting at {url}/ with its data in {settings.DATA_DIR}")
         for email, password in passwords.items():
             self.stdout.write(f"  Sign in as {email} with the password {password}")
         if settings.REDIS_URL:
             self.stdout.write("Submissions are scored by `podium worker`.")
         if not has_admin():
             self.stdout.write(
-                f"Create the administrator's account with this one-time link:\n  {absolute_url(setup_path())}"
+                f"Create the administrator's account with this one-time link:\n  {url}{setup_path()}"
             )
         self.stdout.flush()
 
