@@ -56,6 +56,7 @@ class PostOut(Output):
     mine: bool
     created_at: datetime
     hidden: bool
+    taken_back: bool = Field(description="Hidden by its author. Its replies stay in sight")
     closed: bool
     reply_count: int
     answered: bool = Field(description="By staff")

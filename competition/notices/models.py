@@ -33,6 +33,9 @@ class Post(models.Model):
     text = models.TextField(_("text"), validators=[MaxLengthValidator(LONGEST_POST)])
     created_at = models.DateTimeField(auto_now_add=True)
     hidden = models.BooleanField(default=False)
+    taken_back = models.BooleanField(
+        default=False, help_text="Hidden by its author, which spares the replies"
+    )
     closed = models.BooleanField(default=False)
 
 

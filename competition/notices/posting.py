@@ -34,11 +34,14 @@ def reply(access: Access, question_id: int, text: str) -> Post:
 
 @transaction.atomic
 def set_hidden(access: Access, post_id: int, hidden: bool) -> None:
-    """Staff hide and show any post. A student can take back their own."""
+    """Staff hide and show any post, a question with its replies. A student can take back their own words."""
     post = post_in(access, post_id)
-    if not (hidden and post.author_id == access.user.pk):
-        access.require_staff()
-    if Post.objects.filter(pk=post.pk, hidden=not hidden).update(hidden=hidden) and access.is_staff:
+    row = Post.objects.filter(pk=post.pk)
+    if hidden and post.author_id == access.user.pk and not access.is_staff:
+        row.filter(hidden=False).update(hidden=True, taken_back=True)
+        return
+    access.require_staff()
+    if row.exclude(hidden=hidden, taken_back=False).update(hidden=hidden, taken_back=False):
         access.log(
             _("Hid post {number} in the discussion.", number=post.pk)
             if hidden

@@ -1,10 +1,10 @@
 """Reading a competition's questions. Classmates get a team's name or a number, never a real name."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from competition.core.refusals import NotFound
@@ -25,19 +25,32 @@ class PostView:
     mine: bool
     created_at: datetime
     hidden: bool
+    taken_back: bool
     closed: bool
     reply_count: int
     answered: bool  # by staff
 
 
 def visible_posts(access: Access) -> QuerySet[Post]:
-    """What is hidden stays visible to its author, so that they know what became of it."""
+    """What is hidden stays visible to its author, so that they know what became of it.
+
+    A question that was taken back stays for the sake of its replies, and `views_of` leaves out its words.
+    """
     posts = access.competition.posts.select_related("author")
     if access.is_staff:
         return posts
     own = None if access.previewing else access.user.pk
-    in_sight = Q(question=None) | Q(question__hidden=False) | Q(question__author=own)
-    return posts.filter(Q(hidden=False) | Q(author=own), in_sight)
+    in_sight = Q(question=None) | Q(question__hidden=False) | Q(question__taken_back=True)
+    has_replies = Exists(Post.objects.filter(_readable(access), question=OuterRef("pk")))
+    return posts.filter(
+        _readable(access) | Q(has_replies, taken_back=True), in_sight | Q(question__author=own)
+    )
+
+
+def _readable(access: Access) -> Q:
+    if access.is_staff:
+        return Q()
+    return Q(hidden=False) | Q(author=None if access.previewing else access.user.pk)
 
 
 def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
@@ -45,7 +58,7 @@ def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
     posts = visible_posts(access)
     questions = posts.filter(question=None)
     if search:
-        matches = posts.filter(Q(title__icontains=search) | Q(text__icontains=search))
+        matches = posts.filter(_readable(access), Q(title__icontains=search) | Q(text__icontains=search))
         questions = questions.filter(pk__in=matches.values(thread=Coalesce("question", "pk")))
     latest = Max("replies__created_at", filter=Q(replies__hidden=False))
     return questions.alias(active_at=Coalesce(latest, "created_at")).order_by("-active_at", "-pk")
@@ -80,7 +93,7 @@ def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:
             total=Count("pk"), answers=Count("pk", filter=Q(by_staff=True))
         )
     }
-    return [
+    views = [
         PostView(
             post.pk,
             post.title,
@@ -91,10 +104,17 @@ def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:
             post.author_id == access.user.pk and not access.previewing,
             post.created_at,
             post.hidden,
+            post.taken_back,
             post.closed,
             *counts.get(post.pk, (0, False)),
         )
         for post in posts
+    ]
+    return [
+        replace(view, title=_("A question that was taken back"), text="", author="")
+        if view.hidden and not (view.mine or access.is_staff)
+        else view
+        for view in views
     ]
 
 

@@ -36,14 +36,19 @@ _PHASE_NAMES = {
 
 
 @cached(LRUCache(4_000_000, getsizeof=lambda pair: sum(map(len, pair))), lock=Lock())
-def _with_html(text: str) -> tuple[str, str]:
+def _with_html(text: str, is_post: bool) -> tuple[str, str]:
     """The text beside its HTML, so that both count towards the cache's size: a user chooses their length."""
-    return text, as_html(text)
+    return text, as_html(text, is_post)
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_with_html(text)[1])
+    return mark_safe(_with_html(text, False)[1])
+
+
+@register.filter
+def post_markdown(text: str) -> SafeString:
+    return mark_safe(_with_html(text, True)[1])
 
 
 @register.filter

@@ -47,11 +47,28 @@ _SETTINGS = (
 _WORD_OR_SMALL_LENGTH = re.compile(r"[a-z]+|-?[0-9](\.[0-9]{1,4})?(em|ex|pt|px)?")
 
 
-def as_html(text: str) -> str:
-    tokens = _MARKDOWN.parse(text)
+# A line of R or Python: an assignment, a call that is not followed by prose, an import, or a block's head.
+_STATEMENT = re.compile(
+    r"""(?: > [ ] )? (?:
+          [A-Za-z_.] [\w.$]*+ (?: \[ [^]]*+ \]++ | \( [\w.$]*+ \) | , [ ] \w++ )*+
+            [ ]*+ (?: <- | = | %>% | \|> )
+        | [A-Za-z_.] [\w.:]*+ \( (?: .* [(),+>%] )? [ ]*+ (?: \# .*+ )? $
+        | (?: from [ ] [\w.]++ [ ] )? import [ ] [\w.]++ (?: [ ] as [ ] \w++ | , [\w, ]++ )? $
+        | (?: for | if | while ) [ ]? \( .* \{ $
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_CONTINUATION = re.compile(r"\s|[])}]")
+_MAX_LEADING_COMMENTS = 5
+
+
+def as_html(text: str, is_post: bool = False) -> str:
+    """A post is typed like a message: its line breaks stay, and pasted code needs no fence."""
+    parser = _POSTS if is_post else _DOCUMENTS
+    tokens = parser.parse(text)
     if _size(tokens) > _MOST_GROWTH * len(text):
         return f'<pre tabindex="0">{escape(text)}</pre>'
-    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return _CLEANER.clean(parser.renderer.render(tokens, parser.options, {}))
 
 
 def _size(tokens: Sequence[Token]) -> int:
@@ -84,6 +101,30 @@ def _block_formula(state: StateBlock, first: int, end: int, silent: bool) -> boo
         state.push("formula", "math", 0).meta["found"] = found
         state.line = after
     return bool(found)
+
+
+def _pasted_code(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """Lines of code with their comments, in which # and * must not become headings and emphasis."""
+    after, statements, is_open = first, 0, False
+    while after < end and not state.isEmpty(after) and state.sCount[after] >= state.blkIndent:
+        line = state.getLines(after, after + 1, state.blkIndent, False).rstrip()
+        if _STATEMENT.match(line):
+            statements += 1
+        elif not (
+            is_open or line.startswith("#") or _CONTINUATION.match(line)
+            if statements
+            else line.startswith("#") and after - first < _MAX_LEADING_COMMENTS
+        ):
+            break
+        after, is_open = after + 1, line.endswith((",", "(", "{", "+", "%>%", "|>"))
+    code = state.getLines(first, after, state.blkIndent, True)
+    # One line with an equals sign is as likely to be a sentence.
+    if not statements or (after - first == 1 and "<-" not in code):
+        return False
+    if not silent:
+        state.push("code_block", "code", 0).content = code
+        state.line = after
+    return True
 
 
 def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
@@ -132,13 +173,19 @@ def _allowed_value(tag: str, attribute: str, value: str) -> str | None:
     return value if not tag.startswith("m") or _WORD_OR_SMALL_LENGTH.fullmatch(value) else None
 
 
-_MARKDOWN = MarkdownIt("js-default")
-_MARKDOWN.inline.ruler.before("escape", "formula", _inline_formula)
-_MARKDOWN.block.ruler.before("table", "formula", _block_formula, {"alt": ["paragraph"]})
-_MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
-_MARKDOWN.core.ruler.push("find_linked_images", _find_linked_images)
-_MARKDOWN.add_render_rule("formula", _render_formula)
-_MARKDOWN.add_render_rule("image", _render_image)
+def _parser(breaks: bool) -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"breaks": breaks})
+    parser.inline.ruler.before("escape", "formula", _inline_formula)
+    parser.block.ruler.before("table", "formula", _block_formula, {"alt": ["paragraph"]})
+    parser.core.ruler.push("fit_into_page", _fit_into_page)
+    parser.core.ruler.push("find_linked_images", _find_linked_images)
+    parser.add_render_rule("formula", _render_formula)
+    parser.add_render_rule("image", _render_image)
+    return parser
+
+
+_DOCUMENTS, _POSTS = _parser(breaks=False), _parser(breaks=True)
+_POSTS.block.ruler.before("table", "pasted_code", _pasted_code, {"alt": ["paragraph"]})
 
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | set(_MATHML.split()),

@@ -173,3 +173,42 @@ def test_a_long_thread_is_paged_and_a_reply_leads_to_its_own_page(cast, contest)
         assert f'id="{anchor}"' in shown
         assert "The first column?" in shown
     assert 'href="?page=2"' in cast.bob.web.get(page).text
+
+
+def test_taking_back_a_question_hides_only_its_author_s_words(cast, contest):
+    question = ask(contest, cast.ann, "Silly title", "Silly text").json()["id"]
+    thread, page = f"{contest.path}/questions/{question}", f"{contest.page}/discussion"
+    reply(contest, cast.teacher, question, "Use the id column.")
+    reply(contest, cast.bob, question, "That helped me.")
+    cast.ann.web.post(f"{page}/{question}/hide")
+    for person in (cast.bob, cast.cy):
+        seen = person.get(thread).json()
+        assert [each["text"] for each in seen["replies"]] == ["Use the id column.", "That helped me."]
+        assert (seen["question"]["taken_back"], seen["question"]["author"]) == (True, "")
+        answers = [person.web.get(page), person.web.get(f"{page}/{question}"), person.get(thread)]
+        assert all("taken back" in answer.text and "Silly" not in answer.text for answer in answers)
+        assert "taken back" not in person.web.get(f"{page}?q=Silly").text
+        assert "taken back" in person.web.get(f"{page}?q=helped").text
+    assert all("Silly text" in person.get(thread).text for person in (cast.ann, cast.assistant))
+
+    cast.assistant.web.post(f"{page}/{question}/hide")
+    cast.ann.web.post(f"{page}/{question}/hide")  # which must not undo what staff did
+    assert cast.cy.get(thread).status_code == 404
+
+
+def test_a_question_taken_back_before_any_reply_is_gone(cast, contest):
+    question = ask(contest, cast.ann).json()["id"]
+    cast.ann.patch(f"{contest.path}/posts/{question}", hidden=True)
+    assert listed(contest, cast.cy) == []
+    cast.teacher.patch(f"{contest.path}/posts/{question}", hidden=False)
+    assert [(each["title"], each["taken_back"]) for each in listed(contest, cast.cy)] == [
+        ("Which id?", False)
+    ]
+
+
+def test_posts_and_announcements_keep_their_line_breaks(cast, contest):
+    code = "x <- 1\r\n# then\r\ny <- x*2*3"
+    question = ask(contest, cast.ann, text=code).json()["id"]
+    cast.teacher.post(f"{contest.path}/announcements", title="Hint", text=code)
+    for page in ("discussion", f"discussion/{question}"):
+        assert "<code>x &lt;- 1\n# then\ny &lt;- x*2*3" in cast.bob.web.get(f"{contest.page}/{page}").text

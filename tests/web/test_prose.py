@@ -172,3 +172,35 @@ def test_a_linked_picture_is_the_text_of_its_link(label):
 )
 def test_a_text_that_would_swell_is_shown_as_typed(text):
     assert as_html(text) == f'<pre tabindex="0">{text}</pre>'
+
+
+R_CODE = """# Fit the model
+fit <- lm(log(wage) ~ a*b*c + I(x^2),
+          data = train)
+test$wage <- predict(fit, test)
+for (i in 1:3) {
+  print(i)
+}
+write.csv(test, "my_file_1.csv", row.names = FALSE)  # done"""
+PYTHON_CODE = "import pandas as pd\n# read\nX, y = train[cols], train.__dict__\nmodel.fit(X, y)"
+
+
+@pytest.mark.parametrize("code", [R_CODE, PYTHON_CODE, "y <- a*b*c", "> x <- 1\n> mean(x)"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_code_pasted_into_a_post_stays_as_typed(code, gap):
+    page = as_html(f"I ran **this**:{gap}{code}{gap}Why does it fail?", is_post=True)
+    assert text_of(re.search("<pre.*</pre>", page, re.S)[0]) == code
+    assert "<strong>this</strong>" in page
+    assert "<p>Why does it fail?</p>" in page
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["MSE = 0.3 is *my* best", "# Heading\nWords", "lm() fails.\nglm(x) does too.", "$a = 1$\n$b = 2$"],
+)
+def test_a_post_s_prose_is_not_taken_for_code(text):
+    assert "<pre" not in as_html(text, is_post=True)
+
+
+def test_line_breaks_stay_in_a_post_and_not_in_a_description():
+    assert ("<br>" in as_html("One\ntwo", is_post=True), "<br>" in as_html("One\ntwo")) == (True, False)

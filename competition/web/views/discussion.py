@@ -54,7 +54,10 @@ def hide(request: HttpRequest, access: Access, post_id: int) -> HttpResponse:
         return confirm(
             request,
             _("Take this post back?"),
-            _("Your classmates will no longer see it. Staff still can, and only they can show it again."),
+            _(
+                "Your classmates will no longer see it. Staff still can, and only they can show it again. "
+                "What others have replied stays."
+            ),
             button=_("Take it back"),
             back=_address(access, post),
         )
