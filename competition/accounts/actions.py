@@ -5,19 +5,26 @@ from datetime import timedelta
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.utils import timezone
+from django.db.models import QuerySet
 
-from competition.accounts.links import password_path, setup_is_open, verification_is_for
+from competition.accounts.links import (
+    ADMIN_LINKS,
+    PasswordLinks,
+    password_path,
+    setup_is_open,
+    verification_is_for,
+)
 from competition.accounts.models import Token, User, normalised_email
 from competition.accounts.queries import token_digest
 from competition.accounts.tasks import mail_password_link, mail_verification_link
 from competition.core.jobs import start_job
 from competition.core.mail import mail_is_configured
 from competition.core.models import Job
-from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
+from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, TooOften, validate
+from competition.core.throttling import Limit
 from scoring.language import _
 
-MAIL_INTERVAL = timedelta(minutes=5)
+LINKS_BY_MAIL = Limit(_("requests for a link"), 1, timedelta(minutes=5))
 
 
 def create_user(email: str, name: str = "", password: str | None = None) -> User:
@@ -101,22 +108,29 @@ def require_mail() -> None:
         raise NotReady(_("This site can't send mail until its administrator sets a mail server."), "no_mail")
 
 
-def request_password_mail(email: str) -> None:
-    """Says nothing of whether the address has an account."""
-    _mail_unless_just_sent(email, "reset_mailed_at", mail_password_link)
+def request_password_mail(email: str) -> bool:
+    """False if one was asked for just now. That is so whether or not the address has an account."""
+    return _mail_unless_just_asked(email, mail_password_link)
 
 
-def request_verification_mail(user: User) -> None:
+def request_verification_mail(user: User) -> bool:
+    """False if one was asked for just now."""
     require_mail()
-    _mail_unless_just_sent(user.email, "verification_mailed_at", mail_verification_link)
+    return _mail_unless_just_asked(user.email, mail_verification_link)
 
 
 @transaction.atomic
-def _mail_unless_just_sent(email: str, last_sent: str, handler: Callable[..., None]) -> None:
-    now = timezone.now()
-    account = User.objects.with_address(email).filter(is_active=True)
-    if account.exclude(**{f"{last_sent}__gt": now - MAIL_INTERVAL}).update(**{last_sent: now}):
-        start_job(handler, time_limit=60, priority=Job.Priority.SOMEONE_IS_WAITING, user_id=account.get().pk)
+def _mail_unless_just_asked(email: str, handler: Callable[..., None]) -> bool:
+    who = (handler.__name__, normalised_email(email))
+    LINKS_BY_MAIL.count(who, 0)  # this locks the tally against a request at the same moment
+    try:
+        LINKS_BY_MAIL.check(who)
+    except TooOften:
+        return False
+    LINKS_BY_MAIL.count(who)
+    if user := User.objects.with_address(email).filter(is_active=True).first():
+        start_job(handler, priority=Job.Priority.SOMEONE_IS_WAITING, user_id=user.pk)
+    return True
 
 
 def verify_address(user: User, secret: str) -> None:
@@ -128,12 +142,11 @@ def verify_address(user: User, secret: str) -> None:
     set_verified(user, True)
 
 
-@transaction.atomic
-def recover_by_mail(user: User) -> None:
-    """Someone else may have made the account under this address, and must not keep a token to it."""
-    if not user.is_verified:
-        user.tokens.all().delete()
-        set_verified(user, True)
+def tokens_lost_by_reset(user: User, links: PasswordLinks) -> QuerySet[Token]:
+    """A reset revokes every token, as whoever had the account before may hold one. The first password of
+    an account that an administrator made is no reset: `podium adduser` prints a token beside its link."""
+    is_first = links is ADMIN_LINKS and not user.has_usable_password()
+    return user.tokens.none() if is_first else user.tokens.order_by("pk")
 
 
 def set_verified(user: User, is_verified: bool) -> None:

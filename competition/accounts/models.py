@@ -41,8 +41,6 @@ class User(AbstractBaseUser):
     is_instructor = models.BooleanField(default=False, help_text="May create courses")
     is_admin = models.BooleanField(default=False, help_text="May make instructors and reset any password")
     created_at = models.DateTimeField(auto_now_add=True)
-    reset_mailed_at = models.DateTimeField(null=True, blank=True)
-    verification_mailed_at = models.DateTimeField(null=True, blank=True)
     former_names = models.JSONField(default=list, blank=True, help_text="For anonymising to find in the log")
 
     objects: ClassVar[UserManager] = UserManager()

@@ -3,7 +3,7 @@ from html import unescape
 import pytest
 from django.test import Client
 
-from competition.accounts.actions import recover_by_mail
+from competition.accounts.actions import set_verified
 from competition.accounts.models import User
 from competition.core.environment import malformed_variables
 from competition.identities import oidc
@@ -143,7 +143,7 @@ def test_recovering_an_account_shuts_out_whoever_made_it(campus):
     assert campus.sign_in("mallory", choice=None).user == squatted
     squatted.set_password("the owner's new one")
     squatted.save()
-    recover_by_mail(squatted)
+    set_verified(squatted, True)
     owner = Client()
     owner.force_login(squatted)
     assert campus.sign_in("dee", owner, "link").status_code == 200

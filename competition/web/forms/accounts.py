@@ -35,7 +35,7 @@ class NameForm(Form):
 
 
 class TokenForm(Form):
-    name = forms.CharField(label=_("What it is for"), initial=_("My laptop"))
+    name = forms.CharField(label=_("What it is for"), initial=_("My laptop"), max_length=100)
 
 
 class InstructorForm(Form):

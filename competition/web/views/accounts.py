@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import path, reverse, reverse_lazy
 from django.views.decorators.http import require_POST
 
@@ -24,11 +26,16 @@ from competition.web.pages import confirm, done, render_form
 from competition.web.receipts import render_once
 from scoring.language import _
 
+_JUST_ASKED = _(
+    "No new link was sent, as one was asked for this address less than five minutes ago. Use that one, or "
+    "ask again in five minutes."
+)
+
 
 class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):  # type: ignore[type-arg]
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("account")
-    success_message = _("Your password is changed.")
+    success_message = _("Your password is changed. Any API tokens of yours still work.")
 
 
 def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None = None) -> View:
@@ -38,7 +45,18 @@ def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None
         success_url = reverse_lazy("home")
         token_generator = links
 
+        def get_context_data(self, **context: Any) -> dict[str, Any]:
+            context = super().get_context_data(**context)
+            return context | {
+                "tokens": actions.tokens_lost_by_reset(self.user, links) if self.validlink else ()
+            }
+
         def form_valid(self, form: Any) -> HttpResponse:
+            # First, so that a crash can't leave the link used up and the tokens working.
+            if actions.tokens_lost_by_reset(form.user, links).delete()[0]:
+                messages.info(
+                    self.request, _("Your API tokens are revoked. Your account page makes new ones.")
+                )
             response = super().form_valid(form)
             if afterwards:
                 afterwards(form.user)
@@ -48,14 +66,16 @@ def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None
 
 
 def _after_mailed_link(user: User) -> None:
-    actions.recover_by_mail(user)
+    actions.set_verified(user, True)
     settle_requests(user)
 
 
 @require_POST
 @user_page
 def send_verification(request: HttpRequest, user: User) -> HttpResponse:
-    actions.request_verification_mail(user)
+    if not actions.request_verification_mail(user):
+        messages.warning(request, _JUST_ASKED)
+        return redirect("account")
     return done(
         request,
         _("A link is on its way to {email}. Open it while you are signed in.", email=user.email),
@@ -93,8 +113,9 @@ def setup(request: HttpRequest, secret: str) -> HttpResponse:
 def forgot_password(request: HttpRequest) -> HttpResponse:
     form = EmailForm.of(request)
     if mail_is_configured() and form.is_valid():
-        actions.request_password_mail(form.cleaned_data["email"])
-        return done(request, _("If that address has an account, a link is on its way to it."), "sign-in")
+        if actions.request_password_mail(form.cleaned_data["email"]):
+            return done(request, _("If that address has an account, a link is on its way to it."), "sign-in")
+        form.add_error(None, _JUST_ASKED)
     return render_form(request, "accounts/forgot_password.html", form, by_mail=mail_is_configured())
 
 
@@ -105,22 +126,27 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
         with form.showing_refusals():
             actions.rename_user(user, form.cleaned_data["name"])
             return done(request, _("Saved."), "account")
-    tokens, token_form = user.tokens.order_by("pk"), TokenForm(auto_id="token_%s")
-    return render_form(
-        request,
-        "accounts/account.html",
-        form,
-        tokens=tokens,
-        token_form=token_form,
-        by_mail=mail_is_configured(),
-    )
+    return _account_page(request, user, form, TokenForm(auto_id="token_%s"))
 
 
 @require_POST
 @user_page
 def new_token(request: HttpRequest, user: User) -> HttpResponse:
-    secret = actions.issue_token(user, request.POST.get("name", ""))
-    return render_once(request, "accounts/token.html", {"secret": secret}, reverse("account"))
+    form = TokenForm.of(request, auto_id="token_%s")
+    if form.is_valid():
+        with form.showing_refusals():
+            secret = actions.issue_token(user, form.cleaned_data["name"])
+            return render_once(request, "accounts/token.html", {"secret": secret}, reverse("account"))
+    page = _account_page(request, user, NameForm(current={"name": user.name}), form)
+    page.status_code = form.refusal_status
+    return page
+
+
+def _account_page(request: HttpRequest, user: User, form: NameForm, token_form: TokenForm) -> HttpResponse:
+    tokens, by_mail = user.tokens.order_by("pk"), mail_is_configured()
+    return render_form(
+        request, "accounts/account.html", form, tokens=tokens, token_form=token_form, by_mail=by_mail
+    )
 
 
 @require_POST
