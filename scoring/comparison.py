@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.gaps import gap_p_value
 from scoring.metrics import Metric
 from scoring.solution import Part
 from scoring.task import Task
@@ -44,7 +45,7 @@ def compare(
     covariance = score_covariance(part, task, metric, [first, second], quantile)
     columns = (covariance.scores, covariance.standard_errors, *covariance.intervals)
     one, other = map(Estimate, *(column.tolist() for column in columns))
-    gap = metric.sort_key(other.value) - metric.sort_key(one.value)
+    gap = float(covariance.keys[1] - covariance.keys[0])
     # They move as one where the metric can't tell them apart, as AUC can't a file from its square.
     are_twins = np.array_equal(first[part.rows], second[part.rows]) or (gap == 0 and covariance.move_as_one)
     error = 0.0 if are_twins else float(covariance.gap_errors[0, 1])
@@ -52,5 +53,11 @@ def compare(
         p_value = 2 * float(stdtr(covariance.freedom, -abs(gap) / error))
     else:
         p_value = float(gap == 0 or covariance.units == 1)
-    lead = Estimate(gap, error, gap - covariance.margin * error, gap + covariance.margin * error)
-    return Comparison(one, other, lead, p_value, covariance.method, covariance.units)
+    low, high = gap - covariance.margin * error, gap + covariance.margin * error
+    # The familiar t test stands unless a wild row, or a handful of blocks, has misled it.
+    robust = gap_p_value(covariance)
+    if (robust < 1 - LEVEL) != (p_value < 1 - LEVEL):
+        p_value, (low, high) = robust, (0.0, high) if gap > 0 else (low, 0.0)
+    return Comparison(
+        one, other, Estimate(gap, error, low, high), p_value, covariance.method, covariance.units
+    )

@@ -11,6 +11,7 @@ from scoring.arrays import Floats
 from scoring.debrief import mid_ranks
 from scoring.feedback import defined_score
 from scoring.metrics import Metric, Sample, get_metric
+from scoring.rounding import merge_ties
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
@@ -84,11 +85,10 @@ def average_of_teams(
             average = total.argmax(axis=1).astype(np.float64) if voting else total / size
             averages.append((size, defined_score(metric, Sample(own_rows, average, task, quantile))))
     score = averages[-1][1]
-    # Averaging copies of one file changes its score by rounding alone.
-    to_beat = metric.sort_key(score) - abs(score) * 1e-12
+    own, *others = merge_ties(map(metric.sort_key, [score, *scores]))
     return Crowd(
         score=score,
-        rank=1 + sum(metric.sort_key(other) < to_beat for other in scores),
+        rank=1 + sum(other < own for other in others),
         teams=count,
         best_team=min(scores, key=metric.sort_key),
         median_team=float(np.median(scores)),

@@ -14,6 +14,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import ngettext
 from scoring.metrics import Metric
+from scoring.rounding import merge_ties
 
 RACE_TEAMS = 5
 MAX_FAMILIES = 12
@@ -150,6 +151,7 @@ def mid_ranks(values: Sequence[float] | Floats) -> Floats:
 
 
 def _ranks(keys: list[float]) -> list[int]:
+    keys = merge_ties(keys)
     ordered = sorted(keys)
     return [1 + bisect_left(ordered, key) for key in keys]
 

@@ -9,14 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Bools, Floats
+from scoring.gaps import clearly_worse
 from scoring.metrics import Metric
 from scoring.solution import Part
 from scoring.task import Task
-from scoring.uncertainty import LEVEL, SEED, Covariance, Method, require_ranking, score_covariance
-
-# The work is teams² × draws, so a large class gets fewer.
-_DRAWS = (1_000, 10_000)
-_WORK = 200_000_000
+from scoring.uncertainty import Method, require_ranking, score_covariance
 
 
 class TeamRank(NamedTuple):
@@ -55,53 +52,15 @@ def rank_sets(
     """`predictions` has each team's counted submission, and may load them lazily."""
     require_ranking(metric)
     covariance = score_covariance(part, task, metric, predictions, quantile)
-    keys = np.array([metric.sort_key(score) for score in covariance.scores])
-    behind = keys[:, None] - keys
-    errors = covariance.gap_errors
-    clear = np.abs(behind) > _critical_values(covariance, errors)[:, None] * errors
-    clear &= covariance.units > 1  # one row shows no variation, which is not to say that there is none
+    keys, worse = covariance.keys, clearly_worse(covariance)
     columns = (
         covariance.scores,
         covariance.standard_errors,
         *covariance.intervals,
-        1 + (behind > 0).sum(axis=1),
-        1 + (clear & (behind > 0)).sum(axis=1),
-        len(keys) - (clear & (behind < 0)).sum(axis=1),
+        1 + (keys[:, None] > keys).sum(axis=1),
+        1 + worse.sum(axis=1),
+        len(keys) - worse.sum(axis=0),
     )
     teams = list(map(TeamRank, *(column.tolist() for column in columns)))
-    # Each team has its own critical value; a pair is told apart only if both agree.
-    packed = zlib.compress(np.packbits(~(clear & clear.T)).tobytes())
+    packed = zlib.compress(np.packbits(~(worse | worse.T)).tobytes())
     return Ranking(teams, base64.b64encode(packed).decode(), covariance.method, covariance.units)
-
-
-def _critical_values(covariance: Covariance, errors: Floats) -> Floats:
-    """For each team, the 95th percentile of its largest standardised gap, were all teams equal."""
-    count = len(errors)
-    if count < 3:
-        return np.full(count, covariance.margin)
-    generator = np.random.default_rng(SEED)
-    draws = int(np.clip(_WORK // count**2, *_DRAWS))
-    noise = _correlated_draws(covariance, generator.standard_normal((count, draws)))
-    # With few blocks the standard errors are themselves uncertain, as in Student's t.
-    noise /= np.sqrt(generator.chisquare(covariance.freedom, draws) / covariance.freedom)
-    inverse = np.divide(1, errors, out=np.zeros_like(errors), where=errors > 0)
-    largest = np.zeros((count, draws))
-    for team in range(count - 1):
-        later = slice(team + 1, None)
-        gaps = noise[later] - noise[team]
-        gaps *= inverse[team, later, None]
-        np.abs(gaps, out=gaps)
-        np.maximum(largest[later], gaps, out=largest[later])
-        np.maximum(largest[team], gaps.max(axis=0), out=largest[team])
-    return np.maximum(np.quantile(largest, LEVEL, axis=1), covariance.margin)
-
-
-def _correlated_draws(covariance: Covariance, normal: Floats) -> Floats:
-    """By eigendecomposition, as copies make the matrix singular; of correlations, as one team may be wild."""
-    scale = covariance.standard_errors
-    safe = np.where(scale > 0, scale, 1)
-    values, vectors = np.linalg.eigh(covariance.matrix / safe / safe[:, None])
-    # The symmetric root is unique, so the draws don't depend on which eigenvectors a machine finds.
-    root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    draws: Floats = scale[:, None] * (root @ normal)
-    return draws

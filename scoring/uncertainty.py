@@ -11,8 +11,9 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
 from scoring.language import _
-from scoring.metrics import Metric, Sample
+from scoring.metrics import Direction, Metric, Sample
 from scoring.metrics.metric import small_sample_factor
+from scoring.rounding import merge_ties
 from scoring.solution import Part
 from scoring.task import Task
 
@@ -21,8 +22,8 @@ SEED = 0
 
 RESAMPLES = 200
 _RESAMPLED_ROWS = 5_000
-# Submissions × independent units that are held at once: 200 MB.
-_MAX_CELLS = 25_000_000
+# Submissions × independent units that are held at once, in each of two arrays: 200 MB.
+_MAX_CELLS = 12_500_000
 # Below this share of a score's own standard error, a gap's is lost in rounding.
 _RESOLUTION = 1e-5
 
@@ -52,6 +53,9 @@ class Covariance:
     method: Method
     units: int  # independent rows, or blocks
     bounds: tuple[float, float]  # of the metric
+    keys: Floats  # smaller is better, and ties are equal
+    terms: Floats  # each unit's part in each score, or with a bootstrap each resample's score; as losses
+    losses: Floats | None  # the mean loss, if it starts from zero and has no ceiling
 
     @property
     def freedom(self) -> int:
@@ -108,12 +112,14 @@ def score_covariance(
         else _Bootstrap(metric, part, blocks, units)
     )
     scores, bias = np.empty((2, len(predictions)))
-    deviations = np.empty((len(predictions), estimator.width))
+    deviations, terms = (np.empty((len(predictions), estimator.width)) for _array in range(2))
     for index in range(len(predictions)):
         sample = Sample(part, predictions[index], task, quantile)
         scores[index] = defined_score(metric, sample)
-        deviations[index], bias[index] = estimator.deviations(sample, scores[index])
-    return Covariance(scores, deviations @ deviations.T, bias, _method(metric), units, metric.bounds)
+        deviations[index], bias[index], terms[index] = estimator.measure(sample, scores[index])
+    keys = np.array(merge_ties(map(metric.sort_key, scores)))
+    matrix, losses = deviations @ deviations.T, _open_ended_losses(metric, scores, terms)
+    return Covariance(scores, matrix, bias, _method(metric), units, metric.bounds, keys, terms, losses)
 
 
 def standard_error(metric: Metric, sample: Sample) -> float:
@@ -136,6 +142,15 @@ def _method(metric: Metric) -> Method:
     if metric.name == "auc":
         return Method.DELONG
     return Method.DELTA if metric.compute else Method.ROWS
+
+
+def _open_ended_losses(metric: Metric, scores: Floats, terms: Floats) -> Floats | None:
+    best, worst = sorted(map(metric.sort_key, metric.bounds))
+    if worst < math.inf or best == -math.inf:
+        return None
+    if not metric.has_influence:
+        return scores if metric.direction is Direction.LOWER and best == 0 else None
+    return terms.sum(axis=1) if metric.row_loss and (metric.compute or best == 0) else None
 
 
 def _select(part: Part, chosen: Ints) -> Part:
@@ -166,12 +181,20 @@ class _Linearised:
             self.columns = groups if blocks is None else groups[blocks]
         self.factor = small_sample_factor(self.width) / small_sample_factor(rows)
 
-    def deviations(self, sample: Sample, score: float) -> tuple[Floats, float]:
-        """Terms whose squares add up to the variance, and the bias."""
-        influence = self.metric.row_influence(sample)
+    def measure(self, sample: Sample, score: float) -> tuple[Floats, float, Floats]:
+        """Deviations whose squares add up to the variance, the bias, and the terms."""
+        metric, influence = self.metric, self.metric.row_influence(sample)
+        if metric.row_loss is None:
+            terms = (influence + score / sample.size) * metric.sort_key(1)
+        else:  # a function of a mean loss, such as RMSE or R², orders files as that mean does
+            sign = 1 if metric.compute else metric.sort_key(1)
+            terms = sample.weighted(metric.row_loss(sample)) * (sign / sample.weight)
         if self.columns is None:
-            return influence, 0
-        return np.bincount(self.columns, influence, self.width).astype(np.float64) * self.factor, 0
+            return influence, 0, terms
+        influence, terms = (
+            np.bincount(self.columns, values, self.width).astype(np.float64) for values in (influence, terms)
+        )
+        return influence * self.factor, 0, terms
 
 
 class _Bootstrap:
@@ -184,12 +207,13 @@ class _Bootstrap:
         drawn = min(units, max(units * _RESAMPLED_ROWS // rows, 20))
         self.picks = np.random.default_rng(SEED).integers(units, size=(RESAMPLES, drawn))
         self.metric = metric
-        self.factor = math.sqrt(drawn / units) * small_sample_factor(units)
+        self.shrinkage = math.sqrt(drawn / units)
+        self.factor = self.shrinkage * small_sample_factor(units)
         # Rows are numbered within the part, so that a resample reads from the smaller array.
         self.part = replace(part, rows=np.arange(rows))
         self.blocks = None if blocks is None else (np.argsort(blocks, kind="stable"), np.bincount(blocks))
 
-    def deviations(self, sample: Sample, score: float) -> tuple[Floats, float]:
+    def measure(self, sample: Sample, score: float) -> tuple[Floats, float, Floats]:
         scores = np.array([self._score(sample, pick) for pick in self.picks], dtype=np.float64)
         defined = np.isfinite(scores)
         if defined.sum() < 2:
@@ -200,7 +224,8 @@ class _Bootstrap:
             raise Refusal(Fault("too_few_rows", message))
         mean = float(scores[defined].mean())
         centred = np.where(defined, scores - mean, 0)
-        return centred * (self.factor / math.sqrt(defined.sum() - 1)), (mean - score) * self.factor
+        terms = (scores * self.shrinkage + score * (1 - self.shrinkage)) * self.metric.sort_key(1)
+        return centred * (self.factor / math.sqrt(defined.sum() - 1)), (mean - score) * self.factor, terms
 
     def _score(self, sample: Sample, pick: Ints) -> float | None:
         part = _select(self.part, pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
-from scoring.rounding import SCORE_DIGITS, round_significant
+from scoring.rounding import SCORE_DIGITS, is_tie, merge_ties, round_significant
 
 
 class Placing(NamedTuple):
@@ -20,7 +21,7 @@ class Placing(NamedTuple):
 def passes(loss: float, baseline: float, matching_counts: bool) -> bool:
     """Rounded as on the public board, so that the baseline's own model ties with it."""
     own, other = round_significant(loss, SCORE_DIGITS), round_significant(baseline, SCORE_DIGITS)
-    return own <= other if matching_counts else own < other
+    return matching_counts if own == other or is_tie(loss, baseline) else own < other
 
 
 def highest_tier(loss: float, tiers: Sequence[tuple[float, float]], matching_counts: bool) -> int | None:
@@ -48,20 +49,25 @@ def last_ranks(limits: Iterable[float], in_percent: bool, teams: int) -> list[in
 def placings(
     losses: Mapping[int, float], limits: Sequence[int], cannot_tell_apart: Callable[[int, int], bool]
 ) -> dict[int, Placing]:
-    """Equal losses share the better rank. A team moves up one band if it can't be told from the last team
-    that earned a higher band by rank, so a lifted team never lifts another."""
-    ordered = sorted(losses.values())
-    ranks = {team: bisect_left(ordered, loss) + 1 for team, loss in losses.items()}
+    """Tied losses share the better rank, and always a band.
+
+    A team moves up one band if neither it nor any team of its band that ranks as high can be told from the
+    last team above that band. So no team passes a better one, and a lifted team never lifts another.
+    """
+    merged = merge_ties(losses.values())
+    ordered = sorted(merged)
+    ranks = {team: bisect_left(ordered, loss) + 1 for team, loss in zip(losses, merged, strict=True)}
     bands = {team: bisect_left(limits, rank) for team, rank in ranks.items()}
-    last_above = {}
-    for band in set(bands.values()):
-        last = max((ranks[team] for team in bands if bands[team] < band), default=0)
-        last_above[band] = [team for team in ranks if ranks[team] == last]
-    placed = {}
-    for team, band in bands.items():
-        lifted = any(cannot_tell_apart(team, other) for other in last_above[band])
-        placed[team] = Placing(ranks[team], band - lifted, lifted)
-    return placed
+    placed: dict[int, Placing] = {}
+    last_above: list[int] = []
+    for band, members in groupby(sorted(ranks, key=ranks.__getitem__), bands.__getitem__):
+        is_near = True
+        for rank, sharing in groupby(members, ranks.__getitem__):
+            tied = list(sharing)
+            is_near = is_near and all(any(cannot_tell_apart(a, b) for b in last_above) for a in tied)
+            placed |= dict.fromkeys(tied, Placing(rank, band - is_near, is_near))
+        last_above = tied
+    return {team: placed[team] for team in losses}
 
 
 def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool) -> list[bool]:

@@ -19,6 +19,7 @@ from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import forget_records, team_records
 from competition.submissions.models import Submission
 from scoring.metrics import Metric
+from scoring.rounding import merge_ties
 
 
 class Which(StrEnum):
@@ -88,16 +89,22 @@ def boards_under(access: Access, scoring: Scoring) -> dict[Which, Board]:
 
 
 def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
-    """Best first. Equal scores share a rank, earliest first; baselines take up no rank."""
-    ordered = sorted(rows, key=lambda row: (metric.sort_key(row.score), row.received_at, row.submission_id))
-    teams_so_far, rank, previous_score = 0, 0, None
-    for index, row in enumerate(ordered):
+    """Best first. Tied scores share a rank, earliest first; baselines take up no rank."""
+    listed = []
+    teams_so_far, rank, previous_key = 0, 0, None
+    for key, row in _best_first(list(rows), metric):
         if row.team_id:
             teams_so_far += 1
-            if row.score != previous_score:
-                rank, previous_score = teams_so_far, row.score
-            ordered[index] = Row._make((*row[:-1], rank))
-    return ordered
+            if key != previous_key:
+                rank, previous_key = teams_so_far, key
+        listed.append(Row._make((*row[:-1], rank)) if row.team_id else row)
+    return listed
+
+
+def _best_first(rows: list[Row], metric: Metric) -> list[tuple[float, Row]]:
+    """Each row after its sort key, which is the same for tied scores."""
+    keyed = zip(merge_ties(metric.sort_key(row.score) for row in rows), rows, strict=True)
+    return sorted(keyed, key=lambda pair: (pair[0], pair[1].received_at, pair[1].submission_id))
 
 
 def _cached(
@@ -142,13 +149,12 @@ def _private_rows(access: Access) -> list[Row]:
         for row in public.rows
     ]
     scores = private_scores(access, [row.submission_id for rows in candidates for row in rows])
-    sort_key = competition.scoring.metric.sort_key
     rows = []
     for own in candidates:
         scored = [
             row._replace(**scores[row.submission_id]._asdict()) for row in own if row.submission_id in scores
         ]
-        rows += sorted(scored, key=lambda row: (sort_key(row.score), row.received_at))[:1]
+        rows += [row for _key, row in _best_first(scored, competition.scoring.metric)[:1]]
     return rows
 
 

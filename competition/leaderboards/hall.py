@@ -36,8 +36,8 @@ def public_top(access: Access) -> Top:
 def final_ranks(access: Access) -> list[Rank]:
     """Best first. Baselines take no rank."""
     teams = (row for row in board(access, Which.PRIVATE).rows if row.team_id)
-    groups = groupby(teams, lambda row: (row.rank or 0, row.score))
-    return [Rank(rank, score, list(rows)) for (rank, score), rows in groups]
+    groups = ((rank, list(rows)) for rank, rows in groupby(teams, lambda row: row.rank or 0))
+    return [Rank(rank, rows[0].score, rows) for rank, rows in groups]
 
 
 def biggest_climbers(ranks: list[Rank]) -> list[Row]:

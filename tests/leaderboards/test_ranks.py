@@ -16,7 +16,10 @@ from tests.support.cast import body_of, drain
 
 @pytest.fixture
 def race(cast, contest):
-    """Ann and Bob are as good as each other, and Cy is far behind. Each one's submission."""
+    """Ann and Bob are as good as each other, and Cy is far behind. Each one's submission.
+
+    The errors are fixed on each board. Two random files are told apart on one split in twenty.
+    """
     solution = contest.solution
     is_odd = solution.groupby("Usage").cumcount() % 2 == 1
     errors = {cast.ann: (1, 2), cast.bob: (2, 1.01), cast.cy: (5, 6)}
@@ -92,7 +95,7 @@ def test_a_change_after_the_reveal_never_shows_stale_marks(cast, contest, race):
     assert [row["plausible_ranks"] for row in teams_of(contest.rows("private"))] == [None, None]
     drain()
     assert [row["plausible_ranks"] for row in teams_of(contest.rows("private"))] == [[1, 1], [2, 2]]
-    assert Analysis.objects.filter(function__endswith="compute_ranking").count() == 1
+    assert Analysis.objects.filter(function="ranking").count() == 1
 
 
 def test_a_correction_after_the_reveal_recomputes_ranks_and_reports(cast, contest, race):

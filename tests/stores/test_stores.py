@@ -9,6 +9,7 @@ import pytest
 
 from tests.stores.reading import HERE, answer
 from tests.support import data
+from tests.support.services import wait_for
 from tests.support.sites import Remote
 
 STORES = sorted(path.parent for path in HERE.glob("*/expected.json"))
@@ -26,6 +27,11 @@ def assert_kept(then, now, where):
         assert now == (pytest.approx(then, rel=1e-9, abs=1e-12) if isinstance(then, float) else then), where
 
 
+def pending_ranks(teacher, expected):
+    boards = [route for route in expected["answers"]["teacher"] if route.endswith("board=private")]
+    return [route for route in boards if answer(teacher, route)["honest_ranks"] == "pending"]
+
+
 def test_there_is_a_store():
     assert STORES
 
@@ -40,6 +46,9 @@ def test_it_opens_whole_and_can_be_used(store, form, new_site):
         zipfile.ZipFile(store / "data-folder.zip").extractall(site.folder / "data")
     site.serve()
     remotes = {name: Remote(site, "", token, "") for name, token in expected["tokens"].items()}
+    if store.name == "0.1.0":  # whose plausible ranks one wild row could fool
+        assert pending_ranks(remotes["teacher"], expected)
+    wait_for(lambda: not pending_ranks(remotes["teacher"], expected), "plausible ranks")
     for name, answers in expected["answers"].items():
         for route, then in answers.items():
             assert_kept(then, answer(remotes[name], route), f"{name} {route}")
