@@ -1,5 +1,5 @@
 from django.http import FileResponse
-from ninja import Router, Schema, Status
+from ninja import Field, Query, Router, Schema, Status
 
 from competition.accounts.actions import require_admin
 from competition.accounts.queries import accounts_matching
@@ -27,6 +27,20 @@ class Accounts(Schema):
     items: list[Account]
 
 
+class MentionOut(Output):
+    term: str
+    excerpt: str = Field(description="The text around it. Empty for administrators")
+
+
+class AnonymisationPreview(Output):
+    summary: list[str]
+    mentions: list[MentionOut] = Field(description="What is replaced in others' texts and in the log")
+
+
+class AnonymisationOptions(Schema):
+    keep: list[str] = Field([], description="Terms of the preview that are to stay in texts")
+
+
 @router.get("/me/data", response=answers(200), openapi_extra=FILE_ANSWER)
 def own_data(request: Request) -> FileResponse:
     """All that the site keeps about you, as a zip archive."""
@@ -38,10 +52,23 @@ def member_data(request: Request, slug: str, user_id: int) -> FileResponse:
     return personal_data.export_member_data(course_access(request.auth, slug), user_id).response()
 
 
+@router.get(f"{PERSON}/anonymise", response=answers(200, AnonymisationPreview))
+def preview_anonymising_member(
+    request: Request, slug: str, user_id: int, options: Query[AnonymisationOptions]
+) -> object:
+    """What the POST would change."""
+    access = course_access(request.auth, slug)
+    return anonymising.anonymise_member(access, user_id, keep=options.keep, preview=True)
+
+
 @router.post(f"{PERSON}/anonymise", response=answers(200, Member))
-def anonymise_member(request: Request, slug: str, user_id: int) -> object:
+def anonymise_member(
+    request: Request, slug: str, user_id: int, options: Query[AnonymisationOptions]
+) -> object:
     """This can't be undone."""
-    return anonymising.anonymise_member(course_access(request.auth, slug), user_id)
+    return anonymising.anonymise_member(
+        course_access(request.auth, slug), user_id, keep=options.keep
+    ).stand_ins[0]
 
 
 @router.get("/accounts", response=answers(200, Accounts))
@@ -51,8 +78,16 @@ def list_accounts(request: Request, q: str = "") -> object:
     return {"items": accounts_matching(q.replace("\0", "")[:200])}
 
 
+@router.get("/accounts/{int:user_id}/anonymise", response=answers(200, AnonymisationPreview))
+def preview_anonymising_account(
+    request: Request, user_id: int, options: Query[AnonymisationOptions]
+) -> object:
+    """For administrators: what the POST would change."""
+    return anonymising.anonymise_account(request.auth, user_id, keep=options.keep, preview=True)
+
+
 @router.post("/accounts/{int:user_id}/anonymise", response=answers(204))
-def anonymise_account(request: Request, user_id: int) -> Status[None]:
+def anonymise_account(request: Request, user_id: int, options: Query[AnonymisationOptions]) -> Status[None]:
     """For administrators: delete the account, and anonymise it in every course. This can't be undone."""
-    anonymising.anonymise_account(request.auth, user_id)
+    anonymising.anonymise_account(request.auth, user_id, keep=options.keep)
     return Status(204, None)

@@ -28,6 +28,7 @@ Run a site
   serve      Start the site; add --demo to try it with a ready-made course
   worker     Score submissions, when REDIS_URL is set
   adduser    Create accounts, each with an API token and a link to set a password
+  anonymise  Preview, then remove, who an account's holder is in every course
   backup     Write everything into one archive, while the site is in use
   restore    Restore a backup into an empty installation
   doctor     Try the settings, and say what to mend

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from django.apps import apps
 from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from django.utils import timezone
 
 from competition.accounts.actions import rename_user, set_verified
@@ -19,8 +20,10 @@ from competition.workflows import upload_tickets
 from competition.workflows.holdings import HOLDINGS, references_to
 from competition.workflows.merge_rules import move_all
 from tests.courses.office import Office
+from tests.grading import schemes
 from tests.support import data
 from tests.support.cast import Person, as_file, body_of, drain
+from tests.support.teams import allow_teams, join
 
 
 def unpacked(response):
@@ -58,9 +61,9 @@ def zelda(cast, contest):
     Mark.objects.create(team=sent.team, report=report, share=1, comment="Good, ZELDA QUILL")
     Override.objects.create(**common, user=person.user, points=1, reason="zeldaitis")
     question = Post.objects.create(**common, author=person.user, title="zeldasks", text="Yours, zeldie")
-    Post.objects.create(**common, author=cast.bob.user, question=question, text="Hello Zelda")
+    Post.objects.create(**common, author=cast.bob.user, question=question, text="Hello Zelda Quill")
     cast.teacher.patch(office.url("Zelda Quill"), name="Zelda Quill-Ray")
-    contest.access(cast.teacher).log("Extended the deadline of Zeldas heroes.")
+    contest.access(cast.teacher).log("Extended the deadline of “Zeldas heroes”.")
     assert person.web.get("/").status_code == 200
     return person
 
@@ -151,10 +154,11 @@ def test_a_team_name_is_not_cut_out_of_what_others_wrote(cast, contest):
 
 def test_an_instructor_reaches_one_course_and_an_administrator_all(cast, contest):
     cast.ann.post("/courses/join", code=cast.other_course.join_code)
-    Office(cast).enrol("Name,Email\nAnn Lee,lee@uni.edu\n")
-    contest.access(cast.teacher).log("Warned Ann and Ann Lee.")
+    Office(cast).enrol("Name,Email\nMary Ann Lee,lee@uni.edu\n")
+    rename_user(cast.ann.user, "Ann Lee")
+    contest.access(cast.teacher).log("Warned Ann Lee and Mary Ann Lee.")
     now = cast.teacher.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/anonymise").json()
-    assert f"Warned {now['name']} and Ann Lee." in contest.log()
+    assert f"Warned {now['name']} and Mary Ann Lee." in contest.log()
     assert [course["name"] for course in cast.ann.get("/courses").json()["items"]] == ["Statistics"]
     assert (
         cast.teacher.post(f"/courses/{cast.course.slug}/people/{now['user_id']}/restore").status_code == 403
@@ -165,3 +169,112 @@ def test_an_instructor_reaches_one_course_and_an_administrator_all(cast, contest
     assert admin.post(f"/accounts/{cast.teacher.user.pk}/anonymise").status_code == 403
     assert admin.post(url).status_code == 204
     assert tables_naming("ann@example.org") == []
+
+
+def anonymise_url(cast, person):
+    return f"/courses/{cast.course.slug}/people/{person.user.pk}/anonymise"
+
+
+def post_by_bob(cast, contest, text):
+    return Post.objects.create(competition=contest.competition, author=cast.bob.user, title="Q", text=text)
+
+
+@pytest.mark.parametrize(
+    ("name", "student_id", "text", "expected"),
+    [
+        ("Jan", "", "Fri 8 Jan 2027, as Jan said", None),
+        ("Jan 2027", "", "Fri 8 Jan 2027", None),
+        ("2027-01-08", "", "Due 2027-01-08", None),
+        ("Ann Abbot", "R2", "My R2 is low, Ann", None),
+        ("Ann Abbot", "2027", "Fri 8 Jan 2027", None),
+        (
+            "Ann Abbot",
+            "70949",
+            "0.70949, 70949.5, 170949 and id 70949.",
+            "0.70949, 70949.5, 170949 and id #.",
+        ),
+        ("Ann Abbot", "", "jo.ann@example.org, ann@example.org.uk", None),
+        ("Ann Abbot", "", "ANN ABBOT's (ann@example.org) and Ann Abbott's", "#'s (#) and Ann Abbott's"),
+        ("Cy Young", "", "Cy Young wrote to ann@example.org.", "Cy Young wrote to #."),
+        ("王小明", "", "Thanks, 王小明!", "Thanks, #!"),
+    ],
+)
+def test_others_words_lose_only_a_full_name_address_or_id(cast, contest, name, student_id, text, expected):
+    rename_user(cast.cy.user, "Cy Young")
+    rename_user(cast.ann.user, name)
+    Membership.objects.filter(user=cast.ann.user).update(student_id=student_id)
+    rename_own_team(contest.access(cast.ann), "Fri")
+    post = post_by_bob(cast, contest, text)
+    contest.access(cast.teacher).log(text)
+    stand_in = cast.teacher.post(anonymise_url(cast, cast.ann)).json()["name"]
+    post.refresh_from_db()
+    assert post.text == contest.log()[1] == (expected or text).replace("#", stand_in)
+
+
+def test_a_name_that_a_student_once_chose_is_replaced_in_the_log_alone(cast, contest):
+    rename_user(cast.ann.user, "Random Forest")
+    cast.teacher.post(f"/courses/{cast.course.slug}/people/{cast.ann.user.pk}/drop")
+    rename_user(cast.ann.user, "Ann Abbot")
+    post_by_bob(cast, contest, "A random forest")
+    cast.teacher.post(anonymise_url(cast, cast.ann))
+    assert tables_naming("random forest") == ["notices.Post"]
+
+
+def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(
+    cast, contest, django_capture_on_commit_callbacks
+):
+    allow_teams(contest)
+    schemes.save(contest, schemes.report())
+    join(contest, cast.ann, cast.bob)
+    team = rename_own_team(contest.access(cast.bob), "Lasso")
+    contest.submit(cast.ann)
+    schemes.succeeded(schemes.attach(contest, cast.ann, b"our work"))
+    key = Report.objects.get().file
+    for person, name_stays, content in ((cast.ann, True, b"our work"), (cast.bob, False, b"(removed)")):
+        with django_capture_on_commit_callbacks(execute=True):
+            cast.teacher.post(anonymise_url(cast, person))
+        team.refresh_from_db()
+        assert (team.name == "Lasso", read_stored(Report.objects.get().file)) == (name_stays, content)
+        assert (key in set(stored_keys())) == name_stays
+
+
+def test_any_team_that_bears_their_full_name_is_renamed(cast, contest):
+    rename_user(cast.ann.user, "Ann Abbot")
+    rename_own_team(contest.access(cast.bob), "Ann Abbot fans")
+    cast.teacher.post(anonymise_url(cast, cast.ann))
+    assert tables_naming("abbot") == []
+
+
+def test_every_preview_says_what_would_change_and_changes_nothing(
+    cast, contest, zelda, capsys, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr("competition.ops.management.commands.anonymise.ensure_schema", lambda: None)
+    admin, url = Person("admin", is_admin=True), anonymise_url(cast, zelda)
+    before = tables_naming("zeld"), contest.rows(), contest.log()
+    with django_capture_on_commit_callbacks(execute=True):
+        answer = cast.teacher.get(url).json()
+        page = cast.teacher.web.get(url).text
+        call_command("anonymise", "zelda@example.org")
+        for_admin = [
+            admin.get(f"/accounts/{zelda.user.pk}/anonymise").text,
+            admin.web.get(f"/admin/accounts/{zelda.user.pk}/anonymise").text,
+        ]
+    assert (tables_naming("zeld"), contest.rows(), contest.log()) == before
+    assert read_stored(Report.objects.get().file) == b"Zelda"
+    assert {"term": "Zelda Quill", "excerpt": "Hello Zelda Quill"} in answer["mentions"]
+    for text in (str(answer), page, capsys.readouterr().out):
+        assert all(part in text for part in ("Hello Zelda Quill", "1 report is deleted", "their 1 post"))
+    assert all("1 report is deleted" in text and "Hello" not in text for text in for_admin)
+    call_command("anonymise", "zelda@example.org", "--yes")
+    assert tables_naming("zeld") == []
+
+
+@pytest.mark.parametrize("by_api", [False, True])
+def test_a_name_that_means_something_else_can_be_left_in_texts(cast, contest, by_api):
+    rename_user(cast.ann.user, "Will May")
+    post_by_bob(cast, contest, "Will May do? Ask ann@example.org")
+    if by_api:
+        cast.teacher.post(anonymise_url(cast, cast.ann) + "?keep=Will May")
+    else:
+        cast.teacher.web.post(anonymise_url(cast, cast.ann), {"keep": "Will May"})
+    assert Post.objects.get().text.startswith("Will May do? Ask Anonymous")
