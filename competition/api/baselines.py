@@ -6,6 +6,7 @@ from competition.api.schemas import Input
 from competition.baselines import actions
 from competition.baselines.table import State, baseline_rows
 from competition.hosting.access import Access, competition_access
+from competition.workflows import baseline_changes
 
 router = Router(tags=["Baselines"])
 
@@ -41,6 +42,7 @@ class FitRequest(Input):
         actions.DEFAULT_SECONDS, description="The work allowed for each, in seconds of a typical core"
     )
     shown: bool | None = Field(None, description="For those not fitted before")
+    confirmed: bool = Field(False, description="Go ahead despite what a 409 warned of")
 
 
 class Visibility(Input):
@@ -59,8 +61,9 @@ def list_baselines(request: Request, slug: str) -> object:
 
 @router.post("/competitions/{slug:slug}/baselines", response=answers(202, Baselines))
 def fit_baselines(request: Request, slug: str, body: FitRequest) -> Status[object]:
+    """Fitting one again that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
     access = competition_access(request.auth, slug)
-    actions.fit_baselines(access, body.names, seconds=body.seconds, shown=body.shown)
+    baseline_changes.fit_baselines(access, **body.model_dump())
     return Status(202, _baselines(access))
 
 
@@ -82,7 +85,7 @@ def show_baseline(request: Request, slug: str, submission: int, body: Visibility
 
 
 @router.delete("/competitions/{slug:slug}/baselines/{slug:name}", response=answers(204))
-def remove_baseline(request: Request, slug: str, name: str) -> Status[None]:
-    """On a draft, this also keeps publishing from fitting it."""
-    actions.remove_baseline(competition_access(request.auth, slug), name)
+def remove_baseline(request: Request, slug: str, name: str, confirmed: bool = False) -> Status[None]:
+    """On a draft, this also keeps publishing from fitting it. One that grades depend on takes `confirmed`."""
+    baseline_changes.remove_baseline(competition_access(request.auth, slug), name, confirmed=confirmed)
     return Status(204, None)

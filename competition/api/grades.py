@@ -9,7 +9,7 @@ from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload
 from competition.grading import actions, exports, queries, reports
-from competition.grading.baselines import baselines_of
+from competition.grading.baselines import Baselines, resolved
 from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook, work_out
 from competition.grading.scheme import Scheme
@@ -46,6 +46,7 @@ class GradebookOut(Output):
 class BaselineChoice(Schema):
     submission: int
     title: str
+    name: str | None = Field(description="Null for one that staff uploaded")
 
 
 class BaselineChoices(Schema):
@@ -129,7 +130,7 @@ def get_gradebook(request: Request, slug: str) -> object:
 def get_scheme(request: Request, slug: str) -> Scheme:
     access = competition_access(request.auth, slug)
     access.require_staff()
-    return queries.scheme_of(access.competition)
+    return resolved(queries.scheme_of(access.competition), access.competition)
 
 
 @router.put(f"{_ONE}/grades/scheme", response=answers(200, Scheme))
@@ -141,7 +142,7 @@ def save_scheme(request: Request, slug: str, body: Scheme) -> Scheme:
 def preview_scheme(request: Request, slug: str, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
     access = competition_access(request.auth, slug)
-    return _shown(access, work_out(access, actions.with_named_baselines(access, body)))
+    return _shown(access, work_out(access, actions.identify_baselines(access, body)))
 
 
 @router.get(f"{_ONE}/grades/baselines", response=answers(200, BaselineChoices))
@@ -149,8 +150,7 @@ def list_baselines_for_scheme(request: Request, slug: str) -> object:
     """For staff: the baselines that a scheme can name."""
     access = competition_access(request.auth, slug)
     access.require_staff()
-    valid = [baseline for baseline in baselines_of(access.competition) if not baseline.is_invalidated]
-    return {"items": [{"submission": baseline.id, "title": baseline.title} for baseline in valid]}
+    return {"items": [baseline.ref for baseline in Baselines(access.competition).valid]}
 
 
 @router.put(f"{_ONE}/grades/overrides/{{int:user_id}}", response=answers(204))

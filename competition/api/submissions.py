@@ -14,6 +14,7 @@ from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
 from competition.submissions import actions, intake, queries
+from competition.workflows import baseline_changes
 
 router = Router(tags=["Submissions"])
 
@@ -24,6 +25,10 @@ class DetailsIn(Schema):
     parameters: int | None = None
     cv_score: float | None = Field(None, allow_inf_nan=False)
     on_board: bool = Field(False, description="For staff: show this baseline on the boards")
+
+
+class Invalidation(Reason):
+    confirmed: bool = Field(False, description="Go ahead despite what a 409 warned of")
 
 
 class SubmissionOut(Output):
@@ -148,16 +153,17 @@ def download_submission(request: Request, submission_id: int) -> FileResponse:
 
 
 @router.post("/submissions/{int:submission_id}/invalidate", response=answers(200, SubmissionOut))
-def invalidate(request: Request, submission_id: int, body: Reason) -> SubmissionView:
+def invalidate(request: Request, submission_id: int, body: Invalidation) -> SubmissionView:
+    """A baseline that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
     access, _ = queries.find_submission(request.auth, submission_id)
-    actions.invalidate(access, submission_id, body.reason)
+    baseline_changes.invalidate(access, submission_id, body.reason, confirmed=body.confirmed)
     return _current(access, submission_id)
 
 
 @router.post("/submissions/{int:submission_id}/reinstate", response=answers(200, SubmissionOut))
 def reinstate(request: Request, submission_id: int) -> SubmissionView:
     access, _ = queries.find_submission(request.auth, submission_id)
-    actions.reinstate(access, submission_id)
+    baseline_changes.reinstate(access, submission_id)
     return _current(access, submission_id)
 
 

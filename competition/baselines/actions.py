@@ -1,9 +1,12 @@
-"""Asking for baselines to be fitted, hiding them and removing them."""
+"""Asking for baselines to be fitted, hiding them and removing them.
+
+Pages and the API fit and remove through `workflows.baseline_changes`, which knows what grades depend on.
+"""
 
 from collections.abc import Collection
 
 from competition.baselines.models import Choice, Fit
-from competition.baselines.queries import choices_of, fits_of, suitable
+from competition.baselines.queries import choices_of, fits_of, suitable, wanted_names
 from competition.baselines.tasks import fit_and_submit
 from competition.core.jobs import start_job
 from competition.core.leases import due
@@ -63,7 +66,7 @@ def fit_baselines(
         for baseline in offered:
             fit = fits.get(baseline.name)
             asked = baseline.name in names if names is not None else not (fit and fit.is_current)
-            if asked and not (fit and fit.job and fit.job.status == Status.PENDING):
+            if asked and not (fit and fit.is_under_way):
                 visibility = {} if shown is None or (fit and fit.submission_id) else {"shown": shown}
                 _start(_choose(competition, baseline.name, wanted=True, seconds=seconds, **visibility))
                 titles.append(baseline.title_for(task))
@@ -107,11 +110,10 @@ def fit_chosen(access: Access) -> None:
     access.require_staff()
     competition = access.competition
     with locked(competition):
-        fits, choices = fits_of(competition), choices_of(competition)
+        missing = set(wanted_names(competition)) - set(fits_of(competition))
         for baseline in suitable(competition):
-            choice = choices.get(baseline.name)
-            if baseline.name not in fits and (choice.wanted if choice else baseline.default):
-                _start(choice or _choose(competition, baseline.name))
+            if baseline.name in missing:
+                _start(_choose(competition, baseline.name))
 
 
 def remove_baseline(access: Access, name: str) -> None:

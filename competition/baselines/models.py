@@ -3,7 +3,7 @@ import json
 
 from django.db import models
 
-from competition.core.models import Job
+from competition.core.models import Job, Status
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.submissions.models import Submission
 
@@ -43,6 +43,10 @@ class Fit(models.Model):
     @property
     def is_current(self) -> bool:
         return self.submission_id is not None and self.problem == problem_of(self.competition.scoring)
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.job is not None and self.job.status == Status.PENDING
 
 
 def problem_of(scoring: Scoring) -> str:

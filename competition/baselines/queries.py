@@ -14,6 +14,16 @@ def choices_of(competition: Competition) -> dict[str, Choice]:
     return {choice.name: choice for choice in Choice.objects.filter(competition=competition)}
 
 
+def wanted_names(competition: Competition) -> list[str]:
+    """The standard models that are fitted, or that publishing will fit if they suit the task."""
+    choices = choices_of(competition)
+    return [
+        name
+        for name, model in BASELINES.items()
+        if (choices[name].wanted if name in choices else model.default)
+    ]
+
+
 def fits_of(competition: Competition) -> dict[str, Fit]:
     fits = Fit.objects.filter(competition=competition).select_related("job", "submission")
     for fit in fits:

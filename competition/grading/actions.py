@@ -7,12 +7,12 @@ from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, Q
 from competition.core.storage import store
 from competition.core.uploads import Upload
 from competition.courses.models import Membership
-from competition.grading.baselines import baselines_of
+from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.models import Mark, Override, Release, ReleasedGrade, Report, StoredScheme
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.reports import MOST_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
-from competition.grading.scheme import BaselineName, Scheme
+from competition.grading.scheme import Scheme
 from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
@@ -26,8 +26,8 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
     access.require_instructor()
     competition = access.competition
     with locked(competition):
-        scheme = with_named_baselines(access, scheme)
-        if scheme == scheme_of(competition):
+        scheme = identify_baselines(access, scheme)
+        if scheme == resolved(scheme_of(competition), competition):
             return scheme
         StoredScheme.objects.update_or_create(
             competition=competition, defaults={"definition": scheme.model_dump(mode="json")}
@@ -41,33 +41,25 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
     return scheme
 
 
-def with_named_baselines(access: Access, scheme: Scheme) -> Scheme:
-    """Names each baseline by title and, where it exists, by number: a later namesake then changes nothing."""
+def identify_baselines(access: Access, scheme: Scheme) -> Scheme:
+    """Turns titles into references to the baselines themselves, which no later namesake can change."""
     access.require_staff()
-    baselines = baselines_of(access.competition)
-    titles = {baseline.id: baseline.title for baseline in baselines}
-
-    def titled(name: BaselineName) -> BaselineName:
-        if name.submission in titles:
-            return BaselineName(title=titles[name.submission], submission=name.submission)
-        if not name.title:
-            raise Invalid(
-                _(
-                    "The competition has no baseline with the number {submission}.",
-                    submission=name.submission,
-                ),
-                "baseline",
-            )
-        ids = [one.id for one in baselines if one.title == name.title and not one.is_invalidated]
-        return BaselineName(title=name.title, submission=ids[0] if len(ids) == 1 else None)
-
-    return scheme.with_baselines(titled)
+    baselines, saved = Baselines(access.competition), scheme_of(access.competition)
+    return scheme.with_baselines(lambda given: baselines.identify(given, saved))
 
 
-def copy_scheme(
-    source_access: Access, target_access: Access, shift: timedelta, baseline_map: dict[int, int]
-) -> None:
-    """Dates keep their time on the clock. A baseline that isn't in the map is found by its title."""
+def pin_baselines(access: Access) -> None:
+    """Saves which baselines the awaited titles have come to mean. Call it under the lock before one stops or
+    starts counting, so that a namesake doesn't take its place."""
+    access.require_staff()
+    pinned = resolved(scheme_of(access.competition), access.competition)
+    StoredScheme.objects.filter(competition=access.competition).update(
+        definition=pinned.model_dump(mode="json")
+    )
+
+
+def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) -> None:
+    """Dates keep their time on the clock."""
     source_access.require_staff()
 
     def shifted(moment: datetime) -> datetime:
@@ -78,12 +70,8 @@ def copy_scheme(
             raise Invalid(_("The shift takes a date of the grading scheme outside the years 2001 to 2998."))
         return moved
 
-    def mapped(name: BaselineName) -> BaselineName:
-        return BaselineName(title=name.title, submission=baseline_map.get(name.submission or 0))
-
-    save_scheme(
-        target_access, scheme_of(source_access.competition).with_times(shifted).with_baselines(mapped)
-    )
+    source = source_access.competition
+    save_scheme(target_access, portable(scheme_of(source), source).with_times(shifted))
 
 
 def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> Report:

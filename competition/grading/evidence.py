@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce, NullIf
 from competition.core.models import Status
 from competition.core.refusals import NotReady
 from competition.courses.models import MembershipQuerySet
-from competition.grading.baselines import Baseline, baselines_of, find_baseline
+from competition.grading.baselines import Baseline, Baselines
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
 from competition.grading.wording import BOARD_NAMES
@@ -180,26 +180,26 @@ class Evidence:
                 sent[user_id].append(own)
         return {user_id: list(map(sum, zip(*lots, strict=True))) for user_id, lots in sent.items()}
 
-    def baseline(self, name: BaselineName, which: Which) -> tuple[Baseline, float]:
-        found = find_baseline(name, self._baselines)
+    def baseline(self, ref: BaselineName, which: Which) -> tuple[Baseline, float]:
+        found = self._baselines.find_scored(ref)
         if (score := self._baseline_scores[which].get(found.id)) is None:
             raise NotReady(
                 _(
                     "The baseline “{title}” has no {board} score in this metric. If it is being fitted "
                     "again, wait. Otherwise choose another.",
-                    title=name.title,
+                    title=found.title,
                     board=BOARD_NAMES[which],
                 )
             )
         return found, score
 
     @cached_property
-    def _baselines(self) -> list[Baseline]:
-        return baselines_of(self.competition)
+    def _baselines(self) -> Baselines:
+        return Baselines(self.competition)
 
     @cached_property
     def _baseline_scores(self) -> dict[Which, dict[int, float]]:
-        ids = [baseline.id for baseline in self._baselines]
+        ids = [baseline.id for baseline in self._baselines.all]
         public = PublicResult.objects.filter(scoring=self.competition.scoring, submission__in=ids)
         return {
             Which.PUBLIC: {pk: s for pk, s in public.values_list("submission", "score") if s is not None},

@@ -110,25 +110,25 @@ class _ScoredPart:
     def _shown(self, score: float) -> str:
         return f"{round_significant(score, _DIGITS[self.which]):,.12g}"
 
-    def _baseline(self, name: BaselineName) -> tuple[float, str]:
+    def _baseline(self, ref: BaselineName) -> tuple[float, str]:
         """Its loss, and how to speak of it."""
-        baseline, score = self.evidence.baseline(name, self.which)
+        baseline, score = self.evidence.baseline(ref, self.which)
         if not baseline.on_board:
             self.result.notes.append(
                 _(
                     "“{title}” is hidden from the leaderboards. Students see its score only in their grade.",
-                    title=name.title,
+                    title=baseline.title,
                 )
             )
         if self.scores and not formulas.passes(self._best_loss(), self.loss(score), matching_counts=False):
             self.result.notes.append(
                 _(
                     "Nobody beats “{title}” on the {board} rows.",
-                    title=name.title,
+                    title=baseline.title,
                     board=self.board_name,
                 )
             )
-        return self.loss(score), f"“{name.title}” ({self._shown(score)})"
+        return self.loss(score), f"“{baseline.title}” ({self._shown(score)})"
 
     def _best_loss(self) -> float:
         return min(map(self.loss, self.scores.values()), default=0)

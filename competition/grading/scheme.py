@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from competition.grading.formulas import to_hundredths
 from competition.leaderboards.boards import Which
+from scoring.baselines import BASELINES
 from scoring.language import _
 
 MOST_PARTS = 12
@@ -43,15 +44,28 @@ class Piece(BaseModel):
 
 
 class BaselineName(Piece):
-    """The title finds the baseline again once it is fitted anew, or in a clone. Give either or both."""
+    """A standard model by its `name`, or an upload by its `submission` number. A `title` alone will do: it is
+    looked up when the scheme is saved, or else means the first baseline to be given that title."""
 
     title: Annotated[str, Field(max_length=500), AfterValidator(_storable)] = ""
     submission: int | None = Field(default=None, ge=1, lt=2**63)
+    name: str | None = Field(default=None, description="A standard model, such as `linear` or `forest`")
+    awaits_upload: bool = Field(
+        default=False, description="The title means an upload, never a standard model"
+    )
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        _require(bool(self.title or self.submission), _("Give the baseline's title or its submission number"))
+        _require(
+            bool(self.title or self.submission or self.name),
+            _("Give the baseline's name, title or submission number"),
+        )
+        _require(self.name in (None, *BASELINES), _("No standard baseline has this name"))
         return self
+
+    @property
+    def is_upload(self) -> bool:
+        return self.name is None and (self.awaits_upload or self.submission is not None)
 
 
 class Weighted(Piece):
@@ -180,6 +194,13 @@ class Scheme(Piece):
     @property
     def wants_report(self) -> bool:
         return any(isinstance(part, Marked) for part in self.parts)
+
+    @property
+    def baselines(self) -> list[BaselineName]:
+        """Each once, in the order of the parts."""
+        refs: list[BaselineName] = []
+        _replaced(self, BaselineName, refs.append)
+        return list(dict.fromkeys(refs))
 
     def with_baselines(self, change: Callable[[BaselineName], BaselineName]) -> Self:
         return self.model_validate(_replaced(self, BaselineName, change))

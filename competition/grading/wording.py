@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
 from competition.hosting.models import Competition
@@ -22,6 +23,7 @@ def percent(share: float) -> str:
 
 
 def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
+    scheme = resolved(scheme, competition)
     rules = [
         Rule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
         for part in scheme.parts

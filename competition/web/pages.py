@@ -1,5 +1,6 @@
 """Rendering inside the frame that a course's or a competition's pages share."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -58,13 +59,17 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
     return render(request, template, frame | context, status=_status(context.get("form")))
 
 
-def confirm(request: HttpRequest, title: str, *consequences: str, button: str, back: str) -> HttpResponse:
-    """Asks before something that can't be undone. Its button posts to the same address."""
-    return render(
-        request,
-        "confirm.html",
-        {"title": title, "consequences": consequences, "button": button, "back": back},
-    )
+def confirm(
+    request: HttpRequest,
+    title: str,
+    *consequences: str,
+    button: str,
+    back: str,
+    hidden: Mapping[str, object] | None = None,
+) -> HttpResponse:
+    """Asks before something that can't be undone. Its button posts what is `hidden` to the same address."""
+    context = {"title": title, "consequences": consequences, "button": button, "back": back, "hidden": hidden}
+    return render(request, "confirm.html", context)
 
 
 def done(request: HttpRequest, message: str, to: str, *route: object) -> HttpResponse:

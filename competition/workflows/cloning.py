@@ -93,7 +93,7 @@ def clone_competition(
         new = create_competition(into, plan, **chosen)
     with _deleted_on_failure(new.competition):
         copy_choices(source, new)
-        copy_scheme(source, new, timedelta(days=days), {})
+        copy_scheme(source, new, timedelta(days=days))
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]

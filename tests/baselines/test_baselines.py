@@ -17,7 +17,7 @@ from competition.core.jobs import start_job
 from competition.core.leases import claim_next
 from competition.core.models import Job
 from competition.grading.actions import save_scheme
-from competition.grading.baselines import baselines_of, find_baseline
+from competition.grading.baselines import Baselines
 from competition.grading.scheme import Scheme
 from competition.workflows.corrections import start_correction
 from scoring.baselines import BASELINES, fit_baseline
@@ -299,16 +299,14 @@ def test_a_new_fit_keeps_the_number_that_the_grading_scheme_holds(cast, contest)
     contest.submit(cast.teacher, description="OLS")
     assert "Grades depend on OLS." in cast.teacher.web.get(page).text
 
-    fit(contest, names=["linear"])
+    fit(contest, names=["linear"], confirmed=True)
     with patch(FITTING, lambda _, *arguments, **options: fit_baseline("constant", *arguments, **options)):
         run_handler(claim_next(Job))
     assert table(contest)["linear"]["state"] == "scoring"
     drain()
     rows = table(contest)
     assert rows["linear"]["public_score"] == rows["constant"]["public_score"] != before["public_score"]
-    assert (
-        find_baseline(scheme.parts[0].baseline, baselines_of(contest.competition)).id == before["submission"]
-    )
+    assert Baselines(contest.competition).find_scored(scheme.parts[0].baseline).id == before["submission"]
 
 
 def test_the_students_files_are_fitted_even_if_they_outgrow_the_upload_limit(contest, settings):

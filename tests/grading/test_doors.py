@@ -217,9 +217,16 @@ def test_as_many_queries_for_1000_students_as_for_30(cast, contest):
 
 def test_a_baseline_that_is_fitted_while_the_editor_is_open_stays_chosen(contest):
     page = editor(contest, editor(contest), kind="line", add="")
-    assert ":Constant" in Typed(page).values.values()
+    assert "constant" in Typed(page).values.values()
     drain()
     fitted = contest.competition.submissions.get(description="Constant")
-    assert f"{fitted.pk}:Constant" in Typed(editor(contest, page, kind="report", add="")).values.values()
+    assert "constant" in Typed(editor(contest, page, kind="report", add="")).values.values()
     assert editor(contest, page, save="").status_code == 302
     assert scheme_of(contest.competition).parts[0].baseline.submission == fitted.pk
+
+
+def test_a_baseline_that_is_uploaded_while_the_editor_is_open_stays_chosen(contest):
+    s.save(contest, s.line("Mine"))
+    page, uploaded = editor(contest), s.add_baseline(contest, "Mine")
+    assert editor(contest, page, save="", **{"p0-points": "5"}).status_code == 302
+    assert scheme_of(contest.competition).parts[0].baseline.submission == uploaded["id"]

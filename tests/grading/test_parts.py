@@ -34,7 +34,11 @@ def merged(contest, *people):
 
 
 def invalidate(contest, submission):
-    s.succeeded(contest.cast.teacher.post(f"/submissions/{submission['id']}/invalidate", reason="Wrong"))
+    s.succeeded(
+        contest.cast.teacher.post(
+            f"/submissions/{submission['id']}/invalidate", reason="Wrong", confirmed=True
+        )
+    )
 
 
 def test_each_board_has_its_own_scores(cast, contest):
@@ -86,20 +90,18 @@ def test_a_baseline_through_its_life(cast, contest):
         return only
 
     contest.submit_off_by(cast.ann, 9, 9)
-    s.save(contest, s.tiers({"OLS": 1}))
+    s.save(contest, s.tiers({"Mine": 1}))
     assert "doesn't exist yet" in problem()
-    first = contest.upload(cast.teacher, data.off_by(contest.solution, 10, 10), description="OLS").json()
+    first = contest.upload(cast.teacher, data.off_by(contest.solution, 10, 10), description="Mine").json()
     assert "still being scored" in problem()
     drain(jobs=False)
     assert s.points(contest)["Ann"] == 100
-    second = s.add_baseline(contest, "OLS", 8, 8)
-    assert "title of 2 submissions" in problem()
-    s.save(contest, s.tiers({}, tiers=[{"baseline": {"submission": first["id"]}, "share": 1}]))
+    s.add_baseline(contest, "Mine", 8, 8)
     assert s.points(contest)["Ann"] == 100
     invalidate(contest, first)
-    assert s.points(contest)["Ann"] == 0
-    invalidate(contest, second)
     assert "was invalidated" in problem()
+    s.save(contest, s.tiers({"Mine": 1}))
+    assert s.points(contest)["Ann"] == 0
 
 
 def test_a_near_tie_joins_the_band_above_once_that_is_known(cast, contest):
@@ -216,20 +218,11 @@ def test_an_unscored_submission_holds_up_the_class_even_under_an_override(cast, 
     s.succeeded(s.release(contest))
 
 
-def test_a_copy_keeps_clock_times_and_follows_its_baselines(cast, contest):
-    mapped, by_title = s.add_baseline(contest, "Mine"), s.add_baseline(contest, "OLS")
-    steps = [{"baseline": {"submission": one["id"]}, "share": 1} for one in (mapped, by_title)]
-    s.save(contest, s.tiers({}, tiers=steps), s.taking_part(("2027-02-01T17:00+01:00", 1)))
+def test_a_copy_keeps_clock_times(cast, contest):
+    s.save(contest, s.taking_part(("2027-02-01T17:00+01:00", 1)))
     clone = cast.contest(title="Next term")
-    twin = s.add_baseline(clone, "Mine")
-    source, target = contest.access(cast.teacher), clone.access(cast.teacher)
-    copy_scheme(source, target, timedelta(weeks=20), {mapped["id"]: twin["id"]})
-    tiers, dates = scheme_of(clone.competition).parts
-    assert [(t.baseline.title, t.baseline.submission) for t in tiers.tiers] == [
-        ("Mine", twin["id"]),
-        ("OLS", None),
-    ]
-    assert dates.dates[0].by.isoformat() == "2027-06-21T15:00:00+00:00"
+    copy_scheme(contest.access(cast.teacher), clone.access(cast.teacher), timedelta(weeks=20))
+    assert scheme_of(clone.competition).parts[0].dates[0].by.isoformat() == "2027-06-21T15:00:00+00:00"
 
 
 def test_the_working_writes_a_large_score_in_full(cast, contest):

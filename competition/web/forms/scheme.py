@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from competition.core.refusals import Invalid
 from competition.core.storage import key_of
 from competition.grading import scheme
-from competition.grading.baselines import baselines_of
+from competition.grading.baselines import Baselines
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
 from competition.hosting.access import Access
@@ -27,12 +27,13 @@ class SchemeEditor:
 
     def __init__(self, access: Access, posted: QueryDict | None) -> None:
         self.competition, self.zone = access.competition, access.course.zone
-        self.saved = scheme_of(self.competition)
-        self.version = key_of(self.saved.model_dump_json().encode())
+        stored, baselines = scheme_of(self.competition), Baselines(self.competition)
+        self.saved = stored.with_baselines(baselines.resolve)
+        self.version = key_of(stored.model_dump_json().encode())
         self.shown_version = posted.get("shown_version", self.version) if posted else self.version
         self.is_stale = False
-        self.offered = self._offered_baselines()
-        self.setting = self._setting()
+        self.offered = self._offered_baselines(baselines)
+        self.setting = self._setting({ref: baselines.resolve(ref) for ref in stored.baselines})
         self.parts: list[PartForm] = []
         self.problems: list[str] = []
         self.scheme: Scheme | None = None
@@ -90,7 +91,7 @@ class SchemeEditor:
             case None | False:
                 return ""
             case BaselineName():
-                return baseline_value(self._as_offered(value))
+                return baseline_value(value)
             case datetime():
                 return f"{value.astimezone(self.zone):%Y-%m-%dT%H:%M}"
             case float():
@@ -98,42 +99,36 @@ class SchemeEditor:
             case _:
                 return str(value)
 
-    def _as_offered(self, name: BaselineName) -> BaselineName:
-        """The choice that stands for a saved name, whose baseline may have been fitted anew."""
-        namesakes = [offered for offered in self.offered if offered.title == name.title]
-        return namesakes[0] if len(namesakes) == 1 else name
-
-    def _offered_baselines(self) -> dict[BaselineName, str]:
-        valid = [baseline for baseline in baselines_of(self.competition) if not baseline.is_invalidated]
-        titles = [baseline.title for baseline in valid]
+    def _offered_baselines(self, baselines: Baselines) -> dict[BaselineName, str]:
+        titles = [baseline.title for baseline in baselines.valid]
         offered = {
-            BaselineName(title=one.title, submission=one.id): one.title
+            one.ref: one.title
             + (" " + _("(no. {number})", number=one.id) if titles.count(one.title) > 1 else "")
             + ("" if one.on_board else " " + _("(hidden)"))
-            for one in valid
+            for one in baselines.valid
         }
         dataset, metric = self.competition.scoring.dataset, self.competition.scoring.metric
         for model in BASELINES.values():
-            if not dataset.is_ready:
-                title = model.title if model.name != "linear" else ""
-            else:
-                title = model.title_for(dataset.task) if model.suits(dataset.task, metric) else ""
-            if title and title not in titles:
-                offered[BaselineName(title=title)] = _("{title} (not fitted yet)", title=title)
+            ref = baselines.resolve(BaselineName(name=model.name))
+            if not ref.submission and (not dataset.is_ready or model.suits(dataset.task, metric)):
+                offered[ref] = _("{title} (not fitted yet)", title=ref.title)
         return offered
 
-    def _setting(self) -> Setting:
-        labels = {baseline_value(name): label for name, label in self.offered.items()}
-        times = {}
-        for part in self.saved.parts:
-            for name, value in _flattened(part):
-                if isinstance(value, BaselineName):
-                    labels.setdefault(
-                        self._typed(name, value), _("{title} (not available)", title=value.title)
-                    )
-                elif isinstance(value, datetime):
-                    times[self._typed(name, value)] = value
-        return Setting(labels, self.zone, times)
+    def _setting(self, in_use: dict[BaselineName, BaselineName]) -> Setting:
+        """`in_use` has each stored reference, with what it means now."""
+        missing = {
+            ref: _("{title} (not available)", title=ref.title)
+            for ref in in_use.values()
+            if ref not in self.offered
+        }
+        arrived = {baseline_value(stored): baseline_value(ref) for stored, ref in in_use.items()}
+        times = {
+            self._typed(name, value): value
+            for part in self.saved.parts
+            for name, value in _flattened(part)
+            if isinstance(value, datetime)
+        }
+        return Setting(self.offered | missing, arrived, self.zone, times)
 
     def _starter(self, kind: str) -> Part:
         """A part that works as it is, to be adjusted."""

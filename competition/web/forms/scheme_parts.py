@@ -21,30 +21,29 @@ _SPARE_ROWS = 2
 class Setting:
     """What the fields need to know of the competition."""
 
-    baselines: Mapping[str, str]  # labels by `baseline_value`
+    baselines: Mapping[scheme.BaselineName, str]  # with their labels
+    arrived: Mapping[str, str]  # what an awaited title has come to mean, both by `baseline_value`
     zone: ZoneInfo
     saved_times: Mapping[str, datetime]  # by how they are typed
 
 
-def baseline_value(name: scheme.BaselineName) -> str:
-    return f"{name.submission or ''}:{name.title}"
+def baseline_value(ref: scheme.BaselineName) -> str:
+    """A standard model's value is the same before and after it is fitted."""
+    return ref.name or str(ref.submission or f"{'upload' if ref.awaits_upload else 'title'}:{ref.title}")
 
 
 class _BaselineField(forms.ChoiceField):
     def __init__(self, setting: Setting) -> None:
-        super().__init__(label=_("Baseline"), choices=[("", ""), *setting.baselines.items()])
-        self.offered = setting.baselines
+        self.refs, self.arrived = {baseline_value(ref): ref for ref in setting.baselines}, setting.arrived
+        choices = [(value, setting.baselines[ref]) for value, ref in self.refs.items()]
+        super().__init__(label=_("Baseline"), choices=[("", ""), *choices])
 
     def prepare_value(self, value: Any) -> Any:
-        """A baseline that was chosen as “not fitted yet” may have got its number since the page was shown."""
-        if not isinstance(value, str) or not value.startswith(":") or value in self.offered:
-            return value
-        namesakes = [offered for offered in self.offered if offered.lstrip("0123456789") == value]
-        return namesakes[0] if len(namesakes) == 1 else value
+        """An awaited baseline may have been uploaded since the page was shown."""
+        return self.arrived.get(value, value)
 
-    def clean(self, value: Any) -> dict[str, str | None] | None:
-        number, _colon, title = super().clean(self.prepare_value(value)).partition(":")
-        return {"submission": number or None, "title": title} if title else None
+    def clean(self, value: Any) -> scheme.BaselineName | None:
+        return self.refs.get(super().clean(self.prepare_value(value)))
 
 
 class _TimeField(LocalTimeField):

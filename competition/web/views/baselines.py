@@ -6,14 +6,14 @@ from django.views.decorators.http import require_POST
 
 from competition.baselines import actions
 from competition.baselines.table import baseline_rows
-from competition.grading.queries import scheme_of
-from competition.grading.scheme import BaselineName
+from competition.core.refusals import NotReady
 from competition.hosting.access import Access
 from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
 from competition.web.forms.baselines import FitForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, render_competition
+from competition.workflows import baseline_changes
 from scoring.baselines import get_baseline
 from scoring.language import _
 
@@ -25,19 +25,7 @@ def baselines(request: HttpRequest, access: Access) -> HttpResponse:
         access.require_staff()
     if form.is_valid():
         with form.showing_refusals():
-            chosen = form.cleaned_data
-            started = actions.fit_baselines(
-                access,
-                [chosen["name"]] if chosen["name"] else None,
-                seconds=chosen["seconds"],
-                shown=False if chosen["hidden"] else None,
-            )
-            message = (
-                _("Started: {titles}.", titles=", ".join(started))
-                if started
-                else _("Nothing is left to fit.")
-            )
-            return _done(request, access, message)
+            return _fit(request, access, **form.cleaned_data)
     dataset = competition.scoring.dataset
     rows = baseline_rows(access) if dataset.is_ready and access.can_see_data else []
     return render_competition(
@@ -50,20 +38,33 @@ def baselines(request: HttpRequest, access: Access) -> HttpResponse:
         is_busy=any(row.is_busy for row in rows),
         is_stale=any(row.stale for row in rows),
         can_refit=any(row.stale and not row.is_busy for row in rows),
-        sets_grades=_used_for_grades(access) if access.is_staff else [],
+        sets_grades=[ref.title for ref in baseline_changes.graded_against(access)] if access.is_staff else [],
         has_truth=access.can_see_private and is_simulated(competition),
     )
 
 
-def _used_for_grades(access: Access) -> list[str]:
-    titles = set()
-
-    def note(name: BaselineName) -> BaselineName:
-        titles.add(name.title)
-        return name
-
-    scheme_of(access.competition).with_baselines(note)
-    return sorted(titles)
+def _fit(request: HttpRequest, access: Access, name: str, seconds: int, hidden: bool) -> HttpResponse:
+    try:
+        started = baseline_changes.fit_baselines(
+            access,
+            [name] if name else None,
+            seconds=seconds,
+            shown=False if hidden else None,
+            confirmed="confirmed" in request.POST,
+        )
+    except NotReady as refusal:
+        if refusal.faults[0].code != "needs_confirming":
+            raise
+        return confirm(
+            request,
+            _("Fit the baseline again, with a budget of {seconds} s?", seconds=seconds),
+            str(refusal),
+            button=_("Fit it again"),
+            back=reverse("baselines", args=[access.competition.slug]),
+            hidden={"name": name, "seconds": seconds, "confirmed": ""},
+        )
+    message = _("Started: {titles}.", titles=", ".join(started)) if started else _("Nothing is left to fit.")
+    return _done(request, access, message)
 
 
 @require_POST
@@ -75,17 +76,16 @@ def refit(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def remove(request: HttpRequest, access: Access, name: str) -> HttpResponse:
-    if request.method == "POST":
-        actions.remove_baseline(access, name)
+    warnings, confirmed = baseline_changes.removal_warnings(access, name), "confirmed" in request.POST
+    if request.method == "POST" and (confirmed or not warnings):
+        baseline_changes.remove_baseline(access, name, confirmed=confirmed)
         return _done(request, access, _("The baseline is removed. You can fit it again at any time."))
-    access.require_staff()
     return confirm(
         request,
         _("Remove the baseline “{baseline}”?", baseline=get_baseline(name).title),
-        _(
-            "Its predictions and scores are deleted, and a new fit may score differently. To keep it from "
-            "students, you can hide it instead."
-        ),
+        _("Its predictions and scores are deleted. To keep it from students, you can hide it instead."),
+        *warnings,
+        hidden={"confirmed": ""} if warnings else None,
         button=_("Remove the baseline"),
         back=reverse("baselines", args=[access.competition.slug]),
     )

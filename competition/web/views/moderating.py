@@ -14,6 +14,7 @@ from competition.submissions.queries import submission_in, visible_submissions
 from competition.web.forms.base import ReasonForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, page_of, render_competition, search_text
+from competition.workflows import baseline_changes
 from scoring.language import _
 
 
@@ -45,15 +46,20 @@ def invalidate(request: HttpRequest, access: Access, submission_id: int) -> Http
     view, form = view_of(access, submission_in(access, submission_id)), ReasonForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            actions.invalidate(access, submission_id, form.cleaned_data["reason"])
+            baseline_changes.invalidate(
+                access, submission_id, form.cleaned_data["reason"], confirmed="confirmed" in request.POST
+            )
             return _done(request, access, submission_id, _("The submission no longer counts."))
-    return render_competition(request, access, "manage/invalidate.html", form=form, view=view)
+    warnings = baseline_changes.invalidation_warnings(access, submission_id)
+    return render_competition(
+        request, access, "manage/invalidate.html", form=form, view=view, warnings=warnings
+    )
 
 
 @require_POST
 @competition_page
 def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
-    actions.reinstate(access, submission_id)
+    baseline_changes.reinstate(access, submission_id)
     return _done(request, access, submission_id, _("The submission counts again."))
 
 
