@@ -64,6 +64,7 @@ class DebriefOut(Schema):
     families: list[FamilyOut]
     average_of_teams: Crowd | None
     oracle_score: float | None
+    lost: list[int] = Field(description="Submissions left out because their stored files are damaged")
 
 
 @router.get("/competitions/{slug:slug}/debrief", response=answers(200, DebriefOut))
@@ -99,4 +100,5 @@ def get_debrief(request: Request, slug: str) -> dict[str, Any]:
         "families": families(found.teams, found.metric),
         "average_of_teams": analysis.crowd,
         "oracle_score": oracle and oracle.score,
+        "lost": analysis.lost,
     }

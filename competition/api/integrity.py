@@ -51,6 +51,7 @@ class IntegrityResult(Schema):
     checked_at: datetime
     submissions: int
     unreadable: int = Field(description="Files left out because the present metric can't take them")
+    lost: list[int] = Field(description="Submissions left out because their stored files are damaged")
     teams: int
     rows_compared: int
     out_of_date: str = Field(description="Why to check again; empty if there is no need")

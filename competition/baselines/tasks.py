@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from competition.baselines.models import Choice, Fit, problem_of
 from competition.core.celery import wake_after_commit
+from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
 from competition.core.leases import start_again
 from competition.core.models import Job
@@ -84,6 +85,7 @@ def _hand_in(fit: Fit, fields: dict[str, Any]) -> int:
     wake_after_commit(Submission)
     if fit.submission_id:
         earlier = Submission.objects.filter(pk=fit.submission_id)
+        review_files(earlier.values_list("original", "predictions").get())
         earlier.update(**fields)
         start_again(earlier)
         return fit.submission_id

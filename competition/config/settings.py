@@ -73,6 +73,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "competition.web.middleware.protective_headers",
+    "competition.web.middleware.hold_files",
     "competition.web.background.redirects_as_headers",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -126,6 +127,12 @@ if S3_BUCKET := env("PODIUM_S3_BUCKET", ""):
         "BACKEND": "competition.core.s3.BucketStorage",
         "OPTIONS": {"bucket_name": S3_BUCKET, "endpoint_url": env("PODIUM_S3_ENDPOINT") or None},
     }
+# Each takes a damaged file's key, and stores the file again if it is one that it can derive.
+FILE_REBUILDERS = [
+    "competition.submissions.predictions.rebuild_values",
+    "competition.hosting.rebuilding.rebuild_data",
+    "competition.simulations.rebuilding.rebuild_draws",
+]
 # An upload is read whole anyway, so a temporary file would only add a copy.
 FILE_UPLOAD_MAX_MEMORY_SIZE = 64_000_000
 # A form may name each of a table's columns.

@@ -10,7 +10,8 @@ from typing import IO, Any, Self
 
 from django.http import FileResponse
 
-from competition.core.storage import open_stored
+from competition.core.storage import open_intact, open_stored
+from scoring.language import _
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -35,7 +36,7 @@ class Download:
     @classmethod
     def of_archive(cls, filename: str, members: Iterable[tuple[str, bytes]]) -> Self:
         file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-        for _ in _zip_into(file, members):
+        for _packed in _zip_into(file, members):
             pass
         file.seek(0)
         return cls(filename, file)
@@ -48,6 +49,15 @@ class Download:
     def response(self) -> FileResponse:
         kind = "text/csv" if self.filename.endswith(".csv") else "application/octet-stream"
         return FileResponse(self.file, as_attachment=True, filename=self.filename, content_type=kind)
+
+
+def stored_member(name: str, key: str) -> tuple[str, bytes]:
+    """A member of an archive: the stored file, or in place of a damaged one a note that says so."""
+    if not (file := open_intact(key)):
+        note = _("{name} is left out, as Podium's copy of it is damaged or missing.", name=name)
+        return f"{name}.DAMAGED.txt", note.encode()
+    with file:
+        return name, file.read()
 
 
 def _zip_into(file: Any, members: Iterable[tuple[str, bytes]]) -> Iterator[bool]:

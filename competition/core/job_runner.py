@@ -7,6 +7,7 @@ import time
 
 from django.conf import settings
 
+from competition.core.file_usage import holding_files
 from competition.core.jobs import handlers
 from competition.core.leases import Claim, TryAgainLater, hold_of, stopping
 from competition.core.models import Job, Status
@@ -21,7 +22,8 @@ def run_handler(claim: Claim[Job]) -> None:
     if not (job := Job.objects.filter(pk=claim.pk).first()):
         return
     try:
-        handlers()[job.handler].function(job, **job.arguments)
+        with holding_files():
+            handlers()[job.handler].function(job, **job.arguments)
     except TryAgainLater as trouble:
         claim.postpone(progress=1, message=str(trouble))
     except Refusal as refusal:

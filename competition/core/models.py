@@ -44,6 +44,14 @@ class Heartbeat(models.Model):
     seen_at = models.DateTimeField()
 
 
+class FileReview(models.Model):
+    """A stored file that may no longer be in use. Until `due_at` it is reserved, and stays."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    holder = models.CharField(max_length=64, blank=True, help_text="What reserved it")
+
+
 class Tally(models.Model):
     """How much of a rate limit somebody has used."""
 

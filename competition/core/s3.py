@@ -30,6 +30,14 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
             body = self.bucket.Object(self._normalize_name(name)).get()["Body"].read()
         return File(io.BytesIO(body), name)
 
+    def delete(self, name: str) -> None:
+        with _as_outage():
+            super().delete(name)
+
+    def listdir(self, name: str) -> Any:
+        with _as_outage():
+            return super().listdir(name)
+
 
 @contextmanager
 def _as_outage() -> Iterator[None]:

@@ -6,9 +6,8 @@ from itertools import chain
 
 from django.utils.text import slugify
 
-from competition.core.downloads import Download, spreadsheet
+from competition.core.downloads import Download, spreadsheet, stored_member
 from competition.core.refusals import NotReady
-from competition.core.storage import read_stored
 from competition.grading.evidence import Evidence
 from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook
@@ -130,7 +129,7 @@ def finals_archive(access: Access) -> Download:
         names, emails = "; ".join(one.name for one in members), "; ".join(one.email for one in members)
         when = received_at.astimezone(access.course.zone).isoformat(timespec="seconds")
         index.append([team.name, names, emails, kind, submission_id, when, path])
-    stored = ((path, read_stored(key)) for path, key in keys.items())
+    stored = (stored_member(path, key) for path, key in keys.items())
     return Download.of_archive(
         f"{competition.slug}-finals.zip", chain([("files.csv", spreadsheet(index))], stored)
     )

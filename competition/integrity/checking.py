@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from competition.core.storage import read_stored
+from competition.core.storage import DamagedFile, read_stored
 from competition.hosting.models import Competition
 from competition.hosting.stored import solution_of
 from competition.integrity.inputs import Inputs, Sent
-from competition.submissions.predictions import read_upload, values_for
+from competition.submissions.predictions import is_lost, read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.language import _
@@ -58,7 +58,8 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     return {
         "inputs": inputs.digest,
         "submissions": len(inputs.entries),
-        "unreadable": len(inputs.entries) - len(readable),
+        "unreadable": sum(sent.submission not in files.lost for sent in inputs.entries) - len(readable),
+        "lost": sorted(files.lost),
         "teams": len(set(team_of.values())),
         "rows_compared": copies.rows_compared,
         "findings": found,
@@ -75,14 +76,20 @@ class _Files:
             "competition", "predictions", "original", "read_as", "received_at"
         )
         self.submissions = {submission.pk: submission for submission in needed}
+        self.lost: set[int] = set()
 
     def load(self, pk: int) -> Floats:
         return values_for(self.submissions[pk], self.scoring)
 
     def can_read(self, pk: int) -> bool:
+        if is_lost(self.submissions[pk], self.scoring):
+            self.lost.add(pk)
+            return False
         try:
             if self.submissions[pk].read_as != self.scoring.needs:
                 self.load(pk)
+        except DamagedFile:
+            raise
         except Refusal:
             return False
         return True

@@ -21,6 +21,7 @@ class Check(models.Model):
     inputs = models.CharField(max_length=64, blank=True, help_text="A digest of all that the result rests on")
     submissions = models.PositiveIntegerField(default=0)
     unreadable = models.PositiveIntegerField(default=0, help_text="Files that the metric can't take")
+    lost = models.JSONField(default=list, help_text="Submissions left out, as their files are damaged")
     teams = models.PositiveIntegerField(default=0)
     rows_compared = models.PositiveIntegerField(default=0)
     # These hold submissions' numbers and no names, so they follow merges, renaming and anonymising.

@@ -76,6 +76,7 @@ class Result:
     checked_at: datetime
     submissions: int
     unreadable: int
+    lost: list[int]
     teams: int
     rows_compared: int
     out_of_date: str  # why, if it is
@@ -119,6 +120,7 @@ def integrity_report(access: Access, *, private: bool = False) -> Report:
         check.checked_at,
         check.submissions,
         check.unreadable,
+        check.lost,
         check.teams,
         check.rows_compared,
         _why_out_of_date(check, Inputs.of(access.competition)),

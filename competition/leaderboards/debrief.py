@@ -1,6 +1,6 @@
 """What the class as a whole did. It names teams, never people."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from competition.hosting.access import Access
@@ -10,7 +10,7 @@ from competition.leaderboards.analyses import Answer, Question, Urgency, analysi
 from competition.leaderboards.boards import Row, Which, board
 from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
-from competition.leaderboards.inputs import LazyPredictions
+from competition.leaderboards.inputs import LazyPredictions, split_off_lost
 from competition.leaderboards.records import team_records
 from competition.submissions.models import ModelFamily, Submission
 from scoring import debrief
@@ -26,6 +26,7 @@ class ClassAnalysis:
     crowd: Crowd | None
     skills: dict[int, tuple[float, float]]
     truths: dict[int, TruthReport]
+    lost: list[int] = field(default_factory=list)  # left out, as their files are damaged
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debr
 
 @analysis_function("class_analysis")
 def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> ClassAnalysis:
+    submission_ids, lost = split_off_lost(scoring, submission_ids)
+    if not submission_ids:
+        return ClassAnalysis(None, {}, {}, lost)
     solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
     part, task, metric = solution.private, solution.task, scoring.metric
     found = skills(part, task, metric, list(map(str, submission_ids)), predictions)
@@ -122,4 +126,5 @@ def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> Class
         average_of_teams(part, task, metric, predictions, scoring.quantile),
         {int(skill.team): (skill.discrimination, skill.miscalibration) for skill in found},
         truths,
+        lost,
     )

@@ -5,8 +5,9 @@ from typing import Any, TypedDict
 
 from competition.hosting.models import Scoring
 from competition.submissions.models import Submission
-from competition.submissions.predictions import values_for
+from competition.submissions.predictions import is_lost, values_for
 from scoring.arrays import Floats
+from scoring.language import _
 
 
 class File(TypedDict):
@@ -24,6 +25,22 @@ def file_of(submission: Submission, scoring: Scoring) -> File:
 
 def values_in(file: File, scoring: Scoring) -> Floats:
     return values_for(Submission(**file), scoring)
+
+
+def split_off_lost(scoring: Scoring, submission_ids: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The submissions whose predictions can be read, and those whose files are damaged."""
+    found = Submission.objects.only(*File.__annotations__).in_bulk(submission_ids)
+    lost = [pk for pk in submission_ids if is_lost(found[pk], scoring)]
+    return [pk for pk in submission_ids if pk not in lost], lost
+
+
+def lost_note(lost: Sequence[int]) -> str:
+    if not lost:
+        return ""
+    return _(
+        "Submissions left out, as their stored files are damaged: {numbers}.",
+        numbers=", ".join(map(str, lost)),
+    )
 
 
 class LazyPredictions(Sequence[Any]):

@@ -10,8 +10,9 @@ from django.db import OperationalError, connection
 from competition.core.environment import unknown_variables
 from competition.core.mail import mail_is_configured
 from competition.core.status import redis_fault, vitals
-from competition.core.storage import read_stored, store
+from competition.core.storage import delete_stored, is_intact, store
 from competition.ops.backups.tables import applied_migrations
+from competition.ops.stored_files import describe_file, named_files, try_rebuilding
 from scoring.limits import MEGABYTE
 
 Check = Callable[[], Iterator[str]]
@@ -39,13 +40,36 @@ def queue() -> Iterator[str]:
 
 def storage() -> Iterator[str]:
     try:
-        read_stored(store(b"podium doctor"))
+        key = store(os.urandom(32))
+        if not is_intact(key):
+            yield "A file that was just stored reads back otherwise. Check the disk or the bucket."
+        delete_stored(key)
     except OSError as error:
         yield f"A file can't be stored and read: {error}. Check PODIUM_S3_* or the data folder's permissions."
     if settings.S3_BUCKET and not os.environ.get("PODIUM_SECRET_KEY"):
         yield "Each machine makes its own key, so sign-ins won't hold. Set one PODIUM_SECRET_KEY on all."
     if settings.S3_BUCKET and connection.vendor == "sqlite":
         yield "Files are in S3 but the database is a local file. For several machines, set DATABASE_URL."
+
+
+def files() -> Iterator[str]:
+    """Reads every file that a row names, and rebuilds the damaged ones that can be derived."""
+    if any(database()) or not applied_migrations():
+        return
+    try:
+        named = named_files()
+        damaged = [key for key in named if not is_intact(key)]
+        for key in damaged:
+            if not is_intact(key):  # rebuilding one may have mended another
+                try_rebuilding(key)
+        for key in damaged:
+            description = describe_file(key, named[key])
+            if is_intact(key):
+                yield f"Was damaged or missing, and has been rebuilt: {description}. Check the disk."
+            else:
+                yield f"Damaged or missing: {description}. Copy it from a backup's files/ folder."
+    except OSError as error:
+        yield f"They can't be read: {error}"
 
 
 def mail() -> Iterator[str]:
@@ -86,6 +110,7 @@ CHECKS: dict[str, Check] = {
     "Database": database,
     "Queue": queue,
     "Storage": storage,
+    "Files": files,
     "Mail": mail,
     "Work": work,
 }

@@ -4,6 +4,7 @@ from django.db.models import Count, F, Min, QuerySet
 
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
+from competition.core.storage import DamagedFile
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.simulations.models import Attempt, Lab
@@ -34,7 +35,11 @@ def world_of(lab: Lab) -> simulation.Lab:
 
 
 def lab_files(access: CourseAccess, lab_id: int) -> Download:
-    return Download.of_stored("lab.zip", lab_in(access, lab_id).archive)
+    lab = lab_in(access, lab_id)
+    try:
+        return Download.of_stored("lab.zip", lab.archive)
+    except DamagedFile:
+        return Download.of_archive("lab.zip", world_of(lab).files().items())
 
 
 def attempts_in(access: CourseAccess, lab: Lab) -> QuerySet[Attempt]:

@@ -14,6 +14,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import with_dataset
 from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
+from competition.submissions.predictions import LostFile
 from competition.submissions.results import save_results
 from competition.teams.revisions import mark_teams_changed
 
@@ -25,12 +26,12 @@ def judge_claimed(claim: Claim[Submission]) -> None:
     (submission,) = _with_scoring(claim.pk)
     competition, scoring = submission.competition, with_dataset(submission.competition.scoring)
     ladder = Ladder(scoring)
-    if not is_on_ladder(submission, scoring):
-        ladder.unheld(submission)
-    elif _is_behind_another(submission):
+    if is_on_ladder(submission, scoring) and _is_behind_another(submission):
         _wait_for_turn(claim)
         return
-    else:
+    if ladder.unheld(submission).public.file_lost:
+        raise LostFile  # so that it fails as Podium's fault, and its quota comes back
+    if is_on_ladder(submission, scoring):
         ladder.replay(history_of(submission.team_id).including(submission), held_under=scoring)
     with locked(competition):
         if competition.current_scoring_id != scoring.pk:

@@ -13,7 +13,7 @@ from competition.core.models import Status
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.submissions.models import PublicResult, Purpose, Submission
-from competition.submissions.predictions import values_for
+from competition.submissions.predictions import LostFile, values_for
 from competition.submissions.results import PUBLIC_FIELDS, Changes, Results, evaluate
 from competition.teams.models import Team
 from scoring.ladder import ladder_step
@@ -121,12 +121,20 @@ class Ladder:
     def _step(
         self, entry: Submission, before: PublicResult, rung: Rung | None, stays_held: bool
     ) -> PublicResult:
-        if rung and before.score is not None and (stays_held or not self._climbed(entry, rung.entry)):
+        if rung and before.score is not None and (stays_held or not self._beats(entry, before, rung)):
             fields = {"score": rung.score, "held": True, "notes": [HELD], "histogram": before.histogram}
         else:
             own = self.unheld(entry).public if before.held else before
             fields = {name: getattr(own, name) for name in PUBLIC_FIELDS}
         return PublicResult(submission=entry, scoring=self.scoring, **fields | {"rung": _number(rung)})
+
+    def _beats(self, entry: Submission, before: PublicResult, rung: Rung) -> bool:
+        try:
+            return self._climbed(entry, rung.entry)
+        except LostFile:
+            # There is no standard error without both files, so the scores alone decide.
+            own, key = self.unheld(entry).public.score, self.scoring.metric.sort_key
+            return not before.held if own is None else key(own) < key(rung.score)
 
     def _climbed(self, entry: Submission, rung: Submission) -> bool:
         pair, scoring = (entry.pk, rung.pk), self.scoring

@@ -1,6 +1,7 @@
 from django.db import models
 
 from competition.accounts.models import User
+from competition.core.fields import StorageKeyField
 from competition.core.models import Status, Work
 from competition.hosting.models import Competition, Dataset, Scoring, between
 from competition.teams.models import Team
@@ -54,8 +55,8 @@ class Submission(Work):
 
     filename = models.CharField(_("filename"), max_length=255)
     size = models.PositiveBigIntegerField()
-    original = models.CharField(max_length=64, help_text="Storage key of the bytes as uploaded")
-    predictions = models.CharField(max_length=64, help_text="Storage key of the aligned array")
+    original = StorageKeyField(help_text="The bytes as uploaded")
+    predictions = StorageKeyField(help_text="The aligned array")
     read_as = models.CharField(max_length=20, help_text="The `Needs` under which the file was read")
     notes = models.JSONField(default=list, blank=True)
 
@@ -102,6 +103,7 @@ class PublicResult(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="public_results")
     scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
     score = models.FloatField(null=True, help_text="Null if this scoring version can't take the file")
+    file_lost = models.BooleanField(default=False, help_text="It has no score, as its file is damaged")
     held = models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")
     rung = models.BigIntegerField(null=True, help_text="Under the Ladder, the submission that it had to beat")
     side = models.JSONField(default=dict)

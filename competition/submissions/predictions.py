@@ -1,16 +1,32 @@
 """A submission's aligned predictions, in and out of storage."""
 
 import io
+from concurrent.futures import Future
+from contextlib import suppress
 
 import numpy as np
 from django.conf import settings
 
-from competition.core.storage import read_stored, store
+from competition.core.storage import DamagedFile, key_of, open_stored, read_stored, start_storing, store
 from competition.hosting.models import Scoring
-from competition.hosting.stored import form_under
+from competition.hosting.stored import form_of, form_under
 from competition.submissions.models import Submission
 from scoring.arrays import Floats
+from scoring.language import _
 from scoring.matching import Predictions, read_predictions
+from scoring.task import Needs
+
+
+class LostFile(DamagedFile):
+    """A submission's own file is damaged beyond rebuilding. It harms no other submission."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            _(
+                "Podium's copy of this submission's file is damaged or missing, through no fault of its "
+                "sender's. Staff can put it back on the submission's page."
+            )
+        )
 
 
 def read_upload(content: bytes, scoring: Scoring) -> Predictions:
@@ -18,14 +34,54 @@ def read_upload(content: bytes, scoring: Scoring) -> Predictions:
 
 
 def store_values(values: Floats) -> str:
-    file = io.BytesIO()
-    np.save(file, np.ascontiguousarray(values), allow_pickle=False)
-    return store(file.getvalue())
+    return store(_array_file(values).getvalue())
+
+
+def start_storing_values(values: Floats) -> Future[str]:
+    return start_storing(_array_file(values))
 
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:
-    """Raises a refusal if the metric has changed to one that can't take the file."""
-    if submission.read_as != scoring.needs or scoring.task != scoring.dataset.task:
-        return read_upload(read_stored(submission.original), scoring).values
-    values: Floats = np.load(io.BytesIO(read_stored(submission.predictions)), allow_pickle=False)
-    return values
+    """Raises `LostFile`, or another refusal if the metric has changed to one that can't take the file."""
+    if _array_suits(submission, scoring):
+        with suppress(DamagedFile), open_stored(submission.predictions) as file:
+            values: Floats = np.load(io.BytesIO(file.read()), allow_pickle=False)
+            return values
+    return read_upload(original_of(submission), scoring).values
+
+
+def original_of(submission: Submission) -> bytes:
+    if submission.original:  # an analysis leaves it out
+        with suppress(DamagedFile):
+            return read_stored(submission.original)
+    raise LostFile
+
+
+def is_lost(submission: Submission, scoring: Scoring) -> bool:
+    """Whether `values_for` would raise `LostFile`."""
+    array = [submission.predictions] if _array_suits(submission, scoring) else []
+    for key in [*array, submission.original]:
+        with suppress(DamagedFile), open_stored(key):
+            return False
+    return True
+
+
+def rebuild_values(key: str) -> None:
+    """Align a damaged array again, from any upload that gave it."""
+    for submission in Submission.objects.filter(predictions=key).exclude(read_as=""):
+        with suppress(LostFile):
+            form, needs = form_of(submission.dataset), Needs(submission.read_as)
+            values = read_predictions(original_of(submission), form, needs, settings.LIMITS).values
+            if key_of(content := _array_file(values).getvalue()) == key:
+                store(content)
+                return
+
+
+def _array_suits(submission: Submission, scoring: Scoring) -> bool:
+    return submission.read_as == scoring.needs and scoring.task == scoring.dataset.task
+
+
+def _array_file(values: Floats) -> io.BytesIO:
+    file = io.BytesIO()
+    np.save(file, np.ascontiguousarray(values), allow_pickle=False)
+    return file

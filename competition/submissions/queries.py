@@ -5,12 +5,12 @@ from django.db.models import F, QuerySet
 from django.utils.text import slugify
 
 from competition.accounts.models import User
-from competition.core.downloads import Download
+from competition.core.downloads import Download, stored_member
 from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
-from competition.core.storage import read_stored
 from competition.hosting.access import Access, competition_access
 from competition.submissions.models import Submission, SubmissionQuerySet
+from competition.submissions.predictions import original_of
 from competition.teams.queries import own_team, own_team_id
 from scoring.language import _
 
@@ -65,13 +65,13 @@ def _if_visible(access: Access, found: list[Submission]) -> Submission:
 
 
 def original_file(submission: Submission) -> Download:
-    return Download.of_stored(submission.filename, submission.original)
+    return Download.of_bytes(submission.filename, original_of(submission))
 
 
 def archive_members(submissions: SubmissionQuerySet) -> Iterator[tuple[str, bytes]]:
     """Each file as it was uploaded, in a folder for its team. They are listed now, and read when needed."""
     listed = list(submissions.order_by("pk").values_list("original", "pk", "filename", "team", "team__name"))
-    return ((_member_name(*row[1:]), read_stored(row[0])) for row in listed)
+    return (stored_member(_member_name(*row[1:]), row[0]) for row in listed)
 
 
 def _member_name(submission_id: int, filename: str, team_id: int | None, team_name: str) -> str:

@@ -4,16 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
+from competition.core.storage import DamagedFile
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.submissions.models import PrivateResult, PublicResult, Submission
-from competition.submissions.predictions import values_for
+from competition.submissions.predictions import LostFile, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.feedback import judge
 from scoring.language import _
 
-PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histogram"]
+PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histogram", "file_lost"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ def evaluate(
 ) -> Results:
     try:
         values = load(submission, scoring)
+    except LostFile as refusal:
+        lost = unscored(submission, scoring, str(refusal))
+        lost.public.file_lost = True
+        return lost
+    except DamagedFile:  # one of the competition's own, which says nothing of this submission
+        raise
     except Refusal as refusal:
         note = _("This file doesn't count, as {metric} can't take it.", metric=scoring.metric.title)
         return unscored(submission, scoring, f"{note} {refusal}")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.deprecation import MiddlewareMixin
 
+from competition.core.file_usage import holding_files
 from competition.core.outages import is_outage
 from competition.web.errors import outage_page, wrong_method
 
@@ -26,6 +27,11 @@ def protective_headers(
         return response
 
     return middleware
+
+
+def hold_files(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """What a request stores is safe until it ends, and is deleted then if no row names it."""
+    return holding_files()(get_response)
 
 
 class ErrorPages(MiddlewareMixin):

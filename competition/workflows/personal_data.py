@@ -10,8 +10,7 @@ from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from competition.accounts.models import User
-from competition.core.downloads import Download
-from competition.core.storage import read_stored
+from competition.core.downloads import Download, stored_member
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.courses.queries import member
@@ -87,4 +86,4 @@ def _files(person: Membership) -> Iterator[tuple[str, bytes]]:
         yield f"{folder}/submissions/{name}", content
     for report in Report.objects.filter(submission__competition__course=person.course, author=person.user):
         suffix = slugify(report.filename.rpartition(".")[2])[:10]
-        yield f"{folder}/reports/{report.pk}.{suffix}", read_stored(report.file)
+        yield stored_member(f"{folder}/reports/{report.pk}.{suffix}", report.file)

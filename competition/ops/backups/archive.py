@@ -1,6 +1,7 @@
 """The backup format: a zip of `tables/LABEL.jsonl`, `files/KEY`, `secret-key` and `manifest.json`.
 
-The manifest names the migrations that the tables follow, and has every other member's SHA-256.
+The manifest names the migrations that the tables follow, and has every other member's SHA-256. It
+also lists the files that were damaged, and so are left out.
 """
 
 import hashlib
@@ -19,40 +20,43 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.utils import timezone
 
-from competition.core.storage import open_stored, stored_keys
+from competition.core.file_locks import WHOLE_STORE, shared_lock
+from competition.core.storage import open_intact, stored_keys
 from competition.ops.backups import tables
+from competition.ops.stored_files import describe_file, named_files, try_rebuilding
 
 FORMAT = 1
 MANIFEST, SECRET_KEY, TABLES, FILES = "manifest.json", "secret-key", "tables/", "files/"
 
 
-def write_backup(path: Path) -> None:
+def write_backup(path: Path) -> list[str]:
+    """Returns a description of each damaged or missing file, which the backup goes without."""
     if path.exists():
         raise CommandError(f"{path} exists, and a backup never overwrites. Choose another name.")
     unfinished = path.with_name(f"{path.name}.partial")
     try:
         unfinished.touch(mode=0o600)  # it holds every solution and password hash
-        with unfinished.open("wb") as file:
+        with shared_lock(WHOLE_STORE), unfinished.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                _write_members(archive)
+                damaged = _write_members(archive)
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+    return damaged
 
 
-def _write_members(archive: zipfile.ZipFile) -> None:
+def _write_members(archive: zipfile.ZipFile) -> list[str]:
     hashes: dict[str, str] = {}
-    needed: set[str] = set()
 
-    def add(name: str, chunks: Iterable[bytes]) -> str:
+    def add(name: str, chunks: Iterable[bytes]) -> None:
         digest = hashlib.sha256()
         with archive.open(name, "w", force_zip64=True) as member:
             for chunk in chunks:
                 digest.update(chunk)
                 member.write(chunk)
-        return hashes.setdefault(name, digest.hexdigest())
+        hashes[name] = digest.hexdigest()
 
     with tables.snapshot():
         if not (migrations := tables.applied_migrations()):
@@ -61,20 +65,23 @@ def _write_members(archive: zipfile.ZipFile) -> None:
             )
         for label, model in tables.tables_at(migrations).items():
             add(f"{TABLES}{label}.jsonl", tables.dump(model))
-            needed |= tables.files_named_by(model)
+        named = named_files()
+    damaged = []
     # A file is stored before any row names it, so listing them after the snapshot misses no new one.
-    for key in stored_keys():
-        with open_stored(key) as file:
-            if add(FILES + key, iter(partial(file.read, 1 << 20), b"")) != key:
-                raise CommandError(f"The stored file {key} is damaged. Put it back from an earlier backup.")
-    if missing := needed - set(hashes.values()):
-        raise CommandError(
-            f"No backup was made: the stored file {min(missing)} is gone. Anonymising someone meanwhile does "
-            "that, so try again. If it stays missing, put it back from an earlier backup."
-        )
+    for key in sorted({*stored_keys(), *named}):
+        if not (file := open_intact(key)) and key in named:
+            try_rebuilding(key)
+            file = open_intact(key)
+        if file:
+            with file:
+                add(FILES + key, iter(partial(file.read, 1 << 20), b""))
+        elif key in named:
+            damaged.append(describe_file(key, named[key]))
     add(SECRET_KEY, [settings.SECRET_KEY.encode()])
     about = {"format": FORMAT, "podium": version("podium-server"), "made_at": timezone.now().isoformat()}
-    archive.writestr(MANIFEST, json.dumps(about | {"migrations": migrations, "sha256": hashes}, indent=1))
+    contents = {"migrations": migrations, "sha256": hashes, "damaged": damaged}
+    archive.writestr(MANIFEST, json.dumps(about | contents, indent=1))
+    return damaged
 
 
 @contextmanager

@@ -55,11 +55,6 @@ def dump(model: type[models.Model]) -> Iterator[bytes]:
         yield json.dumps(row, default=str).encode() + b"\n"
 
 
-def files_named_by(model: type[models.Model]) -> set[str]:
-    names = [field.name for field in _stored_fields(model) if str(field.help_text).startswith("Storage key")]
-    return {key for name in names for key in model._base_manager.values_list(name, flat=True) if key}
-
-
 def load(model: type[models.Model], lines: Iterable[bytes]) -> None:
     """Plain INSERTs, as saving through the model would stamp rows with the present time."""
     fields, quote, database = _stored_fields(model), connection.ops.quote_name, connections["default"]

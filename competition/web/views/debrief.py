@@ -12,6 +12,7 @@ from competition.hosting.access import Access
 from competition.leaderboards.boards import Which
 from competition.leaderboards.debrief import Debrief, debrief_of
 from competition.leaderboards.display import Display
+from competition.leaderboards.inputs import lost_note
 from competition.simulations.queries import is_simulated
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
@@ -72,7 +73,8 @@ def _ranks(found: Debrief) -> Chapter:
         if len(names) > 1:
             chapter.charts.append(charts.plausible_ranks(names, ranks.ranking))
         chapter.charts.append(charts.score_intervals(names, ranks.ranking, found.metric))
-    chapter.is_pending, chapter.notes = answer.is_pending, [answer.problem] if answer.problem else []
+    note = answer.problem
+    chapter.is_pending, chapter.notes = answer.is_pending, [note] if note else []
     return chapter
 
 
@@ -94,13 +96,15 @@ def _predictions(found: Debrief) -> Chapter:
     if found.analysis.value is None:
         chapter.notes = [found.analysis.problem] if found.analysis.problem else []
         return chapter
+    if lost := found.analysis.value.lost:
+        chapter.notes.append(lost_note(lost))
     if truths := found.truths:
         chapter.charts.append(charts.class_error_parts(*zip(*truths, strict=True)))
     kind, skills = found.access.competition.scoring.dataset.task.kind, found.skills
     if skills:
         skill_chart = charts.discrimination_against_calibration(skills, probabilities=kind is Kind.BINARY)
         chapter.charts.append(skill_chart)
-        if left_out := len(found.rows) - len(skills):
+        if left_out := len(found.rows) - len(lost) - len(skills):
             chapter.notes.append(
                 _(
                     "Teams left out of the calibration chart, as they gave no probabilities: {left_out:,}.",

@@ -17,8 +17,12 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         try:
-            write_backup(file)
+            damaged = write_backup(file)
         except OSError as error:
             raise CommandError(f"No backup was made: {error}") from None
         size = file.stat().st_size / MEGABYTE
         self.stdout.write(f"Wrote {file} ({size:.1f} MB). It holds every solution, so keep it from students.")
+        for description in damaged:
+            self.stderr.write(f"Left out, as it is damaged or missing: {description}.")
+        if damaged:
+            self.stderr.write("Keep your earlier backups, which may have these files.")
