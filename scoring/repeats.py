@@ -1,0 +1,54 @@
+"""Whether two files hold the same predictions, however each was rounded or saved. No label takes part."""
+
+import numpy as np
+
+from scoring.arrays import Floats
+
+# Programs that save in single precision, or solve the same model by another routine, differ by far less.
+NOISE_SHARE_OF_SPREAD = 1e-3
+SINGLE_PRECISION = 2.0**-23
+# Finely graded predictions don't agree by chance, so a few edited rows don't make them new.
+MANY_VALUES = 100
+MIN_SHARE_OF_ROWS = 0.9
+_MAX_DIGITS = 7
+
+
+def are_same_predictions(first: Floats, second: Floats) -> bool:
+    """True if they differ only by noise, by rounded or cut-off digits, or in a few edited rows."""
+    if first.shape != second.shape:
+        return False
+    first, second = first.ravel(), second.ravel()
+    with np.errstate(all="ignore"):
+        gaps = np.abs(first - second)
+        spread = min(np.median(np.abs(values - np.median(values))) for values in (first, second))
+        noise = NOISE_SHARE_OF_SPREAD * spread + SINGLE_PRECISION * np.abs(first)
+        if (gaps <= noise).all():
+            return True
+        coarse, fine = sorted((first, second), key=lambda values: len(np.unique(values)))
+        levels, counts = np.unique(coarse, return_counts=True)
+        if len(levels) < 3:  # a constant is a rounding of almost anything
+            return False
+        step = _rounding_step(coarse)
+        # A little over half a step, as the finer file may be rounded too.
+        rounded = gaps <= 0.55 * step + noise
+        cut_off = (
+            (gaps <= step + noise) & (np.abs(coarse) <= np.abs(fine)) & (_rounding_step(fine) < step / 2)
+        )
+    if len(levels) < MANY_VALUES:
+        return bool(rounded.all() or cut_off.all())
+    telling = coarse != levels[counts.argmax()]
+    return bool(max(rounded[telling].mean(), cut_off[telling].mean()) >= MIN_SHARE_OF_ROWS)
+
+
+def _rounding_step(values: Floats) -> Floats:
+    """The unit of each value's last digit, by the decimals or significant digits that all of them fit."""
+    sizes = np.where(values == 0, 0.0, 10.0 ** np.floor(np.log10(np.abs(values))))
+    step = np.zeros(len(values))
+    for first_digit in (np.full(len(values), sizes.max()), sizes):
+        for digits in range(_MAX_DIGITS):
+            unit = first_digit / 10**digits
+            multiples = np.nan_to_num(values / unit)
+            if np.allclose(multiples, multiples.round(), rtol=1e-12, atol=0):
+                step = np.maximum(step, unit)
+                break
+    return step
