@@ -12,7 +12,8 @@ from competition.api.teams import TeamName
 from competition.core.uploads import take_upload
 from competition.hosting.access import Access, competition_access
 from competition.teams import actions
-from competition.workflows import assigning, extensions, merging
+from competition.teams.queries import leave_requests
+from competition.workflows import assigning, extensions, leaving, team_names
 from competition.workflows.lineups import Lineup, lineup_of, lineups
 
 router = Router(tags=["Teams"])
@@ -43,9 +44,23 @@ class Teams(Schema):
     without_team: list[TeamMemberOut]
 
 
+class TeamsFromFile(Teams):
+    notes: list[str] = Field(description="How the file was read, and which rows assigned nobody")
+
+
+class LeaveRequestOut(Output):
+    team_id: int
+    team: str
+    member: TeamMemberOut
+
+
+class LeaveRequests(Schema):
+    items: list[LeaveRequestOut]
+
+
 class TeamGroup(Input):
     name: str = Field("", description="The name of an existing team adds to it")
-    students: list[str] = Field(description="Email addresses or student ids", max_length=1000)
+    students: list[str] = Field(description="Email addresses, student ids or logins", max_length=1000)
 
 
 class Assignment(Input):
@@ -91,14 +106,14 @@ def assign_teams(request: Request, slug: str, body: Assignment) -> object:
     return _all(access)
 
 
-@router.post(f"{_TEAMS}/from-file", response=answers(200, Teams))
+@router.post(f"{_TEAMS}/from-file", response=answers(200, TeamsFromFile))
 def assign_teams_from_file(
     request: Request, slug: str, file: File[UploadedFile], beyond_quota: Form[bool] = False
 ) -> object:
-    """A table with the columns `team`, and `email` or `student id`."""
+    """A table with the columns `team`, and `email`, `student id` or `login`; or Canvas's group file."""
     access = competition_access(request.auth, slug)
-    assigning.assign_from_file(access, take_upload(request, file).content, beyond_quota)
-    return _all(access)
+    assigned = assigning.assign_from_file(access, take_upload(request, file).content, beyond_quota)
+    return _all(access) | {"notes": assigned.notes}
 
 
 @router.post(f"{_TEAMS}/at-random", response=answers(200, Teams))
@@ -112,15 +127,36 @@ def assign_teams_at_random(request: Request, slug: str, body: RandomAssignment) 
 @router.patch(_ONE, response=answers(200, TeamOut))
 def rename_team(request: Request, slug: str, team_id: int, body: TeamName) -> object:
     access = competition_access(request.auth, slug)
-    actions.rename_team(access, team_id, body.name)
+    team_names.rename_team(access, team_id, body.name)
     return _out(lineup_of(access, team_id))
 
 
 @router.delete(_ONE + "/members/{int:user_id}", response=answers(200, TeamOut))
 def remove_team_member(request: Request, slug: str, team_id: int, user_id: int) -> object:
+    """Answers with the student's new team. From a disqualified team, only an instructor can do it."""
+    access = competition_access(request.auth, slug)
+    return _out(lineup_of(access, leaving.remove_member(access, team_id, user_id).pk))
+
+
+@router.get(f"{_TEAMS}/leave-requests", response=answers(200, LeaveRequests))
+def list_leave_requests(request: Request, slug: str) -> object:
+    """Students who wait for approval to leave a team that has submissions."""
+    found = leave_requests(competition_access(request.auth, slug))
+    return {"items": [{"team_id": team.pk, "team": team.name, "member": member} for team, member in found]}
+
+
+@router.post(_ONE + "/members/{int:user_id}/leave/approve", response=answers(200, TeamOut))
+def approve_leave_request(request: Request, slug: str, team_id: int, user_id: int) -> object:
     """Answers with the student's new team."""
     access = competition_access(request.auth, slug)
-    return _out(lineup_of(access, merging.remove_member(access, team_id, user_id).pk))
+    return _out(lineup_of(access, leaving.approve_leave_request(access, team_id, user_id).pk))
+
+
+@router.post(_ONE + "/members/{int:user_id}/leave/decline", response=answers(200, TeamOut))
+def decline_leave_request(request: Request, slug: str, team_id: int, user_id: int) -> object:
+    access = competition_access(request.auth, slug)
+    leaving.decline_leave_request(access, team_id, user_id)
+    return _out(lineup_of(access, team_id))
 
 
 @router.patch(f"{_ONE}/exceptions", response=answers(200, TeamOut))

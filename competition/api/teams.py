@@ -1,6 +1,7 @@
 """A student's own team, and the rules by which teams form."""
 
 from datetime import datetime
+from typing import Literal
 
 from ninja import Field, Router, Schema, Status
 from pydantic import AwareDatetime
@@ -12,7 +13,7 @@ from competition.hosting.access import competition_access
 from competition.hosting.models import TeamMode
 from competition.teams import actions
 from competition.teams.rules import change_team_rules
-from competition.workflows import merging
+from competition.workflows import leaving, merging, team_names
 from competition.workflows.lineups import own_lineup
 
 router = Router(tags=["Teams"])
@@ -45,6 +46,7 @@ class ReceivedOut(Schema):
     id: int
     team: str
     size: int
+    obstacle: str = Field(description="Why it can't be accepted now; empty if it can")
 
 
 class OwnTeamOut(Schema):
@@ -56,6 +58,8 @@ class OwnTeamOut(Schema):
     extra_quota: int
     disqualified_reason: str
     obstacle: str = Field(description="Why you can't invite, accept or leave now; empty if you can")
+    leaving_needs_approval: bool
+    leave_request: Literal["", "pending", "declined"]
     sent: list[SentOut]
     received: list[ReceivedOut]
 
@@ -88,7 +92,7 @@ def get_own_team(request: Request, slug: str) -> object:
 @router.patch(_TEAM, response=answers(200, OwnTeamOut))
 def rename_own_team(request: Request, slug: str, body: TeamName) -> object:
     access = competition_access(request.auth, slug)
-    actions.rename_own_team(access, body.name)
+    team_names.rename_own_team(access, body.name)
     return own_lineup(access)
 
 
@@ -114,9 +118,18 @@ def accept_invitation(request: Request, slug: str, invitation_id: int) -> object
     return own_lineup(access)
 
 
-@router.post(f"{_TEAM}/leave", response=answers(200, OwnTeamOut))
-def leave_team(request: Request, slug: str) -> object:
-    """The team keeps its submissions, and they still count against your quota."""
+@router.post(f"{_TEAM}/leave", response=answers(200, OwnTeamOut) | answers(202, OwnTeamOut))
+def leave_team(request: Request, slug: str) -> Status[object]:
+    """If the team has submissions, this only asks staff, and the answer is 202.
+
+    The team keeps its submissions, and they still count against your quota.
+    """
     access = competition_access(request.auth, slug)
-    merging.leave_team(access)
-    return own_lineup(access)
+    status = 200 if leaving.leave_team(access) else 202
+    return Status(status, own_lineup(access))
+
+
+@router.delete(f"{_TEAM}/leave", response=answers(204))
+def withdraw_leave_request(request: Request, slug: str) -> Status[None]:
+    leaving.withdraw_leave_request(competition_access(request.auth, slug))
+    return Status(204, None)

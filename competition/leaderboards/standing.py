@@ -48,6 +48,5 @@ def standing_of(access: Access) -> Standing:
         which=shown.which,
         row=shown.row_of(team.pk if team else None),
         teams=len(shown.positions),
-        is_invited=not window_obstacle(competition, now)
-        and invitations_to(competition, access.user).exists(),
+        is_invited=not window_obstacle(competition, now) and bool(invitations_to(competition, access.user)),
     )

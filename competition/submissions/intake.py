@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
-from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
+from competition.core.refusals import NotAllowed, NotReady, validate
 from competition.core.storage import key_of, meanwhile, storing
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
@@ -17,8 +17,9 @@ from competition.hosting.queries import ready_dataset, require_scorable
 from competition.hosting.stored import with_dataset
 from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.allowance import reading_allowance
+from competition.submissions.former_teams import refuse_former_predictions
 from competition.submissions.models import Purpose, Submission
-from competition.submissions.predictions import read_upload, store_values
+from competition.submissions.predictions import read_upload, store_values, values_for
 from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
@@ -44,21 +45,23 @@ def check_file(access: Access, upload: Upload) -> Predictions:
     access.require_data()
     ready_dataset(access.competition)
     with reading_allowance(access, only_if_refused=False):
-        return read_upload(upload.content, access.competition.scoring)
+        predictions = read_upload(upload.content, access.competition.scoring)
+        refuse_former_predictions(access.competition, own_team(access), predictions.values)
+    return predictions
 
 
 def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
     """The same file sent again under the same key is the same submission, even after the deadline."""
-    competition = access.competition
+    competition, team = access.competition, own_team(access)
     try:
         # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.
-        _admit(access, own_team(access), upload.received_at)
+        _admit(access, team, upload.received_at)
     except Refusal:
         if retried := _sent_under(_idempotency_key(access, key_of(upload.content), key)):
             return retried[0]
         raise
     read_under = competition.current_scoring_id
-    submission = _stored_submission(access, upload, details)
+    submission = _stored_submission(access, team, upload, details)
     submission.idempotency_key = _idempotency_key(access, submission.original, key)
     with locked(competition):
         if key and (retried := _sent_under(submission.idempotency_key)):
@@ -82,14 +85,8 @@ def _record(access: Access, submission: Submission) -> None:
     if team and team.regrouped_at and submission.purpose == Purpose.ENTRY:
         seen = counted_submissions([team], Purpose.ENTRY)
         submission.sent_alone &= not seen.exclude(author=access.user).exists()
-        if seen.exclude(team=team).filter(predictions=submission.predictions).exists():
-            raise Invalid(
-                _(
-                    "These predictions already count for a team that you or a teammate left, and can't "
-                    "count for a second one. Send your new team's own work."
-                ),
-                "former_team",
-            )
+        if team.regrouped_at >= submission.received_at:  # perhaps after its predictions were compared
+            refuse_former_predictions(competition, team, values_for(submission, competition.scoring))
     submission.save()
     wake_after_commit(Submission)
 
@@ -129,7 +126,7 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
     return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 
 
-def _stored_submission(access: Access, upload: Upload, details: Details) -> Submission:
+def _stored_submission(access: Access, team: Team | None, upload: Upload, details: Details) -> Submission:
     scoring = with_dataset(access.competition.scoring)
     submission = Submission(
         competition=access.competition,
@@ -144,6 +141,7 @@ def _stored_submission(access: Access, upload: Upload, details: Details) -> Subm
     validate(submission, exclude=["purpose", "original", "predictions", "idempotency_key"])
     with reading_allowance(access, only_if_refused=True), storing(upload.content) as keep_original:
         predictions = read_upload(upload.content, scoring)
+        refuse_former_predictions(access.competition, team, predictions.values)
         stored_values = meanwhile(store_values, predictions.values)
         submission.original, submission.predictions = keep_original(), stored_values.result()
     submission.notes = list(predictions.notes)

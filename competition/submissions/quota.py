@@ -3,6 +3,7 @@
 Extra submissions that staff grant are a pot of their own, drawn on once a regular limit is reached.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
@@ -63,6 +64,22 @@ def quota_so_far(competition: Competition, moment: datetime) -> int:
     return min(most, competition.total_limit or most)
 
 
+def excess_since(
+    competition: Competition, start: datetime, times: Sequence[datetime], moment: datetime
+) -> int:
+    """By how many the entries sent at `times` run over the daily limits from `start`'s day to `moment`'s.
+
+    A day's excess is carried to the next, and its unused quota is lost, as for a team that stayed together.
+    Below zero, it is the room left on the last day.
+    """
+    zone, excess = competition.course.zone, 0
+    sent = Counter(at.astimezone(zone).date() for at in times)
+    first, last = (at.astimezone(zone).date() for at in (min(start, moment), moment))
+    for day in range((last - first).days + 1):
+        excess = max(excess, 0) + sent[first + timedelta(days=day)] - competition.daily_limit
+    return excess
+
+
 def quota_at(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
     """Practice has a daily count of its own, and no total."""
     zone, limit, is_entry = competition.course.zone, competition.daily_limit, purpose == Purpose.ENTRY
@@ -81,6 +98,9 @@ def quota_at(competition: Competition, team: Team | None, moment: datetime, purp
         if team.regrouped_at and team.regrouped_at.astimezone(zone).date() >= today:
             # Two histories from earlier days can fill the quota so far, today's share included.
             left.append(quota_so_far(competition, moment) - len(regular))
+            if team.parted_at:
+                times = [received_at for received_at, uses_extra, _ in counted if not uses_extra]
+                left.append(-excess_since(competition, team.parted_at, times, moment))
     return Quota(
         daily_limit=limit,
         used_today=sum(is_today for is_today, _, _ in rows),

@@ -37,33 +37,6 @@ def new_teams(competition: Competition, count: int) -> list[Team]:
     return Team.objects.bulk_create(teams)
 
 
-def rename_own_team(access: Access, name: str) -> Team:
-    require_student(access)
-    with locked(access.competition):
-        team = ensure_team(access.competition, access.user)
-        set_team_name(access.competition, team, name)
-    return team
-
-
-def rename_team(access: Access, team_id: int, name: str) -> None:
-    with locked(access.competition):
-        team = team_for_staff(access, team_id)
-        before = team.name
-        set_team_name(access.competition, team, name)
-        if team.name != before:
-            access.log(_("Renamed the team “{before}” to “{team}”.", before=before, team=team))
-
-
-def set_team_name(competition: Competition, team: Team, name: str) -> None:
-    """Call with the competition locked."""
-    team.name = " ".join(name.split())
-    validate(team)
-    if competition.teams.filter(name__iexact=team.name).exclude(pk=team.pk).exists():
-        raise Invalid(_("Another team has this name."), "name")
-    team.save(update_fields=["name"])
-    mark_changed(competition)
-
-
 def disqualify(access: Access, team_id: int, reason: str) -> None:
     """The team leaves both boards and can't upload. Its submissions are kept."""
     access.require_instructor()
@@ -109,8 +82,8 @@ def invite(access: Access, addressee: str) -> Invitation:
         invitation = Invitation(team=team, addressee=" ".join(addressee.split()))
         validate(invitation)
         if sent := team.invitations.filter(addressee__iexact=invitation.addressee).first():
-            return sent
-        if team.invitations.count() >= MOST_INVITATIONS:
+            invitation = sent  # addressed afresh, as the name or address may be someone else's by now
+        elif team.invitations.count() >= MOST_INVITATIONS:
             raise NotAllowed(
                 _(
                     "Your team has {most_invitations} open invitations. Withdraw one first.",
@@ -151,9 +124,10 @@ def drop_invitation(access: Access, invitation_id: int) -> None:
 
 
 def received_invitation(access: Access, invitation_id: int) -> Invitation:
-    if not (found := invitations_to(access.competition, access.user).filter(pk=invitation_id).first()):
-        raise NotFound(_("There is no such invitation. It may have been withdrawn."))
-    return found
+    for invitation in invitations_to(access.competition, access.user):
+        if invitation.pk == invitation_id:
+            return invitation
+    raise NotFound(_("There is no such invitation. It may have been withdrawn, or its team may be full."))
 
 
 def team_free_to_change(access: Access) -> Team:

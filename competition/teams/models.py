@@ -15,6 +15,7 @@ class Team(models.Model):
     )
     disqualified_reason = models.CharField(_("reason"), max_length=500, blank=True)
     regrouped_at = models.DateTimeField(null=True, blank=True, help_text="When it last merged or split off")
+    parted_at = models.DateTimeField(null=True, blank=True, help_text="When a member first left another team")
     # For the Ladder. Of each merge that made this team: the number of the last submission before it, and
     # the numbers of the team that went on and the team that was absorbed.
     merges = models.JSONField(default=list, editable=False)
@@ -28,19 +29,27 @@ class Team(models.Model):
         return self.name
 
 
+class LeaveRequest(models.TextChoices):
+    """Staff's approval is needed to leave a team that has submissions."""
+
+    PENDING = "pending"
+    DECLINED = "declined"
+
+
 class TeamMember(models.Model):
     # Repeats the team's, so that the database can hold a person to one team.
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     joined_at = models.DateTimeField(auto_now_add=True)
+    leave_request = models.CharField(max_length=10, choices=LeaveRequest, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_team_each")]
 
 
 class Invitation(models.Model):
-    """An offer to merge. One to an unknown address has no recipient, and looks the same to its sender."""
+    """An offer to merge. One to an unknown address waits for its owner, and looks the same to its sender."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
     addressee = models.CharField(_("team name or email address"), max_length=254)

@@ -1,8 +1,10 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Lower
 
 from competition.accounts.models import User
 from competition.core.prepared import prepared
@@ -11,7 +13,7 @@ from competition.courses.models import Membership
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, last_moment, phase_at
-from competition.teams.models import Invitation, Team, TeamMember
+from competition.teams.models import Invitation, LeaveRequest, Team, TeamMember
 from scoring.language import _
 
 
@@ -82,10 +84,37 @@ def student_for_staff(access: Access, user_id: int) -> User:
     return found.user
 
 
-def invitations_to(competition: Competition, user: User) -> QuerySet[Invitation]:
+def leave_requests(access: Access) -> list[tuple[Team, Membership]]:
+    """Who waits for staff's answer, with the team that they want to leave."""
+    access.require_staff()
+    pending = active_members(access.competition).filter(leave_request=LeaveRequest.PENDING)
+    teams = {} if access.is_revealed else {one.user_id: one.team for one in pending.select_related("team")}
+    members = access.course.memberships.filter(user__in=teams).select_related("user").order_by("pk")
+    return [(teams[member.user_id], member) for member in members]
+
+
+def invitations_in(competition: Competition) -> QuerySet[Any]:
+    """With `recipient`: the user that an address stood for when it was sent, or else stands for now."""
+    students = Membership.objects.students().filter(course=competition.course_id).values("user")
+    # What staff listed outranks an address that someone typed.
+    owners = [
+        Subquery(students.filter(**{field: Lower(OuterRef("addressee"))})[:1])
+        for field in ("listed_email", "user__email")
+    ]
+    sent = Invitation.objects.filter(team__competition=competition.pk)
+    return sent.alias(recipient=Coalesce("to_user", *owners, output_field=BigIntegerField()))
+
+
+def invitations_to(competition: Competition, user: User) -> list[Invitation]:
     """Any member answers for the team, but an invitation to an address is for that person alone."""
-    own = TeamMember.objects.filter(competition=competition, user=user).values("team")
-    addressed = Invitation.objects.filter(Q(to_user=user) | Q(to_team__in=own), team__competition=competition)
+    return _invitations_to(competition.pk, competition.course_id, user.pk)
+
+
+@prepared
+def _invitations_to(competition_id: int, course_id: int, user_id: int) -> QuerySet[Invitation]:
+    own = TeamMember.objects.filter(competition=competition_id, user=user_id).values("team")
+    sent = invitations_in(Competition(pk=competition_id, course_id=course_id))
+    addressed = sent.filter(Q(recipient=user_id) | Q(to_team__in=own))
     return addressed.exclude(team__in=own).select_related("team").order_by("pk")
 
 

@@ -8,3 +8,4 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module(f"{self.name}.matched_places")
+        import_module(f"{self.name}.team_names")

@@ -4,58 +4,53 @@ import math
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from django.conf import settings
-
-from competition.accounts.models import User, normalised_email
-from competition.core.refusals import Invalid, NotAllowed, validate
+from competition.accounts.models import User
+from competition.core.refusals import Invalid, NotAllowed
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TeamMode
 from competition.teams.actions import new_teams
+from competition.teams.lookalikes import tidy_name
 from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
 from competition.workflows.merging import absorb, require_quota_fits, require_room, split_off
+from competition.workflows.team_files import StudentDirectory, read_team_file
+from competition.workflows.team_names import reserved_names, set_name
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.reading import read_table
 from scoring.reading.wording import listing, quote
-
-_TEAM_COLUMNS = ("team", "team name", "group", "group name", "group_name")
-_STUDENT_COLUMNS = ("email", "email address", "e-mail", "login_id", "student id", "student_id", "id number")
 
 Group = tuple[str, list[User]]  # with no name, the team keeps its first member's
 
 
+class Assigned(NamedTuple):
+    teams: int
+    names: set[str]  # those that staff chose
+    notes: Sequence[str] = ()
+
+
 def assign_teams(
     access: Access, groups: Sequence[tuple[str, Sequence[str]]], beyond_quota: bool = False
-) -> int:
-    """Each group is a team name, and students by address or student id. Naming a team adds to it."""
+) -> Assigned:
+    """Each group is a team name, and students by address, student id or login. Naming a team adds to it."""
     with locked(access.competition):
         _require_assignable(access)
-        return _assign(access, _with_students(access, groups), beyond_quota)
+        return _assign(access, _by_name(_with_students(access, groups)), beyond_quota)
 
 
-def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False) -> int:
+def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False) -> Assigned:
     _require_assignable(access)
-    table = read_table(content, settings.LIMITS)
-    team, student = (next(filter(None, map(table.find, c)), None) for c in (_TEAM_COLUMNS, _STUDENT_COLUMNS))
-    if not team or not student:
-        raise Invalid(
-            _(
-                "The file needs a column “team”, and a column “email” or “student id”. It has {names}.",
-                names=listing(table.names),
-            ),
-            "file",
-        )
-    groups = defaultdict(list)
-    for name, person in zip(table.cells[team].to_pylist(), table.cells[student].to_pylist(), strict=True):
-        if name and person:
-            groups[name].append(person)
-    return assign_teams(access, list(groups.items()), beyond_quota)
+    rows, notes = read_team_file(access.course, content)
+    with locked(access.competition):
+        _require_assignable(access)
+        return _assign(access, _by_name(rows), beyond_quota)._replace(notes=notes)
 
 
-def assign_at_random(access: Access, size: int, by_section: bool = False, beyond_quota: bool = False) -> int:
+def assign_at_random(
+    access: Access, size: int, by_section: bool = False, beyond_quota: bool = False
+) -> Assigned:
     """Everyone who is still alone goes into teams of at most `size`, as equal as can be."""
     competition = access.competition
     with locked(competition):
@@ -91,17 +86,9 @@ def _require_assignable(access: Access) -> None:
 
 
 def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) -> list[Group]:
-    known = defaultdict(set)
-    students = access.course.memberships.students().select_related("user")
-    for student in students:
-        for key in filter(None, (student.listed_email, student.student_id)):
-            known[normalised_email(key)].add(student.user)
-    # What staff listed outranks an address that someone typed.
-    for student in students:
-        if student.user.email:
-            known.setdefault(student.user.email, {student.user})
-    people = [person for _label, listed in groups for person in listed]
-    if unknown := [person for person in people if len(known[normalised_email(person)]) != 1]:
+    directory = StudentDirectory(access.course)
+    found = {person: directory.find([("email", person)]) for _label, listed in groups for person in listed}
+    if unknown := [person for person, users in found.items() if len(users) != 1]:
         raise Invalid(
             _(
                 "No one student of the course has this address or student id: {unknown}. Correct it, or add "
@@ -110,11 +97,15 @@ def _with_students(access: Access, groups: Sequence[tuple[str, Sequence[str]]]) 
             ),
             "students",
         )
+    return [(name, [user for person in listed for user in found[person]]) for name, listed in groups]
+
+
+def _by_name(groups: list[Group]) -> list[Group]:
+    """Joins the groups that have the same name, and drops those with nobody."""
     found: dict[str | int, Group] = {}
     for number, (name, listed) in enumerate(groups):
-        name = " ".join(name.split())
-        _label, users = found.setdefault(name.casefold() or number, (name, []))
-        users += [user for person in listed for user in known[normalised_email(person)]]
+        name = tidy_name(name)
+        found.setdefault(name.casefold() or number, (name, []))[1].extend(listed)
     return [(name, list(dict.fromkeys(users))) for name, users in found.values() if users]
 
 
@@ -125,12 +116,12 @@ def _current_teams(access: Access) -> dict[Team, list[User]]:
     return teams
 
 
-def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
+def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> Assigned:
     if not groups:
         raise Invalid(_("There is nobody to assign."), "students")
     places: dict[User, int] = {}
     for number, (_label, users) in enumerate(groups):
-        if twice := [user.email for user in users if places.setdefault(user, number) != number]:
+        if twice := [user.email or user.name for user in users if places.setdefault(user, number) != number]:
             raise Invalid(
                 _("A student can be in only one team, but {students} is in two.", students=listing(twice)),
                 "students",
@@ -152,7 +143,7 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> int:
             teams=ngettext("{count} team", "{count} teams", len(teams)),
         )
     )
-    return len(teams)
+    return Assigned(len(teams), {name for name, _users in groups})
 
 
 def _part(access: Access, team: Team, users: list[User], places: Mapping[User, int]) -> None:
@@ -160,7 +151,12 @@ def _part(access: Access, team: Team, users: list[User], places: Mapping[User, i
     going = [places.get(user) for user in users]
     if team.disqualified_reason and going.count(None) < len(going):
         raise NotAllowed(
-            _("The team {team} is disqualified. Undo that first.", team=quote(team)), "disqualified"
+            _(
+                "The team {team} is disqualified. An instructor must first reinstate it, or "
+                "take the student out.",
+                team=quote(team),
+            ),
+            "disqualified",
         )
     if len(set(going)) > 1 and team.submissions.exists():
         raise NotAllowed(
@@ -211,16 +207,14 @@ def _name(access: Access, named: list[tuple[Team, str]]) -> None:
     teams = [team for team, _chosen in named]
     others = access.competition.teams.exclude(pk__in=[team.pk for team in teams])
     taken = {name.casefold() for name in others.values_list("name", flat=True)}
+    reserved = reserved_names(access.competition)
     # Out of the way first, as one team may be taking another's name.
     for team in teams:
         team.name = secrets.token_hex(16)
     Team.objects.bulk_update(teams, ["name"])
     for team, name in named:
-        team.name = name
         try:
-            validate(team)
-            if name.casefold() in taken:
-                raise Invalid(_("Another team has this name."), "name")
+            set_name(team, name, taken, reserved)
         except Refusal as refusal:
             raise Refusal(Fault("name", f"{quote(name)}: {refusal}")) from None
     Team.objects.bulk_update(teams, ["name"])

@@ -8,12 +8,14 @@ from django.db.models import Count
 from django.utils import timezone
 
 from competition.core.models import Status
+from competition.core.refusals import NotAllowed
 from competition.courses.models import Membership, Role
 from competition.hosting.access import Access
 from competition.submissions.models import Purpose
 from competition.submissions.quota import counted_submissions, quota_so_far
 from competition.teams.actions import require_student
-from competition.teams.models import Team, TeamMember
+from competition.teams.lookalikes import skeletons, tidy_name
+from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.queries import (
     active_members,
     invitations_to,
@@ -23,6 +25,9 @@ from competition.teams.queries import (
     team_size,
 )
 from competition.teams.rules import window_obstacle
+from competition.workflows.leaving import needs_approval
+from competition.workflows.merging import require_acceptable
+from competition.workflows.team_names import reserved_names
 from scoring.language import _
 
 UNNAMED = _("A student who has set no name")
@@ -37,6 +42,7 @@ class Received(NamedTuple):
     id: int
     team: str
     size: int
+    obstacle: str  # why it can't be accepted now
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class OwnTeam:
     extra_quota: int
     disqualified_reason: str
     obstacle: str  # why the team can't invite, accept or be left now
+    leaving_needs_approval: bool
+    leave_request: str
     sent: list[Sent]
     received: list[Received]
 
@@ -74,21 +82,41 @@ def own_lineup(access: Access) -> OwnTeam:
     obstacle = str(window_obstacle(competition, now) or "")
     if team and team.disqualified_reason:
         obstacle = _("Your team was disqualified, so it can't change.")
-    others = active_members(competition).filter(team=team).exclude(user=access.user).order_by("pk")
+    seats = active_members(competition).filter(team=team).order_by("pk")
+    others = list(seats.exclude(user=access.user).values_list("user__name", flat=True))
+    reserved = reserved_names(competition) if others else set()
+    request = seats.filter(user=access.user).values_list("leave_request", flat=True).first()
     sent = team.invitations.order_by("pk") if team and not obstacle else []
     received = [] if obstacle else invitations_to(competition, access.user)
     return OwnTeam(
         name=team.name if team else None,
-        teammates=[name or UNNAMED for name in others.values_list("user__name", flat=True)],
+        teammates=[_as_teammate(name, reserved) for name in others],
         counted=counted_submissions([team] if team else [], Purpose.ENTRY).filter(uses_extra=False).count(),
         quota_so_far=quota_so_far(competition, min(now, competition.deadline)),
         extension=team.extension if team else None,
         extra_quota=team.extra_quota if team else 0,
         disqualified_reason=team.disqualified_reason if team else "",
         obstacle=obstacle,
+        leaving_needs_approval=needs_approval(team),
+        leave_request=request if request and others and not access.is_revealed else "",
         sent=[Sent(one.pk, one.addressee) for one in sent],
-        received=[Received(one.pk, one.team.name, team_size(competition, one.team)) for one in received],
+        received=[_received(access, invitation, team) for invitation in received],
     )
+
+
+def _as_teammate(name: str, reserved: set[str]) -> str:
+    """A student may truly be their instructor's namesake, so such a name is marked and not refused."""
+    name = tidy_name(name)
+    return _("{name} (student)", name=name) if skeletons(name) & reserved else name or UNNAMED
+
+
+def _received(access: Access, invitation: Invitation, own: Team | None) -> Received:
+    inviter, obstacle = invitation.team, ""
+    try:
+        require_acceptable(access.competition, inviter, own)
+    except NotAllowed as refusal:
+        obstacle = str(refusal)
+    return Received(invitation.pk, inviter.name, team_size(access.competition, inviter), obstacle)
 
 
 def lineups(access: Access) -> list[Lineup]:

@@ -38,6 +38,15 @@ def combine_teams(place: Membership, account: User, **signal: object) -> None:
             own, listed = team_of(competition, account), team_of(competition, place.user)
             if own is None or listed is None or own == listed:
                 continue
+            if listed.disqualified_reason and not own.disqualified_reason:
+                raise NotAllowed(
+                    _(
+                        "This place is in a disqualified team in {competition}, and the account is in "
+                        "another. An instructor must first reinstate the team, or take the place out of it.",
+                        competition=competition,
+                    ),
+                    "disqualified",
+                )
             listed.members.filter(user=place.user).delete()
             if not _combined(access := automatic_access(competition), own, listed):
                 access.log(

@@ -1,25 +1,27 @@
 """Teams joining and parting.
 
 A submission changes team only when its whole team merges, so no score ever stands for two teams. Whoever
-leaves is still charged for the entries that they have seen, so no order of steps gains quota.
+leaves is still charged for the entries that they have seen, and can merge again only within the daily limits
+since they left, so no order of steps gains quota.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
-from django.db.models import F, Max, Q
+from django.db.models import Count, F, Max, Q
 from django.utils import timezone
 
 from competition.accounts.models import User
-from competition.core.refusals import NotAllowed, NotFound
+from competition.core.refusals import NotAllowed
 from competition.grading.models import Mark
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition
 from competition.submissions.models import Charge, Purpose, Submission
-from competition.submissions.quota import counted_submissions, quota_at, quota_so_far
+from competition.submissions.quota import counted_submissions, excess_since, quota_at, quota_so_far
 from competition.teams.actions import new_team, received_invitation, team_free_to_change
-from competition.teams.models import Invitation, Team, TeamMember
-from competition.teams.queries import active_members, team_for_staff, team_size
+from competition.teams.models import Team, TeamMember
+from competition.teams.queries import active_members, invitations_in, team_size
 from competition.teams.revisions import mark_teams_changed
 from scoring.language import _
 
@@ -29,24 +31,18 @@ def accept_invitation(access: Access, invitation_id: int) -> Team:
     with locked(access.competition):
         own = team_free_to_change(access)
         inviter = received_invitation(access, invitation_id).team
-        if inviter.disqualified_reason or not team_size(access.competition, inviter):
-            raise NotAllowed(_("That team can no longer merge."), "cannot_merge")
-        merge(access, inviter, own)
+        require_acceptable(access.competition, inviter, own)
+        absorb(access, {inviter: [own]})
     return inviter
 
 
-def leave_team(access: Access) -> Team:
-    with locked(access.competition):
-        return split_off(access, team_free_to_change(access), access.user)
-
-
-def remove_member(access: Access, team_id: int, user_id: int) -> Team:
-    with locked(access.competition):
-        team = team_for_staff(access, team_id)
-        access.require_unrevealed()
-        if not (member := team.members.filter(user=user_id).first()):
-            raise NotFound(_("The team has no such member."))
-        return split_off(access, team, member.user)
+def require_acceptable(competition: Competition, inviter: Team, own: Team | None) -> None:
+    """Refuses an invitation that a student with this team, or with none yet, can't accept now."""
+    size = team_size(competition, inviter)
+    if inviter.disqualified_reason or not size:
+        raise NotAllowed(_("That team can no longer merge."), "cannot_merge")
+    require_room(competition, size + (team_size(competition, own) if own else 1))
+    require_quota_fits(competition, [inviter, own] if own else [inviter])
 
 
 def merge(access: Access, team: Team, other: Team, *, beyond_quota: bool = False) -> None:
@@ -75,16 +71,23 @@ def absorb(access: Access, merges: Mapping[Team, Sequence[Team]]) -> None:
             if other.regrouped_at:
                 _charge(team, other.charges.values_list("submission", flat=True))
         if others:
-            team.save(update_fields=["merges"])
+            team.parted_at = _first_parting([team, *others])
+            team.save(update_fields=["merges", "parted_at"])
             TeamMember.objects.filter(team__in=others).update(team=team)
             Submission.objects.filter(team__in=others).update(team=team)
     grown = [team.pk for team in merges]
     Team.objects.filter(pk__in=[other.pk for other in gone]).delete()
     Team.objects.filter(pk__in=grown).update(regrouped_at=timezone.now())
-    # They were made to a smaller team than the one that would now accept.
-    to_them = Q(to_team__in=grown) | Q(to_user__in=TeamMember.objects.filter(team__in=grown).values("user"))
-    Invitation.objects.filter(to_them, team__competition=competition).delete()
+    _withdraw_invitations(competition, grown)
     mark_teams_changed(competition, grown)
+
+
+def _withdraw_invitations(competition: Competition, grown: Sequence[int]) -> None:
+    """Those to the teams, which were smaller when they were invited, and those from any that is now full."""
+    members = active_members(competition).filter(team__in=grown)
+    full = members.values("team").annotate(size=Count("pk")).filter(size__gte=competition.max_team_size)
+    to_them = Q(to_team__in=grown) | Q(recipient__in=members.values("user"))
+    invitations_in(competition).filter(to_them | Q(team__in=full.values("team"))).delete()
 
 
 def inherit(access: Access, heirs: Mapping[Team, Sequence[Team]]) -> None:
@@ -100,12 +103,13 @@ def inherit(access: Access, heirs: Mapping[Team, Sequence[Team]]) -> None:
 def split_off(access: Access, team: Team, user: User) -> Team:
     """The user goes on alone, with the team's deadline and none of its scores. Call with the lock held."""
     competition = access.competition
-    if not active_members(competition).filter(team=team).exclude(user=user).exists():
-        raise NotAllowed(_("A team's last member can't leave it."), "alone")
-    alone = new_team(competition)
-    alone.extension, alone.regrouped_at = team.extension, timezone.now()
-    alone.save(update_fields=["extension", "regrouped_at"])
-    team.members.filter(user=user).update(team=alone)
+    require_may_split(access, team, user)
+    alone, now = new_team(competition), timezone.now()
+    alone.extension, alone.regrouped_at, alone.parted_at = team.extension, now, team.parted_at or now
+    alone.save(update_fields=["extension", "regrouped_at", "parted_at"])
+    team.members.filter(user=user).update(team=alone, leave_request="")
+    if team_size(competition, team) == 1:
+        team.members.update(leave_request="")
     # Failed entries too: staff may have them scored again.
     _charge(alone, Submission.objects.entries().filter(team=team).values_list("pk", flat=True))
     _charge(alone, team.charges.values_list("submission", flat=True))
@@ -122,6 +126,15 @@ def split_off(access: Access, team: Team, user: User) -> Team:
     return alone
 
 
+def require_may_split(access: Access, team: Team, user: User) -> None:
+    if team.disqualified_reason and not access.is_instructor:
+        raise NotAllowed(
+            _("Only an instructor can take a student out of a disqualified team."), "disqualified"
+        )
+    if not active_members(access.competition).filter(team=team).exclude(user=user).exists():
+        raise NotAllowed(_("A team's last member can't leave it."), "alone")
+
+
 def require_room(competition: Competition, size: int) -> None:
     if size > competition.max_team_size:
         raise NotAllowed(
@@ -135,8 +148,10 @@ def require_room(competition: Competition, size: int) -> None:
 
 
 def require_quota_fits(competition: Competition, teams: Sequence[Team]) -> None:
-    used = counted_submissions(teams, Purpose.ENTRY).filter(uses_extra=False).count()
-    most = quota_so_far(competition, timezone.now())
+    """Refuses a merge that would give one team more submissions than it could have made by itself."""
+    regular, now = counted_submissions(teams, Purpose.ENTRY).filter(uses_extra=False), timezone.now()
+    times = list(regular.values_list("received_at", flat=True))
+    used, most = len(times), quota_so_far(competition, now)
     if used > most:
         outlook = (
             _(
@@ -155,6 +170,21 @@ def require_quota_fits(competition: Competition, teams: Sequence[Team]) -> None:
             most=most,
         )
         raise NotAllowed(f"{made} {outlook}", "over_quota")
+    parted_at = _first_parting(teams)
+    if parted_at and (excess := excess_since(competition, parted_at, times, now)) > 0:
+        raise NotAllowed(
+            _(
+                "Since one of the students left a team, these teams together have gone over one team's "
+                "daily limit by {excess}. Each midnight makes up for {daily_limit}, so try again later.",
+                excess=excess,
+                daily_limit=competition.daily_limit,
+            ),
+            "over_quota",
+        )
+
+
+def _first_parting(teams: Iterable[Team]) -> datetime | None:
+    return min((team.parted_at for team in teams if team.parted_at), default=None)
 
 
 def _combine_exceptions(access: Access, team: Team, others: Sequence[Team]) -> None:

@@ -8,7 +8,7 @@ from competition.grading.tasks import notice_outdated_releases
 from tests.courses.office import Office
 from tests.grading import schemes as s
 from tests.support.cast import drain, error_codes, in_days
-from tests.support.teams import allow_teams, grant, join
+from tests.support.teams import allow_teams, grant, join, leave
 
 
 def anonymise(cast, person):
@@ -66,7 +66,7 @@ def test_a_leaver_keeps_the_dates_that_their_own_submissions_met(cast, contest):
     contest.submit(cast.ann)
     join(contest, cast.bob, cast.ann)
     contest.submit(cast.bob)
-    cast.ann.post(f"{contest.path}/team/leave")
+    leave(contest, cast.ann)
     join(contest, cast.cy, cast.ann)
     s.save(contest, s.taking_part((in_days(1), 1), (in_days(2), 2)))
     assert s.points(contest) == {"Ann": 50, "Bob": 100, "Cy": 0}

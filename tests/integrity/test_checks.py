@@ -10,7 +10,7 @@ from competition.teams.models import Team
 from scoring.similarity import Sign
 from tests.support import data
 from tests.support.cast import drain, error_codes
-from tests.support.teams import allow_teams, join
+from tests.support.teams import allow_teams, join, leave
 
 
 def own_work(contest, seed):
@@ -108,9 +108,9 @@ def test_a_file_that_a_leaver_takes_to_a_second_team_is_shown(cast, contest):
     allow_teams(contest)
     join(contest, cast.bob, cast.ann)
     contest.submit(cast.ann, work := own_work(contest, 1))
-    cast.ann.post(f"{contest.path}/team/leave")
+    leave(contest, cast.ann)
     join(contest, cast.cy, cast.ann)
-    contest.submit(cast.ann, work.assign(wage=work.wage + 0.01))
+    contest.submit(cast.ann, work.assign(wage=work.wage + 2))
     (finding,) = check(contest)["findings"]
     assert (authors(finding), len({file["team"] for file in finding["files"]})) == (["Ann", "Ann"], 2)
 

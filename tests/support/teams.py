@@ -21,6 +21,19 @@ def join(contest, inviter, invited):
     return accept(contest, invited, invite(contest, inviter, invited))
 
 
+def leave(contest, person):
+    """With the instructor's approval, if it is needed."""
+    response = person.post(f"{contest.path}/team/leave")
+    if response.status_code == 202:
+        response = contest.cast.teacher.post(f"{member_path(contest, person)}/leave/approve")
+    assert response.status_code == 200, response.content
+
+
+def own_team(contest, person):
+    """As the student sees it."""
+    return person.get(f"{contest.path}/team").json()
+
+
 def team_of(contest, person):
     """As staff see it."""
     teams = contest.cast.teacher.get(f"{contest.path}/teams").json()["items"]
@@ -29,6 +42,10 @@ def team_of(contest, person):
 
 def team_path(contest, person):
     return f"{contest.path}/teams/{team_of(contest, person)['id']}"
+
+
+def member_path(contest, person):
+    return f"{team_path(contest, person)}/members/{person.user.pk}"
 
 
 def grant(contest, person, **exceptions):

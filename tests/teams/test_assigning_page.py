@@ -41,6 +41,14 @@ def test_nothing_merges_until_the_preview_is_confirmed(cast, contest, page, way)
     assert team_of(contest, cast.ann) == team_of(contest, cast.bob)
 
 
+def test_the_preview_names_the_teams_and_the_rows_that_assign_nobody(cast, page):
+    file = as_file(b"team,email\n<b>Pair,ann@example.org\n<b>Pair,bob@example.org\n,cy@example.org\n")
+    preview = cast.teacher.web.post(f"{page}?from_file", {"file": file}).text
+    assert '<th scope="row">&lt;b&gt;Pair</th><td>Ann, Bob</td>' in preview
+    assert "No team is named on line 4" in preview
+    assert "A made-up name" in cast.teacher.web.post(page, {"students": "cy@example.org"}).text
+
+
 def test_going_back_from_the_preview_keeps_what_was_typed(cast, page):
     typed = {"name": "Pair", "students": f"{cast.ann.user.email}\n{cast.cy.user.email}"}
     before, preview = state(), cast.teacher.web.post(page, typed)
@@ -61,7 +69,7 @@ def test_a_preview_that_has_gone_stale_says_why(cast, contest, page):
 @pytest.mark.parametrize(
     ("sent", "message"),
     [
-        ({"file": b"team,email\nA,nobody@example.org\n"}, "No one student"),
+        ({"file": b"team,email\nA,nobody@example.org\n"}, "Line 2: No student"),
         ({"file": b"x" * 1_000_001}, "at most 1 MB"),
         ({"file": "not base 64 é", "confirmed": ""}, "Choose the file again"),
     ],

@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from competition.accounts.actions import rename_user
 from competition.grading.models import Override
 from tests.courses.office import Office
-from tests.support.cast import Person, body_of, in_days
-from tests.support.teams import allow_teams, grant, history, join, remaining, team_of
+from tests.support.cast import Person, body_of, error_codes, in_days
+from tests.support.teams import allow_teams, grant, history, join, leave, remaining, team_of, team_path
 
 
 @pytest.fixture
@@ -73,6 +73,14 @@ def test_taking_a_place_gains_no_quota_and_carries_no_score(cast, contest, offic
     assert any("Dee Dunn was listed in the team “Red”, but stays" in line for line in contest.log())
 
 
+def test_taking_a_place_ends_no_disqualification(cast, contest, office):
+    assign(contest, "bob@example.org", "d1")
+    contest.upload(cast.ann)
+    cast.teacher.post(f"{team_path(contest, cast.bob)}/disqualify", reason="Copied")
+    assert error_codes(cast.ann.post("/places/take", link=office.link("Dee Dunn"))) == ["disqualified"]
+    assert names(contest, cast.bob) == ["Bob", "Dee Dunn"]
+
+
 def test_an_assignment_goes_to_the_place_and_not_to_whoever_typed_its_address(cast, contest, office):
     office.enrol("Name,Email\nAnn Abbot,ann@example.org\n")
     assign(contest, "bob@example.org", "ann@example.org")
@@ -88,7 +96,7 @@ def test_staff_see_the_listed_name_whatever_the_student_calls_themselves(cast, c
     join(contest, cast.ann, cast.bob)
     table = body_of(cast.teacher.get(f"{contest.path}/leaderboard.csv")).decode()
     board = cast.teacher.web.get(f"{contest.page}/leaderboard").text
-    cast.ann.post(f"{contest.path}/team/leave")
+    leave(contest, cast.ann)
     assert "Dee Dunn; Bob,dee@uni.edu; bob@example.org" in table
     for text in (board, contest.log()[0]):
         assert "Dee Dunn" in text

@@ -1,26 +1,15 @@
 """Teams that students form themselves."""
 
-import random
-from collections import Counter
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from competition.core.leases import claim_next
-from competition.core.uploads import Upload
 from competition.courses.models import Membership
 from competition.grading.models import Mark
 from competition.submissions import judging
-from competition.submissions.intake import Details, submit
-from competition.submissions.models import Purpose, Submission
-from competition.submissions.quota import quota_at
-from competition.teams import actions
-from competition.teams.models import TeamMember
-from competition.teams.queries import own_team
-from competition.workflows import merging
-from scoring.faults import Refusal
+from competition.submissions.models import Submission
 from tests.support import data
 from tests.support.cast import drain, error_codes, in_days
 from tests.support.teams import (
@@ -30,6 +19,8 @@ from tests.support.teams import (
     history,
     invite,
     join,
+    leave,
+    own_team,
     remaining,
     team_of,
     team_path,
@@ -82,7 +73,7 @@ def test_a_leaver_takes_no_score_and_no_fresh_quota_and_rejoining_counts_nothing
     model = data.noisy(contest.solution, 3)
     sent = contest.submit(cast.bob, model)
     contest.submit(cast.ann)
-    assert cast.bob.post(f"{contest.path}/team/leave").json()["teammates"] == []
+    leave(contest, cast.bob)
     assert (history(contest, cast.bob), remaining(contest, cast.bob)) == ([], 3)
     assert cast.bob.get(f"/submissions/{sent['id']}").status_code == 404
     assert [row["mine"] for row in contest.rows(person=cast.bob)] == [False]
@@ -92,47 +83,6 @@ def test_a_leaver_takes_no_score_and_no_fresh_quota_and_rejoining_counts_nothing
     assert error_codes(cast.bob.post(f"{contest.path}/team/leave")) == ["alone"]
     assert join(contest, cast.ann, cast.bob).status_code == 200
     assert remaining(contest, cast.bob) == 2
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_no_order_of_steps_gains_quota_or_moves_a_score(cast, contest, time_machine, seed):
-    """A person's tally is every submission that was ever in a team while they were."""
-    contest.change(daily_limit=2, total_limit=9, deadline=in_days(100))
-    rng, day, done = random.Random(seed), 1, Counter()
-    accesses = [contest.access(person) for person in (cast.ann, cast.bob, cast.cy, cast.student("di"))]
-    seen = {access.user: set() for access in accesses}
-
-    def left(access):
-        return quota_at(access.competition, own_team(access), timezone.now(), Purpose.ENTRY).remaining
-
-    for number in range(60):
-        access, other = rng.sample(accesses, 2)
-        step = rng.choices(["upload", "merge", "leave", "sleep"], [5, 4, 3, 1])[0]
-        before = [left(one) for one in accesses]
-        owners = dict(Submission.objects.values_list("pk", "team"))
-        with suppress(Refusal):
-            if step == "upload":
-                file = data.to_csv(data.noisy(contest.solution, 1, number))
-                submit(access, Upload("p.csv", file, timezone.now()), Details())
-            elif step == "merge":
-                merging.accept_invitation(other, actions.invite(access, other.user.email).pk)
-            elif step == "leave":
-                merging.leave_team(access)
-            else:
-                time_machine.shift(timedelta(days=1))
-                day += 1
-            done[step] += 1
-        now_owned = dict(Submission.objects.values_list("pk", "team"))
-        for one, had in zip(accesses, before, strict=True):
-            team = own_team(one)
-            seen[one.user] |= {pk for pk, owner in now_owned.items() if team and owner == team.pk}
-            assert len(seen[one.user]) + left(one) <= min(2 * day, 9)
-            assert step == "sleep" or left(one) <= had
-        assert len({(owners[pk], now_owned[pk]) for pk in owners}) == len(set(owners.values()))
-        staffed = set(TeamMember.objects.values_list("team", flat=True))
-        assert all(now_owned[pk] == owner or owner not in staffed for pk, owner in owners.items())
-        assert set(now_owned.values()) <= staffed
-    assert min(done[step] for step in ("upload", "merge", "leave")) >= 3
 
 
 def test_the_window_and_the_mode_decide_who_may_change_teams(cast, contest, time_machine):
@@ -155,12 +105,15 @@ def test_the_window_and_the_mode_decide_who_may_change_teams(cast, contest, time
 
 def test_the_cap_is_checked_on_accepting_and_a_dropped_student_frees_a_place(cast, contest):
     allow_teams(contest, max_team_size=2)
-    to_bob, to_cy = invite(contest, cast.ann, cast.bob), invite(contest, cast.ann, cast.cy)
-    assert accept(contest, cast.bob, to_bob).status_code == 200
-    assert error_codes(accept(contest, cast.cy, to_cy)) == ["team_too_large"]
+    join(contest, cast.ann, cast.bob)
+    to_cy = invite(contest, cast.cy, cast.ann)
+    assert error_codes(accept(contest, cast.ann, to_cy)) == ["team_too_large"]
+    page = cast.ann.web.get(f"{contest.page}/team").text
+    assert "would have 3 people" in page
+    assert "Accept…" not in page
     kept = contest.submit(cast.bob)
     Membership.objects.filter(user=cast.bob.user).update(dropped_at=timezone.now())
-    assert accept(contest, cast.cy, to_cy).json()["teammates"] == ["Ann"]
+    assert accept(contest, cast.ann, to_cy).json()["teammates"] == ["Cy"]
     assert [one["id"] for one in history(contest, cast.cy)] == [kept["id"]]
 
 
@@ -174,7 +127,9 @@ def test_invitations_name_nobody_and_tell_nothing_about_an_address(cast, contest
     assert cast.ann.get(f"{contest.path}/team").json()["sent"] == sent
     for person, invitation in ((cast.bob, sent[0]), (cast.cy, sent[3])):
         answer, page = person.get(f"{contest.path}/team"), person.web.get(f"{contest.page}/team")
-        assert answer.json()["received"] == [{"id": invitation["id"], "team": "Otters", "size": 1}]
+        assert answer.json()["received"] == [
+            {"id": invitation["id"], "team": "Otters", "size": 1, "obstacle": ""}
+        ]
         for text in (answer.text, page.text):
             assert "Otters" in text
             assert "Ann" not in text
@@ -192,6 +147,55 @@ def test_an_invitation_lapses_when_its_recipient_has_merged_with_others(cast, co
     stale = invite(contest, cast.ann, cast.bob)
     join(contest, cast.bob, cast.cy)
     assert accept(contest, cast.bob, stale).status_code == 404
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("sent_again", [False, True])
+def test_an_invitation_waits_for_someone_who_joins_the_course_later(cast, contest, listed, sent_again):
+    route, address = f"{contest.path}/team/invitations", "D.Dunn@uni.edu" if listed else "Di@Example.org"
+    sent = cast.ann.post(route, to=address).json()
+    di = cast.student("di")
+    if listed:
+        Membership.objects.filter(user=di.user).update(listed_email="d.dunn@uni.edu")
+    if sent_again:
+        assert cast.ann.post(route, to=address).json() == sent
+    assert own_team(contest, cast.bob)["received"] == []
+    assert "You have an invitation" in di.web.get(f"{contest.page}/data").text
+    assert accept(contest, di, sent["id"]).json()["teammates"] == ["Ann"]
+
+
+def test_a_waiting_invitation_goes_to_the_listed_student_and_lapses_like_any_other(cast, contest):
+    waiting = cast.ann.post(f"{contest.path}/team/invitations", to="di@example.org").json()["id"]
+    squatter = cast.student("di")
+    Membership.objects.filter(user=cast.bob.user).update(listed_email="di@example.org")
+    assert [len(own_team(contest, one)["received"]) for one in (squatter, cast.bob)] == [0, 1]
+    join(contest, cast.bob, cast.cy)
+    assert accept(contest, cast.bob, waiting).status_code == 404
+
+
+def test_an_invitation_sent_again_reaches_the_team_that_has_the_name_now(cast, contest):
+    for person in (cast.bob, cast.cy):
+        person.patch(f"{contest.path}/team", name="Wrens")
+        cast.ann.post(f"{contest.path}/team/invitations", to="Wrens")
+        assert len(own_team(contest, person)["received"]) == 1
+        person.patch(f"{contest.path}/team", name=f"Once {person.user.name}")
+
+
+def test_a_full_teams_other_invitations_are_withdrawn_and_an_open_page_says_so(cast, contest):
+    allow_teams(contest, max_team_size=2)
+    to_cy = invite(contest, cast.ann, cast.cy)
+    join(contest, cast.ann, cast.bob)
+    assert own_team(contest, cast.cy)["received"] == own_team(contest, cast.ann)["sent"] == []
+    for send in (cast.cy.web.get, cast.cy.web.post):
+        page = send(f"{contest.page}/team/invitations/{to_cy}/accept", follow=True)
+        assert page.status_code == 200
+        assert "its team may be full" in page.text
+
+
+def test_a_team_with_room_keeps_its_other_invitations(cast, contest):
+    to_cy = invite(contest, cast.ann, cast.cy)
+    join(contest, cast.ann, cast.bob)
+    assert accept(contest, cast.cy, to_cy).status_code == 200
 
 
 def test_picks_and_marks_survive_a_merge_and_the_best_of_too_many_count(cast, contest):

@@ -15,10 +15,10 @@ from competition.courses.models import Membership
 from competition.grading.models import Mark, Override, Report
 from competition.notices.models import Post
 from competition.submissions.models import Submission
-from competition.teams.actions import rename_own_team
 from competition.workflows import upload_tickets
 from competition.workflows.holdings import HOLDINGS, references_to
 from competition.workflows.merge_rules import move_all
+from competition.workflows.team_names import rename_own_team
 from tests.courses.office import Office
 from tests.grading import schemes
 from tests.support import data

@@ -35,9 +35,9 @@ from competition.simulations.origins import Generated
 from competition.submissions.intake import Details, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
-from competition.teams.actions import rename_own_team
 from competition.workflows.publishing import publish
 from competition.workflows.reveal import reveal
+from competition.workflows.team_names import rename_own_team
 from scoring.preparing import Recipe
 from scoring.simulation import GENERATORS
 

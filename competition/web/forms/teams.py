@@ -67,7 +67,7 @@ class ByHandForm(AssigningForm):
     students = forms.CharField(
         label=_("Students"),
         widget=forms.Textarea({"rows": 3}),
-        help_text=_("Email addresses or student ids, one on each line."),
+        help_text=_("Email addresses, student ids or logins, one on each line."),
     )
     field_order = ["name", "students"]
 
@@ -78,7 +78,10 @@ class ByHandForm(AssigningForm):
 class FromFileForm(AssigningForm):
     file = FileField(
         label=_("File"),
-        help_text=_("A row for each student, with the columns “team”, and “email” or “student id”."),
+        help_text=_(
+            "A row for each student, with the columns “team”, and “email”, “student id” or “login”. "
+            "Canvas's group file works as it is."
+        ),
     )
     field_order = ["file"]
 

@@ -34,7 +34,7 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             if "confirmed" in request.POST:
-                count = _carry_out(access, form)
+                count = _carry_out(access, form).teams
                 return done(
                     request,
                     ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count),
@@ -42,15 +42,15 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
                     access.competition.slug,
                 )
             if "amend" not in request.POST:
-                made = _tried_out(access, form)
-                return render_competition(request, access, "teams/assign_preview.html", made=made, **context)
+                context |= _tried_out(access, form)
+                return render_competition(request, access, "teams/assign_preview.html", **context)
     if is_carried:  # the teams have changed since the preview
         return render_competition(request, access, "teams/assign_preview.html", **context)
     ways = [Tab(label, f"?{name}", name == way) for name, (label, _form) in _WAYS.items()]
     return render_competition(request, access, "teams/assign.html", ways=ways, **context)
 
 
-def _carry_out(access: Access, form: AssigningForm) -> int:
+def _carry_out(access: Access, form: AssigningForm) -> assigning.Assigned:
     given = form.cleaned_data
     if isinstance(form, ByHandForm):
         return assigning.assign_teams(access, [(given["name"], given["students"])], given["beyond_quota"])
@@ -59,15 +59,20 @@ def _carry_out(access: Access, form: AssigningForm) -> int:
     return assigning.assign_from_file(access, given["file"], given["beyond_quota"])
 
 
-def _tried_out(access: Access, form: AssigningForm) -> list[Lineup]:
-    """The teams that would be new, or have other members or another name."""
+def _tried_out(access: Access, form: AssigningForm) -> dict[str, Any]:
+    """The teams that would be new, or have other members or another name, and what there is to note."""
     with locked(access.competition):
         before = {_outline(lineup) for lineup in lineups(access)}
-        _carry_out(access, form)
+        assigned = _carry_out(access, form)
         after = lineups(access)
         transaction.set_rollback(True)
     access.competition.refresh_from_db(fields=["revision"])
-    return [lineup for lineup in after if _outline(lineup) not in before]
+    return {
+        "made": [lineup for lineup in after if _outline(lineup) not in before],
+        # Any other name is a pseudonym, which will be drawn again.
+        "lasting_names": assigned.names | {name for name, _members in before},
+        "notes": assigned.notes,
+    }
 
 
 def _outline(lineup: Lineup) -> tuple[str, frozenset[int]]:

@@ -1,10 +1,12 @@
 """A student's page about their own team."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
+from competition.core.refusals import NotAllowed, NotFound
 from competition.hosting.access import Access
 from competition.teams import actions
 from competition.teams.rules import merging_ends
@@ -12,8 +14,9 @@ from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import InvitationForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, pressed, render_competition
-from competition.workflows import merging
+from competition.workflows import leaving, merging
 from competition.workflows.lineups import own_lineup
+from competition.workflows.team_names import rename_own_team
 from scoring.language import _
 
 
@@ -22,11 +25,11 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
     if access.is_staff:
         return redirect("teams", access.competition.slug)
     own = own_lineup(access)
-    naming = TeamNameForm(*pressed(request, "rename"), initial={"name": own.name})
+    naming = TeamNameForm(*pressed(request, "rename"), current={"name": own.name})
     inviting = InvitationForm(*pressed(request, "invite"))
     if naming.is_valid():
         with naming.showing_refusals():
-            renamed = actions.rename_own_team(access, naming.cleaned_data["name"])
+            renamed = rename_own_team(access, naming.cleaned_data["name"])
             return _done(request, access, _("Your team is now called {renamed}.", renamed=renamed))
     if inviting.is_valid():
         with inviting.showing_refusals():
@@ -49,13 +52,16 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def accept(request: HttpRequest, access: Access, invitation_id: int) -> HttpResponse:
-    if request.method == "POST":
-        return _done(
-            request,
-            access,
-            _("You are now in {team}.", team=merging.accept_invitation(access, invitation_id)),
-        )
-    own, inviter = own_lineup(access), actions.received_invitation(access, invitation_id).team
+    own = own_lineup(access)
+    try:
+        if request.method == "POST":
+            joined = merging.accept_invitation(access, invitation_id)
+            return _done(request, access, _("You are now in {team}.", team=joined))
+        inviter = actions.received_invitation(access, invitation_id).team
+    except (NotAllowed, NotFound) as refusal:
+        # Invitations lapse through what others do, while the page is open.
+        messages.warning(request, str(refusal))
+        return redirect(_page(access))
     consequences = [
         _("Your whole team joins it, with every submission so far.")
         if own.teammates
@@ -64,7 +70,7 @@ def accept(request: HttpRequest, access: Access, invitation_id: int) -> HttpResp
             "You then share one quota, one row on the leaderboards and one set of final picks, and see "
             "each other's names and files."
         ),
-        _("If you leave later, your submissions stay with the team."),
+        _("Once the team has submissions, leaving it needs staff's approval, and they stay with the team."),
     ]
     if own.extension or own.extra_quota:
         consequences.append(
@@ -87,20 +93,41 @@ def drop(request: HttpRequest, access: Access, invitation_id: int) -> HttpRespon
 
 @competition_page
 def leave(request: HttpRequest, access: Access) -> HttpResponse:
+    own = own_lineup(access)
+    if not own.teammates:
+        messages.info(request, _("You work alone."))
+        return redirect(_page(access))
     if request.method == "POST":
-        return _done(request, access, _("You now work alone, as {team}.", team=merging.leave_team(access)))
-    actions.require_student(access)
+        if alone := leaving.leave_team(access):
+            return _done(request, access, _("You now work alone, as {team}.", team=alone))
+        return _done(request, access, _("You have asked staff to let you leave."))
+    if not own.leaving_needs_approval:
+        return confirm(
+            request,
+            _("Leave your team?"),
+            _("You go on alone, under a made-up name."),
+            button=_("Leave the team"),
+            back=_page(access),
+        )
     return confirm(
         request,
-        _("Leave your team?"),
+        _("Ask to leave your team?"),
+        _("The team has submissions, so staff must approve. Until they do, you stay in it."),
         _(
             "The team keeps every submission, including those that you sent. You start with no score, and "
             "can't send the same predictions again."
         ),
         _("Its submissions so far still count against your quota."),
-        button=_("Leave the team"),
+        button=_("Ask to leave"),
         back=_page(access),
     )
+
+
+@require_POST
+@competition_page
+def stay(request: HttpRequest, access: Access) -> HttpResponse:
+    leaving.withdraw_leave_request(access)
+    return _done(request, access, _("Your request to leave is withdrawn."))
 
 
 def _page(access: Access) -> str:
@@ -114,6 +141,7 @@ def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:
 urlpatterns = [
     path("c/<slug:slug>/team", team, name="team"),
     path("c/<slug:slug>/team/leave", leave, name="leave-team"),
+    path("c/<slug:slug>/team/stay", stay, name="stay-in-team"),
     path("c/<slug:slug>/team/invitations/<int:invitation_id>/accept", accept, name="accept-team-invitation"),
     path("c/<slug:slug>/team/invitations/<int:invitation_id>/drop", drop, name="drop-team-invitation"),
 ]

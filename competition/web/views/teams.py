@@ -1,22 +1,25 @@
 """Staff's pages about teams: the rules, exceptions and disqualifying."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from competition.core.refusals import NotFound
+from competition.core.refusals import NotFound, NotReady
 from competition.hosting.access import Access
 from competition.teams import actions
-from competition.teams.queries import student_for_staff, team_of
+from competition.teams.queries import leave_requests, phase_for, student_for_staff, team_of
 from competition.teams.rules import change_team_rules, merging_ends
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import ExceptionsForm, TeamRulesForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
-from competition.workflows import extensions, merging
+from competition.workflows import extensions, leaving
 from competition.workflows.lineups import lineup_of, lineups
+from competition.workflows.team_names import rename_team
 from scoring.language import _
 
 
@@ -39,6 +42,7 @@ def teams(request: HttpRequest, access: Access) -> HttpResponse:
         team_count=sum(lineup.team is not None for lineup in found),
         teamless=sum(lineup.team is None for lineup in found),
         merging_ends=merging_ends(competition),
+        leave_requests=leave_requests(access),
     )
 
 
@@ -47,21 +51,29 @@ def one_team(request: HttpRequest, access: Access, team_id: int) -> HttpResponse
     lineup = lineup_of(access, team_id)
     now = dict(vars(lineup.team))
     exceptions = ExceptionsForm(*pressed(request, "exceptions"), zone=access.course.zone, initial=now)
-    naming = TeamNameForm(*pressed(request, "rename"), initial=now)
+    naming = TeamNameForm(*pressed(request, "rename"), current=now)
     reason = ReasonForm(*pressed(request, "disqualify"))
     form = next((one for one in (naming, reason) if one.is_bound), exceptions)
     if form.is_valid():
         with form.showing_refusals():
             if form is naming:
-                actions.rename_team(access, team_id, form.cleaned_data["name"])
+                rename_team(access, team_id, form.cleaned_data["name"])
             elif form is reason:
                 actions.disqualify(access, team_id, form.cleaned_data["reason"])
             else:
                 return _done(request, access, team_id, _save_exceptions(access, team_id, exceptions))
             return _done(request, access, team_id, _("Saved."))
     forms = {"exceptions": exceptions, "naming": naming, "reason": reason}
+    requests = [(team, member) for team, member in leave_requests(access) if team == lineup.team]
     return render_competition(
-        request, access, "teams/one.html", lineup=lineup, team=lineup.team, form=form, **forms
+        request,
+        access,
+        "teams/one.html",
+        lineup=lineup,
+        team=lineup.team,
+        form=form,
+        leave_requests=requests,
+        **forms,
     )
 
 
@@ -90,25 +102,55 @@ def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpRespo
 
 
 @competition_page
-def remove(request: HttpRequest, access: Access, team_id: int, user_id: int) -> HttpResponse:
+def remove(
+    request: HttpRequest, access: Access, team_id: int, user_id: int, asked: bool = False
+) -> HttpResponse:
+    """Takes a student out of a team: if `asked`, only while they still want it."""
     lineup = lineup_of(access, team_id)
     if not (member := next((one for one in lineup.members if one.user_id == user_id), None)):
         raise NotFound(_("The team has no such member."))
     if request.method == "POST":
-        alone = merging.remove_member(access, team_id, user_id)
+        try:
+            alone = (leaving.approve_leave_request if asked else leaving.remove_member)(
+                access, team_id, user_id
+            )
+        except NotReady as refusal:
+            return _too_late(request, access, refusal)
         return _done(
             request, access, team_id, _("{member} now works alone, as {alone}.", member=member, alone=alone)
         )
-    return confirm(
-        request,
-        _("Take {member} out of {team}?", member=member, team=lineup.team),
+    consequences = [
         _(
             "The team keeps every submission. The student starts with no score, and the team's submissions "
             "so far still count against their quota."
-        ),
+        )
+    ]
+    if not phase_for(access.competition, lineup.team, timezone.now()).takes_entries:
+        consequences.append(_("The student can't upload now, so they may end with no score at all."))
+    if lineup.team and lineup.team.disqualified_reason:
+        consequences.append(_("The team stays disqualified, but the student competes again."))
+    return confirm(
+        request,
+        _("Take {member} out of {team}?", member=member, team=lineup.team),
+        *consequences,
         button=_("Take out"),
         back=reverse("manage-team", args=[access.competition.slug, team_id]),
     )
+
+
+@require_POST
+@competition_page
+def decline_leave(request: HttpRequest, access: Access, team_id: int, user_id: int) -> HttpResponse:
+    try:
+        leaving.decline_leave_request(access, team_id, user_id)
+    except NotReady as refusal:
+        return _too_late(request, access, refusal)
+    return done(request, _("Declined. The student stays in the team."), "teams", access.competition.slug)
+
+
+def _too_late(request: HttpRequest, access: Access, refusal: NotReady) -> HttpResponse:
+    messages.warning(request, str(refusal))
+    return redirect("teams", access.competition.slug)
 
 
 @require_POST
@@ -123,11 +165,14 @@ def _done(request: HttpRequest, access: Access, team_id: int, message: str) -> H
 
 
 _TEAMS = "c/<slug:slug>/manage/teams"
+_MEMBER = f"{_TEAMS}/<int:team_id>/members/<int:user_id>"
 
 urlpatterns = [
     path(_TEAMS, teams, name="teams"),
     path(f"{_TEAMS}/student/<int:user_id>", one_student, name="student-exceptions"),
     path(f"{_TEAMS}/<int:team_id>", one_team, name="manage-team"),
     path(f"{_TEAMS}/<int:team_id>/reinstate", reinstate, name="reinstate-team"),
-    path(f"{_TEAMS}/<int:team_id>/members/<int:user_id>/remove", remove, name="remove-from-team"),
+    path(f"{_MEMBER}/remove", remove, name="remove-from-team"),
+    path(f"{_MEMBER}/leave/approve", remove, {"asked": True}, name="approve-leave"),
+    path(f"{_MEMBER}/leave/decline", decline_leave, name="decline-leave"),
 ]
