@@ -150,8 +150,9 @@ def tokens_lost_by_reset(user: User, links: PasswordLinks) -> QuerySet[Token]:
 
 
 def set_verified(user: User, is_verified: bool) -> None:
-    user.is_verified = is_verified
-    user.save(update_fields=["is_verified"])
+    """Of the address that `user` was loaded with, and not of one that has replaced it since."""
+    if User.objects.filter(pk=user.pk, email=user.email).update(is_verified=is_verified):
+        user.is_verified = is_verified
 
 
 def issue_token(user: User, name: str) -> str:

@@ -10,6 +10,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.courses.admission import settle_requests
+from competition.workflows import addresses
 
 router = Router(tags=["Account"])
 
@@ -23,6 +24,11 @@ class Me(Schema):
 
 class OwnName(Input):
     name: str
+
+
+class OwnAddress(Input):
+    email: str
+    password: str
 
 
 class MailedLink(Input):
@@ -63,6 +69,13 @@ def send_verification(request: Request) -> Status[object]:
 @router.patch("/me", response=answers(200, Me))
 def change_own_name(request: Request, body: OwnName) -> object:
     actions.rename_user(request.auth, body.name)
+    return request.auth
+
+
+@router.put("/me/address", response=answers(200, Me))
+def correct_own_address(request: Request, body: OwnAddress) -> object:
+    """Correct an address that is not verified."""
+    addresses.correct_own_address(request.auth, body.email, body.password)
     return request.auth
 
 

@@ -10,6 +10,7 @@ from competition.api.personal_data import Account
 from competition.api.schemas import Input
 from competition.core.links import absolute_url
 from competition.core.status import Vitals, vitals
+from competition.workflows import addresses
 
 router = Router(tags=["Administration"])
 
@@ -18,6 +19,10 @@ class InstructorChoice(Input):
     email: str
     name: str = Field("", description="For an account that doesn't exist yet")
     is_instructor: bool = True
+
+
+class NewAddress(Input):
+    email: str
 
 
 class AccountWithLink(Schema):
@@ -38,6 +43,12 @@ def set_instructor(request: Request, body: InstructorChoice) -> object:
 def make_password_link(request: Request, user_id: int) -> object:
     person, path = actions.password_link_from_admin(request.auth, user_id)
     return {"account": person, "password_link": absolute_url(path, request)}
+
+
+@router.put("/accounts/{int:user_id}/address", response=answers(200, Account))
+def correct_address(request: Request, user_id: int, body: NewAddress) -> object:
+    """The new address is not verified."""
+    return addresses.correct_address(request.auth, user_id, body.email)
 
 
 @router.get("/status", response=answers(200, Vitals))

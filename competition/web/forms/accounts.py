@@ -30,6 +30,14 @@ class EmailForm(Form):
     email = forms.EmailField(label=_("Email address"))
 
 
+class OwnAddressForm(EmailForm):
+    password = forms.CharField(
+        label=_("Your password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+
 class NameForm(Form):
     name = forms.CharField(label=_("Full name"))
 
