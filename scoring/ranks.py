@@ -38,6 +38,7 @@ class Ranking:
     packed_ties: str  # text, to store with the rest
     method: Method
     units: int
+    left_out: tuple[int, ...] = ()  # the caller's numbers of any predictions that it could not give
 
     def ties(self) -> Bools:
         """[i, j] is true if teams i and j can't be told apart. Symmetric, but not transitive."""

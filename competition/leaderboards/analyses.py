@@ -21,9 +21,11 @@ from competition.core.jobs import JobLane, job_handler, start_job
 from competition.core.leases import due
 from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotReady
+from competition.core.storage import DamagedFile
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.leaderboards.models import Analysis
+from competition.submissions.predictions import LostFile
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -162,6 +164,11 @@ def work_off_analyses(job: Job, scoring_id: int) -> None:
                 _attend_to(own, None)
 
 
+def forget_analyses(scoring: Scoring) -> None:
+    """Have the finished ones computed afresh when they are next asked for."""
+    Analysis.objects.filter(scoring=scoring).exclude(finished_at=None).delete()
+
+
 def _attend_to(waiting: QuerySet[Analysis], job_id: int | None) -> None:
     """Give the rows to this job, or else to a new one."""
     if not (first := waiting.only("urgency", "scoring").first()):
@@ -197,7 +204,9 @@ def _compute(analysis: Analysis) -> _Computed:
         result = _codec(function).dump_json(value).decode()
         _codec(function).validate_json(result)  # NaN is written as null, which could not be read back
     except Refusal as refusal:
-        return _Computed(problem=str(refusal))
+        # A problem is kept for good, but the competition's own files may be put back at any time.
+        may_pass = isinstance(refusal, DamagedFile) and not isinstance(refusal, LostFile)
+        return _Computed() if may_pass else _Computed(problem=str(refusal))
     except Exception:
         logger.exception("%s failed", analysis.function)
         return _Computed()

@@ -1,15 +1,16 @@
 """Honest ranks: how far chance alone could have moved each team on the private board."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
 from competition.leaderboards.boards import Board, Which, board
 from competition.leaderboards.caches import Recent
-from competition.leaderboards.inputs import LazyPredictions
+from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
 from scoring.ranks import Ranking, TeamRank, rank_sets
 from scoring.uncertainty import Method
@@ -32,6 +33,11 @@ class HonestRanks:
     def names(self) -> list[str]:
         """In the order of `ranking.teams`."""
         return [self.board.rows[self.board.positions[team_id]].name for team_id in self.positions]
+
+    @property
+    def lost_note(self) -> str:
+        """Names the submissions that have no plausible ranks, as their files are damaged."""
+        return lost_note(self.ranking.left_out)
 
     @cached_property
     def _ties(self) -> Bools:
@@ -67,12 +73,26 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
     answer = ask(access, question, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
     if answer.value is None:
         return Answer(problem=answer.problem)
-    ranks = HonestRanks(private, answer.value, {team_id: index for index, (_, team_id) in enumerate(counted)})
+    ranking = answer.value
+    compared = [team_id for pk, team_id in counted if pk not in ranking.left_out]
+    if ranking.left_out:
+        # A team that could not be compared may be ahead of any other.
+        rows = (private.rows[private.positions[team_id]] for team_id in compared)
+        teams = [
+            team._replace(rank=row.rank or team.rank, worst=team.worst + len(ranking.left_out))
+            for team, row in zip(ranking.teams, rows, strict=True)
+        ]
+        ranking = replace(ranking, teams=teams)
+    ranks = HonestRanks(private, ranking, {team_id: index for index, team_id in enumerate(compared)})
     _known.put(scoring_id, ranks)
     return Answer(ranks)
 
 
 @analysis_function("ranking")
 def compute_ranking(scoring: Scoring, submission_ids: list[int]) -> Ranking:
-    solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
-    return rank_sets(solution.private, solution.task, scoring.metric, predictions, scoring.quantile)
+    readable, lost = split_off_lost(scoring, submission_ids)
+    if not readable:
+        raise Invalid(lost_note(lost))
+    solution, predictions = solution_of(scoring), LazyPredictions(scoring, readable)
+    ranking = rank_sets(solution.private, solution.task, scoring.metric, predictions, scoring.quantile)
+    return replace(ranking, left_out=tuple(lost))

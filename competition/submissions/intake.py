@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
 from competition.core.refusals import NotAllowed, NotReady, validate
-from competition.core.storage import key_of, meanwhile, storing
+from competition.core.storage import key_of, storing
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -19,7 +19,7 @@ from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.allowance import reading_allowance
 from competition.submissions.former_teams import refuse_former_predictions
 from competition.submissions.models import Purpose, Submission
-from competition.submissions.predictions import read_upload, store_values, values_for
+from competition.submissions.predictions import read_upload, start_storing_values, values_for
 from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
@@ -142,7 +142,7 @@ def _stored_submission(access: Access, team: Team | None, upload: Upload, detail
     with reading_allowance(access, only_if_refused=True), storing(upload.content) as keep_original:
         predictions = read_upload(upload.content, scoring)
         refuse_former_predictions(access.competition, team, predictions.values)
-        stored_values = meanwhile(store_values, predictions.values)
+        stored_values = start_storing_values(predictions.values)
         submission.original, submission.predictions = keep_original(), stored_values.result()
     submission.notes = list(predictions.notes)
     return submission

@@ -110,3 +110,25 @@ def redis_server():
     server.start()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def bucket():
+    """Settings for an S3 server on loopback, with dummy keys."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    port = free_port()
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    server.start()
+    endpoint = f"http://127.0.0.1:{port}"
+    keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+    boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1", **keys).create_bucket(Bucket="podium")
+    yield {name.upper(): value for name, value in keys.items()} | {
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "PODIUM_S3_BUCKET": "podium",
+        "PODIUM_S3_ENDPOINT": endpoint,
+        "PODIUM_SECRET_KEY": "the same on every machine, " * 2,
+    }
+    server.stop()

@@ -73,7 +73,7 @@ def _ranks(found: Debrief) -> Chapter:
         if len(names) > 1:
             chapter.charts.append(charts.plausible_ranks(names, ranks.ranking))
         chapter.charts.append(charts.score_intervals(names, ranks.ranking, found.metric))
-    note = answer.problem
+    note = ranks.lost_note if ranks else answer.problem
     chapter.is_pending, chapter.notes = answer.is_pending, [note] if note else []
     return chapter
 

@@ -6,15 +6,18 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from competition.baselines.actions import show_baseline
+from competition.core.storage import is_intact
+from competition.core.uploads import take_upload
 from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
 from competition.submissions import actions
 from competition.submissions.queries import submission_in, visible_submissions
 from competition.web.forms.base import ReasonForm
+from competition.web.forms.submissions import RestoreFileForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, page_of, render_competition, search_text
-from competition.workflows import baseline_changes
+from competition.workflows import baseline_changes, lost_files
 from scoring.language import _
 
 
@@ -54,6 +57,21 @@ def invalidate(request: HttpRequest, access: Access, submission_id: int) -> Http
     return render_competition(
         request, access, "manage/invalidate.html", form=form, view=view, warnings=warnings
     )
+
+
+@competition_page
+def restore_file(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
+    access.require_staff()
+    submission, form = submission_in(access, submission_id), RestoreFileForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            file = form.cleaned_data["file"]
+            lost_files.restore_file(
+                access, submission_id, take_upload(request, file).content if file else None
+            )
+            return _done(request, access, submission_id, _("The file is sound again."))
+    context = {"form": form, "view": view_of(access, submission), "is_sound": is_intact(submission.original)}
+    return render_competition(request, access, "manage/restore_file.html", **context)
 
 
 @require_POST
@@ -96,6 +114,7 @@ urlpatterns = [
     path("c/<slug:slug>/manage/submissions.zip", download_all, name="download-submissions"),
     path("c/<slug:slug>/manage/submissions/retry", retry, name="retry-failed"),
     path(f"{_ONE}/invalidate", invalidate, name="invalidate"),
+    path(f"{_ONE}/restore-file", restore_file, name="restore-file"),
     path(f"{_ONE}/reinstate", reinstate, name="reinstate"),
     path(f"{_ONE}/on-board", show_on_board, name="show-on-board"),
 ]
