@@ -24,6 +24,7 @@ from competition.core.refusals import Invalid, NotReady
 from competition.core.storage import DamagedFile
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
+from competition.hosting.models import Scoring
 from competition.leaderboards.models import Analysis
 from competition.submissions.predictions import LostFile
 from scoring.faults import Refusal
