@@ -314,6 +314,7 @@ def test_from_the_class_list_to_the_gradebook(embedded_site, new_page):
     invalidate_the_copy(teacher)
     follow(teacher, "Manage", "Reveal…")
     press(teacher, "Reveal")
+    follow(teacher, "Leave the preview", "Leaderboard")
     shows(teacher, FORMULA, SCRIPT)
     mark_and_override(teacher)
     follow(teacher, "Release…")

@@ -197,6 +197,8 @@ def test_from_one_table_to_the_private_board(name, reference_data, new_page, new
     follow(teacher, "Reveal…")
     shot(teacher, "confirm")
     press(teacher, "Reveal")
+    shot(teacher, "revealed")
+    follow(teacher, "Leave the preview", "Leaderboard")
     shot(teacher, "private-staff")
 
     board = pd.read_csv(download(teacher, "Export as CSV"))

@@ -43,7 +43,8 @@ def test_a_competition_with_racing_uploads(site):
         expected = data.oracle(mean_squared_error, solution, file, "Public")
         assert ann.judged(submission_id)["public_score"] == float(f"{expected:.5g}")
 
-    teacher.call("PATCH", path, 200, json={"deadline": in_days(-1), "reveal_at": in_days(2 / 86400)})
+    teacher.call("PATCH", path, 200, json={"deadline": in_days(-1)})
+    wait_for(lambda: teacher.call("PATCH", path, json={"reveal_at": in_days(1 / 86400)}).ok, "a time to come")
     wait_for(lambda: bob.call("GET", f"{path}/leaderboard?board=private").ok, "the sweep to reveal")
     teams = [row for row in bob.get(f"{path}/leaderboard", board="private")["rows"] if not row["baseline"]]
     assert sorted(row["entries"] for row in teams) == [1, 3]
