@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from competition.core import mail
 from competition.core.jobs import JobLane, job_handler, start_job
-from competition.core.leases import TryAgainLater, stopping
+from competition.core.leases import stopping
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.core.outages import is_outage
@@ -135,7 +135,4 @@ def mail_reveal_hold(job: Job, competition_id: int, membership_id: int) -> None:
         reason=held.reveal_hold,
         link=absolute_url(reverse("manage", args=[held.slug])),
     )
-    try:
-        mail.send(instructor.user.email, subject, text)
-    except OSError as error:  # a machine that has just woken may have no network yet
-        raise TryAgainLater from error
+    mail.send(instructor.user.email, subject, text)

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 
 from competition.core.refusals import NotAllowed, NotFound
 from competition.hosting.access import Access
+from competition.hosting.timeline import merging_ends
 from competition.teams import actions
-from competition.teams.rules import merging_ends
 from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import InvitationForm
 from competition.web.guards import competition_page

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST
 
 from competition.core.refusals import NotFound, NotReady
 from competition.hosting.access import Access
+from competition.hosting.timeline import merging_ends
 from competition.teams import actions
 from competition.teams.queries import leave_requests, phase_for, student_for_staff, team_of
-from competition.teams.rules import change_team_rules, merging_ends
+from competition.teams.rules import change_team_rules
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import ExceptionsForm, TeamRulesForm
