@@ -36,6 +36,7 @@ class RowOut(Schema):
     baseline: bool
     mine: bool
     received_at: datetime
+    days_late: int = Field(description="Days begun after the team's deadline")
     public_rank: int | None = Field(None, description="On the private board")
     movement: int | None = Field(None, description="On the private board: places gained since the public one")
     interval: tuple[float, float] | None = Field(
@@ -106,7 +107,7 @@ def _encode(display: Display, row: Row, mine: bool) -> str:
     # The rank stays outside, as one new score changes the rank of every row below it.
     rest = _encode_rest(
         row.name, row.score, tuple(row.side.items()), row.entries, row.is_baseline, mine, row.received_at,
-        row.public_rank, row.movement, display.rank_of(row), display.ranks is not None,
+        row.days_late, row.public_rank, row.movement, display.rank_of(row), display.ranks is not None,
     )  # fmt: skip
     return f'{{"rank":{row.rank or "null"},{rest}'
 
@@ -120,6 +121,7 @@ def _encode_rest(
     baseline: bool,
     mine: bool,
     received_at: datetime,
+    days_late: int,
     public_rank: int | None,
     movement: int | None,
     chance: TeamRank | None,
@@ -133,6 +135,7 @@ def _encode_rest(
         "baseline": baseline,
         "mine": mine,
         "received_at": received_at.isoformat(),
+        "days_late": days_late,
     }
     private = {
         "public_rank": public_rank,

@@ -39,6 +39,7 @@ class SubmissionOut(Output):
     notes: list[str]
     purpose: str
     received_at: datetime
+    days_late: int = Field(description="Days begun after the team's deadline")
     filename: str
     description: str
     model_family: str
@@ -126,7 +127,8 @@ def download_all_submissions(request: Request, slug: str) -> FileResponse:
 
 @router.put("/competitions/{slug:slug}/finals", response=answers(200, Submissions))
 def choose_finals(request: Request, slug: str, body: Finals) -> object:
-    """Replace your team's final picks. Empty slots are filled by best public score."""
+    """Replace your team's final picks. Empty slots are filled by best public score, but never with a
+    file whose late penalty the team could avoid."""
     access = competition_access(request.auth, slug)
     actions.choose_finals(access, body.submissions)
     return _own(access)

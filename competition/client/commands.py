@@ -68,7 +68,7 @@ def submissions(options: Namespace) -> Answer:
     rows = [
         [
             item["id"],
-            local_time(item["received_at"]),
+            local_time(item["received_at"]) + (" (late)" if item.get("days_late") else ""),
             "invalidated" if item["invalidated_reason"] else item["status"],
             *(item[f"{board}_score"] for board in scores),
             "yes" if item["is_final"] else "",
@@ -92,7 +92,8 @@ def leaderboard(options: Namespace) -> Answer:
 
 
 def _mark(row: dict[str, Any]) -> str:
-    return "you" if row["mine"] else "baseline" if row["baseline"] else ""
+    marks = {"you": row["mine"], "baseline": row["baseline"], "late": row.get("days_late")}
+    return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
 def _competition(options: Namespace) -> Competition:

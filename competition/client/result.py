@@ -20,9 +20,16 @@ class Result:
     remaining: int | None
     resets_at: str | None
     notes: list[str]
+    days_late: int = 0
+    is_final: bool = False
 
     def __repr__(self) -> str:
         lines = [f"Submission {self.id}: {self._outcome()}"]
+        if self.days_late:
+            unpicked = self.public_score is not None and not self.is_final
+            lines.append(
+                "It is late." + (" It is not a final pick unless you make it one." if unpicked else "")
+            )
         if self.rank:
             lines.append(f"Your team's rank on the {self.board} leaderboard: {self.rank} of {self.teams}.")
         if self.resets_at:
@@ -53,6 +60,8 @@ def result_of(submission: dict[str, Any], competition: dict[str, Any]) -> Result
         remaining=you.get("quota", {}).get("remaining"),
         resets_at=you.get("quota", {}).get("resets_at"),
         notes=submission["notes"],
+        days_late=submission.get("days_late", 0),
+        is_final=submission["is_final"],
     )
 
 

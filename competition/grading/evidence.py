@@ -133,12 +133,22 @@ class Evidence:
 
     @cached_property
     def _public_board(self) -> dict[int, Counted]:
-        return self._on_board(Which.PUBLIC)
+        """Each team's best public score, unless that is a late file which it has not picked."""
+        best = {team.team_id: team.record.eligible[0] for team in team_records(self.competition)}
+        return {
+            team_id: Counted(entry.submission_id, entry.score, entry.received_at)
+            for team_id, entry in best.items()
+            if team_id in self._contending_teams
+        }
 
     @cached_property
     def _private_board(self) -> dict[int, Counted]:
         undefined = {team: counted._replace(score=None) for team, counted in self._public_board.items()}
-        return undefined | self._on_board(Which.PRIVATE)
+        return undefined | {
+            row.team_id: Counted(row.submission_id, row.score, row.received_at)
+            for row in board(self.access, Which.PRIVATE).rows
+            if row.team_id and row.team_id in self._contending_teams
+        }
 
     def team_scores(self, which: Which) -> dict[int, Counted]:
         return self._public_board if which is Which.PUBLIC else self._private_board
@@ -212,10 +222,3 @@ class Evidence:
 
     def _private_scores(self, ids: Collection[int]) -> dict[int, float]:
         return {pk: result.score for pk, result in private_scores(self.access, ids).items()}
-
-    def _on_board(self, which: Which) -> dict[int, Counted]:
-        return {
-            row.team_id: Counted(row.submission_id, row.score, row.received_at)
-            for row in board(self.access, which).rows
-            if row.team_id and row.team_id in self._contending_teams
-        }

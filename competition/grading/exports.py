@@ -13,6 +13,7 @@ from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
 from competition.hosting.access import Access
+from competition.hosting.lateness import days_late
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
 from scoring.language import _
@@ -120,7 +121,9 @@ def finals_archive(access: Access) -> Download:
         if report
     ]
     people = evidence.students_by_team
-    index: list[list[object]] = [["team", "names", "emails", "kind", "submission", "received_at", "path"]]
+    index: list[list[object]] = [
+        ["team", "names", "emails", "kind", "submission", "received_at", "path", "days_late"]
+    ]
     keys = {}
     for team_id, kind, submission_id, filename, key, received_at in sorted(files):
         team, members = evidence.teams[team_id], people.get(team_id, [])
@@ -128,7 +131,9 @@ def finals_archive(access: Access) -> Download:
         keys[path] = key
         names, emails = "; ".join(one.name for one in members), "; ".join(one.email for one in members)
         when = received_at.astimezone(access.course.zone).isoformat(timespec="seconds")
-        index.append([team.name, names, emails, kind, submission_id, when, path])
+        index.append(
+            [team.name, names, emails, kind, submission_id, when, path, days_late(received_at, team.deadline)]
+        )
     stored = (stored_member(path, key) for path, key in keys.items())
     return Download.of_archive(
         f"{competition.slug}-finals.zip", chain([("files.csv", spreadsheet(index))], stored)

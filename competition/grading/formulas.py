@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from itertools import groupby
@@ -74,15 +73,6 @@ def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool
     """`counts` has the submissions made in all by each date."""
     before = [0, *counts] if since_previous else [0] * len(counts)
     return [count - earlier >= need for count, earlier, need in zip(counts, before, needed, strict=False)]
-
-
-def days_late(received_at: datetime, deadline: datetime) -> int:
-    """Days begun. The deadline itself is the first late instant."""
-    return max(0, (received_at - deadline) // timedelta(days=1) + 1)
-
-
-def late_share(days: int, penalty_a_day: float) -> float:
-    return min(1.0, days * penalty_a_day)
 
 
 def total(points: Iterable[float], share_off: float) -> float:

@@ -17,6 +17,7 @@ from competition.grading.parts import Assessment, Award, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
 from competition.grading.wording import percent
 from competition.hosting.access import Access
+from competition.hosting.lateness import daily_penalty, days_late, late_share
 from competition.leaderboards.boards import Which
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
@@ -93,7 +94,7 @@ class _Grader:
         self.overrides = {one.user_id: one for one in Override.objects.filter(competition=self.competition)}
         on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
         self.assessed = list(zip(scheme.parts, self.assessments, on_scores, strict=True))
-        self.waiting = self._waiting() if any(on_scores) or self._penalises else {}
+        self.waiting = self._waiting() if any(on_scores) or daily_penalty(self.competition) else {}
         boards = {part.board for part in scheme.parts if isinstance(part, Tiers | Line)}
         if not boards or any(isinstance(part, Bands) for part in scheme.parts):
             boards.add(Which.PRIVATE)
@@ -168,10 +169,6 @@ class _Grader:
             )
         return GradeRow(student, grade, [], grounds)
 
-    @property
-    def _penalises(self) -> bool:
-        return bool(self.competition.late_days and self.competition.late_penalty)
-
     def _award(self, student: Student, assessment: Assessment, on_scores: bool) -> Award:
         if student.team and (reason := student.team.disqualified_reason):
             return Award(0, _("The team was disqualified: {reason}", reason=reason), (reason,))
@@ -207,13 +204,13 @@ class _Grader:
         if not work:
             return _Lateness()
         received_at, is_report, number = max(work)
-        if not (days := formulas.days_late(received_at, team.deadline)):
+        if not (days := days_late(received_at, team.deadline)):
             return _Lateness()
-        if not self._penalises:
+        if not (penalty := daily_penalty(self.competition)):
             self.spared.add(team.name)
             return _Lateness()
-        penalty, spell = self.competition.late_penalty, self.evidence.access.course.spell
-        share = formulas.late_share(days, penalty)
+        spell = self.evidence.access.course.spell
+        share = late_share(days, penalty)
         working = _(
             "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
             "takes off {share}.",

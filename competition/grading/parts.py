@@ -1,9 +1,8 @@
 """Applying one part of a scheme to the whole class."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from competition.core.refusals import NotReady
@@ -15,7 +14,7 @@ from competition.grading.wording import BOARD_NAMES, percent
 from competition.leaderboards.boards import Which, board
 from competition.leaderboards.ranks import ranks_for
 from scoring.language import _, ngettext
-from scoring.rounding import SCORE_DIGITS, round_significant
+from scoring.rounding import SCORE_DIGITS, merge_ties, round_significant
 
 _DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
 
@@ -66,7 +65,8 @@ class _ScoredPart:
             if isinstance(part, Solo)
             else evidence.team_scores(self.which)
         )
-        self.scores = {key: own.score for key, own in self.counted.items() if own.score is not None}
+        scores = {key: own.score for key, own in self.counted.items() if own.score is not None}
+        self.scores = dict(zip(scores, merge_ties(scores.values()), strict=True))
 
     def assess(self) -> Assessment:
         try:
@@ -189,7 +189,6 @@ class _ScoredPart:
         shares = [*(band.share for band in part.bands), part.floor]
         can_lift = part.lift_near_ties and len(losses) > limits[0]
         placed = formulas.placings(losses, limits, self._near_ties() if can_lift else lambda a, b: False)
-        self._note_leaps(placed)
 
         def award(placing: formulas.Placing) -> Award:
             share, rank = shares[placing.band], placing.rank
@@ -235,15 +234,6 @@ class _ScoredPart:
         raise NotReady(
             _("Podium is still working out which teams can be told apart. Look again in a moment.")
         )
-
-    def _note_leaps(self, placed: Mapping[int, formulas.Placing]) -> None:
-        if any(lower.band < higher.band for higher, lower in pairwise(sorted(placed.values()))):
-            self.result.notes.append(
-                _(
-                    "A team was lifted a band past one that ranks no lower, as its score is less precise. "
-                    "Look at the teams near the bands' edges."
-                )
-            )
 
 
 def _tier_working(part: TierRule, passed: str | None, missed: str, share: float) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
+from competition.hosting.lateness import daily_penalty
 from competition.hosting.models import Competition
 from competition.leaderboards.boards import Which
 from scoring.language import _, ngettext
@@ -28,11 +29,12 @@ def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
         Rule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
         for part in scheme.parts
     ]
-    if rules and competition.late_days and competition.late_penalty:
+    if rules and daily_penalty(competition):
         what = _("submission or report") if scheme.wants_report else _("submission")
         text = _(
             "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
-            "came after your deadline.",
+            "came after your deadline. A late submission counts only if it is your own final pick, or you "
+            "have nothing less late.",
             late_penalty=percent(competition.late_penalty),
             what=what,
         )
@@ -101,7 +103,10 @@ def _bands_in_words(part: Bands) -> str:
     )
     if part.lift_near_ties:
         text += " " + (
-            _("A team that can't be told statistically from the last team of the band above joins that band.")
+            _(
+                "A team joins the band above if neither it nor any team between can be told statistically "
+                "from the last team of that band."
+            )
         )
     return text
 

@@ -12,6 +12,8 @@ from competition.core.jobs import failure_message
 from competition.core.models import Job, Status
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access
+from competition.hosting.lateness import days_late
+from competition.hosting.timeline import deadline_with
 from competition.integrity.inputs import Inputs
 from competition.integrity.models import Check, Review
 from competition.integrity.signs import Concern, concern_of, title_of
@@ -28,6 +30,7 @@ class File:
     received_at: datetime
     filename: str
     invalidated: bool
+    days_late: int
 
 
 @dataclass(frozen=True)
@@ -144,12 +147,20 @@ class _Reader:
         self.reviews = reviews
         people = {member.user_id: member for member in access.course.memberships.select_related("user")}
         rows = access.competition.submissions.entries().values_list(
-            "pk", "team", "team__name", "author", "received_at", "filename", "invalidated_reason"
+            "pk",
+            "team",
+            "team__name",
+            "team__extension",
+            "author",
+            "received_at",
+            "filename",
+            "invalidated_reason",
         )
         self.files = {}
-        for pk, team_id, team, author, at, filename, reason in rows:
+        for pk, team_id, team, extension, author, at, filename, reason in rows:
             name, email = (str(people[author]), people[author].email) if author in people else ("", "")
-            self.files[pk] = File(pk, team_id, team, name, email, at, filename, bool(reason))
+            late = days_late(at, deadline_with(access.competition, extension))
+            self.files[pk] = File(pk, team_id, team, name, email, at, filename, bool(reason), late)
 
     def files_of(self, submissions: Iterable[int]) -> list[File]:
         return [self.files[pk] for pk in submissions if pk in self.files]

@@ -37,6 +37,7 @@ class Row(NamedTuple):
     side: dict[str, float | None]
     entries: int
     received_at: datetime
+    days_late: int = 0
     public_rank: int | None = None  # on the private board
     rank: int | None = None
 
@@ -126,10 +127,8 @@ def _public_rows(access: Access) -> list[Row]:
     rows = _baseline_rows(access.competition)
     for team_id, name, record in team_records(access.competition):
         best = record.entries[0]
-        entries = len(record.entries)
-        rows.append(
-            Row(team_id, name, best.submission_id, best.score, record.best_side, entries, best.received_at)
-        )
+        figures = (best.score, record.best_side, len(record.entries))
+        rows.append(Row(team_id, name, best.submission_id, *figures, best.received_at, best.days_late))
     return rows
 
 
@@ -142,7 +141,10 @@ def _private_rows(access: Access) -> list[Row]:
         if row.team_id is None
         else [
             row._replace(
-                submission_id=entry.submission_id, received_at=entry.received_at, public_rank=row.rank
+                submission_id=entry.submission_id,
+                received_at=entry.received_at,
+                days_late=entry.days_late,
+                public_rank=row.rank,
             )
             for entry in finals.get(row.team_id, [])
         ]

@@ -41,7 +41,7 @@ def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
     moves = ["public_rank", "movement"] if which is Which.PRIVATE else []
     shown, chance = displayed(access, which), _CHANCE if which is Which.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
-    yield [*columns, "entries", "submission", "received_at", *chance]
+    yield [*columns, "entries", "submission", "received_at", *chance, "days_late"]
     for row in shown.board.rows:
         rank = shown.rank_of(row)
         people = members.get(row.team_id or 0, [])
@@ -57,6 +57,7 @@ def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
             row.submission_id or None,
             _local(access, row.received_at),
             *(getattr(rank, name, None) for name in chance.values()),
+            row.days_late,
         ]
 
 
@@ -65,11 +66,15 @@ def _submissions_table(access: Access) -> Iterator[list[object]]:
         *("id", "team", "author", "purpose", "status", "public_score", "private_score", "is_final"),
         *("invalidated_reason", "filename", "description", "model_family", "parameters", "cv_score"),
     ]
-    yield [*columns, "received_at"]
+    yield [*columns, "received_at", "days_late"]
     submissions = list(visible_submissions(access).order_by("pk"))
     for start in range(0, len(submissions), _BATCH):
         for view in views_of(access, submissions[start : start + _BATCH]):
-            yield [*(getattr(view, name) for name in columns), _local(access, view.received_at)]
+            yield [
+                *(getattr(view, name) for name in columns),
+                _local(access, view.received_at),
+                view.days_late,
+            ]
 
 
 def _local(access: Access, moment: datetime) -> str:

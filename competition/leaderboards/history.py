@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.hosting.access import Access
+from competition.hosting.lateness import days_late
+from competition.hosting.timeline import deadline_with
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import team_records
 from competition.submissions.models import PublicResult, Purpose, Submission
@@ -29,6 +31,7 @@ class SubmissionView:
     status: ShownStatus
     purpose: str
     received_at: datetime
+    days_late: int
     filename: str
     size: int
     description: str
@@ -88,6 +91,7 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
                 status=status,
                 purpose=submission.purpose,
                 received_at=submission.received_at,
+                days_late=_days_late(access, submission),
                 filename=submission.filename,
                 size=submission.size,
                 description=submission.description,
@@ -112,6 +116,12 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
             )
         )
     return views
+
+
+def _days_late(access: Access, submission: Submission) -> int:
+    if submission.team is None or submission.purpose != Purpose.ENTRY:
+        return 0
+    return days_late(submission.received_at, deadline_with(access.competition, submission.team.extension))
 
 
 def _listed_names(access: Access, user_ids: set[int | None]) -> dict[int | None, str]:

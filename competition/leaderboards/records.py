@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from competition.core.prepared import prepared
+from competition.hosting.lateness import daily_penalty, days_late, late_share
 from competition.hosting.models import Competition
+from competition.hosting.timeline import deadline_with
 from competition.leaderboards.caches import Recent
 from competition.submissions.models import PublicResult, Purpose
 from competition.teams.models import Team
@@ -27,16 +30,33 @@ class Entry(NamedTuple):
     received_at: datetime
     is_picked: bool
     held: bool
+    days_late: int
+
+
+class _Version(NamedTuple):
+    """All that a team's record depends on."""
+
+    revision: int
+    deadline: datetime
+    daily_penalty: float
 
 
 @dataclass(frozen=True)
 class Record:
-    revision: int
+    version: _Version
     entries: tuple[Entry, ...]  # best first; of equal scores, the earliest
     best_side: dict[str, float | None]
 
+    @cached_property
+    def eligible(self) -> list[Entry]:
+        """Those that may count for a grade: a late penalty that the team can avoid is never chosen for it."""
+        costs = [late_share(entry.days_late, self.version.daily_penalty) for entry in self.entries]
+        least = min(costs, default=0)
+        return [one for one, cost in zip(self.entries, costs, strict=True) if one.is_picked or cost == least]
+
     def finals(self, slots: int) -> list[Entry]:
-        return finals_among(self.entries, slots)
+        """The team's own picks, and then its best public scores."""
+        return sorted(self.eligible, key=lambda entry: not entry.is_picked)[:slots]
 
 
 class TeamRecord(NamedTuple):
@@ -52,11 +72,6 @@ def best_first(entries: Iterable[Entry], metric: Metric) -> list[Entry]:
     return sorted(entries, key=lambda e: (e.held, metric.sort_key(e.score), e.received_at, e.submission_id))
 
 
-def finals_among(entries: Iterable[Entry], slots: int) -> list[Entry]:
-    """Of entries that come best first: the team's own picks, and then its best public scores."""
-    return sorted(entries, key=lambda entry: not entry.is_picked)[:slots]
-
-
 def team_records(competition: Competition, among: Collection[int] | None = None) -> list[TeamRecord]:
     """The teams that stand on the boards: those not disqualified, with a score."""
     if among is not None and len(among) == 1:
@@ -65,14 +80,18 @@ def team_records(competition: Competition, among: Collection[int] | None = None)
         teams = [team for team in _all_standing_teams(competition.pk) if among is None or team[0] in among]
     if (records := _records.get(competition.scoring.pk)) is None:
         _records.put(competition.scoring.pk, records := {})
-    current = {
-        pk: known for pk, _, revision in teams if (known := records.get(pk)) and known.revision == revision
-    }
-    if len(current) < len(teams):
-        loaded = _load(competition, {pk: revision for pk, _, revision in teams if pk not in current})
+    penalty, current, stale = daily_penalty(competition), {}, {}
+    for pk, _name, revision, extension in teams:
+        version = (revision, deadline_with(competition, extension), penalty)
+        if (known := records.get(pk)) and known.version == version:
+            current[pk] = known
+        else:
+            stale[pk] = _Version._make(version)
+    if stale:
+        loaded = _load(competition, stale)
         records.update(loaded)
         current |= loaded
-    return [TeamRecord(pk, name, current[pk]) for pk, name, _ in teams if current[pk].entries]
+    return [TeamRecord(pk, name, current[pk]) for pk, name, _, _ in teams if current[pk].entries]
 
 
 def forget_records(competition: Competition) -> None:
@@ -80,9 +99,9 @@ def forget_records(competition: Competition) -> None:
     _records.put(competition.scoring.pk, {})
 
 
-def _standing_teams(competition_id: int) -> QuerySet[Team, tuple[int, str, int]]:
+def _standing_teams(competition_id: int) -> QuerySet[Team, tuple[int, str, int, datetime | None]]:
     return Team.objects.filter(competition=competition_id, disqualified_reason="").values_list(
-        "pk", "name", "revision"
+        "pk", "name", "revision", "extension"
     )
 
 
@@ -108,19 +127,21 @@ _results_of_team = prepared(
 )
 
 
-def _load(competition: Competition, revisions: dict[int, int]) -> dict[int, Record]:
+def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, Record]:
     scoring = competition.scoring
-    if len(revisions) == 1:
-        results = _results_of_team(scoring.pk, *revisions)
+    if len(versions) == 1:
+        results = _results_of_team(scoring.pk, *versions)
     else:
-        named = {"submission__team__in": revisions} if len(revisions) <= _MOST_NAMED else {}
+        named = {"submission__team__in": versions} if len(versions) <= _MOST_NAMED else {}
         results = list(_counted_results(scoring.pk, **named))
     entries, sides = defaultdict(list), {}
-    for result in results:
-        entries[result[0]].append(Entry._make(result[2:]))
-        sides[result[2]] = result[1]
-    ordered = {pk: tuple(best_first(entries[pk], scoring.metric)) for pk in revisions}
+    for team_id, side, pk, score, received_at, is_picked, held in results:
+        if version := versions.get(team_id):
+            days = days_late(received_at, version.deadline)
+            entries[team_id].append(Entry(pk, score, received_at, is_picked, held, days))
+            sides[pk] = side
+    ordered = {pk: tuple(best_first(entries[pk], scoring.metric)) for pk in versions}
     return {
-        pk: Record(revisions[pk], own, json.loads(sides[own[0].submission_id]) if own else {})
+        pk: Record(versions[pk], own, json.loads(sides[own[0].submission_id]) if own else {})
         for pk, own in ordered.items()
     }

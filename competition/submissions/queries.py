@@ -31,10 +31,12 @@ def visible_submissions(access: Access) -> SubmissionQuerySet:
 
 
 def _newest_first(access: Access) -> SubmissionQuerySet:
-    """Of teams and authors only the names are loaded, as a list may have a thousand of each."""
+    """Of teams and authors little more than the names is loaded, as a list may have a thousand of each."""
     own_fields = [field.name for field in Submission._meta.concrete_fields]
     listed = Submission.objects.filter(competition=access.competition).select_related("team", "author")
-    return listed.only(*own_fields, "team__name", "author__name", "author__email").order_by("-pk")
+    return listed.only(
+        *own_fields, "team__name", "team__extension", "author__name", "author__email"
+    ).order_by("-pk")
 
 
 def submission_in(access: Access, submission_id: int) -> Submission:

@@ -40,6 +40,7 @@ class Cells(NamedTuple):
     sides: tuple[float | None, ...]
     entries: int
     received_at: datetime
+    days_late: int
     zone: str
     is_private: bool
     movement: int | None
@@ -85,6 +86,7 @@ def _line(access: Access, display: Display, row: Row, mine: Row | None, members:
         tuple(map(row.side.get, access.competition.scoring.side_metric_names)),
         row.entries,
         row.received_at,
+        row.days_late,
         access.course.timezone,
         is_private,
         row.movement,

@@ -17,6 +17,7 @@ from competition.client.command import main
 from competition.submissions.models import Submission
 from tests.client.relay import Relay
 from tests.support import data
+from tests.support.cast import in_days
 from tests.support.sites import ROOT
 
 
@@ -190,3 +191,11 @@ def test_the_commands_import_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "competition.client.connection" in imports
     assert not {"django", "numpy", "pandas", "scoring"} & set(imports.split())
+
+
+def test_a_late_upload_is_marked(podium, cast, contest, predictions):
+    contest.submit(cast.ann, data.noisy(contest.solution, 99))
+    contest.change(late_days=2, deadline=in_days(-1))
+    assert "It is late. It is not a final pick" in podium("submit", "wages", "p.csv")
+    assert podium("submissions", "wages").count("(late)") == 1
+    assert "you, late" in podium("leaderboard", "wages")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 from competition.grading import formulas
+from competition.hosting.lateness import days_late, late_share
 
 DEADLINE = datetime(2027, 3, 1, 17, tzinfo=UTC)
 
@@ -91,9 +92,9 @@ def test_dates():
     ("seconds", "days"), [(-90_000, 0), (-1e-6, 0), (0, 1), (86_399, 1), (86_400, 2), (900_000, 11)]
 )
 def test_days_begun(seconds, days):
-    assert formulas.days_late(DEADLINE + timedelta(seconds=seconds), DEADLINE) == days
+    assert days_late(DEADLINE + timedelta(seconds=seconds), DEADLINE) == days
 
 
 def test_totals_round_halves_up_and_never_go_below_zero():
     assert formulas.total([1, 0.005], 0) == 1.01
-    assert formulas.total([50], formulas.late_share(3, 0.4)) == 0
+    assert formulas.total([50], late_share(3, 0.4)) == 0

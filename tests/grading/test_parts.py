@@ -178,9 +178,9 @@ def test_only_what_counts_is_late_and_only_past_the_team_s_own_deadline(cast, co
     change_team(contest, cast.bob, extension=deadline + timedelta(days=1))
     s.save(contest, s.tiers({"OLS": 1}))
     with time_machine.travel(deadline + timedelta(hours=25)):
-        contest.submit_off_by(cast.ann, 8, 8)
-        contest.submit_off_by(cast.bob, 8, 8)
-        contest.submit_off_by(cast.cy, 8, 20)
+        for person, private in [(cast.ann, 8), (cast.bob, 8), (cast.cy, 20)]:
+            late = contest.submit_off_by(person, 8, private)
+            s.succeeded(person.put(f"{contest.path}/finals", submissions=[late["id"]]))
     assert s.points(contest) == {"Ann": 70, "Bob": 85, "Cy": 100}
     s.save(contest, s.tiers({"OLS": 1}, board="public"))
     assert s.points(contest)["Cy"] == 70

@@ -45,7 +45,8 @@ def test_the_manual_s_example(cast, contest):
         for person in (cast.ann, cast.cy):
             s.succeeded(s.attach(contest, person))
     with time_machine.travel(access.competition.deadline + timedelta(hours=3)):
-        contest.submit_off_by(cast.cy, 8, 8)
+        late = contest.submit_off_by(cast.cy, 8, 8)
+        s.succeeded(cast.cy.put(f"{contest.path}/finals", submissions=[late["id"]]))
     s.succeeded(s.mark(contest, "Ann", 0.85))
     s.succeeded(s.mark(contest, "Cy", 0.7))
     drain()

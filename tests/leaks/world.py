@@ -154,7 +154,9 @@ class World:
 
     def _grade(self):
         cast, contest = self.cast, self.contest
-        schemes.save(contest, schemes.line("Benchmark"), schemes.bands({1: 1}), schemes.report())
+        schemes.save(
+            contest, schemes.line("Benchmark"), schemes.bands({1: 1}, lift_near_ties=True), schemes.report()
+        )
         succeeded(schemes.attach(contest, cast.ann, MARKDOWN.encode(), "report.html"))
         succeeded(schemes.mark(contest, "Ann", 0.5, comment=MARKUP))
         override = f"{contest.path}/grades/overrides/{cast.ann.user.pk}"
@@ -198,7 +200,7 @@ class World:
             teacher.delete(f"{past.path}/baselines/{row['name']}")
         succeeded(teacher.post(f"{past.path}/publish"))
         past.submit(cast.ann)
-        schemes.save(past, schemes.bands({1: 1}))
+        schemes.save(past, schemes.bands({1: 1}, lift_near_ties=True))
         past.reveal()
         succeeded(schemes.release(past))
         drain()

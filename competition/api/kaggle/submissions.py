@@ -123,7 +123,8 @@ def _submission(access: Access, view: SubmissionView) -> dict[str, Any]:
         "fileName": view.filename,
         "totalBytes": view.size,
         "date": date(view.received_at),
-        "description": view.description,
+        # Kaggle's protocol has no field for lateness.
+        "description": f"{view.description} {_('(late)')}".strip() if view.days_late else view.description,
         "status": "ERROR" if error else _STATUS[view.status],
         "errorDescription": error,
         "publicScore": score(view.public_score),

@@ -184,7 +184,11 @@ class BandsForm(PartForm):
             "in_percent": forms.BooleanField(
                 label=_("Bands end at a percentage of the teams, not a rank"), required=False
             ),
-            "lift_near_ties": forms.BooleanField(label=lift, required=False),
+            "lift_near_ties": forms.BooleanField(
+                label=lift,
+                required=False,
+                help_text=_("Scores are often too close to tell apart, so this can lift most of a class."),
+            ),
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
