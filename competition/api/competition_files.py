@@ -1,6 +1,7 @@
 """A competition from a TOML file and the files that it names, and back again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -23,7 +24,8 @@ from competition.courses.models import Role
 from competition.courses.queries import courses_of
 from competition.hosting import drafts
 from competition.hosting.access import Access, competition_access
-from competition.hosting.plan import ONE_TABLE, OWN_FILES, Source, store_sources
+from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
+from competition.hosting.unused import unused_settings
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from competition.workflows.cloning import MOST_DAYS
@@ -38,7 +40,9 @@ router = Router(tags=["Competition files"])
 
 _TEXTS = {"description": "description_file", "rules": "rules_file"}
 _FILE_KEYS = (*ONE_TABLE, *OWN_FILES, *_TEXTS.values())
-_NOT_SETTINGS = (*_FILE_KEYS, "course", "simulation", "teams", "baselines", "grading")
+_NOT_SETTINGS = (*_FILE_KEYS, "format", "course", "simulation", "teams", "baselines", "grading")
+# The defaults of release 0.1.0, so that a file with a seed draws the rows that it drew then.
+_EARLY_ROWS = {"curve": 500}
 
 
 class Placing(Input):
@@ -71,12 +75,13 @@ def create_competition(
     course = _course_among(taught, body.course or document.get("course"))
     wanted = definition_of(document, course.course.zone, timedelta(days=body.shift_days))
     sent = zip(_FILE_KEYS, (data, train, test, solution, description_file, rules_file), strict=True)
-    access = _draft(
+    access, plan = _draft(
         course, wanted, {key: take_upload(request, file) for key, file in sent if file is not None}
     )
     choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
     complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
-    return Status(201, {"competition": competition_out(access), "warnings": list(doubts_about(access))})
+    warnings = [*_left_out(access, plan), *doubts_about(access)]
+    return Status(201, {"competition": competition_out(access), "warnings": warnings})
 
 
 @router.get("/competitions/{slug:slug}/export", response=answers(200), openapi_extra=FILE_ANSWER)
@@ -103,7 +108,7 @@ def _course_among(taught: Mapping[str, CourseAccess], slug: object) -> CourseAcc
     return taught[str(slug)] if slug else next(iter(taught.values()))
 
 
-def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -> Access:
+def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -> tuple[Access, Plan]:
     _require_named_files(wanted, files)
     chosen = {name: value for name, value in wanted.sent().items() if name not in _NOT_SETTINGS}
     if wanted.reveal_at and max(wanted.reveal_at, wanted.deadline) <= timezone.now():
@@ -114,9 +119,9 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
                 raise Invalid(_("Give either “{name}” or “{key}”, not both.", name=name, key=key), key)
             chosen[name] = text_of(text.content, text.filename)
     if wanted.simulation:
-        origin = _origin(wanted.simulation, chosen, files)
-        plan, settings = split_changes(blank_plan(), chosen)
-        return create_simulated(course, origin, plan, **settings)
+        origin = _origin(wanted, wanted.simulation, chosen, files)
+        plan, settings = _plan(wanted, chosen)
+        return create_simulated(course, origin, plan, **settings), plan
     if not wanted.metric:
         raise Invalid(_("{key}: This key is needed.", key="metric"), "metric")
     if set(files) not in (set(ONE_TABLE), set(OWN_FILES)):
@@ -127,8 +132,24 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
             ),
             "files",
         )
-    plan, settings = split_changes(blank_plan(), chosen | {"sources": store_sources(files)})
-    return drafts.create_competition(course, plan, **settings)
+    plan, settings = _plan(wanted, chosen | {"sources": store_sources(files)})
+    return drafts.create_competition(course, plan, **settings), plan
+
+
+def _plan(wanted: Definition, chosen: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
+    plan, settings = split_changes(blank_plan(), chosen)
+    return replace(plan, carried_over=PLAN_SETTINGS) if wanted.is_early_export else plan, settings
+
+
+def _left_out(access: Access, plan: Plan) -> Iterator[Fault]:
+    """The settings of an early export that had no effect, and have none now."""
+    dataset = access.competition.scoring.dataset
+    plan = replace(plan, sources=dataset.sources)
+    for unused in unused_settings(plan, dataset.task if dataset.is_ready else None):
+        yield Fault(
+            unused.name,
+            _("{key} had no effect, and was left out. {why}", key=unused.name, why=unused.message),
+        )
 
 
 def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> None:
@@ -143,7 +164,9 @@ def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> Non
         raise Refusal(*faults)
 
 
-def _origin(simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, Upload]) -> Origin:
+def _origin(
+    wanted: Definition, simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, Upload]
+) -> Origin:
     if decided := sorted({"target", "positive", "truth_column"} & chosen.keys()):
         raise Invalid(
             _("{key}: The simulation decides this. Take it out of the top level.", key=decided[0]),
@@ -152,6 +175,8 @@ def _origin(simulation: Simulation, chosen: dict[str, Any], files: Mapping[str, 
     given = simulation.model_fields_set
     if simulation.generator and not files and given <= {"generator", "rows", "noise"}:
         usual = int(get_generator(simulation.generator).rows.default)
+        if "seed" in chosen and wanted.format is None:
+            usual = _EARLY_ROWS.get(simulation.generator, usual)
         return Generated(
             simulation.generator, usual if simulation.rows is None else simulation.rows, simulation.noise
         )

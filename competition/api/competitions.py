@@ -20,6 +20,7 @@ from competition.courses.access import course_access
 from competition.courses.queries import courses_of
 from competition.hosting import actions, drafts, queries
 from competition.hosting.access import competition_access
+from competition.hosting.checkups import checkup_of
 from competition.hosting.plan import Plan, Source, secret_seed, store_sources
 from competition.workflows.editing import edit_competition, split_changes
 from competition.workflows.publishing import publish
@@ -118,7 +119,7 @@ def replace_files(
 def get_checkup(request: Request, slug: str) -> object:
     """What Podium found in the data. A finding that `blocks` stops publishing."""
     access = competition_access(request.auth, slug)
-    return queries.checkup_of(access).to_json() | {"notes": access.competition.scoring.dataset.notes}
+    return checkup_of(access).to_json() | {"notes": access.competition.scoring.dataset.notes}
 
 
 @router.post("/competitions/{slug:slug}/publish", response=answers(200, CompetitionOut))

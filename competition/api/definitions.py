@@ -17,6 +17,7 @@ from competition.api.teams import TeamRules
 from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
 from competition.core.refusals import Invalid
 from competition.grading.scheme import Scheme
+from competition.workflows.exporting import FILE_FORMAT
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
@@ -49,6 +50,7 @@ class Definition(Settings):
     # So that `positive = 1` needs no quotes.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+    format: int | None = Field(None, ge=FILE_FORMAT, le=FILE_FORMAT)
     course: str = ""
     title: str
     metric: str = ""
@@ -65,6 +67,12 @@ class Definition(Settings):
     teams: TeamRules = Field(default_factory=lambda: TeamRules.model_validate({}))
     baselines: dict[str, BaselineWish] = Field(default_factory=dict)
     grading: Scheme = Scheme()
+
+    @property
+    def is_early_export(self) -> bool:
+        """Whether release 0.1.0 wrote it, which spelled out every setting, even one that had no effect."""
+        spelled_out = {"seed", "split", "train_share", "public_share", "disguise", "ladder", "open_board"}
+        return self.format is None and spelled_out <= self.model_fields_set
 
 
 _TABLES: dict[str, type[Input]] = {"simulation": Simulation, "teams": TeamRules, "baselines": BaselineWish}

@@ -11,7 +11,7 @@ from competition.core.prepared import prepared
 from competition.core.refusals import NotAllowed, NotFound
 from competition.courses.access import CourseAccess
 from competition.courses.models import LogEntry, Membership, Role
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, FormerSlug
 from competition.hosting.timeline import Phase, phase_at
 from scoring.language import _
 
@@ -85,10 +85,10 @@ def board_access(viewer: User | None, slug: str) -> Access:
 
 
 def _access_by_former_slug(viewer: User | None, slug: str) -> Access:
-    """Under a disguise it is for staff alone, or a student could confirm a guess at the file's name."""
-    if former := Competition.objects.filter(former_slugs__slug=slug).exclude(slug=slug).first():
-        access = board_access(viewer, former.slug)
-        if access.is_staff or not former.scoring.dataset.disguise_key:
+    """A disguised draft's is for staff alone, or a student could confirm a guess at the file's name."""
+    if former := FormerSlug.objects.filter(slug=slug).exclude(competition__slug=slug).first():
+        access = board_access(viewer, former.competition.slug)
+        if access.is_staff or former.was_published or not access.competition.scoring.dataset.disguise_key:
             return access
     raise _not_found()
 

@@ -28,7 +28,9 @@ def change_settings(access: Access, **changes: Any) -> None:
         check_schedule(competition, changes)
         before = copy(competition)
         apply_changes(access, competition, changes)
-        if competition.title != before.title and competition.published_at is None:
+        if competition.title != before.title and (
+            competition.published_at is None or undoes_disguise(competition.slug, competition.scoring.dataset)
+        ):
             save_with_slug(competition)
         if competition.reveal_at != before.reveal_at or competition.deadline > before.deadline:
             competition.reveal_hold = ""  # staff have decided anew

@@ -21,6 +21,7 @@ from competition.hosting.preparation import PreparedFields, prepare, read_source
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
+from competition.hosting.unused import require_used
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
@@ -111,7 +112,7 @@ def read_if_small(source: Source) -> Table | None:
 
 
 def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
-    if not plan.leaves_metric_open:
+    if plan.metric_name:
         ranking_metric(plan.metric_name, plan.quantile)
     if plan.is_one_table and not plan.recipe.target:
         raise Invalid(_("Name the target: the column that students will predict."), "target")
@@ -129,6 +130,7 @@ def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
     except Refusal as refusal:
         if _is_too_large(refusal):
             raise
+    require_used(plan, None)
     return None
 
 
@@ -145,14 +147,12 @@ def _adopt(
     dataset = Dataset.objects.create(
         competition=competition,
         sources=plan.sources,
-        recipe=plan.recipe.to_json(),
-        **(prepared.dataset if prepared else {}),
+        **(prepared.dataset if prepared else {"recipe": plan.recipe.to_json()}),
     )
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset,
-        quantile=plan.quantile,
         ladder=plan.ladder,
-        **(prepared.scoring if prepared else {"metric_name": plan.metric_name}),
+        **(prepared.scoring if prepared else {"metric_name": plan.metric_name, "quantile": plan.quantile}),
     )
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)
@@ -163,5 +163,6 @@ def _adopt(
             priority=Job.Priority.SOMEONE_IS_WAITING,
             scoring_id=competition.scoring.pk,
             side_metric_names=plan.side_metric_names,
+            carried_over=sorted(plan.carried_over),
         )
         dataset.save(update_fields=["job"])

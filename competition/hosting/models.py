@@ -7,7 +7,6 @@ from django.db import models
 from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
-from scoring.matching.targets import binary_task
 from scoring.metrics import Metric, get_metric
 from scoring.task import Needs, Task
 
@@ -86,10 +85,11 @@ class Competition(models.Model):
 
 
 class FormerSlug(models.Model):
-    """A slug that a draft had under an earlier title. Links and programs that use it keep working."""
+    """A slug that a competition had under an earlier title. Links and programs that use it keep working."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="former_slugs")
     slug = models.SlugField(max_length=60, unique=True)
+    was_published = models.BooleanField(default=False, help_text="So students may have it")
 
 
 class Pulse(models.Model):
@@ -138,16 +138,20 @@ class Scoring(models.Model):
     quantile = models.FloatField(null=True)
     side_metric_names = models.JSONField(default=list)
     ladder = models.BooleanField(default=False)
-    positive = models.TextField(blank=True, help_text="Set by a correction; otherwise the dataset's")
+    task_json = models.JSONField(null=True, help_text="Set by a correction; otherwise the dataset's")
     checkup = models.JSONField(
         null=True, help_text="Secret. Made after a correction, in place of the dataset's"
     )
 
     @property
     def task(self) -> Task:
-        """The dataset's, except in a correction of the classes that is not in force."""
-        task = self.dataset.task
-        return task if self.positive in ("", task.positive) else binary_task(task, self.positive)
+        """The dataset's, except in a correction of the task that is not in force."""
+        return Task.from_json(self.task_json) if self.task_json else self.dataset.task
+
+    @property
+    def yardstick(self) -> tuple[object, ...]:
+        """What decides a file's scores."""
+        return self.solution, self.metric_name, self.quantile
 
     @property
     def metric(self) -> Metric:

@@ -2,10 +2,11 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self, TypedDict
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self, TypedDict
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from competition.core.refusals import Invalid
@@ -22,6 +23,8 @@ from scoring.reading import Table
 
 ONE_TABLE = ("data",)
 OWN_FILES = ("train", "test", "solution")
+# What the API and competition files call a metric that is left to Podium.
+AUTOMATIC_METRIC = "automatic"
 
 
 class Source(TypedDict):
@@ -37,6 +40,8 @@ class Plan:
     quantile: float | None = None
     side_metric_names: tuple[str, ...] | None = None  # None: those that suit the task
     ladder: bool = False
+    # Settings taken from an earlier plan. They lapse where they no longer apply; any other is refused then.
+    carried_over: frozenset[str] = field(default=frozenset(), compare=False)
 
     @classmethod
     def of(cls, scoring: Scoring) -> Self:
@@ -44,22 +49,40 @@ class Plan:
         return cls(
             sources=dataset.sources,
             recipe=Recipe.from_json(dataset.recipe),
-            metric_name=scoring.metric_name,
+            metric_name="" if scoring.metric_is_automatic else scoring.metric_name,
             quantile=scoring.quantile,
             side_metric_names=tuple(scoring.side_metric_names) if dataset.is_ready else None,
             ladder=scoring.ladder,
+            carried_over=PLAN_SETTINGS,
         )
 
-    def with_side_metrics(self, names: Sequence[str] | None) -> Self:
-        return replace(self, side_metric_names=None if names is None else tuple(names))
+    @classmethod
+    def of_job(
+        cls, scoring: Scoring, side_metrics: Sequence[str] | None, carried_over: Sequence[str]
+    ) -> Self:
+        """The plan of a draft that waits for its data, with the parts that only its job has."""
+        sides = None if side_metrics is None else tuple(side_metrics)
+        return replace(cls.of(scoring), side_metric_names=sides, carried_over=frozenset(carried_over))
+
+    def choosing(self, **chosen: Any) -> Self:
+        """This plan with any of `PLAN_SETTINGS` changed."""
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()
+        }
+        if values.get("metric_name") == AUTOMATIC_METRIC:
+            values["metric_name"] = ""
+        if values.get("metric_name", self.metric_name) != self.metric_name:
+            values = {"side_metric_names": None, "quantile": None} | values
+        recipe = replace(self.recipe, **{name: values.pop(name) for name in _RECIPE_FIELDS & values.keys()})
+        return replace(self, recipe=recipe, carried_over=self.carried_over - chosen.keys(), **values)
 
     @property
     def is_one_table(self) -> bool:
         return "data" in self.sources
 
-    @property
-    def leaves_metric_open(self) -> bool:
-        return self.is_one_table and not self.metric_name
+
+_RECIPE_FIELDS = frozenset(each.name for each in fields(Recipe))
+PLAN_SETTINGS = _RECIPE_FIELDS | {each.name for each in fields(Plan)} - {"recipe", "carried_over"}
 
 
 def ranking_metric(name: str, quantile: float | None) -> Metric:
@@ -73,12 +96,13 @@ def ranking_metric(name: str, quantile: float | None) -> Metric:
     return metric
 
 
-def usual_metric(table: Table, target: str) -> Metric:
+def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> Metric:
     """Squared error: of a number, or of the probabilities of classes. Two numbers are two classes."""
     target = column_named(table, target)
     spellings = pc.unique(table.cells[target]).drop_null()
     if target in table.numeric:
-        is_number = len(np.unique(as_numbers(spellings))) != 2
+        numbers = [as_numbers(cells.drop_null()) for cells in (spellings, *more_numbers)]
+        is_number = len(np.unique(np.concatenate(numbers))) != 2
     else:
         # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
         is_number = len(spellings) > MOST_CLASSES

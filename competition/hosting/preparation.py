@@ -14,12 +14,14 @@ from competition.courses.models import Course
 from competition.hosting.models import Competition
 from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, usual_metric
 from competition.hosting.stored import store_ids
+from competition.hosting.unused import require_used
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
 from scoring.metrics import MAX_SIDE_METRICS, Metric, side_choices, side_metrics
 from scoring.preparing import Prepared, prepare_files, prepare_table
+from scoring.preparing.own_files import target_columns
 from scoring.preparing.recipe import Progress, no_progress
 from scoring.reading import Table, read_table
 from scoring.task import Needs, Task
@@ -37,12 +39,14 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
-    sides = chosen_side_metrics(plan.side_metric_names, metric, solution.task)
+    plan = require_used(plan, solution.task)
+    sides = _side_metrics(plan, metric, solution.task)
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric.needs[solution.task.kind])
     progress(0.75, _("Checking for leaks"))
     checkup = check_up(prepared, metric, quantile=plan.quantile, earlier=_earlier_competitions(course))
     dataset = {
+        "recipe": plan.recipe.to_json(),
         "task_json": solution.task.to_json(),
         "columns": prepared.columns(),
         "files": {name: stored.result() for name, stored in files.items()},
@@ -52,8 +56,23 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "disguise_key": prepared.disguise_key,
         "fingerprint": store(fingerprint(prepared)),
     }
-    scoring = {"metric_name": metric.name, "solution": store(solution.to_bytes()), "side_metric_names": sides}
+    scoring = {
+        "metric_name": metric.name,
+        "metric_is_automatic": not plan.metric_name,
+        "quantile": plan.quantile,
+        "solution": store(solution.to_bytes()),
+        "side_metric_names": sides,
+    }
     return PreparedFields(dataset, scoring)
+
+
+def _side_metrics(plan: Plan, metric: Metric, task: Task) -> list[str]:
+    try:
+        return chosen_side_metrics(plan.side_metric_names, metric, task)
+    except Invalid:
+        if "side_metric_names" not in plan.carried_over:
+            raise
+        return chosen_side_metrics(None, metric, task)
 
 
 def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Task) -> list[str]:
@@ -96,14 +115,21 @@ def _up_to(source: Source, size: int) -> bytes:
 
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
-    tables, recipe, name = read_sources(plan.sources, limits), plan.recipe, plan.metric_name
-    if plan.leaves_metric_open:
-        name = usual_metric(tables["data"], recipe.target or "").name
-    metric = ranking_metric(name, plan.quantile)
+    tables, recipe = read_sources(plan.sources, limits), plan.recipe
+    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.quantile)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)
     return metric, prepare_files(train, test, solution, recipe, metric, progress)
+
+
+def _usual_metric(tables: Mapping[str, Table], target: str) -> Metric:
+    if "data" in tables:
+        return usual_metric(tables["data"], target)
+    train, test, solution = (tables[role] for role in OWN_FILES)
+    in_train, in_solution = target_columns(train, test, solution)
+    labels = [solution.cells[in_solution]] if in_solution in solution.numeric else []
+    return usual_metric(train, target or in_train, *labels)
 
 
 def _store_files(prepared: Prepared, needs: Needs) -> dict[str, Future[dict[str, Any]]]:

@@ -11,16 +11,12 @@ from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.stored import solution_of
-from scoring.checkup import Checkup, Finding
+from scoring.checkup import Checkup
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing import solution_csv
 
 SOLUTION_FILE = "solution.csv"
-_SOLUTION_IS_OUT = _(
-    "The solution of a competition with the same test rows was released to its students. Anyone who is "
-    "handed that file gets a perfect score. Use new data."
-)
 
 
 @dataclass(frozen=True)
@@ -69,21 +65,10 @@ def ready_dataset(competition: Competition) -> Dataset:
     return dataset
 
 
-def checkup_of(access: Access) -> Checkup:
-    checkup = _stored_checkup(access)
-    if not access.is_revealed and solution_is_out(access.competition.scoring):
-        checkup.findings.insert(len(checkup.blockers), Finding("known_from_last_term", _SOLUTION_IS_OUT))
-    return checkup
-
-
 def require_scorable(access: Access) -> None:
-    if blockers := _stored_checkup(access).blockers:
-        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
-
-
-def _stored_checkup(access: Access) -> Checkup:
     access.require_staff()
-    return Checkup.from_json(ready_dataset(access.competition).checkup or {})
+    if blockers := Checkup.from_json(ready_dataset(access.competition).checkup or {}).blockers:
+        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
 
 
 def solution_is_out(scoring: Scoring) -> bool:

@@ -8,7 +8,9 @@ from django.db.models import QuerySet
 from competition.core.prepared import prepared
 from competition.core.storage import read_stored, store
 from competition.hosting.models import Dataset, Scoring
+from scoring.limits import OWN_FILE
 from scoring.matching import Form
+from scoring.reading import Table, read_table
 from scoring.solution import Solution
 from scoring.task import Task
 
@@ -37,6 +39,10 @@ def form_of(dataset: Dataset) -> Form:
 def form_under(scoring: Scoring) -> Form:
     """Like `form_of`, for a scoring version that may not be in force."""
     return _form(scoring.dataset.ids, scoring.task)
+
+
+def handed_out(dataset: Dataset, name: str) -> Table:
+    return read_table(read_stored(dataset.files[name]["key"]), OWN_FILE)
 
 
 def store_ids(test_ids: pa.Array, train_ids: pa.Array | None) -> str:

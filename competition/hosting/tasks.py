@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.conf import settings
 from django.db import transaction
 
@@ -6,15 +8,40 @@ from competition.core.models import Job
 from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare
+from competition.hosting.stored import handed_out, solution_of
+from scoring.checkup import Checkup
+from scoring.checkup.rechecking import recheck
+from scoring.preparing import Split
 
 
 @job_handler("prepare_data", JobLane.PREPARATION)
-def prepare_large_data(job: Job, scoring_id: int, side_metric_names: list[str] | None) -> None:
+def prepare_large_data(
+    job: Job, scoring_id: int, side_metric_names: list[str] | None, carried_over: Sequence[str] = ()
+) -> None:
     scoring = Scoring.objects.select_related("dataset__competition__course").filter(pk=scoring_id).first()
     if scoring is None:  # the draft was changed again, or deleted
         return
-    plan = Plan.of(scoring).with_side_metrics(side_metric_names)
+    plan = Plan.of_job(scoring, side_metric_names, carried_over)
     prepared = prepare(plan, scoring.dataset.competition.course, settings.LIMITS, job.report)
     with transaction.atomic():
         Scoring.objects.filter(pk=scoring_id).update(**prepared.scoring)
         Dataset.objects.filter(pk=scoring.dataset_id).update(**prepared.dataset)
+
+
+@job_handler("recheck_data", JobLane.PREPARATION)
+def recheck_large_data(job: Job, scoring_id: int) -> None:
+    store_recheck(Scoring.objects.get(pk=scoring_id))
+
+
+def store_recheck(scoring: Scoring) -> None:
+    """Work out and save the check-up of a corrected scoring version."""
+    dataset = scoring.dataset
+    scoring.checkup = recheck(
+        Checkup.from_json(dataset.checkup or {}),
+        (handed_out(dataset, "train.csv"), handed_out(dataset, "test.csv")),
+        Split(dataset.recipe["split"]),
+        solution_of(scoring),
+        scoring.metric,
+        scoring.quantile,
+    ).to_json()
+    scoring.save(update_fields=["checkup"])

@@ -102,7 +102,8 @@ def enter(user: User, tie: Tie, arrival: Arrival) -> CourseAccess:
 def linked_competition(access: CourseAccess, tie: Tie, arrival: Arrival) -> Competition | None:
     """The competition that the link names. If the link has a gradebook column, grades will go there."""
     launch = arrival.launch
-    competition = Competition.objects.filter(course=tie.course, slug=launch.competition_slug).first()
+    named = Q(slug=launch.competition_slug) | Q(former_slugs__slug=launch.competition_slug)
+    competition = Competition.objects.filter(named, course=tie.course).first()
     if competition and launch.grades and (url := launch.grades.lineitem):
         _note_column(competition, tie, url, may_move=access.role == Role.INSTRUCTOR)
     return competition if competition and (competition.published_at or access.is_staff) else None

@@ -10,9 +10,10 @@ from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition, save_draft, unsaved_draft
 from competition.hosting.plan import Plan, ranking_metric, secret_seed
+from competition.hosting.unused import require_used
 from competition.simulations.drawing import stand_in, with_table
 from competition.simulations.models import Simulation
-from competition.simulations.origins import Origin, origin_from_json, origin_to_json
+from competition.simulations.origins import Origin, Redrawn, origin_from_json, origin_to_json
 from competition.simulations.queries import simulation_of
 from competition.simulations.tasks import draw_and_prepare
 from scoring.language import _
@@ -20,7 +21,7 @@ from scoring.preparing import Recipe
 
 
 def blank_plan(seed: int | None = None, metric_name: str = "") -> Plan:
-    """The plan's seed draws the table as well as the split. With no metric, the data's own is used."""
+    """The plan's seed draws the table as well as the split. With no metric, it is automatic."""
     return Plan({}, Recipe(seed=secret_seed() if seed is None else seed), metric_name)
 
 
@@ -28,6 +29,8 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
     """`chosen` are the competition's settings. Without a description, Podium describes the data."""
     course_access.require_instructor()
     origin.check()
+    if isinstance(origin, Redrawn) and "positive" not in plan.carried_over:
+        origin.require_positive_used()
     seed = plan.recipe.seed
     if origin.is_quick:
         drawn = origin.draw(seed)
@@ -39,6 +42,7 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
     ranking_metric(plan.metric_name or "mse", plan.quantile)
     access, table = unsaved_draft(course_access, chosen), stand_in()
     waiting = replace(plan, sources={"data": table})
+    waiting = require_used(waiting, None)
     with transaction.atomic():
         save_draft(access, waiting, None, handler=draw_and_prepare)
         _record(access, origin, seed, table=table["key"])

@@ -1,6 +1,5 @@
 """A drawn table, as the plan of a competition and as what its `Simulation` keeps."""
 
-from dataclasses import replace
 from typing import Any
 
 from competition.core.storage import store
@@ -19,12 +18,7 @@ def with_table(plan: Plan, drawn: Simulated) -> tuple[Plan, dict[str, Any]]:
         "truth_column": drawn.truth_column,
         "positive": drawn.positive,
     }
-    plan = replace(
-        plan,
-        sources={"data": Source(key=key, filename=_FILENAME)},
-        recipe=replace(plan.recipe, **roles),
-        metric_name=plan.metric_name or drawn.metric,
-    )
+    plan = plan.choosing(sources={"data": Source(key=key, filename=_FILENAME)}, **roles)
     return plan, {"table": key, "roles": roles, "formula": drawn.formula}
 
 

@@ -83,6 +83,11 @@ class Redrawn:
         if table := read_if_small(self.source):
             check_redraw(table, self.target, self._task(table), self.model, drop=self.drop)
 
+    def require_positive_used(self) -> None:
+        table = read_if_small(self.source) if self.positive else None
+        if table and not self._task(table).positive:
+            raise Invalid(_("Only a target with two classes has a positive class."), "positive")
+
     def draw(self, seed: int) -> Simulated:
         table = read_sources({"data": self.source}, settings.LIMITS)["data"]
         return redraw(table, self.target, self._task(table), self.model, drop=self.drop, seed=seed)

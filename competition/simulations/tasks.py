@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.conf import settings
 
 from competition.core.jobs import JobLane, job_handler
@@ -14,7 +16,9 @@ from scoring.language import _
 
 
 @job_handler("simulate_data", JobLane.PREPARATION)
-def draw_and_prepare(job: Job, scoring_id: int, side_metric_names: list[str] | None) -> None:
+def draw_and_prepare(
+    job: Job, scoring_id: int, side_metric_names: list[str] | None, carried_over: Sequence[str] = ()
+) -> None:
     scorings = Scoring.objects.filter(pk=scoring_id)
     scoring = scorings.select_related("dataset__competition__course").first()
     if scoring is None:  # the draft was given other files, or deleted
@@ -30,7 +34,7 @@ def draw_and_prepare(job: Job, scoring_id: int, side_metric_names: list[str] | N
     except Refusal as refusal:
         again = Fault("not_drawn", _("Nothing was drawn: delete this draft, and simulate again."))
         raise Refusal(*refusal.faults, again) from refusal
-    asked = Plan.of(scoring).with_side_metrics(side_metric_names)
+    asked = Plan.of_job(scoring, side_metric_names, carried_over)
     plan, kept = with_table(asked, drawn)
     table = {"sources": plan.sources, "recipe": plan.recipe.to_json()}
     datasets = Dataset.objects.filter(pk=scoring.dataset_id)
@@ -38,7 +42,6 @@ def draw_and_prepare(job: Job, scoring_id: int, side_metric_names: list[str] | N
     with locked(competition):
         if not datasets.update(**table):
             return
-        scorings.update(metric_name=plan.metric_name)
         Simulation.objects.filter(pk=simulation.pk).update(**kept)
         Competition.objects.filter(pk=competition.pk, description="").update(description=drawn.description)
     prepared = prepare(

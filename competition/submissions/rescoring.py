@@ -46,7 +46,7 @@ class Backlog:
             yield Changes.of([evaluate(submission, self.scoring) for submission in submissions])
         now = self.competition.scoring
         # Where the scores stay the same, what is held now must not come to light.
-        held_under = now if now.ladder and _yardstick(now) == _yardstick(self.scoring) else None
+        held_under = now if now.ladder and now.yardstick == self.scoring.yardstick else None
         for team_id in self.teams:
             yield Ladder(self.scoring).replay(history_of(team_id), held_under=held_under)
 
@@ -74,7 +74,3 @@ def backlog(competition: Competition, scoring: Scoring) -> Backlog:
             if count := unsettled(History(pk, entries[pk], merges), known, scoring.metric):
                 teams[pk] = count
     return Backlog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)
-
-
-def _yardstick(scoring: Scoring) -> tuple[object, ...]:
-    return scoring.solution, scoring.metric_name, scoring.quantile

@@ -12,9 +12,11 @@ from django.shortcuts import redirect
 
 from competition.core.refusals import NotFound
 from competition.core.uploads import take_upload
+from competition.hosting.drafts import read_if_small
 from competition.hosting.plan import Source, store_sources
 from competition.hosting.preparation import read_sources
 from scoring.language import _
+from scoring.preparing.own_files import pair_files
 from scoring.reading import Table, peek_table
 
 PREVIEW_ROWS = 5
@@ -26,6 +28,7 @@ class Glimpse:
 
     filename: str
     table: Table
+    test: Table | None = None  # of the instructor's own three files
 
     @property
     def rows(self) -> list[list[Any]]:
@@ -34,7 +37,8 @@ class Glimpse:
 
 def glimpse_of(sources: Mapping[str, Source]) -> Glimpse:
     role = "data" if "data" in sources else "train"
-    return Glimpse(sources[role]["filename"], read_sources(sources, settings.LIMITS, peek_table)[role])
+    tables = read_sources(sources, settings.LIMITS, peek_table)
+    return Glimpse(sources[role]["filename"], tables[role], tables.get("test"))
 
 
 def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dict[str, Source]:
@@ -44,7 +48,12 @@ def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dic
 def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFile]) -> HttpResponse:
     """The address is signed for this user, so it can't name anyone else's files, nor serve anyone else."""
     sources = take_sources(request, files)
-    glimpse_of(sources)  # an unreadable file is refused where another can be chosen
+    # What no choice can mend is refused here, where other files can be chosen.
+    glimpse_of(sources)
+    if "solution" in sources:
+        test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
+        if test and solution:
+            pair_files(test, solution)
     return redirect(f"{next_url}?files={signing.dumps(sources, salt=_salt(request), compress=True)}")
 
 

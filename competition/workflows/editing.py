@@ -1,6 +1,6 @@
 """One request that changes any mix of a competition's settings, data and scoring."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from competition.core.refusals import NotAllowed
@@ -8,37 +8,31 @@ from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.drafts import change_plan
 from competition.hosting.locking import locked
-from competition.hosting.plan import Plan
+from competition.hosting.models import Scoring
+from competition.hosting.plan import PLAN_SETTINGS, Plan
 from competition.workflows.corrections import advance, discard, open_correction, stage
 from competition.workflows.proposals import CORRECTABLE, propose
 from scoring.language import _
-from scoring.preparing import Recipe
-
-_RECIPE_FIELDS = {field.name for field in fields(Recipe)}
-_PLAN_FIELDS = {field.name for field in fields(Plan)}
 
 
 def split_changes(plan: Plan, changes: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
     """The plan with its share of the changes made, and the settings that are left."""
-    values: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in changes.items()
-    }
-    recipe = replace(plan.recipe, **{name: values.pop(name) for name in _RECIPE_FIELDS & values.keys()})
-    if values.get("metric_name", plan.metric_name) != plan.metric_name:
-        values.setdefault("side_metric_names", None)
-        values.setdefault("quantile", None)
-    plan = replace(plan, recipe=recipe, **{name: values.pop(name) for name in _PLAN_FIELDS & values.keys()})
-    return plan, values
+    settings = dict(changes)
+    return plan.choosing(**{name: settings.pop(name) for name in PLAN_SETTINGS & changes.keys()}), settings
 
 
 def edit_competition(access: Access, changes: dict[str, Any]) -> None:
     """All of the changes are made, or none."""
     access.require_instructor()
-    before = Plan.of(access.competition.scoring)
+    scoring = access.competition.scoring
+    before = Plan.of(scoring)
+    if scoring.dataset.is_ready and changes.get("metric_name") == scoring.metric_name:
+        before = replace(before, metric_name=scoring.metric_name)  # naming it needs no new preparation
     plan, settings = split_changes(before, changes)
     if access.competition.published_at is None:
         if plan == before:
             change_settings(access, **settings)
+            Scoring.objects.filter(pk=scoring.pk).update(metric_is_automatic=not plan.metric_name)
         else:
             change_plan(access, plan, **settings)
     elif replace(plan.recipe, positive=None) != replace(before.recipe, positive=None):

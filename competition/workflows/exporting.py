@@ -16,12 +16,16 @@ from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
-from competition.hosting.plan import Plan, Source
+from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
 from competition.hosting.queries import ready_dataset
+from competition.hosting.unused import without_unused
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from competition.workflows.clone_data import kept_plan
 from scoring.language import _
+from scoring.metrics import side_metrics
+
+FILE_FORMAT = 2  # release 0.1.0 wrote no number
 
 # A test holds every field that a clone copies to one of these lists.
 TEXTS = ("description", "rules")
@@ -43,6 +47,8 @@ def export_competition(access: Access) -> Download:
     access.require_instructor()
     competition = access.competition
     plan, simulation, notes = _plan_in_force(competition)
+    plan = without_unused(plan, competition.scoring.task)
+    open_metric = competition.scoring.metric_name if competition.published_at else AUTOMATIC_METRIC
     texts = {name: text for name in TEXTS if (text := getattr(competition, name))}
     recipe, sources, origin = plan.recipe.to_json(), plan.sources, None
     if simulation:
@@ -51,11 +57,12 @@ def export_competition(access: Access) -> Download:
         recipe = {name: value for name, value in recipe.items() if name not in simulation.roles}
     names = {role: _filename(role, sources[role]) for role in sorted(sources, reverse=True)}
     document = {
+        "format": FILE_FORMAT,
         **_fields(competition, SETTINGS),
         **{f"{name}_file": f"{name}.md" for name in texts},
-        "metric": plan.metric_name,
+        "metric": plan.metric_name or open_metric,
         "quantile": plan.quantile,
-        "side_metrics": plan.side_metric_names,
+        "side_metrics": _side_metrics(competition, plan),
         "ladder": plan.ladder,
         **names,
         **{name: value for name, value in recipe.items() if value not in ("", [])},
@@ -94,6 +101,13 @@ def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, l
     if simulation and _is_as_drawn(simulation, asdict(plan.recipe)):
         return plan, simulation, []
     return plan, None, lost
+
+
+def _side_metrics(competition: Competition, plan: Plan) -> tuple[str, ...] | None:
+    """None for the usual ones of a draft's automatic metric, so that they follow its target too."""
+    usual = tuple(side.name for side in side_metrics(competition.scoring.metric, competition.scoring.task))
+    is_open = not (plan.metric_name or competition.published_at) and plan.side_metric_names == usual
+    return None if is_open else plan.side_metric_names
 
 
 def _is_as_drawn(simulation: Simulation, recipe: Mapping[str, Any]) -> bool:

@@ -20,6 +20,7 @@ from competition.submissions.models import PublicResult
 from competition.submissions.rescoring import backlog
 from competition.workflows.corrections import advance, open_correction
 from competition.workflows.models import Correction
+from scoring.recasting import recast
 from scoring.solution import Usage
 
 Stage = Literal["rescoring", "ready", "failed"]
@@ -100,7 +101,7 @@ def _preview(access: Access, scoring: Scoring) -> Preview:
         _moves(board(access, which), after[which], refitted) for which in (Which.PUBLIC, Which.PRIVATE)
     )
     old, new = solution_of(access.competition.scoring), solution_of(scoring)
-    new_y = new.y if new.task == old.task else 1 - new.y
+    old = recast(old, new.task)
     refused = PublicResult.objects.filter(scoring=scoring, score=None, submission__invalidated_reason="")
     refused = refused.exclude(submission__in=refitted)
     return Preview(
@@ -112,7 +113,7 @@ def _preview(access: Access, scoring: Scoring) -> Preview:
                 "submission", "submission__team__name", "submission__filename", "notes"
             )
         ],
-        changed_labels=int(np.sum((old.y != new_y) & ~(np.isnan(old.y) & np.isnan(new_y)))),
+        changed_labels=int(np.sum((old.y != new.y) & ~(np.isnan(old.y) & np.isnan(new.y)))),
         moved_rows=int(np.sum(old.usage != new.usage)),
         public_rows_made_private=int(np.sum((old.usage == Usage.PUBLIC) & (new.usage == Usage.PRIVATE))),
     )

@@ -1,5 +1,6 @@
 """From what an instructor asks to correct to a checked scoring version, and the words for students."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,23 +8,24 @@ import numpy as np
 from django.conf import settings
 
 from competition.core.refusals import Invalid
-from competition.core.storage import read_stored, store
-from competition.hosting.models import Scoring
+from competition.core.storage import store
+from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import ranking_metric
-from competition.hosting.preparation import chosen_side_metrics
-from competition.hosting.stored import solution_of
+from competition.hosting.preparation import chosen_side_metrics, read_sources
+from competition.hosting.stored import handed_out, solution_of
+from competition.hosting.unused import UNUSED_QUANTILE
 from scoring.faults import Refusal
 from scoring.language import _
-from scoring.limits import OWN_FILE
-from scoring.matching import encode_target
+from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
-from scoring.metrics import DEFAULT_QUANTILE
+from scoring.metrics import DEFAULT_QUANTILE, Metric
 from scoring.preparing import align_solution, sample_csv
-from scoring.preparing.own_files import board_faults
+from scoring.preparing.own_files import board_faults, with_disguised_ids
 from scoring.reading import read_table
 from scoring.reading.wording import listing
+from scoring.recasting import recast
 from scoring.solution import Solution
-from scoring.task import Kind
+from scoring.task import Kind, Task
 
 CORRECTABLE = ("metric_name", "quantile", "side_metric_names", "ladder", "positive")
 
@@ -44,9 +46,11 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
     same_metric = name == base.metric_name
     quantile = changes.get("quantile", base.quantile if same_metric else None)
     metric = ranking_metric(name, quantile)
-    solution = _with_positive(solution_of(base), changes.get("positive"))
+    if changes.get("quantile") is not None and not metric.takes_quantile:
+        raise Invalid(UNUSED_QUANTILE, "quantile")
+    solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
     if file is not None:
-        solution = align_solution(read_table(file, settings.LIMITS), solution, metric)
+        solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
     sides = changes.get("side_metric_names", base.side_metric_names if same_metric else None)
@@ -57,27 +61,43 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
         quantile=quantile if metric.takes_quantile else None,
         side_metric_names=chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task),
         ladder=changes.get("ladder", base.ladder),
-        positive=solution.task.positive or "",
+        task_json=solution.task.to_json(),
     )
     has_new_form = (scoring.needs, scoring.task) != (current.needs, current.task)
     sample = _sample(scoring, solution) if has_new_form else None
     return Proposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
 
 
-def _with_positive(solution: Solution, positive: str | None) -> Solution:
-    task = solution.task
+def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:
+    """The task under this metric. One for another kind of target reads the training labels anew.
+
+    Two classes stay classes: the Brier score is their squared error.
+    """
+    task = base.task
+    if task.kind not in metric.needs and task.kind is not Kind.BINARY:
+        train = handed_out(base.dataset, "train.csv")
+        task = infer_task(train, task.target_column, task.id_column, metric, None)
     if not positive:
-        return solution
+        return task
     if task.kind is not Kind.BINARY:
         raise Invalid(_("Only a target with two classes has a positive class."), "positive")
     if (index := Classes(task.classes).find(positive)) is None:
         raise Invalid(
             _("The positive class must be one of {classes}.", classes=listing(task.classes)), "positive"
         )
-    if index == 1:
-        return solution
-    truth = None if solution.truth is None else 1 - solution.truth
-    return replace(solution, task=replace(task, classes=task.classes[::-1]), y=1 - solution.y, truth=truth)
+    return task if index == 1 else replace(task, classes=task.classes[::-1])
+
+
+def _read_solution(file: bytes, dataset: Dataset, current: Solution, metric: Metric) -> Solution:
+    """Where a disguise replaced the ids of the instructor's own files, either set of ids will do."""
+    table = read_table(file, settings.LIMITS)
+    if current.task.id_column in dataset.disguise_key:
+        with suppress(Refusal):
+            return align_solution(table, current, metric)
+        test = read_sources({"test": dataset.sources["test"]}, settings.LIMITS)["test"]
+        with suppress(Refusal):
+            table = with_disguised_ids(table, test, int(dataset.recipe["seed"]), current.ids)
+    return align_solution(table, current, metric)
 
 
 def _same(one: Solution, other: Solution) -> bool:
@@ -88,8 +108,7 @@ def _same(one: Solution, other: Solution) -> bool:
 
 
 def _sample(scoring: Scoring, solution: Solution) -> bytes:
-    train = read_table(read_stored(scoring.dataset.files["train.csv"]["key"]), OWN_FILE)
-    task = solution.task
+    train, task = handed_out(scoring.dataset, "train.csv"), solution.task
     train_y = encode_target(train, task.target_column, task)
     return sample_csv(task, solution.ids, train_y, scoring.needs)
 
@@ -97,10 +116,16 @@ def _sample(scoring: Scoring, solution: Solution) -> bytes:
 def _sentences(old: Scoring, new: Scoring) -> list[str]:
     """Nothing here says which labels changed, how many, or on which board."""
     said = []
-    if not _same(_with_positive(solution_of(old), new.positive), solution_of(new)):
+    if not _same(recast(solution_of(old), new.task), solution_of(new)):
         said.append(_("The solution was corrected."))
-    if new.task != old.task:
-        said.append(_("The positive class is now “{positive}”.", positive=new.positive))
+    if new.task.kind is not old.task.kind:
+        said.append(
+            _("The target now counts as classes.")
+            if new.task.classes
+            else _("The target now counts as a number.")
+        )
+    if new.task.positive not in (None, old.task.positive):
+        said.append(_("The positive class is now “{positive}”.", positive=new.task.positive))
     if new.metric_name != old.metric_name:
         said.append(_("The metric changed from {old} to {new}.", old=old.metric.title, new=new.metric.title))
     quantile = new.quantile or DEFAULT_QUANTILE

@@ -16,7 +16,7 @@ from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.checkup.subsample import take_subsample
 from scoring.metrics import Metric
 from scoring.preparing import Prepared
-from scoring.solution import Usage
+from scoring.solution import Solution, Usage
 
 
 def check_up(
@@ -39,12 +39,16 @@ def check_up(
     errors = None
     if not any(finding.blocks for finding in boards):
         errors = standard_errors(subsample.without(leaking), solution, metric, quantile)
-    usage = np.bincount(solution.usage, minlength=len(Usage))
     labels, counts = target_distribution(solution.task, prepared.train_y)
     return Checkup(
-        rows={"train": len(prepared.train_y)} | {part.name.lower(): int(usage[part]) for part in Usage},
+        rows=row_counts(len(prepared.train_y), solution),
         target_labels=labels,
         target_counts=counts,
         standard_errors=errors,
         findings=sorted(findings, key=lambda finding: not finding.blocks),
     )
+
+
+def row_counts(train_rows: int, solution: Solution) -> dict[str, int]:
+    usage = np.bincount(solution.usage, minlength=len(Usage))
+    return {"train": train_rows} | {part.name.lower(): int(usage[part]) for part in Usage}

@@ -22,6 +22,7 @@ class StandardErrors:
     private: float
     reference_score: float
     model: str
+    earlier_metric: str = ""  # the metric that they are for, if they were kept from before a correction
 
 
 @dataclass(frozen=True)

@@ -53,12 +53,6 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
     )
 
 
-def binary_task(task: Task, positive: str | None) -> Task:
-    """The task with this positive class. For a target of two numbers, those become the classes."""
-    classes = list(task.classes) or [label_key(str(value)) for value in task.train_range or ()]
-    return Task(Kind.BINARY, task.id_column, task.target_column, _positive_last(classes, positive))
-
-
 def encode_target(table: Table, target: str, task: Task) -> Floats:
     """The number, or the index into `task.classes`, for each row; NaN where the target is missing."""
     target = column_named(table, target)

@@ -1,4 +1,4 @@
-"""Takes an instructor's own train, test and solution files, keeping their ids and row order."""
+"""Takes an instructor's own train, test and solution files. Only a disguise changes ids and row order."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,13 +15,15 @@ from scoring.matching import encode_target, infer_task, solution_from_table
 from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
-from scoring.preparing.cells import as_text
+from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, weights_and_truth
+from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, Split, no_progress
 from scoring.preparing.source import Source
 from scoring.preparing.splitting import deal, find_blocks
+from scoring.preparing.writing import label_texts
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
@@ -41,9 +43,8 @@ def prepare_files(
     solution_id, solution_target = solution_columns(solution)
     test = _spelled_as(test, train)
     id_column = _id_column(test, solution, solution_id)
-    recipe = resolve(
-        replace(recipe, target=recipe.target or _target(train, test, solution_target)), train, test
-    )
+    target = recipe.target or target_columns(train, test, solution)[0]
+    recipe = resolve(replace(recipe, target=target), train, test)
 
     faults: list[Fault] = []
     with _gathering(faults):
@@ -57,17 +58,22 @@ def prepare_files(
         raise Refusal(*faults)
 
     hidden = _in_order(hidden, order, test.cells[id_column].combine_chunks())
-    has_usage = _has_usage(solution, solution_target)
-    hidden = _completed(hidden, test, recipe, has_usage)
+    hidden = _completed(hidden, test, recipe, has_usage(solution))
     files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
     notes = [placed(note) for placed, table in files for note in table.notes]
-    if not has_usage:
+    if not has_usage(solution):
         notes.append(_split_note(hidden, recipe.split.for_kind(task.kind)))
+    elif recipe.split.needs_column:
+        note = _(
+            "The solution's Usage column says which rows are public. {column} serves the standard errors.",
+            column=quote(recipe.split_column),
+        )
+        notes.append(note)
 
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
     if recipe.target in train.numeric and solution_target not in solution.numeric:
-        labels = _as_in_training(hidden)
+        labels = pa.chunked_array([label_texts(hidden)])
     source = _source(train, test, labels, train_rows, task, recipe)
     notes += [
         _(
@@ -78,14 +84,47 @@ def prepare_files(
         if name not in source.numeric and name in train.numeric ^ test.numeric
     ]
     train_ids = train.cells[id_column].take(train_rows).combine_chunks() if id_column in train.names else None
-    return assemble(source, hidden, train_ids, train_y[train_rows], notes, recipe, progress)
+    key = {}
+    if recipe.disguise:
+        source, hidden, train_ids = _renumbered(source, hidden, recipe.seed)
+        key[hidden.task.id_column] = _("New numbers in place of {name}, on shuffled rows", name=id_column)
+    prepared = assemble(source, hidden, train_ids, train_y[source.train_rows], notes, recipe, progress)
+    return replace(prepared, disguise_key=key | prepared.disguise_key)
+
+
+def pair_files(test: Table, solution: Table) -> Ints:
+    """For each test row, its row in the solution. Refuses files that don't belong together."""
+    solution_id = solution_columns(solution)[0]
+    ids = test.cells[_id_column(test, solution, solution_id)]
+    return pair_ids(solution, solution_id, ids, test.line)
+
+
+def target_columns(train: Table, test: Table, solution: Table) -> tuple[str, str]:
+    """The target's name in the training file and in the solution.
+
+    In the first it is as in the solution, or else the one column that the test file lacks.
+    """
+    named = solution_columns(solution)[1]
+    only_in_train = [name for name in train.names if test.find(name) is None]
+    return train.find(named) or (only_in_train[0] if len(only_in_train) == 1 else named), named
+
+
+def has_usage(solution: Table, id_name: str = "id") -> bool:
+    return solution.find("usage") not in (None, solution_columns(solution, id_name)[1])
+
+
+def with_disguised_ids(solution: Table, test: Table, seed: int, ids: pa.Array) -> Table:
+    """A solution for the instructor's test file, with the `ids` that the disguise gave those rows."""
+    rows = pair_files(test, solution)[permutation(seed, "order/test", len(ids))]
+    place = solution.names.index(name := solution_columns(solution)[0])
+    return replace(solution, cells=solution.cells.set_column(place, name, ids.take(np.argsort(rows))))
 
 
 def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
     """A corrected solution in the current order. Usage, weights and truth stay unless the file has them."""
     id_column, target = solution_columns(table, current.task.id_column)
     order = pair_ids(table, id_column, current.ids)
-    if not _has_usage(table, target):
+    if not has_usage(table, current.task.id_column):
         usage = pa.array([usage.name for usage in Usage]).take(current.usage[np.argsort(order)])
         table = replace(table, cells=table.cells.append_column("Usage", usage))
     new = _in_order(_read(table, id_column, target, current.task, metric), order, current.ids)
@@ -165,14 +204,14 @@ def _id_column(test: Table, solution: Table, solution_id: str) -> str:
     raise Refusal(Fault("no_id_column", message))
 
 
-def _has_usage(solution: Table, target: str) -> bool:
-    return solution.find("usage") not in (None, target)
-
-
-def _target(train: Table, test: Table, solution_target: str) -> str:
-    """Named as in the solution, or else the one training column that the test file lacks."""
-    only_in_train = [name for name in train.names if name not in test.names]
-    return train.find(solution_target) or (only_in_train[0] if len(only_in_train) == 1 else solution_target)
+def _renumbered(source: Source, solution: Solution, seed: int) -> tuple[Source, Solution, pa.Array]:
+    """Shuffles the rows and issues new ids, as the old ids or order would join them to the original."""
+    order = permutation(seed, "order/test", len(source.test_rows))
+    train_rows = source.train_rows[permutation(seed, "order/train", len(source.train_rows))]
+    source = replace(source, train_rows=train_rows, test_rows=source.test_rows[order])
+    train_ids, test_ids = fresh_ids(seed, source.train_rows, source.test_rows)
+    solution = replace(_in_order(solution, order, test_ids), task=replace(solution.task, id_column="id"))
+    return source, solution, train_ids
 
 
 def _spelled_as(test: Table, train: Table) -> Table:
@@ -190,15 +229,12 @@ def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric)
 
 
 def _in_order(solution: Solution, order: Ints, ids: pa.Array) -> Solution:
-    weights, truth = (
-        None if values is None else values[order] for values in (solution.weights, solution.truth)
-    )
-    return Solution(
-        solution.task, ids, solution.y[order], solution.usage[order], weights=weights, truth=truth
-    )
+    optional = (solution.weights, solution.blocks, solution.truth)
+    weights, blocks, truth = (None if values is None else values[order] for values in optional)
+    return Solution(solution.task, ids, solution.y[order], solution.usage[order], weights, blocks, truth)
 
 
-def _completed(solution: Solution, test: Table, recipe: Recipe, has_usage: bool) -> Solution:
+def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) -> Solution:
     """Adds what the recipe takes from the test file, and a split if the solution came without one."""
     kind = solution.task.kind
     if recipe.truth_column not in test.names:
@@ -215,19 +251,11 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, has_usage: bool)
     shares = (recipe.public_share, 1 - recipe.public_share)
     return replace(
         solution,
-        usage=solution.usage if has_usage else deal(solution.y, kind, blocks, shares, recipe).astype(np.int8),
+        usage=solution.usage if is_dealt else deal(solution.y, kind, blocks, shares, recipe).astype(np.int8),
         weights=solution.weights if weights is None else weights,
         truth=solution.truth if truth is None else truth,
         blocks=blocks,
     )
-
-
-def _as_in_training(solution: Solution) -> pa.ChunkedArray:
-    """Numbers, for labels that were written another way, such as TRUE for 1."""
-    y, classes = solution.y, solution.task.classes
-    if classes:
-        return pa.chunked_array([pa.array(classes).take(pa.array(y, mask=np.isnan(y)).cast(pa.int64()))])
-    return pa.chunked_array([as_text(y)])
 
 
 def _source(

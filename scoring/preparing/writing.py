@@ -52,8 +52,13 @@ def solution_csv(solution: Solution) -> bytes:
     if task.positive and task.positive != usual_positive(task.classes):
         extras["Positive"] = pa.repeat(task.positive, len(solution.y))
     target = "target" if task.target_column.title() in (*extras, "Id") else task.target_column
-    labels = _labels(task, solution.y) if task.classes else as_text(solution.y)
-    return table_csv(pa.table([solution.ids, labels, *extras.values()], [task.id_column, target, *extras]))
+    columns = [solution.ids, label_texts(solution), *extras.values()]
+    return table_csv(pa.table(columns, [task.id_column, target, *extras]))
+
+
+def label_texts(solution: Solution) -> pa.Array:
+    """The labels as the training file spells them, even if the solution had TRUE for 1."""
+    return _labels(solution.task, solution.y) if solution.task.classes else as_text(solution.y)
 
 
 def predictions_csv(task: Task, ids: pa.Array, values: Floats, needs: Needs) -> bytes:

@@ -127,7 +127,7 @@ _ALL = (
         ),
         target="y",
         metric="mse",
-        rows=_rows(500, 30),
+        rows=_rows(2000, 30),
         story=_(
             "Predict `y` from `x`. A smooth curve lies under the noise: how flexible should your fit be?"
         ),

@@ -8,7 +8,8 @@ from scoring.limits import Limits
 from scoring.reading import read_table
 from scoring.task import Kind
 from tests.support import data
-from tests.support.cast import drain
+from tests.support.cast import Contest, as_file, drain
+from tests.support.competition_files import exported, from_file
 from tests.support.pages import form_values
 
 SORTED_CLASSES = [0] * 1500 + [1] * 500
@@ -61,3 +62,55 @@ def test_numbers_are_counted_and_not_spellings(cells, metric):
 def test_a_program_must_name_the_metric(cast):
     assert cast.create(metric="").status_code == 422
     assert cast.teacher.patch(cast.draft().path, metric="").status_code == 422
+
+
+def with_union(cast):
+    """A draft that ranks `wage` by the automatic metric, and has a column of 0 and 1."""
+    table = data.wages().assign(union=[0, 0, 1] * 200)
+    return cast.draft(data=table, metric="automatic"), table
+
+
+def ranked(contest):
+    answer = contest.cast.teacher.get(contest.path).json()
+    return answer["metric"], answer["task"]["kind"], answer["side_metrics"][0]
+
+
+def test_it_follows_the_target_on_the_form(cast):
+    draft = choose_automatically(cast, COUNTS)
+    page = f"{draft.page}/manage/data"
+    cast.teacher.web.post(page, form_values(cast.teacher.web.get(page)) | {"target": "region"})
+    assert ranked(draft) == ("brier", "multiclass", "accuracy")
+
+
+@pytest.mark.parametrize("rows_at_once", [10, 10_000])
+def test_it_follows_the_target_until_a_metric_is_named(cast, monkeypatch, rows_at_once):
+    monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=rows_at_once))
+    draft, _ = with_union(cast)
+    drain()
+    draft.change(target="union")
+    drain()
+    assert ranked(draft) == ("brier", "binary", "auc")
+    draft.change(target="wage")
+    drain()
+    dataset = draft.competition.scoring.dataset
+    draft.change(metric="mse")
+    assert draft.competition.scoring.dataset == dataset
+    draft.change(target="union")
+    drain()
+    assert ranked(draft) == ("mse", "regression", "rmse")
+
+
+def test_it_follows_the_target_in_a_clone_and_in_a_file(cast):
+    draft, table = with_union(cast)
+    clone = cast.teacher.send(f"{draft.path}/clone", days=7, data=as_file(table[1:]), target="union")
+    assert ranked(Contest(cast, clone.json()["slug"])) == ("brier", "binary", "auc")
+    edited = exported(draft).replace('target = "wage"', 'target = "union"')
+    slug = from_file(cast, edited, data=table).json()["competition"]["slug"]
+    assert ranked(Contest(cast, slug)) == ("brier", "binary", "auc")
+
+
+@pytest.mark.parametrize(("highest", "metric"), [(1, "brier"), (2, "mse")])
+def test_own_files_have_it_too(cast, highest, metric):
+    files = data.own_files()
+    files["train"]["wage"], files["solution"]["wage"] = [0, 1] * 200, [0, highest] * 100
+    assert ranked(cast.draft(**files, metric="automatic"))[0] == metric

@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 from competition.core.models import Job
 from scoring.limits import Limits
+from scoring.simulation import GENERATORS
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes, in_days
 from tests.support.pages import form_values
@@ -176,3 +177,14 @@ def test_the_debrief_links_to_the_true_model(cast):
     assert address not in cast.ann.web.get(f"{contest.page}/debrief").text
     contest.reveal()
     assert f'href="{address}"' in cast.ann.web.get(f"{contest.page}/debrief").text
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_generators_defaults_give_no_warning_and_no_advice_to_disguise(cast, generator):
+    page = cast.teacher.web.get(f"{simulate(cast, generator=generator, seed=SEED).page}/manage/").text
+    assert "found nothing wrong" in page
+    assert "disguise" not in page
+
+
+def test_real_data_is_still_advised_a_disguise(cast):
+    assert "disguise" in cast.teacher.web.get(f"{cast.draft().page}/manage/").text

@@ -20,6 +20,16 @@ def wages(rows=600, seed=0):
     )
 
 
+def own_files():
+    """An instructor's train, test and solution files, of 400 and 200 rows."""
+    table = wages()
+    table.insert(0, "Person", range(1, len(table) + 1))
+    train, test = table[:400].copy(), table[400:].reset_index(drop=True)
+    usage = np.random.default_rng(0).choice(["Public", "Private"], len(test))
+    solution = test[["Person", "wage"]].assign(Usage=usage)
+    return {"train": train, "test": test.drop(columns="wage"), "solution": solution}
+
+
 def claims(rows=2500, seed=0):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(

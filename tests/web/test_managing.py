@@ -88,10 +88,3 @@ def test_removing_a_baseline_and_discarding_a_correction_ask_first(cast, contest
     assert "Discard the correction?" in web.get(discard).text
     assert "A correction is in hand" in web.get(corrections).text
     assert "A correction is in hand" not in web.post(discard, follow=True).text
-
-
-def test_the_check_up_warns_of_a_title_that_undoes_the_disguise(cast):
-    draft = cast.draft(title="data", disguise=True)
-    assert "could search for" in cast.teacher.web.get(f"{draft.page}/manage/").text
-    draft.change(title="Earnings")
-    assert "could search for" not in cast.teacher.web.get(f"{draft.page}/manage/").text

@@ -132,7 +132,7 @@ def test_a_corrected_solution_outlasts_editing_the_draft(cast):
     drain()
     new = clone(old)
     assert cast.teacher.web.post(f"{new.page}/manage/data/drop", {"column": "age"}).status_code == 302
-    new.change(metric="auc", train_share=0.5, seed=1)
+    new.change(metric="auc", seed=1)
     page = f"{new.page}/manage/data"
     form = form_values(cast.teacher.web.get(page)) | {"metric": "brier"}
     assert cast.teacher.web.post(page, form).status_code == 302

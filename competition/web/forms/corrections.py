@@ -4,7 +4,7 @@ from django import forms
 
 from competition.hosting.models import Scoring
 from competition.web.forms.base import EditForm, FileField
-from competition.web.forms.plan import metric_choice
+from competition.web.forms.plan import metric_groups
 from scoring.language import _
 from scoring.metrics import MAX_SIDE_METRICS, all_metrics
 
@@ -57,12 +57,13 @@ class CorrectionForm(EditForm):
         }
         super().__init__(*posted, initial=initial)
         suited = [metric for metric in all_metrics() if task.kind in metric.needs]
-        self.set_choices("metric", (metric_choice(metric) for metric in suited if metric.ranks))
+        offered = all_metrics() if _may_be_either_kind(scoring) else suited
+        self.set_choices("metric", metric_groups(offered))
         self.set_choices("side_metrics", ((metric.name, metric.title) for metric in suited))
         self.set_choices("positive", ((name, name) for name in task.classes))
         if not task.positive:
             del self.fields["positive"]
-        if not any(metric.takes_quantile for metric in suited):
+        if not any(metric.takes_quantile for metric in offered):
             del self.fields["quantile"]
 
     def scoring_changes(self) -> dict[str, Any]:
@@ -72,3 +73,10 @@ class CorrectionForm(EditForm):
             for name, value in self.changes().items()
             if name not in ("solution", "note")
         }
+
+
+def _may_be_either_kind(scoring: Scoring) -> bool:
+    """Whether the target holds numbers that could as well be the codes of classes."""
+    target = next(column for column in scoring.dataset.columns if column["role"] == "target")
+    is_whole = all(end == int(end) for end in scoring.task.train_range or ())
+    return target["type"] == "number" and is_whole and not scoring.task.positive

@@ -1,7 +1,7 @@
 """The instructor's files, and the choices about them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +9,7 @@ from django import forms
 
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed
 from competition.web.forms.base import FileField, Form, PercentField
+from competition.web.sources import Glimpse
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics
 from scoring.preparing import DISGUISE_CAVEAT, Recipe, Split
@@ -22,7 +23,7 @@ _SPLITS = {
     Split.GROUP: _("By group: each group's rows stay together"),
     Split.TIME: _("By time: train first, then public, then private"),
 }
-_ONLY_FOR_ONE_TABLE = ("target", "split", "split_column", "train_share", "weight_column", "truth_column")
+_COLUMN_FIELDS = ("split_column", "weight_column", "truth_column")
 
 
 def metric_choice(metric: Metric) -> tuple[str, str]:
@@ -31,11 +32,15 @@ def metric_choice(metric: Metric) -> tuple[str, str]:
 
 
 def metric_choices(if_empty: str) -> list[Any]:
+    return [("", if_empty), *metric_groups(all_metrics())]
+
+
+def metric_groups(metrics: Iterable[Metric]) -> list[Any]:
     groups = defaultdict(list)
-    for metric in all_metrics():
+    for metric in metrics:
         if metric.ranks:
             groups[_purpose(metric)].append(metric_choice(metric))
-    return [("", if_empty), *groups.items()]
+    return list(groups.items())
 
 
 def _purpose(metric: Metric) -> str:
@@ -90,7 +95,9 @@ class PlanForm(Form):
         label=_("Columns to leave out"), required=False, widget=forms.CheckboxSelectMultiple
     )
     split = forms.TypedChoiceField(label=_("How to split the rows"), choices=_SPLITS, coerce=Split)
-    split_column = forms.ChoiceField(label=_("Group or time column"), required=False)
+    split_column = forms.ChoiceField(
+        label=_("Group or time column"), required=False, help_text=_("For a split by group or by time.")
+    )
     train_share = PercentField(label=_("Training rows (%)"), initial=0.8, min_value=1, max_value=99)
     public_share = PercentField(
         label=_("Public rows (% of the test rows)"), initial=0.3, min_value=1, max_value=99
@@ -126,39 +133,50 @@ class PlanForm(Form):
     )
 
     def __init__(
-        self, *posted: Any, sources: Mapping[str, Source], table: Table, earlier: Plan | None = None
+        self, *posted: Any, sources: Mapping[str, Source], glimpse: Glimpse, earlier: Plan | None = None
     ) -> None:
-        super().__init__(*posted, current=_initial(earlier) if earlier else None)
+        table, scored = glimpse.table, glimpse.test or glimpse.table
+        super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
         self.sources, self.earlier = sources, earlier
         self.set_choices("target", column_choices(table, _("Choose…")))
-        self.set_choices("drop", column_choices(table))
-        for name in ("split_column", "weight_column", "truth_column"):
-            self.set_choices(name, column_choices(table, _("None")))
-        if "data" in sources:
-            self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
-        else:
-            self.set_choices("metric", metric_choices(_("Choose…")))
-            self.fields["metric"].required = True
-            for name in _ONLY_FOR_ONE_TABLE:
-                del self.fields[name]
-            self.fields["public_share"].help_text = _("Used only if the solution has no Usage column.")
+        self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
+        only_in_test = [(name, name) for name in scored.names if table.find(name) is None]
+        self.set_choices("drop", column_choices(table) + only_in_test)
+        for name in _COLUMN_FIELDS:
+            # A column that other files lack stays chosen, to be refused by name and not lost unseen.
+            earlier_column = [(self.initial[name],) * 2] if self.initial.get(name) else []
+            self.set_choices(name, dict.fromkeys(column_choices(scored, _("None")) + earlier_column))
+        if glimpse.test:
+            del self.fields["target"], self.fields["train_share"]
+            self.fields["split"].label = _("How to split the test rows")
+            self.fields["public_share"].help_text = _("Only for a solution with no Usage column.")
 
     @property
     def has_folded_errors(self) -> bool:
         return bool(self.errors.keys() - {"target", "metric", "drop"})
 
     def plan(self) -> Plan:
-        chosen = dict(self.cleaned_data)
-        metric, quantile, ladder = chosen.pop("metric"), chosen.pop("quantile"), chosen.pop("ladder")
+        chosen = dict(self.cleaned_data, sources=self.sources)
+        chosen["metric_name"] = chosen.pop("metric")
         if chosen["seed"] is None:
-            chosen["seed"] = self.earlier.recipe.seed if self.earlier else secret_seed()
-        chosen["drop"] = tuple(chosen["drop"])
-        # A clone's own three files come with choices for which this form has no field.
-        if self.earlier and self.earlier.sources == self.sources:
-            chosen = asdict(self.earlier.recipe) | chosen
-        return Plan(self.sources, Recipe(**chosen), metric, quantile, ladder=ladder)
+            del chosen["seed"]
+        earlier = self.earlier or Plan({}, Recipe(secret_seed()), "")
+        if earlier.sources != self.sources:
+            chosen.setdefault("target", "")  # other own files name their own
+        return earlier.choosing(**chosen)
 
 
-def _initial(plan: Plan) -> dict[str, Any]:
-    scoring = {"metric": plan.metric_name, "quantile": plan.quantile, "ladder": plan.ladder}
-    return asdict(plan.recipe) | scoring | {"seed": None}
+def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:
+    """The API takes a column's name in any case, and a select needs it as spelled in the file."""
+    recipe = plan.recipe
+    columns = {name: scored.find(column := getattr(recipe, name)) or column for name in _COLUMN_FIELDS}
+    return {
+        **asdict(recipe),
+        **columns,
+        "target": table.find(recipe.target),
+        "drop": [found for name in recipe.drop if (found := table.find(name) or scored.find(name))],
+        "metric": plan.metric_name,
+        "quantile": plan.quantile,
+        "ladder": plan.ladder,
+        "seed": None,
+    }

@@ -41,14 +41,16 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
     access.require_instructor()
     sources = carried_sources(request)
     glimpse = glimpse_of(sources)
-    form = PlanForm.of(request, sources=sources, table=glimpse.table)
+    form = PlanForm.of(request, sources=sources, glimpse=glimpse)
     settings_form = NewSettingsForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
+            plan, chosen = form.plan(), settings_form.cleaned_data
+            chosen |= _new_title(plan, chosen["title"])
             if earlier := draft_from_this_page(request, access):
-                drafts.change_plan(earlier, form.plan(), **settings_form.cleaned_data)
+                drafts.change_plan(earlier, plan, **chosen)
                 return done(request, _("The draft is changed."), "manage", earlier.competition.slug)
-            created = drafts.create_competition(access, form.plan(), **settings_form.cleaned_data)
+            created = drafts.create_competition(access, plan, **chosen)
             remember_draft(request, created)
             return redirect("manage", created.competition.slug)
     return render_course(
@@ -70,10 +72,11 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     earlier = Plan.of(access.competition.scoring)
     sources = carried_sources(request) if "files" in request.GET else earlier.sources
     glimpse = glimpse_of(sources)
-    form = PlanForm.of(request, sources=sources, table=glimpse.table, earlier=earlier)
+    form = PlanForm.of(request, sources=sources, glimpse=glimpse, earlier=earlier)
     if form.is_valid():
         with form.showing_refusals():
-            drafts.change_plan(access, form.plan())
+            plan = form.plan()
+            drafts.change_plan(access, plan, **_new_title(plan, access.competition.title, earlier))
             return redirect("manage", access.competition.slug)
     return render_competition(request, access, "creation/change_plan.html", form=form, glimpse=glimpse)
 
@@ -93,6 +96,13 @@ def drop_column(request: HttpRequest, access: Access) -> HttpResponse:
         button=_("Drop the column"),
         back=reverse("manage", args=[slug]),
     )
+
+
+def _new_title(plan: Plan, title: str, earlier: Plan | None = None) -> dict[str, str]:
+    """A disguise takes the place of the title that the form suggested, which is the file's name."""
+    sources = [*plan.sources.values(), *(earlier.sources.values() if earlier else ())]
+    is_suggested = any(PurePath(source["filename"]).stem == title for source in sources)
+    return {"title": _("Prediction competition")} if plan.recipe.disguise and is_suggested else {}
 
 
 def _limit() -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Staff's pages for taking a competition from draft to reveal."""
 
-from pathlib import PurePath
 from typing import Any
 
 from django.contrib import messages
@@ -17,12 +16,14 @@ from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting import actions, drafts, queries, schedule
 from competition.hosting.access import Access
-from competition.hosting.models import Competition
+from competition.hosting.checkups import checkup_of
+from competition.hosting.stored import solution_of
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from competition.workflows import publishing, reveal
 from scoring.language import _
+from scoring.metrics import get_metric
 
 # Worth knowing, but nothing to mend.
 HARMLESS_FINDINGS = ("chance_repeats", "no_target", "public_rows_visible")
@@ -61,14 +62,16 @@ def _checkup_context(access: Access) -> dict[str, Any]:
     preparation = queries.preparation_of(dataset)
     if preparation.status != Status.DONE:
         return {"preparation": preparation}
-    found = queries.checkup_of(access)
+    found = checkup_of(access)
+    earlier_metric = found.standard_errors and found.standard_errors.earlier_metric
     sentence = _("Each bar counts the training rows with that value of the target.")
     return {
         "preparation": preparation,
         "dataset": dataset,
         "task": dataset.task,
         "checkup": found,
-        "title_names_file": _title_names_file(access.competition),
+        "earlier_metric": get_metric(earlier_metric) if earlier_metric else None,
+        "has_truth": solution_of(access.competition.scoring).truth is not None,
         "harmless": HARMLESS_FINDINGS,
         "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
@@ -78,12 +81,6 @@ def _checkup_context(access: Access) -> dict[str, Any]:
             found.target_counts,
         ),
     }
-
-
-def _title_names_file(competition: Competition) -> bool:
-    """The file's name is the default title, and would undo a disguise."""
-    sources = competition.scoring.dataset.sources.values()
-    return any(PurePath(source["filename"]).stem == competition.title for source in sources)
 
 
 @competition_page

@@ -66,9 +66,10 @@ def test_unlabelled_training_rows_leave_with_their_ids():
 def test_a_disguise_treats_both_files_alike():
     train, test, solution = kaggle_files()
     prepared = prepare_own(train, test, solution, disguise=True, drop=("key", "region"))
-    assert (prepared.train.column_names, prepared.test.column_names) == (["Id", "x1", "y"], ["Id", "x1"])
+    assert (prepared.train.column_names, prepared.test.column_names) == (["id", "x1", "y"], ["id", "x1"])
     shown = np.array(prepared.train["x1"].to_pylist() + prepared.test["x1"].to_pylist(), float)
-    assert np.corrcoef(shown, [*train["school"], *test["school"]])[0, 1] > 0.995
+    rows = np.concatenate([prepared.source.train_rows, prepared.source.test_rows])
+    assert np.corrcoef(shown, np.concatenate([train["school"], test["school"]])[rows])[0, 1] > 0.995
 
 
 def test_every_mismatch_comes_at_once():
