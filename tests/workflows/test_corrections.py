@@ -307,4 +307,4 @@ def test_the_reveal_waits_for_an_ordered_switch_and_a_later_one_starts_analyses(
     drain()
     done = Analysis.objects.filter(scoring=contest.competition.scoring).exclude(finished_at=None)
     kinds = {analysis.function.rpartition(".")[2] for analysis in done}
-    assert kinds >= {"compute_ranking", "compute_class_analysis", "compute_report"}
+    assert kinds >= {"ranking", "class_analysis", "report"}
