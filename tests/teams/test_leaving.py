@@ -78,7 +78,7 @@ def test_the_pages_take_a_request_to_its_answer(cast, pair):
     answer = f"{team}/members/{cast.bob.user.pk}/leave"
     assert "staff must approve" in student.get(f"{own}/leave").text
     assert "waits for staff" in student.post(f"{own}/leave", follow=True).text
-    for page in (f"{pair.page}/manage/teams", team):
+    for page in (f"{pair.page}/manage/", f"{pair.page}/manage/teams", team):
         assert f"{answer}/approve" in staff.get(page).text
     staff.post(f"{answer}/decline")
     assert "Staff declined" in student.get(own).text

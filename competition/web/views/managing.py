@@ -18,6 +18,7 @@ from competition.hosting import actions, drafts, queries, schedule
 from competition.hosting.access import Access
 from competition.hosting.checkups import checkup_of
 from competition.hosting.stored import solution_of
+from competition.teams.queries import leave_requests
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
@@ -48,6 +49,7 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         obstacle=reveal.reveal_obstacle(competition),
         previewed=reveal.previewed_correction(competition),
         join_link=join_link,
+        leave_requests=leave_requests(access),
     )
 
 
