@@ -100,6 +100,7 @@ def build_scheme(page):
     choose_baseline(line.get_by_label("Baseline", exact=True), "OLS")
     choose_baseline(solo.get_by_label("Baseline", exact=True), "Constant")
     bands.get_by_label("percentage of the teams").uncheck()
+    bands.get_by_label("joins that band").check()
     for row, (rank, share) in enumerate([*BANDS.items(), ("", "")], 1):
         bands.get_by_label(re.compile(f"Down to.*row {row}")).fill(str(rank))
         bands.get_by_label(f"Earns (%), row {row}").fill(str(share))
@@ -227,7 +228,8 @@ def band_shares(finals):
         gaps = finals.losses.iloc[index] - finals.losses.iloc[list(BANDS)[bands[index] - 1] - 1]
         t = gaps.mean() / gaps.sem()
         assert not 1.96 < t < 3.4, "The class must leave no doubt about which teams tie"
-        lifted[index] = t < 2
+        follows_one_left_behind = bands[index - 1] == bands[index] and not lifted[index - 1]
+        lifted[index] = t < 2 and not follows_one_left_behind
     assert 0 < lifted.sum() < np.count_nonzero(bands)
     return pd.Series(np.array([*BANDS.values(), 50])[bands - lifted] / 100, finals.index)
 

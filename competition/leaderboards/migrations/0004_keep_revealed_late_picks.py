@@ -1,12 +1,15 @@
 """Release 0.1.0 let a late file fill an empty slot. In a revealed competition it becomes the team's own pick,
 so that the board stays as the class saw it, unless it would only cost points that are yet to be released."""
 
+from typing import Any
+
+from django.apps.registry import Apps
 from django.db import migrations
 
 from scoring.metrics import get_metric
 
 
-def keep_late_picks(apps, schema_editor):
+def keep_late_picks(apps: Apps, schema_editor: object) -> None:
     competitions = apps.get_model("hosting", "Competition").objects.exclude(revealed_at=None)
     for competition in competitions.filter(late_days__gt=0, late_penalty__gt=0):
         has_scheme, has_release = (
@@ -22,7 +25,7 @@ def keep_late_picks(apps, schema_editor):
                     final.save(update_fields=["is_picked"])
 
 
-def _best_first(apps, scoring, team):
+def _best_first(apps: Apps, scoring: Any, team: Any) -> list[Any]:
     results = apps.get_model("submissions", "PublicResult").objects.filter(
         scoring=scoring,
         score__isnull=False,
@@ -31,7 +34,7 @@ def _best_first(apps, scoring, team):
         submission__invalidated_reason="",
     )
 
-    def order(result):
+    def order(result: Any) -> tuple[Any, ...]:
         loss = get_metric(scoring.metric_name).sort_key(result.score)
         return result.held, loss, result.submission.received_at, result.submission_id
 
