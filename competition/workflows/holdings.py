@@ -46,7 +46,7 @@ HOLDINGS = {
     "courses.Membership.user": Holding("membership", keep_own, "course"),
     "courses.LogEntry.actor": Holding("log_entries", move_all, "course", ("at", "competition_slug")),
     "teams.TeamMember.user": Holding(
-        "teams", keep_own, _COURSE, ("competition__slug", "team__name", "joined_at")
+        "teams", keep_own, _COURSE, ("competition__slug", "team__name", "joined_at", "leave_request")
     ),
     "teams.Invitation.to_user": Holding(
         "team_invitations", move_all, f"team__{_COURSE}", ("created_at",), deleted=True, follows_place=True
