@@ -12,8 +12,8 @@ import tomli_w
 from competition.baselines.queries import choices_of, fits_of
 from competition.core.downloads import Download
 from competition.core.storage import read_stored
+from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
-from competition.grading.scheme import BaselineName
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
@@ -134,7 +134,6 @@ def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:
 
 
 def _grading(competition: Competition) -> dict[str, Any] | None:
-    """Baselines go by title, as a submission's number means nothing elsewhere."""
-    scheme = scheme_of(competition).with_baselines(lambda name: BaselineName(title=name.title))
+    scheme = portable(scheme_of(competition), competition)
     parts = [{"kind": part.kind} | part.model_dump() for part in scheme.parts]
     return {"parts": parts} if parts else None

@@ -106,7 +106,7 @@ def test_a_program_that_knows_nothing_of_names_can_edit_what_it_read(graded):
         assert numbers(graded) == [constant]
 
 
-@pytest.mark.parametrize("way", ["clone"])
+@pytest.mark.parametrize("way", ["clone", "export"])
 def test_a_copy_tells_models_and_uploads_of_one_title_apart(cast, graded, way):
     uploads = [{"submission": s.add_baseline(graded, "OLS")["id"]} for _ in range(2)]
     s.save(graded, tiers_of({"name": "linear"}, *uploads))
