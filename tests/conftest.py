@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.cast",
     "tests.support.chance",
     "tests.support.services",
+    "tests.support.mail",
     "tests.support.sites",
     "tests.support.browser",
 ]

@@ -3,12 +3,10 @@
 import re
 import socket
 from datetime import timedelta
-from email import message_from_bytes, policy
 from urllib.parse import urlsplit
 
 import pytest
 import time_machine
-from aiosmtpd.controller import Controller
 from django.test import Client
 from django.utils import timezone
 
@@ -27,47 +25,12 @@ from tests.courses.office import Office, sign_up
 from tests.support.cast import drain, in_days
 
 
-class Inbox:
-    def __init__(self):
-        self.messages, self.refusals, self.hang_up_on = [], {}, None
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        if address == self.hang_up_on:
-            server.transport.close()
-        if address in self.refusals:
-            return self.refusals[address]
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        if refusal := self.refusals.get(f"text to {envelope.rcpt_tos[0]}"):
-            return refusal
-        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
-
-    @property
-    def names(self):
-        return sorted(message["To"].partition("@")[0] for message in self.messages)
-
-
 @pytest.fixture
 def unused_port():
     """Bound and not listening, so that a connection to it is refused."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
-
-
-@pytest.fixture
-def inbox(settings):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = Controller(inbox := Inbox(), hostname="127.0.0.1", port=port)
-    server.start()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", port, False
-    yield inbox
-    server.stop()
 
 
 @pytest.fixture

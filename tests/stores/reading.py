@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+import pytest
+
 from tests.support.sites import Remote
 
 HERE = Path(__file__).parent
@@ -27,6 +29,18 @@ def answer(remote, route):
     found = response.json()
     found.pop("you", None)  # the quota moves with the clock
     return found
+
+
+def assert_kept(then, now, where):
+    """Later releases may add fields, but lose or change none."""
+    if isinstance(then, dict):
+        for name in then:
+            assert_kept(then[name], now[name], f"{where} {name}")
+    elif isinstance(then, list):
+        for before, after in zip(then, now, strict=True):
+            assert_kept(before, after, where)
+    else:
+        assert now == (pytest.approx(then, rel=1e-9, abs=1e-12) if isinstance(then, float) else then), where
 
 
 def read_everything(site, tokens):

@@ -7,24 +7,12 @@ from contextlib import closing
 
 import pytest
 
-from tests.stores.reading import HERE, answer
+from tests.stores.reading import HERE, answer, assert_kept
 from tests.support import data
 from tests.support.services import wait_for
 from tests.support.sites import Remote
 
 STORES = sorted(path.parent for path in HERE.glob("*/expected.json"))
-
-
-def assert_kept(then, now, where):
-    """Later releases may add fields, but lose or change none."""
-    if isinstance(then, dict):
-        for name in then:
-            assert_kept(then[name], now[name], f"{where} {name}")
-    elif isinstance(then, list):
-        for before, after in zip(then, now, strict=True):
-            assert_kept(before, after, where)
-    else:
-        assert now == (pytest.approx(then, rel=1e-9, abs=1e-12) if isinstance(then, float) else then), where
 
 
 def pending_ranks(teacher, expected):
