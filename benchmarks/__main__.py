@@ -31,6 +31,7 @@ ON_A_SITE = {
         boards.watching,
         heavy.rescoring,
         heavy.revealing,
+        heavy.behind_baselines,
         heavy.creating,
         heavy.second_worker,
         doors.pages,

@@ -2,15 +2,20 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import psutil
+import requests
 
 from benchmarks.stage import Stage, spelled, timed
 from benchmarks.uploads import files_for, median_until_scored
 from tests.support.cast import in_days
 from tests.support.data import to_csv
+from tests.support.mail import mail_server
+from tests.support.pages import form_values
+from tests.support.sites import Remote
 
 
 def rescoring(stage: Stage) -> None:
@@ -46,6 +51,47 @@ def revealing(stage: Stage) -> None:
     stage.results.seconds("Copy check, 200 teams × 100,000 rows", timed(check_copies), 30)
     teacher.call("PATCH", contest.path, 200, json={"deadline": in_days(-1)})
     stage.results.seconds("Reveal with plausible ranks, the same class", timed(reveal), 5)
+
+
+def behind_baselines(stage: Stage) -> None:
+    """How long quicker work waits while slow baselines are queued."""
+    site, teacher, rng = stage.site, stage.teacher, np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(160_000, 8)).round(3)).add_prefix("x")
+    table = table.assign(y=(table.x0 * table.x1 + rng.normal(size=len(table))).round(3))
+    large = to_csv(table)
+    with mail_server() as inbox, requests.Session() as visitor:
+        for process in list(site.processes):
+            site.kill(process)
+        site.environment |= inbox.environment
+        if "REDIS_URL" in site.environment:
+            site.start_worker()
+        site.serve()
+        contest = stage.contest(50_000, teams=1, each=1)
+        student = Remote(site, "", contest.students[0].token.split()[-1], "")
+        report = f"/submissions/{student.get(f'{contest.path}/submissions')['items'][0]['id']}/report"
+        slug = stage.draft({"data": to_csv(table[:50_000])}, target="y", metric="mse")
+        teacher.call("PATCH", contest.path, 200, json={"deadline": in_days(-1)})
+        slow = {"names": ["forest", "boosting", "svm", "network"], "seconds": 60}
+        teacher.call("POST", f"/competitions/{slug}/baselines", 202, json=slow)
+
+        def mail() -> None:
+            form = form_values(visitor.get(forgot := f"{site.url}/password/forgot"))
+            visitor.post(forgot, form | {"email": teacher.email})
+            stage.wait(lambda: inbox.messages)
+
+        def reveal_and_report() -> None:
+            teacher.call("POST", f"{contest.path}/reveal", 200)
+            stage.wait(lambda: student.call("GET", report).ok)
+
+        waits = {
+            "a password mail": mail,
+            "a student's report on 50,000 rows, from the reveal": reveal_and_report,
+            "a draft from 160,000 rows": lambda: stage.draft({"data": large}, target="y", metric="mse"),
+        }
+        time.sleep(2)
+        with ThreadPoolExecutor(len(waits)) as threads:
+            for work, taken in zip(waits, threads.map(timed, waits.values()), strict=True):
+                stage.results.seconds(f"With four slow baselines queued: {work}", taken)
 
 
 def creating(stage: Stage) -> None:
