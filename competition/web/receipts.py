@@ -12,9 +12,8 @@ import time
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from cryptography.fernet import Fernet
 from django.contrib import messages
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
@@ -29,6 +28,9 @@ from competition.web.errors import error_page, outage_page
 from competition.web.models import FormReceipt
 from competition.web.unsent import is_unsent
 from scoring.language import _
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
 
 # Within this time the first answer was probably never seen. Later, the sender is told that it is a repeat.
 SAME_ANSWER_FOR = timedelta(minutes=1)
@@ -106,8 +108,10 @@ def _answer_repeat(request: HttpRequest) -> HttpResponse | None:
     )
 
 
-def _keys(request: HttpRequest) -> tuple[str, Fernet]:
+def _keys(request: HttpRequest) -> tuple[str, "Fernet"]:
     """What the request's receipt is found by, and what its answer is encrypted with."""
+    from cryptography.fernet import Fernet  # slow to load, and commands and jobs never need it
+
     files = []
     for name, file in request.FILES.items():
         files.append((name, hashlib.file_digest(file.file, "sha256").hexdigest()))  # type: ignore[union-attr, arg-type]
@@ -117,7 +121,7 @@ def _keys(request: HttpRequest) -> tuple[str, Fernet]:
     return digest[:32].hex(), Fernet(urlsafe_b64encode(digest[32:]))
 
 
-def _begin(request: HttpRequest, key: str, cipher: Fernet) -> bool:
+def _begin(request: HttpRequest, key: str, cipher: "Fernet") -> bool:
     """Whether this request is the first."""
     try:
         with write_transaction():
@@ -128,7 +132,7 @@ def _begin(request: HttpRequest, key: str, cipher: Fernet) -> bool:
     return True
 
 
-def _record(request: HttpRequest, response: HttpResponse, receipt: FormReceipt, cipher: Fernet) -> None:
+def _record(request: HttpRequest, response: HttpResponse, receipt: FormReceipt, cipher: "Fernet") -> None:
     row = FormReceipt.objects.filter(pk=receipt.pk)
     if is_unsent(request) or not (response.status_code == 302 or "X-Back" in response):
         row.delete()
@@ -138,7 +142,7 @@ def _record(request: HttpRequest, response: HttpResponse, receipt: FormReceipt, 
     row.update(answer=cipher.encrypt(answer.encode()).decode(), sent_at=timezone.now())
 
 
-def _repeat_of(request: HttpRequest, receipt: FormReceipt, cipher: Fernet) -> HttpResponse | None:
+def _repeat_of(request: HttpRequest, receipt: FormReceipt, cipher: "Fernet") -> HttpResponse | None:
     """None if the work is to be done afresh."""
     status, headers, cookies, content = json.loads(cipher.decrypt(receipt.answer))
     is_recent = receipt.sent_at > timezone.now() - SAME_ANSWER_FOR
