@@ -43,7 +43,7 @@ class Settings(Input):
     positive: str | None = None
     drop: list[str] = Field(default_factory=list)
     split: Split = Split.AUTOMATIC
-    split_column: str = ""
+    split_column: str = Field("", description="Only with the split `group` or `time`")
     train_share: float = 0.8
     public_share: float = 0.3
     seed: int = Field(default_factory=int, ge=0, lt=2**128, description="Left out, it is secret and random")
@@ -58,7 +58,7 @@ class Settings(Input):
 class NewCompetition(Settings):
     course: str = Field(pattern=r"^[-a-zA-Z0-9_]+$")
     title: str
-    metric: str = Field(min_length=1)
+    metric: str = Field(min_length=1, description="A name, or `automatic`: `mse`, or `brier` for classes")
     deadline: AwareDatetime
 
 

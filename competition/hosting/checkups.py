@@ -1,6 +1,7 @@
 """The check-up as staff see it: for the scoring in force, and with what has come up since preparing."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from competition.core.jobs import start_job
 from competition.hosting.access import Access
@@ -15,6 +16,7 @@ from competition.hosting.tasks import recheck_large_data, store_recheck
 from competition.hosting.unused import unused_settings
 from scoring.checkup import Checkup, Finding
 from scoring.checkup.rechecking import without_figures
+from scoring.faults import Refusal
 from scoring.language import _
 
 _SOLUTION_IS_OUT = _(
@@ -38,7 +40,8 @@ def _in_force(competition: Competition) -> Checkup:
     if scoring.yardstick == dataset.scorings.earliest("pk").yardstick:
         return prepared
     if scoring.checkup is None and _is_small(dataset):
-        store_recheck(scoring)
+        with suppress(Refusal):  # a damaged file must not hide the rest
+            store_recheck(scoring)
     if scoring.checkup is not None:
         return Checkup.from_json(scoring.checkup)
     _start_recheck(competition, scoring)

@@ -85,7 +85,7 @@ def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSettin
                 column=quote(task.id_column),
             )
             yield UnusedSetting("drop", others, message)
-    dealing = []
+    dealing: list[tuple[str, Any, str]] = []
     if recipe.public_share != Recipe.public_share:
         dealing.append(("public_share", Recipe.public_share, _("Leave the public share as it was (30%)")))
     # A split by group or time still says which rows' errors go together.

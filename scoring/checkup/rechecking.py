@@ -5,6 +5,7 @@ from dataclasses import replace
 from scoring.checkup.checking import check_up, row_counts
 from scoring.checkup.report import Checkup
 from scoring.limits import OWN_FILE
+from scoring.matching import encode_target
 from scoring.metrics import Metric
 from scoring.preparing import Recipe, Split, prepare_files, solution_csv
 from scoring.reading import Table, read_table
@@ -35,7 +36,10 @@ def recheck(
     """The check-up with its figures worked out again, from the training and test files that students have."""
     recipe = Recipe(0, solution.task.target_column, solution.task.positive)
     prepared = prepare_files(*handed_out, read_table(solution_csv(solution), OWN_FILE), recipe, metric)
-    prepared = replace(prepared, solution=solution, source=replace(prepared.source, split=split))
+    train_y = encode_target(handed_out[0], recipe.target, solution.task)
+    prepared = replace(
+        prepared, solution=solution, train_y=train_y, source=replace(prepared.source, split=split)
+    )
     new = check_up(prepared, metric, quantile=quantile)
     about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
     return replace(new, findings=[*without_figures(earlier, solution).findings, *about_boards])

@@ -58,17 +58,12 @@ def prepare_files(
         raise Refusal(*faults)
 
     hidden = _in_order(hidden, order, test.cells[id_column].combine_chunks())
-    hidden = _completed(hidden, test, recipe, has_usage(solution))
+    as_given, hidden = hidden, _completed(hidden, test, recipe, has_usage(solution))
     files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
     notes = [placed(note) for placed, table in files for note in table.notes]
     if not has_usage(solution):
         notes.append(_split_note(hidden, recipe.split.for_kind(task.kind)))
-    elif recipe.split.needs_column:
-        note = _(
-            "The solution's Usage column says which rows are public. {column} serves the standard errors.",
-            column=quote(recipe.split_column),
-        )
-        notes.append(note)
+    notes += _precedence_notes(as_given, hidden, recipe, has_usage(solution))
 
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
@@ -189,6 +184,23 @@ def _split_note(solution: Solution, split: Split) -> str:
     )
 
 
+def _precedence_notes(given: Solution, used: Solution, recipe: Recipe, is_dealt: bool) -> Iterator[str]:
+    """What counts, where the solution and the recipe both have a say."""
+    if is_dealt and recipe.split.needs_column:
+        yield _(
+            "The solution's Usage column says which rows are public. {column} serves the standard errors.",
+            column=quote(recipe.split_column),
+        )
+    for column, before, after in (
+        (recipe.weight_column, given.weights, used.weights),
+        (recipe.truth_column, given.truth, used.truth),
+    ):
+        if column and after is None:
+            yield _("{column} is withheld, but the test rows have no true values.", column=quote(column))
+        elif before is not None and after is not None and not np.array_equal(before, after, equal_nan=True):
+            yield _("{column} is used in place of the solution's own column.", column=quote(column))
+
+
 def _id_column(test: Table, solution: Table, solution_id: str) -> str:
     """Named as in the solution, or else the first column, if it holds the solution's ids."""
     if named := test.find(solution_id) or test.find("id"):
@@ -229,8 +241,10 @@ def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric)
 
 
 def _in_order(solution: Solution, order: Ints, ids: pa.Array) -> Solution:
-    optional = (solution.weights, solution.blocks, solution.truth)
-    weights, blocks, truth = (None if values is None else values[order] for values in optional)
+    weights, truth = (
+        None if values is None else values[order] for values in (solution.weights, solution.truth)
+    )
+    blocks = None if solution.blocks is None else solution.blocks[order]
     return Solution(solution.task, ids, solution.y[order], solution.usage[order], weights, blocks, truth)
 
 

@@ -148,3 +148,20 @@ def test_an_early_file_with_a_seed_draws_as_many_rows_as_it_did(cast):
     text = 'title = "C"\ndeadline = 2099-03-12T17:00:00\nseed = 7\n[simulation]\ngenerator = "curve"'
     answer = cast.teacher.send("/competition-files", definition=as_file(text.encode(), "c.toml")).json()
     assert [file["rows"] for file in answer["competition"]["files"]] == [400, 100, 100]
+
+
+def test_the_check_up_says_what_counts_where_own_files_and_settings_differ(cast):
+    files = data.own_files()
+    files["solution"]["Weight"], files["train"]["mean"] = 1, 500
+    chosen = {
+        "weight_column": "education",
+        "truth_column": "mean",
+        "split": "group",
+        "split_column": "region",
+    }
+    notes = cast.teacher.get(f"{cast.draft(**files, **chosen).path}/checkup").json()["notes"]
+    assert [note.partition("”")[2].split()[:2] for note in notes] == [
+        ["serves", "the"],
+        ["is", "used"],
+        ["is", "withheld,"],
+    ]

@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def tasks_from_positive_classes(apps, schema_editor):
+def tasks_from_positive_classes(apps: Apps, schema_editor: object) -> None:
     for scoring in apps.get_model("hosting", "Scoring").objects.exclude(positive=""):
         task = scoring.dataset.task_json
         classes = sorted(task["classes"], key=lambda label: label == scoring.positive)
@@ -9,7 +10,7 @@ def tasks_from_positive_classes(apps, schema_editor):
         scoring.save(update_fields=["task_json"])
 
 
-def label_outdated_checkups(apps, schema_editor):
+def label_outdated_checkups(apps: Apps, schema_editor: object) -> None:
     """A check-up from before a correction keeps its figures, and says which metric they are for."""
     for competition in apps.get_model("hosting", "Competition").objects.exclude(current_scoring=None):
         scoring = competition.current_scoring
