@@ -14,7 +14,7 @@ from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
 from competition.submissions import actions, intake, queries
-from competition.workflows import baseline_changes
+from competition.workflows import baseline_changes, lost_files
 
 router = Router(tags=["Submissions"])
 
@@ -166,6 +166,17 @@ def invalidate(request: Request, submission_id: int, body: Invalidation) -> Subm
 def reinstate(request: Request, submission_id: int) -> SubmissionView:
     access, _ = queries.find_submission(request.auth, submission_id)
     baseline_changes.reinstate(access, submission_id)
+    return _current(access, submission_id)
+
+
+@router.post("/submissions/{int:submission_id}/restore-file", response=answers(200, SubmissionOut))
+def restore_file(
+    request: Request, submission_id: int, file: File[UploadedFile | None] = None
+) -> SubmissionView:
+    """For staff: put back a damaged file, with the very bytes that were uploaded, and redo what went without
+    it. Send no file if the store has been mended otherwise."""
+    access, _ = queries.find_submission(request.auth, submission_id)
+    lost_files.restore_file(access, submission_id, take_upload(request, file).content if file else None)
     return _current(access, submission_id)
 
 

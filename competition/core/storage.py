@@ -282,12 +282,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-meanwhile = _meanwhile
-
-
-def store_file(file: IO[bytes]) -> str:
-    key = _key_of_file(file)
-    default_storage.save(storage_name(key), File(file))
-    return key

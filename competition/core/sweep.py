@@ -7,6 +7,7 @@ from functools import wraps
 
 from django.db import close_old_connections
 
+from competition.core.file_cleanup import delete_unused_files
 from competition.core.heartbeats import beat
 from competition.core.lanes import lanes, wake_lanes
 from competition.core.leases import due, stopping
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [beat, forget_old_tallies, drop_abandoned_files]
+_duties: list[Callable[[], None]] = [beat, forget_old_tallies, drop_abandoned_files, delete_unused_files]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:

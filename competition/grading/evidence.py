@@ -128,6 +128,15 @@ class Evidence:
         return [Unscored._make(row) for row in waiting if row[1] in self._contending_teams]
 
     @cached_property
+    def lost(self) -> dict[int, int]:
+        """The team of each entry that has no score because its stored file is damaged."""
+        results = PublicResult.objects.filter(scoring=self.competition.scoring, file_lost=True)
+        rows = (
+            self._entries.filter(pk__in=results.values("submission")).order_by("pk").values_list("pk", "team")
+        )
+        return {pk: team_id for pk, team_id in rows if team_id in self._contending_teams}
+
+    @cached_property
     def markings(self) -> dict[int, Marking]:
         return markings(self.access)
 

@@ -191,7 +191,12 @@ class _Grader:
                 else _("Submissions still being scored: {numbers}.", numbers=numbers)
             )
             texts |= dict.fromkeys((one.team_id for one in own), text)
-        return texts
+        lost = _(
+            "Submissions with no score, as their stored files are damaged: {numbers}. Put the files back "
+            "or invalidate the submissions, on their pages.",
+            numbers=listing(list(self.evidence.lost)),
+        )
+        return texts | dict.fromkeys(self.evidence.lost.values(), lost)
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
         """By the last to arrive of all that the team's parts count, so that no late work comes free."""

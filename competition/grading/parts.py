@@ -221,6 +221,14 @@ class _ScoredPart:
     def _near_ties(self) -> Callable[[int, int], bool]:
         access = self.evidence.access
         answer = ranks_for(access, board(access, Which.PRIVATE))
+        if answer.value is not None and answer.value.lost_note:
+            raise NotReady(
+                _(
+                    "Podium can't say which teams can be told apart, as the bands ask. {problem} Put the "
+                    "files back or invalidate the submissions, on their pages, or turn off near misses.",
+                    problem=answer.value.lost_note,
+                )
+            )
         if answer.value is not None:
             return answer.value.cannot_tell_apart
         if answer.problem:

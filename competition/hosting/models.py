@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 
+from competition.core.fields import StorageKeyField, StorageKeysField
 from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
@@ -99,24 +100,24 @@ class Pulse(models.Model):
 
 
 class Dataset(models.Model):
-    """One preparation of the instructor's files. Values that name a stored file are storage keys."""
+    """One preparation of the instructor's files."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="datasets")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     # Secret: these hold, or would let someone rebuild, the test labels.
-    sources = models.JSONField(help_text="By role (data, or train, test and solution): key and filename")
+    sources = StorageKeysField(help_text="By role (data, or train, test and solution): key and filename")
     recipe = models.JSONField()
     checkup = models.JSONField(null=True)
     notes = models.JSONField(default=list)
     disguise_key = models.JSONField(default=dict)
-    fingerprint = models.CharField(max_length=64, blank=True)
+    fingerprint = StorageKeyField(blank=True)
 
     # What students get.
     task_json = models.JSONField(null=True)
     columns = models.JSONField(default=list)
-    files = models.JSONField(default=dict, help_text="By name: key, size and rows")
-    ids = models.CharField(max_length=64, blank=True, help_text="Storage key")
+    files = StorageKeysField(default=dict, help_text="By name: key, size and rows")
+    ids = StorageKeyField(blank=True)
 
     @property
     def is_ready(self) -> bool:
@@ -132,7 +133,7 @@ class Scoring(models.Model):
     """A scoring version: the solution, the metric and its parameters. It never changes once in use."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="scorings")
-    solution = models.CharField(max_length=64, blank=True, help_text="Storage key")
+    solution = StorageKeyField(blank=True)
     metric_name = models.CharField(max_length=64)
     metric_is_automatic = models.BooleanField(default=False, help_text="Chosen again for another target")
     quantile = models.FloatField(null=True)

@@ -1,15 +1,15 @@
 """Carrying out a plan: from the instructor's files to stored train, test, solution and check-up."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import Any
 
 from django.conf import settings
 
+from competition.core.file_usage import hold_file
 from competition.core.refusals import Invalid
-from competition.core.storage import meanwhile, open_stored, read_stored, store, store_file
+from competition.core.storage import open_intact, open_stored, start_storing, store
 from competition.courses.models import Course
 from competition.hosting.models import Competition
 from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, usual_metric
@@ -49,7 +49,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "recipe": plan.recipe.to_json(),
         "task_json": solution.task.to_json(),
         "columns": prepared.columns(),
-        "files": {name: stored.result() for name, stored in files.items()},
+        "files": {name: file | {"key": file["key"].result()} for name, file in files.items()},
         "ids": store_ids(solution.ids, prepared.train_ids),
         "checkup": checkup.to_json(),
         "notes": list(prepared.notes),
@@ -110,6 +110,7 @@ def read_sources(
 
 
 def _up_to(source: Source, size: int) -> bytes:
+    hold_file(source["key"])  # a new row may be about to name it, while the one that did is deleted
     with open_stored(source["key"]) as file:
         return file.read(size)
 
@@ -132,7 +133,7 @@ def _usual_metric(tables: Mapping[str, Table], target: str) -> Metric:
     return usual_metric(train, target or in_train, *labels)
 
 
-def _store_files(prepared: Prepared, needs: Needs) -> dict[str, Future[dict[str, Any]]]:
+def _store_files(prepared: Prepared, needs: Needs) -> dict[str, dict[str, Any]]:
     train, test = prepared.train_file, prepared.test_file
     return {
         "train.csv": _stored_file(train.csv_parts(), len(train.rows)),
@@ -141,16 +142,12 @@ def _store_files(prepared: Prepared, needs: Needs) -> dict[str, Future[dict[str,
     }
 
 
-def _stored_file(parts: Iterable[bytes | memoryview], rows: int) -> Future[dict[str, Any]]:
+def _stored_file(parts: Iterable[bytes | memoryview], rows: int) -> dict[str, Any]:
+    """Its key is a future, as it is stored while the check-up runs."""
     # The system's own folder for temporary files may be held in memory.
     file = TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
     size = sum(map(file.write, parts))
-
-    def keep() -> dict[str, Any]:
-        with file:
-            return {"key": store_file(file), "size": size, "rows": rows}
-
-    return meanwhile(keep)
+    return {"key": start_storing(file), "size": size, "rows": rows}
 
 
 def _earlier_competitions(course: Course) -> Iterator[Earlier]:
@@ -160,4 +157,7 @@ def _earlier_competitions(course: Course) -> Iterator[Earlier]:
     for course_id, title, key, released_at in list(published):
         # Another course's titles are its own business.
         name = title if course_id == course.pk else _("a competition in another course")
-        yield Earlier(name, read_stored(key), released_at is not None)
+        # Not rebuilt, which would prepare that competition's data inside this one's.
+        if file := open_intact(key):
+            with file:
+                yield Earlier(name, file.read(), released_at is not None)

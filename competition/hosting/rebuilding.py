@@ -11,12 +11,15 @@ from competition.core.file_usage import rows_naming_files
 from competition.core.jobs import JobLane, job_handler, start_job
 from competition.core.models import Job, Status
 from competition.core.storage import BeingRebuilt, is_intact
-from competition.hosting.drafts import PREPARATION_SECONDS, SMALL_DATA
 from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare
+from scoring.limits import MEGABYTE
 
 _JOB_NAME = "rebuild_data"
+_TIME_LIMIT = 30 * 60
+# What takes about a second.
+_MAX_BYTES_IN_A_REQUEST = 6 * MEGABYTE
 # A corrected solution, say, can't be derived, and each request for it must not prepare the data again.
 _RETRY_AFTER = timedelta(minutes=10)
 _failed_at: dict[str, float] = {}
@@ -28,16 +31,13 @@ def rebuild_data(key: str) -> None:
         return
     if not (dataset := _dataset_deriving(key)):
         return
-    if sum(file["size"] for file in dataset.files.values()) <= SMALL_DATA.unpacked_bytes:
+    if sum(file["size"] for file in dataset.files.values()) <= _MAX_BYTES_IN_A_REQUEST:
         _prepare_again(dataset, key)
         return
     jobs = Job.objects.filter(handler=_JOB_NAME, arguments__key=key)
     if not jobs.filter(queued_at__gt=timezone.now() - _RETRY_AFTER).exists():
         start_job(
-            rebuild_large_data,
-            time_limit=PREPARATION_SECONDS,
-            priority=Job.Priority.SOMEONE_IS_WAITING,
-            key=key,
+            rebuild_large_data, time_limit=_TIME_LIMIT, priority=Job.Priority.SOMEONE_IS_WAITING, key=key
         )
     if jobs.filter(status=Status.PENDING).exists():
         raise BeingRebuilt

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
+from competition.hosting import rebuilding  # noqa: F401 (it registers a job handler)
 from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare

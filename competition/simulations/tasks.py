@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
+from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
 from competition.hosting.locking import locked
@@ -43,6 +44,7 @@ def draw_and_prepare(
         if not datasets.update(**table):
             return
         Simulation.objects.filter(pk=simulation.pk).update(**kept)
+        review_files([simulation.table])
         Competition.objects.filter(pk=competition.pk, description="").update(description=drawn.description)
     prepared = prepare(
         plan, competition.course, settings.LIMITS, lambda share, step: job.report(0.5 + share / 2, step)

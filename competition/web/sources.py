@@ -1,6 +1,7 @@
 """The instructor's files on their way from the screen that takes them to the one that asks about them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from competition.core.fields import keys_in
+from competition.core.file_usage import end_reservation, reserve_files
 from competition.core.refusals import NotFound
+from competition.core.storage import is_intact, key_of
 from competition.core.uploads import take_upload
 from competition.hosting.drafts import read_if_small
 from competition.hosting.plan import Source, store_sources
@@ -54,14 +58,24 @@ def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFi
         test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
         if test and solution:
             pair_files(test, solution)
-    return redirect(f"{next_url}?files={signing.dumps(sources, salt=_salt(request), compress=True)}")
+    signed = signing.dumps(sources, salt=_salt(request), compress=True)
+    reserve_files(keys_in(sources), key_of(signed.encode()))
+    return redirect(f"{next_url}?files={signed}")
 
 
 def carried_sources(request: HttpRequest) -> dict[str, Source]:
-    try:
-        return dict(signing.loads(request.GET.get("files", ""), salt=_salt(request)))
-    except signing.BadSignature:
-        raise NotFound(_("These files are not known. Upload them again.")) from None
+    """They are kept for a day, or until `release_carried`."""
+    with suppress(signing.BadSignature):
+        sources = dict(signing.loads(request.GET.get("files", ""), salt=_salt(request)))
+        if all(map(is_intact, keys_in(sources))):
+            return sources
+    raise NotFound(_("These files are not known. Upload them again."))
+
+
+def release_carried(request: HttpRequest) -> None:
+    """Call once a draft has the files, so that they go when it does."""
+    if signed := request.GET.get("files"):
+        end_reservation(key_of(signed.encode()))
 
 
 def _salt(request: HttpRequest) -> str:

@@ -7,12 +7,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
-from django.apps import apps
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q, Value
 from django.db.models.functions import Replace
@@ -21,7 +18,7 @@ from django.utils import timezone
 from competition.accounts.actions import account_for_admin
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
-from competition.core.storage import storage_name, store
+from competition.core.storage import store
 from competition.courses.access import CourseAccess
 from competition.courses.anonymised import AnonymisedStudents
 from competition.courses.class_lists import identifiers
@@ -31,7 +28,6 @@ from competition.courses.people import changeable_member, describe, require_anot
 from competition.courses.places import listing_of, placeholder
 from competition.grading.models import ReleasedGrade, Report
 from competition.hosting.locking import locked
-from competition.hosting.models import Dataset
 from competition.lms.models import Enrolment
 from competition.notices.models import Post
 from competition.teams.models import Invitation, Team
@@ -272,7 +268,6 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
     reports = Report.objects.filter(submission__competition__course=course)
     outcome.reports_kept += reports.filter(author=account).exclude(submission__team__in=alone).count()
     for report in reports.filter(submission__team__in=alone).exclude(author__in=others):
-        transaction.on_commit(partial(_delete_unless_shared, report.file))
         # The row stays, as a mark refers to it.
         report.filename, report.file, report.size = (
             "removed.txt",
@@ -305,17 +300,6 @@ def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:
     for grade in ReleasedGrade.objects.filter(release__competition__course=course, user=account):
         grade.working["override_reason"] = grade.working["override_reason"] and REMOVED
         grade.save(update_fields=["working"])
-
-
-def _delete_unless_shared(key: str) -> None:
-    """Files are stored by content, so the same bytes may be someone else's upload too, or a data file."""
-    if any(key in str(dataset) for dataset in Dataset.objects.values().iterator()):
-        return
-    for model in apps.get_models():
-        for column in model._meta.concrete_fields:
-            if column.max_length == len(key) and model._base_manager.filter(**{column.name: key}):
-                return
-    default_storage.delete(storage_name(key))
 
 
 def _erase(account: User) -> None:

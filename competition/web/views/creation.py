@@ -16,7 +16,7 @@ from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewSettingsForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import confirm, done, render_competition, render_course
-from competition.web.sources import carried_sources, carry_to, glimpse_of
+from competition.web.sources import carried_sources, carry_to, glimpse_of, release_carried
 from scoring.language import _
 from scoring.limits import MEGABYTE
 
@@ -49,9 +49,11 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
             chosen |= _new_title(plan, chosen["title"])
             if earlier := draft_from_this_page(request, access):
                 drafts.change_plan(earlier, plan, **chosen)
+                release_carried(request)
                 return done(request, _("The draft is changed."), "manage", earlier.competition.slug)
             created = drafts.create_competition(access, plan, **chosen)
             remember_draft(request, created)
+            release_carried(request)
             return redirect("manage", created.competition.slug)
     return render_course(
         request, access, "creation/plan.html", form=form, settings_form=settings_form, glimpse=glimpse
@@ -77,6 +79,7 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
         with form.showing_refusals():
             plan = form.plan()
             drafts.change_plan(access, plan, **_new_title(plan, access.competition.title, earlier))
+            release_carried(request)
             return redirect("manage", access.competition.slug)
     return render_competition(request, access, "creation/change_plan.html", form=form, glimpse=glimpse)
 

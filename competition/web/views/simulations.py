@@ -16,7 +16,7 @@ from competition.web.forms.settings import NewSettingsForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
-from competition.web.sources import carried_sources, carry_to, glimpse_of
+from competition.web.sources import carried_sources, carry_to, glimpse_of, release_carried
 from scoring.language import _
 from scoring.simulation import GENERATORS
 
@@ -74,6 +74,7 @@ def _create(
                 )
             created = create_simulated(access, form.origin(), form.plan(), **settings_form.cleaned_data)
             remember_draft(request, created)
+            release_carried(request)
             return redirect("manage", created.competition.slug)
     return render_course(
         request, access, "simulations/plan.html", form=form, settings_form=settings_form, **context

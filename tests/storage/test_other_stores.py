@@ -1,0 +1,52 @@
+"""The same promises in S3, and on a running site."""
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from competition.core import storage
+from competition.core.file_usage import rows_naming_files
+from tests.support import data
+from tests.support.cast import body_of, error_codes, in_days
+from tests.support.services import wait_for
+
+
+@pytest.fixture
+def in_s3(disk, bucket, settings, monkeypatch):
+    for name, value in bucket.items():
+        monkeypatch.setenv(name, value)
+    options = {"bucket_name": bucket["PODIUM_S3_BUCKET"], "endpoint_url": bucket["PODIUM_S3_ENDPOINT"]}
+    backend = {"BACKEND": "competition.core.s3.BucketStorage", "OPTIONS": options}
+    settings.STORAGES = settings.STORAGES | {"default": backend}
+
+
+def test_in_s3_damage_is_noticed_and_unused_files_go(in_s3, cast, disk):
+    def spoil(key):
+        default_storage.save(storage.storage_name(key), ContentFile(b"spoilt"))
+
+    draft = cast.draft()
+    dataset, path = draft.competition.scoring.dataset, f"{draft.path}/files/train.csv"
+    assert disk.after_sweep() == {key for key, _model, _pk in rows_naming_files()}
+    whole = body_of(cast.teacher.get(path))
+    spoil(dataset.files["train.csv"]["key"])
+    assert body_of(cast.teacher.get(path)) == whole
+
+    spoil(dataset.files["train.csv"]["key"]), storage.delete_stored(dataset.sources["data"]["key"])
+    assert error_codes(cast.teacher.get(path)) == ["stored_file_damaged"]
+    cast.teacher.delete(draft.path)
+    assert disk.after_sweep() == set()
+
+
+def test_a_running_site_deletes_a_drafts_files_by_itself(site):
+    (teacher,) = site.add_users("teacher", instructor=True)
+    course = teacher.call("POST", "/courses", 201, json={"name": "Econometrics", "timezone": "UTC"}).json()
+    fields = {"course": course["slug"], "title": "Wages", "metric": "mse", "target": "wage"}
+    files = {"data": ("table.csv", data.to_csv(data.wages()))}
+    teacher.call("POST", "/competitions", 201, data=fields | {"deadline": in_days(7)}, files=files)
+
+    def stored():
+        return list(site.folder.glob("data/files/??/*"))
+
+    assert len(stored()) >= 7
+    teacher.call("DELETE", "/competitions/wages", 204)
+    wait_for(lambda: not stored(), "the files to go")
