@@ -122,12 +122,17 @@ class Caller:
         uses_token = call.route.startswith((API, "/metrics")) and not cookie_only
         self.client.cookies = SimpleCookie({} if uses_token else cookies | {"podium_csrf": "c" * 32})
         values, written = self._values(call), set()
+        savepoints = {}
         address = _PARAMETER.sub(lambda found: str(values[found[1]]), f"{call.route}?{call.query}")
         body = () if call.method == "GET" else self._body(call, values)
 
         def note_writes(execute, sql, parameters, many, context):
             result = execute(sql, parameters, many, context)
-            if sql.startswith("INSERT") or context["cursor"].rowcount:
+            if sql.startswith("SAVEPOINT"):
+                savepoints[sql.split()[-1]] = set(written)
+            elif sql.startswith("ROLLBACK TO"):  # as a preview does
+                written.intersection_update(savepoints[sql.split()[-1]])
+            elif sql.startswith("INSERT") or context["cursor"].rowcount:
                 written.update(_WRITE.findall(sql))
             return result
 
