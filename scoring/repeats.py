@@ -11,13 +11,21 @@ SINGLE_PRECISION = 2.0**-23
 MANY_VALUES = 100
 MIN_SHARE_OF_ROWS = 0.9
 _MAX_DIGITS = 7
+_SAMPLE_ROWS = 5000
 
 
 def are_same_predictions(first: Floats, second: Floats) -> bool:
     """True if they differ only by noise, by rounded or cut-off digits, or in a few edited rows."""
     if first.shape != second.shape:
         return False
-    first, second = first.ravel(), second.ravel()
+    # A sample first, as it tells most files apart and an upload may be compared with dozens.
+    every = len(first) // _SAMPLE_ROWS
+    if every > 1 and not _agree(first[::every].ravel(), second[::every].ravel()):
+        return False
+    return _agree(first.ravel(), second.ravel())
+
+
+def _agree(first: Floats, second: Floats) -> bool:
     with np.errstate(all="ignore"):
         gaps = np.abs(first - second)
         spread = min(np.median(np.abs(values - np.median(values))) for values in (first, second))

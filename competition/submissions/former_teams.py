@@ -30,6 +30,6 @@ def refuse_former_predictions(competition: Competition, team: Team | None, value
 
 def _holds(submission: Submission, competition: Competition, values: Floats) -> bool:
     # A file that is damaged, or that the metric no longer takes, must not hold up someone else's upload.
-    with suppress(Refusal, OSError):
+    with suppress(Refusal):
         return are_same_predictions(values_for(submission, competition.scoring), values)
     return False

@@ -39,6 +39,13 @@ def test_a_file_is_known_again_and_a_close_model_is_not(model, save):
     assert not are_same_predictions(values, save(close))
 
 
+def test_a_large_file_is_judged_by_all_of_its_rows():
+    values = np.random.default_rng(1).normal(size=20_000)
+    assert are_same_predictions(values, values.round(1))
+    assert not are_same_predictions(values, values[::-1])
+    assert not are_same_predictions(values, np.where(np.arange(20_000) % 2, -values, values))
+
+
 def test_labels_and_constants_must_be_equal():
     for labels in (SIGNAL > 0, np.digitize(SIGNAL, [-1, 0, 1])):
         labels = labels.astype(float)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from competition.submissions import intake
+from competition.submissions.models import Submission
 from tests.support import data
 from tests.support.cast import as_file, error_codes
 from tests.support.pages import form_values
@@ -131,6 +132,13 @@ def test_a_former_teams_file_is_known_however_it_is_saved(cast, pair):
     pair.submit(cast.ann)
     pair.reveal()
     assert pair.upload(cast.bob, model).status_code == 202
+
+
+def test_a_former_teams_lost_file_holds_up_no_upload(cast, pair):
+    sent = pair.upload(cast.ann).json()["id"]
+    Submission.objects.filter(pk=sent).update(original="0" * 64, predictions="1" * 64)
+    leave(pair, cast.bob)
+    assert pair.upload(cast.bob, data.noisy(pair.solution, 50)).status_code == 202
 
 
 def test_leaving_while_the_file_is_being_read_does_not_slip_it_through(cast, pair, monkeypatch):
