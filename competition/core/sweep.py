@@ -9,7 +9,7 @@ from django.db import close_old_connections
 
 from competition.core.file_cleanup import delete_unused_files
 from competition.core.heartbeats import beat
-from competition.core.lanes import lanes, wake_lanes
+from competition.core.lanes import lanes
 from competition.core.leases import due, stopping
 from competition.core.outages import is_outage
 from competition.core.storage import drop_abandoned_files
@@ -65,6 +65,6 @@ def sweep_until_stopped() -> None:
 
 @on_every_sweep
 def wake_due_work() -> None:
-    for model in {lane.model for lane in lanes.values()}:
-        if due(model).exists():
-            wake_lanes(model)
+    for lane in lanes.values():
+        if due(lane.model).filter(lane.only()).exists():
+            lane.woken.set()

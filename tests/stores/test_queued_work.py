@@ -5,6 +5,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
+import psycopg
 import pytest
 import requests
 
@@ -121,3 +122,16 @@ def test_its_export_gives_the_original_rows(cast):
     for name in ("train.csv", "test.csv"):
         now = body_of(cast.teacher.get(f"{contest.path}/files/{name}"))
         assert now == backup.read(f"files/{original['files'][name]['key']}")
+
+
+@pytest.mark.thorough
+def test_its_queued_work_is_migrated_on_postgresql_too(new_site, postgres):
+    site = new_site(DATABASE_URL=(url := postgres.new_database()))
+    site.run("restore", STORE / "backup.zip")
+    with psycopg.connect(url) as database:
+        queued = database.execute("SELECT DISTINCT handler FROM core_job WHERE status = 'pending'").fetchall()
+        letters = database.execute("SELECT status, state FROM notices_letter").fetchall()
+    assert (
+        len({name for (name,) in queued} & set(handlers())) == len(FACTS["queued"]) - 1
+    )  # letters need none
+    assert letters == [("pending", "waiting")] * 3

@@ -1,5 +1,6 @@
 """Release 0.1.0 named a job's handler by its dotted path."""
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 NAMES = {
@@ -17,7 +18,7 @@ NAMES = {
 }
 
 
-def name_handlers(apps, schema_editor):
+def name_handlers(apps: Apps, schema_editor: object) -> None:
     jobs = apps.get_model("core", "Job").objects
     for path, name in NAMES.items():
         jobs.filter(handler=path).update(handler=name)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 EDITION = 2
@@ -14,7 +15,7 @@ NAMES = {
 }
 
 
-def name_analyses(apps, schema_editor):
+def name_analyses(apps: Apps, schema_editor: object) -> None:
     analyses = apps.get_model("leaderboards", "Analysis").objects
     for path, name in NAMES.items():
         for pk, inputs in list(analyses.filter(function=path).values_list("pk", "inputs")):

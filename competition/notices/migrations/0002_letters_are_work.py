@@ -1,10 +1,11 @@
 """Letters take the leases and tries that all background work has."""
 
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def translate_states(apps, schema_editor):
+def translate_states(apps: Apps, schema_editor: object) -> None:
     letters = apps.get_model("notices", "Letter").objects
     for state, status in {"waiting": "pending", "sent": "done", "failed": "failed"}.items():
         letters.filter(state=state).update(status=status, queued_at=models.F("created_at"))
