@@ -23,7 +23,7 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -> Callable[P, list[Row]]:
-    """`build` takes integers, text or times, and may only compare fields with them.
+    """`build` takes integers, text or times, never None, and may only compare fields with them.
 
     A kept plan is made without knowing the values, so it can't use a partial index.
     """
@@ -32,6 +32,8 @@ def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -
     @wraps(build)
     def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
         nonlocal template
+        if None in arguments:
+            raise TypeError(f"{build.__name__} can't take None, for which the plain query has other SQL.")
         template = template or _Template(build, arguments)
         database = connections["default"]
         with _plans_kept(database) if keep_plan and database.vendor == "postgresql" else nullcontext():
@@ -58,7 +60,7 @@ def _plans_kept(database: Any) -> Iterator[None]:
 class _Template:
     def __init__(self, build: Callable[..., Any], examples: tuple[Any, ...]) -> None:
         stand_ins = [_stand_in(example, number) for number, example in enumerate(examples)]
-        self.queryset = build(*stand_ins)
+        self.build, self.queryset = build, build(*stand_ins)
         self.compiler = self.queryset.query.get_compiler("default")
         self.sql, self.parameters = self.compiler.as_sql()
         converters = self.compiler.get_converters(

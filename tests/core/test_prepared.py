@@ -1,12 +1,19 @@
+import sys
 from datetime import timedelta
+from types import FunctionType
 
 import pytest
 from django.db import connection
+from django.db.models import Model
+from django.test import Client
 from django.utils import timezone
 
 from competition.accounts.models import User
-from competition.core.prepared import prepared
+from competition.core.prepared import _Template, prepared
 from competition.courses.models import Membership
+from tests.leaks.labels import Wages
+from tests.leaks.world import fresh_world
+from tests.support.cast import as_file
 
 
 def members(course_id, email, before):
@@ -23,7 +30,7 @@ def members(course_id, email, before):
         lambda rows: rows.values_list("joined_at", flat=True),
     ],
 )
-def test_it_gives_what_the_plain_query_gives(cast, shape):
+def test_a_prepared_query_gives_what_the_plain_query_gives(cast, shape):
     quick, now = prepared(lambda *arguments: shape(members(*arguments))), timezone.now()
     cases = [
         (cast.course.pk, "ann@example.org", now),
@@ -44,6 +51,56 @@ def test_rows_are_fresh_and_whole(cast, django_assert_num_queries):
     with django_assert_num_queries(1):
         first = quick(cast.course.pk, "", timezone.now())[0]
         assert (first.user.name, first.user.is_admin, first.course.name) == ("Teacher", True, "Econometrics")
+
+
+def test_none_is_refused_in_the_first_call_and_in_later_ones(db):
+    quick = prepared(lambda name: User.objects.filter(name=name))
+    for _ in range(2):
+        with pytest.raises(TypeError, match="can't take None"):
+            quick(None)
+        assert quick("Nobody") == []
+
+
+def contents(row):
+    """Models compare by their keys alone, so this gives their fields and the rows that came with them."""
+    if not isinstance(row, Model):
+        return row
+    related = {name: contents(other) for name, other in row._state.fields_cache.items()}
+    return type(row), vars(row) | {"_state": related}
+
+
+def declared_queries():
+    """The plain query of each `prepared` in a module of the site."""
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("competition.")]
+    values = (value for module in modules for value in vars(module).values() if type(value) is FunctionType)
+    return {value.__wrapped__ for value in values if value.__code__ is prepared(members).__code__}
+
+
+@pytest.mark.long
+def test_every_prepared_query_agrees_with_its_plain_query_as_a_course_is_run(db, monkeypatch):
+    run, found_rows, differing = _Template.run, set(), []
+
+    def run_both(template, database, arguments):
+        rows, plain = run(template, database, arguments), template.build(*arguments)
+        if list(map(contents, rows)) != list(map(contents, plain)):
+            differing.append((template.build, arguments))
+        if rows:
+            found_rows.add(template.build)
+        return rows
+
+    monkeypatch.setattr(_Template, "run", run_both)
+    with fresh_world(Wages()) as world:
+        ann, contest = world.cast.ann, world.contest
+        for _ in range(2):
+            file = as_file(world.files["predictions"])
+            ann.send(f"{contest.path}/submissions", {"Idempotency-Key": "again"}, file=file)
+            Client().post("/sign-in", {"username": ann.user.email, "password": "wrong"})
+        ann.get(f"{contest.path}/team")
+        ann.web.get(contest.page)
+    assert differing == []
+    # A query that is listed here needs a request above that makes it find a row.
+    assert sorted(f"{query.__module__}.{query.__name__}" for query in declared_queries() - found_rows) == []
+    assert len(declared_queries()) > 20
 
 
 def test_an_argument_that_is_altered_is_noticed(db):
