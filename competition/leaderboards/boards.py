@@ -9,12 +9,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache, cached
 from django.db.models import QuerySet
 
 from competition.core.prepared import prepared
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring, new_revision
-from competition.leaderboards.caches import Recent
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import forget_records, team_records
 from competition.submissions.models import Submission
@@ -68,9 +68,13 @@ class Board:
         return self.rows[self.positions[team_id]] if team_id in self.positions else None
 
 
-_boards: Recent[tuple[int, Which], Board] = Recent(32)
-# When a new score arrives, everyone who is watching asks at once. One thread builds, and the others use it.
-_building = threading.RLock()
+@cached(LRUCache(32), lock=threading.Lock())
+def _latest_boards(scoring_id: int) -> tuple[dict[Which, Board], "threading.RLock"]:
+    """A scoring version's boards as last built, and the lock for building them.
+
+    When a new score arrives, everyone who is watching asks at once. One thread builds, and the others use it.
+    """
+    return {}, threading.RLock()
 
 
 def board(access: Access, which: Which) -> Board:
@@ -112,14 +116,14 @@ def _cached(
     competition: Competition, which: Which, rows: Callable[[Access], list[Row]], access: Access
 ) -> Board:
     # The revision was read before the rows, so a board is never older than the key it is kept under.
-    key = (competition.scoring.pk, which)
-    known = _boards.get(key)
+    latest, building = _latest_boards(competition.scoring.pk)
+    known = latest.get(which)
     if known is None or known.revision != competition.revision:
-        with _building:
-            known = _boards.get(key)
+        with building:
+            known = latest.get(which)
             if known is None or known.revision != competition.revision:
                 known = Board(which, ranked(rows(access), competition.scoring.metric), competition.revision)
-                _boards.put(key, known)
+                latest[which] = known
     return known
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.analyses import Answer
 from competition.leaderboards.boards import Board, Row, Which, board, ranked
-from competition.leaderboards.caches import Recent
 from competition.leaderboards.ranks import HonestRanks, ranks_for
 from scoring.language import _
 from scoring.metrics import get_metric
@@ -37,20 +39,21 @@ class Display:
         return known.teams.get(row.team_id) if known and row.team_id else None
 
 
-_displays: Recent[tuple[int, Which], Display] = Recent(32)
+@cached(LRUCache(32), lock=Lock())
+def _latest_displays(scoring_id: int) -> dict[Which, Display]:
+    return {}
 
 
 def displayed(access: Access, which: Which) -> Display:
     source, competition = board(access, which), access.competition
     ranks = ranks_for(access, source) if which is Which.PRIVATE else None
-    key = (competition.scoring.pk, which)
-    known = _displays.get(key)
+    latest = _latest_displays(competition.scoring.pk)
+    known = latest.get(which)
     if known is None or known.source is not source or known.ranks != ranks:
         shown = source
         if ranks and competition.scoring.solution and (oracle := _oracle_row(competition)):
             shown = replace(source, rows=ranked([*source.rows, oracle], competition.scoring.metric))
-        known = Display(source, shown, ranks)
-        _displays.put(key, known)
+        known = latest[which] = Display(source, shown, ranks)
     return known
 
 

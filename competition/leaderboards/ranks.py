@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Lock
+
+from cachetools import LRUCache
 
 from competition.core.refusals import Invalid
 from competition.hosting.access import Access
@@ -9,7 +12,6 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
 from competition.leaderboards.boards import Board, Which, board
-from competition.leaderboards.caches import Recent
 from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
 from scoring.ranks import Ranking, TeamRank, rank_sets
@@ -53,7 +55,8 @@ class HonestRanks:
         return team_id in self.teams and self.teams[team_id].could_be_first
 
 
-_known: Recent[int, HonestRanks] = Recent(32)
+_known: LRUCache[int, HonestRanks] = LRUCache(32)
+_known_lock = Lock()
 
 
 def honest_ranks(access: Access) -> HonestRanks | None:
@@ -65,7 +68,9 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
     """Like `honest_ranks`, for a board in hand, and with the reason if they can't be computed."""
     access.require_private()
     scoring_id = access.competition.scoring.pk
-    if (known := _known.get(scoring_id)) and known.board is private:
+    with _known_lock:
+        known = _known.get(scoring_id)
+    if known and known.board is private:
         return Answer(known)
     counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
     question = Question(compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True)
@@ -84,7 +89,8 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
         ]
         ranking = replace(ranking, teams=teams)
     ranks = HonestRanks(private, ranking, {team_id: index for index, team_id in enumerate(compared)})
-    _known.put(scoring_id, ranks)
+    with _known_lock:
+        _known[scoring_id] = ranks
     return Answer(ranks)
 
 

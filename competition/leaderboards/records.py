@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from threading import Lock
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
@@ -15,7 +17,6 @@ from competition.core.prepared import prepared
 from competition.hosting.lateness import daily_penalty, days_late, late_share
 from competition.hosting.models import Competition
 from competition.hosting.timeline import deadline_with
-from competition.leaderboards.caches import Recent
 from competition.submissions.models import PublicResult, Purpose
 from competition.teams.models import Team
 from scoring.metrics import Metric
@@ -65,7 +66,8 @@ class TeamRecord(NamedTuple):
     record: Record
 
 
-_records: Recent[int, dict[int, Record]] = Recent(16)
+_records: LRUCache[int, dict[int, Record]] = LRUCache(16)
+_records_lock = Lock()
 
 
 def best_first(entries: Iterable[Entry], metric: Metric) -> list[Entry]:
@@ -78,8 +80,9 @@ def team_records(competition: Competition, among: Collection[int] | None = None)
         teams = _one_standing_team(competition.pk, *among)
     else:
         teams = [team for team in _all_standing_teams(competition.pk) if among is None or team[0] in among]
-    if (records := _records.get(competition.scoring.pk)) is None:
-        _records.put(competition.scoring.pk, records := {})
+    scoring_id = competition.scoring.pk
+    with _records_lock:
+        records = _records.setdefault(scoring_id, {})
     penalty, current, stale = daily_penalty(competition), {}, {}
     for pk, _name, revision, extension in teams:
         version = (revision, deadline_with(competition, extension), penalty)
@@ -96,7 +99,8 @@ def team_records(competition: Competition, among: Collection[int] | None = None)
 
 def forget_records(competition: Competition) -> None:
     """For a scoring version that is not in force: its results arrive with no change of revision."""
-    _records.put(competition.scoring.pk, {})
+    with _records_lock:
+        _records.pop(competition.scoring.pk, None)
 
 
 def _standing_teams(competition_id: int) -> QuerySet[Team, tuple[int, str, int, datetime | None]]:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
 import time_machine
+from cachetools import Cache
 from django.core import mail
 from django.db import transaction
 from django.test import TransactionTestCase, override_settings
@@ -16,7 +17,6 @@ from competition.accounts.links import password_path
 from competition.accounts.models import User
 from competition.courses.models import Membership
 from competition.identities.models import Identity
-from competition.leaderboards.caches import Recent
 from competition.lms.models import Platform, Tie
 from competition.notices.preferences import calendar_path, opt_out_path
 from competition.notices.tasks import remind_idle_students
@@ -68,9 +68,11 @@ def _empty_caches():
     """Or the second world might be answered with what was worked out for the first."""
     for name, module in list(sys.modules.items()):
         for value in vars(module).values() if name.startswith("competition.") else ():
-            if isinstance(value, Recent):
-                value._values.clear()
-            elif "cache_clear" in vars(type(value)) and value.cache_info().maxsize:
+            if isinstance(value, Cache):
+                value.clear()
+            elif type(value).__module__.startswith("cachetools.") or (
+                "cache_clear" in vars(type(value)) and value.cache_info().maxsize
+            ):  # a function that it decorates
                 value.cache_clear()
 
 
