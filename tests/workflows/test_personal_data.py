@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from competition.accounts.actions import rename_user, set_verified
 from competition.accounts.models import User
+from competition.core.file_cleanup import delete_unused_files
 from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
 from competition.grading.models import Mark, Override, Report
@@ -101,16 +102,14 @@ def test_an_export_holds_back_private_scores_unreleased_grades_and_other_people(
     assert cast.bob.post(for_staff).status_code == 403
 
 
-def test_anonymising_leaves_no_trace_of_the_name_and_moves_no_rank(
-    cast, contest, zelda, django_capture_on_commit_callbacks
-):
+def test_anonymising_leaves_no_trace_of_the_name_and_moves_no_rank(cast, contest, zelda):
     contest.submit_off_by(cast.bob, 2, 2)
     before, report = contest.rows(), Report.objects.get().file
     url = f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise"
     assert len(tables_naming("zeld")) >= 9
     assert cast.assistant.post(url).status_code == 403
-    with django_capture_on_commit_callbacks(execute=True):
-        assert cast.teacher.post(url).json()["is_anonymised"]
+    assert cast.teacher.post(url).json()["is_anonymised"]
+    delete_unused_files()
     assert tables_naming("zeld") == tables_naming("quill") == []
     assert report not in set(stored_keys())
     assert (zelda.get("/me").status_code, Session.objects.count()) == (401, 0)
@@ -134,13 +133,11 @@ def test_a_sign_in_is_no_upload_ticket(cast, caplog):
     assert "corrupted" not in caplog.text
 
 
-def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(
-    cast, contest, zelda, django_capture_on_commit_callbacks
-):
+def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(cast, contest, zelda):
     Report.objects.update(file=store(body_of(zelda.get(f"{contest.path}/files/train.csv"))))
     before = set(stored_keys())
-    with django_capture_on_commit_callbacks(execute=True):
-        cast.teacher.post(f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise")
+    cast.teacher.post(f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise")
+    delete_unused_files()
     assert read_stored(Report.objects.get().file) == b"(removed)"
     assert set(stored_keys()) >= before
 
@@ -220,9 +217,7 @@ def test_a_name_that_a_student_once_chose_is_replaced_in_the_log_alone(cast, con
     assert tables_naming("random forest") == ["notices.Post"]
 
 
-def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(
-    cast, contest, django_capture_on_commit_callbacks
-):
+def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(cast, contest):
     allow_teams(contest)
     schemes.save(contest, schemes.report())
     join(contest, cast.ann, cast.bob)
@@ -231,8 +226,8 @@ def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(
     schemes.succeeded(schemes.attach(contest, cast.ann, b"our work"))
     key = Report.objects.get().file
     for person, name_stays, content in ((cast.ann, True, b"our work"), (cast.bob, False, b"(removed)")):
-        with django_capture_on_commit_callbacks(execute=True):
-            cast.teacher.post(anonymise_url(cast, person))
+        cast.teacher.post(anonymise_url(cast, person))
+        delete_unused_files()
         team.refresh_from_db()
         assert (team.name == "Lasso", read_stored(Report.objects.get().file)) == (name_stays, content)
         assert (key in set(stored_keys())) == name_stays
@@ -245,20 +240,18 @@ def test_any_team_that_bears_their_full_name_is_renamed(cast, contest):
     assert tables_naming("abbot") == []
 
 
-def test_every_preview_says_what_would_change_and_changes_nothing(
-    cast, contest, zelda, capsys, monkeypatch, django_capture_on_commit_callbacks
-):
+def test_every_preview_says_what_would_change_and_changes_nothing(cast, contest, zelda, capsys, monkeypatch):
     monkeypatch.setattr("competition.ops.management.commands.anonymise.ensure_schema", lambda: None)
     admin, url = Person("admin", is_admin=True), anonymise_url(cast, zelda)
     before = tables_naming("zeld"), contest.rows(), contest.log()
-    with django_capture_on_commit_callbacks(execute=True):
-        answer = cast.teacher.get(url).json()
-        page = cast.teacher.web.get(url).text
-        call_command("anonymise", "zelda@example.org")
-        for_admin = [
-            admin.get(f"/accounts/{zelda.user.pk}/anonymise").text,
-            admin.web.get(f"/admin/accounts/{zelda.user.pk}/anonymise").text,
-        ]
+    answer = cast.teacher.get(url).json()
+    page = cast.teacher.web.get(url).text
+    call_command("anonymise", "zelda@example.org")
+    for_admin = [
+        admin.get(f"/accounts/{zelda.user.pk}/anonymise").text,
+        admin.web.get(f"/admin/accounts/{zelda.user.pk}/anonymise").text,
+    ]
+    delete_unused_files()
     assert (tables_naming("zeld"), contest.rows(), contest.log()) == before
     assert read_stored(Report.objects.get().file) == b"Zelda"
     assert {"term": "Zelda Quill", "excerpt": "Hello Zelda Quill"} in answer["mentions"]
