@@ -19,10 +19,10 @@ POLICY = (
 FRAMED = {"/lti/login", "/lti/launch", "/lti/choose"}
 # Other sites and mail programs post to these. Each acts on a signed message or a secret, never on a cookie.
 WITHOUT_CSRF_TOKEN = FRAMED | {"/campus/saml", "/no-mail/<membership_id>/<secret>"}
-# Sessions, rate limits, and what is worked out on demand from other rows.
+# Sessions, rate limits, files to sweep, and what is worked out on demand from other rows.
 HARMLESS_TABLES = {
     *("django_session", "core_tally", "core_job", "leaderboards_analysis"),
-    *("submissions_publicresult", "submissions_privateresult"),
+    *("submissions_publicresult", "submissions_privateresult", "core_filereview"),
 }
 SHOWN_TYPES = ("text/html", "text/plain", "text/calendar", "application/json")
 
