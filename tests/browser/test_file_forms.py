@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support import data
-from tests.support.browser import follow, press, sign_in_by_link, violations
+from tests.support.browser import follow, look, press, sign_in_by_link, violations
 
 
 def test_a_refused_form_keeps_its_files_and_words(new_page, embedded_site, tmp_path):
@@ -33,3 +33,27 @@ def test_a_refused_form_keeps_its_files_and_words(new_page, embedded_site, tmp_p
     expect(page.get_by_text("The clone is a draft.")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Incomes")
     expect(page.get_by_text("Students predict income")).to_be_visible()
+
+
+def test_own_files_that_do_not_match_are_mended_where_they_were_chosen(new_page, embedded_site):
+    (teacher,) = embedded_site.add_users("teacher", instructor=True)
+    course = teacher.get(embedded_site.open_contest(teacher, []))["course"]
+    page, files = sign_in_by_link(new_page(), teacher), data.own_files()
+    page.goto(f"{embedded_site.url}/courses/{course}/new")
+    page.get_by_text("Or your own train, test and solution files").click()
+
+    def choose(role, table):
+        file = {"name": f"{role}.csv", "mimeType": "text/csv", "buffer": data.to_csv(table)}
+        page.get_by_label(role.title(), exact=True).set_input_files(file)
+
+    for role, table in (files | {"solution": files["solution"][1:]}).items():
+        choose(role, table)
+    press(page, "Continue")
+    expect(page.get_by_role("alert")).to_contain_text("lacks 1 id")
+    choose("solution", files["solution"])
+    press(page, "Continue")
+    page.get_by_text("Split, classes, weights and disguise").click()
+    page.get_by_label("Group or time column").select_option("region")
+    press(page, "Prepare and check")
+    expect(page.get_by_text("Only a split by group or by time uses")).to_be_visible()
+    look(page, "own-files")
