@@ -50,7 +50,8 @@ class Grade:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields: dict[str, Any] = stored | {"parts": [Earned(**part) for part in stored["parts"]]}
         fields.pop("grounds", None)
-        return cls(**fields | {"out_of": to_hundredths(stored["out_of"])})
+        fields["out_of"] = to_hundredths(fields["out_of"])
+        return cls(**fields)
 
 
 def _without_working(stored: dict[str, Any]) -> dict[str, Any]:
