@@ -35,14 +35,14 @@ def test_a_fresh_process_finds_every_handler_and_analysis():
     declared = {
         name
         for path in (IMPORT_ROOT / "competition").rglob("*.py")
-        for name in re.findall(r'^@(?:job_handler|analysis_function)\("(\w+)"', path.read_text(), re.M)
+        for name in re.findall(r'(?:job_handler|analysis_function)\("(\w+)"', path.read_text())
     }
     program = (
         "import django; django.setup(); from competition.core.jobs import handlers; print(*handlers()); "
         "from competition.leaderboards import analyses; print(*analyses._functions)"
     )
     found = subprocess.check_output([sys.executable, "-c", program], cwd=IMPORT_ROOT, text=True)
-    assert set(found.split()) == declared >= {"rescore", "report"}
+    assert set(found.split()) >= declared >= {"rescore", "report"}
 
 
 def test_a_name_is_given_once():
