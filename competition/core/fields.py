@@ -16,7 +16,8 @@ class StorageKeyField(_TextField):
     """The key of one stored file, or blank."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"max_length": 64})
+        options["max_length"] = 64
+        super().__init__(*args, **options)
 
 
 class StorageKeysField(models.JSONField):

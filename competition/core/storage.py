@@ -134,7 +134,7 @@ def open_intact(key: str) -> IO[bytes] | None:
     try:
         with ExitStack() as unless_intact:
             file = unless_intact.enter_context(default_storage.open(storage_name(key)))
-            if not _matches(file.file, key):
+            if not _matches(file.file or file, key):
                 return None
             unless_intact.pop_all()
             return file
@@ -219,9 +219,7 @@ class DurableStorage(FileSystemStorage):
             return File(Path(self.path(name)).open(mode))
         except FileNotFoundError:
             if not any(Path(self.location).glob("*")):
-                raise StorageUnavailable(
-                    f"{self.location} is absent or empty. Is its disk mounted?"
-                ) from None
+                raise StorageUnavailable(f"no files in {self.location}: unmounted disk?") from None
             raise
 
     def _save(self, name: str, content: "File[bytes]") -> str:

@@ -1,4 +1,9 @@
-"""The same promises in S3, and on a running site."""
+"""The same promises in S3, on a running site, and in the first release's data folder."""
+
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
@@ -50,3 +55,20 @@ def test_a_running_site_deletes_a_drafts_files_by_itself(site):
     assert len(stored()) >= 7
     teacher.call("DELETE", "/competitions/wages", 204)
     wait_for(lambda: not stored(), "the files to go")
+
+
+@pytest.mark.thorough
+def test_the_first_releases_folder_is_backed_up_before_its_upgrade_and_keeps_its_files(new_site, tmp_path):
+    site = new_site()
+    folder = site.folder / "data"
+    zipfile.ZipFile(Path(__file__).parents[1] / "stores/0.1.0/data-folder.zip").extractall(folder)
+    with closing(sqlite3.connect(folder / "podium.sqlite3")) as database:
+        number, key = database.execute("SELECT id, original FROM submissions_submission").fetchone()
+        rows = "".join(database.iterdump())
+    (folder / "files" / storage.storage_name(key)).unlink()
+    assert f"submission {number} in" in site.run("backup", tmp_path / "backup.zip").stderr
+
+    named = {path for path in folder.glob("files/??/*") if path.name in rows}
+    site.run("migrate")
+    assert f"submission {number} in" in site.run("doctor", "--delete-unused", check=False).stdout
+    assert set(folder.glob("files/??/*")) == named
