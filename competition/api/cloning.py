@@ -4,7 +4,7 @@ from competition.api.auth import Request
 from competition.api.courses import CourseOut, course_out
 from competition.api.errors import answers
 from competition.api.schemas import Input
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import competition_access
 from competition.hosting.plan import store_sources
@@ -43,6 +43,7 @@ class CourseCloneOut(CourseOut):
 
 
 @router.post("/competitions/{slug:slug}/clone", response=answers(201, CloneOut))
+@takes_uploads(files=3)
 def clone_competition(
     request: Request,
     slug: str,

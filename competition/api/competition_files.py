@@ -18,7 +18,7 @@ from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input
 from competition.core.refusals import Invalid, NotAllowed, NotFound
 from competition.core.storage import store
-from competition.core.uploads import Upload, take_upload
+from competition.core.uploads import Upload, take_upload, takes_uploads
 from competition.courses.access import CourseAccess
 from competition.courses.models import Role
 from competition.courses.queries import courses_of
@@ -55,8 +55,8 @@ class CreatedFromFile(Schema):
     warnings: list[Error]
 
 
-# The gateway lets a route of this name take three files of the largest size.
 @router.post("/competition-files", response=answers(201, CreatedFromFile), summary="Create From File")
+@takes_uploads(files=3)
 def create_competition(
     request: Request,
     body: Form[Placing],

@@ -15,7 +15,7 @@ from competition.api.competition_schemas import (
 )
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.courses.queries import courses_of
 from competition.hosting import actions, drafts, queries
@@ -62,6 +62,7 @@ def list_competitions(request: Request) -> object:
 
 
 @router.post("/competitions", response=answers(201, CompetitionOut))
+@takes_uploads(files=3)
 def create_competition(
     request: Request,
     body: Form[NewCompetition],
@@ -99,6 +100,7 @@ def delete_draft(request: Request, slug: str) -> Status[None]:
 
 
 @router.post("/competitions/{slug:slug}/data", response=answers(200, CompetitionOut))
+@takes_uploads(files=3)
 def replace_files(
     request: Request,
     slug: str,

@@ -6,7 +6,7 @@ from competition.api.auth import Request
 from competition.api.competition_schemas import named_as_in_plan
 from competition.api.errors import answers
 from competition.api.schemas import Input, Output
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access, competition_access
 from competition.workflows import corrections
 from competition.workflows.models import Correction
@@ -93,6 +93,7 @@ def list_corrections(request: Request, slug: str) -> object:
 
 
 @router.post(_ALL, response=answers(202, Corrections))
+@takes_uploads()
 def start_correction(
     request: Request, slug: str, body: Form[NewCorrection], solution: File[UploadedFile | None] = None
 ) -> Status[object]:

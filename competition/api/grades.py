@@ -7,7 +7,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.grade import Grade
@@ -239,6 +239,7 @@ def get_own_grade(request: Request, slug: str) -> object:
 
 
 @router.post(f"{_ONE}/grade/report", response=answers(201, AttachedReportOut))
+@takes_uploads()
 def attach_report(
     request: Request, slug: str, file: File[UploadedFile], submission: Form[int | None] = None
 ) -> Status[object]:

@@ -8,7 +8,7 @@ from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
 from competition.charts.lab_charts import verdict
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.simulations import lab_queries, labs
 from competition.simulations.models import Attempt
@@ -93,6 +93,7 @@ def get_lab_files(request: Request, slug: str, lab_id: int) -> FileResponse:
 
 
 @router.post(f"{_ONE}/attempts", response=answers(201, AttemptOut))
+@takes_uploads()
 def try_method(
     request: Request, slug: str, lab_id: int, file: File[UploadedFile], method: Form[str] = ""
 ) -> Status[object]:

@@ -8,7 +8,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import course_access
 from competition.courses.class_lists import read_class_list
@@ -80,6 +80,7 @@ class Requesters(Input):
 
 
 @router.post("/courses/{slug:slug}/roster", response=answers(200, RosterChanges))
+@takes_uploads()
 def import_roster(
     request: Request, slug: str, options: Form[ImportOptions], file: File[UploadedFile]
 ) -> object:

@@ -6,7 +6,7 @@ from competition.api.auth import Request
 from competition.api.competition_schemas import CompetitionOut, NewCompetition, competition_out
 from competition.api.errors import answers
 from competition.core.refusals import Invalid
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import competition_access
 from competition.hosting.plan import store_sources
@@ -63,6 +63,7 @@ def list_generators(request: Request) -> object:
 
 
 @router.post("/simulations", response=answers(201, CompetitionOut))
+@takes_uploads()
 def create_simulation(
     request: Request, body: Form[NewSimulation], data: File[UploadedFile | None] = None
 ) -> Status[object]:

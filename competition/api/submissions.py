@@ -9,7 +9,7 @@ from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output, Reason
 from competition.baselines.actions import show_baseline
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
@@ -82,6 +82,7 @@ def _current(access: Access, submission_id: int) -> SubmissionView:
 
 
 @router.post("/competitions/{slug:slug}/submissions", response=answers(202, SubmissionOut))
+@takes_uploads(is_submission=True)
 def submit(
     request: Request,
     slug: str,
@@ -98,6 +99,7 @@ def submit(
 
 
 @router.post("/competitions/{slug:slug}/check", response=answers(200, FileCheck))
+@takes_uploads()
 def check_file(request: Request, slug: str, file: File[UploadedFile]) -> FileCheck:
     """Would this file be taken? Nothing is kept or scored, and no quota is spent."""
     predictions = intake.check_file(competition_access(request.auth, slug), take_upload(request, file))
@@ -170,6 +172,7 @@ def reinstate(request: Request, submission_id: int) -> SubmissionView:
 
 
 @router.post("/submissions/{int:submission_id}/restore-file", response=answers(200, SubmissionOut))
+@takes_uploads()
 def restore_file(
     request: Request, submission_id: int, file: File[UploadedFile | None] = None
 ) -> SubmissionView:

@@ -9,7 +9,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input, Output, Reason
 from competition.api.teams import TeamName
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access, competition_access
 from competition.teams import actions
 from competition.teams.queries import leave_requests
@@ -107,6 +107,7 @@ def assign_teams(request: Request, slug: str, body: Assignment) -> object:
 
 
 @router.post(f"{_TEAMS}/from-file", response=answers(200, TeamsFromFile))
+@takes_uploads()
 def assign_teams_from_file(
     request: Request, slug: str, file: File[UploadedFile], beyond_quota: Form[bool] = False
 ) -> object:

@@ -8,7 +8,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -19,13 +19,13 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
-from django.urls import get_resolver
+from django.urls import Resolver404, get_resolver, resolve
 from django.utils import timezone
 
 from competition.api.errors import API_PREFIX, error_response
 from competition.core import outages
 from competition.core.arrivals import upload_in_hand
-from competition.core.uploads import RECEIVED_AT, too_large
+from competition.core.uploads import RECEIVED_AT, UploadRule, too_large, upload_rule
 from competition.core.worker import Worker
 from competition.web.errors import bare_page
 from competition.web.middleware import CONTENT_SECURITY_POLICY
@@ -60,20 +60,22 @@ class Gateway(BaseHandler):
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await _run_background_threads(receive, send)
+        rule = _upload_rule(scope)
+        allowance = FORM_ALLOWANCE + (rule.files * settings.LIMITS.upload_bytes if rule else 0)
         with SpooledTemporaryFile(max_size=2 * MEGABYTE) as body, ExitStack() as while_in_hand:
             try:
-                if not await _receive_body(scope, receive, body):
+                if not await _receive_body(scope, receive, body, allowance):
                     return None
-                if _is_submission(scope):
+                if rule and rule.is_submission:
                     while_in_hand.enter_context(upload_in_hand())
             except BodyTooLarge:
-                fault = too_large().faults[0] if _kind_of(scope) == "upload" else LONG_FORM
+                fault = too_large().faults[0] if rule else LONG_FORM
                 return await _send_response(_error(scope, 413, fault), send)
             except OSError:  # no room to hold the body
                 return await _send_response(
                     _error(scope, 503, Fault("service_unavailable", outages.MESSAGE)), send
                 )
-            pool = self.pools[_kind_of(scope)]
+            pool = self.pools["upload" if rule else "read" if scope["method"] in ("GET", "HEAD") else "write"]
             loop = asyncio.get_running_loop()
             response = await loop.run_in_executor(pool, self._respond, scope, body, timezone.now())
         return await _send_response(response, send)
@@ -104,13 +106,12 @@ async def _run_background_threads(receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-async def _receive_body(scope: Message, receive: Receive, body: IO[bytes]) -> bool:
+async def _receive_body(scope: Message, receive: Receive, body: IO[bytes], allowance: int) -> bool:
     """Whether the whole body came. Half an upload must never pass for a short file."""
     headers = dict(scope["headers"])
     declared = int(headers.get(b"content-length", 0))
     if not declared and b"transfer-encoding" not in headers:
         return True
-    allowance = _allowance(scope)
     while max(declared, body.tell()) <= allowance:
         message = await receive()
         if message["type"] == "http.disconnect":
@@ -125,24 +126,13 @@ async def _receive_body(scope: Message, receive: Receive, body: IO[bytes]) -> bo
     raise BodyTooLarge
 
 
-def _allowance(scope: Message) -> int:
-    """Staff may send train, test and solution at once. A student sends one file, and a plain form none."""
-    if _kind_of(scope) != "upload":
-        return FORM_ALLOWANCE
-    return int((1 if _is_submission(scope) else 3) * settings.LIMITS.upload_bytes + FORM_ALLOWANCE)
-
-
-def _is_submission(scope: Message) -> bool:
-    """From the page, the API or, as a PUT, the Kaggle client."""
-    is_its_route = scope["method"] == "PUT" or scope["path"].endswith(("/submissions", "/check"))
-    return is_its_route and _kind_of(scope) == "upload"
-
-
-def _kind_of(scope: Message) -> str:
-    if scope["method"] in ("GET", "HEAD"):
-        return "read"
+def _upload_rule(scope: Message) -> UploadRule | None:
+    """What the route declares, if the request may bring files: in a multipart form, or as a PUT's body."""
     is_multipart = dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/")
-    return "upload" if is_multipart or "/kaggle/uploads/" in scope["path"] else "write"
+    if scope["method"] == "PUT" or (scope["method"] == "POST" and is_multipart):
+        with suppress(Resolver404):
+            return upload_rule(resolve(scope["path"]).func)
+    return None
 
 
 def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:

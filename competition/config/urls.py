@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from competition.api.routes import api
+from competition.api import routes
 from competition.ops.health import healthz
 from competition.ops.prometheus import metrics
 
@@ -8,7 +8,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
     path("api/v1/", include("competition.api.kaggle.urls")),
-    path("api/v1/", api.urls),
+    path("api/v1/", routes.urls),
     path("lti/", include("competition.lti.urls")),
     path("", include("competition.web.urls")),
 ]

@@ -1,8 +1,9 @@
-"""A file as it arrived, whichever door it came through."""
+"""The routes that take files, and a file as it arrived."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -16,6 +17,28 @@ from scoring.limits import MEGABYTE, TOO_LARGE
 # The key in `request.META` under which the gateway notes when the body's last byte arrived.
 RECEIVED_AT = "podium.received_at"
 
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class UploadRule:
+    files: int  # how many of the largest size one request may bring
+    is_submission: bool  # if so, the reveal waits for it
+
+
+def takes_uploads(files: int = 1, *, is_submission: bool = False) -> Callable[[View], View]:
+    """Declares that a view takes files. The gateway lets no large body through to any other."""
+
+    def declare(view: View) -> View:
+        vars(view)["upload_rule"] = UploadRule(files, is_submission)
+        return view
+
+    return declare
+
+
+def upload_rule(view: object) -> UploadRule | None:
+    return getattr(view, "upload_rule", None)
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -25,6 +48,8 @@ class Upload:
 
 
 def take_upload(request: HttpRequest, file: "UploadedFile | Any") -> Upload:
+    if not upload_rule(request.resolver_match and request.resolver_match.func):
+        raise RuntimeError("A view that takes files needs @takes_uploads, or large ones can't reach it.")
     if (file.size or 0) > settings.LIMITS.upload_bytes:
         raise too_large()
     return Upload(file.name or "upload", file.read(), request.META.get(RECEIVED_AT) or timezone.now())

@@ -13,12 +13,10 @@ from competition.api.definitions import Definition
 from competition.baselines.queries import choices_of
 from competition.client import credentials
 from competition.client.command import main
-from competition.config.gateway import _allowance
 from competition.courses.actions import create_course
 from competition.grading.queries import scheme_of
 from competition.hosting.models import Competition
 from competition.workflows import cloning, exporting
-from scoring.limits import Limits
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain
 from tests.support.manual import blocks, section
@@ -143,9 +141,6 @@ def test_own_files_in_another_folder(podium, create):
     copy = copy_of(podium, create(HEAD + files + 'metric = "auc"\npositive = 0'))
     assert copy.competition.scoring.task.positive == "0"
     assert Path("out/solution.csv.gz").exists()
-    headers = [(b"content-type", b"multipart/form-data")]
-    request = {"method": "POST", "path": "/api/v1/competition-files", "headers": headers}
-    assert _allowance(request) > 3 * Limits().upload_bytes
 
 
 def test_a_redrawn_table_keeps_its_true_model(podium, create, cast, monkeypatch):

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from competition.api.kaggle.calls import Call, Reply, bearer_of, date, refused, score
 from competition.core.refusals import NotAllowed
-from competition.core.uploads import RECEIVED_AT
+from competition.core.uploads import RECEIVED_AT, takes_uploads
 from competition.hosting.access import Access
 from competition.leaderboards.history import SubmissionView, view_of, views_of
 from competition.leaderboards.standing import standing_of
@@ -37,6 +37,7 @@ def start_submission_upload(call: Call) -> Reply:
 
 @csrf_exempt  # the ticket is the only credential
 @require_http_methods(["PUT"])
+@takes_uploads(is_submission=True)
 def upload(request: HttpRequest, ticket: str) -> HttpResponse:
     """200 for a refused file too: the client would hide the reason, which it shows for the next call."""
     try:

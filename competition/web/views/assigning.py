@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
+from competition.core.uploads import takes_uploads
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, CarriedFileForm, FromFileForm
@@ -24,6 +25,7 @@ _WAYS: dict[str, tuple[str, type[AssigningForm]]] = {
 
 
 @competition_page
+@takes_uploads()
 def assign(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_staff()
     way = next((way for way in _WAYS if way in request.GET), "by_hand")

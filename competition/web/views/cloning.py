@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
+from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.queries import courses_of
 from competition.hosting.access import Access
@@ -20,6 +21,7 @@ from scoring.language import _
 
 
 @competition_page
+@takes_uploads(files=3)
 def clone_competition(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
     old, taught = access.competition, [each for each in courses_of(access.user) if each.is_instructor]

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access
 from competition.submissions.queries import visible_submissions
 from competition.web.forms.corrections import CorrectionForm
@@ -21,6 +21,7 @@ _MOST_LISTED = 200
 
 
 @competition_page
+@takes_uploads()
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_staff()
     competition = access.competition

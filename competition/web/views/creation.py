@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
+from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess
 from competition.hosting import drafts
 from competition.hosting.access import Access
@@ -29,6 +30,7 @@ def _take_files(request: HttpRequest, form: FilesForm, route: str, slug: str) ->
 
 
 @course_page
+@takes_uploads(files=3)
 def new_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     form = FilesForm.of(request)
@@ -61,6 +63,7 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
 
 
 @competition_page
+@takes_uploads(files=3)
 def replace_files(request: HttpRequest, access: Access) -> HttpResponse:
     drafts.require_draft(access)
     form = FilesForm.of(request)

@@ -4,7 +4,7 @@ from django.urls import path, reverse
 
 from competition.charts.lab_charts import fits_around_truth, trade_off, verdict
 from competition.core.refusals import NotFound
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
 from competition.simulations import lab_queries, labs
 from competition.web.forms.simulations import AttemptForm, LabForm
@@ -34,6 +34,7 @@ def all_labs(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 
 
 @course_page
+@takes_uploads()
 def one_lab(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResponse:
     lab, form = lab_queries.lab_in(access, lab_id), AttemptForm.of(request)
     if form.is_valid():

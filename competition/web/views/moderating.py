@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from competition.baselines.actions import show_baseline
 from competition.core.storage import is_intact
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
@@ -60,6 +60,7 @@ def invalidate(request: HttpRequest, access: Access, submission_id: int) -> Http
 
 
 @competition_page
+@takes_uploads()
 def restore_file(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     access.require_staff()
     submission, form = submission_in(access, submission_id), RestoreFileForm.of(request)

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.urls import path
 from django.utils import timezone
 
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.grading.actions import attach_report
 from competition.grading.queries import own_grade, scheme_of
 from competition.grading.reports import final_picks, most_report_bytes, report_file, report_of
@@ -19,6 +19,7 @@ from scoring.limits import MEGABYTE
 
 
 @competition_page
+@takes_uploads()
 def grade(request: HttpRequest, access: Access) -> HttpResponse:
     competition = access.competition
     if access.is_staff:

@@ -10,7 +10,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import CourseAccess
 from competition.courses.class_lists import ClassList, Listed, read_class_list
@@ -23,6 +23,7 @@ _PREVIEW_SECONDS = 24 * 3600
 
 
 @course_page
+@takes_uploads()
 def import_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     form = ClassListForm.of(request)

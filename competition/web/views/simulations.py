@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.urls import path, reverse
 
 from competition.core.refusals import NotFound, NotReady
+from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.simulations.actions import create_simulated
@@ -22,6 +23,7 @@ from scoring.simulation import GENERATORS
 
 
 @course_page
+@takes_uploads()
 def new_simulation(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     form = TableForm.of(request)

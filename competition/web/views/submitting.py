@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
-from competition.core.uploads import take_upload
+from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access
 from competition.leaderboards.history import views_of
 from competition.leaderboards.verdicts import verdict_on
@@ -28,6 +28,7 @@ _VERDICT_FOR = timedelta(minutes=10)
 
 @without_receipts
 @competition_page
+@takes_uploads(is_submission=True)
 def submit(request: HttpRequest, access: Access) -> HttpResponse:
     form, checked = UploadForm.of(request, is_baseline=access.is_staff), None
     if form.is_valid():
