@@ -7,21 +7,17 @@ from dataclasses import asdict
 from pathlib import Path
 
 from scoring.faults import Refusal
+from scoring.metrics import all_parameters
+from scoring.offline import score_files
 
 
 def main(argv: list[str]) -> int:
     """Takes the arguments after `score`, and returns the exit status."""
     options = _parser().parse_args(argv)
-    # Imported here so that --help doesn't wait for numpy and pyarrow.
-    from scoring.offline import score_files
-
+    given = {each.name: value for each in all_parameters() if (value := vars(options)[each.name]) is not None}
     try:
         report = score_files(
-            options.solution,
-            options.submission,
-            options.metric,
-            positive=options.positive,
-            quantile=options.quantile,
+            options.solution, options.submission, options.metric, positive=options.positive, **given
         )
     except Refusal as refusal:
         if options.json:
@@ -51,7 +47,10 @@ def _parser() -> argparse.ArgumentParser:
         required=True,
         help="such as mse, auc or log_loss; repeat it for more. The first decides what is a valid prediction",
     )
-    parser.add_argument("--quantile", type=float, help="the quantile that pinball scores, between 0 and 1")
+    for each in all_parameters():
+        parser.add_argument(
+            f"--{each.name.replace('_', '-')}", type=each.type, help=each.help.replace("%", "%%")
+        )
     parser.add_argument("--positive", metavar="CLASS", help="the positive one of two classes")
     parser.add_argument("--json", action="store_true", help="print the scores, or the errors, as JSON")
     return parser

@@ -7,10 +7,10 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.gaps import gap_p_value
-from scoring.metrics import Metric
+from scoring.metrics import Method, Metric
 from scoring.solution import Part
 from scoring.task import Task
-from scoring.uncertainty import LEVEL, Method, require_ranking, score_covariance
+from scoring.uncertainty import LEVEL, require_ranking, score_covariance
 
 
 class Estimate(NamedTuple):
@@ -36,13 +36,11 @@ class Comparison:
         return self.p_value < 1 - LEVEL
 
 
-def compare(
-    part: Part, task: Task, metric: Metric, first: Floats, second: Floats, quantile: float | None = None
-) -> Comparison:
+def compare(part: Part, task: Task, metric: Metric, first: Floats, second: Floats) -> Comparison:
     from scipy.special import stdtr
 
     require_ranking(metric)
-    covariance = score_covariance(part, task, metric, [first, second], quantile)
+    covariance = score_covariance(part, task, metric, [first, second])
     columns = (covariance.scores, covariance.standard_errors, *covariance.intervals)
     one, other = map(Estimate, *(column.tolist() for column in columns))
     gap = float(covariance.keys[1] - covariance.keys[0])

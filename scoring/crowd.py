@@ -60,9 +60,7 @@ def skills(
     return found
 
 
-def average_of_teams(
-    part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
-) -> Crowd | None:
+def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Crowd | None:
     """Give the teams in the order of the public board: "the first k" is then a choice made in advance."""
     count = len(predictions)
     if not count:
@@ -74,7 +72,7 @@ def average_of_teams(
     total = np.zeros((len(part.rows), len(task.classes)), np.int32) if voting else np.zeros(())
     scores, averages = [], []
     for size, values in enumerate(predictions, start=1):
-        sample = Sample(part, values, task, quantile)
+        sample = Sample(part, values, task)
         scores.append(defined_score(metric, sample))
         if voting:
             total[own_rows.rows, sample.predicted_class] += 1
@@ -83,7 +81,7 @@ def average_of_teams(
             total = total + (mid_ranks(sample.p) if given is Needs.SCORE else sample.p)
         if size in sizes:
             average = total.argmax(axis=1).astype(np.float64) if voting else total / size
-            averages.append((size, defined_score(metric, Sample(own_rows, average, task, quantile))))
+            averages.append((size, defined_score(metric, Sample(own_rows, average, task))))
     score = averages[-1][1]
     own, *others = merge_ties(map(metric.sort_key, [score, *scores]))
     return Crowd(

@@ -9,7 +9,6 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, prediction_histogram
 from scoring.language import _
 from scoring.metrics import MAX_SIDE_METRICS, Metric, Sample, get_metric
-from scoring.metrics.notes import notes_on_score
 from scoring.rounding import DIAGRAM_DIGITS, SCORE_DIGITS, SIDE_DIGITS, round_significant
 from scoring.solution import Solution
 
@@ -50,18 +49,11 @@ class Judgement:
     private: Scores | None  # None if no row is private
 
 
-def judge(
-    solution: Solution,
-    predictions: Floats,
-    metric: Metric,
-    sides: Sequence[Metric],
-    quantile: float | None = None,
-) -> Judgement:
+def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequence[Metric]) -> Judgement:
     """Scores predictions that were read as `metric` needs. Only the first three sides are public."""
-    metric.check_quantile(quantile)
     task = solution.task
-    public = Sample(solution.public, predictions, task, quantile)
-    private = Sample(solution.private, predictions, task, quantile)
+    public = Sample(solution.public, predictions, task)
+    private = Sample(solution.private, predictions, task)
     if task.kind not in metric.needs:
         raise Refusal(*metric.check_labels(solution.public, task))
     given = metric.needs[task.kind]
@@ -81,7 +73,7 @@ def judge(
         },
         reliability=_public_bins(public) if get_metric("ece").accepts(predictions, task, given) else [],
         histogram=prediction_histogram(predictions, task, given),
-        notes=notes_on_score(metric, exact.score, task),
+        notes=metric.notes(exact.score, task),
     )
     return Judgement(feedback, scores(private, sides) if private.size else None)
 

@@ -9,8 +9,9 @@ worse on any row, so no rise in a loss can lower it.
 import numpy as np
 
 from scoring.arrays import Bools, Floats
+from scoring.metrics import Method
 from scoring.metrics.metric import small_sample_factor
-from scoring.uncertainty import LEVEL, Covariance, Method
+from scoring.uncertainty import LEVEL, Covariance
 
 # By Markov's inequality, a mean of non-negative losses is this many times its true value 2.5% of the time
 # at most, however heavy their tail.

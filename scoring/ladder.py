@@ -19,17 +19,12 @@ class LadderStep(NamedTuple):
 
 
 def ladder_step(
-    public: Part,
-    task: Task,
-    metric: Metric,
-    candidate: Floats,
-    last_shown: Floats | None,
-    quantile: float | None = None,
+    public: Part, task: Task, metric: Metric, candidate: Floats, last_shown: Floats | None
 ) -> LadderStep:
     """`last_shown` holds the predictions of the team's latest submission that climbed, if there is one."""
     require_ranking(metric)
     both = [candidate] if last_shown is None else [candidate, last_shown]
-    covariance = score_covariance(public, task, metric, both, quantile)
+    covariance = score_covariance(public, task, metric, both)
     new, old = covariance.scores[0], covariance.scores[-1]
     gain = covariance.keys[-1] - covariance.keys[0]
     # One changed row gains exactly one standard error. Rounding must not decide that it is more.

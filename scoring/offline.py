@@ -9,7 +9,7 @@ from scoring.language import _
 from scoring.limits import Limits
 from scoring.matching import Form, read_predictions, read_solution
 from scoring.matching.labels import truth_of
-from scoring.metrics import Metric, Sample, get_metric, public_notes
+from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
 from scoring.reading.wording import quote
 from scoring.solution import Solution
 from scoring.task import Kind, Task
@@ -43,13 +43,12 @@ def score_files(
     metric_names: Sequence[str],
     *,
     positive: str | None = None,
-    quantile: float | None = None,
+    **parameters: object,
 ) -> Report:
     """The first metric decides what is a valid prediction; another that can't take it scores None."""
     limits = Limits.from_environment()
-    metrics = [get_metric(name) for name in metric_names]
-    for metric in metrics:
-        metric.check_quantile(quantile)
+    metrics = [get_metric(name).bind(parameters) for name in metric_names]
+    check_parameters(all_parameters(), parameters)
     ranking = metrics[0]
     try:
         solution = read_solution(_load(solution_path, limits), ranking, positive=positive, limits=limits)
@@ -76,14 +75,14 @@ def score_files(
             )
             continue
         for board, part in parts.items():
-            score, remarks = _score(metric, Sample(part, predictions.values, seen_as, quantile))
+            score, remarks = _score(metric, Sample(part, predictions.values, seen_as))
             scores[board][metric.name] = score
             notes += [
                 _("{metric} has no {board} score. {remark}", metric=metric.title, board=board, remark=remark)
                 for remark in remarks
             ]
     if "public" in parts:
-        notes += public_notes(ranking, Sample(solution.public, predictions.values, task, quantile))
+        notes += ranking.notes(ranking.score(Sample(solution.public, predictions.values, task)), task)
     return Report(scores["public"], scores["private"] if "private" in parts else None, notes)
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from scoring.arrays import Bools, Floats
 from scoring.gaps import clearly_worse
-from scoring.metrics import Metric
+from scoring.metrics import Method, Metric
 from scoring.solution import Part
 from scoring.task import Task
-from scoring.uncertainty import Method, require_ranking, score_covariance
+from scoring.uncertainty import require_ranking, score_covariance
 
 
 class TeamRank(NamedTuple):
@@ -47,12 +47,10 @@ class Ranking:
         return np.unpackbits(packed, count=count * count).reshape(count, count).astype(np.bool_)
 
 
-def rank_sets(
-    part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
-) -> Ranking:
+def rank_sets(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Ranking:
     """`predictions` has each team's counted submission, and may load them lazily."""
     require_ranking(metric)
-    covariance = score_covariance(part, task, metric, predictions, quantile)
+    covariance = score_covariance(part, task, metric, predictions)
     keys, worse = covariance.keys, clearly_worse(covariance)
     columns = (
         covariance.scores,

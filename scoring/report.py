@@ -1,5 +1,6 @@
 """Everything about one submission on one board. It shows single labels, so it waits for the reveal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,14 +65,15 @@ class Report:
 
 
 def report(
-    part: Part, task: Task, metric: Metric, predictions: Floats, quantile: float | None = None
+    part: Part, task: Task, metric: Metric, predictions: Floats, sides: Iterable[Metric] = ()
 ) -> Report:
-    """`predictions` were read as `metric` needs."""
+    """`predictions` were read as `metric` needs. Other metrics have their defaults, unless among `sides`."""
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
-    sample = Sample(part, predictions, task, quantile)
+    sample = Sample(part, predictions, task)
     given = metric.needs[task.kind]
-    usable = [other for other in side_choices(metric, task) if other.accepts(predictions, task, given)]
+    others = {other.name: other for other in (*side_choices(metric, task), *sides)}
+    usable = [other for other in others.values() if other.accepts(predictions, task, given)]
     figures = {each.name: each.score(sample) for each in (metric, *usable)}
     means = get_metric("mcb").accepts(predictions, task, given)
     return Report(

@@ -9,8 +9,6 @@ from scoring.arrays import Floats, Ints
 from scoring.solution import Part
 from scoring.task import Kind, Task
 
-DEFAULT_QUANTILE = 0.5
-
 
 def predicted_class(predictions: Floats, task: Task) -> Ints:
     """The label given, or else the most probable class; the first of them in a tie."""
@@ -48,7 +46,6 @@ class Sample:
     part: Part
     predictions: Floats
     task: Task
-    quantile: float | None = None
 
     @cached_property
     def p(self) -> Floats:

@@ -56,12 +56,12 @@ def against_truth(sample: Sample) -> TruthReport:
     )
 
 
-def oracle_score(part: Part, task: Task, metric: Metric, quantile: float | None = None) -> float | None:
+def oracle_score(part: Part, task: Task, metric: Metric) -> float | None:
     """The score of predicting the truth itself; None if the metric can't take those values."""
     truth = _truth(part, task)
     if not metric.accepts(truth, task, Needs.PROBABILITY if task.kind is Kind.BINARY else Needs.NUMBER):
         return None
-    return metric.score(Sample(Part(np.arange(len(truth)), part.y, part.weights), truth, task, quantile))
+    return metric.score(Sample(Part(np.arange(len(truth)), part.y, part.weights), truth, task))
 
 
 def _truth(part: Part, task: Task) -> Floats:

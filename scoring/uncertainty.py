@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
 from scoring.language import _
-from scoring.metrics import Direction, Metric, Sample
+from scoring.metrics import Direction, Method, Metric, Sample
 from scoring.metrics.metric import small_sample_factor
 from scoring.rounding import merge_ties
 from scoring.solution import Part
@@ -26,23 +25,6 @@ _RESAMPLED_ROWS = 5_000
 _MAX_CELLS = 12_500_000
 # Below this share of a score's own standard error, a gap's is lost in rounding.
 _RESOLUTION = 1e-5
-
-
-class Method(StrEnum):
-    ROWS = "row losses"
-    DELONG = "DeLong's method"
-    DELTA = "the delta method"
-    BOOTSTRAP = "a paired bootstrap"
-
-    @property
-    def words(self) -> str:
-        """The values are stored, and so stay in English."""
-        return {
-            Method.ROWS: _("row losses"),
-            Method.DELONG: _("DeLong's method"),
-            Method.DELTA: _("the delta method"),
-            Method.BOOTSTRAP: _("a paired bootstrap"),
-        }[self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +78,7 @@ class Covariance:
         return low.clip(*self.bounds), high.clip(*self.bounds)
 
 
-def score_covariance(
-    part: Part, task: Task, metric: Metric, predictions: Sequence[Floats], quantile: float | None = None
-) -> Covariance:
+def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Covariance:
     """`predictions` has one array for each submission. Each is read once, so it may load them lazily."""
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
@@ -114,16 +94,16 @@ def score_covariance(
     scores, bias = np.empty((2, len(predictions)))
     deviations, terms = (np.empty((len(predictions), estimator.width)) for _array in range(2))
     for index in range(len(predictions)):
-        sample = Sample(part, predictions[index], task, quantile)
+        sample = Sample(part, predictions[index], task)
         scores[index] = defined_score(metric, sample)
         deviations[index], bias[index], terms[index] = estimator.measure(sample, scores[index])
     keys = np.array(merge_ties(map(metric.sort_key, scores)))
     matrix, losses = deviations @ deviations.T, _open_ended_losses(metric, scores, terms)
-    return Covariance(scores, matrix, bias, _method(metric), units, metric.bounds, keys, terms, losses)
+    return Covariance(scores, matrix, bias, metric.method, units, metric.bounds, keys, terms, losses)
 
 
 def standard_error(metric: Metric, sample: Sample) -> float:
-    covariance = score_covariance(sample.part, sample.task, metric, [sample.predictions], sample.quantile)
+    covariance = score_covariance(sample.part, sample.task, metric, [sample.predictions])
     return float(covariance.standard_errors[0])
 
 
@@ -134,14 +114,6 @@ def require_ranking(metric: Metric) -> None:
             metric=metric.name,
         )
         raise Refusal(Fault("display_only_metric", message))
-
-
-def _method(metric: Metric) -> Method:
-    if not metric.has_influence:
-        return Method.BOOTSTRAP
-    if metric.name == "auc":
-        return Method.DELONG
-    return Method.DELTA if metric.compute else Method.ROWS
 
 
 def _open_ended_losses(metric: Metric, scores: Floats, terms: Floats) -> Floats | None:
@@ -229,7 +201,7 @@ class _Bootstrap:
 
     def _score(self, sample: Sample, pick: Ints) -> float | None:
         part = _select(self.part, pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))
-        return self.metric.score(Sample(part, sample.p, sample.task, sample.quantile))
+        return self.metric.score(Sample(part, sample.p, sample.task))
 
 
 def _rows_of_blocks(picked: Ints, rows_by_block: Ints, sizes: Ints) -> Ints:

@@ -1,16 +1,18 @@
 """A competition as the API takes and gives it."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ninja import Field, Schema
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, create_model
 
 from competition.api.schemas import Input
 from competition.hosting.access import Access
+from competition.hosting.plan import PARAMETER_NAMES
 from competition.hosting.queries import data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.leaderboards.standing import standing_of
+from scoring.metrics import all_parameters
 from scoring.preparing import Split
 
 # The API's names for two fields of a plan.
@@ -21,7 +23,22 @@ def named_as_in_plan(sent: dict[str, Any]) -> dict[str, Any]:
     return {_PLAN_NAMES.get(name, name): value for name, value in sent.items()}
 
 
-class Settings(Input):
+def _with_parameters(base: type[Schema], default: Any) -> type[Schema]:
+    """A schema with a field for each parameter of any metric."""
+    fields: dict[str, Any] = {
+        each.name: (each.type | None, Field(default, description=each.help)) for each in all_parameters()
+    }
+    return create_model("Parameters", __base__=base, **fields)
+
+
+if TYPE_CHECKING:  # mypy can't follow a base class that is made at run time
+    ParametersIn = Input
+    ParametersOut = Schema
+else:
+    ParametersIn, ParametersOut = _with_parameters(Input, None), _with_parameters(Schema, ...)
+
+
+class Settings(ParametersIn):
     """Only the fields that are sent are used. The defaults are those of a new competition."""
 
     description: str = ""
@@ -35,7 +52,6 @@ class Settings(Input):
     final_picks: int = 2
     open_board: bool = False
 
-    quantile: float | None = None
     side_metrics: list[str] = Field(default_factory=list)
     ladder: bool = False
 
@@ -127,10 +143,9 @@ class Competitions(Schema):
     items: list[CompetitionSummary]
 
 
-class CompetitionOut(CompetitionSummary):
+class CompetitionOut(CompetitionSummary, ParametersOut):
     description: str
     rules: str
-    quantile: float | None
     side_metrics: list[str]
     ladder: bool
     preparation: PreparationOut
@@ -157,7 +172,7 @@ def competition_out(access: Access) -> dict[str, Any]:
     return summary_fields(access) | {
         "description": access.competition.description,
         "rules": access.competition.rules,
-        "quantile": scoring.quantile,
+        **{name: scoring.parameters.get(name) for name in PARAMETER_NAMES},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,
         "preparation": preparation_of(scoring.dataset),

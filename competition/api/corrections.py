@@ -3,9 +3,9 @@ from datetime import datetime
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from competition.api.auth import Request
-from competition.api.competition_schemas import named_as_in_plan
+from competition.api.competition_schemas import ParametersIn, named_as_in_plan
 from competition.api.errors import answers
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access, competition_access
 from competition.workflows import corrections
@@ -17,11 +17,10 @@ router = Router(tags=["Corrections"])
 _ALL = "/competitions/{slug:slug}/corrections"
 
 
-class NewCorrection(Input):
+class NewCorrection(ParametersIn):
     """What is not sent stays as it is."""
 
     metric: str = ""
-    quantile: float | None = None
     positive: str = ""
     side_metrics: list[str] = Field(default_factory=list, description="Send one empty value for none")
     ladder: bool = False

@@ -3,10 +3,10 @@
 from ninja import Field, Schema
 
 from competition.leaderboards.boards import Which
+from scoring.metrics import Method
 from scoring.report import Confusion
 from scoring.task import Kind
 from scoring.truth import TruthReport
-from scoring.uncertainty import Method
 
 
 class BinOut(Schema):

@@ -53,5 +53,6 @@ def problem_of(scoring: Scoring) -> str:
     """A digest of all that a fit depends on. The solution is no part of it."""
     dataset = scoring.dataset
     files = [dataset.files[name]["key"] for name in ("train.csv", "test.csv")]
-    parts = [scoring.metric_name, scoring.quantile, dataset.task_json, files]
+    values = [value for _name, value in sorted(scoring.parameters.items())] or [None]  # as in stored digests
+    parts = [scoring.metric_name, *values, dataset.task_json, files]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -41,9 +41,7 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     train, test = (
         read_table(read_stored(dataset.files[name]["key"]), OWN_FILE) for name in ("train.csv", "test.csv")
     )
-    fitted = fit_baseline(
-        fit.name, train, test, dataset.task, scoring.metric, quantile=scoring.quantile, budget_seconds=seconds
-    )
+    fitted = fit_baseline(fit.name, train, test, dataset.task, scoring.metric, budget_seconds=seconds)
     fields, problem = _submission_fields(fit.name, fitted, scoring), problem_of(scoring)
     with locked(competition):
         if not (fit := fits.first()):

@@ -37,7 +37,7 @@ def _in_force(competition: Competition) -> Checkup:
     """After a correction its figures are worked out again when first asked for: for large data, by a job."""
     dataset, scoring = ready_dataset(competition), competition.scoring
     prepared = Checkup.from_json(dataset.checkup or {})
-    if scoring.yardstick == dataset.scorings.earliest("pk").yardstick:
+    if scoring.scores_like(dataset.scorings.earliest("pk")):
         return prepared
     if scoring.checkup is None and _is_small(dataset):
         with suppress(Refusal):  # a damaged file must not hide the rest

@@ -113,7 +113,7 @@ def read_if_small(source: Source) -> Table | None:
 
 def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
     if plan.metric_name:
-        ranking_metric(plan.metric_name, plan.quantile)
+        ranking_metric(plan.metric_name, plan.parameters)
     if plan.is_one_table and not plan.recipe.target:
         raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
@@ -152,7 +152,9 @@ def _adopt(
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset,
         ladder=plan.ladder,
-        **(prepared.scoring if prepared else {"metric_name": plan.metric_name, "quantile": plan.quantile}),
+        **(
+            prepared.scoring if prepared else {"metric_name": plan.metric_name, "parameters": plan.parameters}
+        ),
     )
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)

@@ -1,5 +1,7 @@
 import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
@@ -136,7 +138,7 @@ class Scoring(models.Model):
     solution = StorageKeyField(blank=True)
     metric_name = models.CharField(max_length=64)
     metric_is_automatic = models.BooleanField(default=False, help_text="Chosen again for another target")
-    quantile = models.FloatField(null=True)
+    parameters = models.JSONField(default=dict, help_text="Those that were given, for it or a side metric")
     side_metric_names = models.JSONField(default=list)
     ladder = models.BooleanField(default=False)
     task_json = models.JSONField(null=True, help_text="Set by a correction; otherwise the dataset's")
@@ -149,19 +151,21 @@ class Scoring(models.Model):
         """The dataset's, except in a correction of the task that is not in force."""
         return Task.from_json(self.task_json) if self.task_json else self.dataset.task
 
-    @property
-    def yardstick(self) -> tuple[object, ...]:
-        """What decides a file's scores."""
-        return self.solution, self.metric_name, self.quantile
+    def ranks_by(self, name: str, parameters: Mapping[str, Any]) -> bool:
+        """Whether that is its metric. The other may be one that is no longer installed."""
+        return name == self.metric_name and self.metric.bind(parameters) == self.metric
+
+    def scores_like(self, other: "Scoring") -> bool:
+        return self.solution == other.solution and self.ranks_by(other.metric_name, other.parameters)
 
     @property
     def metric(self) -> Metric:
         """A draft may leave it open until its data is prepared. Until then it has nothing to score."""
-        return get_metric(self.metric_name or "mse")
+        return get_metric(self.metric_name or "mse").bind(self.parameters)
 
     @property
     def side_metrics(self) -> list[Metric]:
-        return [get_metric(name) for name in self.side_metric_names]
+        return [get_metric(name).bind(self.parameters) for name in self.side_metric_names]
 
     @property
     def needs(self) -> Needs:

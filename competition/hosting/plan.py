@@ -16,7 +16,7 @@ from competition.hosting.models import Scoring
 from scoring.language import _
 from scoring.matching.labels import MOST_CLASSES
 from scoring.matching.targets import column_named
-from scoring.metrics import Metric, get_metric
+from scoring.metrics import Metric, all_parameters, check_parameters, get_metric
 from scoring.preparing import Recipe
 from scoring.preparing.cells import as_numbers
 from scoring.reading import Table
@@ -37,7 +37,7 @@ class Plan:
     sources: Mapping[str, Source]
     recipe: Recipe
     metric_name: str  # empty: the usual one for the target, known once the whole table is read
-    quantile: float | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # those given, for it or a side metric
     side_metric_names: tuple[str, ...] | None = None  # None: those that suit the task
     ladder: bool = False
     # Settings taken from an earlier plan. They lapse where they no longer apply; any other is refused then.
@@ -50,7 +50,7 @@ class Plan:
             sources=dataset.sources,
             recipe=Recipe.from_json(dataset.recipe),
             metric_name="" if scoring.metric_is_automatic else scoring.metric_name,
-            quantile=scoring.quantile,
+            parameters=scoring.parameters,
             side_metric_names=tuple(scoring.side_metric_names) if dataset.is_ready else None,
             ladder=scoring.ladder,
             carried_over=PLAN_SETTINGS,
@@ -67,12 +67,15 @@ class Plan:
     def choosing(self, **chosen: Any) -> Self:
         """This plan with any of `PLAN_SETTINGS` changed."""
         values: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in chosen.items()
+            if name not in PARAMETER_NAMES
         }
         if values.get("metric_name") == AUTOMATIC_METRIC:
             values["metric_name"] = ""
-        if values.get("metric_name", self.metric_name) != self.metric_name:
-            values = {"side_metric_names": None, "quantile": None} | values
+        is_same_metric = values.get("metric_name", self.metric_name) == self.metric_name
+        values.setdefault("side_metric_names", self.side_metric_names if is_same_metric else None)
+        values["parameters"] = changed_parameters(self.parameters if is_same_metric else {}, chosen)
         recipe = replace(self.recipe, **{name: values.pop(name) for name in _RECIPE_FIELDS & values.keys()})
         return replace(self, recipe=recipe, carried_over=self.carried_over - chosen.keys(), **values)
 
@@ -82,18 +85,26 @@ class Plan:
 
 
 _RECIPE_FIELDS = frozenset(each.name for each in fields(Recipe))
-PLAN_SETTINGS = _RECIPE_FIELDS | {each.name for each in fields(Plan)} - {"recipe", "carried_over"}
+_PLAN_FIELDS = {each.name for each in fields(Plan)} - {"recipe", "parameters", "carried_over"}
+PARAMETER_NAMES = frozenset(parameter.name for parameter in all_parameters())
+PLAN_SETTINGS = _RECIPE_FIELDS | _PLAN_FIELDS | PARAMETER_NAMES
 
 
-def ranking_metric(name: str, quantile: float | None) -> Metric:
+def changed_parameters(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The metrics' parameters after any changes of settings. None goes back to the default."""
+    after = {**before, **changes}
+    return {name: after[name] for name in sorted(PARAMETER_NAMES) if after.get(name) is not None}
+
+
+def ranking_metric(name: str, parameters: Mapping[str, Any]) -> Metric:
     metric = get_metric(name)
     if not metric.ranks:
         raise Invalid(
             _("{metric} has no better direction, so it can't rank a leaderboard.", metric=metric.title),
             "metric",
         )
-    metric.check_quantile(quantile)
-    return metric
+    check_parameters(all_parameters(), parameters)
+    return metric.bind(parameters)
 
 
 def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> Metric:

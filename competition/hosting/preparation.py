@@ -1,7 +1,7 @@
 """Carrying out a plan: from the instructor's files to stored train, test, solution and check-up."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -39,12 +39,12 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
-    plan = require_used(plan, solution.task)
     sides = _side_metrics(plan, metric, solution.task)
+    plan = require_used(replace(plan, side_metric_names=tuple(sides)), solution.task)
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric.needs[solution.task.kind])
     progress(0.75, _("Checking for leaks"))
-    checkup = check_up(prepared, metric, quantile=plan.quantile, earlier=_earlier_competitions(course))
+    checkup = check_up(prepared, metric, earlier=_earlier_competitions(course))
     dataset = {
         "recipe": plan.recipe.to_json(),
         "task_json": solution.task.to_json(),
@@ -59,7 +59,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     scoring = {
         "metric_name": metric.name,
         "metric_is_automatic": not plan.metric_name,
-        "quantile": plan.quantile,
+        "parameters": plan.parameters,
         "solution": store(solution.to_bytes()),
         "side_metric_names": sides,
     }
@@ -117,7 +117,7 @@ def _up_to(source: Source, size: int) -> bytes:
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
-    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.quantile)
+    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.parameters)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)

@@ -43,6 +43,5 @@ def store_recheck(scoring: Scoring) -> None:
         Split(dataset.recipe["split"]),
         solution_of(scoring),
         scoring.metric,
-        scoring.quantile,
     ).to_json()
     scoring.save(update_fields=["checkup"])

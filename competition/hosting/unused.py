@@ -1,6 +1,6 @@
 """A data setting is either used or refused. Left unused in silence, it would pass for being in force."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,14 +11,12 @@ from competition.hosting.plan import Plan
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.labels import label_key
-from scoring.metrics import get_metric
+from scoring.metrics import all_metrics, all_parameters
 from scoring.preparing import Recipe, Split
 from scoring.preparing.own_files import has_usage
 from scoring.reading import peek_table
 from scoring.reading.wording import quote
 from scoring.task import Kind, Task
-
-UNUSED_QUANTILE = _("Only the pinball loss takes a quantile. Choose that metric, or leave the quantile out.")
 
 
 class UnusedSetting(NamedTuple):
@@ -38,8 +36,7 @@ def require_used(plan: Plan, task: Task | None) -> Plan:
 def without_unused(plan: Plan, task: Task | None) -> Plan:
     """A plan that prepares the same data."""
     cleared = {unused.name: unused.cleared for unused in unused_settings(plan, task)}
-    quantile = cleared.pop("quantile", plan.quantile)
-    return replace(plan, quantile=quantile, recipe=replace(plan.recipe, **cleared))
+    return replace(plan.choosing(**cleared), carried_over=plan.carried_over)
 
 
 def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
@@ -53,8 +50,7 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
             split=Split(recipe.split).word,
         )
         yield UnusedSetting("split_column", "", message)
-    if plan.quantile is not None and not (plan.metric_name and get_metric(plan.metric_name).takes_quantile):
-        yield UnusedSetting("quantile", None, UNUSED_QUANTILE)
+    yield from unused_parameters(plan.parameters, {plan.metric_name, *(plan.side_metric_names or ())})
     if task and recipe.positive and not _predicts_class(task, recipe.positive):
         message = _(
             "Only a target of two classes has a positive class, and with this target and metric the task is "
@@ -64,6 +60,20 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
         yield UnusedSetting("positive", None, message)
     if not plan.is_one_table:
         yield from _unused_by_own_files(plan, task)
+
+
+def unused_parameters(given: Mapping[str, Any], metric_names: Container[str]) -> Iterator[UnusedSetting]:
+    """The given parameters that none of these metrics takes."""
+    for parameter in all_parameters():
+        takers = [metric for metric in all_metrics() if parameter in metric.parameters]
+        if parameter.name in given and not any(metric.name in metric_names for metric in takers):
+            message = _(
+                "The {parameter} is only for {metrics}. Rank on that or show it beside the score, or leave "
+                "the {parameter} out.",
+                parameter=parameter.label,
+                metrics=_(" or ").join(metric.title for metric in takers),
+            )
+            yield UnusedSetting(parameter.name, None, message)
 
 
 def _predicts_class(task: Task, positive: str) -> bool:

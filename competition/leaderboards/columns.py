@@ -10,7 +10,6 @@ from competition.leaderboards.boards import Row, Which
 from competition.leaderboards.display import Display
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
-from scoring.metrics.ideals import ideal_value
 from scoring.metrics.metric import Direction
 
 # As `aria-sort` has them. A figure with an ideal value goes by its distance from that, which is "other".
@@ -107,7 +106,7 @@ def _key(name: str, display: Display, scoring: Scoring) -> Callable[[Row], Any]:
 
 
 def _side_key(side: Metric, scoring: Scoring) -> Callable[[Row], float | None]:
-    ideal = ideal_value(side, scoring.dataset.task)
+    ideal = side.ideal(scoring.dataset.task) if side.ideal else None
 
     def key(row: Row) -> float | None:
         if (value := row.side.get(side.name)) is None:

@@ -64,7 +64,7 @@ def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
 @analysis_function("comparison")
 def compute_comparison(scoring: Scoring, first: File, second: File) -> Comparison:
     solution, values = solution_of(scoring), (values_in(first, scoring), values_in(second, scoring))
-    return compare(solution.private, solution.task, scoring.metric, *values, scoring.quantile)
+    return compare(solution.private, solution.task, scoring.metric, *values)
 
 
 def _comparable(access: Access) -> SubmissionQuerySet:

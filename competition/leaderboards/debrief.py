@@ -123,7 +123,7 @@ def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> Class
             if get_metric("mcb").accepts(values, task, scoring.needs):
                 truths[pk] = replace(against_truth(Sample(part, values, task)), points=[], histograms=None)
     return ClassAnalysis(
-        average_of_teams(part, task, metric, predictions, scoring.quantile),
+        average_of_teams(part, task, metric, predictions),
         {int(skill.team): (skill.discrimination, skill.miscalibration) for skill in found},
         truths,
         lost,

@@ -13,7 +13,7 @@ from competition.leaderboards.analyses import Answer
 from competition.leaderboards.boards import Board, Row, Which, board, ranked
 from competition.leaderboards.ranks import HonestRanks, ranks_for
 from scoring.language import _
-from scoring.metrics import get_metric
+from scoring.metrics import Metric
 from scoring.ranks import TeamRank
 from scoring.truth import oracle_score
 
@@ -59,20 +59,14 @@ def displayed(access: Access, which: Which) -> Display:
 
 def _oracle_row(competition: Competition) -> Row | None:
     scoring = competition.scoring
-    names = (scoring.metric.name, *scoring.side_metric_names)
-    score, *sides = _oracle_scores(scoring, scoring.solution, names, scoring.quantile)
+    score, *sides = _oracle_scores(scoring, scoring.solution, (scoring.metric, *scoring.side_metrics))
     side = dict(zip(scoring.side_metric_names, sides, strict=True))
     return None if score is None else Row(None, _("Oracle"), 0, score, side, 0, competition.created_at)
 
 
 @lru_cache(maxsize=32)
-def _oracle_scores(
-    scoring: Scoring, solution_key: str, metric_names: tuple[str, ...], quantile: float | None
-) -> list[float | None]:
+def _oracle_scores(scoring: Scoring, solution_key: str, metrics: tuple[Metric, ...]) -> list[float | None]:
     """None where the truth is unknown or the metric can't take it. A draft's solution can still change."""
     solution = solution_of(scoring)
     is_known = solution.truth is not None and len(solution.private.rows) > 0
-    return [
-        oracle_score(solution.private, solution.task, get_metric(name), quantile) if is_known else None
-        for name in metric_names
-    ]
+    return [oracle_score(solution.private, solution.task, metric) if is_known else None for metric in metrics]

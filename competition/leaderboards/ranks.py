@@ -14,8 +14,8 @@ from competition.leaderboards.analyses import Answer, Question, Urgency, analysi
 from competition.leaderboards.boards import Board, Which, board
 from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
+from scoring.metrics import Method
 from scoring.ranks import Ranking, TeamRank, rank_sets
-from scoring.uncertainty import Method
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,5 +100,5 @@ def compute_ranking(scoring: Scoring, submission_ids: list[int]) -> Ranking:
     if not readable:
         raise Invalid(lost_note(lost))
     solution, predictions = solution_of(scoring), LazyPredictions(scoring, readable)
-    ranking = rank_sets(solution.private, solution.task, scoring.metric, predictions, scoring.quantile)
+    ranking = rank_sets(solution.private, solution.task, scoring.metric, predictions)
     return replace(ranking, left_out=tuple(lost))

@@ -43,7 +43,9 @@ def prepare_reports(access: Access) -> None:
 @analysis_function("report")
 def compute_report(scoring: Scoring, file: File) -> Report:
     solution = solution_of(scoring)
-    return report(solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.quantile)
+    return report(
+        solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.side_metrics
+    )
 
 
 def is_small(scoring: Scoring, most_values: int) -> bool:

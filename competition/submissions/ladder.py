@@ -140,9 +140,7 @@ class Ladder:
         pair, scoring = (entry.pk, rung.pk), self.scoring
         if pair not in self._climbs:
             solution, values = solution_of(scoring), [self._values(one, scoring) for one in (entry, rung)]
-            step = ladder_step(
-                solution.public, solution.task, scoring.metric, values[0], values[1], scoring.quantile
-            )
+            step = ladder_step(solution.public, solution.task, scoring.metric, values[0], values[1])
             self._climbs[pair] = step.climbed
         return self._climbs[pair]
 

@@ -46,7 +46,7 @@ class Backlog:
             yield Changes.of([evaluate(submission, self.scoring) for submission in submissions])
         now = self.competition.scoring
         # Where the scores stay the same, what is held now must not come to light.
-        held_under = now if now.ladder and now.yardstick == self.scoring.yardstick else None
+        held_under = now if now.ladder and self.scoring.scores_like(now) else None
         for team_id in self.teams:
             yield Ladder(self.scoring).replay(history_of(team_id), held_under=held_under)
 

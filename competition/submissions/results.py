@@ -61,7 +61,7 @@ def evaluate(
         return unscored(submission, scoring, f"{note} {refusal}")
     public = PublicResult(submission=submission, scoring=scoring)
     private = PrivateResult(submission=submission, scoring=scoring)
-    judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics, scoring.quantile)
+    judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics)
     feedback = judgement.public
     public.score, public.side, public.notes = feedback.score, feedback.side, feedback.notes
     public.reliability, public.histogram = feedback.reliability, feedback.histogram

@@ -61,7 +61,7 @@ def export_competition(access: Access) -> Download:
         **_fields(competition, SETTINGS),
         **{f"{name}_file": f"{name}.md" for name in texts},
         "metric": plan.metric_name or open_metric,
-        "quantile": plan.quantile,
+        **plan.parameters,
         "side_metrics": _side_metrics(competition, plan),
         "ladder": plan.ladder,
         **names,

@@ -10,15 +10,15 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import ranking_metric
+from competition.hosting.plan import PARAMETER_NAMES, changed_parameters, ranking_metric
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of
-from competition.hosting.unused import UNUSED_QUANTILE
+from competition.hosting.unused import unused_parameters
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
-from scoring.metrics import DEFAULT_QUANTILE, Metric
+from scoring.metrics import Metric
 from scoring.preparing import align_solution, sample_csv
 from scoring.preparing.own_files import board_faults, with_disguised_ids
 from scoring.reading import read_table
@@ -27,7 +27,7 @@ from scoring.recasting import recast
 from scoring.solution import Solution
 from scoring.task import Kind, Task
 
-CORRECTABLE = ("metric_name", "quantile", "side_metric_names", "ladder", "positive")
+CORRECTABLE = ("metric_name", "side_metric_names", "ladder", "positive", *PARAMETER_NAMES)
 
 
 @dataclass(frozen=True)
@@ -44,22 +44,25 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
     """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
     name = changes.get("metric_name", base.metric_name)
     same_metric = name == base.metric_name
-    quantile = changes.get("quantile", base.quantile if same_metric else None)
-    metric = ranking_metric(name, quantile)
-    if changes.get("quantile") is not None and not metric.takes_quantile:
-        raise Invalid(UNUSED_QUANTILE, "quantile")
+    parameters = changed_parameters(base.parameters if same_metric else {}, changes)
+    metric = ranking_metric(name, parameters)
     solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
     if file is not None:
         solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
     sides = changes.get("side_metric_names", base.side_metric_names if same_metric else None)
+    sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
+    for unused in list(unused_parameters(parameters, {name, *sides})):
+        if unused.name in changes:
+            raise Invalid(unused.message, unused.name)
+        del parameters[unused.name]
     scoring = Scoring(
         dataset=current.dataset,
         solution=current.solution if _same(solution, solution_of(current)) else store(solution.to_bytes()),
         metric_name=metric.name,
-        quantile=quantile if metric.takes_quantile else None,
-        side_metric_names=chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task),
+        parameters=parameters,
+        side_metric_names=sides,
         ladder=changes.get("ladder", base.ladder),
         task_json=solution.task.to_json(),
     )
@@ -128,12 +131,15 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
         said.append(_("The positive class is now “{positive}”.", positive=new.task.positive))
     if new.metric_name != old.metric_name:
         said.append(_("The metric changed from {old} to {new}.", old=old.metric.title, new=new.metric.title))
-    quantile = new.quantile or DEFAULT_QUANTILE
-    if new.metric.takes_quantile and quantile != (old.quantile or DEFAULT_QUANTILE):
-        said.append(_("The quantile is now {quantile:g}.", quantile=quantile))
+    for metric in (new.metric, *new.side_metrics):
+        said += [
+            _("The {parameter} is now {value}.", parameter=parameter.label, value=parameter.text(value))
+            for parameter, value in metric.parameters.items()
+            if value != old.parameters.get(parameter.name, parameter.default)
+        ]
     if new.side_metric_names != old.side_metric_names:
         titles = ", ".join(side.title for side in new.side_metrics) or _("nothing")
         said.append(_("Shown beside the score: {titles}.", titles=titles))
     if new.ladder != old.ladder:
         said.append(_("The Ladder is now on.") if new.ladder else _("The Ladder is now off."))
-    return said
+    return list(dict.fromkeys(said))

@@ -9,7 +9,7 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.language import _
 from scoring.matching.bounds import LARGEST, SMALLEST_POSITIVE
-from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
+from scoring.metrics import Metric, Sample
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
@@ -21,26 +21,17 @@ _LEAST_PROBABILITY = 1e-6
 class Goal:
     task: Task
     metric: Metric
-    quantile: float | None
 
     @property
     def needs(self) -> Needs:
         return self.metric.needs[self.task.kind]
 
-    @property
-    def aimed_quantile(self) -> float | None:
-        return {"mae": 0.5, "pinball": self.quantile or DEFAULT_QUANTILE}.get(self.metric.name)
-
-    @property
-    def in_logs(self) -> bool:
-        return self.metric.name == "rmsle"
-
     def outcome(self, y: Floats) -> Floats:
         """What the model is fitted to."""
-        return np.log1p(y) if self.in_logs else y
+        return np.log1p(y) if self.metric.in_logs else y
 
     def score(self, y: Floats, predictions: Floats) -> float | None:
-        score = self.metric.score(Sample(Part(np.arange(len(y)), y), predictions, self.task, self.quantile))
+        score = self.metric.score(Sample(Part(np.arange(len(y)), y), predictions, self.task))
         return float(score) if score is not None and np.isfinite(score) else None
 
     def cv_score(self, y: Floats, predictions: Floats, folds: Ints) -> float | None:
@@ -66,9 +57,9 @@ class Goal:
     def _number_rule(self, y: Floats, raw: Floats) -> tuple[Rule, str]:
         floors = {Needs.NON_NEGATIVE: 0.0, Needs.POSITIVE: max(y.mean() / 100, SMALLEST_POSITIVE)}
         floor = floors.get(self.needs, -LARGEST)
-        if self.in_logs:
+        if self.metric.in_logs:
             return lambda p: np.expm1(p.clip(0, np.log(LARGEST) - 1)), _("fitted to log(1 + y)")
-        if (aim := self.aimed_quantile) is None:
+        if (aim := self.metric.aimed_quantile) is None:
             return lambda p: p.clip(floor, LARGEST), ""
         shift = np.quantile(y - raw, aim, method="inverted_cdf")
         return lambda p: (p + shift).clip(floor, LARGEST), _(
@@ -78,7 +69,7 @@ class Goal:
     def _label_rules(self, y: Floats, raw: Floats) -> Iterable[tuple[Rule, str]]:
         classes = len(self.task.classes)
         yield partial(_likeliest, np.ones(classes)), ""
-        if self.metric.name == "accuracy":
+        if self.metric.likeliest_wins:
             return
         if classes == 2:
             for cut in np.unique(np.quantile(raw[:, 1], np.linspace(0, 0.99, 34))):
@@ -103,9 +94,9 @@ class Goal:
             return self.rule(y, shares)[0](shares)[0], _("The class shares of the training rows")
         mean = np.array([self.outcome(y).mean()])
         value = self.rule(y, mean)[0](mean)[0]
-        if self.aimed_quantile is not None:
-            return value, _("The {quantile:g} quantile of the training rows", quantile=self.aimed_quantile)
-        if self.in_logs:
+        if (aim := self.metric.aimed_quantile) is not None:
+            return value, _("The {quantile:g} quantile of the training rows", quantile=aim)
+        if self.metric.in_logs:
             return value, _("The mean of log(1 + y) in the training rows")
         return value, _("The mean of the training rows")
 

@@ -38,7 +38,6 @@ def fit_baseline(
     task: Task,
     metric: Metric,
     *,
-    quantile: float | None = None,
     budget_seconds: float = 60,
     seed: int = 0,
 ) -> Fitted:
@@ -55,8 +54,7 @@ def fit_baseline(
             metric=metric.title,
         )
         raise Refusal(Fault("unsuitable_baseline", message))
-    metric.check_quantile(quantile)
-    y, goal = _labels(train, task, metric), Goal(task, metric, quantile)
+    y, goal = _labels(train, task, metric), Goal(task, metric)
     if name == "constant":
         fitted = _fit_constant(y, goal, test.cells.num_rows, seed)
     else:

@@ -19,9 +19,7 @@ from scoring.preparing import Prepared
 from scoring.solution import Solution, Usage
 
 
-def check_up(
-    prepared: Prepared, metric: Metric, *, quantile: float | None = None, earlier: Iterable[Earlier] = ()
-) -> Checkup:
+def check_up(prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] = ()) -> Checkup:
     """Findings speak of the instructor's own column names and values, even under a disguise."""
     solution = prepared.solution
     subsample = take_subsample(prepared)
@@ -38,7 +36,7 @@ def check_up(
     ]
     errors = None
     if not any(finding.blocks for finding in boards):
-        errors = standard_errors(subsample.without(leaking), solution, metric, quantile)
+        errors = standard_errors(subsample.without(leaking), solution, metric)
     labels, counts = target_distribution(solution.task, prepared.train_y)
     return Checkup(
         rows=row_counts(len(prepared.train_y), solution),

@@ -7,7 +7,7 @@ from scoring.checkup.report import StandardErrors
 from scoring.checkup.subsample import Subsample
 from scoring.faults import Refusal
 from scoring.language import _, ngettext
-from scoring.metrics import DEFAULT_QUANTILE, Metric, Sample
+from scoring.metrics import Metric, Sample
 from scoring.solution import Part, Solution
 from scoring.task import Kind
 from scoring.uncertainty import standard_error
@@ -16,12 +16,11 @@ _FEWEST_BLOCKS = 8
 _MANY_ROWS = 100
 
 
-def standard_errors(
-    subsample: Subsample, solution: Solution, metric: Metric, quantile: float | None
-) -> StandardErrors | None:
+def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) -> StandardErrors | None:
     """One error is estimated from the test rows of both boards, then scaled to the size of each."""
     task, rows = solution.task, subsample.test_rows
-    aim = (quantile or DEFAULT_QUANTILE) if metric.takes_quantile else None
+    # A first attempt is plain least squares, unless the instructor chose what to aim at.
+    aim = metric.aimed_quantile if metric.parameters else None
     predictions, model = reference_predictions(subsample, metric.needs[task.kind], aim)
     weights = None if solution.weights is None else solution.weights[rows]
     blocks = None if solution.blocks is None else solution.blocks[rows]
@@ -33,9 +32,7 @@ def standard_errors(
             on_blocks = _(
                 "There are too few groups or periods to allow for, so the real error may be larger."
             )
-    sample = Sample(
-        Part(np.arange(len(rows)), solution.y[rows], weights, blocks), predictions, task, quantile
-    )
+    sample = Sample(Part(np.arange(len(rows)), solution.y[rows], weights, blocks), predictions, task)
     if (score := metric.score(sample)) is None:
         return None
     try:

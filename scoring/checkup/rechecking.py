@@ -26,12 +26,7 @@ def without_figures(earlier: Checkup, solution: Solution) -> Checkup:
 
 
 def recheck(
-    earlier: Checkup,
-    handed_out: tuple[Table, Table],
-    split: Split,
-    solution: Solution,
-    metric: Metric,
-    quantile: float | None,
+    earlier: Checkup, handed_out: tuple[Table, Table], split: Split, solution: Solution, metric: Metric
 ) -> Checkup:
     """The check-up with its figures worked out again, from the training and test files that students have."""
     recipe = Recipe(0, solution.task.target_column, solution.task.positive)
@@ -40,6 +35,6 @@ def recheck(
     prepared = replace(
         prepared, solution=solution, train_y=train_y, source=replace(prepared.source, split=split)
     )
-    new = check_up(prepared, metric, quantile=quantile)
+    new = check_up(prepared, metric)
     about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
     return replace(new, findings=[*without_figures(earlier, solution).findings, *about_boards])

@@ -15,8 +15,8 @@ _PENALTY = 1.0
 _STEPS = 30
 
 
-def reference_predictions(subsample: Subsample, needs: Needs, quantile: float | None) -> tuple[Floats, str]:
-    """Predictions for the test rows, and the model's name. `quantile` is for a metric that takes one."""
+def reference_predictions(subsample: Subsample, needs: Needs, aim: float | None) -> tuple[Floats, str]:
+    """Predictions for the test rows, and the model's name. `aim` shifts them to that quantile."""
     design = _design(subsample)
     train, test, y = design[subsample.in_train], design[~subsample.in_train], subsample.y[subsample.in_train]
     regression = subsample.task.kind is Kind.REGRESSION
@@ -30,8 +30,8 @@ def reference_predictions(subsample: Subsample, needs: Needs, quantile: float | 
         return (chances[:, 1] if subsample.task.kind is Kind.BINARY else chances), name
     slopes = np.linalg.solve(train.T @ train + _penalty(train), train.T @ y)
     predictions = test @ slopes
-    if quantile is not None:
-        predictions += np.quantile(y - train @ slopes, quantile)
+    if aim is not None:
+        predictions += np.quantile(y - train @ slopes, aim)
     if needs is not Needs.NUMBER:
         predictions = np.maximum(predictions, max(0.05 * y.mean(), y.min(), 1e-6))
     return predictions, name

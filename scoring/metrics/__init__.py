@@ -1,20 +1,31 @@
 """The one registry of metrics: `get_metric("auc").score(Sample(solution.public, predictions, task))`."""
 
-from scoring.metrics.metric import Direction, Metric
-from scoring.metrics.notes import public_notes
-from scoring.metrics.registry import all_metrics, get_metric
+from scoring.metrics.metric import (
+    Code,
+    Direction,
+    Method,
+    Metric,
+    Parameter,
+    check_parameters,
+    with_parameters,
+)
+from scoring.metrics.registry import all_metrics, all_parameters, get_metric
 from scoring.metrics.sides import MAX_SIDE_METRICS, side_choices, side_metrics
-from scoring.sample import DEFAULT_QUANTILE, Sample
+from scoring.sample import Sample
 
 __all__ = [
-    "DEFAULT_QUANTILE",
     "MAX_SIDE_METRICS",
+    "Code",
     "Direction",
+    "Method",
     "Metric",
+    "Parameter",
     "Sample",
     "all_metrics",
+    "all_parameters",
+    "check_parameters",
     "get_metric",
-    "public_notes",
     "side_choices",
     "side_metrics",
+    "with_parameters",
 ]

@@ -24,6 +24,7 @@ METRICS = (
             "predicted and what happened."
         ),
         warning=_A_CONSTANT_WINS,
+        constant_wins=True,
         compute=calibration.expected_calibration_error,
     ),
     Metric(
@@ -35,6 +36,7 @@ METRICS = (
         formula=_("mean |g(p) − p|, with g a local linear regression of y on p (tricube, span ⅔)"),
         meaning=_("The average gap between your predictions and a smooth curve of what happened."),
         warning=_A_CONSTANT_WINS,
+        constant_wins=True,
         compute=calibration.integrated_calibration_index,
     ),
     Metric(
@@ -49,6 +51,7 @@ METRICS = (
             "order. Chance keeps it above zero even for the truth."
         ),
         warning=_A_CONSTANT_WINS,
+        constant_wins=True,
         compute=calibration.mcb,
     ),
     Metric(
@@ -86,6 +89,7 @@ METRICS = (
             "too timid."
         ),
         compute=recalibration.slope,
+        ideal=lambda task: 1,
     ),
     Metric(
         name="calibration_intercept",
@@ -95,6 +99,7 @@ METRICS = (
         formula=_("a in the logistic fit of y on a + logit p; for regression, mean y − mean p"),
         meaning=_("0 is ideal. Above 0 your predictions are too low on the whole; below 0, too high."),
         compute=recalibration.intercept,
+        ideal=lambda task: 0,
     ),
     Metric(
         name="balance",
@@ -107,5 +112,6 @@ METRICS = (
             "is the difference of the means, and 0 is ideal."
         ),
         compute=recalibration.balance,
+        ideal=lambda task: 0 if task.kind is Kind.REGRESSION and min(task.train_range or [0]) < 0 else 1,
     ),
 )

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
-from scoring.metrics.metric import ZERO_TO_ONE, Direction, Metric, small_sample_factor
+from scoring.metrics.metric import ZERO_TO_ONE, Code, Direction, Metric, small_sample_factor
 from scoring.sample import Sample
 from scoring.task import Kind, Needs
 
@@ -72,6 +72,7 @@ _BALANCED = _ClassMean(0, _present)
 _MACRO_F1 = _ClassMean(0.5, _present)
 _F1 = _ClassMean(0.5, lambda base: _present(base) * np.array([0, 1]))
 
+_F1_IN_R = "2 * sum(y == k & p == k) / (sum(y == k) + sum(p == k))"
 _RARE_CLASSES = _("naming a rare class even where it is not the likeliest")
 
 METRICS = (
@@ -87,6 +88,8 @@ METRICS = (
             "common one scores well."
         ),
         row_loss=_right,
+        code=Code("metrics.accuracy_score(y, p)", "mean(y == p)"),
+        likeliest_wins=True,
     ),
     Metric(
         name="balanced_accuracy",
@@ -103,6 +106,7 @@ METRICS = (
         compute=_BALANCED.compute,
         influence=_BALANCED.influence,
         label_checks=(two_classes,),
+        code=Code("metrics.balanced_accuracy_score(y, p)", "mean(tapply(y == p, y, mean))"),
     ),
     Metric(
         name="f1",
@@ -118,6 +122,7 @@ METRICS = (
         compute=_F1.compute,
         influence=_F1.influence,
         label_checks=(some_positive,),
+        code=Code("metrics.f1_score(y, p)", _F1_IN_R.replace("k", "1")),
     ),
     Metric(
         name="macro_f1",
@@ -130,5 +135,8 @@ METRICS = (
         meaning=_("F1 for each class in turn, averaged so that a rare class counts as much as a common one."),
         compute=_MACRO_F1.compute,
         influence=_MACRO_F1.influence,
+        code=Code(
+            'metrics.f1_score(y, p, average="macro")', f"mean(sapply(union(y, p), function(k) {_F1_IN_R}))"
+        ),
     ),
 )

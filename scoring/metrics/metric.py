@@ -1,9 +1,10 @@
-"""What a metric is."""
+"""What a metric is, and how it declares its parameters."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.metrics.label_checks import LabelCheck, unusable_rows
+from scoring.rounding import SCORE_DIGITS, round_significant
 from scoring.sample import Sample
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
@@ -27,32 +29,119 @@ class Direction(StrEnum):
     NONE = "none"  # for display only
 
 
+class Method(StrEnum):
+    ROWS = "row losses"
+    DELONG = "DeLong's method"
+    DELTA = "the delta method"
+    BOOTSTRAP = "a paired bootstrap"
+
+    @property
+    def words(self) -> str:
+        """The values are stored, and so stay in English."""
+        return {
+            Method.ROWS: _("row losses"),
+            Method.DELONG: _("DeLong's method"),
+            Method.DELTA: _("the delta method"),
+            Method.BOOTSTRAP: _("a paired bootstrap"),
+        }[self]
+
+
+class Code(NamedTuple):
+    """A metric in one line, for the starters' cross-validation.
+
+    `y` is the target and `p` the prediction, with classes numbered from 0. Python has NumPy as `np`, and
+    scikit-learn's `metrics`.
+    """
+
+    python: str
+    r: str
+
+
 @dataclass(frozen=True, kw_only=True)
+class Parameter:
+    """A setting of a metric. Its name is also its form field, API field, file key and command-line flag."""
+
+    name: str
+    type: type[float] | type[str]
+    label: str  # as written inside a sentence
+    help: str
+    default: Any
+    check: Callable[[Any], str | None]  # what is wrong with a value
+
+    def text(self, value: Any) -> str:
+        return format(value, "g" if self.type is float else "")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Metric:
     """Give `row_loss` for a mean over rows, `compute` for anything else, or both for a function of a mean.
 
     `influence` gives each row's share of the score's sampling error, so that the sum of its squares is
     the score's variance. A plain mean needs none; any other metric without one is bootstrapped.
+
+    One with parameters is made by a function marked `@with_parameters`, and carries their values.
     """
 
     name: str
     title: str
     direction: Direction
-    needs: Mapping[Kind, Needs] = field(hash=False)
+    needs: Mapping[Kind, Needs]
     formula: str
     meaning: str
     warning: str = ""
     rewards: str = ""  # the best prediction, unless it is the mean, the probability or the likeliest class
-    takes_quantile: bool = False
+    aimed_quantile: float | None = None  # the best prediction is this quantile of the outcome
+    in_logs: bool = False  # the best prediction is the mean on the scale of ln(1 + y)
+    likeliest_wins: bool = False  # the best class to name is the likeliest, with no cut-off to tune
+    constant_wins: bool = False  # any constant does well, so a very good score is no sign of a leak
+    ideal: Callable[[Task], float] | None = None  # where neither higher nor lower is better
+    note: Callable[[float, Task], str | None] | None = None  # a hint that follows from a public score
+    code: Code | None = None
+    multiclass_code: Code | None = None  # where `code` is for two classes only
     bounds: tuple[float, float] = (-math.inf, math.inf)  # no interval reaches past them
     row_loss: PerRow | None = field(default=None, repr=False)
     compute: Callable[[Sample], float] | None = field(default=None, repr=False)
     influence: PerRow | None = field(default=None, repr=False)
+    influence_method: Method = Method.DELTA
     label_checks: tuple[LabelCheck, ...] = field(default=(), repr=False)
+    # Set by `with_parameters`.
+    parameters: Mapping[Parameter, Any] = field(default_factory=dict)
+    build: Callable[..., "Metric"] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.row_loss is None and self.compute is None:
             raise TypeError(f"The metric {self.name} needs row_loss or compute.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Metric) and (self.name, self.parameters) == (other.name, other.parameters)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def bind(self, given: Mapping[str, Any]) -> "Metric":
+        """This metric with the given values for its parameters, and defaults for the rest.
+
+        Values that it doesn't take are ignored, as the metrics of a competition share one set.
+        """
+        if self.build is None:
+            return self
+        check_parameters(self.parameters, given)
+        return _built(self.build, {each: given.get(each.name, each.default) for each in self.parameters})
+
+    @property
+    def parameter_sentences(self) -> list[str]:
+        return [
+            _("The {parameter} is {value}.", parameter=parameter.label, value=parameter.text(value))
+            for parameter, value in self.parameters.items()
+        ]
+
+    def code_for(self, kind: Kind) -> Code | None:
+        return (self.multiclass_code if kind is Kind.MULTICLASS else None) or self.code
+
+    def notes(self, score: float | None, task: Task) -> list[str]:
+        """Hints on a public score. It is rounded first, so that they tell no more than the board does."""
+        note = self.note and score is not None and self.note(round_significant(score, SCORE_DIGITS), task)
+        return [note] if note else []
 
     @property
     def ranks(self) -> bool:
@@ -73,6 +162,13 @@ class Metric:
     @property
     def has_influence(self) -> bool:
         return self.influence is not None or self.compute is None
+
+    @property
+    def method(self) -> Method:
+        """How its standard errors are estimated."""
+        if not self.has_influence:
+            return Method.BOOTSTRAP
+        return self.influence_method if self.compute else Method.ROWS
 
     def row_influence(self, sample: Sample) -> Floats:
         if self.influence:
@@ -116,14 +212,21 @@ class Metric:
         y = part.y if part.weights is None else part.y[part.weights > 0]
         return [fault for check in self.label_checks if (fault := check(y, task, self.name))]
 
-    def check_quantile(self, quantile: float | None) -> None:
-        """None stands for the median. A metric that takes no quantile ignores a valid one."""
-        if quantile is not None and not 0 < quantile < 1:
-            message = _(
-                "The quantile must lie strictly between 0 and 1, such as 0.9, but it is {quantile:g}.",
-                quantile=quantile,
-            )
-            raise Refusal(Fault("bad_quantile", message))
+
+def with_parameters(*parameters: Parameter) -> Callable[[Callable[..., Metric]], Metric]:
+    """Turn a function from the parameters' values to a `Metric` into that metric, at their defaults."""
+    return lambda build: _built(build, {parameter: parameter.default for parameter in parameters})
+
+
+def _built(build: Callable[..., Metric], values: Mapping[Parameter, Any]) -> Metric:
+    metric = build(**{parameter.name: value for parameter, value in values.items()})
+    return replace(metric, parameters=values, build=build)
+
+
+def check_parameters(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> None:
+    for parameter in parameters:
+        if parameter.name in given and (message := parameter.check(given[parameter.name])):
+            raise Refusal(Fault(f"bad_{parameter.name}", message))
 
 
 def influence_on_mean(sample: Sample, values: Floats) -> Floats:

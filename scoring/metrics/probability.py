@@ -7,12 +7,21 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
-from scoring.metrics.metric import FROM_ZERO, ZERO_TO_ONE, Direction, Metric, small_sample_factor
+from scoring.metrics.metric import (
+    FROM_ZERO,
+    ZERO_TO_ONE,
+    Code,
+    Direction,
+    Method,
+    Metric,
+    small_sample_factor,
+)
 from scoring.metrics.regression import squared_error
 from scoring.sample import Sample
-from scoring.task import Kind, Needs
+from scoring.task import Kind, Needs, Task
 
 LOG_LOSS_CLIP = 1e-15
+_REVERSED_AUC = 0.45
 
 _SCORE = {Kind.BINARY: Needs.SCORE}
 _PROBABILITY = {Kind.BINARY: Needs.PROBABILITY, Kind.MULTICLASS: Needs.PROBABILITY}
@@ -64,6 +73,17 @@ def _influence_on_auc(sample: Sample) -> Floats:
     return _by_class(sample, if_positive, if_negative)
 
 
+def _note_on_reversed_auc(score: float, task: Task) -> str | None:
+    note = _(
+        "Your public AUC is well below 0.5, which is what guessing scores. Check that higher values mean "
+        "that {target} is more likely to be {positive}: you may have sent the probability of the other "
+        "class.",
+        target=task.target_column,
+        positive=task.positive,
+    )
+    return note if score < _REVERSED_AUC else None
+
+
 def _by_class(sample: Sample, if_positive: Floats, if_negative: Floats) -> Floats:
     if_positive, if_negative = (
         sample.levels.for_rows(values, sample.size) for values in (if_positive, if_negative)
@@ -107,6 +127,9 @@ METRICS = (
         compute=_auc,
         influence=_influence_on_auc,
         label_checks=(two_classes,),
+        code=Code("metrics.roc_auc_score(y, p)", "(mean(rank(p)[y == 1]) - (sum(y) + 1) / 2) / sum(y == 0)"),
+        influence_method=Method.DELONG,
+        note=_note_on_reversed_auc,
     ),
     Metric(
         name="average_precision",
@@ -122,6 +145,10 @@ METRICS = (
         compute=_average_precision,
         influence=_influence_on_average_precision,
         label_checks=(some_positive,),
+        code=Code(
+            "metrics.average_precision_score(y, p)",
+            'mean(rank(-p[y == 1], ties.method = "max") / rank(-p, ties.method = "max")[y == 1])',
+        ),
     ),
     Metric(
         name="log_loss",
@@ -135,6 +162,11 @@ METRICS = (
             "the true probabilities do best."
         ),
         row_loss=_log_loss,
+        code=Code("metrics.log_loss(y, p)", "-mean(log(pmax(ifelse(y == 1, p, 1 - p), 1e-15)))"),
+        multiclass_code=Code(
+            "-np.log(np.maximum(p[np.arange(len(y)), y], 1e-15)).mean()",
+            "-mean(log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))",
+        ),
     ),
     Metric(
         name="brier",
@@ -148,5 +180,10 @@ METRICS = (
             "calibrated."
         ),
         row_loss=_brier,
+        code=Code("metrics.brier_score_loss(y, p)", "mean((y - p)^2)"),
+        multiclass_code=Code(
+            "((p - np.eye(p.shape[1])[y]) ** 2).sum(axis=1).mean()",
+            "mean(rowSums((p - diag(ncol(p))[y + 1, ])^2))",
+        ),
     ),
 )

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.metrics import calibration_family, classes, probability, regression
-from scoring.metrics.metric import Metric
+from scoring.metrics.metric import Metric, Parameter
 
 ENTRY_POINT_GROUP = "podium.metrics"
 
@@ -25,7 +25,12 @@ def all_metrics() -> list[Metric]:
     return [*_BUILT_IN.values(), *installed_metrics().values()]
 
 
+def all_parameters() -> list[Parameter]:
+    return list(dict.fromkeys(parameter for metric in all_metrics() for parameter in metric.parameters))
+
+
 def get_metric(name: str) -> Metric:
+    """The metric with its parameters at their defaults. `bind` gives them other values."""
     if metric := _BUILT_IN.get(name) or installed_metrics().get(name):
         return metric
     known = ", ".join(metric.name for metric in all_metrics())

@@ -8,8 +8,17 @@ from scoring.arrays import Floats
 from scoring.calibration import uncertainty
 from scoring.language import _
 from scoring.metrics.label_checks import not_negative, varies
-from scoring.metrics.metric import FROM_ZERO, Direction, Metric, PerRow, influence_on_mean
-from scoring.sample import DEFAULT_QUANTILE, Sample
+from scoring.metrics.metric import (
+    FROM_ZERO,
+    Code,
+    Direction,
+    Metric,
+    Parameter,
+    PerRow,
+    influence_on_mean,
+    with_parameters,
+)
+from scoring.sample import Sample
 from scoring.task import Kind, Needs
 
 _NUMBER = {Kind.REGRESSION: Needs.NUMBER}
@@ -35,12 +44,6 @@ def _poisson_deviance(sample: Sample) -> Floats:
     return losses
 
 
-def _pinball(sample: Sample) -> Floats:
-    quantile = DEFAULT_QUANTILE if sample.quantile is None else sample.quantile
-    error = sample.y - sample.p
-    return np.maximum(quantile * error, (quantile - 1) * error)
-
-
 def _influence_on_root(row_loss: PerRow) -> PerRow:
     def influence(sample: Sample) -> Floats:
         losses = row_loss(sample)
@@ -62,6 +65,48 @@ def _influence_on_r2(sample: Sample) -> Floats:
     return influence_on_mean(sample, excess) / sample.mean(deviations)
 
 
+def _check_quantile(quantile: float) -> str | None:
+    message = _(
+        "The quantile must lie strictly between 0 and 1, such as 0.9, but it is {value:g}.", value=quantile
+    )
+    return None if 0 < quantile < 1 else message
+
+
+@with_parameters(
+    Parameter(
+        name="quantile",
+        type=float,
+        label=_("quantile"),
+        help=_("For the pinball loss only, such as 0.9. By default the median."),
+        default=0.5,
+        check=_check_quantile,
+    )
+)
+def _pinball(quantile: float) -> Metric:
+    def loss(sample: Sample) -> Floats:
+        error = sample.y - sample.p
+        return np.maximum(quantile * error, (quantile - 1) * error)
+
+    return Metric(
+        name="pinball",
+        title=_("Pinball loss"),
+        direction=Direction.LOWER,
+        rewards=_("a quantile of each row's outcome"),
+        bounds=FROM_ZERO,
+        needs=_NUMBER,
+        formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
+        meaning=_(
+            "Misses above and below cost different amounts, so that the best prediction is the chosen "
+            "quantile of the target."
+        ),
+        aimed_quantile=quantile,
+        row_loss=loss,
+        code=Code(
+            f"metrics.mean_pinball_loss(y, p, alpha={quantile})", f"mean((y - p) * ({quantile} - (y < p)))"
+        ),
+    )
+
+
 METRICS = (
     Metric(
         name="mse",
@@ -74,6 +119,7 @@ METRICS = (
             "The average squared miss. Large misses count heavily, and the best prediction is the mean."
         ),
         row_loss=squared_error,
+        code=Code("metrics.mean_squared_error(y, p)", "mean((y - p)^2)"),
     ),
     Metric(
         name="rmse",
@@ -86,6 +132,7 @@ METRICS = (
         row_loss=squared_error,
         compute=lambda sample: math.sqrt(sample.mean(squared_error(sample))),
         influence=_influence_on_root(squared_error),
+        code=Code("metrics.mean_squared_error(y, p) ** 0.5", "sqrt(mean((y - p)^2))"),
     ),
     Metric(
         name="mae",
@@ -99,6 +146,8 @@ METRICS = (
             "The average size of a miss. Outliers count little, and the best prediction is the median."
         ),
         row_loss=lambda sample: np.abs(sample.p - sample.y),
+        code=Code("metrics.mean_absolute_error(y, p)", "mean(abs(y - p))"),
+        aimed_quantile=0.5,
     ),
     Metric(
         name="rmsle",
@@ -113,6 +162,8 @@ METRICS = (
         compute=lambda sample: math.sqrt(sample.mean(_squared_log_error(sample))),
         influence=_influence_on_root(_squared_log_error),
         label_checks=(not_negative,),
+        code=Code("metrics.mean_squared_log_error(y, p) ** 0.5", "sqrt(mean((log1p(y) - log1p(p))^2))"),
+        in_logs=True,
     ),
     Metric(
         name="r2",
@@ -129,6 +180,7 @@ METRICS = (
         compute=_r2,
         influence=_influence_on_r2,
         label_checks=(varies,),
+        code=Code("metrics.r2_score(y, p)", "1 - sum((y - p)^2) / sum((y - mean(y))^2)"),
     ),
     Metric(
         name="poisson_deviance",
@@ -143,20 +195,9 @@ METRICS = (
         ),
         row_loss=_poisson_deviance,
         label_checks=(not_negative,),
-    ),
-    Metric(
-        name="pinball",
-        title=_("Pinball loss"),
-        direction=Direction.LOWER,
-        rewards=_("a quantile of each row's outcome"),
-        bounds=FROM_ZERO,
-        needs=_NUMBER,
-        formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
-        meaning=_(
-            "Misses above and below cost different amounts, so that the best prediction is the chosen "
-            "quantile of the target."
+        code=Code(
+            "metrics.mean_poisson_deviance(y, p)", "2 * mean(ifelse(y > 0, y * log(y / p), 0) - y + p)"
         ),
-        takes_quantile=True,
-        row_loss=_pinball,
     ),
+    _pinball,
 )

@@ -20,8 +20,6 @@ _FALSE_ALARM = 0.01
 # Of the error that the reference leaves, the share that a flagged file must remove.
 LARGE_GAIN = 1 / 3
 _FEWEST_OTHERS = 4
-# Any constant does well on these, so a very good score is no sign of anything.
-_CALIBRATION_ONLY = ("ece", "ici", "mcb")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class _Board:
     goal: Goal
 
     def score(self, values: Floats) -> float | None:
-        return self.goal.metric.score(Sample(self.part, values, self.goal.task, self.goal.quantile))
+        return self.goal.metric.score(Sample(self.part, values, self.goal.task))
 
     def badness(self, values: Floats) -> float:
         return self.goal.badness(self.score(values))
@@ -38,7 +36,7 @@ class _Board:
     def lead(self, values: Floats, reference: Floats) -> dict[str, float]:
         """Both scores, and by how many paired standard errors the first is the better."""
         goal = self.goal
-        covariance = score_covariance(self.part, goal.task, goal.metric, [values, reference], goal.quantile)
+        covariance = score_covariance(self.part, goal.task, goal.metric, [values, reference])
         score, other = covariance.scores
         error = max(covariance.gap_errors[0, 1], 1e-12)
         z = (goal.badness(other) - goal.badness(score)) / error
@@ -46,18 +44,13 @@ class _Board:
 
 
 def find_too_good(
-    entries: Sequence[Entry],
-    solution: Solution,
-    metric: Metric,
-    *,
-    baselines: Sequence[Floats] = (),
-    quantile: float | None = None,
+    entries: Sequence[Entry], solution: Solution, metric: Metric, *, baselines: Sequence[Floats] = ()
 ) -> list[Finding]:
     """Judges each team's best file on the private rows, which feedback from the board can't have reached."""
-    if not entries or metric.name in _CALIBRATION_ONLY:
+    if not entries or metric.constant_wins:
         return []
     part = solution.private if len(solution.private.rows) else solution.public
-    board = _Board(part, Goal(solution.task, metric, quantile))
+    board = _Board(part, Goal(solution.task, metric))
     scored = {entry: board.badness(entry.load()) for entry in entries}
     best = sorted(
         (min(own, key=scored.__getitem__) for own in by_team(entries).values()), key=scored.__getitem__
@@ -119,11 +112,11 @@ def _oracle(solution: Solution, goal: Goal) -> Floats | None:
 
     Under MAE, say, the true median beats the true mean, and under F1 so does a lower cut-off.
     """
-    if solution.truth is None or goal.aimed_quantile is not None or goal.in_logs:
+    if solution.truth is None or goal.metric.aimed_quantile is not None or goal.metric.in_logs:
         return None
     if goal.needs is not Needs.LABEL:
         return solution.truth
-    return (solution.truth > 0.5).astype(np.float64) if goal.metric.name == "accuracy" else None
+    return (solution.truth > 0.5).astype(np.float64) if goal.metric.likeliest_wins else None
 
 
 def _perfect(solution: Solution, goal: Goal) -> Floats:

@@ -16,7 +16,6 @@ from sklearn import metrics
 
 import competition.client
 from competition.workflows.starters import literals
-from competition.workflows.starters.formulas import formula_of, validated_by
 from scoring.metrics import all_metrics
 from scoring.offline import score_files
 from scoring.task import Kind, Needs
@@ -118,9 +117,9 @@ def test_r_keeps_a_token_from_another_site(relay, cast, contest):
 def test_cross_validation_uses_the_sites_formulas():
     rng, lines, expected = np.random.default_rng(0), [], []
     for metric, kind, needs in [
-        (m.name, *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
+        (m.bind({"quantile": 0.8}), *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
     ]:
-        if validated_by(metric, kind, needs) != metric:
+        if not (formula := metric.code_for(kind)):
             continue
         classes = {Kind.REGRESSION: 9, Kind.BINARY: 2, Kind.MULTICLASS: 3}[kind]
         y, p = rng.integers(classes, size=60), rng.uniform(0.1, 0.9, 60).round(1)
@@ -130,10 +129,8 @@ def test_cross_validation_uses_the_sites_formulas():
             p = rng.dirichlet([1, 1, 1], 60)
         pd.DataFrame({"y": y}).to_csv("y.csv", index_label="id")
         pd.DataFrame(p, columns=["y"] if p.ndim == 1 else None).to_csv("p.csv", index_label="id")
-        quantile = 0.8 if metric == "pinball" else None
-        report = score_files(Path("y.csv"), Path("p.csv"), [metric], positive=None, quantile=quantile)
-        expected.append(report.public[metric])
-        formula = formula_of(metric, kind, quantile)
+        report = score_files(Path("y.csv"), Path("p.csv"), [metric.name], quantile=0.8)
+        expected.append(report.public[metric.name])
         assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p}) == pytest.approx(
             expected[-1], rel=1e-4
         )

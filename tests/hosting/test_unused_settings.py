@@ -136,7 +136,7 @@ def test_an_early_export_gives_its_test_rows_and_says_what_had_no_effect(cast):
 
 def test_a_competition_from_before_the_rule_is_told_and_can_be_exported_and_cloned(cast, contest):
     Dataset.objects.update(recipe=recipe_of(contest) | {"split_column": "region"})
-    Scoring.objects.update(quantile=0.9)
+    Scoring.objects.update(parameters={"quantile": 0.9})
     findings = cast.teacher.get(f"{contest.path}/checkup").json()["findings"]
     assert "unused_split_column" in [finding["code"] for finding in findings]
     assert not {"split_column", "quantile"} & tomllib.loads(exported(contest)).keys()

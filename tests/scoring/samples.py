@@ -19,8 +19,12 @@ def board(y, weights=None, **columns):
     return Part(np.arange(len(y)), np.asarray(y, dtype=float), weights, **columns)
 
 
-def score(name, y, predictions, task=BINARY, weights=None, quantile=None):
-    return get_metric(name).score(Sample(board(y, weights), np.asarray(predictions, float), task, quantile))
+def score(name, y, predictions, task=BINARY, weights=None, **parameters):
+    return (
+        get_metric(name)
+        .bind(parameters)
+        .score(Sample(board(y, weights), np.asarray(predictions, float), task))
+    )
 
 
 def world(kind, rows, seed=0):

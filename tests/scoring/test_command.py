@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -71,8 +69,7 @@ def test_limits_come_from_the_environment(score, monkeypatch):
     assert score("--metric auc --json")[1]["errors"][0]["code"] == "too_large"
 
 
-def test_help_needs_no_numpy():
-    program = "import sys; sys.modules['numpy'] = None; from scoring.command import main; main(['--help'])"
-    assert (
-        "--metric" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
-    )
+def test_help_lists_the_metrics_parameters(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    assert "--quantile" in capsys.readouterr().out

@@ -111,7 +111,7 @@ def case(name, kind, shape="distinct", rows=ROWS):
 
 
 def scored(name, kind, y, p, weights=None):
-    return score(name, y, p, TASKS[kind], weights, QUANTILE)
+    return score(name, y, p, TASKS[kind], weights, quantile=QUANTILE)
 
 
 @every_metric
@@ -177,7 +177,9 @@ def test_labels_that_pass_the_check_always_give_a_score(name, kind):
 )
 def test_a_rows_influence_is_the_effect_of_its_weight(name, kind):
     y, p, weights = case(name, kind, "tied", rows=600)
-    influence = get_metric(name).row_influence(Sample(board(y, weights), p, TASKS[kind], QUANTILE))
+    influence = (
+        get_metric(name).bind({"quantile": QUANTILE}).row_influence(Sample(board(y, weights), p, TASKS[kind]))
+    )
     before = scored(name, kind, y, p, weights)
     for row in range(12):
         nudged = weights * (1 + 1e-5 * (np.arange(600) == row))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scoring.faults import Refusal
-from scoring.metrics import Sample, all_metrics, get_metric, public_notes, side_choices, side_metrics
+from scoring.metrics import all_metrics, get_metric, side_choices, side_metrics
 from scoring.metrics.registry import installed_metrics
 from scoring.ranks import rank_sets
 from scoring.task import Needs
@@ -110,7 +110,14 @@ def test_what_can_be_computed_from_what(name, task, values, given, expected):
 @pytest.mark.parametrize("quantile", [0, 1, 90, float("nan")])
 def test_a_quantile_lies_between_0_and_1(quantile):
     with pytest.raises(Refusal, match="between 0 and 1"):
-        get_metric("pinball").check_quantile(quantile)
+        get_metric("pinball").bind({"quantile": quantile})
+
+
+def test_a_metric_and_its_parameters_are_one_value():
+    median, upper = get_metric("pinball"), get_metric("pinball").bind({"quantile": 0.9})
+    assert median != upper
+    assert len({median, upper, median.bind({"quantile": 0.5}), upper.bind({})}) == 2
+    assert get_metric("mse").bind({"quantile": 0.9}) == get_metric("mse")
 
 
 def test_the_default_quantile_is_the_median():
@@ -139,8 +146,6 @@ def test_balance_is_a_difference_where_the_training_target_can_be_negative():
 
 
 def test_a_reversed_score_gets_a_note():
-    part, auc = board([0, 0, 1, 1]), get_metric("auc")
-    assert (
-        "claim is more likely to be yes" in public_notes(auc, Sample(part, np.arange(4.0)[::-1], BINARY))[0]
-    )
-    assert public_notes(auc, Sample(part, np.ones(4), BINARY)) == []
+    auc = get_metric("auc")
+    assert "claim is more likely to be yes" in auc.notes(0.4, BINARY)[0]
+    assert auc.notes(0.5, BINARY) == auc.notes(0.4499999, BINARY) == auc.notes(None, BINARY) == []

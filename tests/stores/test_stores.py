@@ -61,3 +61,15 @@ def test_an_sqlite_file_is_copied_before_it_is_migrated_and_a_newer_one_is_refus
             "INSERT INTO django_migrations (app, name, applied) VALUES ('core', '9999_future', '')"
         )
     assert "newer Podium" in site.run("serve", "--port", str(site.port), check=False).stderr
+
+
+def test_a_stored_quantile_becomes_a_parameter(new_site):
+    site, store = new_site(), HERE / "0.1.0"
+    zipfile.ZipFile(store / "data-folder.zip").extractall(site.folder / "data")
+    database = site.folder / "data" / "podium.sqlite3"
+    with closing(sqlite3.connect(database)) as before, before:
+        before.execute("UPDATE hosting_scoring SET metric_name = 'pinball', quantile = 0.9 WHERE id = 1")
+    site.run("migrate")
+    with closing(sqlite3.connect(database)) as after:
+        first, *others = after.execute("SELECT parameters FROM hosting_scoring ORDER BY id")
+    assert (first, set(others)) == (('{"quantile": 0.9}',), {("{}",)})

@@ -3,13 +3,14 @@ from typing import Any
 from django import forms
 
 from competition.hosting.models import Scoring
+from competition.hosting.plan import PARAMETER_NAMES
 from competition.web.forms.base import EditForm, FileField
-from competition.web.forms.plan import metric_groups
+from competition.web.forms.plan import ParameterForm, metric_groups
 from scoring.language import _
 from scoring.metrics import MAX_SIDE_METRICS, all_metrics
 
 
-class CorrectionForm(EditForm):
+class CorrectionForm(EditForm, ParameterForm):
     solution = FileField(
         label=_("Corrected solution"),
         required=False,
@@ -17,9 +18,6 @@ class CorrectionForm(EditForm):
     )
     metric = forms.ChoiceField(
         label=_("Metric"),
-    )
-    quantile = forms.FloatField(
-        label=_("Quantile"), required=False, help_text=_("For the pinball loss only. Empty: the median.")
     )
     positive = forms.ChoiceField(
         label=_("Positive class"),
@@ -50,7 +48,7 @@ class CorrectionForm(EditForm):
         task = scoring.task
         initial = {
             "metric": scoring.metric_name,
-            "quantile": scoring.quantile,
+            **scoring.parameters,
             "positive": task.positive,
             "side_metrics": scoring.side_metric_names,
             "ladder": scoring.ladder,
@@ -63,8 +61,8 @@ class CorrectionForm(EditForm):
         self.set_choices("positive", ((name, name) for name in task.classes))
         if not task.positive:
             del self.fields["positive"]
-        if not any(metric.takes_quantile for metric in offered):
-            del self.fields["quantile"]
+        for name in PARAMETER_NAMES - {each.name for metric in offered for each in metric.parameters}:
+            del self.fields[name]
 
     def scoring_changes(self) -> dict[str, Any]:
         names = {"metric": "metric_name", "side_metrics": "side_metric_names"}

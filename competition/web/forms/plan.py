@@ -1,17 +1,19 @@
 """The instructor's files, and the choices about them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
-from competition.hosting.plan import ONE_TABLE, OWN_FILES, Plan, Source, secret_seed
+from competition.hosting.plan import ONE_TABLE, OWN_FILES, PARAMETER_NAMES, Plan, Source, secret_seed
 from competition.web.forms.base import FileField, Form, PercentField
 from competition.web.sources import Glimpse
 from scoring.language import _
-from scoring.metrics import Metric, all_metrics
+from scoring.metrics import Metric, all_metrics, all_parameters
 from scoring.preparing import DISGUISE_CAVEAT, Recipe, Split
 from scoring.reading import Table
 from scoring.task import Kind
@@ -73,7 +75,24 @@ class FilesForm(Form):
         return chosen
 
 
-class PlanForm(Form):
+class ParameterForm(Form):
+    """Has a field for each parameter of any metric."""
+
+    def parameter_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in PARAMETER_NAMES]
+
+
+_PARAMETER_FIELDS: dict[type, Callable[..., forms.Field]] = {
+    float: forms.FloatField,
+    str: partial(forms.CharField, empty_value=None),
+}
+ParameterForm.declared_fields.update(
+    (each.name, _PARAMETER_FIELDS[each.type](label=capfirst(each.label), help_text=each.help, required=False))
+    for each in all_parameters()
+)
+
+
+class PlanForm(ParameterForm):
     target = forms.ChoiceField(label=_("Target"), help_text=_("The column that students will predict."))
     metric = forms.ChoiceField(
         label=_("Metric"),
@@ -85,11 +104,6 @@ class PlanForm(Form):
         required=False,
         empty_value=None,
         help_text=_("Of two classes, the one whose probability is predicted. Empty: Podium chooses."),
-    )
-    quantile = forms.FloatField(
-        label=_("Quantile"),
-        required=False,
-        help_text=_("For the pinball loss only, such as 0.9. Empty: the median."),
     )
     drop = forms.MultipleChoiceField(
         label=_("Columns to leave out"), required=False, widget=forms.CheckboxSelectMultiple
@@ -176,7 +190,7 @@ def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:
         "target": table.find(recipe.target),
         "drop": [found for name in recipe.drop if (found := table.find(name) or scored.find(name))],
         "metric": plan.metric_name,
-        "quantile": plan.quantile,
+        **plan.parameters,
         "ladder": plan.ladder,
         "seed": None,
     }

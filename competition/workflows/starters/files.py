@@ -11,9 +11,9 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.workflows.layout import header_of, layout_of
 from competition.workflows.starters import literals
-from competition.workflows.starters.formulas import formula_of, validated_by
 from scoring.language import _
 from scoring.matching.labels import truth_of
+from scoring.metrics import Metric, get_metric
 from scoring.task import Kind, Needs
 
 # The 1 is the API's version, so the address in a notebook that was saved last year still works.
@@ -35,7 +35,7 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
     train = [column["name"] for column in scoring.dataset.columns]
     task, needs = scoring.task, scoring.needs
     shared = set(test) - {task.id_column, task.target_column}
-    metric = validated_by(scoring.metric_name, task.kind, needs)
+    metric = _validated_by(scoring.metric, task.kind)
     return {
         "site": site,
         "slug": access.competition.slug,
@@ -51,10 +51,16 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "numeric_classes": task.target_column in numeric,
         # TRUE and True are one class, and the training file may have both.
         "any_case": all(truth_of(label) is not None for label in task.classes),
-        "metric": metric,
-        "is_own_metric": metric == scoring.metric_name,
-        "formula": formula_of(metric, task.kind, scoring.quantile),
+        "metric": metric.name,
+        "is_own_metric": metric == scoring.metric,
+        "formula": metric.code_for(task.kind),
     }
+
+
+def _validated_by(metric: Metric, kind: Kind) -> Metric:
+    """The competition's metric, or a close one if it takes more than a line."""
+    for_classes = "accuracy" if metric.needs[kind] is Needs.LABEL else "brier"
+    return metric if metric.code_for(kind) else get_metric("mse" if kind is Kind.REGRESSION else for_classes)
 
 
 def _model(kind: Kind, needs: Needs) -> str:

@@ -47,6 +47,6 @@ def problem(table, train_rows, metric_name, target="y"):
     return rows_of(table, 0, train_rows), rows_of(table, train_rows), task, metric
 
 
-def score_on(test, task, metric, predictions, quantile=None):
+def score_on(test, task, metric, predictions):
     y = encode_target(test, task.target_column, task)
-    return metric.score(Sample(Part(np.arange(len(y)), y), predictions, task, quantile))
+    return metric.score(Sample(Part(np.arange(len(y)), y), predictions, task))

@@ -49,7 +49,7 @@ def test_predictions_suit_every_metric_on_34_rows(metric, kind):
 )
 def test_the_constant_is_the_best_one_for_the_metric(metric, quantile, expected):
     given = problem(table_of(id=range(6), y=[0, 1, 3, 7, 34, 0]), 5, metric)
-    fitted = fit_baseline("constant", *given, quantile=quantile)
+    fitted = fit_baseline("constant", *given[:-1], given[-1].bind({"quantile": quantile}))
     assert fitted.predictions == pytest.approx([expected])
 
 
