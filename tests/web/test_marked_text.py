@@ -1,114 +1,36 @@
-"""Text that users read is marked for translation, and each message gets the values that it names."""
+"""The lint step for marked text finds what it looks for."""
 
 import ast
-import re
-from html.parser import HTMLParser
-from pathlib import Path
-from string import Formatter
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-TEMPLATES = sorted(path.relative_to(ROOT) for path in (ROOT / "templates").rglob("*.html"))
-# The terminal's commands, and the API's reference, are in English.
-ENGLISH = (
-    "competition/client/",
-    "competition/ops/",
-    "competition/config/command.py",
-    "competition/core/environment.py",
-    "scoring/command.py",
-)
-MODULES = sorted(
-    path.relative_to(ROOT)
-    for package in ("competition", "scoring")
-    for path in (ROOT / package).rglob("*.py")
-    if "migrations" not in path.parts
-)
-NAMES = {"Podium", "LMS", "CSV", "JSON", "TOML", "API", "Python", "Stata", "Kaggle", "Excel", "Colab"}
-SPOKEN_ATTRIBUTES = {"alt", "aria-label", "placeholder", "title", "data-busy", "hx-confirm", "label"}
-SENTENCE = re.compile(r"[A-Z{][^\n]* [^\n]*[a-z]{2}[^\n]*[.?!:]( \{\})?")
-FOR_PROGRAMMERS = {"ValueError", "TypeError", "RuntimeError", "AssertionError", "Field", "log", "logger"}
+from tests.marked_text import faulty_messages, main, unmarked_sentences, unmarked_words
 
 
-class Words(HTMLParser):
-    def __init__(self):
-        super().__init__()
-        self.found, self.code_depth = [], 0
-
-    def handle_starttag(self, tag, attrs):
-        self.code_depth += tag in ("code", "pre", "kbd")
-        for name, value in attrs:
-            if name in SPOKEN_ATTRIBUTES:
-                self.handle_data(value or "")
-
-    def handle_endtag(self, tag):
-        self.code_depth -= tag in ("code", "pre", "kbd")
-
-    def handle_data(self, data):
-        if not self.code_depth and set(re.findall(r"[A-Za-z]{2,}", data)) - NAMES:
-            self.found.append(data.strip())
-
-
-def unmarked_words(source):
-    source = re.sub(r"{% (blocktranslate|comment)\b.*?{% end\1 %}|{#.*?#}", "", source, flags=re.DOTALL)
-    words = Words()
-    words.feed(re.sub(r"{%.*?%}|{{.*?}}", " ", source))
-    words.close()
-    return words.found + re.findall(r"""{[%{][^}]*?[=:](["'][A-Z][a-z][^"']*["'])""", source)
-
-
-def is_call(node, names):
-    return isinstance(node, ast.Call) and ast.unparse(node.func).partition(".")[0] in names
-
-
-def unmarked_sentences(node):
-    if is_call(node, {"_", "ngettext"} | FOR_PROGRAMMERS):
-        return
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-        return
-    if isinstance(node, ast.Constant | ast.JoinedStr):
-        parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-        text = "".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in parts)
-        if SENTENCE.fullmatch(text.strip()):
-            yield f"{node.lineno}: {text}"
-        return
-    for child in ast.iter_child_nodes(node):
-        yield from unmarked_sentences(child)
-
-
-def faulty_messages(tree):
-    for node in ast.walk(tree):
-        if is_call(node, {"_", "ngettext"}):
-            is_plural = node.func.id == "ngettext"
-            messages = node.args[: 1 + is_plural]
-            if not all(isinstance(message, ast.Constant) for message in messages):
-                yield f"{node.lineno}: only a literal reaches the catalogue"
-                continue
-            named = {part[1] for message in messages for part in Formatter().parse(message.value)} - {None}
-            given = {keyword.arg for keyword in node.keywords}
-            if named - ({"count"} if is_plural else set()) != given:
-                yield f"{node.lineno}: names {sorted(named)} but is given {sorted(given)}"
-        elif isinstance(node, ast.FunctionDef | ast.Lambda):
-            uses = {type(name.ctx) for name in ast.walk(node) if getattr(name, "id", "") == "_"}
-            if uses >= {ast.Load, ast.Store}:
-                yield f"{node.lineno}: a throw-away _ hides the function"
-
-
-@pytest.mark.parametrize("path", TEMPLATES, ids=str)
-def test_a_template_has_no_unmarked_text(path):
-    assert unmarked_words((ROOT / path).read_text("utf-8")) == []
-
-
-@pytest.mark.parametrize("path", MODULES, ids=str)
-def test_a_module_has_no_unmarked_sentence_or_faulty_message(path):
-    tree = ast.parse((ROOT / path).read_text("utf-8"))
-    assert list(faulty_messages(tree)) == []
-    assert path.as_posix().startswith(ENGLISH) or list(unmarked_sentences(tree)) == []
-
-
-def test_the_checks_find_what_they_look_for():
+def test_unmarked_text_and_faulty_messages_are_found():
     page = '<p title="Hint">{% translate "Fine" %} Loose <code>ls</code>{% include "x" with a="Label" %}</p>'
     assert unmarked_words(page) == ["Hint", "Loose", '"Label"']
     module = ast.parse('def f(n):\n a, _ = n\n return _("{n} rows.", m=n), f"Row {n} is bad."')
     assert list(unmarked_sentences(module)) == ["3: Row {} is bad."]
     assert len(list(faulty_messages(module))) == 2
+
+
+def test_the_lint_step_fails_and_names_each_file_at_fault(tmp_path):
+    sentence = 'text = "The file is empty."'
+    files = {
+        "templates/boards/page.html": "<p>Loose</p>",
+        "competition/web/page.py": sentence,
+        "competition/web/migrations/0001_initial.py": sentence,
+        "competition/ops/terminal.py": sentence,
+        "scoring/reading.py": '_("{count} rows")',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    with pytest.raises(SystemExit) as ending:
+        main(tmp_path)
+    assert ending.value.code.splitlines()[:-1] == [
+        "templates/boards/page.html: Loose",
+        "competition/web/page.py:1: The file is empty.",
+        "scoring/reading.py:1: names ['count'] but is given []",
+    ]
