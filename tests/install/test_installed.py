@@ -2,15 +2,16 @@
 
 import re
 import shutil
-import site
 import subprocess
 import sys
 import venv
+from zipfile import ZipFile
 
 import pytest
 import requests
 
 from tests.support.sites import ROOT
+from tests.support.skips import NO_PACKAGE_INDEX
 
 
 def run(*command, **options):
@@ -19,33 +20,37 @@ def run(*command, **options):
     return result.stdout
 
 
-def install(folder, *arguments):
-    """Into a new virtual environment. Gives its `podium` command and its folder of packages."""
-    venv.create(folder)
-    # The dependencies are borrowed to save minutes. The checkout is not: nested .pth files aren't read.
-    (packages,) = folder.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed"]
-    run(folder / "bin" / "python", "-m", "pip", "install", *offline, *arguments, cwd=folder)
-    return folder / "bin" / "podium", packages
-
-
-def test_an_installation_from_git_has_every_committed_file(tmp_path):
+def test_a_wheel_built_from_git_has_every_committed_file(tmp_path):
     if not (shutil.which("git") and (ROOT / ".git").exists()):
-        pytest.skip("This is not a git checkout")
-    podium, packages = install(tmp_path, "--no-compile", f"git+{ROOT.as_uri()}")
-    bundle = packages / "competition" / "_bundled"
-    places = {"competition": packages, "scoring": packages, "templates": bundle, "fixtures": bundle}
-    committed = run("git", "ls-tree", "-r", "--name-only", "HEAD", *places, cwd=ROOT).splitlines()
+        pytest.skip("this is not a git checkout")
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    run(sys.executable, "-m", "pip", "wheel", *offline, f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    with ZipFile(*tmp_path.glob("*.whl")) as wheel:
+        packed = {name.removeprefix("competition/_bundled/") for name in wheel.namelist()}
+    folders = ("competition", "scoring", "templates", "fixtures")
+    committed = run("git", "ls-tree", "-r", "--name-only", "HEAD", *folders, cwd=ROOT).splitlines()
     assert "fixtures/randhie.csv" in committed
-    assert [name for name in committed if not (places[name.split("/")[0]] / name).exists()] == []
+    assert set(committed) - packed == set()
+
+
+@pytest.fixture
+def podium(tmp_path, monkeypatch):
+    """The command, installed as the README says, in a virtual environment that sees no other."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    venv.create(folder := tmp_path / "environment", with_pip=True)
+    pip, pins = [folder / "bin" / "python", "-m", "pip"], ["--constraint", ROOT / "requirements.txt"]
+    probe = [*pip, "download", *pins, "--no-deps", "--no-cache-dir", "--retries=1", "--timeout=10", "django"]
+    if subprocess.run(probe, cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip(NO_PACKAGE_INDEX)
+    run(*pip, "install", *pins, "--no-compile", ROOT, cwd=tmp_path)
+    yield folder / "bin" / "podium"
+    shutil.rmtree(folder)  # pytest would keep the last three, of some hundred megabytes each
+
+
+@pytest.mark.thorough
+def test_a_clean_installation_scores_and_serves_the_demo(podium, new_site, tmp_path):
     assert "--metric" in run(podium, "score", "--help", cwd=tmp_path)
-
-
-def test_the_demo_from_a_wheel(tmp_path, new_site):
-    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
-    podium, _ = install(tmp_path / "environment", *tmp_path.glob("*.whl"))
-    demo = new_site(command=[podium], PYTHONPATH="", DATABASE_URL="postgres://unused.invalid/x")
+    demo = new_site(command=[podium], DATABASE_URL="postgres://unused.invalid/x")
     demo.serve("--demo")
     email, password = re.search(r"Sign in as (student\S+) with the password (\S+)", demo.output).groups()
     browser = requests.Session()
