@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.mail",
     "tests.support.sites",
     "tests.support.browser",
+    "tests.support.skips",
 ]
 STARTS_PROCESSES = {"new_site", "site", "new_page"}
 
@@ -66,13 +67,3 @@ def reference_data():
     if not folder:
         pytest.skip("PODIUM_REFERENCE_DATA does not name a folder of reference data sets")
     return Path(folder)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(call):
-    """With PODIUM_FORBID_SKIPS set, a test that can't run fails, unless it only lacks reference data."""
-    report = yield
-    forbidden = report.skipped and os.environ.get("PODIUM_FORBID_SKIPS")
-    if forbidden and "PODIUM_REFERENCE_DATA" not in str(call.excinfo.value):
-        report.outcome, report.longrepr = "failed", f"Skipping is forbidden: {call.excinfo.value}"
-    return report

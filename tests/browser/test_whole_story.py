@@ -16,7 +16,7 @@ from tests.support.browser import PASSWORD, choose_file, download, follow, look,
 
 @dataclass
 class Story:
-    file: str
+    file: str | None  # among the reference data; None for a generated table
     target: str
     metric: str
     score: object
@@ -26,7 +26,7 @@ class Story:
 
 
 STORIES = {
-    "wages": Story("CPS1988.csv", "wage", "MSE", mean_squared_error, ("MAE",)),
+    "wages": Story(None, "wage", "MSE", mean_squared_error, ("MAE",)),
     "claims": Story(
         "dataCar.csv",
         "clm",
@@ -132,15 +132,20 @@ def submit(page, predictions, description):
 
 
 @pytest.mark.parametrize("name", ["wages", pytest.param("claims", marks=pytest.mark.thorough)])
-def test_from_one_table_to_the_private_board(name, reference_data, new_page, new_site):
-    story, site = STORIES[name], new_site().serve()
+def test_from_one_table_to_the_private_board(name, new_page, new_site, request, tmp_path):
+    story = STORIES[name]
+    if story.file:
+        table = request.getfixturevalue("reference_data") / story.file
+    else:
+        (table := tmp_path / "wages.csv").write_bytes(data.to_csv(data.wages(5000)))
+    site = new_site().serve()
 
     def shot(page, label):
         look(page, f"{name}-{label}")
 
     teacher, ann, bob = new_page(timezone_id="America/Chicago"), new_page(), new_page()
     link = set_up_course(teacher, site, shot)
-    publish(teacher, story, reference_data / story.file, shot)
+    publish(teacher, story, table, shot)
     follow(teacher, "Data")
     solution = pd.read_csv(download(teacher, "solution.csv"))
 

@@ -4,16 +4,23 @@ Set PODIUM_SCREENSHOTS to a folder to keep a picture of each page that a test lo
 """
 
 import os
-import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support import data
+from tests.support.services import find_program
 
+BROWSERS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge"),
+    *(
+        f"/Applications/{name}.app/Contents/MacOS/{name}"
+        for name in ("Chromium", "Google Chrome", "Microsoft Edge")
+    ),
+)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 UNWANTED = [
     # Chromium would render its own toolbar as web pages, which is a quarter of its work here.
@@ -83,11 +90,24 @@ def sign_in_by_link(page, remote):
     return page
 
 
+def launch(playwright):
+    """The machine's own browser, or else one that Playwright has installed."""
+    program = find_program(*BROWSERS, playwright.chromium.executable_path)
+    try:
+        return playwright.chromium.launch(
+            executable_path=program, args=[*QUIET, f"--disable-features={','.join(UNWANTED)}"]
+        )
+    except Error as error:
+        if program or "Executable doesn't exist" not in error.message:
+            raise
+        pytest.skip(
+            "no Chromium, Chrome or Edge was found (`.venv/bin/playwright install chromium` gets one)"
+        )
+
+
 @pytest.fixture
 def new_page():
     """Makes pages, each in a browser profile of its own."""
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
     complaints = []
 
     def note_message(message):
@@ -99,9 +119,7 @@ def new_page():
             complaints.append(f"Request to {request.url}")
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=program, args=[*QUIET, f"--disable-features={','.join(UNWANTED)}"]
-        )
+        browser = launch(playwright)
         expect.set_options(timeout=PATIENCE_MS)
 
         def make(**options):

@@ -79,13 +79,20 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
 
+def find_program(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 class Redis:
+    PROGRAMS = ("redis-server", "valkey-server", "redis6-server", "redict-server")
+
     def __init__(self):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
     def start(self):
-        command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        program = find_program(*self.PROGRAMS)
+        command = [program, "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
         wait_for(redis.from_url(self.url).ping, "Redis", ignoring=redis.ConnectionError)
 
@@ -104,8 +111,8 @@ def postgres():
 
 @pytest.fixture
 def redis_server():
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not installed")
+    if not find_program(*Redis.PROGRAMS):
+        pytest.skip("neither redis-server nor valkey-server is on the PATH")
     server = Redis()
     server.start()
     yield server
