@@ -28,7 +28,7 @@ from competition.api import courses
         (lambda cast: cast.ann.get(f"{cast.contest().path}/leaderboard", board="secret"), 422),
     ],
 )
-def test_shape(cast, call, status):
+def test_every_error_has_a_code_and_a_message_and_nothing_else(cast, call, status):
     response = call(cast)
     assert response.status_code == status
     assert {tuple(error) for error in response.json()["errors"]} == {("code", "message")}

@@ -178,7 +178,7 @@ def test_another_teams_name_cant_steer_the_terminal(podium, cast, contest):
         *((bad, None) for bad in ("", "file:///etc", "https://a.example@b.example", "a b", "host:99999")),
     ],
 )
-def test_addresses(address, site):
+def test_a_sites_address_is_normalised_or_refused(address, site):
     if site:
         assert credentials.site_of(address) == site
     else:

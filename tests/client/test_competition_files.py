@@ -102,7 +102,7 @@ def copy_of(podium, contest):
     return copy
 
 
-def test_the_manual(podium, create, cast):
+def test_the_manuals_commands_create_a_competition_and_next_years_copy(podium, create, cast):
     Path("competition.toml").write_text(WAGES)
     for line in blocks(MANUAL, "sh")[0].splitlines():
         podium(*shlex.split(line)[2:])
@@ -229,7 +229,7 @@ def test_an_export_spares_edited_files(podium, contest):
     assert tomllib.loads(edited.read_text())["title"] == "Wages"
 
 
-def test_only_instructors(cast, contest):
+def test_only_instructors_export_or_create_from_a_file(cast, contest):
     for person, status in ((cast.ann, 403), (cast.assistant, 403), (cast.colleague, 404)):
         assert person.get(f"{contest.path}/export").status_code == status
         file = as_file(CLAIMS.encode())

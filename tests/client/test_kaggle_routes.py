@@ -119,7 +119,7 @@ def test_the_solution_is_not_handed_out(cast, contest):
         assert "no such competition" in call(cast.outsider, method).json()["message"]
 
 
-def test_bad_input(cast, contest):
+def test_malformed_calls_and_revoked_tokens_are_refused(cast, contest):
     for method, fields in [
         ("GetSubmission", {"ref": 10**30}),
         ("ListDataFiles", {"competitionName": "a\0"}),

@@ -94,7 +94,7 @@ def test_one_feature_and_a_lost_reply(feature, r_meets, cast, run_both):
 
 
 @pytest.mark.parametrize("metric", TASKS)
-def test_they_learn_from_awkward_data(metric, relay, cast, run_both):
+def test_starters_learn_from_awkward_data(metric, relay, cast, run_both):
     contest = awkward_contest(cast, metric)
     key = contest.competition.scoring.metric.sort_key
     for item in run_both(contest, locale="C" if metric in ("brier", "log_loss") else "C.UTF-8"):

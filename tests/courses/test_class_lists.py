@@ -79,7 +79,7 @@ def test_each_kind_of_file(text, student_id, section):
     assert rows(text) == [("Li Na", "li@uni.edu", student_id, section)]
 
 
-def test_a_workbook():
+def test_a_class_list_is_read_from_a_workbook():
     book, file = Workbook(), io.BytesIO()
     for row in (["Name", "Email", "Student ID"], ["Li Na", "li@uni.edu", 20270001]):
         book.active.append(row)

@@ -125,7 +125,9 @@ def test_an_account_from_the_administrator_joins_straight_into_its_place(cast, o
         ("domain", "dee@example.org", False, 403),
     ],
 )
-def test_limited_joining(cast, office, admission, address, verified, status):
+def test_limited_joining_admits_queues_or_refuses_by_address(
+    cast, office, admission, address, verified, status
+):
     office.enrol(DEE)
     office.limit(admission, mail_domains="@Uni.edu, other.edu")
     person = Person("someone", email=address, is_verified=verified)

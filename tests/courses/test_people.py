@@ -31,7 +31,7 @@ STAFF, INSTRUCTORS = {"teacher", "assistant"}, {"teacher"}
         ("post", "/people/{bob}/reopen", {}, INSTRUCTORS),
     ],
 )
-def test_who_may(cast, office, outbox, method, route, body, allowed):
+def test_each_route_about_people_admits_only_its_roles(cast, office, outbox, method, route, body, allowed):
     set_verified(cast.bob.user, True)
     office.enrol("Name,Email\nDee,dee@uni.edu\nBob,bob@example.org\n")
     cast.teacher.post(f"{office.path}/people", name="Guest", role="instructor")
@@ -119,7 +119,7 @@ def test_a_promoted_place_gets_a_link_that_assistants_have_not_seen(cast, office
         ({"name": "Long", "section": "x" * 121}, "section"),
     ],
 )
-def test_bad_details(cast, office, details, code):
+def test_a_person_with_bad_details_is_not_added(cast, office, details, code):
     office.enrol("Name,Student ID\nDee,d1\n")
     assert error_codes(cast.teacher.post(f"{office.path}/people", **details)) == [code]
 

@@ -36,7 +36,7 @@ def editor(contest, page=None, **pressed):
     return web.post(url, Typed(page).values | pressed) if page else web.get(url)
 
 
-def test_roles(cast, contest):
+def test_each_grading_route_admits_only_its_roles(cast, contest):
     s.save(contest, s.report())
     contest.submit(cast.ann)
     s.attach(contest, cast.ann)
@@ -110,7 +110,7 @@ def test_another_competition_s_ids_are_unknown(cast, contest):
     assert cast.teacher.put(f"{contest.path}/grades/scheme", parts=[part]).status_code == 422
 
 
-def test_bad_schemes(cast, contest):
+def test_a_malformed_scheme_is_refused(cast, contest):
     for parts in [
         [s.line(points=0)],
         [s.line(points=float("inf"))],

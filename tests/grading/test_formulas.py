@@ -48,7 +48,7 @@ def test_a_tier_whose_baseline_turned_out_weak_still_counts():
         (-0.75, -0.7, -0.8, 0.8),
     ],
 )
-def test_the_line(loss, baseline, best, share):
+def test_the_share_follows_the_line_from_the_baseline_to_the_best(loss, baseline, best, share):
     progress = formulas.progress_on_line(loss, baseline, best)
     assert formulas.line_share(progress, 0.6, 0.3) == pytest.approx(share)
 
@@ -83,7 +83,7 @@ def test_bands_follow_competition_ranks(losses, limits):
     assert list(placed.values()) == [(rank, sum(limit < rank for limit in limits), False) for rank in ranks]
 
 
-def test_dates():
+def test_dates_are_met_by_all_entries_or_by_those_since_the_previous_date():
     assert formulas.dates_met([3, 3, 4], [1, 1, 1], since_previous=False) == [True, True, True]
     assert formulas.dates_met([3, 3, 4], [1, 1, 1], since_previous=True) == [True, False, True]
 
@@ -91,7 +91,7 @@ def test_dates():
 @pytest.mark.parametrize(
     ("seconds", "days"), [(-90_000, 0), (-1e-6, 0), (0, 1), (86_399, 1), (86_400, 2), (900_000, 11)]
 )
-def test_days_begun(seconds, days):
+def test_every_day_begun_after_the_deadline_counts_as_late(seconds, days):
     assert days_late(DEADLINE + timedelta(seconds=seconds), DEADLINE) == days
 
 

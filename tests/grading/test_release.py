@@ -140,7 +140,7 @@ def test_a_listed_student_finds_their_grade_on_joining(cast, graded):
 @pytest.mark.parametrize(
     ("points", "reason"), [(-1, "x"), (101, "x"), (float("nan"), "x"), (5, " "), (5, "a\0"), (5, "x" * 501)]
 )
-def test_bad_overrides(cast, contest, points, reason):
+def test_an_override_with_bad_points_or_a_bad_reason_is_refused(cast, contest, points, reason):
     s.save(contest, s.report())
     assert override(contest, cast.ann, points, reason).status_code == 422
 

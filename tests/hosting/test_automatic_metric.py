@@ -39,7 +39,7 @@ def test_the_last_rows_count_too(cast, monkeypatch, rows_at_once, target, metric
     assert f"ranked by {scoring.metric.title}" in cast.teacher.web.get(f"{draft.page}/manage/").text
 
 
-def test_it_stays_automatic_after_a_preparation_that_failed(cast, monkeypatch):
+def test_the_metric_stays_automatic_after_a_preparation_that_failed(cast, monkeypatch):
     monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=10))
     draft = choose_automatically(cast, SORTED_CLASSES, positive="2")
     drain()
@@ -75,7 +75,7 @@ def ranked(contest):
     return answer["metric"], answer["task"]["kind"], answer["side_metrics"][0]
 
 
-def test_it_follows_the_target_on_the_form(cast):
+def test_the_metric_follows_the_target_on_the_form(cast):
     draft = choose_automatically(cast, COUNTS)
     page = f"{draft.page}/manage/data"
     cast.teacher.web.post(page, form_values(cast.teacher.web.get(page)) | {"target": "region"})
@@ -83,7 +83,7 @@ def test_it_follows_the_target_on_the_form(cast):
 
 
 @pytest.mark.parametrize("rows_at_once", [10, 10_000])
-def test_it_follows_the_target_until_a_metric_is_named(cast, monkeypatch, rows_at_once):
+def test_the_metric_follows_the_target_until_a_metric_is_named(cast, monkeypatch, rows_at_once):
     monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=rows_at_once))
     draft, _ = with_union(cast)
     drain()
@@ -100,7 +100,7 @@ def test_it_follows_the_target_until_a_metric_is_named(cast, monkeypatch, rows_a
     assert ranked(draft) == ("mse", "regression", "rmse")
 
 
-def test_it_follows_the_target_in_a_clone_and_in_a_file(cast):
+def test_the_metric_follows_the_target_in_a_clone_and_in_a_file(cast):
     draft, table = with_union(cast)
     clone = cast.teacher.send(f"{draft.path}/clone", days=7, data=as_file(table[1:]), target="union")
     assert ranked(Contest(cast, clone.json()["slug"])) == ("brier", "binary", "auc")

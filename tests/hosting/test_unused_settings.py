@@ -48,7 +48,7 @@ def recipe_of(draft):
         ("positive", {"positive": "west", "target": "region", "metric": "brier"}),
     ],
 )
-def test_one_table(cast, name, settings):
+def test_a_setting_unused_with_one_table_is_refused_at_every_interface(cast, name, settings):
     assert error_codes(cast.create(**settings)) == [name]
     draft = cast.draft()
     assert error_codes(cast.teacher.patch(draft.path, **settings)) == [name]
@@ -63,7 +63,7 @@ def test_one_table(cast, name, settings):
 @pytest.mark.parametrize(
     "setting", [{"train_share": 0.5}, {"public_share": 0.5}, {"split": "stratified"}, {"drop": ["Person"]}]
 )
-def test_own_files(cast, setting):
+def test_a_setting_unused_with_own_files_is_refused(cast, setting):
     assert error_codes(cast.create(**data.own_files(), **setting)) == list(setting)
 
 

@@ -33,7 +33,7 @@ def configure(db, settings, monkeypatch):
     return apply
 
 
-def test_openid_connect(configure, request):
+def test_the_manuals_openid_connect_settings_sign_a_student_in(configure, request):
     campus = Campus()
     request.addfinalizer(campus.stop)
     campus.secret = "from-the-campus"
@@ -44,7 +44,7 @@ def test_openid_connect(configure, request):
     assert campus.sign_in("dee").user.email == "dee@example.org"
 
 
-def test_saml(configure, settings):
+def test_the_manuals_saml_settings_give_the_entity_that_it_names(configure, settings):
     pytest.importorskip("xmlsec", reason="the saml extra is not installed")
     give_site_its_keys()
     configure(SAML)

@@ -168,6 +168,6 @@ def test_a_verified_account_keeps_its_link_through_a_new_password_but_not_once_c
         ({"SAML_METADATA": "/etc/idp.xml"}, "needs PODIUM_URL"),
     ],
 )
-def test_mistaken_settings(variables, complaint):
+def test_a_mistaken_setting_gets_a_complaint(variables, complaint):
     (found,) = malformed_variables({f"PODIUM_{name}": value for name, value in variables.items()})
     assert complaint in found

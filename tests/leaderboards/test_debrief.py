@@ -81,7 +81,7 @@ def test_one_team_is_named_but_not_its_members(cast, contest):
         assert ("Release the solution" in page) == (person is cast.teacher)
 
 
-def test_no_team(cast, contest):
+def test_a_student_with_no_team_has_an_empty_debrief(cast, contest):
     finish(contest)
     assert "nothing to look back on" in debrief_page(contest, cast.ann).text
     assert cast.ann.get(f"{contest.path}/debrief").json()["teams"] == []

@@ -141,7 +141,7 @@ def test_in_a_frame_it_offers_a_tab_and_shows_nothing_of_the_session(lms, cast):
         ([], None),
     ],
 )
-def test_roles(roles, expected):
+def test_lms_roles_map_to_course_roles(roles, expected):
     assert course_role(roles) == expected
 
 

@@ -31,7 +31,7 @@ def test_who_may_do_what(tied, cast, contest, admin):
     assert not Tie.objects.exists()
 
 
-def test_registering(lms, admin):
+def test_registering_a_platform_checks_its_fields_and_knows_canvas(lms, admin):
     for change in (
         {},
         {"issuer": "http://lms.example.edu"},

@@ -82,7 +82,7 @@ def test_hiding_and_closing(cast, contest):
     assert reply(contest, cast.cy, question).status_code == 201
 
 
-def test_limits(cast, contest):
+def test_questions_are_limited_in_length_and_rate(cast, contest):
     assert ask(contest, cast.bob).json()["id"] == ask(contest, cast.bob).json()["id"]
     for title, text in ((" ", "x"), ("x", " \n"), ("x" * 151, "x"), ("x", "x" * 5001), ("x", "\0")):
         assert ask(contest, cast.ann, title, text).status_code == 422

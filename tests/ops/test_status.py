@@ -37,7 +37,7 @@ def test_the_page_and_prometheus_show_the_backlog_and_the_workers(cast, contest,
     assert "No worker is running" in page
 
 
-def test_they_are_for_administrators(cast):
+def test_the_status_pages_are_for_administrators(cast):
     assert Client().get("/metrics").status_code == 401
     assert cast.teacher.api.get("/metrics").status_code == 403
     assert cast.teacher.web.get("/admin/status").status_code == 403

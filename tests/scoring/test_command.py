@@ -53,7 +53,7 @@ def test_a_target_of_0_and_1_suits_metrics_of_both_kinds(score, metrics):
     assert report["public"] == {"mse": pytest.approx(0.1), "auc": 1}
 
 
-def test_plain_text(score):
+def test_scores_and_errors_are_printed_as_plain_text(score):
     status, text = score("--metric auc")
     assert (status, text.split()[:6]) == (0, ["metric", "public", "private", "auc", "1.0", "-"])
     status, text = score("--metric mse")

@@ -32,7 +32,7 @@ def test_the_gap_is_positive_where_private_is_worse():
     assert found.correlation == pytest.approx(1)
 
 
-def test_rank_correlation():
+def test_the_rank_correlation_is_spearmans():
     first, second = [1, 2, 2, 5, 9], [3, 1, 4, 4, 8]
     assert debrief.rank_correlation(first, second) == pytest.approx(spearmanr(first, second).statistic)
     assert debrief.rank_correlation(first, [1] * 5) is None

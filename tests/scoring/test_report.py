@@ -65,7 +65,7 @@ def test_rare_classes_are_pooled():
     assert np.diag(found.weight).tolist() == [6, 7, 8, 9, 10, 11, 12, 15]
 
 
-def test_the_spread():
+def test_the_spread_of_predictions_gives_their_moments_and_quantiles():
     p = np.arange(1.0, 102)
     found = report(board(p), REGRESSION, get_metric("mse"), p).spread
     assert found == pytest.approx((51, p.std(), 1, 11, 51, 91, 101))

@@ -150,7 +150,7 @@ def own_postgres(postgres):
 
 
 @rushes(kill_web_processes, kill_server)
-def test_embedded(faults, two_process_site):
+def test_no_upload_is_lost_to_faults_of_an_embedded_site(faults, two_process_site):
     rush = Rush(two_process_site)
     rush.verify(f"embedded {faults[0].__name__}", rush.run(faults))
 
@@ -165,7 +165,7 @@ def test_a_full_disk(small_disk, two_process_site):
     deliver_messages_twice, flush_redis, kill_redis, freeze_redis, restart_postgres, kill_server,
     kill_worker_process, kill_worker, let_a_stale_worker_finish_late,
 )  # fmt: skip
-def test_scaled(faults, new_site, own_postgres, redis_server):
+def test_no_upload_is_lost_to_faults_of_a_scaled_site(faults, new_site, own_postgres, redis_server):
     site = new_site(DATABASE_URL=own_postgres.new_database(), REDIS_URL=redis_server.url)
     site.start_worker()
     rush = Rush(site.serve(*TWO_PROCESSES), *([] if IS_FULL_SIZE else [180]))

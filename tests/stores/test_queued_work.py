@@ -55,7 +55,7 @@ def upgraded(request, new_site, inbox, lms):
 
 
 @pytest.mark.long
-def test_it_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkeypatch):
+def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkeypatch):
     assert {name for (name,) in query(upgraded, "SELECT handler FROM core_job")} <= set(handlers())
     monkeypatch.setattr(analyses, "_EDITION", 2)
     stored = query(upgraded, "SELECT function, inputs, key FROM leaderboards_analysis WHERE result != ''")
@@ -109,7 +109,7 @@ def test_it_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkeypatch):
     assert "cy@example.org" in page.text
 
 
-def test_its_export_gives_the_original_rows(cast):
+def test_the_stores_export_gives_the_original_rows(cast):
     export, backup = zipfile.ZipFile(STORE / "export.zip"), zipfile.ZipFile(STORE / "backup.zip")
     created = cast.teacher.send(
         "/competition-files",
@@ -125,7 +125,7 @@ def test_its_export_gives_the_original_rows(cast):
 
 
 @pytest.mark.thorough
-def test_its_queued_work_is_migrated_on_postgresql_too(new_site, postgres):
+def test_the_stores_queued_work_is_migrated_on_postgresql_too(new_site, postgres):
     site = new_site(DATABASE_URL=(url := postgres.new_database()))
     site.run("restore", STORE / "backup.zip")
     with psycopg.connect(url) as database:

@@ -26,7 +26,7 @@ def test_there_is_a_store():
 
 @pytest.mark.parametrize("store", STORES, ids=lambda store: store.name)
 @pytest.mark.parametrize("form", ["data folder", "backup"])
-def test_it_opens_whole_and_can_be_used(store, form, new_site):
+def test_the_store_opens_whole_and_can_be_used(store, form, new_site):
     site, expected = new_site(), json.loads((store / "expected.json").read_text())
     if form == "backup":
         site.run("restore", store / "backup.zip")

@@ -47,7 +47,7 @@ def test_closing_is_accepted_in_every_phase(cast):
     assert contest.competition.deadline == closed_at
 
 
-def test_it_can_be_reopened_until_the_reveal(cast, contest):
+def test_a_competition_can_be_reopened_until_the_reveal(cast, contest):
     contest.close()
     contest.change(deadline=in_days(1))
     assert contest.upload(cast.ann).status_code == 202

@@ -32,7 +32,7 @@ def rename(contest, person, name):
         "\u1d0a\u1d0f\ua731\u1d07 Smith",  # small capitals
     ],
 )
-def test_look_alikes(name):
+def test_names_that_look_alike_share_a_skeleton(name):
     assert skeletons(name) & skeletons("José Smith")
 
 

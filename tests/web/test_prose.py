@@ -80,7 +80,7 @@ def test_code_and_escaped_dollars_stay_text():
         (r"\arg\min_b \lVert b \rVert", "argminb‖b‖"),
     ],
 )
-def test_signs(latex, signs):
+def test_latex_signs_become_their_characters(latex, signs):
     page = as_html(f"$${latex}$$")
     assert "<math" in page
     assert text_of(page) == signs

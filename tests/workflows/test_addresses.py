@@ -46,7 +46,7 @@ def test_a_student_corrects_a_typo_and_verifies_their_way_into_their_place(cast,
     ("email", "password", "code"),
     [("new@uni.edu", "guess", "password"), ("BOB@example.org", PASSWORD, "email"), ("x", PASSWORD, "email")],
 )
-def test_it_takes_the_password_and_a_free_address(ann, email, password, code):
+def test_changing_an_address_takes_the_password_and_a_free_address(ann, email, password, code):
     assert error_codes(correct(ann, email, password)) == [code]
     assert ann.get("/me").json()["email"] == "ann@example.org"
 

@@ -149,7 +149,7 @@ def test_the_form_keeps_a_clone_s_groups_and_weights(cast):
     assert (list(now.blocks), list(now.weights)) == (list(was.blocks), list(was.weights))
 
 
-def test_it_says_when_the_solution_was_released_even_two_terms_ago(cast):
+def test_cloning_says_when_the_solution_was_released_even_two_terms_ago(cast):
     old = cast.contest(disguise=True)
     second = clone(old)
     old.reveal()

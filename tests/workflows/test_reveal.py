@@ -15,7 +15,7 @@ def is_revealed(contest):
     return contest.cast.ann.get(f"{contest.path}/leaderboard", board="private").status_code == 200
 
 
-def test_it_waits_for_every_deadline_and_for_scoring(cast, contest, time_machine):
+def test_the_reveal_waits_for_every_deadline_and_for_scoring(cast, contest, time_machine):
     contest.upload(cast.ann)
     assert error_codes(reveal(contest)) == ["still_open"]
     contest.competition.teams.update(extension=in_days(1))
@@ -29,7 +29,7 @@ def test_it_waits_for_every_deadline_and_for_scoring(cast, contest, time_machine
     assert len(contest.rows("private", cast.ann)) == 1
 
 
-def test_it_waits_for_an_upload_that_came_in_time_and_has_no_row_yet(contest, settings):
+def test_the_reveal_waits_for_an_upload_that_came_in_time_and_has_no_row_yet(contest, settings):
     with upload_in_hand():
         contest.close()
         assert reveal(contest).status_code == 409
@@ -46,7 +46,7 @@ def test_with_several_machines_it_waits_a_minute_for_their_uploads(contest, sett
     assert reveal(contest).status_code == 200
 
 
-def test_it_never_happens_unasked(contest, time_machine):
+def test_the_reveal_never_happens_unasked(contest, time_machine):
     time_machine.move_to(in_days(400))
     reveal_all_due()
     assert not is_revealed(contest)
@@ -66,7 +66,7 @@ def test_a_set_time_waits_like_the_button(cast, time_machine):
 
 
 @pytest.mark.parametrize("change", [{"deadline": in_days(30)}, {"late_days": 3}, {"final_picks": 5}])
-def test_it_cannot_be_undone(cast, contest, change):
+def test_the_reveal_cannot_be_undone(cast, contest, change):
     contest.reveal()
     assert error_codes(cast.teacher.patch(contest.path, **change)) == ["revealed"]
     assert contest.change(title="Last year's")["phase"] == "revealed"
@@ -107,7 +107,7 @@ def test_the_api_tells_of_a_previewed_correction_before_and_after(cast, contest)
     assert reveal(contest).json()["warnings"] == [warning]
 
 
-def test_it_lands_on_a_board_without_real_names(cast, contest):
+def test_the_reveal_lands_on_a_board_without_real_names(cast, contest):
     contest.submit(cast.student("wilhelmina"))
     contest.close()
     landed = cast.teacher.web.post(f"{contest.page}/manage/reveal", follow=True)

@@ -161,7 +161,7 @@ def test_a_busy_machine_with_more_threads_fits_the_same_baseline(name, monkeypat
     ("name", "rows", "code"),
     [("lda", 30, "unsuitable_baseline"), ("oracle", 30, "unknown_baseline"), ("linear", 3, "too_few_rows")],
 )
-def test_refusals(name, rows, code):
+def test_a_baseline_that_cannot_be_fitted_is_refused_with_its_code(name, rows, code):
     with pytest.raises(Refusal) as refusal:
         fit_baseline(name, *problem(messy(40, "regression"), rows, "mse"))
     assert refusal.value.faults[0].code == code

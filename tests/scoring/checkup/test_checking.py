@@ -73,7 +73,7 @@ def test_groups_that_share_their_errors_widen_the_standard_error():
     assert by_firm.private / by_firm.reference_score > 2 * by_row.private / by_row.reference_score
 
 
-def test_what_blocks():
+def test_rows_that_the_metric_cannot_score_block_publishing():
     columns = with_classes(people(200), [0, 1] * 80 + [0] * 40) | {"t": range(200)}
     assert blockers(prepare(columns, "auc", **BY_TIME), "auc") == {"one_class"}
     assert blockers(prepare(columns, "brier", **BY_TIME), "brier") == set()

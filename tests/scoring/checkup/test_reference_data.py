@@ -17,14 +17,14 @@ def look_over(table, metric, earlier=(), seed=1, **choices):
     return prepared, {(found.code, found.column) for found in checkup.findings}
 
 
-def test_motor_claims(reference_data):
+def test_the_leaks_in_the_motor_claims_are_found(reference_data):
     table = read_table((reference_data / "dataCar.csv").read_bytes())
     found = look_over(table, "auc", target="clm")[1]
     assert found == {("leak", "numclaims"), ("leak", "claimcst0"), ("constant_column", "X_OBSTAT_")}
     assert look_over(table, "auc", target="clm", drop=tuple(column for _, column in found))[1] == set()
 
 
-def test_wages(reference_data):
+def test_a_log_wage_is_found_to_leak_the_wage(reference_data):
     table = read_table((reference_data / "CPS1988.csv").read_bytes())
     assert look_over(table, "mse", target="wage")[1] == {("chance_repeats", None)}
     logs = pa.array(np.log(table.numbers("wage")).round(3).astype(str))
@@ -44,7 +44,7 @@ def test_halves_of_a_survey_are_told_from_the_same_half_twice(reference_data):
 
 
 @pytest.mark.parametrize("target", ["PriceRecievedFarmers", "USEndingStocks", "USTotalUse", "WorldTotalUse"])
-def test_corn(reference_data, target):
+def test_the_corn_series_splits_by_year_with_warnings_of_small_boards(reference_data, target):
     table = read_table((reference_data / "corn_stocks.csv").read_bytes())
     small = {("small_public", None), ("small_private", None)}
     prepared, found = look_over(table, "rmse", target=target, split=Split.TIME, split_column="Year")

@@ -14,7 +14,7 @@ from tests.scoring.preparing.tables import boards, people, prepare, refusal, tab
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=40)
 
 
-def test_default_shares():
+def test_the_default_shares_are_80_6_and_14_percent():
     assert [len(part) for part in boards(prepare(people(1000)), "key")] == [800, 60, 140]
 
 
@@ -160,7 +160,7 @@ def test_every_fault_of_a_recipe_comes_at_once():
         ),
     ],
 )
-def test_refusals(columns, choices, code):
+def test_an_impossible_split_is_refused_with_its_code(columns, choices, code):
     assert refusal(prepare, columns, **choices)[0] == {code}
 
 

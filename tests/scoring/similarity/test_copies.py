@@ -110,7 +110,7 @@ def test_probabilities_of_three_classes():
     assert [group.teams for group in copies.groups] == [(13, 14)]
 
 
-def test_labels():
+def test_copied_labels_are_found_also_with_some_flipped():
     files = [(values > 2.8) * 1.0 for values in (*CLASS, CLASS[5], LINEAR, LINEAR)]
     flipped = np.where(noise(1) > 1.7, 1 - files[3], files[3])
     copies = check([*files, flipped], TWO, Needs.LABEL)

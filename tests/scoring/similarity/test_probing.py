@@ -44,7 +44,7 @@ def test_changing_one_row_at_a_time():
         ([honest(row) + 1e6 * SPIKES[row] for row in range(2)], Sign.EXTREME_VALUES),
     ],
 )
-def test_patterns(files, sign):
+def test_each_pattern_of_probing_is_found(files, sign):
     assert signs(check(files)) == [(sign, (9,))]
 
 

@@ -64,7 +64,7 @@ def test_a_large_lead_on_a_few_rows_may_be_chance():
 
 
 @pytest.mark.parametrize("metric", ["auc", "log_loss"])
-def test_probabilities(metric):
+def test_probabilities_made_from_the_labels_are_far_ahead(metric):
     y = (noise(51) < TRUTH - 3) * 1.0
     files = [*(expit(1.7 * (values - 3)) for values in CLASS), 0.1 + 0.8 * y]
     assert signs(check(files, replace(SOLUTION, task=TWO, y=y), metric)) == [(Sign.FAR_AHEAD, (12,))]

@@ -79,7 +79,7 @@ def test_rows_are_matched_by_id_past_row_numbers_and_features():
     ],
     ids=["columns", "ids", "row numbers", "gap", "infinity"],
 )
-def test_refusals(file, code, words):
+def test_a_faulty_file_of_lab_predictions_is_refused(file, code, words):
     with pytest.raises(Refusal, match=words) as refusal:
         read_lab_predictions(file, LAB)
     assert code in [fault.code for fault in refusal.value.faults]

@@ -82,7 +82,7 @@ def test_the_seed_fixes_the_draw():
         ({"x": X, "y": Z}, {"model": "svm"}, "unknown_model"),
     ],
 )
-def test_refusals(columns, options, code):
+def test_a_table_that_cannot_be_redrawn_is_refused_with_its_code(columns, options, code):
     with pytest.raises(Refusal) as refusal:
         redrawn(table_of(**columns), **options)
     assert refusal.value.faults[0].code == code
