@@ -40,7 +40,8 @@ def test_a_side_metric_is_scored_with_a_parameter_that_only_it_takes(cast):
     assert cast.ann.get(f"{path}/report").json()["private"]["figures"]["pinball"] == pytest.approx(right)
     assert "The quantile is 0.9." in cast.ann.web.get(f"{contest.page}/").text
     assert tomllib.loads(exported(contest))["quantile"] == 0.9
-    assert cast.teacher.send(f"{contest.path}/clone", days=7).json()["competition"]["quantile"] == 0.9
+    clone = cast.teacher.send(f"{contest.path}/clone", days=7).json()["slug"]
+    assert cast.teacher.get(f"/competitions/{clone}").json()["quantile"] == 0.9
 
 
 def test_corrections_keep_change_and_drop_a_side_metrics_parameter(cast):
