@@ -1,12 +1,13 @@
 """Stored files in an S3 bucket, for a site on several machines. Needs the `s3` extra."""
 
+import errno
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, FlexibleChecksumError
 from django.core.files.base import File
 from storages.backends.s3 import S3Storage
 
@@ -43,6 +44,8 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 def _as_outage() -> Iterator[None]:
     try:
         yield
+    except FlexibleChecksumError as error:  # the file is damaged, which no waiting will mend
+        raise OSError(errno.EIO, str(error)) from error
     except (BotoCoreError, ClientError) as error:
         if isinstance(error, ClientError) and error.response["Error"].get("Code") == "NoSuchKey":
             raise FileNotFoundError(str(error)) from error

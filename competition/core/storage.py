@@ -83,7 +83,8 @@ def start_storing(file: IO[bytes]) -> Future[str]:
 
     def save() -> str:
         with file:
-            default_storage.save(storage_name(key), File(file))
+            # With no name a `File` is false, and boto3 would send an empty body.
+            default_storage.save(storage_name(key), File(file, key))
         return key
 
     return _meanwhile(save)

@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from moto.core import DEFAULT_ACCOUNT_ID
+from moto.s3.models import s3_backends
 
 from competition.core import storage
 from competition.core.file_usage import rows_naming_files
+from competition.submissions.models import Submission
 from tests.support import data
 from tests.support.cast import body_of, error_codes, in_days
 from tests.support.services import wait_for
@@ -40,6 +43,17 @@ def test_in_s3_damage_is_noticed_and_unused_files_go(in_s3, cast, disk):
     assert error_codes(cast.teacher.get(path)) == ["stored_file_damaged"]
     cast.teacher.delete(draft.path)
     assert disk.after_sweep() == set()
+
+
+def test_in_s3_an_upload_is_stored_whole_and_a_failed_checksum_is_damage(in_s3, cast, contest):
+    assert contest.upload(cast.ann).status_code == 202
+    submission = Submission.objects.get()
+    assert storage.is_intact(submission.original)
+    assert storage.is_intact(submission.predictions)
+    # The bytes change inside the bucket, under the checksum that it took when they came.
+    objects = s3_backends[DEFAULT_ACCOUNT_ID]["aws"].buckets["podium"].keys
+    objects[storage.storage_name(submission.predictions)].value = b"spoilt"
+    assert not storage.is_intact(submission.predictions)
 
 
 def test_a_running_site_deletes_a_drafts_files_by_itself(site):
