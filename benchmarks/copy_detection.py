@@ -22,6 +22,7 @@ from scoring.baselines.features import Design
 from scoring.baselines.learning import quietly_on_one_core
 from scoring.metrics import get_metric
 from scoring.reading import Table, read_table
+from scoring.shapes import shape_for
 from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
 from scoring.simulation import generate
 from scoring.solution import Solution
@@ -50,7 +51,7 @@ class Class:
 
     def flags(self, extra: list[Floats]) -> tuple[Finding, ...]:
         entries = [entry(team, team, values.copy) for team, values in enumerate([*self.files, *extra])]
-        return find_copies(entries, self.test, self.task, self.needs).findings
+        return find_copies(entries, self.test, shape_for(self.needs, self.task)).findings
 
 
 def entry(submission: int, team: int, load: Callable[[], Floats]) -> Entry:
@@ -233,8 +234,8 @@ def speed(teams: int = 200, rows: int = 100_000) -> None:
     for each in (1, 20):
         entries = [entry(number, number % teams, partial(load, number)) for number in range(teams * each)]
         checks: dict[str, Callable[[], object]] = {
-            "Copies": partial(find_copies, entries, test, task, Needs.NUMBER),
-            "Probing": partial(find_probing, entries, test, task, Needs.NUMBER),
+            "Copies": partial(find_copies, entries, test, shape_for(Needs.NUMBER, task)),
+            "Probing": partial(find_probing, entries, test, shape_for(Needs.NUMBER, task)),
             "Too good": partial(find_too_good, entries, solution, get_metric("mse")),
         }
         for name, check in checks.items():

@@ -5,8 +5,10 @@ from functools import partial
 from benchmarks.stage import Results, spelled, timed
 from benchmarks.yardsticks import binary_solution, plain_script, shuffled_predictions
 from scoring.feedback import judge
-from scoring.matching import Form, read_predictions, read_solution
+from scoring.matching import Form, read_solution
 from scoring.metrics import get_metric
+from scoring.predictions import read_predictions
+from scoring.shapes import shape_for
 from scoring.solution import Solution
 from scoring.task import Needs
 from tests.support.data import to_csv
@@ -21,7 +23,7 @@ CASES: list[tuple[str, int, bool, dict[str, str], int | None]] = [
 
 def podium(solution: Solution, form: Form, file: bytes) -> float:
     """All that the plain script computes: `mcb` is its isotonic fit, and the diagram its curve."""
-    values = read_predictions(file, form, Needs.SCORE).values
+    values = read_predictions(file, form, shape_for(Needs.SCORE, form.task)).values
     sides = [get_metric(name) for name in ("log_loss", "brier", "mcb")]
     return judge(solution, values, get_metric("auc"), sides).public.score
 

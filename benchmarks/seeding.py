@@ -62,7 +62,7 @@ def seed(slug: str, teams: int, each: int, distinct: int, pending: bool = False)
             size=1,
             original=files[number % distinct],
             predictions=files[number % distinct],
-            read_as=competition.scoring.needs,
+            read_as=competition.scoring.shape.needs,
         )
         for number, member in enumerate(members * each)
     )

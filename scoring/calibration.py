@@ -142,7 +142,7 @@ def local_regression(sample: Sample) -> tuple[Floats, Floats]:
     covariance = (kernel * centred * (pools.observed - level[:, None])).sum(axis=1)
     slope = np.divide(covariance, variance, out=np.zeros_like(variance), where=variance > 1e-12)
     fitted = level - slope * centre
-    return at, np.clip(fitted, 0, 1) if sample.binary else fitted
+    return at, np.clip(fitted, 0, 1) if sample.task.is_binary else fitted
 
 
 def _reach(distance: Floats, rows: Ints) -> Floats:

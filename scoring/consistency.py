@@ -56,7 +56,7 @@ def calibration_report(sample: Sample) -> Calibration:
     decomposition = calibration.decompose(sample)
     # The draws are of pools, so they lack the part of the miscalibration that lies within them.
     within_pools = max(decomposition.mcb - _refit(pools, pools.observed)[1], 0)
-    level = _LEVEL if sample.binary else _LEVEL_FOR_NUMBERS
+    level = _LEVEL if sample.task.is_binary else _LEVEL_FOR_NUMBERS
     return Calibration(
         bins=calibration.quantile_bins(sample).bins(),
         curve=list(map(CurvePoint, *(column.tolist() for column in columns))),
@@ -76,7 +76,7 @@ def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Float
     generator = np.random.default_rng(_SEED)
     shape = (DRAWS, len(pools.rows))
     order, starts = sample.levels.order, pools.rows.cumsum() - pools.rows
-    if sample.binary:
+    if sample.task.is_binary:
         squared_weights = np.add.reduceat(sample.weighted(np.ones(sample.size))[order] ** 2, starts)
         trials = np.rint(pools.weight**2 / squared_weights).astype(np.int64)
         return generator.binomial(trials, np.clip(pools.predicted, 0, 1), shape) / trials

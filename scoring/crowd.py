@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +11,11 @@ from scoring.debrief import mid_ranks
 from scoring.feedback import defined_score
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.rounding import merge_ties
+from scoring.shapes import Pooling, shape_of
 from scoring.solution import Part
-from scoring.task import Kind, Needs, Task
+from scoring.task import Task
 
 _MAX_AVERAGES = 30
-
-
-class Pooling(StrEnum):
-    """The values are the API's."""
-
-    VOTE = "majority vote"
-    RANK = "mean rank"
-    MEAN = "mean prediction"
 
 
 class Skill(NamedTuple):
@@ -49,10 +41,10 @@ def skills(
     part: Part, task: Task, metric: Metric, teams: Sequence[str], predictions: Sequence[Floats]
 ) -> list[Skill]:
     """Leaves out teams whose predictions are neither probabilities nor numbers."""
-    across, up = map(get_metric, ("auc", "ece") if task.kind is Kind.BINARY else ("dsc", "mcb"))
+    across, up = map(get_metric, ("auc", "ece") if task.is_binary else ("dsc", "mcb"))
     found = []
     for team, values in zip(teams, predictions, strict=True):
-        if up.accepts(values, task, metric.needs[task.kind]):
+        if shape_of(metric, task).suits(up, values):
             sample = Sample(part, values, task)
             discrimination, miscalibration = across.score(sample), up.score(sample)
             if discrimination is not None and miscalibration is not None:
@@ -65,10 +57,10 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
     count = len(predictions)
     if not count:
         return None
-    given = metric.needs[task.kind]
+    pooling = shape_of(metric, task).pooling
     own_rows = Part(np.arange(len(part.rows)), part.y, part.weights)
     sizes = set(np.rint(np.geomspace(1, count, _MAX_AVERAGES)).astype(int).tolist())
-    voting = given is Needs.LABEL
+    voting = pooling is Pooling.VOTE
     total = np.zeros((len(part.rows), len(task.classes)), np.int32) if voting else np.zeros(())
     scores, averages = [], []
     for size, values in enumerate(predictions, start=1):
@@ -77,8 +69,7 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
         if voting:
             total[own_rows.rows, sample.predicted_class] += 1
         else:
-            # Scores that only order the rows share no scale.
-            total = total + (mid_ranks(sample.p) if given is Needs.SCORE else sample.p)
+            total = total + (mid_ranks(sample.p) if pooling is Pooling.RANK else sample.p)
         if size in sizes:
             average = total.argmax(axis=1).astype(np.float64) if voting else total / size
             averages.append((size, defined_score(metric, Sample(own_rows, average, task))))
@@ -91,5 +82,5 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
         best_team=min(scores, key=metric.sort_key),
         median_team=float(np.median(scores)),
         averages=averages,
-        combined_by={Needs.LABEL: Pooling.VOTE, Needs.SCORE: Pooling.RANK}.get(given, Pooling.MEAN),
+        combined_by=pooling,
     )

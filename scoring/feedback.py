@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from scoring.arrays import Floats
 from scoring.calibration import BINS, Bin, quantile_bins
 from scoring.faults import Fault, Refusal
-from scoring.histogram import Histogram, prediction_histogram
+from scoring.histogram import Histogram
 from scoring.language import _
-from scoring.metrics import MAX_SIDE_METRICS, Metric, Sample, get_metric
+from scoring.metrics import Metric, Sample, get_metric
 from scoring.rounding import DIAGRAM_DIGITS, SCORE_DIGITS, SIDE_DIGITS, round_significant
+from scoring.shapes import shape_of
+from scoring.sides import MAX_SIDE_METRICS
 from scoring.solution import Solution
 
 __all__ = [
@@ -56,9 +58,9 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
     private = Sample(solution.private, predictions, task)
     if task.kind not in metric.needs:
         raise Refusal(*metric.check_labels(solution.public, task))
-    given = metric.needs[task.kind]
+    shape = shape_of(metric, task)
     # Decided from all test rows, so that a missing figure says nothing about the split.
-    usable = {side.name for side in sides if side.accepts(predictions, task, given)}
+    usable = {side.name for side in sides if shape.suits(side, predictions)}
 
     def scores(sample: Sample, wanted: Sequence[Metric]) -> Scores:
         figures = {side.name: side.score(sample) if side.name in usable else None for side in wanted}
@@ -71,8 +73,8 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
             name: None if value is None else round_significant(value, SIDE_DIGITS)
             for name, value in exact.side.items()
         },
-        reliability=_public_bins(public) if get_metric("ece").accepts(predictions, task, given) else [],
-        histogram=prediction_histogram(predictions, task, given),
+        reliability=_public_bins(public) if shape.suits(get_metric("ece"), predictions) else [],
+        histogram=shape.histogram(predictions),
         notes=metric.notes(exact.score, task),
     )
     return Judgement(feedback, scores(private, sides) if private.size else None)

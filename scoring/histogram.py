@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.sample import predicted_class
-from scoring.task import Kind, Needs, Task
+from scoring.task import Task
 
 BARS = 20
 
@@ -35,8 +35,6 @@ def histogram(values: Floats) -> Histogram:
     return Histogram(edges, counts[:BARS].tolist(), [])
 
 
-def prediction_histogram(predictions: Floats, task: Task, given: Needs) -> Histogram:
-    if given is not Needs.LABEL and task.kind is not Kind.MULTICLASS:
-        return histogram(predictions)
+def class_histogram(predictions: Floats, task: Task) -> Histogram:
     counts = np.bincount(predicted_class(predictions, task), minlength=len(task.classes))
     return Histogram([], counts.tolist(), list(task.classes))

@@ -7,10 +7,12 @@ from pathlib import Path
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
-from scoring.matching import Form, read_predictions, read_solution
+from scoring.matching import Form, read_solution
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
+from scoring.predictions import read_predictions
 from scoring.reading.wording import quote
+from scoring.shapes import shape_of
 from scoring.solution import Solution
 from scoring.task import Kind, Task
 
@@ -56,9 +58,9 @@ def score_files(
         raise Refusal(
             *(Fault(f.code, _("In the solution: {message}", message=f.message)) for f in refusal.faults)
         ) from None
-    task, needs = solution.task, ranking.needs[solution.task.kind]
-    form = Form(_with_public_range(solution), solution.ids)
-    predictions = read_predictions(_load(submission_path, limits), form, needs, limits)
+    task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
+    form = Form(shape.task, solution.ids)
+    predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
 
     notes = [*_positive_note(task, positive), *predictions.notes]
     parts = {"public": solution.public, "private": solution.private}
@@ -66,7 +68,7 @@ def score_files(
     parts = {board: part for board, part in parts.items() if len(part.rows)}
     for metric in metrics:
         seen_as = _task_for(metric, solution)
-        if not metric.accepts(predictions.values, seen_as, needs):
+        if not replace(shape, task=seen_as).suits(metric, predictions.values):
             notes.append(
                 _(
                     "{metric} has no score: it can't take these predictions or this target.",
@@ -93,7 +95,7 @@ def _task_for(metric: Metric, solution: Solution) -> Task:
         return task
     if task.classes == ("0", "1"):
         return replace(task, kind=Kind.REGRESSION, classes=())
-    if task.kind is Kind.REGRESSION and {*solution.public.y, *solution.private.y} == {0, 1}:
+    if task.is_numeric and {*solution.public.y, *solution.private.y} == {0, 1}:
         return replace(task, kind=Kind.BINARY, classes=("0", "1"))
     return task
 
@@ -119,7 +121,7 @@ def _load(path: Path, limits: Limits) -> bytes:
 def _with_public_range(solution: Solution) -> Task:
     """There is no training file here, so the public labels show the target's scale in its place."""
     y = solution.public.y
-    if solution.task.kind is not Kind.REGRESSION or not len(y):
+    if not solution.task.is_numeric or not len(y):
         return solution.task
     return replace(solution.task, train_range=(float(y.min()), float(y.max())))
 

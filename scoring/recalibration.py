@@ -14,12 +14,12 @@ _MAX_STEPS = 200
 def slope(sample: Sample) -> float:
     """b in the logistic fit of y on a + b·logit p; for regression, in the least-squares fit on a + b·p."""
     levels = sample.levels
-    x = _logit(levels.values) if sample.binary else levels.values
-    if x[0] == x[-1] or (sample.binary and _separated(x, levels)):
+    x = _logit(levels.values) if sample.task.is_binary else levels.values
+    if x[0] == x[-1] or (sample.task.is_binary and _separated(x, levels)):
         return math.nan
     x = x - np.average(x, weights=levels.weight)
     spread = np.sqrt(np.average(x * x, weights=levels.weight))
-    if sample.binary:
+    if sample.task.is_binary:
         return float(_logistic_fit(np.stack((np.ones_like(x), x / spread)), 0.0, levels)[1] / spread)
     excess = levels.total - levels.weight * sample.mean(sample.y)
     return float((x * excess).sum() / sample.weight / spread**2)
@@ -27,7 +27,7 @@ def slope(sample: Sample) -> float:
 
 def intercept(sample: Sample) -> float:
     """a in the same fit, with b held at 1."""
-    if not sample.binary:
+    if not sample.task.is_binary:
         return sample.mean(sample.y - sample.p)
     levels = sample.levels
     if not levels.total.any() or (levels.total >= levels.weight).all():
@@ -38,7 +38,7 @@ def intercept(sample: Sample) -> float:
 def balance_is_ratio(sample: Sample) -> bool:
     """A ratio of totals means nothing where the target can be negative."""
     known = sample.task.train_range
-    return sample.binary or bool((known[0] if known else sample.y.min()) >= 0)
+    return sample.task.is_binary or bool((known[0] if known else sample.y.min()) >= 0)
 
 
 def balance(sample: Sample) -> float:

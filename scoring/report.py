@@ -10,12 +10,14 @@ from scoring.arrays import Floats
 from scoring.calibration import Bin, quantile_bins
 from scoring.consistency import Calibration, calibration_report
 from scoring.faults import Refusal
-from scoring.histogram import Histogram, histogram, prediction_histogram
+from scoring.histogram import Histogram, histogram
 from scoring.language import ngettext
-from scoring.metrics import Metric, Sample, get_metric, side_choices
+from scoring.metrics import Metric, Sample, get_metric
 from scoring.metrics.classes import tally
+from scoring.shapes import shape_of
+from scoring.sides import side_choices
 from scoring.solution import Part
-from scoring.task import Kind, Needs, Task
+from scoring.task import Kind, Task
 from scoring.truth import TruthReport, against_truth
 
 MAX_CLASSES = 8
@@ -71,22 +73,22 @@ def report(
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
     sample = Sample(part, predictions, task)
-    given = metric.needs[task.kind]
+    shape = shape_of(metric, task)
     others = {other.name: other for other in (*side_choices(metric, task), *sides)}
-    usable = [other for other in others.values() if other.accepts(predictions, task, given)]
+    usable = [other for other in others.values() if shape.suits(other, predictions)]
     figures = {each.name: each.score(sample) for each in (metric, *usable)}
-    means = get_metric("mcb").accepts(predictions, task, given)
+    means = shape.suits(get_metric("mcb"), predictions)
     return Report(
         kind=task.kind,
         rows=sample.size,
         figures=figures,
-        histogram=prediction_histogram(sample.p, task, given),
-        spread=spread(sample) if given is not Needs.LABEL and predictions.ndim == 1 else None,
+        histogram=shape.histogram(sample.p),
+        spread=spread(sample) if shape.is_number else None,
         calibration=calibration_report(sample) if means else None,
         roc=roc(sample) if figures.get("auc") is not None else None,
-        residuals=residuals(sample) if task.kind is Kind.REGRESSION else None,
+        residuals=residuals(sample) if shape.is_number and task.is_numeric else None,
         confusion=confusion(sample) if "accuracy" in figures else None,
-        confidence=confidence(sample) if predictions.ndim == 2 else None,
+        confidence=confidence(sample) if shape.is_class_probabilities else None,
         truth=against_truth(sample) if means and part.truth is not None else None,
     )
 

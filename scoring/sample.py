@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.solution import Part
-from scoring.task import Kind, Task
+from scoring.task import Task
 
 
 def predicted_class(predictions: Floats, task: Task) -> Ints:
@@ -15,7 +15,7 @@ def predicted_class(predictions: Floats, task: Task) -> Ints:
     if predictions.ndim == 2:
         most_probable: Ints = predictions.argmax(axis=1)
         return most_probable
-    return (predictions > 0.5 if task.kind is Kind.BINARY else predictions).astype(np.int64)
+    return (predictions > 0.5 if task.is_binary else predictions).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,6 @@ class Sample:
     @property
     def size(self) -> int:
         return len(self.part.rows)
-
-    @property
-    def binary(self) -> bool:
-        return self.task.kind is Kind.BINARY
 
     @cached_property
     def weight(self) -> float:

@@ -6,6 +6,10 @@ from typing import Any, Self
 
 from scoring.language import _
 
+# What students are handed, and what only staff get.
+TRAIN_FILE, TEST_FILE, SAMPLE_FILE = "train.csv", "test.csv", "sample_submission.csv"
+SOLUTION_FILE = "solution.csv"
+
 
 class Kind(StrEnum):
     REGRESSION = "regression"
@@ -20,11 +24,7 @@ class Kind(StrEnum):
 
 
 class Needs(StrEnum):
-    """What a metric takes as a prediction.
-
-    Predictions are float64, in the order of the test ids, with shape (n,). The one exception is
-    PROBABILITY with several classes: shape (n, k), with columns in the order of `Task.classes`.
-    """
+    """What a metric takes as a prediction: the stored name of a shape in `scoring.shapes`."""
 
     NUMBER = "number"
     NON_NEGATIVE = "non_negative"
@@ -45,8 +45,20 @@ class Task:
     train_range: tuple[float, float] | None = None
 
     @property
+    def is_numeric(self) -> bool:
+        return self.kind is Kind.REGRESSION
+
+    @property
+    def is_binary(self) -> bool:
+        return self.kind is Kind.BINARY
+
+    @property
+    def is_multiclass(self) -> bool:
+        return self.kind is Kind.MULTICLASS
+
+    @property
     def positive(self) -> str | None:
-        return self.classes[1] if self.kind is Kind.BINARY else None
+        return self.classes[1] if self.is_binary else None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

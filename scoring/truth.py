@@ -9,8 +9,9 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import BARS
 from scoring.language import _
 from scoring.metrics import Metric, Sample
+from scoring.shapes.number import Number
 from scoring.solution import Part
-from scoring.task import Kind, Needs, Task
+from scoring.task import Task
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class TruthReport:
 def against_truth(sample: Sample) -> TruthReport:
     """The predictions must be numbers, or probabilities from 0 to 1."""
     truth = _truth(sample.part, sample.task)
-    if sample.binary and not 0 <= sample.predictions.min() <= sample.predictions.max() <= 1:
+    if sample.task.is_binary and not 0 <= sample.predictions.min() <= sample.predictions.max() <= 1:
         message = _(
             "These predictions are not all between 0 and 1, so they can't be set against probabilities."
         )
@@ -52,20 +53,20 @@ def against_truth(sample: Sample) -> TruthReport:
         luck=-2 * sample.mean(miss * noise) + 0.0,
         distance=sample.mean(np.abs(miss)),
         points=list(zip(truth[shown].tolist(), sample.p[shown].tolist(), strict=True)),
-        histograms=_histograms(sample, truth) if sample.binary else None,
+        histograms=_histograms(sample, truth) if sample.task.is_binary else None,
     )
 
 
 def oracle_score(part: Part, task: Task, metric: Metric) -> float | None:
     """The score of predicting the truth itself; None if the metric can't take those values."""
     truth = _truth(part, task)
-    if not metric.accepts(truth, task, Needs.PROBABILITY if task.kind is Kind.BINARY else Needs.NUMBER):
+    if not Number(task).suits(metric, truth):
         return None
     return metric.score(Sample(Part(np.arange(len(truth)), part.y, part.weights), truth, task))
 
 
 def _truth(part: Part, task: Task) -> Floats:
-    if part.truth is None or not len(part.rows) or task.kind is Kind.MULTICLASS:
+    if part.truth is None or not len(part.rows) or task.is_multiclass:
         message = _("These rows have no known truth. It needs a truth column, and a number or two classes.")
         raise Refusal(Fault("no_truth", message))
     return part.truth

@@ -77,7 +77,7 @@ def faulty_messages(tree):
                 continue
             named = {part[1] for message in messages for part in Formatter().parse(message.value)} - {None}
             given = {keyword.arg for keyword in node.keywords}
-            if named - ({"count"} if is_plural else set()) != given:
+            if None not in given and named - ({"count"} if is_plural else set()) != given:  # None is **
                 yield f"{node.lineno}: names {sorted(named)} but is given {sorted(given)}"
         elif isinstance(node, ast.FunctionDef | ast.Lambda):
             uses = {type(name.ctx) for name in ast.walk(node) if getattr(name, "id", "") == "_"}

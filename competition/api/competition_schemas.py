@@ -185,7 +185,11 @@ def competition_out(access: Access) -> dict[str, Any]:
 def _task_out(access: Access) -> dict[str, Any]:
     scoring = access.competition.scoring
     task = scoring.dataset.task
-    return task.to_json() | {"target": task.target_column, "positive": task.positive, "needs": scoring.needs}
+    return task.to_json() | {
+        "target": task.target_column,
+        "positive": task.positive,
+        "needs": scoring.shape.needs,
+    }
 
 
 def _standing_out(access: Access) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from django.db import models
 from competition.core.models import Job, Status
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.submissions.models import Submission
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 
 class Choice(models.Model):
@@ -52,7 +53,7 @@ class Fit(models.Model):
 def problem_of(scoring: Scoring) -> str:
     """A digest of all that a fit depends on. The solution is no part of it."""
     dataset = scoring.dataset
-    files = [dataset.files[name]["key"] for name in ("train.csv", "test.csv")]
+    files = [dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)]
     values = [value for _name, value in sorted(scoring.parameters.items())] or [None]  # as in stored digests
     parts = [scoring.metric_name, *values, dataset.task_json, files]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

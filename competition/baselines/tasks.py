@@ -11,16 +11,15 @@ from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
 from competition.core.leases import start_again
 from competition.core.models import Job
-from competition.core.storage import read_stored, store
+from competition.core.storage import store
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Scoring
-from competition.hosting.stored import form_of
+from competition.hosting.stored import form_of, handed_out
 from competition.submissions.models import ModelFamily, Purpose, Submission
 from competition.submissions.predictions import store_values
 from scoring.baselines import BASELINES, Fitted, fit_baseline
-from scoring.limits import OWN_FILE
 from scoring.preparing import predictions_csv
-from scoring.reading import read_table
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 _FAMILIES = {
     "constant": ModelFamily.OTHER,
@@ -38,9 +37,7 @@ def fit_and_submit(job: Job, seconds: int) -> None:
         return
     competition, scoring = fit.competition, fit.competition.scoring
     dataset = scoring.dataset
-    train, test = (
-        read_table(read_stored(dataset.files[name]["key"]), OWN_FILE) for name in ("train.csv", "test.csv")
-    )
+    train, test = handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)
     fitted = fit_baseline(fit.name, train, test, dataset.task, scoring.metric, budget_seconds=seconds)
     fields, problem = _submission_fields(fit.name, fitted, scoring), problem_of(scoring)
     with locked(competition):
@@ -63,7 +60,7 @@ def fit_and_submit(job: Job, seconds: int) -> None:
 
 def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str, Any]:
     dataset = scoring.dataset
-    file = predictions_csv(dataset.task, form_of(dataset).ids, fitted.predictions, scoring.needs)
+    file = predictions_csv(scoring.shape, form_of(dataset).ids, fitted.predictions)
     return {
         "dataset": dataset,
         "received_at": timezone.now(),
@@ -71,7 +68,7 @@ def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str,
         "size": len(file),
         "original": store(file),
         "predictions": store_values(fitted.predictions),
-        "read_as": scoring.needs,
+        "read_as": scoring.shape.needs,
         "description": BASELINES[name].title_for(dataset.task),
         "model_family": _FAMILIES.get(name) or ModelFamily(name),
         "parameters": fitted.parameters,

@@ -8,10 +8,11 @@ from competition.charts import markup, scales
 from competition.charts.chart import Chart, number, sentences, table
 from competition.charts.plot import Plot, Point
 from competition.charts.rank_charts import score_title
-from scoring.crowd import Crowd, Pooling, Skill
+from scoring.crowd import Crowd, Skill
 from scoring.debrief import Overfitting, Race, RankMove, rank_correlation
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
+from scoring.shapes import Pooling
 
 _COMBINED_BY = {
     Pooling.VOTE: _("majority vote"),

@@ -18,6 +18,7 @@ from scoring.checkup import Checkup, Finding
 from scoring.checkup.rechecking import without_figures
 from scoring.faults import Refusal
 from scoring.language import _
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 _SOLUTION_IS_OUT = _(
     "The solution of a competition with the same test rows was released to its students. Anyone who is "
@@ -50,7 +51,7 @@ def _in_force(competition: Competition) -> Checkup:
 
 def _is_small(dataset: Dataset) -> bool:
     size, rows = (
-        sum(dataset.files[name][key] for name in ("train.csv", "test.csv")) for key in ("size", "rows")
+        sum(dataset.files[name][key] for name in (TRAIN_FILE, TEST_FILE)) for key in ("size", "rows")
     )
     return size <= SMALL_DATA.upload_bytes and rows <= SMALL_DATA.rows
 

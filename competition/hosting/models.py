@@ -11,7 +11,8 @@ from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
-from scoring.task import Needs, Task
+from scoring.shapes import Shape, shape_of
+from scoring.task import TEST_FILE, Task
 
 # Far enough for any course, and far from where date arithmetic overflows.
 PLAUSIBLE_TIME = [
@@ -122,6 +123,10 @@ class Dataset(models.Model):
     ids = StorageKeyField(blank=True)
 
     @property
+    def test_rows(self) -> int:
+        return int(self.files[TEST_FILE]["rows"])
+
+    @property
     def is_ready(self) -> bool:
         return self.task_json is not None
 
@@ -168,5 +173,5 @@ class Scoring(models.Model):
         return [get_metric(name).bind(self.parameters) for name in self.side_metric_names]
 
     @property
-    def needs(self) -> Needs:
-        return self.metric.needs[self.task.kind]
+    def shape(self) -> Shape:
+        return shape_of(self.metric, self.task)

@@ -19,12 +19,13 @@ from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
-from scoring.metrics import MAX_SIDE_METRICS, Metric, side_choices, side_metrics
+from scoring.metrics import Metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
 from scoring.preparing.own_files import target_columns
 from scoring.preparing.recipe import Progress, no_progress
 from scoring.reading import Table, read_table
-from scoring.task import Needs, Task
+from scoring.sides import MAX_SIDE_METRICS, side_choices, side_metrics
+from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     sides = _side_metrics(plan, metric, solution.task)
     plan = require_used(replace(plan, side_metric_names=tuple(sides)), solution.task)
     progress(0.5, _("Writing the students' files"))
-    files = _store_files(prepared, metric.needs[solution.task.kind])
+    files = _store_files(prepared, metric)
     progress(0.75, _("Checking for leaks"))
     checkup = check_up(prepared, metric, earlier=_earlier_competitions(course))
     dataset = {
@@ -133,12 +134,12 @@ def _usual_metric(tables: Mapping[str, Table], target: str) -> Metric:
     return usual_metric(train, target or in_train, *labels)
 
 
-def _store_files(prepared: Prepared, needs: Needs) -> dict[str, dict[str, Any]]:
+def _store_files(prepared: Prepared, metric: Metric) -> dict[str, dict[str, Any]]:
     train, test = prepared.train_file, prepared.test_file
     return {
-        "train.csv": _stored_file(train.csv_parts(), len(train.rows)),
-        "test.csv": _stored_file(test.csv_parts(), len(test.rows)),
-        "sample_submission.csv": _stored_file([prepared.sample_csv(needs)], len(test.rows)),
+        TRAIN_FILE: _stored_file(train.csv_parts(), len(train.rows)),
+        TEST_FILE: _stored_file(test.csv_parts(), len(test.rows)),
+        SAMPLE_FILE: _stored_file([prepared.sample_csv(metric)], len(test.rows)),
     }
 
 

@@ -15,8 +15,7 @@ from scoring.checkup import Checkup
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing import solution_csv
-
-SOLUTION_FILE = "solution.csv"
+from scoring.task import SOLUTION_FILE
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from competition.hosting.stored import handed_out, solution_of
 from scoring.checkup import Checkup
 from scoring.checkup.rechecking import recheck
 from scoring.preparing import Split
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 
 @job_handler("prepare_data", JobLane.PREPARATION)
@@ -39,7 +40,7 @@ def store_recheck(scoring: Scoring) -> None:
     dataset = scoring.dataset
     scoring.checkup = recheck(
         Checkup.from_json(dataset.checkup or {}),
-        (handed_out(dataset, "train.csv"), handed_out(dataset, "test.csv")),
+        (handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)),
         Split(dataset.recipe["split"]),
         solution_of(scoring),
         scoring.metric,

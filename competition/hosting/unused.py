@@ -16,7 +16,7 @@ from scoring.preparing import Recipe, Split
 from scoring.preparing.own_files import has_usage
 from scoring.reading import peek_table
 from scoring.reading.wording import quote
-from scoring.task import Kind, Task
+from scoring.task import Task
 
 
 class UnusedSetting(NamedTuple):
@@ -78,7 +78,7 @@ def unused_parameters(given: Mapping[str, Any], metric_names: Container[str]) ->
 
 def _predicts_class(task: Task, positive: str) -> bool:
     """The mean of a target of 0 and 1 is the probability of 1, whatever the metric."""
-    return task.kind is Kind.BINARY or (task.train_range == (0, 1) and label_key(positive) == "1")
+    return task.is_binary or (task.train_range == (0, 1) and label_key(positive) == "1")
 
 
 def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:

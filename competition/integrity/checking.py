@@ -9,16 +9,15 @@ from typing import Any
 
 from competition.core.storage import DamagedFile, read_stored
 from competition.hosting.models import Competition
-from competition.hosting.stored import solution_of
+from competition.hosting.stored import handed_out, solution_of
 from competition.integrity.inputs import Inputs, Sent
 from competition.submissions.predictions import is_lost, read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.language import _
-from scoring.limits import OWN_FILE
 from scoring.preparing.recipe import Progress
-from scoring.reading import read_table
 from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
+from scoring.task import SAMPLE_FILE, TEST_FILE
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -27,12 +26,11 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     """Field values for the `Check`."""
     inputs, scoring = Inputs.of(competition), competition.scoring
     files = _Files(competition, progress)
-    task, needs, handed_out = scoring.dataset.task, scoring.needs, scoring.dataset.files
-    test = read_table(read_stored(handed_out["test.csv"]["key"]), OWN_FILE)
+    test, shape = handed_out(scoring.dataset, TEST_FILE), scoring.shape
     baselines = {pk: files.load(pk) for pk in (*inputs.shown, *inputs.fitted) if files.can_read(pk)}
     shown = [values for pk, values in baselines.items() if pk in inputs.shown]
-    sample = read_upload(read_stored(handed_out["sample_submission.csv"]["key"]), scoring).values
-    compare = partial(find_copies, test=test, task=task, needs=needs, baselines=[sample, *shown])
+    sample = read_upload(read_stored(scoring.dataset.files[SAMPLE_FILE]["key"]), scoring).values
+    compare = partial(find_copies, test=test, shape=shape, baselines=[sample, *shown])
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
 
@@ -54,7 +52,7 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     leaks = find_too_good(entries, solution, scoring.metric, baselines=references)
     found += map(_stored, leaks)
     entries = files.stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
-    found += map(_stored, find_probing(entries, test, task, needs))
+    found += map(_stored, find_probing(entries, test, shape))
     return {
         "inputs": inputs.digest,
         "submissions": len(inputs.entries),
@@ -86,7 +84,7 @@ class _Files:
             self.lost.add(pk)
             return False
         try:
-            if self.submissions[pk].read_as != self.scoring.needs:
+            if self.submissions[pk].read_as != self.scoring.shape.needs:
                 self.load(pk)
         except DamagedFile:
             raise

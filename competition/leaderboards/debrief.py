@@ -120,7 +120,7 @@ def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> Class
     truths = {}
     if part.truth is not None:
         for pk, values in zip(submission_ids, predictions, strict=True):
-            if get_metric("mcb").accepts(values, task, scoring.needs):
+            if scoring.shape.suits(get_metric("mcb"), values):
                 truths[pk] = replace(against_truth(Sample(part, values, task)), points=[], histograms=None)
     return ClassAnalysis(
         average_of_teams(part, task, metric, predictions),

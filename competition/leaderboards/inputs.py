@@ -19,7 +19,7 @@ class File(TypedDict):
 
 
 def file_of(submission: Submission, scoring: Scoring) -> File:
-    original = "" if submission.read_as == scoring.needs else submission.original
+    original = "" if submission.read_as == scoring.shape.needs else submission.original
     return File(predictions=submission.predictions, original=original, read_as=submission.read_as)
 
 

@@ -14,7 +14,6 @@ from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
 from scoring.language import _
 from scoring.report import Report, report
-from scoring.task import Kind, Needs
 
 # Up to this many predicted values, a report takes less time than a page does to arrive.
 _QUICK_VALUES = 10_000
@@ -49,9 +48,7 @@ def compute_report(scoring: Scoring, file: File) -> Report:
 
 
 def is_small(scoring: Scoring, most_values: int) -> bool:
-    dataset = scoring.dataset
-    columns = len(dataset.task.classes) if dataset.task.kind is Kind.MULTICLASS else 1
-    return bool(dataset.files["test.csv"]["rows"] * columns <= most_values)
+    return scoring.dataset.test_rows * len(scoring.shape.columns) <= most_values
 
 
 def why_no_diagram(scoring: Scoring, view: SubmissionView) -> str:
@@ -69,21 +66,7 @@ def why_no_diagram(scoring: Scoring, view: SubmissionView) -> str:
 
 
 def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
-    kind = scoring.dataset.task.kind
-    if scoring.needs is Needs.LABEL:
-        return _(
-            "{metric} takes class labels, and only probabilities can be calibrated.",
-            metric=scoring.metric.title,
-        )
-    if kind is Kind.MULTICLASS:
-        return _("With several classes, calibration is shown in the full report, on the private rows.")
-    edges = view.histogram[0] if view.histogram else []
-    if kind is Kind.BINARY and edges and not 0 <= edges[0] <= edges[-1] <= 1:
-        return _(
-            "These predictions are not all between 0 and 1. They put the rows in order, but they are not "
-            "probabilities. Submit probabilities to see how well they are calibrated."
-        )
-    return ""
+    return scoring.shape.why_no_calibration(scoring.metric, view.histogram[0] if view.histogram else [])
 
 
 def require_score(view: SubmissionView) -> None:

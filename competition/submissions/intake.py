@@ -26,7 +26,7 @@ from competition.teams.models import Team
 from competition.teams.queries import own_team, phase_for, team_size
 from scoring.faults import Refusal
 from scoring.language import _
-from scoring.matching import Predictions
+from scoring.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _stored_submission(access: Access, team: Team | None, upload: Upload, detail
         received_at=upload.received_at,
         filename=upload.filename,
         size=len(upload.content),
-        read_as=scoring.needs,
+        read_as=scoring.shape.needs,
         **asdict(details) | {"on_board": details.on_board and access.is_staff},
     )
     validate(submission, exclude=["purpose", "original", "predictions", "idempotency_key"])

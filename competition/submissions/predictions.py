@@ -13,7 +13,8 @@ from competition.hosting.stored import form_of, form_under
 from competition.submissions.models import Submission
 from scoring.arrays import Floats
 from scoring.language import _
-from scoring.matching import Predictions, read_predictions
+from scoring.predictions import Predictions, read_predictions
+from scoring.shapes import shape_for
 from scoring.task import Needs
 
 
@@ -30,7 +31,7 @@ class LostFile(DamagedFile):
 
 
 def read_upload(content: bytes, scoring: Scoring) -> Predictions:
-    return read_predictions(content, form_under(scoring), scoring.needs, settings.LIMITS)
+    return read_predictions(content, form_under(scoring), scoring.shape, settings.LIMITS)
 
 
 def store_values(values: Floats) -> str:
@@ -70,15 +71,16 @@ def rebuild_values(key: str) -> None:
     """Align a damaged array again, from any upload that gave it."""
     for submission in Submission.objects.filter(predictions=key).exclude(read_as=""):
         with suppress(LostFile):
-            form, needs = form_of(submission.dataset), Needs(submission.read_as)
-            values = read_predictions(original_of(submission), form, needs, settings.LIMITS).values
+            form = form_of(submission.dataset)
+            shape = shape_for(Needs(submission.read_as), form.task)
+            values = read_predictions(original_of(submission), form, shape, settings.LIMITS).values
             if key_of(content := _array_file(values).getvalue()) == key:
                 store(content)
                 return
 
 
 def _array_suits(submission: Submission, scoring: Scoring) -> bool:
-    return submission.read_as == scoring.needs and scoring.task == scoring.dataset.task
+    return submission.read_as == scoring.shape.needs and scoring.task == scoring.dataset.task
 
 
 def _array_file(values: Floats) -> io.BytesIO:

@@ -31,7 +31,7 @@ class Backlog:
 
     @property
     def batch_size(self) -> int:
-        rows: int = self.scoring.dataset.files["test.csv"]["rows"]
+        rows = self.scoring.dataset.test_rows
         return _BATCH // (rows + _OVERHEAD)
 
     @property

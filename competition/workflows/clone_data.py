@@ -13,13 +13,14 @@ from competition.core.storage import read_stored, store
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.plan import Plan, Source, secret_seed
 from competition.hosting.preparation import read_sources
-from competition.hosting.queries import SOLUTION_FILE, ready_dataset, solution_is_out
+from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
 from scoring.preparing import Recipe, Split, solution_csv
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
+from scoring.task import SOLUTION_FILE
 
 
 class Rows(StrEnum):

@@ -26,6 +26,7 @@ from competition.workflows.models import Correction
 from competition.workflows.proposals import Proposal, propose
 from competition.workflows.reveal import start_analyses
 from scoring.language import _
+from scoring.task import SAMPLE_FILE
 
 RESCORING_SECONDS = 2 * 3600
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -186,7 +187,7 @@ def _put_in_force(access: Access, correction: Correction) -> None:
         competition.submissions.update(read_as="")
         dataset.task_json, dataset.recipe["positive"] = task.to_json(), task.positive
     if correction.sample:
-        dataset.files["sample_submission.csv"] |= {"key": correction.sample, "size": correction.sample_size}
+        dataset.files[SAMPLE_FILE] |= {"key": correction.sample, "size": correction.sample_size}
     dataset.save(update_fields=["task_json", "recipe", "files"])
     competition.current_scoring = scoring
     competition.save(update_fields=["current_scoring"])

@@ -23,7 +23,7 @@ from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from competition.workflows.clone_data import kept_plan
 from scoring.language import _
-from scoring.metrics import side_metrics
+from scoring.sides import side_metrics
 
 FILE_FORMAT = 2  # release 0.1.0 wrote no number
 

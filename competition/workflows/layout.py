@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 from competition.core.downloads import Download
 from competition.hosting.access import Access
-from competition.hosting.queries import SOLUTION_FILE, data_file, data_files
-from scoring.task import Needs
-
-SAMPLE_FILE = "sample_submission.csv"
+from competition.hosting.queries import data_file, data_files
+from scoring.task import SAMPLE_FILE, SOLUTION_FILE
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ def layout_of(access: Access) -> Layout:
     names, scoring = [file.name for file in data_files(access)], access.competition.scoring
     task, columns = scoring.task, scoring.dataset.columns
     numeric = [column["name"] for column in columns if column["type"] == "number" and column["role"] != "id"]
-    predicted = numeric if scoring.needs is Needs.LABEL else [task.target_column, *task.classes]
+    predicted = numeric if scoring.shape.is_label else list(scoring.shape.columns)
     by_file = {name: predicted if name == SAMPLE_FILE else numeric for name in names}
     if access.can_see_solution:
         by_file[SOLUTION_FILE] = [*numeric, "Weight", "Truth"]

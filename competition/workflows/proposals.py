@@ -25,7 +25,7 @@ from scoring.reading import read_table
 from scoring.reading.wording import listing
 from scoring.recasting import recast
 from scoring.solution import Solution
-from scoring.task import Kind, Task
+from scoring.task import TRAIN_FILE, Task
 
 CORRECTABLE = ("metric_name", "side_metric_names", "ladder", "positive", *PARAMETER_NAMES)
 
@@ -66,7 +66,7 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
         ladder=changes.get("ladder", base.ladder),
         task_json=solution.task.to_json(),
     )
-    has_new_form = (scoring.needs, scoring.task) != (current.needs, current.task)
+    has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
     return Proposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
 
@@ -77,12 +77,12 @@ def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:
     Two classes stay classes: the Brier score is their squared error.
     """
     task = base.task
-    if task.kind not in metric.needs and task.kind is not Kind.BINARY:
-        train = handed_out(base.dataset, "train.csv")
+    if task.kind not in metric.needs and not task.is_binary:
+        train = handed_out(base.dataset, TRAIN_FILE)
         task = infer_task(train, task.target_column, task.id_column, metric, None)
     if not positive:
         return task
-    if task.kind is not Kind.BINARY:
+    if not task.is_binary:
         raise Invalid(_("Only a target with two classes has a positive class."), "positive")
     if (index := Classes(task.classes).find(positive)) is None:
         raise Invalid(
@@ -111,9 +111,9 @@ def _same(one: Solution, other: Solution) -> bool:
 
 
 def _sample(scoring: Scoring, solution: Solution) -> bytes:
-    train, task = handed_out(scoring.dataset, "train.csv"), solution.task
+    train, task = handed_out(scoring.dataset, TRAIN_FILE), solution.task
     train_y = encode_target(train, task.target_column, task)
-    return sample_csv(task, solution.ids, train_y, scoring.needs)
+    return sample_csv(scoring.shape, solution.ids, train_y)
 
 
 def _sentences(old: Scoring, new: Scoring) -> list[str]:

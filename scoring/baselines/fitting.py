@@ -11,10 +11,11 @@ from scoring.baselines.features import Design
 from scoring.baselines.sampling import folds_of, shuffled
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching import check_values, encode_target
+from scoring.matching import encode_target
 from scoring.metrics import Metric
 from scoring.reading import Table
-from scoring.task import Needs, Task
+from scoring.shapes import shape_of
+from scoring.task import Task
 
 FEWEST_ROWS = 5
 
@@ -60,7 +61,7 @@ def fit_baseline(
     else:
         design = Design.learn(train, feature_names(train, test, task))
         fitted = _fit_model(name, design, design.applied_to(test), y, goal, budget_seconds, seed)
-    check_values(fitted.predictions, task, goal.needs)
+    goal.shape.check(fitted.predictions)
     return fitted
 
 
@@ -79,7 +80,7 @@ def _labels(train: Table, task: Task, metric: Metric) -> Floats:
             fewest=FEWEST_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
-    if metric.needs[task.kind] in (Needs.NON_NEGATIVE, Needs.POSITIVE) and (y < 0).any():
+    if shape_of(metric, task).floor >= 0 and (y < 0).any():
         message = _(
             "{metric} can't score the training file's negative targets. Choose another metric.",
             metric=metric.title,

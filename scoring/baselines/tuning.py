@@ -9,12 +9,13 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.costs import Cost, Shape
-from scoring.baselines.decisions import Goal, Rule
+from scoring.baselines.decisions import Goal
 from scoring.baselines.features import Design
 from scoring.baselines.learning import Fit, Learner
 from scoring.baselines.models import MODELS
 from scoring.baselines.sampling import FOLDS, folds_of, shuffled
 from scoring.language import _
+from scoring.shapes import Rule
 
 _FIRST_ROWS = 300
 _MOST_CELLS = 30_000_000

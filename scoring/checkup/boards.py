@@ -12,7 +12,6 @@ from scoring.preparing import Prepared, Split
 from scoring.preparing.own_files import board_faults
 from scoring.reading.wording import listing, quote
 from scoring.solution import Part, Solution, Usage
-from scoring.task import Kind
 
 _FEWEST_ROWS = 100
 _FEWEST_OF_A_CLASS = 10
@@ -89,7 +88,7 @@ def _shortage(part: Part, solution: Solution, split: Split) -> str | None:
         groups = len(np.unique(part.blocks))
         if groups < _FEWEST_GROUPS:
             return ngettext("{count} group", "{count:,} groups", groups)
-    if solution.task.kind is Kind.BINARY:
+    if solution.task.is_binary:
         for index, label in enumerate(solution.task.classes):
             if (rows := int((part.y == index).sum())) < _FEWEST_OF_A_CLASS:
                 return ngettext(

@@ -16,7 +16,6 @@ from scoring.language import _
 from scoring.preparing import Split
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
-from scoring.task import Kind
 
 _FEWEST_ROWS = 10
 _MANY_ROWS = 100
@@ -33,7 +32,7 @@ def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
     if subsample.in_train.all() or len(subsample.y) < _FEWEST_ROWS:
         return
     target, found = quote(source.target), set()
-    outcome = ranks(subsample.y) if subsample.task.kind is Kind.REGRESSION else subsample.y
+    outcome = ranks(subsample.y) if subsample.task.is_numeric else subsample.y
     if source.split is Split.TIME:
         subsample = subsample.without({source.split_column})  # a trend is not a leak
     for column in subsample.columns:
@@ -47,7 +46,7 @@ def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
                 evidence=evidence,
             )
             yield Finding("leak", message, column=column.name)
-    if subsample.task.kind is Kind.REGRESSION and (terms := _exact_terms(subsample.without(found))):
+    if subsample.task.is_numeric and (terms := _exact_terms(subsample.without(found))):
         message = _(
             "{terms} together give {target} away: it is an exact linear function of them. Drop {first}, "
             "and any of the others that would not be known before the outcome.",
@@ -74,13 +73,13 @@ def _evidence(column: Column, outcome: Floats, subsample: Subsample) -> str | No
     if column.numeric and not column.has_few_levels:
         levels = quantile_bins(column.numbers, min(FEW_LEVELS, len(outcome) // _FEWEST_ROWS))
     # Bins of a smooth trend explain another nearly in full, so for numbers only the order above counts.
-    binned_trend = levels is not column.levels and subsample.task.kind is Kind.REGRESSION
+    binned_trend = levels is not column.levels and subsample.task.is_numeric
     if not binned_trend and (skill := _skill(levels, outcome, subsample)) >= _SKILL:
         return _(
             "looking up its value in the training rows removes {share:.0%} of the error of a constant guess",
             share=skill,
         )
-    if subsample.task.kind is Kind.REGRESSION and column.has_few_levels and _are_brackets(levels, outcome):
+    if subsample.task.is_numeric and column.has_few_levels and _are_brackets(levels, outcome):
         return _("each of its values stands for a separate range of the target")
     return None
 
@@ -90,7 +89,7 @@ def _skill(levels: Ints, outcome: Floats, subsample: Subsample) -> float:
     train, size = subsample.in_train, int(levels.max()) + 1
     if len(levels) < 2 * _FEWEST_ROWS or 2 * len(np.unique(levels[train])) > train.sum():
         return 0.0
-    if subsample.task.kind is Kind.REGRESSION:
+    if subsample.task.is_numeric:
         errors = (outcome - level_means(levels[train], outcome[train], size)[levels]) ** 2
         plain = [np.var(outcome[rows]) * rows.sum() for rows in (train, ~train)]
     else:
@@ -109,10 +108,10 @@ def _same_order(values: Floats, subsample: Subsample) -> str | None:
     if known.sum() < _FEWEST_ROWS or not known[~subsample.in_train].any():
         return None
     order, y = ranks(values[known]), subsample.y[known]
-    if subsample.task.kind is Kind.BINARY and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
+    if subsample.task.is_binary and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
         auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
         return _("on its own it has an AUC of {auc:.3f}", auc=auc) if auc >= _AUC else None
-    if subsample.task.kind is Kind.REGRESSION:
+    if subsample.task.is_numeric:
         equal = y[values[known] == y]
         if 2 * len(equal) > len(y) and len(np.unique(equal)) > FEW_LEVELS:
             return _("it equals the target in {share:.0%} of the rows", share=len(equal) / len(known))

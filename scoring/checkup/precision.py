@@ -8,8 +8,8 @@ from scoring.checkup.subsample import Subsample
 from scoring.faults import Refusal
 from scoring.language import _, ngettext
 from scoring.metrics import Metric, Sample
+from scoring.shapes import shape_of
 from scoring.solution import Part, Solution
-from scoring.task import Kind
 from scoring.uncertainty import standard_error
 
 _FEWEST_BLOCKS = 8
@@ -21,7 +21,7 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     task, rows = solution.task, subsample.test_rows
     # A first attempt is plain least squares, unless the instructor chose what to aim at.
     aim = metric.aimed_quantile if metric.parameters else None
-    predictions, model = reference_predictions(subsample, metric.needs[task.kind], aim)
+    predictions, model = reference_predictions(subsample, shape_of(metric, task), aim)
     weights = None if solution.weights is None else solution.weights[rows]
     blocks = None if solution.blocks is None else solution.blocks[rows]
     on_blocks = on_extreme = ""
@@ -39,7 +39,7 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
         error = standard_error(metric, sample)
     except Refusal:
         return None
-    if task.kind is Kind.REGRESSION and metric.has_influence and len(rows) >= _MANY_ROWS:
+    if task.is_numeric and metric.has_influence and len(rows) >= _MANY_ROWS:
         squares = metric.row_influence(sample) ** 2
         if squares.max() > squares.sum() / 3:
             on_extreme = _(

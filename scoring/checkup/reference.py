@@ -6,7 +6,7 @@ from scoring.arrays import Floats
 from scoring.checkup.association import correlation, ranks
 from scoring.checkup.subsample import Column, Subsample
 from scoring.language import _
-from scoring.task import Kind, Needs
+from scoring.shapes import Shape
 
 _MOST_TERMS = 120
 _MOST_DUMMIES = 15
@@ -15,26 +15,24 @@ _PENALTY = 1.0
 _STEPS = 30
 
 
-def reference_predictions(subsample: Subsample, needs: Needs, aim: float | None) -> tuple[Floats, str]:
+def reference_predictions(subsample: Subsample, shape: Shape, aim: float | None) -> tuple[Floats, str]:
     """Predictions for the test rows, and the model's name. `aim` shifts them to that quantile."""
     design = _design(subsample)
     train, test, y = design[subsample.in_train], design[~subsample.in_train], subsample.y[subsample.in_train]
-    regression = subsample.task.kind is Kind.REGRESSION
-    name = _("a linear regression") if regression else _("a logistic regression")
-    if design.shape[1] == 1:
-        name = _("a constant")
-    if not regression:
-        chances = _softmax(test @ _logistic_slopes(train, y, len(subsample.task.classes)))
-        if needs is Needs.LABEL:
-            return chances.argmax(axis=1).astype(np.float64), name
-        return (chances[:, 1] if subsample.task.kind is Kind.BINARY else chances), name
-    slopes = np.linalg.solve(train.T @ train + _penalty(train), train.T @ y)
-    predictions = test @ slopes
+    if subsample.task.is_numeric:
+        name, slopes = (
+            _("a linear regression"),
+            np.linalg.solve(train.T @ train + _penalty(train), train.T @ y),
+        )
+        estimates, fitted = test @ slopes, train @ slopes
+    else:
+        name, slopes = _("a logistic regression"), _logistic_slopes(train, y, len(subsample.task.classes))
+        estimates, fitted = _softmax(test @ slopes), _softmax(train @ slopes)
     if aim is not None:
-        predictions += np.quantile(y - train @ slopes, aim)
-    if needs is not Needs.NUMBER:
-        predictions = np.maximum(predictions, max(0.05 * y.mean(), y.min(), 1e-6))
-    return predictions, name
+        estimates += np.quantile(y - fitted, aim)
+    if shape.floor >= 0:
+        estimates = np.maximum(estimates, max(0.05 * y.mean(), y.min(), 1e-6))
+    return shape.from_estimates(estimates, y, fitted), _("a constant") if design.shape[1] == 1 else name
 
 
 def _design(subsample: Subsample) -> Floats:

@@ -58,3 +58,8 @@ class Classes:
         indices[: len(found)] = [UNKNOWN if index is None else index for index in found]
         encoded: Floats = pa.array(indices).take(pc.index_in(cells, spellings)).to_numpy(zero_copy_only=False)
         return encoded
+
+
+def label_cells(indices: Floats, classes: Sequence[str]) -> pa.Array:
+    """The inverse of `Classes.encode`."""
+    return pa.array(classes).take(pa.array(np.nan_to_num(indices).astype(np.int64), mask=np.isnan(indices)))

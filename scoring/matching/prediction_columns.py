@@ -1,73 +1,87 @@
 """Finds the column, or the columns, that hold a submission's predictions."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.matching.bounds import has_class_columns
 from scoring.matching.id_column import column_title, columns_named, is_row_index
 from scoring.matching.id_faults import counts_rows
 from scoring.matching.labels import Classes
 from scoring.matching.values import as_bare_numbers
 from scoring.matching.wrappers import unwrap
-from scoring.reading.grid import PROBE, Grid, matches
+from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.numbers import number_share
 from scoring.reading.spelling import INDEX_NAME
 from scoring.reading.wording import in_words, listing, quote
-from scoring.task import Kind, Needs, Task
+from scoring.task import Task
 
 _PREDICTION_NAME = re.compile(r"pred|prob|hat$|score|fitted|forecast|estimate|target|label", re.IGNORECASE)
 _CLASS_PREFIXES = [r"\.?pred(iction|icted)?", r"prob(a|s|ability)?", "pr", "p", "class", "x"]
 
 
-@dataclass(frozen=True)
-class Choice:
-    columns: list[int]  # one, or one for each class in the task's order
-    notes: tuple[str, ...] = ()
+class Choice(NamedTuple):
+    columns: list[int]  # in the order of the shape's
+    notes: Sequence[str] = ()
 
 
-def find_predictions(grid: Grid, id_column: int, task: Task, needs: Needs) -> Choice:
-    others = _other_columns(grid, id_column)
-    named = [index for index in columns_named(grid, task.target_column) if index in others]
-    by_class = _class_columns(
-        grid, [i for i in others if i not in named or task.kind is Kind.MULTICLASS], task
+def named_columns(grid: Grid, others: list[int], names: Sequence[str]) -> Choice:
+    found = {name: [index for index in columns_named(grid, name) if index in others] for name in names}
+    if lacking := [name for name, columns in found.items() if len(columns) != 1]:
+        message = _("The file needs exactly one column for each of these: {names}.", names=listing(lacking))
+        raise Refusal(Fault("missing_columns", message))
+    return Choice([columns[0] for columns in found.values()])
+
+
+def number_column(grid: Grid, others: list[int], task: Task) -> Choice:
+    def is_readable(index: int, probe: Cells) -> bool:
+        if number_share(as_bare_numbers(probe)) >= 0.5:
+            return True
+        return bool(_PREDICTION_NAME.search(grid.header[index])) and _are_labels(probe, task)
+
+    name = quote(task.target_column)
+    if_none = _("The file has no column of predictions. Add one named {name} that holds numbers.", name=name)
+    choice = _one_column(grid, others, task, is_readable, if_none)
+    [column] = choice.columns
+    if choice.notes and class_columns(grid, others, task).get(0) == column and grid.header[column] != "0":
+        raise _negative_class(grid, column, task)
+    return choice
+
+
+def label_column(grid: Grid, others: list[int], task: Task) -> Choice:
+    if_none = _(
+        "The file has no column of predictions. Add one named {name} that holds class labels "
+        "({classes}), not probabilities.",
+        name=quote(task.target_column),
+        classes=listing(task.classes),
     )
-    has_all_classes = bool(task.classes) and len(by_class) == len(task.classes)
-    notes = []
-    if has_class_columns(task, needs) or (has_all_classes and not named and needs is not Needs.LABEL):
-        if not has_all_classes:
-            raise _no_class_columns(task, by_class)
-        columns = [by_class[index] for index in range(len(task.classes))]
-        if task.kind is Kind.BINARY:
-            notes.append(
-                _(
-                    "The probability of class {positive} was taken from its column.",
-                    positive=quote(task.positive),
-                )
-            )
-    elif named:
-        _check_named(grid, named, others, task)
-        columns = named[:1]
-    else:
-        columns = [_only_candidate(grid, others, task, needs)]
-        if needs is not Needs.LABEL and by_class.get(0) == columns[0] and grid.header[columns[0]] != "0":
-            raise _negative_class(grid, columns[0], task)
-        notes.append(_("The predictions were taken from {columns}.", columns=column_title(grid, columns[0])))
+    return _one_column(grid, others, task, lambda index, probe: _are_labels(probe, task), if_none)
+
+
+def has_both_classes(grid: Grid, id_column: int, task: Task) -> bool:
+    """Whether a file for two classes has a column for each, and none named after the target."""
+    if not task.is_binary or len(grid.header) < 3:
+        return False
+    others = other_columns(grid, id_column)
+    is_named = any(index in others for index in columns_named(grid, task.target_column))
+    return not is_named and len(class_columns(grid, others, task)) == 2
+
+
+def notes_on_others(grid: Grid, id_column: int, columns: list[int]) -> list[str]:
+    """What became of the remaining columns. Refuses one that seems to hold the predictions' decimals."""
     if columns[-1] + 1 != id_column:
         _check_not_cut(grid, columns[-1])
     ignored = sorted(set(range(len(grid.header))) - {id_column, *columns})
     if ignored == [0] and not grid.header[0]:
-        notes.append(_("The unnamed first column holds row names or an index, and was ignored."))
-    elif ignored:
-        notes.append(_("Other columns were ignored: {columns}.", columns=_titles(grid, ignored)))
-    return Choice(columns, tuple(notes))
+        return [_("The unnamed first column holds row names or an index, and was ignored.")]
+    return [_("Other columns were ignored: {columns}.", columns=_titles(grid, ignored))] if ignored else []
 
 
-def _other_columns(grid: Grid, id_column: int) -> list[int]:
+def other_columns(grid: Grid, id_column: int) -> list[int]:
     """All but the ids, copies of them and row names."""
     ids = grid.columns[id_column]
     others = [index for index in range(len(grid.columns)) if index != id_column]
@@ -84,7 +98,7 @@ def _is_row_names(grid: Grid, index: int, id_column: int) -> bool:
     return len(grid) > 2 and counts_rows(grid.columns[index])
 
 
-def _class_columns(grid: Grid, others: list[int], task: Task) -> dict[int, int]:
+def class_columns(grid: Grid, others: list[int], task: Task) -> dict[int, int]:
     """For each class that exactly one header names, as in `yes`, `prob_1` or `.pred_no`, its column."""
     if not task.classes or not others:
         return {}
@@ -132,38 +146,31 @@ def _check_not_cut(grid: Grid, column: int) -> None:
         raise Refusal(Fault("ragged_rows", message))
 
 
-def _only_candidate(grid: Grid, others: list[int], task: Task, needs: Needs) -> int:
-    if len(others) == 1:
-        return others[0]
-    readable = [index for index in others if _is_readable(grid, index, task, needs)]
-    likely = [index for index in others if _PREDICTION_NAME.search(grid.header[index])]
-    # A broken column of predictions must not hand its place to a sound column of something else.
-    broken = [index for index in others if np.isnan(number_share(grid.columns[index]))]
-    candidates = readable if set(readable) & set(likely) else sorted({*readable, *likely, *broken})
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        raise _several(grid, candidates, task)
-    name = quote(task.target_column)
-    message = (
-        _(
-            "The file has no column of predictions. Add one named {name} that holds class labels "
-            "({classes}), not probabilities.",
-            name=name,
-            classes=listing(task.classes),
+def _one_column(
+    grid: Grid, others: list[int], task: Task, is_readable: Callable[[int, Cells], bool], if_none: str
+) -> Choice:
+    """The column named after the target, or else the only one that could be meant, with a note."""
+    if named := [index for index in columns_named(grid, task.target_column) if index in others]:
+        _check_named(grid, named, others, task)
+        return Choice(named[:1])
+    candidates = others
+    if len(others) > 1:
+        readable = [i for i in others if is_readable(i, unwrap(grid.columns[i].drop_null()[:PROBE]))]
+        likely = [index for index in others if _PREDICTION_NAME.search(grid.header[index])]
+        # A broken column of predictions must not hand its place to a sound column of something else.
+        broken = [index for index in others if np.isnan(number_share(grid.columns[index]))]
+        candidates = readable if set(readable) & set(likely) else sorted({*readable, *likely, *broken})
+    if len(candidates) != 1:
+        raise (
+            _several(grid, candidates, task)
+            if candidates
+            else Refusal(Fault("no_prediction_column", if_none))
         )
-        if needs is Needs.LABEL
-        else _("The file has no column of predictions. Add one named {name} that holds numbers.", name=name)
-    )
-    raise Refusal(Fault("no_prediction_column", message))
+    title = column_title(grid, candidates[0])
+    return Choice(candidates, [_("The predictions were taken from {columns}.", columns=title)])
 
 
-def _is_readable(grid: Grid, index: int, task: Task, needs: Needs) -> bool:
-    probe = unwrap(grid.columns[index].drop_null()[:PROBE])
-    if needs is not Needs.LABEL and number_share(as_bare_numbers(probe)) >= 0.5:
-        return True
-    if needs is not Needs.LABEL and not _PREDICTION_NAME.search(grid.header[index]):
-        return False
+def _are_labels(probe: Cells, task: Task) -> bool:
     return bool(len(probe) and np.mean(Classes(task.classes).encode(probe) >= 0) >= 0.5)
 
 
@@ -179,16 +186,6 @@ def _several(grid: Grid, columns: list[int], task: Task) -> Refusal:
         target_column=quote(task.target_column),
     )
     return Refusal(Fault("several_predictions", message))
-
-
-def _no_class_columns(task: Task, found: dict[int, int]) -> Refusal:
-    lacking = [label for index, label in enumerate(task.classes) if index not in found]
-    message = _(
-        "This metric needs one column of probabilities for each class, named after it. There is none, or "
-        "more than one, for {lacking}.",
-        lacking=listing(lacking),
-    )
-    return Refusal(Fault("missing_class_columns", message))
 
 
 def _negative_class(grid: Grid, column: int, task: Task) -> Refusal:

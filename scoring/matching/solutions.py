@@ -18,7 +18,7 @@ from scoring.reading import Table, read_table
 from scoring.reading.grid import Cells
 from scoring.reading.wording import examples, listing, quote
 from scoring.solution import Solution, Usage
-from scoring.task import Kind, Task
+from scoring.task import Task
 
 _EXTRAS = ("usage", "weight", "truth", "positive")
 
@@ -65,7 +65,7 @@ def solution_from_table(
         if name := extras.get("weight"):
             weights = _bounded(table, name, scored, 0, LARGEST)
         if name := extras.get("truth"):
-            low, high = (-LARGEST, LARGEST) if task.kind is Kind.REGRESSION else (0, 1)
+            low, high = (-LARGEST, LARGEST) if task.is_numeric else (0, 1)
             truth = _bounded(table, name, scored, low, high)
     except Refusal as refusal:
         raise Refusal(*faults, *refusal.faults) from None

@@ -56,7 +56,7 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
 def encode_target(table: Table, target: str, task: Task) -> Floats:
     """The number, or the index into `task.classes`, for each row; NaN where the target is missing."""
     target = column_named(table, target)
-    if task.kind is Kind.REGRESSION:
+    if task.is_numeric:
         return _numbers(table, target, _("The target must be a number"))
     encoded = Classes(task.classes).encode(table.cells[target])
     if len(unknown := np.flatnonzero(encoded == UNKNOWN)):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.arrays import Bools, Floats
+from scoring.arrays import Bools, Floats, Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, gaps, if_any
@@ -17,8 +17,8 @@ from scoring.matching.wrappers import unwrap
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.numbers import number_share, read_numbers
 from scoring.reading.spelling import MISSING
-from scoring.reading.wording import listing, quote
-from scoring.task import Kind, Needs, Task
+from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
+from scoring.task import Task
 
 _ARRAY = r"(?s:[\w.]*[\[({].*[^\s\[(][\s,;]+[^\s\])].*|(?:[-+.0-9eE]+[\s,;]+){3}.*)"
 _FRACTION = r"0?[.,][0-9]*[1-9][0-9]*|[0-9][.,]?[0-9]*[eE]-[0-9]+"
@@ -40,27 +40,13 @@ class Values:
         return [excerpt.fault for excerpt in self.excerpts]
 
 
-def read_values(grid: Grid, column: int, task: Task, needs: Needs, *, may_be_labels: bool = True) -> Values:
-    if needs is Needs.LABEL:
-        return _labels(grid, column, task)
-    numbers = _numbers(grid, column, needs)
-    classes = ("0", "1") if task.train_range == (0, 1) else task.classes if task.kind is Kind.BINARY else ()
-    if (
-        may_be_labels
-        and classes
-        and (numbers.faults or {label_key(label) for label in classes} != {"0", "1"})
-    ):
-        return _hard_labels(grid.columns[column], classes, are_numbers=not numbers.faults) or numbers
-    return numbers
-
-
 def as_bare_numbers(cells: Cells) -> Cells:
     """Without currency signs, and with the exponents of Julia (1f-5) and Fortran (1D-05) as usual."""
     cells = pc.replace_substring_regex(cells, r"^([+-]?)[$€£] ?|[ \x{a0}]?[$€£]$", r"\1")
     return pc.replace_substring_regex(cells, r"^([+-]?[0-9]+\.[0-9]+)[fD]([+-]?[0-9]+)$", r"\1e\2")
 
 
-def _numbers(grid: Grid, column: int, needs: Needs) -> Values:
+def number_values(grid: Grid, column: int, *, percentages: bool = False) -> Values:
     cells, notes = grid.columns[column], []
     numbers = read_numbers(cells, grid)
     values = numbers.values
@@ -68,7 +54,7 @@ def _numbers(grid: Grid, column: int, needs: Needs) -> Values:
         example = quote(cells[int(numbers.unread[0])])
         notes.append(_("Numbers were taken out of cells such as {example}.", example=example))
         cells = as_bare_numbers(unwrap(cells))
-        percent = matches(cells, ".*%") & (needs in (Needs.PROBABILITY, Needs.SCORE))
+        percent = matches(cells, ".*%") & percentages
         if percent.any():
             cells = pc.replace_substring_regex(cells, r"[ \x{a0}\x{202f}]?%$", "")
             notes = [_("Percentages such as {example} were divided by 100.", example=example)]
@@ -82,30 +68,28 @@ def _numbers(grid: Grid, column: int, needs: Needs) -> Values:
     return Values(values, _excerpts(grid, column, found), notes)
 
 
-def _hard_labels(cells: Cells, classes: tuple[str, ...], *, are_numbers: bool) -> Values | None:
-    """Class labels where a probability was asked for, as 0 and 1."""
+def or_hard_labels(numbers: Values, cells: Cells, task: Task) -> Values:
+    """`numbers`, unless the cells are class labels where a probability was asked for: then 0 and 1."""
+    classes = ("0", "1") if task.train_range == (0, 1) else task.classes if task.is_binary else ()
+    if not classes or (not numbers.faults and {label_key(label) for label in classes} == {"0", "1"}):
+        return numbers
     finder = Classes(classes)
     if not (finder.encode(unwrap(cells[:PROBE])) >= 0).all():
-        return None
+        return numbers
     encoded = finder.encode(unwrap(cells))
     # With the classes 1 and 2, a column of ones is a probability.
     if not (encoded >= 0).all() or (
-        are_numbers and encoded.min() == encoded.max() and label_key(str(cells[0])) in ("0", "1")
+        not numbers.faults and encoded.min() == encoded.max() and label_key(str(cells[0])) in ("0", "1")
     ):
-        return None
-    return Values(
-        encoded,
-        notes=[
-            _(
-                "The labels were read as 1 for {classes} and 0 for {classes_2}.",
-                classes=quote(classes[1]),
-                classes_2=quote(classes[0]),
-            )
-        ],
+        return numbers
+    other, positive = map(quote, classes)
+    note = _(
+        "The labels were read as 1 for {classes} and 0 for {classes_2}.", classes=positive, classes_2=other
     )
+    return Values(encoded, notes=[note])
 
 
-def _labels(grid: Grid, column: int, task: Task) -> Values:
+def label_values(grid: Grid, column: int, task: Task) -> Values:
     cells, classes = grid.columns[column], Classes(task.classes)
     encoded = classes.encode(cells)
     if (encoded == UNKNOWN).any():
@@ -124,6 +108,12 @@ def _labels(grid: Grid, column: int, task: Task) -> Values:
     missing = np.isnan(encoded) | ((encoded == UNKNOWN) & matches(cells, MISSING))
     found = [*gaps(missing, _FILL_GAPS), *_not_labels(cells, (encoded == UNKNOWN) & ~missing, task)]
     return Values(np.where(encoded >= 0, encoded, np.nan), _excerpts(grid, column, found))
+
+
+def row_examples(grid: Grid, values: Floats, rows: Ints) -> str:
+    first = ", ".join(f"{value:g}" for value in values[rows[0], : 2 * EXAMPLES])
+    first += ", …" * (values.shape[1] > 2 * EXAMPLES)
+    return _("{lines} (the first has {values})", lines=on_lines(grid.lines[rows]), values=first)
 
 
 def _excerpts(grid: Grid, column: int, found: list[Breach]) -> list[Excerpt]:

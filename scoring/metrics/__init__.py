@@ -10,11 +10,9 @@ from scoring.metrics.metric import (
     with_parameters,
 )
 from scoring.metrics.registry import all_metrics, all_parameters, get_metric
-from scoring.metrics.sides import MAX_SIDE_METRICS, side_choices, side_metrics
 from scoring.sample import Sample
 
 __all__ = [
-    "MAX_SIDE_METRICS",
     "Code",
     "Direction",
     "Method",
@@ -25,7 +23,5 @@ __all__ = [
     "all_parameters",
     "check_parameters",
     "get_metric",
-    "side_choices",
-    "side_metrics",
     "with_parameters",
 ]

@@ -112,6 +112,6 @@ METRICS = (
             "is the difference of the means, and 0 is ideal."
         ),
         compute=recalibration.balance,
-        ideal=lambda task: 0 if task.kind is Kind.REGRESSION and min(task.train_range or [0]) < 0 else 1,
+        ideal=lambda task: 0 if task.is_numeric and min(task.train_range or [0]) < 0 else 1,
     ),
 )

@@ -180,21 +180,6 @@ class Metric:
             raise TypeError(f"The metric {self.name} has no loss per row.")
         return self.row_loss(sample)
 
-    def accepts(self, values: Floats, task: Task, given: Needs) -> bool:
-        """Whether this metric can be computed from predictions for all test rows, read as `given`."""
-        needed = self.needs.get(task.kind)
-        if needed is given:
-            return True
-        if needed is None or given is Needs.LABEL:
-            return False
-        if needed in (Needs.NUMBER, Needs.SCORE):
-            return values.ndim == 1
-        if needed is Needs.NON_NEGATIVE:
-            return bool((values >= 0).all())
-        if needed is Needs.POSITIVE:
-            return bool((values > 0).all())
-        return given is Needs.PROBABILITY or bool(((values >= 0) & (values <= 1)).all())
-
     def check_labels(self, part: Part, task: Task) -> list[Fault]:
         """What makes it impossible to score these rows. The messages speak of labels: show staff only."""
         if task.kind not in self.needs:

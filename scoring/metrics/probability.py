@@ -28,7 +28,7 @@ _PROBABILITY = {Kind.BINARY: Needs.PROBABILITY, Kind.MULTICLASS: Needs.PROBABILI
 
 
 def _given_to_true_class(sample: Sample) -> Floats:
-    if sample.binary:
+    if sample.task.is_binary:
         return np.abs(1 - sample.y - sample.p)
     return sample.p[np.arange(sample.size), sample.true_class]
 
@@ -38,7 +38,7 @@ def _log_loss(sample: Sample) -> Floats:
 
 
 def _brier(sample: Sample) -> Floats:
-    if sample.binary:
+    if sample.task.is_binary:
         return squared_error(sample)
     errors = sample.p.copy()
     errors[np.arange(sample.size), sample.true_class] -= 1

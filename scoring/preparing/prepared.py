@@ -7,12 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from scoring.arrays import Floats
+from scoring.metrics import Metric
 from scoring.preparing.describing import describe
 from scoring.preparing.handout import Handout
 from scoring.preparing.source import Source
 from scoring.preparing.writing import sample_csv
+from scoring.shapes import shape_of
 from scoring.solution import Solution
-from scoring.task import Needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,5 +53,5 @@ class Prepared:
     def test_csv(self) -> bytes:
         return b"".join(self.test_file.csv_parts())
 
-    def sample_csv(self, needs: Needs) -> bytes:
-        return sample_csv(self.solution.task, self.solution.ids, self.train_y, needs)
+    def sample_csv(self, metric: Metric) -> bytes:
+        return sample_csv(shape_of(metric, self.solution.task), self.solution.ids, self.train_y)

@@ -7,16 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Floats
-from scoring.matching.bounds import has_class_columns
+from scoring.matching.labels import label_cells
 from scoring.matching.targets import usual_positive
 from scoring.preparing.cells import as_text
 from scoring.reading.grid import text_of
+from scoring.shapes import Shape
 from scoring.solution import Solution, Usage
-from scoring.task import Kind, Needs, Task
 
 _CELLS_AT_ONCE = 2_000_000
 _SPECIAL = '",\r\n'
-_SMALLEST_SAMPLE = 1e-6
 
 
 def table_csv(table: pa.Table) -> bytes:
@@ -58,38 +57,15 @@ def solution_csv(solution: Solution) -> bytes:
 
 def label_texts(solution: Solution) -> pa.Array:
     """The labels as the training file spells them, even if the solution had TRUE for 1."""
-    return _labels(solution.task, solution.y) if solution.task.classes else as_text(solution.y)
+    return label_cells(solution.y, solution.task.classes) if solution.task.classes else as_text(solution.y)
 
 
-def predictions_csv(task: Task, ids: pa.Array, values: Floats, needs: Needs) -> bytes:
+def predictions_csv(shape: Shape, ids: pa.Array, values: Floats) -> bytes:
     """A submission that reads back as exactly these predictions."""
-    if has_class_columns(task, needs):
-        names, columns = list(task.classes), [as_text(column) for column in values.T]
-    else:
-        names = [task.target_column]
-        columns = [_labels(task, values) if needs is Needs.LABEL else as_text(values)]
-    return table_csv(pa.table([ids, *columns], [task.id_column, *names]))
+    return table_csv(pa.table([ids, *shape.cells(values)], [shape.task.id_column, *shape.columns]))
 
 
-def sample_csv(task: Task, ids: pa.Array, train_y: Floats, needs: Needs) -> bytes:
+def sample_csv(shape: Shape, ids: pa.Array, train_y: Floats) -> bytes:
     """The same prediction for every row: the training mean, the classes' shares or the commonest class."""
-    constant = _constant(task, train_y[~np.isnan(train_y)], needs)
-    rounded = np.array([float(f"{value:.6g}") for value in constant])
-    values = np.tile(rounded, (len(ids), 1))
-    return predictions_csv(task, ids, values if has_class_columns(task, needs) else values[:, 0], needs)
-
-
-def _constant(task: Task, y: Floats, needs: Needs) -> list[float]:
-    if task.kind is Kind.REGRESSION:
-        lowest = {Needs.NON_NEGATIVE: 0.0, Needs.POSITIVE: _SMALLEST_SAMPLE}.get(needs, -np.inf)
-        return [max(float(y.mean()), lowest)]
-    shares = np.bincount(y.astype(np.int64), minlength=len(task.classes)) / len(y)
-    if needs is Needs.LABEL:
-        return [float(shares.argmax())]
-    return list(shares) if has_class_columns(task, needs) else [float(shares[1])]
-
-
-def _labels(task: Task, indices: Floats) -> pa.Array:
-    return pa.array(task.classes).take(
-        pa.array(np.nan_to_num(indices).astype(np.int64), mask=np.isnan(indices))
-    )
+    rounded = np.vectorize(lambda value: float(f"{value:.6g}"))(shape.constant(train_y[~np.isnan(train_y)]))
+    return predictions_csv(shape, ids, rounded.repeat(len(ids), axis=0))

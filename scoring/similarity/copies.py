@@ -10,11 +10,11 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.reading import Table
+from scoring.shapes import Shape
 from scoring.similarity.files import (
     File,
     digest,
     nearest,
-    one_per_row,
     read_files,
     rows_to_keep,
     sample_rows,
@@ -23,9 +23,8 @@ from scoring.similarity.files import (
 )
 from scoring.similarity.findings import Entry, Finding, Group, Sign, in_order, teams_of
 from scoring.similarity.noise import NoiseTest, noise_test
-from scoring.similarity.plain import MANY_VALUES, are_plain_labels, is_plain
+from scoring.similarity.plain import MANY_VALUES, is_plain
 from scoring.similarity.terms import Terms
-from scoring.task import Kind, Needs, Task
 
 FEWEST_ROWS = 20
 SAME_RESIDUALS = 0.9995
@@ -48,24 +47,24 @@ class Copies:
 
 
 def find_copies(
-    entries: Sequence[Entry], test: Table, task: Task, needs: Needs, *, baselines: Sequence[Floats] = ()
+    entries: Sequence[Entry], test: Table, shape: Shape, *, baselines: Sequence[Floats] = ()
 ) -> Copies:
     """`test` is the test file that students have; `baselines` are the predictions published to them."""
     if len(teams_of(entries)) < 2 or test.cells.num_rows < FEWEST_ROWS:
         return Copies()
-    width = len(task.classes) if task.kind is Kind.MULTICLASS and needs is Needs.PROBABILITY else 1
-    rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), width))
+    rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), len(shape.columns)))
     files = read_files(entries, baselines, rows)
-    comparison = _Comparison(files, Terms.of(test, task, rows), needs is Needs.LABEL)
+    comparison = _Comparison(files, Terms.of(test, shape.task, rows), shape)
     return Copies(_condensed(comparison.findings()), tuple(comparison.groups()), len(rows))
 
 
 class _Comparison:
     """Files are known by their place in `files`. A file's owner is the team that sent it first."""
 
-    def __init__(self, files: list[File], terms: Terms, labels: bool) -> None:
-        self.files, self.terms, self.labels = files, terms, labels
-        self.units = np.array([unit(one_per_row(file.values)) for file in files])
+    def __init__(self, files: list[File], terms: Terms, shape: Shape) -> None:
+        self.files, self.terms, self.shape = files, terms, shape
+        self.numbers = [shape.one_per_row(file.values) for file in files]
+        self.units = np.array([unit(numbers) for numbers in self.numbers])
         numbers = {team: number for number, team in enumerate({t for file in files for t in file.teams})}
         self.owners = np.array(
             [_BASELINE_OWNER if f.is_baseline else numbers[f.entries[0].team] for f in files]
@@ -78,7 +77,7 @@ class _Comparison:
             self.same_order[order].append(index)
         self.linked: defaultdict[int, set[int]] = defaultdict(set)
         self.traced: set[int] = set()  # files whose source has been found
-        self.is_plain = cache(self._is_plain)
+        self.is_plain = cache(lambda index: is_plain(files[index].values, terms, shape))
 
     def findings(self) -> list[Finding]:
         found = [*self._identical(), *self._same_order(), *self._edited(), *self._same_residuals()]
@@ -106,12 +105,9 @@ class _Comparison:
 
     def _rank(self, index: int) -> bytes | int:
         """Keeps the ranks, and hashes them. A file of few values stands alone: its ranks mean little."""
-        levels, ranks = np.unique(one_per_row(self.files[index].values), return_inverse=True)
+        levels, ranks = np.unique(self.numbers[index], return_inverse=True)
         self.ranks[index] = unit(ranks.astype(np.float64))
-        return digest(ranks) if len(levels) >= MANY_VALUES and not self.labels else index
-
-    def _is_plain(self, index: int) -> bool:
-        return (are_plain_labels if self.labels else is_plain)(self.files[index].values, self.terms)
+        return digest(ranks) if len(levels) >= MANY_VALUES and not self.shape.is_label else index
 
     def _is_common(self, index: int) -> bool:
         """Open to everyone: a baseline or a plain model, on any scale."""
@@ -149,7 +145,7 @@ class _Comparison:
         """Looks among files of similar ranks, because one wild value would spoil a correlation."""
         for index, closest in enumerate(nearest(self.ranks, self.owners, 1)):
             for other in closest:
-                share = share_of_equal_rows(self.files[index].values, self.files[other].values)
+                share = share_of_equal_rows(self.numbers[index], self.numbers[other])
                 if share >= SAME_ROWS and self._are_apart(index, other) and self._are_own(index, other):
                     sentence = _(
                         "These files have exactly the same prediction in {share:.1%} of the compared rows, "
@@ -204,7 +200,7 @@ class _Comparison:
         return Finding.about(entries, Sign.ADDED_NOISE, sentence, correlation=correlation, **asdict(test))
 
     def _is_new(self, index: int, other: int) -> bool:
-        close = self.units[index] @ self.units[other] > (CLOSE_LABELS if self.labels else CLOSE)
+        close = self.units[index] @ self.units[other] > (CLOSE_LABELS if self.shape.is_label else CLOSE)
         return bool(close) and self._are_apart(index, other)
 
     def _are_apart(self, index: int, other: int) -> bool:

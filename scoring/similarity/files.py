@@ -48,16 +48,6 @@ def digest(values: Floats | Ints) -> bytes:
     return hashlib.sha256(np.ascontiguousarray(values + 0.0).data).digest()
 
 
-def contrast(classes: int) -> Floats:
-    """Unevenly spaced weights that add up to zero, to turn a row's classes into one number."""
-    weights = np.sqrt(np.random.default_rng(0).permutation(classes) + 1.0)
-    return np.asarray(weights - weights.mean())
-
-
-def one_per_row(values: Floats) -> Floats:
-    return values if values.ndim == 1 else values @ contrast(values.shape[1])
-
-
 def unit(values: Floats) -> Floats:
     """Centred and of length one, so that a dot product is a correlation. A constant becomes zeros."""
     if not np.ptp(values):
@@ -66,10 +56,9 @@ def unit(values: Floats) -> Floats:
     return np.asarray(centred / np.linalg.norm(centred))
 
 
-def share_of_equal_rows(first: Floats, second: Floats) -> float:
+def share_of_equal_rows(values: Floats, other: Floats) -> float:
     """Zero where the values are so coarse that rows agree by chance. The commonest value doesn't count."""
-    values = one_per_row(first)
-    equal = values == one_per_row(second)
+    equal = values == other
     if equal.mean() < 0.5:
         return 0.0
     levels, counts = np.unique(values, return_counts=True)

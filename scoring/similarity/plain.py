@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from scoring.arrays import Bools, Floats
-from scoring.similarity.files import contrast
+from scoring.shapes import Shape
+from scoring.shapes.class_probabilities import contrast
 from scoring.similarity.terms import Terms
 
 UNEXPLAINED = 0.01
@@ -16,10 +17,16 @@ Link = tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]
 _IDENTITY: Link = (np.asarray, np.asarray)
 
 
-def is_plain(values: Floats, terms: Terms) -> bool:
-    """Whether a linear, logit, probit or log-linear fit leaves under 1% of the spread, besides rounding."""
-    if values.ndim == 2:
+def is_plain(values: Floats, terms: Terms, shape: Shape) -> bool:
+    if shape.is_label:
+        return _are_plain_labels(values, terms)
+    if shape.is_class_probabilities:
         return _is_plain_for_classes(values, terms)
+    return all(_are_plain_numbers(column, terms) for column in values.reshape(len(values), -1).T)
+
+
+def _are_plain_numbers(values: Floats, terms: Terms) -> bool:
+    """Whether a linear, logit, probit or log-linear fit leaves under 1% of the spread, besides rounding."""
     if not np.ptp(values):
         return True
     rounding = _rounding_error(values)
@@ -31,7 +38,7 @@ def is_plain(values: Floats, terms: Terms) -> bool:
     return False
 
 
-def are_plain_labels(labels: Floats, terms: Terms) -> bool:
+def _are_plain_labels(labels: Floats, terms: Terms) -> bool:
     """Whether a linear boundary in the terms gives these labels, bar one in fifty of the less common ones."""
     from sklearn.linear_model import LogisticRegression
 

@@ -8,10 +8,10 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.reading import Table
-from scoring.similarity.files import digest, one_per_row, sample_rows, unit
+from scoring.shapes import Shape
+from scoring.similarity.files import digest, sample_rows, unit
 from scoring.similarity.findings import Entry, Finding, Sign, by_team
 from scoring.similarity.terms import Terms
-from scoring.task import Needs, Task
 
 # One odd file is usually a slip, so each pattern needs a run of different files.
 SHORTEST_RUN = {Sign.FEW_ROWS_CHANGED: 3, Sign.CONSTANTS: 4, Sign.RANDOM_FILES: 4, Sign.EXTREME_VALUES: 2}
@@ -28,20 +28,20 @@ _MEASURES = {
 }
 
 
-def find_probing(entries: Sequence[Entry], test: Table, task: Task, needs: Needs) -> list[Finding]:
+def find_probing(entries: Sequence[Entry], test: Table, shape: Shape) -> list[Finding]:
     if not entries:
         return []
-    reader = _Reader(test, task, needs)
+    reader = _Reader(test, shape)
     return [finding for history in by_team(entries).values() for finding in reader.findings(history)]
 
 
 class _Reader:
-    def __init__(self, test: Table, task: Task, needs: Needs) -> None:
-        self.task, self.rows = task, test.cells.num_rows
+    def __init__(self, test: Table, shape: Shape) -> None:
+        self.shape, self.rows = shape, test.cells.num_rows
         self.sampled = sample_rows(self.rows, _SAMPLED_ROWS)
-        self.terms = Terms.of(test, task, self.sampled)
+        self.terms = Terms.of(test, shape.task, self.sampled)
         # Honest classifiers often differ in a few labels; honest numbers differ nearly everywhere.
-        self.few = min(self.rows // 500, 20) if needs is Needs.LABEL else max(self.rows // 100, 2)
+        self.few = min(self.rows // 500, 20) if shape.is_label else max(self.rows // 100, 2)
 
     def findings(self, history: list[Entry]) -> Iterator[Finding]:
         runs: defaultdict[Sign, dict[Entry, float]] = defaultdict(dict)
@@ -71,10 +71,10 @@ class _Reader:
         typical = np.sort(sample, axis=0)[len(sample) // 2]
         if (off := _rows_changed(values, typical)) <= self.few:
             yield Sign.CONSTANTS, off
-        elif (r2 := self._chance_r2(unit(one_per_row(sample)))) is not None:
+        elif (r2 := self._chance_r2(unit(self.shape.one_per_row(sample)))) is not None:
             yield Sign.RANDOM_FILES, r2
-        if self.task.train_range:
-            low, high = self.task.train_range
+        if self.shape.task.train_range:
+            low, high = self.shape.task.train_range
             far = np.abs(values - (low + high) / 2) > _FAR * (high - low)
             if 0 < far.sum() <= self.few:
                 yield Sign.EXTREME_VALUES, float(np.abs(values[far]).max())
@@ -93,7 +93,7 @@ class _Reader:
 
 def _rows_changed(values: Floats, other: Floats) -> int:
     differs = values != other
-    return int(np.count_nonzero(differs if differs.ndim == 1 else differs.any(axis=1)))
+    return int(np.count_nonzero(differs.reshape(len(differs), -1).any(axis=1)))
 
 
 def _sentence(sign: Sign, files: int, most: float, rows: int) -> str:

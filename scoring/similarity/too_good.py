@@ -12,7 +12,6 @@ from scoring.language import _
 from scoring.metrics import Metric, Sample
 from scoring.similarity.findings import Entry, Finding, Sign, by_team
 from scoring.solution import Part, Solution
-from scoring.task import Kind, Needs
 from scoring.uncertainty import score_covariance
 
 # The chance that luck alone flags any of the class's submissions.
@@ -57,7 +56,7 @@ def find_too_good(
     )
     best = [entry for entry in best if np.isfinite(scored[entry])]
     critical = NormalDist().inv_cdf(1 - _FALSE_ALARM / len(entries))
-    oracle = _oracle(solution, board.goal)
+    oracle = None if solution.truth is None else board.goal.shape.oracle(metric, solution.truth)
     if oracle is not None and np.isfinite(limit := board.badness(oracle)):
         found = [_beats_oracle(entry, oracle, board, critical) for entry in best if scored[entry] < limit]
         return [finding for finding in found if finding]
@@ -68,7 +67,7 @@ def find_too_good(
     if not references:
         return []
     reference = min(references, key=board.badness)
-    perfect = board.badness(_perfect(solution, board.goal))
+    perfect = board.badness(board.goal.shape.perfect(np.nan_to_num(solution.y)))
     room = board.badness(reference) - perfect
     gains = {entry: 1 - (scored[entry] - perfect) / room for entry in best} if 0 < room < np.inf else {}
     found = [
@@ -105,22 +104,3 @@ def _far_ahead(
     return (
         Finding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead) if lead["z"] > critical else None
     )
-
-
-def _oracle(solution: Solution, goal: Goal) -> Floats | None:
-    """The truth as predictions, where no honest file can be expected to do better.
-
-    Under MAE, say, the true median beats the true mean, and under F1 so does a lower cut-off.
-    """
-    if solution.truth is None or goal.metric.aimed_quantile is not None or goal.metric.in_logs:
-        return None
-    if goal.needs is not Needs.LABEL:
-        return solution.truth
-    return (solution.truth > 0.5).astype(np.float64) if goal.metric.likeliest_wins else None
-
-
-def _perfect(solution: Solution, goal: Goal) -> Floats:
-    y = np.nan_to_num(solution.y)
-    if goal.task.kind is Kind.MULTICLASS and goal.needs is Needs.PROBABILITY:
-        return np.asarray(np.eye(len(goal.task.classes))[y.astype(int)])
-    return y.clip(1e-12) if goal.needs is Needs.POSITIVE else y

@@ -9,6 +9,7 @@ from scoring.language import _
 from scoring.simulation.catalogue import Generator, Setting, columns_csv, get_generator
 from scoring.simulation.draws import Draws
 from scoring.simulation.worlds import Columns, World
+from scoring.task import SAMPLE_FILE, TEST_FILE
 
 TRAINING_SETS = 20
 TEST_ROWS = 500
@@ -62,8 +63,8 @@ class Lab:
         }
         return {
             **{f"train_{number}.csv": columns_csv(columns) for number, columns in sets.items()},
-            "test.csv": columns_csv({ID_COLUMN: self.ids, **self.x}),
-            "sample_submission.csv": columns_csv({ID_COLUMN: self.ids, **means}),
+            TEST_FILE: columns_csv({ID_COLUMN: self.ids, **self.x}),
+            SAMPLE_FILE: columns_csv({ID_COLUMN: self.ids, **means}),
         }
 
     def _training_set(self, number: int) -> Columns:

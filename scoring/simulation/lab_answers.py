@@ -11,24 +11,24 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching import Form
-from scoring.matching.bounds import breaches
 from scoring.matching.id_column import column_title, find_ids, is_row_index
 from scoring.matching.id_faults import id_faults
-from scoring.matching.values import Values, read_values
+from scoring.matching.values import Values
 from scoring.preparing.cells import as_text
 from scoring.reading.grid import Grid
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing
+from scoring.shapes.number import Number
 from scoring.simulation.lab import ID_COLUMN, TRAINING_SETS, Lab
-from scoring.task import Kind, Needs, Task
+from scoring.task import Kind, Task
 
-_TASK = Task(Kind.REGRESSION, ID_COLUMN, "prediction")
+_SHAPE = Number(Task(Kind.REGRESSION, ID_COLUMN, "prediction"))
 _MOST_VALUE_FAULTS = 3
 
 
 def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS) -> Floats:
     """One row for each test row, in its order. The columns may have any names."""
-    form = Form(_TASK, as_text(lab.ids))
+    form = Form(_SHAPE.task, as_text(lab.ids))
     grid, id_column, match = find_ids(read_grid(data, limits, names=(ID_COLUMN,)), form)
     faults = [] if match.is_whole else list(id_faults(grid, id_column, match, form))
     columns = [
@@ -38,7 +38,7 @@ def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS)
     ]
     if len(columns) != TRAINING_SETS:
         raise Refusal(*faults, _wrong_columns([grid.header[index] for index in columns]))
-    read = {index: read_values(grid, index, _TASK, Needs.NUMBER) for index in columns}
+    read = {index: _SHAPE.read_column(grid, index) for index in columns}
     if faults := [*faults, *islice(_value_faults(grid, read), _MOST_VALUE_FAULTS)]:
         raise Refusal(*faults)
     return np.column_stack([column.values for column in read.values()])[np.argsort(match.positions)]
@@ -58,7 +58,7 @@ def _wrong_columns(names: list[str]) -> Fault:
 
 def _value_faults(grid: Grid, read: dict[int, Values]) -> Iterator[Fault]:
     for index, column in read.items():
-        beyond = breaches(column.values, _TASK, Needs.NUMBER)
+        beyond = _SHAPE.breaches(column.values)
         for fault in (*column.faults, *(breach.fault(partial(grid.examples, index)) for breach in beyond)):
             yield Fault(
                 fault.code,

@@ -21,7 +21,7 @@ from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.simulation.catalogue import TRUTH_COLUMN, Simulated
 from scoring.simulation.draws import Draws
-from scoring.task import Kind, Task
+from scoring.task import Task
 
 REDRAW_MODELS = {name: BASELINES[name].title for name in ("linear", "additive", "forest", "boosting")}
 _FEWEST_ROWS = 20
@@ -95,7 +95,7 @@ def _check(model: str, task: Task, design: Design, y: Floats) -> None:
             models=listing(list(REDRAW_MODELS)),
         )
         raise Refusal(Fault("unknown_model", message))
-    if task.kind is Kind.MULTICLASS:
+    if task.is_multiclass:
         message = _(
             "Redrawing needs a target of numbers or of two classes. Merge classes, or choose another target."
         )

@@ -9,8 +9,9 @@ import pyarrow as pa
 from scoring.consistency import calibration_report
 from scoring.feedback import judge
 from scoring.ladder import ladder_step
-from scoring.metrics import Sample, get_metric, side_metrics
+from scoring.metrics import Sample, get_metric
 from scoring.ranks import rank_sets
+from scoring.sides import side_metrics
 from scoring.solution import Solution
 from scoring.task import Kind
 from tests.scoring.samples import BINARY, TASKS, board, model, score, world

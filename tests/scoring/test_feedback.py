@@ -10,7 +10,8 @@ import pytest
 from scoring.faults import Refusal
 from scoring.feedback import judge, round_significant
 from scoring.histogram import histogram
-from scoring.metrics import get_metric, side_choices, side_metrics
+from scoring.metrics import get_metric
+from scoring.sides import side_choices, side_metrics
 from scoring.solution import Solution, Usage
 from scoring.task import Kind
 from tests.scoring.samples import BINARY, RANKING_CASES, TASKS, model, score, world

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from scoring.faults import Refusal
-from scoring.metrics import all_metrics, get_metric, side_choices, side_metrics
+from scoring.metrics import all_metrics, get_metric
 from scoring.metrics.registry import installed_metrics
 from scoring.ranks import rank_sets
+from scoring.shapes import shape_for
+from scoring.sides import side_choices, side_metrics
 from scoring.task import Needs
 from tests.scoring.samples import BINARY, MULTICLASS, REGRESSION, board, score
 
@@ -104,7 +106,7 @@ def test_labels_that_cannot_be_scored_are_named(name, task, y, weights, code):
     ],
 )
 def test_what_can_be_computed_from_what(name, task, values, given, expected):
-    assert get_metric(name).accepts(np.array(values, float), task, given) is expected
+    assert shape_for(given, task).suits(get_metric(name), np.array(values, float)) is expected
 
 
 @pytest.mark.parametrize("quantile", [0, 1, 90, float("nan")])

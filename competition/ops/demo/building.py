@@ -40,6 +40,7 @@ from competition.workflows.reveal import reveal
 from competition.workflows.team_names import rename_own_team
 from scoring.preparing import Recipe
 from scoring.simulation import GENERATORS
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _limits(course: CourseAccess) -> dict[str, Any]:
 
 
 def _compete(staff: Access, students: list[User], is_over: bool) -> None:
-    train, test = (_download(staff, name) for name in ("train.csv", "test.csv"))
+    train, test = (_download(staff, name) for name in (TRAIN_FILE, TEST_FILE))
     coursework = Coursework(staff.competition.scoring.dataset.task, train, test)
     turns = []
     for place, (student, (_, team_name, models)) in enumerate(zip(students, STUDENTS, strict=True)):

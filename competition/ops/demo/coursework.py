@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from competition.ops.demo.cast import Model
 from competition.submissions.models import ModelFamily
-from scoring.task import Kind, Task
+from scoring.task import TEST_FILE, Task
 
 _SLOW_FAMILIES = (ModelFamily.FOREST, ModelFamily.BOOSTING, ModelFamily.NEIGHBOURS)
 _FEW_ROWS = 5_000
@@ -17,7 +17,7 @@ _FEW_ROWS = 5_000
 
 class Coursework:
     def __init__(self, task: Task, train: pd.DataFrame, test: pd.DataFrame) -> None:
-        self.task, self.classify, self.ids = task, task.kind is Kind.BINARY, test[[task.id_column]]
+        self.task, self.classify, self.ids = task, task.is_binary, test[[task.id_column]]
         self.test = pd.get_dummies(test.drop(columns=task.id_column), drop_first=True)
         self.x = pd.get_dummies(train)[self.test.columns]
         y = train[task.target_column]
@@ -47,7 +47,7 @@ def _parameters(fitted: Any) -> int | None:
 
 
 def lab_answer(tables: dict[str, pd.DataFrame], degree: int) -> pd.DataFrame:
-    test = tables["test.csv"]
+    test = tables[TEST_FILE]
     fits = {
         name.removesuffix(".csv"): np.polynomial.Polynomial.fit(train.x, train.y, degree)(test.x.to_numpy())
         for name, train in tables.items()

@@ -7,7 +7,8 @@ from competition.hosting.plan import PARAMETER_NAMES
 from competition.web.forms.base import EditForm, FileField
 from competition.web.forms.plan import ParameterForm, metric_groups
 from scoring.language import _
-from scoring.metrics import MAX_SIDE_METRICS, all_metrics
+from scoring.metrics import all_metrics
+from scoring.sides import MAX_SIDE_METRICS
 
 
 class CorrectionForm(EditForm, ParameterForm):

@@ -19,7 +19,6 @@ from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
 from scoring.debrief import families, overfitting, rank_moves
 from scoring.language import _
-from scoring.task import Kind
 
 # The first three places, which ties can give to more teams.
 _MOST_WINNERS = 8
@@ -100,9 +99,9 @@ def _predictions(found: Debrief) -> Chapter:
         chapter.notes.append(lost_note(lost))
     if truths := found.truths:
         chapter.charts.append(charts.class_error_parts(*zip(*truths, strict=True)))
-    kind, skills = found.access.competition.scoring.dataset.task.kind, found.skills
+    task, skills = found.access.competition.scoring.task, found.skills
     if skills:
-        skill_chart = charts.discrimination_against_calibration(skills, probabilities=kind is Kind.BINARY)
+        skill_chart = charts.discrimination_against_calibration(skills, probabilities=task.is_binary)
         chapter.charts.append(skill_chart)
         if left_out := len(found.rows) - len(lost) - len(skills):
             chapter.notes.append(

@@ -19,7 +19,6 @@ from competition.web.views.leaderboards import asked_board
 from scoring.language import _
 from scoring.metrics import Metric, calibration_family, get_metric
 from scoring.report import Report
-from scoring.task import Kind
 
 
 @competition_page
@@ -38,7 +37,7 @@ def submission(request: HttpRequest, access: Access, submission_id: int) -> Http
 
 def _public_parts(access: Access, view: SubmissionView) -> dict[str, Any]:
     scoring = access.competition.scoring
-    is_binary = scoring.dataset.task.kind is Kind.BINARY
+    is_binary = scoring.dataset.task.is_binary
     diagram = [charts.reliability(view.reliability, probabilities=is_binary)] if view.reliability else []
     return {
         "charts": [*diagram, *([charts.histogram(view.histogram)] if view.histogram else [])],

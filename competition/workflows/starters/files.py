@@ -14,7 +14,8 @@ from competition.workflows.starters import literals
 from scoring.language import _
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, get_metric
-from scoring.task import Kind, Needs
+from scoring.shapes import Shape
+from scoring.task import TEST_FILE, TRAIN_FILE
 
 # The 1 is the API's version, so the address in a notebook that was saved last year still works.
 CLIENT_PATH = "/client/podium_client-1-py3-none-any.whl"
@@ -30,12 +31,12 @@ def starter_file(access: Access, name: str, home_url: str) -> Download:
 
 
 def _facts(access: Access, site: str) -> dict[str, Any]:
-    numeric = set(layout_of(access).numeric["train.csv"])
-    scoring, test = access.competition.scoring, header_of(access, "test.csv")
+    numeric = set(layout_of(access).numeric[TRAIN_FILE])
+    scoring, test = access.competition.scoring, header_of(access, TEST_FILE)
     train = [column["name"] for column in scoring.dataset.columns]
-    task, needs = scoring.task, scoring.needs
+    task, shape = scoring.task, scoring.shape
     shared = set(test) - {task.id_column, task.target_column}
-    metric = _validated_by(scoring.metric, task.kind)
+    metric = _validated_by(scoring.metric, shape)
     return {
         "site": site,
         "slug": access.competition.slug,
@@ -45,9 +46,8 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "test": test,
         "numbers": [name for name in train if name in shared and name in numeric],
         "categories": [name for name in train if name in shared and name not in numeric],
-        "model": _model(task.kind, needs),
-        "wants_labels": needs is Needs.LABEL,
-        "wants_matrix": task.kind is Kind.MULTICLASS and needs is not Needs.LABEL,
+        "shape": shape,
+        "model": shape.starter_model,
         "numeric_classes": task.target_column in numeric,
         # TRUE and True are one class, and the training file may have both.
         "any_case": all(truth_of(label) is not None for label in task.classes),
@@ -57,16 +57,10 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
     }
 
 
-def _validated_by(metric: Metric, kind: Kind) -> Metric:
+def _validated_by(metric: Metric, shape: Shape) -> Metric:
     """The competition's metric, or a close one if it takes more than a line."""
-    for_classes = "accuracy" if metric.needs[kind] is Needs.LABEL else "brier"
-    return metric if metric.code_for(kind) else get_metric("mse" if kind is Kind.REGRESSION else for_classes)
-
-
-def _model(kind: Kind, needs: Needs) -> str:
-    if kind is Kind.REGRESSION:
-        return {Needs.NON_NEGATIVE: "log", Needs.POSITIVE: "poisson"}.get(needs, "ols")
-    return "logit" if kind is Kind.BINARY else "multinomial"
+    close = "mse" if shape.task.is_numeric else "accuracy" if shape.is_label else "brier"
+    return metric if metric.code_for(shape.task.kind) else get_metric(close)
 
 
 def _rendered(template: str, facts: dict[str, Any], **constants: object) -> str:
@@ -79,6 +73,7 @@ def _constants(facts: dict[str, Any], literal: literals.Literal) -> dict[str, st
     task = facts["task"]
     lists = {"NUMBERS": facts["numbers"], "CATEGORIES": facts["categories"], "CLASSES": task.classes}
     texts = {"SITE": facts["site"], "ID": task.id_column, "TARGET": task.target_column}
+    lists["COLUMNS"] = facts["shape"].columns
     return {name: literal(text) for name, text in texts.items()} | {
         name: literals.listed(map(literal, items)) for name, items in lists.items()
     }
@@ -122,7 +117,7 @@ def _do_file(facts: dict[str, Any]) -> str:
         "stata.txt",
         facts,
         ID=literals.stata(task.id_column),
-        TARGET=literals.stata(task.target_column),
+        COLUMNS=[literals.stata(name) for name in facts["shape"].columns],
         CLASSES=[literals.stata(label) for label in task.classes],
         NUMBERS=features(facts["numbers"]),
         CATEGORIES=features(facts["categories"]),

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Refusal
-from scoring.matching import check_values
 from scoring.metrics import all_metrics, get_metric
 from scoring.reading import Table, read_table
+from scoring.shapes import shape_of
 from tests.scoring.baselines.tables import messy, problem, rows_of, score_on, table_of
 
 MODELS = [name for name in BASELINES if name != "constant"]
@@ -38,7 +38,7 @@ def test_predictions_suit_every_metric_on_34_rows(metric, kind):
     _, test, task, scored_by = given = problem(messy(120, kind), 34, metric)
     for name in ("constant", "linear"):
         fitted = fit_baseline(name, *given)
-        check_values(fitted.predictions, task, scored_by.needs[task.kind])
+        shape_of(scored_by, task).check(fitted.predictions)
         assert score_on(test, task, scored_by, fitted.predictions) is not None
         assert fitted.cv_score is not None
 

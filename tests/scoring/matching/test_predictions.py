@@ -5,7 +5,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scoring.faults import Refusal
-from scoring.matching import Form, check_values, read_predictions
+from scoring.matching import Form
+from scoring.predictions import read_predictions
+from scoring.shapes import shape_for
 from scoring.task import Kind, Needs, Task
 from tests.scoring.reading.files import refusal_of
 
@@ -17,7 +19,9 @@ MODE = Task(Kind.MULTICLASS, "id", "y", ("bus", "car", "on foot"))
 
 
 def read(text, task=WAGE, needs=Needs.NUMBER, ids=IDS):
-    return read_predictions(text.encode(), Form(task, pa.array(ids), pa.array(["11", "12", "14"])), needs)
+    return read_predictions(
+        text.encode(), Form(task, pa.array(ids), pa.array(["11", "12", "14"])), shape_for(needs, task)
+    )
 
 
 def file_of(*cells, header="id,y", ids=IDS):
@@ -243,13 +247,13 @@ def test_small_counts_are_not_taken_for_logs():
 
 
 def test_aligned_values_meet_the_same_bounds():
-    check_values(np.array([0.0, 1.0]), CLAIM, Needs.PROBABILITY)
-    assert refusal_of(check_values, np.array([np.nan, 2]), CLAIM, Needs.PROBABILITY)[0] == [
+    shape_for(Needs.PROBABILITY, CLAIM).check(np.array([0.0, 1.0]))
+    assert refusal_of(shape_for(Needs.PROBABILITY, CLAIM).check, np.array([np.nan, 2]))[0] == [
         "missing_values",
         "out_of_range",
     ]
-    assert refusal_of(check_values, np.array([0.5]), MODE, Needs.PROBABILITY)[0] == ["wrong_shape"]
-    assert refusal_of(check_values, np.array([3.0]), MODE, Needs.LABEL)[0] == ["unknown_labels"]
+    assert refusal_of(shape_for(Needs.PROBABILITY, MODE).check, np.array([0.5]))[0] == ["wrong_shape"]
+    assert refusal_of(shape_for(Needs.LABEL, MODE).check, np.array([3.0]))[0] == ["unknown_labels"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

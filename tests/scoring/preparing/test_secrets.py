@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from scoring.metrics import get_metric
 from scoring.preparing import Split
 from scoring.preparing.ids import fresh_ids
-from scoring.task import Needs
 from tests.scoring.preparing.tables import people, prepare, with_classes
 
 
@@ -43,7 +43,7 @@ def test_nothing_handed_out_depends_on_a_test_label(disguise):
     after = prepare(columns, disguise=disguise)
     assert set(after.solution.y) == {1e6}
     for seen in (
-        lambda p: (p.train_csv(), p.test_csv(), p.sample_csv(Needs.NUMBER)),
+        lambda p: (p.train_csv(), p.test_csv(), p.sample_csv(get_metric("mse"))),
         lambda p: (p.columns(), p.solution.task),
     ):
         assert seen(before) == seen(after)

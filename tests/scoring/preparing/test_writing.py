@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.matching import Form, read_predictions, read_solution
+from scoring.matching import Form, read_solution
 from scoring.metrics import Sample, all_metrics, get_metric
-from scoring.preparing import handout, predictions_csv, solution_csv
+from scoring.predictions import read_predictions
+from scoring.preparing import handout, solution_csv
 from scoring.preparing.writing import table_csv
-from scoring.task import Kind, Needs
+from scoring.shapes import shape_of
+from scoring.task import Kind
 from tests.scoring.preparing.tables import people, prepare, with_classes
 
 COLUMNS = {
@@ -46,8 +48,8 @@ def test_a_file_written_in_batches_is_the_whole_table(monkeypatch):
 )
 def test_the_sample_is_a_valid_submission(metric, kind):
     prepared, metric = prepare(COLUMNS[kind], metric), get_metric(metric)
-    solution, needs = prepared.solution, metric.needs[kind]
-    read = read_predictions(prepared.sample_csv(needs), Form(solution.task, solution.ids), needs)
+    solution, shape = prepared.solution, shape_of(metric, prepared.solution.task)
+    read = read_predictions(prepared.sample_csv(metric), Form(solution.task, solution.ids), shape)
     assert metric.score(Sample(solution.private, read.values, solution.task)) is not None
 
 
@@ -56,17 +58,8 @@ def test_the_sample_is_a_valid_submission(metric, kind):
     [(Kind.BINARY, "auc", "0.25"), (Kind.BINARY, "f1", "no"), (Kind.MULTICLASS, "log_loss", "0.5,0.25,0.25")],
 )
 def test_the_sample_is_the_training_constant(kind, metric, line):
-    sample = prepare(COLUMNS[kind], metric).sample_csv(get_metric(metric).needs[kind])
+    sample = prepare(COLUMNS[kind], metric).sample_csv(get_metric(metric))
     assert {row.split(",", 1)[1] for row in sample.decode().splitlines()[1:]} == {line}
-
-
-def test_predictions_read_back_exactly():
-    solution = prepare(people()).solution
-    values = np.random.default_rng(0).normal(size=100) * 10.0 ** np.arange(-25, 25).repeat(2)
-    file = predictions_csv(solution.task, solution.ids, values, Needs.NUMBER)
-    assert np.array_equal(
-        read_predictions(file, Form(solution.task, solution.ids), Needs.NUMBER).values, values
-    )
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,10 @@ import pyarrow as pa
 
 from scoring.faults import Refusal
 from scoring.limits import MEGABYTE, Limits
-from scoring.matching import Form, read_predictions
+from scoring.matching import Form
+from scoring.predictions import read_predictions
 from scoring.reading import read_table
+from scoring.shapes import shape_for
 from scoring.task import Kind, Needs, Task
 from tests.scoring.reading.files import written, zipped
 
@@ -48,7 +50,9 @@ def samples():
             values = np.arange(8) % 2 if needs is Needs.LABEL else np.arange(8) / 9
             table = pd.DataFrame({"id": ids, "y": values})[::-1]
             text = table.to_csv(index=False).encode()
-            read = partial(read_predictions, form=Form(task, pa.array(ids)), needs=needs, limits=LIMITS)
+            read = partial(
+                read_predictions, form=Form(task, pa.array(ids)), shape=shape_for(needs, task), limits=LIMITS
+            )
             for file in (
                 text,
                 b"Results\r\n\r\n" + table.to_csv(sep=";", decimal=",", quoting=1).encode("cp1252"),

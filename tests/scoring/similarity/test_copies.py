@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, ndtr
 
+from scoring.shapes import shape_for
 from scoring.similarity import Sign, find_copies
 from scoring.task import Needs
 from tests.scoring.baselines.tables import rows_of
@@ -27,7 +28,7 @@ SOURCE = CLASS[3]
 
 def check(files, task=NUMBERS, needs=Needs.NUMBER, teams=None, rows=ROWS, **options):
     sent = entries([values[:rows] for values in files], teams)
-    return find_copies(sent, rows_of(TEST, 0, rows), task, needs, **options)
+    return find_copies(sent, rows_of(TEST, 0, rows), shape_for(needs, task), **options)
 
 
 @pytest.mark.parametrize("rows", [ROWS, 200, 40, 5])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from scoring.shapes import shape_for
 from scoring.similarity import Sign, find_probing
 from scoring.task import Needs
 from tests.scoring.similarity.classroom import (
@@ -20,7 +21,7 @@ SPIKES = np.eye(6, ROWS)
 
 
 def check(files, task=NUMBERS, needs=Needs.NUMBER):
-    return find_probing(entries(files, [9] * len(files)), TEST, task, needs)
+    return find_probing(entries(files, [9] * len(files)), TEST, shape_for(needs, task))
 
 
 def test_an_ordinary_history_with_slips_is_not_flagged():
@@ -61,4 +62,7 @@ def test_rows_of_class_probabilities():
 
 
 def test_each_team_is_judged_on_its_own_files():
-    assert find_probing(entries([noise(seed) for seed in range(8)]), TEST, NUMBERS, Needs.NUMBER) == []
+    assert (
+        find_probing(entries([noise(seed) for seed in range(8)]), TEST, shape_for(Needs.NUMBER, NUMBERS))
+        == []
+    )

@@ -1,8 +1,8 @@
 """The metrics that are shown beside the one that ranks."""
 
-from scoring.metrics.metric import Metric
-from scoring.metrics.registry import all_metrics, get_metric
-from scoring.task import Kind, Needs, Task
+from scoring.metrics import Metric, all_metrics, get_metric
+from scoring.shapes import shape_of
+from scoring.task import Kind, Task
 
 # Each figure tells a little about the public labels.
 MAX_SIDE_METRICS = 3
@@ -16,13 +16,10 @@ _PREFERRED = {
 
 def side_choices(metric: Metric, task: Task) -> tuple[Metric, ...]:
     """All that can be computed from a file made for `metric`, at least where its values allow."""
-    labels_only = metric.needs.get(task.kind) is Needs.LABEL
+    shape = shape_of(metric, task)
+    met = {shape.needs, *shape.also_meets}
     return tuple(
-        other
-        for other in all_metrics()
-        if other.name != metric.name
-        and task.kind in other.needs
-        and (other.needs[task.kind] is Needs.LABEL or not labels_only)
+        each for each in all_metrics() if each.name != metric.name and each.needs.get(task.kind) in met
     )
 
 

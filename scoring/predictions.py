@@ -1,0 +1,121 @@
+"""Reads a submission, checks every row alike, and lines the predictions up with the test ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.faults import Excerpt, Fault, Refusal
+from scoring.language import _
+from scoring.limits import DEFAULT_LIMITS, Limits
+from scoring.matching.excerpts import excerpt
+from scoring.matching.form import Form
+from scoring.matching.id_column import find_ids
+from scoring.matching.id_faults import id_faults
+from scoring.matching.ids import match_ids
+from scoring.reading.formats import empty
+from scoring.reading.grid import Grid
+from scoring.reading.margins import repeated_header, repeated_header_rows
+from scoring.reading.pipeline import read_grid
+from scoring.reading.spelling import is_number
+from scoring.reading.wording import EXAMPLES
+from scoring.shapes import Shape
+
+_MOST_FAULTS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Floats  # in the order of the form's ids; see `Shape`
+    notes: tuple[str, ...] = ()
+
+
+def read_predictions(data: bytes, form: Form, shape: Shape, limits: Limits = DEFAULT_LIMITS) -> Predictions:
+    """Raises Refusal with every fault that the file has."""
+    grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
+    if not len(grid) and not any(map(is_number, grid.header)):
+        raise empty(_("The file is empty apart from its first line."))
+    try:
+        grid, id_column, match = find_ids(grid, form)
+    except Refusal as refusal:
+        raise Refusal(*_beside_first_lines(grid, refusal)) from None
+    faults: list[Fault | Excerpt] = []
+    if not match.is_whole:
+        if len(rows := repeated_header_rows(grid)):
+            fault, everywhere = repeated_header(grid, rows), range(len(grid.columns))
+            faults.append(excerpt(grid, fault, "", fault.message, rows, lambda row: everywhere))
+            grid = grid.keeping(~np.isin(np.arange(len(grid)), rows))
+            match = match_ids(grid.columns[id_column], form.known)
+        faults += id_faults(grid, id_column, match, form)
+    try:
+        read = shape.read(grid, id_column)
+    except Refusal as refusal:
+        raise Refusal(*faults, *_beside_first_lines(grid, refusal)) from None
+    if faults := [*faults, *read.excerpts]:
+        raise Refusal(*faults[:_MOST_FAULTS])
+
+    values = np.empty_like(read.values)
+    values[match.positions] = read.values
+    notes = [*grid.notes, match.note, *read.notes, *_remarks(values, shape)]
+    return Predictions(values, tuple(dict.fromkeys(filter(None, notes))))
+
+
+def _beside_first_lines(grid: Grid, refusal: Refusal) -> list[Excerpt]:
+    """For a fault in the columns, which no single line has."""
+    rows = np.arange(min(len(grid), EXAMPLES))
+    return [excerpt(grid, fault, "", fault.message, rows, lambda row: []) for fault in refusal.faults]
+
+
+def _remarks(values: Floats, shape: Shape) -> Iterator[str]:
+    """Notes on valid predictions that are probably not what the student meant. None rests on a test label."""
+    if len(values) < 2:
+        return
+    low, high = values.min(axis=0), values.max(axis=0)
+    if np.array_equal(low, high):
+        yield _(
+            "Every row has the same prediction (a constant), so the file can't tell one row from another."
+        )
+    else:
+        yield shape.remark(values)
+    task, low, high = shape.task, low.min(), high.max()
+    if not task.is_numeric or not task.train_range:
+        return
+    causes = []
+    if _look_like_logs(values, task.train_range):
+        causes.append(_("They look like logs of the target; if so, transform them back with exp()."))
+    if _look_like_thousands(values, task.train_range):
+        causes.append(
+            _(
+                "If {low:.3f} is meant as {meant:.0f}, write it without a thousands separator.",
+                low=low,
+                meant=low * 1000,
+            )
+        )
+    if causes:
+        span = _(
+            "The predictions run from {low:.3g} to {high:.3g}, far below the target's range.",
+            low=low,
+            high=high,
+        )
+        yield " ".join([span, *causes])
+
+
+def _look_like_thousands(values: Floats, train_range: tuple[float, float]) -> bool:
+    least, most = train_range
+    if values.max() >= 1000 or most < 1000:
+        return False
+    middle, scaled = np.median(values), values * 1000
+    is_small = 1 <= middle < most / 100 and least <= middle * 1000 <= most
+    return bool(
+        is_small and np.allclose(scaled, np.rint(scaled), rtol=1e-12) and (np.rint(scaled) % 10).any()
+    )
+
+
+def _look_like_logs(values: Floats, train_range: tuple[float, float]) -> bool:
+    least, most = train_range
+    if least < 0 or most < 20 or not 0 < values.max() <= np.log(most) + 1:
+        return False
+    # Counts that start at 0 have means as small as logs, unless their range is very wide.
+    middle = np.median(values)
+    return bool(middle > np.log1p(least) - 1 and (middle < least or (most > 1000 and middle > 1)))
