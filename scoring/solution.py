@@ -1,7 +1,7 @@
 """The hidden side of a competition: test labels, and which board each row counts for."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -32,6 +32,22 @@ class Part:
     blocks: Ints | None = None
     truth: Floats | None = None
 
+    def take(self, chosen: Ints) -> Self:
+        """The part with these of its rows, counted from 0."""
+        return replace(
+            self, **{name: values[chosen] for name, values in vars(self).items() if values is not None}
+        )
+
+    def clusters(self) -> Ints | None:
+        """Each row's block, numbered from 0, or None if the rows count as independent.
+
+        One block alone shows no variation, so its rows stand in.
+        """
+        if self.blocks is None:
+            return None
+        names, clusters = np.unique(self.blocks, return_inverse=True)
+        return clusters if 1 < len(names) < len(clusters) else None
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -47,16 +63,20 @@ class Solution:
 
     @cached_property
     def public(self) -> Part:
-        return self._part(Usage.PUBLIC)
+        return self.part(np.flatnonzero(self.usage == Usage.PUBLIC))
 
     @cached_property
     def private(self) -> Part:
-        return self._part(Usage.PRIVATE)
+        return self.part(np.flatnonzero(self.usage == Usage.PRIVATE))
 
-    def _part(self, usage: Usage) -> Part:
-        rows = np.flatnonzero(self.usage == usage)
+    def part(self, rows: Ints) -> Part:
         optional = {name: values[rows] for name, values in self._optional_columns().items()}
         return Part(rows, self.y[rows], **optional)
+
+    def reordered(self, order: Ints, ids: pa.Array) -> Self:
+        """The solution with its rows in this order, under these ids."""
+        optional = {name: values[order] for name, values in self._optional_columns().items()}
+        return type(self)(self.task, ids, self.y[order], self.usage[order], **optional)
 
     def _optional_columns(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in _OPTIONAL_COLUMNS if getattr(self, name) is not None}

@@ -83,8 +83,8 @@ def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequen
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
     if part.weights is not None and not part.weights.all():
-        part = _select(part, np.flatnonzero(part.weights))
-    blocks = _blocks(part)
+        part = part.take(np.flatnonzero(part.weights))
+    blocks = part.clusters()
     units = len(part.rows) if blocks is None else int(blocks.max()) + 1
     estimator = (
         _Linearised(metric, part, blocks, units, len(predictions))
@@ -123,20 +123,6 @@ def _open_ended_losses(metric: Metric, scores: Floats, terms: Floats) -> Floats 
     if not metric.has_influence:
         return scores if metric.direction is Direction.LOWER and best == 0 else None
     return terms.sum(axis=1) if metric.row_loss and (metric.compute or best == 0) else None
-
-
-def _select(part: Part, chosen: Ints) -> Part:
-    return replace(
-        part, **{name: values[chosen] for name, values in vars(part).items() if values is not None}
-    )
-
-
-def _blocks(part: Part) -> Ints | None:
-    """Each row's block, numbered from 0. One block alone shows no variation, so its rows stand in."""
-    if part.blocks is None:
-        return None
-    names, blocks = np.unique(part.blocks, return_inverse=True)
-    return blocks if 1 < len(names) < len(blocks) else None
 
 
 class _Linearised:
@@ -200,7 +186,7 @@ class _Bootstrap:
         return centred * (self.factor / math.sqrt(defined.sum() - 1)), (mean - score) * self.factor, terms
 
     def _score(self, sample: Sample, pick: Ints) -> float | None:
-        part = _select(self.part, pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))
+        part = self.part.take(pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))
         return self.metric.score(Sample(part, sample.p, sample.task))
 
 

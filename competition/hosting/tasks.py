@@ -12,7 +12,7 @@ from competition.hosting.preparation import prepare
 from competition.hosting.stored import handed_out, solution_of
 from scoring.checkup import Checkup
 from scoring.checkup.rechecking import recheck
-from scoring.preparing import Split
+from scoring.preparing import Recipe
 from scoring.task import TEST_FILE, TRAIN_FILE
 
 
@@ -41,7 +41,7 @@ def store_recheck(scoring: Scoring) -> None:
     scoring.checkup = recheck(
         Checkup.from_json(dataset.checkup or {}),
         (handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)),
-        Split(dataset.recipe["split"]),
+        Recipe.from_json(dataset.recipe).shown_structure,
         solution_of(scoring),
         scoring.metric,
     ).to_json()

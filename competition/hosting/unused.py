@@ -42,7 +42,7 @@ def without_unused(plan: Plan, task: Task | None) -> Plan:
 def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
     """The settings that have no effect. With no task yet, only those that can be told without one."""
     recipe = plan.recipe
-    if recipe.split_column and not Split(recipe.split).needs_column:
+    if recipe.split_column and not recipe.structure.block_column:
         message = _(
             "Only a split by group or by time uses the column {column}, and this split is {split}. Choose "
             "one of those, or leave the column out.",

@@ -17,9 +17,10 @@ from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
-from scoring.preparing import Recipe, Split, solution_csv
+from scoring.preparing import Recipe, solution_csv
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
+from scoring.structure import Structure
 from scoring.task import SOLUTION_FILE
 
 
@@ -67,25 +68,18 @@ def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
     answers = solution_csv(solution)
     sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
 
-    columns = _columns({"test": sources["test"]})
-    blocks = str(was.split) if was.disguise else was.split_column
-    weights = "weight" if was.disguise and was.weight_column else was.weight_column
-    has_blocks = was.split.needs_column and blocks.casefold() in columns and blocks != task.id_column
-    has_weights = weights.casefold() in columns and not _weights_were_corrected(competition.scoring)
-    recipe = Recipe(
-        seed=secret_seed(),
-        target=task.target_column,
-        positive=task.positive,
-        split=was.split if has_blocks else Split.AUTOMATIC,
-        split_column=blocks if has_blocks else "",
-        weight_column=weights if has_weights else "",
-    )
+    structure = was.shown_structure.within(_columns({"test": sources["test"]}))
+    if structure.block_column == task.id_column:
+        structure = Structure(weight_column=structure.weight_column)
+    if structure.weight_column and _weights_were_corrected(competition.scoring):
+        structure = replace(structure, weight_column="")
+    recipe = Recipe(secret_seed(), task.target_column, task.positive).with_structure(structure)
     lost = _(
         "“{column}” was not handed out, so the clone's standard errors and plausible ranks treat the test "
         "rows as independent.",
-        column=was.split_column,
+        column=was.structure.block_column,
     )
-    notes = [lost] if solution.blocks is not None and not has_blocks else []
+    notes = [lost] if solution.blocks is not None and not structure.block_column else []
     return replace(old, sources=sources, recipe=recipe), notes
 
 
@@ -104,17 +98,14 @@ def plan_with_new_data(
         )
     was, columns = old.recipe, _columns(sources)
     usual_target = was.target or ready_dataset(competition).task.target_column
-    named = (*was.drop, was.split_column, was.weight_column, was.truth_column)
+    named = (*was.drop, *was.structure.columns, was.truth_column)
     gone = [name for name in named if name and name.casefold() not in columns]
     recipe = replace(
-        was,
+        was.with_structure(was.structure.within(columns)),
         seed=secret_seed(),
         target=target or (usual_target if "data" in sources else ""),
         positive=was.positive if target in ("", usual_target) else None,
         drop=tuple(name for name in was.drop if name not in gone),
-        split=Split.AUTOMATIC if was.split_column in gone else was.split,
-        split_column="" if was.split_column in gone else was.split_column,
-        weight_column="" if was.weight_column in gone else was.weight_column,
         truth_column="" if was.truth_column in gone else was.truth_column,
     )
     note = _(

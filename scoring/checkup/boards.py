@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 from scoring.checkup.report import Finding
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
-from scoring.preparing import Prepared, Split
+from scoring.preparing import Prepared
 from scoring.preparing.own_files import board_faults
 from scoring.reading.wording import listing, quote
 from scoring.solution import Part, Solution, Usage
+from scoring.structure import Structure
 
 _FEWEST_ROWS = 100
 _FEWEST_OF_A_CLASS = 10
@@ -25,7 +26,7 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
         yield Finding(fault.code, fault.message, blocks=True)
     yield from _unknown_classes(prepared)
     for board, part in (("public", solution.public), ("private", solution.private)):
-        if len(part.rows) and (shortage := _shortage(part, solution, source.split)):
+        if len(part.rows) and (shortage := _shortage(part, solution, source.structure)):
             yield Finding(f"small_{board}", _small_board(board, shortage))
     yield from _rare_classes(prepared)
     if doubtful := [label for label in solution.task.classes if label.casefold() in _MISSING_MARKS]:
@@ -36,7 +37,7 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
             target=quote(source.target),
         )
         yield Finding("missing_as_class", message)
-    if source.split is Split.TIME:
+    if source.structure.time_column:
         message = _(
             "A split by time can't hide which rows are public: they are the earliest test rows. Students "
             "can probe that period, but not the later one that decides the result."
@@ -81,10 +82,10 @@ def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
         yield Finding("unknown_class", message, blocks=True)
 
 
-def _shortage(part: Part, solution: Solution, split: Split) -> str | None:
+def _shortage(part: Part, solution: Solution, structure: Structure) -> str | None:
     if len(part.rows) < _FEWEST_ROWS:
         return ngettext("{count} row", "{count:,} rows", len(part.rows))
-    if split is Split.GROUP and part.blocks is not None:
+    if structure.unit_column and part.blocks is not None:
         groups = len(np.unique(part.blocks))
         if groups < _FEWEST_GROUPS:
             return ngettext("{count} group", "{count:,} groups", groups)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from scoring.checkup.report import Finding
 from scoring.checkup.subsample import Column, Subsample
 from scoring.language import _, ngettext
-from scoring.preparing import Prepared, Split
+from scoring.preparing import Prepared
 from scoring.preparing.cells import all_distinct, as_levels, as_numbers
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
@@ -106,7 +106,7 @@ def _constant(column: Column, subsample: Subsample, source: Source) -> Finding |
 def _identifier(column: Column, source: Source) -> Finding | None:
     """For a column with a different value in every row that looks like a time, a counter or a code."""
     name, cells = column.name, source.cells[column.name]
-    if len(cells) < _FEWEST_ROWS or name in (source.split_column, source.weight_column):
+    if len(cells) < _FEWEST_ROWS or name in source.structure.columns:
         return None
     if column.levels.max() + 1 < len(column.levels):
         return None
@@ -128,7 +128,7 @@ def _identifier(column: Column, source: Source) -> Finding | None:
             name=quote(name),
         )
         return Finding("identifier", message, column=name)
-    if source.own_files or source.split is Split.TIME:
+    if source.own_files or source.structure.time_column:
         return None
     message = _(
         "{name} looks like a time. With this split, students can interpolate between neighbouring training "
@@ -140,7 +140,7 @@ def _identifier(column: Column, source: Source) -> Finding | None:
 
 def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
     is_free_text = 2 * column.levels.max() > len(column.levels)
-    if is_free_text or (column.name == source.split_column and source.split.needs_column):
+    if is_free_text or column.name == source.structure.block_column:
         return
     levels, spellings = as_levels(source.cells[column.name])
     known = np.asarray(spellings.is_null()) | (

@@ -13,7 +13,6 @@ from scoring.checkup.association import correlation, level_means, level_modes, q
 from scoring.checkup.report import Finding
 from scoring.checkup.subsample import FEW_LEVELS, Column, Subsample
 from scoring.language import _
-from scoring.preparing import Split
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
 
@@ -33,8 +32,7 @@ def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
         return
     target, found = quote(source.target), set()
     outcome = ranks(subsample.y) if subsample.task.is_numeric else subsample.y
-    if source.split is Split.TIME:
-        subsample = subsample.without({source.split_column})  # a trend is not a leak
+    subsample = subsample.without({source.structure.time_column})  # a trend is not a leak
     for column in subsample.columns:
         if evidence := _evidence(column, outcome, subsample):
             found.add(column.name)

@@ -1,5 +1,7 @@
 """The standard error to expect on each board."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scoring.checkup.reference import reference_predictions
@@ -9,7 +11,7 @@ from scoring.faults import Refusal
 from scoring.language import _, ngettext
 from scoring.metrics import Metric, Sample
 from scoring.shapes import shape_of
-from scoring.solution import Part, Solution
+from scoring.solution import Solution
 from scoring.uncertainty import standard_error
 
 _FEWEST_BLOCKS = 8
@@ -22,17 +24,16 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     # A first attempt is plain least squares, unless the instructor chose what to aim at.
     aim = metric.aimed_quantile if metric.parameters else None
     predictions, model = reference_predictions(subsample, shape_of(metric, task), aim)
-    weights = None if solution.weights is None else solution.weights[rows]
-    blocks = None if solution.blocks is None else solution.blocks[rows]
+    tested = replace(solution.part(rows), rows=np.arange(len(rows)))
     on_blocks = on_extreme = ""
-    if blocks is not None and (distinct := len(np.unique(blocks))) < len(rows):
+    if tested.blocks is not None and (distinct := len(np.unique(tested.blocks))) < len(rows):
         on_blocks = _("Rows of one group or period are counted together.")
         if distinct < _FEWEST_BLOCKS:
-            blocks = None
+            tested = replace(tested, blocks=None)
             on_blocks = _(
                 "There are too few groups or periods to allow for, so the real error may be larger."
             )
-    sample = Sample(Part(np.arange(len(rows)), solution.y[rows], weights, blocks), predictions, task)
+    sample = Sample(tested, predictions, task)
     if (score := metric.score(sample)) is None:
         return None
     try:

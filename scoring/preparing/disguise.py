@@ -8,7 +8,6 @@ from scoring.arrays import Floats
 from scoring.language import _
 from scoring.preparing.cells import Cells, as_levels, as_numbers, as_text
 from scoring.preparing.chance import permutation, uniform
-from scoring.preparing.recipe import Split
 from scoring.preparing.source import Source
 from scoring.reading.wording import in_words
 
@@ -27,7 +26,8 @@ _LEVELS_IN_KEY = 30
 
 def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]:
     """The new name of each column, in the new order."""
-    fixed = {source.split_column: str(source.split), source.weight_column: "weight", source.target: "y"}
+    structure = source.structure
+    fixed = dict(zip(structure.columns, structure.disguised().columns, strict=True)) | {source.target: "y"}
     columns = dict.fromkeys((*source.train_columns, *source.test_columns))
     others = [name for name in columns if name not in fixed]
     order = permutation(seed, "columns", len(others))
@@ -38,12 +38,12 @@ def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]
 
 def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
     """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
-    cells, numeric = source.cells[name], name in source.numeric
-    if name in (source.target, source.weight_column):
+    cells, numeric, structure = source.cells[name], name in source.numeric, source.structure
+    if name in (source.target, structure.weight_column):
         return cells, numeric, _("{name}, unchanged", name=name)
-    if name == source.split_column and source.split is Split.TIME and source.blocks is not None:
+    if name == structure.time_column and source.blocks is not None:
         return pa.array(source.blocks + 1), True, _("{name}, as periods counted from 1", name=name)
-    if numeric and (name != source.split_column or source.split is Split.TIME):
+    if numeric and name != structure.unit_column:
         return _rescaled(source, name, seed)
     return _recoded(cells, name, seed)
 

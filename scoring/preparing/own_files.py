@@ -57,7 +57,7 @@ def prepare_files(
     if faults:
         raise Refusal(*faults)
 
-    hidden = _in_order(hidden, order, test.cells[id_column].combine_chunks())
+    hidden = hidden.reordered(order, test.cells[id_column].combine_chunks())
     as_given, hidden = hidden, _completed(hidden, test, recipe, has_usage(solution))
     files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
     notes = [placed(note) for placed, table in files for note in table.notes]
@@ -122,7 +122,7 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
     if not has_usage(table, current.task.id_column):
         usage = pa.array([usage.name for usage in Usage]).take(current.usage[np.argsort(order)])
         table = replace(table, cells=table.cells.append_column("Usage", usage))
-    new = _in_order(_read(table, id_column, target, current.task, metric), order, current.ids)
+    new = _read(table, id_column, target, current.task, metric).reordered(order, current.ids)
     new = replace(
         new,
         weights=current.weights if new.weights is None else new.weights,
@@ -186,13 +186,13 @@ def _split_note(solution: Solution, split: Split) -> str:
 
 def _precedence_notes(given: Solution, used: Solution, recipe: Recipe, is_dealt: bool) -> Iterator[str]:
     """What counts, where the solution and the recipe both have a say."""
-    if is_dealt and recipe.split.needs_column:
+    if is_dealt and recipe.structure.block_column:
         yield _(
             "The solution's Usage column says which rows are public. {column} serves the standard errors.",
-            column=quote(recipe.split_column),
+            column=quote(recipe.structure.block_column),
         )
     for column, before, after in (
-        (recipe.weight_column, given.weights, used.weights),
+        (recipe.structure.weight_column, given.weights, used.weights),
         (recipe.truth_column, given.truth, used.truth),
     ):
         if column and after is None:
@@ -222,7 +222,7 @@ def _renumbered(source: Source, solution: Solution, seed: int) -> tuple[Source, 
     train_rows = source.train_rows[permutation(seed, "order/train", len(source.train_rows))]
     source = replace(source, train_rows=train_rows, test_rows=source.test_rows[order])
     train_ids, test_ids = fresh_ids(seed, source.train_rows, source.test_rows)
-    solution = replace(_in_order(solution, order, test_ids), task=replace(solution.task, id_column="id"))
+    solution = replace(solution.reordered(order, test_ids), task=replace(solution.task, id_column="id"))
     return source, solution, train_ids
 
 
@@ -240,14 +240,6 @@ def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric)
     return replace(solution_from_table(table, metric, task=as_named), task=task)
 
 
-def _in_order(solution: Solution, order: Ints, ids: pa.Array) -> Solution:
-    weights, truth = (
-        None if values is None else values[order] for values in (solution.weights, solution.truth)
-    )
-    blocks = None if solution.blocks is None else solution.blocks[order]
-    return Solution(solution.task, ids, solution.y[order], solution.usage[order], weights, blocks, truth)
-
-
 def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) -> Solution:
     """Adds what the recipe takes from the test file, and a split if the solution came without one."""
     kind = solution.task.kind
@@ -255,7 +247,7 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) 
         recipe = replace(recipe, truth_column="")
     faults: list[Fault] = []
     with _gathering(faults, _in_test_file):
-        blocks = find_blocks(test, recipe.split_column, recipe.split, np.arange(len(solution.y)))
+        blocks = find_blocks(test, recipe.structure, np.arange(len(solution.y)))
     with _gathering(faults, _in_test_file):
         weights, truth = weights_and_truth(
             test, recipe, kind, np.flatnonzero(solution.usage != Usage.IGNORED)
@@ -299,9 +291,7 @@ def _source(
         test_rows=np.arange(len(train.cells), len(cells)),
         train_columns=tuple(name for name in train.names if name == target or name not in withheld),
         test_columns=tuple(name for name in test.names if name not in withheld),
-        split=recipe.split.for_kind(task.kind),
-        split_column=recipe.split_column,
-        weight_column=recipe.weight_column,
+        structure=recipe.structure,
         own_files=True,
         unlabelled=len(train.cells) - len(train_rows),
     )

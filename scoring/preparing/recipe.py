@@ -1,11 +1,12 @@
 """The instructor's choices. The same files and recipe always give the same competition data."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
 from scoring.language import _
+from scoring.structure import Structure
 from scoring.task import Kind
 
 # Told the share of the work that is done, and the step that is starting.
@@ -54,6 +55,27 @@ class Recipe:
     weight_column: str = ""
     truth_column: str = ""  # never handed out
     disguise: bool = False
+
+    @property
+    def structure(self) -> Structure:
+        return Structure(
+            unit_column=self.split_column if self.split == Split.GROUP else "",
+            time_column=self.split_column if self.split == Split.TIME else "",
+            weight_column=self.weight_column,
+        )
+
+    @property
+    def shown_structure(self) -> Structure:
+        """The structure under the names that students see, whether or not they get those columns."""
+        return self.structure.disguised() if self.disguise else self.structure
+
+    def with_structure(self, structure: Structure) -> Self:
+        """This recipe for a table of that structure. A split that loses its column becomes automatic."""
+        by_rows = Split.AUTOMATIC if self.split.needs_column else self.split
+        split = Split.TIME if structure.time_column else Split.GROUP if structure.unit_column else by_rows
+        return replace(
+            self, split=split, split_column=structure.block_column, weight_column=structure.weight_column
+        )
 
     def to_json(self) -> dict[str, Any]:
         # The seed goes as text because not every JSON store keeps 128 bits of a number.

@@ -69,9 +69,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         test_rows=test_rows,
         train_columns=columns,
         test_columns=tuple(name for name in columns if name != recipe.target),
-        split=recipe.split.for_kind(task.kind),
-        split_column=recipe.split_column,
-        weight_column=recipe.weight_column,
+        structure=recipe.structure,
         blocks=blocks,
         unlabelled=len(y) - len(rows),
     )
@@ -101,7 +99,7 @@ def _row_values(
     faults: list[Fault] = []
     blocks = None
     try:
-        if (found := find_blocks(table, recipe.split_column, recipe.split, rows)) is not None:
+        if (found := find_blocks(table, recipe.structure, rows)) is not None:
             blocks = np.full(table.cells.num_rows, -1)
             blocks[rows] = found
     except Refusal as refusal:
@@ -133,7 +131,7 @@ def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) 
 def _columns(table: Table, recipe: Recipe) -> tuple[tuple[str, ...], list[str]]:
     """The columns to hand out, and notes on those held back."""
     names = [name for name in table.names if name not in (*recipe.drop, recipe.truth_column)]
-    in_use = (recipe.target, recipe.split_column, recipe.weight_column)
+    in_use = (recipe.target, *recipe.structure.columns)
     identifiers = [name for name in names if name not in in_use and is_identifier(table, name)]
     note = _(
         "Not handed out: {identifiers}. A column that identifies the rows would show their first order or "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from scoring.arrays import Ints
-from scoring.preparing.recipe import Split
+from scoring.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +19,7 @@ class Source:
     test_rows: Ints
     train_columns: tuple[str, ...]  # those handed out, with the target and without the id
     test_columns: tuple[str, ...]
-    split: Split
-    split_column: str = ""
-    weight_column: str = ""
+    structure: Structure
     blocks: Ints | None = None  # for each row of `cells`
     own_files: bool = False
     unlabelled: int = 0  # rows left out for want of a target

@@ -13,18 +13,19 @@ from scoring.preparing.recipe import Recipe, Split
 from scoring.preparing.times import periods
 from scoring.reading import Table
 from scoring.reading.wording import quote
+from scoring.structure import Structure
 from scoring.task import Kind
 
 _STRATA = 10
 _ROWS_PER_STRATUM = 50
 
 
-def find_blocks(table: Table, column: str, split: Split, rows: Ints) -> Ints | None:
+def find_blocks(table: Table, structure: Structure, rows: Ints) -> Ints | None:
     """The group or period of each of these rows, counted from 0, with periods in order of time."""
-    if split is Split.TIME:
-        return periods(table, column, rows)
-    if split is Split.GROUP:
-        return as_levels(table.cells[column].take(rows))[0]
+    if structure.time_column:
+        return periods(table, structure.time_column, rows)
+    if structure.unit_column:
+        return as_levels(table.cells[structure.unit_column].take(rows))[0]
     return None
 
 
@@ -86,7 +87,7 @@ def _apportion(strata: Ints, shares: Sequence[float]) -> Ints:
 
 def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
     """Lines the blocks up, by time or at random, and cuts where the rows come closest to each share."""
-    sizes = np.bincount(blocks)
+    sizes, structure = np.bincount(blocks), recipe.structure
     if len(sizes) < len(shares):
         message = ngettext(
             "A split by {split} needs at least {parts} different values of {column}, but there is only "
@@ -96,11 +97,10 @@ def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
             len(sizes),
             split=recipe.split.word,
             parts=len(shares),
-            column=quote(recipe.split_column),
+            column=quote(structure.block_column),
         )
         raise Refusal(Fault("too_few_blocks", message))
-    by_time = recipe.split is Split.TIME
-    order = np.arange(len(sizes)) if by_time else permutation(recipe.seed, "split", len(sizes))
+    order = np.arange(len(sizes)) if structure.time_column else permutation(recipe.seed, "split", len(sizes))
     before = np.concatenate([[0], np.cumsum(sizes[order])])
     parts = np.zeros(len(sizes), np.int64)
     cut = 0
