@@ -10,7 +10,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.courses.admission import settle_requests
-from competition.workflows import addresses
+from competition.people import addresses
 
 router = Router(tags=["Account"])
 

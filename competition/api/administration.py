@@ -10,7 +10,7 @@ from competition.api.personal_data import Account
 from competition.api.schemas import Input
 from competition.core.links import absolute_url
 from competition.core.status import Vitals, vitals
-from competition.workflows import addresses
+from competition.people import addresses
 
 router = Router(tags=["Administration"])
 

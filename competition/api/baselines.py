@@ -5,8 +5,8 @@ from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.baselines import actions
 from competition.baselines.table import State, baseline_rows
+from competition.grading import baseline_changes
 from competition.hosting.access import Access, competition_access
-from competition.workflows import baseline_changes
 
 router = Router(tags=["Baselines"])
 

@@ -4,12 +4,12 @@ from competition.api.auth import Request
 from competition.api.courses import CourseOut, course_out
 from competition.api.errors import answers
 from competition.api.schemas import Input
+from competition.cloning import actions
+from competition.cloning.data import Rows
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import competition_access
 from competition.hosting.plan import store_sources
-from competition.workflows import cloning
-from competition.workflows.clone_data import Rows
 
 router = Router(tags=["Course life"])
 
@@ -60,7 +60,7 @@ def clone_competition(
     files = {"data": data, "train": train, "test": test, "solution": solution}
     uploads = {role: take_upload(request, file) for role, file in files.items() if file is not None}
     sources = store_sources(uploads) if uploads else None
-    clone = cloning.clone_competition(
+    clone = actions.clone_competition(
         access, into, body.days, title=body.title, rows=body.rows, sources=sources, target=body.target
     )
     return Status(201, _clone_out(clone))
@@ -69,10 +69,10 @@ def clone_competition(
 @router.post("/courses/{slug:slug}/clone", response=answers(201, CourseCloneOut))
 def clone_course(request: Request, slug: str, body: CourseCloneIn) -> Status[object]:
     """A new course with a draft of each competition: simulations redrawn, other test rows kept."""
-    clone = cloning.clone_course(course_access(request.auth, slug), body.name, body.days)
+    clone = actions.clone_course(course_access(request.auth, slug), body.name, body.days)
     made = {"competitions": [_clone_out(each) for each in clone.competitions], "warnings": clone.warnings}
     return Status(201, course_out(clone.access).model_dump() | made)
 
 
-def _clone_out(clone: cloning.Clone) -> CloneOut:
+def _clone_out(clone: actions.Clone) -> CloneOut:
     return CloneOut(slug=clone.access.competition.slug, rows=clone.rows, warnings=clone.warnings)

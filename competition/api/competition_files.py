@@ -16,6 +16,9 @@ from competition.api.definitions import Definition, Simulation, definition_of, p
 from competition.api.errors import Error, answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input
+from competition.cloning.actions import MOST_DAYS
+from competition.cloning.exporting import export_competition
+from competition.cloning.importing import complete_draft, doubts_about
 from competition.core.refusals import Invalid, NotAllowed, NotFound
 from competition.core.storage import store
 from competition.core.uploads import Upload, take_upload, takes_uploads
@@ -26,12 +29,9 @@ from competition.hosting import drafts
 from competition.hosting.access import Access, competition_access
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
 from competition.hosting.unused import unused_settings
+from competition.publishing.editing import split_changes
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
-from competition.workflows.cloning import MOST_DAYS
-from competition.workflows.editing import split_changes
-from competition.workflows.exporting import export_competition
-from competition.workflows.importing import complete_draft, doubts_about
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.simulation import get_generator

@@ -22,9 +22,9 @@ from competition.hosting import actions, drafts, queries
 from competition.hosting.access import competition_access
 from competition.hosting.checkups import checkup_of
 from competition.hosting.plan import Plan, Source, secret_seed, store_sources
-from competition.workflows.editing import edit_competition, split_changes
-from competition.workflows.publishing import publish
-from competition.workflows.reveal import reveal, reveal_warnings
+from competition.publishing.actions import publish
+from competition.publishing.editing import edit_competition, split_changes
+from competition.publishing.reveal import reveal, reveal_warnings
 from scoring.preparing import Recipe
 
 router = Router(tags=["Competitions"])

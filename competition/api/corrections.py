@@ -7,10 +7,10 @@ from competition.api.competition_schemas import ParametersIn, named_as_in_plan
 from competition.api.errors import answers
 from competition.api.schemas import Output
 from competition.core.uploads import take_upload, takes_uploads
+from competition.corrections import actions
+from competition.corrections.models import Correction
+from competition.corrections.previews import Stage, correction_in_hand, told_corrections
 from competition.hosting.access import Access, competition_access
-from competition.workflows import corrections
-from competition.workflows.models import Correction
-from competition.workflows.previews import Stage, correction_in_hand, told_corrections
 
 router = Router(tags=["Corrections"])
 
@@ -102,7 +102,7 @@ def start_correction(
     if "side_metrics" in sent:
         sent["side_metrics"] = list(filter(None, body.side_metrics))
     content = None if solution is None else take_upload(request, solution).content
-    corrections.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
+    actions.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
     return Status(202, _all(access))
 
 
@@ -110,7 +110,7 @@ def start_correction(
 def switch_to_correction(request: Request, slug: str, correction_id: int) -> object:
     """At once if it is ready, and otherwise as soon as it is."""
     access = competition_access(request.auth, slug)
-    corrections.switch(access, correction_id)
+    actions.switch(access, correction_id)
     return _all(access)
 
 
@@ -118,11 +118,11 @@ def switch_to_correction(request: Request, slug: str, correction_id: int) -> obj
 def retry_correction(request: Request, slug: str, correction_id: int) -> object:
     """Go on with a rescoring that failed."""
     access = competition_access(request.auth, slug)
-    corrections.retry(access, correction_id)
+    actions.retry(access, correction_id)
     return _all(access)
 
 
 @router.delete(_ALL + "/{int:correction_id}", response=answers(204))
 def discard_correction(request: Request, slug: str, correction_id: int) -> Status[None]:
-    corrections.discard(competition_access(request.auth, slug), correction_id)
+    actions.discard(competition_access(request.auth, slug), correction_id)
     return Status(204, None)

@@ -15,9 +15,9 @@ from competition.api.competition_schemas import Settings
 from competition.api.schemas import Input
 from competition.api.teams import TeamRules
 from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
+from competition.cloning.exporting import FILE_FORMAT
 from competition.core.refusals import Invalid
 from competition.grading.scheme import Scheme
-from competition.workflows.exporting import FILE_FORMAT
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE

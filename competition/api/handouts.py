@@ -8,8 +8,8 @@ from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.core.links import absolute_url
 from competition.hosting.access import competition_access
-from competition.workflows.layout import Layout, data_archive, layout_of
-from competition.workflows.starters.files import starter_file
+from competition.starters.files import starter_file
+from competition.starters.layout import Layout, data_archive, layout_of
 
 router = Router(tags=["Competitions"])
 

@@ -9,8 +9,8 @@ from competition.api.errors import answers
 from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting.access import competition_access
+from competition.publishing.reveal import reveal_obstacle, reveal_warnings
 from competition.submissions.actions import retry_failed
-from competition.workflows.reveal import reveal_obstacle, reveal_warnings
 
 router = Router(tags=["Competitions"])
 

@@ -11,7 +11,7 @@ from competition.courses import actions, admission, invitations, people, queries
 from competition.courses.access import course_access
 from competition.courses.models import Role
 from competition.courses.queries import Group
-from competition.workflows import matched_places, roles
+from competition.people import matched_places, roles
 
 router = Router(tags=["People"])
 

@@ -9,7 +9,7 @@ from competition.api.files import FILE_ANSWER
 from competition.api.people import PERSON, Member
 from competition.api.schemas import Output
 from competition.courses.access import course_access
-from competition.workflows import anonymising, personal_data
+from competition.people import anonymising, personal_data
 
 router = Router(tags=["People"])
 

@@ -10,11 +10,12 @@ from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output, Reason
 from competition.baselines.actions import show_baseline
 from competition.core.uploads import take_upload, takes_uploads
+from competition.corrections import lost_files
+from competition.grading import baseline_changes
 from competition.hosting.access import Access, competition_access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
 from competition.submissions import actions, intake, queries
-from competition.workflows import baseline_changes, lost_files
 
 router = Router(tags=["Submissions"])
 

@@ -11,10 +11,9 @@ from competition.api.schemas import Input, Output, Reason
 from competition.api.teams import TeamName
 from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access, competition_access
-from competition.teams import actions
+from competition.team_rules import assigning, disqualifying, extensions, leaving, team_names
+from competition.team_rules.lineups import Lineup, lineup_of, lineups
 from competition.teams.queries import leave_requests
-from competition.workflows import assigning, extensions, leaving, team_names
-from competition.workflows.lineups import Lineup, lineup_of, lineups
 
 router = Router(tags=["Teams"])
 
@@ -179,12 +178,12 @@ def set_student_exceptions(request: Request, slug: str, user_id: int, body: Team
 @router.post(f"{_ONE}/disqualify", response=answers(200, TeamOut))
 def disqualify_team(request: Request, slug: str, team_id: int, body: Reason) -> object:
     access = competition_access(request.auth, slug)
-    actions.disqualify(access, team_id, body.reason)
+    disqualifying.disqualify(access, team_id, body.reason)
     return _out(lineup_of(access, team_id))
 
 
 @router.post(f"{_ONE}/reinstate", response=answers(200, TeamOut))
 def reinstate_team(request: Request, slug: str, team_id: int) -> object:
     access = competition_access(request.auth, slug)
-    actions.requalify(access, team_id)
+    disqualifying.requalify(access, team_id)
     return _out(lineup_of(access, team_id))

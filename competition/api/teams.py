@@ -11,10 +11,9 @@ from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.hosting.access import competition_access
 from competition.hosting.models import TeamMode
-from competition.teams import actions
-from competition.teams.rules import change_team_rules
-from competition.workflows import leaving, merging, team_names
-from competition.workflows.lineups import own_lineup
+from competition.team_rules import invitations, leaving, merging, team_names
+from competition.team_rules.lineups import own_lineup
+from competition.team_rules.window import change_team_rules
 
 router = Router(tags=["Teams"])
 
@@ -99,14 +98,14 @@ def rename_own_team(request: Request, slug: str, body: TeamName) -> object:
 @router.post(f"{_TEAM}/invitations", response=answers(201, SentOut))
 def invite(request: Request, slug: str, body: Addressee) -> Status[object]:
     """The answer is the same whether or not an address is a classmate's."""
-    invitation = actions.invite(competition_access(request.auth, slug), body.to)
+    invitation = invitations.invite(competition_access(request.auth, slug), body.to)
     return Status(201, {"id": invitation.pk, "to": invitation.addressee})
 
 
 @router.delete(f"{_TEAM}/invitations/{{int:invitation_id}}", response=answers(204))
 def drop_invitation(request: Request, slug: str, invitation_id: int) -> Status[None]:
     """Withdraw an invitation, or decline one."""
-    actions.drop_invitation(competition_access(request.auth, slug), invitation_id)
+    invitations.drop_invitation(competition_access(request.auth, slug), invitation_id)
     return Status(204, None)
 
 

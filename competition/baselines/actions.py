@@ -1,6 +1,6 @@
 """Asking for baselines to be fitted, hiding them and removing them.
 
-Pages and the API fit and remove through `workflows.baseline_changes`, which knows what grades depend on.
+Pages and the API fit and remove through `grading.baseline_changes`, which knows what grades depend on.
 """
 
 from collections.abc import Collection

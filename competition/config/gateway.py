@@ -27,9 +27,9 @@ from competition.core import outages
 from competition.core.arrivals import upload_in_hand
 from competition.core.uploads import RECEIVED_AT, UploadRule, too_large, upload_rule
 from competition.core.worker import Worker
+from competition.publishing.tasks import pulse_until_stopped
 from competition.web.errors import bare_page
 from competition.web.middleware import CONTENT_SECURITY_POLICY
-from competition.workflows.timed_reveal import pulse_until_stopped
 from scoring.faults import Fault
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE

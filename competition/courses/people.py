@@ -121,7 +121,7 @@ def restore(access: CourseAccess, user_id: int) -> Membership:
 
 
 def release_place(access: CourseAccess, user_id: int) -> Membership:
-    """Drops the wrong account and lists a new place, for `workflows.matched_places.reopen_place`."""
+    """Drops the wrong account and lists a new place, for `people.matched_places.reopen_place`."""
     access.require_instructor()
     with people_locked(access.course):
         holder = changeable_member(access, user_id)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, TeamMode
 
 
 class Phase(StrEnum):
@@ -50,3 +50,10 @@ def phase_at(competition: Competition, moment: datetime, extension: datetime | N
     if competition.opens_at and moment < competition.opens_at:
         return Phase.UPCOMING
     return Phase.OPEN
+
+
+def merging_is_open(competition: Competition, moment: datetime) -> bool:
+    """Whether students may invite, accept and leave."""
+    if competition.team_mode != TeamMode.INVITED or competition.revealed_at:
+        return False
+    return (competition.merge_opens_at or moment) <= moment < merging_ends(competition)

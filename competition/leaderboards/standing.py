@@ -6,13 +6,12 @@ from datetime import datetime
 from django.utils import timezone
 
 from competition.hosting.access import Access
-from competition.hosting.timeline import Phase, deadline_with, last_moment
+from competition.hosting.timeline import Phase, deadline_with, last_moment, merging_is_open
 from competition.leaderboards.boards import Row, Which, board
 from competition.submissions.models import Purpose
 from competition.submissions.quota import Quota, quota_at
 from competition.teams.models import Team
 from competition.teams.queries import invitations_to, own_team, phase_for
-from competition.teams.rules import window_obstacle
 
 
 @dataclass(frozen=True)
@@ -48,5 +47,5 @@ def standing_of(access: Access) -> Standing:
         which=shown.which,
         row=shown.row_of(team.pk if team else None),
         teams=len(shown.positions),
-        is_invited=not window_obstacle(competition, now) and bool(invitations_to(competition, access.user)),
+        is_invited=merging_is_open(competition, now) and bool(invitations_to(competition, access.user)),
     )

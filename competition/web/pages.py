@@ -11,12 +11,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
+from competition.corrections.previews import told_corrections
 from competition.courses.access import CourseAccess
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
 from competition.leaderboards.standing import standing_of
 from competition.web import navigation
-from competition.workflows.previews import told_corrections
 
 PAGE_SIZE = 100
 # For this long a correction is told on every page of its competition, and afterwards on the overview.

@@ -16,10 +16,10 @@ from competition.core.job_runner import run_handler
 from competition.core.jobs import start_job
 from competition.core.leases import claim_next
 from competition.core.models import Job
+from competition.corrections.actions import start_correction
 from competition.grading.actions import save_scheme
 from competition.grading.baselines import Baselines
 from competition.grading.scheme import Scheme
-from competition.workflows.corrections import start_correction
 from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Fault, Refusal
 from scoring.limits import Limits

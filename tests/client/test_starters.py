@@ -15,7 +15,7 @@ import pytest
 from sklearn import metrics
 
 import competition.client
-from competition.workflows.starters import literals
+from competition.starters import literals
 from scoring.metrics import all_metrics
 from scoring.offline import score_files
 from scoring.task import Kind, Needs

@@ -8,8 +8,8 @@ import pytest
 from competition.grading.models import ReleasedGrade
 from competition.grading.reports import MOST_UPLOADS
 from competition.hosting.locking import locked
+from competition.team_rules.merging import merge
 from competition.teams.queries import team_of
-from competition.workflows.merging import merge
 from tests.grading import schemes as s
 from tests.support import data
 from tests.support.cast import as_file, body_of, error_codes

@@ -6,8 +6,8 @@ import time_machine
 from django.utils import timezone
 
 from competition.hosting.locking import locked
+from competition.team_rules.merging import merge
 from competition.teams.queries import team_of
-from competition.workflows.merging import merge
 from tests.grading import schemes as s
 from tests.support.cast import drain, in_days
 from tests.support.manual import block, section

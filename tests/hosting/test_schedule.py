@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from competition.cloning import actions
 from competition.hosting.models import Competition
-from competition.workflows import cloning
 from tests.support import data
 from tests.support.cast import as_file, error_codes
 from tests.support.pages import form_values
@@ -109,7 +109,7 @@ def test_closing_before_merging_opens_stops_no_later_edit(cast, contest):
     contest.close()
     assert set_team_rules(contest, max_team_size=4).status_code == 200
     contest.change(title="Renamed")
-    clone = cloning.clone_competition(contest.access(cast.teacher), contest.access(cast.teacher), 364)
+    clone = actions.clone_competition(contest.access(cast.teacher), contest.access(cast.teacher), 364)
     assert any("no team could form" in warning for warning in clone.warnings)
 
 

@@ -2,9 +2,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from competition.corrections.actions import start_correction
 from competition.leaderboards.models import Analysis
 from competition.teams.models import Team
-from competition.workflows.corrections import start_correction
 from tests.support import data
 from tests.support.cast import drain, error_codes
 

@@ -3,12 +3,12 @@ import pytest
 from scipy import stats
 
 from competition.core.refusals import NotAllowed
+from competition.corrections.actions import start_correction
 from competition.hosting.stored import solution_of
 from competition.leaderboards.models import Analysis
 from competition.leaderboards.ranks import honest_ranks
 from competition.submissions.models import Submission
 from competition.submissions.predictions import values_for
-from competition.workflows.corrections import start_correction
 from scoring.metrics import get_metric
 from tests.support import data
 from tests.support.cast import body_of, drain

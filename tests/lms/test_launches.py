@@ -16,7 +16,7 @@ from competition.identities.models import Handshake, Identity
 from competition.identities.tasks import forget_old_handshakes
 from competition.lms.claims import course_role
 from competition.lms.models import Platform, Tie
-from competition.workflows.anonymising import anonymise_member
+from competition.people.anonymising import anonymise_member
 from tests.support.cast import body_of
 from tests.support.lms import ASSISTANT, LIS, LTI, STUDENT, TEACHER
 from tests.support.outside import BAD_TOKENS, signed_in_as

@@ -5,7 +5,7 @@ from competition.courses.access import course_access
 from competition.courses.admission import approve, take_place
 from competition.courses.people import add_person
 from competition.lms.models import Enrolment
-from competition.workflows.matched_places import reopen_place
+from competition.people.matched_places import reopen_place
 from tests.support.cast import drain
 from tests.support.lms import TEACHER, member
 from tests.support.outside import signed_in_as

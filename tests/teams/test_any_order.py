@@ -14,9 +14,9 @@ from competition.core.uploads import Upload
 from competition.submissions.intake import Details, submit
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.quota import quota_at
-from competition.teams.actions import invite
+from competition.team_rules import assigning, leaving, merging
+from competition.team_rules.invitations import invite
 from competition.teams.queries import own_team, own_team_id
-from competition.workflows import assigning, leaving, merging
 from scoring.faults import Refusal
 from tests.support import data
 from tests.support.cast import in_days

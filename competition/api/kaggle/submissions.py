@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
+from competition.api.kaggle import upload_tickets
 from competition.api.kaggle.calls import Call, Reply, bearer_of, date, refused, score
 from competition.core.refusals import NotAllowed
 from competition.core.uploads import RECEIVED_AT, takes_uploads
@@ -17,7 +18,6 @@ from competition.hosting.access import Access
 from competition.leaderboards.history import SubmissionView, view_of, views_of
 from competition.leaderboards.standing import standing_of
 from competition.submissions import queries
-from competition.workflows import upload_tickets
 from scoring.faults import Refusal
 from scoring.language import _
 

@@ -28,6 +28,8 @@ from competition.hosting.queries import data_file
 from competition.ops.demo.cast import STUDENTS
 from competition.ops.demo.coursework import Coursework, lab_answer
 from competition.ops.demo.sign_ins import INSTRUCTOR, STUDENT
+from competition.publishing.actions import publish
+from competition.publishing.reveal import reveal
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.lab_queries import lab_files
 from competition.simulations.labs import add_lab, try_method
@@ -35,9 +37,7 @@ from competition.simulations.origins import Generated
 from competition.submissions.intake import Details, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
-from competition.workflows.publishing import publish
-from competition.workflows.reveal import reveal
-from competition.workflows.team_names import rename_own_team
+from competition.team_rules.team_names import rename_own_team
 from scoring.preparing import Recipe
 from scoring.simulation import GENERATORS
 from scoring.task import TEST_FILE, TRAIN_FILE

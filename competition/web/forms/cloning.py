@@ -4,11 +4,11 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from competition.cloning.data import Rows, usual_rows
 from competition.courses.access import CourseAccess
 from competition.hosting.models import Competition
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.plan import FilesForm
-from competition.workflows.clone_data import Rows, usual_rows
 from scoring.language import _
 
 _TERM = timedelta(weeks=26)

@@ -5,10 +5,10 @@ from django.urls import path, reverse
 
 from competition.accounts.actions import account_for_admin
 from competition.accounts.models import User
+from competition.people import addresses
 from competition.web.forms.accounts import EmailForm, OwnAddressForm
 from competition.web.guards import user_page
 from competition.web.pages import done, render_form
-from competition.workflows import addresses
 from scoring.language import _
 
 

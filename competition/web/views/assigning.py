@@ -9,12 +9,12 @@ from django.urls import path
 from competition.core.uploads import takes_uploads
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
+from competition.team_rules import assigning
+from competition.team_rules.lineups import Lineup, lineups
 from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, CarriedFileForm, FromFileForm
 from competition.web.guards import competition_page
 from competition.web.navigation import Tab
 from competition.web.pages import done, render_competition, search_text
-from competition.workflows import assigning
-from competition.workflows.lineups import Lineup, lineups
 from scoring.language import _, ngettext
 
 _WAYS: dict[str, tuple[str, type[AssigningForm]]] = {

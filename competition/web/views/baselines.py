@@ -7,13 +7,13 @@ from django.views.decorators.http import require_POST
 from competition.baselines import actions
 from competition.baselines.table import baseline_rows
 from competition.core.refusals import NotReady
+from competition.grading import baseline_changes
 from competition.hosting.access import Access
 from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
 from competition.web.forms.baselines import FitForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, render_competition
-from competition.workflows import baseline_changes
 from scoring.baselines import get_baseline
 from scoring.language import _
 

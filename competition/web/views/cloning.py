@@ -5,6 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
+from competition.cloning import actions
+from competition.cloning.data import Rows, exposure, usual_rows
 from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.queries import courses_of
@@ -15,8 +17,6 @@ from competition.web.forms.plan import FilesForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
 from competition.web.sources import take_sources
-from competition.workflows import cloning
-from competition.workflows.clone_data import Rows, exposure, usual_rows
 from scoring.language import _
 
 
@@ -32,7 +32,7 @@ def clone_competition(request: HttpRequest, access: Access) -> HttpResponse:
             files = {role: file for role in FilesForm.base_fields if (file := chosen.pop(role))}
             into = course_access(access.user, chosen.pop("course"))
             sources = take_sources(request, files) if files else None
-            clone = cloning.clone_competition(access, into, sources=sources, **chosen)
+            clone = actions.clone_competition(access, into, sources=sources, **chosen)
             in_checkup = str(clone.access.competition.scoring.dataset.checkup)
             warnings = [warning for warning in clone.warnings if warning not in in_checkup]
             _tell(request, _("The clone is a draft. Check its description for last term's dates."), warnings)
@@ -48,7 +48,7 @@ def clone_course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     form = CourseCloneForm.of(request, first=next(iter(olds), None))
     if form.is_valid():
         with form.showing_refusals():
-            clone = cloning.clone_course(access, form.cleaned_data["name"], form.cleaned_data.get("days", 0))
+            clone = actions.clone_course(access, form.cleaned_data["name"], form.cleaned_data.get("days", 0))
             _tell(request, _("This is the new course. Check and publish each draft."), clone.warnings)
             return redirect("course", clone.access.course.slug)
     plans = [(old, rows := usual_rows(old), exposure(old, rows)) for old in olds]

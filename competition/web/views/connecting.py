@@ -9,10 +9,10 @@ from django.views.decorators.http import require_safe
 from competition.core.downloads import Download
 from competition.core.links import absolute_url
 from competition.hosting.access import Access
+from competition.starters.files import CLIENT_PATH, starter_file
 from competition.web.client_wheel import client_wheel
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
-from competition.workflows.starters.files import CLIENT_PATH, starter_file
 
 
 @competition_page

@@ -8,13 +8,13 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.core.uploads import take_upload, takes_uploads
+from competition.corrections import actions
+from competition.corrections.previews import Preview, correction_in_hand
 from competition.hosting.access import Access
 from competition.submissions.queries import visible_submissions
 from competition.web.forms.corrections import CorrectionForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
-from competition.workflows import corrections
-from competition.workflows.previews import Preview, correction_in_hand
 from scoring.language import _
 
 _MOST_LISTED = 200
@@ -32,7 +32,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         with form.showing_refusals():
             file = form.cleaned_data["solution"]
             content = None if file is None else take_upload(request, file).content
-            corrections.start_correction(access, form.scoring_changes(), content, form.cleaned_data["note"])
+            actions.start_correction(access, form.scoring_changes(), content, form.cleaned_data["note"])
             return redirect("corrections", competition.slug)
     in_hand = correction_in_hand(access)
     invalidated = visible_submissions(access).exclude(invalidated_reason="").select_related("team")
@@ -63,8 +63,8 @@ def _preview_context(request: HttpRequest, preview: Preview) -> dict[str, Any]:
 def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
     access.require_instructor()
     if request.method == "POST":
-        corrections.switch(access, correction_id)
-        waits = corrections.open_correction(access.competition)
+        actions.switch(access, correction_id)
+        waits = actions.open_correction(access.competition)
         return _done(
             request, access, _("It will switch by itself.") if waits else _("The correction is in force.")
         )
@@ -84,7 +84,7 @@ def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResp
 @require_POST
 @competition_page
 def retry(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
-    corrections.retry(access, correction_id)
+    actions.retry(access, correction_id)
     return _done(request, access, _("The rescoring goes on from where it stopped."))
 
 
@@ -92,7 +92,7 @@ def retry(request: HttpRequest, access: Access, correction_id: int) -> HttpRespo
 def discard(request: HttpRequest, access: Access, correction_id: int) -> HttpResponse:
     access.require_instructor()
     if request.method == "POST":
-        corrections.discard(access, correction_id)
+        actions.discard(access, correction_id)
         return _done(request, access, _("The correction is discarded. Students saw nothing of it."))
     return confirm(
         request,

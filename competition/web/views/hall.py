@@ -14,12 +14,12 @@ from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
 from competition.leaderboards.boards import Which
 from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
+from competition.publishing.reveal import previewed_correction, reveal_obstacle
 from competition.web.guards import competition_page
 from competition.web.qr_codes import qr_svg
 from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
 from competition.web.views.managing import reveal_if_agreed
-from competition.workflows.reveal import previewed_correction, reveal_obstacle
 
 
 @competition_page

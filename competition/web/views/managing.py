@@ -18,11 +18,12 @@ from competition.hosting import actions, drafts, queries, schedule
 from competition.hosting.access import Access
 from competition.hosting.checkups import checkup_of
 from competition.hosting.stored import solution_of
+from competition.publishing import actions as publishing
+from competition.publishing import reveal
 from competition.teams.queries import leave_requests
 from competition.web.forms.settings import SettingsForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
-from competition.workflows import publishing, reveal
 from scoring.language import _
 from scoring.metrics import get_metric
 

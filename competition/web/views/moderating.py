@@ -8,6 +8,8 @@ from django.views.decorators.http import require_POST
 from competition.baselines.actions import show_baseline
 from competition.core.storage import is_intact
 from competition.core.uploads import take_upload, takes_uploads
+from competition.corrections import lost_files
+from competition.grading import baseline_changes
 from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
@@ -17,7 +19,6 @@ from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import RestoreFileForm
 from competition.web.guards import competition_page
 from competition.web.pages import done, page_of, render_competition, search_text
-from competition.workflows import baseline_changes, lost_files
 from scoring.language import _
 
 

@@ -9,14 +9,13 @@ from django.views.decorators.http import require_POST
 from competition.core.refusals import NotAllowed, NotFound
 from competition.hosting.access import Access
 from competition.hosting.timeline import merging_ends
-from competition.teams import actions
+from competition.team_rules import invitations, leaving, merging
+from competition.team_rules.lineups import own_lineup
+from competition.team_rules.team_names import rename_own_team
 from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import InvitationForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, pressed, render_competition
-from competition.workflows import leaving, merging
-from competition.workflows.lineups import own_lineup
-from competition.workflows.team_names import rename_own_team
 from scoring.language import _
 
 
@@ -33,7 +32,7 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
             return _done(request, access, _("Your team is now called {renamed}.", renamed=renamed))
     if inviting.is_valid():
         with inviting.showing_refusals():
-            actions.invite(access, inviting.cleaned_data["addressee"])
+            invitations.invite(access, inviting.cleaned_data["addressee"])
             return _done(
                 request, access, _("Invited. Tell them your team's name: it is all that they will see.")
             )
@@ -57,7 +56,7 @@ def accept(request: HttpRequest, access: Access, invitation_id: int) -> HttpResp
         if request.method == "POST":
             joined = merging.accept_invitation(access, invitation_id)
             return _done(request, access, _("You are now in {team}.", team=joined))
-        inviter = actions.received_invitation(access, invitation_id).team
+        inviter = invitations.received_invitation(access, invitation_id).team
     except (NotAllowed, NotFound) as refusal:
         # Invitations lapse through what others do, while the page is open.
         messages.warning(request, str(refusal))
@@ -87,7 +86,7 @@ def accept(request: HttpRequest, access: Access, invitation_id: int) -> HttpResp
 @require_POST
 @competition_page
 def drop(request: HttpRequest, access: Access, invitation_id: int) -> HttpResponse:
-    actions.drop_invitation(access, invitation_id)
+    invitations.drop_invitation(access, invitation_id)
     return _done(request, access, _("The invitation is gone."))
 
 

@@ -10,17 +10,16 @@ from django.views.decorators.http import require_POST
 from competition.core.refusals import NotFound, NotReady
 from competition.hosting.access import Access
 from competition.hosting.timeline import merging_ends
-from competition.teams import actions
+from competition.team_rules import disqualifying, extensions, leaving
+from competition.team_rules.lineups import lineup_of, lineups
+from competition.team_rules.team_names import rename_team
+from competition.team_rules.window import change_team_rules
 from competition.teams.queries import leave_requests, phase_for, student_for_staff, team_of
-from competition.teams.rules import change_team_rules
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import TeamNameForm
 from competition.web.forms.teams import ExceptionsForm, TeamRulesForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
-from competition.workflows import extensions, leaving
-from competition.workflows.lineups import lineup_of, lineups
-from competition.workflows.team_names import rename_team
 from scoring.language import _
 
 
@@ -60,7 +59,7 @@ def one_team(request: HttpRequest, access: Access, team_id: int) -> HttpResponse
             if form is naming:
                 rename_team(access, team_id, form.cleaned_data["name"])
             elif form is reason:
-                actions.disqualify(access, team_id, form.cleaned_data["reason"])
+                disqualifying.disqualify(access, team_id, form.cleaned_data["reason"])
             else:
                 return _done(request, access, team_id, _save_exceptions(access, team_id, exceptions))
             return _done(request, access, team_id, _("Saved."))
@@ -157,7 +156,7 @@ def _too_late(request: HttpRequest, access: Access, refusal: NotReady) -> HttpRe
 @require_POST
 @competition_page
 def reinstate(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    actions.requalify(access, team_id)
+    disqualifying.requalify(access, team_id)
     return _done(request, access, team_id, _("The team counts again."))
 
 

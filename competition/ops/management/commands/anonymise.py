@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 
 from competition.accounts.models import User
 from competition.ops.schema import ensure_schema
-from competition.workflows.anonymising import anonymise_everywhere
+from competition.people.anonymising import anonymise_everywhere
 from scoring.faults import Refusal
 
 

@@ -1,0 +1,219 @@
+"""Next term's competition or course: drafts with the same rules, later dates, and nobody in them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from competition.baselines.actions import copy_choices
+from competition.baselines.queries import fits_of
+from competition.cloning.data import (
+    Rows,
+    exposure,
+    kept_plan,
+    plan_with_new_data,
+    shown_truth,
+    usual_rows,
+)
+from competition.core.refusals import Invalid
+from competition.courses.access import CourseAccess, course_access
+from competition.courses.actions import create_course
+from competition.courses.models import Course
+from competition.grading.actions import copy_scheme
+from competition.hosting.access import Access
+from competition.hosting.drafts import create_competition
+from competition.hosting.models import Competition, TeamMode
+from competition.hosting.plan import Source
+from competition.hosting.queries import competitions_in
+from competition.hosting.timeline import merging_ends
+from competition.notices.preferences import reminder_rule, set_reminder_hours
+from competition.simulations.actions import redraw_for
+from competition.simulations.labs import copy_labs
+from scoring.checkup import Checkup, Finding
+from scoring.faults import Fault, Refusal
+from scoring.language import _
+
+# A test holds every field of `Competition` and `Course` to one of these lists.
+COPIED = (
+    *("title", "description", "rules", "late_days", "late_penalty", "daily_limit", "total_limit"),
+    *("final_picks", "open_board", "team_mode", "max_team_size"),
+)
+SHIFTED = ("opens_at", "deadline", "reveal_at", "merge_opens_at", "merge_closes_at")
+LEFT_BEHIND = (
+    *("id", "course", "slug", "created_at", "published_at", "revealed_at", "solution_released_at"),
+    *("reveal_hold", "current_scoring", "revision"),
+)
+COURSE_COPIED = ("timezone", "admission", "mail_domains")
+COURSE_LEFT_BEHIND = ("id", "name", "slug", "join_code", "joining_open", "created_at")
+
+MOST_DAYS = 20 * 366
+
+
+@dataclass(frozen=True)
+class Clone:
+    access: Access
+    rows: Rows
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class CourseClone:
+    access: CourseAccess
+    competitions: list[Clone]
+    warnings: list[str]  # those of its competitions too
+
+
+def clone_competition(
+    source: Access,
+    into: CourseAccess,
+    days: int,
+    *,
+    title: str = "",
+    rows: Rows | None = None,
+    sources: Mapping[str, Source] | None = None,
+    target: str = "",
+) -> Clone:
+    """`sources` and `target` are for new data. By default a simulation is redrawn, and other rows kept."""
+    source.require_instructor()
+    into.require_instructor()
+    old = source.competition
+    rows = rows or (Rows.NEW if sources else usual_rows(old))
+    if (rows is Rows.NEW) != bool(sources) or (target and not sources):
+        raise Invalid(_("New data needs files, and files or a target go only with new data."), "rows")
+    chosen = {name: getattr(old, name) for name in COPIED} | shifted_times(old, into.course, days)
+    chosen["title"] = title.strip() or old.title
+    if rows is Rows.REDRAW:
+        new, notes = redraw_for(source, into, **chosen), list[str]()
+    else:
+        plan, notes = plan_with_new_data(old, sources, target) if sources else kept_plan(old)
+        new = create_competition(into, plan, **chosen)
+    with _deleted_on_failure(new.competition):
+        copy_choices(source, new)
+        copy_scheme(source, new, timedelta(days=days))
+        if shown := shown_truth(old, rows):
+            _add_to_checkup(new.competition, shown)
+        warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
+        warnings += _empty_merging_window(new.competition)
+        how = {Rows.KEEP: _("the same test rows"), Rows.REDRAW: _("a new draw"), Rows.NEW: _("new data")}[
+            rows
+        ]
+        cloned = _(
+            "Cloned it from “{competition}” in {course}, with {how}.",
+            competition=old,
+            course=source.course,
+            how=how,
+        )
+        new.log(" ".join([cloned, *warnings]))
+        source.log(_("Cloned the competition into {course}, with {how}.", course=into.course, how=how))
+    return Clone(new, rows, warnings)
+
+
+def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
+    """All of it or none, but for drafts whose data isn't ready. Whoever clones is its only member."""
+    source.require_instructor()
+    olds = competitions_in([source])[::-1]
+    ready = [old for old in olds if old.competition.scoring.dataset.is_ready]
+    for old in ready:
+        shifted_times(old.competition, source.course, days)
+    course = create_course(source.user, name, source.course.timezone)
+    with _deleted_on_failure(course):
+        Course.objects.filter(pk=course.pk).update(
+            **{field: getattr(source.course, field) for field in COURSE_COPIED}
+        )
+        into = course_access(source.user, course.slug)
+        set_reminder_hours(into, reminder_rule(source.course).hours)
+        copy_labs(source, into)
+        clones = [_clone_by_default(old, into, days) for old in ready]
+        into.log(
+            _("Cloned it from {course}, with dates moved by {days} days.", course=source.course, days=days)
+        )
+        source.log(_("Cloned the course as {course}.", course=course))
+    skipped = [
+        _("“{competition}” was left out: its data isn't ready.", competition=old.competition)
+        for old in olds
+        if old not in ready
+    ]
+    return CourseClone(into, clones, [*(text for clone in clones for text in clone.warnings), *skipped])
+
+
+def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]:
+    """Each time stays where it was on the clock, whether or not the clocks have changed meanwhile."""
+    if abs(days) > MOST_DAYS:
+        raise Invalid(_("Dates can be moved by twenty years at most."), "days")
+
+    def shifted(moment: datetime) -> datetime:
+        on_the_clock = moment.astimezone(old.course.zone) + timedelta(days=days)
+        return on_the_clock.replace(tzinfo=course.zone).astimezone(UTC)
+
+    times = {name: (moment := getattr(old, name)) and shifted(moment) for name in SHIFTED}
+    if times["deadline"] <= timezone.now():
+        raise Invalid(
+            _(
+                "The deadline of “{competition}” would be {deadline}, which has passed. Move the dates "
+                "further.",
+                competition=old,
+                deadline=course.spell(times["deadline"]),
+            ),
+            "days",
+        )
+    # A late day has 24 hours, so a change of the clocks can push the late period past the reveal.
+    if times["reveal_at"]:
+        times["reveal_at"] = max(times["reveal_at"], times["deadline"] + timedelta(days=old.late_days))
+    return times
+
+
+def _clone_by_default(old: Access, into: CourseAccess, days: int) -> Clone:
+    try:
+        return clone_competition(old, into, days)
+    except Refusal as refusal:
+        faults = (Fault(fault.code, f"{old.competition}: {fault.message}") for fault in refusal.faults)
+        raise Refusal(*faults) from refusal
+
+
+@contextmanager
+def _deleted_on_failure(row: models.Model) -> Iterator[None]:
+    """Not a transaction: preparing data takes seconds, and uploads would wait for SQLite's one writer."""
+    try:
+        yield
+    except Exception:
+        row.delete()
+        raise
+
+
+def _add_to_checkup(new: Competition, warning: str) -> None:
+    dataset = new.scoring.dataset
+    if dataset.checkup:
+        checkup = Checkup.from_json(dataset.checkup)
+        checkup.findings.insert(len(checkup.blockers), Finding("known_from_last_term", warning))
+        dataset.checkup = checkup.to_json()
+        dataset.save(update_fields=["checkup"])
+
+
+def _empty_merging_window(new: Competition) -> list[str]:
+    """As after a competition was closed before its teams could form."""
+    if new.team_mode != TeamMode.INVITED or not new.merge_opens_at or new.merge_opens_at < merging_ends(new):
+        return []
+    return [
+        _(
+            "In “{competition}”, merging would close before it opens, so no team could form. Change the "
+            "deadline or the team rules.",
+            competition=new,
+        )
+    ]
+
+
+def _uploaded_baselines(old: Competition) -> list[str]:
+    fitted = [fit.submission_id for fit in fits_of(old).values() if fit.submission_id]
+    if not old.submissions.valid().filter(team=None).exclude(pk__in=fitted).exists():
+        return []
+    return [
+        _(
+            "The baselines that staff uploaded to “{competition}” were not copied. If the board or the "
+            "grades need them, upload them again under the same descriptions.",
+            competition=old,
+        )
+    ]

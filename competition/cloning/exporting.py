@@ -1,0 +1,139 @@
+"""A competition as `competition.toml` and the files that it names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import tomli_w
+
+from competition.baselines.queries import choices_of, fits_of
+from competition.cloning.data import kept_plan
+from competition.core.downloads import Download
+from competition.core.storage import read_stored
+from competition.grading.baselines import portable
+from competition.grading.queries import scheme_of
+from competition.hosting.access import Access
+from competition.hosting.models import Competition
+from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
+from competition.hosting.queries import ready_dataset
+from competition.hosting.unused import without_unused
+from competition.simulations.models import Simulation
+from competition.simulations.queries import simulation_of
+from scoring.language import _
+from scoring.sides import side_metrics
+
+FILE_FORMAT = 2  # release 0.1.0 wrote no number
+
+# A test holds every field that a clone copies to one of these lists.
+TEXTS = ("description", "rules")
+SETTINGS = (
+    *("title", "opens_at", "deadline", "late_days", "late_penalty", "reveal_at"),
+    *("daily_limit", "total_limit", "final_picks", "open_board"),
+)
+TEAM_RULES = ("team_mode", "max_team_size", "merge_opens_at", "merge_closes_at")
+
+_WARNING = _(
+    "These files hold the solution and the seed. Keep them from students, and out of public repositories."
+)
+_CORRECTED = _("It was corrected, so its data is the files that students had, with the solution in force.")
+_FORMULA_LOST = _("The simulated data is given as it was drawn, without the formula of its true model.")
+
+
+def export_competition(access: Access) -> Download:
+    """The same competition gives the same files, so that a repository shows only real changes."""
+    access.require_instructor()
+    competition = access.competition
+    plan, simulation, notes = _plan_in_force(competition)
+    plan = without_unused(plan, competition.scoring.task)
+    open_metric = competition.scoring.metric_name if competition.published_at else AUTOMATIC_METRIC
+    texts = {name: text for name in TEXTS if (text := getattr(competition, name))}
+    recipe, sources, origin = plan.recipe.to_json(), plan.sources, None
+    if simulation:
+        origin = dict(sorted(simulation.origin.items()))
+        sources = {"data": origin.pop("source")} if "source" in origin else {}
+        recipe = {name: value for name, value in recipe.items() if name not in simulation.roles}
+    names = {role: _filename(role, sources[role]) for role in sorted(sources, reverse=True)}
+    document = {
+        "format": FILE_FORMAT,
+        **_fields(competition, SETTINGS),
+        **{f"{name}_file": f"{name}.md" for name in texts},
+        "metric": plan.metric_name or open_metric,
+        **plan.parameters,
+        "side_metrics": _side_metrics(competition, plan),
+        "ladder": plan.ladder,
+        **names,
+        **{name: value for name, value in recipe.items() if value not in ("", [])},
+        "simulation": origin,
+        "teams": _fields(competition, TEAM_RULES),
+        "baselines": _baselines(competition),
+        "grading": _grading(competition),
+    }
+    header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes))
+    toml = tomli_w.dumps(_for_toml(document, access.course.zone))
+    members = [("competition.toml", f"{header}\n{toml}".encode())]
+    members += [(f"{name}.md", text.encode()) for name, text in texts.items()]
+    members += [(name, read_stored(sources[role]["key"])) for role, name in names.items()]
+    return Download.of_archive(f"{competition.slug}.zip", members)
+
+
+def _for_toml(value: Any, zone: ZoneInfo) -> Any:
+    """The value without None, which TOML lacks, and with times on the course's clocks."""
+    match value:
+        case dict():
+            return {key: _for_toml(inner, zone) for key, inner in value.items() if inner is not None}
+        case list() | tuple():
+            return [_for_toml(inner, zone) for inner in value]
+    return value.astimezone(zone) if isinstance(value, datetime) else value
+
+
+def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, list[str]]:
+    """The instructor's own sources wherever preparing them again gives what is in force now."""
+    now, first = competition.scoring, ready_dataset(competition).scorings.earliest("pk")
+    plan, simulation = Plan.of(now), simulation_of(competition)
+    lost = [_FORMULA_LOST] if simulation else []
+    if (now.solution, now.metric_name) != (first.solution, first.metric_name):
+        kept, notes = kept_plan(competition)
+        kept = replace(kept, recipe=replace(kept.recipe, seed=plan.recipe.seed))
+        return kept, None, [_CORRECTED, *notes, *lost]
+    if simulation and _is_as_drawn(simulation, asdict(plan.recipe)):
+        return plan, simulation, []
+    return plan, None, lost
+
+
+def _side_metrics(competition: Competition, plan: Plan) -> tuple[str, ...] | None:
+    """None for the usual ones of a draft's automatic metric, so that they follow its target too."""
+    usual = tuple(side.name for side in side_metrics(competition.scoring.metric, competition.scoring.task))
+    is_open = not (plan.metric_name or competition.published_at) and plan.side_metric_names == usual
+    return None if is_open else plan.side_metric_names
+
+
+def _is_as_drawn(simulation: Simulation, recipe: Mapping[str, Any]) -> bool:
+    """One seed draws the table and splits it, until a draft's choices are edited."""
+    drawn_with = simulation.roles | {"seed": int(simulation.seed)}
+    return all(recipe[name] == value for name, value in drawn_with.items())
+
+
+def _filename(role: str, source: Source) -> str:
+    ending = re.search(r"(\.csv|\.tsv)?\.[a-z0-9]{1,8}$", source["filename"].lower())
+    return role + (ending[0] if ending else "")
+
+
+def _fields(competition: Competition, names: tuple[str, ...]) -> dict[str, str | float | datetime | None]:
+    return {name: getattr(competition, name) for name in names}
+
+
+def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:
+    shown = {name: fit.submission.on_board for name, fit in fits_of(competition).items() if fit.submission}
+    return {
+        name: {"wanted": choice.wanted, "shown": shown.get(name, choice.shown), "seconds": choice.seconds}
+        for name, choice in sorted(choices_of(competition).items())
+    }
+
+
+def _grading(competition: Competition) -> dict[str, Any] | None:
+    scheme = portable(scheme_of(competition), competition)
+    parts = [{"kind": part.kind} | part.model_dump() for part in scheme.parts]
+    return {"parts": parts} if parts else None

@@ -1,0 +1,308 @@
+"""Removing who someone is, and keeping what they scored, so that nobody else's rank or grade moves.
+
+Of what others wrote or handed in, only the person's full name, addresses and ids change.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.db.models import Q, Value
+from django.db.models.functions import Replace
+from django.utils import timezone
+
+from competition.accounts.actions import account_for_admin
+from competition.accounts.models import User
+from competition.core.refusals import NotAllowed
+from competition.core.storage import store
+from competition.courses.access import CourseAccess
+from competition.courses.anonymised import AnonymisedStudents
+from competition.courses.class_lists import identifiers
+from competition.courses.locking import people_locked
+from competition.courses.models import Course, Membership
+from competition.courses.people import changeable_member, describe, require_another_instructor
+from competition.courses.places import listing_of, placeholder
+from competition.grading.models import ReleasedGrade, Report
+from competition.hosting.locking import locked
+from competition.lms.models import Enrolment
+from competition.notices.models import Post
+from competition.people.data_rules import REMOVED, attached_to, held_in_course
+from competition.people.mentions import Mention, Mentions, is_address, is_distinctive_id, is_full_name
+from competition.teams.models import Invitation, Team
+from competition.teams.names import pseudonyms
+from competition.teams.revisions import mark_teams_changed
+from scoring.language import _, ngettext
+from scoring.reading.wording import listing
+
+_LMS_IDS = ("ID", "SIS User ID", "SIS Login ID", "ID number", "Email address")
+
+
+@dataclass
+class Anonymisation:
+    """What anonymising changed, or in a preview would change."""
+
+    stand_ins: list[Membership] = field(default_factory=list)
+    account_deleted: bool = False
+    posts: int = 0
+    reports_removed: int = 0
+    reports_kept: int = 0
+    teams_renamed: int = 0
+    mentions: list[Mention] = field(default_factory=list)
+    names_kept: set[str] = field(default_factory=set)
+
+    @property
+    def terms(self) -> dict[str, int]:
+        """How often each name, address and id is replaced."""
+        return dict(Counter(mention.term for mention in self.mentions))
+
+    @property
+    def summary(self) -> list[str]:
+        courses = len(self.stand_ins)
+        lines = [
+            (
+                courses,
+                ngettext(
+                    "They leave {count} course and its gradebook, and their name, address and ids go.",
+                    "They leave {count:,} courses and their gradebooks, and their name, address and ids go.",
+                    courses,
+                ),
+            ),
+            (
+                courses,
+                _("Their scores stay, without the names and descriptions of their files. No rank moves."),
+            ),
+            (self.account_deleted, _("Their account, if they have one, is deleted.")),
+            (not self.account_deleted, _("Their account stays, as it is used beyond this course.")),
+            (
+                self.posts,
+                ngettext(
+                    "The text of their {count} post is removed. Replies stay.",
+                    "The text of their {count:,} posts is removed. Replies stay.",
+                    self.posts,
+                ),
+            ),
+            (
+                self.reports_removed,
+                ngettext(
+                    "{count} report is deleted.", "{count:,} reports are deleted.", self.reports_removed
+                ),
+            ),
+            (
+                self.reports_kept,
+                ngettext(
+                    "{count} report stays as it is, being their teammates' work too.",
+                    "{count:,} reports stay as they are, being their teammates' work too.",
+                    self.reports_kept,
+                ),
+            ),
+            (
+                self.teams_renamed,
+                ngettext(
+                    "{count} team that is theirs alone, or names them, gets a new pseudonym.",
+                    "{count:,} teams that are theirs alone, or name them, get new pseudonyms.",
+                    self.teams_renamed,
+                ),
+            ),
+            (
+                self.names_kept,
+                _(
+                    "Texts and the log keep {names}, which may stand for someone or something else.",
+                    names=listing(sorted(self.names_kept)),
+                ),
+            ),
+        ]
+        return [text for applies, text in lines if applies]
+
+
+def anonymise_member(
+    access: CourseAccess, user_id: int, *, keep: Collection[str] = (), preview: bool = False
+) -> Anonymisation:
+    """Within one course. The account goes too if that course was all that it had.
+
+    `keep` are terms of the preview that are to stay in texts."""
+    access.require_instructor()
+    with _anonymising(preview) as outcome, people_locked(access.course):
+        person = changeable_member(access, user_id)
+        account = person.user
+        if account == access.user:
+            raise NotAllowed(_("You can't anonymise yourself. Ask another instructor or the administrator."))
+        _anonymise(access, person, keep, outcome)
+        if not (account.can_create_courses or account.memberships.exists() or account.join_requests.exists()):
+            _erase(account)
+            outcome.account_deleted = True
+    return outcome
+
+
+def anonymise_account(
+    admin: User, user_id: int, *, keep: Collection[str] = (), preview: bool = False
+) -> Anonymisation:
+    account = account_for_admin(admin, user_id)
+    if account == admin:
+        raise NotAllowed(_("You can't anonymise yourself. Ask another administrator."))
+    outcome = anonymise_everywhere(account, admin, keep=keep, preview=preview)
+    # An administrator may read no course.
+    outcome.mentions = [mention._replace(excerpt="") for mention in outcome.mentions]
+    return outcome
+
+
+def anonymise_everywhere(
+    account: User, actor: User | None, *, keep: Collection[str] = (), preview: bool = False
+) -> Anonymisation:
+    """Checks no permission: the actor is an administrator or, if None, whoever runs the server."""
+    with _anonymising(preview) as outcome:
+        for course in Course.objects.filter(memberships__user=account).order_by("pk"):
+            with people_locked(course):
+                _anonymise(
+                    CourseAccess(actor, course, None), course.memberships.get(user=account), keep, outcome
+                )
+        # Such as a course that declined their request to join.
+        addresses = [account.email, *filter(is_address, account.former_names)]
+        in_log = Q(*(("log__text__contains", address) for address in addresses), _connector=Q.OR)
+        for course in Course.objects.filter(in_log).distinct():
+            _replace_mentions(Membership(course=course, user=account), REMOVED, keep, outcome)
+        _erase(account)
+        outcome.account_deleted = True
+    return outcome
+
+
+@contextmanager
+def _anonymising(preview: bool) -> Iterator[Anonymisation]:
+    """A preview is the work itself, rolled back, so the two can't disagree."""
+    with transaction.atomic():
+        yield Anonymisation()
+        if preview:
+            transaction.set_rollback(True)
+
+
+def _anonymise(
+    access: CourseAccess, person: Membership, keep: Collection[str], outcome: Anonymisation
+) -> None:
+    require_another_instructor(person)
+    stand_in = placeholder(_("Anonymous {number}", number=person.pk))
+    stand_in.save()
+    AnonymisedStudents(person.course).add(_identifiers(person))
+    _anonymise_teams(person, keep, outcome)
+    _remove_own_words(person, outcome)
+    for _holding, rows in attached_to(person):
+        rows.delete()
+    for holding, key, rows in held_in_course(person):
+        if holding.deleted:
+            rows.delete()
+        else:
+            rows.update(**{key: stand_in}, **holding.replaced)
+    person.course.join_requests.filter(user=person.user).delete()
+    now = timezone.now()
+    times = {"joined_at": person.joined_at or now, "dropped_at": person.dropped_at or now}
+    row = Membership.objects.filter(pk=person.pk)
+    row.update(**listing_of(Membership()), **times, link_secret=None, still_ranked=row.students().exists())
+    _replace_mentions(person, stand_in.name, keep, outcome)
+    outcome.stand_ins.append(row.select_related("user", "course").get())
+    access.log(_("Anonymised a member, who is now {person}.", person=stand_in))
+
+
+def _identifiers(person: Membership) -> list[tuple[str, str]]:
+    subjects = Enrolment.objects.filter(membership=person).values_list("subject", flat=True)
+    own = [("email", person.user.email)] if person.user.is_verified else []
+    listed = identifiers(person.email, person.student_id, person.lms_fields)
+    return [*listed, *own, *(("lms", subject) for subject in subjects)]
+
+
+def _mentions_of(person: Membership, terms: Collection[str], keep: Collection[str]) -> Mentions:
+    others = person.course.memberships.exclude(user=person.user).select_related("user")
+    kept = {term.lower() for term in keep}
+    return Mentions((term for term in terms if term.lower() not in kept), others)
+
+
+def _known_as(person: Membership) -> list[str]:
+    """Their full names, addresses and ids. Ids come only from staff, as a name could be a date."""
+    listed = [person.listed_name, person.listed_email, person.lms_fields.get("Student", "")]
+    ids = [person.student_id, *(person.lms_fields.get(key, "") for key in _LMS_IDS)]
+    texts = [*listed, *ids, *person.former_names, person.user.name, person.user.email]
+    former_ids = [text for text in person.former_names if " " not in text]
+    return [
+        *(text for text in texts if is_full_name(text) or is_address(text)),
+        *filter(is_distinctive_id, [*ids, *former_ids]),
+    ]
+
+
+def _logged_as(person: Membership) -> list[str]:
+    """What stands for them in Podium's own sentences, though it might not in someone's post."""
+    account = person.user
+    former = [text for text in account.former_names if is_full_name(text) or is_address(text)]
+    with_address = [f"{name} ({account.email})" for name in (account.name, *account.former_names) if name]
+    ids = [describe({"student_id": text}) for text in (person.student_id, *person.former_names) if text]
+    return [*former, *with_address, *ids]
+
+
+def _replace_mentions(
+    person: Membership, replacement: str, keep: Collection[str], outcome: Anonymisation
+) -> None:
+    anywhere = _mentions_of(person, _known_as(person), keep)
+    in_log = _mentions_of(person, _logged_as(person), keep)
+    outcome.mentions += in_log.replace(person.course, replacement, log_only=True)
+    outcome.mentions += anywhere.replace(person.course, replacement)
+    names = {person.listed_name, person.user.name, person.student_id} - {""}
+    outcome.names_kept |= {name for name in names if name.lower() not in anywhere.terms}
+
+
+def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymisation) -> None:
+    """A team's name and reports are its other members' too, until the last of them is anonymised."""
+    course, account = person.course, person.user
+    anonymised = course.memberships.filter(user__is_placeholder=True).exclude(joined_at=None).values("user")
+    others = course.memberships.exclude(user=account).exclude(user__in=anonymised).values("user")
+    teams = Team.objects.filter(competition__course=course)
+    theirs = teams.filter(Q(members__user=account) | Q(submissions__author=account))
+    alone = set(theirs.exclude(members__user__in=others).values_list("pk", flat=True))
+    mentions = _mentions_of(person, _known_as(person), keep)
+    for team in teams.select_related("competition").order_by("competition", "pk"):
+        naming = list(mentions.find(team.name))
+        if naming or team.pk in alone:
+            _rename(team)
+            outcome.teams_renamed += 1
+            outcome.mentions += naming
+    reports = Report.objects.filter(submission__competition__course=course)
+    outcome.reports_kept += reports.filter(author=account).exclude(submission__team__in=alone).count()
+    for report in reports.filter(submission__team__in=alone).exclude(author__in=others):
+        # The row stays, as a mark refers to it.
+        report.filename, report.file, report.size = (
+            "removed.txt",
+            store(REMOVED.encode()),
+            len(REMOVED.encode()),
+        )
+        report.save()
+        outcome.reports_removed += 1
+
+
+def _rename(team: Team) -> None:
+    """Gives a new pseudonym. In the log only the name in quotes changes, so “Jan” spoils no date."""
+    competition = team.competition
+    with locked(competition):
+        name = next(name for name in pseudonyms() if not competition.teams.filter(name__iexact=name))
+        competition.teams.filter(pk=team.pk).update(name=name)
+        Invitation.objects.filter(to_team=team).update(addressee=name)
+        competition.course.log.filter(competition_slug=competition.slug, text__contains=team.name).update(
+            text=Replace("text", Value(f"“{team.name}”"), Value(f"“{name}”"))
+        )
+        mark_teams_changed(competition, [team.pk])
+
+
+def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:
+    """What a holding's plain replacements can't express."""
+    course, account = person.course, person.user
+    posts = Post.objects.filter(competition__course=course, author=account)
+    outcome.posts += posts.count()
+    posts.filter(question=None).update(title=REMOVED)
+    for grade in ReleasedGrade.objects.filter(release__competition__course=course, user=account):
+        grade.working["override_reason"] = grade.working["override_reason"] and REMOVED
+        grade.save(update_fields=["working"])
+
+
+def _erase(account: User) -> None:
+    sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(account.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+    account.delete()

@@ -1,0 +1,179 @@
+"""Everything that Podium keeps about a person, with what merging, exporting and anonymising do to it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Field, ManyToOneRel, Model, QuerySet
+
+from competition.accounts.models import User
+from competition.core.refusals import NotAllowed
+from competition.courses.models import Membership
+from competition.grading.models import Override
+from competition.hosting.access import automatic_access
+from scoring.language import _
+
+# Takes the place's rows, the name of their key to it, and the user or membership that replaces it.
+MergeRule = Callable[[QuerySet[Any], str, Model], None]
+
+
+def move_all(rows: QuerySet[Any], key: str, owner: Model) -> None:
+    """For rows that a person may have any number of."""
+    rows.update(**{key: owner})
+
+
+def keep_own(rows: QuerySet[Any], key: str, owner: Model) -> None:
+    """Where a person may have only one of a kind and both have one, the account keeps its own."""
+    for row in _move_unless_taken(rows, key, owner):
+        row.delete()
+
+
+def keep_own_override(rows: QuerySet[Override], key: str, owner: Model) -> None:
+    """As `keep_own`, and tells staff which of their two decisions was set aside."""
+    for override in _move_unless_taken(rows, key, owner):
+        automatic_access(override.competition).log(
+            _(
+                "{person} had two overrides, and keeps their account's. The listed place's gave {points:g} "
+                "points.",
+                person=override.competition.course.memberships.get(user=owner.pk),
+                points=override.points,
+            )
+        )
+        override.delete()
+
+
+def refuse_second_enrolment(rows: QuerySet[Any], key: str, owner: Model) -> None:
+    """Keeping either would send one student's grade to another's row in the LMS."""
+    if _move_unless_taken(rows, key, owner):
+        raise NotAllowed(_("This account and this place are two different people in the LMS."), "has_place")
+
+
+def _move_unless_taken(rows: QuerySet[Any], key: str, owner: Model) -> list[Any]:
+    """Returns the rows that stay, as the model's constraints allow `owner` no second one."""
+    staying = []
+    for row in rows:
+        setattr(row, key, owner)
+        try:
+            row.validate_unique()
+            row.validate_constraints()
+        except ValidationError:
+            staying.append(row)
+        else:
+            row.save(update_fields=[key])
+    return staying
+
+
+REMOVED = _("(removed)")
+_COURSE = "competition__course"
+
+
+@dataclass(frozen=True)
+class Holding:
+    """The rows that refer to a person through one foreign key."""
+
+    title: str
+    # What an account that takes a listed place gets of the place's rows.
+    merge: MergeRule
+    # The lookup from a row to its course. None for what belongs to the account or the membership.
+    course: str | None = None
+    # Only what the person may see, and what says nothing of others.
+    exported: tuple[str, ...] = ()
+    # Anonymising deletes the rows, or keeps them under a placeholder with these values.
+    deleted: bool = False
+    replaced: Mapping[str, object] = field(default_factory=dict)
+    # Meant for the listed person and not for the account, so it goes back to a place that is reopened.
+    follows_place: bool = False
+
+
+HOLDINGS = {
+    "accounts.Token.user": Holding("api_tokens", move_all, None, ("name", "created_at")),
+    "identities.Identity.user": Holding("sign_ins", move_all, None, ("label", "subject", "linked_at")),
+    "courses.JoinRequest.user": Holding("join_requests", keep_own, None, ("course__name", "asked_at")),
+    "courses.Membership.user": Holding("membership", keep_own, "course"),
+    "courses.LogEntry.actor": Holding("log_entries", move_all, "course", ("at", "competition_slug")),
+    "teams.TeamMember.user": Holding(
+        "teams", keep_own, _COURSE, ("competition__slug", "team__name", "joined_at", "leave_request")
+    ),
+    "teams.Invitation.to_user": Holding(
+        "team_invitations", move_all, f"team__{_COURSE}", ("created_at",), deleted=True, follows_place=True
+    ),
+    # Exported through `leaderboards.history`, which holds back private scores.
+    "submissions.Submission.author": Holding(
+        "submissions", move_all, _COURSE, replaced={"filename": "submission", "description": "", "notes": []}
+    ),
+    "kaggle.UploadTicket.user": Holding("uploads_under_way", move_all, _COURSE, ("filename",), deleted=True),
+    "simulations.Attempt.author": Holding(
+        "lab_attempts",
+        move_all,
+        "lab__course",
+        ("lab__title", "method", "received_at", "squared_bias", "variance", "noise"),
+        replaced={"method": REMOVED, "notes": []},
+    ),
+    "notices.Announcement.author": Holding(
+        "announcements", move_all, _COURSE, ("title", "text", "created_at")
+    ),
+    "notices.Post.author": Holding(
+        "posts",
+        move_all,
+        _COURSE,
+        ("competition__slug", "title", "text", "created_at"),
+        replaced={"text": REMOVED},
+    ),
+    "notices.Preferences.membership": Holding(
+        "mail_choices", keep_own, None, ("mail_reminders", "mail_announcements")
+    ),
+    "notices.Letter.membership": Holding(
+        "mail", keep_own, None, ("competition__slug", "state", "created_at")
+    ),
+    "lms.Enrolment.membership": Holding("lms_enrolments", refuse_second_enrolment, None, ("subject",)),
+    "grading.Report.author": Holding(
+        "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
+    ),
+    # A grade is exported as the student's page shows it: with its marks and override, once released.
+    "grading.Override.user": Holding(
+        "overrides", keep_own_override, _COURSE, replaced={"reason": REMOVED}, follows_place=True
+    ),
+    "grading.ReleasedGrade.user": Holding("grades", keep_own, f"release__{_COURSE}"),
+    "integrity.Review.reviewer": Holding("integrity_reviews", move_all, _COURSE, ("at",)),
+    "workflows.Correction.author": Holding("corrections", move_all, _COURSE, ("competition__slug",)),
+}
+
+# Free text in which anyone may have named a person: the model, the lookup to its course, and the fields.
+FREE_TEXT = (
+    ("courses.LogEntry", "course", ("text",)),
+    ("teams.Team", _COURSE, ("disqualified_reason",)),
+    ("teams.Invitation", f"team__{_COURSE}", ("addressee",)),
+    # Not baselines, which are staff's and stand on the boards under their descriptions.
+    ("submissions.Submission", f"team__{_COURSE}", ("filename", "description", "invalidated_reason")),
+    ("notices.Announcement", _COURSE, ("title", "text")),
+    ("notices.Post", _COURSE, ("title", "text")),
+    ("grading.Report", f"submission__{_COURSE}", ("filename",)),
+    ("grading.Mark", f"team__{_COURSE}", ("comment",)),
+    ("grading.Override", _COURSE, ("reason",)),
+    ("grading.ReleasedGrade", f"release__{_COURSE}", ("working",)),
+    ("integrity.Review", _COURSE, ("note",)),
+    ("workflows.Correction", _COURSE, ("note",)),
+)
+
+
+def references_to(model: type[Model]) -> Iterator["Field[Any, Any]"]:
+    """Every foreign key to the model, in whatever app."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            yield relation.field
+
+
+def held_in_course(member: Membership) -> Iterator[tuple[Holding, str, QuerySet[Any]]]:
+    """Each holding with the name of its key to the user, and the member's rows."""
+    for key in references_to(User):
+        if (holding := HOLDINGS[str(key)]).course:
+            rows = key.model._base_manager.filter(**{key.name: member.user, holding.course: member.course})
+            yield holding, key.name, rows
+
+
+def attached_to(owner: User | Membership) -> Iterator[tuple[Holding, QuerySet[Any]]]:
+    """What belongs to an account or to a membership, and goes when that is anonymised."""
+    for key in references_to(User if isinstance(owner, User) else Membership):
+        if not (holding := HOLDINGS[str(key)]).course:
+            yield holding, key.model._base_manager.filter(**{key.name: owner})

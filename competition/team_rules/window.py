@@ -1,0 +1,42 @@
+"""How teams form in a competition, and when students may change them."""
+
+from datetime import datetime
+from typing import Any
+
+from competition.core.refusals import NotAllowed
+from competition.courses.changes import apply_changes
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.hosting.models import Competition, TeamMode
+from competition.hosting.schedule import check_schedule
+from competition.hosting.timeline import merging_ends, merging_is_open
+from competition.teams.models import Invitation
+from scoring.language import _
+
+
+def change_team_rules(access: Access, **changes: Any) -> None:
+    """Teams that exist stay as they are."""
+    access.require_instructor()
+    competition = access.competition
+    with locked(competition):
+        access.require_unrevealed()
+        check_schedule(competition, changes)
+        apply_changes(access, competition, changes)
+        if competition.team_mode != TeamMode.INVITED:
+            Invitation.objects.filter(team__competition=competition).delete()
+
+
+def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | None:
+    """Why students can't invite, accept or leave at this moment."""
+    if merging_is_open(competition, moment):
+        return None
+    spell, end = competition.course.spell, merging_ends(competition)
+    if competition.team_mode == TeamMode.SOLO:
+        return NotAllowed(_("Everyone works alone in this competition."), "solo")
+    if competition.team_mode == TeamMode.ASSIGNED:
+        return NotAllowed(_("Staff assign the teams in this competition."), "assigned")
+    if competition.merge_opens_at and moment < min(competition.merge_opens_at, end):
+        opens = spell(competition.merge_opens_at)
+        message = _("Everyone works alone until {opens}. Then you can form teams.", opens=opens)
+        return NotAllowed(message, "merging_not_open")
+    return NotAllowed(_("Teams have been fixed since {end}.", end=spell(end)), "merging_closed")
