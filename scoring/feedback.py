@@ -14,17 +14,6 @@ from scoring.shapes import shape_of
 from scoring.sides import MAX_SIDE_METRICS
 from scoring.solution import Solution
 
-__all__ = [
-    "Bin",
-    "Histogram",
-    "Judgement",
-    "PublicFeedback",
-    "Scores",
-    "defined_score",
-    "judge",
-    "round_significant",
-]
-
 MIN_BIN_ROWS = 50
 
 

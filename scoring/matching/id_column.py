@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.matching.form import Form
 from scoring.matching.id_faults import counts_rows, likely_cause
 from scoring.matching.ids import Match, match_ids
-from scoring.matching.index import ABSENT
+from scoring.matching.index import ABSENT, Form
 from scoring.matching.labels import Classes
 from scoring.reading.grid import PROBE, Cells, Grid
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number

@@ -10,9 +10,8 @@ from scoring.arrays import Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.excerpts import excerpt
-from scoring.matching.form import Form
 from scoring.matching.ids import Match, number_key
-from scoring.matching.index import ABSENT, as_cells
+from scoring.matching.index import ABSENT, Form, as_cells
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 

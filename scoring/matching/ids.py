@@ -14,7 +14,7 @@ from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.index import ABSENT, Key, KnownIds
-from scoring.matching.wrappers import unwrap
+from scoring.matching.values import unwrap
 from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
 from scoring.reading.grid import PROBE, Cells, matches
 from scoring.reading.wording import quote

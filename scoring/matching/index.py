@@ -1,6 +1,8 @@
-"""Finds ids in a list of them, with look-up tables that are built once and serve every submission."""
+"""The test ids that a submission must have, with look-up tables that serve every upload."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +11,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.reading.grid import NO_TEXT, Cells, flags
 from scoring.reading.numbers import cast_or_none
+from scoring.task import Task
 
 ABSENT = -1
 Key = Callable[[Cells], Cells]
@@ -126,3 +129,16 @@ def _without_repeats(keys: Cells) -> Cells:
     counts = pc.value_counts(keys)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     return pc.if_else(pc.is_in(keys, repeated), NO_TEXT, keys) if len(repeated) else keys
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """What a submission has to fill in: the task and the test ids. It holds no label."""
+
+    task: Task
+    ids: pa.Array
+    train_ids: pa.Array | None = None
+
+    @cached_property
+    def known(self) -> KnownIds:
+        return KnownIds(self.ids)

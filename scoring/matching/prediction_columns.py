@@ -12,8 +12,7 @@ from scoring.language import _
 from scoring.matching.id_column import column_title, columns_named, is_row_index
 from scoring.matching.id_faults import counts_rows
 from scoring.matching.labels import Classes
-from scoring.matching.values import as_bare_numbers
-from scoring.matching.wrappers import unwrap
+from scoring.matching.values import as_bare_numbers, unwrap
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.numbers import number_share
 from scoring.reading.spelling import INDEX_NAME

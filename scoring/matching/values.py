@@ -13,12 +13,31 @@ from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, gaps, if_any
 from scoring.matching.labels import UNKNOWN, Classes, label_key
-from scoring.matching.wrappers import unwrap
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.numbers import number_share, read_numbers
 from scoring.reading.spelling import MISSING
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 from scoring.task import Task
+
+_VALUE = r"""(?:b?'([^']*)'|b?"([^"]*)"|([\w.+-]+))"""
+_TYPE = r"(?:(?:np|numpy|torch|tf)\.\w+|[tT]ensor|[aA]rray|matrix|Decimal|[fF]loat\d*|[iI]nt\d*|c|list)"
+_WRAPPERS = (
+    rf"{_TYPE}\(\[* *{_VALUE} *\]*(?:, *[a-z_]+=.*)?\)",
+    rf"(?:Any|Float\d\d|Int\d\d)?\[+ *{_VALUE} *;*\]+",
+    rf"\({_VALUE},\)",  # Without the comma it may be an accountant's negative number.
+    r"""b?'([^']*)'|="([^"]*)"|np\.(True|False)_""",
+)
+
+
+def unwrap(cells: Cells) -> Cells:
+    """Takes values out of wrappers such as `tensor(0.3)` or `['cat']`. The same object if there is none."""
+    if not pc.any(pc.match_substring_regex(cells, r"""[])'"_]$""")).as_py():
+        return cells
+    for pattern in _WRAPPERS:
+        if pc.any(pc.match_substring_regex(cells, f"^(?:{pattern})$")).as_py():
+            cells = pc.replace_substring_regex(cells, f"^(?:{pattern})$", r"\1\2\3")
+    return cells
+
 
 _ARRAY = r"(?s:[\w.]*[\[({].*[^\s\[(][\s,;]+[^\s\])].*|(?:[-+.0-9eE]+[\s,;]+){3}.*)"
 _FRACTION = r"0?[.,][0-9]*[1-9][0-9]*|[0-9][.,]?[0-9]*[eE]-[0-9]+"

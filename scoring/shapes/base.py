@@ -52,6 +52,7 @@ class Shape(ABC):
     floor: ClassVar[float] = -np.inf  # of a model's plain predictions
     # By language, the code that turns a starter's `predictions` into this shape, where it needs any.
     starter_steps: ClassVar[Mapping[str, str]] = {}
+
     # Which parts of reports, debriefs and copy checks apply.
     is_number: ClassVar[bool] = False
     is_label: ClassVar[bool] = False

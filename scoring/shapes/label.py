@@ -68,6 +68,9 @@ class Label(Shape):
         for power in (0.25, 0.5, 0.75, 1):
             yield partial(_likeliest, counts**-power), _("rare classes weighted up")
 
+    def perfect(self, y: Floats) -> Floats:
+        return y  # without a matrix of rows by classes, which may not fit in memory
+
     def oracle(self, metric: Metric, truth: Floats) -> Floats | None:
         # Under F1, say, a lower cut-off does better.
         return (truth > 0.5).astype(np.float64) if metric.likeliest_wins else None

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pytest
 
 from scoring.faults import Refusal
-from scoring.feedback import judge, round_significant
+from scoring.feedback import judge
 from scoring.histogram import histogram
 from scoring.metrics import get_metric
+from scoring.rounding import round_significant
 from scoring.sides import side_choices, side_metrics
 from scoring.solution import Solution, Usage
 from scoring.task import Kind
