@@ -18,6 +18,7 @@ import competition.client
 from competition.starters import literals
 from scoring.metrics import all_metrics
 from scoring.offline import score_files
+from scoring.shapes.number import Number
 from scoring.task import Kind, Needs
 from tests.support import data
 from tests.support.cast import body_of, in_days
@@ -104,6 +105,13 @@ def test_starters_learn_from_awkward_data(metric, relay, cast, run_both):
     do_file = starter(relay, cast.ann, contest, "starter.do")
     assert not re.search(r"\$|`x'|\*/|stop\(\"y|\{[{%]|~", do_file)
     assert do_file.count("= real(v2)") == 2
+
+
+def test_starters_take_their_columns_and_last_step_from_the_shape(relay, cast, contest, monkeypatch):
+    monkeypatch.setattr(Number, "columns", ("lower", "upper"))
+    monkeypatch.setattr(Number, "starter_steps", dict.fromkeys(("python", "r", "stata"), "make_bounds()"))
+    for name in ("starter.ipynb", "starter.R", "starter.do"):
+        assert re.search(r"(?s)make_bounds\(\).*lower.*upper", starter(relay, cast.ann, contest, name))
 
 
 def test_r_keeps_a_token_from_another_site(relay, cast, contest):
