@@ -8,7 +8,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
-from scoring.metrics.metric import ZERO_TO_ONE, Code, Direction, Metric, small_sample_factor
+from scoring.metrics.metric import Code, share_metric, small_sample_factor
 from scoring.sample import Sample
 from scoring.task import Kind, Needs
 
@@ -76,11 +76,9 @@ _F1_IN_R = "2 * sum(y == k & p == k) / (sum(y == k) + sum(p == k))"
 _RARE_CLASSES = _("naming a rare class even where it is not the likeliest")
 
 METRICS = (
-    Metric(
+    share_metric(
         name="accuracy",
         title=_("Accuracy"),
-        direction=Direction.HIGHER,
-        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula=_("rows with the right class / all rows"),
         meaning=_(
@@ -91,12 +89,10 @@ METRICS = (
         code=Code("metrics.accuracy_score(y, p)", "mean(y == p)"),
         likeliest_wins=True,
     ),
-    Metric(
+    share_metric(
         name="balanced_accuracy",
         title=_("Balanced accuracy"),
-        direction=Direction.HIGHER,
         rewards=_RARE_CLASSES,
-        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula=_("mean over the classes that occur of TP / (TP + FN)"),
         meaning=_(
@@ -108,12 +104,10 @@ METRICS = (
         label_checks=(two_classes,),
         code=Code("metrics.balanced_accuracy_score(y, p)", "mean(tapply(y == p, y, mean))"),
     ),
-    Metric(
+    share_metric(
         name="f1",
         title="F1",
-        direction=Direction.HIGHER,
         rewards=_RARE_CLASSES,
-        bounds=ZERO_TO_ONE,
         needs={Kind.BINARY: Needs.LABEL},
         formula=_("2TP / (2TP + FP + FN), for the positive class"),
         meaning=_(
@@ -124,12 +118,10 @@ METRICS = (
         label_checks=(some_positive,),
         code=Code("metrics.f1_score(y, p)", _F1_IN_R.replace("k", "1")),
     ),
-    Metric(
+    share_metric(
         name="macro_f1",
         title=_("Macro F1"),
-        direction=Direction.HIGHER,
         rewards=_RARE_CLASSES,
-        bounds=ZERO_TO_ONE,
         needs=_LABEL,
         formula=_("mean over the classes that occur or are predicted of 2TP / (2TP + FP + FN)"),
         meaning=_("F1 for each class in turn, averaged so that a rare class counts as much as a common one."),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,6 @@ from scoring.task import Kind, Needs, Task
 PerRow = Callable[[Sample], Floats]
 
 FROM_ZERO = (0, math.inf)
-ZERO_TO_ONE = (0, 1)
 
 
 class Direction(StrEnum):
@@ -196,6 +196,11 @@ class Metric:
             return faults
         y = part.y if part.weights is None else part.y[part.weights > 0]
         return [fault for check in self.label_checks if (fault := check(y, task, self.name))]
+
+
+# The two usual sorts: 0 is best and there is no worst, or 1 is best and 0 is worst.
+loss_metric = partial(Metric, direction=Direction.LOWER, bounds=FROM_ZERO)
+share_metric = partial(Metric, direction=Direction.HIGHER, bounds=(0, 1))
 
 
 def with_parameters(*parameters: Parameter) -> Callable[[Callable[..., Metric]], Metric]:

@@ -8,12 +8,10 @@ from scoring.arrays import Floats
 from scoring.language import _
 from scoring.metrics.label_checks import some_positive, two_classes
 from scoring.metrics.metric import (
-    FROM_ZERO,
-    ZERO_TO_ONE,
     Code,
-    Direction,
     Method,
-    Metric,
+    loss_metric,
+    share_metric,
     small_sample_factor,
 )
 from scoring.metrics.regression import squared_error
@@ -113,11 +111,9 @@ def _influence_on_average_precision(sample: Sample) -> Floats:
 
 
 METRICS = (
-    Metric(
+    share_metric(
         name="auc",
         title=_("AUC"),
-        direction=Direction.HIGHER,
-        bounds=ZERO_TO_ONE,
         needs=_SCORE,
         formula=_("P(p of a positive row > p of a negative row), with ties counting half"),
         meaning=_(
@@ -131,11 +127,9 @@ METRICS = (
         influence_method=Method.DELONG,
         note=_note_on_reversed_auc,
     ),
-    Metric(
+    share_metric(
         name="average_precision",
         title=_("Average precision"),
-        direction=Direction.HIGHER,
-        bounds=ZERO_TO_ONE,
         needs=_SCORE,
         formula=_("Σ (rise in recall) × precision, over the distinct predictions from the top"),
         meaning=_(
@@ -150,11 +144,9 @@ METRICS = (
             'mean(rank(-p[y == 1], ties.method = "max") / rank(-p, ties.method = "max")[y == 1])',
         ),
     ),
-    Metric(
+    loss_metric(
         name="log_loss",
         title=_("Log loss"),
-        direction=Direction.LOWER,
-        bounds=FROM_ZERO,
         needs=_PROBABILITY,
         formula=_("−mean ln(probability given to the true class), clipped at 10⁻¹⁵"),
         meaning=_(
@@ -168,11 +160,9 @@ METRICS = (
             "-mean(log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))",
         ),
     ),
-    Metric(
+    loss_metric(
         name="brier",
         title=_("Brier"),
-        direction=Direction.LOWER,
-        bounds=FROM_ZERO,
         needs=_PROBABILITY,
         formula=_("mean (p − y)², with y 0 or 1; summed over the classes if there are more than two"),
         meaning=_(

@@ -9,13 +9,13 @@ from scoring.calibration import uncertainty
 from scoring.language import _
 from scoring.metrics.label_checks import not_negative, varies
 from scoring.metrics.metric import (
-    FROM_ZERO,
     Code,
     Direction,
     Metric,
     Parameter,
     PerRow,
     influence_on_mean,
+    loss_metric,
     with_parameters,
 )
 from scoring.sample import Sample
@@ -87,12 +87,10 @@ def _pinball(quantile: float) -> Metric:
         error = sample.y - sample.p
         return np.maximum(quantile * error, (quantile - 1) * error)
 
-    return Metric(
+    return loss_metric(
         name="pinball",
         title=_("Pinball loss"),
-        direction=Direction.LOWER,
         rewards=_("a quantile of each row's outcome"),
-        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
         meaning=_(
@@ -108,11 +106,9 @@ def _pinball(quantile: float) -> Metric:
 
 
 METRICS = (
-    Metric(
+    loss_metric(
         name="mse",
         title=_("MSE"),
-        direction=Direction.LOWER,
-        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula=_("mean (p − y)²"),
         meaning=_(
@@ -121,11 +117,9 @@ METRICS = (
         row_loss=squared_error,
         code=Code("metrics.mean_squared_error(y, p)", "mean((y - p)^2)"),
     ),
-    Metric(
+    loss_metric(
         name="rmse",
         title=_("RMSE"),
-        direction=Direction.LOWER,
-        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula=_("√mean (p − y)²"),
         meaning=_("The square root of the average squared miss: a typical miss, in the target's own units."),
@@ -134,12 +128,10 @@ METRICS = (
         influence=_influence_on_root(squared_error),
         code=Code("metrics.mean_squared_error(y, p) ** 0.5", "sqrt(mean((y - p)^2))"),
     ),
-    Metric(
+    loss_metric(
         name="mae",
         title=_("MAE"),
-        direction=Direction.LOWER,
         rewards=_("each row's median"),
-        bounds=FROM_ZERO,
         needs=_NUMBER,
         formula=_("mean |p − y|"),
         meaning=_(
@@ -149,12 +141,10 @@ METRICS = (
         code=Code("metrics.mean_absolute_error(y, p)", "mean(abs(y - p))"),
         aimed_quantile=0.5,
     ),
-    Metric(
+    loss_metric(
         name="rmsle",
         title=_("RMSLE"),
-        direction=Direction.LOWER,
         rewards=_("a prediction below each row's mean"),
-        bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.NON_NEGATIVE},
         formula=_("√mean (ln(1 + p) − ln(1 + y))²"),
         meaning=_("A typical miss on the log scale, so that being 10% out costs about the same at any size."),
@@ -182,11 +172,9 @@ METRICS = (
         label_checks=(varies,),
         code=Code("metrics.r2_score(y, p)", "1 - sum((y - p)^2) / sum((y - mean(y))^2)"),
     ),
-    Metric(
+    loss_metric(
         name="poisson_deviance",
         title=_("Poisson deviance"),
-        direction=Direction.LOWER,
-        bounds=FROM_ZERO,
         needs={Kind.REGRESSION: Needs.POSITIVE},
         formula=_("mean 2(y ln(y / p) − y + p)"),
         meaning=_(

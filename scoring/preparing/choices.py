@@ -10,6 +10,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.bounds import LARGEST
 from scoring.preparing.recipe import Recipe, Split
+from scoring.preparing.splitting import find_blocks
 from scoring.reading import Table
 from scoring.reading.wording import examples, listing, quote
 from scoring.task import Kind
@@ -76,16 +77,26 @@ def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
             )
 
 
-def weights_and_truth(
-    table: Table, recipe: Recipe, kind: Kind, rows: Ints
-) -> tuple[Floats | None, Floats | None]:
-    """For every row of the table, but checked only in `rows`."""
+def row_values(
+    table: Table, recipe: Recipe, kind: Kind, dealt: Ints, rows: Ints
+) -> tuple[Floats | None, Ints | None, Floats | None]:
+    """Weights, blocks and true values for every row of the table, with the faults of all three at once.
+
+    Only the `dealt` rows need a block, and only `rows` a weight and a true value.
+    """
+    faults: list[Fault] = []
+    blocks = None
+    try:
+        if (found := find_blocks(table, recipe.structure, dealt)) is not None:
+            blocks = np.full(table.cells.num_rows, -1)
+            blocks[dealt] = found
+    except Refusal as refusal:
+        faults += refusal.faults
     if recipe.truth_column and kind is Kind.MULTICLASS:
         message = _("True values need a target of numbers or of two classes. Drop that column instead.")
-        raise Refusal(Fault("bad_values", message))
+        raise Refusal(*faults, Fault("bad_values", message))
     truth_range = (-LARGEST, LARGEST) if kind is Kind.REGRESSION else (0.0, 1.0)
     columns: list[Floats | None] = []
-    faults = []
     for name, (low, high) in ((recipe.weight_column, (0.0, LARGEST)), (recipe.truth_column, truth_range)):
         if not name:
             columns.append(None)
@@ -107,4 +118,4 @@ def weights_and_truth(
             faults.append(Fault("bad_values", message))
     if faults:
         raise Refusal(*faults)
-    return columns[0], columns[1]
+    return columns[0], blocks, columns[1]

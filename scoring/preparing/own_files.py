@@ -16,13 +16,13 @@ from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
-from scoring.preparing.choices import resolve, weights_and_truth
+from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, Split, no_progress
 from scoring.preparing.source import Source
-from scoring.preparing.splitting import deal, find_blocks
+from scoring.preparing.splitting import deal
 from scoring.preparing.writing import label_texts
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
@@ -247,11 +247,8 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) 
         recipe = replace(recipe, truth_column="")
     faults: list[Fault] = []
     with _gathering(faults, _in_test_file):
-        blocks = find_blocks(test, recipe.structure, np.arange(len(solution.y)))
-    with _gathering(faults, _in_test_file):
-        weights, truth = weights_and_truth(
-            test, recipe, kind, np.flatnonzero(solution.usage != Usage.IGNORED)
-        )
+        scored = np.flatnonzero(solution.usage != Usage.IGNORED)
+        weights, blocks, truth = row_values(test, recipe, kind, np.arange(len(solution.y)), scored)
     if faults:
         raise Refusal(*faults)
     shares = (recipe.public_share, 1 - recipe.public_share)

@@ -12,16 +12,16 @@ from scoring.matching.labels import UNKNOWN, Classes
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
-from scoring.preparing.choices import resolve, weights_and_truth
+from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import Source
-from scoring.preparing.splitting import deal, find_blocks
+from scoring.preparing.splitting import deal
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
-from scoring.task import Kind, Task
+from scoring.task import Task
 
 _FEWEST_ROWS = 5
 _TRAIN, _PUBLIC = 0, 1
@@ -35,7 +35,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     whole = infer_task(table, recipe.target, id_column, metric, recipe.positive)
     y = encode_target(table, recipe.target, whole)
     rows = _labelled_rows(y, recipe.target)
-    weights, truth, blocks = _row_values(table, recipe, whole.kind, rows)
+    weights, blocks, truth = row_values(table, recipe, whole.kind, rows, rows)
 
     test_share = 1 - recipe.train_share
     shares = (recipe.train_share, test_share * recipe.public_share, test_share * (1 - recipe.public_share))
@@ -90,27 +90,6 @@ def _labelled_rows(y: Floats, target: str) -> Ints:
         )
         raise Refusal(Fault("too_few_rows", message))
     return rows
-
-
-def _row_values(
-    table: Table, recipe: Recipe, kind: Kind, rows: Ints
-) -> tuple[Floats | None, Floats | None, Ints | None]:
-    """Weights, true values and blocks for every row of the table, with the faults of all three at once."""
-    faults: list[Fault] = []
-    blocks = None
-    try:
-        if (found := find_blocks(table, recipe.structure, rows)) is not None:
-            blocks = np.full(table.cells.num_rows, -1)
-            blocks[rows] = found
-    except Refusal as refusal:
-        faults += refusal.faults
-    try:
-        weights, truth = weights_and_truth(table, recipe, kind, rows)
-    except Refusal as refusal:
-        faults += refusal.faults
-    if faults:
-        raise Refusal(*faults)
-    return weights, truth, blocks
 
 
 def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) -> Task:
