@@ -23,7 +23,7 @@ from scoring.baselines.learning import quietly_on_one_core
 from scoring.metrics import get_metric
 from scoring.reading import Table, read_table
 from scoring.shapes import shape_for
-from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
+from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
 from scoring.simulation import generate
 from scoring.solution import Solution
 from scoring.task import Kind, Needs, Task
@@ -49,13 +49,13 @@ class Class:
         test = Table(self.test.cells[:rows], self.test.numeric)
         return replace(self, test=test, files=[values[:rows] for values in self.files])
 
-    def flags(self, extra: list[Floats]) -> tuple[Finding, ...]:
+    def flags(self, extra: list[Floats]) -> tuple[IntegrityFinding, ...]:
         entries = [entry(team, team, values.copy) for team, values in enumerate([*self.files, *extra])]
         return find_copies(entries, self.test, shape_for(self.needs, self.task)).findings
 
 
-def entry(submission: int, team: int, load: Callable[[], Floats]) -> Entry:
-    return Entry(submission, team, START + timedelta(minutes=submission), load)
+def entry(submission: int, team: int, load: Callable[[], Floats]) -> SubmittedFile:
+    return SubmittedFile(submission, team, START + timedelta(minutes=submission), load)
 
 
 def estimator(family: str, classify: bool, random: Random) -> Any:
@@ -173,7 +173,7 @@ def disguises(course: Class, random: Random) -> dict[str, Callable[[Floats], lis
     return ways
 
 
-def pairs(findings: tuple[Finding, ...]) -> set[frozenset[int]]:
+def pairs(findings: tuple[IntegrityFinding, ...]) -> set[frozenset[int]]:
     return {frozenset(pair) for finding in findings for pair in combinations(finding.teams, 2)}
 
 

@@ -34,7 +34,7 @@ class TeamResult:
     cv_score: float | None = None
 
 
-class Attempt(NamedTuple):
+class TimedScore(NamedTuple):
     team: str
     time: datetime
     public: float
@@ -87,7 +87,7 @@ def rank_moves(teams: Sequence[TeamResult], metric: Metric) -> list[RankMove]:
     return sorted(moves, key=lambda move: move.private)
 
 
-def race(attempts: Iterable[Attempt], metric: Metric) -> Race:
+def race(attempts: Iterable[TimedScore], metric: Metric) -> Race:
     """Give times in the zone that the chart should show."""
     runs: defaultdict[str, list[tuple[datetime, float]]] = defaultdict(list)
     record: list[tuple[datetime, float]] = []

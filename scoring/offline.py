@@ -20,7 +20,7 @@ Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Report:
+class OfflineScores:
     """Scores by metric name. A score is None where it is undefined, and `private` if no row is private."""
 
     public: Scores
@@ -46,7 +46,7 @@ def score_files(
     *,
     positive: str | None = None,
     **parameters: object,
-) -> Report:
+) -> OfflineScores:
     """The first metric decides what is a valid prediction; another that can't take it scores None."""
     limits = Limits.from_environment()
     metrics = [get_metric(name).bind(parameters) for name in metric_names]
@@ -85,7 +85,7 @@ def score_files(
             ]
     if "public" in parts:
         notes += ranking.notes(ranking.score(Sample(solution.public, predictions.values, task)), task)
-    return Report(scores["public"], scores["private"] if "private" in parts else None, notes)
+    return OfflineScores(scores["public"], scores["private"] if "private" in parts else None, notes)
 
 
 def _task_for(metric: Metric, solution: Solution) -> Task:

@@ -50,7 +50,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Report:
+class SubmissionReport:
     """A part that doesn't suit the predictions is None. The size doesn't grow with the rows."""
 
     kind: Kind
@@ -68,7 +68,7 @@ class Report:
 
 def report(
     part: Part, task: Task, metric: Metric, predictions: Floats, sides: Iterable[Metric] = ()
-) -> Report:
+) -> SubmissionReport:
     """`predictions` were read as `metric` needs. Other metrics have their defaults, unless among `sides`."""
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
@@ -78,7 +78,7 @@ def report(
     usable = [other for other in others.values() if shape.suits(other, predictions)]
     figures = {each.name: each.score(sample) for each in (metric, *usable)}
     means = shape.suits(get_metric("mcb"), predictions)
-    return Report(
+    return SubmissionReport(
         kind=task.kind,
         rows=sample.size,
         figures=figures,

@@ -4,7 +4,7 @@ from competition.api.auth import Request
 from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.baselines import actions
-from competition.baselines.table import State, baseline_rows
+from competition.baselines.table import BaselineState, baseline_rows
 from competition.grading import baseline_changes
 from competition.hosting.access import Access, competition_access
 
@@ -15,7 +15,7 @@ class BaselineOut(Schema):
     name: str | None = Field(description="Null for one that staff uploaded")
     title: str
     lesson: str
-    state: State
+    state: BaselineState
     problem: str
     submission: int | None
     shown: bool

@@ -5,7 +5,7 @@ from competition.api.courses import CourseOut, course_out
 from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.cloning import actions
-from competition.cloning.data import Rows
+from competition.cloning.data import CloneRows
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import competition_access
@@ -20,7 +20,7 @@ class CompetitionCloneIn(Schema):
     days: int = Field(description=_DAYS)
     course: str = Field("", pattern=r"^[-\w]*$", description="A slug; by default the same course")
     title: str = ""
-    rows: Rows | None = Field(
+    rows: CloneRows | None = Field(
         None, description="By default: new with files, redraw for a simulation, or keep"
     )
     target: str = Field("", description="For new data, if its name has changed")
@@ -33,7 +33,7 @@ class CourseCloneIn(Input):
 
 class CloneOut(Schema):
     slug: str
-    rows: Rows
+    rows: CloneRows
     warnings: list[str]
 
 

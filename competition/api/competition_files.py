@@ -16,7 +16,7 @@ from competition.api.definitions import Definition, Simulation, definition_of, p
 from competition.api.errors import Error, answers
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input
-from competition.cloning.actions import MOST_DAYS
+from competition.cloning.actions import MAX_DAYS
 from competition.cloning.exporting import export_competition
 from competition.cloning.importing import complete_draft, doubts_about
 from competition.core.refusals import Invalid, NotAllowed, NotFound
@@ -47,7 +47,7 @@ _EARLY_ROWS = {"curve": 500}
 
 class Placing(Input):
     course: str = Field("", description="By default the file's `course`, or else the only one that you teach")
-    shift_days: int = Field(0, ge=-MOST_DAYS, le=MOST_DAYS, description="Moves every time in the file")
+    shift_days: int = Field(0, ge=-MAX_DAYS, le=MAX_DAYS, description="Moves every time in the file")
 
 
 class CreatedFromFile(Schema):

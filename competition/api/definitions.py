@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 from competition.api.competition_schemas import Settings
 from competition.api.schemas import Input
 from competition.api.teams import TeamRules
-from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
+from competition.baselines.actions import DEFAULT_SECONDS, MAX_SECONDS, MIN_SECONDS
 from competition.cloning.exporting import FILE_FORMAT
 from competition.core.refusals import Invalid
 from competition.grading.scheme import Scheme
@@ -43,7 +43,7 @@ class Simulation(Input):
 class BaselineWish(Input):
     wanted: bool = True
     shown: bool = True
-    seconds: int = Field(DEFAULT_SECONDS, ge=LEAST_SECONDS, le=MOST_SECONDS)
+    seconds: int = Field(DEFAULT_SECONDS, ge=MIN_SECONDS, le=MAX_SECONDS)
 
 
 class Definition(Settings):

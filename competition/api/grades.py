@@ -179,7 +179,9 @@ def withdraw_grades(request: Request, slug: str) -> Status[None]:
 
 
 @router.get(f"{_ONE}/grades.csv", response=answers(200), openapi_extra=FILE_ANSWER)
-def export_grades(request: Request, slug: str, layout: exports.Layout = exports.Layout.FULL) -> FileResponse:
+def export_grades(
+    request: Request, slug: str, layout: exports.ExportFormat = exports.ExportFormat.FULL
+) -> FileResponse:
     return exports.grades_csv(competition_access(request.auth, slug), layout).response()
 
 

@@ -9,7 +9,7 @@ from competition.api.files import FILE_ANSWER
 from competition.core.links import absolute_url
 from competition.hosting.access import competition_access
 from competition.starters.files import starter_file
-from competition.starters.layout import Layout, data_archive, layout_of
+from competition.starters.layout import FileLayout, data_archive, layout_of
 
 router = Router(tags=["Competitions"])
 
@@ -22,7 +22,7 @@ class LayoutOut(Schema):
 
 
 @router.get("/competitions/{slug:slug}/layout", response=answers(200, LayoutOut))
-def get_layout(request: Request, slug: str) -> Layout:
+def get_layout(request: Request, slug: str) -> FileLayout:
     """How to read the files. Only an empty cell is missing."""
     return layout_of(competition_access(request.auth, slug))
 

@@ -8,7 +8,7 @@ from competition.api.schemas import Input, Output
 from competition.core.models import Status as RunStatus
 from competition.hosting.access import competition_access
 from competition.integrity import actions, queries
-from competition.integrity.queries import Flag, Report
+from competition.integrity.queries import Flag, IntegrityReport
 from competition.integrity.signs import Concern
 
 router = Router(tags=["Integrity"])
@@ -76,13 +76,13 @@ _PATH = "/competitions/{slug:slug}/integrity"
 
 
 @router.get(_PATH, response=answers(200, IntegrityOut))
-def get_integrity(request: Request, slug: str, private: bool = False) -> Report:
+def get_integrity(request: Request, slug: str, private: bool = False) -> IntegrityReport:
     """For staff. Before the reveal, findings from the private rows come only with `private=true`."""
     return queries.integrity_report(competition_access(request.auth, slug), private=private)
 
 
 @router.post(_PATH, response=answers(202, IntegrityOut))
-def start_integrity_check(request: Request, slug: str) -> Status[Report]:
+def start_integrity_check(request: Request, slug: str) -> Status[IntegrityReport]:
     access = competition_access(request.auth, slug)
     actions.start_check(access)
     return Status(202, queries.run_state(access))

@@ -12,7 +12,7 @@ from competition.api.errors import answers
 from competition.api.files import FILE_ANSWER
 from competition.hosting.access import board_access, competition_access
 from competition.leaderboards.analyses import Progress
-from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.boards import BoardKind, Row
 from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import own_team_id
@@ -22,7 +22,7 @@ router = Router(tags=["Leaderboards"])
 
 
 class Window(Schema):
-    board: Which = Which.PUBLIC
+    board: BoardKind = BoardKind.PUBLIC
     limit: int | None = Field(None, ge=0)
     offset: int = Field(0, ge=0)
 
@@ -49,7 +49,7 @@ class RowOut(Schema):
 
 
 class BoardOut(Schema):
-    board: Which
+    board: BoardKind
     metric: str
     total: int
     honest_ranks: Progress | None = Field(description="On the private board")
@@ -98,7 +98,7 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
 
 
 @router.get("/competitions/{slug:slug}/leaderboard.csv", response=answers(200), openapi_extra=FILE_ANSWER)
-def export_leaderboard(request: Request, slug: str, board: Which = Which.PUBLIC) -> FileResponse:
+def export_leaderboard(request: Request, slug: str, board: BoardKind = BoardKind.PUBLIC) -> FileResponse:
     """For staff: a board with real names."""
     return board_csv(competition_access(request.auth, slug), board).response()
 

@@ -10,7 +10,7 @@ from competition.core.links import absolute_url
 from competition.courses import actions, admission, invitations, people, queries
 from competition.courses.access import course_access
 from competition.courses.models import Role
-from competition.courses.queries import Group
+from competition.courses.queries import MemberGroup
 from competition.people import matched_places, roles
 
 router = Router(tags=["People"])
@@ -64,7 +64,7 @@ class OneTimeLink(Schema):
 
 @router.get("/courses/{slug:slug}/people", response=answers(200, Members))
 def list_people(
-    request: Request, slug: str, show: Group = Group.EVERYONE, section: str = "", q: str = ""
+    request: Request, slug: str, show: MemberGroup = MemberGroup.EVERYONE, section: str = "", q: str = ""
 ) -> object:
     return {"items": queries.find_members(course_access(request.auth, slug), show, section, q[:200])}
 

@@ -2,7 +2,7 @@
 
 from ninja import Field, Schema
 
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from scoring.metrics import Method
 from scoring.report import Confusion
 from scoring.task import Kind
@@ -92,7 +92,7 @@ class PublicReportOut(Schema):
 
 class ReportOut(Schema):
     submission: int
-    board: Which
+    board: BoardKind
     public: PublicReportOut
     private: FullReportOut | None
 

@@ -7,7 +7,7 @@ from competition.api.errors import answers
 from competition.api.report_schemas import ComparisonOut, ReportOut
 from competition.hosting.access import competition_access
 from competition.leaderboards import reports
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.comparisons import side_by_side
 from competition.leaderboards.history import view_of
 from competition.submissions.queries import find_submission
@@ -18,11 +18,11 @@ router = Router(tags=["Reports"])
 
 
 @router.get("/submissions/{int:submission_id}/report", response=answers(200, ReportOut))
-def get_report(request: Request, submission_id: int, board: Which | None = None) -> dict[str, Any]:
+def get_report(request: Request, submission_id: int, board: BoardKind | None = None) -> dict[str, Any]:
     """`private` is filled in after the reveal, or for staff who ask for it. 409 while it is computed."""
     access, submission = find_submission(request.auth, submission_id)
-    board = board or (Which.PRIVATE if access.is_revealed else Which.PUBLIC)
-    if board is Which.PRIVATE:
+    board = board or (BoardKind.PRIVATE if access.is_revealed else BoardKind.PUBLIC)
+    if board is BoardKind.PRIVATE:
         access.require_private()
     view = view_of(access, submission)
     reports.require_score(view)
@@ -33,7 +33,7 @@ def get_report(request: Request, submission_id: int, board: Which | None = None)
         "no_diagram": reports.why_no_diagram(access.competition.scoring, view),
         "histogram": Histogram._make(view.histogram) if view.histogram else None,
     }
-    private = reports.full_report(access, submission).require() if board is Which.PRIVATE else None
+    private = reports.full_report(access, submission).require() if board is BoardKind.PRIVATE else None
     return {"submission": view.id, "board": board, "public": public, "private": private}
 
 

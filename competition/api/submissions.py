@@ -94,7 +94,7 @@ def submit(
     """Send the same `Idempotency-Key` with a retry, and it can't spend quota twice."""
     access = competition_access(request.auth, slug)
     submission = intake.submit(
-        access, take_upload(request, file), intake.Details(**details.model_dump()), key
+        access, take_upload(request, file), intake.SubmissionDetails(**details.model_dump()), key
     )
     return Status(202, view_of(access, submission))
 

@@ -24,7 +24,7 @@ from scoring.language import _
 
 DEFAULT_SECONDS = 20
 # Other heavy work waits for the fit in hand, so no budget may be long.
-LEAST_SECONDS, MOST_SECONDS = 1, 120
+MIN_SECONDS, MAX_SECONDS = 1, 120
 # A fit does all its work however long that takes, so its time limit allows for a slow or busy machine, and
 # for reading a large table.
 _MAX_SLOWDOWN, _SPARE_SECONDS = 10, 180
@@ -43,12 +43,12 @@ def fit_baselines(
     Gives the titles of the ones that were started: one that is already under way is left to finish.
     """
     access.require_staff()
-    if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
+    if not MIN_SECONDS <= seconds <= MAX_SECONDS:
         raise Invalid(
             _(
                 "The time budget must be from {least} to {most} seconds.",
-                least=LEAST_SECONDS,
-                most=MOST_SECONDS,
+                least=MIN_SECONDS,
+                most=MAX_SECONDS,
             ),
             "seconds",
         )

@@ -15,7 +15,7 @@ from competition.submissions.models import Purpose
 from scoring.baselines import BASELINES, Baseline
 
 
-class State(StrEnum):
+class BaselineState(StrEnum):
     NOT_FITTED = "not_fitted"
     ON_PUBLISHING = "on_publishing"
     WAITING = "waiting"
@@ -30,7 +30,7 @@ class BaselineRow:
     title: str
     name: str | None = None  # None for one that staff uploaded
     lesson: str = ""
-    state: State = State.NOT_FITTED
+    state: BaselineState = BaselineState.NOT_FITTED
     problem: str = ""
     submission: int | None = None
     shown: bool = False
@@ -44,7 +44,7 @@ class BaselineRow:
 
     @property
     def is_busy(self) -> bool:
-        return self.state in (State.WAITING, State.FITTING, State.SCORING)
+        return self.state in (BaselineState.WAITING, BaselineState.FITTING, BaselineState.SCORING)
 
 
 def baseline_rows(access: Access) -> list[BaselineRow]:
@@ -72,8 +72,12 @@ def baseline_rows(access: Access) -> list[BaselineRow]:
 
 
 def _scored(access: Access, view: SubmissionView) -> BaselineRow:
-    state = {"pending": State.SCORING, "scored": State.SCORED, "failed": State.FAILED}[view.status]
-    has_no_score = state is not State.SCORING and view.public_score is None
+    state = {
+        "pending": BaselineState.SCORING,
+        "scored": BaselineState.SCORED,
+        "failed": BaselineState.FAILED,
+    }[view.status]
+    has_no_score = state is not BaselineState.SCORING and view.public_score is None
     return BaselineRow(
         title=view.description or view.filename,
         state=state,
@@ -101,7 +105,7 @@ def _unfitted(access: Access, baseline: Baseline, choice: Choice | None) -> Base
         title=baseline.title_for(competition.scoring.dataset.task),
         name=baseline.name,
         lesson=baseline.lesson,
-        state=State.ON_PUBLISHING if is_due else State.NOT_FITTED,
+        state=BaselineState.ON_PUBLISHING if is_due else BaselineState.NOT_FITTED,
         shown=choice is None or choice.shown,
     )
 
@@ -110,8 +114,8 @@ def _with_job(row: BaselineRow, fit: Fit) -> BaselineRow:
     if fit.job is None:
         return row
     if fit.job.status == Status.FAILED:
-        return replace(row, state=State.FAILED, problem=failure_message(fit.job))
-    return replace(row, state=State.FITTING if fit.job.lease_until else State.WAITING)
+        return replace(row, state=BaselineState.FAILED, problem=failure_message(fit.job))
+    return replace(row, state=BaselineState.FITTING if fit.job.lease_until else BaselineState.WAITING)
 
 
 def _uploaded(access: Access, views: list[SubmissionView]) -> list[BaselineRow]:

@@ -11,11 +11,11 @@ from scoring.simulation import LabChart
 
 _METHODS_DRAWN = 15
 # One wild method must not flatten the bars of all the others.
-_LONGEST_BAR = 4
+_MAX_BAR = 4
 _CLEARLY_LARGER = 2
 
 
-class Method(Protocol):
+class LabMethod(Protocol):
     @property
     def method(self) -> str: ...
 
@@ -32,7 +32,7 @@ class Method(Protocol):
     def expected_mse(self) -> float: ...
 
 
-def verdict(tried: Method) -> str:
+def verdict(tried: LabMethod) -> str:
     bias, variance = max(tried.squared_bias, 0), tried.variance
     if bias > _CLEARLY_LARGER * variance:
         advice = _(
@@ -84,12 +84,12 @@ def fits_around_truth(curves: LabChart) -> Chart:
     return Chart(title, sentence, plot.svg(title), *table(columns, rows[::4]))
 
 
-def trade_off(methods: Sequence[Method]) -> Chart:
+def trade_off(methods: Sequence[LabMethod]) -> Chart:
     """Give the methods oldest first. The latest are drawn, from the least variance to the most."""
     title = _("The trade-off")
     drawn = sorted(methods[-_METHODS_DRAWN:], key=lambda tried: tried.variance)
     totals = [tried.noise + max(tried.squared_bias, 0) + tried.variance for tried in drawn]
-    end = min(max(totals), _LONGEST_BAR * sorted(totals)[(len(totals) - 1) // 2])
+    end = min(max(totals), _MAX_BAR * sorted(totals)[(len(totals) - 1) // 2])
     x = scales.linear(_("Expected squared error"), [0, 1.25 * end], pad=0)
     plot = Plot.of_rows(x, [tried.method for tried in drawn], row=24 if len(drawn) > 6 else 36)
     for index, tried in enumerate(drawn):

@@ -10,11 +10,11 @@ from competition.charts.reliability_diagrams import bin_dots, square
 from competition.charts.scales import Axis, Tick
 from scoring.calibration import Bin
 from scoring.language import _
-from scoring.report import Confusion, Report, Residuals
+from scoring.report import Confusion, Residuals, SubmissionReport
 from scoring.task import Kind
 
 
-def report_charts(report: Report) -> list[Chart]:
+def report_charts(report: SubmissionReport) -> list[Chart]:
     """Every chart that suits the submission, in reading order."""
     found = []
     probabilities = report.kind is Kind.BINARY
@@ -144,7 +144,7 @@ def _rows_key(found: Residuals, rows: int) -> str:
     return _("Rows") if len(found.points) >= rows else _("{count} random rows", count=len(found.points))
 
 
-def _spread_sentence(report: Report) -> str:
+def _spread_sentence(report: SubmissionReport) -> str:
     spread = report.spread
     if spread is None or spread.lowest == spread.highest:
         return ""

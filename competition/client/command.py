@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
         if argv[:1] == ["kaggle"]:
             return int(import_module(".kaggle_launcher", __package__).launch(argv[1:]))
         options = _parser().parse_args(argv)
-        answer: commands.Answer = options.run(options)
+        answer: commands.CommandOutput = options.run(options)
     except KeyboardInterrupt:
         return 130
     except PodiumError as error:
@@ -90,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-Command = Callable[[argparse.Namespace], commands.Answer]
+Command = Callable[[argparse.Namespace], commands.CommandOutput]
 
 
 def _add(group: Any, name: str, command: Command, summary: str, site: bool = True) -> argparse.ArgumentParser:

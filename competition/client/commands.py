@@ -10,46 +10,48 @@ from .printing import table
 from .result import local_time
 
 
-class Answer(NamedTuple):
+class CommandOutput(NamedTuple):
     json: Any
     text: str
     exit_status: int = 0
 
 
-def login(options: Namespace) -> Answer:
+def login(options: Namespace) -> CommandOutput:
     site = credentials.site_of(options.address)
     credentials.log_in(site, credentials.ask_for_token(site))
-    return Answer({"site": site}, f"Logged in to {site}. `podium list` shows your competitions.")
+    return CommandOutput({"site": site}, f"Logged in to {site}. `podium list` shows your competitions.")
 
 
-def logout(options: Namespace) -> Answer:
+def logout(options: Namespace) -> CommandOutput:
     site = credentials.chosen_site(options.site)
     credentials.log_out(site)
-    return Answer({"site": site}, f"The token is off this computer. To revoke it, go to {site}/account.")
+    return CommandOutput(
+        {"site": site}, f"The token is off this computer. To revoke it, go to {site}/account."
+    )
 
 
-def list_competitions(options: Namespace) -> Answer:
+def list_competitions(options: Namespace) -> CommandOutput:
     found = credentials.saved_connection(options.site).get("/competitions")
     rows = [
         [item["slug"], item["title"], item["metric"], item["phase"], local_time(item["deadline"])]
         for item in found["items"]
     ]
     text = table(["Competition", "Title", "Metric", "Phase", "Deadline"], rows)
-    return Answer(found, text if rows else "Your courses have no competition yet.")
+    return CommandOutput(found, text if rows else "Your courses have no competition yet.")
 
 
-def download(options: Namespace) -> Answer:
+def download(options: Namespace) -> CommandOutput:
     paths = [str(path) for path in _competition(options).download(options.to, options.files)]
-    return Answer({"files": paths}, "\n".join(f"Saved {path}" for path in paths))
+    return CommandOutput({"files": paths}, "\n".join(f"Saved {path}" for path in paths))
 
 
-def validate(options: Namespace) -> Answer:
+def validate(options: Namespace) -> CommandOutput:
     check = _competition(options).validate(options.file)
     verdict = f"The file is valid, with {check['rows']:,} rows. Nothing was submitted."
-    return Answer(check, "\n".join([verdict, *(f"Note: {note}" for note in check["notes"])]))
+    return CommandOutput(check, "\n".join([verdict, *(f"Note: {note}" for note in check["notes"])]))
 
 
-def submit(options: Namespace) -> Answer:
+def submit(options: Namespace) -> CommandOutput:
     result = _competition(options).submit(
         options.file,
         description=options.message,
@@ -58,10 +60,10 @@ def submit(options: Namespace) -> Answer:
         cv_score=options.cv_score,
         wait=options.wait,
     )
-    return Answer(asdict(result), str(result), int(result.status == "failed"))
+    return CommandOutput(asdict(result), str(result), int(result.status == "failed"))
 
 
-def submissions(options: Namespace) -> Answer:
+def submissions(options: Namespace) -> CommandOutput:
     competition = _competition(options)
     items = competition.submissions()
     scores = ["public", "private"] if competition.details()["revealed_at"] else ["public"]
@@ -78,17 +80,17 @@ def submissions(options: Namespace) -> Answer:
         for item in items
     ]
     text = table(["Id", "Sent", "Status", *map(str.title, scores), "Final", "File", "Description"], rows)
-    return Answer({"items": items}, text if rows else "Your team has sent nothing yet.")
+    return CommandOutput({"items": items}, text if rows else "Your team has sent nothing yet.")
 
 
-def leaderboard(options: Namespace) -> Answer:
+def leaderboard(options: Namespace) -> CommandOutput:
     competition = _competition(options)
     board = competition.connection.get(
         f"{competition.path}/leaderboard", board=options.board, limit=options.limit
     )
     rows = [[row["rank"], row["team"], row["score"], row["entries"], _mark(row)] for row in board["rows"]]
     text = table(["Rank", "Team", board["metric"], "Entries", ""], rows)
-    return Answer(board, text if board["total"] else "Nobody has a score yet.")
+    return CommandOutput(board, text if board["total"] else "Nobody has a score yet.")
 
 
 def _mark(row: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import credentials
-from .commands import Answer
+from .commands import CommandOutput
 from .competitions import locate
 from .connection import Connection
 from .errors import PodiumError, problem
@@ -46,7 +46,7 @@ def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> Non
     exporting.add_argument("--force", action="store_true", help="replace files that differ")
 
 
-def create(options: argparse.Namespace) -> Answer:
+def create(options: argparse.Namespace) -> CommandOutput:
     files = _files_for(options.file / DEFINITION if options.file.is_dir() else options.file)
     connection = credentials.saved_connection(options.site)
     fields = {"course": options.course, "shift_days": options.shift_days}
@@ -71,10 +71,10 @@ def create(options: argparse.Namespace) -> Answer:
         *(f"Warning: {warning['message']}" for warning in warnings),
         *(f"{'Must be mended' if each['blocks'] else 'Check-up'}: {each['message']}" for each in findings),
     ]
-    return Answer(competition | {"warnings": warnings, "findings": findings}, "\n".join(lines))
+    return CommandOutput(competition | {"warnings": warnings, "findings": findings}, "\n".join(lines))
 
 
-def export(options: argparse.Namespace) -> Answer:
+def export(options: argparse.Namespace) -> CommandOutput:
     site, slug = locate(options.competition, options.site)
     content = credentials.saved_connection(site).download(f"/competitions/{slug}/export", f"{slug}.zip")
     folder = options.to or Path(slug)
@@ -93,7 +93,7 @@ def export(options: argparse.Namespace) -> Answer:
     header = takewhile(lambda line: line.startswith("# "), files[folder / DEFINITION].decode().splitlines())
     warnings = [line.removeprefix("# ") for line in header]
     lines = [*(f"Saved {path}" for path in files), *(f"Warning: {warning}" for warning in warnings)]
-    return Answer({"files": list(map(str, files)), "warnings": warnings}, "\n".join(lines))
+    return CommandOutput({"files": list(map(str, files)), "warnings": warnings}, "\n".join(lines))
 
 
 def _files_for(path: Path) -> dict[str, File]:

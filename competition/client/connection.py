@@ -15,7 +15,7 @@ from .errors import PodiumError, problem
 from .transport import File, chunks_of, exchange, multipart
 
 PAUSES = (0.5, 1, 2, 4, 8, 16)
-LONGEST_PAUSE = 60
+MAX_PAUSE = 60
 _BUSY = (502, 503, 504)
 
 
@@ -66,7 +66,7 @@ class Connection:
                 return self._try(method, path, headers, body, label)
             except _Passing as failure:
                 pause = next(pauses, None)
-                if pause is None or failure.retry_after > LONGEST_PAUSE:
+                if pause is None or failure.retry_after > MAX_PAUSE:
                     raise failure.error from None
                 # Scattered, so that a class that was turned away together doesn't come back together.
                 seconds = max(pause, failure.retry_after) + random.uniform(0, pause / 2)

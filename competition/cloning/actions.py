@@ -12,7 +12,7 @@ from django.utils import timezone
 from competition.baselines.actions import copy_choices
 from competition.baselines.queries import fits_of
 from competition.cloning.data import (
-    Rows,
+    CloneRows,
     exposure,
     kept_plan,
     plan_with_new_data,
@@ -50,13 +50,13 @@ LEFT_BEHIND = (
 COURSE_COPIED = ("timezone", "admission", "mail_domains")
 COURSE_LEFT_BEHIND = ("id", "name", "slug", "join_code", "joining_open", "created_at")
 
-MOST_DAYS = 20 * 366
+MAX_DAYS = 20 * 366
 
 
 @dataclass(frozen=True)
 class Clone:
     access: Access
-    rows: Rows
+    rows: CloneRows
     warnings: list[str]
 
 
@@ -73,7 +73,7 @@ def clone_competition(
     days: int,
     *,
     title: str = "",
-    rows: Rows | None = None,
+    rows: CloneRows | None = None,
     sources: Mapping[str, Source] | None = None,
     target: str = "",
 ) -> Clone:
@@ -81,12 +81,12 @@ def clone_competition(
     source.require_instructor()
     into.require_instructor()
     old = source.competition
-    rows = rows or (Rows.NEW if sources else usual_rows(old))
-    if (rows is Rows.NEW) != bool(sources) or (target and not sources):
+    rows = rows or (CloneRows.NEW if sources else usual_rows(old))
+    if (rows is CloneRows.NEW) != bool(sources) or (target and not sources):
         raise Invalid(_("New data needs files, and files or a target go only with new data."), "rows")
     chosen = {name: getattr(old, name) for name in COPIED} | shifted_times(old, into.course, days)
     chosen["title"] = title.strip() or old.title
-    if rows is Rows.REDRAW:
+    if rows is CloneRows.REDRAW:
         new, notes = redraw_for(source, into, **chosen), list[str]()
     else:
         plan, notes = plan_with_new_data(old, sources, target) if sources else kept_plan(old)
@@ -98,9 +98,11 @@ def clone_competition(
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
         warnings += _empty_merging_window(new.competition)
-        how = {Rows.KEEP: _("the same test rows"), Rows.REDRAW: _("a new draw"), Rows.NEW: _("new data")}[
-            rows
-        ]
+        how = {
+            CloneRows.KEEP: _("the same test rows"),
+            CloneRows.REDRAW: _("a new draw"),
+            CloneRows.NEW: _("new data"),
+        }[rows]
         cloned = _(
             "Cloned it from “{competition}” in {course}, with {how}.",
             competition=old,
@@ -142,7 +144,7 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
 
 def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]:
     """Each time stays where it was on the clock, whether or not the clocks have changed meanwhile."""
-    if abs(days) > MOST_DAYS:
+    if abs(days) > MAX_DAYS:
         raise Invalid(_("Dates can be moved by twenty years at most."), "days")
 
     def shifted(moment: datetime) -> datetime:

@@ -24,19 +24,19 @@ from scoring.structure import Structure
 from scoring.task import SOLUTION_FILE
 
 
-class Rows(StrEnum):
+class CloneRows(StrEnum):
     KEEP = "keep"
     REDRAW = "redraw"
     NEW = "new"
 
 
-def usual_rows(competition: Competition) -> Rows:
-    return Rows.REDRAW if is_simulated(competition) else Rows.KEEP
+def usual_rows(competition: Competition) -> CloneRows:
+    return CloneRows.REDRAW if is_simulated(competition) else CloneRows.KEEP
 
 
-def exposure(competition: Competition, rows: Rows) -> str:
+def exposure(competition: Competition, rows: CloneRows) -> str:
     """What last term's students could pass on that would spoil such a clone."""
-    if rows is Rows.KEEP and solution_is_out(competition.scoring):
+    if rows is CloneRows.KEEP and solution_is_out(competition.scoring):
         return _(
             "The solution of “{competition}” was released to students, and a clone with the same test rows "
             "has the same answers. Anyone who is handed that file gets a perfect score. Use new data.",
@@ -45,8 +45,8 @@ def exposure(competition: Competition, rows: Rows) -> str:
     return shown_truth(competition, rows)
 
 
-def shown_truth(competition: Competition, rows: Rows) -> str:
-    if rows is not Rows.NEW and competition.revealed_at and is_simulated(competition):
+def shown_truth(competition: Competition, rows: CloneRows) -> str:
+    if rows is not CloneRows.NEW and competition.revealed_at and is_simulated(competition):
         return _(
             "The true model behind “{competition}” was shown to its students at the reveal. They can pass "
             "on its form, which holds for the clone too.",

@@ -21,7 +21,7 @@ from django.utils import timezone
 from competition.core.models import MAX_TRIES, Status, Work
 from competition.core.outages import is_outage
 from competition.core.prepared import prepared
-from competition.core.turns import write_transaction
+from competition.core.transactions import write_transaction
 
 logger = logging.getLogger(__name__)
 

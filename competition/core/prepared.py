@@ -19,7 +19,7 @@ from django.db.models import QuerySet
 P = ParamSpec("P")
 Row = TypeVar("Row")
 
-_LARGEST_INTEGER = 2**63 - 1
+_MAX_INTEGER = 2**63 - 1
 
 
 def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -> Callable[P, list[Row]]:
@@ -75,7 +75,7 @@ class _Template:
             raise TypeError(f"{build.__name__} changes or ignores an argument, so it can't be prepared.")
 
     def run(self, database: Any, arguments: tuple[Any, ...]) -> list[Any]:
-        if any(isinstance(value, int) and abs(value) > _LARGEST_INTEGER for value in arguments):
+        if any(isinstance(value, int) and abs(value) > _MAX_INTEGER for value in arguments):
             return []  # as Django does for a number that no column can hold
         parameters = list(self.parameters)
         for place, number in self.places.items():

@@ -24,12 +24,12 @@ from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
 from competition.leaderboards.tasks import start_analyses
 from competition.submissions.models import Submission
-from competition.submissions.rescoring import Backlog, backlog
+from competition.submissions.rescoring import RescoringBacklog, backlog
 from scoring.language import _
 from scoring.task import SAMPLE_FILE
 
 RESCORING_SECONDS = 2 * 3600
-_LONGEST_PAUSE_SECONDS = 2.0
+_MAX_PAUSE_SECONDS = 2.0
 
 
 def open_correction(competition: Competition) -> Correction | None:
@@ -138,7 +138,7 @@ def resume_switches() -> None:
                 _start_job(current)
 
 
-def _work_off(correction: Correction, waiting: Backlog, job: Job | None = None) -> bool:
+def _work_off(correction: Correction, waiting: RescoringBacklog, job: Job | None = None) -> bool:
     """Whether the correction is still open."""
     done = 0
     for changes in waiting.batches():
@@ -156,7 +156,7 @@ def _work_off(correction: Correction, waiting: Backlog, job: Job | None = None) 
 
 
 def _let_uploads_go_first() -> None:
-    until = time.monotonic() + _LONGEST_PAUSE_SECONDS
+    until = time.monotonic() + _MAX_PAUSE_SECONDS
     while due(Submission).exists() and time.monotonic() < until:
         time.sleep(0.05)
 

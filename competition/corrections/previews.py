@@ -17,7 +17,7 @@ from competition.corrections.models import Correction
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.boards import Board, Row, Which, board, boards_under
+from competition.leaderboards.boards import Board, BoardKind, Row, board, boards_under
 from competition.submissions.models import PublicResult
 from competition.submissions.rescoring import backlog
 from scoring.recasting import recast
@@ -58,7 +58,7 @@ class Preview:
 
 
 @dataclass(frozen=True)
-class InHand:
+class PendingCorrection:
     correction: Correction
     status: Stage
     progress: float = 1
@@ -78,27 +78,30 @@ def _switched(competition_id: int) -> QuerySet[Correction]:
     return Correction.objects.filter(competition=competition_id).exclude(switched_at=None).order_by("-pk")
 
 
-def correction_in_hand(access: Access) -> InHand | None:
+def correction_in_hand(access: Access) -> PendingCorrection | None:
     """Uploads that came after the rescoring are rescored first, so that the preview is of today's boards."""
     access.require_staff()
     if not (correction := open_correction(access.competition)):
         return None
     job = correction.job
     if job and job.status == Status.FAILED:
-        return InHand(correction, "failed", message=failure_message(job))
+        return PendingCorrection(correction, "failed", message=failure_message(job))
     if correction.automatic or (job and job.status == Status.PENDING):
-        return InHand(correction, "rescoring", job.progress if job else 0, job.message if job else "")
+        return PendingCorrection(
+            correction, "rescoring", job.progress if job else 0, job.message if job else ""
+        )
     if (waiting := backlog(access.competition, correction.scoring)).size:
         advance(access, correction)
     if not waiting.is_small:
-        return InHand(correction, "rescoring", 0)
-    return InHand(correction, "ready", preview=_preview(access, correction.scoring))
+        return PendingCorrection(correction, "rescoring", 0)
+    return PendingCorrection(correction, "ready", preview=_preview(access, correction.scoring))
 
 
 def _preview(access: Access, scoring: Scoring) -> Preview:
     after, refitted = boards_under(access, scoring), _refitted(access.competition, scoring)
     public, private = (
-        _moves(board(access, which), after[which], refitted) for which in (Which.PUBLIC, Which.PRIVATE)
+        _moves(board(access, which), after[which], refitted)
+        for which in (BoardKind.PUBLIC, BoardKind.PRIVATE)
     )
     old, new = solution_of(access.competition.scoring), solution_of(scoring)
     old = recast(old, new.task)

@@ -13,7 +13,13 @@ from competition.courses.access import CourseAccess
 from competition.courses.locking import people_locked
 from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
 from competition.courses.places import occupy, require_not_dropped
-from competition.courses.queries import Group, find_members, members, place_with_secret, places_listed_for
+from competition.courses.queries import (
+    MemberGroup,
+    find_members,
+    members,
+    place_with_secret,
+    places_listed_for,
+)
 from scoring.language import _
 
 
@@ -134,7 +140,7 @@ def decline(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str]
         for user in _asking(access, user_ids, emails):
             access.course.join_requests.filter(user=user).delete()
             access.log(_("Declined the request of {user} ({email}).", user=user, email=user.email))
-            if own := find_members(access, Group.UNLISTED).filter(user=user).first():
+            if own := find_members(access, MemberGroup.UNLISTED).filter(user=user).first():
                 own.dropped_at = timezone.now()
                 own.save(update_fields=["dropped_at"])
                 access.log(_("Dropped {person}.", person=own))
@@ -160,7 +166,7 @@ def _asking(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str]
 def unmatched_account(access: CourseAccess, user_id: int) -> User:
     """Someone who waits for approval, or who has joined but is not on the class list."""
     if (
-        unlisted := find_members(access, Group.UNLISTED)
+        unlisted := find_members(access, MemberGroup.UNLISTED)
         .filter(user__in=User.objects.filter(pk=user_id))
         .first()
     ):

@@ -16,9 +16,9 @@ from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing, quote
 
-MOST_STUDENTS = 10_000
-_LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=2 * MOST_STUDENTS)
-_MOST_FAULTS = 30
+MAX_STUDENTS = 10_000
+_LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=2 * MAX_STUDENTS)
+_MAX_FAULTS = 30
 
 
 class _Source(Enum):
@@ -51,13 +51,13 @@ _HEADINGS = {
     "section": "section sectionname sections groups group tutorial gruppen groupes grupos",
     "role": "role roles",
 }
-_LONGEST = {"name": 150, "email": 254, "student_id": 64, "login": 254, "canvas_id": 64}
+_MAX_LENGTH = {"name": 150, "email": 254, "student_id": 64, "login": 254, "canvas_id": 64}
 _STAFF_ROLE = re.compile(r"teach|instructor|lecturer|assistant|manager|observer|designer|^ta$", re.IGNORECASE)
 _TEST_STUDENT_LOGIN = re.compile(r"[0-9a-f]{40}")
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedStudent:
     line: int
     name: str
     email: str
@@ -71,7 +71,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class ClassList:
-    students: list[Listed]
+    students: list[ListedStudent]
     notes: list[str] = field(default_factory=list)
 
 
@@ -111,11 +111,11 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     refuse_if_any([*faults, *repeats])
     if not students:
         raise Invalid(_("The file lists no students."), "no_students")
-    if len(students) > MOST_STUDENTS:
+    if len(students) > MAX_STUDENTS:
         raise Invalid(
             _(
                 "A class list can hold {most_students:,} students at most. Split the file.",
-                most_students=MOST_STUDENTS,
+                most_students=MAX_STUDENTS,
             ),
             TOO_LARGE,
         )
@@ -129,9 +129,9 @@ def line_fault(line: int, text: str) -> Fault:
 
 
 def refuse_if_any(faults: list[Fault]) -> None:
-    if more := faults[_MOST_FAULTS:]:
+    if more := faults[_MAX_FAULTS:]:
         faults = [
-            *faults[:_MOST_FAULTS],
+            *faults[:_MAX_FAULTS],
             Fault(
                 "bad_line",
                 ngettext(
@@ -191,7 +191,7 @@ def _name(source: _Source, cells: dict[str, str]) -> str:
     return f"{first or cells['name']} {last or cells['name']}".strip()
 
 
-def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str) -> Listed:
+def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str) -> ListedStudent:
     login = cells["login"]
     from_login = login if "@" in login else f"{login}@{mail_domain}" if login and mail_domain else ""
     lms_fields = {"Email address": cells["email"], "SIS Login ID": login}
@@ -209,14 +209,14 @@ def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str)
     # A place needs something to be called by.
     name = _name(source, cells) or ("" if email else cells["student_id"] or login or cells["canvas_id"])
     kept = {heading: cell for heading, cell in lms_fields.items() if cell}
-    return Listed(line, name, email, cells["student_id"], cells["section"][:120], kept)
+    return ListedStudent(line, name, email, cells["student_id"], cells["section"][:120], kept)
 
 
-def _flaws(student: Listed, cells: dict[str, str]) -> list[str]:
+def _flaws(student: ListedStudent, cells: dict[str, str]) -> list[str]:
     values = cells | {"name": student.name, "email": student.email}
     flaws = [
         _("{cell} is too long: the limit is {most} characters.", cell=quote(values[key]), most=most)
-        for key, most in _LONGEST.items()
+        for key, most in _MAX_LENGTH.items()
         if len(values.get(key, "")) > most
     ]
     if any("\0" in value for value in values.values()):
@@ -236,9 +236,9 @@ def _flaws(student: Listed, cells: dict[str, str]) -> list[str]:
     return flaws
 
 
-def _without_repeats(students: list[Listed]) -> tuple[list[Listed], list[Fault]]:
+def _without_repeats(students: list[ListedStudent]) -> tuple[list[ListedStudent], list[Fault]]:
     """Someone in two sections may have a row for each. Different people can't share an identifier."""
-    kept: dict[int, Listed] = {}
+    kept: dict[int, ListedStudent] = {}
     first_lines: dict[tuple[str, str], int] = {}
     faults = []
     for student in students:

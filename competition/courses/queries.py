@@ -12,7 +12,7 @@ from competition.courses.models import Course, JoinRequest, LogEntry, Membership
 from scoring.language import _
 
 
-class Group(StrEnum):
+class MemberGroup(StrEnum):
     EVERYONE = "everyone"
     STUDENTS = "students"
     NOT_JOINED = "not_joined"
@@ -23,12 +23,12 @@ class Group(StrEnum):
 
 _ENROLLED = Q(dropped_at=None, role=Role.STUDENT)
 _GROUPS = {
-    Group.EVERYONE: Q(pk__isnull=False),
-    Group.STUDENTS: _ENROLLED,
-    Group.NOT_JOINED: _ENROLLED & Q(joined_at=None),
-    Group.UNLISTED: _ENROLLED & Q(listed_name="", listed_email="", user__is_placeholder=False),
-    Group.STAFF: Q(dropped_at=None) & ~Q(role=Role.STUDENT),
-    Group.DROPPED: ~Q(dropped_at=None),
+    MemberGroup.EVERYONE: Q(pk__isnull=False),
+    MemberGroup.STUDENTS: _ENROLLED,
+    MemberGroup.NOT_JOINED: _ENROLLED & Q(joined_at=None),
+    MemberGroup.UNLISTED: _ENROLLED & Q(listed_name="", listed_email="", user__is_placeholder=False),
+    MemberGroup.STAFF: Q(dropped_at=None) & ~Q(role=Role.STUDENT),
+    MemberGroup.DROPPED: ~Q(dropped_at=None),
 }
 _SEARCHED = ("listed_name", "listed_email", "student_id", "user__name", "user__email")
 
@@ -60,7 +60,7 @@ def members(access: CourseAccess) -> MembershipQuerySet:
 
 
 def find_members(
-    access: CourseAccess, group: Group, section: str = "", search: str = ""
+    access: CourseAccess, group: MemberGroup, section: str = "", search: str = ""
 ) -> MembershipQuerySet:
     found = members(access).filter(_GROUPS[group])
     for word in search.replace("\0", "").split()[:5]:

@@ -12,7 +12,7 @@ from competition.courses.anonymised import AnonymisedStudents
 from competition.courses.class_lists import (
     IDENTIFIER_NAMES,
     ClassList,
-    Listed,
+    ListedStudent,
     identifiers,
     line_fault,
     refuse_if_any,
@@ -28,8 +28,8 @@ from scoring.reading.wording import listing, quote
 
 
 @dataclass(frozen=True)
-class Match:
-    listed: Listed
+class RosterMatch:
+    listed: ListedStudent
     member: Membership
     changes: dict[str, Any]
     before: dict[str, Any]
@@ -47,14 +47,14 @@ class Match:
 @dataclass
 class RosterPlan:
     notes: list[str]
-    added: list[Listed] = field(default_factory=list)
+    added: list[ListedStudent] = field(default_factory=list)
     # Had joined by the join link under a listed address, and get the place at once, or on approval.
-    recognised: list[Match] = field(default_factory=list)
+    recognised: list[RosterMatch] = field(default_factory=list)
     unproven: list[Membership] = field(default_factory=list)
-    changed: list[Match] = field(default_factory=list)
-    restored: list[Match] = field(default_factory=list)
-    unchanged: list[Match] = field(default_factory=list)
-    anonymised: list[Listed] = field(default_factory=list)
+    changed: list[RosterMatch] = field(default_factory=list)
+    restored: list[RosterMatch] = field(default_factory=list)
+    unchanged: list[RosterMatch] = field(default_factory=list)
+    anonymised: list[ListedStudent] = field(default_factory=list)
     missing: list[Membership] = field(default_factory=list)
     dropped: list[Membership] = field(default_factory=list)
 
@@ -138,7 +138,7 @@ def import_roster(
     return plan
 
 
-def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Membership]:
+def _matched(students: list[ListedStudent], present: list[Membership]) -> dict[int, Membership]:
     """The member that each line stands for. An address that a student merely typed shows nothing."""
     known = {key: m for m in present for key in identifiers(m.listed_email, m.student_id, m.lms_fields)}
     unlisted = {
@@ -183,26 +183,26 @@ def _matched(students: list[Listed], present: list[Membership]) -> dict[int, Mem
     return matched
 
 
-def _is_someone_else(student: Listed, member: Membership) -> bool:
+def _is_someone_else(student: ListedStudent, member: Membership) -> bool:
     """Whether both name and address differ, as when a column of ids is only row numbers."""
     pairs = [(student.name, member.listed_name), (student.email, member.listed_email)]
     return all(new and old and new != old for new, old in pairs)
 
 
-def _listing(student: Listed) -> dict[str, Any]:
+def _listing(student: ListedStudent) -> dict[str, Any]:
     return {name: getattr(student, key) for key, name in FIELDS.items()} | {"lms_fields": student.lms_fields}
 
 
-def _compared(student: Listed, member: Membership) -> Match:
+def _compared(student: ListedStudent, member: Membership) -> RosterMatch:
     """An empty cell erases nothing, so that one file can add to what another gave."""
     wanted = _listing(student) | {"lms_fields": member.lms_fields | student.lms_fields}
     if "Email address" in member.lms_fields and "Email address" not in student.lms_fields:
         del wanted["listed_email"]  # made from a login, and no match for a real one
     changes = {name: value for name, value in wanted.items() if value and value != getattr(member, name)}
-    return Match(student, member, changes, {name: getattr(member, name) for name in changes})
+    return RosterMatch(student, member, changes, {name: getattr(member, name) for name in changes})
 
 
-def _group_for(plan: RosterPlan, match: Match) -> list[Match]:
+def _group_for(plan: RosterPlan, match: RosterMatch) -> list[RosterMatch]:
     if match.member.dropped_at:
         return plan.restored
     if not match.member.is_listed:

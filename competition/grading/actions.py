@@ -11,7 +11,7 @@ from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.models import Mark, Override, Release, ReleasedGrade, Report, StoredScheme
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
-from competition.grading.reports import MOST_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
+from competition.grading.reports import MAX_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
 from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
@@ -116,11 +116,11 @@ def _pick_for_report(access: Access, upload: Upload, submission_id: int | None) 
         raise NotReady(
             _("A report goes with a final pick. Submit predictions first, and wait for their score.")
         )
-    if reports_of(team).count() >= MOST_UPLOADS:
+    if reports_of(team).count() >= MAX_UPLOADS:
         raise QuotaUsed(
             _(
                 "A team can upload its report {most_uploads} times. Send this one to your instructor.",
-                most_uploads=MOST_UPLOADS,
+                most_uploads=MAX_UPLOADS,
             )
         )
     for final in finals:

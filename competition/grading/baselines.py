@@ -14,7 +14,7 @@ from scoring.baselines import BASELINES
 from scoring.language import _
 
 
-class Baseline(NamedTuple):
+class SchemeBaseline(NamedTuple):
     id: int
     title: str
     name: str | None  # None for one that staff uploaded
@@ -37,7 +37,9 @@ class Baselines:
             purpose=Purpose.BASELINE, dataset=competition.scoring.dataset_id
         ).values_list("pk", "description", "filename", "status", "on_board", "invalidated_reason")
         self.all = [
-            Baseline(pk, (description or filename).strip(), names.get(pk), status, on_board, bool(reason))
+            SchemeBaseline(
+                pk, (description or filename).strip(), names.get(pk), status, on_board, bool(reason)
+            )
             for pk, description, filename, status, on_board, reason in rows.order_by("pk")
         ]
         self.valid = [baseline for baseline in self.all if not baseline.is_invalidated]
@@ -89,7 +91,7 @@ class Baselines:
                 return self.resolve(BaselineName(name=name))
         return ref
 
-    def find_scored(self, ref: BaselineName) -> Baseline:
+    def find_scored(self, ref: BaselineName) -> SchemeBaseline:
         """The baseline, or else a refusal that says why grades can't rest on it now."""
         found, fit, title = self._look_up(ref), self.fits.get(ref.name or ""), self.resolve(ref).title
         if fit and fit.is_under_way:
@@ -116,7 +118,7 @@ class Baselines:
             return found
         raise NotReady(message)
 
-    def _look_up(self, ref: BaselineName) -> Baseline | None:
+    def _look_up(self, ref: BaselineName) -> SchemeBaseline | None:
         """A title counts only for an upload that is still awaited, or that went with a draft's old data."""
         if ref.name:
             found = [one for one in self.all if one.name == ref.name]
@@ -124,7 +126,7 @@ class Baselines:
             found = [one for one in self.all if one.id == ref.submission] or self._namesakes(ref)
         return found[0] if found else None
 
-    def _namesakes(self, ref: BaselineName) -> list[Baseline]:
+    def _namesakes(self, ref: BaselineName) -> list[SchemeBaseline]:
         return [one for one in self.valid if one.title == ref.title and not (ref.is_upload and one.name)]
 
     def _is_retitled(self, given: BaselineName) -> bool:

@@ -12,13 +12,13 @@ from django.db.models.functions import Coalesce, NullIf
 from competition.core.models import Status
 from competition.core.refusals import NotReady
 from competition.courses.models import MembershipQuerySet
-from competition.grading.baselines import Baseline, Baselines
+from competition.grading.baselines import Baselines, SchemeBaseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
 from competition.grading.wording import BOARD_NAMES
 from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
-from competition.leaderboards.boards import Which, board
+from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import Entry, best_first, team_records
 from competition.submissions.models import PublicResult, SubmissionQuerySet
@@ -33,7 +33,7 @@ class GradedTeam(NamedTuple):
     disqualified_reason: str
 
 
-class Student(NamedTuple):
+class GradedStudent(NamedTuple):
     user_id: int
     name: str
     email: str
@@ -86,32 +86,34 @@ class Evidence:
         }
 
     @cached_property
-    def students(self) -> list[Student]:
+    def students(self) -> list[GradedStudent]:
         """Everyone who is enrolled, by name."""
         return self._as_students(self.access.course.memberships.students())
 
-    def _as_students(self, members: MembershipQuerySet) -> list[Student]:
+    def _as_students(self, members: MembershipQuerySet) -> list[GradedStudent]:
         seats = TeamMember.objects.filter(competition=self.competition, user__in=members.values("user"))
         team_ids = dict(seats.values_list("user", "team"))
         enrolled = members.values_list(
             "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
         )
         students = [
-            Student(pk, name or email, email, student_id, section, lms, self.teams.get(team_ids.get(pk, 0)))
+            GradedStudent(
+                pk, name or email, email, student_id, section, lms, self.teams.get(team_ids.get(pk, 0))
+            )
             for pk, name, email, student_id, section, lms in enrolled
         ]
         return sorted(students, key=lambda student: (student.name.casefold(), student.email))
 
     @cached_property
-    def students_by_team(self) -> dict[int, list[Student]]:
-        teams: dict[int, list[Student]] = {}
+    def students_by_team(self) -> dict[int, list[GradedStudent]]:
+        teams: dict[int, list[GradedStudent]] = {}
         for student in self.students:
             if student.team:
                 teams.setdefault(student.team.id, []).append(student)
         return teams
 
     @cached_property
-    def contenders(self) -> list[Student]:
+    def contenders(self) -> list[GradedStudent]:
         """Those who set the best score and take up ranks: enrolled or anonymised, and not disqualified."""
         anonymised = self._as_students(self.access.course.memberships.filter(still_ranked=True))
         return [
@@ -155,14 +157,14 @@ class Evidence:
         undefined = {team: counted._replace(score=None) for team, counted in self._public_board.items()}
         return undefined | {
             row.team_id: Counted(row.submission_id, row.score, row.received_at)
-            for row in board(self.access, Which.PRIVATE).rows
+            for row in board(self.access, BoardKind.PRIVATE).rows
             if row.team_id and row.team_id in self._contending_teams
         }
 
-    def team_scores(self, which: Which) -> dict[int, Counted]:
-        return self._public_board if which is Which.PUBLIC else self._private_board
+    def team_scores(self, which: BoardKind) -> dict[int, Counted]:
+        return self._public_board if which is BoardKind.PUBLIC else self._private_board
 
-    def solo_scores(self, which: Which, until: datetime | None) -> dict[int, Counted]:
+    def solo_scores(self, which: BoardKind, until: datetime | None) -> dict[int, Counted]:
         """By user. The public score chooses, as it does for empty final picks."""
         ends = {}
         for student in self.contenders:
@@ -179,7 +181,7 @@ class Evidence:
                     own.setdefault(author, []).append(entry)
         best = {user: best_first(entries, self.metric)[0] for user, entries in own.items()}
         scores = {entry.submission_id: entry.score for entry in best.values()}
-        if which is Which.PRIVATE:
+        if which is BoardKind.PRIVATE:
             scores = self._private_scores(scores)
         return {
             user: Counted(entry.submission_id, scores.get(entry.submission_id), entry.received_at)
@@ -199,7 +201,7 @@ class Evidence:
                 sent[user_id].append(own)
         return {user_id: list(map(sum, zip(*lots, strict=True))) for user_id, lots in sent.items()}
 
-    def baseline(self, ref: BaselineName, which: Which) -> tuple[Baseline, float]:
+    def baseline(self, ref: BaselineName, which: BoardKind) -> tuple[SchemeBaseline, float]:
         found = self._baselines.find_scored(ref)
         if (score := self._baseline_scores[which].get(found.id)) is None:
             raise NotReady(
@@ -217,12 +219,12 @@ class Evidence:
         return Baselines(self.competition)
 
     @cached_property
-    def _baseline_scores(self) -> dict[Which, dict[int, float]]:
+    def _baseline_scores(self) -> dict[BoardKind, dict[int, float]]:
         ids = [baseline.id for baseline in self._baselines.all]
         public = PublicResult.objects.filter(scoring=self.competition.scoring, submission__in=ids)
         return {
-            Which.PUBLIC: {pk: s for pk, s in public.values_list("submission", "score") if s is not None},
-            Which.PRIVATE: self._private_scores(ids),
+            BoardKind.PUBLIC: {pk: s for pk, s in public.values_list("submission", "score") if s is not None},
+            BoardKind.PRIVATE: self._private_scores(ids),
         }
 
     @property

@@ -21,16 +21,16 @@ from scoring.language import _
 Table = Iterator[list[object]]
 
 
-class Layout(StrEnum):
+class ExportFormat(StrEnum):
     FULL = "full"
     CANVAS = "canvas"
     MOODLE = "moodle"
 
 
-def grades_csv(access: Access, layout: Layout) -> Download:
+def grades_csv(access: Access, layout: ExportFormat) -> Download:
     """The full table says what is missing. An LMS can't, so its file is refused until nothing is."""
     book, competition = gradebook(access), access.competition
-    if layout is Layout.FULL:
+    if layout is ExportFormat.FULL:
         name = "grades" if access.is_revealed and not book.problems else "grades-provisional"
         return Download.of_rows(f"{competition.slug}-{name}.csv", _full_table(access, book))
     require_final(access, book)
@@ -42,7 +42,7 @@ def grades_csv(access: Access, layout: Layout) -> Download:
             ),
             "out_of_date",
         )
-    table = _canvas_table if layout is Layout.CANVAS else _moodle_table
+    table = _canvas_table if layout is ExportFormat.CANVAS else _moodle_table
     return Download.of_rows(f"{competition.slug}-grades-{layout}.csv", table(competition.title, book))
 
 

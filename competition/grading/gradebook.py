@@ -8,9 +8,9 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from competition.core.models import Status
-from competition.courses.queries import Group, find_members, members
+from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
-from competition.grading.evidence import Evidence, GradedTeam, Student
+from competition.grading.evidence import Evidence, GradedStudent, GradedTeam
 from competition.grading.grade import Earned, Grade, Grounds
 from competition.grading.models import Override
 from competition.grading.parts import Assessment, Award, assess
@@ -18,13 +18,13 @@ from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, 
 from competition.grading.wording import percent
 from competition.hosting.access import Access
 from competition.hosting.lateness import daily_penalty, days_late, late_share
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 
 
 class GradeRow(NamedTuple):
-    student: Student
+    student: GradedStudent
     grade: Grade
     problems: list[str]  # why it has no points
     grounds: Grounds
@@ -97,7 +97,7 @@ class _Grader:
         self.waiting = self._waiting() if any(on_scores) or daily_penalty(self.competition) else {}
         boards = {part.board for part in scheme.parts if isinstance(part, Tiers | Line)}
         if not boards or any(isinstance(part, Bands) for part in scheme.parts):
-            boards.add(Which.PRIVATE)
+            boards.add(BoardKind.PRIVATE)
         self.boards = sorted(boards)
         self.markings = evidence.markings if scheme.wants_report else {}
         self.spared: set[str] = set()
@@ -135,7 +135,7 @@ class _Grader:
     def _unmatched(self) -> list[str]:
         access = self.evidence.access
         authors = self.competition.submissions.values("author")
-        unlisted = find_members(access, Group.UNLISTED).filter(user__in=authors)
+        unlisted = find_members(access, MemberGroup.UNLISTED).filter(user__in=authors)
         if not (members(access).not_joined().exists() and unlisted):
             return []
         return [
@@ -146,7 +146,7 @@ class _Grader:
             )
         ]
 
-    def row_of(self, student: Student) -> GradeRow:
+    def row_of(self, student: GradedStudent) -> GradeRow:
         parts, grounds, unrounded = [], [], []
         for part, assessment, on_scores in self.assessed:
             share, working, quoted = self._award(student, assessment, on_scores)
@@ -169,7 +169,7 @@ class _Grader:
             )
         return GradeRow(student, grade, [], grounds)
 
-    def _award(self, student: Student, assessment: Assessment, on_scores: bool) -> Award:
+    def _award(self, student: GradedStudent, assessment: Assessment, on_scores: bool) -> Award:
         if student.team and (reason := student.team.disqualified_reason):
             return Award(0, _("The team was disqualified: {reason}", reason=reason), (reason,))
         if on_scores and student.team_id in self.waiting:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from competition.core.refusals import NotReady
 from competition.grading import formulas
-from competition.grading.evidence import Counted, Evidence, Student
+from competition.grading.evidence import Counted, Evidence, GradedStudent
 from competition.grading.reports import Marking
 from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
 from competition.grading.wording import BOARD_NAMES, percent
-from competition.leaderboards.boards import Which, board
+from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.ranks import ranks_for
 from scoring.language import _, ngettext
 from scoring.rounding import SCORE_DIGITS, merge_ties, round_significant
 
-_DIGITS = {Which.PUBLIC: SCORE_DIGITS, Which.PRIVATE: 8}
+_DIGITS = {BoardKind.PUBLIC: SCORE_DIGITS, BoardKind.PRIVATE: 8}
 
 
 class Award(NamedTuple):
@@ -39,7 +39,7 @@ class Assessment:
     notes: list[str] = field(default_factory=list)
     awaits_ranks: bool = False
 
-    def award_of(self, student: Student) -> Award:
+    def award_of(self, student: GradedStudent) -> Award:
         return self.awards.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
 
 
@@ -57,7 +57,7 @@ def assess(part: Part, evidence: Evidence) -> Assessment:
 class _ScoredPart:
     def __init__(self, part: TierRule | LineRule | Bands, evidence: Evidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
-        self.which = Which.PRIVATE if isinstance(part, Bands) else part.board
+        self.which = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
         self.board_name = BOARD_NAMES[self.which]
         self.result = Assessment(is_personal=isinstance(part, Solo))
         self.counted = (
@@ -220,7 +220,7 @@ class _ScoredPart:
 
     def _near_ties(self) -> Callable[[int, int], bool]:
         access = self.evidence.access
-        answer = ranks_for(access, board(access, Which.PRIVATE))
+        answer = ranks_for(access, board(access, BoardKind.PRIVATE))
         if answer.value is not None and answer.value.lost_note:
             raise NotReady(
                 _(

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from competition.core.refusals import NotAllowed, NotFound, NotReady
-from competition.grading.evidence import Evidence, GradedTeam, Student
+from competition.grading.evidence import Evidence, GradedStudent, GradedTeam
 from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook, GradeRow, work_out
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
@@ -32,7 +32,7 @@ class OwnGrade:
 
 class TeamToMark(NamedTuple):
     team: GradedTeam
-    students: list[Student]
+    students: list[GradedStudent]
     marking: Marking
 
 

@@ -18,7 +18,7 @@ from competition.teams.queries import own_team, team_for_staff
 from scoring.language import _
 from scoring.limits import MEGABYTE
 
-MOST_UPLOADS = 30
+MAX_UPLOADS = 30
 
 
 class AttachedReport(NamedTuple):

@@ -9,14 +9,14 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic_core import PydanticCustomError
 
 from competition.grading.formulas import to_hundredths
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from scoring.baselines import BASELINES
 from scoring.language import _
 
-MOST_PARTS = 12
-MOST_STEPS = 20
-MOST_POINTS = 10_000
-LONGEST_TITLE = 60
+MAX_PARTS = 12
+MAX_STEPS = 20
+MAX_POINTS = 10_000
+MAX_TITLE_LENGTH = 60
 
 
 def _require(condition: bool, message: str) -> None:
@@ -69,8 +69,8 @@ class BaselineName(Piece):
 
 
 class Weighted(Piece):
-    title: Annotated[str, Field(min_length=1, max_length=LONGEST_TITLE), AfterValidator(_storable)]
-    points: float = Field(ge=0.01, le=MOST_POINTS)
+    title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH), AfterValidator(_storable)]
+    points: float = Field(ge=0.01, le=MAX_POINTS)
 
 
 class Tier(Piece):
@@ -79,8 +79,8 @@ class Tier(Piece):
 
 
 class TierRule(Weighted):
-    board: Which = Which.PRIVATE
-    tiers: list[Tier] = Field(min_length=1, max_length=MOST_STEPS)
+    board: BoardKind = BoardKind.PRIVATE
+    tiers: list[Tier] = Field(min_length=1, max_length=MAX_STEPS)
     floor: Share = Field(0, description="For a score that passes no tier")
     matching_counts: bool = Field(False, description="A score equal to the baseline's passes its tier")
 
@@ -91,7 +91,7 @@ class TierRule(Weighted):
 
 
 class LineRule(Weighted):
-    board: Which = Which.PRIVATE
+    board: BoardKind = BoardKind.PRIVATE
     baseline: BaselineName
     at_baseline: Share = 0.5
     floor: Share = Field(0, description="For a score worse than the baseline's")
@@ -131,7 +131,7 @@ class Band(Piece):
 
 class Bands(Weighted):
     kind: Literal["bands"] = "bands"
-    bands: list[Band] = Field(min_length=1, max_length=MOST_STEPS)
+    bands: list[Band] = Field(min_length=1, max_length=MAX_STEPS)
     in_percent: bool = False
     floor: Share = Field(0.5, description="For a ranked team below the last band")
     lift_near_ties: bool = Field(False, description="Near misses join the band above")
@@ -156,7 +156,7 @@ class Milestone(Piece):
 
 class TakingPart(Weighted):
     kind: Literal["taking_part"] = "taking_part"
-    dates: list[Milestone] = Field(min_length=1, max_length=MOST_STEPS)
+    dates: list[Milestone] = Field(min_length=1, max_length=MAX_STEPS)
     own_only: bool = Field(False, description="Count a person's own submissions, not their team's")
     since_previous: bool = Field(False, description="Count only submissions since the date before")
 
@@ -176,7 +176,7 @@ Part = Tiers | Line | Bands | SoloTiers | SoloLine | TakingPart | Marked
 
 
 class Scheme(Piece):
-    parts: list[Annotated[Part, Field(discriminator="kind")]] = Field(default=[], max_length=MOST_PARTS)
+    parts: list[Annotated[Part, Field(discriminator="kind")]] = Field(default=[], max_length=MAX_PARTS)
 
     @model_validator(mode="after")
     def _parts_differ(self) -> Self:

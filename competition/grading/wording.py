@@ -7,10 +7,10 @@ from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
 from competition.hosting.lateness import daily_penalty
 from competition.hosting.models import Competition
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from scoring.language import _, ngettext
 
-BOARD_NAMES = {Which.PUBLIC: _("public"), Which.PRIVATE: _("private")}
+BOARD_NAMES = {BoardKind.PUBLIC: _("public"), BoardKind.PRIVATE: _("private")}
 
 
 class Rule(NamedTuple):

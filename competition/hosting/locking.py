@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
-from competition.core.turns import write_transaction
+from competition.core.transactions import write_transaction
 from competition.hosting.models import Competition, new_revision
 from scoring.language import _
 

@@ -14,7 +14,7 @@ from competition.core.storage import store
 from competition.core.uploads import Upload
 from competition.hosting.models import Scoring
 from scoring.language import _
-from scoring.matching.labels import MOST_CLASSES
+from scoring.matching.labels import MAX_CLASSES
 from scoring.matching.targets import column_named
 from scoring.metrics import Metric, all_parameters, check_parameters, get_metric
 from scoring.preparing import Recipe
@@ -116,7 +116,7 @@ def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> M
         is_number = len(np.unique(np.concatenate(numbers))) != 2
     else:
         # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
-        is_number = len(spellings) > MOST_CLASSES
+        is_number = len(spellings) > MAX_CLASSES
     return get_metric("mse" if is_number else "brier")
 
 

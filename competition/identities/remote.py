@@ -13,7 +13,7 @@ from competition.core.refusals import Denied
 from scoring.language import _
 
 TIMEOUT_SECONDS = 10.0
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -61,7 +61,7 @@ def with_query(url: str, **parameters: str) -> str:
 
 
 @dataclass(frozen=True)
-class Answer:
+class RemoteResponse:
     host: str
     body: bytes
     next_page: str
@@ -82,7 +82,7 @@ def first_fault(error: ValidationError) -> str:
     return _("a missing or unusable “{part}”", part=place or "body")
 
 
-def call(method: str, url: str, **options: Any) -> Answer:
+def call(method: str, url: str, **options: Any) -> RemoteResponse:
     """Follows no redirect, which could carry a credential to another host."""
     import requests
     import urllib3
@@ -95,7 +95,7 @@ def call(method: str, url: str, **options: Any) -> Answer:
         ) as response:
             while chunk := response.raw.read1(65_536, decode_content=True):
                 body += chunk
-                if len(body) > MOST_BYTES or time.monotonic() > give_up_at:
+                if len(body) > MAX_BYTES or time.monotonic() > give_up_at:
                     raise RemoteFault(_("{host} sent too much, or too slowly.", host=host))
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise RemoteFault(
@@ -110,13 +110,13 @@ def call(method: str, url: str, **options: Any) -> Answer:
         said = "" if is_page else " ".join(body[:200].decode(errors="replace").replace("\0", "").split())
         answered = _("{host} answered {status}.", host=host, status=response.status_code)
         raise RemoteFault(f"{answered} {said}".strip(), response.status_code)
-    return Answer(host, bytes(body), response.links.get("next", {}).get("url", ""))
+    return RemoteResponse(host, bytes(body), response.links.get("next", {}).get("url", ""))
 
 
 _documents: dict[str, tuple[float, Any]] = {}
 
 
-def published(url: str, read: Callable[[Answer], Document], max_age: float = 3600) -> Document:
+def published(url: str, read: Callable[[RemoteResponse], Document], max_age: float = 3600) -> Document:
     """A public document, such as a key set, which each process keeps for a while if it could be read."""
     if url not in _documents or not 0 <= time.time() - _documents[url][0] < max_age:
         _documents[url] = time.time(), read(call("GET", url))

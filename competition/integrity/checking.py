@@ -10,13 +10,13 @@ from typing import Any
 from competition.core.storage import DamagedFile, read_stored
 from competition.hosting.models import Competition
 from competition.hosting.stored import handed_out, solution_of
-from competition.integrity.inputs import Inputs, Sent
+from competition.integrity.inputs import CheckedEntry, Inputs
 from competition.submissions.predictions import is_lost, read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.preparing.recipe import Progress
-from scoring.similarity import Entry, Finding, find_copies, find_probing, find_too_good
+from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
 from scoring.task import SAMPLE_FILE, TEST_FILE
 
 _SECONDS_BETWEEN_REPORTS = 1.0
@@ -34,7 +34,7 @@ def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
 
-    def teams_in(finding: Finding) -> int:
+    def teams_in(finding: IntegrityFinding) -> int:
         return len({team_of[pk] for pk in finding.submissions})
 
     firsts = files.first_of_each(readable, lambda sent: sent.team)
@@ -92,16 +92,23 @@ class _Files:
             return False
         return True
 
-    def first_of_each(self, entries: Iterable[Sent], sender: Callable[[Sent], int]) -> list[Sent]:
+    def first_of_each(
+        self, entries: Iterable[CheckedEntry], sender: Callable[[CheckedEntry], int]
+    ) -> list[CheckedEntry]:
         """Sending the same predictions again adds nothing."""
-        first: dict[tuple[int, str], Sent] = {}
+        first: dict[tuple[int, str], CheckedEntry] = {}
         for sent in entries:
             first.setdefault((sender(sent), self.submissions[sent.submission].predictions), sent)
         return list(first.values())
 
     def stage(
-        self, start: float, end: float, name: str, entries: list[Sent], sender: Callable[[Sent], int]
-    ) -> list[Entry]:
+        self,
+        start: float,
+        end: float,
+        name: str,
+        entries: list[CheckedEntry],
+        sender: Callable[[CheckedEntry], int],
+    ) -> list[SubmittedFile]:
         self.progress(start, name)
         loaded, reported_at = set[int](), time.monotonic()
 
@@ -114,19 +121,21 @@ class _Files:
             return self.load(pk)
 
         return [
-            Entry(pk := sent.submission, sender(sent), self.submissions[pk].received_at, partial(load, pk))
+            SubmittedFile(
+                pk := sent.submission, sender(sent), self.submissions[pk].received_at, partial(load, pk)
+            )
             for sent in entries
         ]
 
 
-def _have_merged(solo: list[Sent]) -> bool:
+def _have_merged(solo: list[CheckedEntry]) -> bool:
     authors = defaultdict(set)
     for sent in solo:
         authors[sent.team].add(sent.author)
     return any(len(people) > 1 for people in authors.values())
 
 
-def _stored(finding: Finding, before_merging: bool = False) -> dict[str, Any]:
+def _stored(finding: IntegrityFinding, before_merging: bool = False) -> dict[str, Any]:
     return {
         "sign": finding.sign,
         "submissions": finding.submissions,

@@ -9,7 +9,7 @@ from competition.hosting.models import Competition
 from competition.submissions.models import Purpose
 
 
-class Sent(NamedTuple):
+class CheckedEntry(NamedTuple):
     submission: int
     team: int
     author: int
@@ -21,7 +21,7 @@ class Inputs:
     """Invalidated entries are included: acting on a finding must not make its evidence vanish."""
 
     scoring: int
-    entries: list[Sent]
+    entries: list[CheckedEntry]
     shown: list[int]  # baselines that are everyone's
     fitted: list[int]  # and those that Podium fitted, shown or not: what honest work can reach
 
@@ -33,7 +33,7 @@ class Inputs:
         fitted = [fit.submission_id for fit in fits_of(competition).values() if fit.submission_id]
         return cls(
             competition.scoring.pk,
-            list(map(Sent._make, entries)),
+            list(map(CheckedEntry._make, entries)),
             list(baselines.filter(on_board=True)),
             list(baselines.filter(pk__in=fitted)),
         )

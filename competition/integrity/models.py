@@ -8,7 +8,7 @@ from competition.core.models import Job
 from competition.hosting.models import Competition
 from scoring.language import _
 
-LONGEST_NOTE = 2_000
+MAX_NOTE_LENGTH = 2_000
 
 
 class Check(models.Model):
@@ -36,6 +36,6 @@ class Review(models.Model):
     sign = models.CharField(max_length=40)
     submissions = models.JSONField()
     matches = models.PositiveIntegerField(default=1, help_text="Pairs that matched then; 0 if reopened")
-    note = models.TextField(_("note"), blank=True, validators=[MaxLengthValidator(LONGEST_NOTE)])
+    note = models.TextField(_("note"), blank=True, validators=[MaxLengthValidator(MAX_NOTE_LENGTH)])
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now=True)

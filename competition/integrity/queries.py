@@ -21,7 +21,7 @@ from scoring.language import _, ngettext
 
 
 @dataclass(frozen=True)
-class File:
+class FlaggedFile:
     submission: int
     team_id: int
     team: str
@@ -55,7 +55,7 @@ class Flag:
     sentence: str
     evidence: dict[str, float]
     before_merging: bool
-    files: list[File]
+    files: list[FlaggedFile]
     notes: list[Note]
     looked_at: bool  # false again once it involves a file that nobody has looked at
 
@@ -71,11 +71,11 @@ class Flag:
 @dataclass(frozen=True)
 class PlainGroup:
     sentence: str
-    files: list[File]
+    files: list[FlaggedFile]
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     checked_at: datetime
     submissions: int
     unreadable: int
@@ -90,20 +90,20 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Report:
+class IntegrityReport:
     status: Status | None  # of the latest run; None before the first
     progress: float = 0
     message: str = ""
-    result: Result | None = None
+    result: CheckResult | None = None
 
 
-def run_state(access: Access) -> Report:
+def run_state(access: Access) -> IntegrityReport:
     """Without the result: for a page that waits."""
     access.require_staff()
     return _report(_checks(access).defer("findings", "groups").first(), None)
 
 
-def integrity_report(access: Access, *, private: bool = False) -> Report:
+def integrity_report(access: Access, *, private: bool = False) -> IntegrityReport:
     """Before the reveal, nothing in it comes from a private row unless `private` asks for that."""
     access.require_staff()
     check = _checks(access).first()
@@ -119,7 +119,7 @@ def integrity_report(access: Access, *, private: bool = False) -> Report:
     reader = _Reader(access, [review for review in reviews if shown(review.sign)])
     flags = [reader.flag(found) for found in check.findings if shown(found["sign"])]
     attached = {note.id for flag in flags for note in flag.notes}
-    result = Result(
+    result = CheckResult(
         check.checked_at,
         check.submissions,
         check.unreadable,
@@ -160,9 +160,9 @@ class _Reader:
         for pk, team_id, team, extension, author, at, filename, reason in rows:
             name, email = (str(people[author]), people[author].email) if author in people else ("", "")
             late = days_late(at, deadline_with(access.competition, extension))
-            self.files[pk] = File(pk, team_id, team, name, email, at, filename, bool(reason), late)
+            self.files[pk] = FlaggedFile(pk, team_id, team, name, email, at, filename, bool(reason), late)
 
-    def files_of(self, submissions: Iterable[int]) -> list[File]:
+    def files_of(self, submissions: Iterable[int]) -> list[FlaggedFile]:
         return [self.files[pk] for pk in submissions if pk in self.files]
 
     def flag(self, found: dict[str, Any]) -> Flag:
@@ -197,15 +197,15 @@ def _checks(access: Access) -> QuerySet[Check]:
     return Check.objects.filter(competition=access.competition).select_related("job")
 
 
-def _report(check: Check | None, result: Result | None) -> Report:
+def _report(check: Check | None, result: CheckResult | None) -> IntegrityReport:
     if check is None:
-        return Report(None)
+        return IntegrityReport(None)
     job: Job | None = check.job
     if job is None or job.status == Status.DONE:
-        return Report(Status.DONE, 1, "", result)
+        return IntegrityReport(Status.DONE, 1, "", result)
     if job.status == Status.FAILED:
-        return Report(Status.FAILED, 1, failure_message(job), result)
-    return Report(Status.PENDING, job.progress, job.message or _("Waiting for a worker"), result)
+        return IntegrityReport(Status.FAILED, 1, failure_message(job), result)
+    return IntegrityReport(Status.PENDING, job.progress, job.message or _("Waiting for a worker"), result)
 
 
 def _note(review: Review) -> Note:

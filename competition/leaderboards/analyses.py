@@ -42,7 +42,7 @@ OUR_FAILURE = _("Podium could not work this out. The server's log has the cause.
 # Raise this when a result changes its shape or meaning, and stored ones are computed afresh.
 _EDITION = 2
 _RETRY_AFTER = timedelta(minutes=5)
-_MOST_TRIES = 2
+_MAX_TRIES = 2
 _TIME_LIMIT = 3_600
 # After this many seconds a job gives way, so that other competitions' analyses get their turn.
 _TURN = 20
@@ -62,7 +62,7 @@ def analysis_function(name: str) -> Callable[[Function], Function]:
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
+class AnalysisRequest(Generic[T]):
     """`function(scoring, **inputs)`. The inputs are JSON and, with the scoring version, fix the result."""
 
     function: Callable[..., T]
@@ -81,7 +81,7 @@ class Question(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class AnalysisResult(Generic[T]):
     """A value, or the problem that prevents one, or neither yet."""
 
     value: T | None = None
@@ -110,7 +110,9 @@ class _Computed(NamedTuple):
     problem: str = ""
 
 
-def ask(access: Access, question: Question[T], urgency: Urgency = Urgency.SOMEONE_WAITS) -> Answer[T]:
+def ask(
+    access: Access, question: AnalysisRequest[T], urgency: Urgency = Urgency.SOMEONE_WAITS
+) -> AnalysisResult[T]:
     """The stored answer. If there is none, work on it is started."""
     access.require_private()
     scoring = access.competition.scoring
@@ -129,10 +131,10 @@ def ask(access: Access, question: Question[T], urgency: Urgency = Urgency.SOMEON
         return _answer(question, *outcome)
     if not (found and found.job and found.job.status == Status.PENDING and found.urgency <= urgency):
         queue(access, [question], urgency)
-    return Answer()
+    return AnalysisResult()
 
 
-def queue(access: Access, questions: Sequence[Question[Any]], urgency: Urgency) -> None:
+def queue(access: Access, questions: Sequence[AnalysisRequest[Any]], urgency: Urgency) -> None:
     """Have them worked on in this order, unless they have been."""
     access.require_private()
     scoring = access.competition.scoring
@@ -157,7 +159,7 @@ def work_off_analyses(job: Job, scoring_id: int) -> None:
         row = Analysis.objects.filter(pk=analysis.pk)
         row.update(tries=F("tries") + 1)
         # One that keeps killing the process must not hold up the others.
-        outcome = _compute(analysis) if analysis.tries < _MOST_TRIES else _Computed()
+        outcome = _compute(analysis) if analysis.tries < _MAX_TRIES else _Computed()
         row.update(**outcome._asdict(), finished_at=timezone.now())
         is_in_the_way = analysis.urgency == Urgency.AHEAD_OF_NEED and awaited.exists()
         if is_in_the_way or time.monotonic() > give_way_at:
@@ -182,7 +184,7 @@ def _attend_to(waiting: QuerySet[Analysis], job_id: int | None) -> None:
     waiting.exclude(job=job_id).update(job=job_id)
 
 
-def _row(access: Access, question: Question[Any], urgency: Urgency) -> Analysis:
+def _row(access: Access, question: AnalysisRequest[Any], urgency: Urgency) -> Analysis:
     return Analysis(
         scoring=access.competition.scoring,
         key=question.key,
@@ -192,10 +194,10 @@ def _row(access: Access, question: Question[Any], urgency: Urgency) -> Analysis:
     )
 
 
-def _answer(question: Question[T], result: str, problem: str) -> Answer[T]:
+def _answer(question: AnalysisRequest[T], result: str, problem: str) -> AnalysisResult[T]:
     if result:
-        return Answer(_codec(question.function).validate_json(result))
-    return Answer(problem=problem or OUR_FAILURE)
+        return AnalysisResult(_codec(question.function).validate_json(result))
+    return AnalysisResult(problem=problem or OUR_FAILURE)
 
 
 def _compute(analysis: Analysis) -> _Computed:

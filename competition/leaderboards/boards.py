@@ -22,7 +22,7 @@ from scoring.metrics import Metric
 from scoring.rounding import merge_ties
 
 
-class Which(StrEnum):
+class BoardKind(StrEnum):
     PUBLIC = "public"
     PRIVATE = "private"
 
@@ -55,7 +55,7 @@ class Row(NamedTuple):
 class Board:
     """The same for every viewer who may see it, so that doors can cache what they make of it."""
 
-    which: Which
+    which: BoardKind
     rows: list[Row]
     revision: int = field(repr=False)
 
@@ -69,7 +69,7 @@ class Board:
 
 
 @cached(LRUCache(32), lock=threading.Lock())
-def _latest_boards(scoring_id: int) -> tuple[dict[Which, Board], "threading.RLock"]:
+def _latest_boards(scoring_id: int) -> tuple[dict[BoardKind, Board], "threading.RLock"]:
     """A scoring version's boards as last built, and the lock for building them.
 
     When a new score arrives, everyone who is watching asks at once. One thread builds, and the others use it.
@@ -77,20 +77,20 @@ def _latest_boards(scoring_id: int) -> tuple[dict[Which, Board], "threading.RLoc
     return {}, threading.RLock()
 
 
-def board(access: Access, which: Which) -> Board:
-    if which is Which.PUBLIC:
+def board(access: Access, which: BoardKind) -> Board:
+    if which is BoardKind.PUBLIC:
         return _cached(access.competition, which, _public_rows, access)
     access.require_private()
     return _cached(access.competition, which, _private_rows, access)
 
 
-def boards_under(access: Access, scoring: Scoring) -> dict[Which, Board]:
+def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
     """For staff: both boards as they would be under a scoring version that is not in force."""
     access.require_staff()
     supposed = copy.copy(access.competition)
     supposed.current_scoring, supposed.revision = scoring, new_revision()
     forget_records(supposed)
-    return {which: board(replace(access, competition=supposed), which) for which in Which}
+    return {which: board(replace(access, competition=supposed), which) for which in BoardKind}
 
 
 def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
@@ -113,7 +113,7 @@ def _best_first(rows: list[Row], metric: Metric) -> list[tuple[float, Row]]:
 
 
 def _cached(
-    competition: Competition, which: Which, rows: Callable[[Access], list[Row]], access: Access
+    competition: Competition, which: BoardKind, rows: Callable[[Access], list[Row]], access: Access
 ) -> Board:
     # The revision was read before the rows, so a board is never older than the key it is kept under.
     latest, building = _latest_boards(competition.scoring.pk)
@@ -138,7 +138,7 @@ def _public_rows(access: Access) -> list[Row]:
 
 def _private_rows(access: Access) -> list[Row]:
     """For each team, the best private score among its final picks."""
-    competition, public = access.competition, board(access, Which.PUBLIC)
+    competition, public = access.competition, board(access, BoardKind.PUBLIC)
     finals = {team.team_id: team.record.finals(competition.final_picks) for team in team_records(competition)}
     candidates = [
         [row]

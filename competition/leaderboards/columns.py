@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from competition.hosting.models import Scoring
-from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.boards import BoardKind, Row
 from competition.leaderboards.display import Display
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
@@ -17,7 +17,7 @@ Way = Literal["ascending", "descending", "other"]
 _OPPOSITE: dict[Way, Way] = {"ascending": "descending", "descending": "ascending", "other": "other"}
 
 
-class Column(NamedTuple):
+class BoardColumn(NamedTuple):
     name: str
     title: str
     way: Way = "ascending"  # in which its values run when the best come first
@@ -26,7 +26,7 @@ class Column(NamedTuple):
 
 
 class Order(NamedTuple):
-    column: Column
+    column: BoardColumn
     is_reversed: bool = False
 
     @property
@@ -38,12 +38,12 @@ class Order(NamedTuple):
 _sorted: WeakKeyDictionary[Display, dict[Order, list[Row]]] = WeakKeyDictionary()
 
 
-def columns_of(display: Display, scoring: Scoring) -> tuple[Column, ...]:
+def columns_of(display: Display, scoring: Scoring) -> tuple[BoardColumn, ...]:
     sides = tuple(scoring.side_metric_names)
     return _columns(display.board.which, display.has_intervals, scoring.metric.name, sides)
 
 
-def order_named(name: str, columns: tuple[Column, ...]) -> Order:
+def order_named(name: str, columns: tuple[BoardColumn, ...]) -> Order:
     """A column's name, after a minus for the reverse. Anything else is by rank."""
     named = (column for column in columns if column.name == name.removeprefix("-"))
     return Order(column, name.startswith("-")) if (column := next(named, None)) else Order(columns[0])
@@ -64,23 +64,28 @@ def rows_in_order(display: Display, scoring: Scoring, order: Order) -> list[Row]
 
 @lru_cache(maxsize=256)
 def _columns(
-    which: Which, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
-) -> tuple[Column, ...]:
-    metric, is_private = get_metric(metric_name), which is Which.PRIVATE
-    movement = Column("movement", _("Move"), "descending", _("Places gained since the public leaderboard"))
+    which: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
+) -> tuple[BoardColumn, ...]:
+    metric, is_private = get_metric(metric_name), which is BoardKind.PRIVATE
+    movement = BoardColumn(
+        "movement", _("Move"), "descending", _("Places gained since the public leaderboard")
+    )
     intervals = [
-        Column("interval", _("95% interval"), _way(metric), is_minor=True),
-        Column("plausible", _("Plausible ranks"), is_minor=True),
+        BoardColumn("interval", _("95% interval"), _way(metric), is_minor=True),
+        BoardColumn("plausible", _("Plausible ranks"), is_minor=True),
     ]
-    received = Column("time", _("Received"), "descending", _("When the best submission arrived"), True)
+    received = BoardColumn("time", _("Received"), "descending", _("When the best submission arrived"), True)
     return (
-        Column("rank", _("Rank")),
+        BoardColumn("rank", _("Rank")),
         *([movement] if is_private else []),
-        Column("team", _("Team")),
-        Column("score", metric.title, _way(metric), metric.meaning),
+        BoardColumn("team", _("Team")),
+        BoardColumn("score", metric.title, _way(metric), metric.meaning),
         *(intervals if has_intervals else []),
-        *(Column(side.name, side.title, _way(side), side.meaning, True) for side in map(get_metric, sides)),
-        Column("entries", _("Submissions"), "descending", is_minor=True),
+        *(
+            BoardColumn(side.name, side.title, _way(side), side.meaning, True)
+            for side in map(get_metric, sides)
+        ),
+        BoardColumn("entries", _("Submissions"), "descending", is_minor=True),
         *([] if is_private else [received]),
     )
 

@@ -10,42 +10,42 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, analysis_function, ask
-from competition.leaderboards.boards import Which, board
-from competition.leaderboards.inputs import File, file_of, values_in
+from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, analysis_function, ask
+from competition.leaderboards.boards import BoardKind, board
+from competition.leaderboards.inputs import PredictionsFile, file_of, values_in
 from competition.leaderboards.reports import full_report, is_small
 from competition.submissions.models import PublicResult, Submission, SubmissionQuerySet
 from competition.teams.queries import own_team_id
 from scoring.comparison import Comparison, compare
 from scoring.language import _
-from scoring.report import Report
+from scoring.report import SubmissionReport
 
 # For a metric that needs no bootstrap.
 _QUICK_VALUES = 100_000
 
 
-class Choice(NamedTuple):
+class ComparisonOption(NamedTuple):
     id: int
     name: str
 
 
 @dataclass(frozen=True)
 class Pair:
-    first: Choice
-    second: Choice
-    test: Answer[Comparison]
-    reports: tuple[Answer[Report], Answer[Report]]
+    first: ComparisonOption
+    second: ComparisonOption
+    test: AnalysisResult[Comparison]
+    reports: tuple[AnalysisResult[SubmissionReport], AnalysisResult[SubmissionReport]]
 
     @property
     def is_pending(self) -> bool:
         return self.test.is_pending or any(report.is_pending for report in self.reports)
 
 
-def choices(access: Access, chosen: Collection[int]) -> list[Choice]:
+def choices(access: Access, chosen: Collection[int]) -> list[ComparisonOption]:
     """What a form offers. For staff, who may have thousands: the board, and all from the chosen teams."""
     offered = _comparable(access)
     if access.is_staff:
-        counted = [row.submission_id for row in board(access, Which.PRIVATE).rows]
+        counted = [row.submission_id for row in board(access, BoardKind.PRIVATE).rows]
         teams = offered.filter(pk__in=chosen).values("team")
         offered = offered.filter(Q(pk__in=counted) | Q(team__in=teams) | Q(team=None))
     return [_choice(access, submission) for submission in offered.order_by("team__name", "-pk")]
@@ -56,13 +56,13 @@ def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
     scoring = access.competition.scoring
     inputs = {"first": file_of(first, scoring), "second": file_of(second, scoring)}
     is_quick = scoring.metric.has_influence and is_small(scoring, _QUICK_VALUES)
-    test = ask(access, Question(compute_comparison, inputs, is_quick=is_quick))
+    test = ask(access, AnalysisRequest(compute_comparison, inputs, is_quick=is_quick))
     reports = full_report(access, first), full_report(access, second)
     return Pair(_choice(access, first), _choice(access, second), test, reports)
 
 
 @analysis_function("comparison")
-def compute_comparison(scoring: Scoring, first: File, second: File) -> Comparison:
+def compute_comparison(scoring: Scoring, first: PredictionsFile, second: PredictionsFile) -> Comparison:
     solution, values = solution_of(scoring), (values_in(first, scoring), values_in(second, scoring))
     return compare(solution.private, solution.task, scoring.metric, *values)
 
@@ -91,7 +91,7 @@ def _find(access: Access, submission_id: int) -> Submission:
     return submission
 
 
-def _choice(access: Access, submission: Submission) -> Choice:
+def _choice(access: Access, submission: Submission) -> ComparisonOption:
     owner = _("Baseline") if submission.team is None else submission.team.name if access.is_staff else ""
     name = f"{submission.description or submission.filename} #{submission.pk}"
-    return Choice(submission.pk, f"{owner}: {name}" if owner else name)
+    return ComparisonOption(submission.pk, f"{owner}: {name}" if owner else name)

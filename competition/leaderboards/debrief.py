@@ -6,8 +6,8 @@ from functools import cached_property
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
-from competition.leaderboards.boards import Row, Which, board
+from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, Urgency, analysis_function, ask
+from competition.leaderboards.boards import BoardKind, Row, board
 from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
 from competition.leaderboards.inputs import LazyPredictions, split_off_lost
@@ -35,7 +35,7 @@ class Debrief:
     display: Display
     rows: list[Row]  # of the private board, teams only
     public_scores: dict[int, float]  # by team
-    analysis: Answer[ClassAnalysis]
+    analysis: AnalysisResult[ClassAnalysis]
 
     @property
     def metric(self) -> Metric:
@@ -73,7 +73,7 @@ class Debrief:
     def race(self) -> debrief.Race:
         zone = self.access.course.zone
         attempts = (
-            debrief.Attempt(team.name, entry.received_at.astimezone(zone), entry.score)
+            debrief.TimedScore(team.name, entry.received_at.astimezone(zone), entry.score)
             for team in team_records(self.access.competition)
             for entry in team.record.entries
         )
@@ -96,16 +96,16 @@ class Debrief:
 
 def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debrief:
     """Asking starts whatever is still to be computed."""
-    display = displayed(access, Which.PRIVATE)
-    public = {row.team_id: row.score for row in board(access, Which.PUBLIC).rows if row.team_id}
+    display = displayed(access, BoardKind.PRIVATE)
+    public = {row.team_id: row.score for row in board(access, BoardKind.PUBLIC).rows if row.team_id}
     # A team may have been disqualified between the two readings.
     rows = [row for row in display.board.rows if row.team_id in public]
     if not rows:
-        return Debrief(access, display, rows, public, Answer(ClassAnalysis(None, {}, {})))
+        return Debrief(access, display, rows, public, AnalysisResult(ClassAnalysis(None, {}, {})))
     in_public_order = [
         row.submission_id for row in sorted(rows, key=lambda row: (row.public_rank, row.submission_id))
     ]
-    question = Question(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
+    question = AnalysisRequest(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
     return Debrief(access, display, rows, public, ask(access, question, urgency))
 
 

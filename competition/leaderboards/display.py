@@ -9,9 +9,9 @@ from cachetools import LRUCache, cached
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer
-from competition.leaderboards.boards import Board, Row, Which, board, ranked
-from competition.leaderboards.ranks import HonestRanks, ranks_for
+from competition.leaderboards.analyses import AnalysisResult
+from competition.leaderboards.boards import Board, BoardKind, Row, board, ranked
+from competition.leaderboards.ranks import PlausibleRanks, ranks_for
 from scoring.language import _
 from scoring.metrics import Metric
 from scoring.ranks import TeamRank
@@ -24,7 +24,7 @@ class Display:
 
     source: Board = field(repr=False)
     board: Board  # with the oracle's row, which has no team and 0 for its submission
-    ranks: Answer[HonestRanks] | None = None  # None on the public board
+    ranks: AnalysisResult[PlausibleRanks] | None = None  # None on the public board
 
     @cached_property
     def oracle(self) -> Row | None:
@@ -40,13 +40,13 @@ class Display:
 
 
 @cached(LRUCache(32), lock=Lock())
-def _latest_displays(scoring_id: int) -> dict[Which, Display]:
+def _latest_displays(scoring_id: int) -> dict[BoardKind, Display]:
     return {}
 
 
-def displayed(access: Access, which: Which) -> Display:
+def displayed(access: Access, which: BoardKind) -> Display:
     source, competition = board(access, which), access.competition
-    ranks = ranks_for(access, source) if which is Which.PRIVATE else None
+    ranks = ranks_for(access, source) if which is BoardKind.PRIVATE else None
     latest = _latest_displays(competition.scoring.pk)
     known = latest.get(which)
     if known is None or known.source is not source or known.ranks != ranks:

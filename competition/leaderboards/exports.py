@@ -6,7 +6,7 @@ from itertools import chain
 
 from competition.core.downloads import Download, spreadsheet
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.display import displayed
 from competition.leaderboards.history import views_of
 from competition.submissions.queries import archive_members, visible_submissions
@@ -23,7 +23,7 @@ _CHANCE = {
 }
 
 
-def board_csv(access: Access, which: Which) -> Download:
+def board_csv(access: Access, which: BoardKind) -> Download:
     access.require_staff()
     return Download.of_rows(f"{access.competition.slug}-{which}.csv", _board_table(access, which))
 
@@ -36,10 +36,10 @@ def submissions_archive(access: Access) -> Download:
     return Download.of_long_archive(f"{access.competition.slug}-submissions.zip", members)
 
 
-def _board_table(access: Access, which: Which) -> Iterator[list[object]]:
+def _board_table(access: Access, which: BoardKind) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
-    moves = ["public_rank", "movement"] if which is Which.PRIVATE else []
-    shown, chance = displayed(access, which), _CHANCE if which is Which.PRIVATE else {}
+    moves = ["public_rank", "movement"] if which is BoardKind.PRIVATE else []
+    shown, chance = displayed(access, which), _CHANCE if which is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
     yield [*columns, "entries", "submission", "received_at", *chance, "days_late"]
     for row in shown.board.rows:

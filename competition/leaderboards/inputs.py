@@ -10,7 +10,7 @@ from scoring.arrays import Floats
 from scoring.language import _
 
 
-class File(TypedDict):
+class PredictionsFile(TypedDict):
     """Where a submission's predictions are stored. Equal predictions share one, and so their analyses."""
 
     predictions: str
@@ -18,18 +18,18 @@ class File(TypedDict):
     read_as: str
 
 
-def file_of(submission: Submission, scoring: Scoring) -> File:
+def file_of(submission: Submission, scoring: Scoring) -> PredictionsFile:
     original = "" if submission.read_as == scoring.shape.needs else submission.original
-    return File(predictions=submission.predictions, original=original, read_as=submission.read_as)
+    return PredictionsFile(predictions=submission.predictions, original=original, read_as=submission.read_as)
 
 
-def values_in(file: File, scoring: Scoring) -> Floats:
+def values_in(file: PredictionsFile, scoring: Scoring) -> Floats:
     return values_for(Submission(**file), scoring)
 
 
 def split_off_lost(scoring: Scoring, submission_ids: Sequence[int]) -> tuple[list[int], list[int]]:
     """The submissions whose predictions can be read, and those whose files are damaged."""
-    found = Submission.objects.only(*File.__annotations__).in_bulk(submission_ids)
+    found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(submission_ids)
     lost = [pk for pk in submission_ids if is_lost(found[pk], scoring)]
     return [pk for pk in submission_ids if pk not in lost], lost
 
@@ -47,7 +47,7 @@ class LazyPredictions(Sequence[Any]):
     """Each submission's predictions, read when asked for: a whole class's need not fit in memory."""
 
     def __init__(self, scoring: Scoring, submission_ids: Sequence[int]) -> None:
-        found = Submission.objects.only(*File.__annotations__).in_bulk(submission_ids)
+        found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(submission_ids)
         self._submissions = [found[pk] for pk in submission_ids]
         self._scoring = scoring
 

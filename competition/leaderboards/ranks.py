@@ -10,8 +10,8 @@ from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask
-from competition.leaderboards.boards import Board, Which, board
+from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, Urgency, analysis_function, ask
+from competition.leaderboards.boards import Board, BoardKind, board
 from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
 from scoring.metrics import Method
@@ -19,7 +19,7 @@ from scoring.ranks import Ranking, TeamRank, rank_sets
 
 
 @dataclass(frozen=True, eq=False)
-class HonestRanks:
+class PlausibleRanks:
     """For the teams of one private board. A `TeamRank` has the score's 95% interval (`low`, `high`), the
     plausible ranks (`best`, `worst`) and `could_be_first`."""
 
@@ -55,29 +55,31 @@ class HonestRanks:
         return team_id in self.teams and self.teams[team_id].could_be_first
 
 
-_known: LRUCache[int, HonestRanks] = LRUCache(32)
+_known: LRUCache[int, PlausibleRanks] = LRUCache(32)
 _known_lock = Lock()
 
 
-def honest_ranks(access: Access) -> HonestRanks | None:
+def plausible_ranks(access: Access) -> PlausibleRanks | None:
     """None until they are computed, which asking starts. Refused to students before the reveal."""
-    return ranks_for(access, board(access, Which.PRIVATE)).value
+    return ranks_for(access, board(access, BoardKind.PRIVATE)).value
 
 
-def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
-    """Like `honest_ranks`, for a board in hand, and with the reason if they can't be computed."""
+def ranks_for(access: Access, private: Board) -> AnalysisResult[PlausibleRanks]:
+    """Like `plausible_ranks`, for a board in hand, and with the reason if they can't be computed."""
     access.require_private()
     scoring_id = access.competition.scoring.pk
     with _known_lock:
         known = _known.get(scoring_id)
     if known and known.board is private:
-        return Answer(known)
+        return AnalysisResult(known)
     counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
-    question = Question(compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True)
-    no_teams = Answer(Ranking([], "", Method.ROWS, 0))
+    question = AnalysisRequest(
+        compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True
+    )
+    no_teams = AnalysisResult(Ranking([], "", Method.ROWS, 0))
     answer = ask(access, question, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
     if answer.value is None:
-        return Answer(problem=answer.problem)
+        return AnalysisResult(problem=answer.problem)
     ranking = answer.value
     compared = [team_id for pk, team_id in counted if pk not in ranking.left_out]
     if ranking.left_out:
@@ -88,10 +90,10 @@ def ranks_for(access: Access, private: Board) -> Answer[HonestRanks]:
             for team, row in zip(ranking.teams, rows, strict=True)
         ]
         ranking = replace(ranking, teams=teams)
-    ranks = HonestRanks(private, ranking, {team_id: index for index, team_id in enumerate(compared)})
+    ranks = PlausibleRanks(private, ranking, {team_id: index for index, team_id in enumerate(compared)})
     with _known_lock:
         _known[scoring_id] = ranks
-    return Answer(ranks)
+    return AnalysisResult(ranks)
 
 
 @analysis_function("ranking")

@@ -22,7 +22,7 @@ from competition.teams.models import Team
 from scoring.metrics import Metric
 
 # Past this many changed teams, reading them all is quicker than naming them.
-_MOST_NAMED = 500
+_MAX_NAMED = 500
 
 
 class Entry(NamedTuple):
@@ -136,7 +136,7 @@ def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, 
     if len(versions) == 1:
         results = _results_of_team(scoring.pk, *versions)
     else:
-        named = {"submission__team__in": versions} if len(versions) <= _MOST_NAMED else {}
+        named = {"submission__team__in": versions} if len(versions) <= _MAX_NAMED else {}
         results = list(_counted_results(scoring.pk, **named))
     entries, sides = defaultdict(list), {}
     for team_id, side, pk, score, received_at, is_picked, held in results:

@@ -6,21 +6,28 @@ from competition.core.refusals import Invalid, NotReady
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import Answer, Question, Urgency, analysis_function, ask, queue
-from competition.leaderboards.boards import Which, board
+from competition.leaderboards.analyses import (
+    AnalysisRequest,
+    AnalysisResult,
+    Urgency,
+    analysis_function,
+    ask,
+    queue,
+)
+from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.history import SubmissionView
-from competition.leaderboards.inputs import File, file_of, values_in
+from competition.leaderboards.inputs import PredictionsFile, file_of, values_in
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Submission
 from scoring.language import _
-from scoring.report import Report, report
+from scoring.report import SubmissionReport, report
 
 # Up to this many predicted values, a report takes less time than a page does to arrive.
 _QUICK_VALUES = 10_000
-_MOST_AHEAD = 3_000
+_MAX_AHEAD = 3_000
 
 
-def full_report(access: Access, submission: Submission) -> Answer[Report]:
+def full_report(access: Access, submission: Submission) -> AnalysisResult[SubmissionReport]:
     """Pass only a submission that the viewer may see."""
     return ask(access, _question(access.competition.scoring, submission))
 
@@ -28,19 +35,19 @@ def full_report(access: Access, submission: Submission) -> Answer[Report]:
 def prepare_reports(access: Access) -> None:
     """Queue the reports that a class opens first: those that counted, then the other final picks."""
     competition = access.competition
-    counted = (row.submission_id for row in board(access, Which.PRIVATE).rows)
+    counted = (row.submission_id for row in board(access, BoardKind.PRIVATE).rows)
     finals = (
         entry.submission_id
         for team in team_records(competition)
         for entry in team.record.finals(competition.final_picks)
     )
-    wanted = list(dict.fromkeys(chain(counted, finals)))[:_MOST_AHEAD]
-    found = Submission.objects.only(*File.__annotations__).in_bulk(wanted)
+    wanted = list(dict.fromkeys(chain(counted, finals)))[:_MAX_AHEAD]
+    found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(wanted)
     queue(access, [_question(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED)
 
 
 @analysis_function("report")
-def compute_report(scoring: Scoring, file: File) -> Report:
+def compute_report(scoring: Scoring, file: PredictionsFile) -> SubmissionReport:
     solution = solution_of(scoring)
     return report(
         solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.side_metrics
@@ -76,6 +83,6 @@ def require_score(view: SubmissionView) -> None:
         raise Invalid(_("This submission has no score, so it has no report."), "no_score")
 
 
-def _question(scoring: Scoring, submission: Submission) -> Question[Report]:
+def _question(scoring: Scoring, submission: Submission) -> AnalysisRequest[SubmissionReport]:
     inputs = {"file": file_of(submission, scoring)}
-    return Question(compute_report, inputs, is_quick=is_small(scoring, _QUICK_VALUES))
+    return AnalysisRequest(compute_report, inputs, is_quick=is_small(scoring, _QUICK_VALUES))

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, deadline_with, last_moment, merging_is_open
-from competition.leaderboards.boards import Row, Which, board
+from competition.leaderboards.boards import BoardKind, Row, board
 from competition.submissions.models import Purpose
 from competition.submissions.quota import Quota, quota_at
 from competition.teams.models import Team
@@ -21,7 +21,7 @@ class Standing:
     deadline: datetime
     last_moment: datetime
     quota: Quota
-    which: Which
+    which: BoardKind
     row: Row | None
     teams: int
     is_invited: bool
@@ -37,7 +37,7 @@ def standing_of(access: Access) -> Standing:
     competition, team, now = access.competition, own_team(access), timezone.now()
     extension = team.extension if team else None
     phase = phase_for(competition, team, now)
-    shown = board(access, Which.PRIVATE if access.is_revealed else Which.PUBLIC)
+    shown = board(access, BoardKind.PRIVATE if access.is_revealed else BoardKind.PUBLIC)
     return Standing(
         team=team,
         phase=Phase.OPEN if access.previewing and phase is Phase.DRAFT else phase,

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Board, Row, Which, board
+from competition.leaderboards.boards import Board, BoardKind, Row, board
 from competition.leaderboards.history import SubmissionView
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Purpose
 from scoring.metrics import Metric
 
 
-class Change(StrEnum):
+class ScoreChange(StrEnum):
     FIRST = "first"  # the team has no other score
     BETTER = "better"
     SAME = "same"
@@ -21,7 +21,7 @@ class Change(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Change
+    outcome: ScoreChange
     is_ranked: bool  # Practice and baselines are not: `rank` is then where the score would stand.
     rank: int
     is_shared: bool
@@ -34,7 +34,7 @@ def verdict_on(access: Access, view: SubmissionView) -> Verdict | None:
     """None if it has no score, or doesn't count. Places are those gained on the board as it is now."""
     if view.public_score is None or view.invalidated_reason:
         return None
-    metric, public = access.competition.scoring.metric, board(access, Which.PUBLIC)
+    metric, public = access.competition.scoring.metric, board(access, BoardKind.PUBLIC)
     own, is_ranked = public.row_of(view.team_id), view.purpose == Purpose.ENTRY
     if is_ranked and not own:
         return None
@@ -66,12 +66,12 @@ def _other_best(access: Access, view: SubmissionView, own: Row | None) -> float 
     return next((entry.score for entry in others if not entry.held), None)
 
 
-def _outcome(view: SubmissionView, other_best: float | None, metric: Metric) -> Change:
+def _outcome(view: SubmissionView, other_best: float | None, metric: Metric) -> ScoreChange:
     if other_best is None or view.public_score is None:
-        return Change.FIRST
+        return ScoreChange.FIRST
     if view.held:
-        return Change.HELD
+        return ScoreChange.HELD
     if view.public_score == other_best:
-        return Change.SAME
+        return ScoreChange.SAME
     is_better = metric.sort_key(view.public_score) < metric.sort_key(other_best)
-    return Change.BETTER if is_better else Change.WORSE
+    return ScoreChange.BETTER if is_better else ScoreChange.WORSE

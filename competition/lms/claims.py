@@ -104,7 +104,7 @@ class Launch(Profile, _Claim):
         return self.custom.competition if self.custom else ""
 
 
-class Member(Profile, _Claim):
+class LmsMember(Profile, _Claim):
     user_id: Id
     roles: list[Line]
     status: Line = "Active"
@@ -118,7 +118,7 @@ class Member(Profile, _Claim):
 
 class MemberPage(_Claim):
     context: Context
-    members: list[Member]
+    members: list[LmsMember]
 
 
 class LineItem(_Claim):

@@ -21,7 +21,7 @@ POINTS_WITHOUT_SCHEME = 100
 
 
 @dataclass(frozen=True)
-class Choice:
+class DeepLink:
     """Each is a signed response for the browser to post to the LMS, so choosing needs no cookie."""
 
     title: str
@@ -29,14 +29,14 @@ class Choice:
     graded_link: str = ""
 
 
-def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[Choice]:
+def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[DeepLink]:
     """The whole course, then each published competition."""
     if arrival.launch.role not in STAFF_ROLES:
         raise NotAllowed(_("Only the course's staff can add a link to Podium."))
     if "ltiResourceLink" not in settings.accept_types:
         raise Invalid(_("The LMS takes no link to a tool here. Add an assignment, activity or module item."))
     link = {"type": "ltiResourceLink", "url": launch_url, "window": {"targetName": "_blank"}}
-    found = [Choice(_("The whole course"), response(arrival, settings, link | {"title": "Podium"}))]
+    found = [DeepLink(_("The whole course"), response(arrival, settings, link | {"title": "Podium"}))]
     tie = arrival.tie()
     published = Competition.objects.filter(course=tie.course_id).exclude(published_at=None) if tie else []
     for competition in sorted(published, key=lambda one: -one.pk):
@@ -45,7 +45,7 @@ def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[C
             "lineItem": line_item_for(competition, scheme_of(competition).out_of or POINTS_WITHOUT_SCHEME)
         }
         graded = response(arrival, settings, item | column) if settings.accept_lineitem else ""
-        found.append(Choice(competition.title, response(arrival, settings, item), graded))
+        found.append(DeepLink(competition.title, response(arrival, settings, item), graded))
     return found
 
 

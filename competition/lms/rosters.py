@@ -13,12 +13,12 @@ from competition.core.refusals import Invalid
 from competition.courses import people
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.anonymised import AnonymisedStudents
-from competition.courses.class_lists import MOST_STUDENTS, identifiers
+from competition.courses.class_lists import MAX_STUDENTS, identifiers
 from competition.courses.locking import people_locked
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
-from competition.lms.claims import Member
+from competition.lms.claims import LmsMember
 from competition.lms.models import REOPENED, Enrolment, Tie
 from competition.lms.services import Services
 from scoring.language import _
@@ -45,10 +45,10 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
         return
     access = course_access(User.objects.get(pk=user_id), tie.course.slug)
     access.require_instructor()
-    members = list(islice(Services(tie).members(), 2 * MOST_STUDENTS + 1))
+    members = list(islice(Services(tie).members(), 2 * MAX_STUDENTS + 1))
     students = {member.user_id: member for member in members if member.is_student}
-    if len(members) > 2 * MOST_STUDENTS or len(students) > MOST_STUDENTS:
-        raise Invalid(_("The class list is too long: a course takes {most:,} students.", most=MOST_STUDENTS))
+    if len(members) > 2 * MAX_STUDENTS or len(students) > MAX_STUDENTS:
+        raise Invalid(_("The class list is too long: a course takes {most:,} students.", most=MAX_STUDENTS))
     if not students:
         raise Invalid(
             _(
@@ -73,7 +73,7 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
         )
 
 
-def _without_shared_details(students: Collection[Member]) -> list[Member]:
+def _without_shared_details(students: Collection[LmsMember]) -> list[LmsMember]:
     """An address or student id that two people give shows nothing of either."""
     for field in ("email", "lis_person_sourcedid"):
         uses = Counter(getattr(student, field) for student in students)
@@ -101,7 +101,7 @@ class _Merge:
         self.new: dict[str, Membership] = {}
         self.relisted: list[Membership] = []
 
-    def run(self, students: dict[str, Member], drop: bool) -> Counter[str]:
+    def run(self, students: dict[str, LmsMember], drop: bool) -> Counter[str]:
         # Those who have signed in go first, so that nobody's address displaces them.
         order = sorted(
             _without_shared_details(students.values()), key=lambda one: one.user_id not in self.linked
@@ -120,7 +120,7 @@ class _Merge:
                     people.drop(self.access, member.user_id)
         return counts
 
-    def _place(self, student: Member) -> str:
+    def _place(self, student: LmsMember) -> str:
         if member := self.enrolled.get(student.user_id):
             outcome = "known"
         else:
@@ -136,7 +136,7 @@ class _Merge:
         self._fill_in(member, student)
         return "barred" if member.dropped_at else outcome
 
-    def _match(self, student: Member) -> tuple[Membership | None, str]:
+    def _match(self, student: LmsMember) -> tuple[Membership | None, str]:
         student_id = student.lis_person_sourcedid
         member = self.linked.get(student.user_id) or self.by_id.get(student_id)
         if not member and (member := self.by_address.get(student.email)) and student_id and member.student_id:
@@ -153,13 +153,13 @@ class _Merge:
             return None, "staff"
         return (None, "clashing") if id(member) in self.claimed else (member, "matched")
 
-    def _has_open_place(self, student: Member) -> bool:
+    def _has_open_place(self, student: LmsMember) -> bool:
         places = filter(
             None, (self.by_id.get(student.lis_person_sourcedid), self.by_address.get(student.email))
         )
         return any(not (place.joined_at or place.dropped_at or id(place) in self.claimed) for place in places)
 
-    def _fill_in(self, member: Membership, student: Member) -> None:
+    def _fill_in(self, member: Membership, student: LmsMember) -> None:
         """What staff listed stays, and no two places share an address or a student id."""
         details = (
             {}

@@ -12,13 +12,20 @@ from pydantic import RootModel
 from competition.hosting.models import Competition
 from competition.identities.keys import key_pair, signed
 from competition.identities.oidc import Grant
-from competition.identities.remote import Answer, RemoteFault, call, origin_of, require_as_secure, with_query
+from competition.identities.remote import (
+    RemoteFault,
+    RemoteResponse,
+    call,
+    origin_of,
+    require_as_secure,
+    with_query,
+)
 from competition.lms import claims
-from competition.lms.claims import LineItem, Member, MemberPage
+from competition.lms.claims import LineItem, LmsMember, MemberPage
 from competition.lms.models import Tie
 from scoring.language import _
 
-MOST_PAGES = 1000
+MAX_PAGES = 1000
 _MEMBERS = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
 _LINE_ITEM = "application/vnd.ims.lis.v2.lineitem+json"
 _LINE_ITEMS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
@@ -34,7 +41,7 @@ class Services:
         self.tie, self.platform = tie, tie.platform
         self._tokens: dict[str, str] = {}
 
-    def members(self) -> Iterator[Member]:
+    def members(self) -> Iterator[LmsMember]:
         for answer in self._pages(self.tie.members_url, claims.MEMBERS_SCOPE, _MEMBERS):
             page = answer.read_as(MemberPage)
             if page.context.id != self.tie.context_id:
@@ -91,9 +98,9 @@ class Services:
             return False
         return True
 
-    def _pages(self, url: str, scope: str, media_type: str) -> Iterator[Answer]:
+    def _pages(self, url: str, scope: str, media_type: str) -> Iterator[RemoteResponse]:
         origin, seen = origin_of(url), set[str]()
-        while origin_of(url) == origin and url not in seen and len(seen) < MOST_PAGES:
+        while origin_of(url) == origin and url not in seen and len(seen) < MAX_PAGES:
             seen.add(url)
             yield (answer := self._call("GET", url, scope, {"Accept": media_type}))
             if not answer.next_page:
@@ -103,7 +110,9 @@ class Services:
             _("The pages from {platform} never end, or lead to another host.", platform=self.platform)
         )
 
-    def _call(self, method: str, url: str, scope: str, headers: dict[str, str], **options: Any) -> Answer:
+    def _call(
+        self, method: str, url: str, scope: str, headers: dict[str, str], **options: Any
+    ) -> RemoteResponse:
         require_as_secure(url, self.platform.token_url)
         may_have_expired = scope in self._tokens
         if not may_have_expired:

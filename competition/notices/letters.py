@@ -16,7 +16,7 @@ from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
 from competition.core.links import absolute_url
 from competition.core.models import Status
 from competition.notices.models import Letter
-from competition.notices.participation import Place, places_in
+from competition.notices.participation import Participation, places_in
 from competition.notices.preferences import mailable, opt_out_path, preferences_of
 from competition.notices.reminders import deadline_to_recall
 from scoring.faults import Refusal
@@ -63,7 +63,7 @@ def _wording(letter: Letter) -> tuple[str, str] | None:
         link = absolute_url(reverse("discussion", args=[competition.slug]))
         wording = f"{competition.title}: {announcement.title}", f"{announcement.text}\n\n{link}"
         return wording if wishes.mail_announcements else None
-    place = places_in([competition], member.user_id).get((competition.pk, member.user_id), Place())
+    place = places_in([competition], member.user_id).get((competition.pk, member.user_id), Participation())
     deadline = deadline_to_recall(competition, place, timezone.now())
     if deadline is None or deadline != letter.deadline or not wishes.mail_reminders:
         return None

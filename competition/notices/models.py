@@ -7,8 +7,8 @@ from competition.courses.models import Course, Membership
 from competition.hosting.models import Competition, between
 from scoring.language import _
 
-LONGEST_POST = 5_000
-LONGEST_ANNOUNCEMENT = 10_000
+MAX_POST_LENGTH = 5_000
+MAX_ANNOUNCEMENT_LENGTH = 10_000
 DEFAULT_REMINDER_HOURS = 24
 
 
@@ -16,7 +16,7 @@ class Announcement(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     title = models.CharField(_("title"), max_length=150)
-    text = models.TextField(_("text"), validators=[MaxLengthValidator(LONGEST_ANNOUNCEMENT)])
+    text = models.TextField(_("text"), validators=[MaxLengthValidator(MAX_ANNOUNCEMENT_LENGTH)])
     created_at = models.DateTimeField(auto_now_add=True)
     edited_at = models.DateTimeField(null=True, blank=True)
 
@@ -30,7 +30,7 @@ class Post(models.Model):
     # As it was then: a student who becomes an assistant doesn't lose their pseudonym on old posts.
     by_staff = models.BooleanField(default=False)
     title = models.CharField(_("title"), max_length=150, blank=True)
-    text = models.TextField(_("text"), validators=[MaxLengthValidator(LONGEST_POST)])
+    text = models.TextField(_("text"), validators=[MaxLengthValidator(MAX_POST_LENGTH)])
     created_at = models.DateTimeField(auto_now_add=True)
     hidden = models.BooleanField(default=False)
     taken_back = models.BooleanField(

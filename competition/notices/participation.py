@@ -17,7 +17,7 @@ from competition.teams.models import TeamMember
 
 
 @dataclass(frozen=True)
-class Place:
+class Participation:
     """A student's position in one competition. A teammate's entry counts; an invalidated one doesn't."""
 
     team: str = ""
@@ -56,14 +56,14 @@ class Dashboard:
 
 def places_in(
     competitions: Collection[Competition], user_id: int | None = None
-) -> dict[tuple[int, int], Place]:
+) -> dict[tuple[int, int], Participation]:
     """By competition and user, for those who have a team."""
     members = TeamMember.objects.filter(competition__in=competitions)
     rows = (members.filter(user=user_id) if user_id else members).annotate(
         submitted=Exists(Submission.objects.entries().valid().filter(team=OuterRef("team")))
     )
     return {
-        (competition, user): Place(team, extension, bool(reason), submitted)
+        (competition, user): Participation(team, extension, bool(reason), submitted)
         for competition, user, team, extension, reason, submitted in rows.values_list(
             "competition", "user", "team__name", "team__extension", "team__disqualified_reason", "submitted"
         )
@@ -93,7 +93,7 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
                 *reminders.get((competition.pk, member.pk), ("", "")),
             )
             for member in students
-            if not (place := places.get((competition.pk, member.user_id), Place())).has_submitted
+            if not (place := places.get((competition.pk, member.user_id), Participation())).has_submitted
         ]
         return Missing(competition.slug, competition.title, competition.deadline, found)
 

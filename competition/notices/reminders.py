@@ -8,7 +8,7 @@ from django.utils import timezone
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, deadline_with, phase_at
 from competition.notices.models import Letter
-from competition.notices.participation import Place, places_in
+from competition.notices.participation import Participation, places_in
 from competition.notices.preferences import mailable, reminder_rule
 
 
@@ -22,7 +22,7 @@ def queue_reminders() -> None:
             Letter.objects.bulk_create(_new_letters(competition, now), ignore_conflicts=True)
 
 
-def deadline_to_recall(competition: Competition, place: Place, now: datetime) -> datetime | None:
+def deadline_to_recall(competition: Competition, place: Participation, now: datetime) -> datetime | None:
     """The student's own deadline, if they should hear of it now."""
     deadline = deadline_with(competition, place.extension)
     is_open = phase_at(competition, now, place.extension) == Phase.OPEN
@@ -39,7 +39,11 @@ def _new_letters(competition: Competition, now: datetime) -> list[Letter]:
     return [
         Letter(competition=competition, membership_id=pk, deadline=deadline)
         for pk, user_id in students.values_list("pk", "user")
-        if (deadline := deadline_to_recall(competition, places.get((competition.pk, user_id), Place()), now))
+        if (
+            deadline := deadline_to_recall(
+                competition, places.get((competition.pk, user_id), Participation()), now
+            )
+        )
         and (pk not in recalled or abs(deadline - recalled[pk]) >= _notice(competition))
     ]
 

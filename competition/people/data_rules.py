@@ -69,7 +69,7 @@ _COURSE = "competition__course"
 
 
 @dataclass(frozen=True)
-class Holding:
+class PersonalDataRule:
     """The rows that refer to a person through one foreign key."""
 
     title: str
@@ -86,57 +86,65 @@ class Holding:
     follows_place: bool = False
 
 
-HOLDINGS = {
-    "accounts.Token.user": Holding("api_tokens", move_all, None, ("name", "created_at")),
-    "identities.Identity.user": Holding("sign_ins", move_all, None, ("label", "subject", "linked_at")),
-    "courses.JoinRequest.user": Holding("join_requests", keep_own, None, ("course__name", "asked_at")),
-    "courses.Membership.user": Holding("membership", keep_own, "course"),
-    "courses.LogEntry.actor": Holding("log_entries", move_all, "course", ("at", "competition_slug")),
-    "teams.TeamMember.user": Holding(
+PERSONAL_DATA_RULES = {
+    "accounts.Token.user": PersonalDataRule("api_tokens", move_all, None, ("name", "created_at")),
+    "identities.Identity.user": PersonalDataRule(
+        "sign_ins", move_all, None, ("label", "subject", "linked_at")
+    ),
+    "courses.JoinRequest.user": PersonalDataRule(
+        "join_requests", keep_own, None, ("course__name", "asked_at")
+    ),
+    "courses.Membership.user": PersonalDataRule("membership", keep_own, "course"),
+    "courses.LogEntry.actor": PersonalDataRule("log_entries", move_all, "course", ("at", "competition_slug")),
+    "teams.TeamMember.user": PersonalDataRule(
         "teams", keep_own, _COURSE, ("competition__slug", "team__name", "joined_at", "leave_request")
     ),
-    "teams.Invitation.to_user": Holding(
+    "teams.Invitation.to_user": PersonalDataRule(
         "team_invitations", move_all, f"team__{_COURSE}", ("created_at",), deleted=True, follows_place=True
     ),
     # Exported through `leaderboards.history`, which holds back private scores.
-    "submissions.Submission.author": Holding(
+    "submissions.Submission.author": PersonalDataRule(
         "submissions", move_all, _COURSE, replaced={"filename": "submission", "description": "", "notes": []}
     ),
-    "kaggle.UploadTicket.user": Holding("uploads_under_way", move_all, _COURSE, ("filename",), deleted=True),
-    "simulations.Attempt.author": Holding(
+    "kaggle.UploadTicket.user": PersonalDataRule(
+        "uploads_under_way", move_all, _COURSE, ("filename",), deleted=True
+    ),
+    "simulations.Attempt.author": PersonalDataRule(
         "lab_attempts",
         move_all,
         "lab__course",
         ("lab__title", "method", "received_at", "squared_bias", "variance", "noise"),
         replaced={"method": REMOVED, "notes": []},
     ),
-    "notices.Announcement.author": Holding(
+    "notices.Announcement.author": PersonalDataRule(
         "announcements", move_all, _COURSE, ("title", "text", "created_at")
     ),
-    "notices.Post.author": Holding(
+    "notices.Post.author": PersonalDataRule(
         "posts",
         move_all,
         _COURSE,
         ("competition__slug", "title", "text", "created_at"),
         replaced={"text": REMOVED},
     ),
-    "notices.Preferences.membership": Holding(
+    "notices.Preferences.membership": PersonalDataRule(
         "mail_choices", keep_own, None, ("mail_reminders", "mail_announcements")
     ),
-    "notices.Letter.membership": Holding(
+    "notices.Letter.membership": PersonalDataRule(
         "mail", keep_own, None, ("competition__slug", "state", "created_at")
     ),
-    "lms.Enrolment.membership": Holding("lms_enrolments", refuse_second_enrolment, None, ("subject",)),
-    "grading.Report.author": Holding(
+    "lms.Enrolment.membership": PersonalDataRule(
+        "lms_enrolments", refuse_second_enrolment, None, ("subject",)
+    ),
+    "grading.Report.author": PersonalDataRule(
         "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
     ),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
-    "grading.Override.user": Holding(
+    "grading.Override.user": PersonalDataRule(
         "overrides", keep_own_override, _COURSE, replaced={"reason": REMOVED}, follows_place=True
     ),
-    "grading.ReleasedGrade.user": Holding("grades", keep_own, f"release__{_COURSE}"),
-    "integrity.Review.reviewer": Holding("integrity_reviews", move_all, _COURSE, ("at",)),
-    "workflows.Correction.author": Holding("corrections", move_all, _COURSE, ("competition__slug",)),
+    "grading.ReleasedGrade.user": PersonalDataRule("grades", keep_own, f"release__{_COURSE}"),
+    "integrity.Review.reviewer": PersonalDataRule("integrity_reviews", move_all, _COURSE, ("at",)),
+    "workflows.Correction.author": PersonalDataRule("corrections", move_all, _COURSE, ("competition__slug",)),
 }
 
 # Free text in which anyone may have named a person: the model, the lookup to its course, and the fields.
@@ -164,16 +172,16 @@ def references_to(model: type[Model]) -> Iterator["Field[Any, Any]"]:
             yield relation.field
 
 
-def held_in_course(member: Membership) -> Iterator[tuple[Holding, str, QuerySet[Any]]]:
+def held_in_course(member: Membership) -> Iterator[tuple[PersonalDataRule, str, QuerySet[Any]]]:
     """Each holding with the name of its key to the user, and the member's rows."""
     for key in references_to(User):
-        if (holding := HOLDINGS[str(key)]).course:
+        if (holding := PERSONAL_DATA_RULES[str(key)]).course:
             rows = key.model._base_manager.filter(**{key.name: member.user, holding.course: member.course})
             yield holding, key.name, rows
 
 
-def attached_to(owner: User | Membership) -> Iterator[tuple[Holding, QuerySet[Any]]]:
+def attached_to(owner: User | Membership) -> Iterator[tuple[PersonalDataRule, QuerySet[Any]]]:
     """What belongs to an account or to a membership, and goes when that is anonymised."""
     for key in references_to(User if isinstance(owner, User) else Membership):
-        if not (holding := HOLDINGS[str(key)]).course:
+        if not (holding := PERSONAL_DATA_RULES[str(key)]).course:
             yield holding, key.model._base_manager.filter(**{key.name: owner})

@@ -15,7 +15,7 @@ from competition.courses.queries import member
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.locking import locked, mark_changed
 from competition.lms.models import REOPENED, Enrolment
-from competition.people.data_rules import HOLDINGS, held_in_course, references_to
+from competition.people.data_rules import PERSONAL_DATA_RULES, held_in_course, references_to
 from competition.team_rules.extensions import set_exceptions
 from competition.team_rules.merging import inherit, merge, split_off
 from competition.teams.actions import ensure_team
@@ -28,7 +28,7 @@ from scoring.language import _, ngettext
 @receiver(replacing)
 def merge_rows(old: User | Membership, new: User | Membership, **signal: object) -> None:
     for key in references_to(type(old)):
-        HOLDINGS[str(key)].merge(key.model._base_manager.filter(**{key.name: old}), key.name, new)
+        PERSONAL_DATA_RULES[str(key)].merge(key.model._base_manager.filter(**{key.name: old}), key.name, new)
 
 
 @receiver(combining)

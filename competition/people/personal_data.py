@@ -19,7 +19,7 @@ from competition.grading.queries import own_grade
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.leaderboards.history import views_of
-from competition.people.data_rules import Holding, attached_to, held_in_course
+from competition.people.data_rules import PersonalDataRule, attached_to, held_in_course
 from competition.submissions.models import Submission
 from competition.submissions.queries import archive_members
 from scoring.language import _
@@ -46,7 +46,7 @@ def _archive(filename: str, head: dict[str, Any], memberships: list[Membership])
     return Download.of_archive(filename, chain([("data.json", text.encode())], *map(_files, memberships)))
 
 
-def _tables(holdings: Iterable[tuple[Holding, QuerySet[Any]]]) -> dict[str, Any]:
+def _tables(holdings: Iterable[tuple[PersonalDataRule, QuerySet[Any]]]) -> dict[str, Any]:
     return {
         holding.title: list(rows.order_by("pk").values(*holding.exported))
         for holding, rows in holdings

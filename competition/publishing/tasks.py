@@ -23,7 +23,7 @@ from competition.core.models import Job
 from competition.core.outages import is_outage
 from competition.core.refusals import Denied
 from competition.core.sweep import on_every_sweep
-from competition.core.turns import write_transaction
+from competition.core.transactions import write_transaction
 from competition.courses.models import Membership, Role
 from competition.hosting.access import automatic_access
 from competition.hosting.actions import hold_reveal

@@ -11,14 +11,14 @@ from scoring.task import SAMPLE_FILE, SOLUTION_FILE
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     id_column: str
     target: str
     files: list[str]  # those that students get
     numeric: dict[str, list[str]]  # by file; its other columns are text
 
 
-def layout_of(access: Access) -> Layout:
+def layout_of(access: Access) -> FileLayout:
     names, scoring = [file.name for file in data_files(access)], access.competition.scoring
     task, columns = scoring.task, scoring.dataset.columns
     numeric = [column["name"] for column in columns if column["type"] == "number" and column["role"] != "id"]
@@ -26,7 +26,7 @@ def layout_of(access: Access) -> Layout:
     by_file = {name: predicted if name == SAMPLE_FILE else numeric for name in names}
     if access.can_see_solution:
         by_file[SOLUTION_FILE] = [*numeric, "Weight", "Truth"]
-    return Layout(task.id_column, task.target_column, names, by_file)
+    return FileLayout(task.id_column, task.target_column, names, by_file)
 
 
 def header_of(access: Access, name: str) -> list[str]:

@@ -30,7 +30,7 @@ from scoring.predictions import Predictions
 
 
 @dataclass(frozen=True)
-class Details:
+class SubmissionDetails:
     """What the sender says about a file."""
 
     description: str = ""
@@ -50,7 +50,7 @@ def check_file(access: Access, upload: Upload) -> Predictions:
     return predictions
 
 
-def submit(access: Access, upload: Upload, details: Details, key: str = "") -> Submission:
+def submit(access: Access, upload: Upload, details: SubmissionDetails, key: str = "") -> Submission:
     """The same file sent again under the same key is the same submission, even after the deadline."""
     competition, team = access.competition, own_team(access)
     try:
@@ -126,7 +126,9 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
     return purpose, not require_quota(competition, team, received_at, purpose).regular_left
 
 
-def _stored_submission(access: Access, team: Team | None, upload: Upload, details: Details) -> Submission:
+def _stored_submission(
+    access: Access, team: Team | None, upload: Upload, details: SubmissionDetails
+) -> Submission:
     scoring = with_dataset(access.competition.scoring)
     submission = Submission(
         competition=access.competition,

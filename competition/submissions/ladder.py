@@ -14,7 +14,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.predictions import LostFile, values_for
-from competition.submissions.results import PUBLIC_FIELDS, Changes, Results, evaluate
+from competition.submissions.results import PUBLIC_FIELDS, ResultChanges, Results, evaluate
 from competition.teams.models import Team
 from scoring.ladder import ladder_step
 from scoring.language import _
@@ -102,11 +102,11 @@ class Ladder:
             self._unheld[submission.pk] = evaluate(submission, self.scoring, self._values)
         return self._unheld[submission.pk]
 
-    def replay(self, history: History, held_under: Scoring | None = None) -> Changes:
+    def replay(self, history: History, held_under: Scoring | None = None) -> ResultChanges:
         """The results that must change. An entry that is held under `held_under` stays held."""
         known = _results(history, self.scoring)
         earlier = known if held_under == self.scoring else _results(history, held_under) if held_under else {}
-        changes, rungs = Changes(), Rungs(history, self.scoring.metric)
+        changes, rungs = ResultChanges(), Rungs(history, self.scoring.metric)
         for entry in history.in_order():
             result, rung = known.get(entry.pk), rungs.facing(entry)
             if result is None or not _stands(entry, result, rung):

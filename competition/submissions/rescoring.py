@@ -8,7 +8,7 @@ from competition.core.models import Status
 from competition.hosting.models import Competition, Scoring
 from competition.submissions.ladder import History, Ladder, history_of, unsettled
 from competition.submissions.models import PublicResult, Purpose, Submission
-from competition.submissions.results import Changes, evaluate
+from competition.submissions.results import ResultChanges, evaluate
 
 # Work is counted in rows. A file costs this many on top of its own.
 _OVERHEAD = 5_000
@@ -17,7 +17,7 @@ _BATCH = 1_000_000
 
 
 @dataclass(frozen=True)
-class Backlog:
+class RescoringBacklog:
     """What still lacks a right result. Pending submissions are left to judging."""
 
     competition: Competition
@@ -38,19 +38,19 @@ class Backlog:
     def is_small(self) -> bool:
         return self.size <= self.batch_size
 
-    def batches(self) -> Iterator[Changes]:
+    def batches(self) -> Iterator[ResultChanges]:
         """Computed as they are asked for; the caller saves them."""
         step = max(1, self.batch_size)
         for start in range(0, len(self.singles), step):
             submissions = Submission.objects.filter(pk__in=self.singles[start : start + step])
-            yield Changes.of([evaluate(submission, self.scoring) for submission in submissions])
+            yield ResultChanges.of([evaluate(submission, self.scoring) for submission in submissions])
         now = self.competition.scoring
         # Where the scores stay the same, what is held now must not come to light.
         held_under = now if now.ladder and self.scoring.scores_like(now) else None
         for team_id in self.teams:
             yield Ladder(self.scoring).replay(history_of(team_id), held_under=held_under)
 
-    def save(self, changes: Changes) -> None:
+    def save(self, changes: ResultChanges) -> None:
         """Call with the competition locked. What was judged again meanwhile stays in the backlog."""
         changes.save()
         read = {result.submission_id: result.submission.attempt for result in changes.public}
@@ -59,7 +59,7 @@ class Backlog:
             PublicResult.objects.filter(scoring=self.scoring, submission__in=outdated).delete()
 
 
-def backlog(competition: Competition, scoring: Scoring) -> Backlog:
+def backlog(competition: Competition, scoring: Scoring) -> RescoringBacklog:
     scored = Submission.objects.filter(competition=competition, status=Status.DONE).order_by("pk")
     results = PublicResult.objects.filter(scoring=scoring)
     singles = scored.exclude(pk__in=results.values("submission"))
@@ -73,4 +73,4 @@ def backlog(competition: Competition, scoring: Scoring) -> Backlog:
         for pk, merges in competition.teams.values_list("pk", "merges"):
             if count := unsettled(History(pk, entries[pk], merges), known, scoring.metric):
                 teams[pk] = count
-    return Backlog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)
+    return RescoringBacklog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)

@@ -24,7 +24,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Changes:
+class ResultChanges:
     """Results that are yet to be written."""
 
     public: list[PublicResult] = field(default_factory=list)
@@ -78,4 +78,4 @@ def unscored(submission: Submission, scoring: Scoring, why: str) -> Results:
 
 
 def save_results(results: list[Results]) -> None:
-    Changes.of(results).save()
+    ResultChanges.of(results).save()

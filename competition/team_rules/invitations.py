@@ -12,7 +12,7 @@ from competition.teams.models import Invitation, Team
 from competition.teams.queries import invitations_to, own_team, team_size
 from scoring.language import _
 
-MOST_INVITATIONS = 20
+MAX_INVITATIONS = 20
 
 
 def invite(access: Access, addressee: str) -> Invitation:
@@ -32,11 +32,11 @@ def invite(access: Access, addressee: str) -> Invitation:
         validate(invitation)
         if sent := team.invitations.filter(addressee__iexact=invitation.addressee).first():
             invitation = sent  # addressed afresh, as the name or address may be someone else's by now
-        elif team.invitations.count() >= MOST_INVITATIONS:
+        elif team.invitations.count() >= MAX_INVITATIONS:
             raise NotAllowed(
                 _(
                     "Your team has {most_invitations} open invitations. Withdraw one first.",
-                    most_invitations=MOST_INVITATIONS,
+                    most_invitations=MAX_INVITATIONS,
                 )
             )
         _address(access, invitation)

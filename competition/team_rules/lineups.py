@@ -33,12 +33,12 @@ from scoring.language import _
 UNNAMED = _("A student who has set no name")
 
 
-class Sent(NamedTuple):
+class SentInvitation(NamedTuple):
     id: int
     to: str
 
 
-class Received(NamedTuple):
+class ReceivedInvitation(NamedTuple):
     id: int
     team: str
     size: int
@@ -59,8 +59,8 @@ class OwnTeam:
     obstacle: str  # why the team can't invite, accept or be left now
     leaving_needs_approval: bool
     leave_request: str
-    sent: list[Sent]
-    received: list[Received]
+    sent: list[SentInvitation]
+    received: list[ReceivedInvitation]
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def own_lineup(access: Access) -> OwnTeam:
         obstacle=obstacle,
         leaving_needs_approval=needs_approval(team),
         leave_request=request if request and others and not access.is_revealed else "",
-        sent=[Sent(one.pk, one.addressee) for one in sent],
+        sent=[SentInvitation(one.pk, one.addressee) for one in sent],
         received=[_received(access, invitation, team) for invitation in received],
     )
 
@@ -110,13 +110,13 @@ def _as_teammate(name: str, reserved: set[str]) -> str:
     return _("{name} (student)", name=name) if skeletons(name) & reserved else name or UNNAMED
 
 
-def _received(access: Access, invitation: Invitation, own: Team | None) -> Received:
+def _received(access: Access, invitation: Invitation, own: Team | None) -> ReceivedInvitation:
     inviter, obstacle = invitation.team, ""
     try:
         require_acceptable(access.competition, inviter, own)
     except NotAllowed as refusal:
         obstacle = str(refusal)
-    return Received(invitation.pk, inviter.name, team_size(access.competition, inviter), obstacle)
+    return ReceivedInvitation(invitation.pk, inviter.name, team_size(access.competition, inviter), obstacle)
 
 
 def lineups(access: Access) -> list[Lineup]:

@@ -13,8 +13,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from competition.courses.models import Course
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Row, Which
-from competition.leaderboards.columns import Column, Order
+from competition.leaderboards.boards import BoardKind, Row
+from competition.leaderboards.columns import BoardColumn, Order
 from competition.leaderboards.display import Display
 from scoring.ranks import TeamRank
 
@@ -48,13 +48,13 @@ class Cells(NamedTuple):
     chance: TeamRank | None
 
 
-def headings_html(columns: tuple[Column, ...], order: Order, query: str) -> SafeString:
+def headings_html(columns: tuple[BoardColumn, ...], order: Order, query: str) -> SafeString:
     """`query` is what each heading's link keeps of the page's own, and ends in `sort=`."""
     return mark_safe(escape(query).join(_around_queries(columns, order)))
 
 
 @lru_cache(maxsize=256)
-def _around_queries(columns: tuple[Column, ...], order: Order) -> list[str]:
+def _around_queries(columns: tuple[BoardColumn, ...], order: Order) -> list[str]:
     """The query stays out of what is kept, as any visitor chooses it."""
     context = {"columns": columns, "order": order, "query": "\0"}
     return render_to_string("leaderboards/headings.html", context).split("\0")
@@ -75,7 +75,7 @@ def rows_html(
 
 
 def _line(access: Access, display: Display, row: Row, mine: Row | None, members: str) -> str:
-    is_private = display.board.which is Which.PRIVATE
+    is_private = display.board.which is BoardKind.PRIVATE
     mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
     cells = Cells(
         row.name,

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
-LONGEST = 2_000
+MAX_LENGTH = 2_000
 DEEPEST = 40
 
 # Each repeats its argument, so a few nested ones would fill the memory.
@@ -41,7 +41,7 @@ _LETTER = re.compile(r"(?:LATIN |GREEK )?(?:(SMALL |CAPITAL )LETTER |(DIGIT ))(\
 
 def mathml(latex: str, *, is_block: bool) -> str | None:
     """None if it can't be drawn. The result still has to be sanitised."""
-    if len(latex) > LONGEST or not _is_balanced(latex):
+    if len(latex) > MAX_LENGTH or not _is_balanced(latex):
         return None
     for pattern, replacement in _RESPELLINGS.items():
         latex = re.sub(pattern, replacement, latex)

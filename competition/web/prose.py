@@ -32,9 +32,9 @@ _FORMULA = re.compile(
 )
 _INLINE = ("dollar", "parentheses")
 # An inline formula can't wrap, so one with more signs than this may have to scroll on a phone.
-_MOST_INLINE_SIGNS = 24
+_MAX_INLINE_SIGNS = 24
 # A long address that many links refer to, or a wide table's missing cells, can make megabytes of one post.
-_MOST_GROWTH = 20
+_MAX_GROWTH = 20
 
 _MATHML = (
     "math mrow mi mn mo mtext mspace mfrac msqrt mroot mstyle mpadded mphantom menclose "
@@ -66,7 +66,7 @@ def as_html(text: str, is_post: bool = False) -> str:
     """A post is typed like a message: its line breaks stay, and pasted code needs no fence."""
     parser = _POSTS if is_post else _DOCUMENTS
     tokens = parser.parse(text)
-    if _size(tokens) > _MOST_GROWTH * len(text):
+    if _size(tokens) > _MAX_GROWTH * len(text):
         return f'<pre tabindex="0">{escape(text)}</pre>'
     return _CLEANER.clean(parser.renderer.render(tokens, parser.options, {}))
 
@@ -134,7 +134,7 @@ def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: A
     is_block = found.lastgroup not in _INLINE
     if (formula := mathml(found[found.lastgroup], is_block=is_block)) is None:
         return f"<code>{escape(found[0])}</code>"
-    if is_block or len(re.sub("<[^>]*>", "", formula)) > _MOST_INLINE_SIGNS:
+    if is_block or len(re.sub("<[^>]*>", "", formula)) > _MAX_INLINE_SIGNS:
         return f'<span class="{"displayed" if is_block else "long"}" tabindex="0">{formula}</span>'
     return formula
 

@@ -23,7 +23,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
 from competition.core.outages import is_outage
-from competition.core.turns import write_transaction
+from competition.core.transactions import write_transaction
 from competition.web.errors import error_page, outage_page
 from competition.web.models import FormReceipt
 from competition.web.unsent import is_unsent

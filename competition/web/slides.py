@@ -9,7 +9,7 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.safestring import SafeString, mark_safe
 
 from competition.leaderboards.boards import Row
-from competition.leaderboards.hall import Rank
+from competition.leaderboards.projector import Rank
 from competition.web.filters import moved, private_score, score
 from scoring.language import _, ngettext
 from scoring.metrics import Metric

@@ -27,7 +27,7 @@ PREVIEW_ROWS = 5
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class TablePreview:
     """The first rows of the table whose columns the instructor is choosing among."""
 
     filename: str
@@ -39,10 +39,10 @@ class Glimpse:
         return [list(row.values()) for row in self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()]
 
 
-def glimpse_of(sources: Mapping[str, Source]) -> Glimpse:
+def glimpse_of(sources: Mapping[str, Source]) -> TablePreview:
     role = "data" if "data" in sources else "train"
     tables = read_sources(sources, settings.LIMITS, peek_table)
-    return Glimpse(sources[role]["filename"], tables[role], tables.get("test"))
+    return TablePreview(sources[role]["filename"], tables[role], tables.get("test"))
 
 
 def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dict[str, Source]:

@@ -13,7 +13,7 @@ _USUAL_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Shape:
+class ProblemSize:
     """The columns and classes of a problem. `effort`, up to 1, scales trees, rounds and landmarks."""
 
     width: int
@@ -49,21 +49,21 @@ class Cost:
         return self.predict_row * rows / 1e6
 
 
-def linear(shape: Shape, penalty: float = 0) -> Cost:
+def linear(shape: ProblemSize, penalty: float = 0) -> Cost:
     return _equations(shape.width, shape.equations)
 
 
-def lasso(shape: Shape, penalty: float) -> Cost:
+def lasso(shape: ProblemSize, penalty: float) -> Cost:
     # With classes there is no Gram matrix to work from, so every iteration passes over the rows.
     passes = 4 * shape.equations if shape.classes > 2 else 2 if shape.classes else 1
     return _equations(shape.width, passes)
 
 
-def lda(shape: Shape, shrinkage: float) -> Cost:
+def lda(shape: ProblemSize, shrinkage: float) -> Cost:
     return _equations(shape.width, 1)
 
 
-def additive(shape: Shape, knots: int, penalty: float) -> Cost:
+def additive(shape: ProblemSize, knots: int, penalty: float) -> Cost:
     return _equations(shape.width + (knots + 2) * min(shape.continuous, MAX_CURVES), shape.equations)
 
 
@@ -71,31 +71,31 @@ def _equations(width: int, count: int) -> Cost:
     return Cost(count * (2000 + width**3 / 5000), count * width * (0.035 + width / 10_000), 0.1 + width / 100)
 
 
-def tree(shape: Shape, leaves: int) -> Cost:
+def tree(shape: ProblemSize, leaves: int) -> Cost:
     return Cost(1000, 0.07 * shape.sorted_width * log2(2 * leaves), 0.1)
 
 
-def forest(shape: Shape, share: float, smallest_leaf: int = 0) -> Cost:
+def forest(shape: ProblemSize, share: float, smallest_leaf: int = 0) -> Cost:
     trees = 100 * shape.effort
     per_tree = (0.2 + 0.33 * share * shape.sorted_width) * (1 if shape.classes else 0.65)
     return Cost(600 * trees, trees * per_tree, trees * (0.14 + 0.01 * shape.classes), growth=0.2)
 
 
-def boosting(shape: Shape, depth: int, rounds: int) -> Cost:
+def boosting(shape: ProblemSize, depth: int, rounds: int) -> Cost:
     trees, leaves = rounds * shape.effort * shape.equations, min(2**depth, 31)
     start = trees * (100 + leaves * (10 + shape.width / 2))
     per_tree = 0.012 + depth * (0.004 + shape.width / 2000)
     return Cost(start, shape.width / 10 + trees * per_tree, trees * (0.005 + 0.006 * depth), growth=0.05)
 
 
-def svm(shape: Shape, cost: float, reach: float) -> Cost:
+def svm(shape: ProblemSize, cost: float, reach: float) -> Cost:
     landmarks = 200 * shape.effort
     solving = (0.5 * shape.equations if shape.classes else 0.15) * (cost * reach) ** 0.25
     kernel = 0.012 + shape.width / 20_000
     return Cost(50 * landmarks, landmarks * (kernel + solving), landmarks * kernel, growth=0.45)
 
 
-def network(shape: Shape, units: int, decay: float) -> Cost:
+def network(shape: ProblemSize, units: int, decay: float) -> Cost:
     rounds = 150 * shape.effort
     per_round = 0.03 + 0.02 * shape.equations + units * (0.008 + shape.width / 6000)
     return Cost(rounds * (100 + units * shape.width / 15), rounds * per_round, per_round, growth=0.15)

@@ -13,8 +13,8 @@ from scoring.language import _
 from scoring.matching.bounds import LARGEST
 from scoring.reading import Table
 
-MOST_DUMMIES = 400
-MOST_LEVELS = 100
+MAX_DUMMIES = 400
+MAX_LEVELS = 100
 # In standard deviations. No real value lies further out, and single precision holds this safely.
 _FURTHEST = 1e6
 
@@ -105,7 +105,7 @@ class Design:
     def learn(cls, table: Table, names: Sequence[str], fewest: int = 2) -> Self:
         """A level gets a dummy of its own if it has at least `fewest` rows."""
         categories = sum(name not in table.numeric for name in names)
-        most = int(np.clip(MOST_DUMMIES // max(categories, 1), 5, MOST_LEVELS))
+        most = int(np.clip(MAX_DUMMIES // max(categories, 1), 5, MAX_LEVELS))
         columns = [
             Number.learn(table, name) if name in table.numeric else Category.learn(table, name, most, fewest)
             for name in names

@@ -17,7 +17,7 @@ from scoring.reading import Table
 from scoring.shapes import shape_of
 from scoring.task import Task
 
-FEWEST_ROWS = 5
+MIN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +72,12 @@ def feature_names(train: Table, test: Table, task: Task) -> list[str]:
 
 def _labels(train: Table, task: Task, metric: Metric) -> Floats:
     y = encode_target(train, task.target_column, task)
-    if (labelled := int((~np.isnan(y)).sum())) < FEWEST_ROWS:
+    if (labelled := int((~np.isnan(y)).sum())) < MIN_ROWS:
         message = ngettext(
             "The training file has {count:,} labelled row; a baseline needs {fewest}.",
             "The training file has {count:,} labelled rows; a baseline needs {fewest}.",
             labelled,
-            fewest=FEWEST_ROWS,
+            fewest=MIN_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
     if shape_of(metric, task).floor >= 0 and (y < 0).any():

@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from scoring.arrays import Floats
 from scoring.baselines.features import Design
-from scoring.baselines.models import Estimator, Job, Model
+from scoring.baselines.models import Estimator, FitContext, ModelSpec
 from scoring.language import _
 
 _CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FittedModel:
     estimator: Estimator | None  # None where the rows left nothing to learn
     text: str
     centre: Floats  # the mean, or each class's share
@@ -40,24 +40,24 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    model: Model
+    model: ModelSpec
     classes: int
     continuous: list[int]
     seed: int
     effort: float = 1.0
 
-    def fit(self, x: Floats, y: Floats, setting: tuple[float, ...]) -> Fit:
+    def fit(self, x: Floats, y: Floats, setting: tuple[float, ...]) -> FittedModel:
         centre = np.bincount(y.astype(int), minlength=self.classes) / len(y) if self.classes else y.mean()
         present = len(np.unique(y))
         if present == 1 or (self.classes and present == len(y)) or not np.ptp(x, axis=0).any():
-            return Fit(None, _("The training rows allow no more than a constant"), np.asarray(centre))
+            return FittedModel(None, _("The training rows allow no more than a constant"), np.asarray(centre))
         spread = float(y.std()) or 1.0
         outcome = y.astype(int) if self.classes else (y - centre) / spread
-        job = Job(
+        job = FitContext(
             outcome, present if self.classes else 0, x.shape[1], self.continuous, self.seed, self.effort
         )
         estimator, text = self.model.build(job, *setting)
-        return Fit(estimator.fit(x, outcome), text, np.asarray(centre), spread)
+        return FittedModel(estimator.fit(x, outcome), text, np.asarray(centre), spread)
 
 
 @contextmanager

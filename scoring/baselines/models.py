@@ -22,7 +22,7 @@ Estimator = Any
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class FitContext:
     """What an estimator is about to be fitted to. `effort`, up to 1, scales trees, rounds and landmarks."""
 
     y: Floats
@@ -41,7 +41,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSpec:
     """`settings` start with the safest, because a search that runs out of budget stops early."""
 
     build: Callable[..., tuple[Estimator, str]]
@@ -50,7 +50,7 @@ class Model:
     parameters: Callable[[Estimator], int | None] = lambda estimator: None
 
 
-def _penalised(job: Job, penalty: float) -> Estimator:
+def _penalised(job: FitContext, penalty: float) -> Estimator:
     """The penalty is per row, so that one chosen on a subsample means the same on all rows."""
     if not job.classes:
         return linear_model.Ridge(alpha=penalty * job.rows)
@@ -58,17 +58,17 @@ def _penalised(job: Job, penalty: float) -> Estimator:
     return linear_model.LogisticRegression(C=1 / (penalty * job.rows), solver=solver, tol=1e-6, max_iter=200)
 
 
-def _linear(job: Job) -> tuple[Estimator, str]:
+def _linear(job: FitContext) -> tuple[Estimator, str]:
     # A trace of penalty keeps the logit finite when a variable separates the classes.
     estimator = _penalised(job, 1e-4 / job.rows) if job.classes else linear_model.LinearRegression()
     return estimator, _("Every variable, with nothing to tune")
 
 
-def _ridge(job: Job, penalty: float) -> tuple[Estimator, str]:
+def _ridge(job: FitContext, penalty: float) -> tuple[Estimator, str]:
     return _penalised(job, penalty), _("Penalty {penalty:g}", penalty=penalty)
 
 
-def _lasso(job: Job, penalty: float) -> tuple[Estimator, str]:
+def _lasso(job: FitContext, penalty: float) -> tuple[Estimator, str]:
     if not job.classes:
         return linear_model.Lasso(alpha=penalty, precompute=True), _("Penalty {penalty:g}", penalty=penalty)
     # liblinear is much the quicker, but takes two classes only and penalises an unscaled intercept.
@@ -79,12 +79,12 @@ def _lasso(job: Job, penalty: float) -> tuple[Estimator, str]:
     return estimator, _("Penalty {penalty:g}", penalty=penalty)
 
 
-def _lda(job: Job, shrinkage: float) -> tuple[Estimator, str]:
+def _lda(job: FitContext, shrinkage: float) -> tuple[Estimator, str]:
     estimator = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
     return estimator, _("Covariance shrunk by {shrinkage:g}", shrinkage=shrinkage)
 
 
-def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
+def _additive(job: FitContext, knots: int, penalty: float) -> tuple[Estimator, str]:
     splines = SplineTransformer(n_knots=knots, knots="quantile")
     curved = job.continuous[: costs.MAX_CURVES]
     curves = ColumnTransformer(
@@ -94,14 +94,14 @@ def _additive(job: Job, knots: int, penalty: float) -> tuple[Estimator, str]:
     return make_pipeline(curves, _penalised(job, penalty)), text
 
 
-def _tree(job: Job, leaves: int) -> tuple[Estimator, str]:
+def _tree(job: FitContext, leaves: int) -> tuple[Estimator, str]:
     kind = tree.DecisionTreeClassifier if job.classes else tree.DecisionTreeRegressor
     smallest = int(np.clip(job.rows // (8 * leaves), 5, 50))
     estimator = kind(max_leaf_nodes=leaves, min_samples_leaf=smallest, random_state=job.seed)
     return estimator, _("At most {leaves} leaves", leaves=leaves)
 
 
-def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, str]:
+def _forest(job: FitContext, share: float, smallest_leaf: int = 0) -> tuple[Estimator, str]:
     kind = ensemble.RandomForestClassifier if job.classes else ensemble.RandomForestRegressor
     trees, tried = job.scaled(100), ceil(share * job.width)
     leaf = smallest_leaf or (1 if job.classes else 5)
@@ -116,7 +116,7 @@ def _forest(job: Job, share: float, smallest_leaf: int = 0) -> tuple[Estimator, 
     )
 
 
-def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
+def _boosting(job: FitContext, depth: int, rounds: int) -> tuple[Estimator, str]:
     kind = ensemble.HistGradientBoostingClassifier if job.classes else ensemble.HistGradientBoostingRegressor
     trees = job.scaled(rounds)
     rate = min(0.1 * rounds / trees, 0.5)
@@ -134,7 +134,7 @@ def _boosting(job: Job, depth: int, rounds: int) -> tuple[Estimator, str]:
     )
 
 
-def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
+def _svm(job: FitContext, cost: float, reach: float) -> tuple[Estimator, str]:
     # An exact kernel costs rows squared to fit, and a pass over the support vectors for each prediction.
     landmarks = min(job.scaled(200), job.rows)
     gamma = reach / job.width
@@ -155,7 +155,7 @@ def _svm(job: Job, cost: float, reach: float) -> tuple[Estimator, str]:
     return make_pipeline(kernel, platt), _("{settings}, Platt scaling", settings=text)
 
 
-def _network(job: Job, units: int, decay: float) -> tuple[Estimator, str]:
+def _network(job: FitContext, units: int, decay: float) -> tuple[Estimator, str]:
     kind = neural_network.MLPClassifier if job.classes else neural_network.MLPRegressor
     estimator = kind(
         hidden_layer_sizes=(units,),
@@ -184,23 +184,25 @@ def _each(*values: float) -> tuple[tuple[float], ...]:
 
 
 MODELS = {
-    "linear": Model(_linear, costs.linear, parameters=_coefficients),
-    "ridge": Model(_ridge, costs.linear, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
-    "lasso": Model(_lasso, costs.lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients),
-    "lda": Model(_lda, costs.lda, _each(0.001, 0.1, 0.5), _coefficients),
-    "additive": Model(
+    "linear": ModelSpec(_linear, costs.linear, parameters=_coefficients),
+    "ridge": ModelSpec(_ridge, costs.linear, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
+    "lasso": ModelSpec(
+        _lasso, costs.lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients
+    ),
+    "lda": ModelSpec(_lda, costs.lda, _each(0.001, 0.1, 0.5), _coefficients),
+    "additive": ModelSpec(
         _additive,
         costs.additive,
         ((5, 1e-4), (5, 0.003), (8, 1e-5), (3, 1e-3), (3, 0.1), (8, 1e-3), (12, 1e-4)),
         lambda pipeline: _coefficients(pipeline[-1]),
     ),
-    "tree": Model(
+    "tree": ModelSpec(
         _tree, costs.tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())
     ),
-    "forest": Model(_forest, costs.forest, _each(0.33, 0.15, 0.7)),
-    "boosting": Model(
+    "forest": ModelSpec(_forest, costs.forest, _each(0.33, 0.15, 0.7)),
+    "boosting": ModelSpec(
         _boosting, costs.boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))
     ),
-    "svm": Model(_svm, costs.svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
-    "network": Model(_network, costs.network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
+    "svm": ModelSpec(_svm, costs.svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
+    "network": ModelSpec(_network, costs.network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
 }

@@ -8,18 +8,18 @@ from itertools import accumulate
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.baselines.costs import Cost, Shape
+from scoring.baselines.costs import Cost, ProblemSize
 from scoring.baselines.decisions import Goal
 from scoring.baselines.features import Design
-from scoring.baselines.learning import Fit, Learner
+from scoring.baselines.learning import FittedModel, Learner
 from scoring.baselines.models import MODELS
 from scoring.baselines.sampling import FOLDS, folds_of, shuffled
 from scoring.language import _
 from scoring.shapes import Rule
 
 _FIRST_ROWS = 300
-_MOST_CELLS = 30_000_000
-_MOST_SCORED = 100_000
+_MAX_CELLS = 30_000_000
+_MAX_SCORED = 100_000
 _SPLINE_COLUMNS = 14
 _MIN_EFFORT = 0.1
 # Shares of the budget that is left at each stage. They leave room for costs that were underestimated.
@@ -38,7 +38,7 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    fit: Fit
+    fit: FittedModel
     trial: Trial
     training_score: float | None
     parameters: int | None
@@ -53,7 +53,7 @@ class Search:
         self.order = shuffled(y, bool(goal.task.classes), seed)
         self.width = len(design.labels)
         width = self.width + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
-        self.most = min(len(self.order), _MOST_CELLS // max(width, 1))
+        self.most = min(len(self.order), _MAX_CELLS // max(width, 1))
         self.least = min(self.most, _FIRST_ROWS)
 
     def run(self, budget: float, rows_to_predict: int) -> Tuned:
@@ -69,7 +69,7 @@ class Search:
         rows = self._affordable(self._cost(best.setting).fitting, _FINAL_FIT * (budget - spent[tried - 1]))
         x, y = self._sample(rows)
         fit = self.learner.fit(x, self.goal.outcome(y), best.setting)
-        scored = slice(max(min(rows_to_predict // 4, _MOST_SCORED), search_rows))
+        scored = slice(max(min(rows_to_predict // 4, _MAX_SCORED), search_rows))
         training_score = self.goal.score(y[scored], best.rule(fit.predict(x[scored])))
         parameters = None if fit.estimator is None else self.learner.model.parameters(fit.estimator)
         text = "; ".join(filter(None, (fit.text, best.rule_text))) + "."
@@ -82,7 +82,7 @@ class Search:
 
     def _cost(self, setting: tuple[float, ...]) -> Cost:
         learner = self.learner
-        shape = Shape(self.width, len(learner.continuous), learner.classes, learner.effort)
+        shape = ProblemSize(self.width, len(learner.continuous), learner.classes, learner.effort)
         return learner.model.cost(shape, *setting)
 
     def _effort(self, budget: float, rows_to_predict: int) -> float:

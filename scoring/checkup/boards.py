@@ -14,9 +14,9 @@ from scoring.reading.wording import listing, quote
 from scoring.solution import Part, Solution, Usage
 from scoring.structure import Structure
 
-_FEWEST_ROWS = 100
-_FEWEST_OF_A_CLASS = 10
-_FEWEST_GROUPS = 10
+_MIN_ROWS = 100
+_MIN_OF_A_CLASS = 10
+_MIN_GROUPS = 10
 _MISSING_MARKS = ("na", "n/a", "#n/a", "nan", "null", ".", "?")
 
 
@@ -83,15 +83,15 @@ def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
 
 
 def _shortage(part: Part, solution: Solution, structure: Structure) -> str | None:
-    if len(part.rows) < _FEWEST_ROWS:
+    if len(part.rows) < _MIN_ROWS:
         return ngettext("{count} row", "{count:,} rows", len(part.rows))
     if structure.unit_column and part.blocks is not None:
         groups = len(np.unique(part.blocks))
-        if groups < _FEWEST_GROUPS:
+        if groups < _MIN_GROUPS:
             return ngettext("{count} group", "{count:,} groups", groups)
     if solution.task.is_binary:
         for index, label in enumerate(solution.task.classes):
-            if (rows := int((part.y == index).sum())) < _FEWEST_OF_A_CLASS:
+            if (rows := int((part.y == index).sum())) < _MIN_OF_A_CLASS:
                 return ngettext(
                     "{count} row of the class {label}",
                     "{count:,} rows of the class {label}",
@@ -106,14 +106,14 @@ def _rare_classes(prepared: Prepared) -> Iterator[Finding]:
     if not classes:
         return
     counts = np.bincount(prepared.train_y.astype(np.int64), minlength=len(classes))
-    if rare := [classes[index] for index in np.flatnonzero(counts < _FEWEST_OF_A_CLASS)]:
+    if rare := [classes[index] for index in np.flatnonzero(counts < _MIN_OF_A_CLASS)]:
         message = ngettext(
             "{count} class has fewer than {fewest} training rows, too few to learn from: {classes}. Check "
             "the spelling, or merge rare classes.",
             "{count:,} classes have fewer than {fewest} training rows, too few to learn from: {classes}. "
             "Check the spelling, or merge rare classes.",
             len(rare),
-            fewest=_FEWEST_OF_A_CLASS,
+            fewest=_MIN_OF_A_CLASS,
             classes=listing(rare),
         )
         yield Finding("rare_classes", message)

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from scoring.checkup.report import Finding
-from scoring.checkup.subsample import Column, Subsample
+from scoring.checkup.subsample import SampledColumn, Subsample
 from scoring.language import _, ngettext
 from scoring.preparing import Prepared
 from scoring.preparing.cells import all_distinct, as_levels, as_numbers
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
 
-_FEWEST_ROWS = 20
+_MIN_ROWS = 20
 _YEARS = (1500, 2200)
 _DATE = r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{4})\b"
 _CODE = r"^\S*\d\S*$"
@@ -88,7 +88,7 @@ def _copies_target(name: str, source: Source) -> bool:
     return 2 * levels.max() < len(levels) and np.array_equal(as_levels(cells)[0], levels)
 
 
-def _constant(column: Column, subsample: Subsample, source: Source) -> Finding | None:
+def _constant(column: SampledColumn, subsample: Subsample, source: Source) -> Finding | None:
     if np.ptp(column.levels[subsample.in_train]):
         return None
     values = pc.unique(source.cells[column.name].take(source.train_rows))
@@ -103,10 +103,10 @@ def _constant(column: Column, subsample: Subsample, source: Source) -> Finding |
     return Finding("constant_column", message, column=column.name)
 
 
-def _identifier(column: Column, source: Source) -> Finding | None:
+def _identifier(column: SampledColumn, source: Source) -> Finding | None:
     """For a column with a different value in every row that looks like a time, a counter or a code."""
     name, cells = column.name, source.cells[column.name]
-    if len(cells) < _FEWEST_ROWS or name in source.structure.columns:
+    if len(cells) < _MIN_ROWS or name in source.structure.columns:
         return None
     if column.levels.max() + 1 < len(column.levels):
         return None
@@ -138,7 +138,7 @@ def _identifier(column: Column, source: Source) -> Finding | None:
     return Finding("time_column", message)
 
 
-def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
+def _new_categories(column: SampledColumn, source: Source) -> Iterator[Finding]:
     is_free_text = 2 * column.levels.max() > len(column.levels)
     if is_free_text or column.name == source.structure.block_column:
         return
@@ -162,7 +162,7 @@ def _new_categories(column: Column, source: Source) -> Iterator[Finding]:
         yield Finding("new_categories", message)
 
 
-def _formulas(column: Column, source: Source) -> Iterator[Finding]:
+def _formulas(column: SampledColumn, source: Source) -> Iterator[Finding]:
     cells = source.cells[column.name]
     spellings = pc.unique(cells) if column.has_few_levels else cells
     if len(found := spellings.filter(pc.match_substring_regex(spellings, _FORMULA))):

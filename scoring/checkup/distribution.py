@@ -8,7 +8,7 @@ from scoring.arrays import Floats
 from scoring.language import _, ngettext
 from scoring.task import Task
 
-_MOST_BARS = 20
+_MAX_BARS = 20
 _TAIL = 0.005
 
 
@@ -16,16 +16,16 @@ def target_distribution(task: Task, y: Floats) -> tuple[list[str], list[int]]:
     if task.classes:
         return _classes(task, y)
     values, counts = np.unique(y, return_counts=True)
-    if len(values) <= _MOST_BARS:
+    if len(values) <= _MAX_BARS:
         return [f"{value:.10g}" for value in values], counts.tolist()
     return _histogram(y)
 
 
 def _classes(task: Task, y: Floats) -> tuple[list[str], list[int]]:
     counts = np.bincount(y.astype(np.int64), minlength=len(task.classes))
-    if len(counts) <= _MOST_BARS:
+    if len(counts) <= _MAX_BARS:
         return list(task.classes), counts.tolist()
-    shown, others = np.split(np.argsort(-counts, kind="stable"), [_MOST_BARS - 1])
+    shown, others = np.split(np.argsort(-counts, kind="stable"), [_MAX_BARS - 1])
     labels = [
         *(task.classes[index] for index in shown),
         ngettext("{count} other", "{count:,} others", len(others)),
@@ -38,7 +38,7 @@ def _histogram(y: Floats) -> tuple[list[str], list[int]]:
     low, high = np.quantile(y, [_TAIL, 1 - _TAIL])
     if low == high:
         low, high = y.min(), y.max()
-    rough = (high - low) / min(_MOST_BARS - 4, max(5, np.sqrt(len(y))))
+    rough = (high - low) / min(_MAX_BARS - 4, max(5, np.sqrt(len(y))))
     unit = 10.0 ** np.floor(np.log10(rough))
     width = next(step * unit for step in (1, 2, 5, 10) if step * unit >= rough)
     if (y == np.round(y)).all():

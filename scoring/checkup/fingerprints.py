@@ -14,8 +14,8 @@ from scoring.preparing.ids import is_identifier
 from scoring.preparing.source import Source
 from scoring.reading import Table
 
-_MOST_ROWS = 2000  # of train, and again of test
-_MOST_COLUMNS = 24
+_MAX_ROWS = 2000  # of train, and again of test
+_MAX_COLUMNS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def fingerprint(prepared: Prepared) -> bytes:
     """At most about 400 kB. It covers test labels too, so keep it as secret as the solution."""
     source = prepared.source
     names = hashed_columns(source)
-    train, test = thinned(source.train_rows, _MOST_ROWS), thinned(source.test_rows, _MOST_ROWS)
+    train, test = thinned(source.train_rows, _MAX_ROWS), thinned(source.test_rows, _MAX_ROWS)
     rows = np.concatenate([train, test])
     return Fingerprint(
         names=names,
@@ -70,4 +70,4 @@ def hashed_columns(source: Source) -> list[str]:
     others = [name for name in table.names if name not in features and name not in in_one_file]
     others = [name for name in others if name != source.target and not is_identifier(table, name)]
     # In order of name, so that two wide tables keep the same columns.
-    return [source.target, *sorted(features), *sorted(others)][:_MOST_COLUMNS]
+    return [source.target, *sorted(features), *sorted(others)][:_MAX_COLUMNS]

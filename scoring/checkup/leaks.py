@@ -11,12 +11,12 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, level_modes, quantile_bins, ranks
 from scoring.checkup.report import Finding
-from scoring.checkup.subsample import FEW_LEVELS, Column, Subsample
+from scoring.checkup.subsample import FEW_LEVELS, SampledColumn, Subsample
 from scoring.language import _
 from scoring.preparing.source import Source
 from scoring.reading.wording import listing, quote
 
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 _MANY_ROWS = 100
 _SKILL = 0.95
 _MISSINGNESS_SKILL = 0.5
@@ -24,11 +24,11 @@ _AUC = 0.995
 # Two trending series of a few dozen years reach 0.99 honestly.
 _CORRELATION, _CORRELATION_OF_FEW = 0.99, 0.999
 _UNEXPLAINED = 1e-6
-_MOST_TERMS = 200
+_MAX_TERMS = 200
 
 
 def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
-    if subsample.in_train.all() or len(subsample.y) < _FEWEST_ROWS:
+    if subsample.in_train.all() or len(subsample.y) < _MIN_ROWS:
         return
     target, found = quote(source.target), set()
     outcome = ranks(subsample.y) if subsample.task.is_numeric else subsample.y
@@ -55,7 +55,7 @@ def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
         yield Finding("leak", message, column=terms[0])
 
 
-def _evidence(column: Column, outcome: Floats, subsample: Subsample) -> str | None:
+def _evidence(column: SampledColumn, outcome: Floats, subsample: Subsample) -> str | None:
     if not column.levels.any():
         return None
     enough = _MISSINGNESS_SKILL if len(outcome) >= _MANY_ROWS else _SKILL
@@ -69,7 +69,7 @@ def _evidence(column: Column, outcome: Floats, subsample: Subsample) -> str | No
         return evidence
     levels = column.levels
     if column.numeric and not column.has_few_levels:
-        levels = quantile_bins(column.numbers, min(FEW_LEVELS, len(outcome) // _FEWEST_ROWS))
+        levels = quantile_bins(column.numbers, min(FEW_LEVELS, len(outcome) // _MIN_ROWS))
     # Bins of a smooth trend explain another nearly in full, so for numbers only the order above counts.
     binned_trend = levels is not column.levels and subsample.task.is_numeric
     if not binned_trend and (skill := _skill(levels, outcome, subsample)) >= _SKILL:
@@ -85,7 +85,7 @@ def _evidence(column: Column, outcome: Floats, subsample: Subsample) -> str | No
 def _skill(levels: Ints, outcome: Floats, subsample: Subsample) -> float:
     """The share of a constant's error that a look-up by level removes: the lesser of train and test."""
     train, size = subsample.in_train, int(levels.max()) + 1
-    if len(levels) < 2 * _FEWEST_ROWS or 2 * len(np.unique(levels[train])) > train.sum():
+    if len(levels) < 2 * _MIN_ROWS or 2 * len(np.unique(levels[train])) > train.sum():
         return 0.0
     if subsample.task.is_numeric:
         errors = (outcome - level_means(levels[train], outcome[train], size)[levels]) ** 2
@@ -94,7 +94,7 @@ def _skill(levels: Ints, outcome: Floats, subsample: Subsample) -> float:
         classes = outcome.astype(np.int64)
         errors = classes != level_modes(levels[train], classes[train], size)[levels]
         plain = [rows.sum() - np.bincount(classes[rows]).max() for rows in (train, ~train)]
-        if sum(plain) < _FEWEST_ROWS / 2:
+        if sum(plain) < _MIN_ROWS / 2:
             return 0.0
     if min(plain) < 1e-12:
         return 0.0
@@ -103,10 +103,10 @@ def _skill(levels: Ints, outcome: Floats, subsample: Subsample) -> float:
 
 def _same_order(values: Floats, subsample: Subsample) -> str | None:
     known = ~np.isnan(values)
-    if known.sum() < _FEWEST_ROWS or not known[~subsample.in_train].any():
+    if known.sum() < _MIN_ROWS or not known[~subsample.in_train].any():
         return None
     order, y = ranks(values[known]), subsample.y[known]
-    if subsample.task.is_binary and min(y.sum(), (1 - y).sum()) >= _FEWEST_ROWS:
+    if subsample.task.is_binary and min(y.sum(), (1 - y).sum()) >= _MIN_ROWS:
         auc = 0.5 + abs(order[y == 1].mean() - order[y == 0].mean())
         return _("on its own it has an AUC of {auc:.3f}", auc=auc) if auc >= _AUC else None
     if subsample.task.is_numeric:
@@ -121,7 +121,7 @@ def _same_order(values: Floats, subsample: Subsample) -> str | None:
 
 def _are_brackets(levels: Ints, outcome: Floats) -> bool:
     counts = np.bincount(levels)
-    if len(levels) < _MANY_ROWS or len(levels) - counts.max() < _FEWEST_ROWS:
+    if len(levels) < _MANY_ROWS or len(levels) - counts.max() < _MIN_ROWS:
         return False
     low, high = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
     np.minimum.at(low, levels, outcome)
@@ -133,13 +133,13 @@ def _are_brackets(levels: Ints, outcome: Floats) -> bool:
 def _exact_terms(subsample: Subsample) -> list[str]:
     """Columns of which the target is an exact linear function, as a total is of its parts."""
     columns = [c for c in subsample.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
-    columns = [column for column in columns if column.missing.mean() < 0.1][:_MOST_TERMS]
+    columns = [column for column in columns if column.missing.mean() < 0.1][:_MAX_TERMS]
     if not columns:
         return []
-    rows = slice(None, None, max(1, len(subsample.y) // (10 * _MOST_TERMS)))
+    rows = slice(None, None, max(1, len(subsample.y) // (10 * _MAX_TERMS)))
     table = np.column_stack([*(column.numbers[rows] for column in columns), subsample.y[rows]])
     table = table[~np.isnan(table).any(axis=1)]
-    if len(table) < len(columns) + _FEWEST_ROWS or np.ptp(table[:, -1]) == 0:
+    if len(table) < len(columns) + _MIN_ROWS or np.ptp(table[:, -1]) == 0:
         return []
     table = table / np.maximum(np.abs(table).max(axis=0), 1e-300)
     table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-12)

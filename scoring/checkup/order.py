@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Floats, Ints
 from scoring.checkup.association import correlation, level_means, ranks
 from scoring.checkup.report import Finding
-from scoring.checkup.subsample import Column
+from scoring.checkup.subsample import SampledColumn
 from scoring.language import _
 from scoring.preparing import Prepared
 from scoring.solution import Usage
@@ -17,9 +17,9 @@ from scoring.task import Kind
 
 _STANDARD_ERRORS = 4.5
 _WEAKEST = 0.1
-_NEAR_PERFECT, _FEWEST_ROWS = 0.85, 12
+_NEAR_PERFECT, _MIN_ROWS = 0.85, 12
 _STRETCHES = 20
-_MOST_CLASSES = 10
+_MAX_CLASSES = 10
 _REMEDY = _("Shuffle the rows and then number them afresh, or upload one table and let Podium split it.")
 
 
@@ -28,7 +28,7 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
         return
     solution = prepared.solution
     rows = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
-    if len(rows) < _FEWEST_ROWS:
+    if len(rows) < _MIN_ROWS:
         return
     by_id = _id_order(solution.ids.take(rows))
     in_id_order = bool((np.diff(by_id) > 0).all())
@@ -59,7 +59,7 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
 
 
 def _id_order(ids: pa.Array) -> Ints:
-    numbers = Column("", ids, numeric=False).numbers
+    numbers = SampledColumn("", ids, numeric=False).numbers
     if np.isnan(numbers).any():
         return np.asarray(pc.sort_indices(ids), np.int64)
     return np.argsort(numbers, kind="stable")
@@ -68,7 +68,7 @@ def _id_order(ids: pa.Array) -> Ints:
 def _outcomes(y: Floats, kind: Kind) -> list[Floats]:
     if kind is not Kind.MULTICLASS:
         return [ranks(y)]
-    commonest = np.argsort(-np.bincount(y.astype(np.int64)))[:_MOST_CLASSES]
+    commonest = np.argsort(-np.bincount(y.astype(np.int64)))[:_MAX_CLASSES]
     return [(y == label) * 1.0 for label in commonest]
 
 
@@ -81,7 +81,7 @@ def _pattern(values: Floats) -> float:
     beyond_chance = max(_WEAKEST, _STANDARD_ERRORS / np.sqrt(size))
     found = [trend] if trend >= min(beyond_chance, _NEAR_PERFECT) else []
     # With a rare class a few neighbours make a large correlation, so the usual standard error is too small.
-    if size - np.unique(values, return_counts=True)[1].max() < _FEWEST_ROWS:
+    if size - np.unique(values, return_counts=True)[1].max() < _MIN_ROWS:
         return max(found, default=0.0)
     if (lagged := abs(correlation(values[1:], values[:-1]))) >= beyond_chance:
         found.append(lagged)

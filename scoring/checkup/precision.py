@@ -14,7 +14,7 @@ from scoring.shapes import shape_of
 from scoring.solution import Solution
 from scoring.uncertainty import standard_error
 
-_FEWEST_BLOCKS = 8
+_MIN_BLOCKS = 8
 _MANY_ROWS = 100
 
 
@@ -28,7 +28,7 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     on_blocks = on_extreme = ""
     if tested.blocks is not None and (distinct := len(np.unique(tested.blocks))) < len(rows):
         on_blocks = _("Rows of one group or period are counted together.")
-        if distinct < _FEWEST_BLOCKS:
+        if distinct < _MIN_BLOCKS:
             tested = replace(tested, blocks=None)
             on_blocks = _(
                 "There are too few groups or periods to allow for, so the real error may be larger."

@@ -4,13 +4,13 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.checkup.association import correlation, ranks
-from scoring.checkup.subsample import Column, Subsample
+from scoring.checkup.subsample import SampledColumn, Subsample
 from scoring.language import _
 from scoring.shapes import Shape
 
-_MOST_TERMS = 120
-_MOST_DUMMIES = 15
-_MOST_FITTED_CELLS = 100_000
+_MAX_TERMS = 120
+_MAX_DUMMIES = 15
+_MAX_FITTED_CELLS = 100_000
 _PENALTY = 1.0
 _STEPS = 30
 
@@ -38,7 +38,7 @@ def reference_predictions(subsample: Subsample, shape: Shape, aim: float | None)
 def _design(subsample: Subsample) -> Floats:
     """An intercept and standardised terms. Where there are too many, those closest to the target stay."""
     train, outcome = subsample.in_train, ranks(subsample.y[subsample.in_train])
-    most = min(_MOST_TERMS, max(1, len(outcome) // 5))
+    most = min(_MAX_TERMS, max(1, len(outcome) // 5))
     kept: list[tuple[float, Floats]] = []
     for column in subsample.columns:
         for term in _terms(column, subsample):
@@ -49,11 +49,11 @@ def _design(subsample: Subsample) -> Floats:
     return np.array([np.ones(len(train)), *(term for _closeness, term in kept)]).T
 
 
-def _terms(column: Column, subsample: Subsample) -> list[Floats]:
+def _terms(column: SampledColumn, subsample: Subsample) -> list[Floats]:
     train = subsample.in_train
     if not column.numeric:
         counts = np.bincount(column.levels[train])
-        commonest = np.argsort(-counts, kind="stable")[:_MOST_DUMMIES]
+        commonest = np.argsort(-counts, kind="stable")[:_MAX_DUMMIES]
         return [(column.levels == level) * 1.0 for level in commonest if counts[level] >= 5]
     known = column.numbers[train & ~np.isnan(column.numbers)]
     if not len(known) or not (size := np.abs(known).max()):
@@ -70,7 +70,7 @@ def _penalty(design: Floats) -> Floats:
 
 def _logistic_slopes(design: Floats, y: Floats, classes: int) -> Floats:
     """Newton steps with one bound on the curvature for all of them (Böhning), so nothing can diverge."""
-    step = max(1, len(y) * classes // _MOST_FITTED_CELLS)
+    step = max(1, len(y) * classes // _MAX_FITTED_CELLS)
     design, observed = design[::step], (y[::step, None] == np.arange(classes)) * 1.0
     penalty = _penalty(design)
     inverse = np.linalg.inv(design.T @ design / 2 + penalty)

@@ -17,7 +17,7 @@ from scoring.language import _
 from scoring.preparing.source import Source
 from scoring.reading.wording import quote
 
-_FEWEST_MATCHES = 3
+_MIN_MATCHES = 3
 _PROBES = 50
 _NEARLY_ALL = 0.95
 
@@ -141,7 +141,7 @@ def _estimate(columns: list[Hashes], ours: Hashes, test: Ints, weights: Floats) 
     expected = chance * np.count_nonzero(weights)
     if 2 * unique < len(test):
         return 0
-    if np.count_nonzero(weights[found]) < max(_FEWEST_MATCHES, 2 * expected + 5 * np.sqrt(expected)):
+    if np.count_nonzero(weights[found]) < max(_MIN_MATCHES, 2 * expected + 5 * np.sqrt(expected)):
         return 0
     return min(int(float(f"{weights[found].sum() * len(test) / unique:.2g}")), len(test))
 

@@ -15,14 +15,14 @@ from scoring.solution import Usage
 from scoring.task import Task
 
 FEW_LEVELS = 50
-_MOST_ROWS = 20_000  # of train, and again of test
-_FEWEST_ROWS = 1000
-_MOST_CELLS = 1_000_000
-_FEWEST_BLOCKS = 50
+_MAX_ROWS = 20_000  # of train, and again of test
+_MIN_ROWS = 1000
+_MAX_CELLS = 1_000_000
+_MIN_BLOCKS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SampledColumn:
     name: str
     cells: Cells
     numeric: bool
@@ -57,7 +57,7 @@ class Subsample:
     """Training rows, then scored test rows. `test_rows` gives the latter's places in the solution."""
 
     task: Task
-    columns: list[Column]
+    columns: list[SampledColumn]
     y: Floats
     in_train: Bools
     test_rows: Ints
@@ -68,20 +68,21 @@ class Subsample:
 
 def take_subsample(prepared: Prepared) -> Subsample:
     source, solution = prepared.source, prepared.solution
-    most = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(source.features) + 1)))
+    most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // (len(source.features) + 1)))
     train = thinned(np.arange(len(prepared.train_y)), most)
     test = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
     if solution.blocks is not None and len(test) > most:
         # Whole blocks where possible, since the standard errors depend on what their rows share.
         blocks = np.unique(solution.blocks[test])
-        kept = thinned(blocks, max(_FEWEST_BLOCKS, len(blocks) * most // len(test)))
+        kept = thinned(blocks, max(_MIN_BLOCKS, len(blocks) * most // len(test)))
         test = test[np.isin(solution.blocks[test], kept)]
     test = thinned(test, most)
     rows = np.concatenate([source.train_rows[train], source.test_rows[test]])
     return Subsample(
         task=solution.task,
         columns=[
-            Column(name, source.cells[name].take(rows), name in source.numeric) for name in source.features
+            SampledColumn(name, source.cells[name].take(rows), name in source.numeric)
+            for name in source.features
         ],
         y=np.concatenate([prepared.train_y[train], solution.y[test]]),
         in_train=np.arange(len(rows)) < len(train),

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Floats
 
 UNKNOWN = -1.0
-MOST_CLASSES = 1000
+MAX_CLASSES = 1000
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})(e[+-]?[0-9]{1,3})?")
 # A spreadsheet writes its logical values in the language of its user.
@@ -53,7 +53,7 @@ class Classes:
         """Each cell's class index: NaN for a null, and UNKNOWN for a label that is no class."""
         spellings = pc.unique(cells).drop_null()
         # Past this many spellings the column holds something other than labels, and looking on is wasted.
-        found = [self.find(label) for label in spellings[: 10 * MOST_CLASSES].to_pylist()]
+        found = [self.find(label) for label in spellings[: 10 * MAX_CLASSES].to_pylist()]
         indices = np.full(len(spellings), UNKNOWN)
         indices[: len(found)] = [UNKNOWN if index is None else index for index in found]
         encoded: Floats = pa.array(indices).take(pc.index_in(cells, spellings)).to_numpy(zero_copy_only=False)

@@ -10,7 +10,7 @@ from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.bounds import LARGEST
-from scoring.matching.labels import MOST_CLASSES, UNKNOWN, Classes, label_key, truth_of
+from scoring.matching.labels import MAX_CLASSES, UNKNOWN, Classes, label_key, truth_of
 from scoring.metrics import Metric
 from scoring.reading import Table
 from scoring.reading.grid import flags, matches
@@ -19,7 +19,7 @@ from scoring.reading.wording import examples, listing, quote
 from scoring.task import Kind, Task
 
 # Ratings in half steps are classes; a longer list of fractions is a measurement.
-_MOST_FRACTIONAL_CLASSES = 20
+_MAX_FRACTIONAL_CLASSES = 20
 
 
 def infer_task(table: Table, target: str, id_column: str, metric: Metric, positive: str | None) -> Task:
@@ -119,7 +119,7 @@ def _numbers(table: Table, target: str, need: str) -> Floats:
 
 def _classes(table: Table, target: str, metric: Metric) -> list[str]:
     spellings = pc.unique(table.cells[target]).drop_null()
-    if len(spellings) > MOST_CLASSES:
+    if len(spellings) > MAX_CLASSES:
         raise _unsuitable(
             _(
                 "{metric} needs a target of classes, but {target} has {spellings_count:,} different values.",
@@ -131,7 +131,7 @@ def _classes(table: Table, target: str, metric: Metric) -> list[str]:
     labels: list[str] = spellings.to_pylist()
     if target in table.numeric:
         classes = sorted({label_key(label) for label in labels}, key=float)
-        if len(classes) > _MOST_FRACTIONAL_CLASSES and any("." in label for label in classes):
+        if len(classes) > _MAX_FRACTIONAL_CLASSES and any("." in label for label in classes):
             raise _unsuitable(
                 _(
                     "{metric} needs a target of classes, but {target} holds measurements such as {classes}.",

@@ -11,7 +11,7 @@ from scoring.reading.wording import quote
 from scoring.task import Task
 
 _EXAMPLES = 5
-_LONGEST_EXAMPLE = 80
+_MAX_EXAMPLE_LENGTH = 80
 _COMMONEST = 3
 
 
@@ -60,7 +60,7 @@ def _range(cells: Cells) -> str:
 def _commonest(cells: Cells) -> str:
     given = cells.drop_null()
     # A tally copies each distinct value, so long texts go by their ranks.
-    keys = pc.rank(given, tiebreaker="dense") if given.nbytes > _LONGEST_EXAMPLE * len(given) else given
+    keys = pc.rank(given, tiebreaker="dense") if given.nbytes > _MAX_EXAMPLE_LENGTH * len(given) else given
     tally = pc.value_counts(keys)
     counts = tally.field("counts").to_numpy()
     if counts.max() == 1:
@@ -86,4 +86,4 @@ def _percent(share: float) -> str:
 
 
 def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _LONGEST_EXAMPLE else f"{cell[:_LONGEST_EXAMPLE]}…"
+    return cell if len(cell) <= _MAX_EXAMPLE_LENGTH else f"{cell[:_MAX_EXAMPLE_LENGTH]}…"

@@ -11,7 +11,7 @@ from scoring.preparing.cells import Cells
 from scoring.preparing.writing import csv_parts
 
 # Taking any rows from a column costs a pass over all of it, so the number of batches is bounded.
-_MOST_BATCHES = 12
+_MAX_BATCHES = 12
 _BYTES_AT_ONCE = 8_000_000
 
 
@@ -36,6 +36,6 @@ class Handout:
 
     def csv_parts(self) -> Iterator[memoryview]:
         weight = sum(cells.nbytes * len(self.rows) // len(cells) for cells in self.cells.values())
-        size = len(self.rows) // min(weight // _BYTES_AT_ONCE + 1, _MOST_BATCHES) + 1
+        size = len(self.rows) // min(weight // _BYTES_AT_ONCE + 1, _MAX_BATCHES) + 1
         parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
         return csv_parts(self.names, map(self.table, parts))

@@ -21,7 +21,7 @@ from scoring.reading.sizes import check_unpacked, too_large
 from scoring.reading.wording import listing, quote
 
 _DEEPEST = 4
-_MOST_MEMBERS = 10_000
+_MAX_MEMBERS = 10_000
 # A stream longer than this is measured before it is kept, so that a bomb costs no memory.
 _UNMEASURED = 64 * MEGABYTE
 
@@ -125,7 +125,7 @@ def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> by
 
 def _from_tar(data: bytes, limits: Limits, notes: list[str]) -> bytes:
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        members = list(islice(archive, _MOST_MEMBERS + 1))
+        members = list(islice(archive, _MAX_MEMBERS + 1))
         _check_members(len(members))
         files = {member.name: member for member in members if member.isfile()}
         member = files[_only_table(list(files), notes)]
@@ -134,9 +134,9 @@ def _from_tar(data: bytes, limits: Limits, notes: list[str]) -> bytes:
 
 
 def _check_members(members: int) -> None:
-    if members > _MOST_MEMBERS:
+    if members > _MAX_MEMBERS:
         raise too_large(
-            _("The archive holds more than {most:,} files.", most=_MOST_MEMBERS),
+            _("The archive holds more than {most:,} files.", most=_MAX_MEMBERS),
             _("Send the table itself."),
         )
 

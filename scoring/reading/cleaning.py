@@ -20,7 +20,7 @@ from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
 
 _LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
-_MOST_COLUMN_NOTES = 10
+_MAX_COLUMN_NOTES = 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _clean(grid: Grid) -> Table:
         for how, found in repaired.items()
         if how
     ]
-    notes += [column.doubt for column in columns.values() if column.doubt][:_MOST_COLUMN_NOTES]
+    notes += [column.doubt for column in columns.values() if column.doubt][:_MAX_COLUMN_NOTES]
     lines = grid.lines
     return Table(
         cells=pa.table({name: column.cells for name, column in columns.items()}),

@@ -16,14 +16,14 @@ from scoring.faults import EXCERPT_LINES, Cell, Excerpt, Fault, Line, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import Limits
 from scoring.reading.grid import Cells, Grid, in_pieces, tidy
-from scoring.reading.layout import Layout, find_layout, used_width
-from scoring.reading.sizes import LONGEST_LINE, check_shape, row_too_long
+from scoring.reading.layout import TextLayout, find_layout, used_width
+from scoring.reading.sizes import MAX_LINE_LENGTH, check_shape, row_too_long
 from scoring.reading.text import close_up, count_byte
 from scoring.reading.wording import EXAMPLES, on_lines, quote
 
 # Rows of another width are mended one by one, so there is a bound on how many and how much.
-_MOST_MENDED = 200_000
-_MOST_MENDED_CELLS = 20_000_000
+_MAX_MENDED = 200_000
+_MAX_MENDED_CELLS = 20_000_000
 _SPARE_LINES = 1000
 _R_BARE_WORDS = re.compile(rb'"[^"]*"|NA|NaN|Inf|TRUE|FALSE|e[+-]\d')
 
@@ -32,7 +32,7 @@ _R_BARE_WORDS = re.compile(rb'"[^"]*"|NA|NaN|Inf|TRUE|FALSE|e[+-]\d')
 class _Misfits:
     """Rows with more or fewer cells than the table has columns, by their place below the header."""
 
-    layout: Layout
+    layout: TextLayout
     mended: dict[int, list[str]] = field(default_factory=dict)
     short: list[int] = field(default_factory=list)
     long: dict[int, str] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class _Misfits:
         elif used and len(cells) < used_width(self.layout.header):
             self.short.append(place)
         self.mended[place] = (cells + [""] * width)[:width]
-        self.overflowed = len(self.mended) > min(_MOST_MENDED, _MOST_MENDED_CELLS // width)
+        self.overflowed = len(self.mended) > min(_MAX_MENDED, _MAX_MENDED_CELLS // width)
         return "error" if self.overflowed else "skip"
 
     def put_back(self, columns: list[Cells]) -> None:
@@ -114,7 +114,7 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
             pa.BufferReader(body),
             # Row numbers reach the handler only from a reader that has one thread.
             arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=max(LONGEST_LINE, len(names) << 12)
+                column_names=names, use_threads=False, block_size=max(MAX_LINE_LENGTH, len(names) << 12)
             ),
             arrow_csv.ParseOptions(
                 delimiter=misfits.layout.separator,
@@ -162,7 +162,7 @@ def _quotes_all_text(text: bytes) -> bool:
     return not re.search(rb"[A-Za-z\x80-\xff]", _R_BARE_WORDS.sub(b"", head)[:-5])
 
 
-def _has_nothing_to_tidy(text: bytes, start: int, layout: Layout) -> bool:
+def _has_nothing_to_tidy(text: bytes, start: int, layout: TextLayout) -> bool:
     spaces = {" ", "\t"} - (set() if b'"' in text else {layout.separator})
     return text.isascii() and all(text.find(space.encode(), start) < 0 for space in spaces)
 
@@ -171,7 +171,7 @@ def _tidy_names(names: list[str]) -> list[str]:
     return [" ".join((name or "").split()) for name in tidy(pa.chunked_array([names])).to_pylist()]
 
 
-def _starting_lines(text: bytes, start: int, layout: Layout, rows: int) -> Ints:
+def _starting_lines(text: bytes, start: int, layout: TextLayout, rows: int) -> Ints:
     """Where cells span lines. A stray quote would swallow rows unseen, so here quoting must be exact."""
     stream = io.BytesIO(text)
     stream.seek(start)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.reading.formats import empty
-from scoring.reading.sizes import LONGEST_LINE, row_too_long
+from scoring.reading.sizes import MAX_LINE_LENGTH, row_too_long
 from scoring.reading.spelling import is_missing, is_number
 from scoring.reading.wording import quote
 
@@ -23,10 +23,10 @@ _RECORDS = 60
 _JUDGED = 9
 _SPLIT_NUMBER = re.compile(r"-?\d+,\d+|-?\d{1,3},\d{3}\.\d+")
 
-csv.field_size_limit(max(csv.field_size_limit(), 16 * LONGEST_LINE))
+csv.field_size_limit(max(csv.field_size_limit(), 16 * MAX_LINE_LENGTH))
 
 
-class Record(NamedTuple):
+class TextRecord(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
@@ -34,7 +34,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     header: list[str]  # one name for each column, and "" where the file gives none
     first_line: int
@@ -42,7 +42,7 @@ class Layout:
     titles: list[int]  # the lines above the header that hold something
 
 
-def find_layout(text: bytes, names: Collection[str], separator: str | None = None) -> Layout:
+def find_layout(text: bytes, names: Collection[str], separator: str | None = None) -> TextLayout:
     """`names` are column names, in lower case, that mark a row as the header."""
     skipped = 0
     if declared := re.match(rb'"?sep=([\t -~])"?[,;]*\r?\n', text[:200], re.IGNORECASE):
@@ -66,13 +66,13 @@ def used_width(cells: list[str]) -> int:
 
 def _first_lines(text: bytes) -> Iterator[str]:
     stream = io.BytesIO(text)
-    while stream.tell() < LONGEST_LINE and (line := stream.readline(LONGEST_LINE)):
-        if len(line) == LONGEST_LINE:
+    while stream.tell() < MAX_LINE_LENGTH and (line := stream.readline(MAX_LINE_LENGTH)):
+        if len(line) == MAX_LINE_LENGTH:
             raise row_too_long()
         yield line.decode(errors="replace").replace("\r", "")
 
 
-def _records(text: bytes, separator: str, skipped: int) -> Iterator[Record]:
+def _records(text: bytes, separator: str, skipped: int) -> Iterator[TextRecord]:
     lines = islice(_first_lines(text), skipped, None)
     reader = csv.reader(
         map(str.strip, lines) if separator == " " else lines, delimiter=separator, skipinitialspace=True
@@ -81,7 +81,7 @@ def _records(text: bytes, separator: str, skipped: int) -> Iterator[Record]:
     for row in reader:
         cells = [cell.strip() for cell in row]
         if filled := any(cells):
-            yield Record(line + 1, reader.line_num + skipped, cells, gap)
+            yield TextRecord(line + 1, reader.line_num + skipped, cells, gap)
         line, gap = reader.line_num + skipped, not filled
 
 
@@ -140,7 +140,7 @@ class _Sample:
         return max(map(used_width, self.body[-_JUDGED:]))
 
     @cached_property
-    def header(self) -> Record:
+    def header(self) -> TextRecord:
         """The record that names the columns or, if none does, the first row."""
         if not self.numeric:
             wide = [record for record in self.records if self._is_wide(record) and self._fits(record)]
@@ -155,7 +155,7 @@ class _Sample:
         ]
         return max(candidates, key=self._likeness, default=first_row)
 
-    def layout(self) -> Layout:
+    def layout(self) -> TextLayout:
         header = self.header
         names = header.cells.copy()
         # numpy.savetxt writes its header as a comment.
@@ -168,7 +168,7 @@ class _Sample:
             names.insert(0, "")
         width = max(self.width, used_width(names))
         titles = [record.first_line for record in self.records if record.first_line < header.first_line]
-        return Layout(
+        return TextLayout(
             self.separator, (names + [""] * width)[:width], header.first_line, header.last_line, titles
         )
 
@@ -192,7 +192,7 @@ class _Sample:
                 return index - 2
         return len(self.records) - run
 
-    def _likeness(self, record: Record) -> tuple[bool, bool, bool, int, int]:
+    def _likeness(self, record: TextRecord) -> tuple[bool, bool, bool, int, int]:
         """How much a record looks like the header. Of equals, the first wins."""
         gaps = sum(other.after_gap for other in self.records if other.first_line <= record.first_line)
         named = self._has_names(record)
@@ -205,29 +205,29 @@ class _Sample:
             distinct if named else 0,
         )
 
-    def _numeric_cells(self, record: Record) -> list[str]:
+    def _numeric_cells(self, record: TextRecord) -> list[str]:
         return [record.cells[index] for index in self.numeric if index < len(record.cells)]
 
-    def _has_names(self, record: Record) -> bool:
+    def _has_names(self, record: TextRecord) -> bool:
         """Whether it has words where the table has numbers."""
         cells = self._numeric_cells(record)
         words = sum(not is_number(cell) and not is_missing(cell) for cell in cells)
         return not self.numeric or self._is_named(record) or words > sum(map(is_number, cells))
 
-    def _is_named(self, record: Record) -> bool:
+    def _is_named(self, record: TextRecord) -> bool:
         """Whether it holds an expected name. A row of data may too: “ID” is also Idaho."""
         if not any(cell.casefold() in self.names for cell in record.cells):
             return False
         return record is self.records[0] or not any(map(is_number, self._numeric_cells(record)))
 
-    def _fits(self, record: Record) -> bool:
+    def _fits(self, record: TextRecord) -> bool:
         """Whether it has a cell for each column, or is a first line that leaves out the row names."""
         short = (
             record is self.records[0] and len(record.cells) == self.used - 1 > 1 and self._is_named(record)
         )
         return short or (len(record.cells) >= self.used and used_width(record.cells) <= self.width)
 
-    def _is_wide(self, record: Record) -> bool:
+    def _is_wide(self, record: TextRecord) -> bool:
         """Titles and details of an export fill a cell or two, however many separators pad them."""
         filled = sum(map(bool, record.cells))
         if record.cells[0].endswith(":") and filled <= 2:
@@ -236,9 +236,9 @@ class _Sample:
             return filled * 2 >= self.used
         return filled * 2 >= self.used and filled >= min(2, self.used) and len(record.cells) >= self.used
 
-    def _check_row_names(self, header: Record) -> None:
+    def _check_row_names(self, header: TextRecord) -> None:
         """A header one name short means R's row names, unless commas have cut a number in two."""
-        if self.separator != "," or self.used < 3 or b'\n"' in self.text[:LONGEST_LINE]:
+        if self.separator != "," or self.used < 3 or b'\n"' in self.text[:MAX_LINE_LENGTH]:
             return
         for left in range(1, self.used - 1):
             pairs = [",".join(cells[left : left + 2]) for cells in self.body]

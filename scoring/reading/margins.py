@@ -15,7 +15,7 @@ from scoring.reading.wording import listing, on_lines, quote
 
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt)\W*", re.I)
 _FOOTNOTE = re.compile(r"(sources?|notes?|quelle|fuente|fonte)\s*:|[#*]+ ", re.I)
-_MOST_FOOTNOTES = 10
+_MAX_FOOTNOTES = 10
 
 
 def check_header(grid: Grid) -> None:
@@ -66,7 +66,7 @@ def without_margins(grid: Grid) -> Grid:
             line=grid.line(0),
         )
         grid = grid.keeping(np.arange(len(grid)) > 0).noting(note)
-    for _footnote in range(_MOST_FOOTNOTES):
+    for _footnote in range(_MAX_FOOTNOTES):
         if len(grid) < 3 or not (note_below := _note_on_last_row(grid)):
             break
         grid = grid.first(len(grid) - 1).noting(note_below)

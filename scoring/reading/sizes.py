@@ -4,7 +4,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 
-LONGEST_LINE = 1 << 20
+MAX_LINE_LENGTH = 1 << 20
 _REMEDY = _("Send a smaller file, or ask the administrator to raise the limit.")
 
 

@@ -8,13 +8,13 @@ from scoring.arrays import Ints
 from scoring.language import _, ngettext
 
 EXAMPLES = 3
-_LONGEST_QUOTE = 40
+_MAX_QUOTE_LENGTH = 40
 
 
 def quote(cell: object) -> str:
     text = "" if cell is None else str(cell)
-    shown = "".join(char if char.isprintable() else " " for char in text[:_LONGEST_QUOTE])
-    return f"“{shown}…”" if len(text) > _LONGEST_QUOTE else f"“{shown}”"
+    shown = "".join(char if char.isprintable() else " " for char in text[:_MAX_QUOTE_LENGTH])
+    return f"“{shown}…”" if len(text) > _MAX_QUOTE_LENGTH else f"“{shown}”"
 
 
 def listing(items: Sequence[object], most: int = 8, total: int | None = None) -> str:

@@ -17,7 +17,7 @@ from scoring.shapes.base import Rule, Shape
 from scoring.shapes.class_probabilities import ClassProbabilities, never_certain
 from scoring.task import Needs
 
-SMALLEST_POSITIVE = 1e-50
+MIN_POSITIVE = 1e-50
 
 
 class Number(Shape):
@@ -118,14 +118,14 @@ class Positive(Number):
     def own_breaches(self, values: Floats) -> Iterable[Breach]:
         return if_any(
             "out_of_range",
-            values < SMALLEST_POSITIVE,
+            values < MIN_POSITIVE,
             lambda n: ngettext(
                 "{count} row has a prediction of 0 or less",
                 "{count:,} rows have a prediction of 0 or less",
                 n,
             ),
-            _("This metric needs positive means (at least {low:g}); try a log link.", low=SMALLEST_POSITIVE),
+            _("This metric needs positive means (at least {low:g}); try a log link.", low=MIN_POSITIVE),
         )
 
     def baseline_floor(self, y: Floats) -> float:
-        return max(float(y.mean()) / 100, SMALLEST_POSITIVE)
+        return max(float(y.mean()) / 100, MIN_POSITIVE)

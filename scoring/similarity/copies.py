@@ -12,7 +12,7 @@ from scoring.language import _
 from scoring.reading import Table
 from scoring.shapes import Shape
 from scoring.similarity.files import (
-    File,
+    DistinctFile,
     digest,
     nearest,
     read_files,
@@ -21,12 +21,19 @@ from scoring.similarity.files import (
     share_of_equal_rows,
     unit,
 )
-from scoring.similarity.findings import Entry, Finding, Group, Sign, in_order, teams_of
+from scoring.similarity.findings import (
+    IntegrityFinding,
+    PlainModelGroup,
+    Sign,
+    SubmittedFile,
+    in_order,
+    teams_of,
+)
 from scoring.similarity.noise import NoiseTest, noise_test
 from scoring.similarity.plain import MANY_VALUES, is_plain
 from scoring.similarity.terms import Terms
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 SAME_RESIDUALS = 0.9995
 SAME_ROWS = 0.9
 CLOSE = 0.95
@@ -41,16 +48,16 @@ _BASELINE_OWNER = -1
 class Copies:
     """At most one finding of each sign for a set of teams; its evidence counts the `matches`."""
 
-    findings: tuple[Finding, ...] = ()
-    groups: tuple[Group, ...] = ()
+    findings: tuple[IntegrityFinding, ...] = ()
+    groups: tuple[PlainModelGroup, ...] = ()
     rows_compared: int = 0
 
 
 def find_copies(
-    entries: Sequence[Entry], test: Table, shape: Shape, *, baselines: Sequence[Floats] = ()
+    entries: Sequence[SubmittedFile], test: Table, shape: Shape, *, baselines: Sequence[Floats] = ()
 ) -> Copies:
     """`test` is the test file that students have; `baselines` are the predictions published to them."""
-    if len(teams_of(entries)) < 2 or test.cells.num_rows < FEWEST_ROWS:
+    if len(teams_of(entries)) < 2 or test.cells.num_rows < MIN_ROWS:
         return Copies()
     rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), len(shape.columns)))
     files = read_files(entries, baselines, rows)
@@ -61,7 +68,7 @@ def find_copies(
 class _Comparison:
     """Files are known by their place in `files`. A file's owner is the team that sent it first."""
 
-    def __init__(self, files: list[File], terms: Terms, shape: Shape) -> None:
+    def __init__(self, files: list[DistinctFile], terms: Terms, shape: Shape) -> None:
         self.files, self.terms, self.shape = files, terms, shape
         self.numbers = [shape.one_per_row(file.values) for file in files]
         self.units = np.array([unit(numbers) for numbers in self.numbers])
@@ -79,14 +86,14 @@ class _Comparison:
         self.traced: set[int] = set()  # files whose source has been found
         self.is_plain = cache(lambda index: is_plain(files[index].values, terms, shape))
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[IntegrityFinding]:
         found = [*self._identical(), *self._same_order(), *self._edited(), *self._same_residuals()]
         neighbours = nearest(self.units, self.owners, _NEIGHBOURS)
         found += self._added_noise(range(len(self.files)), neighbours)
         # In a chain, the last copy helps to predict the middle one, until it is known and left out.
         return [*found, *self._added_noise(sorted(self.linked), neighbours)]
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self) -> Iterator[PlainModelGroup]:
         left = np.flatnonzero((self.owners != _BASELINE_OWNER) & self.units.any(axis=1))
         step = max(self.units.shape[1] // 500, 1)
         sketches = np.array([unit(values[::step]) for values in self.units], dtype=np.float32)
@@ -101,7 +108,7 @@ class _Comparison:
                     "predictions, so a copy can't be told from honest work.",
                     teams=len(teams),
                 )
-                yield Group(teams, tuple(entry.submission for entry in entries), sentence)
+                yield PlainModelGroup(teams, tuple(entry.submission for entry in entries), sentence)
 
     def _rank(self, index: int) -> bytes | int:
         """Keeps the ranks, and hashes them. A file of few values stands alone: its ranks mean little."""
@@ -115,12 +122,12 @@ class _Comparison:
             return True
         return any(self.files[i].is_baseline or self.is_plain(i) for i in self.same_order[self.orders[index]])
 
-    def _link(self, *indices: int) -> list[Entry]:
+    def _link(self, *indices: int) -> list[SubmittedFile]:
         for index in indices:
             self.linked[index].update(int(self.owners[other]) for other in indices)
         return [entry for index in indices for entry in self.files[index].entries]
 
-    def _identical(self) -> Iterator[Finding]:
+    def _identical(self) -> Iterator[IntegrityFinding]:
         for index, file in enumerate(self.files):
             if len(file.teams) > 1 and not self._is_common(index):
                 sentence = _(
@@ -128,9 +135,9 @@ class _Comparison:
                     "same code with the same seed, such as a lecture's, would also do this.",
                     teams=len(file.teams),
                 )
-                yield Finding.about(file.entries, Sign.IDENTICAL, sentence, teams=len(file.teams))
+                yield IntegrityFinding.about(file.entries, Sign.IDENTICAL, sentence, teams=len(file.teams))
 
-    def _same_order(self) -> Iterator[Finding]:
+    def _same_order(self) -> Iterator[IntegrityFinding]:
         for indices in self.same_order.values():
             if len(set(self.owners[indices])) > 1 and not self._is_common(indices[0]):
                 rows = self.units.shape[1]
@@ -139,9 +146,9 @@ class _Comparison:
                     "rescaled or transformed.",
                     rows=rows,
                 )
-                yield Finding.about(self._link(*indices), Sign.SAME_ORDER, sentence, rows=rows)
+                yield IntegrityFinding.about(self._link(*indices), Sign.SAME_ORDER, sentence, rows=rows)
 
-    def _edited(self) -> Iterator[Finding]:
+    def _edited(self) -> Iterator[IntegrityFinding]:
         """Looks among files of similar ranks, because one wild value would spoil a correlation."""
         for index, closest in enumerate(nearest(self.ranks, self.owners, 1)):
             for other in closest:
@@ -152,9 +159,11 @@ class _Comparison:
                         "as when one is the other with a few rows edited.",
                         share=share,
                     )
-                    yield Finding.about(self._link(index, other), Sign.EDITED, sentence, equal_share=share)
+                    yield IntegrityFinding.about(
+                        self._link(index, other), Sign.EDITED, sentence, equal_share=share
+                    )
 
-    def _same_residuals(self) -> Iterator[Finding]:
+    def _same_residuals(self) -> Iterator[IntegrityFinding]:
         residuals = self.terms.residuals(self.units)
         residuals /= np.linalg.norm(residuals, axis=1, keepdims=True).clip(1e-9)
         for index, closest in enumerate(nearest(residuals, self.owners, _SUSPECTS)):
@@ -171,9 +180,11 @@ class _Comparison:
                         correlation=correlation,
                     )
                     entries = self._link(index, other)
-                    yield Finding.about(entries, Sign.SAME_RESIDUALS, sentence, correlation=correlation)
+                    yield IntegrityFinding.about(
+                        entries, Sign.SAME_RESIDUALS, sentence, correlation=correlation
+                    )
 
-    def _added_noise(self, indices: Sequence[int], neighbours: list[list[int]]) -> Iterator[Finding]:
+    def _added_noise(self, indices: Sequence[int], neighbours: list[list[int]]) -> Iterator[IntegrityFinding]:
         """Tests a file against its closest alone, so as not to pin a copy on a lookalike of its source."""
         for index in indices:
             known = {int(self.owners[index]), *self.linked.get(index, ())}
@@ -186,7 +197,7 @@ class _Comparison:
                 self.traced.add(index if test.shows_direction else max(index, source))
                 yield self._noise_finding(index, source, test)
 
-    def _noise_finding(self, index: int, source: int, test: NoiseTest) -> Finding:
+    def _noise_finding(self, index: int, source: int, test: NoiseTest) -> IntegrityFinding:
         correlation = self.units[index] @ self.units[source]
         which = (_("The later") if index > source else _("The earlier")) if test.shows_direction else _("One")
         sentence = _(
@@ -197,7 +208,9 @@ class _Comparison:
             f=test.f,
         )
         entries = self._link(index, source)
-        return Finding.about(entries, Sign.ADDED_NOISE, sentence, correlation=correlation, **asdict(test))
+        return IntegrityFinding.about(
+            entries, Sign.ADDED_NOISE, sentence, correlation=correlation, **asdict(test)
+        )
 
     def _is_new(self, index: int, other: int) -> bool:
         close = self.units[index] @ self.units[other] > (CLOSE_LABELS if self.shape.is_label else CLOSE)
@@ -212,8 +225,8 @@ class _Comparison:
         return not any(self._is_common(index) for index in indices)
 
 
-def _condensed(findings: list[Finding]) -> tuple[Finding, ...]:
-    first: dict[tuple[Sign, frozenset[int]], Finding] = {}
+def _condensed(findings: list[IntegrityFinding]) -> tuple[IntegrityFinding, ...]:
+    first: dict[tuple[Sign, frozenset[int]], IntegrityFinding] = {}
     for finding in findings:
         first.setdefault((finding.sign, frozenset(finding.teams)), finding)
     matches = Counter((finding.sign, frozenset(finding.teams)) for finding in findings)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.arrays import Floats, Ints
-from scoring.similarity.findings import Entry, in_order
+from scoring.similarity.findings import SubmittedFile, in_order
 
 _CELLS_KEPT = 16_000_000
 _BLOCK = 512
@@ -16,9 +16,9 @@ _FINE_VALUES = 100
 
 
 @dataclass(eq=False)
-class File:
+class DistinctFile:
     values: Floats  # on the sampled rows
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[SubmittedFile] = field(default_factory=list)
     is_baseline: bool = False
 
     @property
@@ -34,12 +34,14 @@ def rows_to_keep(files: int, width: int) -> int:
     return int(np.clip(_CELLS_KEPT // (max(files, 1) * width), 1000, 5000))
 
 
-def read_files(entries: Iterable[Entry], baselines: Sequence[Floats], rows: Ints) -> list[File]:
+def read_files(
+    entries: Iterable[SubmittedFile], baselines: Sequence[Floats], rows: Ints
+) -> list[DistinctFile]:
     """In order of first appearance, baselines first."""
-    files = {digest(values): File(values[rows], is_baseline=True) for values in baselines}
+    files = {digest(values): DistinctFile(values[rows], is_baseline=True) for values in baselines}
     for entry in in_order(entries):
         values = entry.load()
-        files.setdefault(digest(values), File(values[rows])).entries.append(entry)
+        files.setdefault(digest(values), DistinctFile(values[rows])).entries.append(entry)
     return list(files.values())
 
 

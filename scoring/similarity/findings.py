@@ -11,7 +11,7 @@ from scoring.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Entry:
+class SubmittedFile:
     """One submission. `load` returns its aligned predictions, so that only a few are in memory at once."""
 
     submission: int
@@ -35,7 +35,7 @@ class Sign(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class IntegrityFinding:
     """`submissions`, their `times` and the `teams` are in order of time. The sentence names no team."""
 
     sign: Sign
@@ -46,7 +46,7 @@ class Finding:
     sentence: str
 
     @classmethod
-    def about(cls, entries: Iterable[Entry], sign: Sign, sentence: str, **evidence: float) -> Self:
+    def about(cls, entries: Iterable[SubmittedFile], sign: Sign, sentence: str, **evidence: float) -> Self:
         ordered = in_order(entries)
         return cls(
             sign,
@@ -59,7 +59,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Group:
+class PlainModelGroup:
     """Teams that sent the same plain model, as honest students do. Not a flag."""
 
     teams: tuple[int, ...]
@@ -67,15 +67,15 @@ class Group:
     sentence: str
 
 
-def in_order(entries: Iterable[Entry]) -> list[Entry]:
+def in_order(entries: Iterable[SubmittedFile]) -> list[SubmittedFile]:
     return sorted(entries, key=lambda entry: (entry.time, entry.submission))
 
 
-def teams_of(entries: Iterable[Entry]) -> tuple[int, ...]:
+def teams_of(entries: Iterable[SubmittedFile]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(entry.team for entry in entries))
 
 
-def by_team(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
+def by_team(entries: Iterable[SubmittedFile]) -> dict[int, list[SubmittedFile]]:
     histories = defaultdict(list)
     for entry in in_order(entries):
         histories[entry.team].append(entry)

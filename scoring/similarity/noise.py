@@ -13,11 +13,11 @@ from scoring.arrays import Floats
 from scoring.similarity.files import unit
 from scoring.similarity.terms import Terms
 
-LARGEST_F = 2.0
-_LARGEST_T = 3.5
-_LEAST_ASYMMETRY = 6.0
+MAX_F = 2.0
+_MAX_T = 3.5
+_MIN_ASYMMETRY = 6.0
 _TINY_GAP = 0.12
-_MOST_FEATURES = 30
+_MAX_FEATURES = 30
 _ROWS_PER_CONTROL = 8
 
 
@@ -30,7 +30,7 @@ class NoiseTest:
 
     @property
     def shows_direction(self) -> bool:
-        return self.reverse_t - max(self.forward_t, 0) >= _LEAST_ASYMMETRY
+        return self.reverse_t - max(self.forward_t, 0) >= _MIN_ASYMMETRY
 
 
 def noise_test(copy: Floats, source: Floats, others: Floats, terms: Terms) -> NoiseTest | None:
@@ -39,20 +39,20 @@ def noise_test(copy: Floats, source: Floats, others: Floats, terms: Terms) -> No
     others, curve = others[:most], _curve(source)
     errors, own = _residuals(copy, curve), _own_part(source, others, terms, most)
     forward = _robust_t(errors, _residuals(source - own, curve))
-    if abs(forward) > _LARGEST_T:
+    if abs(forward) > _MAX_T:
         return None
     # A twin of the source among the others predicts it outright, which would pass for asymmetry.
     further, back = others[others @ source < copy @ source], _curve(copy)
     expected = copy - _own_part(copy, further, terms, most)
     reverse = _robust_t(_residuals(source, back), _residuals(expected, back))
-    controls = np.vstack([curve, others, terms.basis[1 : min(most, _MOST_FEATURES)]])
+    controls = np.vstack([curve, others, terms.basis[1 : min(most, _MAX_FEATURES)]])
     remaining = max(np.sum(_residuals(copy, controls) ** 2), 1e-30)
     added, freedom = max(len(controls) - len(curve), 1), max(len(copy) - len(controls), 1)
     f = (errors @ errors - remaining) / added / (remaining / freedom)
     gap = np.linalg.norm(errors) / (np.linalg.norm(own) + 1e-12)
     test = NoiseTest(float(f), forward, reverse, float(gap))
     # In a small test set nothing is significant, so a low F alone would flag honest pairs.
-    return test if test.f < LARGEST_F and (test.shows_direction or gap < _TINY_GAP) else None
+    return test if test.f < MAX_F and (test.shows_direction or gap < _TINY_GAP) else None
 
 
 def _own_part(values: Floats, others: Floats, terms: Terms, most: int) -> Floats:

@@ -10,14 +10,14 @@ from scoring.language import _
 from scoring.reading import Table
 from scoring.shapes import Shape
 from scoring.similarity.files import digest, sample_rows, unit
-from scoring.similarity.findings import Entry, Finding, Sign, by_team
+from scoring.similarity.findings import IntegrityFinding, Sign, SubmittedFile, by_team
 from scoring.similarity.terms import Terms
 
 # One odd file is usually a slip, so each pattern needs a run of different files.
-SHORTEST_RUN = {Sign.FEW_ROWS_CHANGED: 3, Sign.CONSTANTS: 4, Sign.RANDOM_FILES: 4, Sign.EXTREME_VALUES: 2}
+MIN_RUN = {Sign.FEW_ROWS_CHANGED: 3, Sign.CONSTANTS: 4, Sign.RANDOM_FILES: 4, Sign.EXTREME_VALUES: 2}
 _REMEMBERED = 4
 _SAMPLED_ROWS = 2000
-_FEWEST_FOR_RANDOM = 50
+_MIN_FOR_RANDOM = 50
 _FAR = 100
 
 _MEASURES = {
@@ -28,7 +28,7 @@ _MEASURES = {
 }
 
 
-def find_probing(entries: Sequence[Entry], test: Table, shape: Shape) -> list[Finding]:
+def find_probing(entries: Sequence[SubmittedFile], test: Table, shape: Shape) -> list[IntegrityFinding]:
     if not entries:
         return []
     reader = _Reader(test, shape)
@@ -43,8 +43,8 @@ class _Reader:
         # Honest classifiers often differ in a few labels; honest numbers differ nearly everywhere.
         self.few = min(self.rows // 500, 20) if shape.is_label else max(self.rows // 100, 2)
 
-    def findings(self, history: list[Entry]) -> Iterator[Finding]:
-        runs: defaultdict[Sign, dict[Entry, float]] = defaultdict(dict)
+    def findings(self, history: list[SubmittedFile]) -> Iterator[IntegrityFinding]:
+        runs: defaultdict[Sign, dict[SubmittedFile, float]] = defaultdict(dict)
         recent: deque[Floats] = deque(maxlen=_REMEMBERED)
         seen = set()
         for entry in history:
@@ -56,10 +56,10 @@ class _Reader:
                     runs[sign][entry] = measure
             recent.append(values)
         for sign, run in runs.items():
-            if len(run) >= SHORTEST_RUN[sign]:
+            if len(run) >= MIN_RUN[sign]:
                 name, most = _MEASURES[sign], max(run.values())
                 sentence = _sentence(sign, len(run), most, self.rows)
-                yield Finding.about(run, sign, sentence, files=len(run), **{name: most})
+                yield IntegrityFinding.about(run, sign, sentence, files=len(run), **{name: most})
 
     def _marks(self, values: Floats, recent: deque[Floats]) -> Iterator[tuple[Sign, float]]:
         changed = min((_rows_changed(values, earlier) for earlier in recent), default=np.inf)
@@ -85,7 +85,7 @@ class _Reader:
 
         rows = len(values)
         size = min(self.terms.additive, rows // 3)
-        if rows < _FEWEST_FOR_RANDOM or size < 2 or not values.any() or np.square(values).max() > 0.2:
+        if rows < _MIN_FOR_RANDOM or size < 2 or not values.any() or np.square(values).max() > 0.2:
             return None
         r2 = float(np.sum((self.terms.basis[:size] @ values) ** 2))
         return r2 if r2 < special.betaincinv((size - 1) / 2, (rows - size) / 2, 0.99) else None

@@ -12,8 +12,8 @@ from scoring.baselines.features import Design, Number
 from scoring.reading import Table
 from scoring.task import Task
 
-_MOST_TERMS = 500
-_MOST_LEVELS = 20
+_MAX_TERMS = 500
+_MAX_LEVELS = 20
 _SPARE_ROWS = 8
 
 
@@ -39,7 +39,7 @@ class Terms:
         logs = [log for values in numbers for log in _logs(values)]
         powers = [plain[index] for index in design.continuous]
         squares = [values**2 for values in powers]
-        room = int(np.clip(len(rows) - max(_SPARE_ROWS, len(rows) // 4), 1, _MOST_TERMS))
+        room = int(np.clip(len(rows) - max(_SPARE_ROWS, len(rows) // 4), 1, _MAX_TERMS))
         basis = _extend(np.empty((0, len(rows))), [np.ones(len(rows)), *plain], room)
         variables = len(basis)
         basis = _extend(basis, chain(squares, logs, *map(_levels, numbers)), room)
@@ -69,7 +69,7 @@ def _logs(values: Floats) -> Iterator[Floats]:
 
 def _levels(values: Floats) -> Iterator[Floats]:
     """A number with few values is often entered as a factor."""
-    if len(levels := np.unique(values)) <= _MOST_LEVELS:
+    if len(levels := np.unique(values)) <= _MAX_LEVELS:
         yield from ((values == level).astype(np.float64) for level in levels[1:])
 
 
@@ -77,7 +77,7 @@ def _extend(basis: Floats, terms: Iterable[Floats], room: int) -> Floats:
     """Gram–Schmidt, which unlike a pivoted QR keeps the order while it drops terms already spanned."""
     size = len(basis)
     grown = np.concatenate([basis, np.empty((room - size, basis.shape[1]))])
-    for term in islice(terms, 3 * _MOST_TERMS):
+    for term in islice(terms, 3 * _MAX_TERMS):
         if size == room:
             break
         rest = term - (grown[:size] @ term) @ grown[:size]

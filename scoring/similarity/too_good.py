@@ -10,7 +10,7 @@ from scoring.arrays import Floats
 from scoring.baselines.decisions import Goal
 from scoring.language import _
 from scoring.metrics import Metric, Sample
-from scoring.similarity.findings import Entry, Finding, Sign, by_team
+from scoring.similarity.findings import IntegrityFinding, Sign, SubmittedFile, by_team
 from scoring.solution import Part, Solution
 from scoring.uncertainty import score_covariance
 
@@ -18,7 +18,7 @@ from scoring.uncertainty import score_covariance
 _FALSE_ALARM = 0.01
 # Of the error that the reference leaves, the share that a flagged file must remove.
 LARGE_GAIN = 1 / 3
-_FEWEST_OTHERS = 4
+_MIN_OTHERS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +43,8 @@ class _Board:
 
 
 def find_too_good(
-    entries: Sequence[Entry], solution: Solution, metric: Metric, *, baselines: Sequence[Floats] = ()
-) -> list[Finding]:
+    entries: Sequence[SubmittedFile], solution: Solution, metric: Metric, *, baselines: Sequence[Floats] = ()
+) -> list[IntegrityFinding]:
     """Judges each team's best file on the private rows, which feedback from the board can't have reached."""
     if not entries or metric.constant_wins:
         return []
@@ -61,7 +61,7 @@ def find_too_good(
         found = [_beats_oracle(entry, oracle, board, critical) for entry in best if scored[entry] < limit]
         return [finding for finding in found if finding]
     references = list(baselines)
-    if len(best) > _FEWEST_OTHERS:
+    if len(best) > _MIN_OTHERS:
         # Not the runner-up, or two teams with the same leak would hide each other.
         references.append(best[max(len(best) // 4, 2)].load())
     if not references:
@@ -76,7 +76,9 @@ def find_too_good(
     return [finding for finding in found if finding]
 
 
-def _beats_oracle(entry: Entry, oracle: Floats, board: _Board, critical: float) -> Finding | None:
+def _beats_oracle(
+    entry: SubmittedFile, oracle: Floats, board: _Board, critical: float
+) -> IntegrityFinding | None:
     lead = board.lead(entry.load(), oracle)
     sentence = _(
         "This file scores {score:.5g}, where the truth itself scores {reference_score:.5g}. It is {z:.1f} "
@@ -85,12 +87,14 @@ def _beats_oracle(entry: Entry, oracle: Floats, board: _Board, critical: float) 
         reference_score=lead["reference_score"],
         z=lead["z"],
     )
-    return Finding.about([entry], Sign.BEATS_ORACLE, sentence, **lead) if lead["z"] > critical else None
+    return (
+        IntegrityFinding.about([entry], Sign.BEATS_ORACLE, sentence, **lead) if lead["z"] > critical else None
+    )
 
 
 def _far_ahead(
-    entry: Entry, gain: float, reference: Floats, board: _Board, critical: float
-) -> Finding | None:
+    entry: SubmittedFile, gain: float, reference: Floats, board: _Board, critical: float
+) -> IntegrityFinding | None:
     lead = board.lead(entry.load(), reference)
     sentence = _(
         "This file scores {score:.5g}, where the baselines and most teams reach at best "
@@ -102,5 +106,7 @@ def _far_ahead(
         z=lead["z"],
     )
     return (
-        Finding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead) if lead["z"] > critical else None
+        IntegrityFinding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead)
+        if lead["z"] > critical
+        else None
     )

@@ -9,7 +9,7 @@ from scoring.simulation.catalogue import (
     generate,
     get_generator,
 )
-from scoring.simulation.decomposition import Decomposition, LabChart, decompose
+from scoring.simulation.decomposition import BiasVariance, LabChart, decompose
 from scoring.simulation.lab import LAB_ROWS, TRAINING_SETS, Lab, make_lab
 from scoring.simulation.lab_answers import read_lab_predictions
 from scoring.simulation.redrawing import REDRAW_MODELS, check_redraw, redraw
@@ -20,7 +20,7 @@ __all__ = [
     "NOISE",
     "REDRAW_MODELS",
     "TRAINING_SETS",
-    "Decomposition",
+    "BiasVariance",
     "Generator",
     "Lab",
     "LabChart",

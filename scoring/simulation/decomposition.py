@@ -24,7 +24,7 @@ class LabChart:
 
 
 @dataclass(frozen=True)
-class Decomposition:
+class BiasVariance:
     """expected_mse = squared_bias + variance + noise."""
 
     squared_bias: float  # an unbiased estimate, so it can fall just below zero
@@ -35,7 +35,7 @@ class Decomposition:
     notes: tuple[str, ...]
 
 
-def decompose(lab: Lab, predictions: Floats) -> Decomposition:
+def decompose(lab: Lab, predictions: Floats) -> BiasVariance:
     """`predictions` has a row for each test row and a column for each training set."""
     if predictions.ndim != 2 or len(predictions) != len(lab.truth) or predictions.shape[1] < 2:
         message = _(
@@ -53,7 +53,7 @@ def decompose(lab: Lab, predictions: Floats) -> Decomposition:
         ),
         _("The squared bias is an estimate. Below zero means too small to tell from zero."): squared_bias < 0,
     }
-    return Decomposition(
+    return BiasVariance(
         squared_bias,
         variance,
         lab.noise_variance,

@@ -23,7 +23,7 @@ from scoring.simulation.lab import ID_COLUMN, TRAINING_SETS, Lab
 from scoring.task import Kind, Task
 
 _SHAPE = Number(Task(Kind.REGRESSION, ID_COLUMN, "prediction"))
-_MOST_VALUE_FAULTS = 3
+_MAX_VALUE_FAULTS = 3
 
 
 def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS) -> Floats:
@@ -39,7 +39,7 @@ def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS)
     if len(columns) != TRAINING_SETS:
         raise Refusal(*faults, _wrong_columns([grid.header[index] for index in columns]))
     read = {index: _SHAPE.read_column(grid, index) for index in columns}
-    if faults := [*faults, *islice(_value_faults(grid, read), _MOST_VALUE_FAULTS)]:
+    if faults := [*faults, *islice(_value_faults(grid, read), _MAX_VALUE_FAULTS)]:
         raise Refusal(*faults)
     return np.column_stack([column.values for column in read.values()])[np.argsort(match.positions)]
 

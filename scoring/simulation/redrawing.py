@@ -24,8 +24,8 @@ from scoring.simulation.draws import Draws
 from scoring.task import Task
 
 REDRAW_MODELS = {name: BASELINES[name].title for name in ("linear", "additive", "forest", "boosting")}
-_FEWEST_ROWS = 20
-_MOST_FITTED = 50_000
+_MIN_ROWS = 20
+_MAX_FITTED = 50_000
 _GIVES_AWAY = 0.999
 
 
@@ -80,7 +80,7 @@ def _checked(
     left_out = {target, *(column_named(table, name) for name in drop)}
     names = [name for name in table.names if name not in left_out and not is_identifier(table, name)]
     y = encode_target(table, target, task)
-    rows = shuffled(y, bool(task.classes), seed)[:_MOST_FITTED]
+    rows = shuffled(y, bool(task.classes), seed)[:_MAX_FITTED]
     design = Design.learn(table, names)
     _check(model, task, design, y[rows])
     _check_for_copies(table, design, y, rows)
@@ -100,10 +100,10 @@ def _check(model: str, task: Task, design: Design, y: Floats) -> None:
             "Redrawing needs a target of numbers or of two classes. Merge classes, or choose another target."
         )
         raise Refusal(Fault("unsuitable_target", message))
-    if len(y) < _FEWEST_ROWS or not np.ptp(y):
+    if len(y) < _MIN_ROWS or not np.ptp(y):
         message = _(
             "Redrawing needs a target that varies, in at least {fewest} rows. Use a larger table.",
-            fewest=_FEWEST_ROWS,
+            fewest=_MIN_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
     if not design.labels:

@@ -5,13 +5,13 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.baselines import BASELINES
 from scoring.baselines.features import Design, Number
-from scoring.baselines.learning import Fit, Learner, quietly_on_one_core
+from scoring.baselines.learning import FittedModel, Learner, quietly_on_one_core
 from scoring.baselines.models import MODELS
 from scoring.language import _
 from scoring.simulation.worlds import equation
 from scoring.task import Task
 
-_MOST_CELLS = 5_000_000
+_MAX_CELLS = 5_000_000
 # A flexible model must not learn single rows by heart, or the new outcomes would repeat the old.
 _LEAF_ROWS = (10, 100)
 _FULL_BOOSTING_ROWS = 2000
@@ -19,7 +19,7 @@ _FULL_BOOSTING_ROWS = 2000
 
 def fit_truth(model: str, design: Design, y: Floats, rows: Ints, task: Task, seed: int) -> tuple[Floats, str]:
     """The true mean or probability for every row, and the model in words."""
-    rows = rows[: _MOST_CELLS // len(design.labels)]
+    rows = rows[: _MAX_CELLS // len(design.labels)]
     settings = {
         "linear": (),
         "additive": (5, 0.3 / len(rows)),
@@ -39,7 +39,7 @@ def fit_truth(model: str, design: Design, y: Floats, rows: Ints, task: Task, see
     return fitted[:, 1] if task.classes else fitted, f"{title}.\n{text}"
 
 
-def _linear_formula(fit: Fit, design: Design, task: Task) -> str:
+def _linear_formula(fit: FittedModel, design: Design, task: Task) -> str:
     """In the table's own units, where the fit used standardised ones."""
     assert fit.estimator is not None
     centre, spread = (0.0, 1.0) if task.classes else (float(fit.centre), fit.spread)

@@ -64,7 +64,7 @@ def class_charts(teams, rows, shape, name="Team {}"):
     ]
     start = datetime(2026, 3, 20, 9, tzinfo=ZoneInfo("Europe/Paris"))
     attempts = [
-        debrief.Attempt(
+        debrief.TimedScore(
             team.team, start + timedelta(days=day), team.public + (14 - day) * random.random() / 200
         )
         for team in results

@@ -24,7 +24,7 @@ from tests.support.teams import history, remaining
 def in_a_job(monkeypatch):
     """Batches of one submission, so that two are too many for a request."""
     monkeypatch.setattr(rescoring, "_BATCH", 6_000)
-    monkeypatch.setattr(actions, "_LONGEST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(actions, "_MAX_PAUSE_SECONDS", 0)
 
 
 def start(contest, **fields):

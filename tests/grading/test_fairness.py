@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from competition.grading import formulas
-from competition.leaderboards.hall import final_ranks
+from competition.leaderboards.projector import final_ranks
 from scoring.metrics import get_metric
 from scoring.ranks import rank_sets
 from tests.grading import schemes as s

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from competition.grading.models import ReleasedGrade
-from competition.grading.reports import MOST_UPLOADS
+from competition.grading.reports import MAX_UPLOADS
 from competition.hosting.locking import locked
 from competition.team_rules.merging import merge
 from competition.teams.queries import team_of
@@ -69,8 +69,8 @@ def test_what_is_refused(cast, contest, pick, settings):
 
 
 def test_replacing_has_a_limit(cast, contest, pick):
-    statuses = [s.attach(contest, cast.ann).status_code for _ in range(MOST_UPLOADS + 1)]
-    assert statuses == [201] * MOST_UPLOADS + [429]
+    statuses = [s.attach(contest, cast.ann).status_code for _ in range(MAX_UPLOADS + 1)]
+    assert statuses == [201] * MAX_UPLOADS + [429]
 
 
 def test_a_report_survives_a_merge(cast, contest, pick):

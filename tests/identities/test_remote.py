@@ -26,7 +26,7 @@ def test_an_answer_is_bounded_and_never_followed_elsewhere(server, monkeypatch):
             yield b" "
 
     monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 0.5)
-    monkeypatch.setattr(remote, "MOST_BYTES", 1000)
+    monkeypatch.setattr(remote, "MAX_BYTES", 1000)
     server.route("/slow", drip)
     server.route("/long", lambda: "x" * 1001)
     server.route("/moved", lambda: redirect("/long"))

@@ -9,7 +9,14 @@ from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job, Status
 from competition.leaderboards import analyses
-from competition.leaderboards.analyses import OUR_FAILURE, Answer, Question, Urgency, ask, queue
+from competition.leaderboards.analyses import (
+    OUR_FAILURE,
+    AnalysisRequest,
+    AnalysisResult,
+    Urgency,
+    ask,
+    queue,
+)
 from competition.leaderboards.models import Analysis
 from scoring.faults import Fault, Refusal
 from tests.support.cast import drain
@@ -28,7 +35,7 @@ def root(scoring, number) -> float:
 
 
 def question(number, **options):
-    return Question(root, {"number": number}, **options)
+    return AnalysisRequest(root, {"number": number}, **options)
 
 
 def jobs():
@@ -54,7 +61,7 @@ def test_one_job_answers_everything_once_and_whoever_waits_goes_first(access):
 
 
 def test_a_quick_question_is_answered_in_the_request_and_kept(access):
-    assert [ask(access, question(4, is_quick=True)) for _ in range(2)] == [Answer(2.0)] * 2
+    assert [ask(access, question(4, is_quick=True)) for _ in range(2)] == [AnalysisResult(2.0)] * 2
     assert calls == [4]
     assert not jobs().exists()
 
@@ -75,7 +82,7 @@ def test_a_long_job_gives_way_and_loses_nothing(access, monkeypatch):
 def test_a_failure_is_told_and_spares_the_others(access, number, problem, is_tried_again):
     queue(access, [question(number), question(4)], Urgency.SOMEONE_WAITS)
     drain()
-    assert ask(access, question(number)) == Answer(problem=problem)
+    assert ask(access, question(number)) == AnalysisResult(problem=problem)
     assert ask(access, question(4)).value == 2
     with time_machine.travel(timezone.now() + timedelta(minutes=6)):
         assert ask(access, question(number)).is_pending == is_tried_again

@@ -4,16 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from competition.leaderboards import boards
-from competition.leaderboards.boards import Which, board
+from competition.leaderboards.boards import BoardKind, board
 
 
 def test_a_board_is_kept_until_a_newer_one_replaces_it(cast, contest):
-    first = board(contest.access(cast.ann), Which.PUBLIC)
-    assert board(contest.access(cast.bob), Which.PUBLIC) is first
+    first = board(contest.access(cast.ann), BoardKind.PUBLIC)
+    assert board(contest.access(cast.bob), BoardKind.PUBLIC) is first
     contest.submit(cast.ann)
-    second = board(contest.access(cast.ann), Which.PUBLIC)
+    second = board(contest.access(cast.ann), BoardKind.PUBLIC)
     assert len(second.positions) == len(first.positions) + 1
-    assert boards._latest_boards(contest.competition.scoring.pk)[0] == {Which.PUBLIC: second}
+    assert boards._latest_boards(contest.competition.scoring.pk)[0] == {BoardKind.PUBLIC: second}
 
 
 def test_nobody_waits_for_the_build_of_another_competition(cast, contest, binary_contest, monkeypatch):
@@ -28,8 +28,8 @@ def test_nobody_waits_for_the_build_of_another_competition(cast, contest, binary
 
     monkeypatch.setattr(boards, "_public_rows", rows)
     with ThreadPoolExecutor(1) as thread:
-        built = thread.submit(board, slow, Which.PUBLIC)
+        built = thread.submit(board, slow, BoardKind.PUBLIC)
         assert building.wait(30)
-        board(quick, Which.PUBLIC)
+        board(quick, BoardKind.PUBLIC)
         release.set()
         built.result()

@@ -6,7 +6,7 @@ import pytest
 
 from competition.courses.models import Course
 from competition.leaderboards.boards import Row
-from competition.leaderboards.hall import Rank, biggest_climbers, final_ranks, public_top
+from competition.leaderboards.projector import Rank, biggest_climbers, final_ranks, public_top
 from competition.web.qr_codes import is_this_computer, qr_svg
 from competition.web.slides import slides_of
 from scoring.metrics import get_metric

@@ -6,7 +6,7 @@ from competition.core.refusals import NotAllowed
 from competition.corrections.actions import start_correction
 from competition.hosting.stored import solution_of
 from competition.leaderboards.models import Analysis
-from competition.leaderboards.ranks import honest_ranks
+from competition.leaderboards.ranks import plausible_ranks
 from competition.submissions.models import Submission
 from competition.submissions.predictions import values_for
 from scoring.metrics import get_metric
@@ -34,7 +34,7 @@ def test_the_reveal_starts_the_ranks_and_they_match_a_t_interval(cast, contest, 
     contest.reveal()
     assert len(contest.rows("private", cast.ann)) >= 3
     drain()
-    ranks = honest_ranks(contest.access(cast.ann))
+    ranks = plausible_ranks(contest.access(cast.ann))
     ann, bob, cy = (submission.team_id for submission in race)
     assert ranks.cannot_tell_apart(ann, bob)
     assert not ranks.cannot_tell_apart(ann, cy)
@@ -49,13 +49,13 @@ def test_the_reveal_starts_the_ranks_and_they_match_a_t_interval(cast, contest, 
 
 def test_a_student_neither_starts_nor_sees_ranks_before_the_reveal(cast, contest, race):
     with pytest.raises(NotAllowed):
-        honest_ranks(contest.access(cast.ann))
+        plausible_ranks(contest.access(cast.ann))
     assert not Analysis.objects.exists()
-    assert honest_ranks(contest.access(cast.teacher)) is None
+    assert plausible_ranks(contest.access(cast.teacher)) is None
     drain()
-    assert len(honest_ranks(contest.access(cast.teacher)).teams) == 3
+    assert len(plausible_ranks(contest.access(cast.teacher)).teams) == 3
     with pytest.raises(NotAllowed):
-        honest_ranks(contest.access(cast.ann))
+        plausible_ranks(contest.access(cast.ann))
 
 
 def teams_of(rows):
@@ -114,7 +114,7 @@ def test_a_change_to_no_input_keeps_the_ranks(cast, contest, race):
     contest.reveal()
     drain()
     contest.submit(cast.cy)  # practice
-    assert honest_ranks(contest.access(cast.cy)) is not None
+    assert plausible_ranks(contest.access(cast.cy)) is not None
 
 
 def test_the_oracle_stands_on_the_private_board_alone(cast):

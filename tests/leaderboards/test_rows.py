@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from competition.core.uploads import Upload
-from competition.submissions.intake import Details, submit
+from competition.submissions.intake import SubmissionDetails, submit
 from tests.support import data
 from tests.support.cast import drain
 
@@ -13,7 +13,11 @@ from tests.support.cast import drain
 def test_of_equal_scores_the_first_to_arrive_leads_though_it_was_handled_last(cast, contest):
     file, now = data.to_csv(data.noisy(contest.solution, 1)), timezone.now()
     for person, seconds_ago in [(cast.bob, 0), (cast.ann, 1)]:
-        submit(contest.access(person), Upload("p.csv", file, now - timedelta(seconds=seconds_ago)), Details())
+        submit(
+            contest.access(person),
+            Upload("p.csv", file, now - timedelta(seconds=seconds_ago)),
+            SubmissionDetails(),
+        )
     drain(jobs=False)
     assert [(row["rank"], row["mine"]) for row in contest.rows(person=cast.ann)] == [(1, True), (1, False)]
 

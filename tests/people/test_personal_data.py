@@ -17,7 +17,7 @@ from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
 from competition.grading.models import Mark, Override, Report
 from competition.notices.models import Post
-from competition.people.data_rules import HOLDINGS, move_all, references_to
+from competition.people.data_rules import PERSONAL_DATA_RULES, move_all, references_to
 from competition.submissions.models import Submission
 from competition.team_rules.team_names import rename_own_team
 from tests.courses.office import Office
@@ -72,7 +72,7 @@ def zelda(cast, contest):
 def test_every_key_to_a_person_is_accounted_for():
     keys = {str(key) for model in (User, Membership) for key in references_to(model)}
     assert "submissions.Submission.author" in keys
-    assert keys - HOLDINGS.keys() == set(), (
+    assert keys - PERSONAL_DATA_RULES.keys() == set(), (
         "Say in people/data_rules.py how to merge, export and anonymise these"
     )
 
@@ -81,7 +81,7 @@ def test_rows_that_a_person_has_one_of_say_which_survives_a_merge():
     for key in (*references_to(User), *references_to(Membership)):
         constraints = key.model._meta.constraints
         is_limited = key.unique or any(key.name in getattr(one, "fields", ()) for one in constraints)
-        assert (HOLDINGS[str(key)].merge is move_all) != is_limited, key
+        assert (PERSONAL_DATA_RULES[str(key)].merge is move_all) != is_limited, key
 
 
 def test_an_export_holds_back_private_scores_unreleased_grades_and_other_people(cast, contest, zelda):

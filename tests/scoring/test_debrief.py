@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 
 from scoring import debrief
 from scoring.crowd import average_of_teams, skills
-from scoring.debrief import Attempt, TeamResult
+from scoring.debrief import TeamResult, TimedScore
 from scoring.metrics import get_metric
 from scoring.task import Kind
 from tests.scoring.samples import BINARY, MULTICLASS, REGRESSION, board, score, world
@@ -47,7 +47,7 @@ def test_families_are_grouped_whatever_their_spelling():
 
 def test_the_race_keeps_improvements_only():
     scores = [("Ada", 5), ("Bo", 6), ("Bo", 4), ("Ada", 7), ("Ada", 4), ("Bo", 9)]
-    attempts = [Attempt(team, START + timedelta(day), value) for day, (team, value) in enumerate(scores)]
+    attempts = [TimedScore(team, START + timedelta(day), value) for day, (team, value) in enumerate(scores)]
     found = debrief.race(reversed(attempts), MSE)
     assert [(run.team, [value for _, value in run.steps]) for run in found.leaders] == [
         ("Bo", [6, 4]),
@@ -58,7 +58,7 @@ def test_the_race_keeps_improvements_only():
 
 
 def test_a_long_race_is_thinned_but_keeps_its_ends():
-    found = debrief.race([Attempt("Ada", START + timedelta(day), day) for day in range(5_000)], AUC)
+    found = debrief.race([TimedScore("Ada", START + timedelta(day), day) for day in range(5_000)], AUC)
     assert len(found.record) <= 101
     assert (found.record[0][1], found.record[-1][1]) == (0, 4_999)
 

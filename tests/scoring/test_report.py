@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix
 
 from scoring.faults import Refusal
 from scoring.metrics import Sample, get_metric
-from scoring.report import Report, report
+from scoring.report import SubmissionReport, report
 from scoring.task import Kind
 from scoring.truth import against_truth, oracle_score
 from tests.scoring.samples import BINARY, MULTICLASS, REGRESSION, TASKS, board, model, score, tied, world
@@ -38,7 +38,7 @@ def test_a_report_has_the_parts_that_suit_and_is_small_enough_to_store(name, kin
     assert next(iter(found.figures)) == name
     stored = json.dumps(asdict(found), allow_nan=False)
     assert len(stored) < 100_000
-    assert TypeAdapter(Report).validate_json(stored) == found
+    assert TypeAdapter(SubmissionReport).validate_json(stored) == found
 
 
 @pytest.mark.parametrize("shape", [tied, np.asarray])

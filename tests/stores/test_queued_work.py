@@ -61,7 +61,7 @@ def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkey
     stored = query(upgraded, "SELECT function, inputs, key FROM leaderboards_analysis WHERE result != ''")
     assert {name for name, _inputs, _key in stored} == {"class_analysis", "report"}
     for name, inputs, key in stored:
-        assert analyses.Question(analyses._functions[name], json.loads(inputs)).key == key
+        assert analyses.AnalysisRequest(analyses._functions[name], json.loads(inputs)).key == key
 
     upgraded.serve()
     users = {name: Remote(upgraded, "", token, "") for name, token in FACTS["tokens"].items()}

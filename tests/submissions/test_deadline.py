@@ -7,14 +7,14 @@ from django.utils import timezone
 
 from competition.core.refusals import NotAllowed
 from competition.core.uploads import Upload
-from competition.submissions.intake import Details, submit
+from competition.submissions.intake import SubmissionDetails, submit
 from tests.support import data
 from tests.support.cast import drain, error_codes, in_days
 
 
 def arriving_at(contest, person, moment):
     upload = Upload("p.csv", data.to_csv(data.noisy(contest.solution, 1)), moment)
-    return submit(contest.access(person), upload, Details())
+    return submit(contest.access(person), upload, SubmissionDetails())
 
 
 def test_an_upload_that_arrived_in_time_counts_however_late_it_is_handled(cast, contest, time_machine):

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from competition.core.uploads import Upload
-from competition.submissions.intake import Details, submit
+from competition.submissions.intake import SubmissionDetails, submit
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.quota import quota_at
 from competition.team_rules import assigning, leaving, merging
@@ -74,7 +74,10 @@ class Story:
 
     def send(self, student, model, decimals):
         file = data.to_csv(data.noisy(self.contest.solution, 50, model).round(decimals))
-        self.sent[submit(student, Upload("p.csv", file, timezone.now()), Details()).pk] = self.day, model
+        self.sent[submit(student, Upload("p.csv", file, timezone.now()), SubmissionDetails()).pk] = (
+            self.day,
+            model,
+        )
 
     def upload(self, student, other):
         self.send(student, len(self.sent), 12)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from competition.web.formulas import DEEPEST, LONGEST
+from competition.web.formulas import DEEPEST, MAX_LENGTH
 from competition.web.prose import as_html
 from tests.leaks.markup import faults_in
 
@@ -95,7 +95,7 @@ def test_latex_signs_become_their_characters(latex, signs):
         r"\nosuch x",
         r"\sqrt{<b>",
         r"\begin{matrix} a",
-        "x+" * LONGEST + "x",
+        "x+" * MAX_LENGTH + "x",
         "{" * (DEEPEST + 1) + "x" + "}" * (DEEPEST + 1),
         "{" * 990 + "x" + "}" * 990,
         r"\def\a{\a\a}\a",

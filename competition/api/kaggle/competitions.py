@@ -10,7 +10,7 @@ from competition.core.downloads import Download, spreadsheet
 from competition.courses.queries import courses_of
 from competition.hosting import queries
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Board, Row, Which, board
+from competition.leaderboards.boards import Board, BoardKind, Row, board
 from competition.leaderboards.standing import standing_of
 from competition.teams.queries import own_team
 from scoring.language import _
@@ -27,7 +27,7 @@ def list_competitions(call: Call) -> Reply:
     elif call.fields.sort_by == "COMPETITION_SORT_BY_RECENTLY_CREATED":
         found.sort(key=lambda access: access.competition.created_at, reverse=True)
     elif call.fields.sort_by == "COMPETITION_SORT_BY_NUMBER_OF_TEAMS":
-        found.sort(key=lambda access: len(board(access, Which.PUBLIC).positions), reverse=True)
+        found.sort(key=lambda access: len(board(access, BoardKind.PUBLIC).positions), reverse=True)
     return call.page_of("competitions", found, _competition)
 
 
@@ -106,7 +106,7 @@ def _board(call: Call) -> Board:
     """As on Kaggle, the final board replaces the public one. Staff too get it only after the reveal."""
     access = call.access()
     is_final = access.is_revealed and not call.fields.override_public
-    return board(access, Which.PRIVATE if is_final else Which.PUBLIC)
+    return board(access, BoardKind.PRIVATE if is_final else BoardKind.PUBLIC)
 
 
 def _name(row: Row) -> str:

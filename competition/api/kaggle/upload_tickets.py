@@ -57,7 +57,7 @@ def redeem(key: str, content: bytes, received_at: datetime) -> None:
     try:
         access = competition_access(user, ticket.competition.slug)
         upload = Upload(ticket.filename, content, received_at)
-        ticket.submission = intake.submit(access, upload, intake.Details(), key)
+        ticket.submission = intake.submit(access, upload, intake.SubmissionDetails(), key)
     except Refusal as refusal:
         ticket.faults = [[fault.code, fault.message] for fault in refusal.faults]
     ticket.save()

@@ -34,7 +34,7 @@ from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.lab_queries import lab_files
 from competition.simulations.labs import add_lab, try_method
 from competition.simulations.origins import Generated
-from competition.submissions.intake import Details, submit
+from competition.submissions.intake import SubmissionDetails, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
 from competition.team_rules.team_names import rename_own_team
@@ -145,7 +145,7 @@ def _compete(staff: Access, students: list[User], is_over: bool) -> None:
         predictions, parameters = coursework.fit(model)
         # Only a debrief shows it, and both finished competitions rank by squared error.
         cv_score = coursework.cross_validated_squared_error(model) if is_over else None
-        details = Details(model.description, model.family, parameters, cv_score)
+        details = SubmissionDetails(model.description, model.family, parameters, cv_score)
         submit(access, _as_upload("predictions.csv", predictions, days_ago), details)
     # No worker runs yet, and a reveal needs its scores.
     work_off(Job, run_handler)

@@ -12,7 +12,7 @@ from competition.submissions.models import ModelFamily
 
 
 @dataclass(frozen=True)
-class Model:
+class DemoModel:
     description: str
     family: ModelFamily
     build: Callable[[bool], Any]  # told whether the task is to classify
@@ -30,35 +30,35 @@ def _either(classifier: Any, regressor: Any, **settings: Any) -> Callable[[bool]
     return lambda classify: (classifier if classify else regressor)(**settings)
 
 
-def _tree(depth: int | None) -> Model:
+def _tree(depth: int | None) -> DemoModel:
     build = _either(tree.DecisionTreeClassifier, tree.DecisionTreeRegressor, max_depth=depth, random_state=0)
-    return Model(f"Tree of depth {depth}" if depth else "Unpruned tree", ModelFamily.TREE, build)
+    return DemoModel(f"Tree of depth {depth}" if depth else "Unpruned tree", ModelFamily.TREE, build)
 
 
-def _forest(leaf: int) -> Model:
+def _forest(leaf: int) -> DemoModel:
     kinds = ensemble.RandomForestClassifier, ensemble.RandomForestRegressor
     build = _either(*kinds, n_estimators=25, min_samples_leaf=leaf, max_features=3, random_state=leaf)
-    return Model(f"Random forest, leaves of {leaf}", ModelFamily.FOREST, build)
+    return DemoModel(f"Random forest, leaves of {leaf}", ModelFamily.FOREST, build)
 
 
-def _boosting(rounds: int) -> Model:
+def _boosting(rounds: int) -> DemoModel:
     kinds = ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor
-    return Model(
+    return DemoModel(
         f"Boosting, {rounds} rounds", ModelFamily.BOOSTING, _either(*kinds, max_iter=rounds, random_state=0)
     )
 
 
-def _neighbours(count: int) -> Model:
+def _neighbours(count: int) -> DemoModel:
     build = _either(neighbors.KNeighborsClassifier, neighbors.KNeighborsRegressor, n_neighbors=count)
-    return Model(f"{count} nearest neighbours", ModelFamily.NEIGHBOURS, build)
+    return DemoModel(f"{count} nearest neighbours", ModelFamily.NEIGHBOURS, build)
 
 
-_PLAIN = Model("Linear in every column", ModelFamily.LINEAR, _linear())
-_PRODUCTS = Model("With squares and products", ModelFamily.LINEAR, _linear(PolynomialFeatures))
-_SPLINES = Model("Additive splines", ModelFamily.ADDITIVE, _linear(SplineTransformer))
+_PLAIN = DemoModel("Linear in every column", ModelFamily.LINEAR, _linear())
+_PRODUCTS = DemoModel("With squares and products", ModelFamily.LINEAR, _linear(PolynomialFeatures))
+_SPLINES = DemoModel("Additive splines", ModelFamily.ADDITIVE, _linear(SplineTransformer))
 
 # Name, team name and models, in the order in which they are submitted. The visitor signs in as the first.
-STUDENTS: list[tuple[str, str, list[Model]]] = [
+STUDENTS: list[tuple[str, str, list[DemoModel]]] = [
     ("Sam Okafor", "Least Squares Club", [_PLAIN, _tree(6)]),
     ("Mira Lindqvist", "Out of Bag", [_forest(1), _forest(10)]),
     ("Jonas Weber", "Weak Learners", [_boosting(10), _boosting(60)]),

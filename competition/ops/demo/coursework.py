@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import Pipeline
 
-from competition.ops.demo.cast import Model
+from competition.ops.demo.cast import DemoModel
 from competition.submissions.models import ModelFamily
 from scoring.task import TEST_FILE, Task
 
@@ -23,13 +23,13 @@ class Coursework:
         y = train[task.target_column]
         self.y = y.astype(str) == task.positive if self.classify else y
 
-    def fit(self, model: Model) -> tuple[pd.DataFrame, int | None]:
+    def fit(self, model: DemoModel) -> tuple[pd.DataFrame, int | None]:
         """The predictions, and the number of parameters if it can be counted."""
         fitted = model.build(self.classify).fit(self.x, self.y)
         values = fitted.predict_proba(self.test)[:, 1] if self.classify else fitted.predict(self.test)
         return self.ids.assign(**{self.task.target_column: values}), _parameters(fitted)
 
-    def cross_validated_squared_error(self, model: Model) -> float | None:
+    def cross_validated_squared_error(self, model: DemoModel) -> float | None:
         """None where it would make the demo slow to build."""
         if model.family in _SLOW_FAMILIES and len(self.x) > _FEW_ROWS:
             return None

@@ -1,6 +1,6 @@
 from django import forms
 
-from competition.baselines.actions import DEFAULT_SECONDS, LEAST_SECONDS, MOST_SECONDS
+from competition.baselines.actions import DEFAULT_SECONDS, MAX_SECONDS, MIN_SECONDS
 from competition.web.forms.base import Form
 from scoring.language import _
 
@@ -10,8 +10,8 @@ class FitForm(Form):
     seconds = forms.IntegerField(
         label=_("Time budget for each, in seconds"),
         initial=DEFAULT_SECONDS,
-        min_value=LEAST_SECONDS,
-        max_value=MOST_SECONDS,
+        min_value=MIN_SECONDS,
+        max_value=MAX_SECONDS,
         help_text=_(
             "On a large table, a model tries fewer settings or uses fewer rows to keep to it, and says so. "
             "A busy machine takes longer, and gives the same result."

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from competition.cloning.data import Rows, usual_rows
+from competition.cloning.data import CloneRows, usual_rows
 from competition.courses.access import CourseAccess
 from competition.hosting.models import Competition
 from competition.web.forms.base import FileField, Form
@@ -13,9 +13,9 @@ from scoring.language import _
 
 _TERM = timedelta(weeks=26)
 _ROWS = {
-    Rows.KEEP: _("Keep the same training and test rows"),
-    Rows.REDRAW: _("Draw the simulation again"),
-    Rows.NEW: _("Use new data"),
+    CloneRows.KEEP: _("Keep the same training and test rows"),
+    CloneRows.REDRAW: _("Draw the simulation again"),
+    CloneRows.NEW: _("Use new data"),
 }
 
 
@@ -45,7 +45,7 @@ class ShiftField(forms.DateField):
 class CompetitionCloneForm(Form):
     course = forms.ChoiceField(label=_("Into the course"))
     title = forms.CharField(label=_("Title"), max_length=150)
-    rows = forms.TypedChoiceField(label=_("Data"), coerce=Rows, widget=forms.RadioSelect)
+    rows = forms.TypedChoiceField(label=_("Data"), coerce=CloneRows, widget=forms.RadioSelect)
     target = forms.CharField(
         label=_("Target"), required=False, help_text=_("Only if the column has another name now.")
     )
@@ -56,7 +56,7 @@ class CompetitionCloneForm(Form):
         self.initial = {"course": courses[0].course.slug, "title": old.title, "rows": usual}
         self.set_choices("course", ((each.course.slug, each.course.name) for each in courses))
         self.set_choices(
-            "rows", ((rows, _ROWS[rows]) for rows in dict.fromkeys((usual, Rows.KEEP, Rows.NEW)))
+            "rows", ((rows, _ROWS[rows]) for rows in dict.fromkeys((usual, CloneRows.KEEP, CloneRows.NEW)))
         )
         self.fields["days"] = ShiftField(old, _("Date of the new deadline"))
         for role, field in FilesForm.base_fields.items():

@@ -1,6 +1,6 @@
 from django import forms
 
-from competition.notices.models import LONGEST_ANNOUNCEMENT, LONGEST_POST
+from competition.notices.models import MAX_ANNOUNCEMENT_LENGTH, MAX_POST_LENGTH
 from competition.web.forms.base import Form
 from scoring.language import _
 
@@ -15,16 +15,16 @@ def _text(label: str, longest: int) -> forms.CharField:
 
 class QuestionForm(Form):
     title = forms.CharField(label=_("Title"), max_length=150)
-    text = _text(_("Question"), LONGEST_POST)
+    text = _text(_("Question"), MAX_POST_LENGTH)
 
 
 class ReplyForm(Form):
-    text = _text(_("Your reply"), LONGEST_POST)
+    text = _text(_("Your reply"), MAX_POST_LENGTH)
 
 
 class AnnouncementForm(Form):
     title = forms.CharField(label=_("Title"), max_length=150)
-    text = _text(_("Text"), LONGEST_ANNOUNCEMENT)
+    text = _text(_("Text"), MAX_ANNOUNCEMENT_LENGTH)
 
 
 class MailedAnnouncementForm(AnnouncementForm):

@@ -11,7 +11,7 @@ from django.utils.text import capfirst
 
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, PARAMETER_NAMES, Plan, Source, secret_seed
 from competition.web.forms.base import FileField, Form, PercentField
-from competition.web.sources import Glimpse
+from competition.web.sources import TablePreview
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics, all_parameters
 from scoring.preparing import DISGUISE_CAVEAT, Recipe, Split
@@ -147,7 +147,7 @@ class PlanForm(ParameterForm):
     )
 
     def __init__(
-        self, *posted: Any, sources: Mapping[str, Source], glimpse: Glimpse, earlier: Plan | None = None
+        self, *posted: Any, sources: Mapping[str, Source], glimpse: TablePreview, earlier: Plan | None = None
     ) -> None:
         table, scored = glimpse.table, glimpse.test or glimpse.table
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)

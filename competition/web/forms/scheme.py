@@ -15,7 +15,7 @@ from competition.grading.baselines import Baselines
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
 from competition.hosting.access import Access
-from competition.web.forms.scheme_parts import PART_FORMS, PartForm, Setting, baseline_value
+from competition.web.forms.scheme_parts import PART_FORMS, PartForm, SchemeContext, baseline_value
 from scoring.baselines import BASELINES
 from scoring.language import _
 
@@ -57,13 +57,13 @@ class SchemeEditor:
     @property
     def kinds(self) -> dict[str, type[PartForm]]:
         """Those that can still be added."""
-        if len(self.parts) >= scheme.MOST_PARTS:
+        if len(self.parts) >= scheme.MAX_PARTS:
             return {}
         has_report = any(form.model is scheme.Marked for form in self.parts)
         return {kind: form for kind, form in PART_FORMS.items() if not (has_report and kind == "report")}
 
     def _read(self, posted: QueryDict) -> None:
-        for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MOST_PARTS]:
+        for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MAX_PARTS]:
             prefix, _space, kind = entry.partition(" ")
             if kind not in PART_FORMS or not prefix.isalnum():
                 raise Invalid(_("The form names a kind of part that doesn't exist. Reload the page."))
@@ -114,7 +114,7 @@ class SchemeEditor:
                 offered[ref] = _("{title} (not fitted yet)", title=ref.title)
         return offered
 
-    def _setting(self, in_use: dict[BaselineName, BaselineName]) -> Setting:
+    def _setting(self, in_use: dict[BaselineName, BaselineName]) -> SchemeContext:
         """`in_use` has each stored reference, with what it means now."""
         missing = {
             ref: _("{title} (not available)", title=ref.title)
@@ -128,7 +128,7 @@ class SchemeEditor:
             for name, value in _flattened(part)
             if isinstance(value, datetime)
         }
-        return Setting(self.offered | missing, arrived, self.zone, times)
+        return SchemeContext(self.offered | missing, arrived, self.zone, times)
 
     def _starter(self, kind: str) -> Part:
         """A part that works as it is, to be adjusted."""

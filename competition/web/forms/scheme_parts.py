@@ -10,7 +10,7 @@ from django import forms
 from pydantic import ValidationError
 
 from competition.grading import scheme
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from competition.web.forms.base import Form, LocalTimeField, PercentField
 from scoring.language import _
 
@@ -18,7 +18,7 @@ _SPARE_ROWS = 2
 
 
 @dataclass(frozen=True)
-class Setting:
+class SchemeContext:
     """What the fields need to know of the competition."""
 
     baselines: Mapping[scheme.BaselineName, str]  # with their labels
@@ -33,7 +33,7 @@ def baseline_value(ref: scheme.BaselineName) -> str:
 
 
 class _BaselineField(forms.ChoiceField):
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: SchemeContext) -> None:
         self.refs, self.arrived = {baseline_value(ref): ref for ref in setting.baselines}, setting.arrived
         choices = [(value, setting.baselines[ref]) for value, ref in self.refs.items()]
         super().__init__(label=_("Baseline"), choices=[("", ""), *choices])
@@ -47,7 +47,7 @@ class _BaselineField(forms.ChoiceField):
 
 
 class _TimeField(LocalTimeField):
-    def __init__(self, setting: Setting, **options: Any) -> None:
+    def __init__(self, setting: SchemeContext, **options: Any) -> None:
         super().__init__(**options)
         self.set_zone(setting.zone)
         self.saved_times = setting.saved_times
@@ -63,7 +63,7 @@ def _share(label: str) -> PercentField:
 
 def _board() -> forms.ChoiceField:
     return forms.ChoiceField(
-        label=_("Scores"), choices=[(Which.PRIVATE, _("Private")), (Which.PUBLIC, _("Public"))]
+        label=_("Scores"), choices=[(BoardKind.PRIVATE, _("Private")), (BoardKind.PUBLIC, _("Public"))]
     )
 
 
@@ -76,10 +76,10 @@ class PartForm(Form):
     list_name: ClassVar[str] = ""
     do_not_call_in_templates = True
 
-    title = forms.CharField(label=_("Title"), max_length=scheme.LONGEST_TITLE)
-    points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MOST_POINTS)
+    title = forms.CharField(label=_("Title"), max_length=scheme.MAX_TITLE_LENGTH)
+    points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MAX_POINTS)
 
-    def __init__(self, data: Mapping[str, Any], prefix: str, setting: Setting) -> None:
+    def __init__(self, data: Mapping[str, Any], prefix: str, setting: SchemeContext) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
         self.setting = setting
         self.kind: str = self.model.model_fields["kind"].default
@@ -90,8 +90,8 @@ class PartForm(Form):
             self.fields["until"] = _TimeField(setting, label=_("Until"), required=False, help_text=help_text)
         self.singles = list(self.fields)
         self.columns = list(self.row_fields())
-        self.filled = [row for row in range(scheme.MOST_STEPS) if self._is_filled(row)]
-        self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MOST_STEPS)
+        self.filled = [row for row in range(scheme.MAX_STEPS) if self._is_filled(row)]
+        self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MAX_STEPS)
         for row in range(self.row_count):
             for column, field in self.row_fields().items():
                 field.required = row in self.filled

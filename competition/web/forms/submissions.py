@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from competition.submissions.intake import Details
+from competition.submissions.intake import SubmissionDetails
 from competition.submissions.models import ModelFamily
 from competition.web.forms.base import FileField, Form
 from scoring.faults import Excerpt, Refusal
@@ -58,8 +58,8 @@ class UploadForm(Form):
             if error not in told
         ]
 
-    def details(self) -> Details:
-        return Details(
+    def details(self) -> SubmissionDetails:
+        return SubmissionDetails(
             **{name: value for name, value in self.cleaned_data.items() if name not in ("file", "key")}
         )
 

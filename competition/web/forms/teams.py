@@ -8,7 +8,7 @@ from competition.web.forms.base import EditForm, FileField, Form, LocalTimeField
 from scoring.language import _
 from scoring.limits import MEGABYTE
 
-_MOST_FILE_BYTES = MEGABYTE  # so that a page can carry it
+_MAX_FILE_BYTES = MEGABYTE  # so that a page can carry it
 
 
 class InvitationForm(Form):
@@ -86,8 +86,8 @@ class FromFileForm(AssigningForm):
     field_order = ["file"]
 
     def clean_file(self) -> bytes:
-        content: bytes = self.cleaned_data["file"].read(_MOST_FILE_BYTES + 1)
-        if len(content) > _MOST_FILE_BYTES:
+        content: bytes = self.cleaned_data["file"].read(_MAX_FILE_BYTES + 1)
+        if len(content) > _MAX_FILE_BYTES:
             raise forms.ValidationError(_("The file may be at most 1 MB. Keep only the two columns."))
         return content
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from competition.cloning import actions
-from competition.cloning.data import Rows, exposure, usual_rows
+from competition.cloning.data import CloneRows, exposure, usual_rows
 from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.queries import courses_of
@@ -37,7 +37,9 @@ def clone_competition(request: HttpRequest, access: Access) -> HttpResponse:
             warnings = [warning for warning in clone.warnings if warning not in in_checkup]
             _tell(request, _("The clone is a draft. Check its description for last term's dates."), warnings)
             return redirect("manage", clone.access.competition.slug)
-    warnings = list(dict.fromkeys(filter(None, (exposure(old, Rows.KEEP), exposure(old, usual_rows(old))))))
+    warnings = list(
+        dict.fromkeys(filter(None, (exposure(old, CloneRows.KEEP), exposure(old, usual_rows(old)))))
+    )
     return render_competition(request, access, "cloning/competition.html", form=form, warnings=warnings)
 
 

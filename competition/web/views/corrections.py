@@ -17,7 +17,7 @@ from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from scoring.language import _
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 
 
 @competition_page
@@ -43,7 +43,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         form=form,
         in_hand=in_hand,
         disqualified=competition.teams.exclude(disqualified_reason="").order_by("name"),
-        invalidated=invalidated[:_MOST_LISTED],
+        invalidated=invalidated[:_MAX_LISTED],
         **(_preview_context(request, in_hand.preview) if in_hand and in_hand.preview else {}),
     )
 

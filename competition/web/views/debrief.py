@@ -9,7 +9,7 @@ from django.urls import path
 from competition import charts
 from competition.charts import Chart
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.debrief import Debrief, debrief_of
 from competition.leaderboards.display import Display
 from competition.leaderboards.inputs import lost_note
@@ -21,7 +21,7 @@ from scoring.debrief import families, overfitting, rank_moves
 from scoring.language import _
 
 # The first three places, which ties can give to more teams.
-_MOST_WINNERS = 8
+_MAX_WINNERS = 8
 
 
 @dataclass
@@ -38,7 +38,7 @@ _drawn: WeakKeyDictionary[Display, dict[object, list[Chapter]]] = WeakKeyDiction
 
 @competition_page
 def debrief(request: HttpRequest, access: Access) -> HttpResponse:
-    if not access.is_revealed and not (access.is_staff and asked_board(request, access) is Which.PRIVATE):
+    if not access.is_revealed and not (access.is_staff and asked_board(request, access) is BoardKind.PRIVATE):
         return render_competition(request, access, "leaderboards/debrief_later.html")
     found = debrief_of(access)
     if request.GET.get("unless") == str(found.pending_parts):
@@ -49,7 +49,7 @@ def debrief(request: HttpRequest, access: Access) -> HttpResponse:
         "leaderboards/debrief.html",
         debrief=found,
         is_simulated=is_simulated(access.competition),
-        top=[row for row in found.rows[:_MOST_WINNERS] if row.rank in (1, 2, 3)],
+        top=[row for row in found.rows[:_MAX_WINNERS] if row.rank in (1, 2, 3)],
         entries=sum(row.entries for row in found.rows),
         chapters=_chapters(found) if found.rows else [],
     )

@@ -190,9 +190,9 @@ def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def export(request: HttpRequest, access: Access, layout: str) -> FileResponse:
-    if layout not in tuple(exports.Layout):
+    if layout not in tuple(exports.ExportFormat):
         raise NotFound(_("Grades can be exported as full, canvas or moodle."))
-    return exports.grades_csv(access, exports.Layout(layout)).response()
+    return exports.grades_csv(access, exports.ExportFormat(layout)).response()
 
 
 @competition_page

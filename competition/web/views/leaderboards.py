@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
-from competition.leaderboards.boards import Row, Which
+from competition.leaderboards.boards import BoardKind, Row
 from competition.leaderboards.columns import columns_of, order_named, rows_in_order
 from competition.leaderboards.display import displayed
 from competition.leaderboards.exports import board_csv
@@ -45,7 +45,7 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
         access,
         "leaderboards/board.html",
         display=display,
-        is_private=display.board.which is Which.PRIVATE,
+        is_private=display.board.which is BoardKind.PRIVATE,
         version=version,
         poll_query=_query(request, "board", "preview", "q", "sort", "page", unless=version),
         own_query=_query(request, "board", "preview", "q", "sort", page=own_page)
@@ -59,10 +59,16 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     )
 
 
-def asked_board(request: HttpRequest, access: Access) -> Which:
+def asked_board(request: HttpRequest, access: Access) -> BoardKind:
     """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
     asked = request.GET.get("board", "")
-    return Which(asked) if asked in tuple(Which) else Which.PRIVATE if access.is_revealed else Which.PUBLIC
+    return (
+        BoardKind(asked)
+        if asked in tuple(BoardKind)
+        else BoardKind.PRIVATE
+        if access.is_revealed
+        else BoardKind.PUBLIC
+    )
 
 
 def _access(request: HttpRequest, slug: str) -> Access:

@@ -10,7 +10,7 @@ from competition.courses import actions, invitations, queries
 from competition.courses import people as changes
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
-from competition.courses.queries import Group
+from competition.courses.queries import MemberGroup
 from competition.people import matched_places, roles
 from competition.web.forms.base import Form
 from competition.web.forms.courses import ChangeDetailsForm, NewPersonForm, RoleForm
@@ -21,21 +21,21 @@ from competition.web.views.administration import show_password_link
 from scoring.language import _
 
 _GROUP_LABELS = {
-    Group.EVERYONE: _("Everyone"),
-    Group.STUDENTS: _("Students"),
-    Group.NOT_JOINED: _("Not joined"),
-    Group.UNLISTED: _("Not on the class list"),
-    Group.STAFF: _("Staff"),
-    Group.DROPPED: _("Dropped"),
+    MemberGroup.EVERYONE: _("Everyone"),
+    MemberGroup.STUDENTS: _("Students"),
+    MemberGroup.NOT_JOINED: _("Not joined"),
+    MemberGroup.UNLISTED: _("Not on the class list"),
+    MemberGroup.STAFF: _("Staff"),
+    MemberGroup.DROPPED: _("Dropped"),
 }
 
 
 @course_page
 def people(request: HttpRequest, access: CourseAccess) -> HttpResponse:
-    group = next((group for group in Group if group == request.GET.get("show")), Group.EVERYONE)
+    group = next((group for group in MemberGroup if group == request.GET.get("show")), MemberGroup.EVERYONE)
     section, search, sizes = request.GET.get("section", ""), search_text(request), queries.group_sizes(access)
-    has_list = sizes[Group.STUDENTS] > sizes[Group.UNLISTED]
-    shown = [g for g in Group if g == group or (sizes[g] and (has_list or g != Group.UNLISTED))]
+    has_list = sizes[MemberGroup.STUDENTS] > sizes[MemberGroup.UNLISTED]
+    shown = [g for g in MemberGroup if g == group or (sizes[g] and (has_list or g != MemberGroup.UNLISTED))]
     return render_course(
         request,
         access,

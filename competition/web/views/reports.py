@@ -9,7 +9,7 @@ from competition import charts
 from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.leaderboards import comparisons, reports
-from competition.leaderboards.boards import Which
+from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.history import SubmissionView, view_of
 from competition.submissions.models import Submission
 from competition.submissions.queries import original_file, submission_in
@@ -18,13 +18,13 @@ from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
 from scoring.language import _
 from scoring.metrics import Metric, calibration_family, get_metric
-from scoring.report import Report
+from scoring.report import SubmissionReport
 
 
 @competition_page
 def submission(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     found = submission_in(access, submission_id)
-    view, is_private = view_of(access, found), asked_board(request, access) is Which.PRIVATE
+    view, is_private = view_of(access, found), asked_board(request, access) is BoardKind.PRIVATE
     if is_private:
         access.require_private()
     parts: dict[str, Any] = {"is_waiting": view.status == "pending"}
@@ -58,7 +58,7 @@ def _private_parts(access: Access, found: Submission, view: SubmissionView) -> d
     }
 
 
-def _figures(*shown: Report) -> list[tuple[Metric, list[float | None]]]:
+def _figures(*shown: SubmissionReport) -> list[tuple[Metric, list[float | None]]]:
     """The ranking metric, then calibration, then the rest."""
     ranking, *others = map(get_metric, dict.fromkeys(name for report in shown for name in report.figures))
     others.sort(key=lambda metric: metric not in calibration_family.METRICS)

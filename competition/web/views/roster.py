@@ -13,7 +13,7 @@ from competition.core.refusals import Invalid
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import CourseAccess
-from competition.courses.class_lists import ClassList, Listed, read_class_list
+from competition.courses.class_lists import ClassList, ListedStudent, read_class_list
 from competition.web.forms.courses import ClassListForm, PlaceForm
 from competition.web.guards import course_page
 from competition.web.pages import confirm, done, render_course
@@ -50,7 +50,7 @@ def apply_roster(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     except signing.BadSignature:
         raise Invalid(_("This preview is too old. Upload the class list again.")) from None
     drop = set(missing) if "drop_missing" in request.POST else set()
-    plan = roster.import_roster(access, ClassList([Listed(*row) for row in rows]), drop)
+    plan = roster.import_roster(access, ClassList([ListedStudent(*row) for row in rows]), drop)
     next_page = "join-requests" if plan.unproven else "people"
     return done(request, _("Imported: {summary}.", summary=plan.summary), next_page, access.course.slug)
 

@@ -5,7 +5,7 @@ import pytest
 
 from scoring.faults import EXCERPT_LINES, Refusal
 from scoring.matching import Form
-from scoring.matching.excerpts import LONGEST_CELL, MOST_COLUMNS
+from scoring.matching.excerpts import MAX_CELL_LENGTH, MAX_COLUMNS
 from scoring.predictions import read_predictions
 from scoring.shapes import shape_for
 from scoring.task import Kind, Needs, Task
@@ -58,6 +58,6 @@ def test_an_excerpt_of_a_huge_file_is_small():
     rows = [",".join(["id", *names, "y"]), *(",".join([one, *"1" * 30, "é" * 3000]) for one in ids)]
     excerpt = excerpts("\n".join(rows), ids=ids)["not_numbers"]
     assert (len(excerpt.lines), excerpt.lines_left_out) == (EXCERPT_LINES, 200 - EXCERPT_LINES)
-    assert (len(excerpt.header), excerpt.header[0], excerpt.header[-1]) == (MOST_COLUMNS, "id", "y")
-    assert excerpt.header[1] == "n" * LONGEST_CELL + "…"
-    assert excerpt.lines[0].cells[-1] == ("é" * LONGEST_CELL + "…", True)
+    assert (len(excerpt.header), excerpt.header[0], excerpt.header[-1]) == (MAX_COLUMNS, "id", "y")
+    assert excerpt.header[1] == "n" * MAX_CELL_LENGTH + "…"
+    assert excerpt.lines[0].cells[-1] == ("é" * MAX_CELL_LENGTH + "…", True)

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from scoring.similarity import Entry
+from scoring.similarity import SubmittedFile
 from scoring.task import Kind, Task
 from tests.scoring.baselines.tables import table_of
 
@@ -31,7 +31,7 @@ def honest(seed):
 def entries(files, teams=None):
     """One team for each file unless `teams` says otherwise; submissions count from 100."""
     return [
-        Entry(100 + index, team, START + timedelta(hours=index), np.array(values).copy)
+        SubmittedFile(100 + index, team, START + timedelta(hours=index), np.array(values).copy)
         for index, (team, values) in enumerate(zip(teams or range(len(files)), files, strict=True))
     ]
 

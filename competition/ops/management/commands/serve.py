@@ -21,7 +21,7 @@ from competition.ops.schema import ensure_schema
 # Each open browser tab holds a connection, so this is the size of the largest audience.
 CONNECTIONS_PER_PROCESS = 8192
 # A server that fails sooner than this can't start at all.
-SHORTEST_RUN_SECONDS = 8
+MIN_RUN_SECONDS = 8
 
 
 class Command(BaseCommand):
@@ -94,7 +94,7 @@ def _crashed_after_running(server: MPServer) -> bool:
     try:
         server.serve()
     except SystemExit:
-        if server.interrupt_signal or time.monotonic() - started < SHORTEST_RUN_SECONDS:
+        if server.interrupt_signal or time.monotonic() - started < MIN_RUN_SECONDS:
             raise
         return True
     return False

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Row, Which, board
+from competition.leaderboards.boards import BoardKind, Row, board
 
 # What fits on a screen, to be read from the back.
 _LINES = 11
@@ -25,7 +25,7 @@ class Rank(NamedTuple):
 
 def public_top(access: Access) -> Top:
     """The best ten teams and the best baseline. While there are fewer teams, more baselines."""
-    rows = board(access, Which.PUBLIC).rows if access.competition.published_at else []
+    rows = board(access, BoardKind.PUBLIC).rows if access.competition.published_at else []
     teams = [index for index, row in enumerate(rows) if row.team_id]
     baselines = [index for index, row in enumerate(rows) if row.is_baseline]
     leading = teams[: _LINES - 1]
@@ -35,7 +35,7 @@ def public_top(access: Access) -> Top:
 
 def final_ranks(access: Access) -> list[Rank]:
     """Best first. Baselines take no rank."""
-    teams = (row for row in board(access, Which.PRIVATE).rows if row.team_id)
+    teams = (row for row in board(access, BoardKind.PRIVATE).rows if row.team_id)
     groups = ((rank, list(rows)) for rank, rows in groupby(teams, lambda row: row.rank or 0))
     return [Rank(rank, rows[0].score, rows) for rank, rows in groups]
 

@@ -12,8 +12,8 @@ from competition.core.links import absolute_url
 from competition.courses.models import domains_in
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
-from competition.leaderboards.boards import Which
-from competition.leaderboards.hall import biggest_climbers, final_ranks, public_top
+from competition.leaderboards.boards import BoardKind
+from competition.leaderboards.projector import biggest_climbers, final_ranks, public_top
 from competition.publishing.reveal import previewed_correction, reveal_obstacle
 from competition.web.guards import competition_page
 from competition.web.qr_codes import qr_svg
@@ -73,7 +73,7 @@ def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
     previewed = previewed_correction(access.competition)
     if not access.is_revealed:
         obstacle = reveal_obstacle(access.competition)
-        if obstacle or not access.is_instructor or asked_board(request, access) is not Which.PRIVATE:
+        if obstacle or not access.is_instructor or asked_board(request, access) is not BoardKind.PRIVATE:
             return _render(
                 request, access, "leaderboards/ceremony_later.html", obstacle=obstacle, previewed=previewed
             )

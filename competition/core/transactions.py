@@ -8,7 +8,7 @@ from django.core.files import locks
 from django.db import connection, transaction
 
 # A process that is frozen or cut off in mid-transaction would otherwise hold up every upload for good.
-LONGEST_SILENCE_SECONDS = 10
+MAX_SILENCE_SECONDS = 10
 
 
 @contextmanager
@@ -20,9 +20,7 @@ def write_transaction() -> Iterator[None]:
     elif connection.vendor == "postgresql":
         with transaction.atomic():
             with connection.cursor() as cursor:
-                cursor.execute(
-                    f"SET LOCAL idle_in_transaction_session_timeout = '{LONGEST_SILENCE_SECONDS}s'"
-                )
+                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{MAX_SILENCE_SECONDS}s'")
             yield
     else:
         # SQLite makes a waiting writer sleep and try again, for up to 100 ms at a time, so in a rush its
