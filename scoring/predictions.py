@@ -22,7 +22,7 @@ from scoring.reading.spelling import is_number
 from scoring.reading.wording import EXAMPLES
 from scoring.shapes import Shape
 
-_MOST_FAULTS = 12
+_MAX_FAULTS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def read_predictions(data: bytes, form: Form, shape: Shape, limits: Limits = DEF
     except Refusal as refusal:
         raise Refusal(*faults, *_beside_first_lines(grid, refusal)) from None
     if faults := [*faults, *read.excerpts]:
-        raise Refusal(*faults[:_MOST_FAULTS])
+        raise Refusal(*faults[:_MAX_FAULTS])
 
     values = np.empty_like(read.values)
     values[match.positions] = read.values

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
 from scoring.language import _
-from scoring.matching.bounds import LARGEST
+from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.reading import Table
 
 MAX_DUMMIES = 400
@@ -146,4 +146,4 @@ def finite_numbers(table: Table, name: str) -> Floats:
         cells = table.cells[name]
         is_number = pc.match_substring_regex(cells, r"^-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$")
         values = pc.cast(pc.if_else(is_number, cells, None), pa.float64()).to_numpy()
-    return np.where(np.abs(values) <= LARGEST, values, np.nan)
+    return np.where(np.abs(values) <= MAX_MAGNITUDE, values, np.nan)

@@ -10,7 +10,7 @@ from scoring.checkup.subsample import SampledColumn, Subsample
 from scoring.language import _, ngettext
 from scoring.preparing import Prepared
 from scoring.preparing.cells import all_distinct, as_levels, as_numbers
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading.wording import listing, quote
 
 _MIN_ROWS = 20
@@ -40,7 +40,7 @@ def column_findings(
             yield from _formulas(column, source)
 
 
-def _file_differences(source: Source) -> Iterator[Finding]:
+def _file_differences(source: SourceRows) -> Iterator[Finding]:
     target = quote(source.target)
     for name in source.test_columns:
         if name == source.target:
@@ -77,7 +77,7 @@ def _file_differences(source: Source) -> Iterator[Finding]:
             yield Finding("only_in_train", message, column=name)
 
 
-def _copies_target(name: str, source: Source) -> bool:
+def _copies_target(name: str, source: SourceRows) -> bool:
     """Whether each value stands for one value of the target and the reverse, or for numbers, equals it."""
     cells, labels = (source.cells[column].take(source.test_rows) for column in (name, source.target))
     if {name, source.target} <= source.numeric and np.allclose(
@@ -88,7 +88,7 @@ def _copies_target(name: str, source: Source) -> bool:
     return 2 * levels.max() < len(levels) and np.array_equal(as_levels(cells)[0], levels)
 
 
-def _constant(column: SampledColumn, subsample: Subsample, source: Source) -> Finding | None:
+def _constant(column: SampledColumn, subsample: Subsample, source: SourceRows) -> Finding | None:
     if np.ptp(column.levels[subsample.in_train]):
         return None
     values = pc.unique(source.cells[column.name].take(source.train_rows))
@@ -103,7 +103,7 @@ def _constant(column: SampledColumn, subsample: Subsample, source: Source) -> Fi
     return Finding("constant_column", message, column=column.name)
 
 
-def _identifier(column: SampledColumn, source: Source) -> Finding | None:
+def _identifier(column: SampledColumn, source: SourceRows) -> Finding | None:
     """For a column with a different value in every row that looks like a time, a counter or a code."""
     name, cells = column.name, source.cells[column.name]
     if len(cells) < _MIN_ROWS or name in source.structure.columns:
@@ -138,7 +138,7 @@ def _identifier(column: SampledColumn, source: Source) -> Finding | None:
     return Finding("time_column", message)
 
 
-def _new_categories(column: SampledColumn, source: Source) -> Iterator[Finding]:
+def _new_categories(column: SampledColumn, source: SourceRows) -> Iterator[Finding]:
     is_free_text = 2 * column.levels.max() > len(column.levels)
     if is_free_text or column.name == source.structure.block_column:
         return
@@ -162,7 +162,7 @@ def _new_categories(column: SampledColumn, source: Source) -> Iterator[Finding]:
         yield Finding("new_categories", message)
 
 
-def _formulas(column: SampledColumn, source: Source) -> Iterator[Finding]:
+def _formulas(column: SampledColumn, source: SourceRows) -> Iterator[Finding]:
     cells = source.cells[column.name]
     spellings = pc.unique(cells) if column.has_few_levels else cells
     if len(found := spellings.filter(pc.match_substring_regex(spellings, _FORMULA))):

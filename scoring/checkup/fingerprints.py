@@ -11,7 +11,7 @@ from scoring.checkup.hashing import Hashes, cell_hashes
 from scoring.checkup.subsample import thinned
 from scoring.preparing import Prepared
 from scoring.preparing.ids import is_identifier
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading import Table
 
 _MAX_ROWS = 2000  # of train, and again of test
@@ -62,7 +62,7 @@ def fingerprint(prepared: Prepared) -> bytes:
     ).to_bytes()
 
 
-def hashed_columns(source: Source) -> list[str]:
+def hashed_columns(source: SourceRows) -> list[str]:
     """The target, the columns handed out, then the others. Ids are left out, as they get reissued."""
     table = Table(source.cells, source.numeric)
     in_one_file = set(source.train_columns) ^ set(source.test_columns)

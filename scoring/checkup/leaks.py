@@ -13,7 +13,7 @@ from scoring.checkup.association import correlation, level_means, level_modes, q
 from scoring.checkup.report import Finding
 from scoring.checkup.subsample import FEW_LEVELS, SampledColumn, Subsample
 from scoring.language import _
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading.wording import listing, quote
 
 _MIN_ROWS = 10
@@ -27,7 +27,7 @@ _UNEXPLAINED = 1e-6
 _MAX_TERMS = 200
 
 
-def leak_findings(subsample: Subsample, source: Source) -> Iterator[Finding]:
+def leak_findings(subsample: Subsample, source: SourceRows) -> Iterator[Finding]:
     if subsample.in_train.all() or len(subsample.y) < _MIN_ROWS:
         return
     target, found = quote(source.target), set()

@@ -14,7 +14,7 @@ from scoring.checkup.fingerprints import Fingerprint, hashed_columns
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
 from scoring.language import _
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading.wording import quote
 
 _MIN_MATCHES = 3
@@ -32,7 +32,7 @@ class Earlier:
 class _Hashed:
     """The new competition's columns, each hashed when first needed."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceRows) -> None:
         self.source = source
         self.names = cache(lambda: hashed_columns(source))
         self.cells = cache(self._cells)
@@ -52,7 +52,7 @@ class _Hashed:
         return found
 
 
-def reuse_findings(source: Source, earlier: Iterable[Earlier]) -> Iterator[Finding]:
+def reuse_findings(source: SourceRows, earlier: Iterable[Earlier]) -> Iterator[Finding]:
     new = _Hashed(source)
     for competition in earlier:
         old = Fingerprint.from_bytes(competition.fingerprint)

@@ -14,7 +14,7 @@ from scoring.matching.excerpts import excerpt
 from scoring.reading.grid import Grid
 
 # A standard error of squared errors takes fourth powers, which must stay finite when weighted and summed.
-LARGEST = 1e50
+MAX_MAGNITUDE = 1e50
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ def overflows(values: Floats) -> Iterator[Breach]:
     )
     yield from if_any(
         "huge_values",
-        (np.abs(values) > LARGEST) & ~infinite,
+        (np.abs(values) > MAX_MAGNITUDE) & ~infinite,
         lambda n: ngettext(
             "{count} row has a prediction so large (beyond ±{most:g}) that the score could overflow",
             "{count:,} rows have a prediction so large (beyond ±{most:g}) that the score could overflow",
             n,
-            most=LARGEST,
+            most=MAX_MAGNITUDE,
         ),
         remedy,
     )

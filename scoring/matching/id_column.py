@@ -8,7 +8,7 @@ import pyarrow as pa
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.id_faults import counts_rows, likely_cause
-from scoring.matching.ids import Match, match_ids
+from scoring.matching.ids import IdMatch, match_ids
 from scoring.matching.index import ABSENT, Form
 from scoring.matching.labels import Classes
 from scoring.reading.grid import PROBE, Cells, Grid
@@ -17,10 +17,10 @@ from scoring.reading.wording import listing, quote
 
 # Under another name, the id column is looked for among this many columns.
 _SEARCHED = 20
-_MOST_TITLES = 20
+_MAX_TITLES = 20
 
 
-def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
+def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, IdMatch]:
     """The grid, with its first line as a row if that is no header; the id column; and how it matches."""
     read, column, match = _find_ids(grid, form)
     if match.is_whole or not (rows := _heading_rows(read, match, form)):
@@ -28,12 +28,12 @@ def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
     return _find_ids(replace(read, notes=grid.notes).below_row(rows - 1), form)
 
 
-def _heading_rows(grid: Grid, match: Match, form: Form) -> int:
+def _heading_rows(grid: Grid, match: IdMatch, form: Form) -> int:
     """A title as wide as the table passes for the header. The ids show where the data really starts."""
     rows = len(grid) - match.wanted
     if columns_named(grid, form.task.id_column):
         return 0
-    if not 0 < rows <= _MOST_TITLES or match.found < match.wanted or (match.positions[:rows] != ABSENT).any():
+    if not 0 < rows <= _MAX_TITLES or match.found < match.wanted or (match.positions[:rows] != ABSENT).any():
         return 0
     classes = Classes(form.task.classes)
     cells = [cell for column in grid.columns for cell in column[:rows].to_pylist() if cell]
@@ -42,7 +42,7 @@ def _heading_rows(grid: Grid, match: Match, form: Form) -> int:
     return rows if not is_data or form.task.id_column.casefold() in map(str.casefold, last) else 0
 
 
-def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, Match]:
+def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, IdMatch]:
     if named := columns_named(grid, form.task.id_column):
         return grid, *_best(grid, named, form)
     candidates = [index for index, cells in enumerate(grid.columns[:_SEARCHED]) if _holds_ids(cells, form)]
@@ -109,7 +109,7 @@ def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
     )
 
 
-def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, Match]:
+def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, IdMatch]:
     found = {index: match_ids(grid.columns[index], form.known) for index in candidates[:_SEARCHED]}
     best = max(found, key=lambda index: found[index].found)
     rivals = [

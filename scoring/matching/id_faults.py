@@ -10,17 +10,17 @@ from scoring.arrays import Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.excerpts import excerpt
-from scoring.matching.ids import Match, number_key
+from scoring.matching.ids import IdMatch, number_key
 from scoring.matching.index import ABSENT, Form, as_cells
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 
 _COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")
 # Stata's default type, the 4-byte float, holds whole numbers exactly only up to here.
-_LARGEST_FLOAT_ID = 2**24
+_MAX_FLOAT_ID = 2**24
 
 
-def id_faults(grid: Grid, column: int, match: Match, form: Form) -> Iterator[Fault | Excerpt]:
+def id_faults(grid: Grid, column: int, match: IdMatch, form: Form) -> Iterator[Fault | Excerpt]:
     if len(unknown := np.flatnonzero(match.positions == ABSENT)):
         yield _unknown(grid, column, unknown, form)
     if len(repeated := np.flatnonzero(match.counts > 1)):
@@ -40,7 +40,7 @@ def _unknown(grid: Grid, column: int, rows: Ints, form: Form) -> Excerpt:
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
 
-def _repeated(grid: Grid, column: int, repeated: Ints, match: Match, form: Form) -> Excerpt:
+def _repeated(grid: Grid, column: int, repeated: Ints, match: IdMatch, form: Form) -> Excerpt:
     places = [
         _(
             "{id} on {lines}",
@@ -123,4 +123,4 @@ def _are_floats(cells: Cells) -> bool:
     if len(cells) < EXAMPLES or not matches(cells, "[0-9]{8,15}").all():
         return False
     values = cells.cast(pa.float64()).to_numpy()
-    return bool((values > _LARGEST_FLOAT_ID).all() and (values.astype(np.float32) == values).all())
+    return bool((values > _MAX_FLOAT_ID).all() and (values.astype(np.float32) == values).all())

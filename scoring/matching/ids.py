@@ -24,7 +24,7 @@ _GROUPED = "[1-9][0-9]{0,2}(?:[.,'’ \u00a0\u202f][0-9]{3})+"
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class IdMatch:
     positions: Ints  # for each row, the place of its id among the test ids, or ABSENT
     wanted: int  # the number of test ids
     note: str | None = None
@@ -45,12 +45,12 @@ class Match:
         return self.found == self.wanted == len(self.positions)
 
 
-def match_ids(cells: Cells, known: KnownIds) -> Match:
+def match_ids(cells: Cells, known: KnownIds) -> IdMatch:
     """The reading that finds the most test ids. Raises Refusal if two find them all, in different rows."""
-    exact = Match(known.index().find(cells), len(known.ids))
+    exact = IdMatch(known.index().find(cells), len(known.ids))
     if exact.is_whole or not len(unmatched := np.flatnonzero(exact.positions == ABSENT)):
         return exact
-    readings = [Match(found, exact.wanted) for found in _readings(cells, known, exact.positions, unmatched)]
+    readings = [IdMatch(found, exact.wanted) for found in _readings(cells, known, exact.positions, unmatched)]
     best = max([exact, *readings], key=lambda match: match.found)
     for other in readings:
         if (
@@ -76,7 +76,7 @@ def match_ids(cells: Cells, known: KnownIds) -> Match:
         cell=quote(cells[row]),
         meant=quote(meant),
     )
-    return Match(best.positions, best.wanted, note)
+    return IdMatch(best.positions, best.wanted, note)
 
 
 def number_key(cells: Cells) -> Cells:

@@ -18,7 +18,7 @@ Key = Callable[[Cells], Cells]
 
 # Integer ids are looked up in a plain array, unless that would be this many times longer than their list.
 _SPARSEST = 32
-_MOST_DIGITS = 18
+_MAX_DIGITS = 18
 _WORD = 8
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -67,12 +67,12 @@ class _IntegerTable:
         values = integers.to_numpy()
         low, high = int(values.min()), int(values.max())
         is_dense = high - low < _SPARSEST * max(len(values), 1 << 15)
-        return cls(values) if is_dense and low >= 0 and high < 10**_MOST_DIGITS else None
+        return cls(values) if is_dense and low >= 0 and high < 10**_MAX_DIGITS else None
 
     def find(self, cells: Cells) -> Ints:
         integers = cast_or_none(cells, pa.int64())
         if integers is None:  # as when R writes one id in a million as 1e+06
-            is_short = pc.less(pc.binary_length(cells), _MOST_DIGITS + 1)
+            is_short = pc.less(pc.binary_length(cells), _MAX_DIGITS + 1)
             is_integer = pc.and_(is_short, pc.ascii_is_decimal(cells))
             integers = pc.if_else(is_integer, cells, NO_TEXT).cast(pa.int64())
         values = (integers.fill_null(self._before) if integers.null_count else integers).to_numpy()

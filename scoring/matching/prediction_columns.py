@@ -23,20 +23,20 @@ _PREDICTION_NAME = re.compile(r"pred|prob|hat$|score|fitted|forecast|estimate|ta
 _CLASS_PREFIXES = [r"\.?pred(iction|icted)?", r"prob(a|s|ability)?", "pr", "p", "class", "x"]
 
 
-class Choice(NamedTuple):
+class PredictionColumns(NamedTuple):
     columns: list[int]  # in the order of the shape's
     notes: Sequence[str] = ()
 
 
-def named_columns(grid: Grid, others: list[int], names: Sequence[str]) -> Choice:
+def named_columns(grid: Grid, others: list[int], names: Sequence[str]) -> PredictionColumns:
     found = {name: [index for index in columns_named(grid, name) if index in others] for name in names}
     if lacking := [name for name, columns in found.items() if len(columns) != 1]:
         message = _("The file needs exactly one column for each of these: {names}.", names=listing(lacking))
         raise Refusal(Fault("missing_columns", message))
-    return Choice([columns[0] for columns in found.values()])
+    return PredictionColumns([columns[0] for columns in found.values()])
 
 
-def number_column(grid: Grid, others: list[int], task: Task) -> Choice:
+def number_column(grid: Grid, others: list[int], task: Task) -> PredictionColumns:
     def is_readable(index: int, probe: Cells) -> bool:
         if number_share(as_bare_numbers(probe)) >= 0.5:
             return True
@@ -51,7 +51,7 @@ def number_column(grid: Grid, others: list[int], task: Task) -> Choice:
     return choice
 
 
-def label_column(grid: Grid, others: list[int], task: Task) -> Choice:
+def label_column(grid: Grid, others: list[int], task: Task) -> PredictionColumns:
     if_none = _(
         "The file has no column of predictions. Add one named {name} that holds class labels "
         "({classes}), not probabilities.",
@@ -147,11 +147,11 @@ def _check_not_cut(grid: Grid, column: int) -> None:
 
 def _one_column(
     grid: Grid, others: list[int], task: Task, is_readable: Callable[[int, Cells], bool], if_none: str
-) -> Choice:
+) -> PredictionColumns:
     """The column named after the target, or else the only one that could be meant, with a note."""
     if named := [index for index in columns_named(grid, task.target_column) if index in others]:
         _check_named(grid, named, others, task)
-        return Choice(named[:1])
+        return PredictionColumns(named[:1])
     candidates = others
     if len(others) > 1:
         readable = [i for i in others if is_readable(i, unwrap(grid.columns[i].drop_null()[:PROBE]))]
@@ -166,7 +166,7 @@ def _one_column(
             else Refusal(Fault("no_prediction_column", if_none))
         )
     title = column_title(grid, candidates[0])
-    return Choice(candidates, [_("The predictions were taken from {columns}.", columns=title)])
+    return PredictionColumns(candidates, [_("The predictions were taken from {columns}.", columns=title)])
 
 
 def _are_labels(probe: Cells, task: Task) -> bool:

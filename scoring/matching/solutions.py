@@ -10,7 +10,7 @@ from scoring.arrays import Bools, Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
-from scoring.matching.bounds import LARGEST
+from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.matching.labels import Classes
 from scoring.matching.targets import encode_target, infer_task
 from scoring.metrics import Metric
@@ -63,9 +63,9 @@ def solution_from_table(
         task = task or replace(infer_task(table, target, id_column, metric, positive), train_range=None)
         y = encode_target(table, target, task)
         if name := extras.get("weight"):
-            weights = _bounded(table, name, scored, 0, LARGEST)
+            weights = _bounded(table, name, scored, 0, MAX_MAGNITUDE)
         if name := extras.get("truth"):
-            low, high = (-LARGEST, LARGEST) if task.is_numeric else (0, 1)
+            low, high = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if task.is_numeric else (0, 1)
             truth = _bounded(table, name, scored, low, high)
     except Refusal as refusal:
         raise Refusal(*faults, *refusal.faults) from None

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching.bounds import LARGEST
+from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.matching.labels import MAX_CLASSES, UNKNOWN, Classes, label_key, truth_of
 from scoring.metrics import Metric
 from scoring.reading import Table
@@ -103,7 +103,7 @@ def _numbers(table: Table, target: str, need: str) -> Floats:
             _("{need}, but {target} holds codes: {rows}.", need=need, target=quote(target), rows=codes)
         )
     values = table.numbers(target)
-    if len(huge := np.flatnonzero(np.abs(values) > LARGEST)):
+    if len(huge := np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)):
         message = ngettext(
             "{target} is infinite or too large to score in {count} row: {rows}. Correct or remove those "
             "rows.",

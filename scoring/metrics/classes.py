@@ -15,7 +15,7 @@ from scoring.task import Kind, Needs
 _LABEL = {Kind.BINARY: Needs.LABEL, Kind.MULTICLASS: Needs.LABEL}
 
 
-class Tally(NamedTuple):
+class ClassCounts(NamedTuple):
     """For each class, the weight of the rows that have it, that were given it, and both."""
 
     true: Floats
@@ -23,9 +23,9 @@ class Tally(NamedTuple):
     right: Floats
 
 
-def tally(sample: Sample) -> Tally:
+def tally(sample: Sample) -> ClassCounts:
     size, weights = len(sample.task.classes), sample.part.weights
-    return Tally(
+    return ClassCounts(
         np.bincount(sample.true_class, weights, size).astype(np.float64),
         np.bincount(sample.predicted_class, weights, size).astype(np.float64),
         np.bincount(sample.true_class, sample.weighted(_right(sample)), size).astype(np.float64),

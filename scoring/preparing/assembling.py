@@ -10,13 +10,13 @@ from scoring.preparing.disguise import disguised_cells, disguised_names
 from scoring.preparing.handout import Handout
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading.wording import quote
 from scoring.solution import Solution
 
 
 def assemble(
-    source: Source,
+    source: SourceRows,
     solution: Solution,
     train_ids: pa.Array | None,
     train_y: Floats,
@@ -60,7 +60,7 @@ def assemble(
     )
 
 
-def _names(source: Source, id_column: str) -> dict[str, str]:
+def _names(source: SourceRows, id_column: str) -> dict[str, str]:
     """Each column keeps its name, unless the ids have taken it."""
     names = {name: name for name in (*source.train_columns, *source.test_columns)}
     for name, shown in names.items():

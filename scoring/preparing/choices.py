@@ -8,7 +8,7 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching.bounds import LARGEST
+from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.preparing.recipe import Recipe, Split
 from scoring.preparing.splitting import find_blocks
 from scoring.reading import Table
@@ -95,9 +95,12 @@ def row_values(
     if recipe.truth_column and kind is Kind.MULTICLASS:
         message = _("True values need a target of numbers or of two classes. Drop that column instead.")
         raise Refusal(*faults, Fault("bad_values", message))
-    truth_range = (-LARGEST, LARGEST) if kind is Kind.REGRESSION else (0.0, 1.0)
+    truth_range = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if kind is Kind.REGRESSION else (0.0, 1.0)
     columns: list[Floats | None] = []
-    for name, (low, high) in ((recipe.weight_column, (0.0, LARGEST)), (recipe.truth_column, truth_range)):
+    for name, (low, high) in (
+        (recipe.weight_column, (0.0, MAX_MAGNITUDE)),
+        (recipe.truth_column, truth_range),
+    ):
         if not name:
             columns.append(None)
             continue

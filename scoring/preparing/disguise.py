@@ -8,7 +8,7 @@ from scoring.arrays import Floats
 from scoring.language import _
 from scoring.preparing.cells import Cells, as_levels, as_numbers, as_text
 from scoring.preparing.chance import permutation, uniform
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.reading.wording import in_words
 
 DISGUISE_CAVEAT = _(
@@ -24,7 +24,7 @@ _FEW_VALUES = 12  # jitter among so few could be rounded away, and would only hi
 _LEVELS_IN_KEY = 30
 
 
-def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]:
+def disguised_names(source: SourceRows, seed: int, id_column: str) -> dict[str, str]:
     """The new name of each column, in the new order."""
     structure = source.structure
     fixed = dict(zip(structure.columns, structure.disguised().columns, strict=True)) | {source.target: "y"}
@@ -36,7 +36,7 @@ def disguised_names(source: Source, seed: int, id_column: str) -> dict[str, str]
     return {name: f"{shown}_" if shown == id_column.casefold() else shown for name, shown in names.items()}
 
 
-def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
+def disguised_cells(source: SourceRows, name: str, seed: int) -> tuple[Cells, bool, str]:
     """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
     cells, numeric, structure = source.cells[name], name in source.numeric, source.structure
     if name in (source.target, structure.weight_column):
@@ -48,7 +48,7 @@ def disguised_cells(source: Source, name: str, seed: int) -> tuple[Cells, bool, 
     return _recoded(cells, name, seed)
 
 
-def _rescaled(source: Source, name: str, seed: int) -> tuple[Cells, bool, str]:
+def _rescaled(source: SourceRows, name: str, seed: int) -> tuple[Cells, bool, str]:
     values = as_numbers(source.cells[name])
     known = values[source.train_rows]
     known = known[np.isfinite(known)]

@@ -21,7 +21,7 @@ from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, Split, no_progress
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.preparing.splitting import deal
 from scoring.preparing.writing import label_texts
 from scoring.reading import Table
@@ -216,7 +216,7 @@ def _id_column(test: Table, solution: Table, solution_id: str) -> str:
     raise Refusal(Fault("no_id_column", message))
 
 
-def _renumbered(source: Source, solution: Solution, seed: int) -> tuple[Source, Solution, pa.Array]:
+def _renumbered(source: SourceRows, solution: Solution, seed: int) -> tuple[SourceRows, Solution, pa.Array]:
     """Shuffles the rows and issues new ids, as the old ids or order would join them to the original."""
     order = permutation(seed, "order/test", len(source.test_rows))
     train_rows = source.train_rows[permutation(seed, "order/train", len(source.train_rows))]
@@ -263,7 +263,7 @@ def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) 
 
 def _source(
     train: Table, test: Table, labels: pa.ChunkedArray, train_rows: Ints, task: Task, recipe: Recipe
-) -> Source:
+) -> SourceRows:
     """The training rows with the test rows below them, labelled from the solution."""
     target = recipe.target
     withheld = {*recipe.drop, recipe.truth_column, task.id_column}
@@ -280,7 +280,7 @@ def _source(
         if name not in table.numeric and table.cells[name].null_count < len(table.cells)
         if table is train or name != target
     }
-    return Source(
+    return SourceRows(
         cells=cells,
         numeric=frozenset(cells.column_names) - text,
         target=target,

@@ -10,7 +10,7 @@ from scoring.arrays import Floats
 from scoring.metrics import Metric
 from scoring.preparing.describing import describe
 from scoring.preparing.handout import Handout
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.preparing.writing import sample_csv
 from scoring.shapes import shape_of
 from scoring.solution import Solution
@@ -26,7 +26,7 @@ class Prepared:
     train_y: Floats  # encoded like `solution.y`
     numeric: frozenset[str]
     notes: tuple[str, ...]
-    source: Source
+    source: SourceRows
     disguise_key: dict[str, str] = field(default_factory=dict)  # by the name that students see
 
     @cached_property

@@ -16,14 +16,14 @@ from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
-from scoring.preparing.source import Source
+from scoring.preparing.source import SourceRows
 from scoring.preparing.splitting import deal
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Task
 
-_FEWEST_ROWS = 5
+_MIN_ROWS = 5
 _TRAIN, _PUBLIC = 0, 1
 
 
@@ -61,7 +61,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     )
 
     columns, notes = _columns(table, recipe)
-    source = Source(
+    source = SourceRows(
         cells=table.cells,
         numeric=table.numeric,
         target=recipe.target,
@@ -78,7 +78,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
 
 def _labelled_rows(y: Floats, target: str) -> Ints:
     rows = np.flatnonzero(~np.isnan(y))
-    if len(rows) < _FEWEST_ROWS:
+    if len(rows) < _MIN_ROWS:
         message = ngettext(
             "Only {count} row has a value for {target}. A split into training, public and private rows "
             "needs at least {fewest}.",
@@ -86,7 +86,7 @@ def _labelled_rows(y: Floats, target: str) -> Ints:
             "needs at least {fewest}.",
             len(rows),
             target=quote(target),
-            fewest=_FEWEST_ROWS,
+            fewest=_MIN_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
     return rows

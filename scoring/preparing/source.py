@@ -9,7 +9,7 @@ from scoring.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceRows:
     """`train_rows` and `test_rows` index `cells`, in the order in which the rows are handed out."""
 
     cells: pa.Table

@@ -15,8 +15,13 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, histogram
 from scoring.language import _
-from scoring.matching.bounds import LARGEST, Breach, gaps, overflows
-from scoring.matching.prediction_columns import Choice, named_columns, notes_on_others, other_columns
+from scoring.matching.bounds import MAX_MAGNITUDE, Breach, gaps, overflows
+from scoring.matching.prediction_columns import (
+    PredictionColumns,
+    named_columns,
+    notes_on_others,
+    other_columns,
+)
 from scoring.matching.values import Values, number_values, row_examples
 from scoring.metrics import Metric
 from scoring.reading.grid import Grid
@@ -99,7 +104,7 @@ class Shape(ABC):
         faults += [breach.excerpt(grid, columns, examples) for breach in self.breaches(values)]
         return Values(values, faults, [*notes, *max((part.notes for part in parts), key=len)])
 
-    def find_columns(self, grid: Grid, others: list[int]) -> Choice:
+    def find_columns(self, grid: Grid, others: list[int]) -> PredictionColumns:
         """Which of the `others`, all but ids and row names, hold `columns`."""
         return named_columns(grid, others, self.columns)
 
@@ -123,9 +128,9 @@ class Shape(ABC):
 
     def breaches(self, values: Floats) -> Iterator[Breach]:
         """Every broken bound. NaN breaks none: the caller knows better why a value is missing."""
-        if (values > LARGEST).any() or (values < -LARGEST).any():
+        if (values > MAX_MAGNITUDE).any() or (values < -MAX_MAGNITUDE).any():
             yield from overflows(values)
-            values = np.where(np.abs(values) > LARGEST, np.nan, values)
+            values = np.where(np.abs(values) > MAX_MAGNITUDE, np.nan, values)
         yield from self.own_breaches(values)
 
     def own_breaches(self, values: Floats) -> Iterable[Breach]:

@@ -9,7 +9,7 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, class_histogram
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, if_any
-from scoring.matching.prediction_columns import Choice, class_columns
+from scoring.matching.prediction_columns import PredictionColumns, class_columns
 from scoring.matching.values import Values, number_values
 from scoring.metrics import Metric
 from scoring.reading.grid import Grid
@@ -42,7 +42,7 @@ class ClassProbabilities(Shape):
             **words,
         )
 
-    def find_columns(self, grid: Grid, others: list[int]) -> Choice:
+    def find_columns(self, grid: Grid, others: list[int]) -> PredictionColumns:
         found = class_columns(grid, others, self.task)
         if lacking := [label for index, label in enumerate(self.columns) if index not in found]:
             message = _(
@@ -51,7 +51,7 @@ class ClassProbabilities(Shape):
                 lacking=listing(lacking),
             )
             raise Refusal(Fault("missing_class_columns", message))
-        return Choice([found[index] for index in sorted(found)])
+        return PredictionColumns([found[index] for index in sorted(found)])
 
     def read_column(self, grid: Grid, column: int) -> Values:
         return number_values(grid, column, percentages=True)

@@ -11,7 +11,7 @@ from scoring.histogram import Histogram, class_histogram
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, if_any
 from scoring.matching.labels import label_cells
-from scoring.matching.prediction_columns import Choice, label_column
+from scoring.matching.prediction_columns import PredictionColumns, label_column
 from scoring.matching.values import Values, label_values
 from scoring.metrics import Metric
 from scoring.reading.grid import Grid
@@ -37,7 +37,7 @@ class Label(Shape):
     def cells(self, values: Floats) -> list[pa.Array]:
         return [label_cells(values, self.task.classes)]
 
-    def find_columns(self, grid: Grid, others: list[int]) -> Choice:
+    def find_columns(self, grid: Grid, others: list[int]) -> PredictionColumns:
         return label_column(grid, others, self.task)
 
     def read_column(self, grid: Grid, column: int) -> Values:

@@ -7,8 +7,8 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.language import _, ngettext
-from scoring.matching.bounds import LARGEST, Breach, if_any
-from scoring.matching.prediction_columns import Choice, has_both_classes, number_column
+from scoring.matching.bounds import MAX_MAGNITUDE, Breach, if_any
+from scoring.matching.prediction_columns import PredictionColumns, has_both_classes, number_column
 from scoring.matching.values import Values, number_values, or_hard_labels
 from scoring.metrics import Metric
 from scoring.reading.grid import Grid
@@ -55,7 +55,7 @@ class Number(Shape):
         )
         return Values(both.values[:, 1], both.excerpts, [note, *both.notes])
 
-    def find_columns(self, grid: Grid, others: list[int]) -> Choice:
+    def find_columns(self, grid: Grid, others: list[int]) -> PredictionColumns:
         return number_column(grid, others, self.task)
 
     def read_column(self, grid: Grid, column: int) -> Values:
@@ -70,16 +70,16 @@ class Number(Shape):
         if self.task.classes:
             yield lambda p: never_certain(p)[:, 1], ""
         elif metric.in_logs:
-            yield lambda p: np.expm1(p.clip(0, np.log(LARGEST) - 1)), _("fitted to log(1 + y)")
+            yield lambda p: np.expm1(p.clip(0, np.log(MAX_MAGNITUDE) - 1)), _("fitted to log(1 + y)")
         elif (aim := metric.aimed_quantile) is None:
-            yield lambda p: p.clip(floor, LARGEST), ""
+            yield lambda p: p.clip(floor, MAX_MAGNITUDE), ""
         else:
             shift = np.quantile(y - fitted, aim, method="inverted_cdf")
             words = _("shifted by the {quantile:g} quantile of its errors", quantile=aim)
-            yield lambda p: (p + shift).clip(floor, LARGEST), words
+            yield lambda p: (p + shift).clip(floor, MAX_MAGNITUDE), words
 
     def baseline_floor(self, y: Floats) -> float:
-        return max(self.floor, -LARGEST)
+        return max(self.floor, -MAX_MAGNITUDE)
 
     def oracle(self, metric: Metric, truth: Floats) -> Floats | None:
         # Under MAE, say, the true median beats the true mean.

@@ -18,7 +18,7 @@ from django.utils import timezone
 from competition.courses.access import course_access
 from competition.simulations import labs
 from competition.simulations.models import Lab
-from scoring.matching.bounds import LARGEST
+from scoring.matching.bounds import MAX_MAGNITUDE
 from tests.support.cast import as_file, body_of, error_codes
 
 
@@ -107,7 +107,7 @@ def test_bad_files_are_refused_and_wild_ones_are_drawn(cast, lab):
     assert 'value="Typed"' in refused.text
     assert cast.ann.get(f"{lab.path}/attempts").json()["items"] == []
     for answer in (
-        sample.assign(fit_03=LARGEST / 2),
+        sample.assign(fit_03=MAX_MAGNITUDE / 2),
         sample.assign(**dict.fromkeys(sample.columns[1:], 0.5)),
     ):
         assert lab.send(answer).status_code == 201
