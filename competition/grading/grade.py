@@ -19,9 +19,10 @@ class Earned:
     out_of: float
     working: str
 
-    def __post_init__(self) -> None:
-        """Rounds here, so that no page, file or LMS rounds in a way of its own."""
-        self.points, self.out_of = self.points and to_hundredths(self.points), to_hundredths(self.out_of)
+    def rounded(self) -> "Earned":
+        """Rounds once, so that no page, file or LMS rounds in a way of its own."""
+        points = self.points and to_hundredths(self.points)
+        return Earned(self.title, points, to_hundredths(self.out_of), self.working)
 
 
 @dataclass
@@ -43,17 +44,16 @@ class Grade:
 
     def is_as_released(self, grounds: Grounds, stored: dict[str, Any]) -> bool:
         """The sentences don't count, as they change with the site's language and with an upgrade."""
-        then = self.from_json(stored).as_released(stored.get("grounds", []))
-        return _without_working(self.as_released(grounds)) == _without_working(then)
+        return _comparable(self.as_released(grounds)) == _comparable(stored)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields: dict[str, Any] = stored | {"parts": [Earned(**part) for part in stored["parts"]]}
         fields.pop("grounds", None)
-        fields["out_of"] = to_hundredths(fields["out_of"])
         return cls(**fields)
 
 
-def _without_working(stored: dict[str, Any]) -> dict[str, Any]:
-    parts = [part | {"working": ""} for part in stored["parts"]]
-    return stored | {"parts": parts, "late_working": ""}
+def _comparable(stored: dict[str, Any]) -> dict[str, Any]:
+    """With no sentences, and in hundredths, which release 0.1.0 gave only for the total."""
+    parts = [Earned(**part | {"working": ""}).rounded() for part in stored["parts"]]
+    return stored | {"parts": parts, "late_working": "", "out_of": to_hundredths(stored["out_of"])}

@@ -152,9 +152,8 @@ class _Grader:
             share, working, quoted = self._award(student, assessment, on_scores)
             grounds.append(list(quoted))
             unrounded.append((share or 0) * part.points)
-            parts.append(
-                Earned(part.title, None if share is None else share * part.points, part.points, working)
-            )
+            earned_points = None if share is None else share * part.points
+            parts.append(Earned(part.title, earned_points, part.points, working).rounded())
         problems = list(dict.fromkeys(part.working for part in parts if part.points is None))
         late = self._lateness(student.team)
         points = formulas.total(unrounded, late.share)

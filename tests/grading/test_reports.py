@@ -117,11 +117,6 @@ def test_points_are_rounded_alike_everywhere(cast, contest, pick, worth, share, 
     s.mark(contest, "Ann", share)
     contest.reveal()
     s.succeeded(s.release(contest))
-    for released in ReleasedGrade.objects.filter(user=cast.ann.user):  # as 0.1.0 stored it
-        released.working["parts"][0] |= {"points": worth * share, "out_of": worth}
-        released.working["out_of"] = worth
-        released.save()
-    assert not s.book(contest)["out_of_date"]
     assert s.book(contest)["out_of"] >= float(shown)
     answers = [
         cast.ann.web.get(f"{contest.page}/grade"),
@@ -134,3 +129,11 @@ def test_points_are_rounded_alike_everywhere(cast, contest, pick, worth, share, 
         text = body_of(answer).decode()
         assert shown in text
         assert not re.search(rf"[\s>,]{shown[:-1]}2", re.sub("(?s)<figure.*</figure>", "", text))
+
+    for released in ReleasedGrade.objects.filter(user=cast.ann.user):  # as 0.1.0 stored it
+        released.working["parts"][0] |= {"points": worth * share, "out_of": worth}
+        released.working["out_of"] = worth
+        released.save()
+    assert not s.book(contest)["out_of_date"]
+    assert s.own(contest, cast.ann)["grade"]["parts"][0]["points"] == worth * share
+    assert shown in cast.ann.web.get(f"{contest.page}/grade").text

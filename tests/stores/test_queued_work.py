@@ -97,11 +97,7 @@ def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkey
 
     for name, then in FACTS["released"].items():
         now = users[name].get("/competitions/graded/grade")
-        for part in then["grade"]["parts"]:  # they are now given in hundredths, as the total always was
-            part = part | {"points": pytest.approx(part["points"], abs=0.0051)}
-            assert part in [{key: kept[key] for key in part} for kept in now["grade"]["parts"]]
-        grade = {key: value for key, value in then["grade"].items() if key != "parts"}
-        assert_kept({"grade": grade, "released_at": then["released_at"]}, now, name)
+        assert_kept({key: then[key] for key in ("grade", "released_at")}, now, name)
         assert lms.gradebook[f"id-{name.lower()}"] == (then["grade"]["points"], then["out_of"])
 
     # A session holds the dotted path of the authentication backend.
