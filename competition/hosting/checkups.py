@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from competition.core.jobs import start_job
+from competition.core.models import Job
 from competition.hosting.access import Access
 from competition.hosting.drafts import PREPARATION_SECONDS, SMALL_DATA
-from competition.hosting.locking import locked
-from competition.hosting.models import Competition, Dataset, Scoring
+from competition.hosting.models import Competition, Dataset
 from competition.hosting.plan import Plan
 from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.slugs import undoes_disguise
 from competition.hosting.stored import solution_of
-from competition.hosting.tasks import recheck_large_data, store_recheck
+from competition.hosting.tasks import RECHECK_JOB, corrected_checkup, recheck_large_data
 from competition.hosting.unused import unused_settings
 from scoring.checkup import Checkup, Finding
 from scoring.checkup.rechecking import without_figures
@@ -35,17 +35,18 @@ def checkup_of(access: Access) -> Checkup:
 
 
 def _in_force(competition: Competition) -> Checkup:
-    """After a correction its figures are worked out again when first asked for: for large data, by a job."""
+    """After a correction its figures are worked out again. For large data a job does it, and keeps them."""
     dataset, scoring = ready_dataset(competition), competition.scoring
     prepared = Checkup.from_json(dataset.checkup or {})
     if scoring.scores_like(dataset.scorings.earliest("pk")):
         return prepared
-    if scoring.checkup is None and _is_small(dataset):
-        with suppress(Refusal):  # a damaged file must not hide the rest
-            store_recheck(scoring)
     if scoring.checkup is not None:
         return Checkup.from_json(scoring.checkup)
-    _start_recheck(competition, scoring)
+    if _is_small(dataset):
+        with suppress(Refusal):  # a damaged file must not hide the rest
+            return corrected_checkup(scoring)
+    elif not Job.objects.filter(handler=RECHECK_JOB, arguments__scoring_id=scoring.pk).exists():
+        start_job(recheck_large_data, time_limit=PREPARATION_SECONDS, scoring_id=scoring.pk)
     return without_figures(prepared, solution_of(scoring))
 
 
@@ -54,15 +55,6 @@ def _is_small(dataset: Dataset) -> bool:
         sum(dataset.files[name][key] for name in (TRAIN_FILE, TEST_FILE)) for key in ("size", "rows")
     )
     return size <= SMALL_DATA.upload_bytes and rows <= SMALL_DATA.rows
-
-
-def _start_recheck(competition: Competition, scoring: Scoring) -> None:
-    with locked(competition):
-        dataset = Dataset.objects.filter(pk=scoring.dataset_id)
-        if not dataset.filter(job__arguments__scoring_id=scoring.pk).exists():
-            dataset.update(
-                job=start_job(recheck_large_data, time_limit=PREPARATION_SECONDS, scoring_id=scoring.pk)
-            )
 
 
 def _later_findings(access: Access) -> Iterator[Finding]:

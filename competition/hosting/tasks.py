@@ -15,6 +15,8 @@ from scoring.checkup.rechecking import recheck
 from scoring.preparing import Recipe
 from scoring.task import TEST_FILE, TRAIN_FILE
 
+RECHECK_JOB = "recheck_data"
+
 
 @job_handler("prepare_data", JobLane.PREPARATION)
 def prepare_large_data(
@@ -30,19 +32,18 @@ def prepare_large_data(
         Dataset.objects.filter(pk=scoring.dataset_id).update(**prepared.dataset)
 
 
-@job_handler("recheck_data", JobLane.PREPARATION)
+@job_handler(RECHECK_JOB, JobLane.PREPARATION)
 def recheck_large_data(job: Job, scoring_id: int) -> None:
-    store_recheck(Scoring.objects.get(pk=scoring_id))
+    checkup = corrected_checkup(Scoring.objects.get(pk=scoring_id))
+    Scoring.objects.filter(pk=scoring_id).update(checkup=checkup.to_json())
 
 
-def store_recheck(scoring: Scoring) -> None:
-    """Work out and save the check-up of a corrected scoring version."""
+def corrected_checkup(scoring: Scoring) -> Checkup:
     dataset = scoring.dataset
-    scoring.checkup = recheck(
+    return recheck(
         Checkup.from_json(dataset.checkup or {}),
         (handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)),
         Recipe.from_json(dataset.recipe).shown_structure,
         solution_of(scoring),
         scoring.metric,
-    ).to_json()
-    scoring.save(update_fields=["checkup"])
+    )
