@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
 from competition.accounts import actions
 from competition.accounts.queries import token_digest
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input
 from competition.courses.admission import settle_requests
 from competition.people import addresses
@@ -53,52 +52,51 @@ class Tokens(Schema):
     items: list[TokenOut]
 
 
-@router.get("/me", response=answers(200, Me))
+@router.get("/me", response=Me)
 def me(request: Request) -> object:
     """Whose token this is."""
     return request.auth
 
 
-@router.post("/me/verification", response=answers(202, Me))
-def send_verification(request: Request) -> Status[object]:
+@router.post("/me/verification", response={202: Me})
+def send_verification(request: Request) -> object:
     """Have a link mailed that verifies your address."""
     actions.request_verification_mail(request.auth)
-    return Status(202, request.auth)
+    return request.auth
 
 
-@router.patch("/me", response=answers(200, Me))
+@router.patch("/me", response=Me)
 def change_own_name(request: Request, body: OwnName) -> object:
     actions.rename_user(request.auth, body.name)
     return request.auth
 
 
-@router.put("/me/address", response=answers(200, Me))
+@router.put("/me/address", response=Me)
 def correct_own_address(request: Request, body: OwnAddress) -> object:
     """Correct an address that is not verified."""
     addresses.correct_own_address(request.auth, body.email, body.password)
     return request.auth
 
 
-@router.put("/me/verification", response=answers(200, Me))
+@router.put("/me/verification", response=Me)
 def verify_address(request: Request, body: MailedLink) -> object:
     actions.verify_address(request.auth, body.link.strip().rpartition("/")[2])
     settle_requests(request.auth)
     return request.auth
 
 
-@router.get("/me/tokens", response=answers(200, Tokens))
+@router.get("/me/tokens", response=Tokens)
 def list_tokens(request: Request) -> object:
     return {"items": request.auth.tokens.order_by("pk")}
 
 
-@router.post("/me/tokens", response=answers(201, IssuedToken))
-def issue_token(request: Request, body: NewToken) -> Status[object]:
+@router.post("/me/tokens", response={201: IssuedToken})
+def issue_token(request: Request, body: NewToken) -> object:
     secret = actions.issue_token(request.auth, body.name)
     row = request.auth.tokens.values("id", "name", "created_at").get(digest=token_digest(secret))
-    return Status(201, {**row, "token": secret})
+    return {**row, "token": secret}
 
 
-@router.delete("/me/tokens/{int:token_id}", response=answers(204))
-def revoke_token(request: Request, token_id: int) -> Status[None]:
+@router.delete("/me/tokens/{int:token_id}", response={204: None})
+def revoke_token(request: Request, token_id: int) -> None:
     actions.revoke_token(request.auth, token_id)
-    return Status(204, None)

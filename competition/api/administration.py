@@ -1,11 +1,10 @@
 """For the site's administrators."""
 
-from ninja import Field, Router, Schema
+from ninja import Field, Schema
 
 from competition.accounts import actions
 from competition.accounts.links import password_path
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.personal_data import Account
 from competition.api.schemas import Input
 from competition.core.links import absolute_url
@@ -30,7 +29,7 @@ class AccountWithLink(Schema):
     password_link: str | None = Field(description="It works once, for a week")
 
 
-@router.post("/instructors", response=answers(200, AccountWithLink))
+@router.post("/instructors", response=AccountWithLink)
 def set_instructor(request: Request, body: InstructorChoice) -> object:
     """Let someone create courses, or stop them. A new instructor with no password gets a link."""
     person = actions.set_instructor(request.auth, **body.model_dump())
@@ -39,19 +38,19 @@ def set_instructor(request: Request, body: InstructorChoice) -> object:
     return {"account": person, "password_link": link}
 
 
-@router.post("/accounts/{int:user_id}/password-link", response=answers(200, AccountWithLink))
+@router.post("/accounts/{int:user_id}/password-link", response=AccountWithLink)
 def make_password_link(request: Request, user_id: int) -> object:
     person, path = actions.password_link_from_admin(request.auth, user_id)
     return {"account": person, "password_link": absolute_url(path, request)}
 
 
-@router.put("/accounts/{int:user_id}/address", response=answers(200, Account))
+@router.put("/accounts/{int:user_id}/address", response=Account)
 def correct_address(request: Request, user_id: int, body: NewAddress) -> object:
     """The new address is not verified."""
     return addresses.correct_address(request.auth, user_id, body.email)
 
 
-@router.get("/status", response=answers(200, Vitals))
+@router.get("/status", response=Vitals)
 def site_status(request: Request) -> Vitals:
     """Waiting and failed work, workers, and free disk space in bytes."""
     actions.require_admin(request.auth)

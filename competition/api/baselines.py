@@ -1,12 +1,11 @@
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input
 from competition.baselines import actions
 from competition.baselines.table import BaselineState, baseline_rows
 from competition.grading import baseline_changes
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 
 router = Router(tags=["Baselines"])
 
@@ -53,39 +52,33 @@ def _baselines(access: Access) -> object:
     return {"items": baseline_rows(access)}
 
 
-@router.get("/competitions/{slug:slug}/baselines", response=answers(200, Baselines))
-def list_baselines(request: Request, slug: str) -> object:
+@router.get("/competitions/{slug:slug}/baselines", response=Baselines)
+def list_baselines(request: Request, access: Access) -> object:
     """For staff, all that suit the task, fitted or not. For students, those on the leaderboard."""
-    return _baselines(competition_access(request.auth, slug))
+    return _baselines(access)
 
 
-@router.post("/competitions/{slug:slug}/baselines", response=answers(202, Baselines))
-def fit_baselines(request: Request, slug: str, body: FitRequest) -> Status[object]:
+@router.post("/competitions/{slug:slug}/baselines", response={202: Baselines})
+def fit_baselines(request: Request, access: Access, body: FitRequest) -> object:
     """Fitting one again that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
-    access = competition_access(request.auth, slug)
     baseline_changes.fit_baselines(access, **body.model_dump())
-    return Status(202, _baselines(access))
+    return _baselines(access)
 
 
-@router.post("/competitions/{slug:slug}/refit-baselines", response=answers(202, Baselines))
-def refit_baselines(request: Request, slug: str) -> Status[object]:
+@router.post("/competitions/{slug:slug}/refit-baselines", response={202: Baselines})
+def refit_baselines(request: Request, access: Access) -> object:
     """Those that are `stale`."""
-    access = competition_access(request.auth, slug)
     actions.refit_stale(access)
-    return Status(202, _baselines(access))
+    return _baselines(access)
 
 
-@router.put(
-    "/competitions/{slug:slug}/baselines/{int:submission}/visibility", response=answers(200, Baselines)
-)
-def show_baseline(request: Request, slug: str, submission: int, body: Visibility) -> object:
-    access = competition_access(request.auth, slug)
+@router.put("/competitions/{slug:slug}/baselines/{int:submission}/visibility", response=Baselines)
+def show_baseline(request: Request, access: Access, submission: int, body: Visibility) -> object:
     actions.show_baseline(access, submission, body.shown)
     return _baselines(access)
 
 
-@router.delete("/competitions/{slug:slug}/baselines/{slug:name}", response=answers(204))
-def remove_baseline(request: Request, slug: str, name: str, confirmed: bool = False) -> Status[None]:
+@router.delete("/competitions/{slug:slug}/baselines/{slug:name}", response={204: None})
+def remove_baseline(request: Request, access: Access, name: str, confirmed: bool = False) -> None:
     """On a draft, this also keeps publishing from fitting it. One that grades depend on takes `confirmed`."""
-    baseline_changes.remove_baseline(competition_access(request.auth, slug), name, confirmed=confirmed)
-    return Status(204, None)
+    baseline_changes.remove_baseline(access, name, confirmed=confirmed)

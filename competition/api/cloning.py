@@ -1,14 +1,13 @@
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
-from competition.api.auth import Request
+from competition.api.auth import Request, Router
 from competition.api.courses import CourseOut, course_out
-from competition.api.errors import answers
 from competition.api.schemas import Input
 from competition.cloning import actions
 from competition.cloning.data import CloneRows
 from competition.core.uploads import take_upload, takes_uploads
-from competition.courses.access import course_access
-from competition.hosting.access import competition_access
+from competition.courses.access import CourseAccess, course_access
+from competition.hosting.access import Access
 from competition.hosting.plan import store_sources
 
 router = Router(tags=["Course life"])
@@ -42,19 +41,18 @@ class CourseCloneOut(CourseOut):
     warnings: list[str]
 
 
-@router.post("/competitions/{slug:slug}/clone", response=answers(201, CloneOut))
+@router.post("/competitions/{slug:slug}/clone", response={201: CloneOut})
 @takes_uploads(files=3)
 def clone_competition(
     request: Request,
-    slug: str,
+    access: Access,
     body: Form[CompetitionCloneIn],
     data: File[UploadedFile | None] = None,
     train: File[UploadedFile | None] = None,
     test: File[UploadedFile | None] = None,
     solution: File[UploadedFile | None] = None,
-) -> Status[CloneOut]:
+) -> CloneOut:
     """A draft with the same rules. For new data send `data`, or `train`, `test` and `solution`."""
-    access = competition_access(request.auth, slug)
     access.require_instructor()
     into = course_access(request.auth, body.course or access.course.slug)
     files = {"data": data, "train": train, "test": test, "solution": solution}
@@ -63,15 +61,15 @@ def clone_competition(
     clone = actions.clone_competition(
         access, into, body.days, title=body.title, rows=body.rows, sources=sources, target=body.target
     )
-    return Status(201, _clone_out(clone))
+    return _clone_out(clone)
 
 
-@router.post("/courses/{slug:slug}/clone", response=answers(201, CourseCloneOut))
-def clone_course(request: Request, slug: str, body: CourseCloneIn) -> Status[object]:
+@router.post("/courses/{slug:slug}/clone", response={201: CourseCloneOut})
+def clone_course(request: Request, access: CourseAccess, body: CourseCloneIn) -> object:
     """A new course with a draft of each competition: simulations redrawn, other test rows kept."""
-    clone = actions.clone_course(course_access(request.auth, slug), body.name, body.days)
+    clone = actions.clone_course(access, body.name, body.days)
     made = {"competitions": [_clone_out(each) for each in clone.competitions], "warnings": clone.warnings}
-    return Status(201, course_out(clone.access).model_dump() | made)
+    return course_out(clone.access).model_dump() | made
 
 
 def _clone_out(clone: actions.Clone) -> CloneOut:

@@ -1,16 +1,15 @@
 from datetime import datetime
 
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
-from competition.api.auth import Request
+from competition.api.auth import Request, Router
 from competition.api.competition_schemas import ParametersIn, named_as_in_plan
-from competition.api.errors import answers
 from competition.api.schemas import Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import actions
 from competition.corrections.models import Correction
 from competition.corrections.previews import Stage, correction_in_hand, told_corrections
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 
 router = Router(tags=["Corrections"])
 
@@ -86,43 +85,39 @@ def _all(access: Access) -> dict[str, list[Correction] | dict[str, object] | Non
     }
 
 
-@router.get(_ALL, response=answers(200, Corrections))
-def list_corrections(request: Request, slug: str) -> object:
-    return _all(competition_access(request.auth, slug))
+@router.get(_ALL, response=Corrections)
+def list_corrections(request: Request, access: Access) -> object:
+    return _all(access)
 
 
-@router.post(_ALL, response=answers(202, Corrections))
+@router.post(_ALL, response={202: Corrections})
 @takes_uploads()
 def start_correction(
-    request: Request, slug: str, body: Form[NewCorrection], solution: File[UploadedFile | None] = None
-) -> Status[object]:
+    request: Request, access: Access, body: Form[NewCorrection], solution: File[UploadedFile | None] = None
+) -> object:
     """Rescore under another solution or metric. Nothing changes for students until the switch."""
-    access = competition_access(request.auth, slug)
     sent = body.model_dump(exclude_unset=True, exclude={"note", "switch"})
     if "side_metrics" in sent:
         sent["side_metrics"] = list(filter(None, body.side_metrics))
     content = None if solution is None else take_upload(request, solution).content
     actions.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
-    return Status(202, _all(access))
+    return _all(access)
 
 
-@router.post(_ALL + "/{int:correction_id}/switch", response=answers(200, Corrections))
-def switch_to_correction(request: Request, slug: str, correction_id: int) -> object:
+@router.post(_ALL + "/{int:correction_id}/switch", response=Corrections)
+def switch_to_correction(request: Request, access: Access, correction_id: int) -> object:
     """At once if it is ready, and otherwise as soon as it is."""
-    access = competition_access(request.auth, slug)
     actions.switch(access, correction_id)
     return _all(access)
 
 
-@router.post(_ALL + "/{int:correction_id}/retry", response=answers(200, Corrections))
-def retry_correction(request: Request, slug: str, correction_id: int) -> object:
+@router.post(_ALL + "/{int:correction_id}/retry", response=Corrections)
+def retry_correction(request: Request, access: Access, correction_id: int) -> object:
     """Go on with a rescoring that failed."""
-    access = competition_access(request.auth, slug)
     actions.retry(access, correction_id)
     return _all(access)
 
 
-@router.delete(_ALL + "/{int:correction_id}", response=answers(204))
-def discard_correction(request: Request, slug: str, correction_id: int) -> Status[None]:
-    actions.discard(competition_access(request.auth, slug), correction_id)
-    return Status(204, None)
+@router.delete(_ALL + "/{int:correction_id}", response={204: None})
+def discard_correction(request: Request, access: Access, correction_id: int) -> None:
+    actions.discard(access, correction_id)

@@ -1,13 +1,12 @@
 from datetime import datetime
 
-from ninja import Field, Router, Schema
+from ninja import Field, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
 from competition.core.links import absolute_url
 from competition.core.mail import mail_is_configured
-from competition.courses.access import CourseAccess, course_access
+from competition.courses.access import CourseAccess
 from competition.notices import preferences
 from competition.notices.participation import Dashboard, dashboard_of
 
@@ -62,36 +61,33 @@ class ReminderHours(Input):
 _PATH = "/courses/{slug:slug}"
 
 
-@router.get(f"{_PATH}/dashboard", response=answers(200, DashboardOut))
-def get_dashboard(request: Request, slug: str) -> Dashboard:
+@router.get(f"{_PATH}/dashboard", response=DashboardOut)
+def get_dashboard(request: Request, access: CourseAccess) -> Dashboard:
     """For staff: who has not joined, and who has not submitted."""
-    return dashboard_of(course_access(request.auth, slug))
+    return dashboard_of(access)
 
 
-@router.put(f"{_PATH}/reminders", response=answers(200, NoticesOut))
-def set_reminders(request: Request, slug: str, body: ReminderHours) -> NoticesOut:
-    access = course_access(request.auth, slug)
+@router.put(f"{_PATH}/reminders", response=NoticesOut)
+def set_reminders(request: Request, access: CourseAccess, body: ReminderHours) -> NoticesOut:
     preferences.set_reminder_hours(access, body.hours)
     return _notices(request, access)
 
 
-@router.get(f"{_PATH}/notices", response=answers(200, NoticesOut))
-def get_notices(request: Request, slug: str) -> NoticesOut:
+@router.get(f"{_PATH}/notices", response=NoticesOut)
+def get_notices(request: Request, access: CourseAccess) -> NoticesOut:
     """Your calendar link, and the mail that you get."""
-    return _notices(request, course_access(request.auth, slug))
+    return _notices(request, access)
 
 
-@router.patch(f"{_PATH}/notices", response=answers(200, NoticesOut))
-def choose_mail(request: Request, slug: str, body: MailChoices) -> NoticesOut:
-    access = course_access(request.auth, slug)
+@router.patch(f"{_PATH}/notices", response=NoticesOut)
+def choose_mail(request: Request, access: CourseAccess, body: MailChoices) -> NoticesOut:
     preferences.choose_mail(preferences.own_membership(access), **body.model_dump(exclude_unset=True))
     return _notices(request, access)
 
 
-@router.post(f"{_PATH}/notices/calendar", response=answers(200, NoticesOut))
-def replace_calendar_link(request: Request, slug: str) -> NoticesOut:
+@router.post(f"{_PATH}/notices/calendar", response=NoticesOut)
+def replace_calendar_link(request: Request, access: CourseAccess) -> NoticesOut:
     """Your old link stops working."""
-    access = course_access(request.auth, slug)
     preferences.replace_calendar_link(access)
     return _notices(request, access)
 

@@ -1,10 +1,9 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema, Status
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
@@ -85,24 +84,24 @@ def course_out(access: CourseAccess) -> CourseOut:
     )
 
 
-@router.get("/me/places", response=answers(200, Invitations))
+@router.get("/me/places", response=Invitations)
 def my_places(request: Request) -> object:
     offered = [place.course for place in queries.places_offered_to(request.auth)]
     return {"offered": offered, "awaited": queries.courses_awaited_by(request.auth)}
 
 
-@router.get("/courses", response=answers(200, Courses))
+@router.get("/courses", response=Courses)
 def list_courses(request: Request) -> Courses:
     return Courses(items=[course_out(access) for access in queries.courses_of(request.auth)])
 
 
-@router.post("/courses", response=answers(201, CourseOut))
-def create_course(request: Request, body: NewCourse) -> Status[CourseOut]:
+@router.post("/courses", response={201: CourseOut})
+def create_course(request: Request, body: NewCourse) -> CourseOut:
     course = actions.create_course(request.auth, body.name, body.timezone)
-    return Status(201, course_out(course_access(request.auth, course.slug)))
+    return course_out(course_access(request.auth, course.slug))
 
 
-@router.post("/courses/join", response=answers(200, CourseOut) | {202: CourseName})
+@router.post("/courses/join", response={200: CourseOut, 202: CourseName})
 def join_course(request: Request, body: JoinCode) -> Status[object]:
     """202 if you must wait for staff's approval."""
     with limiting_guesses(request, request.auth):
@@ -112,42 +111,40 @@ def join_course(request: Request, body: JoinCode) -> Status[object]:
     return Status(200, course_out(course_access(request.auth, course.slug)))
 
 
-@router.post("/places/take", response=answers(200, CourseOut))
+@router.post("/places/take", response=CourseOut)
 def take_place(request: Request, body: PersonalLink) -> CourseOut:
     course = admission.take_place(request.auth, body.link.strip().rpartition("/")[2])
     return course_out(course_access(request.auth, course.slug))
 
 
-@router.post("/courses/{slug:slug}/take-place", response=answers(200, CourseOut))
+@router.post("/courses/{slug:slug}/take-place", response=CourseOut)
 def take_offered_place(request: Request, slug: str) -> CourseOut:
     """Take the place that is listed under your verified address."""
     admission.take_offered_place(request.auth, slug)
     return course_out(course_access(request.auth, slug))
 
 
-@router.post("/courses/{slug:slug}/join-code", response=answers(200, CourseOut))
-def replace_join_code(request: Request, slug: str) -> CourseOut:
-    access = course_access(request.auth, slug)
+@router.post("/courses/{slug:slug}/join-code", response=CourseOut)
+def replace_join_code(request: Request, access: CourseAccess) -> CourseOut:
     actions.replace_join_code(access)
     return course_out(access)
 
 
-@router.get("/courses/{slug:slug}", response=answers(200, CourseOut))
-def get_course(request: Request, slug: str) -> CourseOut:
-    return course_out(course_access(request.auth, slug))
+@router.get("/courses/{slug:slug}", response=CourseOut)
+def get_course(request: Request, access: CourseAccess) -> CourseOut:
+    return course_out(access)
 
 
-@router.patch("/courses/{slug:slug}", response=answers(200, CourseOut))
-def change_course(request: Request, slug: str, body: CourseChanges) -> CourseOut:
-    access = course_access(request.auth, slug)
+@router.patch("/courses/{slug:slug}", response=CourseOut)
+def change_course(request: Request, access: CourseAccess, body: CourseChanges) -> CourseOut:
     actions.change_course(access, **body.model_dump(mode="json", exclude_unset=True))
     return course_out(access)
 
 
-@router.get("/courses/{slug:slug}/log", response=answers(200, Log))
-def course_log(request: Request, slug: str) -> Log:
+@router.get("/courses/{slug:slug}/log", response=Log)
+def course_log(request: Request, access: CourseAccess) -> Log:
     """What staff have changed, newest first."""
-    return log_out(queries.log_entries(course_access(request.auth, slug)))
+    return log_out(queries.log_entries(access))
 
 
 def log_out(entries: Iterable[LogEntry]) -> Log:

@@ -1,11 +1,10 @@
 from datetime import datetime
 from typing import Any
 
-from ninja import Field, Router, Schema
+from ninja import Field, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
-from competition.hosting.access import competition_access
+from competition.api.auth import Request, Router
+from competition.hosting.access import Access
 from competition.leaderboards.debrief import debrief_of
 from scoring.crowd import Crowd
 from scoring.debrief import families, overfitting
@@ -67,10 +66,10 @@ class DebriefOut(Schema):
     lost: list[int] = Field(description="Submissions left out because their stored files are damaged")
 
 
-@router.get("/competitions/{slug:slug}/debrief", response=answers(200, DebriefOut))
-def get_debrief(request: Request, slug: str) -> dict[str, Any]:
+@router.get("/competitions/{slug:slug}/debrief", response=DebriefOut)
+def get_debrief(request: Request, access: Access) -> dict[str, Any]:
     """For staff, and for the course after the reveal. 409 while it is computed."""
-    found = debrief_of(competition_access(request.auth, slug))
+    found = debrief_of(access)
     analysis, gaps, teams = found.analysis.require(), overfitting(found.teams, found.metric), []
     for row, team, gap in zip(found.rows, found.teams, gaps.gaps, strict=True):
         discrimination, miscalibration = analysis.skills.get(row.submission_id, (None, None))

@@ -1,12 +1,11 @@
 from datetime import datetime
 
 from django.db import transaction
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Query, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 from competition.notices import announcements, posting, questions
 from competition.notices.announcements import AnnouncementView
 from competition.notices.questions import PostView
@@ -80,64 +79,58 @@ class QuestionWindow(Schema):
 _PATH = "/competitions/{slug:slug}"
 
 
-@router.get(f"{_PATH}/announcements", response=answers(200, Announcements))
-def list_announcements(request: Request, slug: str) -> object:
+@router.get(f"{_PATH}/announcements", response=Announcements)
+def list_announcements(request: Request, access: Access) -> object:
     """Newest first."""
-    return {"items": announcements.announcements_of(competition_access(request.auth, slug))}
+    return {"items": announcements.announcements_of(access)}
 
 
-@router.post(f"{_PATH}/announcements", response=answers(201, AnnouncementOut))
-def announce(request: Request, slug: str, body: NewAnnouncement) -> Status[AnnouncementView]:
-    access = competition_access(request.auth, slug)
-    return Status(201, _announcement(access, announcements.announce(access, **body.model_dump()).pk))
+@router.post(f"{_PATH}/announcements", response={201: AnnouncementOut})
+def announce(request: Request, access: Access, body: NewAnnouncement) -> AnnouncementView:
+    return _announcement(access, announcements.announce(access, **body.model_dump()).pk)
 
 
-@router.put(f"{_PATH}/announcements/{{int:announcement_id}}", response=answers(200, AnnouncementOut))
-def edit_announcement(request: Request, slug: str, announcement_id: int, body: Writing) -> AnnouncementView:
-    access = competition_access(request.auth, slug)
+@router.put(f"{_PATH}/announcements/{{int:announcement_id}}", response=AnnouncementOut)
+def edit_announcement(
+    request: Request, access: Access, announcement_id: int, body: Writing
+) -> AnnouncementView:
     announcements.edit_announcement(access, announcement_id, body.title, body.text)
     return _announcement(access, announcement_id)
 
 
-@router.delete(f"{_PATH}/announcements/{{int:announcement_id}}", response=answers(204))
-def delete_announcement(request: Request, slug: str, announcement_id: int) -> Status[None]:
-    announcements.delete_announcement(competition_access(request.auth, slug), announcement_id)
-    return Status(204, None)
+@router.delete(f"{_PATH}/announcements/{{int:announcement_id}}", response={204: None})
+def delete_announcement(request: Request, access: Access, announcement_id: int) -> None:
+    announcements.delete_announcement(access, announcement_id)
 
 
-@router.get(f"{_PATH}/questions", response=answers(200, Questions))
-def list_questions(request: Request, slug: str, window: Query[QuestionWindow]) -> object:
+@router.get(f"{_PATH}/questions", response=Questions)
+def list_questions(request: Request, access: Access, window: Query[QuestionWindow]) -> object:
     """The latest activity first."""
-    access = competition_access(request.auth, slug)
     found = questions.questions_of(access)
     shown = found[window.offset : window.offset + window.limit]
     return {"total": found.count(), "items": questions.views_of(access, shown)}
 
 
-@router.post(f"{_PATH}/questions", response=answers(201, PostOut))
-def ask(request: Request, slug: str, body: Writing) -> Status[PostView]:
-    access = competition_access(request.auth, slug)
-    return Status(201, questions.views_of(access, [posting.ask(access, body.title, body.text)])[0])
+@router.post(f"{_PATH}/questions", response={201: PostOut})
+def ask(request: Request, access: Access, body: Writing) -> PostView:
+    return questions.views_of(access, [posting.ask(access, body.title, body.text)])[0]
 
 
-@router.get(f"{_PATH}/questions/{{int:question_id}}", response=answers(200, Thread))
-def get_question(request: Request, slug: str, question_id: int) -> object:
-    access = competition_access(request.auth, slug)
+@router.get(f"{_PATH}/questions/{{int:question_id}}", response=Thread)
+def get_question(request: Request, access: Access, question_id: int) -> object:
     question = questions.question_in(access, question_id)
     first, *replies = questions.views_of(access, [question, *questions.replies_to(access, question.pk)])
     return {"question": first, "replies": replies}
 
 
-@router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response=answers(201, PostOut))
-def reply(request: Request, slug: str, question_id: int, body: NewReply) -> Status[PostView]:
-    access = competition_access(request.auth, slug)
-    return Status(201, questions.views_of(access, [posting.reply(access, question_id, body.text)])[0])
+@router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response={201: PostOut})
+def reply(request: Request, access: Access, question_id: int, body: NewReply) -> PostView:
+    return questions.views_of(access, [posting.reply(access, question_id, body.text)])[0]
 
 
-@router.patch(f"{_PATH}/posts/{{int:post_id}}", response=answers(200, PostOut))
-def moderate_post(request: Request, slug: str, post_id: int, body: PostChanges) -> PostView:
+@router.patch(f"{_PATH}/posts/{{int:post_id}}", response=PostOut)
+def moderate_post(request: Request, access: Access, post_id: int, body: PostChanges) -> PostView:
     """For staff, on a question or a reply. A student can hide their own."""
-    access = competition_access(request.auth, slug)
     with transaction.atomic():
         if body.hidden is not None:
             posting.set_hidden(access, post_id, body.hidden)

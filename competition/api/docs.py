@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from ninja import NinjaAPI
 from ninja.openapi.docs import DocsBase
+from ninja.openapi.schema import REF_TEMPLATE
 
-from competition.api.errors import ERROR_STATUSES
+from competition.api.errors import ERROR_STATUSES, Errors
 
 
-class Reference(DocsBase):
+class SwaggerPage(DocsBase):
     def render_page(self, request: HttpRequest, api: NinjaAPI, **path_parameters: Any) -> HttpResponse:
         return render(request, "api/docs.html", {"document": self.get_openapi_url(api, path_parameters)})
 
@@ -31,11 +32,15 @@ class DocumentedAPI(NinjaAPI):
         )
 
     def _document(self, path_prefix: str) -> Any:
+        """Ninja's document, with the errors that any route can give, so that no route declares them."""
         document = super().get_openapi_schema(path_prefix=path_prefix)
+        errors = Errors.model_json_schema(ref_template=REF_TEMPLATE)
+        document["components"]["schemas"] |= errors.pop("$defs") | {"Errors": errors}
+        content = {"application/json": {"schema": {"$ref": REF_TEMPLATE.format(model="Errors")}}}
         for operation in (each for methods in document["paths"].values() for each in methods.values()):
             responses = operation["responses"]
             for status in ERROR_STATUSES:
-                responses[status] = responses[422] | {"description": HTTPStatus(status).phrase}
+                responses[status] = {"description": HTTPStatus(status).phrase, "content": content}
             operation["responses"] = dict(sorted(responses.items()))
             if form := operation.get("requestBody", {}).get("content", {}).get("multipart/form-data"):
                 fields = form["schema"]["properties"]

@@ -1,10 +1,9 @@
 from datetime import datetime
 
 from django.http import FileResponse
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload, takes_uploads
@@ -13,7 +12,7 @@ from competition.grading.baselines import Baselines, resolved
 from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook, work_out
 from competition.grading.scheme import Scheme
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 from competition.teams.queries import own_team
 
 router = Router(tags=["Grades"])
@@ -119,80 +118,72 @@ def _shown(access: Access, book: Gradebook) -> dict[str, object]:
     }
 
 
-@router.get(f"{_ONE}/grades", response=answers(200, GradebookOut))
-def get_gradebook(request: Request, slug: str) -> object:
+@router.get(f"{_ONE}/grades", response=GradebookOut)
+def get_gradebook(request: Request, access: Access) -> object:
     """For staff: every enrolled student's grade as things stand. It depends on private scores."""
-    access = competition_access(request.auth, slug)
     return _shown(access, queries.gradebook(access))
 
 
-@router.get(f"{_ONE}/grades/scheme", response=answers(200, Scheme))
-def get_scheme(request: Request, slug: str) -> Scheme:
-    access = competition_access(request.auth, slug)
+@router.get(f"{_ONE}/grades/scheme", response=Scheme)
+def get_scheme(request: Request, access: Access) -> Scheme:
     access.require_staff()
     return resolved(queries.scheme_of(access.competition), access.competition)
 
 
-@router.put(f"{_ONE}/grades/scheme", response=answers(200, Scheme))
-def save_scheme(request: Request, slug: str, body: Scheme) -> Scheme:
-    return actions.save_scheme(competition_access(request.auth, slug), body)
+@router.put(f"{_ONE}/grades/scheme", response=Scheme)
+def save_scheme(request: Request, access: Access, body: Scheme) -> Scheme:
+    return actions.save_scheme(access, body)
 
 
-@router.post(f"{_ONE}/grades/preview", response=answers(200, GradebookOut))
-def preview_scheme(request: Request, slug: str, body: Scheme) -> object:
+@router.post(f"{_ONE}/grades/preview", response=GradebookOut)
+def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
-    access = competition_access(request.auth, slug)
     return _shown(access, work_out(access, actions.identify_baselines(access, body)))
 
 
-@router.get(f"{_ONE}/grades/baselines", response=answers(200, BaselineChoices))
-def list_baselines_for_scheme(request: Request, slug: str) -> object:
+@router.get(f"{_ONE}/grades/baselines", response=BaselineChoices)
+def list_baselines_for_scheme(request: Request, access: Access) -> object:
     """For staff: the baselines that a scheme can name."""
-    access = competition_access(request.auth, slug)
     access.require_staff()
     return {"items": [baseline.ref for baseline in Baselines(access.competition).valid]}
 
 
-@router.put(f"{_ONE}/grades/overrides/{{int:user_id}}", response=answers(204))
-def override_grade(request: Request, slug: str, user_id: int, body: OverrideIn) -> Status[None]:
-    actions.override_grade(competition_access(request.auth, slug), user_id, body.points, body.reason)
-    return Status(204, None)
+@router.put(f"{_ONE}/grades/overrides/{{int:user_id}}", response={204: None})
+def override_grade(request: Request, access: Access, user_id: int, body: OverrideIn) -> None:
+    actions.override_grade(access, user_id, body.points, body.reason)
 
 
-@router.delete(f"{_ONE}/grades/overrides/{{int:user_id}}", response=answers(204))
-def remove_override(request: Request, slug: str, user_id: int) -> Status[None]:
-    actions.remove_override(competition_access(request.auth, slug), user_id)
-    return Status(204, None)
+@router.delete(f"{_ONE}/grades/overrides/{{int:user_id}}", response={204: None})
+def remove_override(request: Request, access: Access, user_id: int) -> None:
+    actions.remove_override(access, user_id)
 
 
-@router.post(f"{_ONE}/grades/release", response=answers(204))
-def release_grades(request: Request, slug: str) -> Status[None]:
+@router.post(f"{_ONE}/grades/release", response={204: None})
+def release_grades(request: Request, access: Access) -> None:
     """Show every student their grade as it stands. Later changes reach them only with another release."""
-    actions.release_grades(competition_access(request.auth, slug))
-    return Status(204, None)
+    actions.release_grades(access)
 
 
-@router.delete(f"{_ONE}/grades/release", response=answers(204))
-def withdraw_grades(request: Request, slug: str) -> Status[None]:
-    actions.withdraw_grades(competition_access(request.auth, slug))
-    return Status(204, None)
+@router.delete(f"{_ONE}/grades/release", response={204: None})
+def withdraw_grades(request: Request, access: Access) -> None:
+    actions.withdraw_grades(access)
 
 
-@router.get(f"{_ONE}/grades.csv", response=answers(200), openapi_extra=FILE_ANSWER)
+@router.get(f"{_ONE}/grades.csv", openapi_extra=FILE_ANSWER)
 def export_grades(
-    request: Request, slug: str, layout: exports.ExportFormat = exports.ExportFormat.FULL
+    request: Request, access: Access, layout: exports.ExportFormat = exports.ExportFormat.FULL
 ) -> FileResponse:
-    return exports.grades_csv(competition_access(request.auth, slug), layout).response()
+    return exports.grades_csv(access, layout).response()
 
 
-@router.get(f"{_ONE}/grades/finals.zip", response=answers(200), openapi_extra=FILE_ANSWER)
-def download_finals(request: Request, slug: str) -> FileResponse:
+@router.get(f"{_ONE}/grades/finals.zip", openapi_extra=FILE_ANSWER)
+def download_finals(request: Request, access: Access) -> FileResponse:
     """For staff: every team's final picks and report."""
-    return exports.finals_archive(competition_access(request.auth, slug)).response()
+    return exports.finals_archive(access).response()
 
 
-@router.get(f"{_ONE}/grades/reports", response=answers(200, Markings))
-def list_reports(request: Request, slug: str) -> object:
+@router.get(f"{_ONE}/grades/reports", response=Markings)
+def list_reports(request: Request, access: Access) -> object:
     """For staff: each team's report and mark."""
     items = [
         {
@@ -204,32 +195,29 @@ def list_reports(request: Request, slug: str) -> object:
             "comment": marking.mark.comment if marking.mark else "",
             "is_due": marking.is_due,
         }
-        for team, students, marking in queries.teams_to_mark(competition_access(request.auth, slug))
+        for team, students, marking in queries.teams_to_mark(access)
     ]
     return {"items": items}
 
 
-@router.get(f"{_ONE}/grades/reports/{{int:team_id}}/file", response=answers(200), openapi_extra=FILE_ANSWER)
-def download_team_report(request: Request, slug: str, team_id: int) -> FileResponse:
-    return reports.report_file(competition_access(request.auth, slug), team_id).response()
+@router.get(f"{_ONE}/grades/reports/{{int:team_id}}/file", openapi_extra=FILE_ANSWER)
+def download_team_report(request: Request, access: Access, team_id: int) -> FileResponse:
+    return reports.report_file(access, team_id).response()
 
 
-@router.put(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response=answers(204))
-def mark_report(request: Request, slug: str, team_id: int, body: MarkIn) -> Status[None]:
-    actions.mark_report(competition_access(request.auth, slug), team_id, **body.model_dump())
-    return Status(204, None)
+@router.put(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response={204: None})
+def mark_report(request: Request, access: Access, team_id: int, body: MarkIn) -> None:
+    actions.mark_report(access, team_id, **body.model_dump())
 
 
-@router.delete(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response=answers(204))
-def remove_mark(request: Request, slug: str, team_id: int) -> Status[None]:
-    actions.remove_mark(competition_access(request.auth, slug), team_id)
-    return Status(204, None)
+@router.delete(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response={204: None})
+def remove_mark(request: Request, access: Access, team_id: int) -> None:
+    actions.remove_mark(access, team_id)
 
 
-@router.get(f"{_ONE}/grade", response=answers(200, OwnGradeOut))
-def get_own_grade(request: Request, slug: str) -> object:
+@router.get(f"{_ONE}/grade", response=OwnGradeOut)
+def get_own_grade(request: Request, access: Access) -> object:
     """For a student: the scheme in words, your team's report and, once it is released, your grade."""
-    access = competition_access(request.auth, slug)
     own = queries.own_grade(access)
     return {
         "rules": [rule._asdict() for rule in own.rules],
@@ -240,16 +228,15 @@ def get_own_grade(request: Request, slug: str) -> object:
     }
 
 
-@router.post(f"{_ONE}/grade/report", response=answers(201, AttachedReportOut))
+@router.post(f"{_ONE}/grade/report", response={201: AttachedReportOut})
 @takes_uploads()
 def attach_report(
-    request: Request, slug: str, file: File[UploadedFile], submission: Form[int | None] = None
-) -> Status[object]:
+    request: Request, access: Access, file: File[UploadedFile], submission: Form[int | None] = None
+) -> object:
     """Attach or replace your team's report. `submission` is a final pick; by default the first."""
-    access = competition_access(request.auth, slug)
-    return Status(201, actions.attach_report(access, take_upload(request, file), submission))
+    return actions.attach_report(access, take_upload(request, file), submission)
 
 
-@router.get(f"{_ONE}/grade/report", response=answers(200), openapi_extra=FILE_ANSWER)
-def download_own_report(request: Request, slug: str) -> FileResponse:
-    return reports.report_file(competition_access(request.auth, slug)).response()
+@router.get(f"{_ONE}/grade/report", openapi_extra=FILE_ANSWER)
+def download_own_report(request: Request, access: Access) -> FileResponse:
+    return reports.report_file(access).response()

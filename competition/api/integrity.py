@@ -1,12 +1,11 @@
 from datetime import datetime
 
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
 from competition.core.models import Status as RunStatus
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access
 from competition.integrity import actions, queries
 from competition.integrity.queries import Flag, IntegrityReport
 from competition.integrity.signs import Concern
@@ -75,30 +74,27 @@ class ReviewIn(Input):
 _PATH = "/competitions/{slug:slug}/integrity"
 
 
-@router.get(_PATH, response=answers(200, IntegrityOut))
-def get_integrity(request: Request, slug: str, private: bool = False) -> IntegrityReport:
+@router.get(_PATH, response=IntegrityOut)
+def get_integrity(request: Request, access: Access, private: bool = False) -> IntegrityReport:
     """For staff. Before the reveal, findings from the private rows come only with `private=true`."""
-    return queries.integrity_report(competition_access(request.auth, slug), private=private)
+    return queries.integrity_report(access, private=private)
 
 
-@router.post(_PATH, response=answers(202, IntegrityOut))
-def start_integrity_check(request: Request, slug: str) -> Status[IntegrityReport]:
-    access = competition_access(request.auth, slug)
+@router.post(_PATH, response={202: IntegrityOut})
+def start_integrity_check(request: Request, access: Access) -> IntegrityReport:
     actions.start_check(access)
-    return Status(202, queries.run_state(access))
+    return queries.run_state(access)
 
 
-@router.put(f"{_PATH}/{{slug:key}}/review", response=answers(200, IntegrityFinding))
-def mark_finding(request: Request, slug: str, key: str, body: ReviewIn) -> Flag:
+@router.put(f"{_PATH}/{{slug:key}}/review", response=IntegrityFinding)
+def mark_finding(request: Request, access: Access, key: str, body: ReviewIn) -> Flag:
     """Marks a finding as looked at."""
-    access = competition_access(request.auth, slug)
     actions.mark_looked_at(access, key, body.note)
     return queries.flag_with_key(access, key)
 
 
-@router.delete(f"{_PATH}/{{slug:key}}/review", response=answers(200, IntegrityFinding))
-def reopen_finding(request: Request, slug: str, key: str) -> Flag:
+@router.delete(f"{_PATH}/{{slug:key}}/review", response=IntegrityFinding)
+def reopen_finding(request: Request, access: Access, key: str) -> Flag:
     """Takes the mark off. Notes stay."""
-    access = competition_access(request.auth, slug)
     actions.reopen(access, key)
     return queries.flag_with_key(access, key)

@@ -1,15 +1,14 @@
 from datetime import datetime
 
 from django.http import FileResponse
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
 from competition.charts.lab_charts import verdict
 from competition.core.uploads import take_upload, takes_uploads
-from competition.courses.access import course_access
+from competition.courses.access import CourseAccess
 from competition.simulations import lab_queries, labs
 from competition.simulations.models import Attempt
 from scoring.simulation import LAB_ROWS, NOISE
@@ -70,50 +69,46 @@ class LabResults(Schema):
     students: list[ParticipantOut]
 
 
-@router.get("/courses/{slug:slug}/labs", response=answers(200, Labs))
-def list_labs(request: Request, slug: str) -> object:
-    return {"items": list(lab_queries.labs_in(course_access(request.auth, slug)))}
+@router.get("/courses/{slug:slug}/labs", response=Labs)
+def list_labs(request: Request, access: CourseAccess) -> object:
+    return {"items": list(lab_queries.labs_in(access))}
 
 
-@router.post("/courses/{slug:slug}/labs", response=answers(201, LabOut))
-def add_lab(request: Request, slug: str, body: NewLab) -> Status[object]:
-    return Status(201, labs.add_lab(course_access(request.auth, slug), **body.model_dump()))
+@router.post("/courses/{slug:slug}/labs", response={201: LabOut})
+def add_lab(request: Request, access: CourseAccess, body: NewLab) -> object:
+    return labs.add_lab(access, **body.model_dump())
 
 
-@router.delete(_ONE, response=answers(204))
-def delete_lab(request: Request, slug: str, lab_id: int) -> Status[None]:
-    labs.delete_lab(course_access(request.auth, slug), lab_id)
-    return Status(204, None)
+@router.delete(_ONE, response={204: None})
+def delete_lab(request: Request, access: CourseAccess, lab_id: int) -> None:
+    labs.delete_lab(access, lab_id)
 
 
-@router.get(f"{_ONE}/lab.zip", response=answers(200), openapi_extra=FILE_ANSWER)
-def get_lab_files(request: Request, slug: str, lab_id: int) -> FileResponse:
+@router.get(f"{_ONE}/lab.zip", openapi_extra=FILE_ANSWER)
+def get_lab_files(request: Request, access: CourseAccess, lab_id: int) -> FileResponse:
     """`train_01.csv` to `train_20.csv`, `test.csv` and `sample_submission.csv`."""
-    return lab_queries.lab_files(course_access(request.auth, slug), lab_id).response()
+    return lab_queries.lab_files(access, lab_id).response()
 
 
-@router.post(f"{_ONE}/attempts", response=answers(201, AttemptOut))
+@router.post(f"{_ONE}/attempts", response={201: AttemptOut})
 @takes_uploads()
 def try_method(
-    request: Request, slug: str, lab_id: int, file: File[UploadedFile], method: Form[str] = ""
-) -> Status[object]:
+    request: Request, access: CourseAccess, lab_id: int, file: File[UploadedFile], method: Form[str] = ""
+) -> object:
     """The file has `id` and a column of predictions for each training set."""
-    access = course_access(request.auth, slug)
-    return Status(201, labs.try_method(access, lab_id, take_upload(request, file), method))
+    return labs.try_method(access, lab_id, take_upload(request, file), method)
 
 
-@router.get(f"{_ONE}/attempts", response=answers(200, Attempts))
-def list_attempts(request: Request, slug: str, lab_id: int) -> object:
+@router.get(f"{_ONE}/attempts", response=Attempts)
+def list_attempts(request: Request, access: CourseAccess, lab_id: int) -> object:
     """Your own, oldest first."""
-    access = course_access(request.auth, slug)
     return {
         "items": list(lab_queries.attempts_in(access, lab_queries.lab_in(access, lab_id)).defer("curves"))
     }
 
 
-@router.get(f"{_ONE}/results", response=answers(200, LabResults))
-def get_lab_results(request: Request, slug: str, lab_id: int) -> object:
+@router.get(f"{_ONE}/results", response=LabResults)
+def get_lab_results(request: Request, access: CourseAccess, lab_id: int) -> object:
     """For staff: who has tried the lab, and its true model."""
-    access = course_access(request.auth, slug)
     lab = lab_queries.lab_in(access, lab_id)
     return {"students": lab_queries.participants(access, lab), "formula": lab_queries.world_of(lab).formula}

@@ -5,12 +5,11 @@ from itertools import accumulate
 from weakref import WeakKeyDictionary
 
 from django.http import FileResponse, HttpResponse
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
-from competition.hosting.access import board_access, competition_access
+from competition.hosting.access import Access, board_access
 from competition.leaderboards.analyses import Progress
 from competition.leaderboards.boards import BoardKind, Row
 from competition.leaderboards.display import Display, displayed
@@ -71,7 +70,7 @@ class EncodedRows:
 _encoded: WeakKeyDictionary[Display, EncodedRows] = WeakKeyDictionary()
 
 
-@router.get("/competitions/{slug:slug}/leaderboard", response=answers(200, BoardOut))
+@router.get("/competitions/{slug:slug}/leaderboard", response=BoardOut)
 def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpResponse:
     """Best first. The private board is for staff, and for everyone after the reveal."""
     access = board_access(request.auth, slug)
@@ -97,10 +96,10 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
     return HttpResponse(body, content_type="application/json")
 
 
-@router.get("/competitions/{slug:slug}/leaderboard.csv", response=answers(200), openapi_extra=FILE_ANSWER)
-def export_leaderboard(request: Request, slug: str, board: BoardKind = BoardKind.PUBLIC) -> FileResponse:
+@router.get("/competitions/{slug:slug}/leaderboard.csv", openapi_extra=FILE_ANSWER)
+def export_leaderboard(request: Request, access: Access, board: BoardKind = BoardKind.PUBLIC) -> FileResponse:
     """For staff: a board with real names."""
-    return board_csv(competition_access(request.auth, slug), board).response()
+    return board_csv(access, board).response()
 
 
 def _encode(display: Display, row: Row, mine: bool) -> str:

@@ -1,12 +1,11 @@
 from datetime import datetime
 
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
-from competition.courses.access import CourseAccess, course_access
-from competition.hosting.access import competition_access
+from competition.courses.access import CourseAccess
+from competition.hosting.access import Access
 from competition.identities.actions import unlink
 from competition.identities.models import Identity
 from competition.lms import actions, platforms, queries
@@ -72,25 +71,24 @@ class LinkedIdentity(Schema):
     linked_at: datetime
 
 
-@router.get("/lms/platforms", response=answers(200, list[RegisteredPlatform]))
+@router.get("/lms/platforms", response=list[RegisteredPlatform])
 def list_platforms(request: Request) -> list[Platform]:
     return list(platforms.platforms(request.auth))
 
 
-@router.post("/lms/platforms", response=answers(201, RegisteredPlatform))
-def register_platform(request: Request, body: PlatformSettings) -> Status[Platform]:
-    return Status(201, platforms.save_platform(request.auth, **body.model_dump()))
+@router.post("/lms/platforms", response={201: RegisteredPlatform})
+def register_platform(request: Request, body: PlatformSettings) -> Platform:
+    return platforms.save_platform(request.auth, **body.model_dump())
 
 
-@router.put("/lms/platforms/{int:platform_id}", response=answers(200, RegisteredPlatform))
+@router.put("/lms/platforms/{int:platform_id}", response=RegisteredPlatform)
 def change_platform(request: Request, platform_id: int, body: PlatformSettings) -> Platform:
     return platforms.save_platform(request.auth, platform_id, **body.model_dump())
 
 
-@router.delete("/lms/platforms/{int:platform_id}", response=answers(204))
-def remove_platform(request: Request, platform_id: int) -> Status[None]:
+@router.delete("/lms/platforms/{int:platform_id}", response={204: None})
+def remove_platform(request: Request, platform_id: int) -> None:
     platforms.remove_platform(request.auth, platform_id)
-    return Status(204, None)
 
 
 def _described(access: CourseAccess) -> LmsCourse:
@@ -105,49 +103,44 @@ def _described(access: CourseAccess) -> LmsCourse:
     )
 
 
-@router.get("/courses/{slug:slug}/lms", response=answers(200, LmsCourse))
-def lms_course(request: Request, slug: str) -> LmsCourse:
-    return _described(course_access(request.auth, slug))
+@router.get("/courses/{slug:slug}/lms", response=LmsCourse)
+def lms_course(request: Request, access: CourseAccess) -> LmsCourse:
+    return _described(access)
 
 
-@router.delete("/courses/{slug:slug}/lms", response=answers(204))
-def untie_course(request: Request, slug: str) -> Status[None]:
-    actions.untie(course_access(request.auth, slug))
-    return Status(204, None)
+@router.delete("/courses/{slug:slug}/lms", response={204: None})
+def untie_course(request: Request, access: CourseAccess) -> None:
+    actions.untie(access)
 
 
-@router.post("/courses/{slug:slug}/lms/sync", response=answers(202, LmsCourse))
-def sync_lms_roster(request: Request, slug: str, body: RosterSync) -> Status[LmsCourse]:
-    access = course_access(request.auth, slug)
+@router.post("/courses/{slug:slug}/lms/sync", response={202: LmsCourse})
+def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) -> LmsCourse:
     actions.sync_roster(access, body.drop)
-    return Status(202, _described(access))
+    return _described(access)
 
 
-@router.get("/competitions/{slug:slug}/lms-grades", response=answers(200, LmsGrades))
-def lms_grades(request: Request, slug: str) -> Sending:
-    return queries.sending(competition_access(request.auth, slug))
+@router.get("/competitions/{slug:slug}/lms-grades", response=LmsGrades)
+def lms_grades(request: Request, access: Access) -> Sending:
+    return queries.sending(access)
 
 
-@router.post("/competitions/{slug:slug}/lms-grades", response=answers(202, LmsGrades))
-def send_lms_grades(request: Request, slug: str, body: GradeSending) -> Status[Sending]:
+@router.post("/competitions/{slug:slug}/lms-grades", response={202: LmsGrades})
+def send_lms_grades(request: Request, access: Access, body: GradeSending) -> Sending:
     """Sends released grades now and after each later release, and tries failed ones again."""
-    access = competition_access(request.auth, slug)
     actions.send_grades(access, body.everyone)
-    return Status(202, queries.sending(access))
+    return queries.sending(access)
 
 
-@router.delete("/competitions/{slug:slug}/lms-grades", response=answers(204))
-def stop_lms_grades(request: Request, slug: str) -> Status[None]:
-    actions.stop_sending(competition_access(request.auth, slug))
-    return Status(204, None)
+@router.delete("/competitions/{slug:slug}/lms-grades", response={204: None})
+def stop_lms_grades(request: Request, access: Access) -> None:
+    actions.stop_sending(access)
 
 
-@router.get("/me/identities", response=answers(200, list[LinkedIdentity]))
+@router.get("/me/identities", response=list[LinkedIdentity])
 def list_identities(request: Request) -> list[Identity]:
     return list(request.auth.identities.order_by("pk"))
 
 
-@router.delete("/me/identities/{int:identity_id}", response=answers(204))
-def unlink_identity(request: Request, identity_id: int) -> Status[None]:
+@router.delete("/me/identities/{int:identity_id}", response={204: None})
+def unlink_identity(request: Request, identity_id: int) -> None:
     unlink(request.auth, identity_id)
-    return Status(204, None)

@@ -1,14 +1,13 @@
 """Staff's watch over a running competition."""
 
 from django.db.models import Count
-from ninja import Field, Router, Schema
+from ninja import Field, Schema
 
-from competition.api.auth import Request
+from competition.api.auth import Request, Router
 from competition.api.courses import Log, log_out
-from competition.api.errors import answers
 from competition.core.models import Status
 from competition.courses.queries import log_entries
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access
 from competition.publishing.reveal import reveal_obstacle, reveal_warnings
 from competition.submissions.actions import retry_failed
 
@@ -30,10 +29,9 @@ class Retried(Schema):
     retried: int
 
 
-@router.get("/competitions/{slug:slug}/status", response=answers(200, CompetitionStatus))
-def competition_status(request: Request, slug: str) -> object:
+@router.get("/competitions/{slug:slug}/status", response=CompetitionStatus)
+def competition_status(request: Request, access: Access) -> object:
     """For staff."""
-    access = competition_access(request.auth, slug)
     access.require_staff()
     entries, obstacle = access.competition.submissions.entries(), reveal_obstacle(access.competition)
     counts = dict(entries.values_list("status").annotate(Count("pk")))
@@ -49,13 +47,13 @@ def competition_status(request: Request, slug: str) -> object:
     }
 
 
-@router.get("/competitions/{slug:slug}/log", response=answers(200, Log))
-def competition_log(request: Request, slug: str) -> Log:
+@router.get("/competitions/{slug:slug}/log", response=Log)
+def competition_log(request: Request, access: Access) -> Log:
     """What staff have changed, newest first."""
-    return log_out(log_entries(competition_access(request.auth, slug), slug))
+    return log_out(log_entries(access, access.competition.slug))
 
 
-@router.post("/competitions/{slug:slug}/retry-failed", response=answers(200, Retried))
-def retry_all_failed(request: Request, slug: str) -> object:
+@router.post("/competitions/{slug:slug}/retry-failed", response=Retried)
+def retry_all_failed(request: Request, access: Access) -> object:
     """For staff: score again every submission that failed through a fault of Podium's."""
-    return {"retried": retry_failed(competition_access(request.auth, slug))}
+    return {"retried": retry_failed(access)}

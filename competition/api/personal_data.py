@@ -1,14 +1,13 @@
 from django.http import FileResponse
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Query, Schema
 
 from competition.accounts.actions import require_admin
 from competition.accounts.queries import accounts_matching
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
 from competition.api.people import PERSON, Member
 from competition.api.schemas import Output
-from competition.courses.access import course_access
+from competition.courses.access import CourseAccess
 from competition.people import anonymising, personal_data
 
 router = Router(tags=["People"])
@@ -41,44 +40,41 @@ class AnonymisationOptions(Schema):
     keep: list[str] = Field([], description="Terms of the preview that are to stay in texts")
 
 
-@router.get("/me/data", response=answers(200), openapi_extra=FILE_ANSWER)
+@router.get("/me/data", openapi_extra=FILE_ANSWER)
 def own_data(request: Request) -> FileResponse:
     """All that the site keeps about you, as a zip archive."""
     return personal_data.export_own_data(request.auth).response()
 
 
-@router.post(f"{PERSON}/data", response=answers(200), openapi_extra=FILE_ANSWER)
-def member_data(request: Request, slug: str, user_id: int) -> FileResponse:
-    return personal_data.export_member_data(course_access(request.auth, slug), user_id).response()
+@router.post(f"{PERSON}/data", openapi_extra=FILE_ANSWER)
+def member_data(request: Request, access: CourseAccess, user_id: int) -> FileResponse:
+    return personal_data.export_member_data(access, user_id).response()
 
 
-@router.get(f"{PERSON}/anonymise", response=answers(200, AnonymisationPreview))
+@router.get(f"{PERSON}/anonymise", response=AnonymisationPreview)
 def preview_anonymising_member(
-    request: Request, slug: str, user_id: int, options: Query[AnonymisationOptions]
+    request: Request, access: CourseAccess, user_id: int, options: Query[AnonymisationOptions]
 ) -> object:
     """What the POST would change."""
-    access = course_access(request.auth, slug)
     return anonymising.anonymise_member(access, user_id, keep=options.keep, preview=True)
 
 
-@router.post(f"{PERSON}/anonymise", response=answers(200, Member))
+@router.post(f"{PERSON}/anonymise", response=Member)
 def anonymise_member(
-    request: Request, slug: str, user_id: int, options: Query[AnonymisationOptions]
+    request: Request, access: CourseAccess, user_id: int, options: Query[AnonymisationOptions]
 ) -> object:
     """This can't be undone."""
-    return anonymising.anonymise_member(
-        course_access(request.auth, slug), user_id, keep=options.keep
-    ).stand_ins[0]
+    return anonymising.anonymise_member(access, user_id, keep=options.keep).stand_ins[0]
 
 
-@router.get("/accounts", response=answers(200, Accounts))
+@router.get("/accounts", response=Accounts)
 def list_accounts(request: Request, q: str = "") -> object:
     """For administrators."""
     require_admin(request.auth)
     return {"items": accounts_matching(q.replace("\0", "")[:200])}
 
 
-@router.get("/accounts/{int:user_id}/anonymise", response=answers(200, AnonymisationPreview))
+@router.get("/accounts/{int:user_id}/anonymise", response=AnonymisationPreview)
 def preview_anonymising_account(
     request: Request, user_id: int, options: Query[AnonymisationOptions]
 ) -> object:
@@ -86,8 +82,7 @@ def preview_anonymising_account(
     return anonymising.anonymise_account(request.auth, user_id, keep=options.keep, preview=True)
 
 
-@router.post("/accounts/{int:user_id}/anonymise", response=answers(204))
-def anonymise_account(request: Request, user_id: int, options: Query[AnonymisationOptions]) -> Status[None]:
+@router.post("/accounts/{int:user_id}/anonymise", response={204: None})
+def anonymise_account(request: Request, user_id: int, options: Query[AnonymisationOptions]) -> None:
     """For administrators: delete the account, and anonymise it in every course. This can't be undone."""
     anonymising.anonymise_account(request.auth, user_id, keep=options.keep)
-    return Status(204, None)

@@ -1,11 +1,8 @@
 from typing import Any
 
-from ninja import Router
-
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.report_schemas import ComparisonOut, ReportOut
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access
 from competition.leaderboards import reports
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.comparisons import side_by_side
@@ -17,7 +14,7 @@ from scoring.histogram import Histogram
 router = Router(tags=["Reports"])
 
 
-@router.get("/submissions/{int:submission_id}/report", response=answers(200, ReportOut))
+@router.get("/submissions/{int:submission_id}/report", response=ReportOut)
 def get_report(request: Request, submission_id: int, board: BoardKind | None = None) -> dict[str, Any]:
     """`private` is filled in after the reveal, or for staff who ask for it. 409 while it is computed."""
     access, submission = find_submission(request.auth, submission_id)
@@ -37,10 +34,9 @@ def get_report(request: Request, submission_id: int, board: BoardKind | None = N
     return {"submission": view.id, "board": board, "public": public, "private": private}
 
 
-@router.get("/competitions/{slug:slug}/comparison", response=answers(200, ComparisonOut))
-def get_comparison(request: Request, slug: str, first: int, second: int) -> dict[str, Any]:
+@router.get("/competitions/{slug:slug}/comparison", response=ComparisonOut)
+def get_comparison(request: Request, access: Access, first: int, second: int) -> dict[str, Any]:
     """A paired test of two submissions on the private rows. 409 while it is computed."""
-    access = competition_access(request.auth, slug)
     pair = side_by_side(access, first, second)
     test = pair.test.require()
     sides = zip((pair.first, pair.second), (test.first, test.second), pair.reports, strict=True)

@@ -1,16 +1,15 @@
 from datetime import datetime
 
 from django.http import FileResponse
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AliasPath
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
-from competition.courses.access import course_access
+from competition.courses.access import CourseAccess
 from competition.courses.class_lists import read_class_list
 
 router = Router(tags=["People"])
@@ -79,13 +78,12 @@ class Requesters(Input):
     )
 
 
-@router.post("/courses/{slug:slug}/roster", response=answers(200, RosterChanges))
+@router.post("/courses/{slug:slug}/roster", response=RosterChanges)
 @takes_uploads()
 def import_roster(
-    request: Request, slug: str, options: Form[ImportOptions], file: File[UploadedFile]
+    request: Request, access: CourseAccess, options: Form[ImportOptions], file: File[UploadedFile]
 ) -> object:
     """Import a class list from Canvas, Moodle or a spreadsheet."""
-    access = course_access(request.auth, slug)
     access.require_instructor()
     class_list = read_class_list(take_upload(request, file).content, options.mail_domain)
     if options.preview:
@@ -93,33 +91,31 @@ def import_roster(
     return roster.import_roster(access, class_list, options.drop_missing)
 
 
-@router.post("/courses/{slug:slug}/roster/links", response=answers(200), openapi_extra=FILE_ANSWER)
-def download_links(request: Request, slug: str) -> FileResponse:
+@router.post("/courses/{slug:slug}/roster/links", openapi_extra=FILE_ANSWER)
+def download_links(request: Request, access: CourseAccess) -> FileResponse:
     """The personal links of the students who have not joined, for a mail merge."""
-    return invitations.links_file(course_access(request.auth, slug), request).response()
+    return invitations.links_file(access, request).response()
 
 
-@router.post("/courses/{slug:slug}/roster/mail", response=answers(202, Mailing))
-def mail_links(request: Request, slug: str, again: bool = False) -> Status[Mailing]:
-    return Status(
-        202, Mailing(recipients=invitations.mail_links(course_access(request.auth, slug), again=again))
-    )
+@router.post("/courses/{slug:slug}/roster/mail", response={202: Mailing})
+def mail_links(request: Request, access: CourseAccess, again: bool = False) -> Mailing:
+    return Mailing(recipients=invitations.mail_links(access, again=again))
 
 
-@router.get("/courses/{slug:slug}/requests", response=answers(200, JoinRequests))
-def join_requests(request: Request, slug: str) -> object:
-    return {"items": queries.waiting(course_access(request.auth, slug))}
+@router.get("/courses/{slug:slug}/requests", response=JoinRequests)
+def join_requests(request: Request, access: CourseAccess) -> object:
+    return {"items": queries.waiting(access)}
 
 
-@router.post("/courses/{slug:slug}/requests/approve", response=answers(200, JoinRequests))
-def approve_requests(request: Request, slug: str, body: Requesters) -> object:
+@router.post("/courses/{slug:slug}/requests/approve", response=JoinRequests)
+def approve_requests(request: Request, access: CourseAccess, body: Requesters) -> object:
     """The answer is the requests that still wait."""
-    admission.approve(course_access(request.auth, slug), body.users, body.emails)
-    return join_requests(request, slug)
+    admission.approve(access, body.users, body.emails)
+    return join_requests(request, access)
 
 
-@router.post("/courses/{slug:slug}/requests/decline", response=answers(200, JoinRequests))
-def decline_requests(request: Request, slug: str, body: Requesters) -> object:
+@router.post("/courses/{slug:slug}/requests/decline", response=JoinRequests)
+def decline_requests(request: Request, access: CourseAccess, body: Requesters) -> object:
     """An account that is already in the course is dropped."""
-    admission.decline(course_access(request.auth, slug), body.users, body.emails)
-    return join_requests(request, slug)
+    admission.decline(access, body.users, body.emails)
+    return join_requests(request, access)

@@ -7,7 +7,7 @@ from ninja.utils import replace_path_param_notation
 
 import competition.api
 from competition.api.auth import TokenAuth
-from competition.api.docs import DocumentedAPI, Reference
+from competition.api.docs import DocumentedAPI, SwaggerPage
 from competition.api.errors import add_error_handlers
 from competition.api.parser import StrictParser
 from competition.core.uploads import upload_rule
@@ -20,7 +20,7 @@ api = DocumentedAPI(
         "Prediction competitions for courses. Make a token on [your account page](/account) and paste it "
         "under **Authorize**. **Try it out** acts on this site for real. Times are ISO 8601 with an offset."
     ),
-    docs=Reference(),
+    docs=SwaggerPage(),
     auth=TokenAuth(),
     parser=StrictParser(),
     urls_namespace="api",

@@ -1,14 +1,13 @@
 from typing import Any
 
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
-from competition.api.auth import Request
+from competition.api.auth import Request, Router
 from competition.api.competition_schemas import CompetitionOut, NewCompetition, competition_out
-from competition.api.errors import answers
 from competition.core.refusals import Invalid
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access
 from competition.hosting.plan import store_sources
 from competition.publishing.editing import split_changes
 from competition.simulations.actions import blank_plan, create_simulated
@@ -57,23 +56,23 @@ class TruthOut(Schema):
     seed: str | None = Field(description="For staff")
 
 
-@router.get("/generators", response=answers(200, Generators))
+@router.get("/generators", response=Generators)
 def list_generators(request: Request) -> object:
     return {"items": list(GENERATORS.values()), "redraw_models": list(REDRAW_MODELS)}
 
 
-@router.post("/simulations", response=answers(201, CompetitionOut))
+@router.post("/simulations", response={201: CompetitionOut})
 @takes_uploads()
 def create_simulation(
     request: Request, body: Form[NewSimulation], data: File[UploadedFile | None] = None
-) -> Status[object]:
+) -> object:
     """A draft with a known truth, from a `generator` or from the file `data` with `target`."""
     chosen = body.sent()
     course = course_access(request.auth, chosen.pop("course"))
     course.require_instructor()
     origin = _origin(request, body, chosen, data)
     plan, settings = split_changes(blank_plan(), chosen)
-    return Status(201, competition_out(create_simulated(course, origin, plan, **settings)))
+    return competition_out(create_simulated(course, origin, plan, **settings))
 
 
 def _origin(
@@ -96,7 +95,7 @@ def _origin(
     return Redrawn(source, body.target, body.model, body.positive, body.drop)
 
 
-@router.get("/competitions/{slug:slug}/true-model", response=answers(200, TruthOut))
-def get_true_model(request: Request, slug: str) -> object:
+@router.get("/competitions/{slug:slug}/true-model", response=TruthOut)
+def get_true_model(request: Request, access: Access) -> object:
     """For students, 403 until the reveal. 404 if Podium did not simulate the data."""
-    return truth_of(competition_access(request.auth, slug))
+    return truth_of(access)

@@ -2,17 +2,16 @@ from datetime import datetime
 from typing import Annotated
 
 from django.http import FileResponse
-from ninja import Field, File, Form, Header, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Header, Schema, UploadedFile
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.files import FILE_ANSWER
 from competition.api.schemas import Input, Output, Reason
 from competition.baselines.actions import show_baseline
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import lost_files
 from competition.grading import baseline_changes
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
 from competition.submissions import actions, intake, queries
@@ -82,67 +81,64 @@ def _current(access: Access, submission_id: int) -> SubmissionView:
     return view_of(access, queries.submission_in(access, submission_id))
 
 
-@router.post("/competitions/{slug:slug}/submissions", response=answers(202, SubmissionOut))
+@router.post("/competitions/{slug:slug}/submissions", response={202: SubmissionOut})
 @takes_uploads(is_submission=True)
 def submit(
     request: Request,
-    slug: str,
+    access: Access,
     file: File[UploadedFile],
     details: Form[DetailsIn],
     key: Annotated[str, Header(alias="Idempotency-Key")] = "",
-) -> Status[SubmissionView]:
+) -> SubmissionView:
     """Send the same `Idempotency-Key` with a retry, and it can't spend quota twice."""
-    access = competition_access(request.auth, slug)
     submission = intake.submit(
         access, take_upload(request, file), intake.SubmissionDetails(**details.model_dump()), key
     )
-    return Status(202, view_of(access, submission))
+    return view_of(access, submission)
 
 
-@router.post("/competitions/{slug:slug}/check", response=answers(200, FileCheck))
+@router.post("/competitions/{slug:slug}/check", response=FileCheck)
 @takes_uploads()
-def check_file(request: Request, slug: str, file: File[UploadedFile]) -> FileCheck:
+def check_file(request: Request, access: Access, file: File[UploadedFile]) -> FileCheck:
     """Would this file be taken? Nothing is kept or scored, and no quota is spent."""
-    predictions = intake.check_file(competition_access(request.auth, slug), take_upload(request, file))
+    predictions = intake.check_file(access, take_upload(request, file))
     return FileCheck(rows=len(predictions.values), notes=list(predictions.notes))
 
 
-@router.get("/competitions/{slug:slug}/submissions", response=answers(200, Submissions))
-def list_submissions(request: Request, slug: str) -> object:
+@router.get("/competitions/{slug:slug}/submissions", response=Submissions)
+def list_submissions(request: Request, access: Access) -> object:
     """Your team's submissions, newest first. For staff, the baselines."""
-    return _own(competition_access(request.auth, slug))
+    return _own(access)
 
 
-@router.get("/competitions/{slug:slug}/all-submissions", response=answers(200, Submissions))
-def list_all_submissions(request: Request, slug: str, limit: int = 1000, offset: int = 0) -> object:
+@router.get("/competitions/{slug:slug}/all-submissions", response=Submissions)
+def list_all_submissions(request: Request, access: Access, limit: int = 1000, offset: int = 0) -> object:
     """For staff: everyone's, newest first, at most 1,000 at a time."""
-    access = competition_access(request.auth, slug)
     access.require_staff()
     start = min(max(offset, 0), 10**9)
     submissions = queries.visible_submissions(access)
     return {"items": views_of(access, submissions[start:][: min(max(limit, 0), 1000)])}
 
 
-@router.get("/competitions/{slug:slug}/submissions.zip", response=answers(200), openapi_extra=FILE_ANSWER)
-def download_all_submissions(request: Request, slug: str) -> FileResponse:
-    return submissions_archive(competition_access(request.auth, slug)).response()
+@router.get("/competitions/{slug:slug}/submissions.zip", openapi_extra=FILE_ANSWER)
+def download_all_submissions(request: Request, access: Access) -> FileResponse:
+    return submissions_archive(access).response()
 
 
-@router.put("/competitions/{slug:slug}/finals", response=answers(200, Submissions))
-def choose_finals(request: Request, slug: str, body: Finals) -> object:
+@router.put("/competitions/{slug:slug}/finals", response=Submissions)
+def choose_finals(request: Request, access: Access, body: Finals) -> object:
     """Replace your team's final picks. Empty slots are filled by best public score, but never with a
     file whose late penalty the team could avoid."""
-    access = competition_access(request.auth, slug)
     actions.choose_finals(access, body.submissions)
     return _own(access)
 
 
-@router.get("/submissions/{int:submission_id}", response=answers(200, SubmissionOut))
+@router.get("/submissions/{int:submission_id}", response=SubmissionOut)
 def get_submission(request: Request, submission_id: int) -> SubmissionView:
     return view_of(*queries.find_submission(request.auth, submission_id))
 
 
-@router.patch("/submissions/{int:submission_id}", response=answers(200, SubmissionOut))
+@router.patch("/submissions/{int:submission_id}", response=SubmissionOut)
 def show_on_board(request: Request, submission_id: int, body: OnBoard) -> SubmissionView:
     """For staff: show or hide a baseline."""
     access, _ = queries.find_submission(request.auth, submission_id)
@@ -150,14 +146,14 @@ def show_on_board(request: Request, submission_id: int, body: OnBoard) -> Submis
     return _current(access, submission_id)
 
 
-@router.get("/submissions/{int:submission_id}/file", response=answers(200), openapi_extra=FILE_ANSWER)
+@router.get("/submissions/{int:submission_id}/file", openapi_extra=FILE_ANSWER)
 def download_submission(request: Request, submission_id: int) -> FileResponse:
     """The file as it was uploaded."""
     _, submission = queries.find_submission(request.auth, submission_id)
     return queries.original_file(submission).response()
 
 
-@router.post("/submissions/{int:submission_id}/invalidate", response=answers(200, SubmissionOut))
+@router.post("/submissions/{int:submission_id}/invalidate", response=SubmissionOut)
 def invalidate(request: Request, submission_id: int, body: Invalidation) -> SubmissionView:
     """A baseline that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
     access, _ = queries.find_submission(request.auth, submission_id)
@@ -165,14 +161,14 @@ def invalidate(request: Request, submission_id: int, body: Invalidation) -> Subm
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/reinstate", response=answers(200, SubmissionOut))
+@router.post("/submissions/{int:submission_id}/reinstate", response=SubmissionOut)
 def reinstate(request: Request, submission_id: int) -> SubmissionView:
     access, _ = queries.find_submission(request.auth, submission_id)
     baseline_changes.reinstate(access, submission_id)
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/restore-file", response=answers(200, SubmissionOut))
+@router.post("/submissions/{int:submission_id}/restore-file", response=SubmissionOut)
 @takes_uploads()
 def restore_file(
     request: Request, submission_id: int, file: File[UploadedFile | None] = None
@@ -184,7 +180,7 @@ def restore_file(
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/retry", response=answers(200, SubmissionOut))
+@router.post("/submissions/{int:submission_id}/retry", response=SubmissionOut)
 def retry(request: Request, submission_id: int) -> SubmissionView:
     """For staff: score again a submission that failed through a fault of Podium's."""
     access, _ = queries.find_submission(request.auth, submission_id)

@@ -2,15 +2,14 @@
 
 from datetime import datetime
 
-from ninja import Field, File, Form, Router, Schema, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AwareDatetime
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output, Reason
 from competition.api.teams import TeamName
 from competition.core.uploads import take_upload, takes_uploads
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 from competition.team_rules import assigning, disqualifying, extensions, leaving, team_names
 from competition.team_rules.lineups import Lineup, lineup_of, lineups
 from competition.teams.queries import leave_requests
@@ -92,98 +91,87 @@ def _all(access: Access) -> dict[str, object]:
     }
 
 
-@router.get(_TEAMS, response=answers(200, Teams))
-def list_teams(request: Request, slug: str) -> object:
-    return _all(competition_access(request.auth, slug))
+@router.get(_TEAMS, response=Teams)
+def list_teams(request: Request, access: Access) -> object:
+    return _all(access)
 
 
-@router.post(_TEAMS, response=answers(200, Teams))
-def assign_teams(request: Request, slug: str, body: Assignment) -> object:
+@router.post(_TEAMS, response=Teams)
+def assign_teams(request: Request, access: Access, body: Assignment) -> object:
     """Each student's submissions go with them. All of the teams are made, or none."""
-    access = competition_access(request.auth, slug)
     assigning.assign_teams(access, [(team.name, team.students) for team in body.teams], body.beyond_quota)
     return _all(access)
 
 
-@router.post(f"{_TEAMS}/from-file", response=answers(200, TeamsFromFile))
+@router.post(f"{_TEAMS}/from-file", response=TeamsFromFile)
 @takes_uploads()
 def assign_teams_from_file(
-    request: Request, slug: str, file: File[UploadedFile], beyond_quota: Form[bool] = False
+    request: Request, access: Access, file: File[UploadedFile], beyond_quota: Form[bool] = False
 ) -> object:
     """A table with the columns `team`, and `email`, `student id` or `login`; or Canvas's group file."""
-    access = competition_access(request.auth, slug)
     assigned = assigning.assign_from_file(access, take_upload(request, file).content, beyond_quota)
     return _all(access) | {"notes": assigned.notes}
 
 
-@router.post(f"{_TEAMS}/at-random", response=answers(200, Teams))
-def assign_teams_at_random(request: Request, slug: str, body: RandomAssignment) -> object:
+@router.post(f"{_TEAMS}/at-random", response=Teams)
+def assign_teams_at_random(request: Request, access: Access, body: RandomAssignment) -> object:
     """Everyone who is still alone."""
-    access = competition_access(request.auth, slug)
     assigning.assign_at_random(access, **body.model_dump())
     return _all(access)
 
 
-@router.patch(_ONE, response=answers(200, TeamOut))
-def rename_team(request: Request, slug: str, team_id: int, body: TeamName) -> object:
-    access = competition_access(request.auth, slug)
+@router.patch(_ONE, response=TeamOut)
+def rename_team(request: Request, access: Access, team_id: int, body: TeamName) -> object:
     team_names.rename_team(access, team_id, body.name)
     return _out(lineup_of(access, team_id))
 
 
-@router.delete(_ONE + "/members/{int:user_id}", response=answers(200, TeamOut))
-def remove_team_member(request: Request, slug: str, team_id: int, user_id: int) -> object:
+@router.delete(_ONE + "/members/{int:user_id}", response=TeamOut)
+def remove_team_member(request: Request, access: Access, team_id: int, user_id: int) -> object:
     """Answers with the student's new team. From a disqualified team, only an instructor can do it."""
-    access = competition_access(request.auth, slug)
     return _out(lineup_of(access, leaving.remove_member(access, team_id, user_id).pk))
 
 
-@router.get(f"{_TEAMS}/leave-requests", response=answers(200, LeaveRequests))
-def list_leave_requests(request: Request, slug: str) -> object:
+@router.get(f"{_TEAMS}/leave-requests", response=LeaveRequests)
+def list_leave_requests(request: Request, access: Access) -> object:
     """Students who wait for approval to leave a team that has submissions."""
-    found = leave_requests(competition_access(request.auth, slug))
+    found = leave_requests(access)
     return {"items": [{"team_id": team.pk, "team": team.name, "member": member} for team, member in found]}
 
 
-@router.post(_ONE + "/members/{int:user_id}/leave/approve", response=answers(200, TeamOut))
-def approve_leave_request(request: Request, slug: str, team_id: int, user_id: int) -> object:
+@router.post(_ONE + "/members/{int:user_id}/leave/approve", response=TeamOut)
+def approve_leave_request(request: Request, access: Access, team_id: int, user_id: int) -> object:
     """Answers with the student's new team."""
-    access = competition_access(request.auth, slug)
     return _out(lineup_of(access, leaving.approve_leave_request(access, team_id, user_id).pk))
 
 
-@router.post(_ONE + "/members/{int:user_id}/leave/decline", response=answers(200, TeamOut))
-def decline_leave_request(request: Request, slug: str, team_id: int, user_id: int) -> object:
-    access = competition_access(request.auth, slug)
+@router.post(_ONE + "/members/{int:user_id}/leave/decline", response=TeamOut)
+def decline_leave_request(request: Request, access: Access, team_id: int, user_id: int) -> object:
     leaving.decline_leave_request(access, team_id, user_id)
     return _out(lineup_of(access, team_id))
 
 
-@router.patch(f"{_ONE}/exceptions", response=answers(200, TeamOut))
-def set_team_exceptions(request: Request, slug: str, team_id: int, body: TeamExceptions) -> object:
+@router.patch(f"{_ONE}/exceptions", response=TeamOut)
+def set_team_exceptions(request: Request, access: Access, team_id: int, body: TeamExceptions) -> object:
     """A shortened extension ends no earlier than the last upload that was in time under it."""
-    access = competition_access(request.auth, slug)
     extensions.set_exceptions(access, team_id, **body.model_dump(exclude_unset=True))
     return _out(lineup_of(access, team_id))
 
 
-@router.patch("/competitions/{slug:slug}/students/{int:user_id}/exceptions", response=answers(200, TeamOut))
-def set_student_exceptions(request: Request, slug: str, user_id: int, body: TeamExceptions) -> object:
+@router.patch("/competitions/{slug:slug}/students/{int:user_id}/exceptions", response=TeamOut)
+def set_student_exceptions(request: Request, access: Access, user_id: int, body: TeamExceptions) -> object:
     """For the student's team, which is made if they have none yet."""
-    access = competition_access(request.auth, slug)
     team = extensions.set_student_exceptions(access, user_id, **body.model_dump(exclude_unset=True))
     return _out(lineup_of(access, team.pk))
 
 
-@router.post(f"{_ONE}/disqualify", response=answers(200, TeamOut))
-def disqualify_team(request: Request, slug: str, team_id: int, body: Reason) -> object:
-    access = competition_access(request.auth, slug)
+@router.post(f"{_ONE}/disqualify", response=TeamOut)
+def disqualify_team(request: Request, access: Access, team_id: int, body: Reason) -> object:
     disqualifying.disqualify(access, team_id, body.reason)
     return _out(lineup_of(access, team_id))
 
 
-@router.post(f"{_ONE}/reinstate", response=answers(200, TeamOut))
-def reinstate_team(request: Request, slug: str, team_id: int) -> object:
-    access = competition_access(request.auth, slug)
+@router.post(f"{_ONE}/reinstate", response=TeamOut)
+def reinstate_team(request: Request, access: Access, team_id: int) -> object:
     disqualifying.requalify(access, team_id)
     return _out(lineup_of(access, team_id))
