@@ -1,3 +1,5 @@
+"""Creating, changing, publishing and revealing a competition, and its files."""
+
 from dataclasses import replace
 from typing import Any
 

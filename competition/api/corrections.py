@@ -77,7 +77,7 @@ class Corrections(Schema):
     in_hand: InHandOut | None = Field(description="Always null for students")
 
 
-def _all(access: Access) -> dict[str, list[Correction] | dict[str, object] | None]:
+def _corrections_out(access: Access) -> dict[str, list[Correction] | dict[str, object] | None]:
     in_hand = correction_in_hand(access) if access.is_staff else None
     return {
         "in_hand": vars(in_hand.correction) | vars(in_hand) if in_hand else None,
@@ -87,7 +87,7 @@ def _all(access: Access) -> dict[str, list[Correction] | dict[str, object] | Non
 
 @router.get(_ALL, response=Corrections)
 def list_corrections(request: Request, access: Access) -> object:
-    return _all(access)
+    return _corrections_out(access)
 
 
 @router.post(_ALL, response={202: Corrections})
@@ -101,21 +101,21 @@ def start_correction(
         sent["side_metrics"] = list(filter(None, body.side_metrics))
     content = None if solution is None else take_upload(request, solution).content
     actions.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
-    return _all(access)
+    return _corrections_out(access)
 
 
 @router.post(_ALL + "/{int:correction_id}/switch", response=Corrections)
 def switch_to_correction(request: Request, access: Access, correction_id: int) -> object:
     """At once if it is ready, and otherwise as soon as it is."""
     actions.switch(access, correction_id)
-    return _all(access)
+    return _corrections_out(access)
 
 
 @router.post(_ALL + "/{int:correction_id}/retry", response=Corrections)
 def retry_correction(request: Request, access: Access, correction_id: int) -> object:
     """Go on with a rescoring that failed."""
     actions.retry(access, correction_id)
-    return _all(access)
+    return _corrections_out(access)
 
 
 @router.delete(_ALL + "/{int:correction_id}", response={204: None})

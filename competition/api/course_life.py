@@ -1,3 +1,5 @@
+"""A course's dashboard, reminders, and each member's calendar and mail."""
+
 from datetime import datetime
 
 from ninja import Field, Schema

@@ -23,7 +23,7 @@ from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
 from scoring.simulation import NOISE
 
-_DEEPEST = 10
+_MAX_DEPTH = 10
 _TIME_FORM = _("Write a time in full and without quotes, such as 2027-03-12T17:00:00")
 
 
@@ -107,7 +107,7 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
 
     def settled(value: Any, *path: str) -> Any:
         key = ".".join(path)
-        if len(path) > _DEEPEST:
+        if len(path) > _MAX_DEPTH:
             raise Invalid(_("{key}: No setting is nested this deeply.", key=path[0]), path[0])
         match value:
             case dict():

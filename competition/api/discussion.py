@@ -1,3 +1,5 @@
+"""A competition's announcements and questions."""
+
 from datetime import datetime
 
 from django.db import transaction

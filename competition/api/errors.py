@@ -1,11 +1,12 @@
 """Every error of the API has one shape."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
@@ -74,16 +75,12 @@ def _fault(detail: dict[str, Any]) -> Fault:
     return Fault(field, f"{field}: {detail['msg']}.")
 
 
-def uniform_errors(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware for the errors that Django makes itself: no such route, wrong method, a crash."""
+class UniformErrors(MiddlewareMixin):
+    """Gives the API's shape to the errors that Django makes itself: no such route, wrong method, a crash."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
-        if response.status_code < 400 or not request.path.startswith(API_PREFIX):
-            return response
-        if response["Content-Type"].startswith("application/json"):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_api_error = response.status_code >= 400 and request.path.startswith(API_PREFIX)
+        if not is_api_error or response["Content-Type"].startswith("application/json"):
             return response
         status = HTTPStatus(response.status_code)
         message = outages.MESSAGE if status is HTTPStatus.SERVICE_UNAVAILABLE else f"{status.description}."
@@ -91,5 +88,3 @@ def uniform_errors(
         for header in {"Allow", "Retry-After"} & set(response.headers):
             uniform[header] = response[header]
         return uniform
-
-    return middleware

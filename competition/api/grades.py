@@ -17,7 +17,7 @@ from competition.teams.queries import own_team
 
 router = Router(tags=["Grades"])
 
-_ONE = "/competitions/{slug:slug}"
+_COMPETITION = "/competitions/{slug:slug}"
 
 
 class GradeRowOut(Output):
@@ -99,7 +99,7 @@ class OverrideIn(Input):
     reason: str
 
 
-def _shown(access: Access, book: Gradebook) -> dict[str, object]:
+def _gradebook_out(access: Access, book: Gradebook) -> dict[str, object]:
     release = queries.release_of(access.competition)
     changed = queries.changed_since(release, book)
     rows = [
@@ -118,71 +118,71 @@ def _shown(access: Access, book: Gradebook) -> dict[str, object]:
     }
 
 
-@router.get(f"{_ONE}/grades", response=GradebookOut)
+@router.get(f"{_COMPETITION}/grades", response=GradebookOut)
 def get_gradebook(request: Request, access: Access) -> object:
     """For staff: every enrolled student's grade as things stand. It depends on private scores."""
-    return _shown(access, queries.gradebook(access))
+    return _gradebook_out(access, queries.gradebook(access))
 
 
-@router.get(f"{_ONE}/grades/scheme", response=Scheme)
+@router.get(f"{_COMPETITION}/grades/scheme", response=Scheme)
 def get_scheme(request: Request, access: Access) -> Scheme:
     access.require_staff()
     return resolved(queries.scheme_of(access.competition), access.competition)
 
 
-@router.put(f"{_ONE}/grades/scheme", response=Scheme)
+@router.put(f"{_COMPETITION}/grades/scheme", response=Scheme)
 def save_scheme(request: Request, access: Access, body: Scheme) -> Scheme:
     return actions.save_scheme(access, body)
 
 
-@router.post(f"{_ONE}/grades/preview", response=GradebookOut)
+@router.post(f"{_COMPETITION}/grades/preview", response=GradebookOut)
 def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
-    return _shown(access, work_out(access, actions.identify_baselines(access, body)))
+    return _gradebook_out(access, work_out(access, actions.identify_baselines(access, body)))
 
 
-@router.get(f"{_ONE}/grades/baselines", response=BaselineChoices)
+@router.get(f"{_COMPETITION}/grades/baselines", response=BaselineChoices)
 def list_baselines_for_scheme(request: Request, access: Access) -> object:
     """For staff: the baselines that a scheme can name."""
     access.require_staff()
     return {"items": [baseline.ref for baseline in Baselines(access.competition).valid]}
 
 
-@router.put(f"{_ONE}/grades/overrides/{{int:user_id}}", response={204: None})
+@router.put(f"{_COMPETITION}/grades/overrides/{{int:user_id}}", response={204: None})
 def override_grade(request: Request, access: Access, user_id: int, body: OverrideIn) -> None:
     actions.override_grade(access, user_id, body.points, body.reason)
 
 
-@router.delete(f"{_ONE}/grades/overrides/{{int:user_id}}", response={204: None})
+@router.delete(f"{_COMPETITION}/grades/overrides/{{int:user_id}}", response={204: None})
 def remove_override(request: Request, access: Access, user_id: int) -> None:
     actions.remove_override(access, user_id)
 
 
-@router.post(f"{_ONE}/grades/release", response={204: None})
+@router.post(f"{_COMPETITION}/grades/release", response={204: None})
 def release_grades(request: Request, access: Access) -> None:
     """Show every student their grade as it stands. Later changes reach them only with another release."""
     actions.release_grades(access)
 
 
-@router.delete(f"{_ONE}/grades/release", response={204: None})
+@router.delete(f"{_COMPETITION}/grades/release", response={204: None})
 def withdraw_grades(request: Request, access: Access) -> None:
     actions.withdraw_grades(access)
 
 
-@router.get(f"{_ONE}/grades.csv", openapi_extra=FILE_ANSWER)
+@router.get(f"{_COMPETITION}/grades.csv", openapi_extra=FILE_ANSWER)
 def export_grades(
     request: Request, access: Access, layout: exports.ExportFormat = exports.ExportFormat.FULL
 ) -> FileResponse:
     return exports.grades_csv(access, layout).response()
 
 
-@router.get(f"{_ONE}/grades/finals.zip", openapi_extra=FILE_ANSWER)
+@router.get(f"{_COMPETITION}/grades/finals.zip", openapi_extra=FILE_ANSWER)
 def download_finals(request: Request, access: Access) -> FileResponse:
     """For staff: every team's final picks and report."""
     return exports.finals_archive(access).response()
 
 
-@router.get(f"{_ONE}/grades/reports", response=Markings)
+@router.get(f"{_COMPETITION}/grades/reports", response=Markings)
 def list_reports(request: Request, access: Access) -> object:
     """For staff: each team's report and mark."""
     items = [
@@ -200,22 +200,22 @@ def list_reports(request: Request, access: Access) -> object:
     return {"items": items}
 
 
-@router.get(f"{_ONE}/grades/reports/{{int:team_id}}/file", openapi_extra=FILE_ANSWER)
+@router.get(f"{_COMPETITION}/grades/reports/{{int:team_id}}/file", openapi_extra=FILE_ANSWER)
 def download_team_report(request: Request, access: Access, team_id: int) -> FileResponse:
     return reports.report_file(access, team_id).response()
 
 
-@router.put(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response={204: None})
+@router.put(f"{_COMPETITION}/grades/reports/{{int:team_id}}/mark", response={204: None})
 def mark_report(request: Request, access: Access, team_id: int, body: MarkIn) -> None:
     actions.mark_report(access, team_id, **body.model_dump())
 
 
-@router.delete(f"{_ONE}/grades/reports/{{int:team_id}}/mark", response={204: None})
+@router.delete(f"{_COMPETITION}/grades/reports/{{int:team_id}}/mark", response={204: None})
 def remove_mark(request: Request, access: Access, team_id: int) -> None:
     actions.remove_mark(access, team_id)
 
 
-@router.get(f"{_ONE}/grade", response=OwnGradeOut)
+@router.get(f"{_COMPETITION}/grade", response=OwnGradeOut)
 def get_own_grade(request: Request, access: Access) -> object:
     """For a student: the scheme in words, your team's report and, once it is released, your grade."""
     own = queries.own_grade(access)
@@ -228,7 +228,7 @@ def get_own_grade(request: Request, access: Access) -> object:
     }
 
 
-@router.post(f"{_ONE}/grade/report", response={201: AttachedReportOut})
+@router.post(f"{_COMPETITION}/grade/report", response={201: AttachedReportOut})
 @takes_uploads()
 def attach_report(
     request: Request, access: Access, file: File[UploadedFile], submission: Form[int | None] = None
@@ -237,6 +237,6 @@ def attach_report(
     return actions.attach_report(access, take_upload(request, file), submission)
 
 
-@router.get(f"{_ONE}/grade/report", openapi_extra=FILE_ANSWER)
+@router.get(f"{_COMPETITION}/grade/report", openapi_extra=FILE_ANSWER)
 def download_own_report(request: Request, access: Access) -> FileResponse:
     return reports.report_file(access).response()

@@ -1,3 +1,5 @@
+"""LMS platforms, a course's link to one, sending grades, and one's linked identities."""
+
 from datetime import datetime
 
 from ninja import Field, Schema
@@ -91,7 +93,7 @@ def remove_platform(request: Request, platform_id: int) -> None:
     platforms.remove_platform(request.auth, platform_id)
 
 
-def _described(access: CourseAccess) -> LmsCourse:
+def _lms_course_out(access: CourseAccess) -> LmsCourse:
     tie = queries.required_tie(access)
     return LmsCourse(
         platform=tie.platform.name,
@@ -105,7 +107,7 @@ def _described(access: CourseAccess) -> LmsCourse:
 
 @router.get("/courses/{slug:slug}/lms", response=LmsCourse)
 def lms_course(request: Request, access: CourseAccess) -> LmsCourse:
-    return _described(access)
+    return _lms_course_out(access)
 
 
 @router.delete("/courses/{slug:slug}/lms", response={204: None})
@@ -116,7 +118,7 @@ def untie_course(request: Request, access: CourseAccess) -> None:
 @router.post("/courses/{slug:slug}/lms/sync", response={202: LmsCourse})
 def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) -> LmsCourse:
     actions.sync_roster(access, body.drop)
-    return _described(access)
+    return _lms_course_out(access)
 
 
 @router.get("/competitions/{slug:slug}/lms-grades", response=LmsGrades)

@@ -1,3 +1,5 @@
+"""Exporting and anonymising one person's data."""
+
 from django.http import FileResponse
 from ninja import Field, Query, Schema
 

@@ -1,3 +1,5 @@
+"""Importing the class list, handing out its links, and approving those who wait."""
+
 from datetime import datetime
 
 from django.http import FileResponse

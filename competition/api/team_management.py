@@ -79,28 +79,32 @@ class TeamExceptions(Input):
     extra_quota: int = 0
 
 
-def _out(lineup: Lineup) -> dict[str, object]:
+def _lineup_out(lineup: Lineup) -> dict[str, object]:
     return vars(lineup.team) | {"members": lineup.members, "entries": lineup.entries}
 
 
-def _all(access: Access) -> dict[str, object]:
+def _team_out(access: Access, team_id: int) -> dict[str, object]:
+    return _lineup_out(lineup_of(access, team_id))
+
+
+def _teams_out(access: Access) -> dict[str, object]:
     found = lineups(access)
     return {
-        "items": [_out(lineup) for lineup in found if lineup.team],
+        "items": [_lineup_out(lineup) for lineup in found if lineup.team],
         "without_team": [lineup.members[0] for lineup in found if not lineup.team],
     }
 
 
 @router.get(_TEAMS, response=Teams)
 def list_teams(request: Request, access: Access) -> object:
-    return _all(access)
+    return _teams_out(access)
 
 
 @router.post(_TEAMS, response=Teams)
 def assign_teams(request: Request, access: Access, body: Assignment) -> object:
     """Each student's submissions go with them. All of the teams are made, or none."""
     assigning.assign_teams(access, [(team.name, team.students) for team in body.teams], body.beyond_quota)
-    return _all(access)
+    return _teams_out(access)
 
 
 @router.post(f"{_TEAMS}/from-file", response=TeamsFromFile)
@@ -110,26 +114,26 @@ def assign_teams_from_file(
 ) -> object:
     """A table with the columns `team`, and `email`, `student id` or `login`; or Canvas's group file."""
     assigned = assigning.assign_from_file(access, take_upload(request, file).content, beyond_quota)
-    return _all(access) | {"notes": assigned.notes}
+    return _teams_out(access) | {"notes": assigned.notes}
 
 
 @router.post(f"{_TEAMS}/at-random", response=Teams)
 def assign_teams_at_random(request: Request, access: Access, body: RandomAssignment) -> object:
     """Everyone who is still alone."""
     assigning.assign_at_random(access, **body.model_dump())
-    return _all(access)
+    return _teams_out(access)
 
 
 @router.patch(_ONE, response=TeamOut)
 def rename_team(request: Request, access: Access, team_id: int, body: TeamName) -> object:
     team_names.rename_team(access, team_id, body.name)
-    return _out(lineup_of(access, team_id))
+    return _team_out(access, team_id)
 
 
 @router.delete(_ONE + "/members/{int:user_id}", response=TeamOut)
 def remove_team_member(request: Request, access: Access, team_id: int, user_id: int) -> object:
     """Answers with the student's new team. From a disqualified team, only an instructor can do it."""
-    return _out(lineup_of(access, leaving.remove_member(access, team_id, user_id).pk))
+    return _team_out(access, leaving.remove_member(access, team_id, user_id).pk)
 
 
 @router.get(f"{_TEAMS}/leave-requests", response=LeaveRequests)
@@ -142,36 +146,36 @@ def list_leave_requests(request: Request, access: Access) -> object:
 @router.post(_ONE + "/members/{int:user_id}/leave/approve", response=TeamOut)
 def approve_leave_request(request: Request, access: Access, team_id: int, user_id: int) -> object:
     """Answers with the student's new team."""
-    return _out(lineup_of(access, leaving.approve_leave_request(access, team_id, user_id).pk))
+    return _team_out(access, leaving.approve_leave_request(access, team_id, user_id).pk)
 
 
 @router.post(_ONE + "/members/{int:user_id}/leave/decline", response=TeamOut)
 def decline_leave_request(request: Request, access: Access, team_id: int, user_id: int) -> object:
     leaving.decline_leave_request(access, team_id, user_id)
-    return _out(lineup_of(access, team_id))
+    return _team_out(access, team_id)
 
 
 @router.patch(f"{_ONE}/exceptions", response=TeamOut)
 def set_team_exceptions(request: Request, access: Access, team_id: int, body: TeamExceptions) -> object:
     """A shortened extension ends no earlier than the last upload that was in time under it."""
     extensions.set_exceptions(access, team_id, **body.model_dump(exclude_unset=True))
-    return _out(lineup_of(access, team_id))
+    return _team_out(access, team_id)
 
 
 @router.patch("/competitions/{slug:slug}/students/{int:user_id}/exceptions", response=TeamOut)
 def set_student_exceptions(request: Request, access: Access, user_id: int, body: TeamExceptions) -> object:
     """For the student's team, which is made if they have none yet."""
     team = extensions.set_student_exceptions(access, user_id, **body.model_dump(exclude_unset=True))
-    return _out(lineup_of(access, team.pk))
+    return _team_out(access, team.pk)
 
 
 @router.post(f"{_ONE}/disqualify", response=TeamOut)
 def disqualify_team(request: Request, access: Access, team_id: int, body: Reason) -> object:
     disqualifying.disqualify(access, team_id, body.reason)
-    return _out(lineup_of(access, team_id))
+    return _team_out(access, team_id)
 
 
 @router.post(f"{_ONE}/reinstate", response=TeamOut)
 def reinstate_team(request: Request, access: Access, team_id: int) -> object:
     disqualifying.requalify(access, team_id)
-    return _out(lineup_of(access, team_id))
+    return _team_out(access, team_id)

@@ -76,12 +76,12 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "competition.web.middleware.protective_headers",
+    "competition.web.middleware.ProtectiveHeaders",
     "competition.web.middleware.hold_files",
-    "competition.web.background.redirects_as_headers",
+    "competition.web.middleware.RedirectsAsHeaders",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "competition.api.errors.uniform_errors",
+    "competition.api.errors.UniformErrors",
     "competition.web.receipts.RepeatedForms",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -108,7 +108,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "competition.web.forms.renderer.Renderer"
+FORM_RENDERER = "competition.web.forms.base.FormRenderer"
 
 # Served straight from the packages, so that there is no collecting step to forget.
 STATIC_URL = "/static/"

@@ -7,6 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 from competition.core.file_usage import holding_files
 from competition.core.outages import is_outage
 from competition.web.errors import outage_page, wrong_method
+from competition.web.unsent import is_unsent
 
 logger = logging.getLogger(__name__)
 
@@ -16,17 +17,26 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-def protective_headers(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+class ProtectiveHeaders(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         # Every answer is for one viewer: a campus proxy must not hand it to the next.
         response.setdefault("Cache-Control", "private, no-cache")
         return response
 
-    return middleware
+
+class RedirectsAsHeaders(MiddlewareMixin):
+    """Answers a script, such as file-forms.js, with 204 and the address in a header, in place of a redirect.
+
+    It would follow the redirect unseen, and use up the message that is meant for the next page.
+    """
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 302 and "X-In-Background" in request.headers:
+            response.status_code = 204
+        elif response.status_code == 302 and "HX-Request" in request.headers and is_unsent(request):
+            response.status_code, response["HX-Redirect"] = 204, response["Location"]
+        return response
 
 
 def hold_files(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:

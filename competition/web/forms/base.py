@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from django import forms
 from django.conf import settings
+from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 from django.utils.choices import flatten_choices
 from django.utils.text import normalize_newlines
@@ -16,6 +17,11 @@ from competition.core.refusals import NotFound, http_status
 from competition.core.uploads import too_large
 from scoring.faults import Refusal
 from scoring.language import _
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
 
 
 class Form(forms.Form):
