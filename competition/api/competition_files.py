@@ -111,7 +111,7 @@ def _course_among(taught: Mapping[str, CourseAccess], slug: object) -> CourseAcc
 def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -> tuple[Access, Plan]:
     _require_named_files(wanted, files)
     chosen = {name: value for name, value in wanted.sent().items() if name not in _NOT_SETTINGS}
-    if wanted.reveal_at and max(wanted.reveal_at, wanted.deadline) <= timezone.now():
+    if chosen.get("reveal_at") and max(chosen["reveal_at"], wanted.deadline) <= timezone.now():
         del chosen["reveal_at"]  # a finished competition's export must still open, as a closed draft
     for name, key in _TEXTS.items():
         if text := files.pop(key, None):

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any, Literal
 from ninja import Field, Schema
 from pydantic import AwareDatetime, create_model
 
-from competition.api.schemas import Input
+from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
+from competition.hosting.models import RULES
 from competition.hosting.plan import PARAMETER_NAMES
 from competition.hosting.queries import data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.leaderboards.standing import standing_of
 from scoring.metrics import all_parameters
 from scoring.preparing import Split
+from scoring.settings import values_of
 
 # The API's names for two fields of a plan.
 _PLAN_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
@@ -38,19 +40,9 @@ else:
     ParametersIn, ParametersOut = _with_parameters(Input, None), _with_parameters(Schema, ...)
 
 
+@with_settings(RULES)
 class Settings(ParametersIn):
     """Only the fields that are sent are used. The defaults are those of a new competition."""
-
-    description: str = ""
-    rules: str = ""
-    opens_at: AwareDatetime | None = None
-    reveal_at: AwareDatetime | None = None
-    late_days: int = 0
-    late_penalty: float = 0.1
-    daily_limit: int = 5
-    total_limit: int | None = None
-    final_picks: int = 2
-    open_board: bool = False
 
     side_metrics: list[str] = Field(default_factory=list)
     ladder: bool = False
@@ -79,9 +71,7 @@ class NewCompetition(Settings):
 
 
 class CompetitionChanges(Settings):
-    title: str = ""
     metric: str = Field(default_factory=str, min_length=1)
-    deadline: AwareDatetime = Field(default_factory=lambda: datetime.now().astimezone())
 
 
 class QuotaOut(Schema):
@@ -120,32 +110,22 @@ class PreparationOut(Schema):
     message: str
 
 
+@with_settings({name: each for name, each in RULES.items() if not each.lines})
 class CompetitionSummary(Schema):
     slug: str
     course: str
-    title: str
     phase: Phase
     metric: str
     direction: str
-    opens_at: datetime | None
-    deadline: datetime
-    reveal_at: datetime | None
     revealed_at: datetime | None
-    late_days: int
-    late_penalty: float
-    daily_limit: int
-    total_limit: int | None
-    final_picks: int
-    open_board: bool
 
 
 class Competitions(Schema):
     items: list[CompetitionSummary]
 
 
+@with_settings(RULES)
 class CompetitionOut(CompetitionSummary, ParametersOut):
-    description: str
-    rules: str
     side_metrics: list[str]
     ladder: bool
     preparation: PreparationOut
@@ -156,22 +136,20 @@ class CompetitionOut(CompetitionSummary, ParametersOut):
 
 def summary_fields(access: Access) -> dict[str, Any]:
     competition, metric = access.competition, access.competition.scoring.metric
-    derived = {
+    return values_of(competition, RULES) | {
+        "slug": competition.slug,
         "course": access.course.slug,
         "phase": access.phase,
         "metric": metric.name,
         "direction": metric.direction,
+        "revealed_at": competition.revealed_at,
     }
-    stored = CompetitionSummary.model_fields.keys() - derived.keys()
-    return {name: getattr(competition, name) for name in stored} | derived
 
 
 def competition_out(access: Access) -> dict[str, Any]:
     scoring = access.competition.scoring
     has_data = scoring.dataset.is_ready and access.can_see_data
     return summary_fields(access) | {
-        "description": access.competition.description,
-        "rules": access.competition.rules,
         **{name: scoring.parameters.get(name) for name in PARAMETER_NAMES},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,

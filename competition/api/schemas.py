@@ -1,5 +1,14 @@
+from collections.abc import Callable
+from dataclasses import MISSING
+from datetime import datetime
+from typing import Any, TypeVar
+
 from ninja import Schema
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+
+from scoring.settings import Setting, Settings
+
+S = TypeVar("S", bound=BaseModel)
 
 
 class Input(Schema):
@@ -12,6 +21,40 @@ class Output(BaseModel):
     """For answers with many rows: ninja's Schema reads each field through Python."""
 
     model_config = ConfigDict(from_attributes=True)
+
+
+def with_settings(*groups: Settings) -> Callable[[type[S]], type[S]]:
+    """Gives a schema a field for each of these settings, unless it declares that field itself.
+
+    In an `Input` each is optional. Its bounds are only described there: the actions check them.
+    """
+
+    def decorate(schema: type[S]) -> type[S]:
+        make = _input_field if issubclass(schema, Input) else _output_field
+        settings = [
+            each for group in groups for each in group.values() if each.name not in schema.model_fields
+        ]
+        fields: dict[str, Any] = {each.name: make(each) for each in settings}
+        return create_model(
+            schema.__name__, __base__=schema, __module__=schema.__module__, __doc__=schema.__doc__, **fields
+        )
+
+    return decorate
+
+
+def _input_field(setting: Setting) -> tuple[Any, Any]:
+    kind = AwareDatetime if setting.type is datetime else setting.type
+    options: dict[str, Any] = {"description": setting.help or None}
+    options |= {"default_factory": type(None)} if setting.default is MISSING else {"default": setting.default}
+    if setting.bounds:
+        options["json_schema_extra"] = dict(zip(("minimum", "maximum"), setting.bounds, strict=True))
+    return kind | None if setting.is_nullable else kind, Field(**options)
+
+
+def _output_field(setting: Setting) -> tuple[Any, Any]:
+    return setting.type | None if setting.is_nullable else setting.type, Field(
+        description=setting.help or None
+    )
 
 
 class Reason(Input):

@@ -4,13 +4,12 @@ from datetime import datetime
 from typing import Literal
 
 from ninja import Field, Router, Schema, Status
-from pydantic import AwareDatetime
 
 from competition.api.auth import Request
 from competition.api.errors import answers
-from competition.api.schemas import Input
+from competition.api.schemas import Input, with_settings
 from competition.hosting.access import competition_access
-from competition.hosting.models import TeamMode
+from competition.hosting.models import TEAM_RULES
 from competition.team_rules import invitations, leaving, merging, team_names
 from competition.team_rules.lineups import own_lineup
 from competition.team_rules.window import change_team_rules
@@ -20,20 +19,14 @@ router = Router(tags=["Teams"])
 _TEAM = "/competitions/{slug:slug}/team"
 
 
+@with_settings(TEAM_RULES)
 class TeamRules(Input):
     """Only the fields that are sent are used."""
 
-    team_mode: TeamMode = TeamMode.SOLO
-    max_team_size: int = 3
-    merge_opens_at: AwareDatetime | None = None
-    merge_closes_at: AwareDatetime | None = Field(None, description="Null: at the deadline")
 
-
+@with_settings(TEAM_RULES)
 class TeamRulesOut(Schema):
-    team_mode: TeamMode
-    max_team_size: int
-    merge_opens_at: datetime | None
-    merge_closes_at: datetime | None
+    pass
 
 
 class SentOut(Schema):

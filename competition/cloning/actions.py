@@ -26,7 +26,7 @@ from competition.courses.models import Course
 from competition.grading.actions import copy_scheme
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition
-from competition.hosting.models import Competition, TeamMode
+from competition.hosting.models import ALL_RULES, Competition, TeamMode
 from competition.hosting.plan import Source
 from competition.hosting.queries import competitions_in
 from competition.hosting.timeline import merging_ends
@@ -36,17 +36,9 @@ from competition.simulations.labs import copy_labs
 from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
 from scoring.language import _
+from scoring.settings import values_of
 
-# A test holds every field of `Competition` and `Course` to one of these lists.
-COPIED = (
-    *("title", "description", "rules", "late_days", "late_penalty", "daily_limit", "total_limit"),
-    *("final_picks", "open_board", "team_mode", "max_team_size"),
-)
-SHIFTED = ("opens_at", "deadline", "reveal_at", "merge_opens_at", "merge_closes_at")
-LEFT_BEHIND = (
-    *("id", "course", "slug", "created_at", "published_at", "revealed_at", "solution_released_at"),
-    *("reveal_hold", "current_scoring", "revision"),
-)
+# A test holds every field of `Course` to one of these lists.
 COURSE_COPIED = ("timezone", "admission", "mail_domains")
 COURSE_LEFT_BEHIND = ("id", "name", "slug", "join_code", "joining_open", "created_at")
 
@@ -84,7 +76,7 @@ def clone_competition(
     rows = rows or (CloneRows.NEW if sources else usual_rows(old))
     if (rows is CloneRows.NEW) != bool(sources) or (target and not sources):
         raise Invalid(_("New data needs files, and files or a target go only with new data."), "rows")
-    chosen = {name: getattr(old, name) for name in COPIED} | shifted_times(old, into.course, days)
+    chosen = values_of(old, ALL_RULES) | shifted_times(old, into.course, days)
     chosen["title"] = title.strip() or old.title
     if rows is CloneRows.REDRAW:
         new, notes = redraw_for(source, into, **chosen), list[str]()
@@ -151,7 +143,8 @@ def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]
         on_the_clock = moment.astimezone(old.course.zone) + timedelta(days=days)
         return on_the_clock.replace(tzinfo=course.zone).astimezone(UTC)
 
-    times = {name: (moment := getattr(old, name)) and shifted(moment) for name in SHIFTED}
+    names = [name for name, each in ALL_RULES.items() if each.type is datetime]
+    times = {name: (moment := getattr(old, name)) and shifted(moment) for name in names}
     if times["deadline"] <= timezone.now():
         raise Invalid(
             _(

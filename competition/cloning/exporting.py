@@ -16,24 +16,17 @@ from competition.core.storage import read_stored
 from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
 from competition.hosting.access import Access
-from competition.hosting.models import Competition
+from competition.hosting.models import RULES, TEAM_RULES, Competition
 from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
 from competition.hosting.queries import ready_dataset
 from competition.hosting.unused import without_unused
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from scoring.language import _
+from scoring.settings import values_of
 from scoring.sides import side_metrics
 
 FILE_FORMAT = 2  # release 0.1.0 wrote no number
-
-# A test holds every field that a clone copies to one of these lists.
-TEXTS = ("description", "rules")
-SETTINGS = (
-    *("title", "opens_at", "deadline", "late_days", "late_penalty", "reveal_at"),
-    *("daily_limit", "total_limit", "final_picks", "open_board"),
-)
-TEAM_RULES = ("team_mode", "max_team_size", "merge_opens_at", "merge_closes_at")
 
 _WARNING = _(
     "These files hold the solution and the seed. Keep them from students, and out of public repositories."
@@ -49,7 +42,8 @@ def export_competition(access: Access) -> Download:
     plan, simulation, notes = _plan_in_force(competition)
     plan = without_unused(plan, competition.scoring.task)
     open_metric = competition.scoring.metric_name if competition.published_at else AUTOMATIC_METRIC
-    texts = {name: text for name in TEXTS if (text := getattr(competition, name))}
+    rules = values_of(competition, RULES)
+    texts = {name: text for name, each in RULES.items() if each.lines and (text := rules.pop(name))}
     recipe, sources, origin = plan.recipe.to_json(), plan.sources, None
     if simulation:
         origin = dict(sorted(simulation.origin.items()))
@@ -58,7 +52,7 @@ def export_competition(access: Access) -> Download:
     names = {role: _filename(role, sources[role]) for role in sorted(sources, reverse=True)}
     document = {
         "format": FILE_FORMAT,
-        **_fields(competition, SETTINGS),
+        **rules,
         **{f"{name}_file": f"{name}.md" for name in texts},
         "metric": plan.metric_name or open_metric,
         **plan.parameters,
@@ -67,7 +61,7 @@ def export_competition(access: Access) -> Download:
         **names,
         **{name: value for name, value in recipe.items() if value not in ("", [])},
         "simulation": origin,
-        "teams": _fields(competition, TEAM_RULES),
+        "teams": values_of(competition, TEAM_RULES),
         "baselines": _baselines(competition),
         "grading": _grading(competition),
     }
@@ -119,10 +113,6 @@ def _is_as_drawn(simulation: Simulation, recipe: Mapping[str, Any]) -> bool:
 def _filename(role: str, source: Source) -> str:
     ending = re.search(r"(\.csv|\.tsv)?\.[a-z0-9]{1,8}$", source["filename"].lower())
     return role + (ending[0] if ending else "")
-
-
-def _fields(competition: Competition, names: tuple[str, ...]) -> dict[str, str | float | datetime | None]:
-    return {name: getattr(competition, name) for name in names}
 
 
 def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
@@ -7,24 +8,21 @@ from competition.core.refusals import NotAllowed
 from competition.courses.changes import apply_changes
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
+from competition.hosting.models import ALL_RULES
 from competition.hosting.queries import require_scorable
 from competition.hosting.schedule import check_schedule, publishing_obstacle, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug, undoes_disguise
 from scoring.language import _
-
-# These decide whose uploads count, and so are fixed once everyone has seen the private board.
-FIXED_BY_THE_REVEAL = ("opens_at", "deadline", "late_days", "reveal_at", "final_picks")
+from scoring.settings import Fixed, Setting, changed_settings
 
 
 def change_settings(access: Access, **changes: Any) -> None:
+    """Changes any of `ALL_RULES`."""
     access.require_instructor()
     competition = access.competition
     with locked(competition):
         changes = with_past_deadline_as_now(competition, changes)
-        if any(
-            name in changes and changes[name] != getattr(competition, name) for name in FIXED_BY_THE_REVEAL
-        ):
-            access.require_unrevealed()
+        require_changeable(access, changed_settings(ALL_RULES, vars(competition), changes))
         check_schedule(competition, changes)
         before = copy(competition)
         apply_changes(access, competition, changes)
@@ -38,6 +36,17 @@ def change_settings(access: Access, **changes: Any) -> None:
         elif competition.late_days < before.late_days:
             hold_overdue_reveal(access, _("The late period was shortened after the reveal time."))
         mark_changed(competition)
+
+
+def require_changeable(access: Access, settings: Iterable[Setting]) -> None:
+    """Refuses if publishing or the reveal has fixed any of these."""
+    for each in settings:
+        if each.fixed is Fixed.BY_REVEAL:
+            access.require_unrevealed()
+        elif each.fixed is Fixed.BY_PUBLISHING and access.competition.published_at:
+            raise NotAllowed(
+                _("This competition is published, so “{setting}” is fixed.", setting=each.label), "published"
+            )
 
 
 def close_now(access: Access) -> None:

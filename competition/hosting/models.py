@@ -7,10 +7,12 @@ from django.core.validators import MaxLengthValidator, MaxValueValidator, MinVal
 from django.db import models
 
 from competition.core.fields import StorageKeyField, StorageKeysField
+from competition.core.model_settings import model_settings, setting
 from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
+from scoring.settings import Fixed, Section
 from scoring.shapes import Shape, shape_of
 from scoring.task import TEST_FILE, Task
 
@@ -23,6 +25,10 @@ PLAUSIBLE_TIME = [
 
 def between(lowest: float, highest: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+def _optional_time(name: str) -> "models.DateTimeField[datetime | None, datetime | None]":
+    return models.DateTimeField(name, null=True, blank=True, validators=PLAUSIBLE_TIME)
 
 
 class TeamMode(models.TextChoices):
@@ -39,33 +45,101 @@ def new_revision() -> int:
 class Competition(models.Model):
     course = models.ForeignKey(Course, models.CASCADE, related_name="competitions")
     slug = models.SlugField(max_length=60, unique=True, editable=False)
-    title = models.CharField(_("title"), max_length=150)
-    description = models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(50_000)])
-    rules = models.TextField(_("rules"), blank=True, validators=[MaxLengthValidator(50_000)])
 
-    opens_at = models.DateTimeField(_("opening time"), null=True, blank=True, validators=PLAUSIBLE_TIME)
-    deadline = models.DateTimeField(_("deadline"), validators=PLAUSIBLE_TIME)
-    late_days = models.PositiveSmallIntegerField(
-        _("late period in days"), default=0, validators=between(0, 60)
+    title = setting(models.CharField(_("title"), max_length=150), Section.ABOUT)
+    description = setting(
+        models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(50_000)]),
+        Section.ABOUT,
+        help=_("Optional, in Markdown, with LaTeX between $ signs. What is to be predicted, and why?"),
+        lines=5,
     )
-    late_penalty = models.FloatField(_("penalty for each late day"), default=0.1, validators=between(0, 1))
-    reveal_at = models.DateTimeField(_("reveal time"), null=True, blank=True, validators=PLAUSIBLE_TIME)
-    daily_limit = models.PositiveIntegerField(
-        _("submissions a day"), default=5, validators=between(1, 100_000)
+    rules = setting(
+        models.TextField(_("rules"), blank=True, validators=[MaxLengthValidator(50_000)]),
+        Section.ABOUT,
+        help=_("In Markdown. Your own rules; Podium states the deadline, quota and final picks itself."),
+        lines=4,
     )
-    total_limit = models.PositiveIntegerField(
-        _("submissions in all"), null=True, blank=True, validators=between(1, 1_000_000)
-    )
-    final_picks = models.PositiveSmallIntegerField(_("final picks"), default=2, validators=between(1, 100))
-    open_board = models.BooleanField(_("anyone may read the leaderboard"), default=False)
 
-    team_mode = models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO)
-    max_team_size = models.PositiveSmallIntegerField(_("largest team"), default=3, validators=between(2, 100))
-    merge_opens_at = models.DateTimeField(
-        _("merging opens"), null=True, blank=True, validators=PLAUSIBLE_TIME
+    # Whatever decides whose uploads count is fixed once everyone has seen the private board.
+    # `check_schedule` keeps the times in order.
+    opens_at = setting(
+        _optional_time(_("opening time")),
+        Section.TIMES,
+        help=_("Empty: as soon as you publish."),
+        fixed=Fixed.BY_REVEAL,
     )
-    merge_closes_at = models.DateTimeField(
-        _("merging closes"), null=True, blank=True, validators=PLAUSIBLE_TIME
+    deadline = setting(
+        models.DateTimeField(_("deadline"), validators=PLAUSIBLE_TIME), Section.TIMES, fixed=Fixed.BY_REVEAL
+    )
+    late_days = setting(
+        models.PositiveSmallIntegerField(_("late period in days"), default=0, validators=between(0, 60)),
+        Section.TIMES,
+        help=_("Uploads are still taken this long after the deadline."),
+        fixed=Fixed.BY_REVEAL,
+    )
+    late_penalty = setting(
+        models.FloatField(_("penalty for each late day"), default=0.1, validators=between(0, 1)),
+        Section.TIMES,
+        label=_("Penalty for each late day (%)"),
+        help=_("Taken off the grade for each day begun by which the counted submission was late."),
+        is_share=True,
+    )
+    reveal_at = setting(
+        _optional_time(_("reveal time")),
+        Section.TIMES,
+        help=_("Empty: when you press the button. It waits for extensions."),
+        fixed=Fixed.BY_REVEAL,
+    )
+
+    daily_limit = setting(
+        models.PositiveIntegerField(_("submissions a day"), default=5, validators=between(1, 100_000)),
+        Section.QUOTA,
+        help=_("For each team."),
+    )
+    total_limit = setting(
+        models.PositiveIntegerField(
+            _("submissions in all"), null=True, blank=True, validators=between(1, 1_000_000)
+        ),
+        Section.QUOTA,
+        help=_("Empty: no limit."),
+    )
+    final_picks = setting(
+        models.PositiveSmallIntegerField(_("final picks"), default=2, validators=between(1, 100)),
+        Section.QUOTA,
+        help=_("How many submissions a team may enter for the private leaderboard."),
+        fixed=Fixed.BY_REVEAL,
+    )
+    open_board = setting(
+        models.BooleanField(_("anyone may read the leaderboard"), default=False),
+        Section.QUOTA,
+        label=_("Anyone with the link may read the leaderboard"),
+        help=_("They see team names and scores, and nothing else."),
+    )
+
+    team_mode = setting(
+        models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO),
+        Section.TEAMS,
+        type=TeamMode,
+        fixed=Fixed.BY_REVEAL,
+    )
+    max_team_size = setting(
+        models.PositiveSmallIntegerField(_("largest team"), default=3, validators=between(2, 100)),
+        Section.TEAMS,
+        fixed=Fixed.BY_REVEAL,
+    )
+    merge_opens_at = setting(
+        _optional_time(_("merging opens")),
+        Section.TEAMS,
+        label=_("Invitations open"),
+        help=_("Until then everyone works alone. Empty: at once."),
+        fixed=Fixed.BY_REVEAL,
+    )
+    merge_closes_at = setting(
+        _optional_time(_("merging closes")),
+        Section.TEAMS,
+        label=_("Invitations close"),
+        help=_("Empty: at the deadline."),
+        fixed=Fixed.BY_REVEAL,
     )
 
     created_at = models.DateTimeField(auto_now_add=True)
@@ -86,6 +160,12 @@ class Competition(models.Model):
     def scoring(self) -> "Scoring":
         assert self.current_scoring is not None
         return self.current_scoring
+
+
+ALL_RULES = model_settings(Competition)
+# The team rules have a page, an API route and a table in competition files of their own.
+TEAM_RULES = {name: each for name, each in ALL_RULES.items() if each.section is Section.TEAMS}
+RULES = {name: each for name, each in ALL_RULES.items() if name not in TEAM_RULES}
 
 
 class FormerSlug(models.Model):

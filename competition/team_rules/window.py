@@ -4,11 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from competition.core.refusals import NotAllowed
-from competition.courses.changes import apply_changes
 from competition.hosting.access import Access
+from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, TeamMode
-from competition.hosting.schedule import check_schedule
 from competition.hosting.timeline import merging_ends, merging_is_open
 from competition.teams.models import Invitation
 from scoring.language import _
@@ -20,8 +19,7 @@ def change_team_rules(access: Access, **changes: Any) -> None:
     competition = access.competition
     with locked(competition):
         access.require_unrevealed()
-        check_schedule(competition, changes)
-        apply_changes(access, competition, changes)
+        change_settings(access, **changes)
         if competition.team_mode != TeamMode.INVITED:
             Invitation.objects.filter(team__competition=competition).delete()
 

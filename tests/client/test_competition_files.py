@@ -13,10 +13,9 @@ from competition.api.definitions import Definition
 from competition.baselines.queries import choices_of
 from competition.client import credentials
 from competition.client.command import main
-from competition.cloning import actions, exporting
 from competition.courses.actions import create_course
 from competition.grading.queries import scheme_of
-from competition.hosting.models import Competition
+from competition.hosting.models import ALL_RULES, Competition
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain
 from tests.support.manual import blocks, section
@@ -86,7 +85,7 @@ def essence(contest):
     competition, names = contest.competition, ("train", "test", "sample_submission", "solution")
     shown = contest.cast.teacher.get(contest.path).json()
     return {
-        **{name: getattr(competition, name) for name in (*actions.COPIED, *actions.SHIFTED)},
+        **{name: getattr(competition, name) for name in ALL_RULES},
         **{name: shown[name] for name in ("metric", "quantile", "side_metrics", "ladder", "task")},
         **{name: body_of(contest.cast.teacher.get(f"{contest.path}/files/{name}.csv")) for name in names},
         "scheme": scheme_of(competition),
@@ -236,10 +235,3 @@ def test_only_instructors_export_or_create_from_a_file(cast, contest):
         assert (
             person.send("/competition-files", definition=file, course=cast.course.slug).status_code == status
         )
-
-
-def test_all_that_a_clone_copies_is_exported():
-    assert {*exporting.TEXTS, *exporting.SETTINGS, *exporting.TEAM_RULES} == {
-        *actions.COPIED,
-        *actions.SHIFTED,
-    }

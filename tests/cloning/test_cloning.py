@@ -16,7 +16,7 @@ from competition.grading.actions import save_scheme
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import Scheme
 from competition.hosting.actions import release_solution
-from competition.hosting.models import Competition
+from competition.hosting.models import ALL_RULES, Competition
 from competition.hosting.stored import solution_of
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.labs import add_lab
@@ -60,10 +60,16 @@ def simulated(cast):
     return Contest(cast, made.competition.slug)
 
 
+STATE = (
+    *("id", "course", "slug", "created_at", "published_at", "revealed_at", "solution_released_at"),
+    *("reveal_hold", "current_scoring", "revision"),
+)
+
+
 @pytest.mark.parametrize(
     ("model", "listed"),
     [
-        (Competition, actions.COPIED + actions.SHIFTED + actions.LEFT_BEHIND),
+        (Competition, (*ALL_RULES, *STATE)),
         (Course, actions.COURSE_COPIED + actions.COURSE_LEFT_BEHIND),
     ],
 )
@@ -76,8 +82,8 @@ def test_settings_are_copied_and_times_keep_their_place_on_the_clock(cast, conte
     settings = {"description": "Hello", "rules": "Be fair", "late_days": 2, "late_penalty": 0.25}
     settings |= {"daily_limit": 7, "total_limit": 30, "final_picks": 3, "open_board": True}
     settings |= {"team_mode": "invited", "max_team_size": 4, "title": "Pay"}
-    assert set(settings) == set(actions.COPIED)
-    winter = {name: datetime(2027, 1, 10, 9, tzinfo=PARIS) for name in actions.SHIFTED}
+    times = ("opens_at", "merge_opens_at", "merge_closes_at")
+    winter = {name: datetime(2027, 1, 10, 9, tzinfo=PARIS) for name in times}
     winter |= {
         "deadline": datetime(2027, 2, 1, 23, 59, tzinfo=PARIS),
         "reveal_at": datetime(2027, 2, 8, 0, 30, tzinfo=PARIS),

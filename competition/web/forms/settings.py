@@ -1,44 +1,98 @@
-"""A competition's words, times and quota."""
+"""Forms whose fields come from the declarations of settings."""
 
-from datetime import timedelta
-from typing import Any, Self
+from dataclasses import MISSING
+from datetime import datetime, timedelta
+from typing import Any, ClassVar, Self
 
 from django import forms
 from django.http import HttpRequest
 from django.utils import timezone
 
 from competition.courses.models import Course
-from competition.web.forms.base import EditForm, LocalTimeField, PercentField, ZonedForm
+from competition.hosting.models import RULES, TEAM_RULES
+from competition.web.forms.base import EditForm, Form, LocalTimeField, PercentField, ZonedForm
 from scoring.language import _
+from scoring.settings import Section, Setting, Settings
+
+_FIELD_CLASSES: dict[type, type[forms.Field]] = {
+    bool: forms.BooleanField,
+    int: forms.IntegerField,
+    float: forms.FloatField,
+    datetime: LocalTimeField,
+}
 
 
-class NewSettingsForm(ZonedForm):
-    title = forms.CharField(label=_("Title"), max_length=150)
-    deadline = LocalTimeField(label=_("Deadline"))
-    opens_at = LocalTimeField(
-        label=_("Opening time"), required=False, help_text=_("Empty: as soon as you publish.")
-    )
-    daily_limit = forms.IntegerField(
-        label=_("Submissions a day"), initial=5, min_value=1, help_text=_("For each team.")
-    )
-    final_picks = forms.IntegerField(
-        label=_("Final picks"),
-        initial=2,
-        min_value=1,
-        help_text=_("How many submissions a team may enter for the private leaderboard."),
-    )
-    description = forms.CharField(
-        label=_("Description"),
-        required=False,
-        widget=forms.Textarea({"rows": 5}),
-        help_text=_("Optional, in Markdown, with LaTeX between $ signs. What is to be predicted, and why?"),
-    )
-    rules = forms.CharField(
-        label=_("Rules"),
-        required=False,
-        widget=forms.Textarea({"rows": 4}),
-        help_text=_("In Markdown. Your own rules; Podium states the deadline, quota and final picks itself."),
-    )
+def form_field(setting: Setting, **overrides: Any) -> forms.Field:
+    """The field for a setting. One that names columns gets its choices once the table is known."""
+    options: dict[str, Any] = {
+        "label": setting.label,
+        "help_text": setting.help,
+        "initial": None if setting.default is MISSING else setting.default,
+        "required": not (setting.type is bool or setting.is_secret or setting.default in (None, "", ())),
+    } | overrides
+    if setting.bounds:
+        low, high = (end * 100 if setting.is_share else end for end in setting.bounds)
+        options |= {"min_value": low, "max_value": high}
+    if setting.lines:
+        options["widget"] = forms.Textarea({"rows": setting.lines})
+    if setting.is_secret:
+        options["widget"] = forms.TextInput  # a browser would round a long number
+    if setting.choices:
+        return forms.TypedChoiceField(choices=setting.choices, coerce=setting.type, **options)
+    if setting.purpose and setting.type is str:
+        return forms.ChoiceField(**options)
+    if setting.purpose:
+        return forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, **options)
+    if setting.type is str:
+        empty = None if setting.is_nullable else ""
+        return forms.CharField(max_length=setting.max_length, empty_value=empty, **options)
+    return (PercentField if setting.is_share else _FIELD_CLASSES[setting.type])(**options)
+
+
+class SettingsForm(Form):
+    """Has a field for each of its `settings` that has a section, unless it declares that field itself."""
+
+    settings: ClassVar[Settings] = {}
+
+    def __init_subclass__(cls) -> None:
+        derived = {name: form_field(each) for name, each in cls.settings.items() if each.section}
+        cls.declared_fields = derived | cls.declared_fields
+
+    def rows(self, *sections: Section) -> list[list[forms.BoundField]]:
+        """The fields of these sections, for `forms/rows.html`: the small ones together, then the others."""
+        settings = [
+            each for section in sections for each in self.settings.values() if each.section is section
+        ]
+        fields = [self[each.name] for each in settings if each.name in self.fields]
+        wide = [field for field in fields if _is_wide(self.settings[field.name])]
+        return [[field for field in fields if field not in wide], *([field] for field in wide)]
+
+    @property
+    def sections(self) -> dict[str, list[list[forms.BoundField]]]:
+        return {section.name.lower(): self.rows(section) for section in Section}
+
+
+def _is_wide(setting: Setting) -> bool:
+    return bool(setting.lines) or setting.is_secret or setting.type in (bool, tuple[str, ...])
+
+
+class RulesForm(EditForm, ZonedForm, SettingsForm):
+    """A past deadline is taken, and the page asks whether to close now."""
+
+    settings = RULES
+
+
+class TeamRulesForm(EditForm, ZonedForm, SettingsForm):
+    settings = TEAM_RULES
+
+
+class NewRulesForm(ZonedForm, SettingsForm):
+    """The few rules that are asked for at the start."""
+
+    settings = {
+        name: RULES[name]
+        for name in ("title", "deadline", "description", "daily_limit", "final_picks", "opens_at", "rules")
+    }
 
     @classmethod
     def with_defaults(cls, request: HttpRequest, course: Course, title: str) -> Self:
@@ -53,35 +107,4 @@ class NewSettingsForm(ZonedForm):
     def clean_deadline(self) -> Any:
         if self.cleaned_data["deadline"] <= timezone.now():
             raise forms.ValidationError(_("This time has passed."))
-        return self.cleaned_data["deadline"]
-
-
-class SettingsForm(EditForm, NewSettingsForm):
-    total_limit = forms.IntegerField(
-        label=_("Submissions in all"), required=False, min_value=1, help_text=_("Empty: no limit.")
-    )
-    reveal_at = LocalTimeField(
-        label=_("Reveal time"),
-        required=False,
-        help_text=_("Empty: when you press the button. It waits for extensions."),
-    )
-    late_days = forms.IntegerField(
-        label=_("Late period in days"),
-        min_value=0,
-        help_text=_("Uploads are still taken this long after the deadline."),
-    )
-    late_penalty = PercentField(
-        label=_("Penalty for each late day (%)"),
-        min_value=0,
-        max_value=100,
-        help_text=_("Taken off the grade for each day begun by which the counted submission was late."),
-    )
-    open_board = forms.BooleanField(
-        label=_("Anyone with the link may read the leaderboard"),
-        required=False,
-        help_text=_("They see team names and scores, and nothing else."),
-    )
-
-    def clean_deadline(self) -> Any:
-        """Here a past deadline is taken, and the page asks whether to close now."""
         return self.cleaned_data["deadline"]

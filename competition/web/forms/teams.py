@@ -3,7 +3,6 @@ from base64 import b64decode, b64encode
 
 from django import forms
 
-from competition.hosting.models import TeamMode
 from competition.web.forms.base import EditForm, FileField, Form, LocalTimeField, ZonedForm
 from scoring.language import _
 from scoring.limits import MEGABYTE
@@ -16,19 +15,6 @@ class InvitationForm(Form):
         label=_("Team name or email address"),
         max_length=254,
         help_text=_("A team as the leaderboard names it, or the address that a classmate signs in with."),
-    )
-
-
-class TeamRulesForm(EditForm, ZonedForm):
-    team_mode = forms.ChoiceField(label=_("Teams"), choices=TeamMode.choices)
-    max_team_size = forms.IntegerField(label=_("Largest team"), min_value=2, max_value=100)
-    merge_opens_at = LocalTimeField(
-        label=_("Invitations open"),
-        required=False,
-        help_text=_("Until then everyone works alone. Empty: at once."),
-    )
-    merge_closes_at = LocalTimeField(
-        label=_("Invitations close"), required=False, help_text=_("Empty: at the deadline.")
     )
 
 

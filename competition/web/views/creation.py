@@ -14,7 +14,7 @@ from competition.hosting.access import Access
 from competition.hosting.plan import Plan
 from competition.web.created_drafts import draft_from_this_page, remember_draft
 from competition.web.forms.plan import FilesForm, PlanForm
-from competition.web.forms.settings import NewSettingsForm
+from competition.web.forms.settings import NewRulesForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import confirm, done, render_competition, render_course
 from competition.web.sources import carried_sources, carry_to, glimpse_of, release_carried
@@ -44,7 +44,7 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
     sources = carried_sources(request)
     glimpse = glimpse_of(sources)
     form = PlanForm.of(request, sources=sources, glimpse=glimpse)
-    settings_form = NewSettingsForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
+    settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
             plan, chosen = form.plan(), settings_form.cleaned_data

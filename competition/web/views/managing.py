@@ -21,7 +21,7 @@ from competition.hosting.stored import solution_of
 from competition.publishing import actions as publishing
 from competition.publishing import reveal
 from competition.teams.queries import leave_requests
-from competition.web.forms.settings import SettingsForm
+from competition.web.forms.settings import RulesForm
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from scoring.language import _
@@ -89,7 +89,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
 @competition_page
 def settings(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
-    form = SettingsForm.of(request, zone=access.course.zone, initial=dict(vars(access.competition)))
+    form = RulesForm.of(request, zone=access.course.zone, initial=dict(vars(access.competition)))
     effects, agreement = list[str](), ""
     if form.is_valid():
         with form.showing_refusals():

@@ -13,7 +13,7 @@ from competition.hosting.access import Access
 from competition.simulations.actions import create_simulated
 from competition.simulations.queries import truth_of
 from competition.web.created_drafts import draft_from_this_page, forget_draft, remember_draft
-from competition.web.forms.settings import NewSettingsForm
+from competition.web.forms.settings import NewRulesForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
@@ -61,7 +61,7 @@ def redraw(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def _create(
     request: HttpRequest, access: CourseAccess, form: GeneratorForm | RedrawForm, title: str, **context: Any
 ) -> HttpResponse:
-    settings_form = NewSettingsForm.with_defaults(request, access.course, title)
+    settings_form = NewRulesForm.with_defaults(request, access.course, title)
     settings_form.fields["description"].help_text = _("In Markdown. Empty: Podium describes the data.")
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
