@@ -39,12 +39,12 @@ class RowOut(Schema):
     public_rank: int | None = Field(None, description="On the private board")
     movement: int | None = Field(None, description="On the private board: places gained since the public one")
     interval: tuple[float, float] | None = Field(
-        None, description="With honest ranks: the score's 95% interval"
+        None, description="With plausible ranks: the score's 95% interval"
     )
     plausible_ranks: tuple[int, int] | None = Field(
-        None, description="With honest ranks: the best and the worst"
+        None, description="With plausible ranks: the best and the worst"
     )
-    tied_with_first: bool | None = Field(None, description="With honest ranks: first place is plausible")
+    tied_with_first: bool | None = Field(None, description="With plausible ranks: first place is plausible")
 
 
 class BoardOut(Schema):
@@ -85,7 +85,7 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
         pieces = [encoded.between(shown.start, own), mine, encoded.between(own + 1, shown.stop)]
     head = json.dumps(
         {
-            "board": board.which,
+            "board": board.kind,
             "metric": access.competition.scoring.metric.name,
             "total": len(board.rows),
             "honest_ranks": display.ranks and display.ranks.status,

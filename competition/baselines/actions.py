@@ -5,7 +5,7 @@ Pages and the API fit and remove through `grading.baseline_changes`, which knows
 
 from collections.abc import Collection
 
-from competition.baselines.models import Choice, Fit
+from competition.baselines.models import BaselineChoice, Fit
 from competition.baselines.queries import choices_of, fits_of, suitable, wanted_names
 from competition.baselines.tasks import fit_and_submit
 from competition.core.jobs import start_job
@@ -151,8 +151,8 @@ def copy_choices(source_access: Access, target_access: Access) -> None:
         _choose(target_access.competition, name, wanted=choice.wanted, seconds=choice.seconds, shown=shown)
 
 
-def _choose(competition: Competition, name: str, **fields: object) -> Choice:
-    return Choice.objects.update_or_create(
+def _choose(competition: Competition, name: str, **fields: object) -> BaselineChoice:
+    return BaselineChoice.objects.update_or_create(
         competition=competition,
         name=name,
         defaults=fields,
@@ -160,7 +160,7 @@ def _choose(competition: Competition, name: str, **fields: object) -> Choice:
     )[0]
 
 
-def _start(choice: Choice) -> None:
+def _start(choice: BaselineChoice) -> None:
     """A job for each, so that work that someone is waiting for goes ahead after the fit in hand."""
     competition = choice.competition
     job = start_job(

@@ -9,7 +9,7 @@ from competition.submissions.models import Submission
 from scoring.task import TEST_FILE, TRAIN_FILE
 
 
-class Choice(models.Model):
+class BaselineChoice(models.Model):
     """What staff asked for. It outlives a draft's data, and publishing fits whatever is still missing."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-from competition.baselines.models import Choice, Fit
+from competition.baselines.models import BaselineChoice, Fit
 from competition.hosting.models import Competition
 from scoring.baselines import BASELINES, Baseline
 
@@ -10,8 +10,8 @@ def suitable(competition: Competition) -> list[Baseline]:
     ]
 
 
-def choices_of(competition: Competition) -> dict[str, Choice]:
-    return {choice.name: choice for choice in Choice.objects.filter(competition=competition)}
+def choices_of(competition: Competition) -> dict[str, BaselineChoice]:
+    return {choice.name: choice for choice in BaselineChoice.objects.filter(competition=competition)}
 
 
 def wanted_names(competition: Competition) -> list[str]:

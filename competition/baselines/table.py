@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from competition.baselines.models import Choice, Fit
+from competition.baselines.models import BaselineChoice, Fit
 from competition.baselines.queries import choices_of, fits_of, suitable
 from competition.core.jobs import failure_message
 from competition.core.models import Status
@@ -98,7 +98,7 @@ def _fitted(row: BaselineRow, baseline: Baseline, fit: Fit) -> BaselineRow:
     return replace(row, training_score=fit.training_score, cv_score=fit.cv_score)
 
 
-def _unfitted(access: Access, baseline: Baseline, choice: Choice | None) -> BaselineRow:
+def _unfitted(access: Access, baseline: Baseline, choice: BaselineChoice | None) -> BaselineRow:
     competition = access.competition
     is_due = competition.published_at is None and (choice.wanted if choice else baseline.default)
     return BaselineRow(

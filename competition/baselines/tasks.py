@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from competition.baselines.models import Choice, Fit, problem_of
+from competition.baselines.models import BaselineChoice, Fit, problem_of
 from competition.core.celery import wake_after_commit
 from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
@@ -88,6 +88,6 @@ def _hand_in(fit: Fit, fields: dict[str, Any]) -> int:
         competition_id=fit.competition_id,
         purpose=Purpose.BASELINE,
         idempotency_key=secrets.token_hex(32),
-        on_board=Choice.objects.get(competition=fit.competition_id, name=fit.name).shown,
+        on_board=BaselineChoice.objects.get(competition=fit.competition_id, name=fit.name).shown,
         **fields,
     ).pk

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from competition.baselines.models import Choice
+from competition.baselines.models import BaselineChoice
 from competition.grading.actions import save_scheme
 from competition.grading.scheme import Scheme
 from competition.hosting.access import Access
@@ -26,7 +26,7 @@ def complete_draft(
     try:
         change_team_rules(access, **team_rules)
         for name, choice in baselines.items():
-            Choice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
+            BaselineChoice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
         save_scheme(access, scheme)
     except Exception:
         access.log(

@@ -100,8 +100,7 @@ def correction_in_hand(access: Access) -> PendingCorrection | None:
 def _preview(access: Access, scoring: Scoring) -> Preview:
     after, refitted = boards_under(access, scoring), _refitted(access.competition, scoring)
     public, private = (
-        _moves(board(access, which), after[which], refitted)
-        for which in (BoardKind.PUBLIC, BoardKind.PRIVATE)
+        _moves(board(access, kind), after[kind], refitted) for kind in (BoardKind.PUBLIC, BoardKind.PRIVATE)
     )
     old, new = solution_of(access.competition.scoring), solution_of(scoring)
     old = recast(old, new.task)

@@ -9,7 +9,7 @@ from competition.core.uploads import Upload
 from competition.courses.models import Membership
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
-from competition.grading.models import Mark, Override, Release, ReleasedGrade, Report, StoredScheme
+from competition.grading.models import Mark, Override, Release, ReleasedGrade, StoredScheme, TeamReport
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.reports import MAX_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
@@ -74,7 +74,7 @@ def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) 
     save_scheme(target_access, portable(scheme_of(source), source).with_times(shifted))
 
 
-def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> Report:
+def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> TeamReport:
     """Replaces the team's report. By default it goes with the first of the final picks."""
     if len(upload.content) > most_report_bytes():
         raise Invalid(
@@ -87,7 +87,7 @@ def attach_report(access: Access, upload: Upload, submission_id: int | None = No
         )
     # A first look, so that a file that can't be taken isn't stored. The lock decides.
     _pick_for_report(access, upload, submission_id)
-    report = Report(
+    report = TeamReport(
         author=access.user, received_at=upload.received_at, filename=upload.filename, size=len(upload.content)
     )
     validate(report, exclude=["file"])

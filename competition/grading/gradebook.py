@@ -201,7 +201,7 @@ class _Grader:
         """By the last to arrive of all that the team's parts count, so that no late work comes free."""
         if team is None or team.disqualified_reason:
             return _Lateness()
-        stands = (self.evidence.team_scores(which).get(team.id) for which in self.boards)
+        stands = (self.evidence.team_scores(kind).get(team.id) for kind in self.boards)
         work = [_Work(own.received_at, False, own.submission_id) for own in stands if own]
         if (marking := self.markings.get(team.id)) and marking.report:
             work.append(_Work(marking.report.received_at, True, marking.report.submission_id))

@@ -13,7 +13,7 @@ class StoredScheme(models.Model):
     definition = models.JSONField(help_text="A `scheme.Scheme`")
 
 
-class Report(models.Model):
+class TeamReport(models.Model):
     """A team's newest is the one that counts. It hangs on a submission, and so follows it through a merge."""
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
@@ -27,7 +27,7 @@ class Report(models.Model):
 class Mark(models.Model):
     team = models.OneToOneField(Team, models.CASCADE, related_name="+")
     # The file that was marked; none if the report was handed in elsewhere.
-    report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
+    report = models.ForeignKey(TeamReport, models.SET_NULL, null=True, related_name="+")
     share = models.FloatField(_("mark"), validators=between(0, 1))
     comment = models.CharField(_("comment"), max_length=2_000, blank=True)
 

@@ -57,13 +57,13 @@ def assess(part: Part, evidence: Evidence) -> Assessment:
 class _ScoredPart:
     def __init__(self, part: TierRule | LineRule | Bands, evidence: Evidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
-        self.which = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
-        self.board_name = BOARD_NAMES[self.which]
+        self.board_kind = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
+        self.board_name = BOARD_NAMES[self.board_kind]
         self.result = Assessment(is_personal=isinstance(part, Solo))
         self.counted = (
-            evidence.solo_scores(self.which, part.until)
+            evidence.solo_scores(self.board_kind, part.until)
             if isinstance(part, Solo)
-            else evidence.team_scores(self.which)
+            else evidence.team_scores(self.board_kind)
         )
         scores = {key: own.score for key, own in self.counted.items() if own.score is not None}
         self.scores = dict(zip(scores, merge_ties(scores.values()), strict=True))
@@ -108,11 +108,11 @@ class _ScoredPart:
         return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
     def _shown(self, score: float) -> str:
-        return f"{round_significant(score, _DIGITS[self.which]):,.12g}"
+        return f"{round_significant(score, _DIGITS[self.board_kind]):,.12g}"
 
     def _baseline(self, ref: BaselineName) -> tuple[float, str]:
         """Its loss, and how to speak of it."""
-        baseline, score = self.evidence.baseline(ref, self.which)
+        baseline, score = self.evidence.baseline(ref, self.board_kind)
         if not baseline.on_board:
             self.result.notes.append(
                 _(
@@ -220,22 +220,22 @@ class _ScoredPart:
 
     def _near_ties(self) -> Callable[[int, int], bool]:
         access = self.evidence.access
-        answer = ranks_for(access, board(access, BoardKind.PRIVATE))
-        if answer.value is not None and answer.value.lost_note:
+        ranks = ranks_for(access, board(access, BoardKind.PRIVATE))
+        if ranks.value is not None and ranks.value.lost_note:
             raise NotReady(
                 _(
                     "Podium can't say which teams can be told apart, as the bands ask. {problem} Put the "
                     "files back or invalidate the submissions, on their pages, or turn off near misses.",
-                    problem=answer.value.lost_note,
+                    problem=ranks.value.lost_note,
                 )
             )
-        if answer.value is not None:
-            return answer.value.cannot_tell_apart
-        if answer.problem:
+        if ranks.value is not None:
+            return ranks.value.cannot_tell_apart
+        if ranks.problem:
             raise NotReady(
                 _(
                     "Podium can't say which teams can be told apart, as the bands ask. {problem}",
-                    problem=answer.problem,
+                    problem=ranks.problem,
                 )
             )
         self.result.awaits_ranks = True

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
-from competition.grading.models import Mark, Report
+from competition.grading.models import Mark, TeamReport
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.leaderboards.records import team_records
@@ -56,18 +56,18 @@ def most_report_bytes() -> int:
     return limit
 
 
-def reports_of(team: Team) -> QuerySet[Report]:
-    return Report.objects.filter(submission__team=team)
+def reports_of(team: Team) -> QuerySet[TeamReport]:
+    return TeamReport.objects.filter(submission__team=team)
 
 
-def report_of(team: Team | None) -> Report | None:
+def report_of(team: Team | None) -> TeamReport | None:
     return reports_of(team).order_by("pk").last() if team else None
 
 
 def markings(access: Access) -> dict[int, Marking]:
     """By team, for those with a report or a mark. A later report takes the place of an earlier one."""
     access.require_staff()
-    every = Report.objects.filter(submission__competition=access.competition).order_by("pk")
+    every = TeamReport.objects.filter(submission__competition=access.competition).order_by("pk")
     reports = {
         team: AttachedReport._make(row)
         for team, *row in every.values_list("submission__team", *AttachedReport._fields)

@@ -40,12 +40,12 @@ Progress = Literal["ready", "pending", "failed"]
 OUR_FAILURE = _("Podium could not work this out. The server's log has the cause. Try again in five minutes.")
 
 # Raise this when a result changes its shape or meaning, and stored ones are computed afresh.
-_EDITION = 2
+_RESULT_VERSION = 2
 _RETRY_AFTER = timedelta(minutes=5)
 _MAX_TRIES = 2
 _TIME_LIMIT = 3_600
 # After this many seconds a job gives way, so that other competitions' analyses get their turn.
-_TURN = 20
+_TIME_SLICE = 20
 
 
 _functions: dict[str, Callable[..., Any]] = {}
@@ -67,8 +67,8 @@ class AnalysisRequest(Generic[T]):
 
     function: Callable[..., T]
     inputs: dict[str, Any]
-    is_quick: bool = False  # enough so to be answered in the request
-    supersedes: bool = False  # earlier answers of this function are of no more use
+    is_quick: bool = False  # enough so to be computed while the page waits
+    supersedes: bool = False  # earlier results of this function are of no more use
 
     @property
     def name(self) -> str:
@@ -76,7 +76,7 @@ class AnalysisRequest(Generic[T]):
 
     @property
     def key(self) -> str:
-        named = json.dumps([_EDITION, self.name, self.inputs], sort_keys=True)
+        named = json.dumps([_RESULT_VERSION, self.name, self.inputs], sort_keys=True)
         return hashlib.sha256(named.encode()).hexdigest()
 
 
@@ -110,48 +110,48 @@ class _Computed(NamedTuple):
     problem: str = ""
 
 
-def ask(
-    access: Access, question: AnalysisRequest[T], urgency: Urgency = Urgency.SOMEONE_WAITS
+def request_analysis(
+    access: Access, request: AnalysisRequest[T], urgency: Urgency = Urgency.SOMEONE_WAITS
 ) -> AnalysisResult[T]:
-    """The stored answer. If there is none, work on it is started."""
+    """The stored result. If there is none, work on it is started."""
     access.require_private()
     scoring = access.competition.scoring
-    stored = Analysis.objects.filter(scoring=scoring, key=question.key)
+    stored = Analysis.objects.filter(scoring=scoring, key=request.key)
     found = stored.select_related("job").defer("inputs").first()
     if found and found.finished_at:
         if found.result or found.problem or timezone.now() < found.finished_at + _RETRY_AFTER:
-            return _answer(question, found.result, found.problem)
+            return _result_of(request, found.result, found.problem)
         stored.update(finished_at=None, tries=0, job=None)
-    if question.is_quick:
-        row = _row(access, question, urgency)
+    if request.is_quick:
+        row = _row(access, request, urgency)
         outcome = _compute(row)
         with locked(access.competition):
             Analysis.objects.bulk_create([row], ignore_conflicts=True)
             stored.update(**outcome._asdict(), finished_at=timezone.now())
-        return _answer(question, *outcome)
+        return _result_of(request, *outcome)
     if not (found and found.job and found.job.status == Status.PENDING and found.urgency <= urgency):
-        queue(access, [question], urgency)
+        queue_analyses(access, [request], urgency)
     return AnalysisResult()
 
 
-def queue(access: Access, questions: Sequence[AnalysisRequest[Any]], urgency: Urgency) -> None:
-    """Have them worked on in this order, unless they have been."""
+def queue_analyses(access: Access, requests: Sequence[AnalysisRequest[Any]], urgency: Urgency) -> None:
+    """Queue, in this order, those that have not been computed."""
     access.require_private()
     scoring = access.competition.scoring
-    rows = [_row(access, question, urgency) for question in questions]
+    rows = [_row(access, request, urgency) for request in requests]
     keys = [row.key for row in rows]
-    superseded = {question.name for question in questions if question.supersedes}
+    superseded = {request.name for request in requests if request.supersedes}
     with locked(access.competition):
         Analysis.objects.filter(scoring=scoring, function__in=superseded).exclude(key__in=keys).delete()
         Analysis.objects.bulk_create(rows, ignore_conflicts=True)
         waiting = _waiting(scoring.pk)
         waiting.filter(urgency__gt=urgency, key__in=keys).update(urgency=urgency)
-        _attend_to(waiting, waiting.filter(job__status=Status.PENDING).values_list("job", flat=True).first())
+        _assign_job(waiting, waiting.filter(job__status=Status.PENDING).values_list("job", flat=True).first())
 
 
 @job_handler("compute_analyses", JobLane.ANALYSES)
 def work_off_analyses(job: Job, scoring_id: int) -> None:
-    give_way_at = time.monotonic() + _TURN
+    give_way_at = time.monotonic() + _TIME_SLICE
     # Nobody waits on a scoring version that a correction has replaced.
     own = _waiting(scoring_id).filter(job=job, scoring__dataset__competition__current_scoring=scoring_id)
     awaited = due(Job).filter(handler=job.handler, priority=Job.Priority.SOMEONE_IS_WAITING)
@@ -164,7 +164,7 @@ def work_off_analyses(job: Job, scoring_id: int) -> None:
         is_in_the_way = analysis.urgency == Urgency.AHEAD_OF_NEED and awaited.exists()
         if is_in_the_way or time.monotonic() > give_way_at:
             with locked(analysis.scoring.dataset.competition):
-                _attend_to(own, None)
+                _assign_job(own, None)
 
 
 def forget_analyses(scoring: Scoring) -> None:
@@ -172,7 +172,7 @@ def forget_analyses(scoring: Scoring) -> None:
     Analysis.objects.filter(scoring=scoring).exclude(finished_at=None).delete()
 
 
-def _attend_to(waiting: QuerySet[Analysis], job_id: int | None) -> None:
+def _assign_job(waiting: QuerySet[Analysis], job_id: int | None) -> None:
     """Give the rows to this job, or else to a new one."""
     if not (first := waiting.only("urgency", "scoring").first()):
         return
@@ -184,19 +184,19 @@ def _attend_to(waiting: QuerySet[Analysis], job_id: int | None) -> None:
     waiting.exclude(job=job_id).update(job=job_id)
 
 
-def _row(access: Access, question: AnalysisRequest[Any], urgency: Urgency) -> Analysis:
+def _row(access: Access, request: AnalysisRequest[Any], urgency: Urgency) -> Analysis:
     return Analysis(
         scoring=access.competition.scoring,
-        key=question.key,
-        function=question.name,
-        inputs=question.inputs,
+        key=request.key,
+        function=request.name,
+        inputs=request.inputs,
         urgency=urgency,
     )
 
 
-def _answer(question: AnalysisRequest[T], result: str, problem: str) -> AnalysisResult[T]:
+def _result_of(request: AnalysisRequest[T], result: str, problem: str) -> AnalysisResult[T]:
     if result:
-        return AnalysisResult(_codec(question.function).validate_json(result))
+        return AnalysisResult(_adapter(request.function).validate_json(result))
     return AnalysisResult(problem=problem or OUR_FAILURE)
 
 
@@ -204,8 +204,8 @@ def _compute(analysis: Analysis) -> _Computed:
     try:
         function = _functions[analysis.function]
         value = function(analysis.scoring, **analysis.inputs)
-        result = _codec(function).dump_json(value).decode()
-        _codec(function).validate_json(result)  # NaN is written as null, which could not be read back
+        result = _adapter(function).dump_json(value).decode()
+        _adapter(function).validate_json(result)  # NaN is written as null, which could not be read back
     except Refusal as refusal:
         # A problem is kept for good, but the competition's own files may be put back at any time.
         may_pass = isinstance(refusal, DamagedFile) and not isinstance(refusal, LostFile)
@@ -221,5 +221,5 @@ def _waiting(scoring_id: int) -> QuerySet[Analysis]:
 
 
 @cache
-def _codec(function: Callable[..., Any]) -> TypeAdapter[Any]:
+def _adapter(function: Callable[..., Any]) -> TypeAdapter[Any]:
     return TypeAdapter(get_type_hints(function)["return"])

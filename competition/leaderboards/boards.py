@@ -53,9 +53,9 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """The same for every viewer who may see it, so that doors can cache what they make of it."""
+    """The same for every viewer who may see it, so that interfaces can cache what they make of it."""
 
-    which: BoardKind
+    kind: BoardKind
     rows: list[Row]
     revision: int = field(repr=False)
 
@@ -77,11 +77,11 @@ def _latest_boards(scoring_id: int) -> tuple[dict[BoardKind, Board], "threading.
     return {}, threading.RLock()
 
 
-def board(access: Access, which: BoardKind) -> Board:
-    if which is BoardKind.PUBLIC:
-        return _cached(access.competition, which, _public_rows, access)
+def board(access: Access, kind: BoardKind) -> Board:
+    if kind is BoardKind.PUBLIC:
+        return _cached(access.competition, kind, _public_rows, access)
     access.require_private()
-    return _cached(access.competition, which, _private_rows, access)
+    return _cached(access.competition, kind, _private_rows, access)
 
 
 def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
@@ -90,7 +90,7 @@ def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
     supposed = copy.copy(access.competition)
     supposed.current_scoring, supposed.revision = scoring, new_revision()
     forget_records(supposed)
-    return {which: board(replace(access, competition=supposed), which) for which in BoardKind}
+    return {kind: board(replace(access, competition=supposed), kind) for kind in BoardKind}
 
 
 def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
@@ -113,17 +113,17 @@ def _best_first(rows: list[Row], metric: Metric) -> list[tuple[float, Row]]:
 
 
 def _cached(
-    competition: Competition, which: BoardKind, rows: Callable[[Access], list[Row]], access: Access
+    competition: Competition, kind: BoardKind, rows: Callable[[Access], list[Row]], access: Access
 ) -> Board:
     # The revision was read before the rows, so a board is never older than the key it is kept under.
     latest, building = _latest_boards(competition.scoring.pk)
-    known = latest.get(which)
+    known = latest.get(kind)
     if known is None or known.revision != competition.revision:
         with building:
-            known = latest.get(which)
+            known = latest.get(kind)
             if known is None or known.revision != competition.revision:
-                known = Board(which, ranked(rows(access), competition.scoring.metric), competition.revision)
-                latest[which] = known
+                known = Board(kind, ranked(rows(access), competition.scoring.metric), competition.revision)
+                latest[kind] = known
     return known
 
 

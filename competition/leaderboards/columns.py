@@ -40,7 +40,7 @@ _sorted: WeakKeyDictionary[Display, dict[Order, list[Row]]] = WeakKeyDictionary(
 
 def columns_of(display: Display, scoring: Scoring) -> tuple[BoardColumn, ...]:
     sides = tuple(scoring.side_metric_names)
-    return _columns(display.board.which, display.has_intervals, scoring.metric.name, sides)
+    return _columns(display.board.kind, display.has_intervals, scoring.metric.name, sides)
 
 
 def order_named(name: str, columns: tuple[BoardColumn, ...]) -> Order:
@@ -64,9 +64,9 @@ def rows_in_order(display: Display, scoring: Scoring, order: Order) -> list[Row]
 
 @lru_cache(maxsize=256)
 def _columns(
-    which: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
+    kind: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
 ) -> tuple[BoardColumn, ...]:
-    metric, is_private = get_metric(metric_name), which is BoardKind.PRIVATE
+    metric, is_private = get_metric(metric_name), kind is BoardKind.PRIVATE
     movement = BoardColumn(
         "movement", _("Move"), "descending", _("Places gained since the public leaderboard")
     )

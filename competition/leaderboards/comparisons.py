@@ -10,7 +10,12 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, analysis_function, ask
+from competition.leaderboards.analyses import (
+    AnalysisRequest,
+    AnalysisResult,
+    analysis_function,
+    request_analysis,
+)
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.inputs import PredictionsFile, file_of, values_in
 from competition.leaderboards.reports import full_report, is_small
@@ -48,7 +53,7 @@ def choices(access: Access, chosen: Collection[int]) -> list[ComparisonOption]:
         counted = [row.submission_id for row in board(access, BoardKind.PRIVATE).rows]
         teams = offered.filter(pk__in=chosen).values("team")
         offered = offered.filter(Q(pk__in=counted) | Q(team__in=teams) | Q(team=None))
-    return [_choice(access, submission) for submission in offered.order_by("team__name", "-pk")]
+    return [_option(access, submission) for submission in offered.order_by("team__name", "-pk")]
 
 
 def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
@@ -56,9 +61,9 @@ def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
     scoring = access.competition.scoring
     inputs = {"first": file_of(first, scoring), "second": file_of(second, scoring)}
     is_quick = scoring.metric.has_influence and is_small(scoring, _QUICK_VALUES)
-    test = ask(access, AnalysisRequest(compute_comparison, inputs, is_quick=is_quick))
+    test = request_analysis(access, AnalysisRequest(compute_comparison, inputs, is_quick=is_quick))
     reports = full_report(access, first), full_report(access, second)
-    return Pair(_choice(access, first), _choice(access, second), test, reports)
+    return Pair(_option(access, first), _option(access, second), test, reports)
 
 
 @analysis_function("comparison")
@@ -91,7 +96,7 @@ def _find(access: Access, submission_id: int) -> Submission:
     return submission
 
 
-def _choice(access: Access, submission: Submission) -> ComparisonOption:
+def _option(access: Access, submission: Submission) -> ComparisonOption:
     owner = _("Baseline") if submission.team is None else submission.team.name if access.is_staff else ""
     name = f"{submission.description or submission.filename} #{submission.pk}"
     return ComparisonOption(submission.pk, f"{owner}: {name}" if owner else name)

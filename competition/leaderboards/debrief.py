@@ -6,7 +6,13 @@ from functools import cached_property
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, Urgency, analysis_function, ask
+from competition.leaderboards.analyses import (
+    AnalysisRequest,
+    AnalysisResult,
+    Urgency,
+    analysis_function,
+    request_analysis,
+)
 from competition.leaderboards.boards import BoardKind, Row, board
 from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
@@ -43,7 +49,7 @@ class Debrief:
 
     @property
     def pending_parts(self) -> int:
-        return sum(answer.is_pending for answer in (self.analysis, self.display.ranks) if answer)
+        return sum(result.is_pending for result in (self.analysis, self.display.ranks) if result)
 
     @cached_property
     def teams(self) -> list[debrief.TeamResult]:
@@ -105,8 +111,8 @@ def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debr
     in_public_order = [
         row.submission_id for row in sorted(rows, key=lambda row: (row.public_rank, row.submission_id))
     ]
-    question = AnalysisRequest(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
-    return Debrief(access, display, rows, public, ask(access, question, urgency))
+    request = AnalysisRequest(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
+    return Debrief(access, display, rows, public, request_analysis(access, request, urgency))
 
 
 @analysis_function("class_analysis")

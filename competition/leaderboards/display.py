@@ -1,4 +1,4 @@
-"""A board as people see it. The private one gains honest ranks and, if the truth is known, the oracle."""
+"""A board as people see it. The private one gains plausible ranks and, if the truth is known, the oracle."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -20,7 +20,7 @@ from scoring.truth import oracle_score
 
 @dataclass(frozen=True, eq=False)
 class Display:
-    """The same object for as long as nothing in it changes, so that doors can cache what they make of it."""
+    """The same object for as long as nothing in it changes, so that interfaces can cache their output."""
 
     source: Board = field(repr=False)
     board: Board  # with the oracle's row, which has no team and 0 for its submission
@@ -44,16 +44,16 @@ def _latest_displays(scoring_id: int) -> dict[BoardKind, Display]:
     return {}
 
 
-def displayed(access: Access, which: BoardKind) -> Display:
-    source, competition = board(access, which), access.competition
-    ranks = ranks_for(access, source) if which is BoardKind.PRIVATE else None
+def displayed(access: Access, kind: BoardKind) -> Display:
+    source, competition = board(access, kind), access.competition
+    ranks = ranks_for(access, source) if kind is BoardKind.PRIVATE else None
     latest = _latest_displays(competition.scoring.pk)
-    known = latest.get(which)
+    known = latest.get(kind)
     if known is None or known.source is not source or known.ranks != ranks:
         shown = source
         if ranks and competition.scoring.solution and (oracle := _oracle_row(competition)):
             shown = replace(source, rows=ranked([*source.rows, oracle], competition.scoring.metric))
-        known = latest[which] = Display(source, shown, ranks)
+        known = latest[kind] = Display(source, shown, ranks)
     return known
 
 

@@ -23,9 +23,9 @@ _CHANCE = {
 }
 
 
-def board_csv(access: Access, which: BoardKind) -> Download:
+def board_csv(access: Access, kind: BoardKind) -> Download:
     access.require_staff()
-    return Download.of_rows(f"{access.competition.slug}-{which}.csv", _board_table(access, which))
+    return Download.of_rows(f"{access.competition.slug}-{kind}.csv", _board_table(access, kind))
 
 
 def submissions_archive(access: Access) -> Download:
@@ -36,10 +36,10 @@ def submissions_archive(access: Access) -> Download:
     return Download.of_long_archive(f"{access.competition.slug}-submissions.zip", members)
 
 
-def _board_table(access: Access, which: BoardKind) -> Iterator[list[object]]:
+def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
-    moves = ["public_rank", "movement"] if which is BoardKind.PRIVATE else []
-    shown, chance = displayed(access, which), _CHANCE if which is BoardKind.PRIVATE else {}
+    moves = ["public_rank", "movement"] if kind is BoardKind.PRIVATE else []
+    shown, chance = displayed(access, kind), _CHANCE if kind is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
     yield [*columns, "entries", "submission", "received_at", *chance, "days_late"]
     for row in shown.board.rows:

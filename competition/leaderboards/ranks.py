@@ -1,4 +1,4 @@
-"""Honest ranks: how far chance alone could have moved each team on the private board."""
+"""Plausible ranks: how far chance alone could have moved each team on the private board."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +10,13 @@ from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.analyses import AnalysisRequest, AnalysisResult, Urgency, analysis_function, ask
+from competition.leaderboards.analyses import (
+    AnalysisRequest,
+    AnalysisResult,
+    Urgency,
+    analysis_function,
+    request_analysis,
+)
 from competition.leaderboards.boards import Board, BoardKind, board
 from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
@@ -73,14 +79,12 @@ def ranks_for(access: Access, private: Board) -> AnalysisResult[PlausibleRanks]:
     if known and known.board is private:
         return AnalysisResult(known)
     counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
-    question = AnalysisRequest(
-        compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True
-    )
+    request = AnalysisRequest(compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True)
     no_teams = AnalysisResult(Ranking([], "", Method.ROWS, 0))
-    answer = ask(access, question, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
-    if answer.value is None:
-        return AnalysisResult(problem=answer.problem)
-    ranking = answer.value
+    result = request_analysis(access, request, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
+    if result.value is None:
+        return AnalysisResult(problem=result.problem)
+    ranking = result.value
     compared = [team_id for pk, team_id in counted if pk not in ranking.left_out]
     if ranking.left_out:
         # A team that could not be compared may be ahead of any other.

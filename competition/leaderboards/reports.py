@@ -11,8 +11,8 @@ from competition.leaderboards.analyses import (
     AnalysisResult,
     Urgency,
     analysis_function,
-    ask,
-    queue,
+    queue_analyses,
+    request_analysis,
 )
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.history import SubmissionView
@@ -29,7 +29,7 @@ _MAX_AHEAD = 3_000
 
 def full_report(access: Access, submission: Submission) -> AnalysisResult[SubmissionReport]:
     """Pass only a submission that the viewer may see."""
-    return ask(access, _question(access.competition.scoring, submission))
+    return request_analysis(access, _report_request(access.competition.scoring, submission))
 
 
 def prepare_reports(access: Access) -> None:
@@ -43,7 +43,9 @@ def prepare_reports(access: Access) -> None:
     )
     wanted = list(dict.fromkeys(chain(counted, finals)))[:_MAX_AHEAD]
     found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(wanted)
-    queue(access, [_question(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED)
+    queue_analyses(
+        access, [_report_request(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED
+    )
 
 
 @analysis_function("report")
@@ -83,6 +85,6 @@ def require_score(view: SubmissionView) -> None:
         raise Invalid(_("This submission has no score, so it has no report."), "no_score")
 
 
-def _question(scoring: Scoring, submission: Submission) -> AnalysisRequest[SubmissionReport]:
+def _report_request(scoring: Scoring, submission: Submission) -> AnalysisRequest[SubmissionReport]:
     inputs = {"file": file_of(submission, scoring)}
     return AnalysisRequest(compute_report, inputs, is_quick=is_small(scoring, _QUICK_VALUES))

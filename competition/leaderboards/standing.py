@@ -21,7 +21,7 @@ class Standing:
     deadline: datetime
     last_moment: datetime
     quota: Quota
-    which: BoardKind
+    board_kind: BoardKind
     row: Row | None
     teams: int
     is_invited: bool
@@ -44,7 +44,7 @@ def standing_of(access: Access) -> Standing:
         deadline=deadline_with(competition, extension),
         last_moment=last_moment(competition, extension),
         quota=quota_at(competition, team, now, Purpose.PRACTICE if access.is_revealed else Purpose.ENTRY),
-        which=shown.which,
+        board_kind=shown.kind,
         row=shown.row_of(team.pk if team else None),
         teams=len(shown.positions),
         is_invited=merging_is_open(competition, now) and bool(invitations_to(competition, access.user)),

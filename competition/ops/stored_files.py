@@ -17,7 +17,7 @@ Row = tuple[type[models.Model], int]
 # What a file of each model is to a reader, and the way to the address that it is found under.
 _DESCRIPTIONS = {
     "submissions.submission": ("submission {pk} in {slug}", "competition__slug"),
-    "grading.report": ("report {pk} in {slug}", "submission__competition__slug"),
+    "grading.teamreport": ("report {pk} in {slug}", "submission__competition__slug"),
     "hosting.dataset": ("the data of {slug}", "competition__slug"),
     "hosting.scoring": ("the solution of {slug}", "dataset__competition__slug"),
     "simulations.simulation": ("the simulated table of {slug}", "competition__slug"),

@@ -26,7 +26,7 @@ from competition.courses.locking import people_locked
 from competition.courses.models import Course, Membership
 from competition.courses.people import changeable_member, describe, require_another_instructor
 from competition.courses.places import listing_of, placeholder
-from competition.grading.models import ReleasedGrade, Report
+from competition.grading.models import ReleasedGrade, TeamReport
 from competition.hosting.locking import locked
 from competition.lms.models import Enrolment
 from competition.notices.models import Post
@@ -264,7 +264,7 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
             _rename(team)
             outcome.teams_renamed += 1
             outcome.mentions += naming
-    reports = Report.objects.filter(submission__competition__course=course)
+    reports = TeamReport.objects.filter(submission__competition__course=course)
     outcome.reports_kept += reports.filter(author=account).exclude(submission__team__in=alone).count()
     for report in reports.filter(submission__team__in=alone).exclude(author__in=others):
         # The row stays, as a mark refers to it.

@@ -135,7 +135,7 @@ PERSONAL_DATA_RULES = {
     "lms.Enrolment.membership": PersonalDataRule(
         "lms_enrolments", refuse_second_enrolment, None, ("subject",)
     ),
-    "grading.Report.author": PersonalDataRule(
+    "grading.TeamReport.author": PersonalDataRule(
         "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
     ),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
@@ -156,7 +156,7 @@ FREE_TEXT = (
     ("submissions.Submission", f"team__{_COURSE}", ("filename", "description", "invalidated_reason")),
     ("notices.Announcement", _COURSE, ("title", "text")),
     ("notices.Post", _COURSE, ("title", "text")),
-    ("grading.Report", f"submission__{_COURSE}", ("filename",)),
+    ("grading.TeamReport", f"submission__{_COURSE}", ("filename",)),
     ("grading.Mark", f"team__{_COURSE}", ("comment",)),
     ("grading.Override", _COURSE, ("reason",)),
     ("grading.ReleasedGrade", f"release__{_COURSE}", ("working",)),

@@ -14,7 +14,7 @@ from competition.core.downloads import Download, stored_member
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.courses.queries import member
-from competition.grading.models import Report
+from competition.grading.models import TeamReport
 from competition.grading.queries import own_grade
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
@@ -84,6 +84,8 @@ def _files(person: Membership) -> Iterator[tuple[str, bytes]]:
     sent = Submission.objects.filter(competition__course=person.course, author=person.user)
     for name, content in archive_members(sent):
         yield f"{folder}/submissions/{name}", content
-    for report in Report.objects.filter(submission__competition__course=person.course, author=person.user):
+    for report in TeamReport.objects.filter(
+        submission__competition__course=person.course, author=person.user
+    ):
         suffix = slugify(report.filename.rpartition(".")[2])[:10]
         yield stored_member(f"{folder}/reports/{report.pk}.{suffix}", report.file)

@@ -75,7 +75,7 @@ def rows_html(
 
 
 def _line(access: Access, display: Display, row: Row, mine: Row | None, members: str) -> str:
-    is_private = display.board.which is BoardKind.PRIVATE
+    is_private = display.board.kind is BoardKind.PRIVATE
     mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
     cells = Cells(
         row.name,

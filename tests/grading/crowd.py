@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.courses.models import Membership
-from competition.grading.models import Mark, Report
+from competition.grading.models import Mark, TeamReport
 from competition.hosting.locking import mark_changed
 from competition.submissions.models import PrivateResult, PublicResult, Submission
 from competition.teams.models import Team, TeamMember
@@ -50,7 +50,7 @@ def enlarge(contest, size, entries=1):
     for result in (PublicResult, PrivateResult):
         created(result(submission=one, scoring=scoring, score=chance.uniform(50, 150)) for one in sent)
     reports = created(
-        Report(submission=one, author=one.author, received_at=now, size=1) for one in sent[: len(teams)]
+        TeamReport(submission=one, author=one.author, received_at=now, size=1) for one in sent[: len(teams)]
     )
     created(Mark(team=report.submission.team, report=report, share=0.8) for report in reports)
     mark_changed(competition)

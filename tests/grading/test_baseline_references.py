@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from competition.baselines.models import Choice
+from competition.baselines.models import BaselineChoice
 from competition.core.models import Job
 from competition.grading.actions import copy_scheme
 from competition.grading.models import StoredScheme
@@ -184,7 +184,7 @@ def test_the_api_says_first_what_would_move_grades(cast, graded, how):
     assert (refused.status_code, error_codes(refused)) == (409, ["needs_confirming"])
     assert all(words in refused.json()["errors"][0]["message"] for words in ("“OLS”", "released grades"))
     assert (s.points(graded), graded.log(), Job.objects.count()) == (ANN, log, jobs)
-    assert Choice.objects.get(name="linear").seconds == 20
+    assert BaselineChoice.objects.get(name="linear").seconds == 20
 
     s.succeeded(change(graded, how, "constant"))
     s.succeeded(change(graded, how, "linear", confirmed=True))

@@ -75,7 +75,7 @@ def test_large_reports_come_from_one_job_and_equal_files_share_one(cast, contest
     assert 'hx-trigger="every 1s"' in page_of(contest, cast.ann, sent[0]).text
     drain()
     assert Job.objects.filter(handler="compute_analyses").count() == 1
-    assert Analysis.objects.filter(function__endswith="compute_report").count() == 2
+    assert Analysis.objects.filter(function="report").count() == 2
     assert [report_of(cast.ann, each).status_code for each in sent] == [200, 200, 409]
     drain()
     assert report_of(cast.ann, sent[2]).json()["private"]["figures"]["mse"] == pytest.approx(9)

@@ -15,7 +15,7 @@ from competition.api.kaggle.models import UploadTicket
 from competition.core.file_cleanup import delete_unused_files
 from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
-from competition.grading.models import Mark, Override, Report
+from competition.grading.models import Mark, Override, TeamReport
 from competition.notices.models import Post
 from competition.people.data_rules import PERSONAL_DATA_RULES, move_all, references_to
 from competition.submissions.models import Submission
@@ -51,7 +51,7 @@ def zelda(cast, contest):
     person.send(f"{contest.path}/submissions", file=file, description="zeldafit")
     drain(jobs=False)
     sent, common = Submission.objects.get(author=person.user), {"competition": contest.competition}
-    report = Report.objects.create(
+    report = TeamReport.objects.create(
         submission=sent,
         author=person.user,
         received_at=timezone.now(),
@@ -104,7 +104,7 @@ def test_an_export_holds_back_private_scores_unreleased_grades_and_other_people(
 
 def test_anonymising_leaves_no_trace_of_the_name_and_moves_no_rank(cast, contest, zelda):
     contest.submit_off_by(cast.bob, 2, 2)
-    before, report = contest.rows(), Report.objects.get().file
+    before, report = contest.rows(), TeamReport.objects.get().file
     url = f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise"
     assert len(tables_naming("zeld")) >= 9
     assert cast.assistant.post(url).status_code == 403
@@ -126,11 +126,11 @@ def test_anonymising_ends_their_upload_tickets(cast, contest):
 
 
 def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(cast, contest, zelda):
-    Report.objects.update(file=store(body_of(zelda.get(f"{contest.path}/files/train.csv"))))
+    TeamReport.objects.update(file=store(body_of(zelda.get(f"{contest.path}/files/train.csv"))))
     before = set(stored_keys())
     cast.teacher.post(f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise")
     delete_unused_files()
-    assert read_stored(Report.objects.get().file) == b"(removed)"
+    assert read_stored(TeamReport.objects.get().file) == b"(removed)"
     assert set(stored_keys()) >= before
 
 
@@ -216,12 +216,12 @@ def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(ca
     team = rename_own_team(contest.access(cast.bob), "Lasso")
     contest.submit(cast.ann)
     schemes.succeeded(schemes.attach(contest, cast.ann, b"our work"))
-    key = Report.objects.get().file
+    key = TeamReport.objects.get().file
     for person, name_stays, content in ((cast.ann, True, b"our work"), (cast.bob, False, b"(removed)")):
         cast.teacher.post(anonymise_url(cast, person))
         delete_unused_files()
         team.refresh_from_db()
-        assert (team.name == "Lasso", read_stored(Report.objects.get().file)) == (name_stays, content)
+        assert (team.name == "Lasso", read_stored(TeamReport.objects.get().file)) == (name_stays, content)
         assert (key in set(stored_keys())) == name_stays
 
 
@@ -245,7 +245,7 @@ def test_every_preview_says_what_would_change_and_changes_nothing(cast, contest,
     ]
     delete_unused_files()
     assert (tables_naming("zeld"), contest.rows(), contest.log()) == before
-    assert read_stored(Report.objects.get().file) == b"Zelda"
+    assert read_stored(TeamReport.objects.get().file) == b"Zelda"
     assert {"term": "Zelda Quill", "excerpt": "Hello Zelda Quill"} in answer["mentions"]
     for text in (str(answer), page, capsys.readouterr().out):
         assert all(part in text for part in ("Hello Zelda Quill", "1 report is deleted", "their 1 post"))

@@ -57,7 +57,7 @@ def upgraded(request, new_site, inbox, lms):
 @pytest.mark.long
 def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkeypatch):
     assert {name for (name,) in query(upgraded, "SELECT handler FROM core_job")} <= set(handlers())
-    monkeypatch.setattr(analyses, "_EDITION", 2)
+    monkeypatch.setattr(analyses, "_RESULT_VERSION", 2)
     stored = query(upgraded, "SELECT function, inputs, key FROM leaderboards_analysis WHERE result != ''")
     assert {name for name, _inputs, _key in stored} == {"class_analysis", "report"}
     for name, inputs, key in stored:

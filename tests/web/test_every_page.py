@@ -13,7 +13,7 @@ from django.urls import get_resolver
 from competition.accounts.actions import rename_user
 from competition.accounts.models import User
 from competition.courses.models import JoinRequest, LogEntry
-from competition.grading.models import Report
+from competition.grading.models import TeamReport
 from competition.integrity.actions import start_check
 from competition.notices.announcements import announce
 from competition.notices.models import Post
@@ -136,7 +136,7 @@ def grow(contest, size):
         "original", "predictions", "read_as"
     )
     Submission.objects.filter(original="").update(**real[0])
-    Report.objects.filter(file="").update(file=real[0]["original"])
+    TeamReport.objects.filter(file="").update(file=real[0]["original"])
     silent = list(course.memberships.students().exclude(user__in=competition.posts.values("author")))
     created(Post(competition=competition, author_id=one.user_id, title="Why?", text="So") for one in silent)
     created(LogEntry(course=course, competition_slug=contest.slug, actor_id=one.user_id) for one in silent)

@@ -98,7 +98,7 @@ def download_leaderboard(call: Call) -> FileResponse:
     shown, slug = _board(call), call.fields.competition_name
     header = ["Rank", "TeamId", "TeamName", "LastSubmissionDate", "Score", "SubmissionCount"]
     rows = [[r.rank, r.team_id, _name(r), date(r.received_at), r.score, r.entries] for r in shown.rows]
-    member = f"{slug}-{shown.which}leaderboard.csv", spreadsheet([header, *rows])
+    member = f"{slug}-{shown.kind}leaderboard.csv", spreadsheet([header, *rows])
     return Download.of_archive(f"{slug}.zip", [member]).response()
 
 

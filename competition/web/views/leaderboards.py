@@ -45,7 +45,7 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
         access,
         "leaderboards/board.html",
         display=display,
-        is_private=display.board.which is BoardKind.PRIVATE,
+        is_private=display.board.kind is BoardKind.PRIVATE,
         version=version,
         poll_query=_query(request, "board", "preview", "q", "sort", "page", unless=version),
         own_query=_query(request, "board", "preview", "q", "sort", page=own_page)
