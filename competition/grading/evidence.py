@@ -22,6 +22,7 @@ from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import Entry, best_first, team_records
 from competition.submissions.models import PublicResult, SubmissionQuerySet
+from competition.submissions.queries import entries_without_files
 from competition.teams.models import TeamMember
 from scoring.language import _
 
@@ -132,10 +133,7 @@ class Evidence:
     @cached_property
     def lost(self) -> dict[int, int]:
         """The team of each entry that has no score because its stored file is damaged."""
-        results = PublicResult.objects.filter(scoring=self.competition.scoring, file_lost=True)
-        rows = (
-            self._entries.filter(pk__in=results.values("submission")).order_by("pk").values_list("pk", "team")
-        )
+        rows = entries_without_files(self.competition).values_list("pk", "team")
         return {pk: team_id for pk, team_id in rows if team_id in self._contending_teams}
 
     @cached_property

@@ -10,7 +10,13 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import ALL_RULES
 from competition.hosting.queries import require_scorable
-from competition.hosting.schedule import check_schedule, publishing_obstacle, with_past_deadline_as_now
+from competition.hosting.schedule import (
+    PENALTIES_LIFTED,
+    check_schedule,
+    lifts_penalties,
+    publishing_obstacle,
+    with_past_deadline_as_now,
+)
 from competition.hosting.slugs import save_with_slug, undoes_disguise
 from scoring.language import _
 from scoring.settings import Fixed, Setting, changed_settings
@@ -26,6 +32,8 @@ def change_settings(access: Access, **changes: Any) -> None:
         check_schedule(competition, changes)
         before = copy(competition)
         apply_changes(access, competition, changes)
+        if lifts_penalties(before, competition):
+            access.log(PENALTIES_LIFTED)
         if competition.title != before.title and (
             competition.published_at is None or undoes_disguise(competition.slug, competition.scoring.dataset)
         ):

@@ -10,6 +10,8 @@ from competition.hosting.models import Competition, TeamMode
 from competition.hosting.timeline import Phase, last_moment, merging_ends, phase_at
 from scoring.language import _
 
+PENALTIES_LIFTED = _("With no late period, late uploads that were already taken count with no penalty.")
+
 
 def with_past_deadline_as_now(competition: Competition, changes: dict[str, Any]) -> dict[str, Any]:
     """A past deadline means “close now”: uploads that were already taken still count."""
@@ -101,6 +103,11 @@ def immediate_effects(competition: Competition, changes: dict[str, Any]) -> list
         )
     if after.has_opened and not before.has_opened:
         effects.append(_("Students get the data at once, which can't be undone."))
-    if before in (Phase.LATE, Phase.CLOSED) and competition.late_days and not new.late_days:
-        effects.append(_("With no late period, late uploads that were already taken count with no penalty."))
+    if lifts_penalties(competition, new):
+        effects.append(PENALTIES_LIFTED)
     return effects
+
+
+def lifts_penalties(before: Competition, after: Competition) -> bool:
+    is_past_deadline = phase_at(before, timezone.now()) in (Phase.LATE, Phase.CLOSED)
+    return is_past_deadline and before.late_days > 0 and after.late_days == 0

@@ -11,10 +11,13 @@ from competition.corrections.models import Correction
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
+from competition.hosting.schedule import PENALTIES_LIFTED
 from competition.hosting.timeline import Phase, last_moment, phase_at
 from competition.leaderboards.tasks import start_analyses
+from competition.submissions.queries import entries_without_files
 from competition.teams.queries import last_moment_of_anyone
 from scoring.language import _
+from scoring.reading.wording import listing
 
 
 def reveal(access: Access) -> None:
@@ -67,7 +70,8 @@ def _still_open(competition: Competition, end: datetime) -> str:
     if phase_at(competition, timezone.now()) is Phase.LATE:
         return _(
             "The deadline has passed, and late uploads are taken until {end}. You can reveal then, or "
-            "sooner if you shorten the late period in Settings.",
+            "sooner if you shorten the late period in Settings. {caution}",
+            caution=PENALTIES_LIFTED,
             end=until,
         )
     return _("Uploads are still open until {end}.", end=until)
@@ -80,6 +84,19 @@ def previewed_correction(competition: Competition) -> Correction | None:
 
 def reveal_warnings(competition: Competition) -> list[str]:
     """What doesn't stop an instructor from revealing, but should be known by then."""
-    if previewed_correction(competition) is None:
+    uncorrected = _(
+        "A correction was previewed but not switched to, so the results are the uncorrected ones."
+    )
+    return ([uncorrected] if previewed_correction(competition) else []) + lost_file_warnings(competition)
+
+
+def lost_file_warnings(competition: Competition) -> list[str]:
+    """A correction that switches by itself has no preview to name them."""
+    if not (numbers := list(entries_without_files(competition).values_list("pk", flat=True))):
         return []
-    return [_("A correction was previewed but not switched to, so the results are the uncorrected ones.")]
+    warning = _(
+        "Submissions that are missing from the leaderboards, as their stored files are damaged: {numbers}. "
+        "Put the files back or invalidate the submissions, on their pages.",
+        numbers=listing(numbers),
+    )
+    return [warning]

@@ -9,7 +9,8 @@ from competition.core.downloads import Download, stored_member
 from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access, competition_access
-from competition.submissions.models import Submission, SubmissionQuerySet
+from competition.hosting.models import Competition
+from competition.submissions.models import PublicResult, Submission, SubmissionQuerySet
 from competition.submissions.predictions import original_of
 from competition.teams.queries import own_team, own_team_id
 from scoring.language import _
@@ -22,6 +23,13 @@ def own_submissions(access: Access) -> SubmissionQuerySet:
         return submissions.filter(team=None)
     team = own_team(access)
     return submissions.filter(team=team) if team else submissions.none()
+
+
+def entries_without_files(competition: Competition) -> SubmissionQuerySet:
+    """Those that would count, but have no score because their stored files are damaged."""
+    results = PublicResult.objects.filter(scoring=competition.scoring, file_lost=True)
+    entries = competition.submissions.entries().filter(invalidated_reason="", team__disqualified_reason="")
+    return entries.filter(pk__in=results.values("submission")).order_by("pk")
 
 
 def visible_submissions(access: Access) -> SubmissionQuerySet:

@@ -43,6 +43,16 @@ def test_a_late_file_costs_nothing_until_it_is_picked(cast, contest, late, publi
     assert s.points(contest)["Ann"] == (100 if (board, public) == ("public", 6) else 90)
 
 
+def test_the_way_to_an_early_reveal_says_that_it_can_lift_penalties(cast, contest, late):
+    with late():
+        contest.submit_off_by(cast.ann, 5, 5)
+        assert "with no penalty" in cast.teacher.post(f"{contest.path}/reveal").text
+        contest.change(late_days=1)
+        assert (s.points(contest)["Ann"], "penalty" in contest.log()[0]) == (90, False)
+        contest.change(late_days=0)
+        assert (s.points(contest)["Ann"], "with no penalty" in contest.log()[0]) == (100, True)
+
+
 def test_with_nothing_on_time_the_least_late_files_count(cast, contest, late):
     with late():
         first = {contest.submit_off_by(cast.ann, error, error)["id"] for error in (5, 6)}

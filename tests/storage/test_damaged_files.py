@@ -165,6 +165,17 @@ def test_a_correction_goes_on_and_the_grades_wait_for_the_file(cast, contest, se
     s.succeeded(s.release(contest))
 
 
+def test_a_score_that_a_correction_lost_is_named_before_the_reveal(cast, contest, sent, disk):
+    uploaded, told = disk.lose(sent[0]), f"are damaged: “{sent[0]['id']}”"
+    contest.change(metric="mae")
+    contest.close()
+    assert told in cast.teacher.get(f"{contest.path}/status").json()["reveal_warnings"][0]
+    for page in ("", "reveal"):
+        assert told in cast.teacher.web.get(f"{contest.page}/manage/{page}").text
+    restore(contest, sent[0], uploaded)
+    assert cast.teacher.post(f"{contest.path}/reveal").json()["warnings"] == []
+
+
 def test_invalidating_settles_it_too(cast, contest, sent, disk):
     s.save(contest, s.bands({1: 1, 3: 0.5}, lift_near_ties=False))
     disk.lose(sent[2])

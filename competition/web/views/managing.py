@@ -49,6 +49,7 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
         counts=dict(entries.values_list("status").annotate(Count("pk"))),
         obstacle=reveal.reveal_obstacle(competition),
         previewed=reveal.previewed_correction(competition),
+        lost_files=reveal.lost_file_warnings(competition),
         join_link=join_link,
         leave_requests=leave_requests(access),
     )
@@ -132,7 +133,11 @@ def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
     competition = access.competition
     if not reveal_if_agreed(request, access):
-        context = {"competition": competition, "previewed": reveal.previewed_correction(competition)}
+        context = {
+            "competition": competition,
+            "previewed": reveal.previewed_correction(competition),
+            "lost_files": reveal.lost_file_warnings(competition),
+        }
         return render(request, "manage/reveal.html", context)
     messages.success(request, _("The private leaderboard is revealed."))
     # As a student sees it: this is pressed in class, and staff's own leaderboard has real names.
