@@ -38,14 +38,14 @@ def _agree(first: Floats, second: Floats) -> bool:
             return False
         step = _rounding_step(coarse)
         # A little over half a step, as the finer file may be rounded too.
-        rounded = gaps <= 0.55 * step + noise
-        cut_off = (
-            (gaps <= step + noise) & (np.abs(coarse) <= np.abs(fine)) & (_rounding_step(fine) < step / 2)
-        )
+        to_nearest = gaps <= 0.55 * step + noise
+        in_reach = (gaps <= step + noise) & (_rounding_step(fine) < step / 2)
+        directions = (coarse <= fine, coarse >= fine, np.abs(coarse) <= np.abs(fine))  # down, up, to zero
+        roundings = [to_nearest, *(in_reach & direction for direction in directions)]
     if len(levels) < MANY_VALUES:
-        return bool(rounded.all() or cut_off.all())
+        return any(rows.all() for rows in roundings)
     telling = coarse != levels[counts.argmax()]
-    return bool(max(rounded[telling].mean(), cut_off[telling].mean()) >= MIN_SHARE_OF_ROWS)
+    return any(rows[telling].mean() >= MIN_SHARE_OF_ROWS for rows in roundings)
 
 
 def _rounding_step(values: Floats) -> Floats:

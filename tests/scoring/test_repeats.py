@@ -39,6 +39,12 @@ def test_a_file_is_known_again_and_a_close_model_is_not(model, save):
     assert not are_same_predictions(values, save(close))
 
 
+@pytest.mark.parametrize("rounded", [np.floor, np.ceil, np.trunc])
+def test_numbers_of_both_signs_may_be_rounded_in_any_direction(rounded):
+    assert are_same_predictions(200 * SIGNAL, rounded(200 * SIGNAL))
+    assert not are_same_predictions(200 * SIGNAL + 2 * OTHER, rounded(200 * SIGNAL))
+
+
 def test_a_large_file_is_judged_by_all_of_its_rows():
     values = np.random.default_rng(1).normal(size=20_000)
     assert are_same_predictions(values, values.round(1))
