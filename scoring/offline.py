@@ -63,6 +63,12 @@ def score_files(
     predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
 
     notes = [*_positive_note(task, positive), *predictions.notes]
+    used = {each.name for metric in metrics for each in metric.parameters}
+    notes += [
+        _("--{option} has no effect with these metrics and this target.", option=name.replace("_", "-"))
+        for name in (*parameters, *(["positive"] if positive and not task.is_binary else []))
+        if name not in used
+    ]
     parts = {"public": solution.public, "private": solution.private}
     scores: dict[str, Scores] = {board: dict.fromkeys(metric.name for metric in metrics) for board in parts}
     parts = {board: part for board, part in parts.items() if len(part.rows)}

@@ -38,6 +38,13 @@ def test_the_positive_class_can_be_chosen(score):
     assert score("--metric auc --positive no --json")[1]["public"] == {"auc": 0}
 
 
+@pytest.mark.parametrize("option", ["--quantile", "--positive"])
+def test_an_option_with_no_effect_is_named(score, option):
+    _, report = score(f"--metric mse {option} 0.9 --json", "id,y\n1,10\n2,20\n", "id,y\n1,9\n2,18\n")
+    assert report["public"] == {"mse": 2.5}
+    assert report["notes"] == [f"{option} has no effect with these metrics and this target."]
+
+
 def test_the_first_metric_decides_what_is_valid(score):
     logits = SUBMISSION.replace("0.2", "-3")
     _, report = score("--metric auc --metric brier --json", submission=logits)
