@@ -1,9 +1,10 @@
 """Error pages. Each says what happened, whether anything was lost, and what to do."""
 
+from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.urls import is_valid_path
+from django.urls import is_valid_path, reverse
 from django.utils.http import escape_leading_slashes
 
 from competition.core import outages
@@ -61,6 +62,10 @@ def wrong_method(request: HttpRequest, refused: HttpResponse) -> HttpResponse:
 
 def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Answers a form with a wrong CSRF token, as every open page has after a new sign-in in another tab."""
+    if is_from_own_page(request) and request.path == reverse("sign-out"):
+        # Told that their sign-in had expired, they would leave a shared computer signed in.
+        logout(request)
+        return redirect("home")
     if is_from_own_page(request) and not has_password(request):
         return redirect(keep_unsent(request))
     remedy = _("This form has expired, and nothing was saved. Go back, reload the page and send it again.")

@@ -14,7 +14,7 @@ from competition.core.refusals import NotSignedIn
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
 from competition.web.errors import refusal_page
-from competition.web.unsent import keep_unsent
+from competition.web.unsent import forget_if_sent, keep_unsent
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -28,6 +28,7 @@ def viewer_of(request: HttpRequest) -> User | None:
 def open_page(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, /, **route: Any) -> HttpResponseBase:
+        forget_if_sent(request)
         try:
             return view(request, **route)
         except NotSignedIn:

@@ -55,8 +55,14 @@ def unsent_form(request: HttpRequest) -> UnsentForm | None:
     return form if form and time.time() < form["kept_at"] + KEPT_SECONDS else None
 
 
-def forget_unsent(request: HttpRequest) -> None:
-    request.session.pop(_SESSION_KEY, None)
+def forget_if_sent(request: HttpRequest) -> None:
+    """Not when it is shown, or a reload would lose it."""
+    if (
+        request.method == "POST"
+        and (form := unsent_form(request))
+        and form["action"] == request.get_full_path()
+    ):
+        del request.session[_SESSION_KEY]
 
 
 def is_from_own_page(request: HttpRequest) -> bool:

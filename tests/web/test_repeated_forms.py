@@ -159,3 +159,37 @@ def test_a_password_is_never_kept(cast):
     answer = browser.post("/sign-in", {"csrfmiddlewaretoken": "x" * 64, "password": PASSWORD})
     assert answer.status_code == 403
     assert not Session.objects.exists()
+
+
+def test_an_unsent_form_outlasts_a_reload_and_goes_once_it_is_sent(cast, contest):
+    browser, address = browser_of(cast.ann), f"{contest.page}/discussion"
+    typed = form_values(browser.get(address)) | {"title": "Units?", "text": "Is it dollars?"}
+    Session.objects.all().delete()
+    sign_in(browser, cast.ann, browser.post(address, typed, follow=True))
+    reloaded = browser.get("/unsent")
+    assert "Is it dollars?" in reloaded.text
+    browser.post(address, form_values(reloaded))
+    assert Post.objects.count() == 1
+    assert browser.get("/unsent").status_code == 302
+
+
+def test_going_back_to_the_task_keeps_what_was_written_in_settings_since(cast):
+    browser, address = browser_of(cast.teacher), f"/courses/{cast.course.slug}/new"
+    plan = browser.post(address, form_values(browser.get(address)) | {"data": as_file(data.wages())}).url
+    typed = form_values(browser.get(plan)) | {"target": "wage", "title": "Wages"}
+    browser.post(plan, typed)
+    cast.teacher.patch("/competitions/wages", description="An evening's work", daily_limit=9)
+    for final_picks in (3, 2):
+        browser.post(plan, typed | {"metric": "mae", "final_picks": final_picks})
+        draft = Competition.objects.get()
+        assert (draft.description, draft.daily_limit) == ("An evening's work", 9)
+        assert (draft.scoring.metric_name, draft.final_picks) == ("mae", final_picks)
+
+
+@pytest.mark.parametrize(("origin", "status"), [("http://testserver", 302), ("http://other.example", 200)])
+def test_signing_out_works_from_a_page_older_than_the_sign_in(cast, origin, status):
+    browser = browser_of(cast.ann)
+    typed = form_values(browser.get("/account"))
+    sign_in(browser, cast.ann, browser.get("/sign-in"))
+    browser.post("/sign-out", typed, headers={"Origin": origin})
+    assert browser.get("/account").status_code == status

@@ -3,6 +3,7 @@
 from competition.grading.models import Mark
 from competition.grading.queries import scheme_of
 from competition.teams.queries import team_of
+from tests.support.cast import as_file
 from tests.support.pages import form_values
 
 NOTICED = "changed while your page was open"
@@ -89,3 +90,27 @@ def test_a_drafts_choices_are_not_overwritten_unasked(cast):
     assert f"It is now: {column}" in web.post(address, stale).text
     assert column not in draft.file("test.csv")
     assert web.post(address, form_values(web.get(address)) | {"metric": "mae"}).status_code == 302
+
+
+def test_a_newer_report_is_not_replaced_unasked(cast, contest):
+    contest.submit(cast.ann)
+    cast.teacher.put(
+        f"{contest.path}/grades/scheme", parts=[{"kind": "report", "title": "Report", "points": 10}]
+    )
+    web, address = cast.ann.web, f"{contest.page}/grade"
+    stale = form_values(web.get(address))
+    cast.ann.send(f"{contest.path}/grade/report", file=as_file(b"Final", "final.pdf"))
+    refused = web.post(address, stale | {"file": as_file(b"Draft", "draft.pdf")})
+    assert refused.status_code == 409
+    assert cast.ann.get(f"{contest.path}/grade").json()["report"]["filename"] == "final.pdf"
+    web.post(address, form_values(refused) | {"file": as_file(b"Draft", "draft.pdf")})
+    assert cast.ann.get(f"{contest.path}/grade").json()["report"]["filename"] == "draft.pdf"
+
+
+def test_a_students_first_exception_is_not_overwritten_unasked(cast, contest):
+    address = f"{contest.page}/manage/teams/student/{cast.ann.user.pk}"
+    stale = form_values(cast.teacher.web.get(address))
+    cast.assistant.web.post(address, stale | {"extra_quota": 5})
+    refused = cast.teacher.web.post(address, stale | {"extra_quota": 1})
+    assert "It is now: 5" in refused.text
+    assert team_of(contest.competition, cast.ann.user).extra_quota == 5

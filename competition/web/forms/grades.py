@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from competition.grading.models import Report
 from competition.submissions.models import Submission
 from competition.web.forms.base import FileField, Form, PercentField
 from scoring.language import _
@@ -14,8 +15,9 @@ class ReportForm(Form):
         error_messages={"required": _("Choose a file first.")},
     )
 
-    def __init__(self, *posted: Any, finals: Sequence[Submission], **options: Any) -> None:
-        super().__init__(*posted, **options)
+    def __init__(self, *posted: Any, finals: Sequence[Submission], report: Report | None) -> None:
+        super().__init__(*posted, initial={"submission": report and report.submission_id})
+        self.report = report
         self.fields["submission"] = forms.TypedChoiceField(
             label=_("The final pick that it describes"),
             coerce=int,
@@ -28,6 +30,17 @@ class ReportForm(Form):
             ],
             error_messages={"invalid_choice": _("Your team's final picks have changed. Choose again.")},
         )
+
+    def clean(self) -> None:
+        if self.report and self.data.get("shown_report") not in (None, str(self.report.pk)):
+            self.refusal_status = 409
+            raise forms.ValidationError(
+                _(
+                    "Your team attached “{filename}” while your page was open, so nothing was saved. Send "
+                    "yours again to replace it.",
+                    filename=self.report.filename,
+                )
+            )
 
 
 class MarkForm(Form):

@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
@@ -12,7 +13,12 @@ from competition.courses.access import CourseAccess
 from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import Plan
-from competition.web.created_drafts import draft_from_this_page, remember_draft
+from competition.web.created_drafts import (
+    draft_from_this_page,
+    remember_draft,
+    remember_settings,
+    retyped_settings,
+)
 from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewRulesForm
 from competition.web.guards import competition_page, course_page
@@ -49,14 +55,15 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
         with form.showing_refusals():
             plan, chosen = form.plan(), settings_form.cleaned_data
             chosen |= _new_title(plan, chosen["title"])
-            if earlier := draft_from_this_page(request, access):
-                drafts.change_plan(earlier, plan, **chosen)
-                release_carried(request)
-                return done(request, _("The draft is changed."), "manage", earlier.competition.slug)
-            created = drafts.create_competition(access, plan, **chosen)
-            remember_draft(request, created)
+            if draft := draft_from_this_page(request, access):
+                drafts.change_plan(draft, plan, **retyped_settings(request, chosen))
+                messages.success(request, _("The draft is changed."))
+            else:
+                draft = drafts.create_competition(access, plan, **chosen)
+                remember_draft(request, draft)
+            remember_settings(request, chosen)
             release_carried(request)
-            return redirect("manage", created.competition.slug)
+            return redirect("manage", draft.competition.slug)
     return render_course(
         request, access, "creation/plan.html", form=form, settings_form=settings_form, glimpse=glimpse
     )

@@ -26,7 +26,7 @@ def grade(request: HttpRequest, access: Access) -> HttpResponse:
         return redirect("grades", competition.slug)
     team = own_team(access)
     finals, report = final_picks(competition, team), report_of(team)
-    form = ReportForm.of(request, finals=finals, initial={"submission": report and report.submission_id})
+    form = ReportForm.of(request, finals=finals, report=report)
     if form.is_valid():
         with form.showing_refusals():
             upload = take_upload(request, form.cleaned_data["file"])

@@ -91,8 +91,10 @@ def _save_exceptions(access: Access, team_id: int, form: ExceptionsForm) -> str:
 @competition_page
 def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
     student = student_for_staff(access, user_id)
-    form = ExceptionsForm.of(request, zone=access.course.zone, initial={"extra_quota": 0})
-    if not form.is_bound and (team := team_of(access.competition, student)):
+    team = team_of(access.competition, student)
+    now = dict(vars(team)) if team else {"extra_quota": 0}
+    form = ExceptionsForm.of(request, zone=access.course.zone, initial=now)
+    if team and not form.is_bound:
         return redirect("manage-team", access.competition.slug, team.pk)
     if form.is_valid():
         with form.showing_refusals():

@@ -5,14 +5,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from competition.web.guards import open_page
-from competition.web.unsent import forget_unsent, unsent_form
+from competition.web.unsent import unsent_form
 
 
 @open_page
 def unsent(request: HttpRequest) -> HttpResponse:
     form = unsent_form(request)
-    # Shown once, or a later visit would offer what has been sent since.
-    forget_unsent(request)
     if form is None:
         return redirect("home")
     # What a person wrote has spaces in it, unlike numbers, ticks and keys.
