@@ -94,14 +94,14 @@ def remove_platform(request: Request, platform_id: int) -> None:
 
 
 def _lms_course_out(access: CourseAccess) -> LmsCourse:
-    tie = queries.required_tie(access)
+    link = queries.required_course_link(access)
     return LmsCourse(
-        platform=tie.platform.name,
-        title=tie.title,
-        is_syncing=queries.is_syncing(tie),
-        synced_at=tie.synced_at,
-        sync_summary=tie.sync_summary,
-        sync_failure=queries.failure_of(tie.sync_job),
+        platform=link.platform.name,
+        title=link.title,
+        is_syncing=queries.is_syncing(link),
+        synced_at=link.synced_at,
+        sync_summary=link.sync_summary,
+        sync_failure=queries.failure_of(link.sync_job),
     )
 
 

@@ -52,7 +52,7 @@ class FileReview(models.Model):
     holder = models.CharField(max_length=64, blank=True, help_text="What reserved it")
 
 
-class Tally(models.Model):
+class RateLimitCounter(models.Model):
     """How much of a rate limit somebody has used."""
 
     key = models.CharField(max_length=64, primary_key=True)

@@ -13,13 +13,13 @@ from competition.core.lanes import lanes
 from competition.core.leases import due, stopping
 from competition.core.outages import is_outage
 from competition.core.storage import drop_abandoned_files
-from competition.core.throttling import forget_old_tallies
+from competition.core.throttling import delete_old_counters
 
 logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [beat, forget_old_tallies, drop_abandoned_files, delete_unused_files]
+_duties: list[Callable[[], None]] = [beat, delete_old_counters, drop_abandoned_files, delete_unused_files]
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from competition.core.models import Tally
+from competition.core.models import RateLimitCounter
 from competition.core.prepared import prepared
 from competition.core.refusals import TooOften
 from scoring.language import _
@@ -25,7 +25,7 @@ class Limit:
 
     def check(self, who: object) -> None:
         now = timezone.now()
-        for amount, until in _tally(self._key(who)):
+        for amount, until in _counter(self._key(who)):
             if amount >= self.most and until > now:
                 seconds = math.ceil((until - now).total_seconds())
                 raise TooOften(
@@ -36,9 +36,11 @@ class Limit:
     def count(self, who: object, amount: float = 1) -> None:
         key, now = self._key(who), timezone.now()
         with transaction.atomic():
-            Tally.objects.filter(key=key, until__lte=now).delete()
-            Tally.objects.bulk_create([Tally(key=key, until=now + self.window)], ignore_conflicts=True)
-            Tally.objects.filter(key=key).update(amount=F("amount") + amount)
+            RateLimitCounter.objects.filter(key=key, until__lte=now).delete()
+            RateLimitCounter.objects.bulk_create(
+                [RateLimitCounter(key=key, until=now + self.window)], ignore_conflicts=True
+            )
+            RateLimitCounter.objects.filter(key=key).update(amount=F("amount") + amount)
 
     def _key(self, who: object) -> str:
         # Hashed, as it may be an address, or a password typed into the wrong box.
@@ -46,12 +48,12 @@ class Limit:
 
 
 @prepared
-def _tally(key: str) -> QuerySet[Tally, tuple[float, datetime]]:
-    return Tally.objects.filter(key=key).values_list("amount", "until")
+def _counter(key: str) -> QuerySet[RateLimitCounter, tuple[float, datetime]]:
+    return RateLimitCounter.objects.filter(key=key).values_list("amount", "until")
 
 
-def forget_old_tallies() -> None:
-    old = Tally.objects.filter(until__lt=timezone.now() - timedelta(hours=1))
+def delete_old_counters() -> None:
+    old = RateLimitCounter.objects.filter(until__lt=timezone.now() - timedelta(hours=1))
     if old.exists():
         old.delete()
 

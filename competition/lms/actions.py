@@ -11,71 +11,71 @@ from competition.courses.locking import people_locked
 from competition.hosting.access import Access
 from competition.lms import rosters
 from competition.lms.claims import SCORE_SCOPE
-from competition.lms.models import Column, Delivery, Tie
-from competition.lms.queries import is_syncing, required_tie
+from competition.lms.models import CourseLink, Delivery, GradeColumn
+from competition.lms.queries import is_syncing, required_course_link
 from scoring.language import _
 
 
 def untie(access: CourseAccess) -> None:
     access.require_instructor()
     with people_locked(access.course):
-        tie = required_tie(access)
-        access.log(_("Untied the course from {tie}.", tie=tie))
-        tie.delete()
+        link = required_course_link(access)
+        access.log(_("Untied the course from {tie}.", tie=link))
+        link.delete()
 
 
 def sync_roster(access: CourseAccess, drop: bool = False) -> None:
     """`drop` is whether to drop the students who came from the LMS and are no longer in it."""
     access.require_instructor()
     with people_locked(access.course):
-        tie = required_tie(access)
-        if not tie.members_url:
-            raise _withheld(tie, _("the class list"))
-        if is_syncing(tie):
+        link = required_course_link(access)
+        if not link.members_url:
+            raise _withheld(link, _("the class list"))
+        if is_syncing(link):
             raise NotReady(_("The class list is being fetched already. Wait for that to end."))
-        tie.sync_job = start_job(
+        link.sync_job = start_job(
             rosters.sync,
             time_limit=900,
             priority=Job.Priority.SOMEONE_IS_WAITING,
-            tie_id=tie.pk,
+            link_id=link.pk,
             user_id=access.user.pk,
             drop=drop,
         )
-        tie.save(update_fields=["sync_job"])
+        link.save(update_fields=["sync_job"])
 
 
 @transaction.atomic
 def send_grades(access: Access, everyone: bool = False) -> None:
     """Sends what is released, now and after each release. Failures are tried again at once."""
     access.require_instructor()
-    tie = required_tie(access)
-    if SCORE_SCOPE not in tie.grade_scopes:
-        raise _withheld(tie, _("its gradebook"))
-    column, _created = Column.objects.update_or_create(
-        competition=access.competition, defaults={"tie": tie, "is_on": True, "due_at": timezone.now()}
+    link = required_course_link(access)
+    if SCORE_SCOPE not in link.grade_scopes:
+        raise _withheld(link, _("its gradebook"))
+    column, _created = GradeColumn.objects.update_or_create(
+        competition=access.competition, defaults={"link": link, "is_on": True, "due_at": timezone.now()}
     )
     (column.deliveries.all() if everyone else column.deliveries.exclude(state=Delivery.State.SENT)).delete()
     access.log(
-        _("Had all released grades sent to {platform}.", platform=tie.platform)
+        _("Had all released grades sent to {platform}.", platform=link.platform)
         if everyone
-        else _("Had released grades sent to {platform}.", platform=tie.platform)
+        else _("Had released grades sent to {platform}.", platform=link.platform)
     )
 
 
 @transaction.atomic
 def stop_sending(access: Access) -> None:
     access.require_instructor()
-    tie = required_tie(access)
-    if tie.columns.filter(competition=access.competition, is_on=True).update(is_on=False):
-        access.log(_("Stopped sending grades to {platform}.", platform=tie.platform))
+    link = required_course_link(access)
+    if link.columns.filter(competition=access.competition, is_on=True).update(is_on=False):
+        access.log(_("Stopped sending grades to {platform}.", platform=link.platform))
 
 
-def _withheld(tie: Tie, service: str) -> NotReady:
+def _withheld(link: CourseLink, service: str) -> NotReady:
     return NotReady(
         _(
             "{platform} doesn't give Podium {service}. Have its administrator allow that, then open Podium "
             "from the course there once more.",
-            platform=tie.platform,
+            platform=link.platform,
             service=service,
         ),
         "not_offered",

@@ -37,8 +37,12 @@ def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[D
         raise Invalid(_("The LMS takes no link to a tool here. Add an assignment, activity or module item."))
     link = {"type": "ltiResourceLink", "url": launch_url, "window": {"targetName": "_blank"}}
     found = [DeepLink(_("The whole course"), response(arrival, settings, link | {"title": "Podium"}))]
-    tie = arrival.tie()
-    published = Competition.objects.filter(course=tie.course_id).exclude(published_at=None) if tie else []
+    course_link = arrival.course_link()
+    published = (
+        Competition.objects.filter(course=course_link.course_id).exclude(published_at=None)
+        if course_link
+        else []
+    )
     for competition in sorted(published, key=lambda one: -one.pk):
         item = link | {"title": competition.title, "custom": {"competition": competition.slug}}
         column = {

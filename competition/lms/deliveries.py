@@ -12,7 +12,7 @@ from competition.core.models import Job
 from competition.grading.models import Release
 from competition.grading.queries import released_grades
 from competition.identities.remote import RemoteFault
-from competition.lms.models import Column, Delivery
+from competition.lms.models import Delivery, GradeColumn
 from competition.lms.services import Services, line_item_for
 
 # A long class goes in turns, so that other courses get the lane in between.
@@ -26,8 +26,8 @@ State = Delivery.State
 
 @job_handler("send_grades", JobLane.LMS)
 def deliver(job: Job, column_id: int) -> None:
-    columns = Column.objects.filter(pk=column_id, is_on=True)
-    if not (column := columns.select_related("tie__platform", "competition").first()):
+    columns = GradeColumn.objects.filter(pk=column_id, is_on=True)
+    if not (column := columns.select_related("link__platform", "competition").first()):
         return
     _queue_changed_grades(column)
     waiting = column.deliveries.filter(state=State.WAITING)
@@ -44,9 +44,9 @@ def deliver(job: Job, column_id: int) -> None:
 
 
 @transaction.atomic
-def _queue_changed_grades(column: Column) -> None:
+def _queue_changed_grades(column: GradeColumn) -> None:
     """A grade that the LMS already has is left alone, and so is a teacher's change to it there."""
-    enrolments = dict(column.tie.enrolments.values_list("membership__user", "pk"))
+    enrolments = dict(column.link.enrolments.values_list("membership__user", "pk"))
     wanted = {
         enrolments[user_id]: (points, out_of)
         for user_id, points, out_of in released_grades(column.competition)
@@ -61,15 +61,15 @@ def _queue_changed_grades(column: Column) -> None:
     )
 
 
-def _send(column: Column, due: list[Delivery]) -> RemoteFault | None:
+def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
     """Sends for one turn. Returns the last fault that may pass, if there was one."""
-    services, stop_at = Services(column.tie), time.monotonic() + TURN_SECONDS
+    services, stop_at = Services(column.link), time.monotonic() + TURN_SECONDS
     try:
         url = services.line_item(column.line_item_url, line_item_for(column.competition, due[0].out_of))
     except RemoteFault as fault:
         return _record_failure(due, fault)
     if url != column.line_item_url:
-        Column.objects.filter(pk=column.pk).update(line_item_url=url)
+        GradeColumn.objects.filter(pk=column.pk).update(line_item_url=url)
         # The column that had these is gone.
         column.deliveries.filter(state=State.SENT).update(state=State.WAITING, at=timezone.now())
     last_fault, faults_in_a_row = None, 0
@@ -89,10 +89,10 @@ def _send(column: Column, due: list[Delivery]) -> RemoteFault | None:
     return last_fault
 
 
-def _still_wanted(column: Column) -> bool:
+def _still_wanted(column: GradeColumn) -> bool:
     """Not if sending was stopped, or the grades were withdrawn or released again, since the job began."""
     release = Release.objects.filter(Q(competition=column.competition_id, released_at=column.released_at))
-    return Column.objects.filter(
+    return GradeColumn.objects.filter(
         pk=column.pk, is_on=True, competition__in=release.values("competition")
     ).exists()
 

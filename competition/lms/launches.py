@@ -13,7 +13,7 @@ from competition.identities.remote import with_query
 from competition.identities.tokens import read_claims, refused, verified_claims
 from competition.identities.visitors import Visitor
 from competition.lms.claims import PROTOCOL, Launch
-from competition.lms.models import Platform, Tie
+from competition.lms.models import CourseLink, Platform
 from scoring.language import _
 
 
@@ -47,8 +47,8 @@ class Arrival:
             "context_id": self.launch.context.id,
         }
 
-    def tie(self) -> Tie | None:
-        return Tie.objects.select_related("course", "platform").filter(**self.lms_course).first()
+    def course_link(self) -> CourseLink | None:
+        return CourseLink.objects.select_related("course", "platform").filter(**self.lms_course).first()
 
 
 def platform_asking(request: Mapping[str, str]) -> Platform:

@@ -43,10 +43,10 @@ class Platform(models.Model):
         return f"lti {self.issuer}"
 
 
-class Tie(models.Model):
+class CourseLink(models.Model):
     """Joins a course in an LMS to one in Podium."""
 
-    platform = models.ForeignKey(Platform, models.CASCADE, related_name="ties")
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="course_links")
     deployment_id = models.CharField(max_length=255)
     context_id = models.CharField(max_length=255)
     course = models.OneToOneField(Course, models.CASCADE, related_name="+")
@@ -70,13 +70,13 @@ class Tie(models.Model):
 class Enrolment(models.Model):
     """Who a member is in the LMS. It needs no account, so those who never came get their grade too."""
 
-    tie = models.ForeignKey(Tie, models.CASCADE, related_name="enrolments")
+    link = models.ForeignKey(CourseLink, models.CASCADE, related_name="enrolments")
     subject = models.CharField(max_length=255)
     membership = models.OneToOneField(Membership, models.CASCADE, related_name="+")
     was_listed = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["tie", "subject"], name="one_enrolment_each")]
+        constraints = [models.UniqueConstraint(fields=["link", "subject"], name="one_enrolment_each")]
 
 
 # Staff took a listed place from the wrong account, which kept the membership but not the listing.
@@ -88,10 +88,10 @@ REOPENED = models.Q(
 )
 
 
-class Column(models.Model):
+class GradeColumn(models.Model):
     """A competition's column in the LMS gradebook."""
 
-    tie = models.ForeignKey(Tie, models.CASCADE, related_name="columns")
+    link = models.ForeignKey(CourseLink, models.CASCADE, related_name="columns")
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
     is_on = models.BooleanField(default=True)
     line_item_url = models.TextField(blank=True)
@@ -109,7 +109,7 @@ class Delivery(models.Model):
         SENT = "sent"
         FAILED = "failed"
 
-    column = models.ForeignKey(Column, models.CASCADE, related_name="deliveries")
+    column = models.ForeignKey(GradeColumn, models.CASCADE, related_name="deliveries")
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="+")
     points = models.FloatField()
     out_of = models.FloatField()

@@ -34,7 +34,7 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
     require_admin(admin)
     platform = Platform() if platform_id is None else platform_with_id(admin, platform_id)
     is_new_issuer = fields["issuer"].strip() != platform.issuer
-    if platform.pk and is_new_issuer and platform.ties.exists():
+    if platform.pk and is_new_issuer and platform.course_links.exists():
         raise Invalid(_("Courses are tied under the present issuer. Register the other one anew."), "issuer")
     for name, value in fields.items():
         setattr(platform, name, value.strip() if isinstance(value, str) else value)
@@ -72,7 +72,7 @@ def _require_same_keys(platform: Platform) -> None:
 @transaction.atomic
 def remove_platform(admin: User, platform_id: int) -> None:
     platform = platform_with_id(admin, platform_id)
-    for tie in platform.ties.all():
+    for link in platform.course_links.all():
         text = _("Removed {platform} from the site, which untied the course.", platform=platform)
-        LogEntry.objects.create(course_id=tie.course_id, actor=admin, text=text)
+        LogEntry.objects.create(course_id=link.course_id, actor=admin, text=text)
     platform.delete()

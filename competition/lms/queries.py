@@ -10,7 +10,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.queries import members
 from competition.grading.queries import released_grades
 from competition.hosting.access import Access
-from competition.lms.models import Delivery, Tie
+from competition.lms.models import CourseLink, Delivery
 from scoring.language import _
 
 
@@ -59,19 +59,19 @@ class Sending:
         return ", ".join(f"{counts[status]:,} {status.words}" for status in Progress if counts[status])
 
 
-def tie_of(access: CourseAccess) -> Tie | None:
+def course_link_of(access: CourseAccess) -> CourseLink | None:
     access.require_staff()
-    return Tie.objects.select_related("platform", "sync_job").filter(course=access.course).first()
+    return CourseLink.objects.select_related("platform", "sync_job").filter(course=access.course).first()
 
 
-def required_tie(access: CourseAccess) -> Tie:
-    if not (tie := tie_of(access)):
+def required_course_link(access: CourseAccess) -> CourseLink:
+    if not (link := course_link_of(access)):
         raise NotFound(_("This course is not tied to one in an LMS."), "not_tied")
-    return tie
+    return link
 
 
-def is_syncing(tie: Tie) -> bool:
-    return tie.sync_job is not None and tie.sync_job.status == Status.PENDING
+def is_syncing(link: CourseLink) -> bool:
+    return link.sync_job is not None and link.sync_job.status == Status.PENDING
 
 
 def failure_of(job: Job | None) -> str:
@@ -80,11 +80,11 @@ def failure_of(job: Job | None) -> str:
 
 def sending(access: Access) -> Sending:
     """Where each released grade has got to."""
-    tie = required_tie(access)
-    column = tie.columns.select_related("job").filter(competition=access.competition).first()
+    link = required_course_link(access)
+    column = link.columns.select_related("job").filter(competition=access.competition).first()
     is_on = bool(column and column.is_on)
     names = {member.user_id: str(member) for member in members(access)}
-    enrolments = dict(tie.enrolments.values_list("membership__user", "pk"))
+    enrolments = dict(link.enrolments.values_list("membership__user", "pk"))
     deliveries = {one.enrolment_id: one for one in column.deliveries.all()} if column else {}
     next_try = column.job.lease_until if column and column.job else None
     students = []

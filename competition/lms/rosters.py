@@ -19,7 +19,7 @@ from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
 from competition.lms.claims import LmsMember
-from competition.lms.models import REOPENED, Enrolment, Tie
+from competition.lms.models import REOPENED, CourseLink, Enrolment
 from competition.lms.services import Services
 from scoring.language import _
 
@@ -39,13 +39,13 @@ _OUTCOMES = {
 
 
 @job_handler("sync_roster", JobLane.LMS)
-def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
+def sync(job: Job, link_id: int, user_id: int, drop: bool) -> None:
     """Changes nothing until every page has arrived."""
-    if not (tie := Tie.objects.select_related("course", "platform").filter(pk=tie_id).first()):
+    if not (link := CourseLink.objects.select_related("course", "platform").filter(pk=link_id).first()):
         return
-    access = course_access(User.objects.get(pk=user_id), tie.course.slug)
+    access = course_access(User.objects.get(pk=user_id), link.course.slug)
     access.require_instructor()
-    members = list(islice(Services(tie).members(), 2 * MAX_STUDENTS + 1))
+    members = list(islice(Services(link).members(), 2 * MAX_STUDENTS + 1))
     students = {member.user_id: member for member in members if member.is_student}
     if len(members) > 2 * MAX_STUDENTS or len(students) > MAX_STUDENTS:
         raise Invalid(_("The class list is too long: a course takes {most:,} students.", most=MAX_STUDENTS))
@@ -53,21 +53,21 @@ def sync(job: Job, tie_id: int, user_id: int, drop: bool) -> None:
         raise Invalid(
             _(
                 "{platform} lists no active student, so nothing was changed. Is the course published?",
-                platform=tie.platform,
+                platform=link.platform,
             )
         )
-    with people_locked(tie.course):
-        if not Tie.objects.filter(pk=tie_id).exists():
+    with people_locked(link.course):
+        if not CourseLink.objects.filter(pk=link_id).exists():
             return
-        tie.enrolments.filter(REOPENED).delete()
-        counts = _Merge(tie, access).run(students, drop)
+        link.enrolments.filter(REOPENED).delete()
+        counts = _Merge(link, access).run(students, drop)
         summary = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
-        Tie.objects.filter(pk=tie_id).update(synced_at=timezone.now(), sync_summary=summary)
-        tie.columns.update(due_at=timezone.now())
+        CourseLink.objects.filter(pk=link_id).update(synced_at=timezone.now(), sync_summary=summary)
+        link.columns.update(due_at=timezone.now())
         access.log(
             _(
                 "Synced the class list from {platform}: {summary}.",
-                platform=tie.platform,
+                platform=link.platform,
                 summary="; ".join(summary),
             )
         )
@@ -84,20 +84,22 @@ def _without_shared_details(students: Collection[LmsMember]) -> list[LmsMember]:
 
 
 class _Merge:
-    def __init__(self, tie: Tie, access: CourseAccess) -> None:
-        self.tie, self.access = tie, access
-        present = {member.pk: member for member in tie.course.memberships.select_related("user")}
+    def __init__(self, link: CourseLink, access: CourseAccess) -> None:
+        self.link, self.access = link, access
+        present = {member.pk: member for member in link.course.memberships.select_related("user")}
         self.enrolled = {
-            subject: present[pk] for subject, pk in tie.enrolments.values_list("subject", "membership")
+            subject: present[pk] for subject, pk in link.enrolments.values_list("subject", "membership")
         }
         self.claimed = {id(member) for member in self.enrolled.values()}
         by_user = {member.user_id: member for member in present.values()}
-        links = Identity.objects.filter(provider=tie.platform.provider, user__memberships__course=tie.course)
-        self.linked = {subject: by_user[user] for subject, user in links.values_list("subject", "user")}
+        identities = Identity.objects.filter(
+            provider=link.platform.provider, user__memberships__course=link.course
+        )
+        self.linked = {subject: by_user[user] for subject, user in identities.values_list("subject", "user")}
         self.by_id = {member.student_id: member for member in present.values() if member.student_id}
         self.by_address = {member.listed_email: member for member in present.values() if member.listed_email}
         self.unlisted = {m.user.email: m for m in present.values() if m.user.email and not m.is_listed}
-        self.anonymised = AnonymisedStudents(tie.course)
+        self.anonymised = AnonymisedStudents(link.course)
         self.new: dict[str, Membership] = {}
         self.relisted: list[Membership] = []
 
@@ -110,7 +112,7 @@ class _Merge:
         save_relisted(self.relisted)
         create_places([member for member in self.new.values() if member.pk is None])
         Enrolment.objects.bulk_create(
-            Enrolment(tie=self.tie, subject=subject, membership=member, was_listed=member.is_listed)
+            Enrolment(link=self.link, subject=subject, membership=member, was_listed=member.is_listed)
             for subject, member in self.new.items()
         )
         for subject, member in self.enrolled.items():
@@ -148,7 +150,7 @@ class _Merge:
                 [("lms", student.user_id), *identifiers(student.email, student_id, {})]
             ):
                 return None, "anonymised"
-            return Membership(course=self.tie.course), "added"
+            return Membership(course=self.link.course), "added"
         if member.role != Role.STUDENT:
             return None, "staff"
         return (None, "clashing") if id(member) in self.claimed else (member, "matched")

@@ -22,7 +22,7 @@ from competition.identities.remote import (
 )
 from competition.lms import claims
 from competition.lms.claims import LineItem, LmsMember, MemberPage
-from competition.lms.models import Tie
+from competition.lms.models import CourseLink
 from scoring.language import _
 
 MAX_PAGES = 1000
@@ -37,14 +37,14 @@ def line_item_for(competition: Competition, out_of: float) -> dict[str, Any]:
 
 
 class Services:
-    def __init__(self, tie: Tie) -> None:
-        self.tie, self.platform = tie, tie.platform
+    def __init__(self, link: CourseLink) -> None:
+        self.link, self.platform = link, link.platform
         self._tokens: dict[str, str] = {}
 
     def members(self) -> Iterator[LmsMember]:
-        for answer in self._pages(self.tie.members_url, claims.MEMBERS_SCOPE, _MEMBERS):
+        for answer in self._pages(self.link.members_url, claims.MEMBERS_SCOPE, _MEMBERS):
             page = answer.read_as(MemberPage)
-            if page.context.id != self.tie.context_id:
+            if page.context.id != self.link.context_id:
                 raise RemoteFault(
                     _("{platform} sent the class list of another course.", platform=self.platform)
                 )
@@ -52,8 +52,8 @@ class Services:
 
     def line_item(self, known_url: str, wanted: dict[str, Any]) -> str:
         """The column's address: the known one unless it was deleted, else one found, else a new one."""
-        scope, container = claims.LINE_ITEM_SCOPE, self.tie.line_items_url
-        may_manage = container and scope in self.tie.grade_scopes
+        scope, container = claims.LINE_ITEM_SCOPE, self.link.line_items_url
+        may_manage = container and scope in self.link.grade_scopes
         if known_url and (not may_manage or self._exists(known_url)):
             return known_url
         if not may_manage:

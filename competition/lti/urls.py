@@ -59,7 +59,7 @@ def launch(request: HttpRequest) -> HttpResponse:
         "choices": deep_links.choices(arrival, settings, tool_urls(request)["launch"]),
         "nothing": deep_links.response(arrival, settings),
         "return_url": settings.deep_link_return_url,
-        "tie": arrival.tie(),
+        "link": arrival.course_link(),
     }
     return _page("lms/choose.html", context, posts_to=origin_of(settings.deep_link_return_url))
 

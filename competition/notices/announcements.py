@@ -11,7 +11,7 @@ from competition.core.mail import mail_is_configured
 from competition.core.refusals import Invalid, NotFound, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
-from competition.notices.models import Announcement, Letter
+from competition.notices.models import Announcement, OutgoingMail
 from competition.notices.preferences import mailable
 from scoring.language import _
 
@@ -24,15 +24,15 @@ class AnnouncementView:
     author: str
     created_at: datetime
     edited_at: datetime | None
-    mail: dict[str, int] | None  # for staff: how many letters are in each state
+    mail: dict[str, int] | None  # for staff: how many mails are in each state
 
 
 def announcements_of(access: Access, most: int | None = None) -> list[AnnouncementView]:
     """Newest first."""
     found = list(access.competition.announcements.select_related("author").order_by("-pk")[:most])
     mail: dict[int, dict[str, int]] = {each.pk: {} for each in found} if access.is_staff else {}
-    letters = Letter.objects.filter(announcement__in=list(mail)).values_list("announcement", "state")
-    for pk, state, count in letters.annotate(Count("pk")):
+    mails = OutgoingMail.objects.filter(announcement__in=list(mail)).values_list("announcement", "state")
+    for pk, state, count in mails.annotate(Count("pk")):
         mail[pk][state] = count
     return [
         AnnouncementView(
@@ -70,10 +70,10 @@ def announce(access: Access, title: str, text: str, mail: bool = False) -> Annou
         else:
             new.save()
             access.log(_("Announced “{title}”.", title=new.title))
-        if mail and not new.letters.exists():
+        if mail and not new.mails.exists():
             students = mailable(access.course).exclude(preferences__mail_announcements=False)
-            Letter.objects.bulk_create(
-                Letter(competition=competition, membership_id=pk, announcement=new)
+            OutgoingMail.objects.bulk_create(
+                OutgoingMail(competition=competition, membership_id=pk, announcement=new)
                 for pk in students.values_list("pk", flat=True)
             )
             access.log(_("Had the announcement “{title}” mailed to the students.", title=new.title))

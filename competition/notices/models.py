@@ -58,12 +58,12 @@ class ReminderRule(models.Model):
     )
 
 
-class Letter(Work):
+class OutgoingMail(Work):
     """One mail to one person: an announcement, or else a reminder of `deadline`."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="letters")
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="mails")
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
-    announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="letters")
+    announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="mails")
     deadline = models.DateTimeField(null=True)
 
     created_at = models.DateTimeField(auto_now_add=True)

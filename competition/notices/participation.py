@@ -11,7 +11,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.models import Membership
 from competition.hosting.models import Competition
 from competition.hosting.timeline import deadline_with
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
 from competition.submissions.models import Submission
 from competition.teams.models import TeamMember
 
@@ -76,10 +76,10 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
     students = sorted(enrolled, key=lambda member: (member.section, str(member).casefold()))
     competitions = list(access.course.competitions.exclude(published_at=None).order_by("deadline", "pk"))
     places = places_in(competitions)
-    letters = Letter.objects.filter(competition__in=competitions, announcement=None).order_by("pk")
+    mails = OutgoingMail.objects.filter(competition__in=competitions, announcement=None).order_by("pk")
     reminders = {
         (competition, member): (state, problem)
-        for competition, member, state, problem in letters.values_list(
+        for competition, member, state, problem in mails.values_list(
             "competition", "membership", "state", "problem"
         )
     }

@@ -7,19 +7,19 @@ from django.utils import timezone
 
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, deadline_with, phase_at
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
 from competition.notices.participation import Participation, places_in
 from competition.notices.preferences import mailable, reminder_rule
 
 
 def queue_reminders() -> None:
-    """Safe to run twice at once: the database holds each person to one letter for a deadline."""
+    """Safe to run twice at once: the database holds each person to one mail for a deadline."""
     now = timezone.now()
     running = Competition.objects.filter(revealed_at=None).exclude(published_at=None)
     running = running.annotate(latest=Max("teams__extension")).filter(Q(deadline__gt=now) | Q(latest__gt=now))
     for competition in running.select_related("course__reminder_rule"):
         if competition.deadline <= now + _notice(competition):
-            Letter.objects.bulk_create(_new_letters(competition, now), ignore_conflicts=True)
+            OutgoingMail.objects.bulk_create(_new_reminders(competition, now), ignore_conflicts=True)
 
 
 def deadline_to_recall(competition: Competition, place: Participation, now: datetime) -> datetime | None:
@@ -30,14 +30,14 @@ def deadline_to_recall(competition: Competition, place: Participation, now: date
     return deadline if is_near and not place.has_submitted and not place.disqualified else None
 
 
-def _new_letters(competition: Competition, now: datetime) -> list[Letter]:
+def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail]:
     # A deadline that is moved a little brings no second reminder; one that is moved further does.
-    letters = competition.letters.filter(announcement=None).order_by("pk")
-    recalled = {pk: deadline for pk, deadline in letters.values_list("membership", "deadline") if deadline}
+    mails = competition.mails.filter(announcement=None).order_by("pk")
+    recalled = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
     students = mailable(competition.course).exclude(preferences__mail_reminders=False)
     places = places_in([competition])
     return [
-        Letter(competition=competition, membership_id=pk, deadline=deadline)
+        OutgoingMail(competition=competition, membership_id=pk, deadline=deadline)
         for pk, user_id in students.values_list("pk", "user")
         if (
             deadline := deadline_to_recall(

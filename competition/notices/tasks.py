@@ -1,12 +1,12 @@
 from competition.core.lanes import add_lane
 from competition.core.mail import mail_is_configured
 from competition.core.sweep import every
-from competition.notices.letters import send_letter
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
 from competition.notices.reminders import queue_reminders
+from competition.notices.sending import send_outgoing
 
-# Not in the mail lane, where a whole class's letters would hold up a password link.
-add_lane("letters", Letter, send_letter)
+# Not in the mail lane, where a whole class's mails would hold up a password link.
+add_lane("notices", OutgoingMail, send_outgoing)
 
 
 @every(seconds=30)

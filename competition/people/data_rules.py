@@ -129,7 +129,7 @@ PERSONAL_DATA_RULES = {
     "notices.Preferences.membership": PersonalDataRule(
         "mail_choices", keep_own, None, ("mail_reminders", "mail_announcements")
     ),
-    "notices.Letter.membership": PersonalDataRule(
+    "notices.OutgoingMail.membership": PersonalDataRule(
         "mail", keep_own, None, ("competition__slug", "state", "created_at")
     ),
     "lms.Enrolment.membership": PersonalDataRule(

@@ -7,7 +7,7 @@ from competition.accounts.actions import issue_token
 from competition.accounts.models import User
 from competition.core.models import Job
 from competition.identities.models import Identity
-from competition.lms.models import Tie
+from competition.lms.models import CourseLink
 from competition.teams.models import Team
 from scoring.simulation import generate
 from tests.support import data
@@ -69,7 +69,7 @@ def played(cast, title):
 
 def tied(cast):
     """No job runs here, so nothing calls these addresses."""
-    return Tie.objects.create(
+    return CourseLink.objects.create(
         platform_id=ok(cast.teacher.post("/lms/platforms", **PLATFORM))["id"],
         course=cast.course,
         members_url="https://127.0.0.1/members",

@@ -21,7 +21,7 @@ FRAMED = {"/lti/login", "/lti/launch", "/lti/choose"}
 WITHOUT_CSRF_TOKEN = FRAMED | {"/campus/saml", "/no-mail/<membership_id>/<secret>"}
 # Sessions, rate limits, files to sweep, and what is worked out on demand from other rows.
 HARMLESS_TABLES = {
-    *("django_session", "core_tally", "core_job", "leaderboards_analysis"),
+    *("django_session", "core_ratelimitcounter", "core_job", "leaderboards_analysis"),
     *("submissions_publicresult", "submissions_privateresult", "core_filereview"),
 }
 SHOWN_TYPES = ("text/html", "text/plain", "text/calendar", "application/json")

@@ -17,7 +17,7 @@ from competition.accounts.links import password_path
 from competition.accounts.models import User
 from competition.courses.models import Membership
 from competition.identities.models import Identity
-from competition.lms.models import Platform, Tie
+from competition.lms.models import CourseLink, Platform
 from competition.notices.preferences import calendar_path, opt_out_path
 from competition.notices.tasks import remind_idle_students
 from competition.simulations import labs
@@ -217,7 +217,7 @@ class World:
         chosen = teacher.web.post(f"{self.course_path}/new", {"data": as_file(data.wages(100), "wages.csv")})
         give_site_its_keys()
         platform = Platform.objects.create(name=MARKUP, issuer="https://127.0.0.1", client_id="podium")
-        Tie.objects.create(platform=platform, course=cast.course, title=MARKUP)
+        CourseLink.objects.create(platform=platform, course=cast.course, title=MARKUP)
         member = Membership.objects.get(user=ann.user)
         start = {"competitionName": self.contest.slug, "contentLength": len(self.files["predictions"])}
         kaggle = "/competitions.CompetitionApiService/StartSubmissionUpload"

@@ -15,7 +15,7 @@ from competition.courses.people import add_person, drop
 from competition.identities.models import Handshake, Identity
 from competition.identities.tasks import forget_old_handshakes
 from competition.lms.claims import course_role
-from competition.lms.models import Platform, Tie
+from competition.lms.models import CourseLink, Platform
 from competition.people.anonymising import anonymise_member
 from tests.support.cast import body_of
 from tests.support.lms import ASSISTANT, LIS, LTI, STUDENT, TEACHER
@@ -205,7 +205,7 @@ def test_tying_takes_a_teacher_on_both_sides(lms, cast):
     for person in (cast.ann, cast.assistant, cast.colleague):
         page = lms.launch(person.user.name, TEACHER, client=person.web, choice="link")
         assert person.web.post(page.arrival, {"course": cast.course.slug}).status_code == 422
-    assert not Tie.objects.exists()
+    assert not CourseLink.objects.exists()
 
 
 def test_a_tie_is_for_one_course_in_one_deployment(tied, cast):

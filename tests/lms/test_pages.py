@@ -1,6 +1,6 @@
 """The LMS tab asks before it drops students or sends grades."""
 
-from competition.lms.models import Column
+from competition.lms.models import GradeColumn
 from tests.grading import schemes
 from tests.support.cast import drain, in_days
 from tests.support.lms import forget_baselines, member
@@ -24,7 +24,7 @@ def test_sending_asks_first_and_a_release_then_tells_of_it(tied, cast, contest):
     web, release = cast.teacher.web, f"{contest.page}/manage/grades/release"
     page = f"/courses/{cast.course.slug}/lms/grades/{contest.slug}?start"
     assert "take back a grade that has gone" in web.get(page).text
-    assert not Column.objects.exists()
+    assert not GradeColumn.objects.exists()
     assert "The grades also go to" not in web.get(release).text
     web.post(page)
     assert "The grades also go to" in web.get(release).text

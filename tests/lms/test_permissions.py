@@ -1,6 +1,6 @@
 from django.test import Client
 
-from competition.lms.models import Platform, Tie
+from competition.lms.models import CourseLink, Platform
 
 
 def test_who_may_do_what(tied, cast, contest, admin):
@@ -28,7 +28,7 @@ def test_who_may_do_what(tied, cast, contest, admin):
     ]
     for row, (action, expected) in enumerate(table):
         assert [action(person).status_code for person in people] == expected, row
-    assert not Tie.objects.exists()
+    assert not CourseLink.objects.exists()
 
 
 def test_registering_a_platform_checks_its_fields_and_knows_canvas(lms, admin):

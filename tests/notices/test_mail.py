@@ -16,7 +16,7 @@ from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job
 from competition.courses.models import Membership
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
 from competition.notices.tasks import remind_idle_students
 from competition.submissions.models import Submission
 from competition.teams.actions import ensure_team
@@ -117,7 +117,7 @@ def test_an_address_that_makes_the_server_hang_up_is_given_up(cast, contest, inb
     assert inbox.names == ["bob", "cy"]
     for days, state in [(2.9, "waiting"), (3.1, "failed")]:
         sweep(days=days)
-        assert Letter.objects.get(membership__user=cast.ann.user).state == state
+        assert OutgoingMail.objects.get(membership__user=cast.ann.user).state == state
 
 
 def test_letters_outlast_an_outage_unless_they_lose_their_point(cast, closing, inbox, settings, unused_port):
@@ -192,7 +192,7 @@ def test_a_mailed_announcement_and_opting_out(cast, contest, inbox, settings):
 
 def test_nothing_is_queued_without_mail(closing):
     sweep()
-    assert not Letter.objects.exists()
+    assert not OutgoingMail.objects.exists()
 
 
 def test_personal_links_reach_everyone_whom_the_server_takes(cast, inbox):

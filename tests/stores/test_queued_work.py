@@ -46,11 +46,11 @@ def upgraded(request, new_site, inbox, lms):
         site.add_users("newcomer")
     for table, column in [
         ("lms_platform", "token_url"),
-        ("lms_tie", "members_url"),
-        ("lms_tie", "line_items_url"),
+        ("lms_courselink", "members_url"),
+        ("lms_courselink", "line_items_url"),
     ]:
         query(site, f"UPDATE {table} SET {column} = replace({column}, ?, ?)", FACTS["lms"]["url"], lms.url)
-    query(site, "UPDATE notices_letter SET queued_at = datetime('now')")
+    query(site, "UPDATE notices_outgoingmail SET queued_at = datetime('now')")
     return site
 
 
@@ -67,7 +67,8 @@ def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkey
     users = {name: Remote(upgraded, "", token, "") for name, token in FACTS["tokens"].items()}
     teacher = users["Teacher"]
     states = " UNION ".join(
-        f"SELECT status FROM {table}" for table in ("core_job", "notices_letter", "submissions_submission")
+        f"SELECT status FROM {table}"
+        for table in ("core_job", "notices_outgoingmail", "submissions_submission")
     )
     wait_for(lambda: ("pending",) not in query(upgraded, states), "the queued work", seconds=240)
     assert query(upgraded, states) == [("done",)]
@@ -126,7 +127,7 @@ def test_the_stores_queued_work_is_migrated_on_postgresql_too(new_site, postgres
     site.run("restore", STORE / "backup.zip")
     with psycopg.connect(url) as database:
         queued = database.execute("SELECT DISTINCT handler FROM core_job WHERE status = 'pending'").fetchall()
-        letters = database.execute("SELECT status, state FROM notices_letter").fetchall()
+        letters = database.execute("SELECT status, state FROM notices_outgoingmail").fetchall()
     assert (
         len({name for (name,) in queued} & set(handlers())) == len(FACTS["queued"]) - 1
     )  # letters need none

@@ -20,8 +20,8 @@ from competition.courses.actions import create_course
 from competition.courses.models import Membership, Role
 from competition.hosting.access import competition_access
 from competition.hosting.models import Competition
-from competition.notices.letters import send_letter
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
+from competition.notices.sending import send_outgoing
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
 from tests.support import data
@@ -29,13 +29,13 @@ from tests.support import data
 
 def drain(jobs=True):
     """Unlike a worker, this lets a crash reach the test."""
-    while due(Submission).exists() or (jobs and (due(Job).exists() or due(Letter).exists())):
+    while due(Submission).exists() or (jobs and (due(Job).exists() or due(OutgoingMail).exists())):
         while claim := claim_next(Submission):
             judge_claimed(claim)
         if jobs and (claim := claim_next(Job)):
             run_handler(claim)
-        if jobs and (claim := claim_next(Letter)):
-            send_letter(claim)
+        if jobs and (claim := claim_next(OutgoingMail)):
+            send_outgoing(claim)
 
 
 def in_days(days):

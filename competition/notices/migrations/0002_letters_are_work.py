@@ -1,4 +1,4 @@
-"""Letters take the leases and tries that all background work has."""
+"""Mail takes the leases and tries that all background work has, and a post can be taken back."""
 
 import django.utils.timezone
 from django.apps.registry import Apps
@@ -6,24 +6,42 @@ from django.db import migrations, models
 
 
 def translate_states(apps: Apps, schema_editor: object) -> None:
-    letters = apps.get_model("notices", "Letter").objects
+    mails = apps.get_model("notices", "OutgoingMail").objects
     for state, status in {"waiting": "pending", "sent": "done", "failed": "failed"}.items():
-        letters.filter(state=state).update(status=status, queued_at=models.F("created_at"))
+        mails.filter(state=state).update(status=status, queued_at=models.F("created_at"))
 
 
 class Migration(migrations.Migration):
     dependencies = [("notices", "0001_initial")]
 
     operations = [
-        migrations.RemoveIndex("letter", "letter_waiting"),
-        migrations.RemoveField("letter", "not_before"),
-        migrations.RemoveField("letter", "tries"),
-        migrations.AddField("letter", "attempt", models.PositiveIntegerField(default=0)),
-        migrations.AddField("letter", "lease_until", models.DateTimeField(blank=True, null=True)),
-        migrations.AddField("letter", "queued_at", models.DateTimeField(default=django.utils.timezone.now)),
-        migrations.AddField("letter", "tries_left", models.PositiveSmallIntegerField(default=4)),
         migrations.AddField(
-            "letter",
+            "post",
+            "taken_back",
+            models.BooleanField(default=False, help_text="Hidden by its author, which spares the replies"),
+        ),
+        migrations.RemoveIndex("letter", "letter_waiting"),
+        migrations.RenameModel("Letter", "OutgoingMail"),
+        migrations.AlterField(
+            "outgoingmail",
+            "competition",
+            models.ForeignKey("hosting.competition", models.CASCADE, related_name="mails"),
+        ),
+        migrations.AlterField(
+            "outgoingmail",
+            "announcement",
+            models.ForeignKey("notices.announcement", models.CASCADE, null=True, related_name="mails"),
+        ),
+        migrations.RemoveField("outgoingmail", "not_before"),
+        migrations.RemoveField("outgoingmail", "tries"),
+        migrations.AddField("outgoingmail", "attempt", models.PositiveIntegerField(default=0)),
+        migrations.AddField("outgoingmail", "lease_until", models.DateTimeField(blank=True, null=True)),
+        migrations.AddField(
+            "outgoingmail", "queued_at", models.DateTimeField(default=django.utils.timezone.now)
+        ),
+        migrations.AddField("outgoingmail", "tries_left", models.PositiveSmallIntegerField(default=4)),
+        migrations.AddField(
+            "outgoingmail",
             "status",
             models.CharField(
                 choices=[("pending", "Pending"), ("done", "Done"), ("failed", "Failed")],
@@ -32,9 +50,9 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.RunPython(translate_states, migrations.RunPython.noop),
-        migrations.RemoveField("letter", "state"),
+        migrations.RemoveField("outgoingmail", "state"),
         migrations.AddField(
-            model_name="letter",
+            model_name="outgoingmail",
             name="state",
             field=models.GeneratedField(
                 db_persist=True,
@@ -47,9 +65,9 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
-            model_name="letter",
+            model_name="outgoingmail",
             index=models.Index(
-                condition=models.Q(("status", "pending")), fields=["id"], name="letter_pending"
+                condition=models.Q(("status", "pending")), fields=["id"], name="outgoingmail_pending"
             ),
         ),
     ]

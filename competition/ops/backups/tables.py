@@ -17,7 +17,15 @@ Migrations = list[tuple[str, str]]
 
 _BATCH = 1000
 # Django's own catalogues, which Podium doesn't use, and what describes only the running processes.
-_LEFT_OUT = ("auth.", "contenttypes.", "core.heartbeat", "core.tally", "web.formreceipt")
+# Release 0.1.0 called the rate limits' counters `tally`.
+_LEFT_OUT = (
+    "auth.",
+    "contenttypes.",
+    "core.heartbeat",
+    "core.ratelimitcounter",
+    "core.tally",
+    "web.formreceipt",
+)
 
 
 def applied_migrations() -> Migrations:

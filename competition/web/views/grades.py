@@ -12,7 +12,7 @@ from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, work_out
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
-from competition.lms.queries import sending, tie_of
+from competition.lms.queries import course_link_of, sending
 from competition.teams.queries import student_for_staff
 from competition.web.forms.grades import OverrideForm
 from competition.web.forms.scheme import SchemeEditor
@@ -159,12 +159,12 @@ def release(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def _lms_consequences(access: Access) -> list[str]:
-    if not ((tie := tie_of(access)) and sending(access).is_on):
+    if not ((link := course_link_of(access)) and sending(access).is_on):
         return []
     return [
         _(
             "The grades also go to {platform}, and stay there even if you withdraw them here.",
-            platform=tie.platform,
+            platform=link.platform,
         )
     ]
 

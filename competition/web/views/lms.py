@@ -19,7 +19,7 @@ from competition.lms import actions, entering, platforms, queries
 from competition.lms.claims import PROTOCOL
 from competition.lms.configuration import canvas_configuration, tool_urls
 from competition.lms.launches import Arrival
-from competition.lms.models import Platform, Tie
+from competition.lms.models import CourseLink, Platform
 from competition.web.arrivals import sign_in_visitor
 from competition.web.forms.lms import PlatformForm, TieForm
 from competition.web.guards import course_page, open_page, user_page
@@ -32,46 +32,46 @@ def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
     handshake = handshakes.redeem(request, PROTOCOL, ticket)
     arrival = Arrival.of(handshake)
     entering.require_welcome(arrival)
-    tie = arrival.tie()
-    holder = entering.place_holder(tie, arrival.launch.sub) if tie else None
+    link = arrival.course_link()
+    holder = entering.place_holder(link, arrival.launch.sub) if link else None
     user = sign_in_visitor(request, handshake, arrival.visitor, holder)
     if isinstance(user, HttpResponse):
         return user
-    if tie:
-        return handshakes.finish(handshake, _enter(request, user, tie, arrival))
+    if link:
+        return handshakes.finish(handshake, _enter(request, user, link, arrival))
     if "choice" in request.POST:
         return redirect(request.path)
     form = TieForm.of(request, courses=(courses := entering.courses_to_tie(user)))
     if form.is_valid():
         with form.showing_refusals():
-            tie = entering.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
-            entering.enter(user, tie, arrival)
-            message = _("Tied. People in {tie} can now come straight in.", tie=tie)
-            return handshakes.finish(handshake, done(request, message, "course-lms", tie.course.slug))
+            link = entering.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
+            entering.enter(user, link, arrival)
+            message = _("Tied. People in {tie} can now come straight in.", tie=link)
+            return handshakes.finish(handshake, done(request, message, "course-lms", link.course.slug))
     return render_form(request, "lms/tie.html", form, arrival=arrival, courses=courses)
 
 
-def _enter(request: HttpRequest, user: User, tie: Tie, arrival: Arrival) -> HttpResponse:
-    access = entering.enter(user, tie, arrival)
-    if competition := entering.linked_competition(access, tie, arrival):
+def _enter(request: HttpRequest, user: User, link: CourseLink, arrival: Arrival) -> HttpResponse:
+    access = entering.enter(user, link, arrival)
+    if competition := entering.linked_competition(access, link, arrival):
         return redirect("overview", competition.slug)
     if arrival.launch.competition_slug:
         messages.warning(request, _("That link is to a competition that is not published in this course."))
-    return redirect("course", tie.course.slug)
+    return redirect("course", link.course.slug)
 
 
 @course_page
 def course_lms(request: HttpRequest, access: CourseAccess) -> HttpResponse:
-    if not (tie := queries.tie_of(access)):
+    if not (link := queries.course_link_of(access)):
         return render_course(request, access, "lms/untied.html", platforms=Platform.objects.order_by("pk"))
     published = [one for one in competitions_in([access]) if one.competition.published_at]
     return render_course(
         request,
         access,
         "lms/course.html",
-        tie=tie,
-        is_syncing=queries.is_syncing(tie),
-        failure=queries.failure_of(tie.sync_job),
+        link=link,
+        is_syncing=queries.is_syncing(link),
+        failure=queries.failure_of(link.sync_job),
         columns=[(one.competition, queries.sending(one)) for one in published],
     )
 
@@ -91,7 +91,7 @@ def sync_and_drop(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         return redirect("course-lms", access.course.slug)
     return confirm(
         request,
-        _("Drop the students who have left {tie}?", tie=queries.required_tie(access)),
+        _("Drop the students who have left {tie}?", tie=queries.required_course_link(access)),
         _(
             "Podium fetches the class list. Students who came from it and are no longer on it lose access "
             "to the course, and leave the gradebook."
@@ -110,7 +110,7 @@ def untie(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         return done(request, _("The course is untied."), "course-lms", access.course.slug)
     return confirm(
         request,
-        _("Untie from {tie}?", tie=queries.required_tie(access)),
+        _("Untie from {tie}?", tie=queries.required_course_link(access)),
         _("Links there stop working, and no more grades are sent. Students with no password are shut out."),
         _("Members, submissions and the grades already sent all stay."),
         button=_("Untie"),
@@ -147,7 +147,7 @@ def _confirm_sending(request: HttpRequest, access: Access) -> HttpResponse:
         )
     return confirm(
         request,
-        _("Send the grades to {tie}?", tie=queries.required_tie(access)),
+        _("Send the grades to {tie}?", tie=queries.required_course_link(access)),
         _("Grades that are released go to its gradebook now, and others whenever you release them."),
         _("You can stop the sending, but Podium can't take back a grade that has gone."),
         button=_("Send released grades"),
@@ -188,7 +188,7 @@ def remove(request: HttpRequest, user: User, platform_id: int) -> HttpResponse:
         _("Remove {platform}?", platform=platform),
         _(
             "Nobody can come in from it any more, and its courses ({count}) are untied.",
-            count=platform.ties.count(),
+            count=platform.course_links.count(),
         ),
         _("Accounts, members and submissions stay."),
         button=_("Remove"),

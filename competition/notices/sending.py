@@ -1,6 +1,6 @@
-"""Sending a letter.
+"""Sending a queued announcement or reminder.
 
-SMTP can't commit together with the database: if a sender dies after the server has taken a letter, that one
+SMTP can't commit together with the database: if a sender dies after the server has taken a mail, that one
 goes again, under the same Message-ID. That is better than a reminder that never comes.
 """
 
@@ -15,7 +15,7 @@ from competition.core import mail
 from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
 from competition.core.links import absolute_url
 from competition.core.models import Status
-from competition.notices.models import Letter
+from competition.notices.models import OutgoingMail
 from competition.notices.participation import Participation, places_in
 from competition.notices.preferences import mailable, opt_out_path, preferences_of
 from competition.notices.reminders import deadline_to_recall
@@ -23,16 +23,16 @@ from scoring.faults import Refusal
 from scoring.language import _
 
 
-def send_letter(claim: Claim[Letter]) -> None:
-    row = Letter.objects.filter(pk=claim.pk)
-    letter = row.select_related("competition__course", "membership__user", "announcement").first()
-    if letter is None or not (wording := _wording(letter)):
+def send_outgoing(claim: Claim[OutgoingMail]) -> None:
+    row = OutgoingMail.objects.filter(pk=claim.pk)
+    outgoing = row.select_related("competition__course", "membership__user", "announcement").first()
+    if outgoing is None or not (wording := _wording(outgoing)):
         row.delete()
-    elif letter.queued_at < timezone.now() - GIVE_UP_AFTER:  # old news, as after a restore
+    elif outgoing.queued_at < timezone.now() - GIVE_UP_AFTER:  # old news, as after a restore
         claim.finish(Status.FAILED)
     else:
         try:
-            _send(letter, *wording)
+            _send(outgoing, *wording)
         except TryAgainLater as trouble:
             claim.postpone(problem=str(trouble))
         except Refusal as refusal:
@@ -41,31 +41,35 @@ def send_letter(claim: Claim[Letter]) -> None:
             claim.finish(problem="")
 
 
-def _send(letter: Letter, subject: str, text: str) -> None:
-    opt_out = absolute_url(opt_out_path(letter.membership))
+def _send(outgoing: OutgoingMail, subject: str, text: str) -> None:
+    opt_out = absolute_url(opt_out_path(outgoing.membership))
     headers = {
-        "Message-ID": _message_id(letter),
+        "Message-ID": _message_id(outgoing),
         "Auto-Submitted": "auto-generated",
         "List-Unsubscribe": f"<{opt_out}>",
         "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
     }
-    footer = _("You get this as a student of {course}. To stop such mail:", course=letter.competition.course)
-    mail.send(letter.membership.user.email, subject, f"{text}\n\n-- \n{footer}\n{opt_out}\n", headers=headers)
+    footer = _(
+        "You get this as a student of {course}. To stop such mail:", course=outgoing.competition.course
+    )
+    mail.send(
+        outgoing.membership.user.email, subject, f"{text}\n\n-- \n{footer}\n{opt_out}\n", headers=headers
+    )
 
 
-def _wording(letter: Letter) -> tuple[str, str] | None:
-    """The subject and text, unless the letter has lost its point while it waited."""
-    competition, member = letter.competition, letter.membership
+def _wording(outgoing: OutgoingMail) -> tuple[str, str] | None:
+    """The subject and text, unless the mail has lost its point while it waited."""
+    competition, member = outgoing.competition, outgoing.membership
     wishes, course = preferences_of(member), competition.course
     if not mailable(course).filter(pk=member.pk).exists():
         return None
-    if announcement := letter.announcement:
+    if announcement := outgoing.announcement:
         link = absolute_url(reverse("discussion", args=[competition.slug]))
         wording = f"{competition.title}: {announcement.title}", f"{announcement.text}\n\n{link}"
         return wording if wishes.mail_announcements else None
     place = places_in([competition], member.user_id).get((competition.pk, member.user_id), Participation())
     deadline = deadline_to_recall(competition, place, timezone.now())
-    if deadline is None or deadline != letter.deadline or not wishes.mail_reminders:
+    if deadline is None or deadline != outgoing.deadline or not wishes.mail_reminders:
         return None
     return (
         _("{competition}: no submission from you yet", competition=competition.title),
@@ -80,6 +84,6 @@ def _wording(letter: Letter) -> tuple[str, str] | None:
     )
 
 
-def _message_id(letter: Letter) -> str:
-    own = salted_hmac("podium.letter", f"{letter.pk} {letter.created_at}", algorithm="sha256").hexdigest()
+def _message_id(outgoing: OutgoingMail) -> str:
+    own = salted_hmac("podium.letter", f"{outgoing.pk} {outgoing.created_at}", algorithm="sha256").hexdigest()
     return f"<{own[:32]}@{parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition('@')[2]}>"
