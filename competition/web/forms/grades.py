@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 
-from competition.grading.models import Report
 from competition.submissions.models import Submission
 from competition.web.forms.base import FileField, Form, PercentField
 from scoring.language import _
