@@ -12,7 +12,7 @@ from typing import Any
 from . import commands, competition_files
 from .competitions import WAIT_SECONDS
 from .errors import PodiumError, problem
-from .printing import harmless
+from .terminal import printable
 
 
 def run() -> None:
@@ -44,7 +44,7 @@ def main(argv: list[str]) -> int:
         return _report(error, "--json" in argv)
     except OSError as error:
         return _report(problem("file_error", f"{error.filename}: {error.strerror}."), "--json" in argv)
-    print(json.dumps(answer.json) if options.json else harmless(answer.text))
+    print(json.dumps(answer.json) if options.json else printable(answer.text))
     return answer.exit_status
 
 
@@ -52,7 +52,7 @@ def _report(error: PodiumError, as_json: bool) -> int:
     if as_json:
         print(json.dumps({"errors": error.errors}))
     else:
-        print(*(f"Error: {harmless(each['message'])}" for each in error.errors), sep="\n", file=sys.stderr)
+        print(*(f"Error: {printable(each['message'])}" for each in error.errors), sep="\n", file=sys.stderr)
     return 1
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from . import credentials
 from .competitions import Competition, locate
-from .printing import table
 from .result import local_time
+from .terminal import table
 
 
 class CommandOutput(NamedTuple):

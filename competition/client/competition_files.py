@@ -15,8 +15,8 @@ from .commands import CommandOutput
 from .competitions import locate
 from .connection import Connection
 from .errors import PodiumError, problem
-from .printing import harmless
 from .result import local_time
+from .terminal import printable
 from .transport import File
 
 DEFINITION = "competition.toml"
@@ -54,7 +54,7 @@ def create(options: argparse.Namespace) -> CommandOutput:
     slug, warnings = made["competition"]["slug"], made["warnings"]
     path, page = f"/competitions/{slug}", f"{connection.site}/c/{slug}/manage/"
     try:
-        competition = _prepared(connection, path, made["competition"])
+        competition = _wait_until_prepared(connection, path, made["competition"])
         findings = connection.get(f"{path}/checkup")["findings"]
         if options.publish:
             if warnings:
@@ -134,12 +134,12 @@ def _parsed(path: Path, content: bytes) -> dict[str, Any]:
         raise problem("not_toml", f"{path} is not valid TOML in UTF-8: {error}. {hint}") from None
 
 
-def _prepared(connection: Connection, path: str, competition: dict[str, Any]) -> dict[str, Any]:
+def _wait_until_prepared(connection: Connection, path: str, competition: dict[str, Any]) -> dict[str, Any]:
     said = ""
     while (preparation := competition["preparation"])["status"] == "pending":
         if preparation["message"] != said:
             said = preparation["message"]
-            print(f"Preparing the data: {harmless(said)}", file=sys.stderr)
+            print(f"Preparing the data: {printable(said)}", file=sys.stderr)
         time.sleep(_POLL_SECONDS)
         competition = connection.get(path)
     return competition

@@ -13,9 +13,9 @@ from urllib.parse import quote
 from . import credentials
 from .connection import Connection
 from .errors import PodiumError, problem
+from .idempotency import key_until_answered
 from .result import Result, result_of
 from .transport import File
-from .unanswered import key_until_answered
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -87,7 +87,7 @@ class Competition:
         with key_until_answered(self.connection.site + path, file[1]) as key:
             submission = self.connection.upload(path, {"file": file}, fields, key)
         try:
-            return result_of(self._judged(submission, wait), self.details())
+            return result_of(self._wait_for_score(submission, wait), self.details())
         except PodiumError as error:
             taken = (
                 f"Submission {submission['id']} was taken, so don't send it again. Its score can't be read:"
@@ -117,7 +117,7 @@ class Competition:
         names = self._layout["id_column"], self._layout["target"]
         return "predictions.csv", predictions_csv(predictions, rows, classes, *names)
 
-    def _judged(self, submission: dict[str, Any], wait: float) -> dict[str, Any]:
+    def _wait_for_score(self, submission: dict[str, Any], wait: float) -> dict[str, Any]:
         give_up_at, pause, has_said = time.monotonic() + wait, 0.05, False
         while submission["status"] == "pending" and time.monotonic() < give_up_at:
             if pause > 0.5 and not has_said:

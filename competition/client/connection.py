@@ -19,7 +19,7 @@ MAX_PAUSE = 60
 _BUSY = (502, 503, 504)
 
 
-class _Passing(Exception):
+class _TransientError(Exception):
     """A failure that another try may not meet."""
 
     def __init__(self, error: PodiumError, retry_after: int = 0) -> None:
@@ -28,7 +28,7 @@ class _Passing(Exception):
 
 @dataclass(frozen=True)
 class Connection:
-    """Paths are those under /api/v1, such as `/competitions`. Every failure is a `PodiumError`."""
+    """One site's API. Paths are those under /api/v1, and every failure is a `PodiumError`."""
 
     site: str
     token: str = field(repr=False)
@@ -64,7 +64,7 @@ class Connection:
         while True:
             try:
                 return self._try(method, path, headers, body, label)
-            except _Passing as failure:
+            except _TransientError as failure:
                 pause = next(pauses, None)
                 if pause is None or failure.retry_after > MAX_PAUSE:
                     raise failure.error from None
@@ -83,13 +83,13 @@ class Connection:
             if isinstance(cause, ssl.SSLCertVerificationError):
                 remedy = "If the site has its own authority, name its certificate in SSL_CERT_FILE."
                 raise problem("untrusted_site", f"{self.site} can't be trusted ({cause}). {remedy}") from None
-            raise _Passing(unanswered) from None
+            raise _TransientError(unanswered) from None
         if response.status < 300:
             return content
         refusal, wait = self._refusal(response, content), response.headers.get("Retry-After", "")
         too_often = response.status == 429 and "quota_used" not in refusal.codes
         if response.status in _BUSY or too_often:
-            raise _Passing(refusal, int(wait) if wait.isdecimal() else 0)
+            raise _TransientError(refusal, int(wait) if wait.isdecimal() else 0)
         raise refusal
 
     def _refusal(self, response: HTTPResponse, content: bytes) -> PodiumError:

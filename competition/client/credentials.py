@@ -35,7 +35,7 @@ def site_of(address: str) -> str:
 
 
 def saved_connection(address: str | None = None) -> Connection:
-    """To the site named, or else PODIUM_SITE, or else that of the last login."""
+    """Connects to the site named, or else PODIUM_SITE, or else that of the last login."""
     site = chosen_site(address)
     if token := known_token(site):
         return Connection(site, token)
@@ -55,7 +55,7 @@ def known_token(site: str) -> str | None:
 
 
 def checked_token(text: str) -> str:
-    """Anything else, such as a password or another service's key, must not leave this computer."""
+    """Refuses all but a Podium token: a password or another service's key must not leave this computer."""
     if not re.fullmatch(r"podium_[\w-]+", text.strip(), re.ASCII):
         raise problem("bad_token", "That is not a Podium token, which starts with podium_. Nothing was sent.")
     return text.strip()
@@ -70,7 +70,7 @@ def ask_for_token(site: str) -> str:
 
 
 def log_in(site: str, token: str) -> Connection:
-    """The token is kept only once the site has accepted it. The site becomes the default."""
+    """Saves the token once the site has accepted it, and makes the site the default."""
     connection = Connection(site, checked_token(token))
     connection.get("/competitions")
     _save(_without(site) | {site: connection.token})

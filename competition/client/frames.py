@@ -13,7 +13,7 @@ _REMEDY = "Pass the table that they were predicted from, as in submit(prediction
 
 
 def read_table(content: bytes, numeric: set[str]) -> pd.DataFrame:
-    """Only an empty cell is missing, and only the columns named are numbers: `007` and `NA` stay text."""
+    """Reads a CSV file, with only empty cells missing and only `numeric` as numbers: `007` stays text."""
     options = {"keep_default_na": False, "na_values": [""]}
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         # By default, these versions lose a float's last digits.
@@ -66,7 +66,7 @@ def _as_frame(predictions: Any) -> pd.DataFrame:
 
 
 def _ids_for(index: Any, count: int, rows: Any, id_column: str) -> Any:
-    """`index` is that of the predictions, if they have one."""
+    """The id of each prediction. `index` is the predictions' own, if they have one."""
     is_comparable = index is not None and isinstance(rows, pd.Series | pd.DataFrame)
     is_same = is_comparable and index.equals(rows.index)
     if index is not None and not is_same and _holds_ids(index, id_column):
@@ -88,7 +88,7 @@ def _ids_for(index: Any, count: int, rows: Any, id_column: str) -> Any:
 
 
 def _holds_ids(index: Any, id_column: str) -> bool:
-    """Unnamed integers may be row numbers, even where the ids look the same."""
+    """Whether an index holds ids. Unnamed integers may be row numbers, even where the ids look the same."""
     return bool(index.name == id_column or index.inferred_type == "string")
 
 

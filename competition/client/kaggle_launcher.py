@@ -47,7 +47,7 @@ def _require_pinned_versions() -> None:
 
 
 def _hide_kaggle_credentials(connection: Connection) -> None:
-    """They are in variables, ~/.kaggle and ~/.netrc. VERBOSE goes too, as it would print our token."""
+    """Hides Kaggle's variables, ~/.kaggle and ~/.netrc, and VERBOSE, which would print our token."""
     home = (config_dir() / "kaggle" / quote(connection.site, safe="")).resolve()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in list(os.environ):

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """The rank and the quota are None for staff, and the rank until the team has a score."""
+    """A submission's outcome. Rank and quota are None for staff, and the rank until the team has a score."""
 
     id: int
     status: str

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .progress import with_bar
+from .terminal import with_progress_bar
 
 CHUNK_BYTES = 1 << 16
 # For each read or write, not for the whole of a slow transfer.
@@ -19,7 +19,7 @@ _HEADER_ESCAPES = str.maketrans({'"': "%22", "\\": "%5C", "\r": "%0D", "\n": "%0
 
 
 class _EarlyAnswer(http.client.HTTPConnection):
-    """A site that refuses a large upload hangs up part-way. Its reason can still be read."""
+    """Reads the answer even if the site hangs up part-way, as when it refuses a large upload."""
 
     def request(self, *arguments: Any, **options: Any) -> None:
         self.connect()
@@ -49,14 +49,14 @@ def exchange(method: str, url: str, headers: dict[str, str], body: bytes, label:
     opener.add_handler(_Handler())
     request = urllib.request.Request(url, headers=headers, method=method)
     if body:
-        request.data = with_bar(_chunks(body), label, len(body))
+        request.data = with_progress_bar(_chunks(body), label, len(body))
         request.add_header("Content-Length", str(len(body)))
     return opener.open(request, timeout=TIMEOUT_SECONDS)
 
 
 def chunks_of(response: http.client.HTTPResponse, label: str) -> Iterator[bytes]:
-    """Raises if the connection ends early, which `read` with a size does not."""
-    yield from with_bar(iter(lambda: response.read(CHUNK_BYTES), b""), label, response.length or 0)
+    """Yields the body. Raises if the connection ends early, which `read` with a size does not."""
+    yield from with_progress_bar(iter(lambda: response.read(CHUNK_BYTES), b""), label, response.length or 0)
     if response.length:
         raise http.client.IncompleteRead(b"", response.length)
 

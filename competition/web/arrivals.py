@@ -16,7 +16,7 @@ from scoring.language import _
 def sign_in_visitor(
     request: HttpRequest, handshake: Handshake, visitor: Visitor, holder: User | None = None
 ) -> User | HttpResponse:
-    """Their account, or the page that asks which it is. `holder` is the only account that will do, if any."""
+    """Returns their account, signed in, or a page that asks which. With a `holder`, no other will do."""
     viewer = viewer_of(request)
     if handshake.signed_in_as is not None:
         # A handshake signs in once, or the Back button would undo signing out.

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from ipaddress import ip_address
 from threading import Lock
 from typing import Any
+from urllib.parse import urlsplit
 
 from cachetools import LRUCache, cached
 from django import template
@@ -15,13 +17,11 @@ from competition.courses.models import Course
 from competition.hosting.timeline import Phase
 from competition.web.navigation import address
 from competition.web.prose import as_html
-from competition.web.qr_codes import is_this_computer
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
 register.filter("address", address)
-register.filter("is_this_computer", is_this_computer)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
@@ -37,7 +37,7 @@ _PHASE_NAMES = {
 
 @cached(LRUCache(4_000_000, getsizeof=lambda pair: sum(map(len, pair))), lock=Lock())
 def _with_html(text: str, is_post: bool) -> tuple[str, str]:
-    """The text beside its HTML, so that both count towards the cache's size: a user chooses their length."""
+    """Returns the text too, so that it counts towards the cache's size: a user chooses its length."""
     return text, as_html(text, is_post)
 
 
@@ -63,7 +63,7 @@ def when(moment: datetime, course: Course) -> SafeString:
 
 @register.filter
 def briefly(moment: datetime, course: Course) -> str:
-    """For rows of a table."""
+    """The day and the time, short enough for a table's row."""
     local = moment.astimezone(course.zone)
     return f"{day_and_month(local)}, {local:%H:%M %Z}"
 
@@ -80,7 +80,7 @@ def when_at_any_width(moment: datetime, course: Course) -> SafeString:
 
 @register.filter
 def significant(value: float | str | None, digits: int) -> str:
-    """Trailing zeros are kept, so that a column of scores lines up."""
+    """Formats to significant digits, keeping trailing zeros so that a column of scores lines up."""
     if not isinstance(value, int | float):
         return "–"
     if 10**digits <= abs(value) < 1e12:
@@ -123,3 +123,14 @@ def percent(share: float) -> str:
 @register.filter
 def at(mapping: Mapping[Any, Any], key: object) -> Any:
     return mapping.get(key)
+
+
+@register.filter
+def is_this_computer(address: str) -> bool:
+    """Whether a phone that opened the address would look for the site on itself."""
+    host = urlsplit(address).hostname or ""
+    try:
+        number = ip_address(host)
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+    return number.is_loopback or number.is_unspecified

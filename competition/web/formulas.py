@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, tostring
 from latex2mathml.converter import convert_to_element
 
 MAX_LENGTH = 2_000
-DEEPEST = 40
+MAX_DEPTH = 40
 
 # Each repeats its argument, so a few nested ones would fill the memory.
 _MULTIPLYING = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator|sideset)(?![a-zA-Z])")
@@ -40,7 +40,7 @@ _LETTER = re.compile(r"(?:LATIN |GREEK )?(?:(SMALL |CAPITAL )LETTER |(DIGIT ))(\
 
 
 def mathml(latex: str, *, is_block: bool) -> str | None:
-    """None if it can't be drawn. The result still has to be sanitised."""
+    """Converts LaTeX to MathML that still has to be sanitised. None if it can't be drawn."""
     if len(latex) > MAX_LENGTH or not _is_balanced(latex):
         return None
     for pattern, replacement in _RESPELLINGS.items():
@@ -49,7 +49,7 @@ def mathml(latex: str, *, is_block: bool) -> str | None:
         return None
     try:
         formula = convert_to_element(latex, display="block" if is_block else "inline")
-        _adapt(formula, DEEPEST)
+        _adapt(formula, MAX_DEPTH)
     except Exception:  # Besides its own, the converter lets out IndexError, StopIteration and others.
         return None
     return tostring(formula, encoding="unicode", short_empty_elements=False)
@@ -61,7 +61,7 @@ def _is_balanced(latex: str) -> bool:
 
 
 def _adapt(element: Element, depth_left: int) -> None:
-    """To MathML Core, which is all that Chromium has."""
+    """Rewrites the tree as MathML Core, which is all that Chromium has."""
     text = element.text = html.unescape(element.text or "")
     is_unknown = element.tag != "mtext" and len(text) > 1 and text.startswith("\\")
     if is_unknown or not depth_left or len(element) != _CHILDREN.get(element.tag, len(element)):
@@ -91,7 +91,7 @@ def _arrange(element: Element) -> None:
 
 
 def _in_alphabet(letter: str, variant: str) -> str:
-    """Unicode has bold, script and the rest as letters of their own; a few came before their alphabets."""
+    """The letter's bold, script or other variant in Unicode, where a few lack the usual prefix."""
     if not (name := _LETTER.fullmatch(unicodedata.name(letter, ""))):
         return letter
     alphabet = variant.upper().replace("-ITALIC", " ITALIC").replace("BOLD-", "BOLD ")
@@ -104,7 +104,7 @@ def _in_alphabet(letter: str, variant: str) -> str:
 
 
 def _space_functions(row: Element) -> None:
-    r"""As TeX does, so that `a \log x` doesn't read "alogx"."""
+    r"""Puts thin spaces around functions' names, as TeX does, so that `a \log x` doesn't read "alogx"."""
     spaced = list(row[:1])
     for before, after in pairwise(row):
         is_apart = (_is_function(before) and after.tag != "mo") or (

@@ -73,12 +73,13 @@ def confirm(
 
 
 def done(request: HttpRequest, message: str, to: str, *route: object) -> HttpResponse:
+    """Redirects with a success message."""
     messages.success(request, message)
     return redirect(to, *route)
 
 
 def pressed(request: HttpRequest, button: str) -> tuple[Any, Any]:
-    """What binds one of a page's several forms, if it is the one whose button was pressed."""
+    """The data and files to bind one of a page's several forms to, if its button was pressed."""
     return (request.POST, request.FILES) if button in request.POST else (None, None)
 
 

@@ -63,7 +63,7 @@ _MAX_LEADING_COMMENTS = 5
 
 
 def as_html(text: str, is_post: bool = False) -> str:
-    """A post is typed like a message: its line breaks stay, and pasted code needs no fence."""
+    """Renders Markdown as safe HTML. In a post, line breaks stay and pasted code needs no fence."""
     parser = _POSTS if is_post else _DOCUMENTS
     tokens = parser.parse(text)
     if _size(tokens) > _MAX_GROWTH * len(text):
@@ -88,7 +88,7 @@ def _inline_formula(state: StateInline, silent: bool) -> bool:
 
 
 def _block_formula(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """On lines of its own, which may begin with + or - and must not become a list."""
+    """Parses a formula on lines of its own, which may begin with + or - and must not become a list."""
     found = _FORMULA.match(state.src, state.bMarks[first] + state.tShift[first])
     if not found or found.lastgroup in _INLINE or state.is_code_block(first):
         return False
@@ -104,7 +104,7 @@ def _block_formula(state: StateBlock, first: int, end: int, silent: bool) -> boo
 
 
 def _pasted_code(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """Lines of code with their comments, in which # and * must not become headings and emphasis."""
+    """Parses lines of code with their comments, in which # and * must not become headings and emphasis."""
     after, statements, is_open = first, 0, False
     while after < end and not state.isEmpty(after) and state.sCount[after] >= state.blkIndent:
         line = state.getLines(after, after + 1, state.blkIndent, False).rstrip()
@@ -140,7 +140,7 @@ def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: A
 
 
 def _render_image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
-    """As a link: a page loads nothing from another host, and Podium stores no pictures."""
+    """Renders an image as a link: a page loads nothing from another host, and Podium stores no pictures."""
     image = tokens[index]
     address = str(image.attrs["src"])
     label = escape(image.content or address)
@@ -148,7 +148,7 @@ def _render_image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any
 
 
 def _find_linked_images(state: StateCore) -> None:
-    """A link can't hold another."""
+    """Marks the images that are inside links, as a link can't hold another."""
     for block in state.tokens:
         depth = 0
         for token in block.children or ():

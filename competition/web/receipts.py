@@ -61,7 +61,7 @@ def without_receipts(view: View) -> View:
 
 
 class RepeatedForms(MiddlewareMixin):
-    """Stands before the sessions and the CSRF check: a first request that signed in has changed both."""
+    """Answers repeats. It precedes sessions and the CSRF check, as a first request may have changed both."""
 
     def process_view(self, request: HttpRequest, view: Any, *route: Any) -> HttpResponse | None:
         is_exempt = getattr(view, "csrf_exempt", False) or getattr(view, "without_receipts", False)
@@ -122,7 +122,7 @@ def _keys(request: HttpRequest) -> tuple[str, "Fernet"]:
 
 
 def _begin(request: HttpRequest, key: str, cipher: "Fernet") -> bool:
-    """Whether this request is the first."""
+    """Creates the receipt, and returns whether this request is the first."""
     try:
         with write_transaction():
             FormReceipt.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
@@ -143,7 +143,7 @@ def _record(request: HttpRequest, response: HttpResponse, receipt: FormReceipt, 
 
 
 def _repeat_of(request: HttpRequest, receipt: FormReceipt, cipher: "Fernet") -> HttpResponse | None:
-    """None if the work is to be done afresh."""
+    """Replays the first answer. None if the work is to be done afresh."""
     status, headers, cookies, content = json.loads(cipher.decrypt(receipt.answer))
     is_recent = receipt.sent_at > timezone.now() - SAME_ANSWER_FOR
     if receipt.sender is None:

@@ -37,7 +37,7 @@ def slides_of(ranks: list[Rank], metric: Metric) -> Slides:
 
 
 def _scores(ranks: list[Rank]) -> list[str]:
-    """Short, unless that would make two ranks look tied."""
+    """Formats the scores short, unless that would make two ranks look tied."""
     short = [score(tied.score) for tied in ranks]
     uses = Counter(short)
     return [
@@ -70,7 +70,7 @@ def _team(row: Row) -> str:
 
 
 def _ordinal(number: int) -> str:
-    """Django looks up ten translations for each number, though its last two digits settle which."""
+    """As Django's `ordinal`, but cached by the last two digits: it looks up ten translations each time."""
     alike = 100 + number % 100
     return _ordinal_of(alike).replace(str(alike), str(number))
 

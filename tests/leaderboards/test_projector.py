@@ -7,8 +7,9 @@ import pytest
 from competition.courses.models import Course
 from competition.leaderboards.boards import Row
 from competition.leaderboards.projector import Rank, biggest_climbers, final_ranks, public_top
-from competition.web.qr_codes import is_this_computer, qr_svg
+from competition.web.filters import is_this_computer
 from competition.web.slides import slides_of
+from competition.web.views.projector import qr_svg
 from scoring.metrics import get_metric
 from tests.support.cast import in_days
 

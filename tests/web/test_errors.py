@@ -42,7 +42,7 @@ def test_our_own_faults(cast, error, status, title):
     cast.teacher.user.is_admin = True
     cast.teacher.user.save()
     cast.teacher.web.raise_request_exception = False
-    with patch("competition.web.views.status.vitals", side_effect=error):
+    with patch("competition.web.views.administration.vitals", side_effect=error):
         response = cast.teacher.web.get("/admin/status")
     assert is_designed(response, status, title)
     assert "secret" not in response.text

@@ -25,7 +25,7 @@ class FormRenderer(TemplatesSetting):
 
 
 class Form(forms.Form):
-    """Give a form that edits something its `current` values, and it won't undo a change made meanwhile.
+    """The base of Podium's forms. Given its `current` values, it won't undo a change made meanwhile.
 
     The page carries the values that it showed. Where they are no longer current, the form is refused once,
     with what was typed, and says what the value has become.
@@ -131,7 +131,7 @@ class _FileInput(forms.FileInput):
 
 
 class FileField(forms.FileField):
-    """Stays chosen when its form is refused (file-forms.js). An empty file is for its reader to refuse."""
+    """A file that stays chosen when its form is refused (file-forms.js). Its reader refuses an empty one."""
 
     widget = _FileInput
 

@@ -1,6 +1,7 @@
 """Signing in, passwords, and one's own account."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -11,16 +12,27 @@ from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse, reverse_lazy
+from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST
 
 from competition.accounts import actions
 from competition.accounts.links import ADMIN_LINKS, MAILED_LINKS, PasswordLinks, setup_is_open
-from competition.accounts.models import User
+from competition.accounts.models import User, normalised_email
+from competition.accounts.queries import has_admin
 from competition.core.mail import mail_is_configured
-from competition.core.refusals import NotFound
+from competition.core.refusals import NotFound, TooOften
+from competition.core.throttling import Limit
 from competition.courses.admission import settle_requests
 from competition.courses.links import STAFF_LINKS
-from competition.web.forms.accounts import EmailForm, NameForm, SignUpForm, TokenForm
+from competition.people import addresses
+from competition.web.forms.accounts import (
+    EmailForm,
+    NameForm,
+    OwnAddressForm,
+    SignInForm,
+    SignUpForm,
+    TokenForm,
+)
 from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
 from competition.web.receipts import render_once
@@ -39,6 +51,8 @@ class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):  # typ
 
 
 def set_password(links: PasswordLinks, afterwards: Callable[[User], None] | None = None) -> View:
+    """Makes the view that sets a password by one kind of link."""
+
     class SetPassword(auth_views.PasswordResetConfirmView):
         template_name = "accounts/set_password.html"
         post_reset_login = True
@@ -160,6 +174,59 @@ set_password_by_mail = set_password(MAILED_LINKS, _after_mailed_link)
 # Staff could have used the link themselves, so the account no longer shows who owns the address.
 set_password_from_staff = set_password(STAFF_LINKS, partial(actions.set_verified, is_verified=False))
 
+
+@user_page
+def own_address(request: HttpRequest, user: User) -> HttpResponse:
+    addresses.require_correctable(user)
+    form = OwnAddressForm.of(request, initial={"email": user.email})
+    if form.is_valid():
+        with form.showing_refusals():
+            addresses.correct_own_address(user, **form.cleaned_data)
+            return done(request, _("You now sign in as {email}.", email=user.email), "account")
+    return render_form(request, "accounts/address.html", form, person=user, back=reverse("account"))
+
+
+WRONG_PASSWORDS = Limit(_("wrong passwords for this account"), 10, timedelta(minutes=5))
+
+# A browser that has signed in to an account has its own allowance, so that nobody can lock a classmate
+# out on deadline night by typing their address.
+_KNOWN_BROWSER = "podium_known"
+
+
+class SignIn(auth_views.LoginView):
+    """Limits wrong passwords by account, as a lecture hall shares one address."""
+
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+    extra_context = {"has_admin": has_admin}
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        account = _account_digest(request.POST.get("username", ""))
+        guesser = (account, request.COOKIES.get(_KNOWN_BROWSER) == account)
+        try:
+            WRONG_PASSWORDS.check(guesser)
+        except TooOften as refusal:
+            form = SignInForm(request, initial={"username": request.POST.get("username")})
+            return self.render_to_response(self.get_context_data(form=form, refusal=refusal), status=429)
+        response = super().post(request, *args, **kwargs)
+        if response.status_code != 302:
+            WRONG_PASSWORDS.count(guesser)
+            return response
+        response.set_cookie(
+            _KNOWN_BROWSER,
+            account,
+            timedelta(days=180),
+            secure=request.is_secure(),
+            httponly=True,
+            samesite="Lax",
+        )
+        return response
+
+
+def _account_digest(email: str) -> str:
+    return salted_hmac("podium.known-browser", normalised_email(email), algorithm="sha256").hexdigest()
+
+
 urlpatterns = [
     path("setup/<secret>", setup, name="setup"),
     path("password/forgot", forgot_password, name="forgot-password"),
@@ -169,7 +236,10 @@ urlpatterns = [
     path("account/verify", send_verification, name="send-verification"),
     path("account/verify/<secret>", verify_address, name="verify-address"),
     path("account", account, name="account"),
+    path("account/address", own_address, name="own-address"),
     path("account/password", ChangePassword.as_view(), name="change-password"),
     path("account/tokens", new_token, name="new-token"),
     path("account/tokens/<int:token_id>/revoke", revoke_token, name="revoke-token"),
+    path("sign-in", SignIn.as_view(), name="sign-in"),
+    path("sign-out", auth_views.LogoutView.as_view(), name="sign-out"),
 ]

@@ -1,15 +1,19 @@
-"""The administrator's list of accounts."""
+"""The administrator's pages: accounts, and the site's status."""
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.accounts import actions
+from competition.accounts.actions import account_for_admin
 from competition.accounts.links import password_path
 from competition.accounts.models import User
 from competition.accounts.queries import accounts_matching
 from competition.core.links import absolute_url
-from competition.web.forms.accounts import InstructorForm
+from competition.core.status import vitals
+from competition.people import addresses
+from competition.web.forms.accounts import EmailForm, InstructorForm
 from competition.web.guards import user_page
 from competition.web.pages import done, page_of, render_form, search_text
 from competition.web.receipts import render_once
@@ -56,8 +60,27 @@ def password_link(request: HttpRequest, user: User, user_id: int) -> HttpRespons
     return show_password_link(request, *actions.password_link_from_admin(user, user_id), reverse("accounts"))
 
 
+@user_page
+def status(request: HttpRequest, user: User) -> HttpResponse:
+    actions.require_admin(user)
+    return render(request, "status.html", {"vitals": vitals()})
+
+
+@user_page
+def account_address(request: HttpRequest, user: User, user_id: int) -> HttpResponse:
+    person = account_for_admin(user, user_id)
+    form = EmailForm.of(request, current={"email": person.email})
+    if form.is_valid():
+        with form.showing_refusals():
+            person = addresses.correct_address(user, user_id, form.cleaned_data["email"])
+            return done(request, _("They now sign in as {email}.", email=person.email), "accounts")
+    return render_form(request, "accounts/address.html", form, person=person, back=reverse("accounts"))
+
+
 urlpatterns = [
     path("admin/accounts", accounts, name="accounts"),
     path("admin/accounts/unmake-instructor", unmake_instructor, name="unmake-instructor"),
     path("admin/accounts/<int:user_id>/password-link", password_link, name="admin-password-link"),
+    path("admin/status", status, name="site-status"),
+    path("admin/accounts/<int:user_id>/address", account_address, name="account-address"),
 ]

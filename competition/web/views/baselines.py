@@ -1,21 +1,38 @@
 """One page for both: staff fit, hide and remove baselines, and students read the ones that are shown."""
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from competition.baselines import actions
+from competition.baselines.actions import DEFAULT_SECONDS, MAX_SECONDS, MIN_SECONDS
 from competition.baselines.table import baseline_rows
 from competition.core.refusals import NotReady
 from competition.grading import baseline_changes
 from competition.hosting.access import Access
 from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
-from competition.web.forms.baselines import FitForm
+from competition.web.forms.base import Form
 from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, render_competition
 from scoring.baselines import get_baseline
 from scoring.language import _
+
+
+class FitForm(Form):
+    name = forms.CharField(required=False)  # from the button; none means all
+    seconds = forms.IntegerField(
+        label=_("Time budget for each, in seconds"),
+        initial=DEFAULT_SECONDS,
+        min_value=MIN_SECONDS,
+        max_value=MAX_SECONDS,
+        help_text=_(
+            "On a large table, a model tries fewer settings or uses fewer rows to keep to it, and says so. "
+            "A busy machine takes longer, and gives the same result."
+        ),
+    )
+    hidden = forms.BooleanField(label=_("Hide new ones from students"), required=False)
 
 
 @competition_page

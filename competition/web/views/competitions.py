@@ -1,13 +1,19 @@
-"""What everyone in the course reads: the task and the data."""
+"""What everyone in the course reads: the task, the data, and how to take part from one's own tools."""
+
+from pathlib import PurePosixPath
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
+from django.views.decorators.http import require_safe
 
+from competition.core.downloads import Download
 from competition.core.links import absolute_url
 from competition.hosting import queries
 from competition.hosting.access import Access
 from competition.notices.announcements import announcements_of
 from competition.notices.preferences import calendar_path, own_membership
+from competition.starters.files import CLIENT_PATH, starter_file
+from competition.web.client_wheel import client_wheel
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 
@@ -47,9 +53,29 @@ def data_file(request: HttpRequest, access: Access, name: str) -> FileResponse:
     return queries.data_file(access, name).response()
 
 
+@competition_page
+def connect(request: HttpRequest, access: Access) -> HttpResponse:
+    site = absolute_url("/", request).rstrip("/")
+    return render_competition(request, access, "starters/connect.html", site=site, client=site + CLIENT_PATH)
+
+
+@competition_page
+def starter(request: HttpRequest, access: Access, name: str) -> FileResponse:
+    return starter_file(access, name, absolute_url("/", request)).response()
+
+
+@require_safe
+def client(request: HttpRequest) -> FileResponse:
+    """For anyone, as pip can't sign in. It holds nothing of this site."""
+    return Download.of_bytes(PurePosixPath(CLIENT_PATH).name, client_wheel()).response()
+
+
 urlpatterns = [
     path("c/<slug:slug>/", overview, name="overview"),
     path("c/<slug:slug>/standing", standing, name="standing"),
     path("c/<slug:slug>/data", data, name="data"),
     path("c/<slug:slug>/data/<name>", data_file, name="data-file"),
+    path("c/<slug:slug>/data/connect/", connect, name="connect"),
+    path("c/<slug:slug>/data/starters/<name>", starter, name="starter"),
+    path(CLIENT_PATH.lstrip("/"), client, name="client"),
 ]

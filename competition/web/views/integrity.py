@@ -1,5 +1,6 @@
 """Evidence of copying, leaked labels and probing, for staff."""
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -10,10 +11,19 @@ from competition.core.models import Status
 from competition.hosting.access import Access
 from competition.integrity import actions, queries
 from competition.integrity.signs import Concern
-from competition.web.forms.integrity import ReviewForm
+from competition.web.forms.base import Form
 from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from scoring.language import _
+
+
+class ReviewForm(Form):
+    note = forms.CharField(
+        label=_("Note"),
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=_("Only staff see it, and it stays when the check is run again."),
+    )
 
 
 @competition_page

@@ -1,12 +1,15 @@
 """Staff's pages for the lecture hall. The whole class sees them, so they name teams and never people."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
+import segno
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
 
 from competition.core.links import absolute_url
 from competition.courses.models import domains_in
@@ -16,10 +19,15 @@ from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.projector import biggest_climbers, final_ranks, public_top
 from competition.publishing.reveal import previewed_correction, reveal_obstacle
 from competition.web.guards import competition_page
-from competition.web.qr_codes import qr_svg
 from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
 from competition.web.views.managing import reveal_if_agreed
+
+
+@lru_cache(maxsize=64)
+def qr_svg(address: str) -> SafeString:
+    """A QR code, black on white in a dark theme too, as some scanners can't read the reverse."""
+    return mark_safe(segno.make_qr(address, error="m").svg_inline(omitsize=True, light="#fff"))
 
 
 @competition_page
@@ -48,7 +56,7 @@ def _next_moment(access: Access) -> datetime | None:
 
 
 def _invitation(request: HttpRequest, access: Access) -> dict[str, Any]:
-    """To join the course. Where the code is of no use or is hidden, to the leaderboard."""
+    """The QR code and address for joining, or the leaderboard's if the join code is hidden or of no use."""
     course = access.course
     code = course.join_code if course.joining_open and request.GET.get("code") != "hidden" else ""
     page = reverse("join", args=[code]) if code else reverse("leaderboard", args=[access.competition.slug])
@@ -63,7 +71,7 @@ def _invitation(request: HttpRequest, access: Access) -> dict[str, Any]:
 
 @competition_page
 def ceremony(request: HttpRequest, access: Access) -> HttpResponse:
-    """Before the reveal it needs an instructor's request, at a time when they could reveal."""
+    """The final ranks one by one. Before the reveal, only for an instructor who asks and could reveal."""
     access.require_staff()
     if request.method == "POST":
         access.require_instructor()

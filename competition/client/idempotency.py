@@ -9,7 +9,7 @@ from pathlib import Path
 from .credentials import config_dir
 from .errors import PodiumError
 
-_VERDICTS = (403, 413, 422)
+_FINAL_STATUSES = (403, 413, 422)
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def key_until_answered(address: str, content: bytes) -> Iterator[str]:
     try:
         yield key
     except PodiumError as error:
-        if error.status in _VERDICTS or "quota_used" in error.codes:
+        if error.status in _FINAL_STATUSES or "quota_used" in error.codes:
             _forget(note)
         raise
     _forget(note)
