@@ -84,7 +84,8 @@ def test_by_mail_when_it_is_configured(cast, settings, mailoutbox):
         for email in ("ann@example.org", "ann@example.org", "nobody@example.org")
     ]
     drain()
-    assert {answer.url for answer in answers} == {"/sign-in"}
+    assert [answer.get("Location") for answer in answers] == ["/sign-in", None, "/sign-in"]
+    assert "No new link was sent" in answers[1].text
     (mail,) = mailoutbox
     assert mail.to == ["ann@example.org"]
     assert f"https://podium.example.org{link_in(mail.body)}" in mail.body
