@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from competition.grading.models import TeamReport
 from competition.submissions.models import Submission
 from competition.web.forms.base import FileField, Form, PercentField
 from scoring.language import _
@@ -14,7 +15,7 @@ class ReportForm(Form):
         error_messages={"required": _("Choose a file first.")},
     )
 
-    def __init__(self, *posted: Any, finals: Sequence[Submission], report: Report | None) -> None:
+    def __init__(self, *posted: Any, finals: Sequence[Submission], report: TeamReport | None) -> None:
         super().__init__(*posted, initial={"submission": report and report.submission_id})
         self.report = report
         self.fields["submission"] = forms.TypedChoiceField(
