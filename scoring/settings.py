@@ -6,7 +6,7 @@ from enum import Enum, IntEnum, auto
 from types import NoneType, UnionType
 from typing import Any, get_args
 
-from scoring.faults import Fault, Refusal
+from scoring.faults import Fault
 from scoring.language import _
 
 
@@ -52,23 +52,18 @@ class Setting:
 
     is_share: bool = False  # pages show it as a percentage
     is_secret: bool = False  # random if left out, and never shown again
+    is_spent: bool = False  # prepared files show its effect, so a clone of those files leaves it out
     lines: int = 0  # the height of a long text's box. A competition file keeps such a text in its own file
     purpose: str = ""  # for one that names columns: as in “there is no column x to predict”
 
-    def fault(self, value: Any) -> Fault | None:
+    def fault(self, value: Any) -> str | None:
         """What is wrong with this value."""
-        message = None if value is None or self.check is None else self.check(value)
-        if (
-            not message
-            and value is not None
-            and self.bounds
-            and not self.bounds[0] <= value <= self.bounds[1]
-        ):
+        if self.check and (message := self.check(value)):
+            return message
+        if self.bounds and not self.bounds[0] <= value <= self.bounds[1]:
             low, high = map(self.text, self.bounds)
-            message = _(
-                "{setting}: This must be from {low} to {high}.", setting=self.label, low=low, high=high
-            )
-        return Fault(self.name, message) if message else None
+            return _("{setting}: This must be from {low} to {high}.", setting=self.label, low=low, high=high)
+        return None
 
     def text(self, value: Any) -> str:
         """The value as a sentence gives it."""
@@ -115,8 +110,7 @@ def changed_settings(
     return [each for name, each in settings.items() if name in after and after[name] != before[name]]
 
 
-def check_values(settings: Settings, values: Mapping[str, Any]) -> None:
-    """Refuses every value that its setting doesn't allow."""
-    faults = [fault for name, each in settings.items() if (fault := each.fault(values.get(name)))]
-    if faults:
-        raise Refusal(*faults)
+def faults_in(settings: Settings, values: Mapping[str, Any]) -> list[Fault]:
+    """A fault, under the setting's name, for each value that it doesn't allow."""
+    given = [(each, values[name]) for name, each in settings.items() if values.get(name) is not None]
+    return [Fault(each.name, message) for each, value in given if (message := each.fault(value))]

@@ -28,7 +28,3 @@ class Structure:
     def disguised(self) -> "Structure":
         """With the names that its columns have in disguised data."""
         return Structure(*(name and new for name, new in zip(astuple(self), _DISGUISED_NAMES, strict=True)))
-
-    def within(self, names: set[str]) -> "Structure":
-        """What is left of it in a table with these columns, given in lower case."""
-        return Structure(*(name if name.casefold() in names else "" for name in astuple(self)))

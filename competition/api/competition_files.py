@@ -138,7 +138,7 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
 
 def _plan(wanted: Definition, chosen: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
     plan, settings = split_changes(blank_plan(), chosen)
-    return replace(plan, carried_over=PLAN_SETTINGS) if wanted.is_early_export else plan, settings
+    return replace(plan, carried_over=frozenset(PLAN_SETTINGS)) if wanted.is_early_export else plan, settings
 
 
 def _left_out(access: Access, plan: Plan) -> Iterator[Fault]:

@@ -1,66 +1,29 @@
 """A competition as the API takes and gives it."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ninja import Field, Schema
-from pydantic import AwareDatetime, create_model
+from pydantic import AwareDatetime
 
 from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
 from competition.hosting.models import RULES
-from competition.hosting.plan import PARAMETER_NAMES
+from competition.hosting.plan import PARAMETERS, PLAN_SETTINGS
 from competition.hosting.queries import data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.leaderboards.standing import standing_of
-from scoring.metrics import all_parameters
-from scoring.preparing import Split
 from scoring.settings import values_of
 
-# The API's names for two fields of a plan.
-_PLAN_NAMES = {"metric": "metric_name", "side_metrics": "side_metric_names"}
 
-
-def named_as_in_plan(sent: dict[str, Any]) -> dict[str, Any]:
-    return {_PLAN_NAMES.get(name, name): value for name, value in sent.items()}
-
-
-def _with_parameters(base: type[Schema], default: Any) -> type[Schema]:
-    """A schema with a field for each parameter of any metric."""
-    fields: dict[str, Any] = {
-        each.name: (each.type | None, Field(default, description=each.help)) for each in all_parameters()
-    }
-    return create_model("Parameters", __base__=base, **fields)
-
-
-if TYPE_CHECKING:  # mypy can't follow a base class that is made at run time
-    ParametersIn = Input
-    ParametersOut = Schema
-else:
-    ParametersIn, ParametersOut = _with_parameters(Input, None), _with_parameters(Schema, ...)
-
-
-@with_settings(RULES)
-class Settings(ParametersIn):
+@with_settings(RULES, PLAN_SETTINGS)
+class Settings(Input):
     """Only the fields that are sent are used. The defaults are those of a new competition."""
 
     side_metrics: list[str] = Field(default_factory=list)
-    ladder: bool = False
-
-    target: str = ""
-    positive: str | None = None
-    drop: list[str] = Field(default_factory=list)
-    split: Split = Split.AUTOMATIC
-    split_column: str = Field("", description="Only with the split `group` or `time`")
-    train_share: float = 0.8
-    public_share: float = 0.3
-    seed: int = Field(default_factory=int, ge=0, lt=2**128, description="Left out, it is secret and random")
-    weight_column: str = ""
-    truth_column: str = ""
-    disguise: bool = False
 
     def sent(self) -> dict[str, Any]:
-        return named_as_in_plan(self.model_dump(exclude_unset=True))
+        return self.model_dump(exclude_unset=True)
 
 
 class NewCompetition(Settings):
@@ -124,8 +87,8 @@ class Competitions(Schema):
     items: list[CompetitionSummary]
 
 
-@with_settings(RULES)
-class CompetitionOut(CompetitionSummary, ParametersOut):
+@with_settings(RULES, PARAMETERS)
+class CompetitionOut(CompetitionSummary):
     side_metrics: list[str]
     ladder: bool
     preparation: PreparationOut
@@ -150,7 +113,7 @@ def competition_out(access: Access) -> dict[str, Any]:
     scoring = access.competition.scoring
     has_data = scoring.dataset.is_ready and access.can_see_data
     return summary_fields(access) | {
-        **{name: scoring.parameters.get(name) for name in PARAMETER_NAMES},
+        **{name: scoring.parameters.get(name) for name in PARAMETERS},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,
         "preparation": preparation_of(scoring.dataset),

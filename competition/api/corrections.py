@@ -3,26 +3,25 @@ from datetime import datetime
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.competition_schemas import ParametersIn, named_as_in_plan
-from competition.api.schemas import Output
+from competition.api.schemas import Input, Output, with_settings
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import actions
 from competition.corrections.models import Correction
 from competition.corrections.previews import Stage, correction_in_hand, told_corrections
 from competition.hosting.access import Access
+from competition.hosting.plan import CORRECTABLE
 
 router = Router(tags=["Corrections"])
 
 _ALL = "/competitions/{slug:slug}/corrections"
 
 
-class NewCorrection(ParametersIn):
+@with_settings(CORRECTABLE)
+class NewCorrection(Input):
     """What is not sent stays as it is."""
 
-    metric: str = ""
     positive: str = ""
     side_metrics: list[str] = Field(default_factory=list, description="Send one empty value for none")
-    ladder: bool = False
     note: str = Field("", description="Students read it after the switch")
     switch: bool = Field(False, description="Switch as soon as everything is rescored, with no preview")
 
@@ -100,7 +99,7 @@ def start_correction(
     if "side_metrics" in sent:
         sent["side_metrics"] = list(filter(None, body.side_metrics))
     content = None if solution is None else take_upload(request, solution).content
-    actions.start_correction(access, named_as_in_plan(sent), content, body.note, body.switch)
+    actions.start_correction(access, sent, content, body.note, body.switch)
     return _corrections_out(access)
 
 

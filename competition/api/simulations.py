@@ -92,7 +92,9 @@ def _origin(
     if data is None:
         return Generated(**{"rows": int(get_generator(body.generator).rows.default), **sent})
     source = store_sources({"data": take_upload(request, data)})["data"]
-    return Redrawn(source, body.target, body.model, body.positive, body.drop)
+    return Redrawn(
+        source, sent.get("target", ""), body.model, sent.get("positive"), list(sent.get("drop", ()))
+    )
 
 
 @router.get("/competitions/{slug:slug}/true-model", response=TruthOut)

@@ -18,9 +18,9 @@ from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
 from scoring.preparing import Recipe, solution_csv
+from scoring.preparing.recipe import RECIPE_SETTINGS
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
-from scoring.structure import Structure
 from scoring.task import SOLUTION_FILE
 
 
@@ -68,12 +68,15 @@ def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
     answers = solution_csv(solution)
     sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
 
-    structure = was.shown_structure.within(_columns({"test": sources["test"]}))
+    unspent = {name: getattr(was, name) for name, each in RECIPE_SETTINGS.items() if not each.is_spent}
+    recipe = replace(Recipe(secret_seed(), **unspent), target=task.target_column, positive=task.positive)
+    recipe = recipe.with_structure(was.shown_structure).within(_columns({"test": sources["test"]}))
+    structure = recipe.structure
     if structure.block_column == task.id_column:
-        structure = Structure(weight_column=structure.weight_column)
+        structure = replace(structure, unit_column="", time_column="")
     if structure.weight_column and _weights_were_corrected(competition.scoring):
         structure = replace(structure, weight_column="")
-    recipe = Recipe(secret_seed(), task.target_column, task.positive).with_structure(structure)
+    recipe = recipe.with_structure(structure)
     lost = _(
         "“{column}” was not handed out, so the clone's standard errors and plausible ranks treat the test "
         "rows as independent.",
@@ -98,15 +101,12 @@ def plan_with_new_data(
         )
     was, columns = old.recipe, _columns(sources)
     usual_target = was.target or ready_dataset(competition).task.target_column
-    named = (*was.drop, *was.structure.columns, was.truth_column)
-    gone = [name for name in named if name and name.casefold() not in columns]
+    gone = [name for name in was.columns if name.casefold() not in columns]
     recipe = replace(
-        was.with_structure(was.structure.within(columns)),
+        was.within(columns),
         seed=secret_seed(),
         target=target or (usual_target if "data" in sources else ""),
         positive=was.positive if target in ("", usual_target) else None,
-        drop=tuple(name for name in was.drop if name not in gone),
-        truth_column="" if was.truth_column in gone else was.truth_column,
     )
     note = _(
         "The new data lacks {columns}, which the old competition left out, or used to split, weigh or give "

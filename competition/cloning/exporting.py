@@ -54,7 +54,7 @@ def export_competition(access: Access) -> Download:
         "format": FILE_FORMAT,
         **rules,
         **{f"{name}_file": f"{name}.md" for name in texts},
-        "metric": plan.metric_name or open_metric,
+        "metric": plan.metric or open_metric,
         **plan.parameters,
         "side_metrics": _side_metrics(competition, plan),
         "ladder": plan.ladder,
@@ -100,8 +100,8 @@ def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, l
 def _side_metrics(competition: Competition, plan: Plan) -> tuple[str, ...] | None:
     """None for the usual ones of a draft's automatic metric, so that they follow its target too."""
     usual = tuple(side.name for side in side_metrics(competition.scoring.metric, competition.scoring.task))
-    is_open = not (plan.metric_name or competition.published_at) and plan.side_metric_names == usual
-    return None if is_open else plan.side_metric_names
+    is_open = not (plan.metric or competition.published_at) and plan.side_metrics == usual
+    return None if is_open else plan.side_metrics
 
 
 def _is_as_drawn(simulation: Simulation, recipe: Mapping[str, Any]) -> bool:

@@ -44,7 +44,7 @@ def start_correction(
     note: str = "",
     automatic: bool = False,
 ) -> None:
-    """`changes` has any of `proposals.CORRECTABLE`."""
+    """`changes` has any of `CORRECTABLE`."""
     access.require_instructor()
     competition = access.competition
     if competition.published_at is None:

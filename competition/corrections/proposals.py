@@ -10,7 +10,7 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import PARAMETER_NAMES, changed_parameters, ranking_metric
+from competition.hosting.plan import changed_parameters, ranking_metric
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of
 from competition.hosting.unused import unused_parameters
@@ -27,8 +27,6 @@ from scoring.recasting import recast
 from scoring.solution import Solution
 from scoring.task import TRAIN_FILE, Task
 
-CORRECTABLE = ("metric_name", "side_metric_names", "ladder", "positive", *PARAMETER_NAMES)
-
 
 @dataclass(frozen=True)
 class Proposal:
@@ -42,7 +40,7 @@ class Proposal:
 
 def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: bytes | None = None) -> Proposal:
     """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
-    name = changes.get("metric_name", base.metric_name)
+    name = changes.get("metric", base.metric_name)
     same_metric = name == base.metric_name
     parameters = changed_parameters(base.parameters if same_metric else {}, changes)
     metric = ranking_metric(name, parameters)
@@ -51,7 +49,7 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
         solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
-    sides = changes.get("side_metric_names", base.side_metric_names if same_metric else None)
+    sides = changes.get("side_metrics", base.side_metric_names if same_metric else None)
     sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
     for unused in list(unused_parameters(parameters, {name, *sides})):
         if unused.name in changes:

@@ -24,9 +24,11 @@ def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str,
             access.log(_("Edited the {setting}.", setting=field.verbose_name))
         else:
             old, new = _spelled(access, before[field.name]), _spelled(access, getattr(row, field.name))
-            access.log(
-                _("Changed “{setting}” from {old} to {new}.", setting=field.verbose_name, old=old, new=new)
-            )
+            log_change(access, field.verbose_name, old, new)
+
+
+def log_change(access: CourseAccess, setting: object, old: str, new: str) -> None:
+    access.log(_("Changed “{setting}” from {old} to {new}.", setting=setting, old=old, new=new))
 
 
 def _spelled(access: CourseAccess, value: object) -> str:

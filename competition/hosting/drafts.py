@@ -12,11 +12,12 @@ from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.core.refusals import Invalid, NotAllowed
 from competition.courses.access import CourseAccess
+from competition.courses.changes import log_change
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
-from competition.hosting.models import Competition, Dataset, Scoring
-from competition.hosting.plan import Plan, Source, ranking_metric
+from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
+from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric
 from competition.hosting.preparation import PreparedFields, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
@@ -26,6 +27,7 @@ from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 from scoring.reading import Table, peek_table
+from scoring.settings import changed_settings
 
 # What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
 SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
@@ -41,9 +43,7 @@ def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -
 def unsaved_draft(course_access: CourseAccess, chosen: dict[str, Any]) -> Access:
     course_access.require_instructor()
     # A clone's merging window is taken as it was, like that of a competition which is edited.
-    window = {
-        name: chosen[name] for name in ("team_mode", "merge_opens_at", "merge_closes_at") if name in chosen
-    }
+    window = {name: chosen[name] for name in TEAM_RULES if name in chosen}
     blank = Competition(
         course=course_access.course, deadline=max(chosen["deadline"], timezone.now()), **window
     )
@@ -72,6 +72,7 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
     with locked(access.competition):
         require_draft(access)
         change_settings(access, **other_settings)
+        _log_choices(access, Plan.of(access.competition.scoring).values, plan.values)
         old_dataset = access.competition.scoring.dataset
         _adopt(access.competition, plan, prepared)
         old_dataset.delete()
@@ -81,6 +82,14 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
             if metric_name
             else _("Prepared the data again, to be ranked by the automatic metric.")
         )
+
+
+def _log_choices(access: Access, before: dict[str, Any], after: dict[str, Any]) -> None:
+    for each in changed_settings(PLAN_SETTINGS, before, after):
+        if each.is_secret:
+            access.log(_("Changed “{setting}”.", setting=each.label))
+        elif each.name not in ("metric", "side_metrics"):  # these may be left to the preparation
+            log_change(access, each.label, each.text(before[each.name]), each.text(after[each.name]))
 
 
 def drop_column(access: Access, column: str) -> None:
@@ -112,8 +121,8 @@ def read_if_small(source: Source) -> Table | None:
 
 
 def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
-    if plan.metric_name:
-        ranking_metric(plan.metric_name, plan.parameters)
+    if plan.metric:
+        ranking_metric(plan.metric, plan.parameters)
     if plan.is_one_table and not plan.recipe.target:
         raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
@@ -152,9 +161,7 @@ def _adopt(
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset,
         ladder=plan.ladder,
-        **(
-            prepared.scoring if prepared else {"metric_name": plan.metric_name, "parameters": plan.parameters}
-        ),
+        **(prepared.scoring if prepared else {"metric_name": plan.metric, "parameters": plan.parameters}),
     )
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)
@@ -164,7 +171,7 @@ def _adopt(
             time_limit=PREPARATION_SECONDS,
             priority=Job.Priority.SOMEONE_IS_WAITING,
             scoring_id=competition.scoring.pk,
-            side_metric_names=plan.side_metric_names,
+            side_metric_names=plan.side_metrics,
             carried_over=sorted(plan.carried_over),
         )
         dataset.save(update_fields=["job"])

@@ -41,7 +41,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     solution = prepared.solution
     sides = _side_metrics(plan, metric, solution.task)
-    plan = require_used(replace(plan, side_metric_names=tuple(sides)), solution.task)
+    plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric)
     progress(0.75, _("Checking for leaks"))
@@ -59,7 +59,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     }
     scoring = {
         "metric_name": metric.name,
-        "metric_is_automatic": not plan.metric_name,
+        "metric_is_automatic": not plan.metric,
         "parameters": plan.parameters,
         "solution": store(solution.to_bytes()),
         "side_metric_names": sides,
@@ -69,9 +69,9 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
 
 def _side_metrics(plan: Plan, metric: Metric, task: Task) -> list[str]:
     try:
-        return chosen_side_metrics(plan.side_metric_names, metric, task)
+        return chosen_side_metrics(plan.side_metrics, metric, task)
     except Invalid:
-        if "side_metric_names" not in plan.carried_over:
+        if "side_metrics" not in plan.carried_over:
             raise
         return chosen_side_metrics(None, metric, task)
 
@@ -118,7 +118,7 @@ def _up_to(source: Source, size: int) -> bytes:
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
-    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.parameters)
+    metric = ranking_metric(plan.metric or _usual_metric(tables, recipe.target).name, plan.parameters)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)

@@ -50,7 +50,7 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
             split=Split(recipe.split).word,
         )
         yield UnusedSetting("split_column", "", message)
-    yield from unused_parameters(plan.parameters, {plan.metric_name, *(plan.side_metric_names or ())})
+    yield from unused_parameters(plan.parameters, {plan.metric, *(plan.side_metrics or ())})
     if task and recipe.positive and not _predicts_class(task, recipe.positive):
         message = _(
             "Only a target of two classes has a positive class, and with this target and metric the task is "

@@ -3,22 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from competition.core.refusals import NotAllowed
 from competition.corrections.actions import advance, discard, open_correction, stage
-from competition.corrections.proposals import CORRECTABLE, propose
+from competition.corrections.proposals import propose
 from competition.hosting.access import Access
-from competition.hosting.actions import change_settings
+from competition.hosting.actions import change_settings, require_changeable
 from competition.hosting.drafts import change_plan
 from competition.hosting.locking import locked
-from competition.hosting.models import Scoring
-from competition.hosting.plan import PLAN_SETTINGS, Plan
-from scoring.language import _
+from competition.hosting.models import ALL_RULES, Scoring
+from competition.hosting.plan import CORRECTABLE, PLAN_SETTINGS, Plan
+from scoring.settings import changed_settings
 
 
 def split_changes(plan: Plan, changes: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
     """The plan with its share of the changes made, and the settings that are left."""
-    settings = dict(changes)
-    return plan.choosing(**{name: settings.pop(name) for name in PLAN_SETTINGS & changes.keys()}), settings
+    settings = {name: value for name, value in changes.items() if name in ALL_RULES}
+    return plan.choosing(**{name: changes[name] for name in changes.keys() - settings}), settings
 
 
 def edit_competition(access: Access, changes: dict[str, Any]) -> None:
@@ -26,18 +25,17 @@ def edit_competition(access: Access, changes: dict[str, Any]) -> None:
     access.require_instructor()
     scoring = access.competition.scoring
     before = Plan.of(scoring)
-    if scoring.dataset.is_ready and changes.get("metric_name") == scoring.metric_name:
-        before = replace(before, metric_name=scoring.metric_name)  # naming it needs no new preparation
+    if scoring.dataset.is_ready and changes.get("metric") == scoring.metric_name:
+        before = replace(before, metric=scoring.metric_name)  # naming it needs no new preparation
     plan, settings = split_changes(before, changes)
     if access.competition.published_at is None:
         if plan == before:
             change_settings(access, **settings)
-            Scoring.objects.filter(pk=scoring.pk).update(metric_is_automatic=not plan.metric_name)
+            Scoring.objects.filter(pk=scoring.pk).update(metric_is_automatic=not plan.metric)
         else:
             change_plan(access, plan, **settings)
-    elif replace(plan.recipe, positive=None) != replace(before.recipe, positive=None):
-        raise NotAllowed(_("This competition is published, so its data and split are fixed."), "published")
     else:
+        require_changeable(access, changed_settings(PLAN_SETTINGS, before.values, plan.values))
         _correct_scoring(access, {name: changes[name] for name in CORRECTABLE if name in changes}, settings)
 
 

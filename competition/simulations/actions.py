@@ -39,7 +39,7 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
         access = create_competition(course_access, plan, **chosen)
         _record(access, origin, seed, **kept)
         return access
-    ranking_metric(plan.metric_name or "mse", plan.parameters)
+    ranking_metric(plan.metric or "mse", plan.parameters)
     access, table = unsaved_draft(course_access, chosen), stand_in()
     waiting = replace(plan, sources={"data": table})
     waiting = require_used(waiting, None)

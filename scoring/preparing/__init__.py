@@ -1,6 +1,5 @@
 """From an instructor's files to a competition's data: what is handed out, and the hidden solution."""
 
-from scoring.preparing.disguise import DISGUISE_CAVEAT
 from scoring.preparing.own_files import align_solution, prepare_files
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Recipe, Split
@@ -8,7 +7,6 @@ from scoring.preparing.single_table import prepare_table
 from scoring.preparing.writing import predictions_csv, sample_csv, solution_csv
 
 __all__ = [
-    "DISGUISE_CAVEAT",
     "Prepared",
     "Recipe",
     "Split",

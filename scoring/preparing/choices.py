@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +10,20 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.bounds import MAX_MAGNITUDE
-from scoring.preparing.recipe import Recipe, Split
+from scoring.preparing.recipe import OPTIONAL_COLUMNS, RECIPE_SETTINGS, Recipe, Split
 from scoring.preparing.splitting import find_blocks
 from scoring.reading import Table
 from scoring.reading.wording import examples, listing, quote
+from scoring.settings import faults_in, values_of
 from scoring.task import Kind
 
 
 def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     """The recipe with its columns spelled as in the files: `labelled` for train and `scored` for test."""
-    faults = list(_share_faults(recipe))
+    faults = faults_in(RECIPE_SETTINGS, vars(recipe) | {"seed": None})  # a library's caller may give any
 
-    def find(name: str, purpose: str, *tables: Table) -> str:
+    def find(name: str, setting: str, *tables: Table) -> str:
+        purpose = RECIPE_SETTINGS[setting].purpose
         found = next(filter(None, (table.find(name) for table in tables)), "")
         if not found:
             cause = (
@@ -33,37 +36,30 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
         return found
 
     split = Split(recipe.split)
-    resolved = replace(
-        recipe,
-        split=split,
-        target=find(recipe.target, _("to predict"), labelled),
-        drop=tuple(find(name, _("to drop"), labelled, scored) for name in recipe.drop),
-        split_column=find(recipe.split_column, _("to split by"), scored) if split.needs_column else "",
-        weight_column=recipe.weight_column and find(recipe.weight_column, _("of weights"), scored),
-        truth_column=recipe.truth_column and find(recipe.truth_column, _("of true values"), scored, labelled),
-    )
+    found: dict[str, Any] = {
+        "target": find(recipe.target, "target", labelled),
+        "drop": tuple(find(name, "drop", labelled, scored) for name in recipe.drop),
+        "split_column": find(recipe.split_column, "split_column", scored) if split.needs_column else "",
+        "truth_column": recipe.truth_column and find(recipe.truth_column, "truth_column", scored, labelled),
+    }
+    for setting, name in values_of(recipe, OPTIONAL_COLUMNS).items():
+        if setting not in found:
+            found[setting] = name and find(name, setting, scored)
+    resolved = replace(recipe, split=split, **found)
     faults += _double_roles(resolved, one_table=labelled is scored)
     if faults:
         raise Refusal(*faults)
     return resolved
 
 
-def _share_faults(recipe: Recipe) -> Iterator[Fault]:
-    if not 0 < (share := recipe.train_share) < 1:
-        message = _("The training share must be above 0% and below 100%, not {share:.0%}.", share=share)
-        yield Fault("bad_share", message)
-    if not 0 < (share := recipe.public_share) < 1:
-        message = _("The public share must be above 0% and below 100%, not {share:.0%}.", share=share)
-        yield Fault("bad_share", message)
-
-
 def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
     roles: list[tuple[str, Sequence[str]]] = [
         # With the instructor's own files, dropping the target takes it out of the test file.
         (_("dropped"), recipe.drop if one_table else ()),
-        (_("the column to split by"), [recipe.split_column]),
-        (_("the column of weights"), [recipe.weight_column]),
-        (_("the column of true values"), [recipe.truth_column]),
+        *(
+            (_("the column {purpose}", purpose=each.purpose), [getattr(recipe, name)])
+            for name, each in OPTIONAL_COLUMNS.items()
+        ),
     ]
     for role, names in roles:
         if recipe.target and recipe.target in names:

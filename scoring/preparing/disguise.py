@@ -11,14 +11,6 @@ from scoring.preparing.chance import permutation, uniform
 from scoring.preparing.source import SourceRows
 from scoring.reading.wording import in_words
 
-DISGUISE_CAVEAT = _(
-    "A disguise stops a search for the column names and a plain join on the values. It can't stop a "
-    "determined student. The target, the order of each column's values and the relations between columns "
-    "all survive, so someone who guesses the data set can match rows to the original and copy the answers. "
-    "Where grades depend on it, use unpublished or simulated data, and ask for code that reproduces the "
-    "predictions."
-)
-
 _JITTER = 0.05  # at most, as a share of the column's spread
 _FEW_VALUES = 12  # jitter among so few could be rounded away, and would only hide that they are levels
 _LEVELS_IN_KEY = 30

@@ -177,7 +177,7 @@ def test_removing_takes_it_off_the_board_and_out_of_the_queue(cast, contest):
 def test_a_new_metric_fits_them_again_and_one_click_retries(cast, contest):
     contest.submit(cast.teacher, description="Mine", on_board=True, cv_score=3)
     drain()
-    correct(contest, metric_name="mae")
+    correct(contest, metric="mae")
     rows = table(contest, cast.ann)
     assert {(row["training_score"], row["cv_score"]) for row in rows.values()} == {(None, None)}
     assert list(rows) == ["Mine"]
@@ -215,7 +215,7 @@ def test_a_new_positive_class_never_shows_a_reversed_baseline(cast, binary_conte
 
 def test_a_correction_that_changes_no_fit_starts_none(cast, contest):
     drain()
-    correct(contest, side_metric_names=["r2"])
+    correct(contest, side_metrics=["r2"])
     assert (board(contest), claim_next(Job)) == ({"Constant", "OLS"}, None)
 
 

@@ -123,7 +123,7 @@ def test_more_teams_take_no_more_queries(cast):
 
 def test_a_score_stated_under_an_earlier_metric_is_left_out(cast, contest):
     contest.submit_off_by(cast.ann, 2, 2, cv_score=4)
-    start_correction(contest.access(cast.teacher), {"metric_name": "mae"}, automatic=True)
+    start_correction(contest.access(cast.teacher), {"metric": "mae"}, automatic=True)
     contest.submit_off_by(cast.bob, 3, 3, cv_score=3)
     finish(contest)
     teams = cast.cy.get(f"{contest.path}/debrief").json()["teams"]

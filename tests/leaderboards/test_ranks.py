@@ -102,7 +102,7 @@ def test_a_correction_after_the_reveal_recomputes_ranks_and_reports(cast, contes
     contest.reveal()
     drain()
     assert teams_of(contest.rows("private"))[2]["interval"][0] > 25
-    start_correction(contest.access(cast.teacher), {"metric_name": "mae"}, automatic=True)
+    start_correction(contest.access(cast.teacher), {"metric": "mae"}, automatic=True)
     drain()
     low, high = teams_of(contest.rows("private"))[2]["interval"]
     assert 5 < low < 5.5 < high < 6

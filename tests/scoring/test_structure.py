@@ -28,7 +28,7 @@ def test_a_stored_recipe_gives_its_structure(split, structure):
 @pytest.mark.parametrize(("split", "after"), [(Split.TIME, Split.AUTOMATIC), (Split.RANDOM, Split.RANDOM)])
 def test_only_a_split_that_loses_its_column_becomes_automatic(split, after):
     recipe = Recipe(1, split=split, split_column="Year", weight_column="W")
-    assert recipe.with_structure(recipe.structure.within({"w"})) == Recipe(1, split=after, weight_column="W")
+    assert recipe.within({"w"}) == Recipe(1, split=after, weight_column="W")
 
 
 @pytest.mark.parametrize("disguise", [False, True])

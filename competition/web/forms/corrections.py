@@ -3,23 +3,24 @@ from typing import Any
 from django import forms
 
 from competition.hosting.models import Scoring
-from competition.hosting.plan import PARAMETER_NAMES
+from competition.hosting.plan import CORRECTABLE, PARAMETERS
 from competition.web.forms.base import EditForm, FileField
-from competition.web.forms.plan import ParameterForm, metric_groups
+from competition.web.forms.plan import metric_groups
+from competition.web.forms.settings import SettingsForm
 from scoring.language import _
 from scoring.metrics import all_metrics
 from scoring.sides import MAX_SIDE_METRICS
 
 
-class CorrectionForm(EditForm, ParameterForm):
+class CorrectionForm(EditForm, SettingsForm):
+    settings = CORRECTABLE
+
     solution = FileField(
         label=_("Corrected solution"),
         required=False,
         help_text=_("The same ids, and the target. Usage and weights stay unless the file has them."),
     )
-    metric = forms.ChoiceField(
-        label=_("Metric"),
-    )
+    metric = forms.ChoiceField(label=_("Metric"))
     positive = forms.ChoiceField(
         label=_("Positive class"),
         help_text=_("Each file is read again, as if it had been sent for this class."),
@@ -32,11 +33,6 @@ class CorrectionForm(EditForm, ParameterForm):
             "At most {most}. If you change the metric and leave these, Podium chooses.",
             most=MAX_SIDE_METRICS,
         ),
-    )
-    ladder = forms.BooleanField(
-        label=_("Use the Ladder"),
-        required=False,
-        help_text=_("A team's public score moves only when it beats their last by over a standard error."),
     )
     note = forms.CharField(
         label=_("Note to students"),
@@ -62,16 +58,11 @@ class CorrectionForm(EditForm, ParameterForm):
         self.set_choices("positive", ((name, name) for name in task.classes))
         if not task.positive:
             del self.fields["positive"]
-        for name in PARAMETER_NAMES - {each.name for metric in offered for each in metric.parameters}:
+        for name in PARAMETERS.keys() - {each.name for metric in offered for each in metric.parameters}:
             del self.fields[name]
 
     def scoring_changes(self) -> dict[str, Any]:
-        names = {"metric": "metric_name", "side_metrics": "side_metric_names"}
-        return {
-            names.get(name, name): value
-            for name, value in self.changes().items()
-            if name not in ("solution", "note")
-        }
+        return {name: value for name, value in self.changes().items() if name in CORRECTABLE}
 
 
 def _may_be_either_kind(scoring: Scoring) -> bool:

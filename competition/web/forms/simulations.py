@@ -4,11 +4,12 @@ from typing import Any
 
 from django import forms
 
-from competition.hosting.plan import Plan, Source
+from competition.hosting.plan import PLAN_SETTINGS, Plan, Source
 from competition.simulations.actions import blank_plan
 from competition.simulations.origins import Generated, Redrawn
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.plan import column_choices, metric_choices
+from competition.web.forms.settings import form_field
 from scoring.language import _
 from scoring.reading import Table
 from scoring.simulation import GENERATORS, LAB_ROWS, NOISE, REDRAW_MODELS
@@ -34,12 +35,8 @@ class _DrawingForm(Form):
         choices=lambda: metric_choices(_("Automatic: MSE, or Brier for classes")),
         required=False,
     )
-    seed = forms.IntegerField(
-        label=_("Seed"),
-        required=False,
-        min_value=0,
-        max_value=2**128 - 1,
-        widget=forms.TextInput,
+    seed = form_field(
+        PLAN_SETTINGS["seed"],
         help_text=_(
             "Leave it empty for a secret one. Whoever guesses the seed has the truth and every label."
         ),
@@ -78,15 +75,10 @@ class RedrawForm(_DrawingForm):
         choices=REDRAW_MODELS,
         help_text=_("Students who use the same kind will tend to win."),
     )
-    drop = forms.MultipleChoiceField(
-        label=_("Columns to leave out"),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        help_text=_("Leave out whatever was computed from the original outcome."),
+    drop = form_field(
+        PLAN_SETTINGS["drop"], help_text=_("Leave out whatever was computed from the original outcome.")
     )
-    positive = forms.CharField(
-        label=_("Positive class"), required=False, empty_value=None, help_text=_("Empty: Podium chooses.")
-    )
+    positive = form_field(PLAN_SETTINGS["positive"], help_text=_("Empty: Podium chooses."))
 
     def __init__(self, *posted: Any, source: Source, table: Table) -> None:
         super().__init__(*posted)

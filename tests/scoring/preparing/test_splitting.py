@@ -139,7 +139,7 @@ def test_every_fault_of_a_recipe_comes_at_once():
     codes, message = refusal(
         prepare, people(), target="pay", drop=("age",), split=Split.GROUP, train_share=80
     )
-    assert codes == {"no_such_column", "bad_share"}
+    assert codes == {"no_such_column", "train_share"}
     assert all(word in message for word in ("“pay”", "“age”", "to split by", "“wage”"))
 
 
