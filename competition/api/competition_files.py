@@ -7,15 +7,14 @@ from typing import Any
 
 from django.http import FileResponse
 from django.utils import timezone
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.accounts.models import User
-from competition.api.auth import Request
+from competition.api.auth import Request, Router
 from competition.api.competition_schemas import CompetitionOut, competition_out
 from competition.api.definitions import Definition, Simulation, definition_of, parse, text_of
-from competition.api.errors import Error, answers
-from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input
+from competition.api.errors import Error
+from competition.api.schemas import FILE_ANSWER, Input
 from competition.cloning.actions import MAX_DAYS
 from competition.cloning.exporting import export_competition
 from competition.cloning.importing import complete_draft, doubts_about
@@ -26,7 +25,7 @@ from competition.courses.access import CourseAccess
 from competition.courses.models import Role
 from competition.courses.queries import courses_of
 from competition.hosting import drafts
-from competition.hosting.access import Access, competition_access
+from competition.hosting.access import Access
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
 from competition.hosting.unused import unused_settings
 from competition.publishing.editing import split_changes
@@ -55,7 +54,7 @@ class CreatedFromFile(Schema):
     warnings: list[Error]
 
 
-@router.post("/competition-files", response=answers(201, CreatedFromFile), summary="Create From File")
+@router.post("/competition-files", response={201: CreatedFromFile}, summary="Create From File")
 @takes_uploads(files=3)
 def create_competition(
     request: Request,
@@ -67,7 +66,7 @@ def create_competition(
     solution: File[UploadedFile | None] = None,
     description_file: File[UploadedFile | None] = None,
     rules_file: File[UploadedFile | None] = None,
-) -> Status[object]:
+) -> object:
     """A draft from the TOML file `definition`. Send each file that it names under the key that names it."""
     toml = take_upload(request, definition)
     taught = _taught_by(request.auth)
@@ -81,13 +80,13 @@ def create_competition(
     choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
     complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
     warnings = [*_left_out(access, plan), *doubts_about(access)]
-    return Status(201, {"competition": competition_out(access), "warnings": warnings})
+    return {"competition": competition_out(access), "warnings": warnings}
 
 
-@router.get("/competitions/{slug:slug}/export", response=answers(200), openapi_extra=FILE_ANSWER)
-def export(request: Request, slug: str) -> FileResponse:
+@router.get("/competitions/{slug:slug}/export", openapi_extra=FILE_ANSWER)
+def export(request: Request, access: Access) -> FileResponse:
     """For instructors: a zip of `competition.toml` and its files. It holds the solution and the seed."""
-    return export_competition(competition_access(request.auth, slug)).response()
+    return export_competition(access).response()
 
 
 def _taught_by(user: User) -> dict[str, CourseAccess]:

@@ -15,7 +15,7 @@ from competition.api.competition_schemas import (
     competition_out,
     summary_fields,
 )
-from competition.api.files import FILE_ANSWER
+from competition.api.schemas import FILE_ANSWER
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.courses.queries import courses_of

@@ -29,11 +29,6 @@ class Errors(Schema):
     errors: list[Error]
 
 
-def answers(status: int, schema: Any = None) -> dict[Any, Any]:
-    """A route's `response`: its own answer, and one error. Ninja builds a model for each that is named."""
-    return {status: schema, 422: Errors}
-
-
 def error_response(status: int, faults: Iterable[Fault]) -> HttpResponse:
     response = JsonResponse({"errors": [vars(fault) for fault in faults]}, status=status)
     if status == HTTPStatus.UNAUTHORIZED:

@@ -4,8 +4,7 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved

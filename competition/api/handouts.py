@@ -4,7 +4,7 @@ from django.http import FileResponse
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
+from competition.api.schemas import FILE_ANSWER
 from competition.core.links import absolute_url
 from competition.hosting.access import Access
 from competition.starters.files import starter_file

@@ -4,8 +4,7 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Output
 from competition.charts.lab_charts import verdict
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess

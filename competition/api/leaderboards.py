@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpResponse
 from ninja import Field, Query, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
+from competition.api.schemas import FILE_ANSWER
 from competition.hosting.access import Access, board_access
 from competition.leaderboards.analyses import Progress
 from competition.leaderboards.boards import BoardKind, Row

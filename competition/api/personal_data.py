@@ -6,9 +6,8 @@ from ninja import Field, Query, Schema
 from competition.accounts.actions import require_admin
 from competition.accounts.queries import accounts_matching
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
 from competition.api.people import PERSON, Member
-from competition.api.schemas import Output
+from competition.api.schemas import FILE_ANSWER, Output
 from competition.courses.access import CourseAccess
 from competition.people import anonymising, personal_data
 

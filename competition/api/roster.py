@@ -7,8 +7,7 @@ from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AliasPath
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import CourseAccess

@@ -59,3 +59,16 @@ def _output_field(setting: Setting) -> tuple[Any, Any]:
 
 class Reason(Input):
     reason: str
+
+
+# The `openapi_extra` of a route that answers with a file.
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+
+FILE_ANSWER: dict[str, Any] = {
+    "responses": {
+        200: {
+            "description": "The file",
+            "content": {"text/csv": _BINARY, "application/octet-stream": _BINARY},
+        }
+    }
+}

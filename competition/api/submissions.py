@@ -5,8 +5,7 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Header, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.files import FILE_ANSWER
-from competition.api.schemas import Input, Output, Reason
+from competition.api.schemas import FILE_ANSWER, Input, Output, Reason
 from competition.baselines.actions import show_baseline
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import lost_files

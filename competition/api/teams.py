@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema, Status
 
-from competition.api.auth import Request
-from competition.api.errors import answers
+from competition.api.auth import Request, Router
 from competition.api.schemas import Input, with_settings
-from competition.hosting.access import competition_access
+from competition.hosting.access import Access
 from competition.hosting.models import TEAM_RULES
 from competition.team_rules import invitations, leaving, merging, team_names
 from competition.team_rules.lineups import own_lineup
@@ -64,64 +63,58 @@ class Addressee(Input):
     to: str = Field(description="A team's name, or a classmate's email address")
 
 
-@router.get("/competitions/{slug:slug}/team-rules", response=answers(200, TeamRulesOut))
-def get_team_rules(request: Request, slug: str) -> object:
-    return competition_access(request.auth, slug).competition
+@router.get("/competitions/{slug:slug}/team-rules", response=TeamRulesOut)
+def get_team_rules(request: Request, access: Access) -> object:
+    return access.competition
 
 
-@router.patch("/competitions/{slug:slug}/team-rules", response=answers(200, TeamRulesOut))
-def set_team_rules(request: Request, slug: str, body: TeamRules) -> object:
-    access = competition_access(request.auth, slug)
+@router.patch("/competitions/{slug:slug}/team-rules", response=TeamRulesOut)
+def set_team_rules(request: Request, access: Access, body: TeamRules) -> object:
     change_team_rules(access, **body.model_dump(exclude_unset=True))
     return access.competition
 
 
-@router.get(_TEAM, response=answers(200, OwnTeamOut))
-def get_own_team(request: Request, slug: str) -> object:
-    return own_lineup(competition_access(request.auth, slug))
+@router.get(_TEAM, response=OwnTeamOut)
+def get_own_team(request: Request, access: Access) -> object:
+    return own_lineup(access)
 
 
-@router.patch(_TEAM, response=answers(200, OwnTeamOut))
-def rename_own_team(request: Request, slug: str, body: TeamName) -> object:
-    access = competition_access(request.auth, slug)
+@router.patch(_TEAM, response=OwnTeamOut)
+def rename_own_team(request: Request, access: Access, body: TeamName) -> object:
     team_names.rename_own_team(access, body.name)
     return own_lineup(access)
 
 
-@router.post(f"{_TEAM}/invitations", response=answers(201, SentOut))
-def invite(request: Request, slug: str, body: Addressee) -> Status[object]:
+@router.post(f"{_TEAM}/invitations", response={201: SentOut})
+def invite(request: Request, access: Access, body: Addressee) -> object:
     """The answer is the same whether or not an address is a classmate's."""
-    invitation = invitations.invite(competition_access(request.auth, slug), body.to)
-    return Status(201, {"id": invitation.pk, "to": invitation.addressee})
+    invitation = invitations.invite(access, body.to)
+    return {"id": invitation.pk, "to": invitation.addressee}
 
 
-@router.delete(f"{_TEAM}/invitations/{{int:invitation_id}}", response=answers(204))
-def drop_invitation(request: Request, slug: str, invitation_id: int) -> Status[None]:
+@router.delete(f"{_TEAM}/invitations/{{int:invitation_id}}", response={204: None})
+def drop_invitation(request: Request, access: Access, invitation_id: int) -> None:
     """Withdraw an invitation, or decline one."""
-    invitations.drop_invitation(competition_access(request.auth, slug), invitation_id)
-    return Status(204, None)
+    invitations.drop_invitation(access, invitation_id)
 
 
-@router.post(f"{_TEAM}/invitations/{{int:invitation_id}}/accept", response=answers(200, OwnTeamOut))
-def accept_invitation(request: Request, slug: str, invitation_id: int) -> object:
+@router.post(f"{_TEAM}/invitations/{{int:invitation_id}}/accept", response=OwnTeamOut)
+def accept_invitation(request: Request, access: Access, invitation_id: int) -> object:
     """Your whole team merges into the one that invited it."""
-    access = competition_access(request.auth, slug)
     merging.accept_invitation(access, invitation_id)
     return own_lineup(access)
 
 
-@router.post(f"{_TEAM}/leave", response=answers(200, OwnTeamOut) | answers(202, OwnTeamOut))
-def leave_team(request: Request, slug: str) -> Status[object]:
+@router.post(f"{_TEAM}/leave", response={200: OwnTeamOut, 202: OwnTeamOut})
+def leave_team(request: Request, access: Access) -> Status[object]:
     """If the team has submissions, this only asks staff, and the answer is 202.
 
     The team keeps its submissions, and they still count against your quota.
     """
-    access = competition_access(request.auth, slug)
     status = 200 if leaving.leave_team(access) else 202
     return Status(status, own_lineup(access))
 
 
-@router.delete(f"{_TEAM}/leave", response=answers(204))
-def withdraw_leave_request(request: Request, slug: str) -> Status[None]:
-    leaving.withdraw_leave_request(competition_access(request.auth, slug))
-    return Status(204, None)
+@router.delete(f"{_TEAM}/leave", response={204: None})
+def withdraw_leave_request(request: Request, access: Access) -> None:
+    leaving.withdraw_leave_request(access)
