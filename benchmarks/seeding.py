@@ -28,8 +28,8 @@ from competition.hosting.stored import solution_of  # noqa: E402
 from competition.submissions.models import Purpose, Submission  # noqa: E402
 from competition.submissions.predictions import store_values  # noqa: E402
 from competition.submissions.results import evaluate, save_results  # noqa: E402
+from competition.teams.actions import mark_teams_changed  # noqa: E402
 from competition.teams.models import Team, TeamMember  # noqa: E402
-from competition.teams.revisions import mark_teams_changed  # noqa: E402
 
 
 @transaction.atomic

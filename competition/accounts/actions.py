@@ -20,7 +20,15 @@ from competition.accounts.tasks import mail_password_link, mail_verification_lin
 from competition.core.jobs import start_job
 from competition.core.mail import mail_is_configured
 from competition.core.models import Job
-from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, TooOften, validate
+from competition.core.refusals import (
+    Invalid,
+    NotAllowed,
+    NotFound,
+    NotReady,
+    TooOften,
+    or_not_found,
+    validate,
+)
 from competition.core.throttling import Limit
 from scoring.language import _
 
@@ -28,12 +36,12 @@ LINKS_BY_MAIL = Limit(_("requests for a link"), 1, timedelta(minutes=5))
 
 
 def create_user(email: str, name: str = "", password: str | None = None) -> User:
-    """Without a password the account can be entered only through a one-time link."""
+    """Creates an account. Without a password the account can be entered only through a one-time link."""
     return save_new_user(new_user(email, name, password))
 
 
 def new_user(email: str, name: str = "", password: str | None = None) -> User:
-    """Not yet saved. Hashing a password is slow by design, so do this outside any transaction."""
+    """Builds an unsaved account. Hashing a password is slow by design, so call it outside any transaction."""
     user = User(email=normalised_email(email), name=name.strip())
     validate(user, exclude=["password"])
     if password is not None:
@@ -55,7 +63,7 @@ def save_new_user(user: User) -> User:
 
 
 def ensure_user(email: str, name: str = "") -> User:
-    """For the site's administrator, who vouches for a new account's address by handing its owner the link."""
+    """Finds or creates an account, verified, as the administrator vouches for it by handing over its link."""
     user = new_user(email, name)
     user.is_verified = True
     return User.objects.with_address(user.email).first() or save_new_user(user)
@@ -93,9 +101,7 @@ def set_instructor(admin: User, email: str, is_instructor: bool, name: str = "")
 
 def account_for_admin(admin: User, user_id: int) -> User:
     require_admin(admin)
-    if not (user := User.objects.accounts().filter(pk=user_id).first()):
-        raise NotFound(_("There is no such account."))
-    return user
+    return or_not_found(User.objects.accounts().filter(pk=user_id).first(), _("There is no such account."))
 
 
 def password_link_from_admin(admin: User, user_id: int) -> tuple[User, str]:
@@ -109,12 +115,12 @@ def require_mail() -> None:
 
 
 def request_password_mail(email: str) -> bool:
-    """False if one was asked for just now. That is so whether or not the address has an account."""
+    """Mails a password link. False if one was just asked for, whether or not the address has an account."""
     return _mail_unless_just_asked(email, mail_password_link)
 
 
 def request_verification_mail(user: User) -> bool:
-    """False if one was asked for just now."""
+    """Mails a verification link. False if one was asked for just now."""
     require_mail()
     return _mail_unless_just_asked(user.email, mail_verification_link)
 
@@ -122,7 +128,7 @@ def request_verification_mail(user: User) -> bool:
 @transaction.atomic
 def _mail_unless_just_asked(email: str, handler: Callable[..., None]) -> bool:
     who = (handler.__name__, normalised_email(email))
-    LINKS_BY_MAIL.count(who, 0)  # this locks the tally against a request at the same moment
+    LINKS_BY_MAIL.count(who, 0)  # this locks the counter against a request at the same moment
     try:
         LINKS_BY_MAIL.check(who)
     except TooOften:
@@ -134,7 +140,8 @@ def _mail_unless_just_asked(email: str, handler: Callable[..., None]) -> bool:
 
 
 def verify_address(user: User, secret: str) -> None:
-    """It takes the account as well as the link, or the address's owner could verify a squatter by a click."""
+    """Marks the address verified. It takes the account as well as the link, or the address's owner could
+    verify a squatter by a click."""
     if not verification_is_for(user, secret):
         raise NotFound(
             _("This link is for another account, or over a week old. Your account page sends more.")
@@ -143,20 +150,21 @@ def verify_address(user: User, secret: str) -> None:
 
 
 def tokens_lost_by_reset(user: User, links: PasswordLinks) -> QuerySet[Token]:
-    """A reset revokes every token, as whoever had the account before may hold one. The first password of
-    an account that an administrator made is no reset: `podium adduser` prints a token beside its link."""
+    """The tokens that setting a password revokes: all, as whoever had the account before may hold one. The
+    first password of an account that an administrator made is no reset: `podium adduser` prints a token
+    beside its link."""
     is_first = links is ADMIN_LINKS and not user.has_usable_password()
     return user.tokens.none() if is_first else user.tokens.order_by("pk")
 
 
 def set_verified(user: User, is_verified: bool) -> None:
-    """Of the address that `user` was loaded with, and not of one that has replaced it since."""
+    """Marks the address that `user` was loaded with, and not one that has replaced it since."""
     if User.objects.filter(pk=user.pk, email=user.email).update(is_verified=is_verified):
         user.is_verified = is_verified
 
 
 def issue_token(user: User, name: str) -> str:
-    """The secret, which can't be shown again."""
+    """Creates an API token and returns its secret, which can't be shown again."""
     secret = f"podium_{secrets.token_hex(24)}"
     token = Token(user=user, name=name.strip(), digest=token_digest(secret))
     validate(token)

@@ -4,16 +4,18 @@ from django.conf import settings
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.urls import reverse
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import constant_time_compare
 from django.utils.http import urlsafe_base64_encode
 
 from competition.accounts.models import User
 from competition.accounts.queries import has_admin
+from competition.core.links import keyed_hash
 
 
 class PasswordLinks(PasswordResetTokenGenerator):
-    """A link stops working once the user sets a password or signs in, and after a week. Each route has its
-    own kind, as what a link proves depends on who could have seen it."""
+    """Makes and checks links to set a password. A link stops working once the user sets a password or signs
+    in, and after a week. Each route has its own kind, as what a link proves depends on who could have seen
+    it."""
 
     def __init__(self, route: str) -> None:
         super().__init__()
@@ -55,4 +57,4 @@ def setup_is_open(secret: str) -> bool:
 
 
 def _setup_secret() -> str:
-    return salted_hmac("podium.setup", "first administrator", algorithm="sha256").hexdigest()[:32]
+    return keyed_hash("setup", "first administrator")

@@ -8,6 +8,7 @@ from competition.core.jobs import JobLane, job_handler
 from competition.core.links import absolute_url
 from competition.core.models import Job
 from competition.core.sweep import on_every_sweep
+from competition.core.transactions import delete_if_any
 from scoring.language import _
 
 
@@ -41,7 +42,5 @@ def mail_verification_link(job: Job, user_id: int) -> None:
 
 
 @on_every_sweep
-def forget_old_sessions() -> None:
-    old = Session.objects.filter(expire_date__lt=timezone.now())
-    if old.exists():  # a delete takes SQLite's write lock even if it finds nothing
-        old.delete()
+def delete_old_sessions() -> None:
+    delete_if_any(Session.objects.filter(expire_date__lt=timezone.now()))

@@ -65,7 +65,7 @@ def main() -> None:
 
 
 def _keep_demo_apart() -> None:
-    """Made-up accounts must never land in a real installation's database."""
+    """Gives the demo its own folder, as made-up accounts must never land in a real database."""
     os.environ["PODIUM_DATA_DIR"] = str(data_dir() / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "PODIUM_S3_BUCKET", "PODIUM_SMTP_HOST"):
         os.environ.pop(name, None)

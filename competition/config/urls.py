@@ -1,8 +1,7 @@
 from django.urls import include, path
 
 from competition.api import routes
-from competition.ops.health import healthz
-from competition.ops.prometheus import metrics
+from competition.ops.monitoring import healthz, metrics
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),

@@ -21,7 +21,7 @@ WAIT_FOR_OTHER_MACHINES = timedelta(seconds=60)
 
 @contextmanager
 def upload_in_hand() -> Iterator[None]:
-    """Enter before noting the upload's time, so that no reveal can slip in between."""
+    """Marks an upload as arrived. Enter before noting its time, so that no reveal can slip in between."""
     _folder().mkdir(exist_ok=True)
     marker = _folder() / f"{time.time_ns()}-{secrets.token_hex(4)}"
     try:
@@ -33,7 +33,7 @@ def upload_in_hand() -> Iterator[None]:
 
 
 def may_have_uploads_from_before(moment: datetime) -> bool:
-    """For any competition: it clears within seconds, and only later uploads can follow."""
+    """Whether an earlier upload, to any competition, may have no row yet. That clears within seconds."""
     if settings.S3_BUCKET and timezone.now() < moment + WAIT_FOR_OTHER_MACHINES:
         return True
     earlier = (

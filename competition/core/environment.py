@@ -43,7 +43,7 @@ _NEEDS = {"PODIUM_OIDC_ISSUER": "PODIUM_OIDC_CLIENT_ID", "PODIUM_SAML_METADATA":
 
 
 def malformed_variables(environment: Mapping[str, str]) -> Iterator[str]:
-    """The value is never repeated, as it may hold a password."""
+    """A message for each bad variable. The value is never repeated, as it may hold a password."""
     for name, (pattern, wanted) in VARIABLES.items():
         if (value := environment.get(name)) and not re.fullmatch(pattern, value, re.DOTALL):
             yield f"{name} must be {wanted}."
@@ -55,7 +55,7 @@ def malformed_variables(environment: Mapping[str, str]) -> Iterator[str]:
 
 
 def unknown_variables(environment: Mapping[str, str]) -> Iterator[tuple[str, str | None]]:
-    """Each with the setting that was probably meant."""
+    """Each unknown PODIUM_ variable, with the one that was probably meant."""
     for name in environment:
         if name.startswith("PODIUM_") and name not in VARIABLES:
             yield name, next(iter(get_close_matches(name, VARIABLES, n=1, cutoff=0.75)), None)

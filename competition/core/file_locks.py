@@ -6,7 +6,7 @@ database, and both end with the process that holds them, so nothing has to guess
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django.conf import settings
 from django.core.files import locks
@@ -17,22 +17,18 @@ WHOLE_STORE = "whole-store"
 
 
 def lock_name(key: str) -> str:
-    """Beside SQLite keys share 256 lock files, as one for each key could never be removed safely."""
+    """A key's lock. Beside SQLite keys share 256 lock files, as one each could never be removed safely."""
     return key if connection.vendor == "postgresql" else key[:2]
 
 
-@contextmanager
-def shared_lock(name: str) -> Iterator[None]:
-    """Waits for a deletion that is under way."""
-    with _lock(name, shared=True):
-        yield
+def shared_lock(name: str) -> AbstractContextManager[bool]:
+    """Takes the lock, after any deletion that is under way."""
+    return _lock(name, shared=True)
 
 
-@contextmanager
-def try_exclusive_lock(name: str) -> Iterator[bool]:
-    """Never waits. Gives whether the lock was free."""
-    with _lock(name, shared=False) as taken:
-        yield taken
+def try_exclusive_lock(name: str) -> AbstractContextManager[bool]:
+    """Takes the lock if it is free, and gives whether it was."""
+    return _lock(name, shared=False)
 
 
 @contextmanager

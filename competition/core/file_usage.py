@@ -27,13 +27,13 @@ RESERVATION = timedelta(days=1)
 
 
 @dataclass
-class _Holdings:
+class _HeldFiles:
     locks: ExitStack
     locked: set[str] = field(default_factory=set)
     unnamed: set[str] = field(default_factory=set)  # stored, and not known to have a row
 
 
-_holdings: ContextVar[_Holdings | None] = ContextVar("holdings", default=None)
+_held_files: ContextVar[_HeldFiles | None] = ContextVar("held_files", default=None)
 
 
 @contextmanager
@@ -41,13 +41,13 @@ def holding_files() -> Iterator[None]:
     """Files that this thread stores or holds inside stay until the end, and then go unless a row names them.
     Every request and every job runs in one."""
     with ExitStack() as locks:
-        token = _holdings.set(holdings := _Holdings(locks))
+        token = _held_files.set(held := _HeldFiles(locks))
         try:
             yield
         finally:
-            _holdings.reset(token)
+            _held_files.reset(token)
             try:
-                review_files(holdings.unnamed)
+                review_files(held.unnamed)
             except (DatabaseError, InterfaceError) as error:
                 logger.warning(
                     "Files that may be unused are left for `podium doctor --delete-unused`: %s", error
@@ -55,13 +55,14 @@ def holding_files() -> Iterator[None]:
 
 
 def hold_file(key: str, *, is_new: bool = False) -> None:
-    """Call before reading a file whose key will be copied into a row. Storing a file does it unasked."""
-    if holdings := _holdings.get():
-        if (name := lock_name(key)) not in holdings.locked:
-            holdings.locks.enter_context(shared_lock(name))
-            holdings.locked.add(name)
+    """Keeps a file for this request or job. Call before reading a file whose key will be copied into a row.
+    Storing a file does it unasked."""
+    if held := _held_files.get():
+        if (name := lock_name(key)) not in held.locked:
+            held.locks.enter_context(shared_lock(name))
+            held.locked.add(name)
         if is_new:
-            holdings.unnamed.add(key)
+            held.unnamed.add(key)
 
 
 def reserve_files(keys: Iterable[str], holder: str) -> None:
@@ -95,7 +96,7 @@ def rows_naming_files(
 
 
 def watch_key_fields() -> None:
-    """By signals, as only they see the rows that a deletion cascades to."""
+    """Has the keys that rows lose reviewed, by signals, as only they see what a deletion cascades to."""
     for model in filter(key_fields, apps.get_models()):
         signals.pre_delete.connect(_before_delete, model)
         signals.pre_save.connect(_before_save, model)
@@ -115,14 +116,14 @@ def _before_save(
 
 
 def _after_save(sender: type[models.Model], instance: models.Model, created: bool, **_: Any) -> None:
-    """Spares each accepted upload the write of a review."""
-    if created and (holdings := _holdings.get()):
+    """Notes that a new row names its files, which spares each accepted upload the write of a review."""
+    if created and (held := _held_files.get()):
         named = _own_keys(instance, key_fields(sender))
-        transaction.on_commit(lambda: holdings.unnamed.difference_update(named))
+        transaction.on_commit(lambda: held.unnamed.difference_update(named))
 
 
 def _saved_keys(instance: models.Model, names: list[str]) -> set[str]:
-    """From the database, as a job may have changed the row since it was read."""
+    """The row's keys in the database, as a job may have changed the row since it was read."""
     row = type(instance)._base_manager.filter(pk=instance.pk).values_list(*names).first()
     return {key for value in row or () for key in keys_in(value)}
 

@@ -54,11 +54,12 @@ class Claim(Generic[W]):
     attempt: int
 
     def finish(self, status: Status = Status.DONE, **fields: object) -> bool:
-        """Whether the claim was still held. Write the result in the same transaction, and only if so."""
+        """Ends the work, if the claim is still held. Write the result in the same transaction, and only if
+        so."""
         return bool(self._row().update(status=status, lease_until=None, **fields))
 
     def renew(self) -> bool:
-        """Whether the claim was still held."""
+        """Extends the lease, and says whether the claim was still held."""
         return bool(self._row().filter(lease_until__isnull=False).update(lease_until=timezone.now() + LEASE))
 
     def postpone(self, **fields: object) -> None:
@@ -121,7 +122,7 @@ def claim_next(model: type[W], only: Q = _ALL) -> Claim[W] | None:
 
 @cache
 def _first_due(model: type[Work], only: Q) -> Callable[[datetime], list[tuple[int, int, int]]]:
-    """A few, as other workers may be after the same ones."""
+    """A query for the first few due rows, as other workers may be after the same ones."""
 
     def first(now: datetime) -> QuerySet[Any, tuple[int, int, int]]:
         rows = due(model, now).filter(only).order_by(*model.work_order)
@@ -144,7 +145,7 @@ def work_off(model: type[W], handle: Callable[[Claim[W]], None], only: Q = _ALL)
 
 
 def _handle_through_outages(claim: Claim[W], handle: Callable[[Claim[W]], None]) -> None:
-    """A full disk or an absent database is not this row's fault, so it must not use up the row's tries."""
+    """Retries the handler during an outage, which is not this row's fault and must not use up its tries."""
     give_up_at = time.monotonic() + MAX_OUTAGE_SECONDS
     while True:
         try:
@@ -169,7 +170,7 @@ def renew_held_leases() -> None:
 
 
 def renew_leases_until(finished: threading.Event) -> None:
-    """For a thread with no other duty, so that nothing slow lets a lease run out."""
+    """Renews the held leases, on a thread with no other duty, so that nothing slow lets one run out."""
     while not finished.wait(LEASE.total_seconds() / 5):
         try:
             close_old_connections()

@@ -1,4 +1,4 @@
-"""Absolute addresses of the site's own pages."""
+"""Absolute addresses of the site's own pages, and the secrets in links."""
 
 import os
 import threading
@@ -6,15 +6,21 @@ import threading
 from django.conf import settings
 from django.core.files import locks
 from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 def absolute_url(path: str, request: HttpRequest | None = None) -> str:
-    """Pass the request only for a link shown to its sender: anyone can forge a Host header."""
+    """The path's whole URL. Pass the request only for a link shown to its sender: Host can be forged."""
     if request and not settings.SITE_URL:
         return request.build_absolute_uri(path)
     return f"{settings.SITE_URL or last_served_url()}{path}"
+
+
+def keyed_hash(purpose: str, value: str) -> str:
+    """32 hex digits that nobody can compute without the site's secret key."""
+    return salted_hmac(f"podium.{purpose}", value, algorithm="sha256").hexdigest()[:32]
 
 
 def last_served_url() -> str:
@@ -23,7 +29,7 @@ def last_served_url() -> str:
 
 
 def remember_served_url(url: str) -> None:
-    """Lets mail, and `podium adduser` in another terminal, write links with the right port.
+    """Notes the address, so that mail and `podium adduser` write links with the right port.
 
     The server that was there first keeps its address for as long as it runs. Then the next takes over.
     """

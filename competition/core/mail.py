@@ -19,7 +19,7 @@ def mail_is_configured() -> bool:
 
 
 def send(address: str, subject: str, body: str, *, headers: dict[str, str] | None = None) -> None:
-    """Raises `Invalid` if this message is refused for good, and `TryAgainLater` on any other failure."""
+    """Sends a message. Raises `Invalid` if it is refused for good, and `TryAgainLater` on other failures."""
     if address.endswith(".invalid"):  # the stand-in for someone whose address isn't known
         return
     connection = get_connection()

@@ -23,9 +23,10 @@ _MAX_INTEGER = 2**63 - 1
 
 
 def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -> Callable[P, list[Row]]:
-    """`build` takes integers, text or times, never None, and may only compare fields with them.
+    """Makes a query's builder into a function that compiles it once and returns its rows.
 
-    A kept plan is made without knowing the values, so it can't use a partial index.
+    `build` takes integers, text or times, never None, and may only compare fields with them. A kept plan is
+    made without knowing the values, so it can't use a partial index.
     """
     template: _Template | None = None
 
@@ -44,7 +45,8 @@ def prepared(build: Callable[P, "QuerySet[Any, Row]"], keep_plan: bool = True) -
 
 @contextmanager
 def _plans_kept(database: Any) -> Iterator[None]:
-    """Only here are values sent apart from the SQL, as PostgreSQL takes at most 65,535 in that way."""
+    """Sends values apart from the SQL. Not for all queries, as PostgreSQL takes at most 65,535 in that
+    way."""
     from django.db.backends.postgresql import base  # psycopg is slow to load
 
     database.close_if_health_check_failed()

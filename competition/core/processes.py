@@ -14,7 +14,7 @@ GRACE_SECONDS = 20
 
 
 def end_with_parent() -> None:
-    """A killed parent would otherwise leave this process holding the port or the queue."""
+    """Exits when the parent does, which if killed would leave this process holding the port or the queue."""
     if parent := multiprocessing.parent_process():
 
         def watch() -> None:

@@ -1,13 +1,16 @@
-"""Why an action says no. Every door turns these into its own kind of answer."""
+"""Why an action says no. Every interface turns these into its own kind of answer."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.validators import ProhibitNullCharactersValidator
 from django.db import models
 
 from scoring.faults import Fault, Refusal
 from scoring.limits import TOO_LARGE
+
+Row = TypeVar("Row")
 
 
 class Denied(Refusal):
@@ -54,6 +57,13 @@ class TooOften(Denied):
         self.retry_after = retry_after
 
 
+def or_not_found(found: Row | None, message: str, code: str = "") -> Row:
+    """The result of a look-up, which must have found something."""
+    if found is None:
+        raise NotFound(message, code)
+    return found
+
+
 def http_status(refusal: Refusal) -> int:
     if any(fault.code == TOO_LARGE for fault in refusal.faults):
         return 413
@@ -61,11 +71,10 @@ def http_status(refusal: Refusal) -> int:
 
 
 def validate(instance: models.Model, exclude: Collection[str] = ()) -> None:
-    """Check a row's plain fields, so that every door gets the same limits and the same words."""
-    fields = [field for field in instance._meta.concrete_fields if field.name not in exclude]
-    errors: dict[str, list[str]] = {}
-    for field in fields:
-        if field.is_relation or not field.editable or field.primary_key:
+    """Check a row's plain fields, so that every interface gets the same limits and the same words."""
+    faults: list[Fault] = []
+    for field in instance._meta.concrete_fields:
+        if field.name in exclude or field.is_relation or not field.editable or field.primary_key:
             continue
         value = getattr(instance, field.attname)
         try:
@@ -75,6 +84,6 @@ def validate(instance: models.Model, exclude: Collection[str] = ()) -> None:
                 ProhibitNullCharactersValidator()(value)  # PostgreSQL can't store them
         except ValidationError as error:
             label = str(field.verbose_name).capitalize()
-            errors[field.name or NON_FIELD_ERRORS] = [f"{label}: {text}" for text in error.messages]
-    if errors:
-        raise Refusal(*(Fault(name, text) for name, texts in errors.items() for text in texts))
+            faults += [Fault(field.name, f"{label}: {text}") for text in error.messages]
+    if faults:
+        raise Refusal(*faults)

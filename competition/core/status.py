@@ -1,16 +1,38 @@
-"""The site's vital signs, for the administrator's page, Prometheus and `podium doctor`."""
+"""Workers' heartbeats and the site's other vital signs, for the status page, Prometheus and the doctor."""
 
+import os
 import shutil
+import socket
 from dataclasses import dataclass
+from datetime import timedelta
 
-import redis
 from django.apps import apps
 from django.conf import settings
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
-from competition.core.heartbeats import live_workers
-from competition.core.models import Status, Work
+from competition.core.models import Heartbeat, Status, Work
+
+HEARTBEAT_INTERVAL = timedelta(seconds=10)
+
+
+def worker_name() -> str:
+    return f"podium-{os.getpid()}@{socket.gethostname()}"
+
+
+def beat() -> None:
+    now, name = timezone.now(), worker_name()
+    if not Heartbeat.objects.filter(worker=name, seen_at__gt=now - HEARTBEAT_INTERVAL).exists():
+        Heartbeat.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
+        Heartbeat.objects.update_or_create(worker=name, defaults={"seen_at": now})
+
+
+def live_workers() -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - 3 * HEARTBEAT_INTERVAL)
+
+
+def runs_on_this_machine() -> bool:
+    return live_workers().filter(worker__endswith=f"@{socket.gethostname()}").exists()
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,8 @@ def vitals() -> Vitals:
 
 
 def redis_fault() -> str | None:
+    import redis  # slow to load, and every job's process imports this module
+
     try:
         with redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1) as client:
             client.ping()

@@ -193,7 +193,7 @@ def _key_of_file(file: IO[bytes]) -> str:
 
 
 def delete_stored(key: str) -> None:
-    """For `file_cleanup` alone, which knows that nobody else has the same bytes."""
+    """Deletes a file. For `file_cleanup` alone, which knows that nobody else has the same bytes."""
     default_storage.delete(storage_name(key))
 
 
@@ -252,7 +252,7 @@ class DurableStorage(FileSystemStorage):
 
 
 def drop_abandoned_files() -> None:
-    """What a killed process was writing."""
+    """Deletes what a killed process was writing."""
     if isinstance(default_storage, DurableStorage):
         for path in Path(default_storage.path(_UNFINISHED)).glob("*.partial"):
             with suppress(FileNotFoundError):

@@ -8,10 +8,10 @@ from functools import wraps
 from django.db import close_old_connections
 
 from competition.core.file_cleanup import delete_unused_files
-from competition.core.heartbeats import beat
 from competition.core.lanes import lanes
 from competition.core.leases import due, stopping
 from competition.core.outages import is_outage
+from competition.core.status import beat
 from competition.core.storage import drop_abandoned_files
 from competition.core.throttling import delete_old_counters
 
@@ -23,8 +23,8 @@ _duties: list[Callable[[], None]] = [beat, delete_old_counters, drop_abandoned_f
 
 
 def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
-    """For what must happen at a set time. Use it in an app's `tasks`. Every worker calls it, so it must be
-    quick, and safe to run twice at once."""
+    """Registers a function, in an app's `tasks`, for what must happen at a set time. Every worker calls it,
+    so it must be quick, and safe to run twice at once."""
     _duties.append(duty)
     return duty
 

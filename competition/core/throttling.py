@@ -12,6 +12,7 @@ from django.utils import timezone
 from competition.core.models import RateLimitCounter
 from competition.core.prepared import prepared
 from competition.core.refusals import TooOften
+from competition.core.transactions import delete_if_any
 from scoring.language import _
 
 
@@ -53,9 +54,7 @@ def _counter(key: str) -> QuerySet[RateLimitCounter, tuple[float, datetime]]:
 
 
 def delete_old_counters() -> None:
-    old = RateLimitCounter.objects.filter(until__lt=timezone.now() - timedelta(hours=1))
-    if old.exists():
-        old.delete()
+    delete_if_any(RateLimitCounter.objects.filter(until__lt=timezone.now() - timedelta(hours=1)))
 
 
 def _spelled(seconds: int) -> str:

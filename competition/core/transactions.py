@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.core.files import locks
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 # A process that is frozen or cut off in mid-transaction would otherwise hold up every upload for good.
 MAX_SILENCE_SECONDS = 10
@@ -31,3 +33,9 @@ def write_transaction() -> Iterator[None]:
                 # First of the callbacks, so that the others may write too.
                 transaction.on_commit(turn.close)
                 yield
+
+
+def delete_if_any(rows: QuerySet[Any]) -> None:
+    """Deletes the rows after looking, as a delete takes SQLite's write lock even if it finds nothing."""
+    if rows.exists():
+        rows.delete()

@@ -7,9 +7,9 @@ from typing import Any
 from django.utils.module_loading import autodiscover_modules
 
 from competition.core.celery import QUEUES, app
-from competition.core.heartbeats import worker_name
 from competition.core.lanes import lanes
 from competition.core.leases import renew_leases_until, stopping
+from competition.core.status import worker_name
 from competition.core.sweep import sweep_until_stopped
 
 
@@ -30,7 +30,7 @@ class Worker:
         )
 
     def start_in_background(self) -> threading.Thread:
-        """Returns the thread that takes wake-ups."""
+        """Starts the threads, and returns the one that takes wake-ups."""
         self.threads = [_start(lane.name, lane.run_until_stopped) for lane in self.lanes]
         _start("leases", lambda: renew_leases_until(self.finished))
         _start("sweep", sweep_until_stopped)

@@ -12,7 +12,7 @@ from competition.submissions.models import PublicResult
 from competition.submissions.predictions import original_of
 from competition.submissions.queries import submission_in
 from competition.submissions.results import evaluate, save_results
-from competition.teams.revisions import mark_teams_changed
+from competition.teams.actions import mark_teams_changed
 from scoring.language import _
 
 

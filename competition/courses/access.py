@@ -1,6 +1,10 @@
-"""Who is asking, and as what."""
+"""Who is asking about a course, and the lock on who is in it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from django.db import transaction
 
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed, NotFound, NotSignedIn
@@ -10,7 +14,7 @@ from scoring.language import _
 
 @dataclass(frozen=True)
 class CourseAccess:
-    """A stranger, who can reach only a board that was made public, has no role."""
+    """A viewer and their role in a course. A stranger, who can reach only a public board, has no role."""
 
     viewer: User | None
     course: Course
@@ -51,3 +55,11 @@ def course_access(user: User, slug: str) -> CourseAccess:
     if found is None:
         raise NotFound(_("There is no such course, or you are not a member of it."))
     return CourseAccess(user, found.course, Role(found.role))
+
+
+@contextmanager
+def people_locked(course: Course) -> Iterator[None]:
+    """A transaction with the course's lock, which orders every change to who is in it."""
+    with transaction.atomic():
+        Course.objects.select_for_update(no_key=True).values("pk").get(pk=course.pk)
+        yield

@@ -49,7 +49,7 @@ def join_course(user: User, code: str) -> Course:
 
 
 def password_link_from_staff(access: CourseAccess, user_id: int) -> tuple[User, str]:
-    """The link opens the whole account, so it must give its maker nothing that they don't already have."""
+    """Makes a member's password link. It opens the whole account, so it must give its maker nothing new."""
     access.require_instructor()
     user = member(access, user_id).user
     if user.is_placeholder:

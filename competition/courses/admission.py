@@ -8,9 +8,8 @@ from django.utils import timezone
 from competition.accounts.actions import request_verification_mail
 from competition.accounts.models import User
 from competition.core.mail import mail_is_configured
-from competition.core.refusals import NotAllowed, NotFound, NotReady
-from competition.courses.access import CourseAccess
-from competition.courses.locking import people_locked
+from competition.core.refusals import NotAllowed, NotFound, NotReady, or_not_found
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
 from competition.courses.places import occupy, require_not_dropped
 from competition.courses.queries import (
@@ -24,7 +23,7 @@ from scoring.language import _
 
 
 def admit(course: Course, user: User) -> None:
-    """For someone who has the join link."""
+    """Enrols someone who has the join link, or has them wait for approval."""
     with people_locked(course):
         if own := course.memberships.filter(user=user).first():
             require_not_dropped(own)
@@ -112,7 +111,8 @@ def _enrol(course: Course, user: User) -> None:
 
 
 def review_claims(course: Course, *addresses: str) -> None:
-    """After a correction, unlisted students at these addresses claim only what is now listed under them."""
+    """Updates join requests after a correction: unlisted students claim only what is now listed under
+    them."""
     unlisted = course.memberships.students().filter(listed_name="", listed_email="")
     for own in unlisted.filter(user__sign_in_address__in=addresses).select_related("user"):
         if places_listed_for(own.user).not_joined().filter(course=course).exists():
@@ -122,9 +122,10 @@ def review_claims(course: Course, *addresses: str) -> None:
 
 
 def approve(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str] | None = None) -> None:
-    """Each gets the student's place that is listed under their address, if there is one.
+    """Lets these users in, each to the student's place that is listed under their address, if there is one.
 
-    `emails` are their addresses as staff saw them, since a changed one would give another place."""
+    `emails` are their addresses as staff saw them, since a changed one would give another place.
+    """
     with people_locked(access.course):
         for user in _asking(access, user_ids, emails):
             if place := places_listed_for(user).not_joined().filter(course=access.course).first():
@@ -135,7 +136,8 @@ def approve(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str]
 
 
 def decline(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str] | None = None) -> None:
-    """Whoever is in already came in under another's address, and is dropped."""
+    """Deletes these users' requests. Whoever is in already came in under another's address, and is
+    dropped."""
     with people_locked(access.course):
         for user in _asking(access, user_ids, emails):
             access.course.join_requests.filter(user=user).delete()
@@ -165,27 +167,18 @@ def _asking(access: CourseAccess, user_ids: Sequence[int], emails: Sequence[str]
 
 def unmatched_account(access: CourseAccess, user_id: int) -> User:
     """Someone who waits for approval, or who has joined but is not on the class list."""
-    if (
-        unlisted := find_members(access, MemberGroup.UNLISTED)
-        .filter(user__in=User.objects.filter(pk=user_id))
-        .first()
-    ):
-        return unlisted.user
-    return _asking(access, [user_id])[0]
+    unlisted = find_members(access, MemberGroup.UNLISTED).filter(user=user_id).first()
+    return unlisted.user if unlisted else _asking(access, [user_id])[0]
 
 
 def match_to_place(access: CourseAccess, user_id: int, place_user_id: int) -> None:
-    """Staff's word that an account is a listed student's, whatever its address."""
+    """Gives a listed place to an account on staff's word, whatever its address."""
     with people_locked(access.course):
         user = unmatched_account(access, user_id)
-        if not (
-            place := members(access)
-            .not_joined()
-            .filter(user__in=User.objects.filter(pk=place_user_id))
-            .first()
-        ):
-            raise NotFound(_("Choose a listed student who has not joined yet."), "place")
-        _give(access, place, user)
+        place = members(access).not_joined().filter(user=place_user_id).first()
+        _give(
+            access, or_not_found(place, _("Choose a listed student who has not joined yet."), "place"), user
+        )
 
 
 def _give(access: CourseAccess, place: Membership, user: User) -> None:

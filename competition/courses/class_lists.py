@@ -1,15 +1,19 @@
-"""Reads a class list as Canvas, Moodle or a spreadsheet saves it."""
+"""Reads a class list as Canvas, Moodle or a spreadsheet saves it, and tells its students apart."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from operator import attrgetter
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from competition.accounts.models import normalised_email
+from competition.core.links import keyed_hash
 from competition.core.refusals import Invalid
+from competition.courses.models import AnonymisedIdentifier, Course
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
@@ -68,6 +72,10 @@ class ListedStudent:
     def __str__(self) -> str:
         return self.name or self.email
 
+    @property
+    def identifiers(self) -> list[tuple[str, str]]:
+        return identifiers(self.email, self.student_id, self.lms_fields)
+
 
 @dataclass(frozen=True)
 class ClassList:
@@ -87,7 +95,7 @@ def identifiers(email: str, student_id: str, lms_fields: dict[str, str]) -> list
 
 
 def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
-    """With `mail_domain`, a student who has a login and no address gets login@mail_domain."""
+    """Parses a class list. With `mail_domain`, a student with only a login gets login@mail_domain."""
     # The cells as typed: Na is a surname, ids are not numbers, and what the marks look like doesn't matter.
     grid = read_grid(content, _LIMITS, names=("id", "email", "email address", "student id"))
     source, columns = _columns(grid.header)
@@ -124,30 +132,26 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     return ClassList(students, notes)
 
 
+def heading_key(heading: str) -> str:
+    """A column's heading in lower case, with only letters and digits."""
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
 def line_fault(line: int, text: str) -> Fault:
     return Fault("bad_line", _("Line {line}: {text}", line=line, text=text))
 
 
 def refuse_if_any(faults: list[Fault]) -> None:
     if more := faults[_MAX_FAULTS:]:
-        faults = [
-            *faults[:_MAX_FAULTS],
-            Fault(
-                "bad_line",
-                ngettext(
-                    "The file has {count} more fault.", "The file has {count:,} more faults.", len(more)
-                ),
-            ),
-        ]
+        rest = ngettext("The file has {count} more fault.", "The file has {count:,} more faults.", len(more))
+        faults = [*faults[:_MAX_FAULTS], Fault("bad_line", rest)]
     if faults:
         raise Refusal(*faults)
 
 
 def _columns(header: list[str]) -> tuple[_Source, dict[str, int]]:
     """The kind of file, and the column that holds each thing."""
-    names = {
-        re.sub(r"[\W_]", "", name.casefold()): index for index, name in reversed(list(enumerate(header)))
-    }
+    names = {heading_key(name): index for index, name in reversed(list(enumerate(header)))}
     source, columns = _Source.SPREADSHEET, {}
     if {"id", "sisloginid"} <= names.keys():
         source, columns = _Source.GRADEBOOK, {"canvas_id": names.pop("id")}
@@ -221,7 +225,7 @@ def _flaws(student: ListedStudent, cells: dict[str, str]) -> list[str]:
     ]
     if any("\0" in value for value in values.values()):
         flaws.append(_("A cell holds a NUL character. Type it again."))
-    if not identifiers(student.email, student.student_id, student.lms_fields):
+    if not student.identifiers:
         flaws.append(
             _(
                 "{name} has neither an address nor an id. Add one, or delete the row.",
@@ -237,22 +241,18 @@ def _flaws(student: ListedStudent, cells: dict[str, str]) -> list[str]:
 
 
 def _without_repeats(students: list[ListedStudent]) -> tuple[list[ListedStudent], list[Fault]]:
-    """Someone in two sections may have a row for each. Different people can't share an identifier."""
+    """Joins the rows of someone who is in two sections, and faults different people who share an
+    identifier."""
     kept: dict[int, ListedStudent] = {}
     first_lines: dict[tuple[str, str], int] = {}
-    faults = []
+    faults, who = [], attrgetter("name", "email", "student_id")
     for student in students:
-        keys = identifiers(student.email, student.student_id, student.lms_fields)
-        if not (shared := next((key for key in keys if key in first_lines), None)):
+        if not (shared := next((key for key in student.identifiers if key in first_lines), None)):
             kept[student.line] = student
-            first_lines |= dict.fromkeys(keys, student.line)
+            first_lines |= dict.fromkeys(student.identifiers, student.line)
             continue
         earlier = kept[first_lines[shared]]
-        if (earlier.name, earlier.email, earlier.student_id) != (
-            student.name,
-            student.email,
-            student.student_id,
-        ):
+        if who(earlier) != who(student):
             text = _(
                 "The {kind} {value} is also on line {line}. Each needs their own.",
                 kind=IDENTIFIER_NAMES[shared[0]],
@@ -264,3 +264,32 @@ def _without_repeats(students: list[ListedStudent]) -> tuple[list[ListedStudent]
             both = ", ".join(filter(None, [earlier.section, student.section]))
             kept[earlier.line] = replace(earlier, section=both[:120])
     return list(kept.values()), faults
+
+
+# A shorter number may be only a row's, and stand for someone else in the next file.
+MIN_ID_DIGITS = 5
+
+
+class AnonymisedStudents:
+    """Knows anonymised students again by keyed hashes of their `identifiers`, which are not kept."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.digests = set(AnonymisedIdentifier.objects.filter(course=course).values_list("pk", flat=True))
+
+    def add(self, identifiers: Iterable[tuple[str, str]]) -> None:
+        new = self._digests(identifiers) - self.digests
+        AnonymisedIdentifier.objects.bulk_create(
+            AnonymisedIdentifier(digest, self.course.pk) for digest in new
+        )
+        self.digests |= new
+
+    def include(self, identifiers: Iterable[tuple[str, str]]) -> bool:
+        return bool(self.digests and self.digests & self._digests(identifiers))
+
+    def _digests(self, identifiers: Iterable[tuple[str, str]]) -> set[str]:
+        return {
+            keyed_hash(f"anonymised {self.course.pk} {kind}", value)
+            for kind, value in identifiers
+            if not (kind == "student_id" and value.isdigit() and len(value) < MIN_ID_DIGITS)
+        }

@@ -7,9 +7,8 @@ from competition.core.downloads import Download
 from competition.core.jobs import start_job
 from competition.core.links import absolute_url
 from competition.core.refusals import NotAllowed
-from competition.courses.access import CourseAccess
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.links import new_link_secret, personal_path
-from competition.courses.locking import people_locked
 from competition.courses.models import Membership, MembershipQuerySet, Role
 from competition.courses.queries import member, members
 from competition.courses.tasks import mail_personal_links
@@ -32,7 +31,7 @@ def personal_link(access: CourseAccess, user_id: int, *, replace: bool = False) 
 
 
 def links_file(access: CourseAccess, request: HttpRequest) -> Download:
-    """For a mail merge: a row for each student who has not joined."""
+    """A CSV for a mail merge, with a row for each student who has not joined."""
     access.require_instructor()
     rows = [
         [
@@ -52,13 +51,13 @@ def links_file(access: CourseAccess, request: HttpRequest) -> Download:
 
 
 def places_to_mail(access: CourseAccess, *, again: bool) -> MembershipQuerySet:
-    """Of the students who have not joined and, unless `again`, have not had their link."""
+    """The places of students who have not joined and, unless `again`, have not had their link."""
     places = members(access).not_joined().exclude(listed_email="")
     return places if again else places.filter(invited_at=None)
 
 
 def mail_links(access: CourseAccess, *, again: bool = False) -> int:
-    """Returns how many are mailed."""
+    """Mails the personal links, and returns how many."""
     places = places_to_mail(access, again=again)
     with people_locked(access.course):
         ids = list(places.values_list("pk", flat=True))

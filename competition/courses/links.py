@@ -10,8 +10,8 @@ from competition.courses.models import Membership, Role
 
 
 class _StaffLinks(PasswordLinks):
-    """These also stop working when the account gains a course or a role, or asks to join a course, and when
-    its instructors change, as one of them made the link."""
+    """Password links that also stop working when the account gains a course or a role, or asks to join a
+    course, and when its instructors change, as one of them made the link."""
 
     def _make_hash_value(self, user: User, timestamp: int) -> str:
         roles = sorted(user.memberships.values_list("course", "role"))

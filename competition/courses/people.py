@@ -4,16 +4,15 @@ from django.utils import timezone
 
 from competition.accounts.models import normalised_email
 from competition.core.refusals import Invalid, NotAllowed, validate
-from competition.courses.access import CourseAccess
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.admission import review_claims
-from competition.courses.locking import people_locked
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, listing_of, relist, save_relisted
 from competition.courses.queries import member, members
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 
-# What the doors call each listed field.
+# What the interfaces call each listed field.
 FIELDS = {"name": "listed_name", "email": "listed_email", "student_id": "student_id", "section": "section"}
 FIELD_NAMES = {
     "listed_name": _("name"),
@@ -66,7 +65,7 @@ def _as_listed(details: dict[str, str]) -> dict[str, str]:
 
 
 def _corrected_lms_fields(person: Membership, changes: dict[str, str]) -> dict[str, str]:
-    """So that a gradebook doesn't carry an id or address that staff have since put right."""
+    """The LMS fields with staff's corrections, so that a gradebook doesn't carry an old id or address."""
     copies = {"SIS User ID": "student_id", "ID number": "student_id", "Email address": "listed_email"}
     return {key: changes.get(copies.get(key, ""), cell) for key, cell in person.lms_fields.items()}
 
@@ -96,7 +95,7 @@ def changeable_member(access: CourseAccess, user_id: int) -> Membership:
 
 
 def drop(access: CourseAccess, user_id: int) -> Membership:
-    """Ends their access. Their submissions, team and marks stay."""
+    """Ends a member's access. Their submissions, team and marks stay."""
     access.require_instructor()
     with people_locked(access.course):
         person = member(access, user_id)
@@ -143,7 +142,7 @@ def release_place(access: CourseAccess, user_id: int) -> Membership:
 
 
 def require_another_instructor(leaving: Membership) -> None:
-    """Call with the course's people locked."""
+    """Refuses to leave the course without an instructor. Call with the course's people locked."""
     instructors = Membership.objects.joined().filter(course=leaving.course_id, role=Role.INSTRUCTOR)
     if leaving.role == Role.INSTRUCTOR and not instructors.exclude(pk=leaving.pk).exists():
         raise NotAllowed(

@@ -51,13 +51,13 @@ def relist(member: Membership, changes: dict[str, Any]) -> None:
 
 
 def save_relisted(members: Sequence[Membership]) -> None:
-    """By upsert, which for a large class is many times quicker than `bulk_update`."""
+    """Saves what `relist` changed, by upsert, which for a large class is far quicker than `bulk_update`."""
     fields = [*LISTING, "link_secret", "invited_at", "dropped_at"]
     Membership.objects.bulk_create(members, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
-    users = [member.user for member in members if member.joined_at is None]
-    for member in members:
-        if member.joined_at is None:
-            member.user.name, member.user.email = member.listed_name, member.listed_email
+    places = [member for member in members if member.joined_at is None]
+    for place in places:
+        place.user.name, place.user.email = place.listed_name, place.listed_email
+    users = [place.user for place in places]
     User.objects.bulk_create(
         users, update_conflicts=True, unique_fields=["pk"], update_fields=["name", "email"]
     )

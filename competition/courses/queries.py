@@ -6,7 +6,7 @@ from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
 
 from competition.accounts.models import User
-from competition.core.refusals import NotFound
+from competition.core.refusals import NotFound, or_not_found
 from competition.courses.access import CourseAccess
 from competition.courses.models import Course, JoinRequest, LogEntry, Membership, MembershipQuerySet, Role
 from scoring.language import _
@@ -48,9 +48,7 @@ def courses_of(user: User) -> list[CourseAccess]:
 
 def course_with_code(code: str) -> Course:
     course = Course.objects.filter(join_code=re.sub(r"[^A-Z0-9]", "", code.upper())).first()
-    if course is None:
-        raise NotFound(_("No course has this join code. Check it with your instructor."), "code")
-    return course
+    return or_not_found(course, _("No course has this join code. Check it with your instructor."), "code")
 
 
 def members(access: CourseAccess) -> MembershipQuerySet:
@@ -116,9 +114,7 @@ def waiting(access: CourseAccess) -> list[Waiting]:
 
 
 def member(access: CourseAccess, user_id: int) -> Membership:
-    if not (found := members(access).filter(user__in=User.objects.filter(pk=user_id)).first()):
-        raise NotFound(_("The course has no such member."))
-    return found
+    return or_not_found(members(access).filter(user=user_id).first(), _("The course has no such member."))
 
 
 def log_entries(access: CourseAccess, competition_slug: str = "") -> QuerySet[LogEntry]:

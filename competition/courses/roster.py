@@ -6,18 +6,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from competition.courses.access import CourseAccess
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.admission import review_claims
-from competition.courses.anonymised import AnonymisedStudents
 from competition.courses.class_lists import (
     IDENTIFIER_NAMES,
+    AnonymisedStudents,
     ClassList,
     ListedStudent,
     identifiers,
     line_fault,
     refuse_if_any,
 )
-from competition.courses.locking import people_locked
 from competition.courses.models import JoinRequest, LogEntry, Membership, Role
 from competition.courses.people import FIELD_NAMES, FIELDS, describe
 from competition.courses.places import create_places, relist, save_relisted
@@ -80,8 +79,7 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
     anonymised = AnonymisedStudents(access.course)
     for student in class_list.students:
         if not (member := matched.get(student.line)):
-            keys = identifiers(student.email, student.student_id, student.lms_fields)
-            (plan.anonymised if anonymised.include(keys) else plan.added).append(student)
+            (plan.anonymised if anonymised.include(student.identifiers) else plan.added).append(student)
         elif member.role != Role.STUDENT:
             staff.append(student)
         else:
@@ -117,7 +115,7 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
 def import_roster(
     access: CourseAccess, class_list: ClassList, drop: Collection[int] | bool = False
 ) -> RosterPlan:
-    """`drop` is whether to drop the students whom the list lacks, or the user ids of those to drop."""
+    """Applies a class list. `drop` is whether to drop the students whom it lacks, or their user ids."""
     with people_locked(access.course):
         plan = plan_import(access, class_list)
         plan.dropped = [m for m in plan.missing if (drop if isinstance(drop, bool) else m.user_id in drop)]
@@ -150,7 +148,7 @@ def _matched(students: list[ListedStudent], present: list[Membership]) -> dict[i
     lines: dict[int, int] = {}
     faults: list[Fault] = []
     for student in students:
-        keys = identifiers(student.email, student.student_id, student.lms_fields)
+        keys = student.identifiers
         found = {known[key]: key for key in keys if key in known}
         if not (member := next(iter(found), None) or unlisted.get(student.email)):
             continue
@@ -172,12 +170,8 @@ def _matched(students: list[ListedStudent], present: list[Membership]) -> dict[i
             )
             faults.append(line_fault(student.line, text))
         elif lines.setdefault(member.pk, student.line) != student.line:
-            faults.append(
-                line_fault(
-                    student.line,
-                    _("This is {member}, and so is line {line}.", member=member, line=lines[member.pk]),
-                )
-            )
+            text = _("This is {member}, and so is line {line}.", member=member, line=lines[member.pk])
+            faults.append(line_fault(student.line, text))
         matched[student.line] = member
     refuse_if_any(faults)
     return matched
@@ -194,7 +188,7 @@ def _listing(student: ListedStudent) -> dict[str, Any]:
 
 
 def _compared(student: ListedStudent, member: Membership) -> RosterMatch:
-    """An empty cell erases nothing, so that one file can add to what another gave."""
+    """What a line would change. An empty cell erases nothing, so one file can add to what another gave."""
     wanted = _listing(student) | {"lms_fields": member.lms_fields | student.lms_fields}
     if "Email address" in member.lms_fields and "Email address" not in student.lms_fields:
         del wanted["listed_email"]  # made from a login, and no match for a real one

@@ -20,7 +20,7 @@ def mail_personal_links(job: Job, place_ids: list[int]) -> None:
 
 @job_handler("mail_personal_link", JobLane.MAIL)
 def mail_personal_link(job: Job, place_id: int) -> None:
-    """A place whose mail is refused for good stays uninvited, and so is tried again when staff next send."""
+    """Mails one link. A place whose mail is refused for good stays uninvited, for staff's next sending."""
     unsent = Membership.objects.open_places().filter(pk=place_id, invited_at=None)
     if place := unsent.select_related("course", "user").first():
         mail.send(place.listed_email, _("Your place in {course}", course=place.course), _invitation(place))

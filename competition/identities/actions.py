@@ -9,7 +9,7 @@ from django.db import transaction
 from competition.accounts.actions import new_user, save_new_user, set_verified
 from competition.accounts.models import User
 from competition.accounts.queries import token_digest
-from competition.core.refusals import NotAllowed, NotFound
+from competition.core.refusals import NotAllowed, or_not_found
 from competition.courses.admission import settle_requests
 from competition.identities.models import Identity
 from competition.identities.visitors import Visitor
@@ -39,7 +39,7 @@ def address_is_taken(visitor: Visitor) -> bool:
 
 @transaction.atomic
 def create_account(visitor: Visitor) -> User:
-    """If the address is taken, perhaps by a stranger, the new account gets a stand-in."""
+    """Creates a linked account, with a stand-in address if theirs is taken, perhaps by a stranger."""
     is_free = visitor.email and not address_is_taken(visitor)
     address = visitor.email if is_free else f"{secrets.token_hex(6)}@{STAND_IN_DOMAIN}"
     user = save_new_user(new_user(address, visitor.name))
@@ -49,7 +49,7 @@ def create_account(visitor: Visitor) -> User:
 
 @transaction.atomic
 def link(user: User, visitor: Visitor) -> None:
-    """For someone who has signed in to both."""
+    """Links an identity to an account, for someone who has signed in to both."""
     if user.identities.filter(provider=visitor.provider).exclude(subject=visitor.subject).exists():
         raise NotAllowed(
             _(
@@ -81,16 +81,14 @@ def link(user: User, visitor: Visitor) -> None:
 
 
 def limit_session(session: SessionBase, visitor: Visitor) -> None:
-    """Call after signing them in. A provider can shorten the session, but not lengthen it."""
+    """Ends the session when the provider says, if that is sooner. Call after signing them in."""
     session.set_expiry(None)
     if visitor.session_ends_at and visitor.session_ends_at < session.get_expiry_date().timestamp():
         session.set_expiry(datetime.fromtimestamp(visitor.session_ends_at, UTC))
 
 
 def own_identity(user: User, identity_id: int) -> Identity:
-    if not (identity := user.identities.filter(pk=identity_id).first()):
-        raise NotFound(_("Your account has no such link."))
-    return identity
+    return or_not_found(user.identities.filter(pk=identity_id).first(), _("Your account has no such link."))
 
 
 def unlink(user: User, identity_id: int) -> None:

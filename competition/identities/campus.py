@@ -9,7 +9,7 @@ PROTOCOL = "campus"
 
 
 def campus_name() -> str:
-    """Empty if the site has no campus sign-in."""
+    """The name on the sign-in button, which is empty if the site has no campus sign-in."""
     return str(settings.CAMPUS_NAME) if settings.OIDC_ISSUER or settings.SAML_METADATA else ""
 
 

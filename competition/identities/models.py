@@ -28,7 +28,8 @@ class Identity(models.Model):
 def _end_links_of_old_password(
     instance: User, created: bool, update_fields: frozenset[str] | None, **signal: Any
 ) -> None:
-    """At once, as a link that lingered would keep out the owner's own, and be matched by a class list."""
+    """Unlinks what was linked under another password, or it would keep out the owner's own identity, and be
+    matched by a class list."""
     if not created and (update_fields is None or "password" in update_fields):
         instance.identities.exclude(password_digest__in=("", token_digest(instance.password))).delete()
 
@@ -47,7 +48,7 @@ class Handshake(models.Model):
 
 
 class KeyPair(models.Model):
-    """In the database, so that every process has it and backups carry it."""
+    """A signing key of the site's. It is in the database, so that every process and backup has it."""
 
     protocol = models.CharField(max_length=10, primary_key=True)
     private_key = models.TextField()

@@ -43,7 +43,7 @@ SecureUrl = Annotated[str, AfterValidator(secure_url)]
 
 
 def require_as_secure(url: str, configured_url: str) -> None:
-    """Plain HTTP means this machine. A server elsewhere must not direct Podium to the services on it."""
+    """Refuses plain HTTP from an HTTPS server, which must not direct Podium to this machine's services."""
     if urlsplit(url).scheme not in ("https", urlsplit(configured_url).scheme):
         raise RemoteFault(
             _("{host} gave an address that is not https://.", host=urlsplit(configured_url).netloc), 400
@@ -83,7 +83,7 @@ def first_fault(error: ValidationError) -> str:
 
 
 def call(method: str, url: str, **options: Any) -> RemoteResponse:
-    """Follows no redirect, which could carry a credential to another host."""
+    """Makes a request. It follows no redirect, which could carry a credential to another host."""
     import requests
     import urllib3
 

@@ -6,8 +6,7 @@ from django.utils import timezone
 from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.core.refusals import NotReady
-from competition.courses.access import CourseAccess
-from competition.courses.locking import people_locked
+from competition.courses.access import CourseAccess, people_locked
 from competition.hosting.access import Access
 from competition.lms import rosters
 from competition.lms.claims import SCORE_SCOPE
@@ -25,7 +24,7 @@ def untie(access: CourseAccess) -> None:
 
 
 def sync_roster(access: CourseAccess, drop: bool = False) -> None:
-    """`drop` is whether to drop the students who came from the LMS and are no longer in it."""
+    """Starts a sync. `drop` is whether to drop the students who came from the LMS and are no longer in it."""
     access.require_instructor()
     with people_locked(access.course):
         link = required_course_link(access)

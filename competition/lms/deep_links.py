@@ -22,7 +22,7 @@ POINTS_WITHOUT_SCHEME = 100
 
 @dataclass(frozen=True)
 class DeepLink:
-    """Each is a signed response for the browser to post to the LMS, so choosing needs no cookie."""
+    """A choice with its signed responses, which the browser posts to the LMS, so choosing needs no cookie."""
 
     title: str
     link: str

@@ -45,7 +45,8 @@ def deliver(job: Job, column_id: int) -> None:
 
 @transaction.atomic
 def _queue_changed_grades(column: GradeColumn) -> None:
-    """A grade that the LMS already has is left alone, and so is a teacher's change to it there."""
+    """Queues the grades that differ from those last queued, so a teacher's change in the LMS is left
+    alone."""
     enrolments = dict(column.link.enrolments.values_list("membership__user", "pk"))
     wanted = {
         enrolments[user_id]: (points, out_of)
@@ -90,7 +91,7 @@ def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
 
 
 def _still_wanted(column: GradeColumn) -> bool:
-    """Not if sending was stopped, or the grades were withdrawn or released again, since the job began."""
+    """False if sending was stopped, or the grades were withdrawn or released again, since the job began."""
     release = Release.objects.filter(Q(competition=column.competition_id, released_at=column.released_at))
     return GradeColumn.objects.filter(
         pk=column.pk, is_on=True, competition__in=release.values("competition")
@@ -102,7 +103,7 @@ def _may_pass(fault: RemoteFault) -> bool:
 
 
 def _record_failure(deliveries: list[Delivery], fault: RemoteFault) -> RemoteFault | None:
-    """Returns the fault if it may pass."""
+    """Notes the fault on the deliveries, and returns it if it may pass."""
     Delivery.objects.filter(pk__in=[delivery.pk for delivery in deliveries]).update(
         state=State.WAITING if _may_pass(fault) else State.FAILED, message=str(fault), at=timezone.now()
     )

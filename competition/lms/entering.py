@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.core.refusals import Invalid, NotAllowed
-from competition.courses.access import CourseAccess
-from competition.courses.locking import people_locked
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.models import Course, JoinRequest, Membership, Role
 from competition.courses.places import occupy, require_not_dropped
 from competition.hosting.access import automatic_access
@@ -19,7 +18,8 @@ from scoring.language import _
 
 
 def require_welcome(arrival: Arrival) -> None:
-    """Asked before an account is made, so that nobody gets one for nothing."""
+    """Refuses a launch that would get no place. Call before making an account, so none is made for
+    nothing."""
     launch, link = arrival.launch, arrival.course_link()
     if TEST_USER in launch.roles:
         raise NotAllowed(
@@ -73,7 +73,7 @@ def place_holder(link: CourseLink, subject: str) -> User | None:
 
 
 def enter(user: User, link: CourseLink, arrival: Arrival) -> CourseAccess:
-    """The LMS decides who comes in, and as what. It never changes a role or undoes a drop."""
+    """Gives the user a place, in the role that the LMS says. It never changes a role or undoes a drop."""
     require_welcome(arrival)
     launch = arrival.launch
     with people_locked(link.course):
@@ -112,7 +112,7 @@ def linked_competition(access: CourseAccess, link: CourseLink, arrival: Arrival)
 
 
 def _note_column(competition: Competition, link: CourseLink, url: str, may_move: bool) -> None:
-    """The first column stays, unless grades fail there: the LMS may have deleted or moved it."""
+    """Records a graded link's column. The first stays unless grades fail there, as when it was deleted."""
     column, _created = GradeColumn.objects.get_or_create(competition=competition, link=link)
     failed = column.deliveries.filter(state=Delivery.State.FAILED)
     if url == column.line_item_url or (column.line_item_url and not (may_move and failed.exists())):

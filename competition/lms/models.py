@@ -44,7 +44,7 @@ class Platform(models.Model):
 
 
 class CourseLink(models.Model):
-    """Joins a course in an LMS to one in Podium."""
+    """Ties a course in an LMS to one in Podium."""
 
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="course_links")
     deployment_id = models.CharField(max_length=255)

@@ -1,14 +1,19 @@
-"""The administrator's register of LMSs."""
+"""The administrator's register of LMSs, and what each LMS needs to know of Podium."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
 
 from competition.accounts.actions import require_admin
 from competition.accounts.models import User
-from competition.core.refusals import Invalid, NotFound, validate
+from competition.core.links import absolute_url
+from competition.core.refusals import Invalid, or_not_found, validate
 from competition.courses.models import LogEntry
+from competition.lms import claims
 from competition.lms.models import Platform
 from scoring.language import _
 
@@ -24,13 +29,12 @@ def platforms(admin: User) -> QuerySet[Platform]:
 
 
 def platform_with_id(admin: User, platform_id: int) -> Platform:
-    if not (found := platforms(admin).filter(pk=platform_id).first()):
-        raise NotFound(_("There is no such LMS."))
-    return found
+    return or_not_found(platforms(admin).filter(pk=platform_id).first(), _("There is no such LMS."))
 
 
 def save_platform(admin: User, platform_id: int | None = None, **fields: Any) -> Platform:
-    """An endpoint left empty is that of hosted Canvas if the issuer is Canvas's, and otherwise Moodle's."""
+    """Registers or edits an LMS. An empty endpoint is hosted Canvas's for Canvas's issuer, or else
+    Moodle's."""
     require_admin(admin)
     platform = Platform() if platform_id is None else platform_with_id(admin, platform_id)
     is_new_issuer = fields["issuer"].strip() != platform.issuer
@@ -56,7 +60,8 @@ def save_platform(admin: User, platform_id: int | None = None, **fields: Any) ->
 
 
 def _require_same_keys(platform: Platform) -> None:
-    """People are known by issuer and id, and a self-hosted Canvas may call itself by hosted Canvas's name."""
+    """Refuses a known issuer with other keys. People are known by issuer and id, and a self-hosted Canvas may
+    call itself by hosted Canvas's name."""
     if other := Platform.objects.filter(issuer=platform.issuer).exclude(keys_url=platform.keys_url).first():
         raise Invalid(
             _(
@@ -76,3 +81,36 @@ def remove_platform(admin: User, platform_id: int) -> None:
         text = _("Removed {platform} from the site, which untied the course.", platform=platform)
         LogEntry.objects.create(course_id=link.course_id, actor=admin, text=text)
     platform.delete()
+
+
+def tool_urls(request: HttpRequest) -> dict[str, str]:
+    names = ("login", "launch", "choose", "keys", "canvas")
+    return {name: absolute_url(reverse(f"lti-{name}"), request) for name in names}
+
+
+def canvas_configuration(request: HttpRequest) -> dict[str, Any]:
+    urls = tool_urls(request)
+    opening = {"message_type": "LtiResourceLinkRequest", "windowTarget": "_blank"}
+    choosing = {"message_type": "LtiDeepLinkingRequest", "target_link_uri": urls["choose"]}
+    size = {"selection_width": 700, "selection_height": 500}
+    placements = [
+        {"placement": "course_navigation", "default": "disabled", **opening},
+        {"placement": "assignment_selection", **choosing, **size},
+        {"placement": "link_selection", **choosing, **size},
+    ]
+    return {
+        "title": "Podium",
+        "description": _("Prediction competitions"),
+        "oidc_initiation_url": urls["login"],
+        "target_link_uri": urls["launch"],
+        "public_jwk_url": urls["keys"],
+        "scopes": [claims.LINE_ITEM_SCOPE, claims.SCORE_SCOPE, claims.MEMBERS_SCOPE],
+        "extensions": [
+            {
+                "platform": "canvas.instructure.com",
+                "domain": urlsplit(urls["launch"]).netloc,
+                "privacy_level": "public",
+                "settings": {"text": "Podium", "placements": placements},
+            }
+        ],
+    }

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from competition.core.jobs import failure_message
 from competition.core.models import Job, Status
-from competition.core.refusals import NotFound
+from competition.core.refusals import or_not_found
 from competition.courses.access import CourseAccess
 from competition.courses.queries import members
 from competition.grading.queries import released_grades
@@ -15,7 +15,7 @@ from scoring.language import _
 
 
 class Progress(StrEnum):
-    """Those that need attention come first."""
+    """Where one grade has got to. Those that need attention come first."""
 
     FAILED = "failed"
     UNKNOWN = "unknown_to_lms"
@@ -65,9 +65,7 @@ def course_link_of(access: CourseAccess) -> CourseLink | None:
 
 
 def required_course_link(access: CourseAccess) -> CourseLink:
-    if not (link := course_link_of(access)):
-        raise NotFound(_("This course is not tied to one in an LMS."), "not_tied")
-    return link
+    return or_not_found(course_link_of(access), _("This course is not tied to one in an LMS."), "not_tied")
 
 
 def is_syncing(link: CourseLink) -> bool:

@@ -11,10 +11,8 @@ from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
 from competition.core.refusals import Invalid
 from competition.courses import people
-from competition.courses.access import CourseAccess, course_access
-from competition.courses.anonymised import AnonymisedStudents
-from competition.courses.class_lists import MAX_STUDENTS, identifiers
-from competition.courses.locking import people_locked
+from competition.courses.access import CourseAccess, course_access, people_locked
+from competition.courses.class_lists import MAX_STUDENTS, AnonymisedStudents, identifiers
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
@@ -40,7 +38,7 @@ _OUTCOMES = {
 
 @job_handler("sync_roster", JobLane.LMS)
 def sync(job: Job, link_id: int, user_id: int, drop: bool) -> None:
-    """Changes nothing until every page has arrived."""
+    """Fetches the class list and applies it. Nothing changes until every page has arrived."""
     if not (link := CourseLink.objects.select_related("course", "platform").filter(pk=link_id).first()):
         return
     access = course_access(User.objects.get(pk=user_id), link.course.slug)
@@ -74,7 +72,7 @@ def sync(job: Job, link_id: int, user_id: int, drop: bool) -> None:
 
 
 def _without_shared_details(students: Collection[LmsMember]) -> list[LmsMember]:
-    """An address or student id that two people give shows nothing of either."""
+    """Blanks an address or student id that two people give, as it shows nothing of either."""
     for field in ("email", "lis_person_sourcedid"):
         uses = Counter(getattr(student, field) for student in students)
         for student in students:
@@ -162,12 +160,10 @@ class _Merge:
         return any(not (place.joined_at or place.dropped_at or id(place) in self.claimed) for place in places)
 
     def _fill_in(self, member: Membership, student: LmsMember) -> None:
-        """What staff listed stays, and no two places share an address or a student id."""
-        details = (
-            {}
-            if member.listed_name
-            else {"listed_name": student.full_name or _("Student {user_id}", user_id=student.user_id)[:150]}
-        )
+        """Lists the missing details. What staff listed stays, and no two places share an address or a student
+        id."""
+        name = student.full_name or _("Student {user_id}", user_id=student.user_id)[:150]
+        details = {} if member.listed_name else {"listed_name": name}
         for field, value, index in (
             ("listed_email", student.email, self.by_address),
             ("student_id", student.lis_person_sourcedid, self.by_id),

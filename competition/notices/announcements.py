@@ -8,7 +8,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from competition.core.mail import mail_is_configured
-from competition.core.refusals import Invalid, NotFound, validate
+from competition.core.refusals import Invalid, or_not_found, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.notices.models import Announcement, OutgoingMail
@@ -28,7 +28,7 @@ class AnnouncementView:
 
 
 def announcements_of(access: Access, most: int | None = None) -> list[AnnouncementView]:
-    """Newest first."""
+    """The competition's announcements, newest first."""
     found = list(access.competition.announcements.select_related("author").order_by("-pk")[:most])
     mail: dict[int, dict[str, int]] = {each.pk: {} for each in found} if access.is_staff else {}
     mails = OutgoingMail.objects.filter(announcement__in=list(mail)).values_list("announcement", "state")
@@ -50,13 +50,14 @@ def announcements_of(access: Access, most: int | None = None) -> list[Announceme
 
 def announcement_for_staff(access: Access, announcement_id: int) -> Announcement:
     access.require_staff()
-    if not (found := access.competition.announcements.filter(pk=announcement_id).first()):
-        raise NotFound(_("The competition has no such announcement."))
-    return found
+    return or_not_found(
+        access.competition.announcements.filter(pk=announcement_id).first(),
+        _("The competition has no such announcement."),
+    )
 
 
 def announce(access: Access, title: str, text: str, mail: bool = False) -> Announcement:
-    """The latest announcement sent again, as by a double click, is neither posted nor mailed twice."""
+    """Posts an announcement. The latest sent again, as by a double click, is not posted or mailed twice."""
     access.require_staff()
     competition = access.competition
     if mail:
@@ -92,7 +93,7 @@ def edit_announcement(access: Access, announcement_id: int, title: str, text: st
 
 @transaction.atomic
 def delete_announcement(access: Access, announcement_id: int) -> None:
-    """Mail that has not yet gone is stopped."""
+    """Deletes an announcement, with any of its mail that has not yet gone."""
     announcement = announcement_for_staff(access, announcement_id)
     announcement.delete()
     access.log(_("Deleted the announcement “{title}”.", title=announcement.title))

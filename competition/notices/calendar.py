@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from django.urls import reverse
-from django.utils.crypto import salted_hmac
 
+from competition.core.links import keyed_hash
 from competition.courses.models import Membership
 from competition.hosting.models import Competition, TeamMode
 from competition.hosting.timeline import deadline_with, last_moment
@@ -15,7 +15,7 @@ from scoring.language import _
 
 
 def calendar_of(membership: Membership, site: str) -> bytes:
-    """The file's bytes. Drafts are left out for staff too: a calendar is often shared."""
+    """The calendar file. Drafts are left out for staff too: a calendar is often shared."""
     from icalendar import TRANSP, Calendar, Event, Timezone  # slow to load, and few requests need it
 
     course = membership.course
@@ -30,9 +30,8 @@ def calendar_of(membership: Membership, site: str) -> bytes:
         url = site + reverse("overview", args=[competition.slug])
         for kind, label, moment in _dates(competition, extensions.get(competition.pk)):
             # The same event keeps its UID when it moves, so that a calendar moves it and adds no second.
-            uid = salted_hmac("podium.event", f"{membership.pk} {competition.pk} {kind}", algorithm="sha256")
             event = Event.new(
-                uid=uid.hexdigest()[:32],
+                uid=keyed_hash("event", f"{membership.pk} {competition.pk} {kind}"),
                 start=moment.astimezone(UTC),
                 summary=_one_line(f"{competition.title}: {label}"),
                 description=_one_line(f"{course.name}, {course.spell(moment)}. {url}"),

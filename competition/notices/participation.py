@@ -57,7 +57,7 @@ class Dashboard:
 def places_in(
     competitions: Collection[Competition], user_id: int | None = None
 ) -> dict[tuple[int, int], Participation]:
-    """By competition and user, for those who have a team."""
+    """The participation of everyone who has a team, by competition and user."""
     members = TeamMember.objects.filter(competition__in=competitions)
     rows = (members.filter(user=user_id) if user_id else members).annotate(
         submitted=Exists(Submission.objects.entries().valid().filter(team=OuterRef("team")))

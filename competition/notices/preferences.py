@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.db.models import F
 from django.urls import reverse
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import constant_time_compare
 
+from competition.core.links import keyed_hash
 from competition.core.refusals import NotFound, validate
 from competition.courses.access import CourseAccess
 from competition.courses.models import Course, Membership, MembershipQuerySet
@@ -89,6 +90,5 @@ def _calendar_secret(membership: Membership) -> str:
 
 
 def _secret(purpose: str, membership: Membership) -> str:
-    """Tied to the account too, so that a place which changes hands gets new links."""
-    holder = f"{membership.pk} {membership.user_id}"
-    return salted_hmac(f"podium.{purpose}", holder, algorithm="sha256").hexdigest()[:32]
+    """A link's secret. It depends on the account too, so that a place which changes hands gets new links."""
+    return keyed_hash(purpose, f"{membership.pk} {membership.user_id}")

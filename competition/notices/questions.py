@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from competition.core.refusals import NotFound
+from competition.core.refusals import NotFound, or_not_found
 from competition.hosting.access import Access
 from competition.notices.models import Post
 from competition.teams.models import TeamMember
@@ -32,7 +32,7 @@ class PostView:
 
 
 def visible_posts(access: Access) -> QuerySet[Post]:
-    """What is hidden stays visible to its author, so that they know what became of it.
+    """The posts that the viewer may see. An author sees their hidden ones, to know what became of them.
 
     A question that was taken back stays for the sake of its replies, and `views_of` leaves out its words.
     """
@@ -54,7 +54,7 @@ def _readable(access: Access) -> Q:
 
 
 def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
-    """The latest activity first."""
+    """The visible questions, the latest activity first."""
     posts = visible_posts(access)
     questions = posts.filter(question=None)
     if search:
@@ -65,9 +65,9 @@ def questions_of(access: Access, search: str = "") -> QuerySet[Post]:
 
 
 def post_in(access: Access, post_id: int) -> Post:
-    if not (post := visible_posts(access).filter(pk=post_id).first()):
-        raise NotFound(_("The discussion has no such post."))
-    return post
+    return or_not_found(
+        visible_posts(access).filter(pk=post_id).first(), _("The discussion has no such post.")
+    )
 
 
 def question_in(access: Access, question_id: int) -> Post:
@@ -119,7 +119,7 @@ def views_of(access: Access, posts: Iterable[Post]) -> list[PostView]:
 
 
 def _public_names(access: Access) -> dict[int, str]:
-    """Someone with no team is numbered by when they first wrote."""
+    """Each writer's team name. Someone with no team is numbered by when they first wrote."""
     writers = access.competition.posts.filter(by_staff=False).values_list("author")
     in_order = writers.annotate(first=Min("pk")).order_by("first")
     teams = TeamMember.objects.filter(competition=access.competition).values_list("user", "team__name")

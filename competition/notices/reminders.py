@@ -13,7 +13,7 @@ from competition.notices.preferences import mailable, reminder_rule
 
 
 def queue_reminders() -> None:
-    """Safe to run twice at once: the database holds each person to one mail for a deadline."""
+    """Queues the reminders that are due. Two may run at once: a constraint allows one for each deadline."""
     now = timezone.now()
     running = Competition.objects.filter(revealed_at=None).exclude(published_at=None)
     running = running.annotate(latest=Max("teams__extension")).filter(Q(deadline__gt=now) | Q(latest__gt=now))
@@ -35,15 +35,11 @@ def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail
     mails = competition.mails.filter(announcement=None).order_by("pk")
     recalled = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
     students = mailable(competition.course).exclude(preferences__mail_reminders=False)
-    places = places_in([competition])
+    places, no_team = places_in([competition]), Participation()
     return [
         OutgoingMail(competition=competition, membership_id=pk, deadline=deadline)
         for pk, user_id in students.values_list("pk", "user")
-        if (
-            deadline := deadline_to_recall(
-                competition, places.get((competition.pk, user_id), Participation()), now
-            )
-        )
+        if (deadline := deadline_to_recall(competition, places.get((competition.pk, user_id), no_team), now))
         and (pk not in recalled or abs(deadline - recalled[pk]) >= _notice(competition))
     ]
 

@@ -9,11 +9,10 @@ from email.utils import parseaddr
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from competition.core import mail
 from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
-from competition.core.links import absolute_url
+from competition.core.links import absolute_url, keyed_hash
 from competition.core.models import Status
 from competition.notices.models import OutgoingMail
 from competition.notices.participation import Participation, places_in
@@ -85,5 +84,5 @@ def _wording(outgoing: OutgoingMail) -> tuple[str, str] | None:
 
 
 def _message_id(outgoing: OutgoingMail) -> str:
-    own = salted_hmac("podium.letter", f"{outgoing.pk} {outgoing.created_at}", algorithm="sha256").hexdigest()
-    return f"<{own[:32]}@{parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition('@')[2]}>"
+    own = keyed_hash("letter", f"{outgoing.pk} {outgoing.created_at}")
+    return f"<{own}@{parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition('@')[2]}>"

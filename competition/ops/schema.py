@@ -45,7 +45,7 @@ def _copy_sqlite_file() -> None:
 
 @contextmanager
 def schema_lock() -> Iterator[None]:
-    """Web servers and workers may all start at the same moment."""
+    """Lets one process migrate at a time, as web servers and workers may all start at the same moment."""
     with (settings.DATA_DIR / "migrating.lock").open("w") as file:
         locks.lock(file, locks.LOCK_EX)
         try:

@@ -45,7 +45,7 @@ def is_migrated() -> bool:
 
 
 def try_rebuilding(key: str) -> None:
-    """A large competition's files are left to a worker."""
+    """Rebuilds a derived file if it can. A large competition's files are left to a worker."""
     if is_migrated():
         with suppress(BeingRebuilt):
             rebuild(key)

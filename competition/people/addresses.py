@@ -10,9 +10,8 @@ from competition.accounts.queries import token_digest
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
 from competition.core.throttling import Limit
-from competition.courses.access import CourseAccess
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.admission import review_claims
-from competition.courses.locking import people_locked
 from competition.courses.models import Course
 from scoring.language import _
 
@@ -20,7 +19,7 @@ ATTEMPTS = Limit(_("tries to correct your address"), 10, timedelta(hours=1))
 
 
 def require_correctable(user: User) -> None:
-    """A verified address is no typo, and is how its owner recovers the account from whoever has broken in."""
+    """Refuses a verified address: it is no typo, and is how its owner recovers a stolen account."""
     if user.is_verified or not user.has_usable_password():
         raise NotAllowed(
             _("Your address is verified, or your account has no password. Ask the site's administrator.")
@@ -28,7 +27,8 @@ def require_correctable(user: User) -> None:
 
 
 def correct_own_address(user: User, email: str, password: str) -> None:
-    """It takes the password, so that a token or an open browser is not enough to take the account."""
+    """Changes the address. It takes the password, so that a token or an open browser can't take the
+    account."""
     require_correctable(user)
     ATTEMPTS.check(user.pk)
     ATTEMPTS.count(user.pk)

@@ -19,10 +19,8 @@ from competition.accounts.actions import account_for_admin
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.core.storage import store
-from competition.courses.access import CourseAccess
-from competition.courses.anonymised import AnonymisedStudents
-from competition.courses.class_lists import identifiers
-from competition.courses.locking import people_locked
+from competition.courses.access import CourseAccess, people_locked
+from competition.courses.class_lists import AnonymisedStudents, identifiers
 from competition.courses.models import Course, Membership
 from competition.courses.people import changeable_member, describe, require_another_instructor
 from competition.courses.places import listing_of, placeholder
@@ -32,9 +30,8 @@ from competition.lms.models import Enrolment
 from competition.notices.models import Post
 from competition.people.data_rules import REMOVED, attached_to, held_in_course
 from competition.people.mentions import Mention, Mentions, is_address, is_distinctive_id, is_full_name
+from competition.teams.actions import free_name, mark_teams_changed
 from competition.teams.models import Invitation, Team
-from competition.teams.names import pseudonyms
-from competition.teams.revisions import mark_teams_changed
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 
@@ -121,9 +118,10 @@ class Anonymisation:
 def anonymise_member(
     access: CourseAccess, user_id: int, *, keep: Collection[str] = (), preview: bool = False
 ) -> Anonymisation:
-    """Within one course. The account goes too if that course was all that it had.
+    """Anonymises someone within one course. The account goes too if that course was all that it had.
 
-    `keep` are terms of the preview that are to stay in texts."""
+    `keep` are terms of the preview that are to stay in texts.
+    """
     access.require_instructor()
     with _anonymising(preview) as outcome, people_locked(access.course):
         person = changeable_member(access, user_id)
@@ -152,7 +150,7 @@ def anonymise_account(
 def anonymise_everywhere(
     account: User, actor: User | None, *, keep: Collection[str] = (), preview: bool = False
 ) -> Anonymisation:
-    """Checks no permission: the actor is an administrator or, if None, whoever runs the server."""
+    """Anonymises and deletes an account, with no check of permission. With no actor, the operator did it."""
     with _anonymising(preview) as outcome:
         for course in Course.objects.filter(memberships__user=account).order_by("pk"):
             with people_locked(course):
@@ -171,7 +169,7 @@ def anonymise_everywhere(
 
 @contextmanager
 def _anonymising(preview: bool) -> Iterator[Anonymisation]:
-    """A preview is the work itself, rolled back, so the two can't disagree."""
+    """A transaction that is rolled back for a preview, so that the preview and the work can't disagree."""
     with transaction.atomic():
         yield Anonymisation()
         if preview:
@@ -187,13 +185,13 @@ def _anonymise(
     AnonymisedStudents(person.course).add(_identifiers(person))
     _anonymise_teams(person, keep, outcome)
     _remove_own_words(person, outcome)
-    for _holding, rows in attached_to(person):
+    for _rule, rows in attached_to(person):
         rows.delete()
-    for holding, key, rows in held_in_course(person):
-        if holding.deleted:
+    for rule, key, rows in held_in_course(person):
+        if rule.deleted:
             rows.delete()
         else:
-            rows.update(**{key: stand_in}, **holding.replaced)
+            rows.update(**{key: stand_in}, **rule.replaced)
     person.course.join_requests.filter(user=person.user).delete()
     now = timezone.now()
     times = {"joined_at": person.joined_at or now, "dropped_at": person.dropped_at or now}
@@ -250,7 +248,7 @@ def _replace_mentions(
 
 
 def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymisation) -> None:
-    """A team's name and reports are its other members' too, until the last of them is anonymised."""
+    """Renames their teams and removes their reports, except where a teammate is not yet anonymised."""
     course, account = person.course, person.user
     anonymised = course.memberships.filter(user__is_placeholder=True).exclude(joined_at=None).values("user")
     others = course.memberships.exclude(user=account).exclude(user__in=anonymised).values("user")
@@ -268,11 +266,8 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
     outcome.reports_kept += reports.filter(author=account).exclude(submission__team__in=alone).count()
     for report in reports.filter(submission__team__in=alone).exclude(author__in=others):
         # The row stays, as a mark refers to it.
-        report.filename, report.file, report.size = (
-            "removed.txt",
-            store(REMOVED.encode()),
-            len(REMOVED.encode()),
-        )
+        content = REMOVED.encode()
+        report.filename, report.file, report.size = "removed.txt", store(content), len(content)
         report.save()
         outcome.reports_removed += 1
 
@@ -281,7 +276,7 @@ def _rename(team: Team) -> None:
     """Gives a new pseudonym. In the log only the name in quotes changes, so “Jan” spoils no date."""
     competition = team.competition
     with locked(competition):
-        name = next(name for name in pseudonyms() if not competition.teams.filter(name__iexact=name))
+        name = free_name(competition)
         competition.teams.filter(pk=team.pk).update(name=name)
         Invitation.objects.filter(to_team=team).update(addressee=name)
         competition.course.log.filter(competition_slug=competition.slug, text__contains=team.name).update(
@@ -291,7 +286,7 @@ def _rename(team: Team) -> None:
 
 
 def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:
-    """What a holding's plain replacements can't express."""
+    """Removes what a `PersonalDataRule`'s plain replacements can't express."""
     course, account = person.course, person.user
     posts = Post.objects.filter(competition__course=course, author=account)
     outcome.posts += posts.count()

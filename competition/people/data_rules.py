@@ -19,12 +19,12 @@ MergeRule = Callable[[QuerySet[Any], str, Model], None]
 
 
 def move_all(rows: QuerySet[Any], key: str, owner: Model) -> None:
-    """For rows that a person may have any number of."""
+    """Moves every row, where a person may have any number."""
     rows.update(**{key: owner})
 
 
 def keep_own(rows: QuerySet[Any], key: str, owner: Model) -> None:
-    """Where a person may have only one of a kind and both have one, the account keeps its own."""
+    """Moves the rows, except that where a person may have only one of a kind, the account keeps its own."""
     for row in _move_unless_taken(rows, key, owner):
         row.delete()
 
@@ -44,7 +44,7 @@ def keep_own_override(rows: QuerySet[Override], key: str, owner: Model) -> None:
 
 
 def refuse_second_enrolment(rows: QuerySet[Any], key: str, owner: Model) -> None:
-    """Keeping either would send one student's grade to another's row in the LMS."""
+    """Moves an enrolment, or refuses if both have one: either would send a grade to another's row."""
     if _move_unless_taken(rows, key, owner):
         raise NotAllowed(_("This account and this place are two different people in the LMS."), "has_place")
 
@@ -173,15 +173,15 @@ def references_to(model: type[Model]) -> Iterator["Field[Any, Any]"]:
 
 
 def held_in_course(member: Membership) -> Iterator[tuple[PersonalDataRule, str, QuerySet[Any]]]:
-    """Each holding with the name of its key to the user, and the member's rows."""
+    """Each rule with the name of its key to the user, and the member's rows."""
     for key in references_to(User):
-        if (holding := PERSONAL_DATA_RULES[str(key)]).course:
-            rows = key.model._base_manager.filter(**{key.name: member.user, holding.course: member.course})
-            yield holding, key.name, rows
+        if (rule := PERSONAL_DATA_RULES[str(key)]).course:
+            rows = key.model._base_manager.filter(**{key.name: member.user, rule.course: member.course})
+            yield rule, key.name, rows
 
 
 def attached_to(owner: User | Membership) -> Iterator[tuple[PersonalDataRule, QuerySet[Any]]]:
     """What belongs to an account or to a membership, and goes when that is anonymised."""
     for key in references_to(User if isinstance(owner, User) else Membership):
-        if not (holding := PERSONAL_DATA_RULES[str(key)]).course:
-            yield holding, key.model._base_manager.filter(**{key.name: owner})
+        if not (rule := PERSONAL_DATA_RULES[str(key)]).course:
+            yield rule, key.model._base_manager.filter(**{key.name: owner})

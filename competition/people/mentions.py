@@ -20,13 +20,13 @@ class Mention(NamedTuple):
 
 
 def is_full_name(name: str) -> bool:
-    """One word may be a month or a method, and digits may make a date. Chinese or Korean needs no space."""
+    """Whether it has two words, or is Chinese or Korean. One word may be a month, and digits a date."""
     is_wide = len(name) > 1 and all(unicodedata.east_asian_width(letter) == "W" for letter in name)
     return is_wide or (len(name.split()) > 1 and not re.search(r"\d", name))
 
 
 def is_distinctive_id(text: str) -> bool:
-    """A short one may be a year, a count or “R2”, and one without digits a word."""
+    """Whether it is long and has a digit. A short id may be a year or “R2”, and one without digits a word."""
     return len(text) >= MIN_ID_LENGTH and bool(re.search(r"\d", text))
 
 
@@ -35,7 +35,7 @@ def is_address(text: str) -> bool:
 
 
 class Mentions:
-    """Of one person, who is known by `terms`. What other members are known by is never touched."""
+    """Finds and replaces one person's `terms`. What other members are known by is never touched."""
 
     def __init__(self, terms: Iterable[str], others: Iterable[Membership]) -> None:
         theirs = {
@@ -89,7 +89,7 @@ def _pattern(terms: Iterable[str]) -> re.Pattern[str]:
 
 
 def _whole(term: str) -> str:
-    """Not as a part of a longer address, number or word."""
+    """A pattern for the term, but not as a part of a longer address, number or word."""
     if is_address(term):
         return rf"(?<![\w.+-]){re.escape(term)}(?![\w-]|\.\w)"
     word = rf"(?<![^\W_]){re.escape(term)}(?![^\W_])"

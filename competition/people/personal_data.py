@@ -46,11 +46,9 @@ def _archive(filename: str, head: dict[str, Any], memberships: list[Membership])
     return Download.of_archive(filename, chain([("data.json", text.encode())], *map(_files, memberships)))
 
 
-def _tables(holdings: Iterable[tuple[PersonalDataRule, QuerySet[Any]]]) -> dict[str, Any]:
+def _tables(rules: Iterable[tuple[PersonalDataRule, QuerySet[Any]]]) -> dict[str, Any]:
     return {
-        holding.title: list(rows.order_by("pk").values(*holding.exported))
-        for holding, rows in holdings
-        if holding.exported
+        rule.title: list(rows.order_by("pk").values(*rule.exported)) for rule, rows in rules if rule.exported
     }
 
 
@@ -60,7 +58,7 @@ def _course_data(person: Membership) -> dict[str, Any]:
         "course": person.course.name,
         **{name: getattr(person, name) for name in _MEMBERSHIP},
         **_tables(attached_to(person)),
-        **_tables((holding, rows) for holding, _, rows in held_in_course(person)),
+        **_tables((rule, rows) for rule, _, rows in held_in_course(person)),
         "competitions": [
             _competition_data(Access(person.user, person.course, Role.STUDENT, competition))
             for competition in competitions

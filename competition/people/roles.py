@@ -1,9 +1,8 @@
 """Changing a member's role. Staff see solutions, so crossing that line can spoil a competition."""
 
 from competition.core.refusals import Invalid, NotReady
-from competition.courses.access import CourseAccess
+from competition.courses.access import CourseAccess, people_locked
 from competition.courses.links import new_link_secret
-from competition.courses.locking import people_locked
 from competition.courses.models import Membership, Role
 from competition.courses.people import changeable_member, require_another_instructor
 from competition.hosting.models import Competition
@@ -14,7 +13,7 @@ from scoring.reading.wording import listing
 
 
 def change_role(access: CourseAccess, user_id: int, role: str, *, confirmed: bool = False) -> Membership:
-    """A change with consequences is refused, naming them, unless it is `confirmed`."""
+    """Changes a role. A change with consequences is refused, naming them, unless it is `confirmed`."""
     access.require_instructor()
     if role not in Role.values:
         raise Invalid(_("The role must be one of {roles}.", roles=listing(Role.values)), "role")

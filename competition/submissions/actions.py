@@ -13,8 +13,8 @@ from competition.hosting.locking import locked
 from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.queries import own_submissions, submission_in
+from competition.teams.actions import mark_teams_changed
 from competition.teams.queries import own_team, phase_for
-from competition.teams.revisions import mark_teams_changed
 from scoring.language import _, ngettext
 
 

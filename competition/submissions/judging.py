@@ -16,7 +16,7 @@ from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.predictions import LostFile
 from competition.submissions.results import save_results
-from competition.teams.revisions import mark_teams_changed
+from competition.teams.actions import mark_teams_changed
 
 _WAIT_FOR_TURN = timedelta(seconds=1)
 

@@ -7,4 +7,5 @@ class TeamRulesConfig(AppConfig):
     name = "competition.team_rules"
 
     def ready(self) -> None:
-        import_module(f"{self.name}.team_names")  # connects its signal receivers
+        for module in ("places", "team_names"):
+            import_module(f"{self.name}.{module}")  # connects its signal receivers

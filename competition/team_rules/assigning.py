@@ -11,11 +11,11 @@ from competition.core.refusals import Invalid, NotAllowed
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TeamMode
+from competition.team_rules.lookalikes import tidy_name
 from competition.team_rules.merging import absorb, require_quota_fits, require_room, split_off
 from competition.team_rules.team_files import StudentDirectory, read_team_file
 from competition.team_rules.team_names import reserved_names, set_name
 from competition.teams.actions import new_teams
-from competition.teams.lookalikes import tidy_name
 from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
 from scoring.faults import Fault, Refusal
@@ -34,7 +34,7 @@ class Assigned(NamedTuple):
 def assign_teams(
     access: Access, groups: Sequence[tuple[str, Sequence[str]]], beyond_quota: bool = False
 ) -> Assigned:
-    """Each group is a team name, and students by address, student id or login. Naming a team adds to it."""
+    """Assigns groups, each a team name and students by address, id or login. Naming a team adds to it."""
     with locked(access.competition):
         _require_assignable(access)
         return _assign(access, _by_name(_with_students(access, groups)), beyond_quota)
@@ -174,7 +174,7 @@ def _part(access: Access, team: Team, users: list[User], places: Mapping[User, i
 
 
 def _gather(access: Access, groups: list[Group], beyond_quota: bool) -> list[Team]:
-    """All at once, as uploads wait for the lock meanwhile."""
+    """Makes one team of each group, in bulk, as uploads wait for the lock meanwhile."""
     competition = access.competition
     team_of = {user: team for team, users in _current_teams(access).items() for user in users}
     fresh = new_teams(

@@ -50,14 +50,14 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
 
 
 def set_student_exceptions(access: Access, user_id: int, **changes: Any) -> Team:
-    """For the student's team, which is made if they have none yet."""
+    """Sets the exceptions of the student's team, which is made if they have none yet."""
     with locked(access.competition):
         team = ensure_team(access.competition, student_for_staff(access, user_id))
         return set_exceptions(access, team.pk, **changes)
 
 
 def _checked_extension(access: Access, team: Team, before: datetime | None) -> datetime | None:
-    """A shortened extension ends no earlier than the last upload that was in time under it."""
+    """The new extension, which ends no earlier than the last upload that was in time under the old."""
     competition = access.competition
     if team.extension and team.extension <= competition.deadline:
         raise Invalid(

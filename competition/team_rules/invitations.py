@@ -16,7 +16,7 @@ MAX_INVITATIONS = 20
 
 
 def invite(access: Access, addressee: str) -> Invitation:
-    """By a team's name, or by an address. The answer never tells whether an address is a classmate's."""
+    """Invites by a team's name or an address. The answer never tells whether an address is a classmate's."""
     competition = access.competition
     with locked(competition):
         team = team_free_to_change(access)

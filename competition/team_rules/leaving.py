@@ -1,6 +1,6 @@
 """Leaving a team. One that has submissions is left only with staff's approval, as its models go along."""
 
-from competition.core.refusals import NotFound, NotReady
+from competition.core.refusals import NotReady, or_not_found
 from competition.courses.models import Membership
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -66,9 +66,7 @@ def decline_leave_request(access: Access, team_id: int, user_id: int) -> None:
 def _seat(access: Access, team_id: int, user_id: int) -> TeamMember:
     team = team_for_staff(access, team_id)
     access.require_unrevealed()
-    if not (seat := team.members.filter(user=user_id).first()):
-        raise NotFound(_("The team has no such member."))
-    return seat
+    return or_not_found(team.members.filter(user=user_id).first(), _("The team has no such member."))
 
 
 def _pending_seat(access: Access, team_id: int, user_id: int) -> TeamMember:

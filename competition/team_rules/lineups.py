@@ -15,10 +15,10 @@ from competition.submissions.models import Purpose
 from competition.submissions.quota import counted_submissions, quota_so_far
 from competition.team_rules.invitations import require_student
 from competition.team_rules.leaving import needs_approval
+from competition.team_rules.lookalikes import skeletons, tidy_name
 from competition.team_rules.merging import require_acceptable
 from competition.team_rules.team_names import reserved_names
 from competition.team_rules.window import window_obstacle
-from competition.teams.lookalikes import skeletons, tidy_name
 from competition.teams.models import Invitation, Team, TeamMember
 from competition.teams.queries import (
     active_members,
@@ -47,7 +47,7 @@ class ReceivedInvitation(NamedTuple):
 
 @dataclass(frozen=True)
 class OwnTeam:
-    """It names teammates and nobody else, and gives nobody's address."""
+    """A student's view of their team. It names teammates and nobody else, and gives nobody's address."""
 
     name: str | None
     teammates: list[str]
@@ -65,7 +65,7 @@ class OwnTeam:
 
 @dataclass(frozen=True)
 class Lineup:
-    """With no team, a student who has none yet."""
+    """A team with its members or, with no team, a student who has none yet."""
 
     team: Team | None
     members: list[Membership]
@@ -105,7 +105,7 @@ def own_lineup(access: Access) -> OwnTeam:
 
 
 def _as_teammate(name: str, reserved: set[str]) -> str:
-    """A student may truly be their instructor's namesake, so such a name is marked and not refused."""
+    """The name to show. A student may truly be staff's namesake, so such a name is marked and not refused."""
     name = tidy_name(name)
     return _("{name} (student)", name=name) if skeletons(name) & reserved else name or UNNAMED
 

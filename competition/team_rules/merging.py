@@ -20,10 +20,9 @@ from competition.hosting.models import Competition
 from competition.submissions.models import Charge, Purpose, Submission
 from competition.submissions.quota import counted_submissions, excess_since, quota_at, quota_so_far
 from competition.team_rules.invitations import received_invitation, team_free_to_change
-from competition.teams.actions import new_team
+from competition.teams.actions import mark_teams_changed, new_team
 from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members, invitations_in, team_size
-from competition.teams.revisions import mark_teams_changed
 from scoring.language import _
 
 
@@ -84,7 +83,7 @@ def absorb(access: Access, merges: Mapping[Team, Sequence[Team]]) -> None:
 
 
 def _withdraw_invitations(competition: Competition, grown: Sequence[int]) -> None:
-    """Those to the teams, which were smaller when they were invited, and those from any that is now full."""
+    """Deletes invitations to the grown teams, which were smaller when invited, and from any now full."""
     members = active_members(competition).filter(team__in=grown)
     full = members.values("team").annotate(size=Count("pk")).filter(size__gte=competition.max_team_size)
     to_them = Q(to_team__in=grown) | Q(recipient__in=members.values("user"))
@@ -189,7 +188,7 @@ def _first_parting(teams: Iterable[Team]) -> datetime | None:
 
 
 def _combine_exceptions(access: Access, team: Team, others: Sequence[Team]) -> None:
-    """Students can't get an exception by merging with a team that has one. Staff can pass it on."""
+    """Sets a merged team's exceptions. Students can't gain one by merging, but staff can pass it on."""
     competition, teams, now = access.competition, (team, *others), timezone.now()
     keep = max if access.is_staff else min
     left = [quota_at(competition, one, now, Purpose.ENTRY).extra_left for one in teams]

@@ -1,6 +1,5 @@
 """Reads a file of teams, as a spreadsheet or Canvas saves it, and finds the students that it means."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,7 +7,7 @@ from django.conf import settings
 
 from competition.accounts.models import User, normalised_email
 from competition.core.refusals import Invalid
-from competition.courses.class_lists import identifiers, line_fault, refuse_if_any
+from competition.courses.class_lists import heading_key, identifiers, line_fault, refuse_if_any
 from competition.courses.models import Course
 from scoring.language import _
 from scoring.reading.pipeline import read_grid
@@ -58,7 +57,7 @@ def read_team_file(course: Course, content: bytes) -> tuple[list[tuple[str, list
     """Each row's team and student, and notes that name every row that assigns nobody."""
     # The cells as typed: NA may be a team, and ids are not numbers.
     grid = read_grid(content, settings.LIMITS, names=("team", "group", "email", "student id", "group_name"))
-    headings = [re.sub(r"[\W_]", "", name.casefold()) for name in grid.header]
+    headings = [heading_key(name) for name in grid.header]
     team = next((headings.index(heading) for heading in _TEAM_HEADINGS if heading in headings), None)
     kinds = {heading: kind for kind, known in _STUDENT_HEADINGS.items() for heading in known}
     if team is None or not kinds.keys() & headings:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
 
 from django.db.models.signals import post_save
 from django.dispatch import receiver
@@ -15,10 +14,9 @@ from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
 from competition.submissions.models import Submission
 from competition.team_rules.invitations import require_student
-from competition.teams.actions import ensure_team
-from competition.teams.lookalikes import skeletons, tidy_name
+from competition.team_rules.lookalikes import skeletons, tidy_name
+from competition.teams.actions import ensure_team, free_name
 from competition.teams.models import Team
-from competition.teams.names import pseudonyms
 from competition.teams.queries import team_for_staff
 from scoring.language import _
 
@@ -121,8 +119,7 @@ def _tell_teams_from(name: str, competitions: Iterable[Competition]) -> None:
 
 def _mark_as_team(competition: Competition, team: Team) -> None:
     before = team.name
-    candidates = chain([_("{name} (team)", name=before[:40])], pseudonyms())  # it must still fit
-    team.name = next(name for name in candidates if not competition.teams.filter(name__iexact=name).exists())
+    team.name = free_name(competition, _("{name} (team)", name=before[:40]))  # it must still fit
     team.save(update_fields=["name"])
     mark_changed(competition)
     automatic_access(competition).log(

@@ -1,9 +1,13 @@
-"""Making teams. The rules by which they change are in `team_rules`."""
+"""Making teams, and noting that their results changed. The rules about them are in `team_rules`."""
+
+from collections.abc import Iterable
+from itertools import chain
 
 from competition.accounts.models import User
+from competition.hosting.locking import mark_changed
 from competition.hosting.models import Competition
 from competition.teams.models import Team, TeamMember
-from competition.teams.names import pseudonyms
+from competition.teams.pseudonyms import pseudonyms
 from competition.teams.queries import team_of
 
 
@@ -16,9 +20,14 @@ def ensure_team(competition: Competition, user: User) -> Team:
     return team
 
 
+def free_name(competition: Competition, *preferred: str) -> str:
+    """The first preferred name that no team has, or else a pseudonym."""
+    candidates = chain(preferred, pseudonyms())
+    return next(name for name in candidates if not competition.teams.filter(name__iexact=name).exists())
+
+
 def new_team(competition: Competition) -> Team:
-    name = next(name for name in pseudonyms() if not competition.teams.filter(name__iexact=name).exists())
-    return Team.objects.create(competition=competition, name=name)
+    return Team.objects.create(competition=competition, name=free_name(competition))
 
 
 def new_teams(competition: Competition, count: int) -> list[Team]:
@@ -28,3 +37,10 @@ def new_teams(competition: Competition, count: int) -> list[Team]:
         taken.add(name.casefold())
         teams.append(Team(competition=competition, name=name))
     return Team.objects.bulk_create(teams)
+
+
+def mark_teams_changed(competition: Competition, team_ids: Iterable[int | None]) -> None:
+    """Has boards reload these teams. Call in the transaction that changes their submissions or results. None
+    stands for staff's."""
+    mark_changed(competition)
+    Team.objects.filter(pk__in=[pk for pk in team_ids if pk]).update(revision=competition.revision)

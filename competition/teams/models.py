@@ -30,7 +30,7 @@ class Team(models.Model):
 
 
 class LeaveRequest(models.TextChoices):
-    """Staff's approval is needed to leave a team that has submissions."""
+    """The state of a request to leave a team that has submissions, which needs staff's approval."""
 
     PENDING = "pending"
     DECLINED = "declined"

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce, Lower
 
 from competition.accounts.models import User
 from competition.core.prepared import prepared
-from competition.core.refusals import NotFound
+from competition.core.refusals import or_not_found
 from competition.courses.models import Membership
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
@@ -43,13 +43,13 @@ _team_ids_of = prepared(lambda *ids: _own_teams(*ids).values_list("pk", flat=Tru
 
 def team_for_staff(access: Access, team_id: int) -> Team:
     access.require_staff()
-    if not (team := access.competition.teams.filter(pk=team_id).first()):
-        raise NotFound(_("The competition has no such team."))
-    return team
+    return or_not_found(
+        access.competition.teams.filter(pk=team_id).first(), _("The competition has no such team.")
+    )
 
 
 def members_by_team(access: Access, among: Collection[int] | None = None) -> dict[int, list[Membership]]:
-    """For staff, as the course lists them: a student can edit their account's name."""
+    """Each team's members for staff, as the course lists them: a student can edit their account's name."""
     access.require_staff()
     seats = TeamMember.objects.filter(competition=access.competition).order_by("pk")
     seats = seats if among is None else seats.filter(team__in=among)
@@ -62,7 +62,7 @@ def members_by_team(access: Access, among: Collection[int] | None = None) -> dic
 
 
 def active_members(competition: Competition) -> QuerySet[TeamMember]:
-    """Dropped students stay in their teams' history, but take up no place."""
+    """The team members who are still enrolled. Dropped students stay in history, but take up no place."""
     student = Membership.objects.students().filter(course=competition.course_id, user=OuterRef("user"))
     return TeamMember.objects.filter(Exists(student), competition=competition)
 
@@ -79,9 +79,10 @@ def _active_member_ids(competition_id: int, course_id: int, team_id: int) -> Que
 
 def student_for_staff(access: Access, user_id: int) -> User:
     access.require_staff()
-    if not (found := access.course.memberships.students().filter(user=user_id).first()):
-        raise NotFound(_("The course has no such student."))
-    return found.user
+    return or_not_found(
+        access.course.memberships.students().filter(user=user_id).first(),
+        _("The course has no such student."),
+    ).user
 
 
 def leave_requests(access: Access) -> list[tuple[Team, Membership]]:
@@ -94,7 +95,8 @@ def leave_requests(access: Access) -> list[tuple[Team, Membership]]:
 
 
 def invitations_in(competition: Competition) -> QuerySet[Any]:
-    """With `recipient`: the user that an address stood for when it was sent, or else stands for now."""
+    """All invitations, with `recipient`: whom an address stood for when it was sent, or else stands for
+    now."""
     students = Membership.objects.students().filter(course=competition.course_id).values("user")
     # What staff listed outranks an address that someone typed.
     owners = [
@@ -106,7 +108,7 @@ def invitations_in(competition: Competition) -> QuerySet[Any]:
 
 
 def invitations_to(competition: Competition, user: User) -> list[Invitation]:
-    """Any member answers for the team, but an invitation to an address is for that person alone."""
+    """The invitations that the user can answer: those to their team, and those to their own address."""
     return _invitations_to(competition.pk, competition.course_id, user.pk)
 
 

@@ -11,9 +11,9 @@ from competition.grading.queries import scheme_of
 from competition.hosting.locking import locked
 from competition.submissions.models import Submission
 from competition.team_rules.merging import merge, split_off
+from competition.teams.actions import mark_teams_changed
 from competition.teams.models import Team
 from competition.teams.queries import team_of
-from competition.teams.revisions import mark_teams_changed
 from tests.grading import schemes as s
 from tests.support import data
 from tests.support.cast import drain, in_days

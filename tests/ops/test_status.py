@@ -4,7 +4,7 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from competition.core.heartbeats import beat
+from competition.core.status import beat
 from tests.support.cast import Person
 
 

@@ -12,5 +12,6 @@ def fixed_seeds(monkeypatch):
     monkeypatch.setattr("competition.hosting.plan.secrets", SimpleNamespace(randbits=Random(0).getrandbits))
     words = Random(0)
     monkeypatch.setattr(
-        "competition.teams.names.secrets", SimpleNamespace(choice=words.choice, randbelow=words.randrange)
+        "competition.teams.pseudonyms.secrets",
+        SimpleNamespace(choice=words.choice, randbelow=words.randrange),
     )

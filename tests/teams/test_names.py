@@ -6,7 +6,7 @@ from competition.accounts.actions import rename_user
 from competition.courses.access import course_access
 from competition.people.roles import change_role
 from competition.submissions.actions import show_on_board
-from competition.teams.lookalikes import skeletons
+from competition.team_rules.lookalikes import skeletons
 from tests.support.cast import Person, as_file, error_codes
 from tests.support.pages import form_values
 from tests.support.teams import allow_teams, join, own_team, team_of, team_path

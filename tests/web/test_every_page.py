@@ -19,7 +19,7 @@ from competition.notices.announcements import announce
 from competition.notices.models import Post
 from competition.notices.posting import ask
 from competition.submissions.models import Submission
-from competition.teams.revisions import mark_teams_changed
+from competition.teams.actions import mark_teams_changed
 from tests.courses.office import Office
 from tests.grading import schemes
 from tests.grading.crowd import created, enlarge, every_kind_of_part

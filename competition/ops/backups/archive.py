@@ -30,7 +30,7 @@ MANIFEST, SECRET_KEY, TABLES, FILES = "manifest.json", "secret-key", "tables/", 
 
 
 def write_backup(path: Path) -> list[str]:
-    """Returns a description of each damaged or missing file, which the backup goes without."""
+    """Writes the archive, and returns a description of each damaged or missing file that it goes without."""
     if path.exists():
         raise CommandError(f"{path} exists, and a backup never overwrites. Choose another name.")
     unfinished = path.with_name(f"{path.name}.partial")

@@ -58,7 +58,7 @@ def _build_tables(migrations: tables.Migrations) -> None:
 
 @transaction.atomic
 def _fill_tables(archive: zipfile.ZipFile, migrations: tables.Migrations) -> None:
-    """In any order: both databases check foreign keys at the commit."""
+    """Loads the tables, in any order: both databases check foreign keys at the commit."""
     models = tables.tables_at(migrations)
     for model in models.values():
         model._base_manager.all().delete()  # a visitor's session, say, on the site that was waiting for this

@@ -64,7 +64,7 @@ def dump(model: type[models.Model]) -> Iterator[bytes]:
 
 
 def load(model: type[models.Model], lines: Iterable[bytes]) -> None:
-    """Plain INSERTs, as saving through the model would stamp rows with the present time."""
+    """Loads rows by plain INSERTs, as saving through the model would stamp them with the present time."""
     fields, quote, database = _stored_fields(model), connection.ops.quote_name, connections["default"]
     columns = ", ".join(quote(field.column or "") for field in fields)
     insert = (

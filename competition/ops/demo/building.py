@@ -25,9 +25,8 @@ from competition.hosting.actions import close_now
 from competition.hosting.drafts import create_competition
 from competition.hosting.plan import Plan, secret_seed, store_sources
 from competition.hosting.queries import data_file
-from competition.ops.demo.cast import STUDENTS
-from competition.ops.demo.coursework import Coursework, lab_answer
 from competition.ops.demo.sign_ins import INSTRUCTOR, STUDENT
+from competition.ops.demo.students import STUDENTS, Coursework, lab_answer
 from competition.publishing.actions import publish
 from competition.publishing.reveal import reveal
 from competition.simulations.actions import blank_plan, create_simulated

@@ -17,9 +17,9 @@ from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
 from competition.lms import actions, entering, platforms, queries
 from competition.lms.claims import PROTOCOL
-from competition.lms.configuration import canvas_configuration, tool_urls
 from competition.lms.launches import Arrival
 from competition.lms.models import CourseLink, Platform
+from competition.lms.platforms import canvas_configuration, tool_urls
 from competition.web.arrivals import sign_in_visitor
 from competition.web.forms.lms import PlatformForm, TieForm
 from competition.web.guards import course_page, open_page, user_page

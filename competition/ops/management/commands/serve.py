@@ -64,7 +64,7 @@ class Command(BaseCommand):
 
 
 def _require_free_port(host: str, port: int) -> None:
-    """The server shares ports by design, so a second site would take half of the first's requests."""
+    """Refuses a port in use. The server shares ports, so a second site would take half of the requests."""
     try:
         family, *_, address = socket.getaddrinfo(host, port)[0]
         socket.create_server(address, family=family).close()
@@ -89,7 +89,8 @@ def _server(host: str, port: int, processes: int) -> MPServer:
 
 
 def _crashed_after_running(server: MPServer) -> bool:
-    """Granian gives up if a process dies twice in a few seconds, as two deadly files in a row can cause."""
+    """Serves, and says whether to start again. Granian gives up if a process dies twice in a few seconds, as
+    two deadly files in a row can cause."""
     started = time.monotonic()
     try:
         server.serve()

@@ -6,8 +6,8 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connections
 
 from competition.core.celery import QUEUES
-from competition.core.heartbeats import runs_on_this_machine
 from competition.core.processes import keep_running
+from competition.core.status import runs_on_this_machine
 from competition.ops.schema import ensure_schema
 from competition.ops.worker_process import work
 

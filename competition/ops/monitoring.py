@@ -1,7 +1,8 @@
-"""The status page's figures in Prometheus's text format, for an administrator's token."""
+"""The health check, and the status page's figures in Prometheus's text format."""
 
 from collections.abc import Iterator
 
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 
 from competition.accounts.queries import user_with_token
@@ -38,3 +39,13 @@ def _lines(found: Vitals) -> Iterator[str]:
     for name, meaning, samples in gauges:
         yield f"# HELP podium_{name} {meaning}\n# TYPE podium_{name} gauge\n"
         yield from (f"podium_{name}{labels} {value}\n" for labels, value in samples.items())
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    """Says whether the database answers. Without Redis, uploads are still taken and boards served."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return HttpResponse("The database does not answer.\n", status=503, content_type="text/plain")
+    return HttpResponse("ok\n", content_type="text/plain")
