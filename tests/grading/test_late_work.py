@@ -87,6 +87,7 @@ def test_late_uploads_are_marked_in_every_list(cast, contest, late):
         for page in (
             "manage/submissions",
             "leaderboard",
+            "projector",
             "manage/grades/reports",
             f"submissions/{sent['id']}",
         ):
