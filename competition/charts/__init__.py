@@ -1,17 +1,19 @@
 """Plain data in, SVG out, with a sentence to read it by and the table behind it."""
 
+from competition.charts.calibration_charts import reliability
 from competition.charts.chart import Chart
 from competition.charts.debrief_charts import (
     average_of_teams,
+    cv_against_score,
     discrimination_against_calibration,
     gap_against_submissions,
+    model_families,
+    parameters_against_score,
     public_against_private,
     race,
 )
-from competition.charts.declared_charts import cv_against_score, model_families, parameters_against_score
 from competition.charts.distributions import bars, histogram
 from competition.charts.rank_charts import comparison, plausible_ranks, score_intervals
-from competition.charts.reliability_diagrams import reliability
 from competition.charts.submission_charts import report_charts
 from competition.charts.truth_charts import class_error_parts
 

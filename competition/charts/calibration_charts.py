@@ -1,14 +1,64 @@
-"""Calibration in full, for after the reveal."""
+"""Reliability diagrams: the coarse public one, and calibration in full for after the reveal."""
 
 from collections.abc import Sequence
 
-from competition.charts.chart import Chart, number, sentences, table
-from competition.charts.distributions import labelled_bars
+from competition.charts import scales
+from competition.charts.chart import Chart, number, sentences
+from competition.charts.distributions import error_terms
 from competition.charts.plot import Plot
-from competition.charts.reliability_diagrams import bin_dots, square
 from scoring.calibration import Bin
 from scoring.consistency import Calibration
 from scoring.language import _
+
+
+def reliability(
+    bins: Sequence[Sequence[float]], *, probabilities: bool, title: str = _("Reliability")
+) -> Chart:
+    """The public diagram. Each bin is (mean prediction, mean outcome, rows), already rounded."""
+    if not bins:
+        plot = Plot(scales.linear("", []), scales.linear("", []), height=60)
+        plot.note(_("No diagram"))
+        sentence = _("A reliability diagram needs probabilities or numbers, and at least 100 public rows.")
+    else:
+        values = [value for row in bins for value in row[:2]]
+        plot = square_plot(values if probabilities else _with_room(values), probabilities=probabilities)
+        plot.diagonal(_("Perfect calibration"))
+        plot.line([(row[0], row[1]) for row in bins], kind="thread")
+        bin_dots(plot, bins)
+        outcome = _("how often the event happened") if probabilities else _("the mean outcome")
+        sentence = _(
+            "Each dot is a group of rows with similar predictions, set against {outcome}. Above the "
+            "diagonal you predicted too low, and below it too high. Small gaps come by chance, and from "
+            "rounding to two digits.",
+            outcome=outcome,
+        )
+    rows = [(predicted, observed, int(count)) for predicted, observed, count in bins]
+    return plot.chart(title, sentence, (_("Mean prediction"), _("Mean outcome"), _("Rows")), rows)
+
+
+def _with_room(values: Sequence[float]) -> list[float]:
+    """Widens the range, as a narrow one would turn one step of rounding into a gulf."""
+    middle = (min(values) + max(values)) / 2
+    return [*values, middle * 0.8, middle * 1.2]
+
+
+def square_plot(values: Sequence[float], *, probabilities: bool) -> Plot:
+    """A plot whose axes cover the same range, so that the diagonal runs from corner to corner."""
+    if not probabilities:
+        axis = scales.linear(_("Predicted"), values, pad=0.06)
+        return Plot(axis, axis.titled(_("Observed")))
+    # Rare events would huddle in one corner of the unit square.
+    top = max(values, default=1) * 1.1
+    axis = scales.linear(_("Predicted probability"), [0, top if 0 < top < 0.6 else 1])
+    return Plot(axis, axis.titled(_("Observed frequency")))
+
+
+def bin_dots(plot: Plot, bins: Sequence[Sequence[float]]) -> None:
+    names = [
+        _("Predicted {predicted}, observed {observed}", predicted=number(row[0]), observed=number(row[1]))
+        for row in bins
+    ]
+    plot.dots([(row[0], row[1]) for row in bins], key=_("Groups of rows"), names=names)
 
 
 def smooth_reliability(calibration: Calibration, *, probabilities: bool) -> Chart:
@@ -24,7 +74,7 @@ def smooth_reliability(calibration: Calibration, *, probabilities: bool) -> Char
         "means that your predictions are too extreme. Its ends rest on few rows."
     )
     columns = (_("Mean prediction"), _("Mean outcome"), _("Rows"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, calibration.bins))
+    return plot.chart(title, sentence, columns, calibration.bins)
 
 
 def isotonic_reliability(calibration: Calibration, *, probabilities: bool) -> Chart:
@@ -61,7 +111,7 @@ def isotonic_reliability(calibration: Calibration, *, probabilities: bool) -> Ch
     if sum(row.rows for row in calibration.bins) < 300 and not calibration.beyond_chance:
         sentence = sentences(sentence, _("With so few rows, only a large miscalibration would show."))
     columns = (_("Prediction"), _("Local regression"), _("Isotonic fit"), _("Band from"), _("Band to"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, _every_few(curve)))
+    return plot.chart(title, sentence, columns, _every_few(curve))
 
 
 def decomposition(calibration: Calibration, *, probabilities: bool) -> Chart:
@@ -85,14 +135,12 @@ def decomposition(calibration: Calibration, *, probabilities: bool) -> Chart:
         score=number(score),
         chance_mcb=number(calibration.chance_mcb, 2),
     )
-    rows = [(label, length) for label, _start, length, _series in steps]
-    svg = labelled_bars(_("Mean squared error"), steps).svg(title)
-    return Chart(title, sentence, svg, *table((_("Term"), _("Value")), rows))
+    return error_terms(title, sentence, steps)
 
 
 def confidence(bins: Sequence[Bin]) -> Chart:
     title = _("How sure you were, and how often right")
-    unit = square([1], probabilities=True)
+    unit = square_plot([1], probabilities=True)
     plot = Plot(unit.x.titled(_("Your highest probability")), unit.y.titled(_("Share classed correctly")))
     plot.diagonal(_("Perfect calibration"))
     plot.line([(row.predicted, row.observed) for row in bins], kind="thread")
@@ -102,16 +150,16 @@ def confidence(bins: Sequence[Bin]) -> Chart:
         "were too sure, and above it too modest."
     )
     columns = (_("Highest probability"), _("Share right"), _("Rows"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, bins))
+    return plot.chart(title, sentence, columns, bins)
 
 
 def _frame(calibration: Calibration, probabilities: bool) -> Plot:
-    """The isotonic fit's ends follow single rows, so they don't set the range."""
+    """An empty square plot. The isotonic fit's ends follow single rows, so they don't set the range."""
     curve = calibration.curve
     values = [curve[0].predicted, curve[-1].predicted, *(row.observed for row in calibration.bins)]
     if len(curve) == 1:
         values += [curve[0].low, curve[0].high, curve[0].predicted * 0.9, curve[0].predicted * 1.1]
-    return square(values, probabilities=probabilities)
+    return square_plot(values, probabilities=probabilities)
 
 
 def _every_few(rows: Sequence[Sequence[float]]) -> list[Sequence[float]]:

@@ -39,7 +39,7 @@ def percent(share: float | None) -> str:
 
 
 def sentences(*parts: str) -> str:
-    """Leaves out those that are empty."""
+    """Joins those that are not empty."""
     return " ".join(filter(None, parts))
 
 
@@ -47,14 +47,13 @@ def shows_the_top(drawn: int, total: int) -> str:
     return _("The chart shows the top {drawn}.", drawn=drawn) if total > drawn else ""
 
 
-def table(
-    columns: Sequence[str], rows: Iterable[Sequence[Cell]], digits: int = 4
-) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+def table_rows(rows: Iterable[Sequence[Cell]], width: int, digits: int) -> tuple[tuple[str, ...], ...]:
+    """The rows as text, cut off after `MAX_TABLE_ROWS`."""
     listed = list(rows)
     written = [
         tuple(cell if isinstance(cell, str) else number(cell, digits) for cell in row)
         for row in listed[:MAX_TABLE_ROWS]
     ]
     if more := len(listed) - len(written):
-        written.append((_("and {more:,} more", more=more), *[""] * (len(columns) - 1)))
-    return tuple(columns), tuple(written)
+        written.append((_("and {more:,} more", more=more), *[""] * (width - 1)))
+    return tuple(written)

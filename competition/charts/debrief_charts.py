@@ -1,15 +1,15 @@
-"""The class after the reveal."""
+"""Charts of the whole class after the reveal, and of what teams said of their models."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from statistics import quantiles
 
 from competition.charts import markup, scales
-from competition.charts.chart import Chart, number, sentences, table
+from competition.charts.chart import Chart, number, sentences
 from competition.charts.plot import Plot, Point
 from competition.charts.rank_charts import score_title
 from scoring.crowd import Crowd, Skill
-from scoring.debrief import Overfitting, Race, RankMove, rank_correlation
+from scoring.debrief import Family, Overfitting, Race, RankMove, TeamResult, rank_correlation
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 from scoring.shapes import Pooling
@@ -21,8 +21,8 @@ _COMBINED_BY = {
 }
 
 
-def without_strays(title: str, values: Sequence[float], keep: Sequence[float] = ()) -> scales.Axis:
-    """One broken submission must not squash the whole class into a line."""
+def axis_without_outliers(title: str, values: Sequence[float], keep: Sequence[float] = ()) -> scales.Axis:
+    """An axis that leaves out far outliers, so that one broken file doesn't squash the class into a line."""
     if len(values) >= 5:
         low, _, high = quantiles(values, method="inclusive")
         reach = 10 * (high - low)
@@ -31,14 +31,14 @@ def without_strays(title: str, values: Sequence[float], keep: Sequence[float] = 
 
 
 def team_dots(plot: Plot, points: Sequence[Point], teams: Sequence[str]) -> str:
-    """Draws them, and returns words about any that the axes leave out."""
+    """Draws a dot for each team, and returns a sentence about any that the axes leave out."""
     if not points:
         plot.note(_("Nothing to show"))
     plot.dots(points, names=teams)
-    return strays(plot, points)
+    return outlier_note(plot, points)
 
 
-def strays(plot: Plot, points: Sequence[Point]) -> str:
+def outlier_note(plot: Plot, points: Sequence[Point]) -> str:
     count = sum(not plot.holds(point) for point in points)
     far_off = ngettext("One team lies far off the chart.", "{count:,} teams lie far off the chart.", count)
     return far_off if count else ""
@@ -66,14 +66,14 @@ def public_against_private(moves: Sequence[RankMove]) -> Chart:
     )
     rows = [(*move, move.public - move.private) for move in moves]
     columns = (_("Team"), _("Public rank"), _("Private rank"), _("Places gained"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+    return plot.chart(title, sentence, columns, rows)
 
 
 def race(found: Race, metric: Metric) -> Chart:
     title = _("The race")
     steps = [*(step for run in found.leaders for step in run.steps), *found.record]
     scores = [score for _time, score in steps]
-    y = without_strays(
+    y = axis_without_outliers(
         _("Best public {metric}", metric=metric.title), scores, [run.steps[-1][1] for run in found.leaders]
     )
     if found.end is None:
@@ -98,7 +98,7 @@ def race(found: Race, metric: Metric) -> Chart:
         _("Small late gains often fit the public rows and nothing else."),
     )
     rows = [(run.team, f"{at:%Y-%m-%d %H:%M %Z}", score) for run in found.leaders for at, score in run.steps]
-    return Chart(title, sentence, plot.svg(title), *table((_("Team"), _("Time"), metric.title), rows, 5))
+    return plot.chart(title, sentence, (_("Team"), _("Time"), metric.title), rows, 5)
 
 
 def _stairs(steps: Sequence[tuple[datetime, float]], end: datetime) -> list[Point]:
@@ -112,7 +112,7 @@ def gap_against_submissions(found: Overfitting, metric: Metric) -> Chart:
     title = _("Does submitting more overfit the public board?")
     plot = Plot(
         scales.linear(_("Submissions"), [0, *(gap.submissions for gap in found.gaps)], whole=True),
-        without_strays(_("Private worse than public by"), [gap.gap for gap in found.gaps], [0]),
+        axis_without_outliers(_("Private worse than public by"), [gap.gap for gap in found.gaps], [0]),
     )
     plot.level(0, _("Same {metric} on both boards", metric=metric.title))
     left_out = team_dots(plot, [gap[1:] for gap in found.gaps], [gap.team for gap in found.gaps])
@@ -125,7 +125,7 @@ def gap_against_submissions(found: Overfitting, metric: Metric) -> Chart:
         left_out,
     )
     columns = (_("Team"), _("Submissions"), _("Private worse than public by"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, found.gaps))
+    return plot.chart(title, sentence, columns, found.gaps)
 
 
 def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities: bool) -> Chart:
@@ -134,10 +134,10 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
         (_("AUC"), _("Calibration error")) if probabilities else (_("Discrimination"), _("Miscalibration"))
     )
     plot = Plot(
-        without_strays(
+        axis_without_outliers(
             _("{metric} (higher is better)", metric=across), [skill.discrimination for skill in skills]
         ),
-        without_strays(up, [skill.miscalibration for skill in skills], [0]),
+        axis_without_outliers(up, [skill.miscalibration for skill in skills], [0]),
     )
     left_out = team_dots(plot, [skill[1:] for skill in skills], [skill.team for skill in skills])
     sentence = sentences(
@@ -148,7 +148,7 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
         ),
         left_out,
     )
-    return Chart(title, sentence, plot.svg(title), *table((_("Team"), across, up), skills))
+    return plot.chart(title, sentence, (_("Team"), across, up), skills)
 
 
 def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
@@ -159,7 +159,7 @@ def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
         scales.logarithmic(pooled, [1, crowd.teams])
         if crowd.teams > 50
         else scales.ranks(pooled, crowd.teams),
-        without_strays(
+        axis_without_outliers(
             _("Private {metric}", metric=metric.title), scores, [crowd.best_team, crowd.median_team]
         ),
     )
@@ -179,6 +179,82 @@ def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
         place=place,
         teams=crowd.teams + 1,
     )
-    return Chart(
-        title, sentence, plot.svg(title), *table((_("Teams pooled"), metric.title), crowd.averages, 5)
+    return plot.chart(title, sentence, (_("Teams pooled"), metric.title), crowd.averages, 5)
+
+
+def model_families(families: Sequence[Family], metric: Metric) -> Chart:
+    title = _("Private score by model family")
+    # Teams take turns between three heights, so that equal scores don't hide one another.
+    points = [
+        (score, index + 0.13 * (turn % 3))
+        for index, family in enumerate(families)
+        for turn, score in enumerate(family.scores)
+    ]
+    x = axis_without_outliers(score_title(metric, private=True), [score for score, _height in points])
+    plot = Plot.of_rows(x, [family.name for family in families], row=36 if families else 80, room=215)
+    if not families:
+        plot.note(_("No team named its model"))
+    else:
+        for index in range(1, len(families)):
+            plot.line([(x.start, index - 0.5), (x.end, index - 0.5)], 0, kind="grid")
+        plot.dots(points, key=_("Team"), faint=len(points) > 60)
+        plot.dots([(family.median, index - 0.25) for index, family in enumerate(families)], 5, _("Median"))
+    sentence = sentences(
+        _(
+            "Teams chose their own family, so a difference may come from the teams as much as from the "
+            "method."
+        ),
+        outlier_note(plot, points),
     )
+    rows = [
+        (name, len(scores), median, min(scores, key=metric.sort_key)) for name, median, scores in families
+    ]
+    return plot.chart(title, sentence, (_("Family"), _("Teams"), _("Median"), _("Best")), rows, 5)
+
+
+def parameters_against_score(teams: Sequence[TeamResult], metric: Metric) -> Chart:
+    title = _("Private score by number of parameters")
+    rows = [(team.team, team.parameters, team.private) for team in teams if team.parameters is not None]
+    points = [(max(parameters, 1), score) for _team, parameters, score in rows]
+    plot = Plot(
+        scales.logarithmic(_("Parameters (log scale)"), [x for x, _y in points]),
+        axis_without_outliers(_("Private {metric}", metric=metric.title), [y for _x, y in points]),
+    )
+    left_out = team_dots(plot, points, [row[0] for row in rows])
+    sentence = sentences(
+        _(
+            "Each dot is a team, scored by {metric}. More parameters tend to fit the training data better, "
+            "but on new data they help only up to a point.",
+            metric=score_title(metric),
+        ),
+        left_out,
+    )
+    return plot.chart(title, sentence, (_("Team"), _("Parameters"), metric.title), rows, 5)
+
+
+def cv_against_score(teams: Sequence[TeamResult], metric: Metric) -> Chart:
+    title = _("Did cross-validation predict the private score?")
+    rows = [(team.team, team.cv_score, team.private) for team in teams if team.cv_score is not None]
+    points = [(claimed, score) for _team, claimed, score in rows]
+    x = axis_without_outliers(
+        _("Own cross-validated {metric}", metric=metric.title), [value for point in points for value in point]
+    )
+    plot = Plot(x, x.titled(_("Private {metric}", metric=metric.title)))
+    if points:
+        plot.diagonal(_("As the team expected"))
+    left_out = team_dots(plot, points, [row[0] for row in rows])
+    worse = sum(metric.sort_key(score) > metric.sort_key(claimed) for claimed, score in points)
+    correlation = rank_correlation([x for x, _y in points], [y for _x, y in points])
+    sentence = sentences(
+        _(
+            "Each dot is a team; {worse:,} of {teams:,} did worse than they expected. Cross-validation "
+            "flatters a model that was chosen on the same folds, but a shift that all teams share may only "
+            "mean that the private rows were harder or easier.",
+            worse=worse,
+            teams=len(points),
+        ),
+        correlation_words(correlation),
+        left_out,
+    )
+    columns = (_("Team"), _("Cross-validated"), _("Private"))
+    return plot.chart(title, sentence, columns, rows, 5)

@@ -1,11 +1,11 @@
-"""How many there are of each."""
+"""Bar charts and histograms."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from competition.charts import markup, scales
-from competition.charts.chart import Chart, number, table
+from competition.charts.chart import Chart, number
 from competition.charts.plot import Plot
 from scoring.language import _, ngettext
 
@@ -27,14 +27,16 @@ def bars(
         by_size = sorted(range(len(rows)), key=lambda index: -rows[index][1])
         rest = by_size[MAX_BARS - 1 :]
         drawn = [rows[index] for index in sorted(by_size[: MAX_BARS - 1])]
-        drawn.append(
-            (
-                ngettext("{count:,} other", "{count:,} others", len(rest)),
-                sum(rows[index][1] for index in rest),
-            )
-        )
+        others = ngettext("{count:,} other", "{count:,} others", len(rest))
+        drawn.append((others, sum(rows[index][1] for index in rest)))
     plot = labelled_bars(columns[1], [(label, 0, count, 1) for label, count in drawn])
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+    return plot.chart(title, sentence, columns, rows)
+
+
+def error_terms(title: str, sentence: str, steps: Sequence[tuple[str, float, float, int]]) -> Chart:
+    """A waterfall chart of the terms of a squared error."""
+    rows = [(label, length) for label, _start, length, _series in steps]
+    return labelled_bars(_("Mean squared error"), steps).chart(title, sentence, (_("Term"), _("Value")), rows)
 
 
 def labelled_bars(axis: str, rows: Sequence[tuple[str, float, float, int]]) -> Plot:
@@ -69,7 +71,8 @@ def histogram(
     x = scales.linear(axis, edges, pad=0.02)
     plot = Plot(x, count_axis(counts))
     half = (x.end - x.start) / 50 if edges[-1] - edges[0] < (x.end - x.start) / 2 else 0
-    for (low, high), count in zip(pairwise(edges), counts, strict=True):
+    rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
+    for low, high, count in rows:
         plot.box((low - half, 0), (high + half, count))
     sentence = sentence or (
         _(
@@ -82,8 +85,7 @@ def histogram(
             "but not that it is right."
         )
     )
-    rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
-    return Chart(title, sentence, plot.svg(title), *table((_("From"), _("To"), _("Rows")), rows))
+    return plot.chart(title, sentence, (_("From"), _("To"), _("Rows")), rows)
 
 
 def count_axis(counts: Sequence[int]) -> scales.Axis:

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from competition.charts import scales
-from competition.charts.chart import Chart, table
+from competition.charts.chart import Chart
 from competition.charts.distributions import count_axis
 from competition.charts.plot import Plot
 from scoring.language import _
@@ -20,4 +20,4 @@ def grade_distribution(points: Sequence[float], out_of: float) -> Chart:
     for low, high, count in rows:
         plot.box((low, 0), (high, count))
     title, sentence = _("Grades"), _("How many students have each number of points.")
-    return Chart(title, sentence, plot.svg(title), *table((_("From"), _("To"), _("Students")), rows))
+    return plot.chart(title, sentence, (_("From"), _("To"), _("Students")), rows)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from competition.charts import scales
-from competition.charts.chart import Chart, number, sentences, table
+from competition.charts.chart import Chart, number, sentences
 from competition.charts.plot import Plot
 from scoring.language import _
 from scoring.simulation import LabChart
@@ -81,11 +81,11 @@ def fits_around_truth(curves: LabChart) -> Chart:
         for x, truth, mean, *fits in zip(curves.x, curves.truth, curves.mean, *curves.fits, strict=True)
     ]
     columns = (curves.x_title, _("Truth"), _("Mean of the fits"), _("Lowest"), _("Highest"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows[::4]))
+    return plot.chart(title, sentence, columns, rows[::4])
 
 
 def trade_off(methods: Sequence[LabMethod]) -> Chart:
-    """Give the methods oldest first. The latest are drawn, from the least variance to the most."""
+    """Stacked bars for the latest methods, from the least variance to the most. Give them oldest first."""
     title = _("The trade-off")
     drawn = sorted(methods[-_METHODS_DRAWN:], key=lambda tried: tried.variance)
     totals = [tried.noise + max(tried.squared_bias, 0) + tried.variance for tried in drawn]
@@ -115,4 +115,4 @@ def trade_off(methods: Sequence[LabMethod]) -> Chart:
     )
     rows = [(one.method, one.squared_bias, one.variance, one.noise, one.expected_mse) for one in drawn]
     columns = (_("Method"), _("Squared bias"), _("Variance"), _("Noise"), _("Expected squared error"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+    return plot.chart(title, sentence, columns, rows)

@@ -21,7 +21,7 @@ _SHAPES = (
 
 
 def element(name: str, classes: str = "", content: str = "", **attributes: str | float) -> str:
-    """`content` is markup."""
+    """One SVG element. `content` is markup, and is not escaped."""
     named = {"class": classes, **attributes} if classes else attributes
     written = "".join(f' {key.replace("_", "-")}="{_value(value)}"' for key, value in named.items())
     return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
@@ -53,7 +53,7 @@ def markers(pixels: Iterable[Pixel], series: int, radius: float) -> str:
 
 
 def width(words: str) -> float:
-    """An estimate: the server doesn't know the reader's font."""
+    """The estimated width in pixels, as the server doesn't know the reader's font."""
     return LETTER * sum(map(_letter_width, words))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from competition.charts import markup
+from competition.charts.chart import Cell, Chart, table_rows
 from competition.charts.markup import WIDTH, Pixel, element, text
 from competition.charts.scales import Axis, Tick
 
@@ -91,7 +92,7 @@ class Plot:
         names: Sequence[str] = (),
         faint: bool = False,
     ) -> None:
-        """A crowd is drawn smaller, without tooltips, and thinned to `MAX_DOTS`."""
+        """Draws markers. A crowd is drawn smaller, without tooltips, and thinned to `MAX_DOTS`."""
         classes = f"chart-{'cloud' if faint or len(points) > _MAX_TOOLTIPS else 'dot'} chart-s{series}"
         shown = [(index, self.pixel(point)) for index, point in enumerate(points) if self.holds(point)]
         if "cloud" in classes:
@@ -117,7 +118,20 @@ class Plot:
         self.x, self.y = replace(self.x, ticks=()), replace(self.y, ticks=())
         self._marks.append(text(words, (self.left + self.right) / 2, self.bottom / 2 + 10, "chart-middle"))
 
-    def svg(self, name: str) -> str:
+    def chart(
+        self,
+        title: str,
+        sentence: str,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[Cell]],
+        digits: int = 4,
+    ) -> Chart:
+        """The finished chart, with the table behind it."""
+        return Chart(
+            title, sentence, self._svg(title), tuple(columns), table_rows(rows, len(columns), digits)
+        )
+
+    def _svg(self, name: str) -> str:
         legend, height = self._legend(self.bottom + (56 if self.x.title else 38))
         wide, tall = round(self.right - self.left, 1), round(self.bottom - _TOP, 1)
         # An inner svg clips what it holds, and needs no id that two charts on one page could share.

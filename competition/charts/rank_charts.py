@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from competition.charts import markup, scales
-from competition.charts.chart import DASH, Chart, number, sentences, shows_the_top, table
+from competition.charts.chart import DASH, Chart, number, sentences, shows_the_top
 from competition.charts.plot import Plot
 from scoring.comparison import Comparison
 from scoring.language import _, ngettext
@@ -60,7 +60,7 @@ def comparison(
         (_("Lead of {name}", name=names[0]), *lead),
     ]
     columns = (_("Submission"), metric.title, _("Standard error"), _("95% from"), _("95% to"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows, 5))
+    return plot.chart(title, sentence, columns, rows, 5)
 
 
 def plausible_ranks(names: Sequence[str], ranking: Ranking) -> Chart:
@@ -83,7 +83,7 @@ def plausible_ranks(names: Sequence[str], ranking: Ranking) -> Chart:
         for name, team in teams
     ]
     columns = (_("Team"), _("Rank"), _("Plausible ranks"), _("Could be first"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+    return plot.chart(title, sentence, columns, rows)
 
 
 def score_intervals(names: Sequence[str], ranking: Ranking, metric: Metric) -> Chart:
@@ -100,7 +100,7 @@ def score_intervals(names: Sequence[str], ranking: Ranking, metric: Metric) -> C
     )
     rows = [(name, team.score, team.standard_error, team.low, team.high) for name, team in teams]
     columns = (_("Team"), metric.title, _("Standard error"), _("95% from"), _("95% to"))
-    return Chart(title, sentence, _intervals(x, teams, spans).svg(title), *table(columns, rows, 5))
+    return _intervals(x, teams, spans).chart(title, sentence, columns, rows, 5)
 
 
 def _intervals(

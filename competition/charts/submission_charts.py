@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
-from competition.charts import calibration_charts, markup, scales, truth_charts
-from competition.charts.chart import Cell, Chart, number, percent, sentences, table
+from competition.charts import markup, scales, truth_charts
+from competition.charts.calibration_charts import (
+    bin_dots,
+    confidence,
+    decomposition,
+    isotonic_reliability,
+    smooth_reliability,
+    square_plot,
+)
+from competition.charts.chart import Cell, Chart, number, percent, sentences
 from competition.charts.distributions import histogram
 from competition.charts.plot import Plot, Point
-from competition.charts.reliability_diagrams import bin_dots, square
 from competition.charts.scales import Axis, Tick
 from scoring.calibration import Bin
 from scoring.language import _
@@ -23,19 +30,13 @@ def report_charts(report: SubmissionReport) -> list[Chart]:
         found.append(residuals(report.residuals, report.calibration.bins, report.rows))
         found.append(residual_histogram(report.residuals))
     if report.calibration:
-        found += [
-            draw(report.calibration, probabilities=probabilities)
-            for draw in (
-                calibration_charts.smooth_reliability,
-                calibration_charts.isotonic_reliability,
-                calibration_charts.decomposition,
-            )
-        ]
+        for draw in (smooth_reliability, isotonic_reliability, decomposition):
+            found.append(draw(report.calibration, probabilities=probabilities))
     found.append(histogram(report.histogram, sentence=_spread_sentence(report)))
     if report.roc:
         found.append(roc(report.roc, report.figures["auc"]))
     if report.confidence:
-        found.append(calibration_charts.confidence(report.confidence))
+        found.append(confidence(report.confidence))
     if report.confusion:
         found.append(confusion(report.confusion))
     if report.truth:
@@ -56,12 +57,12 @@ def roc(points: Sequence[Point], auc: float | None) -> Chart:
         "right with each negative one, so a good order hugs the top left corner. AUC is the area under it."
     )
     columns = (_("False positive rate"), _("True positive rate"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, points, 3))
+    return plot.chart(title, sentence, columns, points, 3)
 
 
 def predicted_against_observed(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
     title = _("Predicted against observed")
-    plot = square([value for point in found.points for value in point], probabilities=False)
+    plot = square_plot([value for point in found.points for value in point], probabilities=False)
     plot.diagonal(_("No error"))
     plot.dots(found.points, 0, _rows_key(found, rows), faint=True)
     bin_dots(plot, bins)
@@ -70,7 +71,7 @@ def predicted_against_observed(found: Residuals, bins: Sequence[Bin], rows: int)
         "scatters the rows even for a perfect model, but the means of the groups should lie on the diagonal."
     )
     columns = (_("Mean prediction"), _("Mean outcome"), _("Rows"))
-    return Chart(title, sentence, plot.svg(title), *table(columns, bins))
+    return plot.chart(title, sentence, columns, bins)
 
 
 def residuals(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
@@ -90,12 +91,7 @@ def residuals(found: Residuals, bins: Sequence[Bin], rows: int) -> Chart:
         "model missed; a funnel means that some rows are noisier than others."
     )
     listed = [(*mean, row.rows) for mean, row in zip(means, bins, strict=True)]
-    return Chart(
-        title,
-        sentence,
-        plot.svg(title),
-        *table((_("Mean prediction"), _("Mean residual"), _("Rows")), listed),
-    )
+    return plot.chart(title, sentence, (_("Mean prediction"), _("Mean residual"), _("Rows")), listed)
 
 
 def residual_histogram(found: Residuals) -> Chart:
@@ -135,9 +131,7 @@ def confusion(found: Confusion) -> Chart:
     )
     if found.pooled:
         sentence = sentences(sentence, _("The last cell also holds mix-ups among the pooled classes."))
-    return Chart(
-        title, sentence, plot.svg(title), *table((_("True class"), *found.classes, _("Found")), rows)
-    )
+    return plot.chart(title, sentence, (_("True class"), *found.classes, _("Found")), rows)
 
 
 def _rows_key(found: Residuals, rows: int) -> str:

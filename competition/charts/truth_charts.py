@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from competition.charts import scales
-from competition.charts.chart import Chart, number, sentences, shows_the_top, table
-from competition.charts.distributions import labelled_bars
+from competition.charts.chart import Chart, number, sentences, shows_the_top
+from competition.charts.distributions import error_terms
 from competition.charts.plot import Plot
 from scoring.language import _, ngettext
 from scoring.truth import TruthHistograms, TruthReport
@@ -27,13 +27,11 @@ def error_parts(truth: TruthReport) -> Chart:
         noise=number(truth.noise),
         reducible=number(truth.reducible),
     )
-    rows = [(label, length) for label, _start, length, _series in steps]
-    svg = labelled_bars(_("Mean squared error"), steps).svg(title)
-    return Chart(title, sentence, svg, *table((_("Term"), _("Value")), rows))
+    return error_terms(title, sentence, steps)
 
 
 def class_error_parts(teams: Sequence[str], truths: Sequence[TruthReport]) -> Chart:
-    """Give the teams best first."""
+    """Each team's reducible error and luck. Give the teams best first."""
     title = _("Skill and luck")
     drawn = truths[:_TEAMS_DRAWN]
     reducible = [(truth.reducible, index) for index, truth in enumerate(drawn)]
@@ -56,15 +54,9 @@ def class_error_parts(teams: Sequence[str], truths: Sequence[TruthReport]) -> Ch
         (team, truth.mse, truth.reducible, truth.noise, truth.luck, truth.distance)
         for team, truth in zip(teams, truths, strict=True)
     ]
-    columns = (
-        _("Team"),
-        _("Squared error"),
-        _("Reducible error"),
-        _("Noise"),
-        _("Luck"),
-        _("Mean distance to the truth"),
-    )
-    return Chart(title, sentence, plot.svg(title), *table(columns, rows))
+    terms = (_("Squared error"), _("Reducible error"), _("Noise"), _("Luck"))
+    columns = (_("Team"), *terms, _("Mean distance to the truth"))
+    return plot.chart(title, sentence, columns, rows)
 
 
 def predicted_against_truth(truth: TruthReport) -> Chart:
@@ -80,7 +72,7 @@ def predicted_against_truth(truth: TruthReport) -> Chart:
         distance=number(truth.distance, 3),
     )
     rows = sorted(truth.points)[:: len(truth.points) // 50 + 1]
-    return Chart(title, sentence, plot.svg(title), *table((name, _("Predicted")), rows))
+    return plot.chart(title, sentence, (name, _("Predicted")), rows)
 
 
 def truth_histograms(found: TruthHistograms) -> Chart:
@@ -100,6 +92,4 @@ def truth_histograms(found: TruthHistograms) -> Chart:
         "ignores which row has which value, so it is not a score.",
         divergence=number(found.divergence, 3),
     )
-    return Chart(
-        title, sentence, plot.svg(title), *table((_("From"), _("To"), _("Your share"), _("True share")), rows)
-    )
+    return plot.chart(title, sentence, (_("From"), _("To"), _("Your share"), _("True share")), rows)
