@@ -15,7 +15,7 @@ import django
 
 django.setup()
 
-from benchmarks import boards, commands, doors, heavy, in_process, uploads  # noqa: E402
+from benchmarks import boards, commands, heavy, in_process, interfaces, uploads  # noqa: E402
 from benchmarks.stage import Results, Stage  # noqa: E402
 from benchmarks.yardsticks import reference_rate  # noqa: E402
 from tests.support.services import Postgres, Redis  # noqa: E402
@@ -34,8 +34,8 @@ ON_A_SITE = {
         heavy.behind_baselines,
         heavy.creating,
         heavy.second_worker,
-        doors.pages,
-        doors.each_door,
+        interfaces.pages,
+        interfaces.each_interface,
         commands.starting,
     )
 }

@@ -151,7 +151,7 @@ def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]
                 "The deadline of “{competition}” would be {deadline}, which has passed. Move the dates "
                 "further.",
                 competition=old,
-                deadline=course.spell(times["deadline"]),
+                deadline=course.format_time(times["deadline"]),
             ),
             "days",
         )

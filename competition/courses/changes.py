@@ -23,7 +23,10 @@ def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str,
         if isinstance(field, models.TextField):
             access.log(_("Edited the {setting}.", setting=field.verbose_name))
         else:
-            old, new = _spelled(access, before[field.name]), _spelled(access, getattr(row, field.name))
+            old, new = (
+                _format_value(access, before[field.name]),
+                _format_value(access, getattr(row, field.name)),
+            )
             log_change(access, field.verbose_name, old, new)
 
 
@@ -31,10 +34,10 @@ def log_change(access: CourseAccess, setting: object, old: str, new: str) -> Non
     access.log(_("Changed “{setting}” from {old} to {new}.", setting=setting, old=old, new=new))
 
 
-def _spelled(access: CourseAccess, value: object) -> str:
+def _format_value(access: CourseAccess, value: object) -> str:
     match value:
         case datetime():
-            return access.course.spell(value)
+            return access.course.format_time(value)
         case bool():
             return _("yes") if value else _("no")
         case None | "":

@@ -76,7 +76,7 @@ class Course(models.Model):
         theirs = "." + address.rpartition("@")[2]
         return any(theirs.endswith(f".{domain}") for domain in domains_in(self.mail_domains))
 
-    def spell(self, moment: datetime) -> str:
+    def format_time(self, moment: datetime) -> str:
         """A time as the course's clocks show it, with the zone named."""
         local = moment.astimezone(self.zone)
         zone = local.tzname() if local.tzname() == self.timezone else f"{local:%Z} ({self.timezone})"

@@ -213,14 +213,14 @@ class _Grader:
         if not (penalty := daily_penalty(self.competition)):
             self.spared.add(team.name)
             return _Lateness()
-        spell = self.evidence.access.course.spell
+        format_time = self.evidence.access.course.format_time
         share = late_share(days, penalty)
         working = _(
             "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
             "takes off {share}.",
             work=_("The report") if is_report else _("Submission {number}", number=number),
-            time=spell(received_at),
-            deadline=spell(team.deadline),
+            time=format_time(received_at),
+            deadline=format_time(team.deadline),
             days=ngettext("{count} day", "{count:,} days", days),
             penalty=percent(penalty),
             share=percent(share),

@@ -262,7 +262,7 @@ def _tier_working(part: TierRule, passed: str | None, missed: str, share: float)
 def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
     counts = evidence.submissions_before([date.by for date in part.dates], part.own_only)
     needed = [date.submissions for date in part.dates]
-    spelled = [evidence.access.course.spell(date.by) for date in part.dates]
+    spelled = [evidence.access.course.format_time(date.by) for date in part.dates]
 
     @cache
     def award(*own: int) -> Award:

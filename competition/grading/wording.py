@@ -80,7 +80,7 @@ def _tier_in_words(tier: Tier, matching_counts: bool) -> str:
 def _whose_score(part: TierRule | LineRule, competition: Competition) -> str:
     if not isinstance(part, Solo):
         return _("Your team's score on the {board} leaderboard", board=BOARD_NAMES[part.board])
-    end = competition.course.spell(part.until) if part.until else _("the deadline")
+    end = competition.course.format_time(part.until) if part.until else _("the deadline")
     return _(
         "Of the submissions that you sent before joining a team and before {end}, the one with the "
         "best public score counts. Its {board} score",
@@ -113,7 +113,7 @@ def _bands_in_words(part: Bands) -> str:
 
 def _dates_in_words(part: TakingPart, competition: Competition) -> str:
     dates = "; ".join(
-        _date_in_words(date.submissions, competition.course.spell(date.by), part.since_previous)
+        _date_in_words(date.submissions, competition.course.format_time(date.by), part.since_previous)
         for date in part.dates
     )
     if part.own_only:

@@ -1,4 +1,4 @@
-"""Who may see what of a competition. Every door starts by getting an `Access`."""
+"""Who may see what of a competition. Every interface starts by getting an `Access`."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self

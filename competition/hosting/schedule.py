@@ -29,7 +29,7 @@ def check_schedule(competition: Competition, changes: dict[str, Any]) -> Competi
     Each rule looks only at changes that bear on it, so times that were already out of order, or have simply
     passed, never stand in the way of another edit.
     """
-    new, now, spell = copy(competition), timezone.now(), competition.course.spell
+    new, now, format_time = copy(competition), timezone.now(), competition.course.format_time
     changed = {name for name, value in changes.items() if getattr(competition, name) != value}
     vars(new).update(changes)
     validate(new)
@@ -43,7 +43,9 @@ def check_schedule(competition: Competition, changes: dict[str, Any]) -> Competi
     end = last_moment(new)
     moves_reveal_ahead = "reveal_at" in changed or end > last_moment(competition)
     if new.reveal_at and moves_reveal_ahead and end > max(new.reveal_at, now):
-        raise Invalid(_("The reveal can't come before uploads end, on {end}.", end=spell(end)), "reveal_at")
+        raise Invalid(
+            _("The reveal can't come before uploads end, on {end}.", end=format_time(end)), "reveal_at"
+        )
     if new.merge_opens_at and new.merge_opens_at >= merging_ends(new):
         is_used = new.team_mode == TeamMode.INVITED
         if changed & {"merge_opens_at", "merge_closes_at"} or (is_used and "team_mode" in changed):
@@ -54,7 +56,7 @@ def check_schedule(competition: Competition, changes: dict[str, Any]) -> Competi
                 _(
                     "Teams can form only from {start}, so the deadline must come later. Or change that time "
                     "first, in the team rules.",
-                    start=spell(new.merge_opens_at),
+                    start=format_time(new.merge_opens_at),
                 ),
                 "deadline",
             )
@@ -68,7 +70,7 @@ def publishing_obstacle(competition: Competition) -> Invalid | None:
             _(
                 "Uploads ended on {end}, so the reveal time would reveal it for good before anyone could "
                 "submit. Set later times, or no reveal time.",
-                end=competition.course.spell(end),
+                end=competition.course.format_time(end),
             ),
             "reveal_at",
         )
@@ -80,7 +82,7 @@ def immediate_effects(competition: Competition, changes: dict[str, Any]) -> list
     if competition.revealed_at:
         return []
     new = check_schedule(competition, with_past_deadline_as_now(competition, changes))
-    now, spell, effects = timezone.now(), competition.course.spell, []
+    now, format_time, effects = timezone.now(), competition.course.format_time, []
     before, after = phase_at(competition, now), phase_at(new, now)
     if new.deadline != competition.deadline and new.deadline <= now:
         effects.append(
@@ -93,10 +95,10 @@ def immediate_effects(competition: Competition, changes: dict[str, Any]) -> list
         effects.append(
             {
                 Phase.UPCOMING: _("Students can neither get the data nor upload until the opening time."),
-                Phase.OPEN: _("Students can upload from now until {end}.", end=spell(new.deadline)),
+                Phase.OPEN: _("Students can upload from now until {end}.", end=format_time(new.deadline)),
                 Phase.LATE: _(
                     "Late uploads are taken until {end}, and the reveal waits for that.",
-                    end=spell(last_moment(new)),
+                    end=format_time(last_moment(new)),
                 ),
                 Phase.CLOSED: _("Uploads end now, except for teams with an extension."),
             }[after]

@@ -34,7 +34,7 @@ def calendar_of(membership: Membership, site: str) -> bytes:
                 uid=keyed_hash("event", f"{membership.pk} {competition.pk} {kind}"),
                 start=moment.astimezone(UTC),
                 summary=_one_line(f"{competition.title}: {label}"),
-                description=_one_line(f"{course.name}, {course.spell(moment)}. {url}"),
+                description=_one_line(f"{course.name}, {course.format_time(moment)}. {url}"),
                 url=url,
                 transparency=TRANSP.TRANSPARENT,
             )

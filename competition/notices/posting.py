@@ -78,7 +78,7 @@ def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
     for most, period, spelled in () if access.is_staff else LIMITS:
         times = list(own.filter(created_at__gt=now - period).values_list("created_at", flat=True))
         if len(times) >= most:
-            again = access.course.spell(sorted(times)[-most] + period + timedelta(minutes=1))
+            again = access.course.format_time(sorted(times)[-most] + period + timedelta(minutes=1))
             raise QuotaUsed(
                 _(
                     "You may post {most} times in {period}. Try again on {again}.",

@@ -77,7 +77,7 @@ def _wording(outgoing: OutgoingMail) -> tuple[str, str] | None:
             "counts. Send your predictions here:\n\n{link}",
             competition=competition.title,
             course=course,
-            deadline=course.spell(deadline),
+            deadline=course.format_time(deadline),
             link=absolute_url(reverse("submit", args=[competition.slug])),
         ),
     )

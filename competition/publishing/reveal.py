@@ -60,7 +60,7 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
 
 def _still_open(competition: Competition, end: datetime) -> str:
     """Who can still upload, and how to reach the reveal."""
-    until = competition.course.spell(end)
+    until = competition.course.format_time(end)
     if end > last_moment(competition):
         return _(
             "Uploads are still open, for a team with an extension, until {end}. You can reveal then, or "

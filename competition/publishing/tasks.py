@@ -100,19 +100,19 @@ def _hold_if_near(competition: Competition, start: datetime | None, end: datetim
     moments = {when(competition, each) for each in extensions for when in (deadline_with, last_moment)}
     if not (near := [at for at in moments if (start is None or start < at) and at < end + margin]):
         return
-    spell = competition.course.spell
+    format_time = competition.course.format_time
     if start is None:
         reason = _(
             "Podium was upgraded, and can't tell whether it took uploads up to {moment}.",
-            moment=spell(min(near)),
+            moment=format_time(min(near)),
         )
     else:
         reason = _(
             "Podium was not running from {start} to {end}, and uploads were due on {moment}. Some "
             "students may need an extension.",
-            start=spell(start),
-            end=spell(end),
-            moment=spell(min(near)),
+            start=format_time(start),
+            end=format_time(end),
+            moment=format_time(min(near)),
         )
     _hold(competition, reason)
 

@@ -94,7 +94,7 @@ def _require_turn(access: CourseAccess, lab: Lab) -> None:
         .values_list("received_at", flat=True)
     )
     if len(recent) >= ATTEMPTS_AN_HOUR:
-        again = access.course.spell(min(recent) + hour + timedelta(minutes=1))
+        again = access.course.format_time(min(recent) + hour + timedelta(minutes=1))
         raise QuotaUsed(
             _(
                 "A lab takes {most} attempts an hour from each person. Try again on {again}.",

@@ -100,7 +100,7 @@ def _idempotency_key(access: Access, content_key: str, key: str) -> str:
 
 def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Purpose, bool]:
     """What the upload is taken as, and whether extra quota pays for it."""
-    competition, spell = access.competition, access.course.spell
+    competition, format_time = access.competition, access.course.format_time
     if access.is_staff:
         require_scorable(access)
         return Purpose.BASELINE, False
@@ -112,10 +112,10 @@ def _admit(access: Access, team: Team | None, received_at: datetime) -> tuple[Pu
     if not phase.has_opened:
         message = _("The competition is not open yet.")
         if competition.opens_at:
-            message += " " + _("It opens on {time}.", time=spell(competition.opens_at))
+            message += " " + _("It opens on {time}.", time=format_time(competition.opens_at))
         raise NotAllowed(message, "not_open")
     if phase is Phase.CLOSED:
-        end = spell(last_moment(competition, team.extension if team else None))
+        end = format_time(last_moment(competition, team.extension if team else None))
         ended = (
             _("The late period ended on {end}.", end=end)
             if competition.late_days
@@ -151,12 +151,12 @@ def _stored_submission(
 
 
 def _repeat_notes(submission: Submission, team: Team) -> list[str]:
-    spell = submission.competition.course.spell
+    format_time = submission.competition.course.format_time
     return [
         _(
             "These are the same predictions as in your team's earlier file {filename}, sent on {at}.",
             filename=filename,
-            at=spell(at),
+            at=format_time(at),
         )
         for filename, at in _first_with(team.pk, submission.predictions)
     ]

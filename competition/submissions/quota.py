@@ -132,7 +132,7 @@ def require_quota(competition: Competition, team: Team | None, moment: datetime,
             _(
                 "{used} The quota resets on {resets_at}.",
                 used=used,
-                resets_at=competition.course.spell(quota.resets_at),
+                resets_at=competition.course.format_time(quota.resets_at),
             )
         )
     return quota

@@ -33,7 +33,7 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
         team.save(update_fields=["extension", "extra_quota"])
         if team.extension != extension:
             mark_changed(access.competition)  # the deadline decides which files are late, and so the picks
-            until = access.course.spell(deadline_with(access.competition, team.extension))
+            until = access.course.format_time(deadline_with(access.competition, team.extension))
             access.log(_("Set the deadline of the team “{team}” to {until}.", team=team, until=until))
             if last_moment_of_anyone(access.competition) <= timezone.now() < end:
                 hold_overdue_reveal(access, _("The last extension was cut short after the reveal time."))
@@ -63,7 +63,7 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
         raise Invalid(
             _(
                 "An extension must end after the deadline, {deadline}.",
-                deadline=access.course.spell(competition.deadline),
+                deadline=access.course.format_time(competition.deadline),
             ),
             "extension",
         )

@@ -28,13 +28,13 @@ def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | 
     """Why students can't invite, accept or leave at this moment."""
     if merging_is_open(competition, moment):
         return None
-    spell, end = competition.course.spell, merging_ends(competition)
+    format_time, end = competition.course.format_time, merging_ends(competition)
     if competition.team_mode == TeamMode.SOLO:
         return NotAllowed(_("Everyone works alone in this competition."), "solo")
     if competition.team_mode == TeamMode.ASSIGNED:
         return NotAllowed(_("Staff assign the teams in this competition."), "assigned")
     if competition.merge_opens_at and moment < min(competition.merge_opens_at, end):
-        opens = spell(competition.merge_opens_at)
+        opens = format_time(competition.merge_opens_at)
         message = _("Everyone works alone until {opens}. Then you can form teams.", opens=opens)
         return NotAllowed(message, "merging_not_open")
-    return NotAllowed(_("Teams have been fixed since {end}.", end=spell(end)), "merging_closed")
+    return NotAllowed(_("Teams have been fixed since {end}.", end=format_time(end)), "merging_closed")

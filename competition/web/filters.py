@@ -58,7 +58,7 @@ def phase_name(phase: Phase) -> str:
 
 @register.filter
 def when(moment: datetime, course: Course) -> SafeString:
-    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), course.spell(moment))
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), course.format_time(moment))
 
 
 @register.filter
@@ -73,7 +73,7 @@ def when_at_any_width(moment: datetime, course: Course) -> SafeString:
     return format_html(
         '<time class="off-phones" datetime="{}">{}</time><span class="on-phones">{}</span>',
         moment.isoformat(),
-        course.spell(moment),
+        course.format_time(moment),
         briefly(moment, course),
     )
 

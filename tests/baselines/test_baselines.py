@@ -316,13 +316,13 @@ def test_the_students_files_are_fitted_even_if_they_outgrow_the_upload_limit(con
     assert [row.name for row in rows if row.public_score] == ["constant", "linear"]
 
 
-@pytest.mark.parametrize("door", ["page", "api"])
-def test_a_baseline_hidden_as_a_submission_stays_hidden_when_the_data_is_prepared_again(cast, door):
+@pytest.mark.parametrize("interface", ["page", "api"])
+def test_a_baseline_hidden_as_a_submission_stays_hidden_when_the_data_is_prepared_again(cast, interface):
     draft = cast.draft()
     fit(draft, names=["constant"])
     drain()
     submission = table(draft)["constant"]["submission"]
-    if door == "page":
+    if interface == "page":
         cast.teacher.web.post(reverse("show-on-board", args=[draft.competition.slug, submission]))
     else:
         cast.teacher.patch(f"/submissions/{submission}", on_board=False)

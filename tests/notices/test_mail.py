@@ -63,7 +63,7 @@ def test_each_idle_student_is_reminded_once_of_their_own_deadline(cast, contest,
     assert inbox.names == ["bob", "cy"]
     deadline = contest.competition.deadline
     for message, own in zip(inbox.messages, (deadline, deadline + timedelta(days=3)), strict=True):
-        assert cast.course.spell(own) in message.get_content()
+        assert cast.course.format_time(own) in message.get_content()
 
 
 def test_who_is_left_alone(cast, closing, inbox):

@@ -50,7 +50,7 @@ def test_the_day_is_the_courses_own(cast, time_machine, day_starts, hours):
     time_machine.move_to(midnight - timedelta(seconds=1), tick=False)
     refused = contest.upload(cast.ann)
     assert error_codes(refused) == ["quota_used"]
-    assert cast.course.spell(midnight) in refused.json()["errors"][0]["message"]
+    assert cast.course.format_time(midnight) in refused.json()["errors"][0]["message"]
     assert datetime.fromisoformat(quota(contest, cast.ann)["resets_at"]) == midnight
     time_machine.move_to(midnight, tick=False)
     assert contest.upload(cast.ann).status_code == 202

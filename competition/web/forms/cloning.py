@@ -33,7 +33,7 @@ class ShiftField(forms.DateField):
             help_text=_(
                 "It was {deadline}. Every other date moves by as many days, and times stay the same on the "
                 "clock.",
-                deadline=old.course.spell(old.deadline),
+                deadline=old.course.format_time(old.deadline),
             ),
         )
 

@@ -83,7 +83,8 @@ def _save_exceptions(access: Access, team_id: int, form: ExceptionsForm) -> str:
     kept = extensions.set_exceptions(access, team_id, **changes).extension
     if kept and kept != changes.get("extension", kept):
         return _(
-            "Saved. The extension runs to {time}, when the team last used it.", time=access.course.spell(kept)
+            "Saved. The extension runs to {time}, when the team last used it.",
+            time=access.course.format_time(kept),
         )
     return _("Saved.")
 

@@ -1,4 +1,4 @@
-"""Every other page and route in a course of 1,000, and one upload through each door."""
+"""Every other page and route in a course of 1,000, and one upload through each interface."""
 
 import json
 import re
@@ -94,11 +94,11 @@ def _tasks(rows: int) -> Iterator[tuple[str, str, pd.DataFrame, pd.DataFrame]]:
     yield "five classes", "log_loss", binary.assign(y=rng.choice(names, rows)), chances.sample(frac=1)
 
 
-def each_door(stage: Stage) -> None:
+def each_interface(stage: Stage) -> None:
     for rows in (10_000, 100_000):
         for task, metric, solution, predictions in _tasks(rows):
             contest = stage.published(solution, metric)
-            taken = _through_each_door(stage, contest, to_csv(predictions))
+            taken = _through_each_interface(stage, contest, to_csv(predictions))
             stage.results.show(
                 f"{rows:,} rows, {task}, to visible score",
                 "; ".join(f"{name} {spelled(seconds)}" for name, seconds in taken.items()),
@@ -108,7 +108,7 @@ def each_door(stage: Stage) -> None:
     )
 
 
-def _through_each_door(stage: Stage, contest: Contest, file: bytes) -> dict[str, float]:
+def _through_each_interface(stage: Stage, contest: Contest, file: bytes) -> dict[str, float]:
     site, student = stage.site, contest.students[0]
     site.environment |= {
         "PODIUM_SITE": site.url,
