@@ -8,7 +8,7 @@ from competition.api.auth import Request, Router
 from competition.api.personal_data import Account
 from competition.api.schemas import Input
 from competition.core.links import absolute_url
-from competition.core.status import Vitals, vitals
+from competition.core.status import SiteStatus, vitals
 from competition.people import addresses
 
 router = Router(tags=["Administration"])
@@ -50,8 +50,8 @@ def correct_address(request: Request, user_id: int, body: NewAddress) -> object:
     return addresses.correct_address(request.auth, user_id, body.email)
 
 
-@router.get("/status", response=Vitals)
-def site_status(request: Request) -> Vitals:
+@router.get("/status", response=SiteStatus)
+def site_status(request: Request) -> SiteStatus:
     """Waiting and failed work, workers, and free disk space in bytes."""
     actions.require_admin(request.auth)
     return vitals()

@@ -12,7 +12,7 @@ from competition.identities.actions import unlink
 from competition.identities.models import Identity
 from competition.lms import actions, platforms, queries
 from competition.lms.models import Platform
-from competition.lms.queries import Progress, Sending
+from competition.lms.queries import DeliveryStatus, GradeReturn
 
 router = Router(tags=["LMS and campus sign-in"])
 
@@ -54,7 +54,7 @@ class LmsGrade(Output):
     name: str
     points: float
     out_of: float
-    status: Progress
+    status: DeliveryStatus
     message: str
     at: datetime | None = Field(description="When it was sent or given up, or will next be tried")
 
@@ -122,12 +122,12 @@ def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) ->
 
 
 @router.get("/competitions/{slug:slug}/lms-grades", response=LmsGrades)
-def lms_grades(request: Request, access: Access) -> Sending:
+def lms_grades(request: Request, access: Access) -> GradeReturn:
     return queries.sending(access)
 
 
 @router.post("/competitions/{slug:slug}/lms-grades", response={202: LmsGrades})
-def send_lms_grades(request: Request, access: Access, body: GradeSending) -> Sending:
+def send_lms_grades(request: Request, access: Access, body: GradeSending) -> GradeReturn:
     """Sends released grades now and after each later release, and tries failed ones again."""
     actions.send_grades(access, body.everyone)
     return queries.sending(access)

@@ -177,5 +177,5 @@ def disqualify_team(request: Request, access: Access, team_id: int, body: Reason
 
 @router.post(f"{_ONE}/reinstate", response=TeamOut)
 def reinstate_team(request: Request, access: Access, team_id: int) -> object:
-    disqualifying.requalify(access, team_id)
+    disqualifying.reinstate(access, team_id)
     return _team_out(access, team_id)

@@ -10,7 +10,7 @@ def day_and_month(day: date) -> str:
     return f"{day.day} {_month(day.month)}"
 
 
-def whole_date(day: date) -> str:
+def format_date(day: date) -> str:
     return f"{_weekday(day.weekday())} {day_and_month(day)} {day.year}"
 
 

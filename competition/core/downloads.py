@@ -95,9 +95,9 @@ class _GrowingArchive(io.RawIOBase):
 def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
     """CSV in UTF-8, in which no text can run as a formula."""
     text = io.StringIO()
-    csv.writer(text).writerows([_defused(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([_escape_formula(cell) for cell in row] for row in rows)
     return text.getvalue().encode()
 
 
-def _defused(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -29,12 +29,12 @@ class JobLane(StrEnum):
     HEAVY = "heavy"  # what may take minutes
 
 
-class Handler(NamedTuple):
+class JobHandler(NamedTuple):
     function: Callable[..., None]
     lane: JobLane
 
 
-_handlers: dict[str, Handler] = {}
+_handlers: dict[str, JobHandler] = {}
 _names: dict[Callable[..., None], str] = {}
 
 
@@ -48,14 +48,14 @@ def job_handler(name: str, lane: JobLane) -> Callable[[F], F]:
     def register(function: F) -> F:
         if name in _handlers:
             raise ValueError(f"Two job handlers are named {name}.")
-        _handlers[name], _names[function] = Handler(function, lane), name
+        _handlers[name], _names[function] = JobHandler(function, lane), name
         return function
 
     return register
 
 
 @cache
-def handlers() -> dict[str, Handler]:
+def handlers() -> dict[str, JobHandler]:
     """Every app's handlers, by name."""
     autodiscover_modules("tasks")
     return _handlers

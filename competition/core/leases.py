@@ -40,7 +40,7 @@ W = TypeVar("W", bound=Work)
 _ALL = Q()
 
 stopping = threading.Event()
-_held: "dict[Claim[Any], Hold]" = {}
+_held: "dict[Claim[Any], HeldClaim]" = {}
 
 
 class TryAgainLater(Exception):
@@ -87,7 +87,7 @@ class Claim(Generic[W]):
 
 
 @dataclass
-class Hold:
+class HeldClaim:
     """What this process knows of a claim that it is working on."""
 
     since: float
@@ -134,7 +134,7 @@ def _first_due(model: type[Work], only: Q) -> Callable[[datetime], list[tuple[in
 def work_off(model: type[W], handle: Callable[[Claim[W]], None], only: Q = _ALL) -> None:
     """Handle every due row, oldest first."""
     while not stopping.is_set() and (claim := claim_next(model, only)):
-        _held[claim] = Hold(time.monotonic())
+        _held[claim] = HeldClaim(time.monotonic())
         try:
             _handle_through_outages(claim, handle)
         except Exception:
@@ -159,7 +159,7 @@ def _handle_through_outages(claim: Claim[W], handle: Callable[[Claim[W]], None])
         close_old_connections()
 
 
-def hold_of(claim: Claim[Any]) -> Hold:
+def hold_of(claim: Claim[Any]) -> HeldClaim:
     return _held[claim]
 
 

@@ -44,7 +44,7 @@ class Backlog:
 
 
 @dataclass(frozen=True)
-class Vitals:
+class SiteStatus:
     backlogs: list[Backlog]
     workers: list[str]
     redis_answers: bool | None  # None if the site doesn't use Redis
@@ -52,9 +52,9 @@ class Vitals:
     disk_total: int
 
 
-def vitals() -> Vitals:
+def vitals() -> SiteStatus:
     disk = shutil.disk_usage(settings.DATA_DIR)
-    return Vitals(
+    return SiteStatus(
         backlogs=[_backlog(model) for model in apps.get_models() if issubclass(model, Work)],
         workers=list(live_workers().order_by("worker").values_list("worker", flat=True)),
         redis_answers=redis_fault() is None if settings.REDIS_URL else None,

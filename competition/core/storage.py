@@ -39,7 +39,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 _TRUSTED_SECONDS = 60
 
 # Hashing and waiting for the disk or the bucket leave Python free, so they can go on beside other work.
-_meanwhile = ThreadPoolExecutor(4, "store").submit
+_in_background = ThreadPoolExecutor(4, "store").submit
 _verified: dict[str, tuple[int, ...]] = {}
 _rebuilding: ContextVar[frozenset[str]] = ContextVar("rebuilding", default=frozenset())
 
@@ -87,7 +87,7 @@ def start_storing(file: IO[bytes]) -> Future[str]:
             default_storage.save(storage_name(key), File(file, key))
         return key
 
-    return _meanwhile(save)
+    return _in_background(save)
 
 
 @contextmanager
@@ -107,7 +107,7 @@ def storing(content: bytes) -> Iterator[Callable[[], str]]:
         return key
 
     with ExitStack() as unfinished:
-        begun = _meanwhile(begin)
+        begun = _in_background(begin)
         try:
             yield keep
         finally:

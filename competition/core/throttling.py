@@ -18,19 +18,19 @@ from scoring.language import _
 
 @dataclass(frozen=True)
 class Limit:
-    """At most `most` in a window that opens with the first one counted."""
+    """Allows `maximum` in a window that opens with the first one counted."""
 
     what: str
-    most: float
+    maximum: float
     window: timedelta
 
     def check(self, who: object) -> None:
         now = timezone.now()
         for amount, until in _counter(self._key(who)):
-            if amount >= self.most and until > now:
+            if amount >= self.maximum and until > now:
                 seconds = math.ceil((until - now).total_seconds())
                 raise TooOften(
-                    _("Too many {what}. Try again in {wait}.", what=self.what, wait=_spelled(seconds)),
+                    _("Too many {what}. Try again in {wait}.", what=self.what, wait=_format_wait(seconds)),
                     seconds,
                 )
 
@@ -45,7 +45,7 @@ class Limit:
 
     def _key(self, who: object) -> str:
         # Hashed, as it may be an address, or a password typed into the wrong box.
-        return hashlib.sha256(repr((self.what, self.most, who)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.what, self.maximum, who)).encode()).hexdigest()
 
 
 @prepared
@@ -57,7 +57,7 @@ def delete_old_counters() -> None:
     delete_if_any(RateLimitCounter.objects.filter(until__lt=timezone.now() - timedelta(hours=1)))
 
 
-def _spelled(seconds: int) -> str:
+def _format_wait(seconds: int) -> str:
     return (
         _("{seconds} s", seconds=seconds)
         if seconds <= 90

@@ -10,7 +10,7 @@ from django.db import models
 from django.utils.timezone import now
 
 from competition.accounts.models import User
-from competition.core.dates import whole_date
+from competition.core.dates import format_date
 from scoring.language import _
 
 # No 0, O, 1, I or L, which are misread from a projector.
@@ -80,7 +80,7 @@ class Course(models.Model):
         """A time as the course's clocks show it, with the zone named."""
         local = moment.astimezone(self.zone)
         zone = local.tzname() if local.tzname() == self.timezone else f"{local:%Z} ({self.timezone})"
-        return f"{whole_date(local)}, {local:%H:%M} {zone}"
+        return f"{format_date(local)}, {local:%H:%M} {zone}"
 
 
 class Role(models.TextChoices):

@@ -33,7 +33,7 @@ _GROUPS = {
 _SEARCHED = ("listed_name", "listed_email", "student_id", "user__name", "user__email")
 
 
-class Waiting(NamedTuple):
+class PendingRequest(NamedTuple):
     request: JoinRequest
     place: Membership | None  # the open place that is listed under their address
     is_member: bool
@@ -104,11 +104,11 @@ def is_member(user: User, course: Course) -> bool:
     return Membership.objects.active().filter(course=course, user=user).exists()
 
 
-def waiting(access: CourseAccess) -> list[Waiting]:
+def waiting(access: CourseAccess) -> list[PendingRequest]:
     places = {place.listed_email: place for place in members(access).not_joined()}
     member_ids = set(members(access).values_list("user", flat=True))
     return [
-        Waiting(request, places.get(request.user.email), request.user_id in member_ids)
+        PendingRequest(request, places.get(request.user.email), request.user_id in member_ids)
         for request in access.course.join_requests.select_related("user").order_by("pk")
     ]
 

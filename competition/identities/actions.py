@@ -12,13 +12,13 @@ from competition.accounts.queries import token_digest
 from competition.core.refusals import NotAllowed, or_not_found
 from competition.courses.admission import settle_requests
 from competition.identities.models import Identity
-from competition.identities.visitors import Visitor
+from competition.identities.profiles import ExternalUser
 from scoring.language import _
 
 STAND_IN_DOMAIN = "no-address.invalid"
 
 
-def account_of(visitor: Visitor) -> User | None:
+def account_of(visitor: ExternalUser) -> User | None:
     found = Identity.objects.select_related("user").filter(provider=visitor.provider, subject=visitor.subject)
     if not (identity := found.first()):
         return None
@@ -33,12 +33,12 @@ def account_of(visitor: Visitor) -> User | None:
     return user
 
 
-def address_is_taken(visitor: Visitor) -> bool:
+def address_is_taken(visitor: ExternalUser) -> bool:
     return bool(visitor.email) and User.objects.with_address(visitor.email).exists()
 
 
 @transaction.atomic
-def create_account(visitor: Visitor) -> User:
+def create_account(visitor: ExternalUser) -> User:
     """Creates a linked account, with a stand-in address if theirs is taken, perhaps by a stranger."""
     is_free = visitor.email and not address_is_taken(visitor)
     address = visitor.email if is_free else f"{secrets.token_hex(6)}@{STAND_IN_DOMAIN}"
@@ -48,7 +48,7 @@ def create_account(visitor: Visitor) -> User:
 
 
 @transaction.atomic
-def link(user: User, visitor: Visitor) -> None:
+def link(user: User, visitor: ExternalUser) -> None:
     """Links an identity to an account, for someone who has signed in to both."""
     if user.identities.filter(provider=visitor.provider).exclude(subject=visitor.subject).exists():
         raise NotAllowed(
@@ -80,7 +80,7 @@ def link(user: User, visitor: Visitor) -> None:
         )
 
 
-def limit_session(session: SessionBase, visitor: Visitor) -> None:
+def limit_session(session: SessionBase, visitor: ExternalUser) -> None:
     """Ends the session when the provider says, if that is sooner. Call after signing them in."""
     session.set_expiry(None)
     if visitor.session_ends_at and visitor.session_ends_at < session.get_expiry_date().timestamp():

@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.http import HttpRequest
 
-from competition.identities.visitors import Profile, Visitor
+from competition.identities.profiles import ExternalUser, Profile
 
 PROTOCOL = "campus"
 
@@ -23,9 +23,9 @@ def visitor_from(
     profile: Profile,
     says_verified: bool | None,
     session_ends_at: float | None = None,
-) -> Visitor:
+) -> ExternalUser:
     at_campus = profile.email.rpartition("@")[2] in settings.CAMPUS_DOMAINS
-    return Visitor(
+    return ExternalUser(
         provider=provider,
         label=campus_name(),
         subject=subject,

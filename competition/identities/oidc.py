@@ -14,20 +14,20 @@ from pydantic import BaseModel, StringConstraints
 from competition.core.refusals import NotAllowed
 from competition.identities import campus, handshakes
 from competition.identities.models import Handshake
+from competition.identities.profiles import ExternalUser, Id, Profile
 from competition.identities.remote import (
     RemoteFault,
     SecureUrl,
+    cached_document,
     call,
-    published,
     require_as_secure,
     with_query,
 )
 from competition.identities.tokens import read_claims, refused, verified_claims
-from competition.identities.visitors import Id, Profile, Visitor
 from scoring.language import _
 
 
-class Provider(BaseModel):
+class ProviderMetadata(BaseModel):
     issuer: str
     authorization_endpoint: SecureUrl
     token_endpoint: SecureUrl
@@ -36,12 +36,12 @@ class Provider(BaseModel):
     token_endpoint_auth_methods_supported: list[str] = ["client_secret_basic"]
 
 
-class Grant(BaseModel):
+class TokenGrant(BaseModel):
     access_token: Annotated[str, StringConstraints(pattern=r"^[!-~]+$")]
     token_type: Annotated[str, StringConstraints(pattern=r"(?i)^bearer$")] = "Bearer"
 
 
-class _Tokens(Grant):
+class _Tokens(TokenGrant):
     id_token: str
 
 
@@ -50,9 +50,11 @@ class _Claims(Profile):
     email_verified: bool | None = None
 
 
-def provider() -> Provider:
+def provider() -> ProviderMetadata:
     issuer = settings.OIDC_ISSUER.rstrip("/")
-    found = published(f"{issuer}/.well-known/openid-configuration", lambda answer: answer.read_as(Provider))
+    found = cached_document(
+        f"{issuer}/.well-known/openid-configuration", lambda answer: answer.read_as(ProviderMetadata)
+    )
     if found.issuer.rstrip("/") != issuer:
         raise RemoteFault(
             _("The provider calls itself {issuer}, which is not PODIUM_OIDC_ISSUER.", issuer=found.issuer)
@@ -82,7 +84,7 @@ def begin(return_url: str, **details: Any) -> HttpResponse:
     return handshakes.begin(campus.PROTOCOL, destination, verifier=verifier, return_url=return_url, **details)
 
 
-def visitor_in(answer: Mapping[str, str], handshake: Handshake) -> Visitor:
+def visitor_in(answer: Mapping[str, str], handshake: Handshake) -> ExternalUser:
     if not answer.get("code"):
         raise NotAllowed(_("The campus did not sign you in: you cancelled, or may not use this site."))
     known = provider()
@@ -105,7 +107,7 @@ def visitor_in(answer: Mapping[str, str], handshake: Handshake) -> Visitor:
     return campus.visitor_from(f"oidc {known.issuer}", claims.sub, claims, claims.email_verified)
 
 
-def _exchange(known: Provider, code: str, handshake: Handshake) -> _Tokens:
+def _exchange(known: ProviderMetadata, code: str, handshake: Handshake) -> _Tokens:
     form = {
         "grant_type": "authorization_code",
         "code": code,

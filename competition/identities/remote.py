@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 10.0
 MAX_BYTES = 20_000_000
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 Document = TypeVar("Document")
 
 
@@ -66,9 +66,9 @@ class RemoteResponse:
     body: bytes
     next_page: str
 
-    def read_as(self, shape: type[Shape]) -> Shape:
+    def read_as(self, schema: type[Schema]) -> Schema:
         try:
-            return shape.model_validate(json.loads(self.body))
+            return schema.model_validate(json.loads(self.body))
         except ValidationError as error:
             raise RemoteFault(
                 _("{host} sent an answer with {fault}.", host=self.host, fault=first_fault(error))
@@ -116,7 +116,7 @@ def call(method: str, url: str, **options: Any) -> RemoteResponse:
 _documents: dict[str, tuple[float, Any]] = {}
 
 
-def published(url: str, read: Callable[[RemoteResponse], Document], max_age: float = 3600) -> Document:
+def cached_document(url: str, read: Callable[[RemoteResponse], Document], max_age: float = 3600) -> Document:
     """A public document, such as a key set, which each process keeps for a while if it could be read."""
     if url not in _documents or not 0 <= time.time() - _documents[url][0] < max_age:
         _documents[url] = time.time(), read(call("GET", url))

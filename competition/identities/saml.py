@@ -14,9 +14,9 @@ from competition.core.refusals import NotReady
 from competition.identities import campus, handshakes
 from competition.identities.keys import key_pair
 from competition.identities.models import Handshake
-from competition.identities.remote import RemoteFault, published
+from competition.identities.profiles import ExternalUser, Profile
+from competition.identities.remote import RemoteFault, cached_document
 from competition.identities.tokens import refused
-from competition.identities.visitors import Profile, Visitor
 from scoring.language import _
 
 _CLAIMS = "http://schemas.xmlsoap.org/ws/2005/05/identity/claims"
@@ -49,7 +49,7 @@ def begin(**details: Any) -> HttpResponse:
     return handshakes.begin(campus.PROTOCOL, destination, **details)
 
 
-def visitor_in(response: str, handshake: Handshake) -> Visitor:
+def visitor_in(response: str, handshake: Handshake) -> ExternalUser:
     configuration = _configuration()
     from onelogin.saml2.response import OneLogin_Saml2_Response
 
@@ -84,7 +84,7 @@ def visitor_in(response: str, handshake: Handshake) -> Visitor:
 def _provider() -> dict[str, Any]:
     source = settings.SAML_METADATA
     if "://" in source:
-        return published(source, lambda answer: _provider_in(answer.body))
+        return cached_document(source, lambda answer: _provider_in(answer.body))
     return _provider_in(Path(source).read_bytes() if Path(source).is_file() else b"")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from competition.core.refusals import NotAllowed
-from competition.identities.remote import Shape, first_fault, published
+from competition.identities.remote import Schema, cached_document, first_fault
 from scoring.language import _
 
 CLOCK_SKEW_SECONDS = 60
@@ -66,9 +66,9 @@ def verified_claims(
     return claims
 
 
-def read_claims(claims: dict[str, Any], shape: type[Shape]) -> Shape:
+def read_claims(claims: dict[str, Any], schema: type[Schema]) -> Schema:
     try:
-        return shape.model_validate(claims)
+        return schema.model_validate(claims)
     except ValidationError as error:
         raise refused(_("it came with {fault}", fault=first_fault(error))) from None
 
@@ -76,7 +76,7 @@ def read_claims(claims: dict[str, Any], shape: type[Shape]) -> Shape:
 def _key_named(key_id: str | None, keys_url: str) -> dict[str, Any]:
     # An unknown name may mean that the keys were changed since they were fetched.
     for max_age in (3600, KEY_REFRESH_SECONDS):
-        key_set = published(keys_url, lambda answer: answer.read_as(KeySet), max_age)
+        key_set = cached_document(keys_url, lambda answer: answer.read_as(KeySet), max_age)
         keys = [key for key in key_set.keys if key.get("use") != "enc"]
         if found := [key for key in keys if key.get("kid") == key_id or (key_id is None and len(keys) == 1)]:
             return found[0]

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from competition.courses.models import Role
+from competition.identities.profiles import Id, Line, Profile
 from competition.identities.remote import SecureUrl
-from competition.identities.visitors import Id, Line, Profile
 
 PROTOCOL = "lti"
 
@@ -38,7 +38,7 @@ class _Claim(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class Context(_Claim):
+class ContextClaim(_Claim):
     id: Id
     title: Line = ""
 
@@ -47,7 +47,7 @@ class ResourceLink(_Claim):
     id: Id
 
 
-class Records(_Claim):
+class RecordsClaim(_Claim):
     person_sourcedid: Line = ""
 
 
@@ -68,7 +68,7 @@ class LinkSettings(_Claim):
     data: Any = None
 
 
-class Custom(_Claim):
+class CustomClaim(_Claim):
     competition: Line = ""
 
 
@@ -80,13 +80,13 @@ class Launch(Profile, _Claim):
     ]
     deployment_id: Annotated[Id, Field(alias=f"{CORE}/deployment_id")]
     roles: Annotated[list[Line], Field(alias=f"{CORE}/roles")]
-    context: Annotated[Context, Field(alias=f"{CORE}/context")]
+    context: Annotated[ContextClaim, Field(alias=f"{CORE}/context")]
     resource_link: Annotated[ResourceLink | None, Field(alias=f"{CORE}/resource_link")] = None
     # Required, but never followed: every link leads to the tied course.
     target: Annotated[Line, Field(alias=f"{CORE}/target_link_uri")] = ""
-    records: Annotated[Records | None, Field(alias=f"{CORE}/lis")] = None
+    records: Annotated[RecordsClaim | None, Field(alias=f"{CORE}/lis")] = None
     # PHP writes an empty object as an empty list.
-    custom: Annotated[Custom | tuple[()] | None, Field(alias=f"{CORE}/custom")] = None
+    custom: Annotated[CustomClaim | tuple[()] | None, Field(alias=f"{CORE}/custom")] = None
     grades: Annotated[GradeService | None, Field(alias=f"{GRADES}/claim/endpoint")] = None
     roster: Annotated[RosterService | None, Field(alias=f"{ROSTER}/claim/namesroleservice")] = None
     linking: Annotated[LinkSettings | None, Field(alias=f"{LINKING}/deep_linking_settings")] = None
@@ -117,7 +117,7 @@ class LmsMember(Profile, _Claim):
 
 
 class MemberPage(_Claim):
-    context: Context
+    context: ContextClaim
     members: list[LmsMember]
 
 

@@ -13,7 +13,7 @@ from competition.grading.models import Release
 from competition.grading.queries import released_grades
 from competition.identities.remote import RemoteFault
 from competition.lms.models import Delivery, GradeColumn
-from competition.lms.services import Services, line_item_for
+from competition.lms.services import LmsClient, line_item_for
 
 # A long class goes in turns, so that other courses get the lane in between.
 TURN_SECONDS = 30
@@ -64,7 +64,7 @@ def _queue_changed_grades(column: GradeColumn) -> None:
 
 def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
     """Sends for one turn. Returns the last fault that may pass, if there was one."""
-    services, stop_at = Services(column.link), time.monotonic() + TURN_SECONDS
+    services, stop_at = LmsClient(column.link), time.monotonic() + TURN_SECONDS
     try:
         url = services.line_item(column.line_item_url, line_item_for(column.competition, due[0].out_of))
     except RemoteFault as fault:

@@ -9,9 +9,9 @@ from django.http import HttpResponse
 from competition.core.refusals import Invalid, NotFound
 from competition.identities import handshakes
 from competition.identities.models import Handshake
+from competition.identities.profiles import ExternalUser
 from competition.identities.remote import with_query
 from competition.identities.tokens import read_claims, refused, verified_claims
-from competition.identities.visitors import Visitor
 from competition.lms.claims import PROTOCOL, Launch
 from competition.lms.models import CourseLink, Platform
 from scoring.language import _
@@ -29,8 +29,8 @@ class Arrival:
         return cls(_platform_of(handshake), Launch.model_validate(handshake.details["launch"]))
 
     @property
-    def visitor(self) -> Visitor:
-        return Visitor(
+    def visitor(self) -> ExternalUser:
+        return ExternalUser(
             provider=self.platform.provider,
             label=self.platform.name,
             subject=self.launch.sub,

@@ -14,7 +14,7 @@ from competition.lms.models import CourseLink, Delivery
 from scoring.language import _
 
 
-class Progress(StrEnum):
+class DeliveryStatus(StrEnum):
     """Where one grade has got to. Those that need attention come first."""
 
     FAILED = "failed"
@@ -27,12 +27,12 @@ class Progress(StrEnum):
     @property
     def words(self) -> str:
         return {
-            Progress.FAILED: _("failed"),
-            Progress.UNKNOWN: _("not known to the LMS"),
-            Progress.RETRYING: _("retrying"),
-            Progress.WAITING: _("waiting"),
-            Progress.NOT_SENT: _("not sent"),
-            Progress.SENT: _("sent"),
+            DeliveryStatus.FAILED: _("failed"),
+            DeliveryStatus.UNKNOWN: _("not known to the LMS"),
+            DeliveryStatus.RETRYING: _("retrying"),
+            DeliveryStatus.WAITING: _("waiting"),
+            DeliveryStatus.NOT_SENT: _("not sent"),
+            DeliveryStatus.SENT: _("sent"),
         }[self]
 
 
@@ -42,13 +42,13 @@ class StudentStatus:
     name: str
     points: float
     out_of: float
-    status: Progress
+    status: DeliveryStatus
     message: str = ""
     at: datetime | None = None
 
 
 @dataclass(frozen=True)
-class Sending:
+class GradeReturn:
     is_on: bool
     failure: str
     students: list[StudentStatus]
@@ -56,7 +56,7 @@ class Sending:
     @property
     def summary(self) -> str:
         counts = Counter(student.status for student in self.students)
-        return ", ".join(f"{counts[status]:,} {status.words}" for status in Progress if counts[status])
+        return ", ".join(f"{counts[status]:,} {status.words}" for status in DeliveryStatus if counts[status])
 
 
 def course_link_of(access: CourseAccess) -> CourseLink | None:
@@ -76,7 +76,7 @@ def failure_of(job: Job | None) -> str:
     return failure_message(job) if job and job.status == Status.FAILED else ""
 
 
-def sending(access: Access) -> Sending:
+def sending(access: Access) -> GradeReturn:
     """Where each released grade has got to."""
     link = required_course_link(access)
     column = link.columns.select_related("job").filter(competition=access.competition).first()
@@ -90,20 +90,20 @@ def sending(access: Access) -> Sending:
         who = (user_id, names.get(user_id, ""), points, out_of)
         delivery = deliveries.get(enrolments.get(user_id, 0))
         if user_id not in enrolments:
-            students.append(StudentStatus(*who, Progress.UNKNOWN))
+            students.append(StudentStatus(*who, DeliveryStatus.UNKNOWN))
         elif delivery and (delivery.points, delivery.out_of) == (points, out_of):
             progress = _progress(delivery, is_on)
-            at = next_try if next_try and progress == Progress.RETRYING else delivery.at
+            at = next_try if next_try and progress == DeliveryStatus.RETRYING else delivery.at
             students.append(StudentStatus(*who, progress, delivery.message, at))
         else:
-            students.append(StudentStatus(*who, Progress.WAITING if is_on else Progress.NOT_SENT))
-    students.sort(key=lambda student: (list(Progress).index(student.status), student.name.casefold()))
-    return Sending(is_on, failure_of(column.job) if column else "", students)
+            students.append(StudentStatus(*who, DeliveryStatus.WAITING if is_on else DeliveryStatus.NOT_SENT))
+    students.sort(key=lambda student: (list(DeliveryStatus).index(student.status), student.name.casefold()))
+    return GradeReturn(is_on, failure_of(column.job) if column else "", students)
 
 
-def _progress(delivery: Delivery, is_on: bool) -> Progress:
+def _progress(delivery: Delivery, is_on: bool) -> DeliveryStatus:
     if delivery.state != Delivery.State.WAITING:
-        return Progress(delivery.state)
+        return DeliveryStatus(delivery.state)
     if not is_on:
-        return Progress.NOT_SENT
-    return Progress.RETRYING if delivery.message else Progress.WAITING
+        return DeliveryStatus.NOT_SENT
+    return DeliveryStatus.RETRYING if delivery.message else DeliveryStatus.WAITING

@@ -18,7 +18,7 @@ from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
 from competition.lms.claims import LmsMember
 from competition.lms.models import REOPENED, CourseLink, Enrolment
-from competition.lms.services import Services
+from competition.lms.services import LmsClient
 from scoring.language import _
 
 _OUTCOMES = {
@@ -43,7 +43,7 @@ def sync(job: Job, link_id: int, user_id: int, drop: bool) -> None:
         return
     access = course_access(User.objects.get(pk=user_id), link.course.slug)
     access.require_instructor()
-    members = list(islice(Services(link).members(), 2 * MAX_STUDENTS + 1))
+    members = list(islice(LmsClient(link).members(), 2 * MAX_STUDENTS + 1))
     students = {member.user_id: member for member in members if member.is_student}
     if len(members) > 2 * MAX_STUDENTS or len(students) > MAX_STUDENTS:
         raise Invalid(_("The class list is too long: a course takes {most:,} students.", most=MAX_STUDENTS))
@@ -58,7 +58,7 @@ def sync(job: Job, link_id: int, user_id: int, drop: bool) -> None:
         if not CourseLink.objects.filter(pk=link_id).exists():
             return
         link.enrolments.filter(REOPENED).delete()
-        counts = _Merge(link, access).run(students, drop)
+        counts = _RosterMerge(link, access).run(students, drop)
         summary = [f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if counts[key]]
         CourseLink.objects.filter(pk=link_id).update(synced_at=timezone.now(), sync_summary=summary)
         link.columns.update(due_at=timezone.now())
@@ -81,7 +81,7 @@ def _without_shared_details(students: Collection[LmsMember]) -> list[LmsMember]:
     return list(students)
 
 
-class _Merge:
+class _RosterMerge:
     def __init__(self, link: CourseLink, access: CourseAccess) -> None:
         self.link, self.access = link, access
         present = {member.pk: member for member in link.course.memberships.select_related("user")}

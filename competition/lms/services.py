@@ -11,7 +11,7 @@ from pydantic import RootModel
 
 from competition.hosting.models import Competition
 from competition.identities.keys import key_pair, signed
-from competition.identities.oidc import Grant
+from competition.identities.oidc import TokenGrant
 from competition.identities.remote import (
     RemoteFault,
     RemoteResponse,
@@ -36,7 +36,7 @@ def line_item_for(competition: Competition, out_of: float) -> dict[str, Any]:
     return {"label": competition.title, "scoreMaximum": out_of, "resourceId": f"podium-{competition.slug}"}
 
 
-class Services:
+class LmsClient:
     def __init__(self, link: CourseLink) -> None:
         self.link, self.platform = link, link.platform
         self._tokens: dict[str, str] = {}
@@ -140,6 +140,6 @@ class Services:
             "scope": scope,
         }
         try:
-            return call("POST", url, data=form).read_as(Grant).access_token
+            return call("POST", url, data=form).read_as(TokenGrant).access_token
         except RemoteFault as fault:
             raise RemoteFault(_("Podium got no access token: {fault}", fault=fault)) from None

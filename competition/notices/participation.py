@@ -27,7 +27,7 @@ class Participation:
 
 
 @dataclass(frozen=True)
-class Student:
+class StudentRow:
     user_id: int
     name: str
     email: str
@@ -40,21 +40,21 @@ class Student:
 
 
 @dataclass(frozen=True)
-class Missing:
+class MissingSubmissions:
     slug: str
     title: str
     deadline: datetime
-    not_submitted: list[Student]
+    not_submitted: list[StudentRow]
 
 
 @dataclass(frozen=True)
 class Dashboard:
     sections: dict[str, int]  # how many students each has; "" holds those in none
-    not_joined: list[Student]
-    competitions: list[Missing]  # those published, earliest deadline first
+    not_joined: list[StudentRow]
+    competitions: list[MissingSubmissions]  # those published, earliest deadline first
 
 
-def places_in(
+def participation_in(
     competitions: Collection[Competition], user_id: int | None = None
 ) -> dict[tuple[int, int], Participation]:
     """The participation of everyone who has a team, by competition and user."""
@@ -75,7 +75,7 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
     enrolled = Membership.objects.students().filter(course=access.course).select_related("user")
     students = sorted(enrolled, key=lambda member: (member.section, str(member).casefold()))
     competitions = list(access.course.competitions.exclude(published_at=None).order_by("deadline", "pk"))
-    places = places_in(competitions)
+    places = participation_in(competitions)
     mails = OutgoingMail.objects.filter(competition__in=competitions, announcement=None).order_by("pk")
     reminders = {
         (competition, member): (state, problem)
@@ -84,9 +84,9 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
         )
     }
 
-    def missing(competition: Competition) -> Missing:
+    def missing(competition: Competition) -> MissingSubmissions:
         found = [
-            Student(
+            StudentRow(
                 *_identity(member),
                 place.team,
                 deadline_with(competition, place.extension),
@@ -95,11 +95,11 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
             for member in students
             if not (place := places.get((competition.pk, member.user_id), Participation())).has_submitted
         ]
-        return Missing(competition.slug, competition.title, competition.deadline, found)
+        return MissingSubmissions(competition.slug, competition.title, competition.deadline, found)
 
     return Dashboard(
         dict(Counter(member.section for member in students)),
-        [Student(*_identity(member)) for member in students if member.joined_at is None],
+        [StudentRow(*_identity(member)) for member in students if member.joined_at is None],
         [missing(competition) for competition in competitions],
     )
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase, deadline_with, phase_at
 from competition.notices.models import OutgoingMail
-from competition.notices.participation import Participation, places_in
+from competition.notices.participation import Participation, participation_in
 from competition.notices.preferences import mailable, reminder_rule
 
 
@@ -22,7 +22,7 @@ def queue_reminders() -> None:
             OutgoingMail.objects.bulk_create(_new_reminders(competition, now), ignore_conflicts=True)
 
 
-def deadline_to_recall(competition: Competition, place: Participation, now: datetime) -> datetime | None:
+def deadline_to_remind_of(competition: Competition, place: Participation, now: datetime) -> datetime | None:
     """The student's own deadline, if they should hear of it now."""
     deadline = deadline_with(competition, place.extension)
     is_open = phase_at(competition, now, place.extension) == Phase.OPEN
@@ -35,11 +35,15 @@ def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail
     mails = competition.mails.filter(announcement=None).order_by("pk")
     recalled = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
     students = mailable(competition.course).exclude(preferences__mail_reminders=False)
-    places, no_team = places_in([competition]), Participation()
+    places, no_team = participation_in([competition]), Participation()
     return [
         OutgoingMail(competition=competition, membership_id=pk, deadline=deadline)
         for pk, user_id in students.values_list("pk", "user")
-        if (deadline := deadline_to_recall(competition, places.get((competition.pk, user_id), no_team), now))
+        if (
+            deadline := deadline_to_remind_of(
+                competition, places.get((competition.pk, user_id), no_team), now
+            )
+        )
         and (pk not in recalled or abs(deadline - recalled[pk]) >= _notice(competition))
     ]
 

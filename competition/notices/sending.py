@@ -15,9 +15,9 @@ from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
 from competition.core.links import absolute_url, keyed_hash
 from competition.core.models import Status
 from competition.notices.models import OutgoingMail
-from competition.notices.participation import Participation, places_in
+from competition.notices.participation import Participation, participation_in
 from competition.notices.preferences import mailable, opt_out_path, preferences_of
-from competition.notices.reminders import deadline_to_recall
+from competition.notices.reminders import deadline_to_remind_of
 from scoring.faults import Refusal
 from scoring.language import _
 
@@ -25,7 +25,7 @@ from scoring.language import _
 def send_outgoing(claim: Claim[OutgoingMail]) -> None:
     row = OutgoingMail.objects.filter(pk=claim.pk)
     outgoing = row.select_related("competition__course", "membership__user", "announcement").first()
-    if outgoing is None or not (wording := _wording(outgoing)):
+    if outgoing is None or not (wording := _compose(outgoing)):
         row.delete()
     elif outgoing.queued_at < timezone.now() - GIVE_UP_AFTER:  # old news, as after a restore
         claim.finish(Status.FAILED)
@@ -56,7 +56,7 @@ def _send(outgoing: OutgoingMail, subject: str, text: str) -> None:
     )
 
 
-def _wording(outgoing: OutgoingMail) -> tuple[str, str] | None:
+def _compose(outgoing: OutgoingMail) -> tuple[str, str] | None:
     """The subject and text, unless the mail has lost its point while it waited."""
     competition, member = outgoing.competition, outgoing.membership
     wishes, course = preferences_of(member), competition.course
@@ -66,8 +66,10 @@ def _wording(outgoing: OutgoingMail) -> tuple[str, str] | None:
         link = absolute_url(reverse("discussion", args=[competition.slug]))
         wording = f"{competition.title}: {announcement.title}", f"{announcement.text}\n\n{link}"
         return wording if wishes.mail_announcements else None
-    place = places_in([competition], member.user_id).get((competition.pk, member.user_id), Participation())
-    deadline = deadline_to_recall(competition, place, timezone.now())
+    place = participation_in([competition], member.user_id).get(
+        (competition.pk, member.user_id), Participation()
+    )
+    deadline = deadline_to_remind_of(competition, place, timezone.now())
     if deadline is None or deadline != outgoing.deadline or not wishes.mail_reminders:
         return None
     return (

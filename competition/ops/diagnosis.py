@@ -17,8 +17,8 @@ from scoring.limits import MEGABYTE
 
 Check = Callable[[], Iterator[str]]
 
-LITTLE_DISK = 1000 * MEGABYTE
-LONG_WAIT_SECONDS = 120
+MIN_FREE_BYTES = 1000 * MEGABYTE
+MAX_WAIT_SECONDS = 120
 
 
 def spelling() -> Iterator[str]:
@@ -98,9 +98,9 @@ def work() -> Iterator[str]:
     if settings.REDIS_URL and not found.workers:
         yield "No worker is running, so nothing is scored. Start `podium worker` with the same settings."
     for backlog in found.backlogs:
-        if backlog.kind == "submissions" and backlog.oldest_seconds > LONG_WAIT_SECONDS:
+        if backlog.kind == "submissions" and backlog.oldest_seconds > MAX_WAIT_SECONDS:
             yield f"{backlog.pending} submissions are waiting. Start the site, or more workers."
-    if found.disk_free < LITTLE_DISK:
+    if found.disk_free < MIN_FREE_BYTES:
         yield f"Only {found.disk_free // MEGABYTE} MB are free in {settings.DATA_DIR}. Make room, or move it."
 
 

@@ -6,7 +6,7 @@ from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 
 from competition.accounts.queries import user_with_token
-from competition.core.status import Vitals, vitals
+from competition.core.status import SiteStatus, vitals
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -19,7 +19,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse("".join(_lines(vitals())), content_type=CONTENT_TYPE)
 
 
-def _lines(found: Vitals) -> Iterator[str]:
+def _lines(found: SiteStatus) -> Iterator[str]:
     def by_kind(figure: str) -> dict[str, float]:
         return {f'{{kind="{backlog.kind}"}}': getattr(backlog, figure) for backlog in found.backlogs}
 

@@ -133,7 +133,7 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> Assigned
             groups[named][1][:0] = staying
             places |= dict.fromkeys(staying, named)
     for team, users in current.items():
-        _part(access, team, users, places)
+        _split_team(access, team, users, places)
     teams = _gather(access, groups, beyond_quota)
     _name(access, [(team, name) for team, (name, _users) in zip(teams, groups, strict=True) if name])
     access.log(
@@ -146,7 +146,7 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> Assigned
     return Assigned(len(teams), {name for name, _users in groups})
 
 
-def _part(access: Access, team: Team, users: list[User], places: Mapping[User, int]) -> None:
+def _split_team(access: Access, team: Team, users: list[User], places: Mapping[User, int]) -> None:
     """Split up a team whose members are going different ways."""
     going = [places.get(user) for user in users]
     if team.disqualified_reason and going.count(None) < len(going):

@@ -15,7 +15,7 @@ def disqualify(access: Access, team_id: int, reason: str) -> None:
     _set_disqualified(access, team_id, reason.strip())
 
 
-def requalify(access: Access, team_id: int) -> None:
+def reinstate(access: Access, team_id: int) -> None:
     access.require_instructor()
     _set_disqualified(access, team_id, "")
 

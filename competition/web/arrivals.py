@@ -8,13 +8,13 @@ from django.shortcuts import redirect, render
 from competition.accounts.models import User
 from competition.identities import actions, handshakes
 from competition.identities.models import Handshake
-from competition.identities.visitors import Visitor
+from competition.identities.profiles import ExternalUser
 from competition.web.guards import viewer_of
 from scoring.language import _
 
 
 def sign_in_visitor(
-    request: HttpRequest, handshake: Handshake, visitor: Visitor, holder: User | None = None
+    request: HttpRequest, handshake: Handshake, visitor: ExternalUser, holder: User | None = None
 ) -> User | HttpResponse:
     """Returns their account, signed in, or a page that asks which. With a `holder`, no other will do."""
     viewer = viewer_of(request)

@@ -44,7 +44,7 @@ def test_only_a_readable_document_is_kept(server):
     server.route("/keys", lambda: next(answers))
 
     def fetch():
-        return remote.published(f"{server.url}/keys", lambda answer: answer.read_as(KeySet)).keys
+        return remote.cached_document(f"{server.url}/keys", lambda answer: answer.read_as(KeySet)).keys
 
     with pytest.raises(RemoteFault, match="other than JSON"):
         fetch()
@@ -55,7 +55,7 @@ def test_starting_finds_the_timed_duties_and_loads_none_of_the_libraries():
     program = (
         "import sys, django; django.setup(); import competition.config.urls; "
         "from competition.core import jobs, sweep; jobs.handlers(); "
-        "assert {'start_due_deliveries', 'forget_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
+        "assert {'start_due_deliveries', 'delete_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
         "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == []

@@ -12,7 +12,7 @@ from django.test import Client
 
 from competition.core import celery
 from competition.core.leases import work_off
-from competition.core.logs import DiscreetFormatter
+from competition.core.logs import RedactingFormatter
 from competition.submissions import judging
 from competition.submissions.models import Submission
 from tests.support.sites import ROOT
@@ -31,7 +31,7 @@ def crash(*arguments, **options):
 @pytest.fixture
 def log():
     """Reads what the site's own handler writes."""
-    (handler,) = (one for one in logging.root.handlers if isinstance(one.formatter, DiscreetFormatter))
+    (handler,) = (one for one in logging.root.handlers if isinstance(one.formatter, RedactingFormatter))
     with patch.object(handler, "stream", io.StringIO()) as stream:
         yield stream.getvalue
 

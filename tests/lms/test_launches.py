@@ -13,7 +13,7 @@ from competition.accounts.models import User
 from competition.courses.access import course_access
 from competition.courses.people import add_person, drop
 from competition.identities.models import Handshake, Identity
-from competition.identities.tasks import forget_old_handshakes
+from competition.identities.tasks import delete_old_handshakes
 from competition.lms.claims import course_role
 from competition.lms.models import CourseLink, Platform
 from competition.people.anonymising import anonymise_member
@@ -93,7 +93,7 @@ def test_an_unanswered_launch_expires_and_is_forgotten(tied):
     answer = tied.answer(Client(), "dee")
     with time_machine.travel(timezone.now() + timedelta(minutes=16)):
         assert "has expired or was" in Client().post("/lti/launch", answer).text
-        forget_old_handshakes()
+        delete_old_handshakes()
     assert not Handshake.objects.exists()
 
 

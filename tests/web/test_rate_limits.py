@@ -7,7 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from competition.core.throttling import Limit
-from competition.courses import guessing
+from competition.courses import join_limits
 from competition.submissions import allowance
 from tests.support import data
 from tests.support.browser import PASSWORD
@@ -49,7 +49,7 @@ def test_wrong_join_codes_stop_a_guesser_and_nobody_else(cast):
 
 
 def test_a_script_with_no_cookie_is_limited_by_its_address(cast, monkeypatch, settings):
-    monkeypatch.setattr(guessing, "BY_ADDRESS", Limit("codes", 2, timedelta(minutes=1)))
+    monkeypatch.setattr(join_limits, "BY_ADDRESS", Limit("codes", 2, timedelta(minutes=1)))
     settings.BEHIND_HTTPS_PROXY = True
 
     def guess(forwarded):

@@ -13,7 +13,7 @@ from competition.core.refusals import NotAllowed, NotFound
 from competition.identities import actions, handshakes, oidc, saml
 from competition.identities.campus import PROTOCOL, campus_name
 from competition.identities.models import Handshake
-from competition.identities.visitors import Visitor
+from competition.identities.profiles import ExternalUser
 from competition.web.arrivals import sign_in_visitor
 from competition.web.guards import open_page, user_page, viewer_of
 from competition.web.pages import confirm, done
@@ -64,7 +64,7 @@ def saml_metadata(request: HttpRequest) -> HttpResponse:
     return HttpResponse(saml.own_metadata(), content_type="application/samlmetadata+xml")
 
 
-def _onwards(handshake: Handshake, visitor: Visitor) -> HttpResponse:
+def _onwards(handshake: Handshake, visitor: ExternalUser) -> HttpResponse:
     ticket = handshakes.accept(handshake, visitor=visitor.model_dump())
     return HttpResponseRedirect(reverse("campus-arrival", args=[ticket]), status=303)
 
@@ -72,7 +72,7 @@ def _onwards(handshake: Handshake, visitor: Visitor) -> HttpResponse:
 @open_page
 def arrival(request: HttpRequest, ticket: str) -> HttpResponse:
     handshake = handshakes.redeem(request, PROTOCOL, ticket)
-    visitor = Visitor(**handshake.details["visitor"])
+    visitor = ExternalUser(**handshake.details["visitor"])
     if handshake.details["linking"] and actions.account_of(visitor) not in (None, viewer_of(request)):
         raise NotAllowed(
             _("This campus identity is linked to another account. Sign in with it, and unlink it there.")

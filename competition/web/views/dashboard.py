@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess
-from competition.notices.participation import Dashboard, Missing, dashboard_of
+from competition.notices.participation import Dashboard, MissingSubmissions, dashboard_of
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.web.forms.notices import ReminderForm
 from competition.web.guards import course_page
@@ -51,7 +51,7 @@ def dashboard(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     )
 
 
-def _chosen(request: HttpRequest, found: Dashboard) -> Missing | None:
+def _chosen(request: HttpRequest, found: Dashboard) -> MissingSubmissions | None:
     """The competition asked for, or else the next to close. None stands for joining."""
     if (slug := request.GET.get("competition")) is not None:
         return next((each for each in found.competitions if each.slug == slug), None)

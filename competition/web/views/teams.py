@@ -160,7 +160,7 @@ def _too_late(request: HttpRequest, access: Access, refusal: NotReady) -> HttpRe
 @require_POST
 @competition_page
 def reinstate(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    disqualifying.requalify(access, team_id)
+    disqualifying.reinstate(access, team_id)
     return _done(request, access, team_id, _("The team counts again."))
 
 

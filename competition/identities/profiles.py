@@ -42,7 +42,7 @@ class Profile(BaseModel):
         return self.name or _line(f"{self.given_name} {self.family_name}")
 
 
-class Visitor(BaseModel):
+class ExternalUser(BaseModel):
     """Someone whom a provider has vouched for, and who may have no account yet."""
 
     provider: str
