@@ -61,9 +61,9 @@ class Reason(Input):
     reason: str
 
 
-# The `openapi_extra` of a route that answers with a file.
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 
+# The `openapi_extra` of a route that answers with a file.
 FILE_ANSWER: dict[str, Any] = {
     "responses": {
         200: {

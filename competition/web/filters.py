@@ -15,13 +15,13 @@ from django.utils.safestring import SafeString, mark_safe
 from competition.core.dates import day_and_month
 from competition.courses.models import Course
 from competition.hosting.timeline import Phase
-from competition.web.navigation import address
+from competition.web.navigation import url_for
 from competition.web.prose import as_html
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
 register = template.Library()
-register.filter("address", address)
+register.filter("url_for", url_for)
 
 # Enough to tell two private scores apart in all but rare cases; the API and exports have every digit.
 PRIVATE_DIGITS = 8
@@ -62,7 +62,7 @@ def when(moment: datetime, course: Course) -> SafeString:
 
 
 @register.filter
-def briefly(moment: datetime, course: Course) -> str:
+def short_time(moment: datetime, course: Course) -> str:
     """The day and the time, short enough for a table's row."""
     local = moment.astimezone(course.zone)
     return f"{day_and_month(local)}, {local:%H:%M %Z}"
@@ -74,7 +74,7 @@ def when_at_any_width(moment: datetime, course: Course) -> SafeString:
         '<time class="off-phones" datetime="{}">{}</time><span class="on-phones">{}</span>',
         moment.isoformat(),
         course.format_time(moment),
-        briefly(moment, course),
+        short_time(moment, course),
     )
 
 
@@ -104,7 +104,7 @@ def private_score(value: float | None) -> str:
 
 
 @register.filter
-def moved(ranks: int | None) -> SafeString:
+def rank_change(ranks: int | None) -> SafeString:
     """The ranks gained since the public board."""
     if not ranks:
         return mark_safe("" if ranks is None else "–")
@@ -121,7 +121,7 @@ def percent(share: float) -> str:
 
 
 @register.filter
-def at(mapping: Mapping[Any, Any], key: object) -> Any:
+def get_item(mapping: Mapping[Any, Any], key: object) -> Any:
     return mapping.get(key)
 
 

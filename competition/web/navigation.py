@@ -72,12 +72,12 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
 def _tabs(
     request: HttpRequest, slug: str, tabs: Iterable[tuple[str, str, bool]], query: str = ""
 ) -> list[Tab]:
-    labels = {address(route, slug): label for label, route, shown in tabs if shown}
+    labels = {url_for(route, slug): label for label, route, shown in tabs if shown}
     current = max((url for url in labels if request.path.startswith(url)), key=len, default="")
     return [Tab(label, url + query, url == current) for url, label in labels.items()]
 
 
 @lru_cache(maxsize=4096)
-def address(route: str, slug: str) -> str:
-    """As `reverse`, which is slow. In a template: `"overview"|address:competition.slug`."""
+def url_for(route: str, slug: str) -> str:
+    """A cached `reverse`, as that is slow. In a template: `"overview"|url_for:competition.slug`."""
     return reverse(route, args=[slug])

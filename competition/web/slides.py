@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from competition.leaderboards.boards import Row
 from competition.leaderboards.projector import Rank
-from competition.web.filters import moved, private_score, score
+from competition.web.filters import private_score, rank_change, score
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 
@@ -58,10 +58,8 @@ def _teams(tied: Rank, room: int) -> str:
 
 def _team(row: Row) -> str:
     if row.movement and row.public_rank:
-        arrow, before = (
-            moved(row.movement),
-            _("from {rank} on the public board", rank=_ordinal(row.public_rank)),
-        )
+        arrow = rank_change(row.movement)
+        before = _("from {rank} on the public board", rank=_ordinal(row.public_rank))
     else:
         arrow, before = mark_safe(""), _("as on the public board")
     opening = '<strong class="long">' if len(row.name) > _LONG_NAME else "<strong>"

@@ -39,7 +39,7 @@ class TablePreview:
         return [list(row.values()) for row in self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()]
 
 
-def glimpse_of(sources: Mapping[str, Source]) -> TablePreview:
+def preview_sources(sources: Mapping[str, Source]) -> TablePreview:
     role = "data" if "data" in sources else "train"
     tables = read_sources(sources, settings.LIMITS, peek_table)
     return TablePreview(sources[role]["filename"], tables[role], tables.get("test"))
@@ -53,7 +53,7 @@ def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFi
     """The address is signed for this user, so it can't name anyone else's files, nor serve anyone else."""
     sources = take_sources(request, files)
     # What no choice can mend is refused here, where other files can be chosen.
-    glimpse_of(sources)
+    preview_sources(sources)
     if "solution" in sources:
         test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
         if test and solution:

@@ -82,9 +82,13 @@ class PlanForm(SettingsForm):
     )
 
     def __init__(
-        self, *posted: Any, sources: Mapping[str, Source], glimpse: TablePreview, earlier: Plan | None = None
+        self,
+        *posted: Any,
+        sources: Mapping[str, Source],
+        table_preview: TablePreview,
+        earlier: Plan | None = None,
     ) -> None:
-        table, scored = glimpse.table, glimpse.test or glimpse.table
+        table, scored = table_preview.table, table_preview.test or table_preview.table
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
         self.sources, self.earlier = sources, earlier
         self.set_choices("target", column_choices(table, _("Choose…")))
@@ -95,7 +99,7 @@ class PlanForm(SettingsForm):
             # A column that other files lack stays chosen, to be refused by name and not lost unseen.
             earlier_column = [(self.initial[name],) * 2] if self.initial.get(name) else []
             self.set_choices(name, dict.fromkeys(column_choices(scored, _("None")) + earlier_column))
-        if glimpse.test:
+        if table_preview.test:
             del self.fields["target"], self.fields["train_share"]
             self.fields["split"].label = _("How to split the test rows")
             self.fields["public_share"].help_text = _("Only for a solution with no Usage column.")

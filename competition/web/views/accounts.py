@@ -10,7 +10,7 @@ from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import path, reverse, reverse_lazy
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST
@@ -36,6 +36,7 @@ from competition.web.forms.accounts import (
 from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
 from competition.web.receipts import render_once
+from competition.web.unsent import unsent_form
 from scoring.language import _
 
 _JUST_ASKED = _(
@@ -90,11 +91,8 @@ def send_verification(request: HttpRequest, user: User) -> HttpResponse:
     if not actions.request_verification_mail(user):
         messages.warning(request, _JUST_ASKED)
         return redirect("account")
-    return done(
-        request,
-        _("A link is on its way to {email}. Open it while you are signed in.", email=user.email),
-        "account",
-    )
+    message = _("A link is on its way to {email}. Open it while you are signed in.", email=user.email)
+    return done(request, message, "account")
 
 
 @user_page
@@ -227,6 +225,17 @@ def _account_digest(email: str) -> str:
     return salted_hmac("podium.known-browser", normalised_email(email), algorithm="sha256").hexdigest()
 
 
+@open_page
+def unsent(request: HttpRequest) -> HttpResponse:
+    """Offers a form again, after a sign-in that had expired."""
+    form = unsent_form(request)
+    if form is None:
+        return redirect("home")
+    # What a person wrote has spaces in it, unlike numbers, ticks and keys.
+    texts = [text for name, text in form["fields"] if " " in text and not name.startswith("initial-")]
+    return render(request, "unsent.html", {"unsent": form, "texts": texts})
+
+
 urlpatterns = [
     path("setup/<secret>", setup, name="setup"),
     path("password/forgot", forgot_password, name="forgot-password"),
@@ -242,4 +251,5 @@ urlpatterns = [
     path("account/tokens/<int:token_id>/revoke", revoke_token, name="revoke-token"),
     path("sign-in", SignIn.as_view(), name="sign-in"),
     path("sign-out", auth_views.LogoutView.as_view(), name="sign-out"),
+    path("unsent", unsent, name="unsent"),
 ]

@@ -47,11 +47,8 @@ def accounts(request: HttpRequest, user: User) -> HttpResponse:
 @user_page
 def unmake_instructor(request: HttpRequest, user: User) -> HttpResponse:
     person = actions.set_instructor(user, request.POST.get("email", ""), is_instructor=False)
-    return done(
-        request,
-        _("{person} can't create new courses now, and keeps those they have.", person=person),
-        "accounts",
-    )
+    message = _("{person} can't create new courses now, and keeps those they have.", person=person)
+    return done(request, message, "accounts")
 
 
 @require_POST

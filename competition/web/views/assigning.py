@@ -37,12 +37,8 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
         with form.showing_refusals():
             if "confirmed" in request.POST:
                 count = _carry_out(access, form).teams
-                return done(
-                    request,
-                    ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count),
-                    "teams",
-                    access.competition.slug,
-                )
+                message = ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count)
+                return done(request, message, "teams", access.competition.slug)
             if "amend" not in request.POST:
                 context |= _tried_out(access, form)
                 return render_competition(request, access, "teams/assign_preview.html", **context)

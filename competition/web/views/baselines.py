@@ -113,11 +113,8 @@ def remove(request: HttpRequest, access: Access, name: str) -> HttpResponse:
 def show(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     shown = "shown" in request.POST
     actions.show_baseline(access, submission_id, shown)
-    return _done(
-        request,
-        access,
-        _("The baseline is shown to students.") if shown else _("The baseline is hidden from students."),
-    )
+    message = _("The baseline is shown to students.") if shown else _("The baseline is hidden from students.")
+    return _done(request, access, message)
 
 
 def _done(request: HttpRequest, access: Access, message: str) -> HttpResponse:

@@ -65,9 +65,8 @@ def switch(request: HttpRequest, access: Access, correction_id: int) -> HttpResp
     if request.method == "POST":
         actions.switch(access, correction_id)
         waits = actions.open_correction(access.competition)
-        return _done(
-            request, access, _("It will switch by itself.") if waits else _("The correction is in force.")
-        )
+        message = _("It will switch by itself.") if waits else _("The correction is in force.")
+        return _done(request, access, message)
     return confirm(
         request,
         _("Switch to the correction?"),

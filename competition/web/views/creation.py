@@ -23,7 +23,7 @@ from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewRulesForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import confirm, done, render_competition, render_course
-from competition.web.sources import carried_sources, carry_to, glimpse_of, release_carried
+from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.language import _
 from scoring.limits import MEGABYTE
 
@@ -48,9 +48,9 @@ def new_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     sources = carried_sources(request)
-    glimpse = glimpse_of(sources)
-    form = PlanForm.of(request, sources=sources, glimpse=glimpse)
-    settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(glimpse.filename).stem)
+    table_preview = preview_sources(sources)
+    form = PlanForm.of(request, sources=sources, table_preview=table_preview)
+    settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(table_preview.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
             plan, chosen = form.plan(), settings_form.cleaned_data
@@ -65,7 +65,12 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
             release_carried(request)
             return redirect("manage", draft.competition.slug)
     return render_course(
-        request, access, "creation/plan.html", form=form, settings_form=settings_form, glimpse=glimpse
+        request,
+        access,
+        "creation/plan.html",
+        form=form,
+        settings_form=settings_form,
+        table_preview=table_preview,
     )
 
 
@@ -83,15 +88,17 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     drafts.require_draft(access)
     earlier = Plan.of(access.competition.scoring)
     sources = carried_sources(request) if "files" in request.GET else earlier.sources
-    glimpse = glimpse_of(sources)
-    form = PlanForm.of(request, sources=sources, glimpse=glimpse, earlier=earlier)
+    table_preview = preview_sources(sources)
+    form = PlanForm.of(request, sources=sources, table_preview=table_preview, earlier=earlier)
     if form.is_valid():
         with form.showing_refusals():
             plan = form.plan()
             drafts.change_plan(access, plan, **_new_title(plan, access.competition.title, earlier))
             release_carried(request)
             return redirect("manage", access.competition.slug)
-    return render_competition(request, access, "creation/change_plan.html", form=form, glimpse=glimpse)
+    return render_competition(
+        request, access, "creation/change_plan.html", form=form, table_preview=table_preview
+    )
 
 
 @competition_page

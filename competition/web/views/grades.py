@@ -101,12 +101,8 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
     if form.is_valid():
         with form.showing_refusals():
             actions.override_grade(access, user_id, **form.cleaned_data)
-            return done(
-                request,
-                _("The grade of {name} is set.", name=row.student.name),
-                "grades",
-                access.competition.slug,
-            )
+            message = _("The grade of {name} is set.", name=row.student.name)
+            return done(request, message, "grades", access.competition.slug)
     return render_competition(
         request,
         access,

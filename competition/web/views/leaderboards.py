@@ -60,15 +60,10 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def asked_board(request: HttpRequest, access: Access) -> BoardKind:
-    """Staff must ask for the private board before the reveal, as their screen may be on a projector."""
-    asked = request.GET.get("board", "")
-    return (
-        BoardKind(asked)
-        if asked in tuple(BoardKind)
-        else BoardKind.PRIVATE
-        if access.is_revealed
-        else BoardKind.PUBLIC
-    )
+    """The board to show. Before the reveal staff must ask for the private one: they may be projecting."""
+    if (asked := request.GET.get("board", "")) in tuple(BoardKind):
+        return BoardKind(asked)
+    return BoardKind.PRIVATE if access.is_revealed else BoardKind.PUBLIC
 
 
 def _access(request: HttpRequest, slug: str) -> Access:

@@ -163,9 +163,8 @@ def register(request: HttpRequest, user: User, platform_id: int | None = None) -
     if form.is_valid():
         with form.showing_refusals():
             saved = platforms.save_platform(user, platform_id, **form.cleaned_data)
-            return done(
-                request, _("Saved. Teachers can now open Podium from {saved}.", saved=saved), "platforms"
-            )
+            message = _("Saved. Teachers can now open Podium from {saved}.", saved=saved)
+            return done(request, message, "platforms")
     return render_form(
         request,
         "lms/platform.html" if platform else "lms/platforms.html",

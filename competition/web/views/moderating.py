@@ -88,21 +88,16 @@ def reinstate(request: HttpRequest, access: Access, submission_id: int) -> HttpR
 def show_on_board(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     shown = "shown" in request.POST
     show_baseline(access, submission_id, shown)
-    return _done(
-        request, access, submission_id, _("The baseline is shown.") if shown else _("The baseline is hidden.")
-    )
+    message = _("The baseline is shown.") if shown else _("The baseline is hidden.")
+    return _done(request, access, submission_id, message)
 
 
 @require_POST
 @competition_page
 def retry(request: HttpRequest, access: Access) -> HttpResponse:
     retried = actions.retry_failed(access)
-    return done(
-        request,
-        _("Submissions being scored again: {retried}.", retried=retried),
-        "all-submissions",
-        access.competition.slug,
-    )
+    message = _("Submissions being scored again: {retried}.", retried=retried)
+    return done(request, message, "all-submissions", access.competition.slug)
 
 
 def _done(request: HttpRequest, access: Access, submission_id: int, message: str) -> HttpResponse:

@@ -33,9 +33,8 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
     if inviting.is_valid():
         with inviting.showing_refusals():
             invitations.invite(access, inviting.cleaned_data["addressee"])
-            return _done(
-                request, access, _("Invited. Tell them your team's name: it is all that they will see.")
-            )
+            message = _("Invited. Tell them your team's name: it is all that they will see.")
+            return _done(request, access, message)
     return render_competition(
         request,
         access,

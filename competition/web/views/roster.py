@@ -72,13 +72,10 @@ def mail_links(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         return done(request, _("Nobody with an address is left to mail."), back)
     if request.method == "POST":
         sent = invitations.mail_links(access, again=again)
-        return done(
-            request,
-            ngettext(
-                "Mail to {count} student is on its way.", "Mail to {count:,} students is on its way.", sent
-            ),
-            back,
+        message = ngettext(
+            "Mail to {count} student is on its way.", "Mail to {count:,} students is on its way.", sent
         )
+        return done(request, message, back)
     return confirm(
         request,
         ngettext(
@@ -126,13 +123,8 @@ def match(request: HttpRequest, access: CourseAccess, user_id: int) -> HttpRespo
     if form.is_valid():
         with form.showing_refusals():
             admission.match_to_place(access, user_id, form.cleaned_data["place"])
-            return done(
-                request,
-                _("{email} now holds this place.", email=account.email),
-                "person",
-                access.course.slug,
-                user_id,
-            )
+            message = _("{email} now holds this place.", email=account.email)
+            return done(request, message, "person", access.course.slug, user_id)
     return render_course(request, access, "courses/match.html", form=form, account=account)
 
 

@@ -17,7 +17,7 @@ from competition.web.forms.settings import NewRulesForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
 from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
-from competition.web.sources import carried_sources, carry_to, glimpse_of, release_carried
+from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.language import _
 from scoring.simulation import GENERATORS
 
@@ -52,10 +52,10 @@ def redraw(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     sources = carried_sources(request)
     if "data" not in sources:
         raise NotFound(_("Redrawing takes one table. Upload it again."))
-    glimpse = glimpse_of(sources)
-    form = RedrawForm.of(request, source=sources["data"], table=glimpse.table)
+    table_preview = preview_sources(sources)
+    form = RedrawForm.of(request, source=sources["data"], table=table_preview.table)
     # Not the file's name, which would tell students where to look for the original.
-    return _create(request, access, form, "", glimpse=glimpse)
+    return _create(request, access, form, "", table_preview=table_preview)
 
 
 def _create(

@@ -120,9 +120,8 @@ def remove(
             )
         except NotReady as refusal:
             return _too_late(request, access, refusal)
-        return _done(
-            request, access, team_id, _("{member} now works alone, as {alone}.", member=member, alone=alone)
-        )
+        message = _("{member} now works alone, as {alone}.", member=member, alone=alone)
+        return _done(request, access, team_id, message)
     consequences = [
         _(
             "The team keeps every submission. The student starts with no score, and the team's submissions "
