@@ -9,7 +9,7 @@ from competition.accounts.models import User
 from competition.identities import actions, handshakes
 from competition.identities.models import Handshake
 from competition.identities.profiles import ExternalUser
-from competition.web.guards import viewer_of
+from competition.web.decorators import viewer_of
 from scoring.language import _
 
 

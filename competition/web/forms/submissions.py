@@ -66,9 +66,3 @@ class UploadForm(Form):
 
 class RestoreFileForm(Form):
     file = FileField(label=_("The file as it was uploaded"), required=False)
-
-
-class TeamNameForm(Form):
-    name = forms.CharField(
-        label=_("Team name"), max_length=60, help_text=_("Classmates see this on the leaderboard.")
-    )

@@ -103,3 +103,9 @@ class AtRandomForm(AssigningForm):
     )
     by_section = forms.BooleanField(label=_("Keep each team within one section"), required=False)
     field_order = ["size", "by_section"]
+
+
+class TeamNameForm(Form):
+    name = forms.CharField(
+        label=_("Team name"), max_length=60, help_text=_("Classmates see this on the leaderboard.")
+    )

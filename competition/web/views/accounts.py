@@ -25,6 +25,7 @@ from competition.core.throttling import Limit
 from competition.courses.admission import settle_requests
 from competition.courses.links import STAFF_LINKS
 from competition.people import addresses
+from competition.web.decorators import View, open_page, user_page
 from competition.web.forms.accounts import (
     EmailForm,
     NameForm,
@@ -33,7 +34,6 @@ from competition.web.forms.accounts import (
     SignUpForm,
     TokenForm,
 )
-from competition.web.guards import View, open_page, user_page
 from competition.web.pages import confirm, done, render_form
 from competition.web.receipts import render_once
 from competition.web.unsent import unsent_form

@@ -13,8 +13,8 @@ from competition.accounts.queries import accounts_matching
 from competition.core.links import absolute_url
 from competition.core.status import vitals
 from competition.people import addresses
+from competition.web.decorators import user_page
 from competition.web.forms.accounts import EmailForm, InstructorForm
-from competition.web.guards import user_page
 from competition.web.pages import done, page_of, render_form, search_text
 from competition.web.receipts import render_once
 from scoring.language import _

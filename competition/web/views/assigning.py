@@ -11,8 +11,8 @@ from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.team_rules import assigning
 from competition.team_rules.lineups import Lineup, lineups
+from competition.web.decorators import competition_page
 from competition.web.forms.teams import AssigningForm, AtRandomForm, ByHandForm, CarriedFileForm, FromFileForm
-from competition.web.guards import competition_page
 from competition.web.navigation import Tab
 from competition.web.pages import done, render_competition, search_text
 from scoring.language import _, ngettext

@@ -13,8 +13,8 @@ from competition.grading import baseline_changes
 from competition.hosting.access import Access
 from competition.hosting.queries import preparation_of
 from competition.simulations.queries import is_simulated
+from competition.web.decorators import competition_page
 from competition.web.forms.base import Form
-from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, render_competition
 from scoring.baselines import get_baseline
 from scoring.language import _

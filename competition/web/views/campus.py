@@ -15,7 +15,7 @@ from competition.identities.campus import PROTOCOL, campus_name
 from competition.identities.models import Handshake
 from competition.identities.profiles import ExternalUser
 from competition.web.arrivals import sign_in_visitor
-from competition.web.guards import open_page, user_page, viewer_of
+from competition.web.decorators import open_page, user_page, viewer_of
 from competition.web.pages import confirm, done
 from scoring.language import _
 

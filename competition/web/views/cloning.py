@@ -12,9 +12,9 @@ from competition.courses.access import CourseAccess, course_access
 from competition.courses.queries import courses_of
 from competition.hosting.access import Access
 from competition.hosting.queries import competitions_in
+from competition.web.decorators import competition_page, course_page
 from competition.web.forms.cloning import CompetitionCloneForm, CourseCloneForm
 from competition.web.forms.plan import FilesForm
-from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
 from competition.web.sources import take_sources
 from scoring.language import _

@@ -14,7 +14,7 @@ from competition.notices.announcements import announcements_of
 from competition.notices.preferences import calendar_path, own_membership
 from competition.starters.files import CLIENT_PATH, starter_file
 from competition.web.client_wheel import client_wheel
-from competition.web.guards import competition_page
+from competition.web.decorators import competition_page
 from competition.web.pages import render_competition
 
 

@@ -12,8 +12,8 @@ from competition.corrections import actions
 from competition.corrections.previews import Preview, correction_in_hand
 from competition.hosting.access import Access
 from competition.submissions.queries import visible_submissions
+from competition.web.decorators import competition_page
 from competition.web.forms.corrections import CorrectionForm
-from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from scoring.language import _
 

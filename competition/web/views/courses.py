@@ -13,8 +13,8 @@ from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.queries import competitions_in
 from competition.leaderboards.standing import Standing, standing_of
+from competition.web.decorators import course_page, user_page
 from competition.web.forms.courses import CourseForm, CourseSettingsForm
-from competition.web.guards import course_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
 from scoring.language import _
 

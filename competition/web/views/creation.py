@@ -19,9 +19,9 @@ from competition.web.created_drafts import (
     remember_settings,
     retyped_settings,
 )
+from competition.web.decorators import competition_page, course_page
 from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewRulesForm
-from competition.web.guards import competition_page, course_page
 from competition.web.pages import confirm, done, render_competition, render_course
 from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.language import _

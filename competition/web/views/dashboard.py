@@ -10,8 +10,8 @@ from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess
 from competition.notices.participation import Dashboard, MissingSubmissions, dashboard_of
 from competition.notices.preferences import reminder_rule, set_reminder_hours
+from competition.web.decorators import course_page
 from competition.web.forms.notices import ReminderForm
-from competition.web.guards import course_page
 from competition.web.pages import done, page_of, render_course
 from scoring.language import _
 

@@ -14,7 +14,7 @@ from competition.leaderboards.debrief import Debrief, debrief_of
 from competition.leaderboards.display import Display
 from competition.leaderboards.inputs import lost_note
 from competition.simulations.queries import is_simulated
-from competition.web.guards import competition_page
+from competition.web.decorators import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
 from scoring.debrief import families, overfitting, rank_moves

@@ -9,8 +9,8 @@ from competition.core.mail import mail_is_configured
 from competition.hosting.access import Access
 from competition.notices import announcements, posting, questions
 from competition.notices.models import Post
+from competition.web.decorators import competition_page
 from competition.web.forms.notices import AnnouncementForm, MailedAnnouncementForm, QuestionForm, ReplyForm
-from competition.web.guards import competition_page
 from competition.web.pages import PAGE_SIZE, confirm, done, page_of, render_competition, search_text
 from scoring.language import _
 

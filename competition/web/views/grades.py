@@ -14,9 +14,9 @@ from competition.grading.wording import rules_of
 from competition.hosting.access import Access
 from competition.lms.queries import course_link_of, sending
 from competition.teams.queries import student_for_staff
+from competition.web.decorators import competition_page
 from competition.web.forms.grades import OverrideForm
 from competition.web.forms.scheme import SchemeEditor
-from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition, search_text
 from scoring.language import _, ngettext
 

@@ -11,8 +11,8 @@ from competition.core.models import Status
 from competition.hosting.access import Access
 from competition.integrity import actions, queries
 from competition.integrity.signs import Concern
+from competition.web.decorators import competition_page
 from competition.web.forms.base import Form
-from competition.web.guards import competition_page
 from competition.web.pages import render_competition
 from scoring.language import _
 

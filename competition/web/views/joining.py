@@ -16,10 +16,10 @@ from competition.courses.actions import join_course
 from competition.courses.join_limits import limiting_guesses
 from competition.courses.models import Course, Membership
 from competition.courses.queries import course_with_code, is_member, place_with_secret
+from competition.web.decorators import open_page, user_page, viewer_of
 from competition.web.forms.accounts import SignUpForm
 from competition.web.forms.base import Form
 from competition.web.forms.courses import JoinCodeForm
-from competition.web.guards import open_page, user_page, viewer_of
 from competition.web.pages import done, render_form
 from scoring.language import _
 

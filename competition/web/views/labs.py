@@ -7,8 +7,8 @@ from competition.core.refusals import NotFound
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
 from competition.simulations import lab_queries, labs
+from competition.web.decorators import course_page
 from competition.web.forms.simulations import AttemptForm, LabForm
-from competition.web.guards import course_page
 from competition.web.pages import confirm, done, render_course
 from scoring.language import _
 from scoring.simulation import LabChart

@@ -15,7 +15,7 @@ from competition.leaderboards.display import displayed
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
 from competition.web.board_rows import headings_html, rows_html
-from competition.web.guards import competition_page, open_page, previewed, viewer_of
+from competition.web.decorators import competition_page, open_page, previewed, viewer_of
 from competition.web.pages import PAGE_SIZE, page_of, render_competition, search_text
 from scoring.language import _
 

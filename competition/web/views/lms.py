@@ -21,8 +21,8 @@ from competition.lms.launches import Arrival
 from competition.lms.models import CourseLink, Platform
 from competition.lms.platforms import canvas_configuration, tool_urls
 from competition.web.arrivals import sign_in_visitor
+from competition.web.decorators import course_page, open_page, user_page
 from competition.web.forms.lms import PlatformForm, TieForm
-from competition.web.guards import course_page, open_page, user_page
 from competition.web.pages import confirm, done, page_of, render_course, render_form
 from scoring.language import _
 

@@ -21,8 +21,8 @@ from competition.hosting.stored import solution_of
 from competition.publishing import actions as publishing
 from competition.publishing import reveal
 from competition.teams.queries import leave_requests
+from competition.web.decorators import competition_page
 from competition.web.forms.settings import RulesForm
-from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from scoring.language import _
 from scoring.metrics import get_metric

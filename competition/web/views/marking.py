@@ -9,8 +9,8 @@ from competition.grading.queries import teams_to_mark
 from competition.grading.reports import final_picks, report_file
 from competition.hosting.access import Access
 from competition.teams.queries import team_for_staff
+from competition.web.decorators import competition_page
 from competition.web.forms.grades import MarkForm
-from competition.web.guards import competition_page
 from competition.web.pages import confirm, done, page_of, render_competition
 from scoring.language import _
 

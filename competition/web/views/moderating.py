@@ -15,9 +15,9 @@ from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
 from competition.submissions import actions
 from competition.submissions.queries import submission_in, visible_submissions
+from competition.web.decorators import competition_page
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import RestoreFileForm
-from competition.web.guards import competition_page
 from competition.web.pages import done, page_of, render_competition, search_text
 from scoring.language import _
 

@@ -11,8 +11,8 @@ from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess
 from competition.notices import preferences
 from competition.notices.calendar import calendar_of
+from competition.web.decorators import course_page, open_page
 from competition.web.forms.notices import MailForm
-from competition.web.guards import course_page, open_page
 from competition.web.pages import confirm, done, render_course
 from scoring.language import _
 

@@ -11,8 +11,8 @@ from competition.grading.queries import own_grade, scheme_of
 from competition.grading.reports import final_picks, most_report_bytes, report_file, report_of
 from competition.hosting.access import Access
 from competition.teams.queries import own_team, phase_for
+from competition.web.decorators import competition_page
 from competition.web.forms.grades import ReportForm
-from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
 from scoring.language import _
 from scoring.limits import MEGABYTE

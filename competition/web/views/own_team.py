@@ -12,9 +12,8 @@ from competition.hosting.timeline import merging_ends
 from competition.team_rules import invitations, leaving, merging
 from competition.team_rules.lineups import own_lineup
 from competition.team_rules.team_names import rename_own_team
-from competition.web.forms.submissions import TeamNameForm
-from competition.web.forms.teams import InvitationForm
-from competition.web.guards import competition_page
+from competition.web.decorators import competition_page
+from competition.web.forms.teams import InvitationForm, TeamNameForm
 from competition.web.pages import confirm, done, pressed, render_competition
 from scoring.language import _
 

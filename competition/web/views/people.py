@@ -12,9 +12,9 @@ from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.courses.queries import MemberGroup
 from competition.people import matched_places, roles
+from competition.web.decorators import course_page
 from competition.web.forms.base import Form
 from competition.web.forms.courses import ChangeDetailsForm, NewPersonForm, RoleForm
-from competition.web.guards import course_page
 from competition.web.pages import confirm, done, page_of, render_course, search_text
 from competition.web.receipts import shown_once
 from competition.web.views.administration import show_password_link

@@ -12,7 +12,7 @@ from competition.accounts.models import User
 from competition.courses.access import CourseAccess
 from competition.courses.queries import member
 from competition.people import anonymising, personal_data
-from competition.web.guards import course_page, user_page
+from competition.web.decorators import course_page, user_page
 from competition.web.pages import done
 from competition.web.views.people import person_url
 from scoring.language import _

@@ -18,7 +18,7 @@ from competition.hosting.timeline import Phase, last_moment
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.projector import biggest_climbers, final_ranks, public_top
 from competition.publishing.reveal import previewed_correction, reveal_obstacle
-from competition.web.guards import competition_page
+from competition.web.decorators import competition_page
 from competition.web.slides import slides_of
 from competition.web.views.leaderboards import asked_board
 from competition.web.views.managing import reveal_if_agreed

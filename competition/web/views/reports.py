@@ -13,7 +13,7 @@ from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.history import SubmissionView, view_of
 from competition.submissions.models import Submission
 from competition.submissions.queries import original_file, submission_in
-from competition.web.guards import competition_page
+from competition.web.decorators import competition_page
 from competition.web.pages import render_competition
 from competition.web.views.leaderboards import asked_board
 from scoring.language import _

@@ -14,8 +14,8 @@ from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import CourseAccess
 from competition.courses.class_lists import ClassList, ListedStudent, read_class_list
+from competition.web.decorators import course_page
 from competition.web.forms.courses import ClassListForm, PlaceForm
-from competition.web.guards import course_page
 from competition.web.pages import confirm, done, render_course
 from scoring.language import _, ngettext
 

@@ -13,9 +13,9 @@ from competition.hosting.access import Access
 from competition.simulations.actions import create_simulated
 from competition.simulations.queries import truth_of
 from competition.web.created_drafts import draft_from_this_page, forget_draft, remember_draft
+from competition.web.decorators import competition_page, course_page
 from competition.web.forms.settings import NewRulesForm
 from competition.web.forms.simulations import GeneratorForm, RedrawForm, TableForm
-from competition.web.guards import competition_page, course_page
 from competition.web.pages import render_competition, render_course
 from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.language import _

@@ -16,8 +16,8 @@ from competition.leaderboards.history import views_of
 from competition.leaderboards.verdicts import verdict_on
 from competition.submissions import actions, intake
 from competition.submissions.queries import own_submissions
+from competition.web.decorators import competition_page
 from competition.web.forms.submissions import UploadForm
-from competition.web.guards import competition_page
 from competition.web.pages import done, render_competition
 from competition.web.receipts import without_receipts
 from scoring.language import _

@@ -15,11 +15,10 @@ from competition.team_rules.lineups import lineup_of, lineups
 from competition.team_rules.team_names import rename_team
 from competition.team_rules.window import change_team_rules
 from competition.teams.queries import leave_requests, phase_for, student_for_staff, team_of
+from competition.web.decorators import competition_page
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.settings import TeamRulesForm
-from competition.web.forms.submissions import TeamNameForm
-from competition.web.forms.teams import ExceptionsForm
-from competition.web.guards import competition_page
+from competition.web.forms.teams import ExceptionsForm, TeamNameForm
 from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
 from scoring.language import _
 
