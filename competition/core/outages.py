@@ -32,4 +32,4 @@ def is_outage(error: BaseException) -> bool:
 
 
 class StorageUnavailable(OSError):
-    pass
+    """The disk or the bucket does not answer, which says nothing of any one file."""

@@ -19,46 +19,46 @@ logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 2.0
 
-_duties: list[Callable[[], None]] = [beat, delete_old_counters, drop_abandoned_files, delete_unused_files]
+_tasks: list[Callable[[], None]] = [beat, delete_old_counters, drop_abandoned_files, delete_unused_files]
 
 
-def on_every_sweep(duty: Callable[[], None]) -> Callable[[], None]:
+def on_every_sweep(task: Callable[[], None]) -> Callable[[], None]:
     """Registers a function, in an app's `tasks`, for what must happen at a set time. Every worker calls it,
     so it must be quick, and safe to run twice at once."""
-    _duties.append(duty)
-    return duty
+    _tasks.append(task)
+    return task
 
 
 def every(seconds: float) -> Callable[[Callable[[], None]], Callable[[], None]]:
     """Like `on_every_sweep`, at start-up and then at this interval. For anything slow, start a job."""
 
-    def register(duty: Callable[[], None]) -> Callable[[], None]:
+    def register(task: Callable[[], None]) -> Callable[[], None]:
         next_time = 0.0
 
         @on_every_sweep
-        @wraps(duty)
+        @wraps(task)
         def when_due() -> None:
             nonlocal next_time
             if time.monotonic() >= next_time:
                 next_time = time.monotonic() + seconds
-                duty()
+                task()
 
-        return duty
+        return task
 
     return register
 
 
 def sweep_until_stopped() -> None:
     while True:
-        for duty in _duties:
+        for task in _tasks:
             try:
                 close_old_connections()
-                duty()
+                task()
             except Exception as error:
                 if is_outage(error):
                     logger.warning("The sweep waits for an outage to end: %s", error)
                 else:
-                    logger.exception("The sweep could not run %s, and will try again", duty.__name__)
+                    logger.exception("The sweep could not run %s, and will try again", task.__name__)
         if stopping.wait(INTERVAL_SECONDS):
             return
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from competition.accounts.models import User
-from competition.core.refusals import NotAllowed, NotFound, NotSignedIn
+from competition.core.refusals import NotAllowed, NotSignedIn, or_not_found
 from competition.courses.models import STAFF_ROLES, Course, LogEntry, Membership, Role
 from scoring.language import _
 
@@ -52,9 +52,8 @@ class CourseAccess:
 
 def course_access(user: User, slug: str) -> CourseAccess:
     found = Membership.objects.active().select_related("course").filter(user=user, course__slug=slug).first()
-    if found is None:
-        raise NotFound(_("There is no such course, or you are not a member of it."))
-    return CourseAccess(user, found.course, Role(found.role))
+    member = or_not_found(found, _("There is no such course, or you are not a member of it."))
+    return CourseAccess(user, member.course, Role(member.role))
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
     just_now = own.filter(question=question, hidden=False, created_at__gt=now - _DOUBLE_CLICK)
     if same := just_now.filter(title=post.title, text=post.text).first():
         return same
-    for most, period, spelled in () if access.is_staff else LIMITS:
+    for most, period, period_name in () if access.is_staff else LIMITS:
         times = list(own.filter(created_at__gt=now - period).values_list("created_at", flat=True))
         if len(times) >= most:
             again = access.course.format_time(sorted(times)[-most] + period + timedelta(minutes=1))
@@ -83,7 +83,7 @@ def _post(access: Access, question: Post | None, title: str, text: str) -> Post:
                 _(
                     "You may post {most} times in {period}. Try again on {again}.",
                     most=most,
-                    period=spelled,
+                    period=period_name,
                     again=again,
                 ),
                 "too_many_posts",

@@ -18,7 +18,7 @@ def queue_reminders() -> None:
     running = Competition.objects.filter(revealed_at=None).exclude(published_at=None)
     running = running.annotate(latest=Max("teams__extension")).filter(Q(deadline__gt=now) | Q(latest__gt=now))
     for competition in running.select_related("course__reminder_rule"):
-        if competition.deadline <= now + _notice(competition):
+        if competition.deadline <= now + _notice_period(competition):
             OutgoingMail.objects.bulk_create(_new_reminders(competition, now), ignore_conflicts=True)
 
 
@@ -26,14 +26,14 @@ def deadline_to_remind_of(competition: Competition, place: Participation, now: d
     """The student's own deadline, if they should hear of it now."""
     deadline = deadline_with(competition, place.extension)
     is_open = phase_at(competition, now, place.extension) == Phase.OPEN
-    is_near = is_open and deadline <= now + _notice(competition)
+    is_near = is_open and deadline <= now + _notice_period(competition)
     return deadline if is_near and not place.has_submitted and not place.disqualified else None
 
 
 def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail]:
     # A deadline that is moved a little brings no second reminder; one that is moved further does.
     mails = competition.mails.filter(announcement=None).order_by("pk")
-    recalled = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
+    reminded = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
     students = mailable(competition.course).exclude(preferences__mail_reminders=False)
     places, no_team = participation_in([competition]), Participation()
     return [
@@ -44,9 +44,9 @@ def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail
                 competition, places.get((competition.pk, user_id), no_team), now
             )
         )
-        and (pk not in recalled or abs(deadline - recalled[pk]) >= _notice(competition))
+        and (pk not in reminded or abs(deadline - reminded[pk]) >= _notice_period(competition))
     ]
 
 
-def _notice(competition: Competition) -> timedelta:
+def _notice_period(competition: Competition) -> timedelta:
     return timedelta(hours=reminder_rule(competition.course).hours)

@@ -21,24 +21,24 @@ MIN_FREE_BYTES = 1000 * MEGABYTE
 MAX_WAIT_SECONDS = 120
 
 
-def spelling() -> Iterator[str]:
+def check_variables() -> Iterator[str]:
     for name, meant in unknown_variables(os.environ):
         yield f"{name} is not a setting, and is ignored." + (f" Did you mean {meant}?" if meant else "")
 
 
-def database() -> Iterator[str]:
+def check_database() -> Iterator[str]:
     try:
         connection.ensure_connection()
     except OperationalError as error:
         yield f"It can't be opened: {error}. Start PostgreSQL, or correct DATABASE_URL."
 
 
-def queue() -> Iterator[str]:
+def check_queue() -> Iterator[str]:
     if settings.REDIS_URL and (fault := redis_fault()):
         yield f"Redis doesn't answer: {fault} Start it, or correct or unset REDIS_URL."
 
 
-def storage() -> Iterator[str]:
+def check_storage() -> Iterator[str]:
     try:
         key = store(os.urandom(32))
         if not is_intact(key):
@@ -52,9 +52,9 @@ def storage() -> Iterator[str]:
         yield "Files are in S3 but the database is a local file. For several machines, set DATABASE_URL."
 
 
-def files() -> Iterator[str]:
+def check_files() -> Iterator[str]:
     """Reads every file that a row names, and rebuilds the damaged ones that can be derived."""
-    if any(database()) or not applied_migrations():
+    if any(check_database()) or not applied_migrations():
         return
     try:
         named = named_files()
@@ -72,7 +72,7 @@ def files() -> Iterator[str]:
         yield f"They can't be read: {error}"
 
 
-def mail() -> Iterator[str]:
+def check_mail() -> Iterator[str]:
     if not mail_is_configured():
         return
     if not settings.SITE_URL:
@@ -84,15 +84,15 @@ def mail() -> Iterator[str]:
         yield f"The mail server refuses: {error}. Check the PODIUM_SMTP_* settings."
 
 
-def address() -> Iterator[str]:
+def check_address() -> Iterator[str]:
     if settings.SITE_URL.startswith("http://") and not settings.SITE_URL.startswith(
         ("http://localhost", "http://127.")
     ):
         yield "Passwords would travel unencrypted. Put the site behind HTTPS, and say so in PODIUM_URL."
 
 
-def work() -> Iterator[str]:
-    if any(database()) or not applied_migrations():
+def check_work() -> Iterator[str]:
+    if any(check_database()) or not applied_migrations():
         return
     found = vitals()
     if settings.REDIS_URL and not found.workers:
@@ -105,12 +105,12 @@ def work() -> Iterator[str]:
 
 
 CHECKS: dict[str, Check] = {
-    "Settings": spelling,
-    "Address": address,
-    "Database": database,
-    "Queue": queue,
-    "Storage": storage,
-    "Files": files,
-    "Mail": mail,
-    "Work": work,
+    "Settings": check_variables,
+    "Address": check_address,
+    "Database": check_database,
+    "Queue": check_queue,
+    "Storage": check_storage,
+    "Files": check_files,
+    "Mail": check_mail,
+    "Work": check_work,
 }

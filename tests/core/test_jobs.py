@@ -105,10 +105,10 @@ def test_a_child_that_has_lost_its_claim_is_stopped(db, monkeypatch, loss):
 
 
 def test_a_periodic_duty_runs_at_once_and_then_at_its_interval(monkeypatch):
-    monkeypatch.setattr(sweep, "_duties", [])
+    monkeypatch.setattr(sweep, "_tasks", [])
     clock, runs = time.monotonic(), []
     sweep.every(seconds=30)(lambda: runs.append(elapsed))
     for elapsed in (0, 29, 31, 60, 62):
         monkeypatch.setattr(sweep.time, "monotonic", lambda elapsed=elapsed: clock + elapsed)
-        sweep._duties[0]()
+        sweep._tasks[0]()
     assert runs == [0, 31, 62]

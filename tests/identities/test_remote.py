@@ -51,11 +51,11 @@ def test_only_a_readable_document_is_kept(server):
     assert fetch() == fetch() == []
 
 
-def test_starting_finds_the_timed_duties_and_loads_none_of_the_libraries():
+def test_starting_finds_the_periodic_tasks_and_loads_none_of_the_libraries():
     program = (
         "import sys, django; django.setup(); import competition.config.urls; "
         "from competition.core import jobs, sweep; jobs.handlers(); "
-        "assert {'start_due_deliveries', 'delete_old_handshakes'} <= {d.__name__ for d in sweep._duties}; "
+        "assert {'start_due_deliveries', 'delete_old_handshakes'} <= {d.__name__ for d in sweep._tasks}; "
         "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == []
