@@ -76,8 +76,9 @@ def fill_with(contest, text):
     allow_teams(contest)
     office.enrol(data.to_csv(pd.DataFrame([dict.fromkeys(["Name", "Student ID", "Section"], text)])))
     cast.ann.post("/places/take", link=office.link(text))
-    for person in (cast.ann, cast.bob, cast.teacher):
+    for person in (cast.ann, cast.bob):
         rename_user(person.user, text)
+    rename_user(cast.teacher.user, f"{text} PhD")  # no team may have the name of a member of staff
     schemes.add_baseline(contest)
     schemes.save(contest, *every_kind_of_part()[:-1], schemes.report(title=text))
     for person in (cast.ann, cast.bob):

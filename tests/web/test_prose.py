@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from competition.web.formulas import DEEPEST, MAX_LENGTH
+from competition.web.formulas import MAX_DEPTH, MAX_LENGTH
 from competition.web.prose import as_html
 from tests.leaks.markup import faults_in
 
@@ -96,7 +96,7 @@ def test_latex_signs_become_their_characters(latex, signs):
         r"\sqrt{<b>",
         r"\begin{matrix} a",
         "x+" * MAX_LENGTH + "x",
-        "{" * (DEEPEST + 1) + "x" + "}" * (DEEPEST + 1),
+        "{" * (MAX_DEPTH + 1) + "x" + "}" * (MAX_DEPTH + 1),
         "{" * 990 + "x" + "}" * 990,
         r"\def\a{\a\a}\a",
         r"\\\[1pt]def\a{x}\a",
