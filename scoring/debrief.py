@@ -125,12 +125,8 @@ def families(teams: Sequence[TeamResult], metric: Metric) -> list[Family]:
     named = [(group[0].family.strip(), group) for group in by_size]
     if len(named) > MAX_FAMILIES:
         rest = by_size[MAX_FAMILIES - 1 :]
-        named[MAX_FAMILIES - 1 :] = [
-            (
-                ngettext("{count:,} other", "{count:,} others", len(rest)),
-                [team for group in rest for team in group],
-            )
-        ]
+        others = ngettext("{count:,} other", "{count:,} others", len(rest))
+        named[MAX_FAMILIES - 1 :] = [(others, [team for group in rest for team in group])]
     scored = [(name, [team.private for team in group]) for name, group in named]
     found = [Family(name, median(scores), scores) for name, scores in scored]
     return sorted(found, key=lambda family: metric.sort_key(family.median))

@@ -28,7 +28,7 @@ from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
 from competition.hosting.unused import unused_settings
-from competition.publishing.editing import split_changes
+from competition.publishing.actions import split_changes
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from scoring.faults import Fault, Refusal

@@ -23,8 +23,7 @@ from competition.hosting import actions, drafts, queries
 from competition.hosting.access import Access
 from competition.hosting.checkups import checkup_of
 from competition.hosting.plan import Plan, Source, secret_seed, store_sources
-from competition.publishing.actions import publish
-from competition.publishing.editing import edit_competition, split_changes
+from competition.publishing.actions import edit_competition, publish, split_changes
 from competition.publishing.reveal import reveal, reveal_warnings
 from scoring.preparing import Recipe
 

@@ -9,7 +9,7 @@ from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import Access
 from competition.hosting.plan import store_sources
-from competition.publishing.editing import split_changes
+from competition.publishing.actions import split_changes
 from competition.simulations.actions import blank_plan, create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from competition.simulations.queries import truth_of

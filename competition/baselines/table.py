@@ -9,8 +9,7 @@ from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.hosting.access import Access
 from competition.hosting.queries import ready_dataset
-from competition.leaderboards.declared import sent_under_another_metric
-from competition.leaderboards.history import SubmissionView, views_of
+from competition.leaderboards.history import SubmissionView, sent_under_another_metric, views_of
 from competition.submissions.models import Purpose
 from scoring.baselines import BASELINES, Baseline
 

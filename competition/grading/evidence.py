@@ -159,10 +159,10 @@ class Evidence:
             if row.team_id and row.team_id in self._contending_teams
         }
 
-    def team_scores(self, which: BoardKind) -> dict[int, Counted]:
-        return self._public_board if which is BoardKind.PUBLIC else self._private_board
+    def team_scores(self, kind: BoardKind) -> dict[int, Counted]:
+        return self._public_board if kind is BoardKind.PUBLIC else self._private_board
 
-    def solo_scores(self, which: BoardKind, until: datetime | None) -> dict[int, Counted]:
+    def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, Counted]:
         """By user. The public score chooses, as it does for empty final picks."""
         ends = {}
         for student in self.contenders:
@@ -179,7 +179,7 @@ class Evidence:
                     own.setdefault(author, []).append(entry)
         best = {user: best_first(entries, self.metric)[0] for user, entries in own.items()}
         scores = {entry.submission_id: entry.score for entry in best.values()}
-        if which is BoardKind.PRIVATE:
+        if kind is BoardKind.PRIVATE:
             scores = self._private_scores(scores)
         return {
             user: Counted(entry.submission_id, scores.get(entry.submission_id), entry.received_at)
@@ -199,15 +199,15 @@ class Evidence:
                 sent[user_id].append(own)
         return {user_id: list(map(sum, zip(*lots, strict=True))) for user_id, lots in sent.items()}
 
-    def baseline(self, ref: BaselineName, which: BoardKind) -> tuple[SchemeBaseline, float]:
+    def baseline(self, ref: BaselineName, kind: BoardKind) -> tuple[SchemeBaseline, float]:
         found = self._baselines.find_scored(ref)
-        if (score := self._baseline_scores[which].get(found.id)) is None:
+        if (score := self._baseline_scores[kind].get(found.id)) is None:
             raise NotReady(
                 _(
                     "The baseline “{title}” has no {board} score in this metric. If it is being fitted "
                     "again, wait. Otherwise choose another.",
                     title=found.title,
-                    board=BOARD_NAMES[which],
+                    board=BOARD_NAMES[kind],
                 )
             )
         return found, score

@@ -14,11 +14,11 @@ from competition.grading.gradebook import Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
 from competition.hosting.access import Access
 from competition.hosting.lateness import days_late
-from competition.leaderboards.records import team_records
+from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import Submission
 from scoring.language import _
 
-Table = Iterator[list[object]]
+Rows = Iterator[list[object]]
 
 
 class ExportFormat(StrEnum):
@@ -46,7 +46,7 @@ def grades_csv(access: Access, layout: ExportFormat) -> Download:
     return Download.of_rows(f"{competition.slug}-grades-{layout}.csv", table(competition.title, book))
 
 
-def _canvas_table(title: str, book: Gradebook) -> Table:
+def _canvas_table(title: str, book: Gradebook) -> Rows:
     """Canvas wants these columns in this order, and tries each identifier in turn."""
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
     yield ["Points Possible", "", "", "", "", book.scheme.out_of]
@@ -63,7 +63,7 @@ def _canvas_table(title: str, book: Gradebook) -> Table:
         yield [name.replace("Points Possible", "Points possible"), *identifiers, grade.points]
 
 
-def _moodle_table(title: str, book: Gradebook) -> Table:
+def _moodle_table(title: str, book: Gradebook) -> Rows:
     yield ["Full name", "ID number", "Email address", title, "Feedback"]
     for student, grade, _problems, _grounds in book.rows:
         id_number = student.lms_fields.get("ID number", student.student_id)
@@ -81,7 +81,7 @@ def _summary(grade: Grade) -> str:
     return _("Set by your instructor.") if grade.override_reason else " ".join(parts + late)
 
 
-def _full_table(access: Access, book: Gradebook) -> Table:
+def _full_table(access: Access, book: Gradebook) -> Rows:
     titles = [part.title for part in book.scheme.parts]
     general = book.class_problems + ([] if access.is_revealed else [_("Provisional until the reveal.")])
     yield [
@@ -104,16 +104,10 @@ def _full_table(access: Access, book: Gradebook) -> Table:
 def finals_archive(access: Access) -> Download:
     """A folder for each team with its final picks and its report, as uploaded, and a table of them all."""
     evidence, competition = Evidence(access), access.competition
-    finals = [
-        entry.submission_id
-        for team in team_records(competition)
-        for entry in team.record.finals(competition.final_picks)
-    ]
+    finals = Submission.objects.only("team", "filename", "original", "received_at")
     files = [
         (final.team_id or 0, "final pick", final.pk, final.filename, final.original, final.received_at)
-        for final in Submission.objects.only("team", "filename", "original", "received_at")
-        .in_bulk(finals)
-        .values()
+        for final in finals.in_bulk(final_pick_ids(competition)).values()
     ]
     files += [
         (team_id, "report", report.submission_id, report.filename, report.file, report.received_at)

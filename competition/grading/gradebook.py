@@ -177,25 +177,23 @@ class _Grader:
 
     def _waiting(self) -> dict[int, str]:
         """By team. Such a submission may turn out to be the best, so it holds up the whole class."""
-        texts: dict[int, str] = {}
-        for has_failed in (False, True):
-            own = [one for one in self.evidence.unscored if (one.status == Status.FAILED) == has_failed]
-            numbers = listing([one.submission_id for one in own])
-            text = (
-                _(
-                    "Submissions that Podium failed to score: {numbers}. Retry or invalidate them.",
-                    numbers=numbers,
-                )
-                if has_failed
-                else _("Submissions still being scored: {numbers}.", numbers=numbers)
-            )
-            texts |= dict.fromkeys((one.team_id for one in own), text)
-        lost = _(
+        pending, failed = (
+            {one.submission_id: one.team_id for one in self.evidence.unscored if one.status == status}
+            for status in (Status.PENDING, Status.FAILED)
+        )
+        lost = self.evidence.lost
+        why_pending = _("Submissions still being scored: {numbers}.", numbers=listing(list(pending)))
+        why_failed = _(
+            "Submissions that Podium failed to score: {numbers}. Retry or invalidate them.",
+            numbers=listing(list(failed)),
+        )
+        why_lost = _(
             "Submissions with no score, as their stored files are damaged: {numbers}. Put the files back "
             "or invalidate the submissions, on their pages.",
-            numbers=listing(list(self.evidence.lost)),
+            numbers=listing(list(lost)),
         )
-        return texts | dict.fromkeys(self.evidence.lost.values(), lost)
+        causes = ((pending, why_pending), (failed, why_failed), (lost, why_lost))
+        return {team_id: why for teams, why in causes for team_id in teams.values()}
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
         """By the last to arrive of all that the team's parts count, so that no late work comes free."""

@@ -70,35 +70,32 @@ class _ScoredPart:
 
     def assess(self) -> Assessment:
         try:
-            awards = self._awards()
+            match self.part:
+                case TierRule():
+                    awards = self._tiers(self.part)
+                case LineRule():
+                    awards = self._line(self.part)
+                case Bands():
+                    awards = self._bands(self.part)
         except NotReady as refusal:
             self.result.problems.append(str(refusal))
             awards = dict.fromkeys(self.scores, Award(None, str(refusal)))
-        self.result.awards = {key: self._told(own, awards.get(key)) for key, own in self.counted.items()}
+        self.result.awards = {
+            key: self._with_score(own, awards.get(key)) for key, own in self.counted.items()
+        }
         return self.result
 
-    def _awards(self) -> dict[int, Award]:
-        match self.part:
-            case TierRule():
-                return self._tiers(self.part)
-            case LineRule():
-                return self._line(self.part)
-            case Bands():
-                return self._bands(self.part)
-
-    def _told(self, own: Counted, award: Award | None) -> Award:
+    def _with_score(self, own: Counted, award: Award | None) -> Award:
         if own.score is None or award is None:
-            return Award(
-                None,
-                _(
-                    "Submission {submission_id} has no {board} score in this metric.",
-                    submission_id=own.submission_id,
-                    board=self.board_name,
-                ),
+            missing = _(
+                "Submission {submission_id} has no {board} score in this metric.",
+                submission_id=own.submission_id,
+                board=self.board_name,
             )
+            return Award(None, missing)
         if award.share is None:
             return award
-        shown = self._shown(own.score)
+        shown = self._format_score(own.score)
         score = _(
             "Submission {submission_id} scored {score} on the {board} rows.",
             submission_id=own.submission_id,
@@ -107,7 +104,7 @@ class _ScoredPart:
         )
         return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
-    def _shown(self, score: float) -> str:
+    def _format_score(self, score: float) -> str:
         return f"{round_significant(score, _DIGITS[self.board_kind]):,.12g}"
 
     def _baseline(self, ref: BaselineName) -> tuple[float, str]:
@@ -128,7 +125,7 @@ class _ScoredPart:
                     board=self.board_name,
                 )
             )
-        return self.loss(score), f"“{baseline.title}” ({self._shown(score)})"
+        return self.loss(score), f"“{baseline.title}” ({self._format_score(score)})"
 
     def _best_loss(self) -> float:
         return min(map(self.loss, self.scores.values()), default=0)
@@ -152,34 +149,30 @@ class _ScoredPart:
 
     def _line(self, part: LineRule) -> dict[int, Award]:
         (baseline, name), best = self._baseline(part.baseline), self._best_loss()
-        best_score = self._shown(min(self.scores.values(), key=self.loss, default=0))
+        best_score = self._format_score(min(self.scores.values(), key=self.loss, default=0))
         start, rise = percent(part.at_baseline), percent(1 - part.at_baseline)
 
         def award(score: float) -> Award:
             progress = formulas.progress_on_line(self.loss(score), baseline, best)
             share = formulas.line_share(progress, part.at_baseline, part.floor)
-            if not progress:
+            earned = percent(share)
+            if progress is None:
                 return Award(
-                    share,
-                    _("That is worse than {name}: {share}.", name=name, share=percent(share))
-                    if progress is None
-                    else _("That matches {name}: {share}.", name=name, share=percent(share)),
-                    (name,),
+                    share, _("That is worse than {name}: {share}.", name=name, share=earned), (name,)
                 )
-            return Award(
-                share,
-                _(
-                    "That is {progress:.4f} of the way from {name} to the best ({best_score}): {start} + "
-                    "{progress:.4f} × {rise} = {share}.",
-                    progress=progress,
-                    name=name,
-                    best_score=best_score,
-                    start=start,
-                    rise=rise,
-                    share=percent(share),
-                ),
-                (name, best_score),
+            if not progress:
+                return Award(share, _("That matches {name}: {share}.", name=name, share=earned), (name,))
+            working = _(
+                "That is {progress:.4f} of the way from {name} to the best ({best_score}): {start} + "
+                "{progress:.4f} × {rise} = {share}.",
+                progress=progress,
+                name=name,
+                best_score=best_score,
+                start=start,
+                rise=rise,
+                share=earned,
             )
+            return Award(share, working, (name, best_score))
 
         return {key: award(score) for key, score in self.scores.items()}
 
@@ -197,23 +190,15 @@ class _ScoredPart:
                 if placing.band == len(limits)
                 else _("in the band down to rank {rank}", rank=limits[placing.band])
             )
+            values = {"rank": rank, "count": len(losses), "band": band, "share": percent(share)}
             if placing.lifted:
                 working = _(
                     "It ranks {rank} of {count}, but can't be told from the last team above its band, "
                     "so it is {band}: {share}.",
-                    rank=rank,
-                    count=len(losses),
-                    band=band,
-                    share=percent(share),
+                    **values,
                 )
             else:
-                working = _(
-                    "It ranks {rank} of {count}, which is {band}: {share}.",
-                    rank=rank,
-                    count=len(losses),
-                    band=band,
-                    share=percent(share),
-                )
+                working = _("It ranks {rank} of {count}, which is {band}: {share}.", **values)
             return Award(share, working, (*placing, len(losses)))
 
         return {team: award(placing) for team, placing in placed.items()}

@@ -11,7 +11,7 @@ from competition.core.refusals import NotFound
 from competition.grading.models import Mark, TeamReport
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
-from competition.leaderboards.records import team_records
+from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import Submission
 from competition.teams.models import Team
 from competition.teams.queries import own_team, team_for_staff
@@ -79,8 +79,7 @@ def markings(access: Access) -> dict[int, Marking]:
 
 
 def final_picks(competition: Competition, team: Team | None) -> list[Submission]:
-    records = team_records(competition, [team.pk]) if team else []
-    ids = [entry.submission_id for own in records for entry in own.record.finals(competition.final_picks)]
+    ids = final_pick_ids(competition, [team.pk]) if team else []
     return sorted(competition.submissions.filter(pk__in=ids), key=lambda final: ids.index(final.pk))
 
 

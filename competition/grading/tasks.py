@@ -21,11 +21,8 @@ def notice_outdated_releases() -> None:
         changed = changed_since(release, book)
         with locked(competition):
             same = Release.objects.filter(pk=release.pk, compared=release.compared)
-            if (
-                same.update(compared=revision, staff_told=bool(changed))
-                and changed
-                and not release.staff_told
-            ):
+            is_noted = same.update(compared=revision, staff_told=bool(changed))
+            if is_noted and changed and not release.staff_told:
                 access.log(
                     _(
                         "The released grades are out of date. Students see the old ones until an "

@@ -102,11 +102,9 @@ def _bands_in_words(part: Bands) -> str:
         floor=percent(part.floor),
     )
     if part.lift_near_ties:
-        text += " " + (
-            _(
-                "A team joins the band above if neither it nor any team between can be told statistically "
-                "from the last team of that band."
-            )
+        text += " " + _(
+            "A team joins the band above if neither it nor any team between can be told statistically "
+            "from the last team of that band."
         )
     return text
 

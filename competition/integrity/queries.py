@@ -16,7 +16,7 @@ from competition.hosting.lateness import days_late
 from competition.hosting.timeline import deadline_with
 from competition.integrity.inputs import Inputs
 from competition.integrity.models import Check, Review
-from competition.integrity.signs import Concern, concern_of, title_of
+from competition.integrity.signs import SIGNS, Concern
 from scoring.language import _, ngettext
 
 
@@ -113,7 +113,7 @@ def integrity_report(access: Access, *, private: bool = False) -> IntegrityRepor
         access.require_private()
 
     def shown(sign: str) -> bool:
-        return private or concern_of(sign) is not Concern.TOO_GOOD
+        return private or SIGNS[sign][0] is not Concern.TOO_GOOD
 
     reviews = Review.objects.filter(competition=access.competition).select_related("reviewer").order_by("pk")
     reader = _Reader(access, [review for review in reviews if shown(review.sign)])
@@ -146,16 +146,9 @@ class _Reader:
     def __init__(self, access: Access, reviews: list[Review]) -> None:
         self.reviews = reviews
         people = {member.user_id: member for member in access.course.memberships.select_related("user")}
-        rows = access.competition.submissions.entries().values_list(
-            "pk",
-            "team",
-            "team__name",
-            "team__extension",
-            "author",
-            "received_at",
-            "filename",
-            "invalidated_reason",
-        )
+        entries = access.competition.submissions.entries()
+        teams = ("team", "team__name", "team__extension")
+        rows = entries.values_list("pk", *teams, "author", "received_at", "filename", "invalidated_reason")
         self.files = {}
         for pk, team_id, team, extension, author, at, filename, reason in rows:
             name, email = (str(people[author]), people[author].email) if author in people else ("", "")
@@ -174,11 +167,12 @@ class _Reader:
             if review.sign == sign
             and (submissions.issuperset(review.submissions) or teams == self._teams(review.submissions))
         ]
+        concern, title = SIGNS[sign]
         return Flag(
             key=hashlib.sha256(f"{sign} {sorted(submissions)}".encode()).hexdigest()[:16],
-            concern=concern_of(sign),
+            concern=concern,
             sign=sign,
-            title=title_of(sign),
+            title=title,
             sentence=found["sentence"],
             evidence=found["evidence"],
             before_merging=found["before_merging"],
@@ -209,15 +203,8 @@ def _report(check: Check | None, result: CheckResult | None) -> IntegrityReport:
 
 
 def _note(review: Review) -> Note:
-    return Note(
-        review.pk,
-        title_of(review.sign),
-        review.submissions,
-        review.note,
-        review.reviewer_id,
-        str(review.reviewer),
-        review.at,
-    )
+    title, reviewer = SIGNS[review.sign][1], str(review.reviewer)
+    return Note(review.pk, title, review.submissions, review.note, review.reviewer_id, reviewer, review.at)
 
 
 def _why_out_of_date(check: Check, inputs: Inputs) -> str:

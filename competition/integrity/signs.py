@@ -12,6 +12,7 @@ class Concern(StrEnum):
     PROBING = "probing"
 
 
+# Each sign's concern and title.
 SIGNS: dict[str, tuple[Concern, str]] = {
     Sign.IDENTICAL: (Concern.COPY, _("Identical predictions")),
     Sign.SAME_ORDER: (Concern.COPY, _("The same order of rows")),
@@ -25,11 +26,3 @@ SIGNS: dict[str, tuple[Concern, str]] = {
     Sign.RANDOM_FILES: (Concern.PROBING, _("A run of random files")),
     Sign.EXTREME_VALUES: (Concern.PROBING, _("Extreme values")),
 }
-
-
-def concern_of(sign: str) -> Concern:
-    return SIGNS[sign][0]
-
-
-def title_of(sign: str) -> str:
-    return SIGNS[sign][1]

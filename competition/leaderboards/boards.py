@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -78,10 +78,19 @@ def _latest_boards(scoring_id: int) -> tuple[dict[BoardKind, Board], "threading.
 
 
 def board(access: Access, kind: BoardKind) -> Board:
-    if kind is BoardKind.PUBLIC:
-        return _cached(access.competition, kind, _public_rows, access)
-    access.require_private()
-    return _cached(access.competition, kind, _private_rows, access)
+    """The board as of the competition's revision. It is built once, and kept in memory."""
+    if kind is not BoardKind.PUBLIC:
+        access.require_private()
+    # The revision was read before the rows, so a board is never older than the key it is kept under.
+    revision, scoring = access.competition.revision, access.competition.scoring
+    latest, building = _latest_boards(scoring.pk)
+    if (known := latest.get(kind)) and known.revision == revision:
+        return known
+    with building:
+        if not (known := latest.get(kind)) or known.revision != revision:
+            rows = _public_rows(access.competition) if kind is BoardKind.PUBLIC else _private_rows(access)
+            known = latest[kind] = Board(kind, ranked(rows, scoring.metric), revision)
+    return known
 
 
 def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
@@ -112,24 +121,13 @@ def _best_first(rows: list[Row], metric: Metric) -> list[tuple[float, Row]]:
     return sorted(keyed, key=lambda pair: (pair[0], pair[1].received_at, pair[1].submission_id))
 
 
-def _cached(
-    competition: Competition, kind: BoardKind, rows: Callable[[Access], list[Row]], access: Access
-) -> Board:
-    # The revision was read before the rows, so a board is never older than the key it is kept under.
-    latest, building = _latest_boards(competition.scoring.pk)
-    known = latest.get(kind)
-    if known is None or known.revision != competition.revision:
-        with building:
-            known = latest.get(kind)
-            if known is None or known.revision != competition.revision:
-                known = Board(kind, ranked(rows(access), competition.scoring.metric), competition.revision)
-                latest[kind] = known
-    return known
-
-
-def _public_rows(access: Access) -> list[Row]:
-    rows = _baseline_rows(access.competition)
-    for team_id, name, record in team_records(access.competition):
+def _public_rows(competition: Competition) -> list[Row]:
+    baselines = _shown_baselines(competition.pk, competition.scoring.pk)
+    rows = [
+        Row(None, description or filename, pk, score, side, 1, received_at)
+        for description, filename, pk, score, side, received_at in baselines
+    ]
+    for team_id, name, record in team_records(competition):
         best = record.entries[0]
         figures = (best.score, record.best_side, len(record.entries))
         rows.append(Row(team_id, name, best.submission_id, *figures, best.received_at, best.days_late))
@@ -162,15 +160,6 @@ def _private_rows(access: Access) -> list[Row]:
         ]
         rows += [row for _key, row in _best_first(scored, competition.scoring.metric)[:1]]
     return rows
-
-
-def _baseline_rows(competition: Competition) -> list[Row]:
-    return [
-        Row(None, description or filename, pk, score, side, 1, received_at)
-        for description, filename, pk, score, side, received_at in _shown_baselines(
-            competition.pk, competition.scoring.pk
-        )
-    ]
 
 
 @prepared

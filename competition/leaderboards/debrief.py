@@ -14,8 +14,8 @@ from competition.leaderboards.analyses import (
     request_analysis,
 )
 from competition.leaderboards.boards import BoardKind, Row, board
-from competition.leaderboards.declared import sent_under_another_metric
 from competition.leaderboards.display import Display, displayed
+from competition.leaderboards.history import sent_under_another_metric
 from competition.leaderboards.inputs import LazyPredictions, split_off_lost
 from competition.leaderboards.records import team_records
 from competition.submissions.models import ModelFamily, Submission

@@ -12,9 +12,9 @@ from competition.leaderboards.history import views_of
 from competition.submissions.queries import archive_members, visible_submissions
 from competition.teams.queries import members_by_team
 
-_BATCH = 2_000
+_BATCH_SIZE = 2_000
 # Columns of the private board, and the part of a `TeamRank` that each holds.
-_CHANCE = {
+_RANK_COLUMNS = {
     "score_low": "low",
     "score_high": "high",
     "best_plausible_rank": "best",
@@ -39,9 +39,9 @@ def submissions_archive(access: Access) -> Download:
 def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
     moves = ["public_rank", "movement"] if kind is BoardKind.PRIVATE else []
-    shown, chance = displayed(access, kind), _CHANCE if kind is BoardKind.PRIVATE else {}
+    shown, rank_columns = displayed(access, kind), _RANK_COLUMNS if kind is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
-    yield [*columns, "entries", "submission", "received_at", *chance, "days_late"]
+    yield [*columns, "entries", "submission", "received_at", *rank_columns, "days_late"]
     for row in shown.board.rows:
         rank = shown.rank_of(row)
         people = members.get(row.team_id or 0, [])
@@ -56,7 +56,7 @@ def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
             row.entries,
             row.submission_id or None,
             _local(access, row.received_at),
-            *(getattr(rank, name, None) for name in chance.values()),
+            *(getattr(rank, name, None) for name in rank_columns.values()),
             row.days_late,
         ]
 
@@ -68,8 +68,8 @@ def _submissions_table(access: Access) -> Iterator[list[object]]:
     ]
     yield [*columns, "received_at", "days_late"]
     submissions = list(visible_submissions(access).order_by("pk"))
-    for start in range(0, len(submissions), _BATCH):
-        for view in views_of(access, submissions[start : start + _BATCH]):
+    for start in range(0, len(submissions), _BATCH_SIZE):
+        for view in views_of(access, submissions[start : start + _BATCH_SIZE]):
             yield [
                 *(getattr(view, name) for name in columns),
                 _local(access, view.received_at),

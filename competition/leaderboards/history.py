@@ -1,6 +1,6 @@
 """Submissions as one viewer may see them. Pages and the API get these, never the rows themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -11,9 +11,10 @@ from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.hosting.access import Access
 from competition.hosting.lateness import days_late
+from competition.hosting.models import Scoring
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.private import private_scores
-from competition.leaderboards.records import team_records
+from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import PublicResult, Purpose, Submission
 from scoring.language import _
 
@@ -78,11 +79,14 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
         result.submission_id: result for result in _public_results(access.competition.scoring.pk, scored)
     }
     private = private_scores(access, scored)
-    finals = _final_ids(access, {submission.team_id for submission in listed}) if scored else set()
+    team_ids = {submission.team_id for submission in listed if submission.team_id}
+    finals = set(final_pick_ids(access.competition, team_ids) if scored else ())
     views = []
     for submission in listed:
         result = public.get(submission.pk)
-        status = _status(submission, result)
+        status: ShownStatus = "scored" if result else "pending"
+        if submission.status == Status.FAILED:
+            status = "failed"
         result = result or PublicResult()
         private_score, private_side = private.get(submission.pk, (None, {}))
         views.append(
@@ -144,16 +148,9 @@ def _results_for(scoring_id: int, *submission_ids: int) -> QuerySet[PublicResult
 _public_result = prepared(_results_for)
 
 
-def _status(submission: Submission, result: PublicResult | None) -> ShownStatus:
-    if submission.status == Status.FAILED:
-        return "failed"
-    return "scored" if result else "pending"
-
-
-def _final_ids(access: Access, team_ids: set[int | None]) -> set[int]:
-    competition = access.competition
-    return {
-        entry.submission_id
-        for team in team_records(competition, among={pk for pk in team_ids if pk})
-        for entry in team.record.finals(competition.final_picks)
-    }
+def sent_under_another_metric(scoring: Scoring, submission_ids: Collection[int]) -> set[int]:
+    """A stated cross-validated score is in the metric under which the file was first scored."""
+    results = PublicResult.objects.filter(submission__in=submission_ids).order_by("-scoring")
+    fields = results.values_list("submission", "scoring__metric_name", "scoring__parameters")
+    first = {pk: (name, parameters) for pk, name, parameters in fields}
+    return {pk for pk, metric in first.items() if not scoring.ranks_by(*metric)}

@@ -27,10 +27,15 @@ def values_in(file: PredictionsFile, scoring: Scoring) -> Floats:
     return values_for(Submission(**file), scoring)
 
 
+def with_files(submission_ids: Sequence[int]) -> list[Submission]:
+    """The submissions in this order, with only what says where their predictions are."""
+    found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(submission_ids)
+    return [found[pk] for pk in submission_ids]
+
+
 def split_off_lost(scoring: Scoring, submission_ids: Sequence[int]) -> tuple[list[int], list[int]]:
     """The submissions whose predictions can be read, and those whose files are damaged."""
-    found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(submission_ids)
-    lost = [pk for pk in submission_ids if is_lost(found[pk], scoring)]
+    lost = [submission.pk for submission in with_files(submission_ids) if is_lost(submission, scoring)]
     return [pk for pk in submission_ids if pk not in lost], lost
 
 
@@ -47,8 +52,7 @@ class LazyPredictions(Sequence[Any]):
     """Each submission's predictions, read when asked for: a whole class's need not fit in memory."""
 
     def __init__(self, scoring: Scoring, submission_ids: Sequence[int]) -> None:
-        found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(submission_ids)
-        self._submissions = [found[pk] for pk in submission_ids]
+        self._submissions = with_files(submission_ids)
         self._scoring = scoring
 
     def __len__(self) -> int:

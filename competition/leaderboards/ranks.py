@@ -56,10 +56,6 @@ class PlausibleRanks:
         first, second = self.positions.get(team_id_a), self.positions.get(team_id_b)
         return first is not None and second is not None and bool(self._ties[first, second])
 
-    def tied_with_first(self, team_id: int) -> bool:
-        """Whether first place is among the team's plausible ranks."""
-        return team_id in self.teams and self.teams[team_id].could_be_first
-
 
 _known: LRUCache[int, PlausibleRanks] = LRUCache(32)
 _known_lock = Lock()

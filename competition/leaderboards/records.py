@@ -97,6 +97,12 @@ def team_records(competition: Competition, among: Collection[int] | None = None)
     return [TeamRecord(pk, name, current[pk]) for pk, name, _, _ in teams if current[pk].entries]
 
 
+def final_pick_ids(competition: Competition, among: Collection[int] | None = None) -> list[int]:
+    """The submissions that are final picks, team by team."""
+    teams = team_records(competition, among)
+    return [entry.submission_id for team in teams for entry in team.record.finals(competition.final_picks)]
+
+
 def forget_records(competition: Competition) -> None:
     """For a scoring version that is not in force: its results arrive with no change of revision."""
     with _records_lock:

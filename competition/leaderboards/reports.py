@@ -1,4 +1,4 @@
-"""The full report of a submission, and the paired test of two. Both are of the private rows."""
+"""The full report of a submission, on the private rows."""
 
 from itertools import chain
 
@@ -16,8 +16,8 @@ from competition.leaderboards.analyses import (
 )
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.history import SubmissionView
-from competition.leaderboards.inputs import PredictionsFile, file_of, values_in
-from competition.leaderboards.records import team_records
+from competition.leaderboards.inputs import PredictionsFile, file_of, values_in, with_files
+from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import Submission
 from scoring.language import _
 from scoring.report import SubmissionReport, report
@@ -36,16 +36,9 @@ def prepare_reports(access: Access) -> None:
     """Queue the reports that a class opens first: those that counted, then the other final picks."""
     competition = access.competition
     counted = (row.submission_id for row in board(access, BoardKind.PRIVATE).rows)
-    finals = (
-        entry.submission_id
-        for team in team_records(competition)
-        for entry in team.record.finals(competition.final_picks)
-    )
-    wanted = list(dict.fromkeys(chain(counted, finals)))[:_MAX_AHEAD]
-    found = Submission.objects.only(*PredictionsFile.__annotations__).in_bulk(wanted)
-    queue_analyses(
-        access, [_report_request(competition.scoring, found[pk]) for pk in wanted], Urgency.AHEAD_OF_NEED
-    )
+    wanted = list(dict.fromkeys(chain(counted, final_pick_ids(competition))))[:_MAX_AHEAD]
+    requests = [_report_request(competition.scoring, submission) for submission in with_files(wanted)]
+    queue_analyses(access, requests, Urgency.AHEAD_OF_NEED)
 
 
 @analysis_function("report")
@@ -56,8 +49,8 @@ def compute_report(scoring: Scoring, file: PredictionsFile) -> SubmissionReport:
     )
 
 
-def is_small(scoring: Scoring, most_values: int) -> bool:
-    return scoring.dataset.test_rows * len(scoring.shape.columns) <= most_values
+def is_small(scoring: Scoring, max_values: int) -> bool:
+    return scoring.dataset.test_rows * len(scoring.shape.columns) <= max_values
 
 
 def why_no_diagram(scoring: Scoring, view: SubmissionView) -> str:

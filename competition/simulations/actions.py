@@ -1,6 +1,6 @@
 """Creating a draft whose data Podium draws itself."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
@@ -11,9 +11,8 @@ from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition, save_draft, unsaved_draft
 from competition.hosting.plan import Plan, ranking_metric, secret_seed
 from competition.hosting.unused import require_used
-from competition.simulations.drawing import stand_in, with_table
 from competition.simulations.models import Simulation
-from competition.simulations.origins import Origin, Redrawn, origin_from_json, origin_to_json
+from competition.simulations.origins import Origin, Redrawn, origin_from_json, stand_in, with_table
 from competition.simulations.queries import simulation_of
 from competition.simulations.tasks import draw_and_prepare
 from scoring.language import _
@@ -41,8 +40,7 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
         return access
     ranking_metric(plan.metric or "mse", plan.parameters)
     access, table = unsaved_draft(course_access, chosen), stand_in()
-    waiting = replace(plan, sources={"data": table})
-    waiting = require_used(waiting, None)
+    waiting = require_used(replace(plan, sources={"data": table}), None)
     with transaction.atomic():
         save_draft(access, waiting, None, handler=draw_and_prepare)
         _record(access, origin, seed, table=table["key"])
@@ -60,7 +58,5 @@ def redraw_for(source_access: Access, course_access: CourseAccess, **chosen: Any
 
 
 def _record(access: Access, origin: Origin, seed: int, **kept: Any) -> None:
-    Simulation.objects.create(
-        competition=access.competition, origin=origin_to_json(origin), seed=str(seed), **kept
-    )
+    Simulation.objects.create(competition=access.competition, origin=asdict(origin), seed=str(seed), **kept)
     access.log(_("Simulated the data from {origin}.", origin=origin.text))

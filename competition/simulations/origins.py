@@ -1,14 +1,15 @@
-"""The two ways to draw a table with a known truth."""
+"""The two ways to draw a table with a known truth, and the plan of a competition on that table."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 
 from competition.core.refusals import Invalid
+from competition.core.storage import store
 from competition.hosting.drafts import read_if_small
-from competition.hosting.plan import Source, usual_metric
+from competition.hosting.plan import Plan, Source, usual_metric
 from competition.hosting.preparation import read_sources
 from scoring.language import _
 from scoring.matching import infer_task
@@ -101,9 +102,26 @@ class Redrawn:
 Origin = Generated | Redrawn
 
 
-def origin_to_json(origin: Origin) -> dict[str, Any]:
-    return asdict(origin)
-
-
 def origin_from_json(stored: dict[str, Any]) -> Origin:
     return Generated(**stored) if "generator" in stored else Redrawn(**stored)
+
+
+_FILENAME = "simulated.csv"
+_NOT_DRAWN = b"Note\nNothing has been drawn yet\n"
+
+
+def with_table(plan: Plan, drawn: Simulated) -> tuple[Plan, dict[str, Any]]:
+    """The plan with the drawn table as its data, and field values for the `Simulation`."""
+    key = store(drawn.csv)
+    roles: dict[str, Any] = {
+        "target": drawn.target,
+        "truth_column": drawn.truth_column,
+        "positive": drawn.positive,
+    }
+    plan = plan.choosing(sources={"data": Source(key=key, filename=_FILENAME)}, **roles)
+    return plan, {"table": key, "roles": roles, "formula": drawn.formula}
+
+
+def stand_in() -> Source:
+    """A draft's table until its job is done. The instructor's own is never one, so it can't be published."""
+    return Source(key=store(_NOT_DRAWN), filename=_FILENAME)

@@ -9,9 +9,8 @@ from competition.hosting.locking import locked
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare
-from competition.simulations.drawing import with_table
 from competition.simulations.models import Simulation
-from competition.simulations.origins import Redrawn, origin_from_json
+from competition.simulations.origins import Redrawn, origin_from_json, with_table
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 

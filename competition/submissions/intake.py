@@ -1,6 +1,7 @@
 """Taking an upload. It is acknowledged only once it is checked, stored durably and has its row."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -8,25 +9,52 @@ from django.db.models import QuerySet
 
 from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
-from competition.core.refusals import NotAllowed, NotReady, validate
+from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
 from competition.core.storage import key_of, storing
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
+from competition.hosting.models import Competition
 from competition.hosting.queries import ready_dataset, require_scorable
 from competition.hosting.stored import with_dataset
 from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.allowance import reading_allowance
-from competition.submissions.former_teams import refuse_former_predictions
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.predictions import read_upload, start_storing_values, values_for
 from competition.submissions.quota import counted_submissions, require_quota
 from competition.teams.actions import ensure_team
 from competition.teams.models import Team
 from competition.teams.queries import own_team, phase_for, team_size
+from scoring.arrays import Floats
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.predictions import Predictions
+from scoring.repeats import are_same_predictions
+
+
+def refuse_former_predictions(competition: Competition, team: Team | None, values: Floats) -> None:
+    """Refuses predictions that a team which one of the members left had sent by then. Practice is free.
+
+    One set of predictions stands for one team: whoever leaves can't take the team's files to another.
+    """
+    if team is None or team.regrouped_at is None or competition.revealed_at:
+        return
+    former = Submission.objects.filter(pk__in=team.charges.values("submission")).exclude(team=team)
+    if any(_holds(one, competition, values) for one in {one.predictions: one for one in former}.values()):
+        raise Invalid(
+            _(
+                "These predictions, give or take rounding, already count for a team that you or a teammate "
+                "left, and can't count for a second one. Send your new team's own work."
+            ),
+            "former_team",
+        )
+
+
+def _holds(submission: Submission, competition: Competition, values: Floats) -> bool:
+    # A file that is damaged, or that the metric no longer takes, must not hold up someone else's upload.
+    with suppress(Refusal):
+        return are_same_predictions(values_for(submission, competition.scoring), values)
+    return False
 
 
 @dataclass(frozen=True)

@@ -128,11 +128,6 @@ def require_quota(competition: Competition, team: Team | None, moment: datetime,
             if quota.used_today >= quota.daily_limit
             else _("Together, your team's members have used all of one team's quota so far.")
         )
-        raise QuotaUsed(
-            _(
-                "{used} The quota resets on {resets_at}.",
-                used=used,
-                resets_at=competition.course.format_time(quota.resets_at),
-            )
-        )
+        resets_at = competition.course.format_time(quota.resets_at)
+        raise QuotaUsed(_("{used} The quota resets on {resets_at}.", used=used, resets_at=resets_at))
     return quota

@@ -58,8 +58,8 @@ def find_too_good(
     critical = NormalDist().inv_cdf(1 - _FALSE_ALARM / len(entries))
     oracle = None if solution.truth is None else board.goal.shape.oracle(metric, solution.truth)
     if oracle is not None and np.isfinite(limit := board.badness(oracle)):
-        found = [_beats_oracle(entry, oracle, board, critical) for entry in best if scored[entry] < limit]
-        return [finding for finding in found if finding]
+        leads = {entry: board.lead(entry.load(), oracle) for entry in best if scored[entry] < limit}
+        return [_beats_oracle(entry, lead) for entry, lead in leads.items() if lead["z"] > critical]
     references = list(baselines)
     if len(best) > _MIN_OTHERS:
         # Not the runner-up, or two teams with the same leak would hide each other.
@@ -70,43 +70,25 @@ def find_too_good(
     perfect = board.badness(board.goal.shape.perfect(np.nan_to_num(solution.y)))
     room = board.badness(reference) - perfect
     gains = {entry: 1 - (scored[entry] - perfect) / room for entry in best} if 0 < room < np.inf else {}
-    found = [
-        _far_ahead(e, gain, reference, board, critical) for e, gain in gains.items() if gain >= LARGE_GAIN
-    ]
-    return [finding for finding in found if finding]
+    leads = {entry: board.lead(entry.load(), reference) for entry in gains if gains[entry] >= LARGE_GAIN}
+    return [_far_ahead(entry, gains[entry], lead) for entry, lead in leads.items() if lead["z"] > critical]
 
 
-def _beats_oracle(
-    entry: SubmittedFile, oracle: Floats, board: _Board, critical: float
-) -> IntegrityFinding | None:
-    lead = board.lead(entry.load(), oracle)
+def _beats_oracle(entry: SubmittedFile, lead: dict[str, float]) -> IntegrityFinding:
     sentence = _(
         "This file scores {score:.5g}, where the truth itself scores {reference_score:.5g}. It is {z:.1f} "
         "standard errors better than any model should be without the test labels.",
-        score=lead["score"],
-        reference_score=lead["reference_score"],
-        z=lead["z"],
+        **lead,
     )
-    return (
-        IntegrityFinding.about([entry], Sign.BEATS_ORACLE, sentence, **lead) if lead["z"] > critical else None
-    )
+    return IntegrityFinding.about([entry], Sign.BEATS_ORACLE, sentence, **lead)
 
 
-def _far_ahead(
-    entry: SubmittedFile, gain: float, reference: Floats, board: _Board, critical: float
-) -> IntegrityFinding | None:
-    lead = board.lead(entry.load(), reference)
+def _far_ahead(entry: SubmittedFile, gain: float, lead: dict[str, float]) -> IntegrityFinding:
     sentence = _(
         "This file scores {score:.5g}, where the baselines and most teams reach at best "
         "{reference_score:.5g}. That is {gain:.0%} of the way to a perfect score, and {z:.1f} standard "
         "errors. The team found a much better model, a leak in the features, or the test labels.",
-        score=lead["score"],
-        reference_score=lead["reference_score"],
         gain=gain,
-        z=lead["z"],
+        **lead,
     )
-    return (
-        IntegrityFinding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead)
-        if lead["z"] > critical
-        else None
-    )
+    return IntegrityFinding.about([entry], Sign.FAR_AHEAD, sentence, gain=gain, **lead)

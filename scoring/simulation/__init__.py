@@ -4,14 +4,11 @@ from scoring.simulation.catalogue import (
     GENERATORS,
     NOISE,
     Generator,
-    Setting,
     Simulated,
     generate,
     get_generator,
 )
-from scoring.simulation.decomposition import BiasVariance, LabChart, decompose
-from scoring.simulation.lab import LAB_ROWS, TRAINING_SETS, Lab, make_lab
-from scoring.simulation.lab_answers import read_lab_predictions
+from scoring.simulation.lab import LAB_ROWS, Lab, LabChart, decompose, make_lab, read_lab_predictions
 from scoring.simulation.redrawing import REDRAW_MODELS, check_redraw, redraw
 
 __all__ = [
@@ -19,12 +16,9 @@ __all__ = [
     "LAB_ROWS",
     "NOISE",
     "REDRAW_MODELS",
-    "TRAINING_SETS",
-    "BiasVariance",
     "Generator",
     "Lab",
     "LabChart",
-    "Setting",
     "Simulated",
     "check_redraw",
     "decompose",

@@ -1,15 +1,29 @@
 """The bias–variance lab: 20 training sets go out, and 20 columns of predictions come back."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.language import _
+from scoring.faults import Fault, Refusal
+from scoring.language import _, ngettext
+from scoring.limits import DEFAULT_LIMITS, Limits
+from scoring.matching import Form
+from scoring.matching.id_column import column_title, find_ids, is_row_index
+from scoring.matching.id_faults import id_faults
+from scoring.matching.values import Values
+from scoring.preparing.cells import as_text
+from scoring.reading.grid import Grid
+from scoring.reading.pipeline import read_grid
+from scoring.reading.wording import listing
+from scoring.shapes.number import Number
 from scoring.simulation.catalogue import Generator, Setting, columns_csv, get_generator
 from scoring.simulation.draws import Draws
 from scoring.simulation.worlds import Columns, World
-from scoring.task import SAMPLE_FILE, TEST_FILE
+from scoring.task import SAMPLE_FILE, TEST_FILE, Kind, Task
 
 TRAINING_SETS = 20
 TEST_ROWS = 500
@@ -82,3 +96,105 @@ def make_lab(generator: str, rows: int, noise: float, seed: int) -> Lab:
     world = chosen.world(draws.within("truth"), noise)
     x = world.features(draws.within("test"), TEST_ROWS)
     return Lab(chosen, rows, x, world.truth(x), world, draws)
+
+
+_SHAPE = Number(Task(Kind.REGRESSION, ID_COLUMN, "prediction"))
+_MAX_VALUE_FAULTS = 3
+
+
+def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS) -> Floats:
+    """Reads an id and a column for each training set, under any names, into the order of the test rows."""
+    form = Form(_SHAPE.task, as_text(lab.ids))
+    grid, id_column, match = find_ids(read_grid(data, limits, names=(ID_COLUMN,)), form)
+    faults = [] if match.is_whole else list(id_faults(grid, id_column, match, form))
+    columns = [
+        index
+        for index, name in enumerate(grid.header)
+        if index != id_column and name not in lab.x and not is_row_index(grid, index)
+    ]
+    if len(columns) != TRAINING_SETS:
+        raise Refusal(*faults, _wrong_columns([grid.header[index] for index in columns]))
+    read = {index: _SHAPE.read_column(grid, index) for index in columns}
+    if faults := [*faults, *islice(_value_faults(grid, read), _MAX_VALUE_FAULTS)]:
+        raise Refusal(*faults)
+    return np.column_stack([column.values for column in read.values()])[np.argsort(match.positions)]
+
+
+def _wrong_columns(names: list[str]) -> Fault:
+    shown = f": {listing(names)}" if names else ""
+    message = _(
+        "The lab needs {training_sets} columns of predictions beside the id, one from each training set, "
+        "but the file has {columns}{names}.",
+        training_sets=TRAINING_SETS,
+        columns=ngettext("{count:,} column", "{count:,} columns", len(names)),
+        names=shown,
+    )
+    return Fault("wrong_columns", message)
+
+
+def _value_faults(grid: Grid, read: dict[int, Values]) -> Iterator[Fault]:
+    for index, column in read.items():
+        beyond = _SHAPE.breaches(column.values)
+        for fault in (*column.faults, *(breach.fault(partial(grid.examples, index)) for breach in beyond)):
+            yield Fault(
+                fault.code,
+                _("In {column}, {message}", column=column_title(grid, index), message=fault.message),
+            )
+
+
+_CHART_POINTS = 100
+
+
+@dataclass(frozen=True)
+class LabChart:
+    """Each list runs along `x`: the one feature if there is only one, and otherwise the truth."""
+
+    x_title: str
+    x: list[float]
+    truth: list[float]
+    mean: list[float]
+    fits: list[list[float]]  # one list for each training set
+
+
+@dataclass(frozen=True)
+class BiasVariance:
+    """expected_mse = squared_bias + variance + noise."""
+
+    squared_bias: float  # an unbiased estimate, so it can fall just below zero
+    variance: float
+    noise: float
+    expected_mse: float
+    chart: LabChart
+    notes: tuple[str, ...]
+
+
+def decompose(lab: Lab, predictions: Floats) -> BiasVariance:
+    """Splits the expected squared error. `predictions` is test rows × training sets."""
+    if predictions.ndim != 2 or len(predictions) != len(lab.truth) or predictions.shape[1] < 2:
+        message = _(
+            "The predictions need {rows} rows, and a column for each training set.", rows=len(lab.truth)
+        )
+        raise Refusal(Fault("wrong_shape", message))
+    variance = float(predictions.var(axis=1, ddof=1).mean())
+    # The mean of the fits still carries a part of their variance, which would pass for bias.
+    squared_bias = (
+        float(np.mean((predictions.mean(axis=1) - lab.truth) ** 2)) - variance / predictions.shape[1]
+    )
+    notes = []
+    if not np.ptp(predictions, axis=1).any():
+        notes.append(
+            _("Every column is the same, so the variance is zero. Fit each training set on its own.")
+        )
+    if squared_bias < 0:
+        notes.append(_("The squared bias is an estimate. Below zero means too small to tell from zero."))
+    noise, chart = lab.noise_variance, _chart(lab, predictions)
+    return BiasVariance(squared_bias, variance, noise, squared_bias + variance + noise, chart, tuple(notes))
+
+
+def _chart(lab: Lab, predictions: Floats) -> LabChart:
+    title, x = next(iter(lab.x.items())) if len(lab.x) == 1 else (_("True value"), lab.truth)
+    rows = np.argsort(x, kind="stable")[np.linspace(0, len(x) - 1, _CHART_POINTS).round().astype(int)]
+    shown = predictions[rows]
+    return LabChart(
+        title, x[rows].tolist(), lab.truth[rows].tolist(), shown.mean(axis=1).tolist(), shown.T.tolist()
+    )

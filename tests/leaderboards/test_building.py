@@ -13,15 +13,15 @@ def test_a_board_is_kept_until_a_newer_one_replaces_it(cast, contest):
     contest.submit(cast.ann)
     second = board(contest.access(cast.ann), BoardKind.PUBLIC)
     assert len(second.positions) == len(first.positions) + 1
-    assert boards._latest_boards(contest.competition.scoring.pk)[0] == {BoardKind.PUBLIC: second}
+    assert boards._latest_boards(contest.competition.scoring.pk)[0][BoardKind.PUBLIC] is second
 
 
 def test_nobody_waits_for_the_build_of_another_competition(cast, contest, binary_contest, monkeypatch):
     slow, quick = contest.access(cast.ann), binary_contest.access(cast.ann)
     building, release = Event(), Event()
 
-    def rows(access):
-        if access is slow:
+    def rows(competition):
+        if competition is slow.competition:
             building.set()
             assert release.wait(30), "The other reader waited."
         return []

@@ -38,7 +38,7 @@ def test_the_reveal_starts_the_ranks_and_they_match_a_t_interval(cast, contest, 
     ann, bob, cy = (submission.team_id for submission in race)
     assert ranks.cannot_tell_apart(ann, bob)
     assert not ranks.cannot_tell_apart(ann, cy)
-    assert [ranks.tied_with_first(team) for team in (ann, bob, cy)] == [True, True, False]
+    assert [ranks.teams[team].could_be_first for team in (ann, bob, cy)] == [True, True, False]
     assert [(ranks.teams[team].best, ranks.teams[team].worst) for team in (ann, cy)] == [(1, 2), (3, 3)]
     scoring = contest.competition.scoring
     private = solution_of(scoring).private
