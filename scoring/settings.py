@@ -1,9 +1,9 @@
 """What is declared about a setting. Forms, API schemas, competition files, clones and the log read it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields
 from enum import Enum, IntEnum, auto
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Any, get_args
 
 from scoring.faults import Fault
@@ -46,7 +46,7 @@ class Setting:
     fixed: Fixed = Fixed.NEVER
 
     bounds: tuple[float, float] | None = None  # both ends are allowed
-    check: Callable[[Any], str | None] | None = None  # what else is wrong with a value
+    check: Callable[[Any], str | None] | None = None  # what else is wrong. Models use validators
     choices: Mapping[Any, str] | None = None
     max_length: int | None = None
 
@@ -55,25 +55,6 @@ class Setting:
     is_spent: bool = False  # prepared files show its effect, so a clone of those files leaves it out
     lines: int = 0  # the height of a long text's box. A competition file keeps such a text in its own file
     purpose: str = ""  # for one that names columns: as in “there is no column x to predict”
-
-    def fault(self, value: Any) -> str | None:
-        """What is wrong with this value."""
-        if self.check and (message := self.check(value)):
-            return message
-        if self.bounds and not self.bounds[0] <= value <= self.bounds[1]:
-            low, high = map(self.text, self.bounds)
-            return _("{setting}: This must be from {low} to {high}.", setting=self.label, low=low, high=high)
-        return None
-
-    def text(self, value: Any) -> str:
-        """The value as a sentence gives it."""
-        if isinstance(value, bool):
-            return _("yes") if value else _("no")
-        if value in (None, "", ()):
-            return _("none")
-        if isinstance(value, tuple):
-            return ", ".join(map(str, value))
-        return f"{value * 100:g}%" if self.is_share else str(value)
 
 
 Settings = Mapping[str, Setting]
@@ -86,18 +67,13 @@ def setting(default: Any, label: str, section: Section | None, **options: Any) -
 
 def dataclass_settings(cls: Any, fixed: Fixed) -> Settings:
     """The settings that a dataclass declares. `fixed` holds for those that don't say."""
-    found = {}
-    for each in fields(cls):
-        if each.metadata:
-            types = get_args(each.type) if isinstance(each.type, UnionType) else (each.type,)
-            read = {
-                "type": types[0],
-                "is_nullable": NoneType in types,
-                "default": each.default,
-                "fixed": fixed,
-            }
-            found[each.name] = Setting(name=each.name, **read | dict(each.metadata))
-    return found
+
+    def read(each: Field[Any]) -> Setting:
+        kind, *others = get_args(each.type) if isinstance(each.type, UnionType) else [each.type]
+        options = {"type": kind, "is_nullable": bool(others), "fixed": fixed, **each.metadata}
+        return Setting(name=each.name, default=each.default, **options)
+
+    return {each.name: read(each) for each in fields(cls) if each.metadata}
 
 
 def values_of(holder: object, settings: Settings) -> dict[str, Any]:
@@ -107,10 +83,19 @@ def values_of(holder: object, settings: Settings) -> dict[str, Any]:
 def changed_settings(
     settings: Settings, before: Mapping[str, Any], after: Mapping[str, Any]
 ) -> list[Setting]:
+    """The settings to which `after` gives another value."""
     return [each for name, each in settings.items() if name in after and after[name] != before[name]]
 
 
-def faults_in(settings: Settings, values: Mapping[str, Any]) -> list[Fault]:
+def faults_in(settings: Settings, values: Mapping[str, Any]) -> Iterator[Fault]:
     """A fault, under the setting's name, for each value that it doesn't allow."""
-    given = [(each, values[name]) for name, each in settings.items() if values.get(name) is not None]
-    return [Fault(each.name, message) for each, value in given if (message := each.fault(value))]
+    for name, each in settings.items():
+        if (value := values.get(name)) is None:
+            continue
+        if each.check and (message := each.check(value)):
+            yield Fault(name, message)
+        elif each.bounds and not each.bounds[0] <= value <= each.bounds[1]:
+            low, high = each.bounds
+            yield Fault(
+                name, _("{label}: Choose from {low} to {high}.", label=each.label, low=low, high=high)
+            )

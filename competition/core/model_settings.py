@@ -8,7 +8,7 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.text import capfirst
 
-from scoring.settings import Section, Setting, Settings
+from scoring.settings import Setting, Settings
 
 F = TypeVar("F")
 
@@ -22,10 +22,15 @@ _TYPES = {
 }
 
 
-def setting(field: F, section: Section, **options: Any) -> F:
-    """Declares a model's field as a setting. The options are those of `Setting`, and need no migration."""
-    vars(field)["setting"] = {"section": section, **options}
-    return field
+class SettingGroup:
+    """Declares model fields as settings, which share some options of `Setting`. Options need no migration."""
+
+    def __init__(self, **shared: Any) -> None:
+        self.shared = shared
+
+    def __call__(self, field: F, **options: Any) -> F:
+        vars(field)["setting"] = self.shared | options
+        return field
 
 
 def model_settings(model: type[models.Model]) -> Settings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 from django.db import models
 
@@ -23,24 +24,23 @@ def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str,
         if isinstance(field, models.TextField):
             access.log(_("Edited the {setting}.", setting=field.verbose_name))
         else:
-            old, new = (
-                _format_value(access, before[field.name]),
-                _format_value(access, getattr(row, field.name)),
-            )
-            log_change(access, field.verbose_name, old, new)
+            log_change(access, field.verbose_name, before[field.name], getattr(row, field.name))
 
 
-def log_change(access: CourseAccess, setting: object, old: str, new: str) -> None:
+def log_change(access: CourseAccess, setting: object, *values: Any, is_share: bool = False) -> None:
+    """Logs a setting's old and new values, in words."""
+
+    def text(value: Any) -> str:
+        match value:
+            case datetime():
+                return access.course.format_time(value)
+            case bool():
+                return _("yes") if value else _("no")
+            case None | "" | ():
+                return _("none")
+            case tuple():
+                return ", ".join(map(str, value))
+        return f"{value * 100:g}%" if is_share else str(value)
+
+    old, new = map(text, values)
     access.log(_("Changed “{setting}” from {old} to {new}.", setting=setting, old=old, new=new))
-
-
-def _format_value(access: CourseAccess, value: object) -> str:
-    match value:
-        case datetime():
-            return access.course.format_time(value)
-        case bool():
-            return _("yes") if value else _("no")
-        case None | "":
-            return _("none")
-        case _:
-            return str(value)

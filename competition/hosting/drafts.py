@@ -89,7 +89,7 @@ def _log_choices(access: Access, before: dict[str, Any], after: dict[str, Any]) 
         if each.is_secret:
             access.log(_("Changed “{setting}”.", setting=each.label))
         elif each.name not in ("metric", "side_metrics"):  # these may be left to the preparation
-            log_change(access, each.label, each.text(before[each.name]), each.text(after[each.name]))
+            log_change(access, each.label, before[each.name], after[each.name], is_share=each.is_share)
 
 
 def drop_column(access: Access, column: str) -> None:

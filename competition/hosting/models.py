@@ -7,7 +7,7 @@ from django.core.validators import MaxLengthValidator, MaxValueValidator, MinVal
 from django.db import models
 
 from competition.core.fields import StorageKeyField, StorageKeysField
-from competition.core.model_settings import model_settings, setting
+from competition.core.model_settings import SettingGroup, model_settings
 from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
@@ -42,104 +42,80 @@ def new_revision() -> int:
     return secrets.randbits(63)
 
 
+_about = SettingGroup(section=Section.ABOUT)
+_quota = SettingGroup(section=Section.QUOTA)
+# What decides whose uploads count is fixed once everyone has seen the private board.
+_times = SettingGroup(section=Section.TIMES, fixed=Fixed.BY_REVEAL)
+_teams = SettingGroup(section=Section.TEAMS, fixed=Fixed.BY_REVEAL)
+
+
 class Competition(models.Model):
     course = models.ForeignKey(Course, models.CASCADE, related_name="competitions")
     slug = models.SlugField(max_length=60, unique=True, editable=False)
 
-    title = setting(models.CharField(_("title"), max_length=150), Section.ABOUT)
-    description = setting(
+    title = _about(models.CharField(_("title"), max_length=150))
+    description = _about(
         models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(50_000)]),
-        Section.ABOUT,
         help=_("Optional, in Markdown, with LaTeX between $ signs. What is to be predicted, and why?"),
         lines=5,
     )
-    rules = setting(
+    rules = _about(
         models.TextField(_("rules"), blank=True, validators=[MaxLengthValidator(50_000)]),
-        Section.ABOUT,
         help=_("In Markdown. Your own rules; Podium states the deadline, quota and final picks itself."),
         lines=4,
     )
 
-    # Whatever decides whose uploads count is fixed once everyone has seen the private board.
-    # `check_schedule` keeps the times in order.
-    opens_at = setting(
-        _optional_time(_("opening time")),
-        Section.TIMES,
-        help=_("Empty: as soon as you publish."),
-        fixed=Fixed.BY_REVEAL,
-    )
-    deadline = setting(
-        models.DateTimeField(_("deadline"), validators=PLAUSIBLE_TIME), Section.TIMES, fixed=Fixed.BY_REVEAL
-    )
-    late_days = setting(
+    opens_at = _times(_optional_time(_("opening time")), help=_("Empty: as soon as you publish."))
+    deadline = _times(models.DateTimeField(_("deadline"), validators=PLAUSIBLE_TIME))
+    late_days = _times(
         models.PositiveSmallIntegerField(_("late period in days"), default=0, validators=between(0, 60)),
-        Section.TIMES,
         help=_("Uploads are still taken this long after the deadline."),
-        fixed=Fixed.BY_REVEAL,
     )
-    late_penalty = setting(
+    late_penalty = _times(
         models.FloatField(_("penalty for each late day"), default=0.1, validators=between(0, 1)),
-        Section.TIMES,
         label=_("Penalty for each late day (%)"),
         help=_("Taken off the grade for each day begun by which the counted submission was late."),
         is_share=True,
+        fixed=Fixed.NEVER,
     )
-    reveal_at = setting(
-        _optional_time(_("reveal time")),
-        Section.TIMES,
-        help=_("Empty: when you press the button. It waits for extensions."),
-        fixed=Fixed.BY_REVEAL,
+    reveal_at = _times(
+        _optional_time(_("reveal time")), help=_("Empty: when you press the button. It waits for extensions.")
     )
 
-    daily_limit = setting(
+    daily_limit = _quota(
         models.PositiveIntegerField(_("submissions a day"), default=5, validators=between(1, 100_000)),
-        Section.QUOTA,
         help=_("For each team."),
     )
-    total_limit = setting(
+    total_limit = _quota(
         models.PositiveIntegerField(
             _("submissions in all"), null=True, blank=True, validators=between(1, 1_000_000)
         ),
-        Section.QUOTA,
         help=_("Empty: no limit."),
     )
-    final_picks = setting(
+    final_picks = _quota(
         models.PositiveSmallIntegerField(_("final picks"), default=2, validators=between(1, 100)),
-        Section.QUOTA,
         help=_("How many submissions a team may enter for the private leaderboard."),
         fixed=Fixed.BY_REVEAL,
     )
-    open_board = setting(
+    open_board = _quota(
         models.BooleanField(_("anyone may read the leaderboard"), default=False),
-        Section.QUOTA,
         label=_("Anyone with the link may read the leaderboard"),
         help=_("They see team names and scores, and nothing else."),
     )
 
-    team_mode = setting(
-        models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO),
-        Section.TEAMS,
-        type=TeamMode,
-        fixed=Fixed.BY_REVEAL,
+    team_mode = _teams(
+        models.CharField(_("teams"), max_length=10, choices=TeamMode, default=TeamMode.SOLO), type=TeamMode
     )
-    max_team_size = setting(
-        models.PositiveSmallIntegerField(_("largest team"), default=3, validators=between(2, 100)),
-        Section.TEAMS,
-        fixed=Fixed.BY_REVEAL,
+    max_team_size = _teams(
+        models.PositiveSmallIntegerField(_("largest team"), default=3, validators=between(2, 100))
     )
-    merge_opens_at = setting(
+    merge_opens_at = _teams(
         _optional_time(_("merging opens")),
-        Section.TEAMS,
         label=_("Invitations open"),
         help=_("Until then everyone works alone. Empty: at once."),
-        fixed=Fixed.BY_REVEAL,
     )
-    merge_closes_at = setting(
-        _optional_time(_("merging closes")),
-        Section.TEAMS,
-        label=_("Invitations close"),
-        help=_("Empty: at the deadline."),
-        fixed=Fixed.BY_REVEAL,
+    merge_closes_at = _teams(
+        _optional_time(_("merging closes")), label=_("Invitations close"), help=_("Empty: at the deadline.")
     )
 
     created_at = models.DateTimeField(auto_now_add=True)

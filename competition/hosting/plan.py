@@ -36,10 +36,14 @@ class Source(TypedDict):
     filename: str
 
 
+def secret_seed() -> int:
+    return secrets.randbits(128)
+
+
 @dataclass(frozen=True)
 class Plan:
-    sources: Mapping[str, Source]
-    recipe: Recipe
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    recipe: Recipe = field(default_factory=lambda: Recipe(secret_seed()))
     # Empty: the usual one for the target, known once the whole table is read.
     metric: str = setting("", _("Metric"), Section.TASK, help=_("It ranks the teams. Others show beside it."))
     parameters: Mapping[str, Any] = field(default_factory=dict)  # those given, for it or a side metric
@@ -80,12 +84,13 @@ class Plan:
 
     def choosing(self, **chosen: Any) -> Self:
         """This plan with other `sources`, or any of `PLAN_SETTINGS` changed. Every interface calls it."""
-        if faults := faults_in(PLAN_SETTINGS, chosen):
+        if faults := list(faults_in(PLAN_SETTINGS, chosen)):
             raise Refusal(*faults)
         values: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in chosen.items()
             if name not in PARAMETERS
+            and (name, value) != ("seed", None)  # an empty seed keeps the secret one
         }
         if values.get("metric") == AUTOMATIC_METRIC:
             values["metric"] = ""
@@ -151,10 +156,6 @@ def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> M
         # Too many for classes: numbers with some stray text, which squared error's refusal then points at.
         is_number = len(spellings) > MAX_CLASSES
     return get_metric("mse" if is_number else "brier")
-
-
-def secret_seed() -> int:
-    return secrets.randbits(128)
 
 
 def store_sources(uploads: Mapping[str, Upload]) -> dict[str, Source]:

@@ -20,7 +20,7 @@ from scoring.task import Kind
 
 def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     """The recipe with its columns spelled as in the files: `labelled` for train and `scored` for test."""
-    faults = faults_in(RECIPE_SETTINGS, vars(recipe) | {"seed": None})  # a library's caller may give any
+    faults = list(faults_in(RECIPE_SETTINGS, vars(recipe) | {"seed": None}))  # the library takes any seed
 
     def find(name: str, setting: str, *tables: Table) -> str:
         purpose = RECIPE_SETTINGS[setting].purpose

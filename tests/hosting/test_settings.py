@@ -205,3 +205,9 @@ def test_the_log_gives_a_choice_in_words_but_never_the_seed(cast):
 
 def test_no_two_settings_share_a_name():
     assert not ALL_RULES.keys() & PLAN_SETTINGS.keys()
+
+
+def test_a_rule_is_checked_by_its_fields_validators_alone():
+    for name, each in ALL_RULES.items():
+        assert each.check is None
+        assert "bounds" not in Competition._meta.get_field(name).setting
