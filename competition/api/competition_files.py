@@ -29,7 +29,7 @@ from competition.hosting.access import Access
 from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
 from competition.hosting.unused import unused_settings
 from competition.publishing.actions import split_changes
-from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.actions import create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from scoring.faults import Fault, Refusal
 from scoring.language import _
@@ -136,7 +136,7 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
 
 
 def _plan(wanted: Definition, chosen: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
-    plan, settings = split_changes(blank_plan(), chosen)
+    plan, settings = split_changes(Plan(), chosen)
     return replace(plan, carried_over=frozenset(PLAN_SETTINGS)) if wanted.is_early_export else plan, settings
 
 

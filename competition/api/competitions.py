@@ -22,10 +22,9 @@ from competition.courses.queries import courses_of
 from competition.hosting import actions, drafts, queries
 from competition.hosting.access import Access
 from competition.hosting.checkups import checkup_of
-from competition.hosting.plan import Plan, Source, secret_seed, store_sources
+from competition.hosting.plan import Plan, Source, store_sources
 from competition.publishing.actions import edit_competition, publish, split_changes
 from competition.publishing.reveal import reveal, reveal_warnings
-from scoring.preparing import Recipe
 
 router = Router(tags=["Competitions"])
 
@@ -76,7 +75,7 @@ def create_competition(
     course = course_access(request.auth, chosen.pop("course"))
     course.require_instructor()
     sources = _sources(request, data=data, train=train, test=test, solution=solution)
-    plan, settings = split_changes(Plan(sources, Recipe(seed=secret_seed()), body.metric), chosen)
+    plan, settings = split_changes(Plan(sources), chosen)
     return competition_out(drafts.create_competition(course, plan, **settings))
 
 

@@ -8,9 +8,9 @@ from competition.core.refusals import Invalid
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.hosting.access import Access
-from competition.hosting.plan import store_sources
+from competition.hosting.plan import Plan, store_sources
 from competition.publishing.actions import split_changes
-from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.actions import create_simulated
 from competition.simulations.origins import Generated, Origin, Redrawn
 from competition.simulations.queries import truth_of
 from scoring.language import _
@@ -71,7 +71,7 @@ def create_simulation(
     course = course_access(request.auth, chosen.pop("course"))
     course.require_instructor()
     origin = _origin(request, body, chosen, data)
-    plan, settings = split_changes(blank_plan(), chosen)
+    plan, settings = split_changes(Plan(), chosen)
     return competition_out(create_simulated(course, origin, plan, **settings))
 
 

@@ -16,16 +16,13 @@ from competition.simulations.origins import Origin, Redrawn, origin_from_json, s
 from competition.simulations.queries import simulation_of
 from competition.simulations.tasks import draw_and_prepare
 from scoring.language import _
-from scoring.preparing import Recipe
-
-
-def blank_plan(seed: int | None = None, metric_name: str = "") -> Plan:
-    """The plan's seed draws the table as well as the split. With no metric, it is automatic."""
-    return Plan({}, Recipe(seed=secret_seed() if seed is None else seed), metric_name)
 
 
 def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **chosen: Any) -> Access:
-    """`chosen` are the competition's settings. Without a description, Podium describes the data."""
+    """`chosen` are the competition's settings. Without a description, Podium describes the data.
+
+    The plan's seed draws the table as well as the split.
+    """
     course_access.require_instructor()
     origin.check()
     if isinstance(origin, Redrawn) and "positive" not in plan.carried_over:

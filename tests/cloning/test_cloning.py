@@ -17,8 +17,9 @@ from competition.grading.queries import scheme_of
 from competition.grading.scheme import Scheme
 from competition.hosting.actions import release_solution
 from competition.hosting.models import ALL_RULES, Competition
+from competition.hosting.plan import Plan
 from competition.hosting.stored import solution_of
-from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.actions import create_simulated
 from competition.simulations.labs import add_lab
 from competition.simulations.models import Lab
 from competition.simulations.origins import Generated
@@ -54,9 +55,7 @@ def simulated(cast):
     generator = GENERATOR
     deadline = datetime.now(UTC) + timedelta(days=7)
     access = course_access(cast.teacher.user, cast.course.slug)
-    made = create_simulated(
-        access, Generated(generator, 1000), blank_plan(), title="Drawn", deadline=deadline
-    )
+    made = create_simulated(access, Generated(generator, 1000), Plan(), title="Drawn", deadline=deadline)
     return Contest(cast, made.competition.slug)
 
 

@@ -4,8 +4,8 @@ from django.utils import timezone
 from competition.core.refusals import Invalid
 from competition.core.uploads import Upload
 from competition.courses.access import course_access
-from competition.hosting.plan import store_sources
-from competition.simulations.actions import blank_plan, create_simulated, redraw_for
+from competition.hosting.plan import Plan, store_sources
+from competition.simulations.actions import create_simulated, redraw_for
 from competition.simulations.origins import Generated, Redrawn
 from competition.simulations.queries import is_simulated
 from tests.support import data
@@ -21,7 +21,10 @@ def redrawn_wages():
 def test_a_clone_has_new_outcomes_and_the_same_plan(cast, origin):
     course = course_access(cast.teacher.user, cast.course.slug)
     chosen = {"title": "Wages", "deadline": timezone.now()}
-    first = Contest(cast, create_simulated(course, origin(), blank_plan(7, "mae"), **chosen).competition.slug)
+    first = Contest(
+        cast,
+        create_simulated(course, origin(), Plan().choosing(seed=7, metric="mae"), **chosen).competition.slug,
+    )
     drain()
     second = Contest(cast, redraw_for(first.access(cast.teacher), course, **chosen).competition.slug)
     drain()

@@ -23,13 +23,13 @@ from competition.courses.actions import create_course, join_course
 from competition.hosting.access import Access, competition_access
 from competition.hosting.actions import close_now
 from competition.hosting.drafts import create_competition
-from competition.hosting.plan import Plan, secret_seed, store_sources
+from competition.hosting.plan import Plan, store_sources
 from competition.hosting.queries import data_file
 from competition.ops.demo.sign_ins import INSTRUCTOR, STUDENT
 from competition.ops.demo.students import STUDENTS, Coursework, lab_answer
 from competition.publishing.actions import publish
 from competition.publishing.reveal import reveal
-from competition.simulations.actions import blank_plan, create_simulated
+from competition.simulations.actions import create_simulated
 from competition.simulations.lab_queries import lab_files
 from competition.simulations.labs import add_lab, try_method
 from competition.simulations.origins import Generated
@@ -37,7 +37,6 @@ from competition.submissions.intake import SubmissionDetails, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
 from competition.team_rules.team_names import rename_own_team
-from scoring.preparing import Recipe
 from scoring.simulation import GENERATORS
 from scoring.task import TEST_FILE, TRAIN_FILE
 
@@ -102,7 +101,7 @@ def _published(course: CourseAccess, exercise: Exercise, rand: pd.DataFrame) -> 
     ]
     access = create_competition(
         course,
-        Plan(sources, Recipe(seed=secret_seed(), target=exercise.target), exercise.metric),
+        Plan(sources).choosing(target=exercise.target, metric=exercise.metric),
         title=exercise.title,
         description="\n".join(texts),
         **_limits(course),
@@ -116,7 +115,7 @@ def _simulated(course: CourseAccess) -> Access:
     access = create_simulated(
         course,
         Generated("wages", rows=3000),
-        blank_plan(),
+        Plan(),
         title="Wages with a known truth",
         description=description,
         **_limits(course),

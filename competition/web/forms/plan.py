@@ -12,14 +12,12 @@ from competition.hosting.plan import (
     PLAN_SETTINGS,
     Plan,
     Source,
-    secret_seed,
 )
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.settings import SettingsForm, form_field
 from competition.web.sources import TablePreview
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics
-from scoring.preparing import Recipe
 from scoring.preparing.recipe import OPTIONAL_COLUMNS
 from scoring.reading import Table
 from scoring.settings import Section
@@ -114,9 +112,7 @@ class PlanForm(SettingsForm):
 
     def plan(self) -> Plan:
         chosen = dict(self.cleaned_data, sources=self.sources)
-        if chosen["seed"] is None:
-            del chosen["seed"]
-        earlier = self.earlier or Plan({}, Recipe(secret_seed()), "")
+        earlier = self.earlier or Plan()
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own
         return earlier.choosing(**chosen)

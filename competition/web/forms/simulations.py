@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 
 from competition.hosting.plan import PLAN_SETTINGS, Plan, Source
-from competition.simulations.actions import blank_plan
 from competition.simulations.origins import Generated, Redrawn
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.plan import column_choices, metric_choices
@@ -43,7 +42,7 @@ class _DrawingForm(Form):
     )
 
     def plan(self) -> Plan:
-        return blank_plan(self.cleaned_data["seed"], self.cleaned_data["metric"])
+        return Plan().choosing(seed=self.cleaned_data["seed"], metric=self.cleaned_data["metric"])
 
 
 class GeneratorForm(_NoiseForm, _DrawingForm):
@@ -67,8 +66,10 @@ class TableForm(Form):
 
 
 class RedrawForm(_DrawingForm):
-    target = forms.ChoiceField(
-        label=_("Target"), help_text=_("A number, or two classes. Its values are replaced by new draws.")
+    target = form_field(
+        PLAN_SETTINGS["target"],
+        required=True,
+        help_text=_("A number, or two classes. Its values are replaced by new draws."),
     )
     model = forms.ChoiceField(
         label=_("True model"),
