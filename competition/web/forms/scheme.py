@@ -23,7 +23,7 @@ _SHARES = ("share", "floor", "at_baseline")
 
 
 class SchemeEditor:
-    """Has `errors`, as a form does."""
+    """The forms of a scheme's parts, and the scheme that they make. It has `errors`, as a form does."""
 
     def __init__(self, access: Access, posted: QueryDict | None) -> None:
         self.competition, self.zone = access.competition, access.course.zone
@@ -33,7 +33,7 @@ class SchemeEditor:
         self.shown_version = posted.get("shown_version", self.version) if posted else self.version
         self.is_stale = False
         self.offered = self._offered_baselines(baselines)
-        self.setting = self._setting({ref: baselines.resolve(ref) for ref in stored.baselines})
+        self.context = self._context({ref: baselines.resolve(ref) for ref in stored.baselines})
         self.parts: list[PartForm] = []
         self.problems: list[str] = []
         self.scheme: Scheme | None = None
@@ -68,7 +68,7 @@ class SchemeEditor:
             if kind not in PART_FORMS or not prefix.isalnum():
                 raise Invalid(_("The form names a kind of part that doesn't exist. Reload the page."))
             if prefix != posted.get("remove"):
-                self.parts.append(PART_FORMS[kind](posted, prefix, self.setting))
+                self.parts.append(PART_FORMS[kind](posted, prefix, self.context))
         if "add" in posted and (kind := posted.get("kind", "")) in self.kinds:
             self._append(self._starter(kind))
 
@@ -84,7 +84,7 @@ class SchemeEditor:
         taken = {form.prefix for form in self.parts}
         prefix = next(f"p{number}" for number in count() if f"p{number}" not in taken)
         typed = {f"{prefix}-{name}": self._typed(name, value) for name, value in _flattened(part)}
-        self.parts.append(PART_FORMS[part.kind](typed, prefix, self.setting))
+        self.parts.append(PART_FORMS[part.kind](typed, prefix, self.context))
 
     def _typed(self, name: str, value: Any) -> str:
         match value:
@@ -114,8 +114,8 @@ class SchemeEditor:
                 offered[ref] = _("{title} (not fitted yet)", title=ref.title)
         return offered
 
-    def _setting(self, in_use: dict[BaselineName, BaselineName]) -> SchemeContext:
-        """`in_use` has each stored reference, with what it means now."""
+    def _context(self, in_use: dict[BaselineName, BaselineName]) -> SchemeContext:
+        """What the parts' fields need. `in_use` has each stored reference, with what it means now."""
         missing = {
             ref: _("{title} (not available)", title=ref.title)
             for ref in in_use.values()

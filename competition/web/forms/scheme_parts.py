@@ -33,9 +33,9 @@ def baseline_value(ref: scheme.BaselineName) -> str:
 
 
 class _BaselineField(forms.ChoiceField):
-    def __init__(self, setting: SchemeContext) -> None:
-        self.refs, self.arrived = {baseline_value(ref): ref for ref in setting.baselines}, setting.arrived
-        choices = [(value, setting.baselines[ref]) for value, ref in self.refs.items()]
+    def __init__(self, context: SchemeContext) -> None:
+        self.refs, self.arrived = {baseline_value(ref): ref for ref in context.baselines}, context.arrived
+        choices = [(value, context.baselines[ref]) for value, ref in self.refs.items()]
         super().__init__(label=_("Baseline"), choices=[("", ""), *choices])
 
     def prepare_value(self, value: Any) -> Any:
@@ -47,10 +47,10 @@ class _BaselineField(forms.ChoiceField):
 
 
 class _TimeField(LocalTimeField):
-    def __init__(self, setting: SchemeContext, **options: Any) -> None:
+    def __init__(self, context: SchemeContext, **options: Any) -> None:
         super().__init__(**options)
-        self.set_zone(setting.zone)
-        self.saved_times = setting.saved_times
+        self.set_zone(context.zone)
+        self.saved_times = context.saved_times
 
     def clean(self, value: Any) -> datetime | None:
         """A time that was left alone stays as it is, to the second."""
@@ -68,7 +68,7 @@ def _board() -> forms.ChoiceField:
 
 
 class PartForm(Form):
-    """Always bound, to what was typed or to a saved part, so that the preview and the form agree."""
+    """One part's form. It is always bound, to what was typed or a saved part, so the preview agrees."""
 
     model: ClassVar[type[scheme.Part]]
     label: ClassVar[str]
@@ -79,15 +79,15 @@ class PartForm(Form):
     title = forms.CharField(label=_("Title"), max_length=scheme.MAX_TITLE_LENGTH)
     points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MAX_POINTS)
 
-    def __init__(self, data: Mapping[str, Any], prefix: str, setting: SchemeContext) -> None:
+    def __init__(self, data: Mapping[str, Any], prefix: str, context: SchemeContext) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
-        self.setting = setting
+        self.context = context
         self.kind: str = self.model.model_fields["kind"].default
         self.part: scheme.Part | None = None
         self.fields |= self.own_fields()
         if issubclass(self.model, scheme.Solo):
             help_text = _("Leave it empty to count solo submissions until the deadline.")
-            self.fields["until"] = _TimeField(setting, label=_("Until"), required=False, help_text=help_text)
+            self.fields["until"] = _TimeField(context, label=_("Until"), required=False, help_text=help_text)
         self.singles = list(self.fields)
         self.columns = list(self.row_fields())
         self.filled = [row for row in range(scheme.MAX_STEPS) if self._is_filled(row)]
@@ -146,7 +146,7 @@ class TiersForm(PartForm):
         }
 
     def row_fields(self) -> dict[str, forms.Field]:
-        return {"baseline": _BaselineField(self.setting), "share": _share(_("Earns"))}
+        return {"baseline": _BaselineField(self.context), "share": _share(_("Earns"))}
 
 
 class LineForm(PartForm):
@@ -157,7 +157,7 @@ class LineForm(PartForm):
     def own_fields(self) -> dict[str, forms.Field]:
         return {
             "board": _board(),
-            "baseline": _BaselineField(self.setting),
+            "baseline": _BaselineField(self.context),
             "at_baseline": _share(_("At the baseline")),
             "floor": _share(_("If it is worse")),
         }
@@ -214,7 +214,7 @@ class TakingPartForm(PartForm):
 
     def row_fields(self) -> dict[str, forms.Field]:
         return {
-            "by": _TimeField(self.setting, label=_("Before")),
+            "by": _TimeField(self.context, label=_("Before")),
             "submissions": forms.IntegerField(label=_("Submissions"), min_value=1),
         }
 
