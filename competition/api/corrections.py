@@ -7,7 +7,7 @@ from competition.api.schemas import Input, Output, with_settings
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import actions
 from competition.corrections.models import Correction
-from competition.corrections.previews import Stage, correction_in_hand, told_corrections
+from competition.corrections.previews import CorrectionStage, applied_corrections, pending_correction
 from competition.hosting.access import Access
 from competition.hosting.plan import CORRECTABLE
 
@@ -59,7 +59,7 @@ class InHandOut(Schema):
     summary: str
     note: str
     automatic: bool
-    status: Stage
+    status: CorrectionStage
     progress: float
     message: str
     preview: CorrectionPreviewOut | None = Field(description="Once it is ready")
@@ -77,10 +77,10 @@ class Corrections(Schema):
 
 
 def _corrections_out(access: Access) -> dict[str, list[Correction] | dict[str, object] | None]:
-    in_hand = correction_in_hand(access) if access.is_staff else None
+    in_hand = pending_correction(access) if access.is_staff else None
     return {
         "in_hand": vars(in_hand.correction) | vars(in_hand) if in_hand else None,
-        "items": told_corrections(access),
+        "items": applied_corrections(access),
     }
 
 

@@ -9,7 +9,7 @@ from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.grade import Grade
-from competition.grading.gradebook import Gradebook, work_out
+from competition.grading.gradebook import Gradebook, compute_gradebook
 from competition.grading.scheme import Scheme
 from competition.hosting.access import Access
 from competition.teams.queries import own_team
@@ -137,7 +137,7 @@ def save_scheme(request: Request, access: Access, body: Scheme) -> Scheme:
 @router.post(f"{_COMPETITION}/grades/preview", response=GradebookOut)
 def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
-    return _gradebook_out(access, work_out(access, actions.identify_baselines(access, body)))
+    return _gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
 
 
 @router.get(f"{_COMPETITION}/grades/baselines", response=BaselineChoices)

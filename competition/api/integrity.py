@@ -7,7 +7,7 @@ from competition.api.schemas import Input, Output
 from competition.core.models import Status as RunStatus
 from competition.hosting.access import Access
 from competition.integrity import actions, queries
-from competition.integrity.queries import Flag, IntegrityReport
+from competition.integrity.queries import FlaggedFinding, IntegrityReport
 from competition.integrity.signs import Concern
 
 router = Router(tags=["Integrity"])
@@ -87,14 +87,14 @@ def start_integrity_check(request: Request, access: Access) -> IntegrityReport:
 
 
 @router.put(f"{_PATH}/{{slug:key}}/review", response=IntegrityFinding)
-def mark_finding(request: Request, access: Access, key: str, body: ReviewIn) -> Flag:
+def mark_finding(request: Request, access: Access, key: str, body: ReviewIn) -> FlaggedFinding:
     """Marks a finding as looked at."""
     actions.mark_looked_at(access, key, body.note)
     return queries.flag_with_key(access, key)
 
 
 @router.delete(f"{_PATH}/{{slug:key}}/review", response=IntegrityFinding)
-def reopen_finding(request: Request, access: Access, key: str) -> Flag:
+def reopen_finding(request: Request, access: Access, key: str) -> FlaggedFinding:
     """Takes the mark off. Notes stay."""
     actions.reopen(access, key)
     return queries.flag_with_key(access, key)

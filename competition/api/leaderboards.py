@@ -11,8 +11,8 @@ from competition.api.auth import Request, Router
 from competition.api.schemas import FILE_ANSWER
 from competition.hosting.access import Access, board_access
 from competition.leaderboards.analyses import Progress
-from competition.leaderboards.boards import BoardKind, Row
-from competition.leaderboards.display import Display, displayed
+from competition.leaderboards.boards import BoardKind, BoardRow
+from competition.leaderboards.display import BoardDisplay, board_display
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import own_team_id
 from scoring.ranks import TeamRank
@@ -67,14 +67,14 @@ class EncodedRows:
 
 
 # A board is read far more often than it changes, and only one row differs between viewers.
-_encoded: WeakKeyDictionary[Display, EncodedRows] = WeakKeyDictionary()
+_encoded: WeakKeyDictionary[BoardDisplay, EncodedRows] = WeakKeyDictionary()
 
 
 @router.get("/competitions/{slug:slug}/leaderboard", response=BoardOut)
 def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpResponse:
     """Best first. The private board is for staff, and for everyone after the reveal."""
     access = board_access(request.auth, slug)
-    display = displayed(access, window.board)
+    display = board_display(access, window.board)
     board = display.board
     if (encoded := _encoded.get(display)) is None:
         encoded = _encoded[display] = EncodedRows([_encode(display, row, mine=False) for row in board.rows])
@@ -102,7 +102,7 @@ def export_leaderboard(request: Request, access: Access, board: BoardKind = Boar
     return board_csv(access, board).response()
 
 
-def _encode(display: Display, row: Row, mine: bool) -> str:
+def _encode(display: BoardDisplay, row: BoardRow, mine: bool) -> str:
     # The rank stays outside, as one new score changes the rank of every row below it.
     rest = _encode_rest(
         row.name, row.score, tuple(row.side.items()), row.entries, row.is_baseline, mine, row.received_at,

@@ -6,7 +6,7 @@ Pages and the API fit and remove through `grading.baseline_changes`, which knows
 from collections.abc import Collection
 
 from competition.baselines.models import BaselineChoice, Fit
-from competition.baselines.queries import choices_of, fits_of, suitable, wanted_names
+from competition.baselines.queries import choices_of, fits_of, suitable_baselines, wanted_names
 from competition.baselines.tasks import fit_and_submit
 from competition.core.jobs import start_job
 from competition.core.leases import due
@@ -55,7 +55,7 @@ def fit_baselines(
     competition = access.competition
     with locked(competition):
         require_scorable(access)
-        task, offered = competition.scoring.dataset.task, suitable(competition)
+        task, offered = competition.scoring.dataset.task, suitable_baselines(competition)
         for baseline in map(get_baseline, names or ()):
             if baseline not in offered:
                 raise Invalid(
@@ -87,7 +87,7 @@ def refit_stale(access: Access) -> list[str]:
     competition, titles = access.competition, []
     with locked(competition):
         fits, choices = fits_of(competition), choices_of(competition)
-        for baseline in suitable(competition) if fits else []:
+        for baseline in suitable_baselines(competition) if fits else []:
             fit = fits.get(baseline.name)
             if fit and fit.submission_id and not fit.is_current:
                 titles += fit_baselines(access, [fit.name], seconds=choices[fit.name].seconds)
@@ -111,7 +111,7 @@ def fit_chosen(access: Access) -> None:
     competition = access.competition
     with locked(competition):
         missing = set(wanted_names(competition)) - set(fits_of(competition))
-        for baseline in suitable(competition):
+        for baseline in suitable_baselines(competition):
             if baseline.name in missing:
                 _start(_choose(competition, baseline.name))
 

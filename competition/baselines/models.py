@@ -43,14 +43,14 @@ class Fit(models.Model):
 
     @property
     def is_current(self) -> bool:
-        return self.submission_id is not None and self.problem == problem_of(self.competition.scoring)
+        return self.submission_id is not None and self.problem == problem_digest(self.competition.scoring)
 
     @property
     def is_under_way(self) -> bool:
         return self.job is not None and self.job.status == Status.PENDING
 
 
-def problem_of(scoring: Scoring) -> str:
+def problem_digest(scoring: Scoring) -> str:
     """A digest of all that a fit depends on. The solution is no part of it."""
     dataset = scoring.dataset
     files = [dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)]

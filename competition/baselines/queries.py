@@ -3,7 +3,7 @@ from competition.hosting.models import Competition
 from scoring.baselines import BASELINES, Baseline
 
 
-def suitable(competition: Competition) -> list[Baseline]:
+def suitable_baselines(competition: Competition) -> list[Baseline]:
     scoring = competition.scoring
     return [
         baseline for baseline in BASELINES.values() if baseline.suits(scoring.dataset.task, scoring.metric)

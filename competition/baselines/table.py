@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from competition.baselines.models import BaselineChoice, Fit
-from competition.baselines.queries import choices_of, fits_of, suitable
+from competition.baselines.queries import choices_of, fits_of, suitable_baselines
 from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.hosting.access import Access
@@ -55,7 +55,7 @@ def baseline_rows(access: Access) -> list[BaselineRow]:
     if not access.is_staff:
         submissions = submissions.filter(on_board=True, invalidated_reason="")
     views = {view.id: view for view in views_of(access, submissions)}
-    fits, choices, offered = fits_of(competition), choices_of(competition), suitable(competition)
+    fits, choices, offered = fits_of(competition), choices_of(competition), suitable_baselines(competition)
     rows = []
     for name, baseline in BASELINES.items():
         fit = fits.get(name)

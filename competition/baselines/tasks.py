@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from competition.baselines.models import BaselineChoice, Fit, problem_of
+from competition.baselines.models import BaselineChoice, Fit, problem_digest
 from competition.core.celery import wake_after_commit
 from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
@@ -39,14 +39,14 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     dataset = scoring.dataset
     train, test = handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)
     fitted = fit_baseline(fit.name, train, test, dataset.task, scoring.metric, budget_seconds=seconds)
-    fields, problem = _submission_fields(fit.name, fitted, scoring), problem_of(scoring)
+    fields, problem = _submission_fields(fit.name, fitted, scoring), problem_digest(scoring)
     with locked(competition):
         if not (fit := fits.first()):
             return
-        if problem_of(competition.scoring) == problem:
+        if problem_digest(competition.scoring) == problem:
             fits.update(
                 job=None,
-                submission=_hand_in(fit, fields),
+                submission=_save_submission(fit, fields),
                 problem=problem,
                 training_score=fitted.training_score,
                 cv_score=fitted.cv_score,
@@ -75,7 +75,7 @@ def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str,
     }
 
 
-def _hand_in(fit: Fit, fields: dict[str, Any]) -> int:
+def _save_submission(fit: Fit, fields: dict[str, Any]) -> int:
     """A new fit keeps the earlier one's submission number, which links and grading schemes hold."""
     wake_after_commit(Submission)
     if fit.submission_id:

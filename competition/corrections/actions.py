@@ -17,7 +17,7 @@ from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
 from competition.core.storage import store
 from competition.corrections.models import Correction
-from competition.corrections.proposals import Proposal, propose
+from competition.corrections.proposals import CorrectionProposal, propose
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.actions import hold_overdue_reveal
 from competition.hosting.locking import locked, mark_changed
@@ -59,7 +59,7 @@ def start_correction(
     advance(access, correction)
 
 
-def stage(access: Access, proposal: Proposal, note: str, automatic: bool) -> Correction:
+def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bool) -> Correction:
     """Call with the competition locked, and then `advance` with the lock released."""
     competition = access.competition
     if open_correction(competition) or proposal.replaces != competition.current_scoring_id:
@@ -111,7 +111,7 @@ def advance(access: Access, correction: Correction) -> None:
     """Does a little work here and now, and leaves more to a job."""
     competition = access.competition
     while (waiting := backlog(competition, correction.scoring)).is_small:
-        if not _work_off(correction, waiting) or _conclude(access, correction):
+        if not _rescore_backlog(correction, waiting) or _conclude(access, correction):
             return
     with locked(competition):
         if (current := open_correction(competition)) and current == correction and not _is_running(current):
@@ -124,7 +124,7 @@ def rescore(job: Job, correction_id: int) -> None:
     if not (correction := found.select_related("scoring__dataset", "competition__course").first()):
         return
     access = automatic_access(correction.competition)
-    while _work_off(correction, backlog(access.competition, correction.scoring), job):
+    while _rescore_backlog(correction, backlog(access.competition, correction.scoring), job):
         if _conclude(access, correction):
             return
 
@@ -138,7 +138,7 @@ def resume_switches() -> None:
                 _start_job(current)
 
 
-def _work_off(correction: Correction, waiting: RescoringBacklog, job: Job | None = None) -> bool:
+def _rescore_backlog(correction: Correction, waiting: RescoringBacklog, job: Job | None = None) -> bool:
     """Whether the correction is still open."""
     done = 0
     for changes in waiting.batches():

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from competition.baselines.models import problem_of
+from competition.baselines.models import problem_digest
 from competition.baselines.queries import fits_of
 from competition.core.jobs import failure_message
 from competition.core.models import Status
@@ -17,16 +17,16 @@ from competition.corrections.models import Correction
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
-from competition.leaderboards.boards import Board, BoardKind, Row, board, boards_under
+from competition.leaderboards.boards import Board, BoardKind, BoardRow, board, boards_under
 from competition.submissions.models import PublicResult
 from competition.submissions.rescoring import backlog
 from scoring.recasting import recast
 from scoring.solution import Usage
 
-Stage = Literal["rescoring", "ready", "failed"]
+CorrectionStage = Literal["rescoring", "ready", "failed"]
 
 
-class Move(NamedTuple):
+class BoardMove(NamedTuple):
     team: str
     baseline: bool
     rank_before: int | None
@@ -48,9 +48,9 @@ class Unscorable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Preview:
-    public: list[Move]
-    private: list[Move]
+class CorrectionPreview:
+    public: list[BoardMove]
+    private: list[BoardMove]
     unscorable: list[Unscorable]
     changed_labels: int
     moved_rows: int  # between public, private and ignored
@@ -60,13 +60,13 @@ class Preview:
 @dataclass(frozen=True)
 class PendingCorrection:
     correction: Correction
-    status: Stage
+    status: CorrectionStage
     progress: float = 1
     message: str = ""
-    preview: Preview | None = None
+    preview: CorrectionPreview | None = None
 
 
-def told_corrections(access: Access) -> list[Correction]:
+def applied_corrections(access: Access) -> list[Correction]:
     """Those in force, newest first."""
     if access.role is None:
         return []
@@ -78,7 +78,7 @@ def _switched(competition_id: int) -> QuerySet[Correction]:
     return Correction.objects.filter(competition=competition_id).exclude(switched_at=None).order_by("-pk")
 
 
-def correction_in_hand(access: Access) -> PendingCorrection | None:
+def pending_correction(access: Access) -> PendingCorrection | None:
     """Uploads that came after the rescoring are rescored first, so that the preview is of today's boards."""
     access.require_staff()
     if not (correction := open_correction(access.competition)):
@@ -97,7 +97,7 @@ def correction_in_hand(access: Access) -> PendingCorrection | None:
     return PendingCorrection(correction, "ready", preview=_preview(access, correction.scoring))
 
 
-def _preview(access: Access, scoring: Scoring) -> Preview:
+def _preview(access: Access, scoring: Scoring) -> CorrectionPreview:
     after, refitted = boards_under(access, scoring), _refitted(access.competition, scoring)
     public, private = (
         _moves(board(access, kind), after[kind], refitted) for kind in (BoardKind.PUBLIC, BoardKind.PRIVATE)
@@ -106,7 +106,7 @@ def _preview(access: Access, scoring: Scoring) -> Preview:
     old = recast(old, new.task)
     refused = PublicResult.objects.filter(scoring=scoring, score=None, submission__invalidated_reason="")
     refused = refused.exclude(submission__in=refitted)
-    return Preview(
+    return CorrectionPreview(
         public,
         private,
         unscorable=[
@@ -126,11 +126,11 @@ def _refitted(competition: Competition, scoring: Scoring) -> set[int]:
     in_force = copy.copy(scoring)
     in_force.dataset = copy.copy(scoring.dataset)
     in_force.dataset.task_json = scoring.task.to_json()
-    problem, fits = problem_of(in_force), fits_of(competition).values()
+    problem, fits = problem_digest(in_force), fits_of(competition).values()
     return {fit.submission_id for fit in fits if fit.submission_id and fit.problem != problem}
 
 
-def _moves(before: Board, after: Board, refitted: set[int]) -> list[Move]:
+def _moves(before: Board, after: Board, refitted: set[int]) -> list[BoardMove]:
     """In the new order, and then those that will have no score."""
     old = {_identity(row): row for row in before.rows}
     new = {_identity(row): row for row in after.rows if row.submission_id not in refitted}
@@ -139,9 +139,11 @@ def _moves(before: Board, after: Board, refitted: set[int]) -> list[Move]:
         ranks = [rows[key].rank if key in rows else None for rows in (old, new)]
         scores = [rows[key].score if key in rows else None for rows in (old, new)]
         is_refitted = row.submission_id in refitted
-        moves.append(Move(row.name, row.is_baseline, ranks[0], ranks[1], scores[0], scores[1], is_refitted))
+        moves.append(
+            BoardMove(row.name, row.is_baseline, ranks[0], ranks[1], scores[0], scores[1], is_refitted)
+        )
     return moves
 
 
-def _identity(row: Row) -> tuple[bool, int]:
+def _identity(row: BoardRow) -> tuple[bool, int]:
     return row.is_baseline, row.team_id or row.submission_id

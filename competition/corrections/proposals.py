@@ -29,7 +29,7 @@ from scoring.task import TRAIN_FILE, Task
 
 
 @dataclass(frozen=True)
-class Proposal:
+class CorrectionProposal:
     """`scoring` is not saved yet. The summary is empty if nothing would change."""
 
     replaces: int
@@ -38,7 +38,9 @@ class Proposal:
     sample: bytes | None
 
 
-def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: bytes | None = None) -> Proposal:
+def propose(
+    current: Scoring, base: Scoring, changes: dict[str, Any], file: bytes | None = None
+) -> CorrectionProposal:
     """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
     name = changes.get("metric", base.metric_name)
     same_metric = name == base.metric_name
@@ -66,7 +68,7 @@ def propose(current: Scoring, base: Scoring, changes: dict[str, Any], file: byte
     )
     has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
-    return Proposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
+    return CorrectionProposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
 
 
 def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:

@@ -11,7 +11,7 @@ from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.models import Mark, Override, Release, ReleasedGrade, StoredScheme, TeamReport
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
-from competition.grading.reports import MAX_UPLOADS, final_picks, most_report_bytes, report_of, reports_of
+from competition.grading.reports import MAX_UPLOADS, final_picks, max_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
 from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
@@ -76,12 +76,12 @@ def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) 
 
 def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> TeamReport:
     """Replaces the team's report. By default it goes with the first of the final picks."""
-    if len(upload.content) > most_report_bytes():
+    if len(upload.content) > max_report_bytes():
         raise Invalid(
             _(
                 "A report may be at most {most:g} MB. Clear a notebook's large outputs, or leave out the "
                 "data.",
-                most=most_report_bytes() / MEGABYTE,
+                most=max_report_bytes() / MEGABYTE,
             ),
             TOO_LARGE,
         )

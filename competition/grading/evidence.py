@@ -20,7 +20,7 @@ from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.private import private_scores
-from competition.leaderboards.records import Entry, best_first, team_records
+from competition.leaderboards.records import ScoredEntry, best_first, team_records
 from competition.submissions.models import PublicResult, SubmissionQuerySet
 from competition.submissions.queries import entries_without_files
 from competition.teams.models import TeamMember
@@ -49,7 +49,7 @@ class GradedStudent(NamedTuple):
         return self.team.id if self.team else 0
 
 
-class Counted(NamedTuple):
+class CountedSubmission(NamedTuple):
     """The submission that stands for a team or a person. With no score, the metric was undefined for it."""
 
     submission_id: int
@@ -72,7 +72,7 @@ def _listed_or_own(field: str) -> Coalesce:
     )
 
 
-class Evidence:
+class GradingEvidence:
     def __init__(self, access: Access) -> None:
         access.require_staff()
         self.access, self.competition = access, access.competition
@@ -141,28 +141,28 @@ class Evidence:
         return markings(self.access)
 
     @cached_property
-    def _public_board(self) -> dict[int, Counted]:
+    def _public_board(self) -> dict[int, CountedSubmission]:
         """Each team's best public score, unless that is a late file which it has not picked."""
         best = {team.team_id: team.record.eligible[0] for team in team_records(self.competition)}
         return {
-            team_id: Counted(entry.submission_id, entry.score, entry.received_at)
+            team_id: CountedSubmission(entry.submission_id, entry.score, entry.received_at)
             for team_id, entry in best.items()
             if team_id in self._contending_teams
         }
 
     @cached_property
-    def _private_board(self) -> dict[int, Counted]:
+    def _private_board(self) -> dict[int, CountedSubmission]:
         undefined = {team: counted._replace(score=None) for team, counted in self._public_board.items()}
         return undefined | {
-            row.team_id: Counted(row.submission_id, row.score, row.received_at)
+            row.team_id: CountedSubmission(row.submission_id, row.score, row.received_at)
             for row in board(self.access, BoardKind.PRIVATE).rows
             if row.team_id and row.team_id in self._contending_teams
         }
 
-    def team_scores(self, kind: BoardKind) -> dict[int, Counted]:
+    def team_scores(self, kind: BoardKind) -> dict[int, CountedSubmission]:
         return self._public_board if kind is BoardKind.PUBLIC else self._private_board
 
-    def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, Counted]:
+    def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, CountedSubmission]:
         """By user. The public score chooses, as it does for empty final picks."""
         ends = {}
         for student in self.contenders:
@@ -171,7 +171,7 @@ class Evidence:
         # Being alone again after a team has parted is not the solo period.
         before_merging = Q(team__regrouped_at=None) | Q(team__regrouped_at__gte=F("received_at"))
         authors = dict(self._entries.filter(before_merging, sent_alone=True).values_list("pk", "author"))
-        own: dict[int, list[Entry]] = {}
+        own: dict[int, list[ScoredEntry]] = {}
         for team in team_records(self.competition):
             for entry in team.record.entries:
                 author = authors.get(entry.submission_id)
@@ -182,7 +182,7 @@ class Evidence:
         if kind is BoardKind.PRIVATE:
             scores = self._private_scores(scores)
         return {
-            user: Counted(entry.submission_id, scores.get(entry.submission_id), entry.received_at)
+            user: CountedSubmission(entry.submission_id, scores.get(entry.submission_id), entry.received_at)
             for user, entry in best.items()
         }
 

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from competition.core.downloads import Download, spreadsheet, stored_member
 from competition.core.refusals import NotReady
-from competition.grading.evidence import Evidence
+from competition.grading.evidence import GradingEvidence
 from competition.grading.grade import Grade
 from competition.grading.gradebook import Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
@@ -103,7 +103,7 @@ def _full_table(access: Access, book: Gradebook) -> Rows:
 
 def finals_archive(access: Access) -> Download:
     """A folder for each team with its final picks and its report, as uploaded, and a table of them all."""
-    evidence, competition = Evidence(access), access.competition
+    evidence, competition = GradingEvidence(access), access.competition
     finals = Submission.objects.only("team", "filename", "original", "received_at")
     files = [
         (final.team_id or 0, "final pick", final.pk, final.filename, final.original, final.received_at)

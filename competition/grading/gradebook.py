@@ -10,7 +10,7 @@ from typing import NamedTuple
 from competition.core.models import Status
 from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
-from competition.grading.evidence import Evidence, GradedStudent, GradedTeam
+from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
 from competition.grading.grade import Earned, Grade, Grounds
 from competition.grading.models import Override
 from competition.grading.parts import Assessment, Award, assess
@@ -76,18 +76,18 @@ class _Lateness(NamedTuple):
     working: str = ""
 
 
-def work_out(access: Access, scheme: Scheme) -> Gradebook:
+def compute_gradebook(access: Access, scheme: Scheme) -> Gradebook:
     """For staff. The grades depend on private scores, so show them only when asked before the reveal."""
     access.require_staff()
     access.require_private()
-    grader = _Grader(Evidence(access), scheme)
+    grader = _Grader(GradingEvidence(access), scheme)
     rows = [grader.row_of(student) for student in grader.evidence.students]
     awaits_ranks = any(assessment.awaits_ranks for assessment in grader.assessments)
     return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes(), awaits_ranks)
 
 
 class _Grader:
-    def __init__(self, evidence: Evidence, scheme: Scheme) -> None:
+    def __init__(self, evidence: GradingEvidence, scheme: Scheme) -> None:
         self.evidence, self.scheme, self.out_of = evidence, scheme, scheme.out_of
         self.competition = evidence.competition
         self.assessments = [assess(part, evidence) for part in scheme.parts]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from competition.core.refusals import NotReady
 from competition.grading import formulas
-from competition.grading.evidence import Counted, Evidence, GradedStudent
+from competition.grading.evidence import CountedSubmission, GradedStudent, GradingEvidence
 from competition.grading.reports import Marking
 from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
 from competition.grading.wording import BOARD_NAMES, percent
@@ -43,7 +43,7 @@ class Assessment:
         return self.awards.get(student.user_id if self.is_personal else student.team_id, self.otherwise)
 
 
-def assess(part: Part, evidence: Evidence) -> Assessment:
+def assess(part: Part, evidence: GradingEvidence) -> Assessment:
     match part:
         case TierRule() | LineRule() | Bands():
             return _ScoredPart(part, evidence).assess()
@@ -55,7 +55,7 @@ def assess(part: Part, evidence: Evidence) -> Assessment:
 
 
 class _ScoredPart:
-    def __init__(self, part: TierRule | LineRule | Bands, evidence: Evidence) -> None:
+    def __init__(self, part: TierRule | LineRule | Bands, evidence: GradingEvidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
         self.board_kind = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
         self.board_name = BOARD_NAMES[self.board_kind]
@@ -85,7 +85,7 @@ class _ScoredPart:
         }
         return self.result
 
-    def _with_score(self, own: Counted, award: Award | None) -> Award:
+    def _with_score(self, own: CountedSubmission, award: Award | None) -> Award:
         if own.score is None or award is None:
             missing = _(
                 "Submission {submission_id} has no {board} score in this metric.",
@@ -244,7 +244,7 @@ def _tier_working(part: TierRule, passed: str | None, missed: str, share: float)
     return _("It {verb} {passed}: {share}.", verb=verb, passed=passed, share=percent(share))
 
 
-def _taking_part(part: TakingPart, evidence: Evidence) -> Assessment:
+def _taking_part(part: TakingPart, evidence: GradingEvidence) -> Assessment:
     counts = evidence.submissions_before([date.by for date in part.dates], part.own_only)
     needed = [date.submissions for date in part.dates]
     spelled = [evidence.access.course.format_time(date.by) for date in part.dates]

@@ -2,13 +2,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from competition.core.refusals import NotAllowed, NotFound, NotReady
-from competition.grading.evidence import Evidence, GradedStudent, GradedTeam
+from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
 from competition.grading.grade import Grade
-from competition.grading.gradebook import Gradebook, GradeRow, work_out
+from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
 from competition.grading.reports import Marking
 from competition.grading.scheme import Scheme
-from competition.grading.wording import Rule, rules_of
+from competition.grading.wording import GradingRule, rules_of
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from scoring.language import _
@@ -24,7 +24,7 @@ class ReleasedPoints(NamedTuple):
 class OwnGrade:
     """What a student may know. Before a release, it depends on no score."""
 
-    rules: list[Rule]
+    rules: list[GradingRule]
     out_of: float
     release: Release | None = None
     grade: Grade | None = None
@@ -42,7 +42,7 @@ def scheme_of(competition: Competition) -> Scheme:
 
 
 def gradebook(access: Access) -> Gradebook:
-    return work_out(access, scheme_of(access.competition))
+    return compute_gradebook(access, scheme_of(access.competition))
 
 
 def row_in(book: Gradebook, user_id: int) -> GradeRow:
@@ -54,7 +54,7 @@ def row_in(book: Gradebook, user_id: int) -> GradeRow:
 
 def teams_to_mark(access: Access) -> list[TeamToMark]:
     """Every team with an enrolled member, by name. Nothing here depends on a score."""
-    evidence = Evidence(access)
+    evidence = GradingEvidence(access)
     teams = [
         TeamToMark(evidence.teams[pk], students, evidence.markings.get(pk, Marking()))
         for pk, students in evidence.students_by_team.items()
@@ -105,4 +105,4 @@ def own_grade(access: Access) -> OwnGrade:
         scheme = scheme_of(access.competition)
         return OwnGrade(rules_of(scheme, access.competition), scheme.out_of)
     grade = Grade.from_json(released.working) if released else None
-    return OwnGrade([Rule._make(rule) for rule in release.rules], release.out_of, release, grade)
+    return OwnGrade([GradingRule._make(rule) for rule in release.rules], release.out_of, release, grade)

@@ -51,7 +51,7 @@ class Marking(NamedTuple):
         return self.mark is None or self.mark.report_id != self.report.id
 
 
-def most_report_bytes() -> int:
+def max_report_bytes() -> int:
     limit: int = min(25 * MEGABYTE, settings.LIMITS.upload_bytes)
     return limit
 

@@ -39,11 +39,11 @@ Share = Annotated[float, Field(ge=0, le=1), AfterValidator(lambda share: round(s
 Time = Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 
-class Piece(BaseModel):
+class SchemeModel(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, str_strip_whitespace=True)
 
 
-class BaselineName(Piece):
+class BaselineName(SchemeModel):
     """A standard model by its `name`, or an upload by its `submission` number. A `title` alone will do: it is
     looked up when the scheme is saved, or else means the first baseline to be given that title."""
 
@@ -68,17 +68,17 @@ class BaselineName(Piece):
         return self.name is None and (self.awaits_upload or self.submission is not None)
 
 
-class Weighted(Piece):
+class WeightedPart(SchemeModel):
     title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH), AfterValidator(_storable)]
     points: float = Field(ge=0.01, le=MAX_POINTS)
 
 
-class Tier(Piece):
+class Tier(SchemeModel):
     baseline: BaselineName
     share: Share
 
 
-class TierRule(Weighted):
+class TierRule(WeightedPart):
     board: BoardKind = BoardKind.PRIVATE
     tiers: list[Tier] = Field(min_length=1, max_length=MAX_STEPS)
     floor: Share = Field(0, description="For a score that passes no tier")
@@ -90,7 +90,7 @@ class TierRule(Weighted):
         return self
 
 
-class LineRule(Weighted):
+class LineRule(WeightedPart):
     board: BoardKind = BoardKind.PRIVATE
     baseline: BaselineName
     at_baseline: Share = 0.5
@@ -102,7 +102,7 @@ class LineRule(Weighted):
         return self
 
 
-class Solo(Piece):
+class Solo(SchemeModel):
     until: Time | None = Field(
         default=None, description="The end of the solo period; by default the deadline"
     )
@@ -124,12 +124,12 @@ class SoloLine(LineRule, Solo):
     kind: Literal["solo_line"] = "solo_line"
 
 
-class Band(Piece):
+class Band(SchemeModel):
     up_to: float = Field(gt=0, le=1_000_000, description="A rank, or with `in_percent` a percentage of teams")
     share: Share
 
 
-class Bands(Weighted):
+class Bands(WeightedPart):
     kind: Literal["bands"] = "bands"
     bands: list[Band] = Field(min_length=1, max_length=MAX_STEPS)
     in_percent: bool = False
@@ -149,12 +149,12 @@ class Bands(Weighted):
         return self
 
 
-class Milestone(Piece):
+class Milestone(SchemeModel):
     by: Time
     submissions: int = Field(1, ge=1, le=100_000)
 
 
-class TakingPart(Weighted):
+class TakingPart(WeightedPart):
     kind: Literal["taking_part"] = "taking_part"
     dates: list[Milestone] = Field(min_length=1, max_length=MAX_STEPS)
     own_only: bool = Field(False, description="Count a person's own submissions, not their team's")
@@ -168,14 +168,14 @@ class TakingPart(Weighted):
         return self
 
 
-class Marked(Weighted):
+class Marked(WeightedPart):
     kind: Literal["report"] = "report"
 
 
 Part = Tiers | Line | Bands | SoloTiers | SoloLine | TakingPart | Marked
 
 
-class Scheme(Piece):
+class Scheme(SchemeModel):
     parts: list[Annotated[Part, Field(discriminator="kind")]] = Field(default=[], max_length=MAX_PARTS)
 
     @model_validator(mode="after")
@@ -213,7 +213,7 @@ def _replaced(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
     """Plain data, with every value of one kind changed, however deep it lies."""
     if isinstance(value, kind):
         return change(value)
-    if isinstance(value, Piece):
+    if isinstance(value, SchemeModel):
         return {name: _replaced(inner, kind, change) for name, inner in value}
     if isinstance(value, list):
         return [_replaced(inner, kind, change) for inner in value]

@@ -13,7 +13,7 @@ from scoring.language import _, ngettext
 BOARD_NAMES = {BoardKind.PUBLIC: _("public"), BoardKind.PRIVATE: _("private")}
 
 
-class Rule(NamedTuple):
+class GradingRule(NamedTuple):
     title: str
     points: float | None
     text: str
@@ -23,10 +23,10 @@ def percent(share: float) -> str:
     return f"{share * 100:.4g}%"
 
 
-def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
+def rules_of(scheme: Scheme, competition: Competition) -> list[GradingRule]:
     scheme = resolved(scheme, competition)
     rules = [
-        Rule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
+        GradingRule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
         for part in scheme.parts
     ]
     if rules and daily_penalty(competition):
@@ -38,7 +38,7 @@ def rules_of(scheme: Scheme, competition: Competition) -> list[Rule]:
             late_penalty=percent(competition.late_penalty),
             what=what,
         )
-        rules.append(Rule(_("Late work"), None, text))
+        rules.append(GradingRule(_("Late work"), None, text))
     return rules
 
 

@@ -6,7 +6,7 @@ from competition.core.refusals import NotAllowed, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.integrity.models import Check, Review
-from competition.integrity.queries import Flag, flag_with_key
+from competition.integrity.queries import FlaggedFinding, flag_with_key
 from competition.integrity.signs import Concern
 from competition.integrity.tasks import run_check
 from scoring.language import _
@@ -50,7 +50,7 @@ def reopen(access: Access, key: str) -> None:
             access.log(_("Reopened {finding}.", finding=_named(flag)))
 
 
-def _named(flag: Flag) -> str:
+def _named(flag: FlaggedFinding) -> str:
     """The log is read before the reveal too, so it doesn't say whose private score stood out."""
     if flag.concern is Concern.TOO_GOOD:
         return _("an integrity finding")

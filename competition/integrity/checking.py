@@ -10,7 +10,7 @@ from typing import Any
 from competition.core.storage import DamagedFile, read_stored
 from competition.hosting.models import Competition
 from competition.hosting.stored import handed_out, solution_of
-from competition.integrity.inputs import CheckedEntry, Inputs
+from competition.integrity.inputs import CheckedEntry, CheckInputs
 from competition.submissions.predictions import is_lost, read_upload, values_for
 from scoring.arrays import Floats
 from scoring.faults import Refusal
@@ -22,9 +22,9 @@ from scoring.task import SAMPLE_FILE, TEST_FILE
 _SECONDS_BETWEEN_REPORTS = 1.0
 
 
-def examine(competition: Competition, progress: Progress) -> dict[str, Any]:
+def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
     """Field values for the `Check`."""
-    inputs, scoring = Inputs.of(competition), competition.scoring
+    inputs, scoring = CheckInputs.of(competition), competition.scoring
     files = _Files(competition, progress)
     test, shape = handed_out(scoring.dataset, TEST_FILE), scoring.shape
     baselines = {pk: files.load(pk) for pk in (*inputs.shown, *inputs.fitted) if files.can_read(pk)}

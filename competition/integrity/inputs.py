@@ -17,7 +17,7 @@ class CheckedEntry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class CheckInputs:
     """Invalidated entries are included: acting on a finding must not make its evidence vanish."""
 
     scoring: int

@@ -14,7 +14,7 @@ from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.hosting.lateness import days_late
 from competition.hosting.timeline import deadline_with
-from competition.integrity.inputs import Inputs
+from competition.integrity.inputs import CheckInputs
 from competition.integrity.models import Check, Review
 from competition.integrity.signs import SIGNS, Concern
 from scoring.language import _, ngettext
@@ -34,7 +34,7 @@ class FlaggedFile:
 
 
 @dataclass(frozen=True)
-class Note:
+class ReviewNote:
     id: int
     title: str
     submissions: list[int]
@@ -45,7 +45,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Flag:
+class FlaggedFinding:
     """A finding as staff see it. Its files come in the order in which they arrived."""
 
     key: str
@@ -56,7 +56,7 @@ class Flag:
     evidence: dict[str, float]
     before_merging: bool
     files: list[FlaggedFile]
-    notes: list[Note]
+    notes: list[ReviewNote]
     looked_at: bool  # false again once it involves a file that nobody has looked at
 
     @property
@@ -84,9 +84,9 @@ class CheckResult:
     rows_compared: int
     out_of_date: str  # why, if it is
     shows_private: bool
-    findings: list[Flag]
+    findings: list[FlaggedFinding]
     groups: list[PlainGroup]
-    other_notes: list[Note]  # on what the check no longer finds
+    other_notes: list[ReviewNote]  # on what the check no longer finds
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def integrity_report(access: Access, *, private: bool = False) -> IntegrityRepor
         check.lost,
         check.teams,
         check.rows_compared,
-        _why_out_of_date(check, Inputs.of(access.competition)),
+        _why_out_of_date(check, CheckInputs.of(access.competition)),
         private,
         flags,
         [PlainGroup(group["sentence"], reader.files_of(group["submissions"])) for group in check.groups],
@@ -135,7 +135,7 @@ def integrity_report(access: Access, *, private: bool = False) -> IntegrityRepor
     return _report(check, result)
 
 
-def flag_with_key(access: Access, key: str) -> Flag:
+def flag_with_key(access: Access, key: str) -> FlaggedFinding:
     result = integrity_report(access, private=True).result
     if flag := next((flag for flag in result.findings if flag.key == key), None) if result else None:
         return flag
@@ -158,7 +158,7 @@ class _Reader:
     def files_of(self, submissions: Iterable[int]) -> list[FlaggedFile]:
         return [self.files[pk] for pk in submissions if pk in self.files]
 
-    def flag(self, found: dict[str, Any]) -> Flag:
+    def flag(self, found: dict[str, Any]) -> FlaggedFinding:
         sign, submissions = found["sign"], set(found["submissions"])
         teams, matches = self._teams(submissions), found["evidence"].get("matches", 1)
         reviews = [
@@ -168,7 +168,7 @@ class _Reader:
             and (submissions.issuperset(review.submissions) or teams == self._teams(review.submissions))
         ]
         concern, title = SIGNS[sign]
-        return Flag(
+        return FlaggedFinding(
             key=hashlib.sha256(f"{sign} {sorted(submissions)}".encode()).hexdigest()[:16],
             concern=concern,
             sign=sign,
@@ -202,12 +202,14 @@ def _report(check: Check | None, result: CheckResult | None) -> IntegrityReport:
     return IntegrityReport(Status.PENDING, job.progress, job.message or _("Waiting for a worker"), result)
 
 
-def _note(review: Review) -> Note:
+def _note(review: Review) -> ReviewNote:
     title, reviewer = SIGNS[review.sign][1], str(review.reviewer)
-    return Note(review.pk, title, review.submissions, review.note, review.reviewer_id, reviewer, review.at)
+    return ReviewNote(
+        review.pk, title, review.submissions, review.note, review.reviewer_id, reviewer, review.at
+    )
 
 
-def _why_out_of_date(check: Check, inputs: Inputs) -> str:
+def _why_out_of_date(check: Check, inputs: CheckInputs) -> str:
     if inputs.digest == check.inputs:
         return ""
     if (new := len(inputs.entries) - check.submissions) > 0:

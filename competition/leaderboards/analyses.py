@@ -150,7 +150,7 @@ def queue_analyses(access: Access, requests: Sequence[AnalysisRequest[Any]], urg
 
 
 @job_handler("compute_analyses", JobLane.ANALYSES)
-def work_off_analyses(job: Job, scoring_id: int) -> None:
+def compute_analyses(job: Job, scoring_id: int) -> None:
     give_way_at = time.monotonic() + _TIME_SLICE
     # Nobody waits on a scoring version that a correction has replaced.
     own = _waiting(scoring_id).filter(job=job, scoring__dataset__competition__current_scoring=scoring_id)
@@ -179,7 +179,7 @@ def _assign_job(waiting: QuerySet[Analysis], job_id: int | None) -> None:
     is_awaited = first.urgency < Urgency.AHEAD_OF_NEED
     priority = Job.Priority.SOMEONE_IS_WAITING if is_awaited else Job.Priority.BACKGROUND
     if job_id is None:
-        job_id = start_job(work_off_analyses, time_limit=_TIME_LIMIT, scoring_id=first.scoring_id).pk
+        job_id = start_job(compute_analyses, time_limit=_TIME_LIMIT, scoring_id=first.scoring_id).pk
     Job.objects.filter(pk=job_id).update(priority=priority)
     waiting.exclude(job=job_id).update(job=job_id)
 

@@ -27,7 +27,7 @@ class BoardKind(StrEnum):
     PRIVATE = "private"
 
 
-class Row(NamedTuple):
+class BoardRow(NamedTuple):
     """A team's standing, or with no team and no rank a baseline's."""
 
     team_id: int | None
@@ -56,7 +56,7 @@ class Board:
     """The same for every viewer who may see it, so that interfaces can cache what they make of it."""
 
     kind: BoardKind
-    rows: list[Row]
+    rows: list[BoardRow]
     revision: int = field(repr=False)
 
     @cached_property
@@ -64,7 +64,7 @@ class Board:
         """Each team's index in `rows`."""
         return {row.team_id: index for index, row in enumerate(self.rows) if row.team_id}
 
-    def row_of(self, team_id: int | None) -> Row | None:
+    def row_of(self, team_id: int | None) -> BoardRow | None:
         return self.rows[self.positions[team_id]] if team_id in self.positions else None
 
 
@@ -102,7 +102,7 @@ def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
     return {kind: board(replace(access, competition=supposed), kind) for kind in BoardKind}
 
 
-def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
+def ranked(rows: Iterable[BoardRow], metric: Metric) -> list[BoardRow]:
     """Best first. Tied scores share a rank, earliest first; baselines take up no rank."""
     listed = []
     teams_so_far, rank, previous_key = 0, 0, None
@@ -111,30 +111,30 @@ def ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
             teams_so_far += 1
             if key != previous_key:
                 rank, previous_key = teams_so_far, key
-        listed.append(Row._make((*row[:-1], rank)) if row.team_id else row)
+        listed.append(BoardRow._make((*row[:-1], rank)) if row.team_id else row)
     return listed
 
 
-def _best_first(rows: list[Row], metric: Metric) -> list[tuple[float, Row]]:
+def _best_first(rows: list[BoardRow], metric: Metric) -> list[tuple[float, BoardRow]]:
     """Each row after its sort key, which is the same for tied scores."""
     keyed = zip(merge_ties(metric.sort_key(row.score) for row in rows), rows, strict=True)
     return sorted(keyed, key=lambda pair: (pair[0], pair[1].received_at, pair[1].submission_id))
 
 
-def _public_rows(competition: Competition) -> list[Row]:
+def _public_rows(competition: Competition) -> list[BoardRow]:
     baselines = _shown_baselines(competition.pk, competition.scoring.pk)
     rows = [
-        Row(None, description or filename, pk, score, side, 1, received_at)
+        BoardRow(None, description or filename, pk, score, side, 1, received_at)
         for description, filename, pk, score, side, received_at in baselines
     ]
     for team_id, name, record in team_records(competition):
         best = record.entries[0]
         figures = (best.score, record.best_side, len(record.entries))
-        rows.append(Row(team_id, name, best.submission_id, *figures, best.received_at, best.days_late))
+        rows.append(BoardRow(team_id, name, best.submission_id, *figures, best.received_at, best.days_late))
     return rows
 
 
-def _private_rows(access: Access) -> list[Row]:
+def _private_rows(access: Access) -> list[BoardRow]:
     """For each team, the best private score among its final picks."""
     competition, public = access.competition, board(access, BoardKind.PUBLIC)
     finals = {team.team_id: team.record.finals(competition.final_picks) for team in team_records(competition)}

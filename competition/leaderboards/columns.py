@@ -6,50 +6,56 @@ from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from competition.hosting.models import Scoring
-from competition.leaderboards.boards import BoardKind, Row
-from competition.leaderboards.display import Display
+from competition.leaderboards.boards import BoardKind, BoardRow
+from competition.leaderboards.display import BoardDisplay
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
 from scoring.metrics.metric import Direction
 
 # As `aria-sort` has them. A figure with an ideal value goes by its distance from that, which is "other".
-Way = Literal["ascending", "descending", "other"]
-_OPPOSITE: dict[Way, Way] = {"ascending": "descending", "descending": "ascending", "other": "other"}
+SortDirection = Literal["ascending", "descending", "other"]
+_OPPOSITE: dict[SortDirection, SortDirection] = {
+    "ascending": "descending",
+    "descending": "ascending",
+    "other": "other",
+}
 
 
 class BoardColumn(NamedTuple):
     name: str
     title: str
-    way: Way = "ascending"  # in which its values run when the best come first
+    way: SortDirection = "ascending"  # in which its values run when the best come first
     meaning: str = ""
     is_minor: bool = False  # a narrow screen can do without it
 
 
-class Order(NamedTuple):
+class BoardOrder(NamedTuple):
     column: BoardColumn
     is_reversed: bool = False
 
     @property
-    def way(self) -> Way:
+    def way(self) -> SortDirection:
         return _OPPOSITE[self.column.way] if self.is_reversed else self.column.way
 
 
 # Every open page asks again every few seconds.
-_sorted: WeakKeyDictionary[Display, dict[Order, list[Row]]] = WeakKeyDictionary()
+_sorted: WeakKeyDictionary[BoardDisplay, dict[BoardOrder, list[BoardRow]]] = WeakKeyDictionary()
 
 
-def columns_of(display: Display, scoring: Scoring) -> tuple[BoardColumn, ...]:
+def columns_of(display: BoardDisplay, scoring: Scoring) -> tuple[BoardColumn, ...]:
     sides = tuple(scoring.side_metric_names)
     return _columns(display.board.kind, display.has_intervals, scoring.metric.name, sides)
 
 
-def order_named(name: str, columns: tuple[BoardColumn, ...]) -> Order:
+def order_named(name: str, columns: tuple[BoardColumn, ...]) -> BoardOrder:
     """A column's name, after a minus for the reverse. Anything else is by rank."""
     named = (column for column in columns if column.name == name.removeprefix("-"))
-    return Order(column, name.startswith("-")) if (column := next(named, None)) else Order(columns[0])
+    return (
+        BoardOrder(column, name.startswith("-")) if (column := next(named, None)) else BoardOrder(columns[0])
+    )
 
 
-def rows_in_order(display: Display, scoring: Scoring, order: Order) -> list[Row]:
+def rows_in_order(display: BoardDisplay, scoring: Scoring, order: BoardOrder) -> list[BoardRow]:
     """Equal values stay in the order of rank. Empty cells come last either way."""
     rows = display.board.rows
     if order.column.name in ("rank", "score"):
@@ -71,7 +77,7 @@ def _columns(
         "movement", _("Move"), "descending", _("Places gained since the public leaderboard")
     )
     intervals = [
-        BoardColumn("interval", _("95% interval"), _way(metric), is_minor=True),
+        BoardColumn("interval", _("95% interval"), _direction(metric), is_minor=True),
         BoardColumn("plausible", _("Plausible ranks"), is_minor=True),
     ]
     received = BoardColumn("time", _("Received"), "descending", _("When the best submission arrived"), True)
@@ -79,10 +85,10 @@ def _columns(
         BoardColumn("rank", _("Rank")),
         *([movement] if is_private else []),
         BoardColumn("team", _("Team")),
-        BoardColumn("score", metric.title, _way(metric), metric.meaning),
+        BoardColumn("score", metric.title, _direction(metric), metric.meaning),
         *(intervals if has_intervals else []),
         *(
-            BoardColumn(side.name, side.title, _way(side), side.meaning, True)
+            BoardColumn(side.name, side.title, _direction(side), side.meaning, True)
             for side in map(get_metric, sides)
         ),
         BoardColumn("entries", _("Submissions"), "descending", is_minor=True),
@@ -90,16 +96,16 @@ def _columns(
     )
 
 
-def _way(metric: Metric) -> Way:
+def _direction(metric: Metric) -> SortDirection:
     if metric.direction is Direction.NONE:
         return "other"
     return "descending" if metric.direction is Direction.HIGHER else "ascending"
 
 
-def _key(name: str, display: Display, scoring: Scoring) -> Callable[[Row], Any]:
+def _key(name: str, display: BoardDisplay, scoring: Scoring) -> Callable[[BoardRow], Any]:
     """Lowest for the best row, and None for an empty cell."""
     best_first, rank_of = scoring.metric.sort_key, display.rank_of
-    keys: dict[str, Callable[[Row], Any]] = {
+    keys: dict[str, Callable[[BoardRow], Any]] = {
         "movement": lambda row: None if row.movement is None else -row.movement,
         "team": lambda row: row.name.casefold(),
         "interval": lambda row: (own := rank_of(row)) and min(best_first(own.low), best_first(own.high)),
@@ -110,10 +116,10 @@ def _key(name: str, display: Display, scoring: Scoring) -> Callable[[Row], Any]:
     return keys.get(name) or _side_key(get_metric(name), scoring)
 
 
-def _side_key(side: Metric, scoring: Scoring) -> Callable[[Row], float | None]:
+def _side_key(side: Metric, scoring: Scoring) -> Callable[[BoardRow], float | None]:
     ideal = side.ideal(scoring.dataset.task) if side.ideal else None
 
-    def key(row: Row) -> float | None:
+    def key(row: BoardRow) -> float | None:
         if (value := row.side.get(side.name)) is None:
             return None
         return side.sort_key(value) if ideal is None else abs(value - ideal)

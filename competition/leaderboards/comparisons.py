@@ -35,7 +35,7 @@ class ComparisonOption(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pair:
+class SubmissionPair:
     first: ComparisonOption
     second: ComparisonOption
     test: AnalysisResult[Comparison]
@@ -56,14 +56,14 @@ def choices(access: Access, chosen: Collection[int]) -> list[ComparisonOption]:
     return [_option(access, submission) for submission in offered.order_by("team__name", "-pk")]
 
 
-def side_by_side(access: Access, first_id: int, second_id: int) -> Pair:
+def side_by_side(access: Access, first_id: int, second_id: int) -> SubmissionPair:
     first, second = _find(access, first_id), _find(access, second_id)
     scoring = access.competition.scoring
     inputs = {"first": file_of(first, scoring), "second": file_of(second, scoring)}
     is_quick = scoring.metric.has_influence and is_small(scoring, _QUICK_VALUES)
     test = request_analysis(access, AnalysisRequest(compute_comparison, inputs, is_quick=is_quick))
     reports = full_report(access, first), full_report(access, second)
-    return Pair(_option(access, first), _option(access, second), test, reports)
+    return SubmissionPair(_option(access, first), _option(access, second), test, reports)
 
 
 @analysis_function("comparison")

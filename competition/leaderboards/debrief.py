@@ -13,8 +13,8 @@ from competition.leaderboards.analyses import (
     analysis_function,
     request_analysis,
 )
-from competition.leaderboards.boards import BoardKind, Row, board
-from competition.leaderboards.display import Display, displayed
+from competition.leaderboards.boards import BoardKind, BoardRow, board
+from competition.leaderboards.display import BoardDisplay, board_display
 from competition.leaderboards.history import sent_under_another_metric
 from competition.leaderboards.inputs import LazyPredictions, split_off_lost
 from competition.leaderboards.records import team_records
@@ -38,8 +38,8 @@ class ClassAnalysis:
 @dataclass(frozen=True)
 class Debrief:
     access: Access
-    display: Display
-    rows: list[Row]  # of the private board, teams only
+    display: BoardDisplay
+    rows: list[BoardRow]  # of the private board, teams only
     public_scores: dict[int, float]  # by team
     analysis: AnalysisResult[ClassAnalysis]
 
@@ -102,7 +102,7 @@ class Debrief:
 
 def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debrief:
     """Asking starts whatever is still to be computed."""
-    display = displayed(access, BoardKind.PRIVATE)
+    display = board_display(access, BoardKind.PRIVATE)
     public = {row.team_id: row.score for row in board(access, BoardKind.PUBLIC).rows if row.team_id}
     # A team may have been disqualified between the two readings.
     rows = [row for row in display.board.rows if row.team_id in public]

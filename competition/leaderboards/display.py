@@ -10,7 +10,7 @@ from competition.hosting.access import Access
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.stored import solution_of
 from competition.leaderboards.analyses import AnalysisResult
-from competition.leaderboards.boards import Board, BoardKind, Row, board, ranked
+from competition.leaderboards.boards import Board, BoardKind, BoardRow, board, ranked
 from competition.leaderboards.ranks import PlausibleRanks, ranks_for
 from scoring.language import _
 from scoring.metrics import Metric
@@ -19,7 +19,7 @@ from scoring.truth import oracle_score
 
 
 @dataclass(frozen=True, eq=False)
-class Display:
+class BoardDisplay:
     """The same object for as long as nothing in it changes, so that interfaces can cache their output."""
 
     source: Board = field(repr=False)
@@ -27,24 +27,24 @@ class Display:
     ranks: AnalysisResult[PlausibleRanks] | None = None  # None on the public board
 
     @cached_property
-    def oracle(self) -> Row | None:
+    def oracle(self) -> BoardRow | None:
         return next((row for row in self.board.rows if not row.submission_id), None)
 
     @property
     def has_intervals(self) -> bool:
         return bool(self.ranks and self.ranks.value and self.ranks.value.teams)
 
-    def rank_of(self, row: Row) -> TeamRank | None:
+    def rank_of(self, row: BoardRow) -> TeamRank | None:
         known = self.ranks.value if self.ranks else None
         return known.teams.get(row.team_id) if known and row.team_id else None
 
 
 @cached(LRUCache(32), lock=Lock())
-def _latest_displays(scoring_id: int) -> dict[BoardKind, Display]:
+def _latest_displays(scoring_id: int) -> dict[BoardKind, BoardDisplay]:
     return {}
 
 
-def displayed(access: Access, kind: BoardKind) -> Display:
+def board_display(access: Access, kind: BoardKind) -> BoardDisplay:
     source, competition = board(access, kind), access.competition
     ranks = ranks_for(access, source) if kind is BoardKind.PRIVATE else None
     latest = _latest_displays(competition.scoring.pk)
@@ -53,15 +53,15 @@ def displayed(access: Access, kind: BoardKind) -> Display:
         shown = source
         if ranks and competition.scoring.solution and (oracle := _oracle_row(competition)):
             shown = replace(source, rows=ranked([*source.rows, oracle], competition.scoring.metric))
-        known = latest[kind] = Display(source, shown, ranks)
+        known = latest[kind] = BoardDisplay(source, shown, ranks)
     return known
 
 
-def _oracle_row(competition: Competition) -> Row | None:
+def _oracle_row(competition: Competition) -> BoardRow | None:
     scoring = competition.scoring
     score, *sides = _oracle_scores(scoring, scoring.solution, (scoring.metric, *scoring.side_metrics))
     side = dict(zip(scoring.side_metric_names, sides, strict=True))
-    return None if score is None else Row(None, _("Oracle"), 0, score, side, 0, competition.created_at)
+    return None if score is None else BoardRow(None, _("Oracle"), 0, score, side, 0, competition.created_at)
 
 
 @lru_cache(maxsize=32)

@@ -7,7 +7,7 @@ from itertools import chain
 from competition.core.downloads import Download, spreadsheet
 from competition.hosting.access import Access
 from competition.leaderboards.boards import BoardKind
-from competition.leaderboards.display import displayed
+from competition.leaderboards.display import board_display
 from competition.leaderboards.history import views_of
 from competition.submissions.queries import archive_members, visible_submissions
 from competition.teams.queries import members_by_team
@@ -39,7 +39,7 @@ def submissions_archive(access: Access) -> Download:
 def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
     moves = ["public_rank", "movement"] if kind is BoardKind.PRIVATE else []
-    shown, rank_columns = displayed(access, kind), _RANK_COLUMNS if kind is BoardKind.PRIVATE else {}
+    shown, rank_columns = board_display(access, kind), _RANK_COLUMNS if kind is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
     yield [*columns, "entries", "submission", "received_at", *rank_columns, "days_late"]
     for row in shown.board.rows:

@@ -25,7 +25,7 @@ from scoring.metrics import Metric
 _MAX_NAMED = 500
 
 
-class Entry(NamedTuple):
+class ScoredEntry(NamedTuple):
     submission_id: int
     score: float  # public, as shown
     received_at: datetime
@@ -43,19 +43,19 @@ class _Version(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Record:
+class TeamScores:
     version: _Version
-    entries: tuple[Entry, ...]  # best first; of equal scores, the earliest
+    entries: tuple[ScoredEntry, ...]  # best first; of equal scores, the earliest
     best_side: dict[str, float | None]
 
     @cached_property
-    def eligible(self) -> list[Entry]:
+    def eligible(self) -> list[ScoredEntry]:
         """Those that may count for a grade: a late penalty that the team can avoid is never chosen for it."""
         costs = [late_share(entry.days_late, self.version.daily_penalty) for entry in self.entries]
         least = min(costs, default=0)
         return [one for one, cost in zip(self.entries, costs, strict=True) if one.is_picked or cost == least]
 
-    def finals(self, slots: int) -> list[Entry]:
+    def finals(self, slots: int) -> list[ScoredEntry]:
         """The team's own picks, and then its best public scores."""
         return sorted(self.eligible, key=lambda entry: not entry.is_picked)[:slots]
 
@@ -63,14 +63,14 @@ class Record:
 class TeamRecord(NamedTuple):
     team_id: int
     name: str
-    record: Record
+    record: TeamScores
 
 
-_records: LRUCache[int, dict[int, Record]] = LRUCache(16)
+_records: LRUCache[int, dict[int, TeamScores]] = LRUCache(16)
 _records_lock = Lock()
 
 
-def best_first(entries: Iterable[Entry], metric: Metric) -> list[Entry]:
+def best_first(entries: Iterable[ScoredEntry], metric: Metric) -> list[ScoredEntry]:
     return sorted(entries, key=lambda e: (e.held, metric.sort_key(e.score), e.received_at, e.submission_id))
 
 
@@ -137,7 +137,7 @@ _results_of_team = prepared(
 )
 
 
-def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, Record]:
+def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, TeamScores]:
     scoring = competition.scoring
     if len(versions) == 1:
         results = _results_of_team(scoring.pk, *versions)
@@ -148,10 +148,10 @@ def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, 
     for team_id, side, pk, score, received_at, is_picked, held in results:
         if version := versions.get(team_id):
             days = days_late(received_at, version.deadline)
-            entries[team_id].append(Entry(pk, score, received_at, is_picked, held, days))
+            entries[team_id].append(ScoredEntry(pk, score, received_at, is_picked, held, days))
             sides[pk] = side
     ordered = {pk: tuple(best_first(entries[pk], scoring.metric)) for pk in versions}
     return {
-        pk: Record(versions[pk], own, json.loads(sides[own[0].submission_id]) if own else {})
+        pk: TeamScores(versions[pk], own, json.loads(sides[own[0].submission_id]) if own else {})
         for pk, own in ordered.items()
     }

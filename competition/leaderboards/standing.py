@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, deadline_with, last_moment, merging_is_open
-from competition.leaderboards.boards import BoardKind, Row, board
+from competition.leaderboards.boards import BoardKind, BoardRow, board
 from competition.submissions.models import Purpose
 from competition.submissions.quota import Quota, quota_at
 from competition.teams.models import Team
@@ -22,7 +22,7 @@ class Standing:
     last_moment: datetime
     quota: Quota
     board_kind: BoardKind
-    row: Row | None
+    row: BoardRow | None
     teams: int
     is_invited: bool
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Board, BoardKind, Row, board
+from competition.leaderboards.boards import Board, BoardKind, BoardRow, board
 from competition.leaderboards.history import SubmissionView
 from competition.leaderboards.records import team_records
 from competition.submissions.models import Purpose
@@ -50,7 +50,7 @@ def verdict_on(access: Access, view: SubmissionView) -> Verdict | None:
     )
 
 
-def _rival_keys(public: Board, own: Row | None, metric: Metric) -> list[float]:
+def _rival_keys(public: Board, own: BoardRow | None, metric: Metric) -> list[float]:
     return [metric.sort_key(row.score) for row in public.rows if row is not own and not row.is_baseline]
 
 
@@ -58,7 +58,7 @@ def _rank_among(rivals: list[float], key: float) -> int:
     return 1 + sum(rival < key for rival in rivals)
 
 
-def _other_best(access: Access, view: SubmissionView, own: Row | None) -> float | None:
+def _other_best(access: Access, view: SubmissionView, own: BoardRow | None) -> float | None:
     if own is None or own.submission_id != view.id:
         return own.score if own else None
     records = team_records(access.competition, among={view.team_id or 0})

@@ -10,7 +10,7 @@ from scoring.language import _
 
 
 @dataclass(frozen=True)
-class Truth:
+class TrueModel:
     """The origin and the seed are for staff."""
 
     formula: str
@@ -29,7 +29,7 @@ def is_simulated(competition: Competition) -> bool:
     return simulation_of(competition) is not None
 
 
-def truth_of(access: Access) -> Truth:
+def truth_of(access: Access) -> TrueModel:
     if not (simulation := simulation_of(access.competition)):
         raise NotFound(_("Podium did not simulate this competition's data, so it has no formula to show."))
     if not access.can_see_private:
@@ -40,8 +40,8 @@ def truth_of(access: Access) -> Truth:
             "The files were disguised afterwards: these are the columns' original names and units."
         )
     if not access.is_staff:
-        return Truth(formula, None, None)
-    return Truth(formula, origin_from_json(simulation.origin).text, simulation.seed)
+        return TrueModel(formula, None, None)
+    return TrueModel(formula, origin_from_json(simulation.origin).text, simulation.seed)
 
 
 def require_truth_in_place(competition: Competition) -> None:

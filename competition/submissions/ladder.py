@@ -14,7 +14,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.predictions import LostFile, values_for
-from competition.submissions.results import PUBLIC_FIELDS, ResultChanges, Results, evaluate
+from competition.submissions.results import PUBLIC_FIELDS, ResultChanges, ResultPair, evaluate
 from competition.teams.models import Team
 from scoring.ladder import ladder_step
 from scoring.language import _
@@ -30,14 +30,14 @@ def is_on_ladder(submission: Submission, scoring: Scoring) -> bool:
     return scoring.ladder and submission.purpose == Purpose.ENTRY
 
 
-class History(NamedTuple):
+class TeamHistory(NamedTuple):
     """One team's scored entries, and its `Team.merges`."""
 
     team_id: int | None
     entries: list[Submission]
     merges: list[list[int]]
 
-    def including(self, entry: Submission) -> "History":
+    def including(self, entry: Submission) -> "TeamHistory":
         return self._replace(entries=[*(other for other in self.entries if other != entry), entry])
 
     def in_order(self) -> list[Submission]:
@@ -54,7 +54,7 @@ class Rungs:
     """The entry to beat, as a history unfolds. Teams climb apart until they merge, and then go on from the
     better of their rungs. So a merge changes no result, and shows nothing that was held."""
 
-    def __init__(self, history: History, metric: Metric) -> None:
+    def __init__(self, history: TeamHistory, metric: Metric) -> None:
         self._merges = deque(sorted(history.merges, key=lambda merge: merge[0]))
         self._metric = metric
         self._by_team: dict[int | None, Rung] = {}
@@ -72,13 +72,13 @@ class Rungs:
             self._by_team[entry.sent_by_team or entry.team_id] = Rung(entry, result.score)
 
 
-def history_of(team_id: int | None) -> History:
+def history_of(team_id: int | None) -> TeamHistory:
     entries = Submission.objects.entries().filter(team=team_id, status=Status.DONE)
     merges = Team.objects.filter(pk=team_id or 0).values_list("merges", flat=True).first()
-    return History(team_id, list(entries), merges or [])
+    return TeamHistory(team_id, list(entries), merges or [])
 
 
-def unsettled(history: History, results: Mapping[int, PublicResult], metric: Metric) -> int:
+def unsettled(history: TeamHistory, results: Mapping[int, PublicResult], metric: Metric) -> int:
     """At most how many entries a replay would redo."""
     rungs = Rungs(history, metric)
     for index, entry in enumerate(history.in_order()):
@@ -93,16 +93,16 @@ class Ladder:
 
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
-        self._unheld: dict[int, Results] = {}
+        self._unheld: dict[int, ResultPair] = {}
         self._climbs: dict[tuple[int, int], bool] = {}
         self._values = lru_cache(maxsize=3)(values_for)
 
-    def unheld(self, submission: Submission) -> Results:
+    def unheld(self, submission: Submission) -> ResultPair:
         if submission.pk not in self._unheld:
             self._unheld[submission.pk] = evaluate(submission, self.scoring, self._values)
         return self._unheld[submission.pk]
 
-    def replay(self, history: History, held_under: Scoring | None = None) -> ResultChanges:
+    def replay(self, history: TeamHistory, held_under: Scoring | None = None) -> ResultChanges:
         """The results that must change. An entry that is held under `held_under` stays held."""
         known = _results(history, self.scoring)
         earlier = known if held_under == self.scoring else _results(history, held_under) if held_under else {}
@@ -145,7 +145,7 @@ class Ladder:
         return self._climbs[pair]
 
 
-def _results(history: History, scoring: Scoring) -> dict[int, PublicResult]:
+def _results(history: TeamHistory, scoring: Scoring) -> dict[int, PublicResult]:
     results = PublicResult.objects.filter(scoring=scoring, submission__team=history.team_id)
     return {result.submission_id: result for result in results}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from competition.core.models import Status
 from competition.hosting.models import Competition, Scoring
-from competition.submissions.ladder import History, Ladder, history_of, unsettled
+from competition.submissions.ladder import Ladder, TeamHistory, history_of, unsettled
 from competition.submissions.models import PublicResult, Purpose, Submission
 from competition.submissions.results import ResultChanges, evaluate
 
@@ -71,6 +71,6 @@ def backlog(competition: Competition, scoring: Scoring) -> RescoringBacklog:
         for entry in scored.entries().only("team", "sent_by_team", "invalidated_reason"):
             entries[entry.team_id].append(entry)
         for pk, merges in competition.teams.values_list("pk", "merges"):
-            if count := unsettled(History(pk, entries[pk], merges), known, scoring.metric):
+            if count := unsettled(TeamHistory(pk, entries[pk], merges), known, scoring.metric):
                 teams[pk] = count
     return RescoringBacklog(competition, scoring, list(singles.values_list("pk", flat=True)), teams)

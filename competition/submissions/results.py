@@ -18,7 +18,7 @@ PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histo
 
 
 @dataclass(frozen=True)
-class Results:
+class ResultPair:
     public: PublicResult
     private: PrivateResult
 
@@ -31,7 +31,7 @@ class ResultChanges:
     private: list[PrivateResult] = field(default_factory=list)
 
     @classmethod
-    def of(cls, results: list[Results]) -> Self:
+    def of(cls, results: list[ResultPair]) -> Self:
         return cls([result.public for result in results], [result.private for result in results])
 
     def save(self) -> None:
@@ -47,7 +47,7 @@ class ResultChanges:
 
 def evaluate(
     submission: Submission, scoring: Scoring, load: Callable[[Submission, Scoring], Floats] = values_for
-) -> Results:
+) -> ResultPair:
     try:
         values = load(submission, scoring)
     except LostFile as refusal:
@@ -67,15 +67,15 @@ def evaluate(
     public.reliability, public.histogram = feedback.reliability, feedback.histogram
     if judgement.private:
         private.score, private.side = judgement.private.score, judgement.private.side
-    return Results(public, private)
+    return ResultPair(public, private)
 
 
-def unscored(submission: Submission, scoring: Scoring, why: str) -> Results:
-    return Results(
+def unscored(submission: Submission, scoring: Scoring, why: str) -> ResultPair:
+    return ResultPair(
         PublicResult(submission=submission, scoring=scoring, notes=[why]),
         PrivateResult(submission=submission, scoring=scoring),
     )
 
 
-def save_results(results: list[Results]) -> None:
+def save_results(results: list[ResultPair]) -> None:
     ResultChanges.of(results).save()

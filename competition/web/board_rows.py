@@ -13,9 +13,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from competition.courses.models import Course
 from competition.hosting.access import Access
-from competition.leaderboards.boards import BoardKind, Row
-from competition.leaderboards.columns import BoardColumn, Order
-from competition.leaderboards.display import Display
+from competition.leaderboards.boards import BoardKind, BoardRow
+from competition.leaderboards.columns import BoardColumn, BoardOrder
+from competition.leaderboards.display import BoardDisplay
 from scoring.ranks import TeamRank
 
 _OPENINGS = {
@@ -26,7 +26,7 @@ _OPENINGS = {
 }
 _MEDALS = {rank: f'<span class="medal place-{rank}">{rank}</span>' for rank in (1, 2, 3)}
 # Other teams' rows are the same for everyone but staff. By time zone, and then by team.
-_shared: WeakKeyDictionary[Display, dict[str, dict[int, str]]] = WeakKeyDictionary()
+_shared: WeakKeyDictionary[BoardDisplay, dict[str, dict[int, str]]] = WeakKeyDictionary()
 
 
 class Cells(NamedTuple):
@@ -48,20 +48,24 @@ class Cells(NamedTuple):
     chance: TeamRank | None
 
 
-def headings_html(columns: tuple[BoardColumn, ...], order: Order, query: str) -> SafeString:
+def headings_html(columns: tuple[BoardColumn, ...], order: BoardOrder, query: str) -> SafeString:
     """`query` is what each heading's link keeps of the page's own, and ends in `sort=`."""
     return mark_safe(escape(query).join(_around_queries(columns, order)))
 
 
 @lru_cache(maxsize=256)
-def _around_queries(columns: tuple[BoardColumn, ...], order: Order) -> list[str]:
+def _around_queries(columns: tuple[BoardColumn, ...], order: BoardOrder) -> list[str]:
     """The query stays out of what is kept, as any visitor chooses it."""
     context = {"columns": columns, "order": order, "query": "\0"}
     return render_to_string("leaderboards/headings.html", context).split("\0")
 
 
 def rows_html(
-    access: Access, display: Display, rows: Iterable[Row], mine: Row | None, members: Mapping[int, str]
+    access: Access,
+    display: BoardDisplay,
+    rows: Iterable[BoardRow],
+    mine: BoardRow | None,
+    members: Mapping[int, str],
 ) -> SafeString:
     shared = {} if access.is_staff else _shared.setdefault(display, {}).setdefault(access.course.timezone, {})
     lines = []
@@ -74,7 +78,7 @@ def rows_html(
     return mark_safe("\n".join(lines))
 
 
-def _line(access: Access, display: Display, row: Row, mine: Row | None, members: str) -> str:
+def _line(access: Access, display: BoardDisplay, row: BoardRow, mine: BoardRow | None, members: str) -> str:
     is_private = display.board.kind is BoardKind.PRIVATE
     mark = "mine" if row is mine else "" if row.team_id else "baseline" if row.submission_id else "oracle"
     cells = Cells(
@@ -98,7 +102,7 @@ def _line(access: Access, display: Display, row: Row, mine: Row | None, members:
     return f'{_OPENINGS[mark]}<td class="number">{rank}</td>{_rendered(cells)}</tr>'
 
 
-def _link(access: Access, row: Row, mine: Row | None, is_private: bool) -> str:
+def _link(access: Access, row: BoardRow, mine: BoardRow | None, is_private: bool) -> str:
     slug = access.competition.slug
     if row is mine or (access.is_staff and row.submission_id):
         return reverse("submission", args=[slug, row.submission_id])

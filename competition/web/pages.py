@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from competition.corrections.previews import told_corrections
+from competition.corrections.previews import applied_corrections
 from competition.courses.access import CourseAccess
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
@@ -35,7 +35,7 @@ def render_course(request: HttpRequest, access: CourseAccess, template: str, **c
 def render_competition(request: HttpRequest, access: Access, template: str, **context: Any) -> HttpResponse:
     competition = access.competition
     standing = standing_of(access) if access.is_student else None
-    told, now = told_corrections(access), timezone.now()
+    told, now = applied_corrections(access), timezone.now()
     since = now - _NEWS_FOR
     is_overview = template == "competitions/overview.html"
     frame = {

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.safestring import SafeString, mark_safe
 
-from competition.leaderboards.boards import Row
-from competition.leaderboards.projector import Rank
+from competition.leaderboards.boards import BoardRow
+from competition.leaderboards.projector import RankGroup
 from competition.web.filters import private_score, rank_change, score
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
@@ -24,7 +24,7 @@ class Slides(NamedTuple):
     podium: SafeString
 
 
-def slides_of(ranks: list[Rank], metric: Metric) -> Slides:
+def slides_of(ranks: list[RankGroup], metric: Metric) -> Slides:
     places, podium, title = [], [], escape(metric.title)
     for tied, shown in zip(ranks, _scores(ranks), strict=True):
         result = f'<p class="result"><span>{title}</span> {shown}</p>'
@@ -36,7 +36,7 @@ def slides_of(ranks: list[Rank], metric: Metric) -> Slides:
     return Slides(mark_safe("\n".join(places)), mark_safe("\n".join(podium)))
 
 
-def _scores(ranks: list[Rank]) -> list[str]:
+def _scores(ranks: list[RankGroup]) -> list[str]:
     """Formats the scores short, unless that would make two ranks look tied."""
     short = [score(tied.score) for tied in ranks]
     uses = Counter(short)
@@ -45,7 +45,7 @@ def _scores(ranks: list[Rank]) -> list[str]:
     ]
 
 
-def _teams(tied: Rank, room: int) -> str:
+def _teams(tied: RankGroup, room: int) -> str:
     rows, rank = tied.rows[:room], _ordinal(tied.rank)
     items = [_team(row) for row in rows]
     if others := len(tied.rows) - len(rows):
@@ -56,7 +56,7 @@ def _teams(tied: Rank, room: int) -> str:
     return f'<h2 class="place-{tied.rank}">{heading}</h2>\n<ul class="{size}">{listed}</ul>'
 
 
-def _team(row: Row) -> str:
+def _team(row: BoardRow) -> str:
     if row.movement and row.public_rank:
         arrow = rank_change(row.movement)
         before = _("from {rank} on the public board", rank=_ordinal(row.public_rank))

@@ -10,7 +10,7 @@ from competition.core.leases import claim_next
 from competition.core.models import Job, Status
 from competition.corrections import actions
 from competition.corrections.models import Correction
-from competition.corrections.previews import correction_in_hand
+from competition.corrections.previews import pending_correction
 from competition.leaderboards.models import Analysis
 from competition.submissions import intake, judging, rescoring
 from competition.submissions.models import PublicResult, Submission
@@ -131,7 +131,7 @@ def test_a_preview_gives_no_score_to_a_baseline_that_will_be_fitted_again(
 ):
     drain()
     assert start(binary_contest, **changes).status_code < 300
-    preview = correction_in_hand(binary_contest.access(cast.teacher)).preview
+    preview = pending_correction(binary_contest.access(cast.teacher)).preview
     for moves in (preview.public, preview.private):
         assert {move.team for move in moves} == {"Constant", "Logit"}
         assert all(move.score_before is not None for move in moves)

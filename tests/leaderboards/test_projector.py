@@ -5,8 +5,8 @@ import re
 import pytest
 
 from competition.courses.models import Course
-from competition.leaderboards.boards import Row
-from competition.leaderboards.projector import Rank, biggest_climbers, final_ranks, public_top
+from competition.leaderboards.boards import BoardRow
+from competition.leaderboards.projector import RankGroup, biggest_climbers, final_ranks, public_top
 from competition.web.filters import is_this_computer
 from competition.web.slides import slides_of
 from competition.web.views.projector import qr_svg
@@ -137,9 +137,9 @@ def test_a_ceremony_without_teams_says_so(cast, contest):
 
 
 def test_slides_spell_ranks_keep_names_as_text_and_count_whoever_has_no_room():
-    team = Row(1, "<Owls>", 1, 1.0, {}, 1, None, public_rank=22)
-    ranks = [Rank(1, 0.5, [team._replace(rank=1)] * 20)]
-    ranks += [Rank(rank, rank, [team._replace(rank=rank)]) for rank in (22, 101, 111, 1003)]
+    team = BoardRow(1, "<Owls>", 1, 1.0, {}, 1, None, public_rank=22)
+    ranks = [RankGroup(1, 0.5, [team._replace(rank=1)] * 20)]
+    ranks += [RankGroup(rank, rank, [team._replace(rank=rank)]) for rank in (22, 101, 111, 1003)]
     places, podium = (re.sub("<[^>]*>", "", html) for html in slides_of(ranks, get_metric("mse")))
     assert re.findall(r"(?:Joint )?\d+\w\w(?=\n&lt;)", places) == [
         "Joint 1st",

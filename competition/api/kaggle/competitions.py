@@ -10,7 +10,7 @@ from competition.core.downloads import Download, spreadsheet
 from competition.courses.queries import courses_of
 from competition.hosting import queries
 from competition.hosting.access import Access
-from competition.leaderboards.boards import Board, BoardKind, Row, board
+from competition.leaderboards.boards import Board, BoardKind, BoardRow, board
 from competition.leaderboards.standing import standing_of
 from competition.teams.queries import own_team
 from scoring.language import _
@@ -109,5 +109,5 @@ def _board(call: Call) -> Board:
     return board(access, BoardKind.PRIVATE if is_final else BoardKind.PUBLIC)
 
 
-def _name(row: Row) -> str:
+def _name(row: BoardRow) -> str:
     return _("{name} (baseline)", name=row.name) if row.is_baseline else row.name

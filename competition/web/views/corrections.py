@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import actions
-from competition.corrections.previews import Preview, correction_in_hand
+from competition.corrections.previews import CorrectionPreview, pending_correction
 from competition.hosting.access import Access
 from competition.submissions.queries import visible_submissions
 from competition.web.decorators import competition_page
@@ -34,7 +34,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
             content = None if file is None else take_upload(request, file).content
             actions.start_correction(access, form.scoring_changes(), content, form.cleaned_data["note"])
             return redirect("corrections", competition.slug)
-    in_hand = correction_in_hand(access)
+    in_hand = pending_correction(access)
     invalidated = visible_submissions(access).exclude(invalidated_reason="").select_related("team")
     return render_competition(
         request,
@@ -48,7 +48,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
     )
 
 
-def _preview_context(request: HttpRequest, preview: Preview) -> dict[str, Any]:
+def _preview_context(request: HttpRequest, preview: CorrectionPreview) -> dict[str, Any]:
     is_private = request.GET.get("board") == "private"
     moves = preview.private if is_private else preview.public
     return {

@@ -11,7 +11,7 @@ from competition.charts import Chart
 from competition.hosting.access import Access
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.debrief import Debrief, debrief_of
-from competition.leaderboards.display import Display
+from competition.leaderboards.display import BoardDisplay
 from competition.leaderboards.inputs import lost_note
 from competition.simulations.queries import is_simulated
 from competition.web.decorators import competition_page
@@ -33,7 +33,7 @@ class Chapter:
     judges_means: bool = False
 
 
-_drawn: WeakKeyDictionary[Display, dict[object, list[Chapter]]] = WeakKeyDictionary()
+_drawn: WeakKeyDictionary[BoardDisplay, dict[object, list[Chapter]]] = WeakKeyDictionary()
 
 
 @competition_page

@@ -6,10 +6,10 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.template.defaultfilters import floatformat
 from django.urls import path, reverse
 
-from competition.charts.grade_charts import grade_distribution
+from competition.charts.distributions import grade_distribution
 from competition.core.refusals import NotFound
 from competition.grading import actions, exports, queries
-from competition.grading.gradebook import Gradebook, GradeRow, work_out
+from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
 from competition.lms.queries import course_link_of, sending
@@ -55,7 +55,7 @@ def gradebook(request: HttpRequest, access: Access) -> HttpResponse:
     scheme, release = queries.scheme_of(access.competition), queries.release_of(access.competition)
     context = {"scheme": scheme, "rules": rules_of(scheme, access.competition), "release": release}
     if (scheme.parts or release) and _shows_results(request, access):
-        book, search = work_out(access, scheme), search_text(request)
+        book, search = compute_gradebook(access, scheme), search_text(request)
         changed = queries.changed_since(release, book)
         rows = [row for row in book.rows if not search or _matches(search, row)]
         if request.GET.get("sort") == "points":
@@ -85,7 +85,7 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
     if editor.scheme and editor.scheme.parts:
         context["rules"] = rules_of(editor.scheme, access.competition)
         if context["shows_results"]:
-            book = work_out(access, editor.scheme)
+            book = compute_gradebook(access, editor.scheme)
             context |= _summary(book) | {"table": map(_cells, book.rows)}
     return render_competition(request, access, "grades/scheme.html", **context)
 

@@ -9,9 +9,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
-from competition.leaderboards.boards import BoardKind, Row
+from competition.leaderboards.boards import BoardKind, BoardRow
 from competition.leaderboards.columns import columns_of, order_named, rows_in_order
-from competition.leaderboards.display import displayed
+from competition.leaderboards.display import board_display
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
 from competition.web.board_rows import headings_html, rows_html
@@ -23,7 +23,7 @@ from scoring.language import _
 @open_page
 def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     access = _access(request, slug)
-    display, scoring = displayed(access, asked_board(request, access)), access.competition.scoring
+    display, scoring = board_display(access, asked_board(request, access)), access.competition.scoring
     columns, search = columns_of(display, scoring), search_text(request)
     order = order_named(request.GET.get("sort", ""), columns)
     rows = _matching(access, rows_in_order(display, scoring, order), search)
@@ -76,14 +76,14 @@ def _access(request: HttpRequest, slug: str) -> Access:
         raise
 
 
-def _matching(access: Access, rows: list[Row], search: str) -> list[Row]:
+def _matching(access: Access, rows: list[BoardRow], search: str) -> list[BoardRow]:
     if not search:
         return rows
     wanted, members = search.casefold(), _member_names(access)
     return [row for row in rows if wanted in f"{row.name}\n{members.get(row.team_id or 0, '')}".casefold()]
 
 
-def _page_number(mine: Row | None, rows: list[Row], positions: dict[int, int]) -> int | None:
+def _page_number(mine: BoardRow | None, rows: list[BoardRow], positions: dict[int, int]) -> int | None:
     if mine is None:
         return None
     index = positions[mine.team_id or 0]  # right, unless the rows were sorted or searched
@@ -92,14 +92,14 @@ def _page_number(mine: Row | None, rows: list[Row], positions: dict[int, int]) -
     return rows.index(mine) // PAGE_SIZE + 1 if mine in rows else None
 
 
-def _with_own(page: "Page[Row]", mine: Row | None, own_page: int | None) -> list[Row]:
+def _with_own(page: "Page[BoardRow]", mine: BoardRow | None, own_page: int | None) -> list[BoardRow]:
     """The viewer's row is on every page, at the end that is nearer to its place."""
     if mine is None or own_page == page.number:
         return [*page.object_list]
     return [mine, *page.object_list] if own_page and own_page < page.number else [*page.object_list, mine]
 
 
-def _member_names(access: Access, rows: Iterable[Row] | None = None) -> dict[int, str]:
+def _member_names(access: Access, rows: Iterable[BoardRow] | None = None) -> dict[int, str]:
     if not access.is_staff:
         return {}
     among = None if rows is None else [row.team_id for row in rows if row.team_id]

@@ -8,7 +8,7 @@ from django.utils import timezone
 from competition.core.uploads import take_upload, takes_uploads
 from competition.grading.actions import attach_report
 from competition.grading.queries import own_grade, scheme_of
-from competition.grading.reports import final_picks, most_report_bytes, report_file, report_of
+from competition.grading.reports import final_picks, max_report_bytes, report_file, report_of
 from competition.hosting.access import Access
 from competition.teams.queries import own_team, phase_for
 from competition.web.decorators import competition_page
@@ -46,7 +46,7 @@ def grade(request: HttpRequest, access: Access) -> HttpResponse:
         report_is_final=report and any(final.pk == report.submission_id for final in finals),
         wants_report=not own.release and scheme_of(competition).wants_report,
         can_attach=phase_for(competition, team, timezone.now()).takes_entries,
-        most_megabytes=most_report_bytes() / MEGABYTE,
+        most_megabytes=max_report_bytes() / MEGABYTE,
     )
 
 

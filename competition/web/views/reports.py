@@ -89,7 +89,7 @@ def _asked_id(request: HttpRequest, name: str) -> int:
     return int(text)
 
 
-def _compared_parts(access: Access, pair: comparisons.Pair) -> dict[str, Any]:
+def _compared_parts(access: Access, pair: comparisons.SubmissionPair) -> dict[str, Any]:
     names, metric = (pair.first.name, pair.second.name), access.competition.scoring.metric
     parts: dict[str, Any] = {
         "names": names,
