@@ -29,10 +29,10 @@ from competition.core.refusals import (
     or_not_found,
     validate,
 )
-from competition.core.throttling import Limit
+from competition.core.throttling import RateLimit
 from scoring.language import _
 
-LINKS_BY_MAIL = Limit(_("requests for a link"), 1, timedelta(minutes=5))
+LINKS_BY_MAIL = RateLimit(_("requests for a link"), 1, timedelta(minutes=5))
 
 
 def create_user(email: str, name: str = "", password: str | None = None) -> User:

@@ -9,7 +9,7 @@ from typing import Any, Generic
 from django.db import close_old_connections, connection
 from django.db.models import Q
 
-from competition.core.leases import Claim, W, stopping, work_off
+from competition.core.leases import Claim, W, process_due, stopping
 from competition.core.models import Work
 
 logger = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ class Lane(Generic[W]):
     only: Callable[[], Q]
     woken: threading.Event = field(default_factory=threading.Event)
 
-    def work_off(self) -> None:
-        work_off(self.model, self.handle, self.only())
+    def process_due(self) -> None:
+        process_due(self.model, self.handle, self.only())
 
     def run_until_stopped(self) -> None:
         while not stopping.is_set():
@@ -37,7 +37,7 @@ class Lane(Generic[W]):
             self.woken.clear()
             try:
                 close_old_connections()
-                self.work_off()
+                self.process_due()
             except Exception:
                 logger.exception("The %s lane could not take work, and will try again", self.name)
 

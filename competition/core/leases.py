@@ -131,7 +131,7 @@ def _first_due(model: type[Work], only: Q) -> Callable[[datetime], list[tuple[in
     return prepared(first, keep_plan=False)
 
 
-def work_off(model: type[W], handle: Callable[[Claim[W]], None], only: Q = _ALL) -> None:
+def process_due(model: type[W], handle: Callable[[Claim[W]], None], only: Q = _ALL) -> None:
     """Handle every due row, oldest first."""
     while not stopping.is_set() and (claim := claim_next(model, only)):
         _held[claim] = HeldClaim(time.monotonic())

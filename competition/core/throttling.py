@@ -17,7 +17,7 @@ from scoring.language import _
 
 
 @dataclass(frozen=True)
-class Limit:
+class RateLimit:
     """Allows `maximum` in a window that opens with the first one counted."""
 
     what: str

@@ -12,7 +12,7 @@ from scoring.language import _
 
 
 def apply_changes(access: CourseAccess, row: models.Model, changes: Mapping[str, object]) -> None:
-    """Writes only what differs, so that one edit never undoes another."""
+    """Validates, saves and logs the changes. Only what differs is written, so no edit undoes another."""
     before = {name: getattr(row, name) for name, value in changes.items() if getattr(row, name) != value}
     for name in before:
         setattr(row, name, changes[name])

@@ -9,12 +9,12 @@ from django.http import HttpRequest
 
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
-from competition.core.throttling import Limit
+from competition.core.throttling import RateLimit
 from scoring.language import _
 
-BY_PERSON = Limit(_("wrong join codes"), 20, timedelta(minutes=10))
+BY_PERSON = RateLimit(_("wrong join codes"), 20, timedelta(minutes=10))
 # For a script that keeps no cookie. A code has 49 bits, so this still leaves it a million years' work.
-BY_ADDRESS = Limit(_("wrong join codes from your network"), 600, timedelta(minutes=1))
+BY_ADDRESS = RateLimit(_("wrong join codes from your network"), 600, timedelta(minutes=1))
 
 
 @contextmanager

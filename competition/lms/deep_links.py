@@ -11,7 +11,7 @@ from competition.grading.queries import scheme_of
 from competition.hosting.models import Competition
 from competition.identities.keys import key_pair, signed
 from competition.lms.claims import CORE, LINKING, PROTOCOL, LinkSettings
-from competition.lms.launches import Arrival
+from competition.lms.launches import VerifiedLaunch
 from competition.lms.services import line_item_for
 from scoring.language import _
 
@@ -29,7 +29,7 @@ class DeepLink:
     graded_link: str = ""
 
 
-def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[DeepLink]:
+def choices(arrival: VerifiedLaunch, settings: LinkSettings, launch_url: str) -> list[DeepLink]:
     """The whole course, then each published competition."""
     if arrival.launch.role not in STAFF_ROLES:
         raise NotAllowed(_("Only the course's staff can add a link to Podium."))
@@ -53,7 +53,7 @@ def choices(arrival: Arrival, settings: LinkSettings, launch_url: str) -> list[D
     return found
 
 
-def response(arrival: Arrival, settings: LinkSettings, *items: dict[str, Any]) -> str:
+def response(arrival: VerifiedLaunch, settings: LinkSettings, *items: dict[str, Any]) -> str:
     claims: dict[str, Any] = {
         "iss": arrival.platform.client_id,
         "aud": arrival.platform.issuer,

@@ -18,7 +18,7 @@ from scoring.language import _
 
 
 @dataclass(frozen=True)
-class Arrival:
+class VerifiedLaunch:
     """A verified launch."""
 
     platform: Platform
@@ -93,7 +93,7 @@ def begin(platform: Platform, request: Mapping[str, str], return_url: str) -> Ht
     return handshakes.begin(PROTOCOL, destination, platform=platform.pk)
 
 
-def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
+def receive(answer: Mapping[str, str]) -> tuple[VerifiedLaunch, str]:
     """The launch, and the ticket with which its browser can go on."""
     handshake = handshakes.awaiting(PROTOCOL, answer.get("state", ""))
     platform = _platform_of(handshake)
@@ -121,7 +121,7 @@ def receive(answer: Mapping[str, str]) -> tuple[Arrival, str]:
     if not (launch.linking if is_choosing else launch.resource_link and launch.target):
         raise refused(_("the message lacks a claim that its type requires"))
     stored = launch.model_dump(mode="json", by_alias=True, exclude={"linking"})
-    return Arrival(platform, launch), handshakes.accept(handshake, launch=stored)
+    return VerifiedLaunch(platform, launch), handshakes.accept(handshake, launch=stored)
 
 
 def _platform_of(handshake: Handshake) -> Platform:

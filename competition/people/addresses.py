@@ -9,13 +9,13 @@ from competition.accounts.models import User, normalised_email
 from competition.accounts.queries import token_digest
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
-from competition.core.throttling import Limit
+from competition.core.throttling import RateLimit
 from competition.courses.access import CourseAccess, people_locked
 from competition.courses.admission import review_claims
 from competition.courses.models import Course
 from scoring.language import _
 
-ATTEMPTS = Limit(_("tries to correct your address"), 10, timedelta(hours=1))
+ATTEMPTS = RateLimit(_("tries to correct your address"), 10, timedelta(hours=1))
 
 
 def require_correctable(user: User) -> None:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from competition.core.throttling import Limit
+from competition.core.throttling import RateLimit
 from competition.hosting.access import Access
 from scoring.faults import Refusal
 from scoring.language import _
 
-FILES = Limit(_("file checks and refused files"), 100, timedelta(minutes=1))
-SECONDS = Limit(_("large files checked or refused"), 20, timedelta(minutes=1))
+FILES = RateLimit(_("file checks and refused files"), 100, timedelta(minutes=1))
+SECONDS = RateLimit(_("large files checked or refused"), 20, timedelta(minutes=1))
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from scoring.reading.wording import listing, quote
 Group = tuple[str, list[User]]  # with no name, the team keeps its first member's
 
 
-class Assigned(NamedTuple):
+class AssignmentResult(NamedTuple):
     teams: int
     names: set[str]  # those that staff chose
     notes: Sequence[str] = ()
@@ -33,14 +33,14 @@ class Assigned(NamedTuple):
 
 def assign_teams(
     access: Access, groups: Sequence[tuple[str, Sequence[str]]], beyond_quota: bool = False
-) -> Assigned:
+) -> AssignmentResult:
     """Assigns groups, each a team name and students by address, id or login. Naming a team adds to it."""
     with locked(access.competition):
         _require_assignable(access)
         return _assign(access, _by_name(_with_students(access, groups)), beyond_quota)
 
 
-def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False) -> Assigned:
+def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False) -> AssignmentResult:
     _require_assignable(access)
     rows, notes = read_team_file(access.course, content)
     with locked(access.competition):
@@ -50,7 +50,7 @@ def assign_from_file(access: Access, content: bytes, beyond_quota: bool = False)
 
 def assign_at_random(
     access: Access, size: int, by_section: bool = False, beyond_quota: bool = False
-) -> Assigned:
+) -> AssignmentResult:
     """Everyone who is still alone goes into teams of at most `size`, as equal as can be."""
     competition = access.competition
     with locked(competition):
@@ -116,7 +116,7 @@ def _current_teams(access: Access) -> dict[Team, list[User]]:
     return teams
 
 
-def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> Assigned:
+def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> AssignmentResult:
     if not groups:
         raise Invalid(_("There is nobody to assign."), "students")
     places: dict[User, int] = {}
@@ -143,7 +143,7 @@ def _assign(access: Access, groups: list[Group], beyond_quota: bool) -> Assigned
             teams=ngettext("{count} team", "{count} teams", len(teams)),
         )
     )
-    return Assigned(len(teams), {name for name, _users in groups})
+    return AssignmentResult(len(teams), {name for name, _users in groups})
 
 
 def _split_team(access: Access, team: Team, users: list[User], places: Mapping[User, int]) -> None:

@@ -99,7 +99,7 @@ def test_a_child_that_has_lost_its_claim_is_stopped(db, monkeypatch, loss):
 
     monkeypatch.setattr(job_runner.subprocess, "Popen", start_and_lose)
     start_job(slow, time_limit=60)
-    leases.work_off(Job, job_runner.supervise)
+    leases.process_due(Job, job_runner.supervise)
     assert children[0].returncode < 0
     assert not Job.objects.exclude(status="pending").exists()
 

@@ -31,5 +31,5 @@ def test_an_outage_uses_up_none_of_a_submissions_tries(cast, contest, monkeypatc
     monkeypatch.setattr(judging, "save_results", save_when_there_is_room)
     monkeypatch.setattr(leases, "RETRY_DELAY", leases.RETRY_DELAY * 0)
     monkeypatch.setattr(leases, "close_old_connections", lambda: None)  # it would end the test's transaction
-    leases.work_off(Submission, judging.judge_claimed)
+    leases.process_due(Submission, judging.judge_claimed)
     assert Submission.objects.values_list("status", "attempt").get() == ("done", 1)

@@ -70,7 +70,7 @@ def test_a_provider_that_is_set_up_wrongly_is_named(campus, settings):
 
 def test_a_provider_on_https_cannot_have_podium_call_this_machine(campus, settings, monkeypatch):
     settings.OIDC_ISSUER = campus.described["issuer"] = campus.url.replace("http", "https")
-    monkeypatch.setattr(oidc, "published", lambda url, read: oidc.ProviderMetadata(**campus.describe()))
+    monkeypatch.setattr(oidc, "cached_document", lambda url, read: oidc.ProviderMetadata(**campus.describe()))
     assert "gave an address that is not https" in Client().get("/campus/sign-in").text
 
 

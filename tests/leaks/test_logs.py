@@ -11,7 +11,7 @@ import pytest
 from django.test import Client
 
 from competition.core import celery
-from competition.core.leases import work_off
+from competition.core.leases import process_due
 from competition.core.logs import RedactingFormatter
 from competition.submissions import judging
 from competition.submissions.models import Submission
@@ -60,7 +60,7 @@ def test_a_crash_behind_a_secret_link(db, log, path):
 def test_a_crash_in_judging(cast, contest, log):
     submission = contest.upload(cast.ann).json()["id"]
     with patch.object(judging, "Ladder", crash):
-        work_off(Submission, judging.judge_claimed)
+        process_due(Submission, judging.judge_claimed)
     assert f"Submission {submission} failed on attempt 1" in log()
     assert SECRET not in log() + cast.ann.get(f"/submissions/{submission}").text
 

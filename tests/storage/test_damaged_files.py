@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from competition.core import storage
-from competition.core.leases import work_off
+from competition.core.leases import process_due
 from competition.core.models import Job
 from competition.core.outages import StorageUnavailable
 from competition.hosting import rebuilding, stored
@@ -266,7 +266,7 @@ def test_a_file_lost_before_its_first_score_fails_as_podiums_fault(cast, contest
     sent = contest.upload(cast.ann, data.off_by(contest.solution, 2, 2)).json()
     uploaded = disk.lose(sent)
     for _try in range(5):
-        work_off(Submission, judge_claimed)
+        process_due(Submission, judge_claimed)
         Submission.objects.update(lease_until=None)
     assert cast.ann.get(f"/submissions/{sent['id']}").json()["status"] == "failed"
     s.succeeded(restore(contest, sent, uploaded))

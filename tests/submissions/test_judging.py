@@ -40,7 +40,7 @@ def test_a_worker_that_lost_its_claim_writes_nothing(pending, time_machine):
 
 def test_a_repeated_message_does_nothing(pending):
     for _ in range(3):
-        leases.work_off(Submission, judging.judge_claimed)
+        leases.process_due(Submission, judging.judge_claimed)
     assert (Submission.objects.get().attempt, PublicResult.objects.count()) == (1, 1)
 
 
@@ -51,7 +51,7 @@ def test_our_failure_is_capped_shown_as_ours_and_can_be_retried(
     with monkeypatch.context() as broken:
         broken.setattr("competition.submissions.results.judge", lambda *_: calls.append(1) or 1 / 0)
         for _ in range(MAX_TRIES + 2):
-            leases.work_off(Submission, judging.judge_claimed)
+            leases.process_due(Submission, judging.judge_claimed)
             time_machine.shift(leases.RETRY_DELAY * 1.1)
     failed = cast.ann.get(pending).json()
     assert (len(calls), failed["status"]) == (MAX_TRIES, "failed")

@@ -14,7 +14,7 @@ from competition.accounts.actions import create_user
 from competition.accounts.models import User
 from competition.baselines.actions import fit_baselines
 from competition.core.job_runner import run_handler
-from competition.core.leases import work_off
+from competition.core.leases import process_due
 from competition.core.models import Job
 from competition.core.paths import FIXTURES
 from competition.core.uploads import Upload
@@ -133,21 +133,21 @@ def _limits(course: CourseAccess) -> dict[str, Any]:
 def _compete(staff: Access, students: list[User], is_over: bool) -> None:
     train, test = (_download(staff, name) for name in (TRAIN_FILE, TEST_FILE))
     coursework = Coursework(staff.competition.scoring.dataset.task, train, test)
-    turns = []
+    uploads = []
     for place, (student, (_, team_name, models)) in enumerate(zip(students, STUDENTS, strict=True)):
         access = competition_access(student, staff.competition.slug)
         rename_own_team(access, team_name)
         # Spread over the last two weeks, so that there is a race to look back on.
-        turns += [(13 - 4.1 * turn - 0.55 * place, access, model) for turn, model in enumerate(models)]
-    for days_ago, access, model in sorted(turns, key=lambda turn: -turn[0]):
+        uploads += [(13 - 4.1 * turn - 0.55 * place, access, model) for turn, model in enumerate(models)]
+    for days_ago, access, model in sorted(uploads, key=lambda turn: -turn[0]):
         predictions, parameters = coursework.fit(model)
         # Only a debrief shows it, and both finished competitions rank by squared error.
         cv_score = coursework.cross_validated_squared_error(model) if is_over else None
         details = SubmissionDetails(model.description, model.family, parameters, cv_score)
         submit(access, _as_upload("predictions.csv", predictions, days_ago), details)
     # No worker runs yet, and a reveal needs its scores.
-    work_off(Job, run_handler)
-    work_off(Submission, judge_claimed)
+    process_due(Job, run_handler)
+    process_due(Submission, judge_claimed)
     if is_over:
         close_now(staff)
         reveal(staff)

@@ -21,7 +21,7 @@ from competition.accounts.models import User, normalised_email
 from competition.accounts.queries import has_admin
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotFound, TooOften
-from competition.core.throttling import Limit
+from competition.core.throttling import RateLimit
 from competition.courses.admission import settle_requests
 from competition.courses.links import STAFF_LINKS
 from competition.people import addresses
@@ -184,7 +184,7 @@ def own_address(request: HttpRequest, user: User) -> HttpResponse:
     return render_form(request, "accounts/address.html", form, person=user, back=reverse("account"))
 
 
-WRONG_PASSWORDS = Limit(_("wrong passwords for this account"), 10, timedelta(minutes=5))
+WRONG_PASSWORDS = RateLimit(_("wrong passwords for this account"), 10, timedelta(minutes=5))
 
 # A browser that has signed in to an account has its own allowance, so that nobody can lock a classmate
 # out on deadline night by typing their address.

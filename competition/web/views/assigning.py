@@ -48,7 +48,7 @@ def assign(request: HttpRequest, access: Access) -> HttpResponse:
     return render_competition(request, access, "teams/assign.html", ways=ways, **context)
 
 
-def _carry_out(access: Access, form: AssigningForm) -> assigning.Assigned:
+def _carry_out(access: Access, form: AssigningForm) -> assigning.AssignmentResult:
     given = form.cleaned_data
     if isinstance(form, ByHandForm):
         return assigning.assign_teams(access, [(given["name"], given["students"])], given["beyond_quota"])

@@ -15,9 +15,9 @@ from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
 from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
-from competition.lms import actions, entering, platforms, queries
+from competition.lms import actions, enrolling, platforms, queries
 from competition.lms.claims import PROTOCOL
-from competition.lms.launches import Arrival
+from competition.lms.launches import VerifiedLaunch
 from competition.lms.models import CourseLink, Platform
 from competition.lms.platforms import canvas_configuration, tool_urls
 from competition.web.arrivals import sign_in_visitor
@@ -30,10 +30,10 @@ from scoring.language import _
 @open_page
 def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
     handshake = handshakes.redeem(request, PROTOCOL, ticket)
-    arrival = Arrival.of(handshake)
-    entering.require_welcome(arrival)
+    arrival = VerifiedLaunch.of(handshake)
+    enrolling.require_admissible(arrival)
     link = arrival.course_link()
-    holder = entering.place_holder(link, arrival.launch.sub) if link else None
+    holder = enrolling.place_holder(link, arrival.launch.sub) if link else None
     user = sign_in_visitor(request, handshake, arrival.visitor, holder)
     if isinstance(user, HttpResponse):
         return user
@@ -41,19 +41,19 @@ def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
         return handshakes.finish(handshake, _enter(request, user, link, arrival))
     if "choice" in request.POST:
         return redirect(request.path)
-    form = TieForm.of(request, courses=(courses := entering.courses_to_tie(user)))
+    form = TieForm.of(request, courses=(courses := enrolling.courses_to_tie(user)))
     if form.is_valid():
         with form.showing_refusals():
-            link = entering.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
-            entering.enter(user, link, arrival)
+            link = enrolling.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
+            enrolling.enter(user, link, arrival)
             message = _("Tied. People in {tie} can now come straight in.", tie=link)
             return handshakes.finish(handshake, done(request, message, "course-lms", link.course.slug))
     return render_form(request, "lms/tie.html", form, arrival=arrival, courses=courses)
 
 
-def _enter(request: HttpRequest, user: User, link: CourseLink, arrival: Arrival) -> HttpResponse:
-    access = entering.enter(user, link, arrival)
-    if competition := entering.linked_competition(access, link, arrival):
+def _enter(request: HttpRequest, user: User, link: CourseLink, arrival: VerifiedLaunch) -> HttpResponse:
+    access = enrolling.enter(user, link, arrival)
+    if competition := enrolling.linked_competition(access, link, arrival):
         return redirect("overview", competition.slug)
     if arrival.launch.competition_slug:
         messages.warning(request, _("That link is to a competition that is not published in this course."))

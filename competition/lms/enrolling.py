@@ -12,12 +12,12 @@ from competition.courses.places import occupy, require_not_dropped
 from competition.hosting.access import automatic_access
 from competition.hosting.models import Competition
 from competition.lms.claims import TEST_USER
-from competition.lms.launches import Arrival
+from competition.lms.launches import VerifiedLaunch
 from competition.lms.models import REOPENED, CourseLink, Delivery, GradeColumn
 from scoring.language import _
 
 
-def require_welcome(arrival: Arrival) -> None:
+def require_admissible(arrival: VerifiedLaunch) -> None:
     """Refuses a launch that would get no place. Call before making an account, so none is made for
     nothing."""
     launch, link = arrival.launch, arrival.course_link()
@@ -47,7 +47,7 @@ def courses_to_tie(user: User) -> list[Course]:
     )
 
 
-def tie_course(access: CourseAccess, arrival: Arrival) -> CourseLink:
+def tie_course(access: CourseAccess, arrival: VerifiedLaunch) -> CourseLink:
     access.require_instructor()
     if arrival.launch.role != Role.INSTRUCTOR:
         raise NotAllowed(
@@ -72,9 +72,9 @@ def place_holder(link: CourseLink, subject: str) -> User | None:
     return place.user if place and place.joined_at else None
 
 
-def enter(user: User, link: CourseLink, arrival: Arrival) -> CourseAccess:
+def enter(user: User, link: CourseLink, arrival: VerifiedLaunch) -> CourseAccess:
     """Gives the user a place, in the role that the LMS says. It never changes a role or undoes a drop."""
-    require_welcome(arrival)
+    require_admissible(arrival)
     launch = arrival.launch
     with people_locked(link.course):
         link.enrolments.filter(REOPENED, subject=launch.sub).delete()
@@ -101,7 +101,7 @@ def enter(user: User, link: CourseLink, arrival: Arrival) -> CourseAccess:
     return CourseAccess(user, link.course, Role(member.role))
 
 
-def linked_competition(access: CourseAccess, link: CourseLink, arrival: Arrival) -> Competition | None:
+def linked_competition(access: CourseAccess, link: CourseLink, arrival: VerifiedLaunch) -> Competition | None:
     """The competition that the link names. If the link has a gradebook column, grades will go there."""
     launch = arrival.launch
     named = Q(slug=launch.competition_slug) | Q(former_slugs__slug=launch.competition_slug)
@@ -133,7 +133,7 @@ def _recorded_place(link: CourseLink, subject: str) -> Membership | None:
     return found.membership if found else None
 
 
-def _listed_place(link: CourseLink, arrival: Arrival, own: Membership | None) -> Membership | None:
+def _listed_place(link: CourseLink, arrival: VerifiedLaunch, own: Membership | None) -> Membership | None:
     """An open place on the class list. In some LMSs, people can choose their own address and student id."""
     launch, proofs = arrival.launch, Q(pk=None)
     if not arrival.platform.verifies_addresses or (own and (own.is_listed or own.role != launch.role)):
@@ -168,7 +168,7 @@ def _take(place: Membership, user: User, link: CourseLink) -> None:
     CourseAccess(user, link.course, Role(place.role)).log(text)
 
 
-def _add(user: User, link: CourseLink, arrival: Arrival) -> None:
+def _add(user: User, link: CourseLink, arrival: VerifiedLaunch) -> None:
     role = arrival.launch.role or Role.STUDENT
     Membership.objects.create(course=link.course, user=user, role=role)
     link.course.join_requests.filter(user=user).delete()
@@ -181,7 +181,7 @@ def _add(user: User, link: CourseLink, arrival: Arrival) -> None:
         JoinRequest.objects.create(course=link.course, user=user)
 
 
-def _note_services(link: CourseLink, arrival: Arrival) -> None:
+def _note_services(link: CourseLink, arrival: VerifiedLaunch) -> None:
     launch = arrival.launch
     offered: dict[str, object] = {"title": launch.context.title}
     if launch.roster:
