@@ -40,7 +40,7 @@ class Crowd:
 def skills(
     part: Part, task: Task, metric: Metric, teams: Sequence[str], predictions: Sequence[Floats]
 ) -> list[Skill]:
-    """Leaves out teams whose predictions are neither probabilities nor numbers."""
+    """Each team's skill, leaving out those whose predictions are neither probabilities nor numbers."""
     across, up = map(get_metric, ("auc", "ece") if task.is_binary else ("dsc", "mcb"))
     found = []
     for team, values in zip(teams, predictions, strict=True):
@@ -53,7 +53,7 @@ def skills(
 
 
 def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Crowd | None:
-    """Give the teams in the order of the public board: "the first k" is then a choice made in advance."""
+    """Scores the pooled predictions of the first k teams. Give them in public order, as chosen in advance."""
     count = len(predictions)
     if not count:
         return None

@@ -80,7 +80,7 @@ class Family(NamedTuple):
 
 
 def rank_moves(teams: Sequence[TeamResult], metric: Metric) -> list[RankMove]:
-    """In the order of the private board. Equal scores share a rank."""
+    """Each team's public and private rank, in the private order. Equal scores share a rank."""
     public = _ranks([metric.sort_key(team.public) for team in teams])
     private = _ranks([metric.sort_key(team.private) for team in teams])
     moves = map(RankMove, (team.team for team in teams), public, private)
@@ -88,7 +88,7 @@ def rank_moves(teams: Sequence[TeamResult], metric: Metric) -> list[RankMove]:
 
 
 def race(attempts: Iterable[TimedScore], metric: Metric) -> Race:
-    """Give times in the zone that the chart should show."""
+    """How the best public scores improved over time. Give times in the zone that the chart should show."""
     runs: defaultdict[str, list[tuple[datetime, float]]] = defaultdict(list)
     record: list[tuple[datetime, float]] = []
     leader, changes, end = None, 0, None
@@ -153,5 +153,5 @@ def _ranks(keys: list[float]) -> list[int]:
 
 
 def _thin(steps: list[tuple[datetime, float]]) -> list[tuple[datetime, float]]:
-    """Keeps the first and the last."""
+    """Thins the steps to about `_MAX_STEPS`, keeping the first and the last."""
     return steps[:-1][:: math.ceil(len(steps) / _MAX_STEPS) or 1] + steps[-1:]

@@ -82,7 +82,7 @@ def defined_score(metric: Metric, sample: Sample) -> float:
 
 
 def _public_bins(sample: Sample) -> list[Bin]:
-    """No edges, and counts only to the ten below: exact ones would tell which rows are public."""
+    """Reliability bins with no edges and rounded counts: exact ones would tell which rows are public."""
     count = min(BINS, len(sample.levels.order) // MIN_BIN_ROWS)
     if count < 2:
         return []

@@ -21,7 +21,7 @@ class LadderStep(NamedTuple):
 def ladder_step(
     public: Part, task: Task, metric: Metric, candidate: Floats, last_shown: Floats | None
 ) -> LadderStep:
-    """`last_shown` holds the predictions of the team's latest submission that climbed, if there is one."""
+    """Whether a candidate beats `last_shown`, the predictions of the team's latest file that climbed."""
     require_ranking(metric)
     both = [candidate] if last_shown is None else [candidate, last_shown]
     covariance = score_covariance(public, task, metric, both)

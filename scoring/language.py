@@ -30,7 +30,10 @@ def ngettext(one: str, many: str, count: int, /, **values: object) -> str:
 
 
 def _filled(translated: str, english: str, values: dict[str, object]) -> str:
-    """msgfmt can't check a name such as `{count:,}`, and a translator's slip must not stop an upload."""
+    """Fills in the values, falling back on the English.
+
+    msgfmt can't check a name such as `{count:,}`, and a translator's slip must not stop an upload.
+    """
     try:
         return translated.format_map(values)
     except (AttributeError, LookupError, TypeError, ValueError):

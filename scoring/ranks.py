@@ -48,7 +48,7 @@ class Ranking:
 
 
 def rank_sets(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Ranking:
-    """`predictions` has each team's counted submission, and may load them lazily."""
+    """Each team's plausible ranks. `predictions` has one array for each team, and may load them lazily."""
     require_ranking(metric)
     covariance = score_covariance(part, task, metric, predictions)
     keys, worse = covariance.keys, clearly_worse(covariance)

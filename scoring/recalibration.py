@@ -36,7 +36,7 @@ def intercept(sample: Sample) -> float:
 
 
 def balance_is_ratio(sample: Sample) -> bool:
-    """A ratio of totals means nothing where the target can be negative."""
+    """Whether balance is a ratio of totals, which means nothing where the target can be negative."""
     known = sample.task.train_range
     return sample.task.is_binary or bool((known[0] if known else sample.y.min()) >= 0)
 

@@ -69,7 +69,7 @@ class SubmissionReport:
 def report(
     part: Part, task: Task, metric: Metric, predictions: Floats, sides: Iterable[Metric] = ()
 ) -> SubmissionReport:
-    """`predictions` were read as `metric` needs. Other metrics have their defaults, unless among `sides`."""
+    """A submission's report. `predictions` were read as `metric` needs; `sides` bring their parameters."""
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
     sample = Sample(part, predictions, task)

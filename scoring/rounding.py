@@ -32,6 +32,6 @@ def merge_ties(scores: Iterable[float]) -> list[float]:
 
 
 def round_significant(value: float, digits: int) -> float:
-    """Noise is dropped first, or it would decide which way a half goes."""
+    """Rounds to significant digits. Noise is dropped first, or it would decide which way a half goes."""
     reliable = float(f"{value:.{max(_RELIABLE_DIGITS, digits) - 1}e}")
     return float(f"{reliable:.{digits - 1}e}") + 0.0  # adding zero turns -0.0 into 0.0

@@ -37,7 +37,7 @@ class TruthReport:
 
 
 def against_truth(sample: Sample) -> TruthReport:
-    """The predictions must be numbers, or probabilities from 0 to 1."""
+    """Splits the error by the truth. The predictions must be numbers, or probabilities from 0 to 1."""
     truth = _truth(sample.part, sample.task)
     if sample.task.is_binary and not 0 <= sample.predictions.min() <= sample.predictions.max() <= 1:
         message = _(

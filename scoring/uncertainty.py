@@ -79,7 +79,7 @@ class Covariance:
 
 
 def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Covariance:
-    """`predictions` has one array for each submission. Each is read once, so it may load them lazily."""
+    """The scores' joint sampling error. Each of `predictions` is read once, so they may load lazily."""
     if faults := metric.check_labels(part, task):
         raise Refusal(*faults)
     if part.weights is not None and not part.weights.all():

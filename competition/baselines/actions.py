@@ -38,7 +38,7 @@ def fit_baselines(
     seconds: int = DEFAULT_SECONDS,
     shown: bool | None = None,
 ) -> list[str]:
-    """Those named, or all that lack an up-to-date fit. `shown` is for those not fitted before.
+    """Starts fits of those named, or of all that lack an up-to-date one. `shown` is for new ones.
 
     Gives the titles of the ones that were started: one that is already under way is left to finish.
     """
@@ -82,7 +82,7 @@ def fit_baselines(
 
 
 def refit_stale(access: Access) -> list[str]:
-    """Those fitted before a correction of the metric, each with the budget that it had."""
+    """Refits those fitted before a correction of the metric, each with the budget that it had."""
     access.require_staff()
     competition, titles = access.competition, []
     with locked(competition):
@@ -95,8 +95,11 @@ def refit_stale(access: Access) -> list[str]:
 
 
 def follow_correction(access: Access) -> None:
-    """Call in the transaction that puts it in force. A fit for another metric or positive class answers
-    another question, so it has no score until it is fitted again."""
+    """Unscores and refits the baselines that a correction has made stale.
+
+    Call in the transaction that puts it in force. A fit for another metric or positive class answers another
+    question, so it has no score until it is fitted again.
+    """
     competition = access.competition
     stale = [fit.submission for fit in fits_of(competition).values() if fit.submission and not fit.is_current]
     rows = Submission.objects.filter(pk__in=[submission.pk for submission in stale])
@@ -106,7 +109,7 @@ def follow_correction(access: Access) -> None:
 
 
 def fit_chosen(access: Access) -> None:
-    """For publishing: the defaults and earlier choices that have no fit yet. It only queues jobs."""
+    """Queues fits of the defaults and earlier choices that have none yet, for publishing."""
     access.require_staff()
     competition = access.competition
     with locked(competition):
@@ -132,7 +135,7 @@ def remove_baseline(access: Access, name: str) -> None:
 
 
 def show_baseline(access: Access, submission_id: int, shown: bool) -> None:
-    """Fitted or uploaded."""
+    """Shows or hides a baseline, fitted or uploaded."""
     competition = access.competition
     with locked(competition):
         show_on_board(access, submission_id, shown)
@@ -141,7 +144,7 @@ def show_baseline(access: Access, submission_id: int, shown: bool) -> None:
 
 
 def copy_choices(source_access: Access, target_access: Access) -> None:
-    """The same models, shown or hidden alike, are fitted when the target is published."""
+    """Has the same models, shown or hidden alike, fitted when the target is published."""
     source_access.require_staff()
     target_access.require_staff()
     fits = fits_of(source_access.competition)
@@ -161,7 +164,7 @@ def _choose(competition: Competition, name: str, **fields: object) -> BaselineCh
 
 
 def _start(choice: BaselineChoice) -> None:
-    """A job for each, so that work that someone is waiting for goes ahead after the fit in hand."""
+    """Queues a fit as a job of its own, so that work that someone waits for can go between two fits."""
     competition = choice.competition
     job = start_job(
         fit_and_submit, time_limit=_MAX_SLOWDOWN * choice.seconds + _SPARE_SECONDS, seconds=choice.seconds

@@ -1,3 +1,5 @@
+"""Reading which baselines suit a competition, are wanted and have been fitted."""
+
 from competition.baselines.models import BaselineChoice, Fit
 from competition.hosting.models import Competition
 from scoring.baselines import BASELINES, Baseline

@@ -47,7 +47,7 @@ class BaselineRow:
 
 
 def baseline_rows(access: Access) -> list[BaselineRow]:
-    """From the simplest model to the most flexible, and then the uploads."""
+    """The table's rows, from the simplest model to the most flexible, and then the uploads."""
     access.require_data()
     competition = access.competition
     ready_dataset(competition)

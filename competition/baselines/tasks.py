@@ -31,7 +31,7 @@ _FAMILIES = {
 
 @job_handler("fit_baseline", JobLane.HEAVY)
 def fit_and_submit(job: Job, seconds: int) -> None:
-    """Does nothing if the fit was finished, removed or asked for again, or its data was prepared again."""
+    """Fits a baseline and submits it, unless the fit has been finished, removed or replaced meanwhile."""
     fits = Fit.objects.filter(job=job)
     if not (fit := fits.select_related("competition__current_scoring__dataset").first()):
         return
@@ -76,7 +76,7 @@ def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str,
 
 
 def _save_submission(fit: Fit, fields: dict[str, Any]) -> int:
-    """A new fit keeps the earlier one's submission number, which links and grading schemes hold."""
+    """Saves the fit's submission. A refit keeps its number, which links and grading schemes hold."""
     wake_after_commit(Submission)
     if fit.submission_id:
         earlier = Submission.objects.filter(pk=fit.submission_id)

@@ -44,7 +44,7 @@ def start_correction(
     note: str = "",
     automatic: bool = False,
 ) -> None:
-    """`changes` has any of `CORRECTABLE`."""
+    """Proposes and stages a correction. `changes` has any of `proposals.CORRECTABLE`."""
     access.require_instructor()
     competition = access.competition
     if competition.published_at is None:
@@ -60,7 +60,7 @@ def start_correction(
 
 
 def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bool) -> Correction:
-    """Call with the competition locked, and then `advance` with the lock released."""
+    """Saves a proposal. Call with the competition locked, and then `advance` with the lock released."""
     competition = access.competition
     if open_correction(competition) or proposal.replaces != competition.current_scoring_id:
         raise NotReady(_("Another correction is in hand. Switch to it or discard it first."), "correcting")
@@ -82,7 +82,7 @@ def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bo
 
 
 def switch(access: Access, correction_id: int) -> None:
-    """At once, or by itself as soon as everything is rescored."""
+    """Puts a correction in force: at once, or by itself as soon as everything is rescored."""
     access.require_instructor()
     with locked(access.competition):
         correction = _still_open(access, correction_id)
@@ -139,7 +139,7 @@ def resume_switches() -> None:
 
 
 def _rescore_backlog(correction: Correction, waiting: RescoringBacklog, job: Job | None = None) -> bool:
-    """Whether the correction is still open."""
+    """Rescores the backlog, and returns whether the correction is still open."""
     done = 0
     for changes in waiting.batches():
         with locked(waiting.competition):

@@ -17,7 +17,7 @@ from scoring.language import _
 
 
 def restore_file(access: Access, submission_id: int, content: bytes | None) -> None:
-    """Only the very bytes that were uploaded are taken. Give none if the store has been mended otherwise."""
+    """Puts back the very bytes that were uploaded. Give none if the store has been mended otherwise."""
     access.require_staff()
     competition, submission = access.competition, submission_in(access, submission_id)
     if content is None:

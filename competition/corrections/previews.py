@@ -67,7 +67,7 @@ class PendingCorrection:
 
 
 def applied_corrections(access: Access) -> list[Correction]:
-    """Those in force, newest first."""
+    """The corrections in force, newest first."""
     if access.role is None:
         return []
     return _switched(access.competition.pk)
@@ -79,7 +79,7 @@ def _switched(competition_id: int) -> QuerySet[Correction]:
 
 
 def pending_correction(access: Access) -> PendingCorrection | None:
-    """Uploads that came after the rescoring are rescored first, so that the preview is of today's boards."""
+    """The open correction, with a preview of today's boards: later uploads are rescored first."""
     access.require_staff()
     if not (correction := open_correction(access.competition)):
         return None
@@ -131,7 +131,7 @@ def _refitted(competition: Competition, scoring: Scoring) -> set[int]:
 
 
 def _moves(before: Board, after: Board, refitted: set[int]) -> list[BoardMove]:
-    """In the new order, and then those that will have no score."""
+    """Each row's move, in the new order, and then those that will have no score."""
     old = {_identity(row): row for row in before.rows}
     new = {_identity(row): row for row in after.rows if row.submission_id not in refitted}
     moves = []

@@ -30,7 +30,7 @@ from scoring.task import TRAIN_FILE, Task
 
 @dataclass(frozen=True)
 class CorrectionProposal:
-    """`scoring` is not saved yet. The summary is empty if nothing would change."""
+    """A checked scoring version that is not saved yet. The summary is empty if nothing would change."""
 
     replaces: int
     scoring: Scoring
@@ -92,7 +92,7 @@ def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:
 
 
 def _read_solution(file: bytes, dataset: Dataset, current: Solution, metric: Metric) -> Solution:
-    """Where a disguise replaced the ids of the instructor's own files, either set of ids will do."""
+    """Aligns a new solution. Where a disguise replaced the instructor's ids, either set will do."""
     table = read_table(file, settings.LIMITS)
     if current.task.id_column in dataset.disguise_key:
         with suppress(Refusal):
@@ -117,7 +117,7 @@ def _sample(scoring: Scoring, solution: Solution) -> bytes:
 
 
 def _sentences(old: Scoring, new: Scoring) -> list[str]:
-    """Nothing here says which labels changed, how many, or on which board."""
+    """What changes, for students. It never says which labels changed, how many, or on which board."""
     said = []
     if not _same(recast(solution_of(old), new.task), solution_of(new)):
         said.append(_("The solution was corrected."))

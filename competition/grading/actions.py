@@ -1,3 +1,5 @@
+"""Saving a grading scheme, attaching and marking reports, overriding grades and releasing them."""
+
 import math
 from datetime import datetime, timedelta
 
@@ -59,7 +61,7 @@ def pin_baselines(access: Access) -> None:
 
 
 def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) -> None:
-    """Dates keep their time on the clock."""
+    """Copies the scheme with its dates shifted. They keep their time on the clock."""
     source_access.require_staff()
 
     def shifted(moment: datetime) -> datetime:
@@ -132,7 +134,7 @@ def _pick_for_report(access: Access, upload: Upload, submission_id: int | None) 
 def mark_report(
     access: Access, team_id: int, share: float, comment: str = "", report_id: int | None = None
 ) -> None:
-    """Give the id of the report that was read, and the mark is refused if the team has replaced it since."""
+    """Saves a team's mark. With `report_id`, it is refused if the team has replaced that report since."""
     access.require_staff()
     if not 0 <= share <= 1:
         raise Invalid(_("A mark is a share from 0 to 1, or 0% to 100%."), "share")

@@ -24,7 +24,7 @@ def fit_baselines(
     shown: bool | None = None,
     confirmed: bool = False,
 ) -> list[str]:
-    """Gives the titles of those that were started. Only a baseline that has a score now can move grades."""
+    """Starts fits, and returns their titles. Only a baseline that has a score now can move grades."""
     access.require_staff()
     with locked(access.competition):
         fits = [fit for name, fit in fits_of(access.competition).items() if name in (names or ())]
@@ -44,7 +44,7 @@ def remove_baseline(access: Access, name: str, *, confirmed: bool = False) -> No
 
 
 def invalidate(access: Access, submission_id: int, reason: str, *, confirmed: bool = False) -> None:
-    """Any submission: a team's, or a baseline."""
+    """Invalidates any submission: a team's, or a baseline."""
     access.require_staff()
     if submission_in(access, submission_id).team_id:
         submission_actions.invalidate(access, submission_id, reason)
@@ -88,7 +88,7 @@ def graded_against(access: Access) -> list[BaselineName]:
 def _warnings(
     access: Access, effect: str, *, names: Collection[str] = (), numbers: Collection[int] = ()
 ) -> list[str]:
-    """They name no score and no student, as the page may be projected before the reveal."""
+    """What a change does to grades. They name no score or student, as the page may be projected."""
     warnings = [
         _("Grades depend on “{title}”. {effect}", title=ref.title, effect=effect)
         for ref in graded_against(access)
@@ -100,7 +100,7 @@ def _warnings(
 
 
 def _confirm(access: Access, warnings: list[str], confirmed: bool) -> None:
-    """Call it under the lock. Its refusal rolls the change back, so it may follow the checks of input."""
+    """Refuses unconfirmed warnings. Call it under the lock: a refusal rolls the change back."""
     if warnings and not confirmed:
         raise NotReady(" ".join(warnings), "needs_confirming")
     if warnings:

@@ -119,7 +119,7 @@ class Baselines:
         raise NotReady(message)
 
     def _look_up(self, ref: BaselineName) -> SchemeBaseline | None:
-        """A title counts only for an upload that is still awaited, or that went with a draft's old data."""
+        """Finds the baseline. A title counts only for an upload that is awaited, or went with old data."""
         if ref.name:
             found = [one for one in self.all if one.name == ref.name]
         else:

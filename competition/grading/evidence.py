@@ -163,7 +163,7 @@ class GradingEvidence:
         return self._public_board if kind is BoardKind.PUBLIC else self._private_board
 
     def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, CountedSubmission]:
-        """By user. The public score chooses, as it does for empty final picks."""
+        """Each user's score from before joining a team. The public score chooses, as for empty picks."""
         ends = {}
         for student in self.contenders:
             deadline = student.team.deadline if student.team else self.competition.deadline

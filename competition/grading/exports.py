@@ -28,7 +28,7 @@ class ExportFormat(StrEnum):
 
 
 def grades_csv(access: Access, layout: ExportFormat) -> Download:
-    """The full table says what is missing. An LMS can't, so its file is refused until nothing is."""
+    """The grades as CSV. The full table says what is missing; an LMS's file is refused until nothing is."""
     book, competition = gradebook(access), access.competition
     if layout is ExportFormat.FULL:
         name = "grades" if access.is_revealed and not book.problems else "grades-provisional"
@@ -47,7 +47,7 @@ def grades_csv(access: Access, layout: ExportFormat) -> Download:
 
 
 def _canvas_table(title: str, book: Gradebook) -> Rows:
-    """Canvas wants these columns in this order, and tries each identifier in turn."""
+    """Canvas's layout. It wants these columns in this order, and tries each identifier in turn."""
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
     yield ["Points Possible", "", "", "", "", book.scheme.out_of]
     for student, grade, _problems, _grounds in book.rows:

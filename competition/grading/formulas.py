@@ -18,7 +18,7 @@ class Placing(NamedTuple):
 
 
 def passes(loss: float, baseline: float, matching_counts: bool) -> bool:
-    """Rounded as on the public board, so that the baseline's own model ties with it."""
+    """Whether a loss beats the baseline's, rounded as on the public board so that the same model ties."""
     own, other = round_significant(loss, SCORE_DIGITS), round_significant(baseline, SCORE_DIGITS)
     return matching_counts if own == other or is_tie(loss, baseline) else own < other
 
@@ -48,7 +48,7 @@ def last_ranks(limits: Iterable[float], in_percent: bool, teams: int) -> list[in
 def placings(
     losses: Mapping[int, float], limits: Sequence[int], cannot_tell_apart: Callable[[int, int], bool]
 ) -> dict[int, Placing]:
-    """Tied losses share the better rank, and always a band.
+    """Each team's rank and band. Tied losses share the better rank, and always a band.
 
     A team moves up one band if neither it nor any team of its band that ranks as high can be told from the
     last team above that band. So no team passes a better one, and a lifted team never lifts another.
@@ -70,7 +70,7 @@ def placings(
 
 
 def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool) -> list[bool]:
-    """`counts` has the submissions made in all by each date."""
+    """Whether each date was met. `counts` has the submissions made in all by each date."""
     before = [0, *counts] if since_previous else [0] * len(counts)
     return [count - earlier >= need for count, earlier, need in zip(counts, before, needed, strict=False)]
 
@@ -81,5 +81,5 @@ def total(points: Iterable[float], share_off: float) -> float:
 
 @lru_cache(maxsize=4_096)  # a large class repeats few values many times
 def to_hundredths(points: float) -> float:
-    """Halves go up, even those that floating point holds as 0.00499…"""
+    """Rounds to two decimals. Halves go up, even those that floating point holds as 0.00499…"""
     return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))

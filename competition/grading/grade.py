@@ -43,7 +43,7 @@ class Grade:
         return self.to_json() | {"grounds": grounds}
 
     def is_as_released(self, grounds: Grounds, stored: dict[str, Any]) -> bool:
-        """The sentences don't count, as they change with the site's language and with an upgrade."""
+        """Whether it equals a released grade, but for its sentences: language and upgrades change those."""
         return _comparable(self.as_released(grounds)) == _comparable(stored)
 
     @classmethod

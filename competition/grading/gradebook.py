@@ -77,7 +77,7 @@ class _Lateness(NamedTuple):
 
 
 def compute_gradebook(access: Access, scheme: Scheme) -> Gradebook:
-    """For staff. The grades depend on private scores, so show them only when asked before the reveal."""
+    """Everyone's grade, for staff. It rests on private scores, so before the reveal show it only if asked."""
     access.require_staff()
     access.require_private()
     grader = _Grader(GradingEvidence(access), scheme)
@@ -103,7 +103,7 @@ class _Grader:
         self.spared: set[str] = set()
 
     def notes(self) -> list[str]:
-        """Complete once every row is made."""
+        """Remarks for staff. They are complete once every row is made."""
         notes = [note for assessment in self.assessments for note in assessment.notes]
         if self.spared and self.competition.late_penalty:
             notes.append(
@@ -122,7 +122,7 @@ class _Grader:
         return [*of_parts, *self.waiting.values(), *self._doubled()]
 
     def _doubled(self) -> list[str]:
-        """An LMS would take the empty row's zero for the student."""
+        """Reports addresses with two rows, as an LMS would take the empty row's zero for the student."""
         rows = Counter(student.email for student in self.evidence.students if student.email)
         doubled = [email for email, number in rows.items() if number > 1]
         text = _(
@@ -176,7 +176,7 @@ class _Grader:
         return assessment.award_of(student)
 
     def _waiting(self) -> dict[int, str]:
-        """By team. Such a submission may turn out to be the best, so it holds up the whole class."""
+        """Why each team's score is open. Its unscored file may be the best, so it holds up the class."""
         pending, failed = (
             {one.submission_id: one.team_id for one in self.evidence.unscored if one.status == status}
             for status in (Status.PENDING, Status.FAILED)
@@ -196,7 +196,7 @@ class _Grader:
         return {team_id: why for teams, why in causes for team_id in teams.values()}
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
-        """By the last to arrive of all that the team's parts count, so that no late work comes free."""
+        """The penalty, by the last to arrive of all that the parts count, so no late work comes free."""
         if team is None or team.disqualified_reason:
             return _Lateness()
         stands = (self.evidence.team_scores(kind).get(team.id) for kind in self.boards)

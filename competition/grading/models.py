@@ -14,7 +14,7 @@ class StoredScheme(models.Model):
 
 
 class TeamReport(models.Model):
-    """A team's newest is the one that counts. It hangs on a submission, and so follows it through a merge."""
+    """An attached report; a team's newest counts. It belongs to a submission, and follows it in a merge."""
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")

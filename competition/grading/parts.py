@@ -108,7 +108,7 @@ class _ScoredPart:
         return f"{round_significant(score, _DIGITS[self.board_kind]):,.12g}"
 
     def _baseline(self, ref: BaselineName) -> tuple[float, str]:
-        """Its loss, and how to speak of it."""
+        """A baseline's loss, and its title and score in words."""
         baseline, score = self.evidence.baseline(ref, self.board_kind)
         if not baseline.on_board:
             self.result.notes.append(

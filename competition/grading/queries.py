@@ -1,3 +1,5 @@
+"""Reading schemes, gradebooks and released grades."""
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,7 +69,7 @@ def release_of(competition: Competition) -> Release | None:
 
 
 def released_grades(competition: Competition) -> list[ReleasedPoints]:
-    """As last released, for those who are still enrolled. Empty before a release."""
+    """The points as last released, for those who are still enrolled. Empty before a release."""
     enrolled = competition.course.memberships.students().values("user")
     grades = ReleasedGrade.objects.filter(release__competition=competition, user__in=enrolled).order_by(
         "user"

@@ -37,7 +37,7 @@ class GivenMark(NamedTuple):
 
 
 class Marking(NamedTuple):
-    """Plain rows, as making models of a large class's takes a sixth of the gradebook's time."""
+    """A team's report and mark, as plain rows: models would take a sixth of the gradebook's time."""
 
     report: AttachedReport | None = None
     mark: GivenMark | None = None
@@ -65,7 +65,7 @@ def report_of(team: Team | None) -> TeamReport | None:
 
 
 def markings(access: Access) -> dict[int, Marking]:
-    """By team, for those with a report or a mark. A later report takes the place of an earlier one."""
+    """Each team's newest report and its mark, for teams that have either."""
     access.require_staff()
     every = TeamReport.objects.filter(submission__competition=access.competition).order_by("pk")
     reports = {
@@ -84,7 +84,7 @@ def final_picks(competition: Competition, team: Team | None) -> list[Submission]
 
 
 def report_file(access: Access, team_id: int | None = None) -> Download:
-    """The viewer's own team's, or for staff any team's."""
+    """The report of the viewer's own team, or for staff of any team."""
     team = own_team(access) if team_id is None else team_for_staff(access, team_id)
     if not (report := report_of(team)):
         raise NotFound(_("No report has been attached."))

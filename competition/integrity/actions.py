@@ -15,7 +15,7 @@ TIME_LIMIT = 30 * 60
 
 
 def start_check(access: Access) -> None:
-    """Does nothing while one is running."""
+    """Starts an integrity check, unless one is running."""
     access.require_staff()
     if access.competition.published_at is None:
         raise NotAllowed(_("A draft has no students' submissions to check. Publish it first."), "draft")
@@ -29,7 +29,7 @@ def start_check(access: Access) -> None:
 
 
 def mark_looked_at(access: Access, key: str, note: str) -> None:
-    """Replaces the reviewer's own note on the same files. Colleagues' notes stay."""
+    """Marks a finding, replacing the reviewer's own note on the same files. Colleagues' notes stay."""
     flag = flag_with_key(access, key)
     with locked(access.competition):
         own = Review.objects.filter(competition=access.competition, sign=flag.sign, reviewer=access.user)
@@ -51,7 +51,7 @@ def reopen(access: Access, key: str) -> None:
 
 
 def _named(flag: FlaggedFinding) -> str:
-    """The log is read before the reveal too, so it doesn't say whose private score stood out."""
+    """A finding for the log, which is read before the reveal and so doesn't say whose score stood out."""
     if flag.concern is Concern.TOO_GOOD:
         return _("an integrity finding")
     return _(

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_REPORTS = 1.0
 
 
 def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
-    """Field values for the `Check`."""
+    """Runs the checks, and returns field values for the `Check`."""
     inputs, scoring = CheckInputs.of(competition), competition.scoring
     files = _Files(competition, progress)
     test, shape = handed_out(scoring.dataset, TEST_FILE), scoring.shape
@@ -95,7 +95,7 @@ class _Files:
     def first_of_each(
         self, entries: Iterable[CheckedEntry], sender: Callable[[CheckedEntry], int]
     ) -> list[CheckedEntry]:
-        """Sending the same predictions again adds nothing."""
+        """Each sender's first entry with each set of predictions, as repeats add nothing."""
         first: dict[tuple[int, str], CheckedEntry] = {}
         for sent in entries:
             first.setdefault((sender(sent), self.submissions[sent.submission].predictions), sent)

@@ -18,7 +18,7 @@ class CheckedEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckInputs:
-    """Invalidated entries are included: acting on a finding must not make its evidence vanish."""
+    """What a check reads. It includes invalidated entries: acting on a finding must not hide its evidence."""
 
     scoring: int
     entries: list[CheckedEntry]

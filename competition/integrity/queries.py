@@ -98,13 +98,13 @@ class IntegrityReport:
 
 
 def run_state(access: Access) -> IntegrityReport:
-    """Without the result: for a page that waits."""
+    """The latest check's progress without its result, for a page that waits."""
     access.require_staff()
     return _report(_checks(access).defer("findings", "groups").first(), None)
 
 
 def integrity_report(access: Access, *, private: bool = False) -> IntegrityReport:
-    """Before the reveal, nothing in it comes from a private row unless `private` asks for that."""
+    """The latest check. Before the reveal, it holds nothing from a private row unless `private` asks."""
     access.require_staff()
     check = _checks(access).first()
     if check is None or check.checked_at is None:

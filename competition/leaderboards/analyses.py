@@ -63,7 +63,7 @@ def analysis_function(name: str) -> Callable[[Function], Function]:
 
 @dataclass(frozen=True)
 class AnalysisRequest(Generic[T]):
-    """`function(scoring, **inputs)`. The inputs are JSON and, with the scoring version, fix the result."""
+    """A call of `function(scoring, **inputs)`. The inputs are JSON, and with the scoring fix the result."""
 
     function: Callable[..., T]
     inputs: dict[str, Any]
@@ -104,7 +104,7 @@ class AnalysisResult(Generic[T]):
 
 
 class _Computed(NamedTuple):
-    """With neither, the fault was Podium's."""
+    """An analysis's JSON result or its problem. With neither, the fault was Podium's."""
 
     result: str = ""
     problem: str = ""
@@ -168,7 +168,7 @@ def compute_analyses(job: Job, scoring_id: int) -> None:
 
 
 def forget_analyses(scoring: Scoring) -> None:
-    """Have the finished ones computed afresh when they are next asked for."""
+    """Deletes the finished analyses, so that they are computed afresh when next asked for."""
     Analysis.objects.filter(scoring=scoring).exclude(finished_at=None).delete()
 
 

@@ -53,7 +53,7 @@ class BoardRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """The same for every viewer who may see it, so that interfaces can cache what they make of it."""
+    """A ranked leaderboard. It is the same for every viewer, so that interfaces can cache their output."""
 
     kind: BoardKind
     rows: list[BoardRow]
@@ -103,7 +103,7 @@ def boards_under(access: Access, scoring: Scoring) -> dict[BoardKind, Board]:
 
 
 def ranked(rows: Iterable[BoardRow], metric: Metric) -> list[BoardRow]:
-    """Best first. Tied scores share a rank, earliest first; baselines take up no rank."""
+    """Sorts and ranks the rows. Tied scores share a rank, earliest first; baselines take up no rank."""
     listed = []
     teams_so_far, rank, previous_key = 0, 0, None
     for key, row in _best_first(list(rows), metric):

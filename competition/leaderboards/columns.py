@@ -48,7 +48,7 @@ def columns_of(display: BoardDisplay, scoring: Scoring) -> tuple[BoardColumn, ..
 
 
 def order_named(name: str, columns: tuple[BoardColumn, ...]) -> BoardOrder:
-    """A column's name, after a minus for the reverse. Anything else is by rank."""
+    """Parses a column's name, after a minus for the reverse order. Anything else means by rank."""
     named = (column for column in columns if column.name == name.removeprefix("-"))
     return (
         BoardOrder(column, name.startswith("-")) if (column := next(named, None)) else BoardOrder(columns[0])
@@ -56,7 +56,7 @@ def order_named(name: str, columns: tuple[BoardColumn, ...]) -> BoardOrder:
 
 
 def rows_in_order(display: BoardDisplay, scoring: Scoring, order: BoardOrder) -> list[BoardRow]:
-    """Equal values stay in the order of rank. Empty cells come last either way."""
+    """Sorts the board. Equal values stay in the order of rank, and empty cells come last either way."""
     rows = display.board.rows
     if order.column.name in ("rank", "score"):
         return rows[::-1] if order.is_reversed else rows
@@ -103,7 +103,7 @@ def _direction(metric: Metric) -> SortDirection:
 
 
 def _key(name: str, display: BoardDisplay, scoring: Scoring) -> Callable[[BoardRow], Any]:
-    """Lowest for the best row, and None for an empty cell."""
+    """A column's sort key: lowest for the best row, and None for an empty cell."""
     best_first, rank_of = scoring.metric.sort_key, display.rank_of
     keys: dict[str, Callable[[BoardRow], Any]] = {
         "movement": lambda row: None if row.movement is None else -row.movement,

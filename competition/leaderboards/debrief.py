@@ -53,7 +53,7 @@ class Debrief:
 
     @cached_property
     def teams(self) -> list[debrief.TeamResult]:
-        """In the order of the private board."""
+        """The teams' results, in the order of the private board."""
         ids = [row.submission_id for row in self.rows]
         counted = Submission.objects.filter(pk__in=ids)
         outdated = sent_under_another_metric(self.access.competition.scoring, ids)
@@ -101,7 +101,7 @@ class Debrief:
 
 
 def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debrief:
-    """Asking starts whatever is still to be computed."""
+    """The class's debrief. Asking starts whatever is still to be computed."""
     display = board_display(access, BoardKind.PRIVATE)
     public = {row.team_id: row.score for row in board(access, BoardKind.PUBLIC).rows if row.team_id}
     # A team may have been disqualified between the two readings.

@@ -20,7 +20,7 @@ from scoring.truth import oracle_score
 
 @dataclass(frozen=True, eq=False)
 class BoardDisplay:
-    """The same object for as long as nothing in it changes, so that interfaces can cache their output."""
+    """A board as shown. It stays the same object until it changes, so interfaces can cache their output."""
 
     source: Board = field(repr=False)
     board: Board  # with the oracle's row, which has no team and 0 for its submission
@@ -66,7 +66,7 @@ def _oracle_row(competition: Competition) -> BoardRow | None:
 
 @lru_cache(maxsize=32)
 def _oracle_scores(scoring: Scoring, solution_key: str, metrics: tuple[Metric, ...]) -> list[float | None]:
-    """None where the truth is unknown or the metric can't take it. A draft's solution can still change."""
+    """The oracle's score in each metric, or None. A draft's solution can change, hence `solution_key`."""
     solution = solution_of(scoring)
     is_known = solution.truth is not None and len(solution.private.rows) > 0
     return [oracle_score(solution.private, solution.task, metric) if is_known else None for metric in metrics]

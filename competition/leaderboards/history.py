@@ -71,7 +71,7 @@ def view_of(access: Access, submission: Submission) -> SubmissionView:
 
 
 def views_of(access: Access, submissions: Iterable[Submission]) -> list[SubmissionView]:
-    """Pass only submissions that the viewer may see, as `submissions.queries` finds them."""
+    """The viewer's views of submissions. Pass only those that `submissions.queries` finds for them."""
     listed = list(submissions)
     names = _listed_names(access, {submission.author_id for submission in listed}) if access.is_staff else {}
     scored = [submission.pk for submission in listed if submission.status == Status.DONE]
@@ -129,7 +129,7 @@ def _days_late(access: Access, submission: Submission) -> int:
 
 
 def _listed_names(access: Access, user_ids: set[int | None]) -> dict[int | None, str]:
-    """Staff see the class list's name, as a student can edit their account's."""
+    """Authors' names on the class list, which staff see as a student can edit their account's."""
     return dict(
         access.course.memberships.filter(user__in=user_ids - {None}).values_list("user", "listed_name")
     )
@@ -149,7 +149,7 @@ _public_result = prepared(_results_for)
 
 
 def sent_under_another_metric(scoring: Scoring, submission_ids: Collection[int]) -> set[int]:
-    """A stated cross-validated score is in the metric under which the file was first scored."""
+    """Those first scored under another metric, which their stated cross-validated scores are in."""
     results = PublicResult.objects.filter(submission__in=submission_ids).order_by("-scoring")
     fields = results.values_list("submission", "scoring__metric_name", "scoring__parameters")
     first = {pk: (name, parameters) for pk, name, parameters in fields}

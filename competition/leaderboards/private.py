@@ -16,7 +16,7 @@ class PrivateScore(NamedTuple):
 
 
 def private_scores(access: Access, submission_ids: Collection[int]) -> dict[int, PrivateScore]:
-    """Empty for a viewer who may not see them yet."""
+    """The private scores by submission. Empty for a viewer who may not see them yet."""
     if not access.can_see_private:
         return {}
     results = PrivateResult.objects.filter(scoring=access.competition.scoring)

@@ -34,7 +34,7 @@ def public_top(access: Access) -> PublicTop:
 
 
 def final_ranks(access: Access) -> list[RankGroup]:
-    """Best first. Baselines take no rank."""
+    """The private board's teams grouped by rank, best first."""
     teams = (row for row in board(access, BoardKind.PRIVATE).rows if row.team_id)
     groups = ((rank, list(rows)) for rank, rows in groupby(teams, lambda row: row.rank or 0))
     return [RankGroup(rank, rows[0].score, rows) for rank, rows in groups]

@@ -39,7 +39,7 @@ class PlausibleRanks:
 
     @property
     def names(self) -> list[str]:
-        """In the order of `ranking.teams`."""
+        """The teams' names, in the order of `ranking.teams`."""
         return [self.board.rows[self.board.positions[team_id]].name for team_id in self.positions]
 
     @property
@@ -52,7 +52,7 @@ class PlausibleRanks:
         return self.ranking.ties()
 
     def cannot_tell_apart(self, team_id_a: int, team_id_b: int) -> bool:
-        """Symmetric, but not transitive. False for a team that is not on the board."""
+        """Whether two teams' gap is within chance. Not transitive; false for a team off the board."""
         first, second = self.positions.get(team_id_a), self.positions.get(team_id_b)
         return first is not None and second is not None and bool(self._ties[first, second])
 
@@ -62,7 +62,7 @@ _known_lock = Lock()
 
 
 def plausible_ranks(access: Access) -> PlausibleRanks | None:
-    """None until they are computed, which asking starts. Refused to students before the reveal."""
+    """The private board's plausible ranks, or None until they are computed, which asking starts."""
     return ranks_for(access, board(access, BoardKind.PRIVATE)).value
 
 

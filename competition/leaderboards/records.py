@@ -50,7 +50,7 @@ class TeamScores:
 
     @cached_property
     def eligible(self) -> list[ScoredEntry]:
-        """Those that may count for a grade: a late penalty that the team can avoid is never chosen for it."""
+        """The entries that may count for a grade: a late penalty that can be avoided is never chosen."""
         costs = [late_share(entry.days_late, self.version.daily_penalty) for entry in self.entries]
         least = min(costs, default=0)
         return [one for one, cost in zip(self.entries, costs, strict=True) if one.is_picked or cost == least]
@@ -104,7 +104,7 @@ def final_pick_ids(competition: Competition, among: Collection[int] | None = Non
 
 
 def forget_records(competition: Competition) -> None:
-    """For a scoring version that is not in force: its results arrive with no change of revision."""
+    """Drops the cache of a scoring version that is not in force, whose results change no revision."""
     with _records_lock:
         _records.pop(competition.scoring.pk, None)
 

@@ -28,7 +28,7 @@ _MAX_AHEAD = 3_000
 
 
 def full_report(access: Access, submission: Submission) -> AnalysisResult[SubmissionReport]:
-    """Pass only a submission that the viewer may see."""
+    """The report on the private rows. Pass only a submission that the viewer may see."""
     return request_analysis(access, _report_request(access.competition.scoring, submission))
 
 

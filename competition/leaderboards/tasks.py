@@ -9,7 +9,7 @@ from competition.leaderboards.reports import prepare_reports
 
 
 def start_analyses(access: Access) -> None:
-    """What the class is about to open, in that order. The private board waits for none of it."""
+    """Queues what the class is about to open, in that order. The private board waits for none of it."""
     plausible_ranks(access)
     debrief_of(access, Urgency.AHEAD_OF_NEED)
     prepare_reports(access)

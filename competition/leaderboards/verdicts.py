@@ -31,7 +31,7 @@ class Verdict:
 
 
 def verdict_on(access: Access, view: SubmissionView) -> Verdict | None:
-    """None if it has no score, or doesn't count. Places are those gained on the board as it is now."""
+    """What a score means on today's board. None if there is no score, or it doesn't count."""
     if view.public_score is None or view.invalidated_reason:
         return None
     metric, public = access.competition.scoring.metric, board(access, BoardKind.PUBLIC)

@@ -32,7 +32,7 @@ def split_changes(plan: Plan, changes: dict[str, Any]) -> tuple[Plan, dict[str, 
 
 
 def edit_competition(access: Access, changes: dict[str, Any]) -> None:
-    """All of the changes are made, or none."""
+    """Makes all of the changes, or none."""
     access.require_instructor()
     scoring = access.competition.scoring
     before = Plan.of(scoring)
@@ -51,7 +51,7 @@ def edit_competition(access: Access, changes: dict[str, Any]) -> None:
 
 
 def _correct_scoring(access: Access, changes: dict[str, Any], settings: dict[str, Any]) -> None:
-    """It switches by itself. A second request builds on a first that is still being rescored."""
+    """Starts a correction that switches by itself, building on any that is still being rescored."""
     competition = access.competition
     if not changes:
         change_settings(access, **settings)

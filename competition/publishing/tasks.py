@@ -95,7 +95,7 @@ def _timed_reveals() -> QuerySet[Competition]:
 
 
 def _hold_if_near(competition: Competition, start: datetime | None, end: datetime, margin: timedelta) -> None:
-    """`start` is unknown after an upgrade from release 0.1.0, which recorded no pulse."""
+    """Holds the reveal if an outage came near a deadline. After an upgrade from 0.1.0, `start` is unknown."""
     extensions = {None, *competition.teams.values_list("extension", flat=True)}
     moments = {when(competition, each) for each in extensions for when in (deadline_with, last_moment)}
     if not (near := [at for at in moments if (start is None or start < at) and at < end + margin]):
@@ -118,7 +118,7 @@ def _hold_if_near(competition: Competition, start: datetime | None, end: datetim
 
 
 def _hold(competition: Competition, reason: str) -> None:
-    """Nobody is watching, so the instructors get a mail too."""
+    """Holds the reveal, and mails the instructors, as nobody is watching."""
     if hold_reveal(automatic_access(competition), reason) and mail.mail_is_configured():
         for member in competition.course.memberships.active().filter(role=Role.INSTRUCTOR):
             start_job(mail_reveal_hold, time_limit=60, competition_id=competition.pk, membership_id=member.pk)

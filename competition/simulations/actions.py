@@ -19,7 +19,7 @@ from scoring.language import _
 
 
 def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **chosen: Any) -> Access:
-    """`chosen` are the competition's settings. Without a description, Podium describes the data.
+    """Creates a simulated draft with the `chosen` settings. Podium writes any missing description.
 
     The plan's seed draws the table as well as the split.
     """

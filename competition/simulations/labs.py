@@ -53,7 +53,7 @@ def delete_lab(access: CourseAccess, lab_id: int) -> None:
 
 
 def copy_labs(source_access: CourseAccess, target_access: CourseAccess) -> None:
-    """Each copy has a new truth, and no attempts."""
+    """Copies a course's labs. Each copy has a new truth, and no attempts."""
     source_access.require_instructor()
     for lab in labs_in(source_access):
         add_lab(target_access, lab.title, lab.generator_name, lab.rows, lab.noise)

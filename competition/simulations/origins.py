@@ -94,7 +94,7 @@ class Redrawn:
         return redraw(table, self.target, self._task(table), self.model, drop=self.drop, seed=seed)
 
     def _task(self, table: Table) -> Task:
-        """By the column, not the ranking metric: 0 and 1 stay 0 and 1 even when ranked by squared error."""
+        """The task, by the column and not the metric: 0 and 1 stay classes even under squared error."""
         metric = usual_metric(table, self.target)
         return infer_task(table, self.target, "id", metric, self.positive)
 

@@ -1,3 +1,5 @@
+"""Reading where a simulated competition's data came from."""
+
 from dataclasses import dataclass
 
 from competition.core.refusals import Invalid, NotAllowed, NotFound
@@ -11,7 +13,7 @@ from scoring.language import _
 
 @dataclass(frozen=True)
 class TrueModel:
-    """The origin and the seed are for staff."""
+    """The formula behind simulated data. The origin and the seed are for staff."""
 
     formula: str
     origin: str | None
@@ -19,7 +21,7 @@ class TrueModel:
 
 
 def simulation_of(competition: Competition) -> Simulation | None:
-    """None too once a draft has been given other files."""
+    """The competition's simulation, or None, as also once a draft has been given other files."""
     key = competition.scoring.dataset.sources.get("data", {}).get("key", "")
     return Simulation.objects.filter(competition=competition, table=key).first()
 
@@ -45,7 +47,7 @@ def truth_of(access: Access) -> TrueModel:
 
 
 def require_truth_in_place(competition: Competition) -> None:
-    """A draft's choices can be edited, and some edits would hand out the truth or make it false."""
+    """Refuses a draft whose edited choices would hand out the truth or make it false."""
     simulation, recipe = simulation_of(competition), competition.scoring.dataset.recipe
     if simulation and any(recipe[name] != value for name, value in simulation.roles.items()):
         roles = simulation.roles

@@ -79,7 +79,7 @@ def check_file(access: Access, upload: Upload) -> Predictions:
 
 
 def submit(access: Access, upload: Upload, details: SubmissionDetails, key: str = "") -> Submission:
-    """The same file sent again under the same key is the same submission, even after the deadline."""
+    """Takes an upload. The same file under the same key is the same submission, even after the deadline."""
     competition, team = access.competition, own_team(access)
     try:
         # A first look, so that an upload that can't be taken isn't read or stored. The lock decides.

@@ -22,7 +22,7 @@ _WAIT_FOR_TURN = timedelta(seconds=1)
 
 
 def judge_claimed(claim: Claim[Submission]) -> None:
-    """Compute outside any transaction, and write only if the claim and the scoring version still hold."""
+    """Scores a submission outside any transaction, and saves if the claim and scoring version still hold."""
     (submission,) = _with_scoring(claim.pk)
     competition, scoring = submission.competition, with_dataset(submission.competition.scoring)
     ladder = Ladder(scoring)
@@ -64,13 +64,13 @@ def _is_behind_another(submission: Submission) -> bool:
 
 @transaction.atomic
 def _wait_for_turn(claim: Claim[Submission]) -> None:
-    """It uses no try, and the short lease keeps workers from spinning on it."""
+    """Hands the claim back. It uses no try, and the short lease keeps workers from spinning on it."""
     claim.hand_back()
     waiting = Submission.objects.filter(pk=claim.pk, attempt=claim.attempt, status=Status.PENDING)
     waiting.update(lease_until=timezone.now() + _WAIT_FOR_TURN)
 
 
 def _drop_outdated_results(claim: Claim[Submission], scoring: Scoring) -> None:
-    """What is judged again may have new predictions, so a correction in hand must score it again too."""
+    """Deletes an open correction's result for what is judged again, as its predictions may be new."""
     if claim.attempt > 1:
         PublicResult.objects.filter(submission=claim.pk, scoring__gt=scoring.pk).delete()

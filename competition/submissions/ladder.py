@@ -60,7 +60,7 @@ class Rungs:
         self._by_team: dict[int | None, Rung] = {}
 
     def facing(self, entry: Submission) -> Rung | None:
-        """Ask in the order of arrival."""
+        """The rung that an entry must beat. Ask in the order of arrival."""
         while self._merges and self._merges[0][0] < entry.pk:
             _, team, absorbed = self._merges.popleft()
             if both := [self._by_team[pk] for pk in (team, absorbed) if pk in self._by_team]:
@@ -89,7 +89,7 @@ def unsettled(history: TeamHistory, results: Mapping[int, PublicResult], metric:
 
 
 class Ladder:
-    """It remembers its arithmetic: replay once with no lock, and a replay under the lock is quick."""
+    """Replays histories. It caches its arithmetic: after one replay, another under the lock is quick."""
 
     def __init__(self, scoring: Scoring) -> None:
         self.scoring = scoring
@@ -151,7 +151,7 @@ def _results(history: TeamHistory, scoring: Scoring) -> dict[int, PublicResult]:
 
 
 def _stands(entry: Submission, result: PublicResult, rung: Rung | None) -> bool:
-    """An invalidated entry keeps its result, so that invalidating a held one doesn't show its score."""
+    """Whether a result still holds. An invalidated entry's does, or a held score would come to light."""
     return result.score is None or bool(entry.invalidated_reason) or result.rung == _number(rung)
 
 

@@ -43,7 +43,7 @@ def start_storing_values(values: Floats) -> Future[str]:
 
 
 def values_for(submission: Submission, scoring: Scoring) -> Floats:
-    """Raises `LostFile`, or another refusal if the metric has changed to one that can't take the file."""
+    """The aligned predictions. Raises `LostFile`, or a refusal if a new metric can't take the file."""
     if _array_suits(submission, scoring):
         with suppress(DamagedFile), open_stored(submission.predictions) as file:
             values: Floats = np.load(io.BytesIO(file.read()), allow_pickle=False)

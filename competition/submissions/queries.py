@@ -1,3 +1,5 @@
+"""Finding the submissions that a viewer may see, and their files."""
+
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +19,7 @@ from scoring.language import _
 
 
 def own_submissions(access: Access) -> SubmissionQuerySet:
-    """A student's team's, or for staff the baselines. Newest first."""
+    """The submissions of a student's team, or for staff the baselines. Newest first."""
     submissions = _newest_first(access)
     if access.is_staff:
         return submissions.filter(team=None)
@@ -39,7 +41,7 @@ def visible_submissions(access: Access) -> SubmissionQuerySet:
 
 
 def _newest_first(access: Access) -> SubmissionQuerySet:
-    """Of teams and authors little more than the names is loaded, as a list may have a thousand of each."""
+    """All submissions, with little but the names of teams and authors, as there may be thousands."""
     own_fields = [field.name for field in Submission._meta.concrete_fields]
     listed = Submission.objects.filter(competition=access.competition).select_related("team", "author")
     return listed.only(

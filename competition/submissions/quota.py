@@ -37,13 +37,13 @@ class Quota:
 
 
 def next_midnight(moment: datetime, zone: ZoneInfo) -> datetime:
-    """By the calendar, as days last 23 or 25 hours when the clocks change."""
+    """The start of the next day by the calendar, as days last 23 or 25 hours when the clocks change."""
     tomorrow = moment.astimezone(zone).date() + timedelta(days=1)
     return datetime.combine(tomorrow, time(), zone).astimezone(UTC)
 
 
 def counted_submissions(teams: Sequence[Team], purpose: str) -> SubmissionQuerySet:
-    """The teams' own, and those of teams that their members left. Each counts once."""
+    """What counts against the teams' quota, each once: their own, and those of teams their members left."""
     # A union and not an OR, which PostgreSQL would answer by reading every submission.
     own = Submission.objects.filter(team__in=teams).values("pk")
     counted = own.union(Charge.objects.filter(team__in=teams).values("submission"))
@@ -81,7 +81,7 @@ def excess_since(
 
 
 def quota_at(competition: Competition, team: Team | None, moment: datetime, purpose: Purpose) -> Quota:
-    """Practice has a daily count of its own, and no total."""
+    """The team's quota at a moment. Practice has a daily count of its own, and no total."""
     zone, limit, is_entry = competition.course.zone, competition.daily_limit, purpose == Purpose.ENTRY
     today = moment.astimezone(zone).date()
     counted = _counted(team.pk, purpose) if team else []

@@ -39,7 +39,7 @@ class RescoringBacklog:
         return self.size <= self.batch_size
 
     def batches(self) -> Iterator[ResultChanges]:
-        """Computed as they are asked for; the caller saves them."""
+        """The new results, computed batch by batch as they are asked for. The caller saves them."""
         step = max(1, self.batch_size)
         for start in range(0, len(self.singles), step):
             submissions = Submission.objects.filter(pk__in=self.singles[start : start + step])
@@ -51,7 +51,7 @@ class RescoringBacklog:
             yield Ladder(self.scoring).replay(history_of(team_id), held_under=held_under)
 
     def save(self, changes: ResultChanges) -> None:
-        """Call with the competition locked. What was judged again meanwhile stays in the backlog."""
+        """Saves a batch, under the competition's lock. What was judged again meanwhile stays to do."""
         changes.save()
         read = {result.submission_id: result.submission.attempt for result in changes.public}
         attempts = Submission.objects.filter(pk__in=read).values_list("pk", "attempt")

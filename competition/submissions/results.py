@@ -35,7 +35,7 @@ class ResultChanges:
         return cls([result.public for result in results], [result.private for result in results])
 
     def save(self) -> None:
-        """A submission that is judged again under one scoring version keeps one result."""
+        """Upserts them, so that a submission judged again under one scoring version keeps one result."""
         pair = ["submission", "scoring"]
         PublicResult.objects.bulk_create(
             self.public, update_conflicts=True, unique_fields=pair, update_fields=PUBLIC_FIELDS

@@ -102,7 +102,7 @@ def _inflate(stream: IO[bytes], room: int, admit: Callable[[int], None]) -> byte
 
 
 def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> bytes | None:
-    """None if the archive is itself a workbook."""
+    """The archive's one table, or None if the archive is itself a workbook."""
     _check_members(data.count(b"PK\x01\x02"))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()

@@ -98,7 +98,7 @@ def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
 
 
 def _holds_row_numbers(grid: Grid, index: int) -> bool:
-    """Row names that are words or dates, such as countries, are data and are kept."""
+    """Whether a column is an index. Row names that are words or dates, such as countries, are data."""
     if not INDEX_NAME.fullmatch(grid.header[index]):
         return False
     head = grid.columns[index][: 10 * PROBE]
@@ -132,7 +132,7 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
 
 
 def _has_codes(numbers: Numbers) -> bool:
-    """The pattern is slow, so it sees only the cells that are large or have a digit after a first 0."""
+    """Whether some numbers are codes. The pattern is slow, so it sees only large or zero-padded cells."""
     digits = pc.ascii_ltrim(numbers.text, "+-")
     is_padded = pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))
     suspects = flags(is_padded) | (numbers.values >= 1e15)
@@ -140,7 +140,7 @@ def _has_codes(numbers: Numbers) -> bool:
 
 
 def _without_logical_gaps(cells: Cells) -> Cells:
-    """Beside only TRUE and FALSE, or yes and no, NA is no country."""
+    """Blanks NA in a column of only TRUE and FALSE, or yes and no, where it is no country."""
     if not matches(cells[:PROBE].drop_null(), "(?i:true|false|yes|no|na)").all():
         return cells
     spellings = pc.unique(cells).drop_null()[:PROBE].to_pylist()

@@ -66,7 +66,7 @@ def read_delimited(
     bare_na_is_missing: bool = False,
     is_sheet: bool = False,
 ) -> Grid:
-    """`is_sheet` marks the export of a workbook, whose "lines" are the rows of the sheet."""
+    """Parses text into a grid. `is_sheet` marks a workbook's export, whose "lines" are the sheet's rows."""
     layout = find_layout(text, names, "," if is_sheet else None)
     width = len(layout.header)
     check_shape(0, width, limits)
@@ -154,7 +154,7 @@ def _offset_after(text: bytes, lines: int) -> int:
 
 
 def _quotes_all_text(text: bytes) -> bool:
-    """R quotes all text, so there a bare NA is missing and Namibia would be "NA"."""
+    """Whether all text is quoted, as by R. There a bare NA is missing, and Namibia would be "NA"."""
     if not text.startswith(b'"'):
         return False
     head = text[: 1 << 16]
@@ -172,7 +172,7 @@ def _tidy_names(names: list[str]) -> list[str]:
 
 
 def _starting_lines(text: bytes, start: int, layout: TextLayout, rows: int) -> Ints:
-    """Where cells span lines. A stray quote would swallow rows unseen, so here quoting must be exact."""
+    """Each row's first line, where cells span lines. Quoting must be exact, or a stray quote hides rows."""
     stream = io.BytesIO(text)
     stream.seek(start)
     reader = csv.reader(

@@ -90,7 +90,7 @@ def _tidy(cells: Cells) -> Cells:
 
 
 def _may_combine(cells: pa.Array) -> bool:
-    """Text below U+0300, whose UTF-8 starts with 0xCC, is composed already."""
+    """Whether accents may need composing. Text below U+0300, whose UTF-8 starts with 0xCC, never does."""
     return bool(np.frombuffer(text_of(cells), np.uint8).max(initial=0) >= 0xCC)
 
 

@@ -43,7 +43,7 @@ class TextLayout:
 
 
 def find_layout(text: bytes, names: Collection[str], separator: str | None = None) -> TextLayout:
-    """`names` are column names, in lower case, that mark a row as the header."""
+    """Finds the separator and the header. `names`, in lower case, mark a row as the header."""
     skipped = 0
     if declared := re.match(rb'"?sep=([\t -~])"?[,;]*\r?\n', text[:200], re.IGNORECASE):
         separator, skipped = declared[1].decode().replace('"', ","), 1
@@ -228,7 +228,7 @@ class _Sample:
         return short or (len(record.cells) >= self.used and used_width(record.cells) <= self.width)
 
     def _is_wide(self, record: TextRecord) -> bool:
-        """Titles and details of an export fill a cell or two, however many separators pad them."""
+        """Whether it fills more than a title's cell or two, however many separators pad those."""
         filled = sum(map(bool, record.cells))
         if record.cells[0].endswith(":") and filled <= 2:
             return False

@@ -92,7 +92,7 @@ def _starts_with_units(grid: Grid) -> bool:
 
 
 def _note_on_last_row(grid: Grid) -> str | None:
-    """None if it is data."""
+    """A note if the last row is a footnote or a total, and None if it is data."""
     row = _row(grid, -1)
     label, *rest = [cell for cell in row if cell]
     if len(row) > 1 and not rest and _FOOTNOTE.match(label):

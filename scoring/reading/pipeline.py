@@ -62,7 +62,7 @@ def _text(content: Content, limits: Limits, *, whole: bool) -> tuple[bytes, list
 
 
 def _split_again(grid: Grid, limits: Limits, names: Collection[str]) -> Grid:
-    """A spreadsheet that expects another separator puts each whole line in its first column."""
+    """Splits the one column in which a spreadsheet that expected another separator put each whole line."""
     rows = [grid.header[0], *grid.columns[0].to_pylist()]
     text = "\n".join(row.replace("\n", " ").replace("\r", " ") for row in rows)
     split = _without_empty_columns(_without_empty_rows(read_delimited(text.encode(), limits, names)))
@@ -94,7 +94,7 @@ def _without_empty_rows(grid: Grid) -> Grid:
 
 
 def _without_empty_columns(grid: Grid) -> Grid:
-    """Those with no name either, as trailing separators leave."""
+    """Drops the empty columns that have no name either, as trailing separators leave."""
     kept = [
         index
         for index, cells in enumerate(grid.columns)

@@ -66,7 +66,7 @@ def close_up(text: bytes, separator: str) -> bytes:
 
 
 def count_byte(text: bytes, byte: bytes) -> int:
-    """Several times quicker than `bytes.count`."""
+    """Counts a byte, several times quicker than `bytes.count`."""
     codes = np.frombuffer(text, np.uint8)
     return sum(
         int(np.count_nonzero(codes[at : at + _STEP] == ord(byte))) for at in range(0, len(codes), _STEP)

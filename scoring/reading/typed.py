@@ -88,7 +88,7 @@ def _parquet_batches(data: bytes, limits: Limits, rows: int | None) -> Iterator[
 
 
 def _with_range_index(batch: pa.RecordBatch, pandas_metadata: dict[str, Any], start: int) -> pa.RecordBatch:
-    """pandas stores an index of evenly spaced integers as a rule, not a column. A named one is data."""
+    """Adds a named index of evenly spaced integers, which pandas stores as a rule and not a column."""
     for index in pandas_metadata.get("index_columns", []):
         if isinstance(index, dict) and index["name"]:
             values = index["start"] + index["step"] * np.arange(start, start + batch.num_rows)

@@ -56,7 +56,7 @@ class Copies:
 def find_copies(
     entries: Sequence[SubmittedFile], test: Table, shape: Shape, *, baselines: Sequence[Floats] = ()
 ) -> Copies:
-    """`test` is the test file that students have; `baselines` are the predictions published to them."""
+    """Finds copies across teams, given the `test` file and the `baselines` that students have."""
     if len(teams_of(entries)) < 2 or test.cells.num_rows < MIN_ROWS:
         return Copies()
     rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), len(shape.columns)))
@@ -149,7 +149,7 @@ class _Comparison:
                 yield IntegrityFinding.about(self._link(*indices), Sign.SAME_ORDER, sentence, rows=rows)
 
     def _edited(self) -> Iterator[IntegrityFinding]:
-        """Looks among files of similar ranks, because one wild value would spoil a correlation."""
+        """Finds edited copies among files of similar ranks, as one wild value would spoil a correlation."""
         for index, closest in enumerate(nearest(self.ranks, self.owners, 1)):
             for other in closest:
                 share = share_of_equal_rows(self.numbers[index], self.numbers[other])

@@ -37,7 +37,7 @@ def rows_to_keep(files: int, width: int) -> int:
 def read_files(
     entries: Iterable[SubmittedFile], baselines: Sequence[Floats], rows: Ints
 ) -> list[DistinctFile]:
-    """In order of first appearance, baselines first."""
+    """The distinct files in order of first appearance, baselines first."""
     files = {digest(values): DistinctFile(values[rows], is_baseline=True) for values in baselines}
     for entry in in_order(entries):
         values = entry.load()
@@ -59,7 +59,7 @@ def unit(values: Floats) -> Floats:
 
 
 def share_of_equal_rows(values: Floats, other: Floats) -> float:
-    """Zero where the values are so coarse that rows agree by chance. The commonest value doesn't count."""
+    """The share of equal rows, bar the commonest value. Zero where coarse values agree by chance."""
     equal = values == other
     if equal.mean() < 0.5:
         return 0.0

@@ -67,7 +67,7 @@ def _robust_t(first: Floats, second: Floats) -> float:
 
 
 def _curve(values: Floats) -> Floats:
-    """A cubic, so that noise on top of a change of scale is still seen as noise."""
+    """A cubic basis, so that noise on top of a change of scale is still seen as noise."""
     square = values * values
     return np.array([np.full(len(values), len(values) ** -0.5), values, unit(square), unit(square * values)])
 

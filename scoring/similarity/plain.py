@@ -53,7 +53,7 @@ def _are_plain_labels(labels: Floats, terms: Terms) -> bool:
 
 
 def _is_plain_for_classes(values: Floats, terms: Terms) -> bool:
-    """In a multinomial logit or LDA, any contrast of the log probabilities is linear."""
+    """Whether a contrast of the log probabilities is linear, as in a multinomial logit or LDA."""
     rounding = _rounding_error(values)
     kept = values.min(axis=1) > max(10 * rounding, values.min() * (1 + 1e-9), 1e-12)
     if not np.ptp(values, axis=0).any() or kept.sum() <= terms.variables + _SPARE_ROWS:

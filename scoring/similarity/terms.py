@@ -68,7 +68,7 @@ def _logs(values: Floats) -> Iterator[Floats]:
 
 
 def _levels(values: Floats) -> Iterator[Floats]:
-    """A number with few values is often entered as a factor."""
+    """Dummies for a number with few values, which is often entered as a factor."""
     if len(levels := np.unique(values)) <= _MAX_LEVELS:
         yield from ((values == level).astype(np.float64) for level in levels[1:])
 

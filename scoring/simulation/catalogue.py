@@ -150,7 +150,7 @@ def get_generator(name: str) -> Generator:
 
 
 def generate(name: str, *, rows: int, noise: float = 1.0, seed: int) -> Simulated:
-    """Whoever knows the seed knows the truth: take it from `secrets.randbits(128)`."""
+    """Draws a table. Whoever knows the seed knows the truth: take it from `secrets.randbits(128)`."""
     generator = get_generator(name)
     generator.rows.check(rows)
     generator.noise.check(noise)

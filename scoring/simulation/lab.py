@@ -88,7 +88,7 @@ class Lab:
 
 
 def make_lab(generator: str, rows: int, noise: float, seed: int) -> Lab:
-    """Its truth differs from that of a competition with the same seed, because its results give it away."""
+    """Makes a lab. Its results give its truth away, so a competition with the same seed has another."""
     chosen = get_generator(generator)
     LAB_ROWS.check(rows)
     chosen.noise.check(noise)

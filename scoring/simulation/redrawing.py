@@ -39,7 +39,7 @@ class _Outcomes:
 def redraw(
     table: Table, target: str, task: Task, model: str, *, drop: Sequence[str] = (), seed: int
 ) -> Simulated:
-    """Dropped columns and identifiers are neither used nor kept. Rows without a target get one too."""
+    """Draws a new outcome for every row. Dropped columns and identifiers are neither used nor kept."""
     from scoring.simulation.true_model import fit_truth
 
     target = column_named(table, target)
@@ -111,7 +111,7 @@ def _check(model: str, task: Task, design: Design, y: Floats) -> None:
 
 
 def _check_for_copies(table: Table, design: Design, y: Floats, rows: Ints) -> None:
-    """A column that restates the outcome would carry the original into the new table."""
+    """Refuses a column that restates the outcome, as it would carry the original into the new table."""
     copies = [
         column.name
         for column, values in zip(design.columns, design.values, strict=True)
