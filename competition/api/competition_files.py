@@ -30,7 +30,7 @@ from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, 
 from competition.hosting.unused import unused_settings
 from competition.publishing.actions import split_changes
 from competition.simulations.actions import create_simulated
-from competition.simulations.origins import Generated, Origin, Redrawn
+from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigin
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.simulation import get_generator
@@ -176,12 +176,12 @@ def _origin(
         usual = int(get_generator(simulation.generator).rows.default)
         if "seed" in chosen and wanted.format is None:
             usual = _EARLY_ROWS.get(simulation.generator, usual)
-        return Generated(
+        return GeneratorOrigin(
             simulation.generator, usual if simulation.rows is None else simulation.rows, simulation.noise
         )
     if set(files) == {"data"} and {"model", "target"} <= given <= {"model", "target", "positive", "drop"}:
         source = Source(key=store(files["data"].content), filename=files["data"].filename)
-        return Redrawn(source, simulation.target, simulation.model, simulation.positive, simulation.drop)
+        return RedrawOrigin(source, simulation.target, simulation.model, simulation.positive, simulation.drop)
     raise Invalid(
         _(
             "A [simulation] has either a “generator”, with “rows” and “noise” and no data file, or a "

@@ -8,7 +8,7 @@ from competition.api.schemas import FILE_ANSWER, Input, Output
 from competition.charts.lab_charts import verdict
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
-from competition.simulations import lab_queries, labs
+from competition.simulations import labs
 from competition.simulations.models import Attempt
 from scoring.simulation import LAB_ROWS, NOISE
 
@@ -70,7 +70,7 @@ class LabResults(Schema):
 
 @router.get("/courses/{slug:slug}/labs", response=Labs)
 def list_labs(request: Request, access: CourseAccess) -> object:
-    return {"items": list(lab_queries.labs_in(access))}
+    return {"items": list(labs.labs_in(access))}
 
 
 @router.post("/courses/{slug:slug}/labs", response={201: LabOut})
@@ -86,7 +86,7 @@ def delete_lab(request: Request, access: CourseAccess, lab_id: int) -> None:
 @router.get(f"{_ONE}/lab.zip", openapi_extra=FILE_ANSWER)
 def get_lab_files(request: Request, access: CourseAccess, lab_id: int) -> FileResponse:
     """`train_01.csv` to `train_20.csv`, `test.csv` and `sample_submission.csv`."""
-    return lab_queries.lab_files(access, lab_id).response()
+    return labs.lab_files(access, lab_id).response()
 
 
 @router.post(f"{_ONE}/attempts", response={201: AttemptOut})
@@ -101,13 +101,11 @@ def try_method(
 @router.get(f"{_ONE}/attempts", response=Attempts)
 def list_attempts(request: Request, access: CourseAccess, lab_id: int) -> object:
     """Your own, oldest first."""
-    return {
-        "items": list(lab_queries.attempts_in(access, lab_queries.lab_in(access, lab_id)).defer("curves"))
-    }
+    return {"items": list(labs.attempts_in(access, labs.lab_in(access, lab_id)).defer("curves"))}
 
 
 @router.get(f"{_ONE}/results", response=LabResults)
 def get_lab_results(request: Request, access: CourseAccess, lab_id: int) -> object:
     """For staff: who has tried the lab, and its true model."""
-    lab = lab_queries.lab_in(access, lab_id)
-    return {"students": lab_queries.participants(access, lab), "formula": lab_queries.world_of(lab).formula}
+    lab = labs.lab_in(access, lab_id)
+    return {"students": labs.participants(access, lab), "formula": labs.world_of(lab).formula}

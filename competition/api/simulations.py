@@ -11,7 +11,7 @@ from competition.hosting.access import Access
 from competition.hosting.plan import Plan, store_sources
 from competition.publishing.actions import split_changes
 from competition.simulations.actions import create_simulated
-from competition.simulations.origins import Generated, Origin, Redrawn
+from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigin
 from competition.simulations.queries import truth_of
 from scoring.language import _
 from scoring.simulation import GENERATORS, NOISE, REDRAW_MODELS, get_generator
@@ -90,9 +90,9 @@ def _origin(
         )
     sent = {name: chosen.pop(name) for name in (of_generator | of_table) & chosen.keys()}
     if data is None:
-        return Generated(**{"rows": int(get_generator(body.generator).rows.default), **sent})
+        return GeneratorOrigin(**{"rows": int(get_generator(body.generator).rows.default), **sent})
     source = store_sources({"data": take_upload(request, data)})["data"]
-    return Redrawn(
+    return RedrawOrigin(
         source, sent.get("target", ""), body.model, sent.get("positive"), list(sent.get("drop", ()))
     )
 

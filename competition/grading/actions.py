@@ -39,7 +39,7 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
             for r in rules_of(scheme, competition)
             if r.points
         ]
-        _changed(access, " ".join([_("Saved the grading scheme."), *(rules or [_("It has no parts.")])]))
+        _log_change(access, " ".join([_("Saved the grading scheme."), *(rules or [_("It has no parts.")])]))
     return scheme
 
 
@@ -151,20 +151,20 @@ def mark_report(
         mark.report, mark.share, mark.comment = report, share, comment.strip()
         validate(mark)
         mark.save()
-        _changed(access, _("Marked the report of {team}: {share}.", team=team, share=percent(share)))
+        _log_change(access, _("Marked the report of {team}: {share}.", team=team, share=percent(share)))
 
 
 def remove_mark(access: Access, team_id: int) -> None:
     with locked(access.competition):
         team = team_for_staff(access, team_id)
         if Mark.objects.filter(team=team).delete()[0]:
-            _changed(access, _("Removed the mark for the report of {team}.", team=team))
+            _log_change(access, _("Removed the mark for the report of {team}.", team=team))
 
 
 def override_grade(access: Access, user_id: int, points: float, reason: str) -> None:
     access.require_instructor()
     with locked(access.competition):
-        student, out_of = _student(access, user_id), scheme_of(access.competition).out_of
+        student, out_of = _enrolled_student(access, user_id), scheme_of(access.competition).out_of
         if not out_of:
             raise NotAllowed(_("Build the scheme first."), "no_scheme")
         if not (math.isfinite(points) and 0 <= points <= out_of):
@@ -176,24 +176,22 @@ def override_grade(access: Access, user_id: int, points: float, reason: str) -> 
         override.points, override.reason = min(to_hundredths(points), out_of), reason.strip()
         validate(override)
         override.save()
-        _changed(
-            access,
-            _(
-                "Set the grade of {student} to {points:g} of {out_of:g}: {reason}",
-                student=student,
-                points=override.points,
-                out_of=out_of,
-                reason=override.reason,
-            ),
+        logged = _(
+            "Set the grade of {student} to {points:g} of {out_of:g}: {reason}",
+            student=student,
+            points=override.points,
+            out_of=out_of,
+            reason=override.reason,
         )
+        _log_change(access, logged)
 
 
 def remove_override(access: Access, user_id: int) -> None:
     access.require_instructor()
     with locked(access.competition):
-        student = _student(access, user_id)
+        student = _enrolled_student(access, user_id)
         if Override.objects.filter(competition=access.competition, user=user_id).delete()[0]:
-            _changed(access, _("Removed the override of the grade of {student}.", student=student))
+            _log_change(access, _("Removed the override of the grade of {student}.", student=student))
 
 
 def release_grades(access: Access) -> None:
@@ -224,16 +222,15 @@ def release_grades(access: Access) -> None:
             for student, grade, _problems, grounds in book.rows
         )
         if earlier:
-            access.log(
-                ngettext(
-                    "Released {count} grade again, with {changed:,} changed.",
-                    "Released {count:,} grades again, with {changed:,} changed.",
-                    len(book.rows),
-                    changed=len(changed),
-                )
+            logged = ngettext(
+                "Released {count} grade again, with {changed:,} changed.",
+                "Released {count:,} grades again, with {changed:,} changed.",
+                len(book.rows),
+                changed=len(changed),
             )
         else:
-            access.log(ngettext("Released {count} grade.", "Released {count:,} grades.", len(book.rows)))
+            logged = ngettext("Released {count} grade.", "Released {count:,} grades.", len(book.rows))
+        access.log(logged)
 
 
 def withdraw_grades(access: Access) -> None:
@@ -243,13 +240,13 @@ def withdraw_grades(access: Access) -> None:
             access.log(_("Withdrew the released grades."))
 
 
-def _student(access: Access, user_id: int) -> Membership:
+def _enrolled_student(access: Access, user_id: int) -> Membership:
     if not (found := access.course.memberships.students().filter(user__pk=user_id).first()):
         raise NotFound(_("The course has no such student."))
     return found
 
 
-def _changed(access: Access, log_text: str) -> None:
+def _log_change(access: Access, log_text: str) -> None:
     if release_of(access.competition):
         mark_changed(access.competition)  # has the sweep compare the release with the present grades
     access.log(log_text)

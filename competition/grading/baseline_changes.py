@@ -31,7 +31,7 @@ def fit_baselines(
         replaced = {fit.name for fit in fits if fit.is_current and not fit.is_under_way}
         started = baseline_actions.fit_baselines(access, names, seconds=seconds, shown=shown)
         effect = _("A new fit can score differently, and so move them.")
-        _confirm(access, _warnings(access, effect, names=replaced), confirmed)
+        _confirm(access, _grade_warnings(access, effect, names=replaced), confirmed)
     return started
 
 
@@ -68,14 +68,14 @@ def reinstate(access: Access, submission_id: int) -> None:
 
 def removal_warnings(access: Access, name: str) -> list[str]:
     effect = _("They can't be worked out until it is fitted again, or the scheme has another.")
-    return _warnings(access, effect, names={name} & set(fits_of(access.competition)))
+    return _grade_warnings(access, effect, names={name} & set(fits_of(access.competition)))
 
 
 def invalidation_warnings(access: Access, submission_id: int) -> list[str]:
     if submission_in(access, submission_id).invalidated_reason:
         return []
     effect = _("They can't be worked out until it is reinstated, or the scheme has another.")
-    return _warnings(access, effect, numbers={submission_id})
+    return _grade_warnings(access, effect, numbers={submission_id})
 
 
 def graded_against(access: Access) -> list[BaselineName]:
@@ -85,7 +85,7 @@ def graded_against(access: Access) -> list[BaselineName]:
     return resolved(scheme_of(competition), competition).baselines if competition.published_at else []
 
 
-def _warnings(
+def _grade_warnings(
     access: Access, effect: str, *, names: Collection[str] = (), numbers: Collection[int] = ()
 ) -> list[str]:
     """What a change does to grades. They name no score or student, as the page may be projected."""

@@ -71,10 +71,9 @@ def release_of(competition: Competition) -> Release | None:
 def released_grades(competition: Competition) -> list[ReleasedPoints]:
     """The points as last released, for those who are still enrolled. Empty before a release."""
     enrolled = competition.course.memberships.students().values("user")
-    grades = ReleasedGrade.objects.filter(release__competition=competition, user__in=enrolled).order_by(
-        "user"
-    )
-    return [ReleasedPoints._make(row) for row in grades.values_list("user", "points", "release__out_of")]
+    grades = ReleasedGrade.objects.filter(release__competition=competition, user__in=enrolled)
+    rows = grades.order_by("user").values_list("user", "points", "release__out_of")
+    return list(map(ReleasedPoints._make, rows))
 
 
 def changed_since(release: Release | None, book: Gradebook) -> dict[int, float | None]:

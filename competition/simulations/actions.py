@@ -12,7 +12,7 @@ from competition.hosting.drafts import create_competition, save_draft, unsaved_d
 from competition.hosting.plan import Plan, ranking_metric, secret_seed
 from competition.hosting.unused import require_used
 from competition.simulations.models import Simulation
-from competition.simulations.origins import Origin, Redrawn, origin_from_json, stand_in, with_table
+from competition.simulations.origins import Origin, RedrawOrigin, origin_from_json, stand_in, with_table
 from competition.simulations.queries import simulation_of
 from competition.simulations.tasks import draw_and_prepare
 from scoring.language import _
@@ -25,7 +25,7 @@ def create_simulated(course_access: CourseAccess, origin: Origin, plan: Plan, **
     """
     course_access.require_instructor()
     origin.check()
-    if isinstance(origin, Redrawn) and "positive" not in plan.carried_over:
+    if isinstance(origin, RedrawOrigin) and "positive" not in plan.carried_over:
         origin.require_positive_used()
     seed = plan.recipe.seed
     if origin.is_quick:

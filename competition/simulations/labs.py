@@ -1,23 +1,79 @@
 """The bias–variance lab: adding one to a course, and trying a method in it. Nothing here is graded."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Count, F, Min, QuerySet
 from django.utils import timezone
 
 from competition.core.downloads import Download
-from competition.core.refusals import QuotaUsed, validate
-from competition.core.storage import store
+from competition.core.refusals import NotFound, QuotaUsed, validate
+from competition.core.storage import DamagedFile, store
 from competition.core.uploads import Upload
 from competition.courses.access import CourseAccess
-from competition.courses.models import Membership
+from competition.courses.models import Membership, Role
 from competition.hosting.plan import secret_seed
-from competition.simulations.lab_queries import attempts_in, lab_in, labs_in, world_of
 from competition.simulations.models import Attempt, Lab
+from scoring import simulation
 from scoring.language import _
 from scoring.limits import MEGABYTE, Limits
 from scoring.simulation import LAB_ROWS, decompose, make_lab, read_lab_predictions
+
+
+@dataclass(frozen=True)
+class Participant:
+    name: str
+    email: str
+    attempts: int
+    best_expected_mse: float
+
+
+def labs_in(access: CourseAccess) -> QuerySet[Lab]:
+    return Lab.objects.filter(course=access.course).order_by("pk")
+
+
+def lab_in(access: CourseAccess, lab_id: int) -> Lab:
+    if not (lab := labs_in(access).filter(pk=lab_id).first()):
+        raise NotFound(_("This course has no such lab."))
+    return lab
+
+
+def world_of(lab: Lab) -> simulation.Lab:
+    return simulation.make_lab(lab.generator_name, lab.rows, lab.noise, int(lab.seed))
+
+
+def lab_files(access: CourseAccess, lab_id: int) -> Download:
+    lab = lab_in(access, lab_id)
+    try:
+        return Download.of_stored("lab.zip", lab.archive)
+    except DamagedFile:
+        return Download.of_archive("lab.zip", world_of(lab).files().items())
+
+
+def attempts_in(access: CourseAccess, lab: Lab) -> QuerySet[Attempt]:
+    """The viewer's own, oldest first."""
+    return lab.attempts.filter(author=access.user).order_by("pk")
+
+
+def attempt_counts(access: CourseAccess) -> dict[int, int]:
+    """The viewer's own, by lab."""
+    own = Attempt.objects.filter(lab__course=access.course, author=access.user)
+    return dict(own.values_list("lab").annotate(Count("pk")))
+
+
+def participants(access: CourseAccess, lab: Lab) -> list[Participant]:
+    """The students who have tried the lab, by name."""
+    access.require_staff()
+    students = Membership.objects.active().filter(course=access.course, role=Role.STUDENT)
+    found = (
+        lab.attempts.filter(author__in=students.values("user"))
+        .values_list("author__name", "author__email")
+        .annotate(Count("pk"), best=Min(F("squared_bias") + F("variance") + F("noise")))
+        .order_by("author__name", "author__email")
+    )
+    return [Participant(*row) for row in found]
+
 
 # An answer written with every digit takes a quarter of a megabyte.
 ANSWER_LIMITS = Limits(upload_bytes=2 * MEGABYTE, unpacked_bytes=4 * MEGABYTE, rows=5_000, columns=100)

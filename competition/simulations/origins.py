@@ -23,7 +23,7 @@ _QUICK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Generated:
+class GeneratorOrigin:
     generator: str
     rows: int
     noise: float = 1.0
@@ -52,7 +52,7 @@ class Generated:
 
 
 @dataclass(frozen=True)
-class Redrawn:
+class RedrawOrigin:
     source: Source
     target: str
     model: str
@@ -99,11 +99,11 @@ class Redrawn:
         return infer_task(table, self.target, "id", metric, self.positive)
 
 
-Origin = Generated | Redrawn
+Origin = GeneratorOrigin | RedrawOrigin
 
 
 def origin_from_json(stored: dict[str, Any]) -> Origin:
-    return Generated(**stored) if "generator" in stored else Redrawn(**stored)
+    return GeneratorOrigin(**stored) if "generator" in stored else RedrawOrigin(**stored)
 
 
 _FILENAME = "simulated.csv"

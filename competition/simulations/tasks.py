@@ -10,7 +10,7 @@ from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare
 from competition.simulations.models import Simulation
-from competition.simulations.origins import Redrawn, origin_from_json, with_table
+from competition.simulations.origins import RedrawOrigin, origin_from_json, with_table
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 
@@ -27,7 +27,8 @@ def draw_and_prepare(
     simulation = Simulation.objects.get(competition=competition)
     origin = origin_from_json(simulation.origin)
     job.report(
-        0.1, _("Fitting the model to your table") if isinstance(origin, Redrawn) else _("Drawing the rows")
+        0.1,
+        _("Fitting the model to your table") if isinstance(origin, RedrawOrigin) else _("Drawing the rows"),
     )
     try:
         drawn = origin.draw(int(simulation.seed))

@@ -22,7 +22,7 @@ from competition.hosting.stored import solution_of
 from competition.simulations.actions import create_simulated
 from competition.simulations.labs import add_lab
 from competition.simulations.models import Lab
-from competition.simulations.origins import Generated
+from competition.simulations.origins import GeneratorOrigin
 from competition.simulations.queries import is_simulated
 from scoring.faults import Fault, Refusal
 from tests.grading.schemes import line
@@ -55,7 +55,9 @@ def simulated(cast):
     generator = GENERATOR
     deadline = datetime.now(UTC) + timedelta(days=7)
     access = course_access(cast.teacher.user, cast.course.slug)
-    made = create_simulated(access, Generated(generator, 1000), Plan(), title="Drawn", deadline=deadline)
+    made = create_simulated(
+        access, GeneratorOrigin(generator, 1000), Plan(), title="Drawn", deadline=deadline
+    )
     return Contest(cast, made.competition.slug)
 
 

@@ -6,7 +6,7 @@ from competition.core.uploads import Upload
 from competition.courses.access import course_access
 from competition.hosting.plan import Plan, store_sources
 from competition.simulations.actions import create_simulated, redraw_for
-from competition.simulations.origins import Generated, Redrawn
+from competition.simulations.origins import GeneratorOrigin, RedrawOrigin
 from competition.simulations.queries import is_simulated
 from tests.support import data
 from tests.support.cast import Contest, drain
@@ -14,10 +14,10 @@ from tests.support.cast import Contest, drain
 
 def redrawn_wages():
     source = store_sources({"data": Upload("wages.csv", data.to_csv(data.wages()), timezone.now())})["data"]
-    return Redrawn(source, "wage", "linear", drop=("region",))
+    return RedrawOrigin(source, "wage", "linear", drop=("region",))
 
 
-@pytest.mark.parametrize("origin", [lambda: Generated("wages", 400, 2), redrawn_wages])
+@pytest.mark.parametrize("origin", [lambda: GeneratorOrigin("wages", 400, 2), redrawn_wages])
 def test_a_clone_has_new_outcomes_and_the_same_plan(cast, origin):
     course = course_access(cast.teacher.user, cast.course.slug)
     chosen = {"title": "Wages", "deadline": timezone.now()}

@@ -30,9 +30,8 @@ from competition.ops.demo.students import STUDENTS, Coursework, lab_answer
 from competition.publishing.actions import publish
 from competition.publishing.reveal import reveal
 from competition.simulations.actions import create_simulated
-from competition.simulations.lab_queries import lab_files
-from competition.simulations.labs import add_lab, try_method
-from competition.simulations.origins import Generated
+from competition.simulations.labs import add_lab, lab_files, try_method
+from competition.simulations.origins import GeneratorOrigin
 from competition.submissions.intake import SubmissionDetails, submit
 from competition.submissions.judging import judge_claimed
 from competition.submissions.models import Submission
@@ -114,7 +113,7 @@ def _simulated(course: CourseAccess) -> Access:
     description = GENERATORS["wages"].description + "\n" + (FIXTURES / "demo" / "wages.md").read_text("utf-8")
     access = create_simulated(
         course,
-        Generated("wages", rows=3000),
+        GeneratorOrigin("wages", rows=3000),
         Plan(),
         title="Wages with a known truth",
         description=description,

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from competition.hosting.plan import PLAN_SETTINGS, Plan, Source
-from competition.simulations.origins import Generated, Redrawn
+from competition.simulations.origins import GeneratorOrigin, RedrawOrigin
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.plan import column_choices, metric_choices
 from competition.web.forms.settings import form_field
@@ -57,8 +57,8 @@ class GeneratorForm(_NoiseForm, _DrawingForm):
         )
         self.fields["rows"].widget.attrs |= {"min": rows.least, "max": rows.most}
 
-    def origin(self) -> Generated:
-        return Generated(self.generator, self.cleaned_data["rows"], self.cleaned_data["noise"])
+    def origin(self) -> GeneratorOrigin:
+        return GeneratorOrigin(self.generator, self.cleaned_data["rows"], self.cleaned_data["noise"])
 
 
 class TableForm(Form):
@@ -87,9 +87,11 @@ class RedrawForm(_DrawingForm):
         self.set_choices("target", column_choices(table, _("Choose…")))
         self.set_choices("drop", column_choices(table))
 
-    def origin(self) -> Redrawn:
+    def origin(self) -> RedrawOrigin:
         chosen = self.cleaned_data
-        return Redrawn(self.source, chosen["target"], chosen["model"], chosen["positive"], chosen["drop"])
+        return RedrawOrigin(
+            self.source, chosen["target"], chosen["model"], chosen["positive"], chosen["drop"]
+        )
 
 
 class LabForm(_NoiseForm):

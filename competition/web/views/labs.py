@@ -6,7 +6,7 @@ from competition.charts.lab_charts import fits_around_truth, trade_off, verdict
 from competition.core.refusals import NotFound
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
-from competition.simulations import lab_queries, labs
+from competition.simulations import labs
 from competition.web.decorators import course_page
 from competition.web.forms.simulations import AttemptForm, LabForm
 from competition.web.pages import confirm, done, render_course
@@ -28,21 +28,21 @@ def all_labs(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         access,
         "simulations/labs.html",
         form=form,
-        labs=lab_queries.labs_in(access),
-        counts=lab_queries.attempt_counts(access),
+        labs=labs.labs_in(access),
+        counts=labs.attempt_counts(access),
     )
 
 
 @course_page
 @takes_uploads()
 def one_lab(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResponse:
-    lab, form = lab_queries.lab_in(access, lab_id), AttemptForm.of(request)
+    lab, form = labs.lab_in(access, lab_id), AttemptForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
             upload = take_upload(request, form.cleaned_data["file"])
             added = labs.try_method(access, lab_id, upload, form.cleaned_data["method"])
             return redirect(f"{request.path}?attempt={added.pk}#result")
-    attempts = list(lab_queries.attempts_in(access, lab).defer("curves"))
+    attempts = list(labs.attempts_in(access, lab).defer("curves"))
     context: dict[str, object] = {"lab": lab, "form": form, "attempts": attempts}
     if asked := request.GET.get("attempt") or (attempts and str(attempts[-1].pk)):
         if not (chosen := next((attempt for attempt in attempts if str(attempt.pk) == asked), None)):
@@ -50,20 +50,20 @@ def one_lab(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResp
         charts = [fits_around_truth(LabChart(**chosen.curves)), trade_off(attempts)]
         context |= {"chosen": chosen, "verdict": verdict(chosen), "charts": charts}
     if access.is_staff:
-        context["participants"] = lab_queries.participants(access, lab)
-        context["formula"] = lab_queries.world_of(lab).formula
+        context["participants"] = labs.participants(access, lab)
+        context["formula"] = labs.world_of(lab).formula
     return render_course(request, access, "simulations/lab.html", **context)
 
 
 @course_page
 def files(request: HttpRequest, access: CourseAccess, lab_id: int) -> FileResponse:
-    return lab_queries.lab_files(access, lab_id).response()
+    return labs.lab_files(access, lab_id).response()
 
 
 @course_page
 def delete(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResponse:
     access.require_instructor()
-    lab, slug = lab_queries.lab_in(access, lab_id), access.course.slug
+    lab, slug = labs.lab_in(access, lab_id), access.course.slug
     if request.method == "POST":
         labs.delete_lab(access, lab_id)
         return done(request, _("The lab is deleted."), "labs", slug)
