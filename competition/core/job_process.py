@@ -15,9 +15,9 @@ def main(pk: int, attempt: int) -> None:
         os.nice(10)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     django.setup()
-    from competition.core.job_runner import run_handler
     from competition.core.leases import Claim
     from competition.core.models import Job
+    from competition.core.tasks import run_handler
 
     try:
         run_handler(Claim(Job, pk, attempt))

@@ -12,10 +12,10 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error, roc_auc_sco
 from competition.baselines.actions import copy_choices
 from competition.baselines.table import baseline_rows
 from competition.baselines.tasks import fit_and_submit
-from competition.core.job_runner import run_handler
 from competition.core.jobs import start_job
 from competition.core.leases import claim_next
 from competition.core.models import Job
+from competition.core.tasks import run_handler
 from competition.corrections.actions import start_correction
 from competition.grading.actions import save_scheme
 from competition.grading.baselines import Baselines

@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.core import job_runner, leases, sweep, tasks  # noqa: F401 (tasks adds the lanes)
+from competition.core import leases, sweep, tasks
 from competition.core.jobs import JobLane, job_handler, start_job
 from competition.core.lanes import lanes
 from competition.core.leases import TryAgainLater, claim_next
@@ -97,9 +97,9 @@ def test_a_child_that_has_lost_its_claim_is_stopped(db, monkeypatch, loss):
         leases.renew_held_leases()
         return children[0]
 
-    monkeypatch.setattr(job_runner.subprocess, "Popen", start_and_lose)
+    monkeypatch.setattr(tasks.subprocess, "Popen", start_and_lose)
     start_job(slow, time_limit=60)
-    leases.process_due(Job, job_runner.supervise)
+    leases.process_due(Job, tasks.supervise)
     assert children[0].returncode < 0
     assert not Job.objects.exclude(status="pending").exists()
 

@@ -5,9 +5,9 @@ import re
 import pytest
 from sklearn import metrics
 
-from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job, Status
+from competition.core.tasks import run_handler
 from competition.corrections import actions
 from competition.corrections.models import Correction
 from competition.corrections.previews import pending_correction

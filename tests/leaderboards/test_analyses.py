@@ -5,9 +5,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job, Status
+from competition.core.tasks import run_handler
 from competition.leaderboards import analyses
 from competition.leaderboards.analyses import (
     OUR_FAILURE,

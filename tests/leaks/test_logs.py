@@ -76,7 +76,7 @@ def test_a_crash_and_a_warning_in_the_process_of_a_job():
     program = (
         "from unittest.mock import patch; import django; django.setup(); import tests.leaks.test_logs as t\n"
         "from competition.core import job_process as child\n"
-        "with patch('competition.core.job_runner.run_handler', t.warn_and_crash),"
+        "with patch('competition.core.tasks.run_handler', t.warn_and_crash),"
         " patch.object(child, '_end_with_parent'): child.main(7, 1)"
     )
     result = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)

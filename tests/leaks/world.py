@@ -54,9 +54,7 @@ def fresh_world(task):
         time_machine.travel(START, tick=False) as clock,
         patch.multiple(secrets, token_bytes=_some_bytes, choice=chance.choice, randbelow=chance.randrange),
         patch.object(labs, "secret_seed", lambda: 1),
-        patch(
-            "competition.teams.pseudonyms.secrets", secrets
-        ),  # and not the stream that runs through the test
+        patch("competition.teams.actions.secrets", secrets),  # and not the stream that runs through the test
         override_settings(EMAIL_HOST="127.0.0.1"),  # pytest-django keeps mail in memory
     ):
         yield World(task, clock)

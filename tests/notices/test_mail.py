@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.core import mail
-from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next
 from competition.core.models import Job
+from competition.core.tasks import run_handler
 from competition.courses.models import Membership
 from competition.notices.models import OutgoingMail
 from competition.notices.tasks import remind_idle_students

@@ -13,9 +13,9 @@ from django.test import Client
 from django.utils import timezone
 
 from competition.accounts.actions import create_user, issue_token
-from competition.core.job_runner import run_handler
 from competition.core.leases import claim_next, due
 from competition.core.models import Job
+from competition.core.tasks import run_handler
 from competition.courses.actions import create_course
 from competition.courses.models import Membership, Role
 from competition.hosting.access import competition_access

@@ -12,6 +12,6 @@ def fixed_seeds(monkeypatch):
     monkeypatch.setattr("competition.hosting.plan.secrets", SimpleNamespace(randbits=Random(0).getrandbits))
     words = Random(0)
     monkeypatch.setattr(
-        "competition.teams.pseudonyms.secrets",
+        "competition.teams.actions.secrets",
         SimpleNamespace(choice=words.choice, randbelow=words.randrange),
     )

@@ -13,10 +13,10 @@ from django.utils import timezone
 from competition.accounts.actions import create_user
 from competition.accounts.models import User
 from competition.baselines.actions import fit_baselines
-from competition.core.job_runner import run_handler
 from competition.core.leases import process_due
 from competition.core.models import Job
 from competition.core.paths import FIXTURES
+from competition.core.tasks import run_handler
 from competition.core.uploads import Upload
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.actions import create_course, join_course

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from competition.ops.backups.restoring import restore_backup
+from competition.ops.backups.archive import restore_backup
 
 
 class Command(BaseCommand):
