@@ -9,11 +9,10 @@ from scoring.arrays import Floats
 from scoring.faults import Excerpt, Fault, Refusal
 from scoring.language import _
 from scoring.limits import DEFAULT_LIMITS, Limits
-from scoring.matching.excerpts import excerpt
+from scoring.matching.bounds import excerpt
 from scoring.matching.id_column import find_ids
 from scoring.matching.id_faults import id_faults
-from scoring.matching.ids import match_ids
-from scoring.matching.index import Form
+from scoring.matching.ids import Form, match_ids
 from scoring.reading.formats import empty
 from scoring.reading.grid import Grid
 from scoring.reading.margins import repeated_header, repeated_header_rows

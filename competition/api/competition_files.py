@@ -26,8 +26,15 @@ from competition.courses.models import Role
 from competition.courses.queries import courses_of
 from competition.hosting import drafts
 from competition.hosting.access import Access
-from competition.hosting.plan import ONE_TABLE, OWN_FILES, PLAN_SETTINGS, Plan, Source, store_sources
-from competition.hosting.unused import unused_settings
+from competition.hosting.plan import (
+    ONE_TABLE,
+    OWN_FILES,
+    PLAN_SETTINGS,
+    Plan,
+    Source,
+    store_sources,
+    unused_settings,
+)
 from competition.publishing.actions import split_changes
 from competition.simulations.actions import create_simulated
 from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigin

@@ -7,7 +7,7 @@ from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
-from competition.courses.join_limits import limiting_guesses
+from competition.courses.admission import limiting_guesses
 from competition.courses.models import Admission, LogEntry, Role
 
 router = Router(tags=["Courses"])

@@ -6,8 +6,7 @@ from ninja import Field, Schema
 from competition.api.auth import Request, Router
 from competition.hosting.access import Access
 from competition.leaderboards.debrief import debrief_of
-from scoring.crowd import Crowd
-from scoring.debrief import families, overfitting
+from scoring.debrief import Crowd, families, overfitting
 
 router = Router(tags=["Reports"])
 

@@ -8,7 +8,7 @@ from ninja import Field, Query, Schema
 from competition.api.auth import Request, Router
 from competition.api.schemas import Input, Output
 from competition.hosting.access import Access
-from competition.notices import announcements, posting, questions
+from competition.notices import announcements, questions
 from competition.notices.announcements import AnnouncementView
 from competition.notices.questions import PostView
 
@@ -115,7 +115,7 @@ def list_questions(request: Request, access: Access, window: Query[QuestionWindo
 
 @router.post(f"{_PATH}/questions", response={201: PostOut})
 def ask(request: Request, access: Access, body: Writing) -> PostView:
-    return questions.views_of(access, [posting.ask(access, body.title, body.text)])[0]
+    return questions.views_of(access, [questions.ask(access, body.title, body.text)])[0]
 
 
 @router.get(f"{_PATH}/questions/{{int:question_id}}", response=Thread)
@@ -127,7 +127,7 @@ def get_question(request: Request, access: Access, question_id: int) -> object:
 
 @router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response={201: PostOut})
 def reply(request: Request, access: Access, question_id: int, body: NewReply) -> PostView:
-    return questions.views_of(access, [posting.reply(access, question_id, body.text)])[0]
+    return questions.views_of(access, [questions.reply(access, question_id, body.text)])[0]
 
 
 @router.patch(f"{_PATH}/posts/{{int:post_id}}", response=PostOut)
@@ -135,9 +135,9 @@ def moderate_post(request: Request, access: Access, post_id: int, body: PostChan
     """For staff, on a question or a reply. A student can hide their own."""
     with transaction.atomic():
         if body.hidden is not None:
-            posting.set_hidden(access, post_id, body.hidden)
+            questions.set_hidden(access, post_id, body.hidden)
         if body.closed is not None:
-            posting.set_closed(access, post_id, body.closed)
+            questions.set_closed(access, post_id, body.closed)
     return questions.views_of(access, [questions.post_in(access, post_id)])[0]
 
 

@@ -8,8 +8,7 @@ from competition.api.schemas import FILE_ANSWER, Input, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
-from competition.grading.grade import Grade
-from competition.grading.gradebook import Gradebook, compute_gradebook
+from competition.grading.gradebook import Grade, Gradebook, compute_gradebook
 from competition.grading.scheme import Scheme
 from competition.hosting.access import Access
 from competition.teams.queries import own_team

@@ -7,8 +7,7 @@ from competition.api.schemas import Input, Output
 from competition.core.models import Status as RunStatus
 from competition.hosting.access import Access
 from competition.integrity import actions, queries
-from competition.integrity.queries import FlaggedFinding, IntegrityReport
-from competition.integrity.signs import Concern
+from competition.integrity.queries import Concern, FlaggedFinding, IntegrityReport
 
 router = Router(tags=["Integrity"])
 

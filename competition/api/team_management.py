@@ -10,7 +10,7 @@ from competition.api.schemas import Input, Output, Reason
 from competition.api.teams import TeamName
 from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access
-from competition.team_rules import assigning, disqualifying, extensions, leaving, team_names
+from competition.team_rules import assigning, extensions, leaving, team_names
 from competition.team_rules.lineups import Lineup, lineup_of, lineups
 from competition.teams.queries import leave_requests
 
@@ -171,11 +171,11 @@ def set_student_exceptions(request: Request, access: Access, user_id: int, body:
 
 @router.post(f"{_ONE}/disqualify", response=TeamOut)
 def disqualify_team(request: Request, access: Access, team_id: int, body: Reason) -> object:
-    disqualifying.disqualify(access, team_id, body.reason)
+    extensions.disqualify(access, team_id, body.reason)
     return _team_out(access, team_id)
 
 
 @router.post(f"{_ONE}/reinstate", response=TeamOut)
 def reinstate_team(request: Request, access: Access, team_id: int) -> object:
-    disqualifying.reinstate(access, team_id)
+    extensions.reinstate(access, team_id)
     return _team_out(access, team_id)

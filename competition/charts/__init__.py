@@ -14,8 +14,7 @@ from competition.charts.debrief_charts import (
 )
 from competition.charts.distributions import bars, histogram
 from competition.charts.rank_charts import comparison, plausible_ranks, score_intervals
-from competition.charts.submission_charts import report_charts
-from competition.charts.truth_charts import class_error_parts
+from competition.charts.submission_charts import class_error_parts, report_charts
 
 __all__ = [
     "Chart",

@@ -8,8 +8,7 @@ from competition.charts import markup, scales
 from competition.charts.chart import Chart, number, sentences
 from competition.charts.plot import Plot, Point
 from competition.charts.rank_charts import score_title
-from scoring.crowd import Crowd, Skill
-from scoring.debrief import Family, Overfitting, Race, RankMove, TeamResult, rank_correlation
+from scoring.debrief import Crowd, Family, Overfitting, Race, RankMove, Skill, TeamResult, rank_correlation
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 from scoring.shapes import Pooling

@@ -17,9 +17,8 @@ from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
-from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
+from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source, without_unused
 from competition.hosting.queries import ready_dataset
-from competition.hosting.unused import without_unused
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from scoring.language import _

@@ -10,10 +10,9 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import changed_parameters, ranking_metric
+from competition.hosting.plan import changed_parameters, ranking_metric, unused_parameters
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of
-from competition.hosting.unused import unused_parameters
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.matching import encode_target, infer_task

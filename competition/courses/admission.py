@@ -1,14 +1,21 @@
-"""The ways into a course. A listed place takes its personal link, a verified address or staff's approval."""
+"""The ways into a course. A listed place takes its personal link, a verified address or staff's approval.
 
-from collections.abc import Sequence
-from contextlib import suppress
+Wrong join codes are limited. Right ones are never counted, so a lecture hall can all join at once.
+"""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest
 from django.utils import timezone
 
 from competition.accounts.actions import request_verification_mail
 from competition.accounts.models import User
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotAllowed, NotFound, NotReady, or_not_found
+from competition.core.throttling import RateLimit
 from competition.courses.access import CourseAccess, people_locked
 from competition.courses.models import Admission, Course, JoinRequest, Membership, Role, domains_in
 from competition.courses.places import occupy, require_not_dropped
@@ -186,3 +193,29 @@ def _give(access: CourseAccess, place: Membership, user: User) -> None:
         _("Gave the place listed for {place} to {user} ({email}).", place=place, user=user, email=user.email)
     )
     occupy(place, user)
+
+
+BY_PERSON = RateLimit(_("wrong join codes"), 20, timedelta(minutes=10))
+# For a script that keeps no cookie. A code has 49 bits, so this still leaves it a million years' work.
+BY_ADDRESS = RateLimit(_("wrong join codes from your network"), 600, timedelta(minutes=1))
+
+
+@contextmanager
+def limiting_guesses(request: HttpRequest, user: User | None) -> Iterator[None]:
+    limits = [] if user else [(BY_ADDRESS, _address(request))]
+    if person := str(user.pk) if user else request.COOKIES.get(settings.CSRF_COOKIE_NAME):
+        limits.append((BY_PERSON, person))
+    for limit, who in limits:
+        limit.check(who)
+    try:
+        yield
+    except NotFound:
+        for limit, who in limits:
+            limit.count(who)
+        raise
+
+
+def _address(request: HttpRequest) -> str:
+    # The last entry is the one that our own proxy added; the sender can forge the others.
+    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
+    return forwarded if forwarded and settings.BEHIND_HTTPS_PROXY else str(request.META.get("REMOTE_ADDR"))

@@ -9,11 +9,10 @@ from django.utils.text import slugify
 from competition.core.downloads import Download, spreadsheet, stored_member
 from competition.core.refusals import NotReady
 from competition.grading.evidence import GradingEvidence
-from competition.grading.grade import Grade
-from competition.grading.gradebook import Gradebook
+from competition.grading.gradebook import Grade, Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
 from competition.hosting.access import Access
-from competition.hosting.lateness import days_late
+from competition.hosting.timeline import days_late
 from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import Submission
 from scoring.language import _

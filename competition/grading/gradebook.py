@@ -1,26 +1,82 @@
-"""Everyone's grade as things stand. It is derived each time; only a release is stored."""
+"""Everyone's grade as things stand. It is derived each time; only a release is stored.
+
+A student's `Grade` names no classmate and no other team.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from competition.core.models import Status
 from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
 from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
-from competition.grading.grade import Earned, Grade, Grounds
+from competition.grading.formulas import to_hundredths
 from competition.grading.models import Override
 from competition.grading.parts import Assessment, Award, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
 from competition.grading.wording import percent
 from competition.hosting.access import Access
-from competition.hosting.lateness import daily_penalty, days_late, late_share
+from competition.hosting.timeline import daily_penalty, days_late, late_share
 from competition.leaderboards.boards import BoardKind
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
+
+# For each part, the figures and the staff's own words that its working quotes.
+Grounds = list[list[str | int]]
+
+
+# Not frozen, as a large class has thousands of them, and frozen ones are slow to make.
+@dataclass
+class Earned:
+    """What one part gives. With no points, `working` says what is missing."""
+
+    title: str
+    points: float | None
+    out_of: float
+    working: str
+
+    def rounded(self) -> "Earned":
+        """Rounds once, so that no page, file or LMS rounds in a way of its own."""
+        points = self.points and to_hundredths(self.points)
+        return Earned(self.title, points, to_hundredths(self.out_of), self.working)
+
+
+@dataclass
+class Grade:
+    points: float | None
+    out_of: float
+    parts: list[Earned]
+    days_late: int
+    late_share: float
+    late_working: str
+    before_override: float | None
+    override_reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"parts": [vars(part) for part in self.parts]}
+
+    def as_released(self, grounds: Grounds) -> dict[str, Any]:
+        return self.to_json() | {"grounds": grounds}
+
+    def is_as_released(self, grounds: Grounds, stored: dict[str, Any]) -> bool:
+        """Whether it equals a released grade, but for its sentences: language and upgrades change those."""
+        return _comparable(self.as_released(grounds)) == _comparable(stored)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        fields: dict[str, Any] = stored | {"parts": [Earned(**part) for part in stored["parts"]]}
+        fields.pop("grounds", None)
+        return cls(**fields)
+
+
+def _comparable(stored: dict[str, Any]) -> dict[str, Any]:
+    """With no sentences, and in hundredths, which release 0.1.0 gave only for the total."""
+    parts = [Earned(**part | {"working": ""}).rounded() for part in stored["parts"]]
+    return stored | {"parts": parts, "late_working": "", "out_of": to_hundredths(stored["out_of"])}
 
 
 class GradeRow(NamedTuple):

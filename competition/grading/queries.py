@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from competition.core.refusals import NotAllowed, NotFound, NotReady
 from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
-from competition.grading.grade import Grade
-from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
+from competition.grading.gradebook import Grade, Gradebook, GradeRow, compute_gradebook
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
 from competition.grading.reports import Marking
 from competition.grading.scheme import Scheme

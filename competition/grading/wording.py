@@ -5,8 +5,8 @@ from typing import NamedTuple
 from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
-from competition.hosting.lateness import daily_penalty
 from competition.hosting.models import Competition
+from competition.hosting.timeline import daily_penalty
 from competition.leaderboards.boards import BoardKind
 from scoring.language import _, ngettext
 

@@ -17,12 +17,11 @@ from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
-from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric
+from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric, require_used
 from competition.hosting.preparation import PreparedFields, prepare, read_sources
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
-from competition.hosting.unused import require_used
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits

@@ -12,9 +12,8 @@ from competition.core.refusals import Invalid
 from competition.core.storage import open_intact, open_stored, start_storing, store
 from competition.courses.models import Course
 from competition.hosting.models import Competition
-from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, usual_metric
+from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, require_used, usual_metric
 from competition.hosting.stored import store_ids
-from competition.hosting.unused import require_used
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.faults import Fault, Refusal
 from scoring.language import _

@@ -11,7 +11,7 @@ from competition.hosting.plan import Plan
 from competition.hosting.preparation import prepare
 from competition.hosting.stored import handed_out, solution_of
 from scoring.checkup import Checkup
-from scoring.checkup.rechecking import recheck
+from scoring.checkup.checking import recheck
 from scoring.preparing import Recipe
 from scoring.task import TEST_FILE, TRAIN_FILE
 

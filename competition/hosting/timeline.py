@@ -1,4 +1,4 @@
-"""Where a competition stands in time: pure functions of the moment passed in."""
+"""Where a competition stands in time, and how late work is: pure functions of the moment passed in."""
 
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -57,3 +57,17 @@ def merging_is_open(competition: Competition, moment: datetime) -> bool:
     if competition.team_mode != TeamMode.INVITED or competition.revealed_at:
         return False
     return (competition.merge_opens_at or moment) <= moment < merging_ends(competition)
+
+
+def days_late(received_at: datetime, deadline: datetime) -> int:
+    """Days begun. The deadline itself is the first late instant."""
+    return max(0, (received_at - deadline) // timedelta(days=1) + 1)
+
+
+def daily_penalty(competition: Competition) -> float:
+    """The share of the grade that each late day costs: nothing without a late period."""
+    return competition.late_penalty if competition.late_days else 0
+
+
+def late_share(days: int, penalty_a_day: float) -> float:
+    return min(1.0, days * penalty_a_day)

@@ -6,8 +6,7 @@ from competition.core.refusals import NotAllowed, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.integrity.models import Check, Review
-from competition.integrity.queries import FlaggedFinding, flag_with_key
-from competition.integrity.signs import Concern
+from competition.integrity.queries import Concern, FlaggedFinding, flag_with_key
 from competition.integrity.tasks import run_check
 from scoring.language import _
 

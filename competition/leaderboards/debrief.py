@@ -20,7 +20,7 @@ from competition.leaderboards.inputs import LazyPredictions, split_off_lost
 from competition.leaderboards.records import team_records
 from competition.submissions.models import ModelFamily, Submission
 from scoring import debrief
-from scoring.crowd import Crowd, Skill, average_of_teams, skills
+from scoring.debrief import Crowd, Skill, average_of_teams, skills
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.truth import TruthReport, against_truth
 

@@ -10,9 +10,8 @@ from django.db.models import QuerySet
 from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.hosting.access import Access
-from competition.hosting.lateness import days_late
 from competition.hosting.models import Scoring
-from competition.hosting.timeline import deadline_with
+from competition.hosting.timeline import days_late, deadline_with
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import PublicResult, Purpose, Submission

@@ -14,9 +14,8 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from competition.core.prepared import prepared
-from competition.hosting.lateness import daily_penalty, days_late, late_share
 from competition.hosting.models import Competition
-from competition.hosting.timeline import deadline_with
+from competition.hosting.timeline import daily_penalty, days_late, deadline_with, late_share
 from competition.submissions.models import PublicResult, Purpose
 from competition.teams.models import Team
 from scoring.metrics import Metric

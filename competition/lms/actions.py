@@ -9,7 +9,7 @@ from competition.core.refusals import NotReady
 from competition.courses.access import CourseAccess, people_locked
 from competition.hosting.access import Access
 from competition.lms import rosters
-from competition.lms.claims import SCORE_SCOPE
+from competition.lms.launches import SCORE_SCOPE
 from competition.lms.models import CourseLink, Delivery, GradeColumn
 from competition.lms.queries import is_syncing, required_course_link
 from scoring.language import _

@@ -10,8 +10,7 @@ from competition.courses.models import STAFF_ROLES
 from competition.grading.queries import scheme_of
 from competition.hosting.models import Competition
 from competition.identities.keys import key_pair, signed
-from competition.lms.claims import CORE, LINKING, PROTOCOL, LinkSettings
-from competition.lms.launches import VerifiedLaunch
+from competition.lms.launches import CORE, LINKING, PROTOCOL, LinkSettings, VerifiedLaunch
 from competition.lms.services import line_item_for
 from scoring.language import _
 

@@ -11,8 +11,7 @@ from competition.courses.models import Course, JoinRequest, Membership, Role
 from competition.courses.places import occupy, require_not_dropped
 from competition.hosting.access import automatic_access
 from competition.hosting.models import Competition
-from competition.lms.claims import TEST_USER
-from competition.lms.launches import VerifiedLaunch
+from competition.lms.launches import TEST_USER, VerifiedLaunch
 from competition.lms.models import REOPENED, CourseLink, Delivery, GradeColumn
 from scoring.language import _
 

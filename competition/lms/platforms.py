@@ -13,7 +13,7 @@ from competition.accounts.models import User
 from competition.core.links import absolute_url
 from competition.core.refusals import Invalid, or_not_found, validate
 from competition.courses.models import LogEntry
-from competition.lms import claims
+from competition.lms import launches
 from competition.lms.models import Platform
 from scoring.language import _
 
@@ -104,7 +104,7 @@ def canvas_configuration(request: HttpRequest) -> dict[str, Any]:
         "oidc_initiation_url": urls["login"],
         "target_link_uri": urls["launch"],
         "public_jwk_url": urls["keys"],
-        "scopes": [claims.LINE_ITEM_SCOPE, claims.SCORE_SCOPE, claims.MEMBERS_SCOPE],
+        "scopes": [launches.LINE_ITEM_SCOPE, launches.SCORE_SCOPE, launches.MEMBERS_SCOPE],
         "extensions": [
             {
                 "platform": "canvas.instructure.com",

@@ -16,7 +16,7 @@ from competition.courses.class_lists import MAX_STUDENTS, AnonymisedStudents, id
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, relist, save_relisted
 from competition.identities.models import Identity
-from competition.lms.claims import LmsMember
+from competition.lms.launches import LmsMember
 from competition.lms.models import REOPENED, CourseLink, Enrolment
 from competition.lms.services import LmsClient
 from scoring.language import _

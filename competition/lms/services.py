@@ -20,8 +20,8 @@ from competition.identities.remote import (
     require_as_secure,
     with_query,
 )
-from competition.lms import claims
-from competition.lms.claims import LineItem, LmsMember, MemberPage
+from competition.lms import launches
+from competition.lms.launches import LineItem, LmsMember, MemberPage
 from competition.lms.models import CourseLink
 from scoring.language import _
 
@@ -42,7 +42,7 @@ class LmsClient:
         self._tokens: dict[str, str] = {}
 
     def members(self) -> Iterator[LmsMember]:
-        for answer in self._pages(self.link.members_url, claims.MEMBERS_SCOPE, _MEMBERS):
+        for answer in self._pages(self.link.members_url, launches.MEMBERS_SCOPE, _MEMBERS):
             page = answer.read_as(MemberPage)
             if page.context.id != self.link.context_id:
                 raise RemoteFault(
@@ -52,7 +52,7 @@ class LmsClient:
 
     def line_item(self, known_url: str, wanted: dict[str, Any]) -> str:
         """The column's address: the known one unless it was deleted, else one found, else a new one."""
-        scope, container = claims.LINE_ITEM_SCOPE, self.link.line_items_url
+        scope, container = launches.LINE_ITEM_SCOPE, self.link.line_items_url
         may_manage = container and scope in self.link.grade_scopes
         if known_url and (not may_manage or self._exists(known_url)):
             return known_url
@@ -87,11 +87,11 @@ class LmsClient:
             "https://canvas.instructure.com/lti/submission": {"new_submission": False},
         }
         scores_url = url._replace(path=f"{url.path.rstrip('/')}/scores").geturl()
-        self._call("POST", scores_url, claims.SCORE_SCOPE, {"Content-Type": _SCORE}, json=score)
+        self._call("POST", scores_url, launches.SCORE_SCOPE, {"Content-Type": _SCORE}, json=score)
 
     def _exists(self, url: str) -> bool:
         try:
-            self._call("GET", url, claims.LINE_ITEM_SCOPE, {"Accept": _LINE_ITEM})
+            self._call("GET", url, launches.LINE_ITEM_SCOPE, {"Accept": _LINE_ITEM})
         except RemoteFault as fault:
             if fault.answered != 404:
                 raise
@@ -136,7 +136,7 @@ class LmsClient:
         form = {
             "grant_type": "client_credentials",
             "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-            "client_assertion": signed(key_pair(claims.PROTOCOL), assertion, timedelta(minutes=5)),
+            "client_assertion": signed(key_pair(launches.PROTOCOL), assertion, timedelta(minutes=5)),
             "scope": scope,
         }
         try:

@@ -14,7 +14,7 @@ from competition.core.refusals import http_status
 from competition.identities.keys import key_pair, public_jwk
 from competition.identities.remote import origin_of, with_query
 from competition.lms import deep_links, launches
-from competition.lms.claims import PROTOCOL
+from competition.lms.launches import PROTOCOL
 from competition.lms.platforms import canvas_configuration, tool_urls
 from scoring.faults import Refusal
 

@@ -1,12 +1,14 @@
-"""Sending a queued announcement or reminder.
+"""Queuing reminders of deadlines, and sending them and announcements.
 
 SMTP can't commit together with the database: if a sender dies after the server has taken a mail, that one
 goes again, under the same Message-ID. That is better than a reminder that never comes.
 """
 
+from datetime import datetime, timedelta
 from email.utils import parseaddr
 
 from django.conf import settings
+from django.db.models import Max, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,12 +16,53 @@ from competition.core import mail
 from competition.core.leases import GIVE_UP_AFTER, Claim, TryAgainLater
 from competition.core.links import absolute_url, keyed_hash
 from competition.core.models import Status
+from competition.hosting.models import Competition
+from competition.hosting.timeline import Phase, deadline_with, phase_at
 from competition.notices.models import OutgoingMail
 from competition.notices.participation import Participation, participation_in
-from competition.notices.preferences import mailable, opt_out_path, preferences_of
-from competition.notices.reminders import deadline_to_remind_of
+from competition.notices.preferences import mailable, opt_out_path, preferences_of, reminder_rule
 from scoring.faults import Refusal
 from scoring.language import _
+
+
+def queue_reminders() -> None:
+    """Queues the reminders that are due. Two may run at once: a constraint allows one for each deadline."""
+    now = timezone.now()
+    running = Competition.objects.filter(revealed_at=None).exclude(published_at=None)
+    running = running.annotate(latest=Max("teams__extension")).filter(Q(deadline__gt=now) | Q(latest__gt=now))
+    for competition in running.select_related("course__reminder_rule"):
+        if competition.deadline <= now + _notice_period(competition):
+            OutgoingMail.objects.bulk_create(_new_reminders(competition, now), ignore_conflicts=True)
+
+
+def deadline_to_remind_of(competition: Competition, place: Participation, now: datetime) -> datetime | None:
+    """The student's own deadline, if they should hear of it now."""
+    deadline = deadline_with(competition, place.extension)
+    is_open = phase_at(competition, now, place.extension) == Phase.OPEN
+    is_near = is_open and deadline <= now + _notice_period(competition)
+    return deadline if is_near and not place.has_submitted and not place.disqualified else None
+
+
+def _new_reminders(competition: Competition, now: datetime) -> list[OutgoingMail]:
+    # A deadline that is moved a little brings no second reminder; one that is moved further does.
+    mails = competition.mails.filter(announcement=None).order_by("pk")
+    reminded = {pk: deadline for pk, deadline in mails.values_list("membership", "deadline") if deadline}
+    students = mailable(competition.course).exclude(preferences__mail_reminders=False)
+    places, no_team = participation_in([competition]), Participation()
+    return [
+        OutgoingMail(competition=competition, membership_id=pk, deadline=deadline)
+        for pk, user_id in students.values_list("pk", "user")
+        if (
+            deadline := deadline_to_remind_of(
+                competition, places.get((competition.pk, user_id), no_team), now
+            )
+        )
+        and (pk not in reminded or abs(deadline - reminded[pk]) >= _notice_period(competition))
+    ]
+
+
+def _notice_period(competition: Competition) -> timedelta:
+    return timedelta(hours=reminder_rule(competition.course).hours)
 
 
 def send_outgoing(claim: Claim[OutgoingMail]) -> None:

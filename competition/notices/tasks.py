@@ -2,8 +2,7 @@ from competition.core.lanes import add_lane
 from competition.core.mail import mail_is_configured
 from competition.core.sweep import every
 from competition.notices.models import OutgoingMail
-from competition.notices.reminders import queue_reminders
-from competition.notices.sending import send_outgoing
+from competition.notices.sending import queue_reminders, send_outgoing
 
 # Not in the mail lane, where a whole class's mails would hold up a password link.
 add_lane("notices", OutgoingMail, send_outgoing)

@@ -1,9 +1,15 @@
-"""Taking an upload. It is acknowledged only once it is checked, stored durably and has its row."""
+"""Taking an upload. It is acknowledged only once it is checked, stored durably and has its row.
+
+Refused uploads and file checks cost no quota, so they have limits of their own: one student's script must
+not keep everyone else's uploads waiting.
+"""
 
 import secrets
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
@@ -11,6 +17,7 @@ from competition.core.celery import wake_after_commit
 from competition.core.prepared import prepared
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
 from competition.core.storage import key_of, storing
+from competition.core.throttling import RateLimit
 from competition.core.uploads import Upload
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -18,7 +25,6 @@ from competition.hosting.models import Competition
 from competition.hosting.queries import ready_dataset, require_scorable
 from competition.hosting.stored import with_dataset
 from competition.hosting.timeline import Phase, last_moment
-from competition.submissions.allowance import reading_allowance
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.predictions import read_upload, start_storing_values, values_for
 from competition.submissions.quota import counted_submissions, require_quota
@@ -30,6 +36,26 @@ from scoring.faults import Refusal
 from scoring.language import _
 from scoring.predictions import Predictions
 from scoring.repeats import are_same_predictions
+
+FILES = RateLimit(_("file checks and refused files"), 100, timedelta(minutes=1))
+SECONDS = RateLimit(_("large files checked or refused"), 20, timedelta(minutes=1))
+
+
+@contextmanager
+def reading_allowance(access: Access, *, only_if_refused: bool) -> Iterator[None]:
+    who = access.user.pk
+    FILES.check(who)
+    SECONDS.check(who)
+    started, counts = time.monotonic(), not only_if_refused
+    try:
+        yield
+    except Refusal:
+        counts = True
+        raise
+    finally:
+        if counts:
+            FILES.count(who)
+            SECONDS.count(who, time.monotonic() - started)
 
 
 def refuse_former_predictions(competition: Competition, team: Team | None, values: Floats) -> None:

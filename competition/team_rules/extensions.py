@@ -1,4 +1,4 @@
-"""Exceptions for one team: a deadline of its own, and extra submissions."""
+"""Exceptions for one team: a deadline of its own, extra submissions, and disqualification."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -74,3 +74,32 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
     uploads = (team.submissions.entries(), reports_of(team))
     times = [at for taken in uploads for at in taken.filter(cut).values_list("received_at", flat=True)]
     return max(times) + timedelta(microseconds=1) if times else team.extension
+
+
+def disqualify(access: Access, team_id: int, reason: str) -> None:
+    """The team leaves both boards and can't upload. Its submissions are kept."""
+    access.require_instructor()
+    if not reason.strip():
+        raise Invalid(_("Give a reason. The team will see it."), "reason")
+    _set_disqualified(access, team_id, reason.strip())
+
+
+def reinstate(access: Access, team_id: int) -> None:
+    access.require_instructor()
+    _set_disqualified(access, team_id, "")
+
+
+def _set_disqualified(access: Access, team_id: int, reason: str) -> None:
+    with locked(access.competition):
+        team = team_for_staff(access, team_id)
+        if team.disqualified_reason == reason:
+            return
+        team.disqualified_reason = reason
+        validate(team)
+        team.save(update_fields=["disqualified_reason"])
+        mark_changed(access.competition)
+        access.log(
+            _("Disqualified the team “{team}”: {reason}", team=team, reason=reason)
+            if reason
+            else _("Reinstated the team “{team}”.", team=team)
+        )

@@ -14,8 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 from competition.courses.models import Course
 from competition.hosting.access import Access
 from competition.leaderboards.boards import BoardKind, BoardRow
-from competition.leaderboards.columns import BoardColumn, BoardOrder
-from competition.leaderboards.display import BoardDisplay
+from competition.leaderboards.display import BoardColumn, BoardDisplay, BoardOrder
 from scoring.ranks import TeamRank
 
 _OPENINGS = {

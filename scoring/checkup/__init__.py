@@ -1,8 +1,7 @@
 """Looks over prepared data for what would spoil a competition. Everything here is for staff only."""
 
 from scoring.checkup.checking import check_up
-from scoring.checkup.fingerprints import fingerprint
 from scoring.checkup.report import Checkup, Finding, StandardErrors
-from scoring.checkup.reuse import Earlier
+from scoring.checkup.reuse import Earlier, fingerprint
 
 __all__ = ["Checkup", "Earlier", "Finding", "StandardErrors", "check_up", "fingerprint"]

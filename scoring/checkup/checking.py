@@ -1,6 +1,7 @@
-"""Runs every check."""
+"""Runs every check, and again those that a corrected solution or metric affects."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +15,13 @@ from scoring.checkup.repeats import repeat_findings
 from scoring.checkup.report import Checkup
 from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.checkup.subsample import take_subsample
+from scoring.limits import OWN_FILE
+from scoring.matching import encode_target
 from scoring.metrics import Metric
-from scoring.preparing import Prepared
+from scoring.preparing import Prepared, Recipe, prepare_files, solution_csv
+from scoring.reading import Table, read_table
 from scoring.solution import Solution, Usage
+from scoring.structure import Structure
 
 
 def check_up(prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] = ()) -> Checkup:
@@ -50,3 +55,36 @@ def check_up(prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] =
 def row_counts(train_rows: int, solution: Solution) -> dict[str, int]:
     usage = np.bincount(solution.usage, minlength=len(Usage))
     return {"train": train_rows} | {part.name.lower(): int(usage[part]) for part in Usage}
+
+
+# The other findings are about the files, which no correction changes, and use the instructor's own names.
+_ABOUT_BOARDS = ("small_public", "small_private", "rare_classes")
+
+
+def without_figures(earlier: Checkup, solution: Solution) -> Checkup:
+    """What is still known to hold after a correction, at no cost."""
+    return replace(
+        earlier,
+        rows=row_counts(earlier.rows["train"], solution),
+        standard_errors=None,
+        findings=[finding for finding in earlier.findings if finding.code not in _ABOUT_BOARDS],
+    )
+
+
+def recheck(
+    earlier: Checkup,
+    handed_out: tuple[Table, Table],
+    structure: Structure,
+    solution: Solution,
+    metric: Metric,
+) -> Checkup:
+    """The check-up with its figures worked out again, from the training and test files that students have."""
+    recipe = Recipe(0, solution.task.target_column, solution.task.positive)
+    prepared = prepare_files(*handed_out, read_table(solution_csv(solution), OWN_FILE), recipe, metric)
+    train_y = encode_target(handed_out[0], recipe.target, solution.task)
+    prepared = replace(
+        prepared, solution=solution, train_y=train_y, source=replace(prepared.source, structure=structure)
+    )
+    new = check_up(prepared, metric)
+    about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
+    return replace(new, findings=[*without_figures(earlier, solution).findings, *about_boards])

@@ -1,6 +1,6 @@
 """From files to arrays that line up: a solution, and a submission's ids, columns and cells."""
 
-from scoring.matching.index import Form
+from scoring.matching.ids import Form
 from scoring.matching.solutions import read_solution, solution_from_table
 from scoring.matching.targets import encode_target, infer_task
 

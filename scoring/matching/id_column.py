@@ -8,8 +8,7 @@ import pyarrow as pa
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.id_faults import counts_rows, likely_cause
-from scoring.matching.ids import IdMatch, match_ids
-from scoring.matching.index import ABSENT, Form
+from scoring.matching.ids import ABSENT, Form, IdMatch, match_ids
 from scoring.matching.labels import Classes
 from scoring.reading.grid import PROBE, Cells, Grid
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number

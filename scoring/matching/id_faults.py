@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
-from scoring.matching.excerpts import excerpt
-from scoring.matching.ids import IdMatch, number_key
-from scoring.matching.index import ABSENT, Form, as_cells
+from scoring.matching.bounds import excerpt
+from scoring.matching.ids import ABSENT, Form, IdMatch, as_cells, number_key
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 

@@ -1,7 +1,7 @@
 """Matches a column of ids to the test ids: as written, or else in the one other spelling that fits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
@@ -13,11 +13,143 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.matching.index import ABSENT, Key, KnownIds
 from scoring.matching.values import unwrap
 from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
-from scoring.reading.grid import PROBE, Cells, matches
+from scoring.reading.grid import NO_TEXT, PROBE, Cells, flags, matches
+from scoring.reading.numbers import cast_or_none
 from scoring.reading.wording import quote
+from scoring.task import Task
+
+ABSENT = -1
+Key = Callable[[Cells], Cells]
+
+# Integer ids are looked up in a plain array, unless that would be this many times longer than their list.
+_SPARSEST = 32
+_MAX_DIGITS = 18
+_WORD = 8
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+class KnownIds:
+    """Threads may share one: at worst, two of them build the same index."""
+
+    def __init__(self, ids: pa.Array | Cells) -> None:
+        self.ids = as_cells(ids)
+        self._indexes: dict[Key | None, Index] = {}
+
+    def index(self, key: Key | None = None) -> "Index":
+        """Of the ids as they are written, or as `key` respells them."""
+        if key not in self._indexes:
+            self._indexes[key] = Index(key(self.ids) if key else self.ids)
+        return self._indexes[key]
+
+
+class Index:
+    """Finds where keys stand in a list. A key that the list has twice stands nowhere."""
+
+    def __init__(self, keys: Cells) -> None:
+        self._keys = keys = _without_repeats(keys)
+        self.is_complete = keys.null_count == 0
+        self._lookup = _IntegerTable.of(keys) or _TextTable(keys)
+
+    def find(self, cells: Cells) -> Ints:
+        if len(cells) == len(self._keys) and self.is_complete and cells.equals(self._keys):
+            return np.arange(len(cells))
+        return self._lookup.find(cells)
+
+
+class _IntegerTable:
+    """A place for every integer in the keys' range, and an empty one at each end for all others."""
+
+    def __init__(self, values: Ints) -> None:
+        self._before = int(values.min()) - 1
+        self._places = np.full(int(values.max()) - self._before + 2, ABSENT, np.int32)
+        self._places[values - self._before] = np.arange(len(values))
+
+    @classmethod
+    def of(cls, keys: Cells) -> "_IntegerTable | None":
+        integers = cast_or_none(keys, pa.int64())
+        if not integers or integers.null_count or not integers.cast(pa.string()).equals(keys):
+            return None  # 007 is not 7
+        values = integers.to_numpy()
+        low, high = int(values.min()), int(values.max())
+        is_dense = high - low < _SPARSEST * max(len(values), 1 << 15)
+        return cls(values) if is_dense and low >= 0 and high < 10**_MAX_DIGITS else None
+
+    def find(self, cells: Cells) -> Ints:
+        integers = cast_or_none(cells, pa.int64())
+        if integers is None:  # as when R writes one id in a million as 1e+06
+            is_short = pc.less(pc.binary_length(cells), _MAX_DIGITS + 1)
+            is_integer = pc.and_(is_short, pc.ascii_is_decimal(cells))
+            integers = pc.if_else(is_integer, cells, NO_TEXT).cast(pa.int64())
+        values = (integers.fill_null(self._before) if integers.null_count else integers).to_numpy()
+        found: Ints = self._places.take(values - self._before, mode="clip").astype(np.int64)
+        return found
+
+
+class _TextTable:
+    """Arrow would build a hash table for each call. Here it gets only the keys that lost their slot."""
+
+    def __init__(self, keys: Cells) -> None:
+        self._keys = keys.combine_chunks()
+        self._bits = (8 * len(keys) + 1).bit_length()
+        self._places = np.zeros(1 << self._bits, np.int32)
+        slots = self._slots(keys)
+        self._places[slots] = np.arange(len(keys))
+        self._displaced = np.flatnonzero(self._places[slots] != np.arange(len(keys)))
+        self._displaced_keys = self._keys.take(self._displaced)
+
+    def find(self, cells: Cells) -> Ints:
+        if not len(self._keys):
+            return np.full(len(cells), ABSENT)
+        found: Ints = self._places.take(self._slots(cells)).astype(np.int64)
+        others = np.flatnonzero(~flags(pc.equal(self._keys.take(found), cells)))
+        places = pc.index_in(cells.take(others), self._displaced_keys, skip_nulls=True).fill_null(-1)
+        found[others] = np.append(self._displaced, ABSENT)[places.to_numpy()]
+        return found
+
+    def _slots(self, cells: Cells) -> Ints:
+        hashes = [_hash(chunk) for chunk in cells.chunks if len(chunk)] or [np.empty(0, np.uint64)]
+        slots: Ints = (np.concatenate(hashes) >> np.uint64(64 - self._bits)).view(np.int64)
+        return slots
+
+
+def as_cells(ids: pa.Array | Cells) -> Cells:
+    return (ids if isinstance(ids, pa.ChunkedArray) else pa.chunked_array([ids])).cast(pa.string())
+
+
+def _hash(texts: pa.Array) -> np.ndarray:
+    """Of each text's first and last eight bytes."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    padded = bytes(data[int(bounds[0]) : int(bounds[-1])]) + bytes(_WORD)
+    words = np.ndarray(len(padded) - _WORD + 1, "<u8", padded, strides=(1,))
+    starts, lengths = bounds[:-1] - bounds[0], np.diff(bounds)
+    foreign_bits = (8 * np.clip(_WORD - lengths, 0, _WORD)).astype(np.uint64)
+    first, last = (words[at] << foreign_bits for at in (starts, starts + np.maximum(lengths - _WORD, 0)))
+    mixed = first * _ODD + last
+    hashes: np.ndarray = (mixed ^ (mixed >> np.uint64(32))) * _ODD
+    return hashes
+
+
+def _without_repeats(keys: Cells) -> Cells:
+    counts = pc.value_counts(keys)
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    return pc.if_else(pc.is_in(keys, repeated), NO_TEXT, keys) if len(repeated) else keys
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """What a submission has to fill in: the task and the test ids. It holds no label."""
+
+    task: Task
+    ids: pa.Array
+    train_ids: pa.Array | None = None
+
+    @cached_property
+    def known(self) -> KnownIds:
+        return KnownIds(self.ids)
+
 
 _NUMBER = r"[+-]?(?:[0-9]{1,60}(?:[.,][0-9]{0,60})?|[.,][0-9]{1,60})(?:[eE][+-]?[0-9]{1,2})?"
 _GROUPED = "[1-9][0-9]{0,2}(?:[.,'’ \u00a0\u202f][0-9]{3})+"

@@ -7,8 +7,7 @@ import numpy as np
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching.ids import match_ids
-from scoring.matching.index import ABSENT, KnownIds
+from scoring.matching.ids import ABSENT, KnownIds, match_ids
 from scoring.matching.solutions import unsound_ids
 from scoring.preparing.cells import Cells
 from scoring.reading import Table

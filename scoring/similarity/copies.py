@@ -30,8 +30,7 @@ from scoring.similarity.findings import (
     teams_of,
 )
 from scoring.similarity.noise import NoiseTest, noise_test
-from scoring.similarity.plain import MANY_VALUES, is_plain
-from scoring.similarity.terms import Terms
+from scoring.similarity.plain import MANY_VALUES, Terms, is_plain
 
 MIN_ROWS = 20
 SAME_RESIDUALS = 0.9995

@@ -11,7 +11,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.similarity.files import unit
-from scoring.similarity.terms import Terms
+from scoring.similarity.plain import Terms
 
 MAX_F = 2.0
 _MAX_T = 3.5

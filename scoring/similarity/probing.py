@@ -11,7 +11,7 @@ from scoring.reading import Table
 from scoring.shapes import Shape
 from scoring.similarity.files import digest, sample_rows, unit
 from scoring.similarity.findings import IntegrityFinding, Sign, SubmittedFile, by_team
-from scoring.similarity.terms import Terms
+from scoring.similarity.plain import Terms
 
 # One odd file is usually a slip, so each pattern needs a run of different files.
 MIN_RUN = {Sign.FEW_ROWS_CHANGED: 3, Sign.CONSTANTS: 4, Sign.RANDOM_FILES: 4, Sign.EXTREME_VALUES: 2}

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from competition import charts
-from scoring import crowd, debrief
+from scoring import debrief
 from scoring.comparison import compare
 from scoring.feedback import judge
 from scoring.metrics import Sample, get_metric
@@ -77,7 +77,7 @@ def class_charts(teams, rows, shape, name="Team {}"):
         charts.race(debrief.race(attempts, metric), metric),
         charts.gap_against_submissions(debrief.overfitting(results, metric), metric),
         charts.discrimination_against_calibration(
-            crowd.skills(part, BINARY, metric, names, files), probabilities=True
+            debrief.skills(part, BINARY, metric, names, files), probabilities=True
         ),
         charts.model_families(debrief.families(results, metric), metric),
         charts.parameters_against_score(results, metric),
@@ -87,7 +87,7 @@ def class_charts(teams, rows, shape, name="Team {}"):
     if teams:
         pair = compare(part, BINARY, metric, files[0], files[-1])
         found.append(charts.comparison(pair, metric, (names[0], names[-1])))
-        found.append(charts.average_of_teams(crowd.average_of_teams(part, BINARY, metric, files), metric))
+        found.append(charts.average_of_teams(debrief.average_of_teams(part, BINARY, metric, files), metric))
     return found
 
 

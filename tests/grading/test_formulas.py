@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 from competition.grading import formulas
-from competition.hosting.lateness import days_late, late_share
+from competition.hosting.timeline import days_late, late_share
 
 DEADLINE = datetime(2027, 3, 1, 17, tzinfo=UTC)
 

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from competition.core.models import Job, Status
-from competition.integrity.signs import SIGNS
+from competition.integrity.queries import SIGNS
 from competition.submissions.models import Submission
 from competition.teams.models import Team
 from scoring.similarity import Sign

@@ -14,7 +14,7 @@ from competition.courses.access import course_access
 from competition.courses.people import add_person, drop
 from competition.identities.models import Handshake, Identity
 from competition.identities.tasks import delete_old_handshakes
-from competition.lms.claims import course_role
+from competition.lms.launches import course_role
 from competition.lms.models import CourseLink, Platform
 from competition.people.anonymising import anonymise_member
 from tests.support.cast import body_of

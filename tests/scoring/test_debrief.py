@@ -5,8 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from scoring import debrief
-from scoring.crowd import average_of_teams, skills
-from scoring.debrief import TeamResult, TimedScore
+from scoring.debrief import TeamResult, TimedScore, average_of_teams, skills
 from scoring.metrics import get_metric
 from scoring.task import Kind
 from tests.scoring.samples import BINARY, MULTICLASS, REGRESSION, board, score, world

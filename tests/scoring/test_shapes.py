@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from scoring.crowd import average_of_teams, skills
+from scoring.debrief import average_of_teams, skills
 from scoring.faults import Refusal
 from scoring.feedback import judge
 from scoring.matching import Form

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from scoring.checkup import check_up
-from scoring.checkup.rechecking import recheck
+from scoring.checkup.checking import recheck
 from scoring.metrics import get_metric
 from scoring.preparing import Recipe, Split, prepare_table
 from scoring.reading import read_table

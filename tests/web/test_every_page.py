@@ -17,7 +17,7 @@ from competition.grading.models import TeamReport
 from competition.integrity.actions import start_check
 from competition.notices.announcements import announce
 from competition.notices.models import Post
-from competition.notices.posting import ask
+from competition.notices.questions import ask
 from competition.submissions.models import Submission
 from competition.teams.actions import mark_teams_changed
 from tests.courses.office import Office

@@ -7,8 +7,8 @@ from django.test import Client
 from django.utils import timezone
 
 from competition.core.throttling import RateLimit
-from competition.courses import join_limits
-from competition.submissions import allowance
+from competition.courses import admission
+from competition.submissions import intake
 from tests.support import data
 from tests.support.browser import PASSWORD
 from tests.support.cast import as_file, error_codes
@@ -49,7 +49,7 @@ def test_wrong_join_codes_stop_a_guesser_and_nobody_else(cast):
 
 
 def test_a_script_with_no_cookie_is_limited_by_its_address(cast, monkeypatch, settings):
-    monkeypatch.setattr(join_limits, "BY_ADDRESS", RateLimit("codes", 2, timedelta(minutes=1)))
+    monkeypatch.setattr(admission, "BY_ADDRESS", RateLimit("codes", 2, timedelta(minutes=1)))
     settings.BEHIND_HTTPS_PROXY = True
 
     def guess(forwarded):
@@ -60,7 +60,7 @@ def test_a_script_with_no_cookie_is_limited_by_its_address(cast, monkeypatch, se
 
 
 def test_checks_and_refused_files_are_limited_for_each_student(cast, contest, monkeypatch, time_machine):
-    monkeypatch.setattr(allowance, "FILES", RateLimit("files", 4, timedelta(minutes=1)))
+    monkeypatch.setattr(intake, "FILES", RateLimit("files", 4, timedelta(minutes=1)))
     good = data.noisy(contest.solution, 1)
     for _ in range(2):
         assert contest.upload(cast.ann, good).status_code == 202

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from competition.core.mail import mail_is_configured
 from competition.hosting.access import Access
-from competition.notices import announcements, posting, questions
+from competition.notices import announcements, questions
 from competition.notices.models import Post
 from competition.web.decorators import competition_page
 from competition.web.forms.notices import AnnouncementForm, MailedAnnouncementForm, QuestionForm, ReplyForm
@@ -20,7 +20,7 @@ def discussion(request: HttpRequest, access: Access) -> HttpResponse:
     form, search = QuestionForm.of(request), search_text(request)
     if form.is_valid():
         with form.showing_refusals():
-            return _show(access, posting.ask(access, **form.cleaned_data))
+            return _show(access, questions.ask(access, **form.cleaned_data))
     page = page_of(request, questions.questions_of(access, search))
     return render_competition(
         request,
@@ -39,7 +39,7 @@ def question(request: HttpRequest, access: Access, question_id: int) -> HttpResp
     asked, form = questions.question_in(access, question_id), ReplyForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            return _show(access, posting.reply(access, question_id, **form.cleaned_data))
+            return _show(access, questions.reply(access, question_id, **form.cleaned_data))
     page = page_of(request, questions.replies_to(access, asked.pk))
     posts = questions.views_of(access, [asked, *page])
     return render_competition(
@@ -61,14 +61,14 @@ def hide(request: HttpRequest, access: Access, post_id: int) -> HttpResponse:
             button=_("Take it back"),
             back=_address(access, post),
         )
-    posting.set_hidden(access, post_id, "undo" not in request.POST)
+    questions.set_hidden(access, post_id, "undo" not in request.POST)
     return _show(access, post)
 
 
 @require_POST
 @competition_page
 def close(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
-    posting.set_closed(access, question_id, "undo" not in request.POST)
+    questions.set_closed(access, question_id, "undo" not in request.POST)
     return redirect("question", access.competition.slug, question_id)
 
 

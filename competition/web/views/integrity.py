@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from competition.core.models import Status
 from competition.hosting.access import Access
 from competition.integrity import actions, queries
-from competition.integrity.signs import Concern
+from competition.integrity.queries import Concern
 from competition.web.decorators import competition_page
 from competition.web.forms.base import Form
 from competition.web.pages import render_competition

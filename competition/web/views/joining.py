@@ -13,7 +13,7 @@ from competition.accounts.actions import new_user, save_new_user
 from competition.accounts.models import User
 from competition.courses import admission
 from competition.courses.actions import join_course
-from competition.courses.join_limits import limiting_guesses
+from competition.courses.admission import limiting_guesses
 from competition.courses.models import Course, Membership
 from competition.courses.queries import course_with_code, is_member, place_with_secret
 from competition.web.decorators import open_page, user_page, viewer_of

@@ -10,8 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from competition.core.refusals import NotFound, NotSignedIn
 from competition.hosting.access import Access, board_access
 from competition.leaderboards.boards import BoardKind, BoardRow
-from competition.leaderboards.columns import columns_of, order_named, rows_in_order
-from competition.leaderboards.display import board_display
+from competition.leaderboards.display import board_display, columns_of, order_named, rows_in_order
 from competition.leaderboards.exports import board_csv
 from competition.teams.queries import members_by_team, own_team_id
 from competition.web.board_rows import headings_html, rows_html

@@ -16,8 +16,7 @@ from competition.hosting.access import Access, competition_access
 from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
 from competition.lms import actions, enrolling, platforms, queries
-from competition.lms.claims import PROTOCOL
-from competition.lms.launches import VerifiedLaunch
+from competition.lms.launches import PROTOCOL, VerifiedLaunch
 from competition.lms.models import CourseLink, Platform
 from competition.lms.platforms import canvas_configuration, tool_urls
 from competition.web.arrivals import sign_in_visitor

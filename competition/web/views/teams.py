@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from competition.core.refusals import NotFound, NotReady
 from competition.hosting.access import Access
 from competition.hosting.timeline import merging_ends
-from competition.team_rules import disqualifying, extensions, leaving
+from competition.team_rules import extensions, leaving
 from competition.team_rules.lineups import lineup_of, lineups
 from competition.team_rules.team_names import rename_team
 from competition.team_rules.window import change_team_rules
@@ -59,7 +59,7 @@ def one_team(request: HttpRequest, access: Access, team_id: int) -> HttpResponse
             if form is naming:
                 rename_team(access, team_id, form.cleaned_data["name"])
             elif form is reason:
-                disqualifying.disqualify(access, team_id, form.cleaned_data["reason"])
+                extensions.disqualify(access, team_id, form.cleaned_data["reason"])
             else:
                 return _done(request, access, team_id, _save_exceptions(access, team_id, exceptions))
             return _done(request, access, team_id, _("Saved."))
@@ -158,7 +158,7 @@ def _too_late(request: HttpRequest, access: Access, refusal: NotReady) -> HttpRe
 @require_POST
 @competition_page
 def reinstate(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    disqualifying.reinstate(access, team_id)
+    extensions.reinstate(access, team_id)
     return _done(request, access, team_id, _("The team counts again."))
 
 

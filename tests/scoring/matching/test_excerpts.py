@@ -5,7 +5,7 @@ import pytest
 
 from scoring.faults import EXCERPT_LINES, Refusal
 from scoring.matching import Form
-from scoring.matching.excerpts import MAX_CELL_LENGTH, MAX_COLUMNS
+from scoring.matching.bounds import MAX_CELL_LENGTH, MAX_COLUMNS
 from scoring.predictions import read_predictions
 from scoring.shapes import shape_for
 from scoring.task import Kind, Needs, Task

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scoring.matching import Form, read_solution
-from scoring.matching.index import ABSENT, Index
+from scoring.matching.ids import ABSENT, Index
 from scoring.metrics import get_metric
 from scoring.predictions import read_predictions
 from scoring.preparing import solution_csv
