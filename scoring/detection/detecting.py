@@ -1,0 +1,124 @@
+"""Tries each kind of structure in turn, from the plainest evidence to the weakest."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.arrays import Floats, Ints
+from scoring.detection.codes import period_codes, unit_codes
+from scoring.detection.likeness import likeness, season_of_values
+from scoring.detection.sample import Sample, draw_sample
+from scoring.detection.series import has_shocks, is_series
+from scoring.detection.times import Time, stated_time, time_candidates
+from scoring.detection.units import Unit, cluster_unit, identify_rows, moves_within, panel_unit, unit_of
+from scoring.faults import Refusal
+from scoring.reading import Table
+
+MIN_ROWS = 20
+MANY_PERIODS = 10
+_SEASON_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Detected:
+    """With no columns, the rows are independent."""
+
+    unit_columns: tuple[str, ...] = ()  # rows that are equal in all of them are one unit
+    time_columns: tuple[str, ...] = ()  # coarsest first, such as year, month, day
+    season_length: int = 1
+    by_time: bool = False  # whether the default split is by time, or else keeps units whole
+
+
+def detect_structure(
+    table: Table,
+    target: str,
+    y: Floats,
+    *,
+    skip: Container[str] = (),
+    unit_columns: Sequence[str] = (),
+    time_columns: Sequence[str] = (),
+) -> Detected:
+    """`y` is the encoded target, and NaN for rows to ignore. Columns that are given are kept."""
+    names = [name for name in table.names if name != target and name not in skip]
+    names += [name for name in (*unit_columns, *time_columns) if name not in names]
+    given = Detected(tuple(unit_columns), tuple(time_columns), by_time=bool(time_columns))
+    if not names or np.count_nonzero(~np.isnan(y)) < MIN_ROWS:
+        return given
+    if target not in table.numeric:  # classes have no order, so the commonest stands against the rest
+        y = np.where(np.isnan(y), np.nan, y == np.bincount(y[~np.isnan(y)].astype(np.int64)).argmax())
+    sample = draw_sample(table, names, y)
+    by_name = {column.name: column for column in sample.columns}
+    unit = unit_of([by_name[name] for name in unit_columns]) if unit_columns else None
+    times = time_candidates(sample)
+    if time_columns:
+        stated = stated_time([by_name[name] for name in time_columns], times)
+        options: Iterable[tuple[Unit | None, Time | None]] = [(unit or panel_unit(stated, sample), stated)]
+    else:
+        options = _times_within(unit, times, sample) if unit else _structures(times, sample)
+    for found, time in options:
+        with suppress(Refusal):  # a time that is missing or in doubt in some row
+            return _described(found, time, sample)
+    return given
+
+
+def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None, Time | None]]:
+    evident = [time for time in times if time.is_evident]
+    counters = [time for time in times if not time.is_evident]
+    yield from ((None, time) for time in evident if is_series(time, sample))
+    yield from ((unit, time) for time in evident if (unit := panel_unit(time, sample)))
+
+    # Two numbers that identify the rows could each be the unit. It is the one that says more of the target.
+    panels = [
+        (unit, time)
+        for time in counters
+        if len(time.columns) == 1
+        and not time.columns[0].named_like_unit
+        and (unit := panel_unit(time, sample))
+    ]
+    panels.sort(key=lambda panel: (len(panel[0].columns), -likeness(sample.y, panel[0].codes).within))
+    yield from ((unit, time) for unit, time in panels if moves_within(unit, time, sample))
+    yield from ((None, time) for time in evident if has_shocks(time, sample))
+    if unit := cluster_unit(sample):
+        yield unit, None
+    yield from ((unit, time) for unit, time in panels if _is_balanced(unit, time, sample))
+    yield from ((None, time) for time in counters if is_series(time, sample))
+
+
+def _times_within(unit: Unit, times: list[Time], sample: Sample) -> Iterator[tuple[Unit, Time]]:
+    for time in times:
+        if identify_rows(unit.columns, time, sample) and (
+            time.is_evident or moves_within(unit, time, sample)
+        ):
+            yield unit, time
+
+
+def _is_balanced(unit: Unit, time: Time, sample: Sample) -> bool:
+    return sample.group_size(unit.codes) >= 0.8 * (time.codes.max() + 1)
+
+
+def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected:
+    if time is None:
+        return Detected(_names(unit))
+    periods = period_codes(sample.table, _names(time), sample.labelled)
+    by_time = True
+    if unit:
+        # The last periods of a panel on its own clock, such as days since a diagnosis, hold only a few units.
+        count = time.codes.max() + 1 if time.is_calendar or _is_balanced(unit, time, sample) else 0
+        by_time = count >= MANY_PERIODS or unit.codes.max() + 1 < MANY_PERIODS
+    season = time.season_length or _season(unit, periods, sample)
+    return Detected(_names(unit), _names(time), season, bool(by_time))
+
+
+def _season(unit: Unit | None, periods: Ints, sample: Sample) -> int:
+    """From the first periods of a few whole units, since a random draw has few neighbours."""
+    rows = sample.labelled
+    units = unit_codes(sample.table, _names(unit), rows) if unit else np.zeros_like(rows)
+    kept = np.flatnonzero((units <= _SEASON_ROWS * (units.max() + 1) / len(rows)) & (periods < _SEASON_ROWS))
+    kept = kept[np.lexsort((periods[kept], units[kept]))]
+    return season_of_values(sample.target[rows[kept]], units[kept])
+
+
+def _names(key: Unit | Time | None) -> tuple[str, ...]:
+    return tuple(column.name for column in key.columns) if key else ()

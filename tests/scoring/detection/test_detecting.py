@@ -1,0 +1,218 @@
+"""Made-up tables of each kind. Unless a test is about names, they mean nothing, and the rows are shuffled."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from scoring.detection import Detected, detect_structure, period_codes, sample
+from scoring.matching import encode_target, infer_task
+from scoring.metrics import get_metric
+from scoring.reading import read_table
+from scoring.simulation import generate
+from scoring.simulation.catalogue import GENERATORS, TRUTH_COLUMN
+from tests.scoring.preparing.tables import table
+
+INDEPENDENT = Detected()
+
+
+@pytest.fixture
+def chance():
+    return np.random.default_rng(0)
+
+
+def detect(effect, *, shuffle=True, metric="mse", given=None, **columns):
+    """The target is two features, a little noise and `effect`."""
+    size, chance = len(effect), np.random.default_rng(1)
+    x, k = chance.normal(size=size).round(3), chance.integers(8, 19, size)
+    y = (x + k / 5 + effect + chance.normal(0, 0.2, size)).round(3)
+    y = y if metric == "mse" else np.where(y > np.median(y), "yes", "no")
+    order = chance.permutation(size) if shuffle else np.arange(size)
+    columns = {"x": x, "k": k, "y": y} | columns
+    read = table({name: np.asarray(values)[order] for name, values in columns.items()})
+    y = encode_target(read, "y", infer_task(read, "y", "id", get_metric(metric), None))
+    return detect_structure(read, "y", y, **(given or {}))
+
+
+def autocorrelated(chance, *shape):
+    errors = chance.normal(size=shape)
+    for step in range(1, shape[-1]):
+        errors[..., step] += 0.8 * errors[..., step - 1]
+    return errors.ravel()
+
+
+def panel(chance, units, periods):
+    unit, period = np.divmod(np.arange(units * periods), periods)
+    return 2 * chance.normal(size=units)[unit] + autocorrelated(chance, units, periods), unit, period
+
+
+@pytest.mark.parametrize(
+    ("frequency", "spelling", "season"),
+    [
+        ("YS", "%Y", 1),
+        ("QS", "%Y-%m-%d", 4),
+        ("MS", "%d/%m/%Y", 12),
+        ("MS", "%b %Y", 12),
+        ("MS", "%Y%m", 12),
+        ("MS", "%Y.%m", 12),
+        ("W", "%Y%m%d", 52),
+        ("W", "%G W%V", 52),
+        ("D", "%m/%d/%Y", 7),
+        ("B", "%d%b%Y", 5),
+        ("h", "%Y-%m-%d %H:%M", 24),
+        ("30min", "%Y-%m-%dT%H:%M:%SZ", 48),
+    ],
+)
+def test_a_calendar_makes_a_series_even_of_noise(chance, frequency, spelling, season):
+    times = pd.date_range("1950", periods=120, freq=frequency).strftime(spelling)
+    assert detect(chance.normal(size=120), a=times) == Detected((), ("a",), season, by_time=True)
+
+
+@pytest.mark.parametrize(
+    ("frequency", "spellings", "season"),
+    [
+        ("MS", ["%Y", "%m"], 12),
+        ("MS", ["%Y", "%B"], 12),
+        ("D", ["%Y", "%m", "%d"], 7),
+        ("B", ["%Y", "%m", "%d"], 5),
+        ("h", ["%Y-%m-%d", "%H"], 24),
+        ("h", ["%Y-%m-%d", "%H:%M"], 24),
+    ],
+)
+def test_time_may_be_spread_over_columns(chance, frequency, spellings, season):
+    times = pd.date_range("1950", periods=800, freq=frequency)
+    columns = {f"a{place}": times.strftime(spelling) for place, spelling in enumerate(spellings)}
+    found = detect(chance.normal(size=800), **dict(reversed(columns.items())))
+    assert found == Detected((), tuple(columns), season, by_time=True)
+    assert list(period_codes(table(columns), found.time_columns, np.arange(800))) == list(range(800))
+
+
+def test_a_counter_is_time_only_if_neighbours_are_alike_or_its_name_says_so(chance):
+    steps, noise, series = np.arange(300), chance.normal(size=300), Detected((), ("a",), by_time=True)
+    assert detect(noise, a=steps) == INDEPENDENT
+    assert detect(noise, period=steps).time_columns == ("period",)
+    assert detect(autocorrelated(chance, 300), a=steps) == series
+    assert detect(noise, a=steps, b=noise.round(2), c=np.roll(noise, 1).round(2)) == series
+
+
+@pytest.mark.parametrize("season", [4, 7, 12, 24])
+def test_a_counters_season_comes_from_the_target(chance, season):
+    steps = np.arange(600)
+    effect = 3 * chance.normal(size=season)[steps % season] + autocorrelated(chance, 600)
+    assert detect(effect, a=steps) == Detected((), ("a",), season, by_time=True)
+
+
+@pytest.mark.parametrize("first", [1, 1980])
+@pytest.mark.parametrize(
+    ("units", "periods", "by_time"), [(200, 6, False), (10, 20, True), (60, 30, True), (5, 200, True)]
+)
+def test_a_panel_is_split_by_time_if_it_has_many_periods(chance, units, periods, by_time, first):
+    effect, unit, period = panel(chance, units, periods)
+    assert detect(effect, a=unit + 1, b=period + first) == Detected(("a",), ("b",), 1, by_time)
+
+
+def test_a_panel_may_have_gaps_and_classes_as_its_target(chance):
+    kept = chance.random(1200) < 0.7
+    effect, unit, period = (values[kept] for values in panel(chance, 200, 6))
+    assert detect(effect, metric="accuracy", a=unit * 37, b=period + 2001) == Detected(("a",), ("b",))
+
+
+def test_a_unit_may_take_two_columns(chance):
+    effect, unit, period = panel(chance, 15, 60)
+    found = detect(effect, a=unit // 5, b=unit % 5, c=np.datetime64("2020-01-01") + period)
+    assert (set(found.unit_columns), found.time_columns, found.season_length) == ({"a", "b"}, ("c",), 7)
+
+
+@pytest.mark.parametrize(("units", "time"), [(24, np.datetime64("2020-01-01")), (52, 1980)])
+def test_numbered_units_are_not_hours_or_weeks(chance, units, time):
+    effect, unit, period = panel(chance, units, 20)
+    assert detect(effect, a=unit + 1, b=time + period).unit_columns == ("a",)
+
+
+@pytest.mark.parametrize("spelling", ["{}", "s{}"])
+def test_pupils_in_schools(chance, spelling):
+    school = chance.integers(0, 60, 1500)
+    effect = chance.normal(size=60)[school] + chance.normal(size=1500)
+    assert detect(effect, a=[spelling.format(code) for code in school]) == Detected(("a",))
+
+
+def test_rows_of_a_day_that_share_a_shock_are_split_by_time(chance):
+    day = chance.integers(0, 100, 1500)
+    dates, noise = np.datetime64("2020-01-01") + day, chance.normal(size=1500)
+    assert detect(noise, a=dates) == INDEPENDENT
+    assert detect(noise + chance.normal(size=100)[day], a=dates) == Detected((), ("a",), 7, by_time=True)
+
+
+def test_identical_rows_are_a_person_in_the_rand_data():
+    read = read_table((Path(__file__).parents[3] / "fixtures" / "randhie.csv").read_bytes())
+    found = detect_structure(read, "mdvis", read.numbers("mdvis"))
+    assert set(found.unit_columns) == set(read.names) - {"mdvis"}
+    assert not found.time_columns
+
+
+def test_features_with_strong_effects_are_not_units(chance):
+    age, job = chance.integers(18, 70, 3000), chance.integers(0, 12, 3000)
+    effect = np.sin(age / 8) + chance.normal(size=12)[job] + chance.normal(0, 0.5, 3000)
+    assert detect(effect, a=age, b=job) == INDEPENDENT
+
+
+def test_pooled_cross_sections_stay_independent(chance):
+    wave, number = np.divmod(np.arange(2400), 200)
+    effect = wave / 3 + chance.normal(size=12)[wave] + chance.normal(size=2400)
+    assert detect(effect, shuffle=False, year=1990 + wave, a=number, b=np.arange(2400)) == INDEPENDENT
+
+
+@pytest.mark.parametrize("groups", [1, 5])
+def test_a_sorted_cross_section_with_row_numbers_is_no_series(chance, groups):
+    size = np.sort(chance.normal(size=(groups, 500 // groups))).ravel().round(3)
+    assert detect(size, shuffle=False, a=np.arange(500), b=size) == INDEPENDENT
+
+
+@pytest.mark.parametrize("name", GENERATORS)
+def test_simulated_tables_are_independent(name):
+    read = read_table(generate(name, rows=2000, seed=0).csv)
+    target = GENERATORS[name].target
+    assert detect_structure(read, target, read.numbers(target), skip={TRUTH_COLUMN}) == INDEPENDENT
+
+
+def test_a_draw_of_a_large_table_shows_its_structure(chance, monkeypatch):
+    monkeypatch.setattr(sample, "_MAX_ROWS", 2500)
+    effect, unit, period = panel(chance, 4000, 6)
+    assert detect(effect, a=unit, b=period + 2000) == Detected(("a",), ("b",))
+    assert detect(effect, a=unit) == Detected(("a",))
+    assert detect(autocorrelated(chance, 24_000), a=np.arange(24_000)).by_time
+
+
+def test_given_columns_are_kept_and_skipped_ones_ignored(chance):
+    effect, unit, period = panel(chance, 100, 6)
+    both, columns = Detected(("a",), ("b",)), {"a": unit, "b": period + 2000}
+    assert detect(effect, given={"unit_columns": ["a"]}, **columns) == both
+    assert detect(effect, given={"time_columns": ["b"]}, **columns) == both
+    assert detect(effect, given={"unit_columns": ["k"]}, **columns) == Detected(("k",))
+    assert detect(effect, given={"skip": {"a"}}, **columns) == INDEPENDENT
+
+
+def test_a_time_that_cannot_order_every_row_is_not_offered(chance):
+    days = pd.date_range("2001", periods=300).strftime("%d/%m/%Y")
+    doubtful = [day for day in days if int(day[:2]) <= 12]
+    assert detect(chance.normal(size=len(doubtful)), a=doubtful) == INDEPENDENT
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_odd_tables_raise_nothing(seed):
+    chance = np.random.default_rng(seed)
+    size = int(chance.choice([2, 20, 21, 48, 200]))
+    steps = np.arange(size)
+    kinds = [
+        *(steps, steps // 2, steps % 2, steps % 12 + 1, steps // 12 + 2000, steps * 0, steps * 1e305),
+        *(steps * 1e-320, (-1) ** steps * 1.7e308, [""] * size, np.where(steps % 3, "inf", "")),
+        *(["Jan"] * size, [f"{step % 24}:00" for step in steps], np.datetime64("9999-01-01") - steps // 3),
+    ]
+    columns = {f"a{place}": kinds[place] for place in chance.choice(len(kinds), 3, replace=False)}
+    read = table({"y": steps} | columns)
+    y = [steps * 1.0, steps * 0.0, np.where(steps % 5, chance.normal(size=size), np.nan)][seed % 3]
+    for given in ({}, {"unit_columns": read.names[1:2]}, {"time_columns": read.names[1:3]}):
+        found = detect_structure(read, "y", y, **given)
+        assert {*found.unit_columns, *found.time_columns} <= set(columns)
