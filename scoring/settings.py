@@ -19,6 +19,7 @@ class Section(IntEnum):
     TEAMS = auto()
     TASK = auto()
     SPLIT = auto()
+    STRUCTURE = auto()
     METRIC = auto()
     COLUMNS = auto()
     SAFEGUARDS = auto()

@@ -16,7 +16,7 @@ from competition.api.definitions import Definition, Simulation, definition_of, p
 from competition.api.errors import Error
 from competition.api.schemas import FILE_ANSWER, Input
 from competition.cloning.actions import MAX_DAYS
-from competition.cloning.exporting import export_competition
+from competition.cloning.exporting import FILE_FORMAT, export_competition
 from competition.cloning.importing import complete_draft, doubts_about
 from competition.core.refusals import Invalid, NotAllowed, NotFound
 from competition.core.storage import store
@@ -41,12 +41,13 @@ from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigi
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.simulation import get_generator
+from scoring.structure import Split, Structure
 
 router = Router(tags=["Competition files"])
 
 _TEXTS = {"description": "description_file", "rules": "rules_file"}
 _FILE_KEYS = (*ONE_TABLE, *OWN_FILES, *_TEXTS.values())
-_NOT_SETTINGS = (*_FILE_KEYS, "format", "course", "simulation", "teams", "baselines", "grading")
+_NOT_SETTINGS = (*_FILE_KEYS, "format", "course", "structure", "simulation", "teams", "baselines", "grading")
 # The defaults of release 0.1.0, so that a file with a seed draws the rows that it drew then.
 _EARLY_ROWS = {"curve": 500}
 
@@ -86,7 +87,7 @@ def create_competition(
     )
     choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
     complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
-    warnings = [*_left_out(access, plan), *doubts_about(access)]
+    warnings = [*_left_out(access, plan), *_early_split(access, wanted), *doubts_about(access)]
     return {"competition": competition_out(access), "warnings": warnings}
 
 
@@ -143,7 +144,12 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
 
 
 def _plan(wanted: Definition, chosen: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:
+    if wanted.is_early_split:
+        chosen = chosen | {"split": Split.ROWS}
     plan, settings = split_changes(Plan(), chosen)
+    if wanted.structure:
+        made = Structure.from_json(wanted.structure.model_dump())
+        plan = replace(plan, recipe=replace(plan.recipe, made=made))
     return replace(plan, carried_over=frozenset(PLAN_SETTINGS)) if wanted.is_early_export else plan, settings
 
 
@@ -156,6 +162,19 @@ def _left_out(access: Access, plan: Plan) -> Iterator[Fault]:
             unused.name,
             _("{key} had no effect, and was left out. {why}", key=unused.name, why=unused.message),
         )
+
+
+def _early_split(access: Access, wanted: Definition) -> Iterator[Fault]:
+    dataset = access.competition.scoring.dataset
+    if not (wanted.is_early_split and wanted.data and dataset.is_ready):
+        return
+    if dataset.structure.unit_columns or dataset.structure.time_columns:
+        message = _(
+            "The table has units or time, but the file's seed gives the test rows that it gave in release "
+            "0.1.0, drawn by row. If no class has had them, add `format = {format}` for a safer split.",
+            format=FILE_FORMAT,
+        )
+        yield Fault("early_split", message)
 
 
 def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> None:

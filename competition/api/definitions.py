@@ -22,6 +22,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE
 from scoring.simulation import NOISE
+from scoring.structure import MAX_SEASON_LENGTH, Split
 
 _MAX_DEPTH = 10
 _TIME_FORM = _("Write a time in full and without quotes, such as 2027-03-12T17:00:00")
@@ -38,6 +39,15 @@ class Simulation(Input):
     target: str = ""
     positive: str | None = None
     drop: list[str] = Field(default_factory=list)
+
+
+class MadeStructure(Input):
+    """What Podium found and did when the exported data was prepared."""
+
+    unit_columns: list[str] = Field(default_factory=list)
+    time_columns: list[str] = Field(default_factory=list)
+    season_length: int = Field(1, ge=1, le=MAX_SEASON_LENGTH)
+    split: Split = Split.ROWS
 
 
 class BaselineWish(Input):
@@ -63,6 +73,7 @@ class Definition(Settings):
     description_file: str = ""
     rules_file: str = ""
 
+    structure: MadeStructure | None = None
     simulation: Simulation | None = None
     teams: TeamRules = Field(default_factory=lambda: TeamRules.model_validate({}))
     baselines: dict[str, BaselineWish] = Field(default_factory=dict)
@@ -74,8 +85,21 @@ class Definition(Settings):
         spelled_out = {"seed", "split", "train_share", "public_share", "disguise", "ladder", "open_board"}
         return self.format is None and spelled_out <= self.model_fields_set
 
+    @property
+    def is_early_split(self) -> bool:
+        """Whether its seed stands for the rows that release 0.1.0's automatic split drew."""
+        sent = self.sent()
+        since = {"format", "structure", "unit_column", "time_column", "season_length", "test_from"}
+        is_automatic = sent.get("split", Split.AUTOMATIC) == Split.AUTOMATIC
+        return "seed" in sent and is_automatic and not since & sent.keys()
 
-_TABLES: dict[str, type[Input]] = {"simulation": Simulation, "teams": TeamRules, "baselines": BaselineWish}
+
+_TABLES: dict[str, type[Input]] = {
+    "structure": MadeStructure,
+    "simulation": Simulation,
+    "teams": TeamRules,
+    "baselines": BaselineWish,
+}
 
 
 def text_of(content: bytes, filename: str) -> str:
@@ -116,6 +140,8 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
                 return [settled(inner, *path, str(place)) for place, inner in enumerate(value, 1)]
             case datetime():
                 return _moment(value, zone, shift, key)
+            case date() if key == "test_from":
+                return value.isoformat()
             case date() | time():
                 raise Invalid(f"{key}: {_TIME_FORM}.", key)
             case str() if "\0" in value:

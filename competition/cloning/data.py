@@ -17,7 +17,7 @@ from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
-from scoring.preparing import Recipe, solution_csv
+from scoring.preparing import Recipe, Split, solution_csv
 from scoring.preparing.recipe import RECIPE_SETTINGS
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
@@ -69,20 +69,29 @@ def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
     sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
 
     unspent = {name: getattr(was, name) for name, each in RECIPE_SETTINGS.items() if not each.is_spent}
-    recipe = replace(Recipe(secret_seed(), **unspent), target=task.target_column, positive=task.positive)
-    recipe = recipe.with_structure(was.shown_structure).within(_columns({"test": sources["test"]}))
-    structure = recipe.structure
-    if structure.block_column == task.id_column:
-        structure = replace(structure, unit_column="", time_column="")
-    if structure.weight_column and _weights_were_corrected(competition.scoring):
-        structure = replace(structure, weight_column="")
-    recipe = recipe.with_structure(structure)
+    made = dataset.structure_in(_names({"test": sources["test"]}))
+    if made.weight_column and _weights_were_corrected(competition.scoring):
+        made = replace(made, weight_column="")
+    split_column = was.split_column and (made.time_column if made.by_time else made.unit_column)
+    split_column = split_column if was.split.needs_column and made.split is was.split else ""
+    recipe = replace(
+        Recipe(secret_seed(), **unspent),
+        target=task.target_column,
+        positive=task.positive,
+        split=was.split if split_column else Split.AUTOMATIC,
+        split_column=split_column,
+        unit_column=was.unit_column and made.unit_column,
+        time_column=was.time_column and made.time_column,
+        weight_column=made.weight_column,
+        exposure_column=made.exposure_column,
+        made=made,
+    )
     lost = _(
         "“{column}” was not handed out, so the clone's standard errors and plausible ranks treat the test "
         "rows as independent.",
-        column=was.structure.block_column,
+        column=was.split_column or was.unit_column or was.time_column,
     )
-    notes = [lost] if solution.blocks is not None and not structure.block_column else []
+    notes = [lost] if solution.blocks is not None and not (made.unit_columns or made.time_columns) else []
     return replace(old, sources=sources, recipe=recipe), notes
 
 
@@ -99,11 +108,11 @@ def plan_with_new_data(
             ),
             "data",
         )
-    was, columns = old.recipe, _columns(sources)
+    was, columns = old.recipe, {name.casefold() for name in _names(sources)}
     usual_target = was.target or ready_dataset(competition).task.target_column
     gone = [name for name in was.columns if name.casefold() not in columns]
     recipe = replace(
-        was.within(columns),
+        was.for_new_data().within(columns),
         seed=secret_seed(),
         target=target or (usual_target if "data" in sources else ""),
         positive=was.positive if target in ("", usual_target) else None,
@@ -116,9 +125,9 @@ def plan_with_new_data(
     return replace(old, sources=sources, recipe=recipe), [note] if gone else []
 
 
-def _columns(sources: Mapping[str, Source]) -> set[str]:
+def _names(sources: Mapping[str, Source]) -> set[str]:
     tables = read_sources(sources, settings.LIMITS, peek_table).values()
-    return {name.casefold() for table in tables for name in table.names}
+    return {name for table in tables for name in table.names}
 
 
 def _readable(filename: str, key: str, size: int) -> Source:

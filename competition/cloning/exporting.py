@@ -24,6 +24,7 @@ from competition.simulations.queries import simulation_of
 from scoring.language import _
 from scoring.settings import values_of
 from scoring.sides import side_metrics
+from scoring.structure import Split
 
 FILE_FORMAT = 2  # release 0.1.0 wrote no number
 
@@ -43,7 +44,8 @@ def export_competition(access: Access) -> Download:
     open_metric = competition.scoring.metric_name if competition.published_at else AUTOMATIC_METRIC
     rules = values_of(competition, RULES)
     texts = {name: text for name, each in RULES.items() if each.lines and (text := rules.pop(name))}
-    recipe, sources, origin = plan.recipe.to_json(), plan.sources, None
+    recipe, structure = _split_as_made(plan)
+    sources, origin = plan.sources, None
     if simulation:
         origin = dict(sorted(simulation.origin.items()))
         sources = {"data": origin.pop("source")} if "source" in origin else {}
@@ -59,6 +61,7 @@ def export_competition(access: Access) -> Download:
         "ladder": plan.ladder,
         **names,
         **{name: value for name, value in recipe.items() if value not in ("", [])},
+        "structure": structure,
         "simulation": origin,
         "teams": values_of(competition, TEAM_RULES),
         "baselines": _baselines(competition),
@@ -70,6 +73,18 @@ def export_competition(access: Access) -> Download:
     members += [(f"{name}.md", text.encode()) for name, text in texts.items()]
     members += [(name, read_stored(sources[role]["key"])) for role, name in names.items()]
     return Download.of_archive(f"{competition.slug}.zip", members)
+
+
+def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """The recipe's keys and the structure's, which leave nothing for a later release to decide otherwise."""
+    recipe, made = plan.recipe.to_json(), plan.recipe.made
+    assert made is not None
+    del recipe["made"]
+    is_plain = not (made.unit_columns or made.time_columns or made.split.needs_column)
+    if plan.recipe.split == Split.AUTOMATIC and (plan.is_one_table or is_plain):
+        recipe["split"] = str(made.split if plan.is_one_table else Split.ROWS)
+    found = {key: value for key, value in made.to_json().items() if not key.endswith("_column")}
+    return recipe, None if is_plain else found
 
 
 def _for_toml(value: Any, zone: ZoneInfo) -> Any:

@@ -19,7 +19,8 @@ from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
 from scoring.metrics import Metric
 from scoring.preparing import align_solution, sample_csv
-from scoring.preparing.own_files import board_faults, with_disguised_ids
+from scoring.preparing.own_files import with_disguised_ids
+from scoring.preparing.splitting import board_faults
 from scoring.reading import read_table
 from scoring.reading.wording import listing
 from scoring.recasting import recast

@@ -67,6 +67,7 @@ def save_draft(
 def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
     """Prepare the data again. Staff's trial uploads go with the old data, whose ids they used."""
     require_draft(access)
+    plan = plan.following(Plan.of(access.competition.scoring))
     prepared = _prepare_if_small(access, plan)
     with locked(access.competition):
         require_draft(access)

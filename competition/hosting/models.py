@@ -1,5 +1,6 @@
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,8 +13,10 @@ from competition.core.models import Job
 from competition.courses.models import Course
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
+from scoring.preparing.recipe import Recipe
 from scoring.settings import Fixed, Section
 from scoring.shapes import Shape, shape_of
+from scoring.structure import Split, Structure
 from scoring.task import TEST_FILE, Task
 
 # Far enough for any course, and far from where date arithmetic overflows.
@@ -190,6 +193,19 @@ class Dataset(models.Model):
     def task(self) -> Task:
         assert self.task_json is not None
         return Task.from_json(self.task_json)
+
+    @property
+    def structure(self) -> Structure:
+        """The structure and split as students know them, with the training file's columns."""
+        return self.structure_in(column["name"] for column in self.columns)
+
+    def structure_in(self, columns: Iterable[str]) -> Structure:
+        recipe = Recipe.from_json(self.recipe)
+        assert recipe.made is not None
+        made = recipe.made
+        if "made" not in self.recipe and "data" not in self.sources:
+            made = replace(made, split=Split.RANDOM)  # release 0.1.0 didn't look at how own files were split
+        return made.shown(columns, self.task.id_column, is_disguised=recipe.disguise)
 
 
 class Scoring(models.Model):

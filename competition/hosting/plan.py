@@ -107,6 +107,15 @@ class Plan:
         recipe = replace(self.recipe, **{name: values.pop(name) for name in values.keys() & RECIPE_SETTINGS})
         return replace(self, recipe=recipe, carried_over=self.carried_over - chosen.keys(), **values)
 
+    def following(self, earlier: Self) -> Self:
+        """This plan as a change to an earlier one. The structure is found again if the change bears on it."""
+        if self.sources != earlier.sources and "split" in self.carried_over:
+            return replace(self, recipe=self.recipe.for_new_data())
+        is_same = replace(self.recipe, drop=earlier.recipe.drop) == earlier.recipe
+        if is_same and (self.sources, self.metric) == (earlier.sources, earlier.metric):
+            return self
+        return replace(self, recipe=replace(self.recipe, made=None))
+
     @property
     def values(self) -> dict[str, Any]:
         """The value of each of `PLAN_SETTINGS`."""
@@ -196,7 +205,7 @@ def without_unused(plan: Plan, task: Task | None) -> Plan:
 def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
     """The settings that have no effect. With no task yet, only those that can be told without one."""
     recipe = plan.recipe
-    if recipe.split_column and not recipe.structure.block_column:
+    if recipe.split_column and not Split(recipe.split).needs_column:
         message = _(
             "Only a split by group or by time uses the column {column}, and this split is {split}. Choose "
             "one of those, or leave the column out.",
@@ -204,6 +213,12 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
             split=Split(recipe.split).word,
         )
         yield UnusedSetting("split_column", "", message)
+    if recipe.test_from and not (plan.is_one_table and recipe.split in (Split.AUTOMATIC, Split.TIME)):
+        message = _("Only one table that is split by time can be cut at a date. Leave the date out.")
+        yield UnusedSetting("test_from", "", message)
+    elif recipe.test_from and recipe.train_share != Recipe.train_share:
+        message = _("The date says which rows are for training. Leave the training share as it was (80%).")
+        yield UnusedSetting("train_share", Recipe.train_share, message)
     yield from unused_parameters(plan.parameters, {plan.metric, *(plan.side_metrics or ())})
     if task and recipe.positive and not _predicts_class(task, recipe.positive):
         message = _(

@@ -46,7 +46,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.75, _("Checking for leaks"))
     checkup = check_up(prepared, metric, earlier=_earlier_competitions(course))
     dataset = {
-        "recipe": plan.recipe.to_json(),
+        "recipe": replace(plan.recipe, made=prepared.source.structure).to_json(),
         "task_json": solution.task.to_json(),
         "columns": prepared.columns(),
         "files": {name: file | {"key": file["key"].result()} for name, file in files.items()},

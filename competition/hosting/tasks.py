@@ -12,7 +12,6 @@ from competition.hosting.preparation import prepare
 from competition.hosting.stored import handed_out, solution_of
 from scoring.checkup import Checkup
 from scoring.checkup.checking import recheck
-from scoring.preparing import Recipe
 from scoring.task import TEST_FILE, TRAIN_FILE
 
 RECHECK_JOB = "recheck_data"
@@ -43,7 +42,7 @@ def corrected_checkup(scoring: Scoring) -> Checkup:
     return recheck(
         Checkup.from_json(dataset.checkup or {}),
         (handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)),
-        Recipe.from_json(dataset.recipe).shown_structure,
+        dataset.structure,
         solution_of(scoring),
         scoring.metric,
     )

@@ -49,7 +49,7 @@ def redraw_for(source_access: Access, course_access: CourseAccess, **chosen: Any
     if not (simulation := simulation_of(source_access.competition)):
         raise Invalid(_("Only a competition that Podium simulated can be drawn again."), "not_simulated")
     plan = Plan.of(source_access.competition.scoring)
-    plan = replace(plan, recipe=replace(plan.recipe, seed=secret_seed()))
+    plan = replace(plan, recipe=replace(plan.recipe.for_new_data(), seed=secret_seed()))
     return create_simulated(course_access, origin_from_json(simulation.origin), plan, **chosen)
 
 

@@ -9,7 +9,7 @@ from scoring.checkup.report import Finding
 from scoring.language import _, ngettext
 from scoring.metrics import Metric
 from scoring.preparing import Prepared
-from scoring.preparing.own_files import board_faults
+from scoring.preparing.splitting import board_faults
 from scoring.reading.wording import listing, quote
 from scoring.solution import Part, Solution, Usage
 from scoring.structure import Structure
@@ -37,7 +37,7 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
             target=quote(source.target),
         )
         yield Finding("missing_as_class", message)
-    if source.structure.time_column:
+    if _public_is_earlier(solution) and source.structure.by_time:
         message = _(
             "A split by time can't hide which rows are public: they are the earliest test rows. Students "
             "can probe that period, but not the later one that decides the result."
@@ -51,6 +51,11 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
             target=quote(source.target),
         )
         yield Finding("no_target", message)
+
+
+def _public_is_earlier(solution: Solution) -> bool:
+    public, private = solution.public.blocks, solution.private.blocks
+    return public is not None and private is not None and public.max(initial=-1) < private.min(initial=2**62)
 
 
 def _small_board(board: str, shortage: str) -> str:
@@ -85,7 +90,7 @@ def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
 def _shortage(part: Part, solution: Solution, structure: Structure) -> str | None:
     if len(part.rows) < _MIN_ROWS:
         return ngettext("{count} row", "{count:,} rows", len(part.rows))
-    if structure.unit_column and part.blocks is not None:
+    if structure.by_unit and part.blocks is not None:
         groups = len(np.unique(part.blocks))
         if groups < _MIN_GROUPS:
             return ngettext("{count} group", "{count:,} groups", groups)

@@ -79,12 +79,10 @@ def recheck(
     metric: Metric,
 ) -> Checkup:
     """The check-up with its figures worked out again, from the training and test files that students have."""
-    recipe = Recipe(0, solution.task.target_column, solution.task.positive)
+    recipe = Recipe(0, solution.task.target_column, solution.task.positive, made=structure)
     prepared = prepare_files(*handed_out, read_table(solution_csv(solution), OWN_FILE), recipe, metric)
     train_y = encode_target(handed_out[0], recipe.target, solution.task)
-    prepared = replace(
-        prepared, solution=solution, train_y=train_y, source=replace(prepared.source, structure=structure)
-    )
+    prepared = replace(prepared, solution=solution, train_y=train_y)
     new = check_up(prepared, metric)
     about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
     return replace(new, findings=[*without_figures(earlier, solution).findings, *about_boards])

@@ -128,7 +128,7 @@ def _identifier(column: SampledColumn, source: SourceRows) -> Finding | None:
             name=quote(name),
         )
         return Finding("identifier", message, column=name)
-    if source.own_files or source.structure.time_column:
+    if source.own_files or source.structure.by_time:
         return None
     message = _(
         "{name} looks like a time. With this split, students can interpolate between neighbouring training "
@@ -140,7 +140,7 @@ def _identifier(column: SampledColumn, source: SourceRows) -> Finding | None:
 
 def _new_categories(column: SampledColumn, source: SourceRows) -> Iterator[Finding]:
     is_free_text = 2 * column.levels.max() > len(column.levels)
-    if is_free_text or column.name == source.structure.block_column:
+    if is_free_text or column.name in (source.structure.unit_column, *source.structure.time_columns):
         return
     levels, spellings = as_levels(source.cells[column.name])
     known = np.asarray(spellings.is_null()) | (

@@ -32,7 +32,7 @@ def leak_findings(subsample: Subsample, source: SourceRows) -> Iterator[Finding]
         return
     target, found = quote(source.target), set()
     outcome = ranks(subsample.y) if subsample.task.is_numeric else subsample.y
-    subsample = subsample.without({source.structure.time_column})  # a trend is not a leak
+    subsample = subsample.without(source.structure.time_columns)  # a trend is not a leak
     for column in subsample.columns:
         if evidence := _evidence(column, outcome, subsample):
             found.add(column.name)

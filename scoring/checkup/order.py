@@ -38,7 +38,7 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
     }
     if in_id_order:
         orders = {"order": (_("The order of the test rows, which is also that of their ids,"), rows)}
-    is_by_time = bool(prepared.source.structure.time_column)
+    is_by_time = prepared.source.structure.by_time
     excuses = [_("That is to be expected if the rows are in order of time.")] if is_by_time else []
     for code, (subject, ordered) in orders.items():
         if strength := max(map(_pattern, _outcomes(solution.y[ordered], solution.task.kind))):

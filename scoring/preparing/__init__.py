@@ -2,9 +2,10 @@
 
 from scoring.preparing.own_files import align_solution, prepare_files
 from scoring.preparing.prepared import Prepared
-from scoring.preparing.recipe import Recipe, Split
+from scoring.preparing.recipe import Recipe
 from scoring.preparing.single_table import prepare_table
 from scoring.preparing.writing import predictions_csv, sample_csv, solution_csv
+from scoring.structure import Split
 
 __all__ = [
     "Prepared",

@@ -10,12 +10,14 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.bounds import MAX_MAGNITUDE
-from scoring.preparing.recipe import OPTIONAL_COLUMNS, RECIPE_SETTINGS, Recipe, Split
-from scoring.preparing.splitting import find_blocks
+from scoring.preparing.recipe import OPTIONAL_COLUMNS, RECIPE_SETTINGS, Recipe
 from scoring.reading import Table
 from scoring.reading.wording import examples, listing, quote
 from scoring.settings import faults_in, values_of
+from scoring.structure import Split
 from scoring.task import Kind
+
+_MIN_EXPOSURE = 1e-9  # above 0, since its logarithm is an offset
 
 
 def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
@@ -36,10 +38,11 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
         return found
 
     split = Split(recipe.split)
+    split_column = recipe.split_column if split.needs_column else ""
     found: dict[str, Any] = {
         "target": find(recipe.target, "target", labelled),
         "drop": tuple(find(name, "drop", labelled, scored) for name in recipe.drop),
-        "split_column": find(recipe.split_column, "split_column", scored) if split.needs_column else "",
+        "split_column": split_column and find(split_column, "split_column", scored),
         "truth_column": recipe.truth_column and find(recipe.truth_column, "truth_column", scored, labelled),
     }
     for setting, name in values_of(recipe, OPTIONAL_COLUMNS).items():
@@ -47,6 +50,15 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
             found[setting] = name and find(name, setting, scored)
     resolved = replace(recipe, split=split, **found)
     faults += _double_roles(resolved, one_table=labelled is scored)
+    if resolved.exposure_column and resolved.exposure_column in resolved.drop:
+        message = _(
+            "Students need the exposure {name} to predict, so it can't be left out.",
+            name=quote(resolved.exposure_column),
+        )
+        faults.append(Fault("exposure_column", message))
+    if resolved.unit_column and resolved.unit_column == resolved.time_column:
+        message = _("{name} can't be both the unit and the time.", name=quote(resolved.unit_column))
+        faults.append(Fault("unit_column", message))
     if faults:
         raise Refusal(*faults)
     return resolved
@@ -73,35 +85,17 @@ def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
             )
 
 
-def row_values(
-    table: Table, recipe: Recipe, kind: Kind, dealt: Ints, rows: Ints
-) -> tuple[Floats | None, Ints | None, Floats | None]:
-    """Weights, blocks and true values for every row of the table, with the faults of all three at once.
-
-    Only the `dealt` rows need a block, and only `rows` a weight and a true value.
-    """
-    faults: list[Fault] = []
-    blocks = None
-    try:
-        if (found := find_blocks(table, recipe.structure, dealt)) is not None:
-            blocks = np.full(table.cells.num_rows, -1)
-            blocks[dealt] = found
-    except Refusal as refusal:
-        faults += refusal.faults
+def row_values(table: Table, recipe: Recipe, kind: Kind, rows: Ints) -> tuple[Floats | None, Floats | None]:
+    """Weights and true values for every row of the table. These `rows` need them, and an exposure too."""
     if recipe.truth_column and kind is Kind.MULTICLASS:
         message = _("True values need a target of numbers or of two classes. Drop that column instead.")
-        raise Refusal(*faults, Fault("bad_values", message))
-    truth_range = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if kind is Kind.REGRESSION else (0.0, 1.0)
-    columns: list[Floats | None] = []
-    for name, (low, high) in (
-        (recipe.weight_column, (0.0, MAX_MAGNITUDE)),
-        (recipe.truth_column, truth_range),
-    ):
+        raise Refusal(Fault("bad_values", message))
+    faults: list[Fault] = []
+
+    def numbers(name: str, low: float, high: float) -> Floats | None:
         if not name:
-            columns.append(None)
-            continue
+            return None
         values = table.numbers(name) if name in table.numeric else np.full(table.cells.num_rows, np.nan)
-        columns.append(values)
         if len(broken := rows[~((values[rows] >= low) & (values[rows] <= high))]):
             message = ngettext(
                 "{name} needs a number from {low:g} to {high:g} in every row. Correct {count} row: "
@@ -115,6 +109,12 @@ def row_values(
                 examples=examples(broken, table.cells[name], table.line),
             )
             faults.append(Fault("bad_values", message))
+        return values
+
+    truth_range = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if kind is Kind.REGRESSION else (0.0, 1.0)
+    weights = numbers(recipe.weight_column, 0.0, MAX_MAGNITUDE)
+    truth = numbers(recipe.truth_column, *truth_range)
+    numbers(recipe.exposure_column, _MIN_EXPOSURE, MAX_MAGNITUDE)
     if faults:
         raise Refusal(*faults)
-    return columns[0], blocks, columns[1]
+    return weights, truth

@@ -18,8 +18,7 @@ _LEVELS_IN_KEY = 30
 
 def disguised_names(source: SourceRows, seed: int, id_column: str) -> dict[str, str]:
     """The new name of each column, in the new order."""
-    structure = source.structure
-    fixed = dict(zip(structure.columns, structure.disguised().columns, strict=True)) | {source.target: "y"}
+    fixed = source.structure.disguised_names | {source.target: "y"}
     columns = dict.fromkeys((*source.train_columns, *source.test_columns))
     others = [name for name in columns if name not in fixed]
     order = permutation(seed, "columns", len(others))
@@ -31,10 +30,14 @@ def disguised_names(source: SourceRows, seed: int, id_column: str) -> dict[str, 
 def disguised_cells(source: SourceRows, name: str, seed: int) -> tuple[Cells, bool, str]:
     """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
     cells, numeric, structure = source.cells[name], name in source.numeric, source.structure
-    if name in (source.target, structure.weight_column):
+    if name in (source.target, structure.weight_column, structure.exposure_column):
         return cells, numeric, _("{name}, unchanged", name=name)
-    if name == structure.time_column and source.blocks is not None:
-        return pa.array(source.blocks + 1), True, _("{name}, as periods counted from 1", name=name)
+    if name in structure.time_columns[:1] and source.periods is not None:
+        return (
+            pa.array(source.periods + 1, mask=source.periods < 0),
+            True,
+            _("{name}, as periods counted from 1", name=name),
+        )
     if numeric and name != structure.unit_column:
         return _rescaled(source, name, seed)
     return _recoded(cells, name, seed)

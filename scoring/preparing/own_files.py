@@ -1,14 +1,14 @@
 """Takes an instructor's own train, test and solution files. Only a disguise changes ids and row order."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.arrays import Ints
+from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching import encode_target, infer_task, solution_from_table
@@ -17,16 +17,18 @@ from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
+from scoring.preparing.grouping import Grouping, find_structure, require_columns
 from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
-from scoring.preparing.recipe import Progress, Recipe, Split, no_progress
+from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import SourceRows
-from scoring.preparing.splitting import deal
+from scoring.preparing.splitting import board_faults, deal_boards
 from scoring.preparing.writing import label_texts
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
+from scoring.structure import Split, Structure
 from scoring.task import Task
 
 
@@ -58,18 +60,22 @@ def prepare_files(
         raise Refusal(*faults)
 
     hidden = hidden.reordered(order, test.cells[id_column].combine_chunks())
-    as_given, hidden = hidden, _completed(hidden, test, recipe, has_usage(solution))
-    files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
-    notes = [placed(note) for placed, table in files for note in table.notes]
-    if not has_usage(solution):
-        notes.append(_split_note(hidden, recipe.split.for_kind(task.kind)))
-    notes += _precedence_notes(as_given, hidden, recipe, has_usage(solution))
-
     train_rows = np.flatnonzero(~np.isnan(train_y))
     labels = solution.cells[solution_target].take(order)
     if recipe.target in train.numeric and solution_target not in solution.numeric:
         labels = pa.chunked_array([label_texts(hidden)])
     source = _source(train, test, labels, train_rows, task, recipe)
+    grouping = _grouping(source, train, test, train_y, task, recipe)
+    source = replace(source, structure=grouping.structure, units=grouping.units, periods=grouping.periods)
+    tested = grouping.take(source.test_rows)
+    as_given, hidden = hidden, _completed(hidden, test, tested, recipe)
+    files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
+    notes = [placed(note) for placed, table in files for note in table.notes]
+    if not has_usage(solution):
+        chosen = tested if recipe.is_automatic else tested.split_by(recipe.split.for_kind(task.kind))
+        hidden, split = deal_boards(hidden, chosen, recipe, metric)
+        notes.append(_split_note(hidden, split))
+    notes += _precedence_notes(as_given, hidden, recipe, has_usage(solution))
     notes += [
         _(
             "{name} holds numbers in one file but some text in the other, so it counts as text.",
@@ -134,23 +140,6 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
     return new
 
 
-def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
-    """What would leave the public or the private board without scores."""
-    boards = (("public", _("public"), solution.public), ("private", _("private"), solution.private))
-    for code, board, part in boards:
-        if not len(part.rows):
-            message = _(
-                "No test row is {board}. Mark some as {usage} in the solution's Usage column.",
-                board=board,
-                usage=code.title(),
-            )
-            yield Fault(f"no_{code}_rows", message)
-        elif not np.isnan(part.y).any():
-            for fault in metric.check_labels(part, solution.task):
-                message = _("The {board} rows can't be scored. {cause}", board=board, cause=fault.message)
-                yield Fault(fault.code, message)
-
-
 @contextmanager
 def _gathering(faults: list[Fault], placed: Callable[[str], str] | None = None) -> Iterator[None]:
     try:
@@ -158,6 +147,15 @@ def _gathering(faults: list[Fault], placed: Callable[[str], str] | None = None) 
     except Refusal as refusal:
         said = set() if placed else {fault.code for fault in faults}
         faults += [Fault(f.code, (placed or str)(f.message)) for f in refusal.faults if f.code not in said]
+
+
+@contextmanager
+def _placed(placed: Callable[[str], str]) -> Iterator[None]:
+    """Says in which file a refusal's faults lie."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code, placed(f.message)) for f in refusal.faults)) from refusal
 
 
 def _in_training_file(text: str) -> str:
@@ -186,13 +184,13 @@ def _split_note(solution: Solution, split: Split) -> str:
 
 def _precedence_notes(given: Solution, used: Solution, recipe: Recipe, is_dealt: bool) -> Iterator[str]:
     """What counts, where the solution and the recipe both have a say."""
-    if is_dealt and recipe.structure.block_column:
+    if is_dealt and recipe.split_column:
         yield _(
             "The solution's Usage column says which rows are public. {column} serves the standard errors.",
-            column=quote(recipe.structure.block_column),
+            column=quote(recipe.split_column),
         )
     for column, before, after in (
-        (recipe.structure.weight_column, given.weights, used.weights),
+        (recipe.weight_column, given.weights, used.weights),
         (recipe.truth_column, given.truth, used.truth),
     ):
         if column and after is None:
@@ -240,24 +238,66 @@ def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric)
     return replace(solution_from_table(table, metric, task=as_named), task=task)
 
 
-def _completed(solution: Solution, test: Table, recipe: Recipe, is_dealt: bool) -> Solution:
-    """Adds what the recipe takes from the test file, and a split if the solution came without one."""
-    kind = solution.task.kind
+def _grouping(
+    source: SourceRows, train: Table, test: Table, train_y: Floats, task: Task, recipe: Recipe
+) -> Grouping:
+    """The structure of both files. Only the training file is searched, so no test label has a say."""
+    skip = {name for name in train.names if name not in test.names} | ({task.id_column} & train.numeric)
+    structure = find_structure(train, train_y, task.kind, recipe, skip)
+    structure = structure.renamed({name: name for name in test.names})
+    if not recipe.is_automatic:
+        require_columns(structure, test)
+    if recipe.exposure_column:
+        with _placed(_in_training_file):
+            exposure = Recipe(0, recipe.target, exposure_column=recipe.exposure_column)
+            row_values(train, resolve(exposure, train, train), task.kind, source.train_rows)
+
+    # A clone may lack the column that its rows were split by.
+    is_known = recipe.made and recipe.is_automatic and structure.split.needs_column
+    both = Table(source.cells, source.numeric)
+    with suppress(Refusal):  # the training file may lack the times, or spell them otherwise
+        grouping = Grouping.of(both, structure, np.concatenate([source.train_rows, source.test_rows]))
+        return grouping if is_known else grouping.split_by(_split_seen(grouping, source, task))
+    structure = replace(structure, time_columns=recipe.stated.time_columns)
+    if not is_known:
+        structure = replace(structure, split=Split.ROWS.for_kind(task.kind))
+    with _placed(_in_test_file):
+        tested = Grouping.of(test, structure, np.arange(len(test.cells)))
+    unknown = np.full(len(train.cells), -1)
+    units, periods = (
+        c if c is None else np.concatenate([unknown, c]) for c in (tested.units, tested.periods)
+    )
+    return Grouping(structure, units, periods)
+
+
+def _split_seen(grouping: Grouping, source: SourceRows, task: Task) -> Split:
+    """What sets the instructor's test rows apart: later periods of each unit, new units, or neither."""
+    train, test = grouping.take(source.train_rows), grouping.take(source.test_rows)
+    if train.periods is not None and test.periods is not None and test.periods.min() > train.periods.max():
+        return Split.TIME
+    if train.units is not None and test.units is not None:
+        if not np.isin(test.units, train.units).any():
+            return Split.GROUP
+        if train.periods is not None and test.periods is not None:
+            last = np.full(max(train.units.max(), test.units.max()) + 1, -1)
+            np.maximum.at(last, train.units, train.periods)
+            if (test.periods > last[test.units]).all():
+                return Split.TIME
+    return Split.ROWS.for_kind(task.kind)
+
+
+def _completed(solution: Solution, test: Table, tested: Grouping, recipe: Recipe) -> Solution:
+    """Adds what the recipe takes from the test file."""
     if recipe.truth_column not in test.names:
         recipe = replace(recipe, truth_column="")
-    faults: list[Fault] = []
-    with _gathering(faults, _in_test_file):
+    with _placed(_in_test_file):
         scored = np.flatnonzero(solution.usage != Usage.IGNORED)
-        weights, blocks, truth = row_values(test, recipe, kind, np.arange(len(solution.y)), scored)
-    if faults:
-        raise Refusal(*faults)
-    shares = (recipe.public_share, 1 - recipe.public_share)
+        weights, truth = row_values(test, recipe, solution.task.kind, scored)
     return replace(
         solution,
-        usage=solution.usage if is_dealt else deal(solution.y, kind, blocks, shares, recipe).astype(np.int8),
         weights=solution.weights if weights is None else weights,
         truth=solution.truth if truth is None else truth,
-        blocks=blocks,
+        blocks=tested.units if tested.periods is None or recipe.split is Split.GROUP else tested.periods,
     )
 
 
@@ -288,7 +328,7 @@ def _source(
         test_rows=np.arange(len(train.cells), len(cells)),
         train_columns=tuple(name for name in train.names if name == target or name not in withheld),
         test_columns=tuple(name for name in test.names if name not in withheld),
-        structure=recipe.structure,
+        structure=Structure(),
         own_files=True,
         unlabelled=len(train.cells) - len(train_rows),
     )

@@ -14,6 +14,7 @@ from scoring.preparing.source import SourceRows
 from scoring.preparing.writing import sample_csv
 from scoring.shapes import shape_of
 from scoring.solution import Solution
+from scoring.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,14 @@ class Prepared:
     @cached_property
     def test(self) -> pa.Table:
         return self.test_file.table()
+
+    @property
+    def structure(self) -> Structure:
+        """As students know it from the training file."""
+        id_column = self.solution.task.id_column
+        return self.source.structure.shown(
+            self.train_file.names, id_column, is_disguised=bool(self.disguise_key)
+        )
 
     @property
     def train_ids(self) -> pa.Array | None:

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import MISSING, asdict, dataclass, replace
-from enum import StrEnum
 from typing import Any, Self
 
 from scoring.language import _
 from scoring.settings import Fixed, Section, dataclass_settings, setting, values_of
-from scoring.structure import Structure
-from scoring.task import Kind
+from scoring.structure import MAX_SEASON_LENGTH, Split, Structure
 
 # Told the share of the work that is done, and the step that is starting.
 Progress = Callable[[float, str], None]
@@ -18,35 +16,13 @@ def no_progress(done: float, step: str) -> None:
     """For callers with nobody to tell."""
 
 
-class Split(StrEnum):
-    AUTOMATIC = "automatic"
-    RANDOM = "random"
-    STRATIFIED = "stratified"
-    GROUP = "group"
-    TIME = "time"
-
-    @property
-    def word(self) -> str:
-        """As in “a random split” and “a split by time”."""
-        words = (_("automatic"), _("random"), _("stratified"), _("group"), _("time"))
-        return dict(zip(Split, words, strict=True))[self]
-
-    @property
-    def needs_column(self) -> bool:
-        return self in (Split.GROUP, Split.TIME)
-
-    def for_kind(self, kind: Kind) -> "Split":
-        if self is not Split.AUTOMATIC:
-            return self
-        return Split.RANDOM if kind is Kind.REGRESSION else Split.STRATIFIED
-
-
 _SPLIT_LABELS = {
-    Split.AUTOMATIC: _("Automatic: stratified for classes, otherwise random"),
+    Split.AUTOMATIC: _("Automatic: by the time or the units that Podium finds"),
+    Split.TIME: _("By time: train first, then public, then private"),
+    Split.GROUP: _("By unit or group: its rows stay together"),
+    Split.ROWS: _("By row: stratified for classes, otherwise random"),
     Split.RANDOM: _("Random"),
     Split.STRATIFIED: _("Stratified by the target"),
-    Split.GROUP: _("By group: each group's rows stay together"),
-    Split.TIME: _("By time: train first, then public, then private"),
 }
 _DISGUISE_CAVEAT = _(
     "A disguise stops a search for the column names and a plain join on the values. It can't stop a "
@@ -102,14 +78,44 @@ class Recipe:
     )
     split_column: str = setting(
         "",
-        _("Group or time column"),
+        _("Column to split by"),
         Section.SPLIT,
-        help=_("For a split by group or by time."),
+        help=_("For a split by group or by time. It overrules the unit or time column."),
         purpose=_("to split by"),
+    )
+    test_from: str = setting(
+        "",
+        _("First date of the test rows"),
+        Section.SPLIT,
+        help=_("Splits by time there, in place of the training share. Spell it as the time column does."),
+        max_length=40,
+        is_spent=True,
     )
     train_share: float = _share(0.8, _("Training rows (%)"), _("training share"))
     public_share: float = _share(0.3, _("Public rows (% of the test rows)"), _("public share"))
+    unit_column: str = setting(
+        "",
+        _("Unit column"),
+        Section.STRUCTURE,
+        help=_("Names the person, firm or series that several rows share."),
+        purpose=_("of units"),
+    )
+    time_column: str = setting("", _("Time column"), Section.STRUCTURE, purpose=_("of times"))
+    season_length: int | None = setting(
+        None,
+        _("Season length"),
+        Section.STRUCTURE,
+        help=_("In periods, such as 12 for months. Empty: Podium finds it."),
+        bounds=(1, MAX_SEASON_LENGTH),
+    )
     weight_column: str = setting("", _("Row weights"), Section.COLUMNS, purpose=_("of weights"))
+    exposure_column: str = setting(
+        "",
+        _("Exposure"),
+        Section.COLUMNS,
+        help=_("Each row's time at risk. Students predict the row's own outcome, and not a rate."),
+        purpose=_("of exposures"),
+    )
     truth_column: str = setting(
         "",
         _("Known truth"),
@@ -125,6 +131,8 @@ class Recipe:
         help=_DISGUISE_CAVEAT,
         is_spent=True,
     )
+    # The structure and split as they were made, so that no later release makes others. None: find them.
+    made: Structure | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -137,35 +145,41 @@ class Recipe:
             each: "" for each in OPTIONAL_COLUMNS if getattr(self, each).casefold() not in names
         }
         left = replace(self, drop=tuple(name for name in self.drop if name.casefold() in names), **gone)
-        return left.with_structure(left.structure)
+        lost_column = self.split_column and not left.split_column and self.split.needs_column
+        return replace(left, split=Split.AUTOMATIC) if lost_column else left
+
+    def for_new_data(self) -> Self:
+        """Without what was found in the old data. Where nothing was, a split by row was no choice."""
+        was_plain = self.made and not (self.made.unit_columns or self.made.time_columns)
+        split = Split.AUTOMATIC if self.split == Split.ROWS and was_plain else self.split
+        return replace(self, split=split, made=None)
 
     @property
-    def structure(self) -> Structure:
+    def stated(self) -> Structure:
+        """The structure as far as the instructor gave it."""
+        unit = (self.split == Split.GROUP and self.split_column) or self.unit_column
+        time = (self.split == Split.TIME and self.split_column) or self.time_column
         return Structure(
-            unit_column=self.split_column if self.split == Split.GROUP else "",
-            time_column=self.split_column if self.split == Split.TIME else "",
+            unit_columns=(unit,) if unit else (),
+            time_columns=(time,) if time else (),
+            season_length=self.season_length or 1,
+            split=Split(self.split) if self.split in (Split.GROUP, Split.TIME) else Split.RANDOM,
             weight_column=self.weight_column,
+            exposure_column=self.exposure_column,
         )
 
     @property
-    def shown_structure(self) -> Structure:
-        """The structure under the names that students see, whether or not they get those columns."""
-        return self.structure.disguised() if self.disguise else self.structure
-
-    def with_structure(self, structure: Structure) -> Self:
-        """This recipe for a table of that structure. A split that loses its column becomes automatic."""
-        by_rows = Split.AUTOMATIC if self.split.needs_column else self.split
-        split = Split.TIME if structure.time_column else Split.GROUP if structure.unit_column else by_rows
-        return replace(
-            self, split=split, split_column=structure.block_column, weight_column=structure.weight_column
-        )
+    def is_automatic(self) -> bool:
+        """Whether the choice of split is left to Podium."""
+        return self.split == Split.AUTOMATIC and not self.test_from
 
     def to_json(self) -> dict[str, Any]:
-        # The seed goes as text because not every JSON store keeps 128 bits of a number.
         values = {
             name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
         }
-        return values | {"seed": str(self.seed), "split": str(self.split)}
+        # The seed goes as text because not every JSON store keeps 128 bits of a number.
+        values |= {"seed": str(self.seed), "split": str(self.split)}
+        return values | {"made": self.made and self.made.to_json()}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -173,8 +187,13 @@ class Recipe:
         values: dict[str, Any] = {
             name: None if value is None else RECIPE_SETTINGS[name].type(value)
             for name, value in stored.items()
+            if name != "made"
         }
-        return cls(**values)
+        recipe = cls(**values)
+        if "made" in stored:
+            return replace(recipe, made=stored["made"] and Structure.from_json(stored["made"]))
+        # Release 0.1.0 looked for no structure.
+        return replace(recipe, split=Split.ROWS if recipe.is_automatic else recipe.split, made=recipe.stated)
 
 
 RECIPE_SETTINGS = dataclass_settings(Recipe, Fixed.BY_PUBLISHING)

@@ -1,8 +1,11 @@
 """Splits one table into a training file, a test file and a solution."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
@@ -13,67 +16,140 @@ from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
+from scoring.preparing.grouping import Grouping, find_structure, is_from, require_columns
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import SourceRows
-from scoring.preparing.splitting import deal
+from scoring.preparing.splitting import board_faults, deal, deal_boards
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
+from scoring.structure import Split, Structure
 from scoring.task import Task
 
 _MIN_ROWS = 5
 _TRAIN, _PUBLIC = 0, 1
 
 
+class _Division(NamedTuple):
+    structure: Structure
+    train_rows: Ints
+    test_rows: Ints
+    train_ids: pa.Array
+    train_y: Floats
+    solution: Solution
+    notes: list[str]
+
+
 def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progress = no_progress) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
     progress(0.0, _("Splitting the rows"))
     recipe = resolve(recipe, table, table)
-    id_column = "row_id" if recipe.target.casefold() == "id" else "id"
-    whole = infer_task(table, recipe.target, id_column, metric, recipe.positive)
+    whole = infer_task(table, recipe.target, "id", metric, recipe.positive)
     y = encode_target(table, recipe.target, whole)
     rows = _labelled_rows(y, recipe.target)
-    weights, blocks, truth = row_values(table, recipe, whole.kind, rows, rows)
+    weights, truth = row_values(table, recipe, whole.kind, rows)
+    structure = find_structure(table, y, whole.kind, recipe)
+    require_columns(structure, table)
+    grouping = Grouping.of(table, structure, rows)
+    whole = replace(whole, id_column=_id_column(recipe, structure))
 
-    test_share = 1 - recipe.train_share
-    shares = (recipe.train_share, test_share * recipe.public_share, test_share * (1 - recipe.public_share))
-    parts = np.full(len(y), -1)
-    parts[rows] = deal(y[rows], whole.kind, _at(blocks, rows), shares, recipe)
-    shuffled = rows[permutation(recipe.seed, "order", len(rows))]
-    train_rows, test_rows = shuffled[parts[shuffled] == _TRAIN], shuffled[parts[shuffled] != _TRAIN]
+    def divide(split: Split) -> _Division:
+        chosen = grouping.split_by(split)
+        parts = np.full(len(y), -1)
+        parts[rows] = _parts(table, rows, y[rows], whole, chosen.take(rows), recipe)
+        shuffled = rows[permutation(recipe.seed, "order", len(rows))]
+        train_rows, test_rows = shuffled[parts[shuffled] == _TRAIN], shuffled[parts[shuffled] != _TRAIN]
 
-    task = _training_task(table, train_rows, whole, metric)
-    if task.classes != whole.classes:
-        y = Classes(task.classes).encode(table.cells[recipe.target])
-        y = np.where(y == UNKNOWN, np.nan, y)
-    train_ids, test_ids = fresh_ids(recipe.seed, train_rows, test_rows)
-    usage = np.where(parts[test_rows] == _PUBLIC, Usage.PUBLIC, Usage.PRIVATE).astype(np.int8)
-    solution = Solution(
-        task,
-        test_ids,
-        y[test_rows],
-        usage,
-        weights=_at(weights, test_rows),
-        blocks=_at(blocks, test_rows),
-        truth=_at(truth, test_rows),
-    )
+        task, labels = _training_task(table, train_rows, whole, metric), y
+        if task.classes != whole.classes:
+            labels = Classes(task.classes).encode(table.cells[recipe.target])
+            labels = np.where(labels == UNKNOWN, np.nan, labels)
+        train_ids, test_ids = fresh_ids(recipe.seed, train_rows, test_rows)
+        tested = chosen.take(test_rows)
+        solution = Solution(
+            task,
+            test_ids,
+            labels[test_rows],
+            np.where(parts[test_rows] == _PUBLIC, Usage.PUBLIC, Usage.PRIVATE).astype(np.int8),
+            weights=_at(weights, test_rows),
+            truth=_at(truth, test_rows),
+            blocks=tested.blocks,
+        )
+        notes = []
+        if _deals_boards_apart(split, recipe):
+            solution, boards = deal_boards(solution, tested, recipe, metric)
+            notes = [_boards_note(boards)] if boards is not split else []
+        return _Division(
+            chosen.structure, train_rows, test_rows, train_ids, labels[train_rows], solution, notes
+        )
 
-    columns, notes = _columns(table, recipe)
+    def first_that_works(*splits: Split) -> _Division:
+        for split in splits[:-1]:
+            with suppress(Refusal):
+                solution = (division := divide(split)).solution
+                if not np.isnan(solution.y).any() and not any(board_faults(solution, metric)):
+                    return division
+        return divide(splits[-1])
+
+    made = first_that_works(*grouping.splits(whole.kind) if recipe.is_automatic else [structure.split])
+    columns, notes = _columns(table, recipe, structure)
+    if made.structure.split is not structure.split:
+        notes.append(
+            _(
+                "The usual split for such data, by {split}, would leave too few rows or classes to train on "
+                "or to score, so Podium chose another.",
+                split=structure.split.word,
+            )
+        )
     source = SourceRows(
         cells=table.cells,
         numeric=table.numeric,
         target=recipe.target,
-        train_rows=train_rows,
-        test_rows=test_rows,
+        train_rows=made.train_rows,
+        test_rows=made.test_rows,
         train_columns=columns,
         test_columns=tuple(name for name in columns if name != recipe.target),
-        structure=recipe.structure,
-        blocks=blocks,
+        structure=made.structure,
+        units=grouping.units,
+        periods=grouping.periods,
         unlabelled=len(y) - len(rows),
     )
-    return assemble(source, solution, train_ids, y[train_rows], [*table.notes, *notes], recipe, progress)
+    notes = [*table.notes, *notes, *made.notes]
+    return assemble(source, made.solution, made.train_ids, made.train_y, notes, recipe, progress)
+
+
+def _id_column(recipe: Recipe, structure: Structure) -> str:
+    """The target, the unit and the time keep their names, except in the splits that release 0.1.0 had."""
+    is_early = recipe.split is Split.ROWS or recipe.split_column
+    found = () if is_early else (*structure.unit_columns, *structure.time_columns)
+    kept = (recipe.target, recipe.unit_column, recipe.time_column, *found)
+    return "row_id" if "id" in map(str.casefold, kept) else "id"
+
+
+def _deals_boards_apart(split: Split, recipe: Recipe) -> bool:
+    """Whether the test rows are set aside first. A `split_column` gets its three parts in one go."""
+    return split.needs_column and bool(recipe.test_from or not recipe.split_column)
+
+
+def _parts(table: Table, rows: Ints, y: Floats, task: Task, grouping: Grouping, recipe: Recipe) -> Ints:
+    """Each row's part: train, then public and private, or else all the test rows as one."""
+    if recipe.test_from:
+        return is_from(table, grouping.structure.time_columns, rows, recipe.test_from).astype(np.int64)
+    test_share = 1 - recipe.train_share
+    tests = [test_share * recipe.public_share, test_share * (1 - recipe.public_share)]
+    if _deals_boards_apart(grouping.structure.split, recipe):
+        tests = [test_share]
+    return deal(y, task.kind, grouping, [recipe.train_share, *tests], recipe.seed)
+
+
+def _boards_note(split: Split) -> str:
+    return _(
+        "The test rows hold too few periods, units or classes to be split the same way again, so they are "
+        "dealt into public and private {how}.",
+        how={Split.TIME: _("by time"), Split.GROUP: _("by unit")}.get(split, _("at random")),
+    )
 
 
 def _labelled_rows(y: Floats, target: str) -> Ints:
@@ -107,10 +183,10 @@ def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) 
         raise Refusal(Fault("one_class", message)) from refusal
 
 
-def _columns(table: Table, recipe: Recipe) -> tuple[tuple[str, ...], list[str]]:
+def _columns(table: Table, recipe: Recipe, structure: Structure) -> tuple[tuple[str, ...], list[str]]:
     """The columns to hand out, and notes on those held back."""
     names = [name for name in table.names if name not in (*recipe.drop, recipe.truth_column)]
-    in_use = (recipe.target, *recipe.structure.columns)
+    in_use = (recipe.target, *structure.columns)
     identifiers = [name for name in names if name not in in_use and is_identifier(table, name)]
     note = _(
         "Not handed out: {identifiers}. A column that identifies the rows would show their first order or "

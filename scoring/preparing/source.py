@@ -20,7 +20,8 @@ class SourceRows:
     train_columns: tuple[str, ...]  # those handed out, with the target and without the id
     test_columns: tuple[str, ...]
     structure: Structure
-    blocks: Ints | None = None  # for each row of `cells`
+    units: Ints | None = None  # a code for each row of `cells`, and -1 where it is not known
+    periods: Ints | None = None  # the same, rising with time
     own_files: bool = False
     unlabelled: int = 0  # rows left out for want of a target
 

@@ -1,39 +1,31 @@
 """Deals rows into parts: public and private, or train, public and private."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.preparing.cells import as_levels
+from scoring.metrics import Metric
 from scoring.preparing.chance import permutation
-from scoring.preparing.recipe import Recipe, Split
-from scoring.preparing.times import periods
-from scoring.reading import Table
-from scoring.reading.wording import quote
-from scoring.structure import Structure
+from scoring.preparing.grouping import Grouping
+from scoring.preparing.recipe import Recipe
+from scoring.reading.wording import listing
+from scoring.solution import Solution
+from scoring.structure import Split
 from scoring.task import Kind
 
 _STRATA = 10
 _ROWS_PER_STRATUM = 50
 
 
-def find_blocks(table: Table, structure: Structure, rows: Ints) -> Ints | None:
-    """The group or period of each of these rows, counted from 0, with periods in order of time."""
-    if structure.time_column:
-        return periods(table, structure.time_column, rows)
-    if structure.unit_column:
-        return as_levels(table.cells[structure.unit_column].take(rows))[0]
-    return None
-
-
-def deal(y: Floats, kind: Kind, blocks: Ints | None, shares: Sequence[float], recipe: Recipe) -> Ints:
-    """Each row's part, as an index into `shares`. The last two parts are public and private."""
-    split = recipe.split.for_kind(kind)
-    if blocks is not None:
-        return _deal_blocks(blocks, shares, recipe)
+def deal(y: Floats, kind: Kind, grouping: Grouping, shares: Sequence[float], seed: int) -> Ints:
+    """Each row's part, as an index into `shares`, by the split that the grouping's structure names."""
+    if grouping.blocks is not None:
+        return _deal_blocks(grouping, shares, seed)
     if len(y) < len(shares):
         message = ngettext(
             "{count} row can't be split into {parts} parts. Upload more rows.",
@@ -42,19 +34,59 @@ def deal(y: Floats, kind: Kind, blocks: Ints | None, shares: Sequence[float], re
             parts=len(shares),
         )
         raise Refusal(Fault("too_few_rows", message))
-    strata = _strata(y, kind) if split is Split.STRATIFIED else np.zeros(len(y), np.int64)
+    is_stratified = grouping.structure.split is Split.STRATIFIED
+    strata = _strata(y, kind) if is_stratified else np.zeros(len(y), np.int64)
     sizes = _apportion(np.bincount(strata), shares)
     if not sizes.any(axis=0).all():
         message = _(
             "The classes have too few rows each to reach both boards. Merge classes, or upload more rows."
         )
         raise Refusal(Fault("too_few_rows", message))
-    shuffled = permutation(recipe.seed, "split", len(y))
+    shuffled = permutation(seed, "split", len(y))
     parts = np.empty(len(y), np.int64)
     parts[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.repeat(
         np.tile(np.arange(len(shares)), len(sizes)), sizes.ravel()
     )
     return parts
+
+
+def deal_boards(
+    solution: Solution, grouping: Grouping, recipe: Recipe, metric: Metric
+) -> tuple[Solution, Split]:
+    """The solution with its public and private rows, and the split that made them.
+
+    That is the grouping's own split if it leaves two boards that can be scored. A single period or unit,
+    or a class that all falls on one side, is dealt the next best way.
+    """
+    kind, shares = solution.task.kind, (recipe.public_share, 1 - recipe.public_share)
+
+    def dealt(split: Split) -> tuple[Solution, Split]:
+        usage = deal(np.nan_to_num(solution.y), kind, grouping.split_by(split), shares, recipe.seed)
+        return replace(solution, usage=usage.astype(np.int8)), split
+
+    *preferred, last = [grouping.structure.split] if recipe.split_column else grouping.splits(kind)
+    for split in preferred:
+        with suppress(Refusal):
+            if not any(board_faults((result := dealt(split))[0], metric)):
+                return result
+    return dealt(last)
+
+
+def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
+    """What would leave the public or the private board without scores."""
+    boards = (("public", _("public"), solution.public), ("private", _("private"), solution.private))
+    for code, board, part in boards:
+        if not len(part.rows):
+            message = _(
+                "No test row is {board}. Mark some as {usage} in the solution's Usage column.",
+                board=board,
+                usage=code.title(),
+            )
+            yield Fault(f"no_{code}_rows", message)
+        elif not np.isnan(part.y).any():
+            for fault in metric.check_labels(part, solution.task):
+                message = _("The {board} rows can't be scored. {cause}", board=board, cause=fault.message)
+                yield Fault(fault.code, message)
 
 
 def _strata(y: Floats, kind: Kind) -> Ints:
@@ -85,9 +117,11 @@ def _apportion(strata: Ints, shares: Sequence[float]) -> Ints:
     return sizes
 
 
-def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
+def _deal_blocks(grouping: Grouping, shares: Sequence[float], seed: int) -> Ints:
     """Lines the blocks up, by time or at random, and cuts where the rows come closest to each share."""
-    sizes, structure = np.bincount(blocks), recipe.structure
+    assert grouping.blocks is not None
+    _codes, blocks, sizes = np.unique(grouping.blocks, return_inverse=True, return_counts=True)
+    structure = grouping.structure
     if len(sizes) < len(shares):
         message = ngettext(
             "A split by {split} needs at least {parts} different values of {column}, but there is only "
@@ -95,12 +129,12 @@ def _deal_blocks(blocks: Ints, shares: Sequence[float], recipe: Recipe) -> Ints:
             "A split by {split} needs at least {parts} different values of {column}, but there are only "
             "{count:,}. Choose another column or split.",
             len(sizes),
-            split=recipe.split.word,
+            split=structure.split.word,
             parts=len(shares),
-            column=quote(structure.block_column),
+            column=listing(structure.time_columns if structure.by_time else structure.unit_columns),
         )
         raise Refusal(Fault("too_few_blocks", message))
-    order = np.arange(len(sizes)) if structure.time_column else permutation(recipe.seed, "split", len(sizes))
+    order = np.arange(len(sizes)) if structure.by_time else permutation(seed, "split", len(sizes))
     before = np.concatenate([[0], np.cumsum(sizes[order])])
     parts = np.zeros(len(sizes), np.int64)
     cut = 0

@@ -31,7 +31,9 @@ EXAMPLES = {
     "target": "experience",
     "positive": "0",
     "drop": ("region",),
+    "split": "stratified",
     "split_column": "education",
+    "test_from": "15",
     "truth_column": "experience",
     "metric": "mae",
     "side_metrics": ("r2",),
@@ -41,6 +43,7 @@ EXAMPLES = {
 NEEDS = {
     "positive": {"data": data.claims(400), "target": "claim", "metric": "auc"},
     "split_column": {"split": "group", "split_column": "experience"},
+    "test_from": {"time_column": "education"},
     "quantile": {"metric": "pinball"},
 }
 

@@ -15,14 +15,14 @@ MSE = get_metric("mse")
 @pytest.mark.parametrize(
     ("split", "structure"),
     [
-        ("group", Structure(unit_column="c", weight_column="w")),
-        ("time", Structure(time_column="c", weight_column="w")),
+        ("group", Structure(("c",), split=Split.GROUP, weight_column="w")),
+        ("time", Structure((), ("c",), split=Split.TIME, weight_column="w")),
         ("random", Structure(weight_column="w")),
     ],
 )
 def test_a_stored_recipe_gives_its_structure(split, structure):
     recipe = Recipe.from_json({"seed": "1", "split": split, "split_column": "c", "weight_column": "w"})
-    assert recipe.structure == Recipe(2).with_structure(structure).structure == structure
+    assert recipe.made == structure
 
 
 @pytest.mark.parametrize(("split", "after"), [(Split.TIME, Split.AUTOMATIC), (Split.RANDOM, Split.RANDOM)])
@@ -39,5 +39,5 @@ def test_a_trend_is_no_leak_after_a_correction_either(disguise):
     prepared = prepare_table(read_table(frame.to_csv(index=False).encode()), recipe, MSE)
     first = check_up(prepared, MSE)
     files = read_table(prepared.train_csv()), read_table(prepared.test_csv())
-    again = recheck(first, files, recipe.shown_structure, prepared.solution, MSE)
+    again = recheck(first, files, prepared.structure, prepared.solution, MSE)
     assert again.standard_errors.public == pytest.approx(first.standard_errors.public, rel=0.1)

@@ -95,8 +95,9 @@ class PlanForm(SettingsForm):
         self.set_choices("drop", column_choices(table) + only_in_test)
         for name in OPTIONAL_COLUMNS:
             # A column that other files lack stays chosen, to be refused by name and not lost unseen.
+            if_empty = _("Automatic") if name in ("unit_column", "time_column") else _("None")
             earlier_column = [(self.initial[name],) * 2] if self.initial.get(name) else []
-            self.set_choices(name, dict.fromkeys(column_choices(scored, _("None")) + earlier_column))
+            self.set_choices(name, dict.fromkeys(column_choices(scored, if_empty) + earlier_column))
         if table_preview.test:
             del self.fields["target"], self.fields["train_share"]
             self.fields["split"].label = _("How to split the test rows")

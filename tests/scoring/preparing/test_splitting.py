@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scoring.metrics import get_metric
 from scoring.preparing import Recipe, Split, chance, prepare_table
 from scoring.preparing.chance import permutation
+from scoring.structure import Structure
 from tests.scoring.preparing.tables import boards, people, prepare, refusal, table, with_classes
 
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=40)
@@ -137,7 +138,7 @@ def test_doubtful_times_are_refused(times, code, shown):
 
 def test_every_fault_of_a_recipe_comes_at_once():
     codes, message = refusal(
-        prepare, people(), target="pay", drop=("age",), split=Split.GROUP, train_share=80
+        prepare, people(), target="pay", drop=("age",), split=Split.GROUP, split_column="firm", train_share=80
     )
     assert codes == {"no_such_column", "train_share"}
     assert all(word in message for word in ("“pay”", "“age”", "to split by", "“wage”"))
@@ -165,7 +166,10 @@ def test_an_impossible_split_is_refused_with_its_code(columns, choices, code):
 
 
 def test_a_recipe_survives_json():
-    recipe = Recipe(2**128 - 1, "y", "yes", ("a",), Split.TIME, "t", 0.7, 0.5, "w", "f", disguise=True)
+    made = Structure(("state", "county"), ("t",), 12, Split.TIME, "w")
+    recipe = Recipe(
+        2**128 - 1, "y", "yes", ("a",), Split.TIME, "t", "2020", 0.7, 0.5, disguise=True, made=made
+    )
     assert Recipe.from_json(json.loads(json.dumps(recipe.to_json()))) == recipe
 
 

@@ -1,0 +1,134 @@
+"""Settles a table's structure, and puts each row in its unit and period."""
+
+import re
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from scoring import detection  # as a module, since it reads columns with this package's help
+from scoring.arrays import Bools, Floats, Ints
+from scoring.faults import Fault, Refusal
+from scoring.language import _
+from scoring.preparing.recipe import Recipe
+from scoring.reading import Table
+from scoring.reading.wording import listing, quote
+from scoring.structure import Split, Structure
+from scoring.task import Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A structure, with each row's unit and period. A row that was not asked for has -1."""
+
+    structure: Structure
+    units: Ints | None = None
+    periods: Ints | None = None
+
+    @classmethod
+    def of(cls, table: Table, structure: Structure, rows: Ints) -> Self:
+        """Raises Refusal if the order of these rows' times is in doubt."""
+        units, periods = np.full((2, table.cells.num_rows), -1)
+        if structure.unit_columns:
+            units[rows] = detection.unit_codes(table, structure.unit_columns, rows)
+        if structure.time_columns:
+            periods[rows] = detection.period_codes(table, structure.time_columns, rows)
+        return cls(
+            structure, units if structure.unit_columns else None, periods if structure.time_columns else None
+        )
+
+    @property
+    def blocks(self) -> Ints | None:
+        """The codes of the rows that the split keeps together."""
+        return {Split.TIME: self.periods, Split.GROUP: self.units}.get(self.structure.split)
+
+    def take(self, rows: Ints) -> Self:
+        units, periods = (None if codes is None else codes[rows] for codes in (self.units, self.periods))
+        return replace(self, units=units, periods=periods)
+
+    def split_by(self, split: Split) -> Self:
+        return replace(self, structure=replace(self.structure, split=split))
+
+    def splits(self, kind: Kind) -> list[Split]:
+        """Its own split, and then those to fall back on, from the safest."""
+        if not self.structure.split.needs_column:
+            return [self.structure.split]
+        possible = [self.structure.split, Split.TIME, Split.GROUP]
+        whole = [split for split in dict.fromkeys(possible) if self.split_by(split).blocks is not None]
+        return [*whole, Split.ROWS.for_kind(kind)]
+
+
+def find_structure(
+    table: Table, y: Floats, kind: Kind, recipe: Recipe, skip: Container[str] = ()
+) -> Structure:
+    """What the instructor stated, completed by what was made before or else by what the values show."""
+    stated = recipe.stated
+    if recipe.made:
+        names = {name: spelled for name in recipe.made.columns if (spelled := table.find(name))}
+        found = recipe.made.renamed({old: new for old, new in names.items() if new != recipe.target})
+    else:
+        roles = (recipe.truth_column, recipe.weight_column, recipe.exposure_column)
+        detected = detection.detect_structure(
+            table,
+            recipe.target,
+            y,
+            skip={name for name in table.names if name in roles or name in skip},
+            unit_columns=[name for name in stated.unit_columns if name in table.names],
+            time_columns=[name for name in stated.time_columns if name in table.names],
+        )
+        split = Split.TIME if detected.by_time else Split.GROUP if detected.unit_columns else Split.ROWS
+        found = Structure(detected.unit_columns, detected.time_columns, detected.season_length, split)
+    usual = found.split if found.split.needs_column else Split.ROWS
+    asked = Split.TIME if recipe.test_from else usual if recipe.is_automatic else recipe.split
+    return replace(
+        stated,
+        unit_columns=stated.unit_columns or found.unit_columns,
+        time_columns=stated.time_columns or found.time_columns,
+        season_length=recipe.season_length or found.season_length,
+        split=asked.for_kind(kind),
+    )
+
+
+def require_columns(structure: Structure, table: Table) -> None:
+    """Refuse a split by time or by unit where neither the instructor nor the values name a column."""
+    if structure.by_time and not structure.time_columns:
+        cause = _("Podium found no time in this table.")
+    elif structure.by_unit and not structure.unit_columns:
+        cause = _("Podium found no units that repeat in this table.")
+    else:
+        return
+    message = _(
+        "{cause} Choose the column to split by. The columns are {names}.",
+        cause=cause,
+        names=listing(table.names, 30),
+    )
+    raise Refusal(Fault("no_such_column", message))
+
+
+def is_from(table: Table, columns: tuple[str, ...], rows: Ints, start: str) -> Bools:
+    """Whether each row's time is `start` or later. A year or month stands for its first day."""
+    cells = table.cells.select(columns).take(rows)
+    readings = [[start], [f"{start}-01"], [f"{start}-01-01"]]
+    if len(columns) > 1:
+        readings = [re.split(r"[-/,\s]+", start, maxsplit=len(columns) - 1)]
+    for parts in readings:
+        names = columns[: len(parts)]
+        known = cells.select(names)
+        extra = pa.table([[part] for part in parts], schema=known.schema)
+        with suppress(Refusal, pa.ArrowInvalid):
+            both = Table(pa.concat_tables([known, extra]), table.numeric)
+            periods = detection.period_codes(both, names, np.arange(len(rows) + 1))
+            later: Bools = periods[:-1] >= periods[-1]
+            if later.any() and not later.all():
+                return later
+    message = _(
+        "{start} doesn't cut the rows in two. Choose a time within those of {columns}, spelled like "
+        "{example}.",
+        start=quote(start),
+        columns=listing(columns),
+        example=quote(" ".join(cells.slice(len(rows) // 2, 1).to_pylist()[0].values())),
+    )
+    raise Refusal(Fault("test_from", message))
