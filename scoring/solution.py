@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scoring.arrays import Floats, Ints
 from scoring.task import Task
 
-_OPTIONAL_COLUMNS = ("weights", "blocks", "truth")
+_OPTIONAL_COLUMNS = ("weights", "blocks", "truth", "units", "periods")
 
 
 class Usage(IntEnum):
@@ -31,6 +31,8 @@ class Part:
     weights: Floats | None = None
     blocks: Ints | None = None
     truth: Floats | None = None
+    units: Ints | None = None
+    periods: Ints | None = None
 
     def take(self, chosen: Ints) -> Self:
         """The part with these of its rows, counted from 0."""
@@ -60,6 +62,8 @@ class Solution:
     weights: Floats | None = None
     blocks: Ints | None = None  # rows of one group or period, whose errors are not independent
     truth: Floats | None = None  # the true mean or probability, where it is known
+    units: Ints | None = None  # equal for the rows of one unit, such as a person or a school
+    periods: Ints | None = None  # rising with time
 
     @cached_property
     def public(self) -> Part:
