@@ -37,7 +37,7 @@ def days_of_text(spellings: pa.Array) -> Floats | None:
     """Days since 1970, if all are dates or periods in one spelling."""
     cells, readings = pa.chunked_array([spellings]), []
     try:
-        return np.asarray(spellings.cast(pa.timestamp("us")).cast(pa.int64())) / 86_400e6
+        return np.asarray(spellings.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / 86_400e6)
     except pa.ArrowInvalid:
         if not any(character.isdigit() for character in spellings[0].as_py()):
             return None

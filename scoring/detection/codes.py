@@ -43,7 +43,7 @@ def named_parts(spellings: pa.Array) -> Ints | None:
     clocks = pc.extract_regex(spellings, r"^(?P<h>[0-2]?\d):(?P<m>[0-5]\d):?(?P<s>[0-5]\d)?$")
     if not clocks.null_count:
         hours, minutes, seconds = (pc.utf8_lpad(part, 1, "0").cast(pa.int64()) for part in clocks.flatten())
-        return np.array([3600, 60, 1]) @ np.array([hours, minutes, seconds])
+        return np.asarray(np.array([3600, 60, 1]) @ np.array([hours, minutes, seconds]))
     starts = pc.utf8_lower(pc.utf8_slice_codeunits(spellings, 0, 3))
     places = pc.index_in(starts, pa.array(_PARTS_OF_A_YEAR.keys(), starts.type))
     return None if places.null_count else np.array([*_PARTS_OF_A_YEAR.values()])[places.to_numpy()]

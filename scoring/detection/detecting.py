@@ -8,11 +8,19 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.detection.codes import period_codes, unit_codes
-from scoring.detection.likeness import likeness, season_of_values
+from scoring.detection.likeness import season_of_values
 from scoring.detection.sample import Sample, draw_sample
 from scoring.detection.series import has_shocks, is_series
 from scoring.detection.times import Time, stated_time, time_candidates
-from scoring.detection.units import Unit, cluster_unit, identify_rows, moves_within, panel_unit, unit_of
+from scoring.detection.units import (
+    Unit,
+    cluster_unit,
+    identify_rows,
+    moves_within,
+    panel_unit,
+    roughness_within,
+    unit_of,
+)
 from scoring.faults import Refusal
 from scoring.reading import Table
 
@@ -69,7 +77,7 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
     yield from ((None, time) for time in evident if is_series(time, sample))
     yield from ((unit, time) for time in evident if (unit := panel_unit(time, sample)))
 
-    # Two numbers that identify the rows could each be the unit. It is the one that says more of the target.
+    # Of two numbers that identify the rows, time is the one along which the target is smoother.
     panels = [
         (unit, time)
         for time in counters
@@ -77,7 +85,7 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
         and not time.columns[0].named_like_unit
         and (unit := panel_unit(time, sample))
     ]
-    panels.sort(key=lambda panel: (len(panel[0].columns), -likeness(sample.y, panel[0].codes).within))
+    panels.sort(key=lambda panel: (len(panel[0].columns), roughness_within(*panel, sample)))
     yield from ((unit, time) for unit, time in panels if moves_within(unit, time, sample))
     yield from ((None, time) for time in evident if has_shocks(time, sample))
     if unit := cluster_unit(sample):
@@ -95,7 +103,7 @@ def _times_within(unit: Unit, times: list[Time], sample: Sample) -> Iterator[tup
 
 
 def _is_balanced(unit: Unit, time: Time, sample: Sample) -> bool:
-    return sample.group_size(unit.codes) >= 0.8 * (time.codes.max() + 1)
+    return sample.group_size(unit.codes) >= 0.8 * int(time.codes.max() + 1)
 
 
 def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected:

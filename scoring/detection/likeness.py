@@ -71,7 +71,7 @@ def likeness(scores: Floats, groups: Ints) -> Likeness:
     return Likeness(
         within=weights @ (sums**2 - squares) / total,
         adjacent=beside @ (sums[1:] * sums[:-1]) / max(beside @ (sizes[1:] * sizes[:-1]), 1),
-        error=np.sqrt(max(2 * weights**2 @ (squares**2 - fourths), 1)) / total,
+        error=np.sqrt(np.maximum(2 * weights**2 @ (squares**2 - fourths), 1)) / total,
     )
 
 

@@ -59,7 +59,7 @@ class Sample:
 
 def draw_sample(table: Table, names: Sequence[str], target: Floats) -> Sample:
     rows = labelled = np.flatnonzero(~np.isnan(target))
-    most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // len(names)))
+    most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // len(names), len(rows) // 40))
     if len(rows) > most:
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
     return Sample(table, names, target, labelled, rows)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.arrays import Bools, Floats, Ints
+from scoring.detection import calendar
 from scoring.detection.likeness import likeness, roughness, season_of_values, standardised
 from scoring.detection.sample import Sample
 from scoring.detection.times import Time
@@ -12,6 +13,7 @@ from scoring.detection.times import Time
 _WINDOW = 2000
 _MIN_SHOCKS = 20
 _SMOOTH = 0.55  # about the roughness of an autocorrelation of 0.5
+_SMOOTH_ERRORS = 0.75  # and of 0.25
 
 
 def is_series(time: Time, sample: Sample) -> bool:
@@ -31,7 +33,9 @@ def is_series(time: Time, sample: Sample) -> bool:
 
 def has_shocks(time: Time, sample: Sample) -> bool:
     """Whether the rows of a day or a month share their errors, as sales do. Pooled years don't count."""
-    if not time.is_calendar or time.season_length == 1 or sample.group_count(time.codes) < _MIN_SHOCKS:
+    days = time.columns[0].days
+    is_finer_than_years = days is not None and (len(time.columns) > 1 or calendar.step(days) < 360)
+    if not is_finer_than_years or sample.group_count(time.codes) < _MIN_SHOCKS:
         return False
     alike = likeness(sample.residuals, time.codes)
     return alike.within >= 0.15 and alike.significance > 5
@@ -41,18 +45,22 @@ def _moves_in_order(sample: Sample, order: Ints) -> bool:
     """Whether a column lags another, the target is smooth or seasonal, or features are smooth or trend."""
     series, one_unit = sample.scores[order], np.zeros_like(order)
     moves, trends, wanders = _ways_of_moving(series)
-    limit = min(_SMOOTH, 1 - 4 / np.sqrt(len(order)))
+    is_class = len(np.unique(sample.y)) == 2 and np.count_nonzero(np.diff(series[:, 0])) > len(order) / 10
+    beyond_chance = 1 - 4 / np.sqrt(len(order))
     changes = standardised(np.diff(series, axis=0))[:, wanders]
     if (changes[1:].T @ changes[:-1] > 0.9 * len(changes)).any():
         return True
-    is_smooth = wanders & (roughness(series, one_unit) < limit)
-    if is_smooth[0] or (wanders[0] and roughness(sample.residuals[order], one_unit) < limit):
+    is_smooth = wanders & (roughness(series, one_unit) < min(_SMOOTH, beyond_chance))
+    errors_are_smooth = roughness(sample.residuals[order], one_unit) < min(_SMOOTH_ERRORS, beyond_chance)
+    if is_smooth[0] or (errors_are_smooth and (wanders[0] or is_class)):
         return True
     # Names and categories are rare in a series, and a table that is sorted by them has patterns of its own.
     if any(column.is_text and column.values is None and column.levels > 2 for column in sample.columns):
         return False
     has_season = wanders[0] and season_of_values(series[:, 0], one_unit) > 1
-    return bool(has_season or is_smooth.any() or (moves[0] and trends[moves].mean() > 0.7))
+    return bool(
+        has_season or is_smooth.any() or (moves[0] and moves.sum() > 2 and trends[moves].mean() > 0.7)
+    )
 
 
 def _ways_of_moving(series: Floats) -> tuple[Bools, Bools, Bools]:
@@ -67,5 +75,5 @@ def _ways_of_moving(series: Floats) -> tuple[Bools, Bools, Bools]:
     jumps_back = (squares * (changes * (rises - falls) < 0)).sum(axis=0) > squares.sum(axis=0) / 2
     has_jumps = np.sort(squares, axis=0)[-len(series) // 20 :].sum(axis=0) > 0.75 * squares.sum(axis=0)
     moves = (rises + falls > 0.5) & ~(jumps_back & (turns < 0.3))
-    slopes = standardised(np.arange(len(series)) * 1.0) @ series / len(series)
+    slopes = standardised(np.arange(len(series), dtype=np.float64)) @ series / len(series)
     return moves, (turns < 0.15) | (np.abs(slopes) > 0.9), moves & (turns > 0) & ~has_jumps

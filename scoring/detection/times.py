@@ -60,14 +60,14 @@ def _time_of(column: Column, sample: Sample) -> Time:
     times = column.values if column.days is None else column.days
     count = max(column.levels, sample.group_count(column.codes))
     is_even = times is not None and (count - 1) * calendar.step(times) >= _EVEN * np.ptp(times)
-    season = None if column.days is None else calendar.season_of_days(column.days)
+    season = None if column.days is None or not is_even else calendar.season_of_days(column.days)
     return Time((column,), column.codes, bool(is_even), season)
 
 
 def time_candidates(sample: Sample) -> list[Time]:
     """The likeliest first: by the calendar, then by name, then with the fewest columns."""
     times = [_time_of(column, sample) for column in sample.columns if column.values is not None]
-    times = [time for time in times if time.is_evident or time.is_even or (np.diff(time.codes) > 0).all()]
+    times = [time for time in times if time.is_evident or time.is_even or _could_be_clock(time.columns[0])]
     times.sort(key=lambda time: (not time.is_calendar, not time.is_evident, -time.columns[0].levels))
     found = []
     for time in times[:_MAX_CANDIDATES]:
@@ -75,6 +75,12 @@ def time_candidates(sample: Sample) -> list[Time]:
         found += [time, *_refined(time, None if days is None else calendar.step(days), sample)]
     found.sort(key=lambda time: (not time.is_calendar, not time.is_evident, len(time.columns)))
     return found[: 2 * _MAX_CANDIDATES]
+
+
+def _could_be_clock(column: Column) -> bool:
+    """Whether it rises from each row to the next, or could be Unix time."""
+    is_unix = column.values is not None and 6e8 < column.values[0] < column.values[-1] < 2.2e9
+    return bool(is_unix or (np.diff(column.codes) > 0).all())
 
 
 def stated_time(columns: Sequence[Column], candidates: list[Time]) -> Time:

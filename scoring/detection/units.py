@@ -18,6 +18,7 @@ _MAX_COMBINED = 8  # columns that are tried together, such as a store with an it
 _MIN_EXPECTED_TIES = 8
 _MIN_CLUSTERS = 18
 _MAX_PARTS = 4
+_TIMES_CHANCE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +81,21 @@ def _shares_a_feature(unit: Unit, sample: Sample, least: float = 0) -> bool:
     return any(alike.is_clear and alike.within >= least for alike in features)
 
 
+def roughness_within(unit: Unit, time: Time, sample: Sample) -> float:
+    order = np.lexsort((time.codes, unit.codes))
+    return float(roughness(sample.y[order], unit.codes[order]))
+
+
 def moves_within(unit: Unit, time: Time, sample: Sample) -> bool:
-    """Whether a unit's neighbouring periods are alike, which its pupils in order of number are not."""
+    """Whether a unit's neighbouring periods are alike, which a school's pupils in order of number are not."""
     if sample.group_size(unit.codes) < 0.3 * sample.group_count(time.codes):
         return False
     order = np.lexsort((time.codes, unit.codes))
-    y, units = sample.y[order], unit.codes[order]
-    limit = min(0.9, 1 - 4 / np.sqrt(np.count_nonzero(np.diff(units) == 0)))
-    return bool(roughness(y, units) < limit or season_of_values(y, units) > 1)
+    limit = min(0.9, 1 - 4 / np.sqrt(len(order) - unit.codes.max() - 1))
+    return (
+        roughness_within(unit, time, sample) < limit
+        or season_of_values(sample.y[order], unit.codes[order]) > 1
+    )
 
 
 def cluster_unit(sample: Sample) -> Unit | None:
@@ -112,7 +120,10 @@ def _cluster_candidates(sample: Sample) -> Iterator[Unit]:
     if len(repeating) > 1:
         # Where no column names the unit, its rows may be identical. The finest column goes last, so that
         # neighbouring groups differ in little else.
-        units.append(unit_of(sorted(repeating, key=lambda column: column.levels)))
+        identical = unit_of(sorted(repeating, key=lambda column: column.levels))
+        by_chance = sample.pairs * prod(column.tie_rate for column in repeating)
+        if count_pairs(identical.codes) > _TIMES_CHANCE * by_chance:
+            units.append(identical)
     for unit in units:
         sizes = np.bincount(unit.codes)
         shared = sizes[sizes > 1]
@@ -138,8 +149,9 @@ def _least_likeness(unit: Unit, sample: Sample) -> float:
     column = unit.columns[0]
     if len(unit.columns) > 1:
         return 0.15
-    if not column.is_label:
-        return 0.4 if 3 * sample.group_size(unit.codes) < sample.group_count(unit.codes) else np.inf
+    if not column.is_label:  # a measurement, such as a household's income in each member's row
+        size, count = sample.group_size(unit.codes), sample.group_count(unit.codes)
+        return np.inf if 20 * size > count else 0.15 if _shares_a_feature(unit, sample, 0.5) else 0.4
     return 0.03 if column.named_like_unit else 0.05 if _shares_a_feature(unit, sample, 0.9) else 0.1
 
 

@@ -96,6 +96,13 @@ def test_a_counter_is_time_only_if_neighbours_are_alike_or_its_name_says_so(chan
     assert detect(noise, a=steps, b=noise.round(2), c=np.roll(noise, 1).round(2)) == series
 
 
+def test_uneven_times_need_neighbours_that_are_alike(chance):
+    seconds = 1_600_000_000 + np.cumsum(chance.integers(1, 10**6, 300))
+    for times in (seconds, seconds.astype("datetime64[s]")):
+        assert detect(chance.normal(size=300), a=times) == INDEPENDENT
+        assert detect(autocorrelated(chance, 300), a=times) == Detected((), ("a",), by_time=True)
+
+
 @pytest.mark.parametrize("season", [4, 7, 12, 24])
 def test_a_counters_season_comes_from_the_target(chance, season):
     steps = np.arange(600)
@@ -151,10 +158,23 @@ def test_identical_rows_are_a_person_in_the_rand_data():
     assert not found.time_columns
 
 
+def test_a_households_income_stands_for_it(chance):
+    home = chance.integers(0, 700, 2000)
+    income, rooms = chance.lognormal(size=700).round(4)[home], chance.integers(1, 9, 700)[home]
+    effect = chance.normal(0, 0.6, 700)[home] + chance.normal(size=2000)
+    assert detect(effect, a=income, b=rooms) == Detected(("a",))
+
+
 def test_features_with_strong_effects_are_not_units(chance):
     age, job = chance.integers(18, 70, 3000), chance.integers(0, 12, 3000)
     effect = np.sin(age / 8) + chance.normal(size=12)[job] + chance.normal(0, 0.5, 3000)
     assert detect(effect, a=age, b=job) == INDEPENDENT
+
+
+def test_cells_of_coarse_features_are_not_units(chance):
+    a, b, c = chance.integers(0, 4, (3, 3000))
+    read = table({"a": a, "b": b, "c": c, "y": (a + b + c) % 2 + chance.normal(0, 0.3, 3000)})
+    assert detect_structure(read, "y", read.numbers("y")) == INDEPENDENT
 
 
 def test_pooled_cross_sections_stay_independent(chance):
