@@ -6,7 +6,6 @@ python -m benchmarks.structures held-out
 
 import argparse
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,19 +19,19 @@ from scoring.preparing import Prepared, Recipe, prepare_table
 from scoring.reading import Table
 
 SEED = 1
+INDEPENDENT = ("cross-section", "pooled")
 
 
-def is_right(entry: Entry, table: Table, prepared: Prepared) -> bool:
-    """Independent rows are dealt singly. Otherwise the test rows come last, or no unit is on both sides."""
-    train, test = prepared.source.train_rows, prepared.source.test_rows
-    by_rows = prepared.source.blocks is None
-    if entry.kind in ("cross-section", "pooled"):
-        return by_rows
-    rows = np.sort(np.concatenate([train, test]))
-    in_test = np.isin(rows, test)
+def is_right(entry: Entry, table: Table, prepared: Prepared, origins: Ints) -> bool:
+    """Independent rows are left alone. Otherwise the test rows come last, or no unit is on both sides."""
+    source = prepared.source
+    if entry.kind in INDEPENDENT:
+        return not (source.structure.unit_columns or source.structure.time_columns)
+    rows = origins[np.concatenate([source.train_rows, source.test_rows])]
+    in_test = np.arange(len(rows)) >= len(source.train_rows)
     if entry.time or entry.kind == "series":
         periods = period_codes(table, entry.time.split("+"), rows) if entry.time else rows
-        if periods[~in_test].max() <= periods[in_test].min():
+        if periods[~in_test].max() < periods[in_test].min():
             return True
     units = _units(entry, table, rows)
     return units is not None and not np.isin(units[in_test], units[~in_test]).any()
@@ -44,18 +43,21 @@ def _units(entry: Entry, table: Table, rows: Ints) -> Ints | None:
     return unit_codes(table, entry.unit.split("+"), rows) if entry.unit else None
 
 
-def blinded(entry: Entry, table: Table) -> tuple[Table, str]:
-    """The table and its target with meaningless names."""
+def as_uploaded(table: Table, target: str, blind: bool) -> tuple[Table, str, Ints]:
+    """The table, its target, and where each of its rows stood at first."""
+    if not blind:
+        return table, target, np.arange(table.cells.num_rows)
+    origins = np.random.default_rng(SEED).permutation(table.cells.num_rows)
     names = {name: f"v{place}" for place, name in enumerate(table.names)}
-    numeric = frozenset(names[name] for name in table.numeric)
-    return replace(table, cells=table.cells.rename_columns(names), numeric=numeric), names[entry.target]
+    cells = table.cells.take(origins).rename_columns(names)
+    return Table(cells, frozenset(names[name] for name in table.numeric)), names[target], origins
 
 
 def main(chosen_set: str, blind: bool) -> None:
     tables, right = Counter[str](), Counter[str]()
     for entry in entries(chosen_set):
         table = load(entry)
-        shown, target = blinded(entry, table) if blind else (table, entry.target)
+        shown, target, origins = as_uploaded(table, entry.target, blind)
         tables[entry.kind] += 1
         is_number = target in shown.numeric and len(shown.cells[target].drop_null().unique()) != 2
         metric = get_metric("mse" if is_number else "brier")
@@ -65,18 +67,20 @@ def main(chosen_set: str, blind: bool) -> None:
             print(f"{entry.name} ({entry.kind}) is refused: {refusal}")
             continue
         check_up(prepared, metric)
-        if is_right(entry, table, prepared):
+        if is_right(entry, table, prepared, origins):
             right[entry.kind] += 1
         else:
-            print(f"{entry.name} ({entry.kind}) is split wrongly")
-    print("\n| Kind | Tables | Split as it needs |\n|---|--:|--:|")
-    for kind in KINDS:
-        print(f"| {kind} | {tables[kind]} | {right[kind]} |")
+            found = prepared.source.structure
+            print(f"{entry.name} ({entry.kind}): a {found.split} split, with {found.columns[:4]}")
+    print("\n| Kind | Tables | Split as it needs | |\n|---|--:|--:|--:|")
+    for kinds in (*((kind,) for kind in KINDS), INDEPENDENT, ("panel", "series")):
+        count, good = (sum(counter[kind] for kind in kinds) for counter in (tables, right))
+        print(f"| {' and '.join(kinds)} | {count} | {good} | {good / count:.1%} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("set", choices=SETS)
-    parser.add_argument("--blind", action="store_true", help="give the columns meaningless names")
+    parser.add_argument("--blind", action="store_true", help="shuffle the rows and use meaningless names")
     options = parser.parse_args()
     main(options.set, options.blind)
