@@ -6,6 +6,7 @@ python -m benchmarks.structures held-out
 
 import argparse
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,9 +31,10 @@ def is_right(entry: Entry, table: Table, prepared: Prepared, origins: Ints) -> b
     rows = origins[np.concatenate([source.train_rows, source.test_rows])]
     in_test = np.arange(len(rows)) >= len(source.train_rows)
     if entry.time or entry.kind == "series":
-        periods = period_codes(table, entry.time.split("+"), rows) if entry.time else rows
-        if periods[~in_test].max() < periods[in_test].min():
-            return True
+        with suppress(Refusal):  # a spelling such as 2003-2004, which leaves only the units
+            periods = period_codes(table, entry.time.split("+"), rows) if entry.time else rows
+            if periods[~in_test].max() < periods[in_test].min():
+                return True
     units = _units(entry, table, rows)
     return units is not None and not np.isin(units[in_test], units[~in_test]).any()
 

@@ -45,22 +45,20 @@ def _moves_in_order(sample: Sample, order: Ints) -> bool:
     """Whether a column lags another, the target is smooth or seasonal, or features are smooth or trend."""
     series, one_unit = sample.scores[order], np.zeros_like(order)
     moves, trends, wanders = _ways_of_moving(series)
-    is_class = len(np.unique(sample.y)) == 2 and np.count_nonzero(np.diff(series[:, 0])) > len(order) / 10
     beyond_chance = 1 - 4 / np.sqrt(len(order))
     changes = standardised(np.diff(series, axis=0))[:, wanders]
     if (changes[1:].T @ changes[:-1] > 0.9 * len(changes)).any():
         return True
     is_smooth = wanders & (roughness(series, one_unit) < min(_SMOOTH, beyond_chance))
     errors_are_smooth = roughness(sample.residuals[order], one_unit) < min(_SMOOTH_ERRORS, beyond_chance)
-    if is_smooth[0] or (errors_are_smooth and (wanders[0] or is_class)):
+    if is_smooth[0] or (wanders[0] and errors_are_smooth):
         return True
     # Names and categories are rare in a series, and a table that is sorted by them has patterns of its own.
     if any(column.is_text and column.values is None and column.levels > 2 for column in sample.columns):
         return False
     has_season = wanders[0] and season_of_values(series[:, 0], one_unit) > 1
-    return bool(
-        has_season or is_smooth.any() or (moves[0] and moves.sum() > 2 and trends[moves].mean() > 0.7)
-    )
+    mostly_trends = moves[0] and moves.sum() > 2 and trends[moves].mean() > 0.7
+    return bool(has_season or is_smooth.any() or mostly_trends)
 
 
 def _ways_of_moving(series: Floats) -> tuple[Bools, Bools, Bools]:
