@@ -9,7 +9,7 @@ from competition.courses.changes import apply_changes
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import ALL_RULES
-from competition.hosting.queries import require_scorable
+from competition.hosting.queries import require_publishable
 from competition.hosting.schedule import (
     PENALTIES_LIFTED,
     check_schedule,
@@ -92,7 +92,7 @@ def mark_published(access: Access) -> bool:
     with locked(competition):
         if competition.published_at:
             return False
-        require_scorable(access)
+        require_publishable(access)
         if obstacle := publishing_obstacle(competition):
             raise obstacle
         if undoes_disguise(competition.slug, competition.scoring.dataset):

@@ -1,6 +1,6 @@
 """Actions on a competition that students can't see yet: creating it, and preparing its data again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -92,10 +92,12 @@ def _log_choices(access: Access, before: dict[str, Any], after: dict[str, Any]) 
             log_change(access, each.label, before[each.name], after[each.name], is_share=each.is_share)
 
 
-def drop_column(access: Access, column: str) -> None:
+def settle_columns(access: Access, drop: Sequence[str], keep: Sequence[str]) -> None:
+    """Adds to the columns that are dropped, and to those kept although they give labels away."""
     require_draft(access)
     plan = Plan.of(access.competition.scoring)
-    change_plan(access, replace(plan, recipe=replace(plan.recipe, drop=(*plan.recipe.drop, column))))
+    recipe = replace(plan.recipe, drop=(*plan.recipe.drop, *drop), keep=(*plan.recipe.keep, *keep))
+    change_plan(access, replace(plan, recipe=recipe))
 
 
 def delete_draft(access: Access) -> None:

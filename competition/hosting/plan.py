@@ -111,7 +111,7 @@ class Plan:
         """This plan as a change to an earlier one. The structure is found again if the change bears on it."""
         if self.sources != earlier.sources and "split" in self.carried_over:
             return replace(self, recipe=self.recipe.for_new_data())
-        is_same = replace(self.recipe, drop=earlier.recipe.drop) == earlier.recipe
+        is_same = replace(self.recipe, drop=earlier.recipe.drop, keep=earlier.recipe.keep) == earlier.recipe
         if is_same and (self.sources, self.metric) == (earlier.sources, earlier.metric):
             return self
         return replace(self, recipe=replace(self.recipe, made=None))

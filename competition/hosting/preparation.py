@@ -44,7 +44,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric)
     progress(0.75, _("Checking for leaks"))
-    checkup = check_up(prepared, metric, earlier=_earlier_competitions(course))
+    checkup = check_up(prepared, metric, earlier=_earlier_competitions(course), keep=plan.recipe.keep)
     dataset = {
         "recipe": replace(plan.recipe, made=prepared.source.structure).to_json(),
         "task_json": solution.task.to_json(),

@@ -11,7 +11,7 @@ from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.stored import solution_of
-from scoring.checkup import Checkup
+from scoring.checkup import Checkup, Finding
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing import solution_csv
@@ -65,9 +65,28 @@ def ready_dataset(competition: Competition) -> Dataset:
 
 
 def require_scorable(access: Access) -> None:
+    """Staff may try a draft whose columns give labels away, and see what they are worth."""
+    _refuse_for([finding for finding in _blockers(access) if finding.code != "leak"])
+
+
+def require_publishable(access: Access) -> None:
+    _refuse_for(_blockers(access))
+
+
+def _blockers(access: Access) -> list[Finding]:
     access.require_staff()
-    if blockers := Checkup.from_json(ready_dataset(access.competition).checkup or {}).blockers:
-        raise Refusal(*(Fault(finding.code, finding.message) for finding in blockers))
+    return Checkup.from_json(ready_dataset(access.competition).checkup or {}).blockers
+
+
+def _refuse_for(findings: list[Finding]) -> None:
+    remedy = _("Put it in “drop”, or in “keep” if students are meant to have it.")
+    if findings:
+        raise Refusal(
+            *(
+                Fault(each.code, f"{each.message} {remedy}" if each.code == "leak" else each.message)
+                for each in findings
+            )
+        )
 
 
 def solution_is_out(scoring: Scoring) -> bool:

@@ -12,9 +12,11 @@ from scoring.checkup.leaks import leak_findings
 from scoring.checkup.order import order_findings
 from scoring.checkup.precision import standard_errors
 from scoring.checkup.repeats import repeat_findings
-from scoring.checkup.report import Checkup
+from scoring.checkup.report import Checkup, Finding
 from scoring.checkup.reuse import Earlier, reuse_findings
+from scoring.checkup.shortcuts import giveaway_findings, look_up_findings
 from scoring.checkup.subsample import take_subsample
+from scoring.language import _
 from scoring.limits import OWN_FILE
 from scoring.matching import encode_target
 from scoring.metrics import Metric
@@ -23,21 +25,32 @@ from scoring.reading import Table, read_table
 from scoring.solution import Solution, Usage
 from scoring.structure import Structure
 
+_SAID_BY_LOOK_UPS = ("chance_repeats", "time_column")
 
-def check_up(prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] = ()) -> Checkup:
+
+def check_up(
+    prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] = (), keep: Iterable[str] = ()
+) -> Checkup:
     """Findings speak of the instructor's own column names and values, even under a disguise."""
     solution = prepared.solution
     subsample = take_subsample(prepared)
     boards = list(board_findings(prepared, metric))
-    leaks = list(leak_findings(subsample, prepared.source))
+    leaks = giveaway_findings(prepared)
+    leaks += leak_findings(subsample.without({leak.column for leak in leaks}), prepared.source)
     leaking = {leak.column for leak in leaks}
+    look_ups = list(look_up_findings(prepared.source))
     findings = [
         *leaks,
+        *look_ups,
         *boards,
         *order_findings(prepared),
         *reuse_findings(prepared.source, earlier),
         *repeat_findings(prepared, skip=leaking),
         *column_findings(prepared, subsample, skip=leaking),
+    ]
+    kept = {name.strip().casefold() for name in keep}
+    findings = [
+        _unless_kept(each, kept) for each in findings if not (look_ups and each.code in _SAID_BY_LOOK_UPS)
     ]
     errors = None
     if not any(finding.blocks for finding in boards):
@@ -50,6 +63,12 @@ def check_up(prepared: Prepared, metric: Metric, *, earlier: Iterable[Earlier] =
         standard_errors=errors,
         findings=sorted(findings, key=lambda finding: not finding.blocks),
     )
+
+
+def _unless_kept(finding: Finding, kept: set[str]) -> Finding:
+    if finding.blocks and finding.column and finding.column.casefold() in kept:
+        return replace(finding, blocks=False, message=f"{finding.message} {_('You chose to keep it.')}")
+    return finding
 
 
 def row_counts(train_rows: int, solution: Solution) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Finds columns that give the target away.
+"""Warns of columns that are suspiciously close to the target, short of a proven give-away.
 
 A rule is learnt on the training rows and must hold on the test rows too, so a column with a different value
 in every row, or a group that the split keeps together, raises no alarm.
@@ -14,7 +14,7 @@ from scoring.checkup.report import Finding
 from scoring.checkup.subsample import FEW_LEVELS, SampledColumn, Subsample
 from scoring.language import _
 from scoring.preparing.source import SourceRows
-from scoring.reading.wording import listing, quote
+from scoring.reading.wording import quote
 
 _MIN_ROWS = 10
 _MANY_ROWS = 100
@@ -23,36 +23,25 @@ _MISSINGNESS_SKILL = 0.5
 _AUC = 0.995
 # Two trending series of a few dozen years reach 0.99 honestly.
 _CORRELATION, _CORRELATION_OF_FEW = 0.99, 0.999
-_UNEXPLAINED = 1e-6
-_MAX_TERMS = 200
 
 
 def leak_findings(subsample: Subsample, source: SourceRows) -> Iterator[Finding]:
     if subsample.in_train.all() or len(subsample.y) < _MIN_ROWS:
         return
-    target, found = quote(source.target), set()
+    target, structure = quote(source.target), source.structure
     outcome = ranks(subsample.y) if subsample.task.is_numeric else subsample.y
-    subsample = subsample.without(source.structure.time_columns)  # a trend is not a leak
+    # A trend is not a leak, and the remedy for a look-up by unit is another split.
+    subsample = subsample.without({structure.unit_column, *structure.time_columns})
     for column in subsample.columns:
         if evidence := _evidence(column, outcome, subsample):
-            found.add(column.name)
             message = _(
-                "{column} gives {target} away: {evidence}. Drop it unless it would really be known before "
+                "{column} may give {target} away: {evidence}. Drop it unless it would really be known before "
                 "the outcome.",
                 column=quote(column.name),
                 target=target,
                 evidence=evidence,
             )
             yield Finding("leak", message, column=column.name)
-    if subsample.task.is_numeric and (terms := _exact_terms(subsample.without(found))):
-        message = _(
-            "{terms} together give {target} away: it is an exact linear function of them. Drop {first}, "
-            "and any of the others that would not be known before the outcome.",
-            terms=listing(terms),
-            target=target,
-            first=quote(terms[0]),
-        )
-        yield Finding("leak", message, column=terms[0])
 
 
 def _evidence(column: SampledColumn, outcome: Floats, subsample: Subsample) -> str | None:
@@ -128,22 +117,3 @@ def _are_brackets(levels: Ints, outcome: Floats) -> bool:
     np.maximum.at(high, levels, outcome)
     order = np.argsort(low)
     return bool((high[order][:-1] < low[order][1:]).all())
-
-
-def _exact_terms(subsample: Subsample) -> list[str]:
-    """Columns of which the target is an exact linear function, as a total is of its parts."""
-    columns = [c for c in subsample.columns if c.numeric and c.levels.any() and not np.isnan(c.numbers).all()]
-    columns = [column for column in columns if column.missing.mean() < 0.1][:_MAX_TERMS]
-    if not columns:
-        return []
-    rows = slice(None, None, max(1, len(subsample.y) // (10 * _MAX_TERMS)))
-    table = np.column_stack([*(column.numbers[rows] for column in columns), subsample.y[rows]])
-    table = table[~np.isnan(table).any(axis=1)]
-    if len(table) < len(columns) + _MIN_ROWS or np.ptp(table[:, -1]) == 0:
-        return []
-    table = table / np.maximum(np.abs(table).max(axis=0), 1e-300)
-    table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-12)
-    slopes = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
-    if np.var(table[:, -1] - table[:, :-1] @ slopes) > _UNEXPLAINED:
-        return []
-    return [columns[index].name for index in np.argsort(-np.abs(slopes)) if abs(slopes[index]) > 1e-3]

@@ -42,6 +42,7 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     found: dict[str, Any] = {
         "target": find(recipe.target, "target", labelled),
         "drop": tuple(find(name, "drop", labelled, scored) for name in recipe.drop),
+        "keep": tuple(find(name, "keep", labelled, scored) for name in recipe.keep),
         "split_column": split_column and find(split_column, "split_column", scored),
         "truth_column": recipe.truth_column and find(recipe.truth_column, "truth_column", scored, labelled),
     }

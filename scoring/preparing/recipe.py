@@ -124,6 +124,13 @@ class Recipe:
         purpose=_("of true values"),
         is_spent=True,
     )
+    keep: tuple[str, ...] = setting(
+        (),
+        _("Columns to keep although they give labels away"),
+        Section.SAFEGUARDS,
+        help=_("The check-up names such columns, and stops publishing until each is dropped or kept."),
+        purpose=_("to keep"),
+    )
     disguise: bool = setting(
         False,
         _("Disguise the data, as it can be found online"),
@@ -144,7 +151,9 @@ class Recipe:
         gone: dict[str, Any] = {
             each: "" for each in OPTIONAL_COLUMNS if getattr(self, each).casefold() not in names
         }
-        left = replace(self, drop=tuple(name for name in self.drop if name.casefold() in names), **gone)
+        for each in ("drop", "keep"):
+            gone[each] = tuple(name for name in getattr(self, each) if name.casefold() in names)
+        left = replace(self, **gone)
         lost_column = self.split_column and not left.split_column and self.split.needs_column
         return replace(left, split=Split.AUTOMATIC) if lost_column else left
 

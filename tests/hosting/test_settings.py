@@ -31,6 +31,7 @@ EXAMPLES = {
     "target": "experience",
     "positive": "0",
     "drop": ("region",),
+    "keep": ("region",),
     "split": "stratified",
     "split_column": "education",
     "test_from": "15",

@@ -23,6 +23,8 @@ from scoring.reading import Table
 from scoring.settings import Section
 from scoring.task import Kind
 
+_COLUMN_LISTS = ("drop", "keep")
+
 
 def metric_choice(metric: Metric) -> tuple[str, str]:
     title = _("{metric} (easily gamed)", metric=metric.title) if metric.warning else metric.title
@@ -92,7 +94,8 @@ class PlanForm(SettingsForm):
         self.set_choices("target", column_choices(table, _("Choose…")))
         self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
         only_in_test = [(name, name) for name in scored.names if table.find(name) is None]
-        self.set_choices("drop", column_choices(table) + only_in_test)
+        for name in _COLUMN_LISTS:
+            self.set_choices(name, column_choices(table) + only_in_test)
         for name in OPTIONAL_COLUMNS:
             # A column that other files lack stays chosen, to be refused by name and not lost unseen.
             if_empty = _("Automatic") if name in ("unit_column", "time_column") else _("None")
@@ -127,6 +130,11 @@ def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:
         **plan.values,
         **columns,
         "target": table.find(recipe.target),
-        "drop": [found for name in recipe.drop if (found := table.find(name) or scored.find(name))],
+        **{
+            each: [
+                found for name in getattr(recipe, each) if (found := table.find(name) or scored.find(name))
+            ]
+            for each in _COLUMN_LISTS
+        },
         "seed": None,
     }

@@ -26,6 +26,7 @@ from competition.web.pages import confirm, done, render_competition, render_cour
 from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.language import _
 from scoring.limits import MEGABYTE
+from scoring.reading.wording import listing
 
 
 def _take_files(request: HttpRequest, form: FilesForm, route: str, slug: str) -> HttpResponse | None:
@@ -102,18 +103,26 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 @competition_page
-def drop_column(request: HttpRequest, access: Access) -> HttpResponse:
-    """The check-up posts straight away, unless the draft has submissions to lose."""
+def settle_columns(request: HttpRequest, access: Access) -> HttpResponse:
+    """Drops or keeps columns. The check-up posts straight away, unless the draft has submissions to lose."""
     drafts.require_draft(access)
-    column, slug = request.POST.get("column") or request.GET.get("column", ""), access.competition.slug
+    sent, slug = (
+        request.POST if {"column", "keep"} & set(request.POST) else request.GET,
+        access.competition.slug,
+    )
+    drop, keep = sent.getlist("column"), sent.getlist("keep")
+    if not drop and not keep:
+        return redirect("manage", slug)
+    columns = listing(drop or keep)
     if request.method == "POST":
-        drafts.drop_column(access, column)
-        return done(request, _("“{column}” is left out now.", column=column), "manage", slug)
+        drafts.settle_columns(access, drop, keep)
+        message = _("Dropped {columns}.", columns=columns) if drop else _("Kept {columns}.", columns=columns)
+        return done(request, message, "manage", slug)
     return confirm(
         request,
-        _("Drop “{column}”?", column=column),
+        _("Drop {columns}?", columns=columns) if drop else _("Keep {columns}?", columns=columns),
         _("The data is prepared again, which deletes this draft's baselines and trial uploads."),
-        button=_("Drop the column"),
+        button=_("Drop") if drop else _("Keep"),
         back=reverse("manage", args=[slug]),
     )
 
@@ -134,5 +143,5 @@ urlpatterns = [
     path("courses/<slug:slug>/new/plan", plan_competition, name="plan-competition"),
     path("c/<slug:slug>/manage/data", change_plan, name="change-plan"),
     path("c/<slug:slug>/manage/data/files", replace_files, name="replace-files"),
-    path("c/<slug:slug>/manage/data/drop", drop_column, name="drop-column"),
+    path("c/<slug:slug>/manage/data/drop", settle_columns, name="drop-column"),
 ]

@@ -77,6 +77,8 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "earlier_metric": get_metric(earlier_metric) if earlier_metric else None,
         "has_truth": solution_of(access.competition.scoring).truth is not None,
         "harmless": HARMLESS_FINDINGS,
+        "to_drop": [finding.column for finding in found.blockers if finding.column],
+        "can_settle": access.is_instructor and access.competition.published_at is None,
         "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
             _("The target, {target_column}", target_column=dataset.task.target_column),

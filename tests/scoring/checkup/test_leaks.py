@@ -73,10 +73,10 @@ def test_parts_that_add_up_to_the_target():
     assert leaks(columns | {"wage": (WAGE + columns["bonus"]).round(3), "base": WAGE}) == ["base"]
 
 
-def test_a_group_leaks_only_if_the_split_divides_it():
+def test_a_unit_is_no_leak_under_any_split():
     firm = np.arange(SIZE) // 10
     columns = PEOPLE | {"firm": [f"f{number}" for number in firm], "wage": WAGE[firm]}
-    assert leaks(columns) == ["firm"]
+    assert leaks(columns, split=Split.RANDOM) == []
     assert leaks(columns, split=Split.GROUP, split_column="firm") == []
 
 

@@ -51,4 +51,6 @@ def test_the_corn_series_splits_by_year_with_warnings_of_small_boards(reference_
     assert found == small | {("public_rows_visible", None)}
     spans = [(min(years), max(years)) for years in boards(prepared, "Year")]
     assert spans == [("1975", "2008"), ("2009", "2011"), ("2012", "2017")]
-    assert look_over(table, "rmse", target=target)[1] == small | {("time_column", None)}
+    assert look_over(table, "rmse", target=target, split=Split.RANDOM)[1] == small | {
+        ("neighbours_in_time", None)
+    }

@@ -1,0 +1,91 @@
+"""Decides whether a rule, learnt on the training rows, has recovered the test labels.
+
+Being close is not enough, as a strong predictor is close too. The labels must come out as they are, but for
+rounding. Errors are judged row by row against a naive guess's, so neither scale nor heavy tails matter.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.arrays import Bools, Floats
+from scoring.checkup.shortcuts.frames import Frame
+
+MIN_TRAIN_ROWS = 8
+_MIN_TEST_ROWS = 3
+_MOST_ROWS, _NEARLY_ALL_ROWS = 0.75, 0.97
+# Shares of a naive guess's error.
+_EXACT, _ROUNDED = 0.02, 0.5
+_CLASS_ERRORS, _ONE_SIDED_CLASS_ERRORS, _TEST_CLASS_ERRORS = 0.045, 0.1, 0.3
+_ONE_SIDED = 0.9
+_LUCKY_ROWS = 2
+_FEW_VALUES = 10
+_ROUNDING_MARGIN = 1.2  # for the error of the fitted rule itself
+
+
+@dataclass(frozen=True)
+class Proof:
+    recovered: int
+    tried: int  # the test rows that were looked at
+
+
+def rounding_error(values: Floats) -> float:
+    """The most that rounding can have moved these values. A few levels or a counter are taken as exact."""
+    known = values[np.isfinite(values)]
+    steps = np.diff(np.unique(known))
+    if len(steps) < _FEW_VALUES or (len(steps) == len(known) - 1 and np.allclose(steps, steps[0], 0.01, 0)):
+        return 0.0
+    return float(steps.min() / 2)
+
+
+def prove(frame: Frame, guesses: Floats, naive: Floats, rounding: Floats | float = 0.0) -> Proof | None:
+    """`guesses` is NaN where the rule says nothing, and `naive` holds the errors to beat."""
+    errors = np.abs(guesses - frame.y)
+    known = np.isfinite(errors)
+    train, test = known & frame.in_train, known & frame.in_test
+    if (naive[train] > 0).sum() < MIN_TRAIN_ROWS or test.sum() < min(_MIN_TEST_ROWS, frame.in_test.sum()):
+        return None
+    if np.ptp(guesses[known]) == 0:
+        return None
+    if frame.is_numeric:
+        hits = _recovered_numbers(frame, errors, naive, rounding)
+    else:
+        hits = _recovered_classes(frame, errors, naive)
+    return None if hits is None else Proof(int(hits[test].sum()), int(frame.in_test.sum()))
+
+
+def _recovered_numbers(frame: Frame, errors: Floats, naive: Floats, rounding: Floats | float) -> Bools | None:
+    known = np.isfinite(errors)
+    train, test = known & frame.in_train, known & frame.in_test
+    small, typical = np.quantile(naive[train & (naive > 0)], [0.1, 0.5])
+    tolerance = _EXACT * np.maximum(naive, small)
+
+    def holds(hits: Bools, share: float, *parts: Bools) -> bool:
+        telling = (naive > 0) | ~hits  # not a zero among zeros, which anyone gets right
+        return all((hits & telling & part).sum() >= share * (telling & part).sum() for part in parts)
+
+    # One of a few values, such as a rating, is often hit exactly by a good guess.
+    exact = errors <= tolerance
+    if holds(exact, _MOST_ROWS, train, test) and len(np.unique(frame.y[exact])) > _FEW_VALUES:
+        return exact
+    # Noise has tails, and rounding has none.
+    rounded = errors <= tolerance + _ROUNDING_MARGIN * rounding
+    scale = np.maximum(naive, typical)
+    close = rounded & (errors <= _ROUNDED * scale) & (rounding <= scale)
+    is_rounded = holds(rounded, _NEARLY_ALL_ROWS, known) and holds(close, _MOST_ROWS, train, test)
+    return rounded if is_rounded else None
+
+
+def _recovered_classes(frame: Frame, errors: Floats, naive: Floats) -> Bools | None:
+    """A rule with exceptions errs on one side only, as where a few who got a card never used it."""
+    known, wrong = np.isfinite(errors), errors > 0
+    by_class = np.bincount(frame.y[wrong].astype(np.int64), minlength=1)
+    is_one_sided = frame.classes == 2 and by_class.max() >= _ONE_SIDED * wrong.sum()
+    allowed = (_ONE_SIDED_CLASS_ERRORS if is_one_sided else _CLASS_ERRORS) * naive[known].sum()
+    test = known & frame.in_test
+    if (
+        wrong.sum() > max(0, allowed - _LUCKY_ROWS)
+        or wrong[test].sum() > _TEST_CLASS_ERRORS * naive[test].sum()
+    ):
+        return None
+    return known & ~wrong
