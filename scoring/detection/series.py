@@ -49,13 +49,16 @@ def _moves_in_order(sample: Sample, order: Ints) -> bool:
     changes = standardised(np.diff(series, axis=0))[:, wanders]
     if (changes[1:].T @ changes[:-1] > 0.9 * len(changes)).any():
         return True
-    is_smooth = wanders & (roughness(series, one_unit) < min(_SMOOTH, beyond_chance))
-    errors_are_smooth = roughness(sample.residuals[order], one_unit) < min(_SMOOTH_ERRORS, beyond_chance)
-    if is_smooth[0] or (wanders[0] and errors_are_smooth):
-        return True
+    errors = roughness(sample.residuals[order], one_unit)
+    errors_are_smooth = bool(wanders[0] and errors < min(_SMOOTH_ERRORS, beyond_chance))
     # Names and categories are rare in a series, and a table that is sorted by them has patterns of its own.
-    if any(column.is_text and column.values is None and column.levels > 2 for column in sample.columns):
-        return False
+    labels = [
+        column for column in sample.columns if column.is_text and column.values is None and column.levels > 2
+    ]
+    if labels or errors_are_smooth:
+        in_runs = ((np.diff(label.codes[order]) == 0).mean() > label.tie_rate + 0.4 for label in labels)
+        return errors_are_smooth and not any(in_runs)
+    is_smooth = wanders & (roughness(series, one_unit) < min(_SMOOTH, beyond_chance))
     has_season = wanders[0] and season_of_values(series[:, 0], one_unit) > 1
     mostly_trends = moves[0] and moves.sum() > 2 and trends[moves].mean() > 0.7
     return bool(has_season or is_smooth.any() or mostly_trends)
@@ -71,7 +74,8 @@ def _ways_of_moving(series: Floats) -> tuple[Bools, Bools, Bools]:
     rises, falls = (changes > 0).mean(axis=0), (changes < 0).mean(axis=0)
     squares, turns = changes**2, np.minimum(rises, falls)
     jumps_back = (squares * (changes * (rises - falls) < 0)).sum(axis=0) > squares.sum(axis=0) / 2
-    has_jumps = np.sort(squares, axis=0)[-len(series) // 20 :].sum(axis=0) > 0.75 * squares.sum(axis=0)
+    most = np.where(np.arange(series.shape[1]) == 0, 0.75, 0.55)  # of many features, one may mislead
+    has_jumps = np.sort(squares, axis=0)[-len(series) // 20 :].sum(axis=0) > most * squares.sum(axis=0)
     moves = (rises + falls > 0.5) & ~(jumps_back & (turns < 0.3))
     slopes = standardised(np.arange(len(series), dtype=np.float64)) @ series / len(series)
     return moves, (turns < 0.15) | (np.abs(slopes) > 0.9), moves & (turns > 0) & ~has_jumps

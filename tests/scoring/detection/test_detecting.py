@@ -189,6 +189,13 @@ def test_a_sorted_cross_section_with_row_numbers_is_no_series(chance, groups):
     assert detect(size, shuffle=False, a=np.arange(500), b=size) == INDEPENDENT
 
 
+def test_a_table_in_order_of_its_categories_is_no_series(chance):
+    kinds = np.repeat(list("abcdef"), 30)
+    effect = autocorrelated(chance, 180)
+    assert detect(effect, a=np.arange(180), b=kinds) == INDEPENDENT
+    assert detect(effect, a=np.arange(180), b=chance.permutation(kinds)).time_columns == ("a",)
+
+
 @pytest.mark.parametrize("name", GENERATORS)
 def test_simulated_tables_are_independent(name):
     read = read_table(generate(name, rows=2000, seed=0).csv)
