@@ -15,7 +15,7 @@ from scoring.arrays import Ints
 from scoring.checkup import check_up
 from scoring.detection import period_codes, unit_codes
 from scoring.faults import Refusal
-from scoring.metrics import get_metric
+from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, Recipe, prepare_table
 from scoring.reading import Table
 
@@ -35,11 +35,11 @@ def is_right(entry: Entry, table: Table, prepared: Prepared, origins: Ints) -> b
             periods = period_codes(table, entry.time.split("+"), rows) if entry.time else rows
             if periods[~in_test].max() < periods[in_test].min():
                 return True
-    units = _units(entry, table, rows)
+    units = true_units(entry, table, rows)
     return units is not None and not np.isin(units[in_test], units[~in_test]).any()
 
 
-def _units(entry: Entry, table: Table, rows: Ints) -> Ints | None:
+def true_units(entry: Entry, table: Table, rows: Ints) -> Ints | None:
     if entry.unit.isdigit():
         return rows // int(entry.unit)
     return unit_codes(table, entry.unit.split("+"), rows) if entry.unit else None
@@ -55,14 +55,18 @@ def as_uploaded(table: Table, target: str, blind: bool) -> tuple[Table, str, Int
     return Table(cells, frozenset(names[name] for name in table.numeric)), names[target], origins
 
 
+def usual_metric(table: Table, target: str) -> Metric:
+    is_number = target in table.numeric and len(table.cells[target].drop_null().unique()) != 2
+    return get_metric("mse" if is_number else "brier")
+
+
 def main(chosen_set: str, blind: bool) -> None:
     tables, right = Counter[str](), Counter[str]()
     for entry in entries(chosen_set):
         table = load(entry)
         shown, target, origins = as_uploaded(table, entry.target, blind)
         tables[entry.kind] += 1
-        is_number = target in shown.numeric and len(shown.cells[target].drop_null().unique()) != 2
-        metric = get_metric("mse" if is_number else "brier")
+        metric = usual_metric(shown, target)
         try:
             prepared = prepare_table(shown, Recipe(SEED, target), metric)
         except Refusal as refusal:
