@@ -7,7 +7,7 @@ from ninja import Field, Schema
 from competition.accounts import actions
 from competition.accounts.queries import token_digest
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Items
 from competition.courses.admission import settle_requests
 from competition.people import addresses
 
@@ -48,10 +48,6 @@ class IssuedToken(TokenOut):
     token: str = Field(description="It can't be shown again")
 
 
-class Tokens(Schema):
-    items: list[TokenOut]
-
-
 @router.get("/me", response=Me)
 def me(request: Request) -> object:
     """Whose token this is."""
@@ -85,7 +81,7 @@ def verify_address(request: Request, body: MailedLink) -> object:
     return request.auth
 
 
-@router.get("/me/tokens", response=Tokens)
+@router.get("/me/tokens", response=Items[TokenOut])
 def list_tokens(request: Request) -> object:
     return {"items": request.auth.tokens.order_by("pk")}
 

@@ -1,7 +1,7 @@
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input
+from competition.api.schemas import Input, Items
 from competition.baselines import actions
 from competition.baselines.table import BaselineState, baseline_rows
 from competition.grading import baseline_changes
@@ -29,10 +29,6 @@ class BaselineOut(Schema):
     private_score: float | None = Field(description="Null until the reveal")
 
 
-class Baselines(Schema):
-    items: list[BaselineOut]
-
-
 class FitRequest(Input):
     names: list[str] | None = Field(
         None, max_length=50, description="Left out: all that lack an up-to-date fit"
@@ -52,27 +48,27 @@ def _baselines(access: Access) -> object:
     return {"items": baseline_rows(access)}
 
 
-@router.get("/competitions/{slug:slug}/baselines", response=Baselines)
+@router.get("/competitions/{slug:slug}/baselines", response=Items[BaselineOut])
 def list_baselines(request: Request, access: Access) -> object:
     """For staff, all that suit the task, fitted or not. For students, those on the leaderboard."""
     return _baselines(access)
 
 
-@router.post("/competitions/{slug:slug}/baselines", response={202: Baselines})
+@router.post("/competitions/{slug:slug}/baselines", response={202: Items[BaselineOut]})
 def fit_baselines(request: Request, access: Access, body: FitRequest) -> object:
     """Fitting one again that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
     baseline_changes.fit_baselines(access, **body.model_dump())
     return _baselines(access)
 
 
-@router.post("/competitions/{slug:slug}/refit-baselines", response={202: Baselines})
+@router.post("/competitions/{slug:slug}/refit-baselines", response={202: Items[BaselineOut]})
 def refit_baselines(request: Request, access: Access) -> object:
     """Those that are `stale`."""
     actions.refit_stale(access)
     return _baselines(access)
 
 
-@router.put("/competitions/{slug:slug}/baselines/{int:submission}/visibility", response=Baselines)
+@router.put("/competitions/{slug:slug}/baselines/{int:submission}/visibility", response=Items[BaselineOut])
 def show_baseline(request: Request, access: Access, submission: int, body: Visibility) -> object:
     actions.show_baseline(access, submission, body.shown)
     return _baselines(access)

@@ -3,11 +3,16 @@ from datetime import datetime
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output, with_settings
+from competition.api.schemas import Input, with_settings
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import actions
 from competition.corrections.models import Correction
-from competition.corrections.previews import CorrectionStage, applied_corrections, pending_correction
+from competition.corrections.previews import (
+    CorrectionPreview,
+    CorrectionStage,
+    applied_corrections,
+    pending_correction,
+)
 from competition.hosting.access import Access
 from competition.hosting.plan import CORRECTABLE
 
@@ -26,34 +31,6 @@ class NewCorrection(Input):
     switch: bool = Field(False, description="Switch as soon as everything is rescored, with no preview")
 
 
-class MoveOut(Output):
-    team: str
-    baseline: bool
-    rank_before: int | None
-    rank_after: int | None
-    score_before: float | None
-    score_after: float | None
-    refitted: bool = Field(
-        description="A baseline that is fitted again after the switch, so its new score is not known yet"
-    )
-
-
-class UnscorableOut(Schema):
-    submission: int
-    team: str | None
-    filename: str
-    reason: str
-
-
-class CorrectionPreviewOut(Schema):
-    public: list[MoveOut]
-    private: list[MoveOut]
-    unscorable: list[UnscorableOut]
-    changed_labels: int
-    moved_rows: int
-    public_rows_made_private: int
-
-
 class InHandOut(Schema):
     id: int
     summary: str
@@ -62,7 +39,7 @@ class InHandOut(Schema):
     status: CorrectionStage
     progress: float
     message: str
-    preview: CorrectionPreviewOut | None = Field(description="Once it is ready")
+    preview: CorrectionPreview | None = Field(description="Once it is ready")
 
 
 class CorrectionOut(Schema):

@@ -1,11 +1,9 @@
 """A course's dashboard, reminders, and each member's calendar and mail."""
 
-from datetime import datetime
-
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Input
 from competition.core.links import absolute_url
 from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess
@@ -13,34 +11,6 @@ from competition.notices import preferences
 from competition.notices.participation import Dashboard, dashboard_of
 
 router = Router(tags=["Course life"])
-
-
-class AbsentStudent(Output):
-    user_id: int
-    name: str
-    email: str
-    section: str
-    joined: bool
-
-
-class IdleStudent(AbsentStudent):
-    team: str
-    deadline: datetime = Field(description="With their extension")
-    reminder: str = Field(description="Empty, waiting, sent or failed")
-    reminder_problem: str
-
-
-class Participation(Schema):
-    slug: str
-    title: str
-    deadline: datetime
-    not_submitted: list[IdleStudent]
-
-
-class DashboardOut(Schema):
-    sections: dict[str, int] = Field(description="How many students each has")
-    not_joined: list[AbsentStudent]
-    competitions: list[Participation]
 
 
 class MailChoices(Input):
@@ -63,7 +33,7 @@ class ReminderHours(Input):
 _PATH = "/courses/{slug:slug}"
 
 
-@router.get(f"{_PATH}/dashboard", response=DashboardOut)
+@router.get(f"{_PATH}/dashboard", response=Dashboard)
 def get_dashboard(request: Request, access: CourseAccess) -> Dashboard:
     """For staff: who has not joined, and who has not submitted."""
     return dashboard_of(access)

@@ -1,10 +1,9 @@
-from collections.abc import Iterable
 from datetime import datetime
 
 from ninja import Field, Schema, Status
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Input, Items, Output
 from competition.courses import actions, admission, queries
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.admission import limiting_guesses
@@ -55,10 +54,6 @@ class PersonalLink(Input):
     link: str = Field(description="The personal link, or its last part")
 
 
-class Courses(Schema):
-    items: list[CourseOut]
-
-
 class LogLine(Output):
     at: datetime
     actor: str | None
@@ -66,22 +61,9 @@ class LogLine(Output):
     text: str
 
 
-class Log(Schema):
-    items: list[LogLine]
-
-
 def course_out(access: CourseAccess) -> CourseOut:
-    course = access.course
-    return CourseOut(
-        slug=course.slug,
-        name=course.name,
-        timezone=course.timezone,
-        role=access.role or Role.STUDENT,
-        joining_open=course.joining_open,
-        admission=Admission(course.admission),
-        mail_domains=course.mail_domains,
-        join_code=course.join_code if access.is_staff else None,
-    )
+    role, join_code = access.role or Role.STUDENT, access.course.join_code if access.is_staff else None
+    return CourseOut.model_validate(vars(access.course) | {"role": role, "join_code": join_code})
 
 
 @router.get("/me/places", response=Invitations)
@@ -90,9 +72,9 @@ def my_places(request: Request) -> object:
     return {"offered": offered, "awaited": queries.courses_awaited_by(request.auth)}
 
 
-@router.get("/courses", response=Courses)
-def list_courses(request: Request) -> Courses:
-    return Courses(items=[course_out(access) for access in queries.courses_of(request.auth)])
+@router.get("/courses", response=Items[CourseOut])
+def list_courses(request: Request) -> object:
+    return {"items": [course_out(access) for access in queries.courses_of(request.auth)]}
 
 
 @router.post("/courses", response={201: CourseOut})
@@ -141,21 +123,12 @@ def change_course(request: Request, access: CourseAccess, body: CourseChanges) -
     return course_out(access)
 
 
-@router.get("/courses/{slug:slug}/log", response=Log)
-def course_log(request: Request, access: CourseAccess) -> Log:
+@router.get("/courses/{slug:slug}/log", response=Items[LogLine])
+def course_log(request: Request, access: CourseAccess) -> object:
     """What staff have changed, newest first."""
-    return log_out(queries.log_entries(access))
+    return {"items": [log_line(entry) for entry in queries.log_entries(access)]}
 
 
-def log_out(entries: Iterable[LogEntry]) -> Log:
-    return Log(
-        items=[
-            LogLine(
-                at=entry.at,
-                actor=(entry.actor.email or entry.actor.name) if entry.actor else None,
-                competition=entry.competition_slug or None,
-                text=entry.text,
-            )
-            for entry in entries
-        ]
-    )
+def log_line(entry: LogEntry) -> LogLine:
+    actor = (entry.actor.email or entry.actor.name) if entry.actor else None
+    return LogLine(at=entry.at, actor=actor, competition=entry.competition_slug or None, text=entry.text)

@@ -1,12 +1,10 @@
 """A competition's announcements and questions."""
 
-from datetime import datetime
-
 from django.db import transaction
 from ninja import Field, Query, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Input, Items
 from competition.hosting.access import Access
 from competition.notices import announcements, questions
 from competition.notices.announcements import AnnouncementView
@@ -33,44 +31,14 @@ class PostChanges(Input):
     closed: bool | None = Field(None, description="For a question")
 
 
-class AnnouncementOut(Schema):
-    id: int
-    title: str
-    text: str
-    author: str
-    created_at: datetime
-    edited_at: datetime | None
-    mail: dict[str, int] | None = Field(description="For staff: letters waiting, sent and failed")
-
-
-class Announcements(Schema):
-    items: list[AnnouncementOut]
-
-
-class PostOut(Output):
-    id: int
-    title: str
-    text: str
-    author: str = Field(description="For a student: their team's name, or a number")
-    real_name: str | None = Field(description="For staff")
-    by_staff: bool
-    mine: bool
-    created_at: datetime
-    hidden: bool
-    taken_back: bool = Field(description="Hidden by its author. Its replies stay in sight")
-    closed: bool
-    reply_count: int
-    answered: bool = Field(description="By staff")
-
-
 class Questions(Schema):
     total: int
-    items: list[PostOut]
+    items: list[PostView]
 
 
 class Thread(Schema):
-    question: PostOut
-    replies: list[PostOut]
+    question: PostView
+    replies: list[PostView]
 
 
 class QuestionWindow(Schema):
@@ -81,18 +49,18 @@ class QuestionWindow(Schema):
 _PATH = "/competitions/{slug:slug}"
 
 
-@router.get(f"{_PATH}/announcements", response=Announcements)
+@router.get(f"{_PATH}/announcements", response=Items[AnnouncementView])
 def list_announcements(request: Request, access: Access) -> object:
     """Newest first."""
     return {"items": announcements.announcements_of(access)}
 
 
-@router.post(f"{_PATH}/announcements", response={201: AnnouncementOut})
+@router.post(f"{_PATH}/announcements", response={201: AnnouncementView})
 def announce(request: Request, access: Access, body: NewAnnouncement) -> AnnouncementView:
     return _announcement(access, announcements.announce(access, **body.model_dump()).pk)
 
 
-@router.put(f"{_PATH}/announcements/{{int:announcement_id}}", response=AnnouncementOut)
+@router.put(f"{_PATH}/announcements/{{int:announcement_id}}", response=AnnouncementView)
 def edit_announcement(
     request: Request, access: Access, announcement_id: int, body: Writing
 ) -> AnnouncementView:
@@ -113,7 +81,7 @@ def list_questions(request: Request, access: Access, window: Query[QuestionWindo
     return {"total": found.count(), "items": questions.views_of(access, shown)}
 
 
-@router.post(f"{_PATH}/questions", response={201: PostOut})
+@router.post(f"{_PATH}/questions", response={201: PostView})
 def ask(request: Request, access: Access, body: Writing) -> PostView:
     return questions.views_of(access, [questions.ask(access, body.title, body.text)])[0]
 
@@ -125,12 +93,12 @@ def get_question(request: Request, access: Access, question_id: int) -> object:
     return {"question": first, "replies": replies}
 
 
-@router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response={201: PostOut})
+@router.post(f"{_PATH}/questions/{{int:question_id}}/replies", response={201: PostView})
 def reply(request: Request, access: Access, question_id: int, body: NewReply) -> PostView:
     return questions.views_of(access, [questions.reply(access, question_id, body.text)])[0]
 
 
-@router.patch(f"{_PATH}/posts/{{int:post_id}}", response=PostOut)
+@router.patch(f"{_PATH}/posts/{{int:post_id}}", response=PostView)
 def moderate_post(request: Request, access: Access, post_id: int, body: PostChanges) -> PostView:
     """For staff, on a question or a reply. A student can hide their own."""
     with transaction.atomic():

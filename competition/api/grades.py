@@ -4,7 +4,7 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import FILE_ANSWER, Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Items, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
@@ -46,10 +46,6 @@ class BaselineChoice(Schema):
     name: str | None = Field(description="Null for one that staff uploaded")
 
 
-class BaselineChoices(Schema):
-    items: list[BaselineChoice]
-
-
 class RuleOut(Schema):
     title: str
     points: float | None
@@ -80,10 +76,6 @@ class MarkingOut(Schema):
     share: float | None
     comment: str
     is_due: bool = Field(description="The present report has no mark, and the team is not disqualified")
-
-
-class Markings(Schema):
-    items: list[MarkingOut]
 
 
 class MarkIn(Input):
@@ -139,7 +131,7 @@ def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
     return _gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
 
 
-@router.get(f"{_COMPETITION}/grades/baselines", response=BaselineChoices)
+@router.get(f"{_COMPETITION}/grades/baselines", response=Items[BaselineChoice])
 def list_baselines_for_scheme(request: Request, access: Access) -> object:
     """For staff: the baselines that a scheme can name."""
     access.require_staff()
@@ -180,7 +172,7 @@ def download_finals(request: Request, access: Access) -> FileResponse:
     return exports.finals_archive(access).response()
 
 
-@router.get(f"{_COMPETITION}/grades/reports", response=Markings)
+@router.get(f"{_COMPETITION}/grades/reports", response=Items[MarkingOut])
 def list_reports(request: Request, access: Access) -> object:
     """For staff: each team's report and mark."""
     items = [

@@ -4,7 +4,7 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import FILE_ANSWER, Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Items
 from competition.charts.lab_charts import verdict
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
@@ -32,10 +32,6 @@ class LabOut(Schema):
     noise: float
 
 
-class Labs(Schema):
-    items: list[LabOut]
-
-
 class AttemptOut(Schema):
     id: int
     method: str
@@ -52,23 +48,12 @@ class AttemptOut(Schema):
         return verdict(attempt)
 
 
-class Attempts(Schema):
-    items: list[AttemptOut]
-
-
-class ParticipantOut(Output):
-    name: str
-    email: str
-    attempts: int
-    best_expected_mse: float
-
-
 class LabResults(Schema):
     formula: str
-    students: list[ParticipantOut]
+    students: list[labs.Participant]
 
 
-@router.get("/courses/{slug:slug}/labs", response=Labs)
+@router.get("/courses/{slug:slug}/labs", response=Items[LabOut])
 def list_labs(request: Request, access: CourseAccess) -> object:
     return {"items": list(labs.labs_in(access))}
 
@@ -98,7 +83,7 @@ def try_method(
     return labs.try_method(access, lab_id, take_upload(request, file), method)
 
 
-@router.get(f"{_ONE}/attempts", response=Attempts)
+@router.get(f"{_ONE}/attempts", response=Items[AttemptOut])
 def list_attempts(request: Request, access: CourseAccess, lab_id: int) -> object:
     """Your own, oldest first."""
     return {"items": list(labs.attempts_in(access, labs.lab_in(access, lab_id)).defer("curves"))}

@@ -2,6 +2,7 @@ import json
 from datetime import datetime
 from functools import lru_cache
 from itertools import accumulate
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from django.http import FileResponse, HttpResponse
@@ -45,6 +46,9 @@ class RowOut(Schema):
         None, description="With plausible ranks: the best and the worst"
     )
     tied_with_first: bool | None = Field(None, description="With plausible ranks: first place is plausible")
+
+
+_AFTER_RANK = list(RowOut.model_fields)[1:]
 
 
 class BoardOut(Schema):
@@ -103,44 +107,20 @@ def export_leaderboard(request: Request, access: Access, board: BoardKind = Boar
 
 
 def _encode(display: BoardDisplay, row: BoardRow, mine: bool) -> str:
+    sides = tuple(row.side.items())
+    values = (row.name, row.score, sides, row.entries, row.is_baseline, mine, row.received_at, row.days_late)
+    private = None if display.ranks is None else (row.public_rank, row.movement, display.rank_of(row))
     # The rank stays outside, as one new score changes the rank of every row below it.
-    rest = _encode_rest(
-        row.name, row.score, tuple(row.side.items()), row.entries, row.is_baseline, mine, row.received_at,
-        row.days_late, row.public_rank, row.movement, display.rank_of(row), display.ranks is not None,
-    )  # fmt: skip
-    return f'{{"rank":{row.rank or "null"},{rest}'
+    return f'{{"rank":{row.rank or "null"},{_encode_rest(values, private)}'
 
 
 @lru_cache(maxsize=16_384)
-def _encode_rest(
-    team: str,
-    score: float,
-    side: tuple[tuple[str, float | None], ...],
-    entries: int,
-    baseline: bool,
-    mine: bool,
-    received_at: datetime,
-    days_late: int,
-    public_rank: int | None,
-    movement: int | None,
-    chance: TeamRank | None,
-    is_private: bool,
-) -> str:
-    fields = {
-        "team": team,
-        "score": score,
-        "side": dict(side),
-        "entries": entries,
-        "baseline": baseline,
-        "mine": mine,
-        "received_at": received_at.isoformat(),
-        "days_late": days_late,
-    }
-    private = {
-        "public_rank": public_rank,
-        "movement": movement,
-        "interval": chance and (chance.low, chance.high),
-        "plausible_ranks": chance and (chance.best, chance.worst),
-        "tied_with_first": chance and chance.could_be_first,
-    }
-    return json.dumps(fields | private if is_private else fields, separators=(",", ":"))[1:]
+def _encode_rest(values: tuple[Any, ...], private: tuple[Any, Any, TeamRank | None] | None) -> str:
+    """`values` are those that `RowOut` has after the rank, in its order."""
+    if private:
+        public_rank, movement, own = private
+        chances = [(own.low, own.high), (own.best, own.worst), own.could_be_first] if own else [None] * 3
+        values += (public_rank, movement, *chances)
+    fields = dict(zip(_AFTER_RANK, values, strict=False))
+    fields |= {"side": dict(fields["side"]), "received_at": fields["received_at"].isoformat()}
+    return json.dumps(fields, separators=(",", ":"))[1:]

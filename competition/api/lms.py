@@ -5,14 +5,14 @@ from datetime import datetime
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Input
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.identities.actions import unlink
 from competition.identities.models import Identity
 from competition.lms import actions, platforms, queries
 from competition.lms.models import Platform
-from competition.lms.queries import DeliveryStatus, GradeReturn
+from competition.lms.queries import GradeReturn
 
 router = Router(tags=["LMS and campus sign-in"])
 
@@ -47,22 +47,6 @@ class RosterSync(Input):
 
 class GradeSending(Input):
     everyone: bool = Field(False, description="Also the grades that the LMS already has")
-
-
-class LmsGrade(Output):
-    user_id: int
-    name: str
-    points: float
-    out_of: float
-    status: DeliveryStatus
-    message: str
-    at: datetime | None = Field(description="When it was sent or given up, or will next be tried")
-
-
-class LmsGrades(Schema):
-    is_on: bool
-    failure: str
-    students: list[LmsGrade]
 
 
 class LinkedIdentity(Schema):
@@ -121,12 +105,12 @@ def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) ->
     return _lms_course_out(access)
 
 
-@router.get("/competitions/{slug:slug}/lms-grades", response=LmsGrades)
+@router.get("/competitions/{slug:slug}/lms-grades", response=GradeReturn)
 def lms_grades(request: Request, access: Access) -> GradeReturn:
     return queries.sending(access)
 
 
-@router.post("/competitions/{slug:slug}/lms-grades", response={202: LmsGrades})
+@router.post("/competitions/{slug:slug}/lms-grades", response={202: GradeReturn})
 def send_lms_grades(request: Request, access: Access, body: GradeSending) -> GradeReturn:
     """Sends released grades now and after each later release, and tries failed ones again."""
     actions.send_grades(access, body.everyone)

@@ -4,7 +4,8 @@ from django.db.models import Count
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
-from competition.api.courses import Log, log_out
+from competition.api.courses import LogLine, log_line
+from competition.api.schemas import Items
 from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting.access import Access
@@ -47,10 +48,10 @@ def competition_status(request: Request, access: Access) -> object:
     }
 
 
-@router.get("/competitions/{slug:slug}/log", response=Log)
-def competition_log(request: Request, access: Access) -> Log:
+@router.get("/competitions/{slug:slug}/log", response=Items[LogLine])
+def competition_log(request: Request, access: Access) -> object:
     """What staff have changed, newest first."""
-    return log_out(log_entries(access, access.competition.slug))
+    return {"items": [log_line(entry) for entry in log_entries(access, access.competition.slug)]}
 
 
 @router.post("/competitions/{slug:slug}/retry-failed", response=Retried)

@@ -4,7 +4,7 @@ from ninja import Field, Schema
 from pydantic import AliasPath
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output
+from competition.api.schemas import Input, Items, Output
 from competition.core.links import absolute_url
 from competition.courses import actions, admission, invitations, people, queries
 from competition.courses.access import CourseAccess
@@ -33,10 +33,6 @@ class Member(Output):
     dropped_at: datetime | None
 
 
-class Members(Schema):
-    items: list[Member]
-
-
 class MemberDetails(Input):
     name: str = ""
     email: str = ""
@@ -61,7 +57,7 @@ class OneTimeLink(Schema):
     link: str
 
 
-@router.get("/courses/{slug:slug}/people", response=Members)
+@router.get("/courses/{slug:slug}/people", response=Items[Member])
 def list_people(
     request: Request,
     access: CourseAccess,

@@ -7,7 +7,7 @@ from competition.accounts.actions import require_admin
 from competition.accounts.queries import accounts_matching
 from competition.api.auth import Request, Router
 from competition.api.people import PERSON, Member
-from competition.api.schemas import FILE_ANSWER, Output
+from competition.api.schemas import FILE_ANSWER, Items, Output
 from competition.courses.access import CourseAccess
 from competition.people import anonymising, personal_data
 
@@ -21,10 +21,6 @@ class Account(Output):
     is_verified: bool
     is_instructor: bool
     is_admin: bool
-
-
-class Accounts(Schema):
-    items: list[Account]
 
 
 class MentionOut(Output):
@@ -68,7 +64,7 @@ def anonymise_member(
     return anonymising.anonymise_member(access, user_id, keep=options.keep).stand_ins[0]
 
 
-@router.get("/accounts", response=Accounts)
+@router.get("/accounts", response=Items[Account])
 def list_accounts(request: Request, q: str = "") -> object:
     """For administrators."""
     require_admin(request.auth)

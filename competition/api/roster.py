@@ -7,7 +7,7 @@ from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AliasPath
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import FILE_ANSWER, Input, Output
+from competition.api.schemas import FILE_ANSWER, Input, Items, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses import admission, invitations, queries, roster
 from competition.courses.access import CourseAccess
@@ -66,10 +66,6 @@ class JoinRequestOut(Output):
     place: ListedStudent | None = Field(description="The place that approval would give")
 
 
-class JoinRequests(Schema):
-    items: list[JoinRequestOut]
-
-
 class Requesters(Input):
     users: list[int] = Field(max_length=10_000)
     emails: list[str] | None = Field(
@@ -103,19 +99,19 @@ def mail_links(request: Request, access: CourseAccess, again: bool = False) -> M
     return Mailing(recipients=invitations.mail_links(access, again=again))
 
 
-@router.get("/courses/{slug:slug}/requests", response=JoinRequests)
+@router.get("/courses/{slug:slug}/requests", response=Items[JoinRequestOut])
 def join_requests(request: Request, access: CourseAccess) -> object:
     return {"items": queries.waiting(access)}
 
 
-@router.post("/courses/{slug:slug}/requests/approve", response=JoinRequests)
+@router.post("/courses/{slug:slug}/requests/approve", response=Items[JoinRequestOut])
 def approve_requests(request: Request, access: CourseAccess, body: Requesters) -> object:
     """The answer is the requests that still wait."""
     admission.approve(access, body.users, body.emails)
     return join_requests(request, access)
 
 
-@router.post("/courses/{slug:slug}/requests/decline", response=JoinRequests)
+@router.post("/courses/{slug:slug}/requests/decline", response=Items[JoinRequestOut])
 def decline_requests(request: Request, access: CourseAccess, body: Requesters) -> object:
     """An account that is already in the course is dropped."""
     admission.decline(access, body.users, body.emails)

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from dataclasses import MISSING
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ninja import Schema
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from scoring.settings import Setting, Settings
 
 S = TypeVar("S", bound=BaseModel)
+T = TypeVar("T")
 
 
 class Input(Schema):
@@ -21,6 +22,10 @@ class Output(BaseModel):
     """For answers with many rows: ninja's Schema reads each field through Python."""
 
     model_config = ConfigDict(from_attributes=True)
+
+
+class Items(Schema, Generic[T]):
+    items: list[T]
 
 
 def with_settings(*groups: Settings) -> Callable[[type[S]], type[S]]:

@@ -12,7 +12,7 @@ from competition.hosting.plan import Plan, store_sources
 from competition.publishing.actions import split_changes
 from competition.simulations.actions import create_simulated
 from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigin
-from competition.simulations.queries import truth_of
+from competition.simulations.queries import TrueModel, truth_of
 from scoring.language import _
 from scoring.simulation import GENERATORS, NOISE, REDRAW_MODELS, get_generator
 
@@ -48,12 +48,6 @@ class NewSimulation(NewCompetition):
     model: str = Field(
         "linear", description="For the file `data`: the model that its `target` is redrawn from"
     )
-
-
-class TruthOut(Schema):
-    formula: str
-    origin: str | None = Field(description="For staff")
-    seed: str | None = Field(description="For staff")
 
 
 @router.get("/generators", response=Generators)
@@ -97,7 +91,7 @@ def _origin(
     )
 
 
-@router.get("/competitions/{slug:slug}/true-model", response=TruthOut)
+@router.get("/competitions/{slug:slug}/true-model", response=TrueModel)
 def get_true_model(request: Request, access: Access) -> object:
     """For students, 403 until the reveal. 404 if Podium did not simulate the data."""
     return truth_of(access)

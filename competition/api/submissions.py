@@ -1,18 +1,17 @@
-from datetime import datetime
 from typing import Annotated
 
 from django.http import FileResponse
 from ninja import Field, File, Form, Header, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import FILE_ANSWER, Input, Output, Reason
+from competition.api.schemas import FILE_ANSWER, Input, Items, Reason
 from competition.baselines.actions import show_baseline
 from competition.core.uploads import take_upload, takes_uploads
 from competition.corrections import lost_files
 from competition.grading import baseline_changes
 from competition.hosting.access import Access
 from competition.leaderboards.exports import submissions_archive
-from competition.leaderboards.history import ShownStatus, SubmissionView, view_of, views_of
+from competition.leaderboards.history import SubmissionView, view_of, views_of
 from competition.submissions import actions, intake, queries
 
 router = Router(tags=["Submissions"])
@@ -28,35 +27,6 @@ class DetailsIn(Schema):
 
 class Invalidation(Reason):
     confirmed: bool = Field(False, description="Go ahead despite what a 409 warned of")
-
-
-class SubmissionOut(Output):
-    id: int
-    status: ShownStatus
-    public_score: float | None
-    private_score: float | None
-    notes: list[str]
-    purpose: str
-    received_at: datetime
-    days_late: int = Field(description="Days begun after the team's deadline")
-    filename: str
-    description: str
-    model_family: str
-    parameters: int | None
-    cv_score: float | None
-    team: str | None
-    public_side: dict[str, float | None]
-    private_side: dict[str, float | None]
-    reliability: list[list[float]] = Field(description="Bins of public rows: predicted, observed, rows")
-    held: bool
-    is_picked: bool
-    is_final: bool
-    on_board: bool
-    invalidated_reason: str
-
-
-class Submissions(Output):
-    items: list[SubmissionOut]
 
 
 class FileCheck(Schema):
@@ -80,7 +50,7 @@ def _current(access: Access, submission_id: int) -> SubmissionView:
     return view_of(access, queries.submission_in(access, submission_id))
 
 
-@router.post("/competitions/{slug:slug}/submissions", response={202: SubmissionOut})
+@router.post("/competitions/{slug:slug}/submissions", response={202: SubmissionView})
 @takes_uploads(is_submission=True)
 def submit(
     request: Request,
@@ -104,13 +74,13 @@ def check_file(request: Request, access: Access, file: File[UploadedFile]) -> Fi
     return FileCheck(rows=len(predictions.values), notes=list(predictions.notes))
 
 
-@router.get("/competitions/{slug:slug}/submissions", response=Submissions)
+@router.get("/competitions/{slug:slug}/submissions", response=Items[SubmissionView])
 def list_submissions(request: Request, access: Access) -> object:
     """Your team's submissions, newest first. For staff, the baselines."""
     return _own(access)
 
 
-@router.get("/competitions/{slug:slug}/all-submissions", response=Submissions)
+@router.get("/competitions/{slug:slug}/all-submissions", response=Items[SubmissionView])
 def list_all_submissions(request: Request, access: Access, limit: int = 1000, offset: int = 0) -> object:
     """For staff: everyone's, newest first, at most 1,000 at a time."""
     access.require_staff()
@@ -124,7 +94,7 @@ def download_all_submissions(request: Request, access: Access) -> FileResponse:
     return submissions_archive(access).response()
 
 
-@router.put("/competitions/{slug:slug}/finals", response=Submissions)
+@router.put("/competitions/{slug:slug}/finals", response=Items[SubmissionView])
 def choose_finals(request: Request, access: Access, body: Finals) -> object:
     """Replace your team's final picks. Empty slots are filled by best public score, but never with a
     file whose late penalty the team could avoid."""
@@ -132,12 +102,12 @@ def choose_finals(request: Request, access: Access, body: Finals) -> object:
     return _own(access)
 
 
-@router.get("/submissions/{int:submission_id}", response=SubmissionOut)
+@router.get("/submissions/{int:submission_id}", response=SubmissionView)
 def get_submission(request: Request, submission_id: int) -> SubmissionView:
     return view_of(*queries.find_submission(request.auth, submission_id))
 
 
-@router.patch("/submissions/{int:submission_id}", response=SubmissionOut)
+@router.patch("/submissions/{int:submission_id}", response=SubmissionView)
 def show_on_board(request: Request, submission_id: int, body: OnBoard) -> SubmissionView:
     """For staff: show or hide a baseline."""
     access, _ = queries.find_submission(request.auth, submission_id)
@@ -152,7 +122,7 @@ def download_submission(request: Request, submission_id: int) -> FileResponse:
     return queries.original_file(submission).response()
 
 
-@router.post("/submissions/{int:submission_id}/invalidate", response=SubmissionOut)
+@router.post("/submissions/{int:submission_id}/invalidate", response=SubmissionView)
 def invalidate(request: Request, submission_id: int, body: Invalidation) -> SubmissionView:
     """A baseline that grades depend on gets 409 `needs_confirming`, unless it is `confirmed`."""
     access, _ = queries.find_submission(request.auth, submission_id)
@@ -160,14 +130,14 @@ def invalidate(request: Request, submission_id: int, body: Invalidation) -> Subm
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/reinstate", response=SubmissionOut)
+@router.post("/submissions/{int:submission_id}/reinstate", response=SubmissionView)
 def reinstate(request: Request, submission_id: int) -> SubmissionView:
     access, _ = queries.find_submission(request.auth, submission_id)
     baseline_changes.reinstate(access, submission_id)
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/restore-file", response=SubmissionOut)
+@router.post("/submissions/{int:submission_id}/restore-file", response=SubmissionView)
 @takes_uploads()
 def restore_file(
     request: Request, submission_id: int, file: File[UploadedFile | None] = None
@@ -179,7 +149,7 @@ def restore_file(
     return _current(access, submission_id)
 
 
-@router.post("/submissions/{int:submission_id}/retry", response=SubmissionOut)
+@router.post("/submissions/{int:submission_id}/retry", response=SubmissionView)
 def retry(request: Request, submission_id: int) -> SubmissionView:
     """For staff: score again a submission that failed through a fault of Podium's."""
     access, _ = queries.find_submission(request.auth, submission_id)

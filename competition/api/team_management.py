@@ -6,7 +6,7 @@ from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AwareDatetime
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import Input, Output, Reason
+from competition.api.schemas import Input, Items, Output, Reason
 from competition.api.teams import TeamName
 from competition.core.uploads import take_upload, takes_uploads
 from competition.hosting.access import Access
@@ -50,10 +50,6 @@ class LeaveRequestOut(Output):
     team_id: int
     team: str
     member: TeamMemberOut
-
-
-class LeaveRequests(Schema):
-    items: list[LeaveRequestOut]
 
 
 class TeamGroup(Input):
@@ -136,7 +132,7 @@ def remove_team_member(request: Request, access: Access, team_id: int, user_id: 
     return _team_out(access, leaving.remove_member(access, team_id, user_id).pk)
 
 
-@router.get(f"{_TEAMS}/leave-requests", response=LeaveRequests)
+@router.get(f"{_TEAMS}/leave-requests", response=Items[LeaveRequestOut])
 def list_leave_requests(request: Request, access: Access) -> object:
     """Students who wait for approval to leave a team that has submissions."""
     found = leave_requests(access)

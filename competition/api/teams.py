@@ -1,8 +1,5 @@
 """A student's own team, and the rules by which teams form."""
 
-from datetime import datetime
-from typing import Literal
-
 from ninja import Field, Schema, Status
 
 from competition.api.auth import Request, Router
@@ -10,7 +7,7 @@ from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
 from competition.hosting.models import TEAM_RULES
 from competition.team_rules import invitations, leaving, merging, team_names
-from competition.team_rules.lineups import own_lineup
+from competition.team_rules.lineups import OwnTeam, SentInvitation, own_lineup
 from competition.team_rules.window import change_team_rules
 
 router = Router(tags=["Teams"])
@@ -26,33 +23,6 @@ class TeamRules(Input):
 @with_settings(TEAM_RULES)
 class TeamRulesOut(Schema):
     pass
-
-
-class SentOut(Schema):
-    id: int
-    to: str
-
-
-class ReceivedOut(Schema):
-    id: int
-    team: str
-    size: int
-    obstacle: str = Field(description="Why it can't be accepted now; empty if it can")
-
-
-class OwnTeamOut(Schema):
-    name: str | None = Field(description="Null until you have a team")
-    teammates: list[str]
-    counted: int = Field(description="Submissions that count towards a merge")
-    quota_so_far: int = Field(description="The most that two teams may have counted, to merge today")
-    extension: datetime | None
-    extra_quota: int
-    disqualified_reason: str
-    obstacle: str = Field(description="Why you can't invite, accept or leave now; empty if you can")
-    leaving_needs_approval: bool
-    leave_request: Literal["", "pending", "declined"]
-    sent: list[SentOut]
-    received: list[ReceivedOut]
 
 
 class TeamName(Input):
@@ -74,22 +44,22 @@ def set_team_rules(request: Request, access: Access, body: TeamRules) -> object:
     return access.competition
 
 
-@router.get(_TEAM, response=OwnTeamOut)
+@router.get(_TEAM, response=OwnTeam)
 def get_own_team(request: Request, access: Access) -> object:
     return own_lineup(access)
 
 
-@router.patch(_TEAM, response=OwnTeamOut)
+@router.patch(_TEAM, response=OwnTeam)
 def rename_own_team(request: Request, access: Access, body: TeamName) -> object:
     team_names.rename_own_team(access, body.name)
     return own_lineup(access)
 
 
-@router.post(f"{_TEAM}/invitations", response={201: SentOut})
+@router.post(f"{_TEAM}/invitations", response={201: SentInvitation})
 def invite(request: Request, access: Access, body: Addressee) -> object:
     """The answer is the same whether or not an address is a classmate's."""
     invitation = invitations.invite(access, body.to)
-    return {"id": invitation.pk, "to": invitation.addressee}
+    return SentInvitation(invitation.pk, invitation.addressee)
 
 
 @router.delete(f"{_TEAM}/invitations/{{int:invitation_id}}", response={204: None})
@@ -98,14 +68,14 @@ def drop_invitation(request: Request, access: Access, invitation_id: int) -> Non
     invitations.drop_invitation(access, invitation_id)
 
 
-@router.post(f"{_TEAM}/invitations/{{int:invitation_id}}/accept", response=OwnTeamOut)
+@router.post(f"{_TEAM}/invitations/{{int:invitation_id}}/accept", response=OwnTeam)
 def accept_invitation(request: Request, access: Access, invitation_id: int) -> object:
     """Your whole team merges into the one that invited it."""
     merging.accept_invitation(access, invitation_id)
     return own_lineup(access)
 
 
-@router.post(f"{_TEAM}/leave", response={200: OwnTeamOut, 202: OwnTeamOut})
+@router.post(f"{_TEAM}/leave", response={200: OwnTeam, 202: OwnTeam})
 def leave_team(request: Request, access: Access) -> Status[object]:
     """If the team has submissions, this only asks staff, and the answer is 202.
 

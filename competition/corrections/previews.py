@@ -2,10 +2,11 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 from django.db.models import QuerySet
+from pydantic import Field
 
 from competition.baselines.models import problem_digest
 from competition.baselines.queries import fits_of
@@ -26,21 +27,23 @@ from scoring.solution import Usage
 CorrectionStage = Literal["rescoring", "ready", "failed"]
 
 
-class BoardMove(NamedTuple):
+@dataclass(frozen=True)
+class BoardMove:
     team: str
     baseline: bool
     rank_before: int | None
     rank_after: int | None
     score_before: float | None
     score_after: float | None
-    refitted: bool = False  # a baseline whose new score is known only after the switch
+    refitted: Annotated[bool, Field(description="A baseline whose new score is known only after the switch")]
 
     @property
     def places(self) -> int:
         return self.rank_before - self.rank_after if self.rank_before and self.rank_after else 0
 
 
-class Unscorable(NamedTuple):
+@dataclass(frozen=True)
+class Unscorable:
     submission: int
     team: str | None
     filename: str

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import QuerySet
+from pydantic import Field
 
 from competition.core.jobs import failure_message
 from competition.core.models import Job, Status
@@ -45,41 +46,39 @@ SIGNS: dict[str, tuple[Concern, str]] = {
 @dataclass(frozen=True)
 class FlaggedFile:
     submission: int
-    team_id: int
+    team_id: Annotated[int, Field(exclude=True)]
     team: str
     author: str
     email: str
     received_at: datetime
-    filename: str
+    filename: Annotated[str, Field(exclude=True)]
     invalidated: bool
-    days_late: int
+    days_late: Annotated[int, Field(exclude=True)]
 
 
 @dataclass(frozen=True)
 class ReviewNote:
-    id: int
-    title: str
+    id: Annotated[int, Field(exclude=True)]
+    title: Annotated[str, Field(exclude=True)]
     submissions: list[int]
     text: str
-    reviewer_id: int
+    reviewer_id: Annotated[int, Field(exclude=True)]
     reviewer: str
     at: datetime
 
 
 @dataclass(frozen=True)
 class FlaggedFinding:
-    """A finding as staff see it. Its files come in the order in which they arrived."""
-
     key: str
     concern: Concern
     sign: str
-    title: str
+    title: Annotated[str, Field(exclude=True)]
     sentence: str
     evidence: dict[str, float]
-    before_merging: bool
-    files: list[FlaggedFile]
+    before_merging: Annotated[bool, Field(description="Between teammates who worked alone then")]
+    files: Annotated[list[FlaggedFile], Field(description="Earliest first")]
     notes: list[ReviewNote]
-    looked_at: bool  # false again once it involves a file that nobody has looked at
+    looked_at: Annotated[bool, Field(description="False again once it involves a file that is new")]
 
     @property
     def submissions(self) -> list[int]:
@@ -100,23 +99,23 @@ class PlainGroup:
 class CheckResult:
     checked_at: datetime
     submissions: int
-    unreadable: int
-    lost: list[int]
+    unreadable: Annotated[int, Field(description="Files left out because the present metric can't take them")]
+    lost: Annotated[list[int], Field(description="Submissions left out because their files are damaged")]
     teams: int
     rows_compared: int
-    out_of_date: str  # why, if it is
-    shows_private: bool
+    out_of_date: Annotated[str, Field(description="Why to check again; empty if there is no need")]
+    shows_private: Annotated[bool, Field(description="Whether scores that are too good are included")]
     findings: list[FlaggedFinding]
     groups: list[PlainGroup]
-    other_notes: list[ReviewNote]  # on what the check no longer finds
+    other_notes: Annotated[list[ReviewNote], Field(description="On what the check no longer finds")]
 
 
 @dataclass(frozen=True)
 class IntegrityReport:
-    status: Status | None  # of the latest run; None before the first
-    progress: float = 0
-    message: str = ""
-    result: CheckResult | None = None
+    status: Annotated[Status | None, Field(description="Of the latest run; null before the first")]
+    progress: float
+    message: str
+    result: Annotated[CheckResult | None, Field(description="Of the latest run that was completed")]
 
 
 def run_state(access: Access) -> IntegrityReport:
@@ -215,7 +214,7 @@ def _checks(access: Access) -> QuerySet[Check]:
 
 def _report(check: Check | None, result: CheckResult | None) -> IntegrityReport:
     if check is None:
-        return IntegrityReport(None)
+        return IntegrityReport(None, 0, "", None)
     job: Job | None = check.job
     if job is None or job.status == Status.DONE:
         return IntegrityReport(Status.DONE, 1, "", result)

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db.models import QuerySet
+from pydantic import Field
 
 from competition.core.models import Status
 from competition.core.prepared import prepared
@@ -31,26 +32,28 @@ class SubmissionView:
     status: ShownStatus
     purpose: str
     received_at: datetime
-    days_late: int
+    days_late: Annotated[int, Field(description="Days begun after the team's deadline")]
     filename: str
-    size: int
+    size: Annotated[int, Field(exclude=True)]
     description: str
     model_family: str
     parameters: int | None
     cv_score: float | None
-    team_id: int | None
+    team_id: Annotated[int | None, Field(exclude=True)]
     team: str | None
-    author: str
+    author: Annotated[str, Field(exclude=True)]
     notes: list[str]
     invalidated_reason: str
     on_board: bool
     is_picked: bool
-    is_final: bool  # picked, or filling an empty slot
+    is_final: Annotated[bool, Field(description="Picked, or filling an empty slot")]
     held: bool
     public_score: float | None
     public_side: dict[str, float | None]
-    reliability: list[list[float]]
-    histogram: Any
+    reliability: Annotated[
+        list[list[float]], Field(description="Bins of public rows: predicted, observed, rows")
+    ]
+    histogram: Annotated[Any, Field(exclude=True)]
     private_score: float | None
     private_side: dict[str, float | None]
 

@@ -2,6 +2,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
 
 from competition.core.jobs import failure_message
 from competition.core.models import Job, Status
@@ -43,8 +46,8 @@ class StudentStatus:
     points: float
     out_of: float
     status: DeliveryStatus
-    message: str = ""
-    at: datetime | None = None
+    message: str
+    at: Annotated[datetime | None, Field(description="When it was sent or given up, or will next be tried")]
 
 
 @dataclass(frozen=True)
@@ -87,16 +90,15 @@ def sending(access: Access) -> GradeReturn:
     next_try = column.job.lease_until if column and column.job else None
     students = []
     for user_id, points, out_of in released_grades(access.competition):
-        who = (user_id, names.get(user_id, ""), points, out_of)
-        delivery = deliveries.get(enrolments.get(user_id, 0))
+        delivery, message, at = deliveries.get(enrolments.get(user_id, 0)), "", None
         if user_id not in enrolments:
-            students.append(StudentStatus(*who, DeliveryStatus.UNKNOWN))
+            status = DeliveryStatus.UNKNOWN
         elif delivery and (delivery.points, delivery.out_of) == (points, out_of):
-            progress = _progress(delivery, is_on)
-            at = next_try if next_try and progress == DeliveryStatus.RETRYING else delivery.at
-            students.append(StudentStatus(*who, progress, delivery.message, at))
+            status, message = _progress(delivery, is_on), delivery.message
+            at = next_try if next_try and status == DeliveryStatus.RETRYING else delivery.at
         else:
-            students.append(StudentStatus(*who, DeliveryStatus.WAITING if is_on else DeliveryStatus.NOT_SENT))
+            status = DeliveryStatus.WAITING if is_on else DeliveryStatus.NOT_SENT
+        students.append(StudentStatus(user_id, names.get(user_id, ""), points, out_of, status, message, at))
     students.sort(key=lambda student: (list(DeliveryStatus).index(student.status), student.name.casefold()))
     return GradeReturn(is_on, failure_of(column.job) if column else "", students)
 

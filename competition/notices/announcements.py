@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
+from pydantic import Field
 
 from competition.core.mail import mail_is_configured
 from competition.core.refusals import Invalid, or_not_found, validate
@@ -24,7 +26,7 @@ class AnnouncementView:
     author: str
     created_at: datetime
     edited_at: datetime | None
-    mail: dict[str, int] | None  # for staff: how many mails are in each state
+    mail: Annotated[dict[str, int] | None, Field(description="For staff: letters waiting, sent and failed")]
 
 
 def announcements_of(access: Access, most: int | None = None) -> list[AnnouncementView]:

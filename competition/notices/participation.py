@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from django.db.models import Exists, OuterRef
+from pydantic import Field
 
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership
@@ -33,10 +35,14 @@ class StudentRow:
     email: str
     section: str
     joined: bool
-    team: str = ""
-    deadline: datetime | None = None
-    reminder: str = ""  # the state of the latest
-    reminder_problem: str = ""
+
+
+@dataclass(frozen=True)
+class IdleStudent(StudentRow):
+    team: str
+    deadline: Annotated[datetime, Field(description="With their extension")]
+    reminder: Annotated[str, Field(description="The latest: empty, waiting, sent or failed")]
+    reminder_problem: str
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,14 @@ class MissingSubmissions:
     slug: str
     title: str
     deadline: datetime
-    not_submitted: list[StudentRow]
+    not_submitted: list[IdleStudent]
 
 
 @dataclass(frozen=True)
 class Dashboard:
-    sections: dict[str, int]  # how many students each has; "" holds those in none
+    sections: Annotated[
+        dict[str, int], Field(description="How many students each has")
+    ]  # "" holds those in none
     not_joined: list[StudentRow]
     competitions: list[MissingSubmissions]  # those published, earliest deadline first
 
@@ -86,7 +94,7 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
 
     def missing(competition: Competition) -> MissingSubmissions:
         found = [
-            StudentRow(
+            IdleStudent(
                 *_identity(member),
                 place.team,
                 deadline_with(competition, place.extension),

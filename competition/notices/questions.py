@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Annotated
 
 from django.db import transaction
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from pydantic import Field
 
 from competition.core.refusals import Invalid, NotAllowed, NotFound, QuotaUsed, or_not_found, validate
 from competition.hosting.access import Access
@@ -22,16 +24,16 @@ class PostView:
     id: int
     title: str
     text: str
-    author: str
-    real_name: str | None  # of a student, for staff
+    author: Annotated[str, Field(description="For a student: their team's name, or a number")]
+    real_name: Annotated[str | None, Field(description="For staff")]
     by_staff: bool
     mine: bool
     created_at: datetime
     hidden: bool
-    taken_back: bool
+    taken_back: Annotated[bool, Field(description="Hidden by its author. Its replies stay in sight")]
     closed: bool
     reply_count: int
-    answered: bool  # by staff
+    answered: Annotated[bool, Field(description="By staff")]
 
 
 def visible_posts(access: Access) -> QuerySet[Post]:

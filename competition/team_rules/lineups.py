@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated
 
 from django.db.models import Count
 from django.utils import timezone
+from pydantic import Field
 
 from competition.core.models import Status
 from competition.core.refusals import NotAllowed
@@ -19,7 +20,7 @@ from competition.team_rules.lookalikes import skeletons, tidy_name
 from competition.team_rules.merging import require_acceptable
 from competition.team_rules.team_names import reserved_names
 from competition.team_rules.window import window_obstacle
-from competition.teams.models import Invitation, Team, TeamMember
+from competition.teams.models import Invitation, LeaveRequest, Team, TeamMember
 from competition.teams.queries import (
     active_members,
     invitations_to,
@@ -33,32 +34,36 @@ from scoring.language import _
 UNNAMED = _("A student who has set no name")
 
 
-class SentInvitation(NamedTuple):
+@dataclass(frozen=True)
+class SentInvitation:
     id: int
     to: str
 
 
-class ReceivedInvitation(NamedTuple):
+@dataclass(frozen=True)
+class ReceivedInvitation:
     id: int
     team: str
     size: int
-    obstacle: str  # why it can't be accepted now
+    obstacle: Annotated[str, Field(description="Why it can't be accepted now; empty if it can")]
 
 
 @dataclass(frozen=True)
 class OwnTeam:
     """A student's view of their team. It names teammates and nobody else, and gives nobody's address."""
 
-    name: str | None
+    name: Annotated[str | None, Field(description="Null until you have a team")]
     teammates: list[str]
-    counted: int  # entries that count towards a merge
-    quota_so_far: int
+    counted: Annotated[int, Field(description="Submissions that count towards a merge")]
+    quota_so_far: Annotated[
+        int, Field(description="The most that two teams may have counted, to merge today")
+    ]
     extension: datetime | None
     extra_quota: int
     disqualified_reason: str
-    obstacle: str  # why the team can't invite, accept or be left now
+    obstacle: Annotated[str, Field(description="Why you can't invite, accept or leave now; empty if you can")]
     leaving_needs_approval: bool
-    leave_request: str
+    leave_request: Annotated[str, Field(json_schema_extra={"enum": ["", *LeaveRequest.values]})]
     sent: list[SentInvitation]
     received: list[ReceivedInvitation]
 

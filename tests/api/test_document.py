@@ -6,26 +6,28 @@ import zipfile
 from collections import Counter, defaultdict
 
 import pytest
-from ninja import Schema
+from ninja.openapi.schema import OpenAPISchema
 from playwright.sync_api import expect
 
 from competition.api.errors import ERROR_STATUSES
 from competition.api.routes import api
-from competition.api.schemas import Output
 from tests.support import data
 from tests.support.browser import look
 
 
-def test_no_two_schemas_share_a_name():
+def test_no_two_schemas_share_a_name(monkeypatch):
     """The document lists them by name alone, so one would stand in for the other."""
-    modules, waiting = defaultdict(set), [Schema, Output]
-    while waiting:
-        schema = waiting.pop()
-        waiting += schema.__subclasses__()
-        if schema.__module__.startswith("competition."):
-            modules[schema.__name__].add(schema.__module__)
-    assert len(modules) > 100
-    assert {name: found for name, found in modules.items() if len(found) > 1} == {}
+    fields, add = defaultdict(set), OpenAPISchema.add_schema_definitions
+
+    def note(document, definitions):
+        for name, schema in definitions.items():
+            fields[name].add(frozenset(schema.get("properties", schema.get("enum", ()))))
+        add(document, definitions)
+
+    monkeypatch.setattr(OpenAPISchema, "add_schema_definitions", note)
+    OpenAPISchema(api, "/api/v1/")
+    assert len(fields) > 100
+    assert {name: found for name, found in fields.items() if len(found) > 1} == {}
 
 
 def test_the_document_is_built_once_and_names_every_error():

@@ -1,6 +1,7 @@
 """Who has not joined or submitted, for staff."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from competition.core.mail import mail_is_configured
 from competition.courses.access import CourseAccess
-from competition.notices.participation import Dashboard, MissingSubmissions, dashboard_of
+from competition.notices.participation import Dashboard, MissingSubmissions, StudentRow, dashboard_of
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.web.decorators import course_page
 from competition.web.forms.notices import ReminderForm
@@ -26,9 +27,10 @@ def dashboard(request: HttpRequest, access: CourseAccess) -> HttpResponse:
             return done(request, _("The reminders are set."), "dashboard", access.course.slug)
     chosen, section = _chosen(request, found), request.GET.get("section")
     section = section if section in found.sections else None
-    listed = chosen.not_submitted if chosen else found.not_joined
-    listed = [student for student in listed if section in (None, student.section)]
-    columns = [("", found.not_joined), *((each.slug, each.not_submitted) for each in found.competitions)]
+    absent: Sequence[StudentRow] = chosen.not_submitted if chosen else found.not_joined
+    listed = [student for student in absent if section in (None, student.section)]
+    columns: list[tuple[str, Sequence[StudentRow]]] = [("", found.not_joined)]
+    columns += [(each.slug, each.not_submitted) for each in found.competitions]
     counts = [(slug, Counter(student.section for student in students)) for slug, students in columns]
     return render_course(
         request,
