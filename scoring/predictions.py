@@ -13,6 +13,7 @@ from scoring.matching.bounds import excerpt
 from scoring.matching.id_column import find_ids
 from scoring.matching.id_faults import id_faults
 from scoring.matching.ids import Form, match_ids
+from scoring.matching.row_keys import KeysLoader, with_ids
 from scoring.reading.formats import empty
 from scoring.reading.grid import Grid
 from scoring.reading.margins import repeated_header, repeated_header_rows
@@ -30,11 +31,19 @@ class Predictions:
     notes: tuple[str, ...] = ()
 
 
-def read_predictions(data: bytes, form: Form, shape: Shape, limits: Limits = DEFAULT_LIMITS) -> Predictions:
+def read_predictions(
+    data: bytes,
+    form: Form,
+    shape: Shape,
+    limits: Limits = DEFAULT_LIMITS,
+    load_keys: KeysLoader | None = None,
+) -> Predictions:
     """Raises Refusal with every fault that the file has."""
     grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
     if not len(grid) and not any(map(is_number, grid.header)):
         raise empty(_("The file is empty apart from its first line."))
+    if load_keys:
+        grid = with_ids(grid, form, load_keys)
     try:
         grid, id_column, match = find_ids(grid, form)
     except Refusal as refusal:

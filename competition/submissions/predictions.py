@@ -3,19 +3,25 @@
 import io
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import lru_cache, partial
 
 import numpy as np
+import pyarrow as pa
 from django.conf import settings
 
 from competition.core.storage import DamagedFile, key_of, open_stored, read_stored, start_storing, store
-from competition.hosting.models import Scoring
+from competition.hosting.models import Dataset, Scoring
 from competition.hosting.stored import form_of, form_under
 from competition.submissions.models import Submission
 from scoring.arrays import Floats
 from scoring.language import _
+from scoring.limits import OWN_FILE
+from scoring.matching.row_keys import row_keys
 from scoring.predictions import Predictions, read_predictions
+from scoring.reading import read_table
 from scoring.shapes import shape_for
-from scoring.task import Needs
+from scoring.structure import Structure
+from scoring.task import TEST_FILE, Needs
 
 
 class LostFile(DamagedFile):
@@ -31,7 +37,18 @@ class LostFile(DamagedFile):
 
 
 def read_upload(content: bytes, scoring: Scoring) -> Predictions:
-    return read_predictions(content, form_under(scoring), scoring.shape, settings.LIMITS)
+    load_keys = partial(_keys_of, scoring.dataset)
+    return read_predictions(content, form_under(scoring), scoring.shape, settings.LIMITS, load_keys)
+
+
+def _keys_of(dataset: Dataset) -> pa.Table | None:
+    structure = dataset.structure
+    return _row_keys(dataset.files[TEST_FILE]["key"], structure) if structure.time_columns else None
+
+
+@lru_cache(maxsize=8)
+def _row_keys(test_key: str, structure: Structure) -> pa.Table | None:
+    return row_keys(read_table(read_stored(test_key), OWN_FILE), structure)
 
 
 def store_values(values: Floats) -> str:
@@ -73,7 +90,8 @@ def rebuild_values(key: str) -> None:
         with suppress(LostFile):
             form = form_of(submission.dataset)
             shape = shape_for(Needs(submission.read_as), form.task)
-            values = read_predictions(original_of(submission), form, shape, settings.LIMITS).values
+            load_keys = partial(_keys_of, submission.dataset)
+            values = read_predictions(original_of(submission), form, shape, settings.LIMITS, load_keys).values
             if key_of(content := _array_file(values).getvalue()) == key:
                 store(content)
                 return
