@@ -65,7 +65,7 @@ EXERCISES = [
         "limited",
         "brier",
         lambda rand: rand.assign(limited=(rand.physlm >= 0.5).map({True: "yes", False: "no"})).drop(
-            columns="physlm"
+            columns=["physlm", "mdvis"]
         ),
         is_over=True,
     ),
@@ -131,7 +131,8 @@ def _limits(course: CourseAccess) -> dict[str, Any]:
 
 def _compete(staff: Access, students: list[User], is_over: bool) -> None:
     train, test = (_download(staff, name) for name in (TRAIN_FILE, TEST_FILE))
-    coursework = Coursework(staff.competition.scoring.dataset.task, train, test)
+    dataset = staff.competition.scoring.dataset
+    coursework = Coursework(dataset.task, dataset.structure, train, test)
     uploads = []
     for place, (student, (_, team_name, models)) in enumerate(zip(students, STUDENTS, strict=True)):
         access = competition_access(student, staff.competition.slug)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import ensemble, linear_model, neighbors, tree
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, SplineTransformer, StandardScaler
 
 from competition.submissions.models import ModelFamily
+from scoring.structure import Structure
 from scoring.task import TEST_FILE, Task
 
 
@@ -79,10 +80,11 @@ _FEW_ROWS = 5_000
 
 
 class Coursework:
-    def __init__(self, task: Task, train: pd.DataFrame, test: pd.DataFrame) -> None:
+    def __init__(self, task: Task, structure: Structure, train: pd.DataFrame, test: pd.DataFrame) -> None:
         self.task, self.classify, self.ids = task, task.is_binary, test[[task.id_column]]
         self.test = pd.get_dummies(test.drop(columns=task.id_column), drop_first=True)
         self.x = pd.get_dummies(train)[self.test.columns]
+        self.units = train.groupby(list(structure.unit_columns) or task.id_column).ngroup()
         y = train[task.target_column]
         self.y = y.astype(str) == task.positive if self.classify else y
 
@@ -93,11 +95,13 @@ class Coursework:
         return self.ids.assign(**{self.task.target_column: values}), _parameters(fitted)
 
     def cross_validated_squared_error(self, model: DemoModel) -> float | None:
-        """The three-fold error, or None where it would make the demo slow to build."""
+        """The three-fold error by unit, or None where it would make the demo slow to build."""
         if model.family in _SLOW_FAMILIES and len(self.x) > _FEW_ROWS:
             return None
         method = "predict_proba" if self.classify else "predict"
-        held_out = cross_val_predict(model.build(self.classify), self.x, self.y, cv=3, method=method)
+        held_out = cross_val_predict(
+            model.build(self.classify), self.x, self.y, groups=self.units, cv=GroupKFold(3), method=method
+        )
         return float(np.mean((self.y - (held_out[:, 1] if self.classify else held_out)) ** 2))
 
 
