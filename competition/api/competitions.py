@@ -25,6 +25,7 @@ from competition.hosting.checkups import checkup_of
 from competition.hosting.plan import Plan, Source, store_sources
 from competition.publishing.actions import edit_competition, publish, split_changes
 from competition.publishing.reveal import reveal, reveal_warnings
+from scoring.checkup.split import SplitSummary
 
 router = Router(tags=["Competitions"])
 
@@ -42,6 +43,7 @@ class CheckupOut(Schema):
     target_counts: list[float]
     standard_errors: dict[str, Any] | None
     findings: list[FindingOut]
+    split: SplitSummary | None
     notes: list[str]
 
 

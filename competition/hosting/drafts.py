@@ -18,7 +18,7 @@ from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
 from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric, require_used
-from competition.hosting.preparation import PreparedFields, prepare, read_sources
+from competition.hosting.preparation import PreparedFields, prepare, read_sources, split_sentence
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
@@ -27,6 +27,7 @@ from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 from scoring.reading import Table, peek_table
 from scoring.settings import changed_settings
+from scoring.structure import Split
 
 # What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
 SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
@@ -98,6 +99,24 @@ def settle_columns(access: Access, drop: Sequence[str], keep: Sequence[str]) -> 
     plan = Plan.of(access.competition.scoring)
     recipe = replace(plan.recipe, drop=(*plan.recipe.drop, *drop), keep=(*plan.recipe.keep, *keep))
     change_plan(access, replace(plan, recipe=recipe))
+
+
+def change_split(access: Access, split: Split) -> None:
+    """Splits a draft another way, along the units and time that it has now."""
+    require_draft(access)
+    plan = Plan.of(access.competition.scoring)
+    stated = plan.recipe.stated
+    columns = {"unit_column": stated.unit_column, "time_column": stated.time_column, "split_column": ""}
+    test_from = plan.recipe.test_from if split is Split.TIME else ""
+    change_plan(access, plan.choosing(split=split, test_from=test_from, **columns))
+
+
+def preview_split(plan: Plan) -> str:
+    """A sentence on the split that this plan would make, or on why it can't. Empty for large data."""
+    try:
+        return split_sentence(plan, SMALL_DATA)
+    except Refusal as refusal:
+        return "" if _is_too_large(refusal) else refusal.faults[0].message
 
 
 def delete_draft(access: Access) -> None:

@@ -15,6 +15,7 @@ from scoring.checkup.repeats import repeat_findings
 from scoring.checkup.report import Checkup, Finding
 from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.checkup.shortcuts import giveaway_findings, look_up_findings
+from scoring.checkup.split import summarise_split
 from scoring.checkup.subsample import take_subsample
 from scoring.language import _
 from scoring.limits import OWN_FILE
@@ -62,6 +63,7 @@ def check_up(
         target_counts=counts,
         standard_errors=errors,
         findings=sorted(findings, key=lambda finding: not finding.blocks),
+        split=summarise_split(prepared),
     )
 
 
@@ -104,4 +106,5 @@ def recheck(
     prepared = replace(prepared, solution=solution, train_y=train_y)
     new = check_up(prepared, metric)
     about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
-    return replace(new, findings=[*without_figures(earlier, solution).findings, *about_boards])
+    findings = [*without_figures(earlier, solution).findings, *about_boards]
+    return replace(new, findings=findings, split=earlier.split)

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from scoring.checkup.split import SplitSummary
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -32,6 +34,7 @@ class Checkup:
     target_counts: list[int]
     standard_errors: StandardErrors | None  # None where the rows can't be scored
     findings: list[Finding]  # those that block come first
+    split: SplitSummary | None = None  # None for data that release 0.1.0 prepared
 
     @property
     def blockers(self) -> list[Finding]:
@@ -49,4 +52,5 @@ class Checkup:
             target_counts=stored["target_counts"],
             standard_errors=StandardErrors(**errors) if errors else None,
             findings=[Finding(**finding) for finding in stored["findings"]],
+            split=SplitSummary(**stored["split"]) if stored.get("split") else None,
         )

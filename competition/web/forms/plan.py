@@ -16,11 +16,13 @@ from competition.hosting.plan import (
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.settings import SettingsForm, form_field
 from competition.web.sources import TablePreview
+from scoring.checkup.split import SplitSummary
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics
 from scoring.preparing.recipe import OPTIONAL_COLUMNS
 from scoring.reading import Table
 from scoring.settings import Section
+from scoring.structure import Split
 from scoring.task import Kind
 
 _COLUMN_LISTS = ("drop", "keep")
@@ -120,6 +122,24 @@ class PlanForm(SettingsForm):
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own
         return earlier.choosing(**chosen)
+
+
+class SplitForm(Form):
+    """The check-up's one control: which question the split asks."""
+
+    split = forms.TypedChoiceField(coerce=Split, widget=forms.RadioSelect)
+
+    def __init__(self, *posted: Any, made: SplitSummary, kind: Kind) -> None:
+        super().__init__(*posted, initial={"split": made.split})
+        by_row = Split(made.split) if not Split(made.split).needs_column else Split.ROWS.for_kind(kind)
+        choices = [
+            *([(Split.GROUP, _("New units"))] if made.units else []),
+            *([(Split.TIME, _("Future periods"))] if made.periods else []),
+            (by_row, _("Rows drawn at random, which students can partly look up")),
+        ]
+        self.set_choices("split", choices)
+        is_panel = made.units and made.periods
+        self.fields["split"].label = _("New units, or future periods?") if is_panel else _("What to predict")
 
 
 def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:

@@ -5,9 +5,11 @@ from pathlib import PurePath
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import path, reverse
+from django.views.decorators.http import require_POST
 
+from competition.core.refusals import Invalid
 from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess
 from competition.hosting import drafts
@@ -24,9 +26,11 @@ from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewRulesForm
 from competition.web.pages import confirm, done, render_competition, render_course
 from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
+from scoring.checkup import Checkup
 from scoring.language import _
 from scoring.limits import MEGABYTE
 from scoring.reading.wording import listing
+from scoring.structure import Split
 
 
 def _take_files(request: HttpRequest, form: FilesForm, route: str, slug: str) -> HttpResponse | None:
@@ -51,6 +55,8 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
     sources = carried_sources(request)
     table_preview = preview_sources(sources)
     form = PlanForm.of(request, sources=sources, table_preview=table_preview)
+    if "preview" in request.POST:
+        return _split_preview(request, form)
     settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(table_preview.filename).stem)
     if form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
@@ -91,15 +97,44 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     sources = carried_sources(request) if "files" in request.GET else earlier.sources
     table_preview = preview_sources(sources)
     form = PlanForm.of(request, sources=sources, table_preview=table_preview, earlier=earlier)
+    if "preview" in request.POST:
+        return _split_preview(request, form)
     if form.is_valid():
         with form.showing_refusals():
             plan = form.plan()
             drafts.change_plan(access, plan, **_new_title(plan, access.competition.title, earlier))
             release_carried(request)
             return redirect("manage", access.competition.slug)
+    checkup = access.competition.scoring.dataset.checkup
+    made = Checkup.from_json(checkup).split if checkup and sources == earlier.sources else None
     return render_competition(
-        request, access, "creation/change_plan.html", form=form, table_preview=table_preview
+        request,
+        access,
+        "creation/change_plan.html",
+        form=form,
+        table_preview=table_preview,
+        split_sentence=made and made.sentence,
     )
+
+
+def _split_preview(request: HttpRequest, form: PlanForm) -> HttpResponse:
+    """The form's sentence on the split, which the page asks for as its choices change."""
+    sentence = ""
+    if form.is_valid():
+        with form.showing_refusals():
+            plan = form.plan()
+            sentence = drafts.preview_split(plan.following(form.earlier) if form.earlier else plan)
+    return render(request, "creation/split_sentence.html", {"split_sentence": sentence})
+
+
+@require_POST
+@competition_page
+def change_split(request: HttpRequest, access: Access) -> HttpResponse:
+    drafts.require_draft(access)
+    if request.POST.get("split") not in list(Split):
+        raise Invalid(_("Choose how to split the rows."), "split")
+    drafts.change_split(access, Split(request.POST["split"]))
+    return done(request, _("The rows are split again."), "manage", access.competition.slug)
 
 
 @competition_page
@@ -143,5 +178,6 @@ urlpatterns = [
     path("courses/<slug:slug>/new/plan", plan_competition, name="plan-competition"),
     path("c/<slug:slug>/manage/data", change_plan, name="change-plan"),
     path("c/<slug:slug>/manage/data/files", replace_files, name="replace-files"),
+    path("c/<slug:slug>/manage/data/split", change_split, name="change-split"),
     path("c/<slug:slug>/manage/data/drop", settle_columns, name="drop-column"),
 ]

@@ -22,8 +22,10 @@ from competition.publishing import actions as publishing
 from competition.publishing import reveal
 from competition.teams.queries import leave_requests
 from competition.web.decorators import competition_page
+from competition.web.forms.plan import SplitForm
 from competition.web.forms.settings import RulesForm
 from competition.web.pages import confirm, done, page_of, render_competition
+from scoring.checkup import Checkup
 from scoring.language import _
 from scoring.metrics import get_metric
 
@@ -79,6 +81,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "harmless": HARMLESS_FINDINGS,
         "to_drop": [finding.column for finding in found.blockers if finding.column],
         "can_settle": access.is_instructor and access.competition.published_at is None,
+        "split_form": _split_form(access, found),
         "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
             _("The target, {target_column}", target_column=dataset.task.target_column),
@@ -87,6 +90,13 @@ def _checkup_context(access: Access) -> dict[str, Any]:
             found.target_counts,
         ),
     }
+
+
+def _split_form(access: Access, found: Checkup) -> SplitForm | None:
+    """For one table that has units or time to choose between."""
+    dataset, made = access.competition.scoring.dataset, found.split
+    has_choice = made and (made.units or made.periods) and "data" in dataset.sources
+    return SplitForm(made=made, kind=dataset.task.kind) if made and has_choice else None
 
 
 @competition_page

@@ -7,6 +7,7 @@ from scoring.checkup import Checkup, check_up
 from scoring.checkup.distribution import target_distribution
 from scoring.metrics import all_metrics, get_metric
 from scoring.preparing import Split
+from scoring.structure import Structure
 from scoring.task import Kind, Task
 from tests.scoring.checkup.found import codes, findings
 from tests.scoring.preparing.tables import kaggle_files, people, prepare, prepare_own, with_classes
@@ -68,7 +69,9 @@ def test_groups_that_share_their_errors_widen_the_standard_error():
         "school": PEOPLE["school"],
         "y": PEOPLE["key"][firm],
     }
-    by_row = check_up(prepare(columns, drop=("firm",)), MSE).standard_errors
+    by_row = check_up(
+        prepare({name: columns[name] for name in ("school", "y")}, made=Structure()), MSE
+    ).standard_errors
     by_firm = check_up(prepare(columns, split=Split.GROUP, split_column="firm"), MSE).standard_errors
     assert by_firm.private / by_firm.reference_score > 2 * by_row.private / by_row.reference_score
 
@@ -102,7 +105,7 @@ def test_rows_that_the_metric_cannot_score_block_publishing():
     ],
 )
 def test_findings_about_a_column(extra, code, column):
-    [found] = check_up(prepare(PEOPLE | {"extra": extra}), MSE).findings
+    [found] = check_up(prepare(PEOPLE | {"extra": extra}, made=Structure()), MSE).findings
     assert (found.code, found.column, found.blocks) == (code, column, False)
 
 

@@ -55,7 +55,7 @@ def test_repeats_in_coarse_data_are_put_down_to_chance():
     assert codes(prepare(columns)) & repeats == {"chance_repeats"}
     classes = with_classes(columns, (columns["wage"] > 400) * 1)
     assert codes(prepare(classes, "auc"), "auc") & repeats == {"chance_repeats"}
-    assert codes(prepare(repeated(columns, 4000))) & repeats == {"test_rows_in_train"}
+    assert codes(prepare(repeated(columns, 4000), split="random")) & repeats == {"test_rows_in_train"}
 
 
 @pytest.mark.parametrize(("copies", "code"), [(0, "chance_repeats"), (400, "test_rows_in_train")])

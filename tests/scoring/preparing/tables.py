@@ -30,6 +30,15 @@ def people(size=500, seed=0):
     }
 
 
+def panel(units=40, periods=20, seed=0):
+    """Firms that each keep their own level of `y` over the years."""
+    generator = np.random.default_rng(seed)
+    firm, year = np.divmod(np.arange(units * periods), periods)
+    x = generator.normal(size=len(firm)).round(4)
+    y = generator.normal(0, 3, units)[firm] + 0.1 * year + x + generator.normal(size=len(firm))
+    return {"firm": np.char.add("f", firm.astype(str)), "year": 2000 + year, "x": x, "y": y.round(3)}
+
+
 def with_classes(columns, labels):
     return {name: values for name, values in columns.items() if name != "wage"} | {"y": labels}
 
