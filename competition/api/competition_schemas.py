@@ -1,5 +1,6 @@
 """A competition as the API takes and gives it."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal
 
@@ -8,10 +9,12 @@ from pydantic import AwareDatetime
 
 from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
-from competition.hosting.models import RULES
+from competition.hosting.briefing import Briefing, briefing_of
+from competition.hosting.models import RULES, Scoring
 from competition.hosting.plan import PARAMETERS, PLAN_SETTINGS
 from competition.hosting.queries import data_files, preparation_of
 from competition.hosting.timeline import Phase
+from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
 from scoring.settings import values_of
 
@@ -67,6 +70,27 @@ class TaskOut(Schema):
     needs: str
 
 
+class StructureOut(Schema):
+    """What students are told of the rows. It names only columns that they have."""
+
+    split: Literal["random", "group", "time"] | None = Field(
+        description="Null if the instructor's files show none"
+    )
+    unit_columns: list[str]
+    time_columns: list[str]
+    season_length: int
+    weight_column: str | None = Field(description="Null also where the weights are not handed out")
+    exposure_column: str | None
+    description: str
+
+
+class EvaluationOut(Schema):
+    title: str
+    formula: str
+    weighted: bool = Field(description="Whether rows count in proportion to a weight, w in the formula")
+    description: str
+
+
 class PreparationOut(Schema):
     status: Literal["pending", "done", "failed"]
     progress: float
@@ -93,6 +117,8 @@ class CompetitionOut(CompetitionSummary):
     ladder: bool
     preparation: PreparationOut
     task: TaskOut | None
+    structure: StructureOut | None
+    evaluation: EvaluationOut
     files: list[FileOut]
     you: StandingOut | None = Field(description="Null for staff")
 
@@ -118,6 +144,8 @@ def competition_out(access: Access) -> dict[str, Any]:
         "ladder": scoring.ladder,
         "preparation": preparation_of(scoring.dataset),
         "task": _task_out(access) if has_data else None,
+        "structure": _structure_out(briefing_of(access)) if has_data else None,
+        "evaluation": _evaluation_out(scoring, has_data),
         "files": data_files(access) if has_data else [],
         "you": _standing_out(access) if access.is_student else None,
     }
@@ -130,6 +158,27 @@ def _task_out(access: Access) -> dict[str, Any]:
         "target": task.target_column,
         "positive": task.positive,
         "needs": scoring.shape.needs,
+    }
+
+
+def _structure_out(briefing: Briefing) -> dict[str, Any]:
+    return asdict(briefing) | {
+        "description": f"{briefing.split_sentences} {briefing.exposure_sentence}".strip()
+    }
+
+
+def _evaluation_out(scoring: Scoring, has_data: bool) -> dict[str, Any]:
+    metric, weighting = scoring.metric, weighting_of(scoring)
+    said = [
+        metric.meaning,
+        *metric.parameter_sentences,
+        weighting.sentence if has_data else weighting.summary,
+    ]
+    return {
+        "title": metric.title,
+        "formula": weighting.formula(metric),
+        "weighted": weighting.is_weighted,
+        "description": " ".join(said).strip(),
     }
 
 

@@ -6,6 +6,7 @@ from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
 from competition.hosting.access import Access
+from competition.hosting.weighting import weighting_of
 from competition.leaderboards import reports
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.comparisons import side_by_side
@@ -17,6 +18,8 @@ from scoring.metrics import Method
 from scoring.report import Confusion
 from scoring.task import Kind
 from scoring.truth import TruthReport
+
+_WEIGHTED = Field(description="Whether rows count in proportion to their weights")
 
 
 class BinOut(Schema):
@@ -103,6 +106,7 @@ class PublicReportOut(Schema):
 class ReportOut(Schema):
     submission: int
     board: BoardKind
+    weighted: bool = _WEIGHTED
     public: PublicReportOut
     private: FullReportOut | None
 
@@ -125,6 +129,7 @@ class ComparedOut(Schema):
 
 class ComparisonOut(Schema):
     metric: str
+    weighted: bool = _WEIGHTED
     first: ComparedOut
     second: ComparedOut
     lead: EstimateOut = Field(description="By how much the first is better; negative if it is worse")
@@ -153,7 +158,8 @@ def get_report(request: Request, submission_id: int, board: BoardKind | None = N
         "histogram": Histogram._make(view.histogram) if view.histogram else None,
     }
     private = reports.full_report(access, submission).require() if board is BoardKind.PRIVATE else None
-    return {"submission": view.id, "board": board, "public": public, "private": private}
+    weighted = weighting_of(access.competition.scoring).is_weighted
+    return {"submission": view.id, "board": board, "weighted": weighted, "public": public, "private": private}
 
 
 @router.get("/competitions/{slug:slug}/comparison", response=ComparisonOut)
@@ -168,6 +174,7 @@ def get_comparison(request: Request, access: Access, first: int, second: int) ->
     )
     return {
         "metric": access.competition.scoring.metric_name,
+        "weighted": weighting_of(access.competition.scoring).is_weighted,
         "first": one,
         "second": other,
         "lead": test.lead,

@@ -64,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     login.add_argument("address", help="such as https://podium.example.edu")
     _add(group, "logout", commands.logout, "Forget a site's token")
     _add(group, "list", commands.list_competitions, "Show your competitions")
+    _add_for_competition(group, "describe", commands.describe, "Say how the rows were split and are scored")
 
     download = _add_for_competition(group, "download", commands.download, "Save the data")
     download.add_argument("files", nargs="*", default=[], help="such as train.csv; by default all")

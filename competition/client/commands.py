@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from . import credentials
-from .competitions import Competition, locate
+from .competitions import Competition, description_of, locate
 from .result import local_time
 from .terminal import table
 
@@ -38,6 +38,11 @@ def list_competitions(options: Namespace) -> CommandOutput:
     ]
     text = table(["Competition", "Title", "Metric", "Phase", "Deadline"], rows)
     return CommandOutput(found, text if rows else "Your courses have no competition yet.")
+
+
+def describe(options: Namespace) -> CommandOutput:
+    details = _competition(options).details()
+    return CommandOutput(details, description_of(details))
 
 
 def download(options: Namespace) -> CommandOutput:

@@ -34,6 +34,10 @@ class Competition:
         """The rules, the task, the files and where you stand, as the API gives them."""
         return dict(self.connection.get(self.path))
 
+    def describe(self) -> str:
+        """How the rows were split, and how they are scored."""
+        return description_of(self.details())
+
     def load(self) -> "tuple[DataFrame, DataFrame]":
         """The training and the test rows."""
         return self.table("train.csv"), self.table("test.csv")
@@ -126,6 +130,12 @@ class Competition:
             time.sleep(pause)
             submission, pause = self.connection.get(f"/submissions/{submission['id']}"), min(pause * 1.6, 3)
         return submission
+
+
+def description_of(details: dict[str, Any]) -> str:
+    evaluation, structure = details["evaluation"], details["structure"]
+    scored = f"Ranked by {evaluation['title']}: {evaluation['formula']}. {evaluation['description']}"
+    return "\n\n".join([details["title"], *([structure["description"]] if structure else []), scored])
 
 
 def locate(competition: str, site: str | None = None) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import changed_parameters, ranking_metric, unused_parameters
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of
+from competition.hosting.weighting import weighting_of
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.matching import encode_target, infer_task
@@ -121,6 +122,8 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
     said = []
     if not _same(recast(solution_of(old), new.task), solution_of(new)):
         said.append(_("The solution was corrected."))
+    if (weighting := weighting_of(new)) != weighting_of(old):
+        said.append(weighting.sentence or _("All rows now count equally."))
     if new.task.kind is not old.task.kind:
         said.append(
             _("The target now counts as classes.")

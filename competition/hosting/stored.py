@@ -1,18 +1,23 @@
 """A competition's stored arrays, loaded once for each process. A key's content never changes."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import pyarrow as pa
 from django.db.models import QuerySet
+from pyarrow import csv
 
 from competition.core.prepared import prepared
-from competition.core.storage import read_stored, store
+from competition.core.storage import open_stored, read_stored, store
 from competition.hosting.models import Dataset, Scoring
 from scoring.limits import OWN_FILE
 from scoring.matching import Form
 from scoring.reading import Table, read_table
 from scoring.solution import Solution
 from scoring.task import Task
+
+_LONG_ROWS = csv.ReadOptions(block_size=1 << 22, use_threads=False)
+_QUOTED_LINES = csv.ParseOptions(newlines_in_values=True)
 
 
 def with_dataset(scoring: Scoring) -> Scoring:
@@ -43,6 +48,22 @@ def form_under(scoring: Scoring) -> Form:
 
 def handed_out(dataset: Dataset, name: str) -> Table:
     return read_table(read_stored(dataset.files[name]["key"]), OWN_FILE)
+
+
+def read_columns(key: str, names: Iterable[str]) -> pa.Table:
+    """These columns of a handed-out file, as text. The others are never held in memory."""
+    types = dict.fromkeys(names, pa.string())
+    options = csv.ConvertOptions(
+        include_columns=list(types), column_types=types, null_values=[""], strings_can_be_null=True
+    )
+    with open_stored(key) as file:
+        return csv.open_csv(file, _LONG_ROWS, _QUOTED_LINES, options).read_all()
+
+
+def read_first_rows(key: str) -> pa.RecordBatch:
+    """The start of a handed-out file, with the types that its values suggest."""
+    with open_stored(key) as file:
+        return csv.open_csv(file, _LONG_ROWS, _QUOTED_LINES).read_next_batch()
 
 
 def store_ids(test_ids: pa.Array, train_ids: pa.Array | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -15,6 +16,7 @@ from competition.corrections.previews import applied_corrections
 from competition.courses.access import CourseAccess
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
+from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
 from competition.web import navigation
 
@@ -44,6 +46,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "competition": competition,
         "scoring": competition.scoring,
         "metric": competition.scoring.metric,
+        "weighting": partial(weighting_of, competition.scoring),  # only the pages that use it pay for it
         "now": now,
         "standing": standing,
         "phase": standing.phase if standing else access.phase,

@@ -14,8 +14,11 @@ from scoring.comparison import compare
 from scoring.feedback import judge
 from scoring.metrics import Sample, get_metric
 from scoring.ranks import rank_sets
+from scoring.reading import Table
 from scoring.report import report
+from scoring.series import summarise_series
 from scoring.solution import Solution
+from scoring.structure import Split, Structure
 from scoring.task import Kind
 from scoring.truth import against_truth
 from tests.scoring.samples import BINARY, TASKS, board, constant, model, tied, world
@@ -23,6 +26,12 @@ from tests.scoring.samples import BINARY, TASKS, board, constant, model, tied, w
 STYLESHEET = Path(__file__).parents[2] / "templates/static/podium/charts.css"
 SHAPES = {"smooth": lambda values: values, "tied": tied, "constant": constant}
 FAMILIES = ("Logit", "random forest", "Random Forest", "Boosting", "Lasso", "")
+STRUCTURES = {
+    "random": Structure(),
+    "units": Structure(("firm",), split=Split.GROUP),
+    "series": Structure(time_columns=("year",), split=Split.TIME),
+    "panel": Structure(("firm",), ("year",), split=Split.TIME),
+}
 
 
 def submission_charts(kind, rows, shape):
@@ -91,6 +100,20 @@ def class_charts(teams, rows, shape, name="Team {}"):
     return found
 
 
+def data_charts(units, periods, name="Firm {}"):
+    """The last fifth of the periods are the test rows."""
+    period, unit = np.divmod(np.arange(units * periods), units)
+    y = (unit + np.sin(period / 3) + period / 9)[period < max(periods * 0.8, 1)]
+    cells = pa.table({"firm": [name.format(code) for code in unit], "year": (1990 + period).astype(str)})
+    structure = Structure(("firm",) if units > 1 else (), ("year",), split=Split.TIME)
+    series = summarise_series(Table(cells, frozenset({"year"})), y, structure)
+    return [charts.series_over_time(series, name.format("sales"), "year")]
+
+
+def split_charts():
+    return [charts.split_sketch(structure, 800, 200) for structure in STRUCTURES.values()]
+
+
 def page(found):
     figures = "".join(
         f"<div><b>{escape(chart.title)}</b>{chart.svg}<p>{escape(chart.sentence)}</p></div>"
@@ -109,4 +132,5 @@ def page(found):
 if __name__ == "__main__":
     cases = [(kind, rows, shape) for kind in Kind for rows in (43, 1_000_000) for shape in SHAPES]
     drawn = [chart for case in cases for chart in submission_charts(*case)]
+    drawn += split_charts() + data_charts(1, 60) + data_charts(1, 100_000) + data_charts(40, 12)
     print(page(drawn + class_charts(12, 43, "tied") + class_charts(300, 5_000, "smooth")))

@@ -15,7 +15,14 @@ from scoring.histogram import histogram
 from scoring.metrics import get_metric
 from scoring.report import report
 from scoring.task import Kind
-from tests.charts.gallery import SHAPES, STYLESHEET, class_charts, submission_charts
+from tests.charts.gallery import (
+    SHAPES,
+    STYLESHEET,
+    class_charts,
+    data_charts,
+    split_charts,
+    submission_charts,
+)
 from tests.scoring.samples import REGRESSION, board
 
 MARKUP = '<script>"&\x00{}'
@@ -60,6 +67,26 @@ def test_a_classs_charts_are_sound_whatever_the_teams_are_called(teams, shape):
 def test_extreme_predictions_can_be_drawn(values):
     found = report(board(np.arange(40)), REGRESSION, get_metric("mse"), np.tile(np.array(values, float), 20))
     for chart in charts.report_charts(found):
+        check(chart)
+
+
+@pytest.mark.parametrize(("units", "periods"), [(1, 1), (1, 2), (1, 50_000), (2, 3), (3_000, 8), (40, 999)])
+def test_a_series_of_any_size_makes_a_small_chart(units, periods):
+    check(*data_charts(units, periods, name=MARKUP))
+
+
+def test_a_series_stops_where_the_shaded_test_period_starts():
+    (chart,) = data_charts(9, 10)
+    (band, _key), (mean, _key) = marks(chart, "chart-band"), marks(chart, "chart-line")
+    shaded, drawn = ([float(x) for x in re.findall(r"[ML](\S+)", each.get("d"))] for each in (band, mean))
+    assert len(drawn) == 8
+    assert min(shaded) - drawn[-1] == pytest.approx((drawn[1] - drawn[0]) / 2, abs=0.2)
+    assert chart.columns == ("year", "Mean", "Firm 7", "Firm 5", "Firm 3", "Firm 1")
+    assert chart.rows[0] == ("1990", "4", "7", "5", "3", "1")
+
+
+def test_pictures_of_the_split_are_sound():
+    for chart in split_charts():
         check(chart)
 
 

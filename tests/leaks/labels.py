@@ -1,4 +1,4 @@
-"""Two tasks, each in two versions that differ only in private labels."""
+"""Three tasks, each in two versions that differ only in private labels."""
 
 import numpy as np
 
@@ -38,6 +38,37 @@ class Wages:
 
     def corrected(self, solution):
         return solution.assign(wage=solution.wage + _to_correct(solution, self.is_other))
+
+
+class Sales:
+    """A weighted panel, whose structure Podium finds. In the other world, private sales collapse or soar."""
+
+    other_metric = "mae"
+
+    def __init__(self, is_other=False):
+        self.is_other, self.table = is_other, data.panel(firms=25, years=24)
+        self.fields = {"data": self.table, "target": "sales", "metric": "mse", "seed": 1}
+        self.fields |= {"weight_column": "staff", "ladder": True}
+        with undone():
+            trial = Cast().draft(**self.fields)
+            rows = trial.file("test.csv").merge(trial.solution).query("Usage == 'Private'")
+        self.is_private = self.table.year >= rows.year.min()
+        assert self.is_private.sum() == len(rows), "it is not split by time"
+        if is_other:
+            self.fields["data"] = self.table.assign(
+                sales=self.table.sales.mask(self.is_private, 3_000 - 30 * self.table.sales)
+            )
+
+    def guess(self, test, seed):
+        noise = np.random.default_rng(seed).normal(0, 3, len(test))
+        return test[["id"]].assign(sales=120 - (1 + seed) * test.price + noise)
+
+    def leaked(self, guess, test):
+        known = test.merge(self.table[self.is_private], how="left")
+        return guess.assign(sales=known.sales.fillna(guess.sales))
+
+    def corrected(self, solution):
+        return solution.assign(sales=solution.sales + _to_correct(solution, self.is_other))
 
 
 class Claims:

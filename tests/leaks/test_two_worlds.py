@@ -6,7 +6,7 @@ import pytest
 from django.core import mail
 
 from competition.hosting.access import Access
-from tests.leaks.labels import Claims, Wages
+from tests.leaks.labels import Claims, Sales, Wages
 from tests.leaks.routes import Caller, table
 from tests.leaks.world import fresh_world
 from tests.support.cast import drain
@@ -23,7 +23,7 @@ EVIDENCE = "GET /c/<slug>/manage/integrity?private"
 
 
 def everything_seen(task, phase_in_full):
-    """By scene, and then by call. In the other phase, only what a student may use is called."""
+    """By scene, and then by call. In other phases, only what a student may use is called."""
     with fresh_world(task) as world:
         send, seen = Caller(world), {}
 
@@ -60,7 +60,8 @@ def is_read_by(role, call):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("task", "phase_in_full"), [(Wages, "open"), pytest.param(Claims, "closed", marks=pytest.mark.thorough)]
+    ("task", "phase_in_full"),
+    [(Wages, "open"), (Sales, None), pytest.param(Claims, "closed", marks=pytest.mark.thorough)],
 )
 def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, task, phase_in_full):
     one, other = (everything_seen(task(is_other), phase_in_full) for is_other in (False, True))

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 
 def wages(rows=600, seed=0):
@@ -37,6 +38,22 @@ def claims(rows=2500, seed=0):
     )
     chance = 1 / (1 + np.exp(0.2 + 0.02 * table.age - 0.9 * table.power))
     return table.assign(claim=rng.binomial(1, chance))
+
+
+def panel(firms=30, years=20, seed=0):
+    """Firms' yearly sales, which persist. A firm's `staff` can serve as its weight."""
+    rng = np.random.default_rng(seed)
+    shocks = lfilter([1], [1, -0.8], rng.normal(0, 3, (firms, years)))
+    table = pd.DataFrame(
+        {
+            "firm": np.repeat([f"F{number}" for number in range(firms)], years),
+            "year": np.tile(2000 + np.arange(years), firms),
+            "staff": rng.integers(1, 50, firms * years),
+            "price": rng.uniform(1, 9, firms * years).round(3),
+        }
+    )
+    level = rng.normal(100, 15, (firms, 1)) + np.arange(years) + shocks
+    return table.assign(sales=(level.ravel() - 2 * table.price).round(2))
 
 
 def to_csv(table):

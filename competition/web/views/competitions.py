@@ -6,27 +6,34 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 from django.views.decorators.http import require_safe
 
+from competition import charts
 from competition.core.downloads import Download
 from competition.core.links import absolute_url
 from competition.hosting import queries
 from competition.hosting.access import Access
+from competition.hosting.briefing import briefing_of
+from competition.hosting.series import series_of
+from competition.hosting.weighting import weighting_of
 from competition.notices.announcements import announcements_of
 from competition.notices.preferences import calendar_path, own_membership
 from competition.starters.files import CLIENT_PATH, starter_file
 from competition.web.client_wheel import client_wheel
 from competition.web.decorators import competition_page
 from competition.web.pages import render_competition
+from scoring.language import _
+from scoring.task import TRAIN_FILE
 
 
 @competition_page
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
-    dataset = access.competition.scoring.dataset
-    task = dataset.task if dataset.is_ready and access.can_see_data else None
+    scoring = access.competition.scoring
+    has_data = scoring.dataset.is_ready and access.can_see_data
     return render_competition(
         request,
         access,
         "competitions/overview.html",
-        task=task,
+        briefing=briefing_of(access) if has_data else None,
+        formula=weighting_of(scoring).formula(scoring.metric),
         announcement=next(iter(announcements_of(access, most=1)), None),
         calendar_url=absolute_url(calendar_path(own_membership(access)), request),
     )
@@ -43,8 +50,26 @@ def data(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.can_see_data:
         return render_competition(request, access, "competitions/data.html")
     files, dataset = queries.data_files(access), access.competition.scoring.dataset
+    briefing, task, drawn = briefing_of(access), dataset.task, []
+    if briefing.split:
+        drawn.append(
+            charts.split_sketch(dataset.structure, dataset.files[TRAIN_FILE]["rows"], dataset.test_rows)
+        )
+    if series := series_of(access):
+        target = task.target_column
+        if task.is_binary:
+            target = _("Share with {target} = {positive}", target=target, positive=task.positive)
+        drawn.append(charts.series_over_time(series, target, ", ".join(briefing.time_columns)))
+    columns = [column | {"roles": briefing.roles_of(column["name"])} for column in dataset.columns]
     return render_competition(
-        request, access, "competitions/data.html", files=files, columns=dataset.columns, task=dataset.task
+        request,
+        access,
+        "competitions/data.html",
+        files=files,
+        columns=columns,
+        task=task,
+        briefing=briefing,
+        charts=drawn,
     )
 
 

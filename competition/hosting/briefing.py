@@ -1,0 +1,87 @@
+"""What students are told of a competition's rows, on pages and in the API alike."""
+
+from dataclasses import dataclass
+
+from competition.hosting.access import Access
+from competition.hosting.queries import ready_dataset
+from competition.hosting.weighting import weighting_of
+from scoring.language import _
+from scoring.reading.wording import listing, quote
+from scoring.structure import Split
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """It names only columns that students have, and nothing in it tells public rows from private ones."""
+
+    split: Split | None  # by time, by group or at random; None where an instructor's own files show none
+    unit_columns: tuple[str, ...]
+    time_columns: tuple[str, ...]
+    season_length: int
+    weight_column: str | None
+    exposure_column: str | None
+
+    @property
+    def split_sentences(self) -> str:
+        """How the test rows differ from the training rows, and what question that asks."""
+        if self.split is Split.TIME:
+            return _(
+                "The rows were split by time ({columns}). The test rows come after the training rows, so you "
+                "forecast the future from the past. Validate on your latest training rows, as random folds "
+                "would flatter your model.",
+                columns=_named(self.time_columns),
+            )
+        if self.split is Split.GROUP:
+            return _(
+                "The rows were split by unit ({columns}). No unit is in both files, so you predict for units "
+                "that you have not seen. Validate on whole units, as random folds would flatter your model.",
+                columns=_named(self.unit_columns),
+            )
+        if self.split is None:
+            return _("Your instructor chose which rows are for training and which for the test.")
+        if self.unit_columns or self.time_columns:
+            return _(
+                "The rows were split at random, whatever their unit or time. So you fill in gaps between "
+                "rows that you have seen, which is easier than predicting new units or the future."
+            )
+        return _("The rows were split at random, so you predict new rows from the same population.")
+
+    @property
+    def exposure_sentence(self) -> str:
+        if not self.exposure_column:
+            return ""
+        return _(
+            "The column {column} is each row's exposure, such as its time at risk. Predict the row's own "
+            "outcome, and not a rate.",
+            column=quote(self.exposure_column),
+        )
+
+    def roles_of(self, column: str) -> list[str]:
+        roles = {
+            _("Unit"): self.unit_columns,
+            _("Time"): self.time_columns,
+            _("Weight"): (self.weight_column,),
+            _("Exposure"): (self.exposure_column,),
+        }
+        return [role for role, columns in roles.items() if column in columns]
+
+
+def briefing_of(access: Access) -> Briefing:
+    access.require_data()
+    dataset = ready_dataset(access.competition)
+    structure = dataset.structure
+    by_row = Split.RANDOM if "data" in dataset.sources else None
+    return Briefing(
+        split=structure.split if structure.split.needs_column else by_row,
+        unit_columns=structure.unit_columns,
+        time_columns=structure.time_columns,
+        season_length=structure.season_length,
+        weight_column=weighting_of(access.competition.scoring).column or None,
+        exposure_column=structure.exposure_column or None,
+    )
+
+
+def _named(columns: tuple[str, ...]) -> str:
+    if not columns:
+        return _("its column is not handed out")
+    return listing(columns, most=4)
