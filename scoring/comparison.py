@@ -1,16 +1,17 @@
 """Two submissions on the same rows: is the gap between them more than chance?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.gaps import gap_p_value
+from scoring.dependence import MIN_GROUPS, Dependence
+from scoring.gaps import gap_p_value, is_far_ahead
 from scoring.metrics import Method, Metric
 from scoring.solution import Part
 from scoring.task import Task
-from scoring.uncertainty import LEVEL, require_ranking, score_covariance
+from scoring.uncertainty import LEVEL, Covariance, require_ranking, score_covariance
 
 
 class Estimate(NamedTuple):
@@ -20,6 +21,7 @@ class Estimate(NamedTuple):
     standard_error: float
     low: float
     high: float
+    few_rows_decide: bool = False  # so pages show no interval
 
 
 @dataclass(frozen=True)
@@ -29,33 +31,50 @@ class Comparison:
     lead: Estimate  # by how much the first is better; negative if it is worse
     p_value: float  # two-sided
     method: Method
-    units: int
+    dependence: Dependence
 
     @property
     def told_apart(self) -> bool:
-        return self.p_value < 1 - LEVEL
+        return _is_small(self.p_value)
 
 
 def compare(part: Part, task: Task, metric: Metric, first: Floats, second: Floats) -> Comparison:
-    from scipy.special import stdtr
-
     require_ranking(metric)
     covariance = score_covariance(part, task, metric, [first, second])
-    columns = (covariance.scores, covariance.standard_errors, *covariance.intervals)
-    one, other = map(Estimate, *(column.tolist() for column in columns))
-    gap = float(covariance.keys[1] - covariance.keys[0])
-    # They move as one where the metric can't tell them apart, as AUC can't a file from its square.
-    are_twins = np.array_equal(first[part.rows], second[part.rows]) or (gap == 0 and covariance.move_as_one)
-    error = 0.0 if are_twins else float(covariance.gap_errors[0, 1])
-    if error:
-        p_value = 2 * float(stdtr(covariance.freedom, -abs(gap) / error))
-    else:
-        p_value = float(gap == 0 or covariance.units == 1)
-    low, high = gap - covariance.margin * error, gap + covariance.margin * error
-    # The familiar t test stands unless a wild row, or a handful of blocks, has misled it.
-    robust = gap_p_value(covariance)
-    if (robust < 1 - LEVEL) != (p_value < 1 - LEVEL):
-        p_value, (low, high) = robust, (0.0, high) if gap > 0 else (low, 0.0)
-    return Comparison(
-        one, other, Estimate(gap, error, low, high), p_value, covariance.method, covariance.units
+    columns = (
+        covariance.scores,
+        covariance.standard_errors,
+        *covariance.intervals,
+        covariance.few_rows_decide,
     )
+    one, other = map(Estimate, *(column.tolist() for column in columns))
+    gap = covariance.gap(0, 1)
+    # They move as one where the metric can't tell them apart, as AUC can't a file from its square.
+    if np.array_equal(first[part.rows], second[part.rows]) or (gap.value == 0 and covariance.move_as_one):
+        gap = gap._replace(standard_error=0.0)
+    p_value = gap.p_value if covariance.groups > 1 else 1.0
+    low, high = gap.value - gap.reach, gap.value + gap.reach
+    robust = gap_p_value(covariance)
+    if _is_small(robust) != _is_small(p_value) and _overrules(covariance, robust):
+        p_value, (low, high) = robust, (0.0, high) if gap.value > 0 else (low, 0.0)
+    lead = Estimate(gap.value, gap.standard_error, low, high)
+    return Comparison(one, other, lead, p_value, metric.method, Dependence.of(part))
+
+
+def _overrules(covariance: Covariance, robust: float) -> bool:
+    """Whether the familiar test gives way to the robust one, as for a wild row or a handful of groups."""
+    if covariance.groups < MIN_GROUPS or not covariance.metric.has_influence or is_far_ahead(covariance):
+        return True
+    # The robust test assumes the worst autocorrelation, and no row can move an AUC far.
+    if not _is_small(robust) or covariance.is_normal:
+        return False
+    if covariance.spreads[-1].clustering.count >= 2 * MIN_GROUPS:
+        return True
+    # Losing in each of a few periods proves little. It takes a wild row, which misleads even the laxest test.
+    main = covariance.spreads[0]
+    laxest = [main._replace(clustering=replace(main.clustering, inflation=1))]
+    return not _is_small(replace(covariance, spreads=laxest, overlap=None).gap(0, 1).p_value)
+
+
+def _is_small(p_value: float) -> bool:
+    return p_value < 1 - LEVEL

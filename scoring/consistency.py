@@ -1,6 +1,6 @@
 """Calibration curves, beside what chance alone would make of perfectly calibrated predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,11 @@ import numpy as np
 from scoring import calibration
 from scoring.arrays import Floats
 from scoring.calibration import Bin, Decomposition, Pools
+from scoring.dependence import Dependence
+from scoring.metrics import get_metric
 from scoring.sample import Sample
+from scoring.task import Kind
+from scoring.uncertainty import score_covariance
 
 DRAWS = 200
 _CELLS = 2_000
@@ -36,6 +40,7 @@ class Calibration:
     decomposition: Decomposition
     chance_mcb: float  # what calibrated predictions score on average
     chance_mcb_high: float  # and what they stay under about 95 times in 100
+    dependence: Dependence
 
     @property
     def beyond_chance(self) -> bool:
@@ -48,9 +53,12 @@ def calibration_report(sample: Sample) -> Calibration:
     fitted = calibration.isotonic(levels.total / levels.weight, levels.weight)
     pools = calibration.cells(levels, _CELLS)
     curves, chance = [], []
-    for observed in _calibrated_outcomes(sample, pools, at, smooth):
+    noise = (_calibrated_outcomes(sample, pools, at, smooth) - pools.predicted) * _design_factor(sample)
+    for observed in pools.predicted + noise:
         refitted, mcb = _refit(pools, observed)
-        curves.append(np.interp(at, pools.predicted, refitted))
+        curves.append(
+            np.interp(at, pools.predicted, refitted.clip(0, 1) if sample.task.is_binary else refitted)
+        )
         chance.append(mcb)
     columns = (at, smooth, np.interp(at, levels.values, fitted), *np.quantile(curves, [0.05, 0.95], axis=0))
     decomposition = calibration.decompose(sample)
@@ -63,12 +71,31 @@ def calibration_report(sample: Sample) -> Calibration:
         decomposition=decomposition,
         chance_mcb=float(np.mean(chance)) + within_pools,
         chance_mcb_high=float(np.quantile(chance, level)) + within_pools,
+        dependence=Dependence.of(sample.part),
     )
 
 
 def _refit(pools: Pools, observed: Floats) -> tuple[Floats, float]:
     fitted = calibration.isotonic(observed, pools.weight)
     return fitted, calibration.miscalibration(pools.predicted, observed, pools.weight, fitted)
+
+
+def _design_factor(sample: Sample) -> float:
+    """How many times as far chance moves the curve's level or slope as it would on independent rows.
+
+    Each is measured by the gap in squared error between the predictions moved one way and the other.
+    """
+    part, p = replace(sample.part, rows=np.arange(sample.size)), sample.p
+    if part.units is None and part.periods is None:
+        return 1
+    boards = part, replace(part, units=None, periods=None)
+    task, mse = replace(sample.task, kind=Kind.REGRESSION, classes=()), get_metric("mse")
+    factor = 1.0
+    for move in (np.abs(sample.y - p).mean(), p - np.median(p)):
+        real, by_row = (score_covariance(each, task, mse, [p + move, p - move]).gap(0, 1) for each in boards)
+        if real.value and by_row.reach:
+            factor = max(factor, real.reach / by_row.reach)
+    return factor
 
 
 def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Floats) -> Floats:

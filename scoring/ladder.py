@@ -26,9 +26,9 @@ def ladder_step(
     both = [candidate] if last_shown is None else [candidate, last_shown]
     covariance = score_covariance(public, task, metric, both)
     new, old = covariance.scores[0], covariance.scores[-1]
-    gain = covariance.keys[-1] - covariance.keys[0]
+    gain = covariance.gap(0, -1)
     # One changed row gains exactly one standard error. Rounding must not decide that it is more.
-    climbed = last_shown is None or bool(gain > covariance.gap_errors[0, 1] * (1 + 1e-4))
+    climbed = last_shown is None or gain.value > gain.standard_error * (1 + 1e-4)
     # So does mending one wild row, whatever else has improved, and that must not hold a team for good.
     climbed = climbed or bool(clearly_worse(covariance)[1, 0])
     return LadderStep(climbed, round_significant(new if climbed else old, SCORE_DIGITS))

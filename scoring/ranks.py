@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Bools, Floats
+from scoring.dependence import Dependence
 from scoring.gaps import clearly_worse
 from scoring.metrics import Method, Metric
 from scoring.solution import Part
@@ -26,6 +27,7 @@ class TeamRank(NamedTuple):
     rank: int
     best: int
     worst: int
+    few_rows_decide: bool = False  # so pages show no interval
 
     @property
     def could_be_first(self) -> bool:
@@ -37,7 +39,7 @@ class Ranking:
     teams: list[TeamRank]  # in the order given
     packed_ties: str  # text, to store with the rest
     method: Method
-    units: int
+    dependence: Dependence
     left_out: tuple[int, ...] = ()  # the caller's numbers of any predictions that it could not give
 
     def ties(self) -> Bools:
@@ -59,7 +61,8 @@ def rank_sets(part: Part, task: Task, metric: Metric, predictions: Sequence[Floa
         1 + (keys[:, None] > keys).sum(axis=1),
         1 + worse.sum(axis=1),
         len(keys) - worse.sum(axis=0),
+        covariance.few_rows_decide,
     )
     teams = list(map(TeamRank, *(column.tolist() for column in columns)))
     packed = zlib.compress(np.packbits(~(worse | worse.T)).tobytes())
-    return Ranking(teams, base64.b64encode(packed).decode(), covariance.method, covariance.units)
+    return Ranking(teams, base64.b64encode(packed).decode(), metric.method, Dependence.of(part))

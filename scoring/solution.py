@@ -1,6 +1,7 @@
 """The hidden side of a competition: test labels, and which board each row counts for."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from scoring.arrays import Floats, Ints
 from scoring.task import Task
 
-_OPTIONAL_COLUMNS = ("weights", "blocks", "truth", "units", "periods")
+_OPTIONAL_COLUMNS = ("weights", "units", "periods", "truth")
 
 
 class Usage(IntEnum):
@@ -29,26 +30,15 @@ class Part:
     rows: Ints
     y: Floats
     weights: Floats | None = None
-    blocks: Ints | None = None
-    truth: Floats | None = None
     units: Ints | None = None
     periods: Ints | None = None
+    truth: Floats | None = None
 
     def take(self, chosen: Ints) -> Self:
         """The part with these of its rows, counted from 0."""
         return replace(
             self, **{name: values[chosen] for name, values in vars(self).items() if values is not None}
         )
-
-    def clusters(self) -> Ints | None:
-        """Each row's block, numbered from 0, or None if the rows count as independent.
-
-        One block alone shows no variation, so its rows stand in.
-        """
-        if self.blocks is None:
-            return None
-        names, clusters = np.unique(self.blocks, return_inverse=True)
-        return clusters if 1 < len(names) < len(clusters) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +50,9 @@ class Solution:
     y: Floats  # the number, or the index into `task.classes`; may be NaN in an ignored row
     usage: NDArray[np.int8]
     weights: Floats | None = None
-    blocks: Ints | None = None  # rows of one group or period, whose errors are not independent
-    truth: Floats | None = None  # the true mean or probability, where it is known
     units: Ints | None = None  # equal for the rows of one unit, such as a person or a school
     periods: Ints | None = None  # rising with time
+    truth: Floats | None = None  # the true mean or probability, where it is known
 
     @cached_property
     def public(self) -> Part:
@@ -97,10 +86,14 @@ class Solution:
         return bytes(sink.getvalue())
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
+    def from_bytes(cls, stored: bytes, is_split_by_time: Callable[[], bool] = bool) -> Self:
+        """Release 0.1.0 stored units or periods as `blocks`. Only for those is `is_split_by_time` asked."""
         table = pa.ipc.open_file(stored).read_all()
+        task = Task.from_json(json.loads(table.schema.metadata[b"task"]))
+        if "blocks" in table.column_names:
+            table = table.rename_columns({"blocks": "periods" if is_split_by_time() else "units"})
         return cls(
-            task=Task.from_json(json.loads(table.schema.metadata[b"task"])),
+            task=task,
             ids=table["ids"].combine_chunks(),
             **{name: table[name].to_numpy() for name in table.column_names if name != "ids"},
         )

@@ -1,12 +1,14 @@
 """How far scores would move on another test set of the same size, and how they would move together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Floats, Ints
+from scoring.arrays import Bools, Floats
+from scoring.dependence import Clustering, clusterings
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
 from scoring.language import _
@@ -21,50 +23,86 @@ SEED = 0
 
 RESAMPLES = 200
 _RESAMPLED_ROWS = 5_000
-# Submissions × independent units that are held at once, in each of two arrays: 200 MB.
+# Submissions × independent groups that are held at once, in each of two arrays: 200 MB.
 _MAX_CELLS = 12_500_000
 # Below this share of a score's own standard error, a gap's is lost in rounding.
 _RESOLUTION = 1e-5
+# Autocorrelation costs degrees of freedom, but leaves this many.
+_MIN_FREEDOM = 3
+# The squared coefficient of variation of a squared normal error. Losses that vary more have a heavy tail.
+_LIGHT_TAIL = 2
+# Both were chosen by simulation on wages, whose squared errors have a Pareto tail.
+_HEAVY_STRETCH, _MAX_STRETCH = 12, 4.5
+# The skewness of a mean, where one row is about four fifths of its variance.
+_MAX_SKEWNESS = 0.75
+
+
+class Spread(NamedTuple):
+    """What the differences between one clustering's groups show."""
+
+    clustering: Clustering
+    deviations: Floats  # a row for each score, whose squares add up to its variance before inflation
+    terms: Floats  # each group's part in each score, or with a bootstrap each resample's score; as losses
+
+
+class Gap(NamedTuple):
+    """By how much one score is better than another."""
+
+    value: float
+    standard_error: float
+    freedom: float
+
+    @property
+    def reach(self) -> float:
+        """Of the 95% interval, to each side."""
+        return float(_margin(self.freedom)) * self.standard_error
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided."""
+        from scipy.special import stdtr
+
+        if not self.standard_error:
+            return float(self.value == 0)
+        return 2 * float(stdtr(self.freedom, -abs(self.value) / self.standard_error))
 
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
     scores: Floats
-    matrix: Floats
+    spreads: Sequence[Spread]  # one for each of the board's `clusterings`
+    overlap: Floats | None  # in a panel, deviations of the rows that share a group in both clusterings
     bias: Floats  # by how much resampling raises each score
-    method: Method
-    units: int  # independent rows, or blocks
-    bounds: tuple[float, float]  # of the metric
+    stretch: Floats  # how many times as far the interval reaches on the worse side, for skewed losses
+    few_rows_decide: Bools
+    metric: Metric
     keys: Floats  # smaller is better, and ties are equal
-    terms: Floats  # each unit's part in each score, or with a bootstrap each resample's score; as losses
     losses: Floats | None  # the mean loss, if it starts from zero and has no ceiling
 
     @property
-    def freedom(self) -> int:
-        return max(self.units - 1, 1)
+    def groups(self) -> int:
+        return self.spreads[0].clustering.count
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether the normal distribution stands in for Student's t, as it does in DeLong's test."""
+        by_row = len(self.spreads) == 1 and self.spreads[0].clustering.is_by_row
+        return by_row and self.metric.method is Method.DELONG
 
     @property
     def standard_errors(self) -> Floats:
-        return np.sqrt(np.diag(self.matrix))
+        return self._errors(np.asarray)[0]
 
-    @property
-    def gap_errors(self) -> Floats:
-        """The standard error of each pair's difference."""
-        variance = np.diag(self.matrix)
-        apart = variance[:, None] + variance
-        errors: Floats = np.sqrt(np.maximum(apart - 2 * self.matrix, _RESOLUTION**2 * apart))
-        return errors
+    def gap(self, first: int, second: int) -> Gap:
+        errors, freedom = self._errors(lambda deviations: deviations[[first]] - deviations[[second]])
+        floor = _RESOLUTION * np.linalg.norm(self.spreads[0].deviations[[first, second]])
+        value = self.keys[second] - self.keys[first]
+        return Gap(float(value), float(max(errors[0], floor)), float(freedom[0]))
 
     @property
     def move_as_one(self) -> bool:
-        return bool(np.allclose(self.matrix, self.matrix[0, 0], rtol=_RESOLUTION**2, atol=0))
-
-    @property
-    def margin(self) -> float:
-        """How many standard errors a 95% interval reaches to each side."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.freedom, (1 + LEVEL) / 2))
+        deviations = self.spreads[0].deviations
+        return bool(np.linalg.norm(deviations - deviations[0]) <= _RESOLUTION * np.linalg.norm(deviations))
 
     @property
     def intervals(self) -> tuple[Floats, Floats]:
@@ -73,9 +111,45 @@ class Covariance:
         Chance alone inflates ECE and MCB, and a bootstrap sees only about half of that. So the interval
         reaches further, by twice the bias, on the side where the true score is likely to lie.
         """
-        reach, corrected = self.margin * self.standard_errors, self.scores - 2 * self.bias
-        low, high = np.minimum(self.scores, corrected) - reach, np.maximum(self.scores, corrected) + reach
-        return low.clip(*self.bounds), high.clip(*self.bounds)
+        errors, freedom = self._errors(np.asarray)
+        reach, corrected = _margin(freedom) * errors, self.scores - 2 * self.bias
+        below, above = (self.stretch, 1) if self.metric.direction is Direction.HIGHER else (1, self.stretch)
+        low = np.minimum(self.scores, corrected) - reach * below
+        high = np.maximum(self.scores, corrected) + reach * above
+        return low.clip(*self.metric.bounds), high.clip(*self.metric.bounds)
+
+    def _errors(self, contrast: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """Standard errors of the scores, or of a contrast of them, and their degrees of freedom.
+
+        A panel is clustered both ways, as by Cameron, Gelbach and Miller, with Satterthwaite's freedom.
+        """
+
+        def variance(spread: Spread, counted: Floats | float = 0) -> tuple[Floats, Floats]:
+            own, clustering = contrast(spread.deviations), spread.clustering
+            # A bootstrap's resamples have no order in time.
+            worst = np.full(len(own), clustering.inflation)
+            inflation = clustering.estimated_inflation(own) if self.metric.has_influence else worst
+            freedom = np.maximum(clustering.freedom / inflation, min(clustering.freedom, _MIN_FREEDOM))
+            return np.maximum(_squares(own) - counted, 0) * inflation, freedom
+
+        main, freedom = variance(self.spreads[0])
+        if self.overlap is None:
+            return np.sqrt(main), freedom * (math.inf if self.is_normal else 1)
+        shared, shared_freedom = variance(self.spreads[1], _squares(contrast(self.overlap)))
+        share = np.divide(main, main + shared, out=np.ones_like(main), where=shared > 0)
+        return np.sqrt(main + shared), 1 / (share**2 / freedom + (1 - share) ** 2 / shared_freedom)
+
+
+def _squares(deviations: Floats) -> Floats:
+    sums: Floats = np.einsum("ij,ij->i", deviations, deviations)
+    return sums
+
+
+def _margin(freedom: Floats | float) -> Floats:
+    """How many standard errors a 95% interval reaches to each side."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(freedom, (1 + LEVEL) / 2))
 
 
 def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequence[Floats]) -> Covariance:
@@ -84,27 +158,42 @@ def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequen
         raise Refusal(*faults)
     if part.weights is not None and not part.weights.all():
         part = part.take(np.flatnonzero(part.weights))
-    blocks = part.clusters()
-    units = len(part.rows) if blocks is None else int(blocks.max()) + 1
-    estimator = (
-        _Linearised(metric, part, blocks, units, len(predictions))
-        if metric.has_influence
-        else _Bootstrap(metric, part, blocks, units)
-    )
-    scores, bias = np.empty((2, len(predictions)))
-    deviations, terms = (np.empty((len(predictions), estimator.width)) for _array in range(2))
-    for index in range(len(predictions)):
+    count, ways = len(predictions), clusterings(part)
+    if is_panel := len(ways) == 2:
+        ways.append(ways[0].crossed(ways[1]))
+    estimator = (_Linearised if metric.has_influence else _Bootstrap)(metric, part, ways, count)
+    scores, bias = np.empty((2, count))
+    stretch, few_rows_decide = np.ones(count), np.zeros(count, np.bool_)
+    deviations = [np.empty((count, width)) for width in estimator.widths]
+    terms = [np.empty((count, width)) for width in estimator.widths[:2]]
+    for index in range(count):
         sample = Sample(part, predictions[index], task)
         scores[index] = defined_score(metric, sample)
-        deviations[index], bias[index], terms[index] = estimator.measure(sample, scores[index])
-    keys = np.array(merge_ties(map(metric.sort_key, scores)))
-    matrix, losses = deviations @ deviations.T, _open_ended_losses(metric, scores, terms)
-    return Covariance(scores, matrix, bias, metric.method, units, metric.bounds, keys, terms, losses)
+        measured, bias[index], row_terms = estimator.measure(sample, scores[index])
+        for way, (own_deviations, own_terms) in enumerate(measured):
+            deviations[way][index] = own_deviations
+            if way < len(terms):
+                terms[way][index] = own_terms
+        if row_terms is not None and _is_open_ended(metric):
+            stretch[index], few_rows_decide[index] = _tail(sample, row_terms, ways[0])
+    return Covariance(
+        scores=scores,
+        spreads=list(map(Spread, ways, deviations, terms)),
+        overlap=deviations[2] if is_panel else None,
+        bias=bias,
+        stretch=stretch,
+        few_rows_decide=few_rows_decide,
+        metric=metric,
+        keys=np.array(merge_ties(map(metric.sort_key, scores))),
+        losses=(terms[0].sum(axis=1) if metric.has_influence else scores) if _is_open_ended(metric) else None,
+    )
 
 
-def standard_error(metric: Metric, sample: Sample) -> float:
+def standard_error(metric: Metric, sample: Sample, share: float = 1) -> float:
+    """A score's standard error on a board of which the sample holds this share of the main clusters."""
     covariance = score_covariance(sample.part, sample.task, metric, [sample.predictions])
-    return float(covariance.standard_errors[0])
+    main = replace(covariance, overlap=None).standard_errors[0] ** 2
+    return math.sqrt(max(covariance.standard_errors[0] ** 2 - main * (1 - share), 0))
 
 
 def require_ranking(metric: Metric) -> None:
@@ -116,63 +205,88 @@ def require_ranking(metric: Metric) -> None:
         raise Refusal(Fault("display_only_metric", message))
 
 
-def _open_ended_losses(metric: Metric, scores: Floats, terms: Floats) -> Floats | None:
+def _is_open_ended(metric: Metric) -> bool:
+    """Whether the metric follows a mean loss that starts from zero and has no ceiling."""
     best, worst = sorted(map(metric.sort_key, metric.bounds))
     if worst < math.inf or best == -math.inf:
-        return None
+        return False
     if not metric.has_influence:
-        return scores if metric.direction is Direction.LOWER and best == 0 else None
-    return terms.sum(axis=1) if metric.row_loss and (metric.compute or best == 0) else None
+        return metric.direction is Direction.LOWER and best == 0
+    return bool(metric.row_loss and (metric.compute or best == 0))
+
+
+def _tail(sample: Sample, terms: Floats, clustering: Clustering) -> tuple[float, bool]:
+    """By how much to stretch a mean loss's interval towards worse scores, and whether a few rows decide it.
+
+    A board that lacks the rare large losses has both too good a score and too small a standard error. So
+    the stretch grows with the mean's skewness, and steeply where errors are heavier than normal ones.
+    """
+    if not (total := terms.sum()) > 0:
+        return 1, False
+    deviations = terms / total - sample.weighted(np.full(sample.size, 1 / sample.weight))
+    by_row = _skewness_of_sum(deviations)
+    by_group = by_row if clustering.codes is None else _skewness_of_sum(clustering.sums(deviations))
+    skewness = max(by_row * math.sqrt(clustering.inflation), by_group, 0)
+    variation = sample.size * float(deviations @ deviations) if sample.task.is_numeric else 0
+    heaviness = min(max(variation - _LIGHT_TAIL, 0), 1)
+    return min(1 + skewness * (1 + _HEAVY_STRETCH * heaviness), _MAX_STRETCH), by_row > _MAX_SKEWNESS
+
+
+def _skewness_of_sum(deviations: Floats) -> float:
+    """From -1 to 1. The deviations are shares of the sum, so tiny ones are rounding noise."""
+    squares = deviations * deviations
+    return float(squares @ deviations / squares.sum() ** 1.5) if squares.sum() > 1e-24 else 0.0
+
+
+# For each clustering, deviations whose squares add up to the variance, and terms. Then the bias, and each
+# row's term if it has one.
+_Measured = tuple[list[tuple[Floats, Floats]], float, Floats | None]
 
 
 class _Linearised:
-    """Each independent unit's influence on the score."""
+    """Each group's influence on the score."""
 
-    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, units: int, submissions: int) -> None:
-        rows = len(part.rows)
+    def __init__(self, metric: Metric, part: Part, ways: Sequence[Clustering], submissions: int) -> None:
         self.metric = metric
-        self.width = min(units, max(_MAX_CELLS // max(submissions, 1), 2_000))
-        self.columns = blocks
-        if self.width < units:
-            # Sums over random groups of units are independent too, and give the same variance.
-            groups = np.random.default_rng(SEED).permutation(units) % self.width
-            self.columns = groups if blocks is None else groups[blocks]
-        self.factor = small_sample_factor(self.width) / small_sample_factor(rows)
+        self.ways = [way.pooled(max(_MAX_CELLS // max(submissions, 1), 2_000)) for way in ways]
+        self.widths = [way.count for way in self.ways]
 
-    def measure(self, sample: Sample, score: float) -> tuple[Floats, float, Floats]:
-        """Deviations whose squares add up to the variance, the bias, and the terms."""
+    def measure(self, sample: Sample, score: float) -> _Measured:
         metric, influence = self.metric, self.metric.row_influence(sample)
         if metric.row_loss is None:
             terms = (influence + score / sample.size) * metric.sort_key(1)
         else:  # a function of a mean loss, such as RMSE or R², orders files as that mean does
             sign = 1 if metric.compute else metric.sort_key(1)
             terms = sample.weighted(metric.row_loss(sample)) * (sign / sample.weight)
-        if self.columns is None:
-            return influence, 0, terms
-        influence, terms = (
-            np.bincount(self.columns, values, self.width).astype(np.float64) for values in (influence, terms)
-        )
-        return influence * self.factor, 0, terms
+        by_row = small_sample_factor(sample.size)
+        sums = [
+            (way.sums(influence) * (small_sample_factor(way.count) / by_row), way.sums(terms))
+            for way in self.ways
+        ]
+        return sums, 0, terms
 
 
 class _Bootstrap:
     """The score on the same resamples for every submission. A large board is resampled m out of n."""
 
-    width = RESAMPLES
-
-    def __init__(self, metric: Metric, part: Part, blocks: Ints | None, units: int) -> None:
-        rows = len(part.rows)
-        drawn = min(units, max(units * _RESAMPLED_ROWS // rows, 20))
-        self.picks = np.random.default_rng(SEED).integers(units, size=(RESAMPLES, drawn))
+    def __init__(self, metric: Metric, part: Part, ways: Sequence[Clustering], submissions: int) -> None:
         self.metric = metric
-        self.shrinkage = math.sqrt(drawn / units)
-        self.factor = self.shrinkage * small_sample_factor(units)
+        self.ways = ways
+        self.widths = [RESAMPLES] * len(ways)
         # Rows are numbered within the part, so that a resample reads from the smaller array.
-        self.part = replace(part, rows=np.arange(rows))
-        self.blocks = None if blocks is None else (np.argsort(blocks, kind="stable"), np.bincount(blocks))
+        self.part = replace(part, rows=np.arange(len(part.rows)))
 
-    def measure(self, sample: Sample, score: float) -> tuple[Floats, float, Floats]:
-        scores = np.array([self._score(sample, pick) for pick in self.picks], dtype=np.float64)
+    def measure(self, sample: Sample, score: float) -> _Measured:
+        deviations, terms, biases = zip(
+            *(self._resample(sample, score, way) for way in self.ways), strict=True
+        )
+        return list(zip(deviations, terms, strict=True)), biases[0], None
+
+    def _resample(self, sample: Sample, score: float, way: Clustering) -> tuple[Floats, Floats, float]:
+        drawn = min(way.count, max(way.count * _RESAMPLED_ROWS // sample.size, 20))
+        picks = np.random.default_rng(SEED).integers(way.count, size=(RESAMPLES, drawn))
+        parts = (self.part.take(way.rows_of(pick)) for pick in picks)
+        scores = np.array([self.metric.score(Sample(part, sample.p, sample.task)) for part in parts], float)
         defined = np.isfinite(scores)
         if defined.sum() < 2:
             message = _(
@@ -180,18 +294,8 @@ class _Bootstrap:
                 metric=self.metric.name,
             )
             raise Refusal(Fault("too_few_rows", message))
-        mean = float(scores[defined].mean())
+        shrinkage = math.sqrt(drawn / way.count)
+        mean, factor = float(scores[defined].mean()), shrinkage * small_sample_factor(way.count)
         centred = np.where(defined, scores - mean, 0)
-        terms = (scores * self.shrinkage + score * (1 - self.shrinkage)) * self.metric.sort_key(1)
-        return centred * (self.factor / math.sqrt(defined.sum() - 1)), (mean - score) * self.factor, terms
-
-    def _score(self, sample: Sample, pick: Ints) -> float | None:
-        part = self.part.take(pick if self.blocks is None else _rows_of_blocks(pick, *self.blocks))
-        return self.metric.score(Sample(part, sample.p, sample.task))
-
-
-def _rows_of_blocks(picked: Ints, rows_by_block: Ints, sizes: Ints) -> Ints:
-    lengths = sizes[picked]
-    shifts = sizes.cumsum()[picked] - lengths.cumsum()
-    rows: Ints = rows_by_block[np.arange(lengths.sum()) + shifts.repeat(lengths)]
-    return rows
+        terms = (scores * shrinkage + score * (1 - shrinkage)) * self.metric.sort_key(1)
+        return centred * (factor / math.sqrt(defined.sum() - 1)), terms, (mean - score) * factor

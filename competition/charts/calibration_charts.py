@@ -108,6 +108,7 @@ def isotonic_reliability(calibration: Calibration, *, probabilities: bool) -> Ch
         chance_mcb=number(calibration.chance_mcb, 3),
         chance_mcb_high=number(calibration.chance_mcb_high, 3),
     )
+    sentence = sentences(sentence, calibration.dependence.sentence)
     if sum(row.rows for row in calibration.bins) < 300 and not calibration.beyond_chance:
         sentence = sentences(sentence, _("With so few rows, only a large miscalibration would show."))
     columns = (_("Prediction"), _("Local regression"), _("Isotonic fit"), _("Band from"), _("Band to"))

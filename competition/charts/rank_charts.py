@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from competition.charts import markup, scales
 from competition.charts.chart import DASH, Chart, number, sentences, shows_the_top
 from competition.charts.plot import Plot
-from scoring.comparison import Comparison
+from scoring.comparison import Comparison, Estimate
 from scoring.language import _, ngettext
 from scoring.metrics import Direction, Metric
 from scoring.ranks import Ranking, TeamRank
@@ -53,11 +53,12 @@ def comparison(
             "interval comes from {method}.",
             method=found.method.words,
         ),
+        found.dependence.sentence,
     )
     rows = [
-        (names[0], *found.first),
-        (names[1], *found.second),
-        (_("Lead of {name}", name=names[0]), *lead),
+        (names[0], found.first.value, *_precision(found.first)),
+        (names[1], found.second.value, *_precision(found.second)),
+        (_("Lead of {name}", name=names[0]), lead.value, *_precision(lead)),
     ]
     columns = (_("Submission"), metric.title, _("Standard error"), _("95% from"), _("95% to"))
     return plot.chart(title, sentence, columns, rows, 5)
@@ -75,6 +76,7 @@ def plausible_ranks(names: Sequence[str], ranking: Ranking) -> Chart:
             "Another test set would shuffle close teams. With 95% confidence, a team's bar covers the rank "
             "that it would have on endless data."
         ),
+        ranking.dependence.sentence,
         verdict,
         shows_the_top(_TEAMS_DRAWN, len(teams)),
     )
@@ -89,18 +91,26 @@ def plausible_ranks(names: Sequence[str], ranking: Ranking) -> Chart:
 def score_intervals(names: Sequence[str], ranking: Ranking, metric: Metric) -> Chart:
     title = _("How precise the scores are")
     teams = _best_first(names, ranking)
-    spans = [(team.low, team.score, team.high) for _name, team in teams]
+    spans = [(t.score,) * 3 if t.few_rows_decide else (t.low, t.score, t.high) for _name, t in teams]
     x = scales.linear(score_title(metric), [end for span in spans[:_TEAMS_DRAWN] for end in span])
     sentence = sentences(
         _(
             "Each bar is a 95% interval for the score on endless data. Hard rows are hard for everyone, so "
             "two teams can often be told apart even where their bars overlap."
         ),
+        ranking.dependence.sentence,
+        _("A score has no bar where a few rows decide it.") * any(t.few_rows_decide for t in ranking.teams),
         shows_the_top(_TEAMS_DRAWN, len(teams)),
     )
-    rows = [(name, team.score, team.standard_error, team.low, team.high) for name, team in teams]
+    rows = [(name, team.score, *_precision(team)) for name, team in teams]
     columns = (_("Team"), metric.title, _("Standard error"), _("95% from"), _("95% to"))
     return _intervals(x, teams, spans).chart(title, sentence, columns, rows, 5)
+
+
+def _precision(found: Estimate | TeamRank) -> tuple[float, float | str, float | str]:
+    if found.few_rows_decide:
+        return found.standard_error, _("A few rows decide this score"), ""
+    return found.standard_error, found.low, found.high
 
 
 def _intervals(

@@ -81,7 +81,7 @@ def clone_competition(
     if rows is CloneRows.REDRAW:
         new, notes = redraw_for(source, into, **chosen), list[str]()
     else:
-        plan, notes = plan_with_new_data(old, sources, target) if sources else kept_plan(old)
+        plan, notes = plan_with_new_data(old, sources, target) if sources else (kept_plan(old), [])
         new = create_competition(into, plan, **chosen)
     with _deleted_on_failure(new.competition):
         copy_choices(source, new)

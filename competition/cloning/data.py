@@ -55,7 +55,7 @@ def shown_truth(competition: Competition, rows: CloneRows) -> str:
     return ""
 
 
-def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
+def kept_plan(competition: Competition) -> Plan:
     """The files that students had and the solution in force become the instructor's own three files.
 
     The original table and seed would not do: preparing them again would undo a corrected solution, and
@@ -86,13 +86,7 @@ def kept_plan(competition: Competition) -> tuple[Plan, list[str]]:
         exposure_column=made.exposure_column,
         made=made,
     )
-    lost = _(
-        "“{column}” was not handed out, so the clone's standard errors and plausible ranks treat the test "
-        "rows as independent.",
-        column=was.split_column or was.unit_column or was.time_column,
-    )
-    notes = [lost] if solution.blocks is not None and not (made.unit_columns or made.time_columns) else []
-    return replace(old, sources=sources, recipe=recipe), notes
+    return replace(old, sources=sources, recipe=recipe)
 
 
 def plan_with_new_data(

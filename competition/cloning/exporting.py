@@ -103,9 +103,9 @@ def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, l
     plan, simulation = Plan.of(now), simulation_of(competition)
     lost = [_FORMULA_LOST] if simulation else []
     if (now.solution, now.metric_name) != (first.solution, first.metric_name):
-        kept, notes = kept_plan(competition)
+        kept = kept_plan(competition)
         kept = replace(kept, recipe=replace(kept.recipe, seed=plan.recipe.seed))
-        return kept, None, [_CORRECTED, *notes, *lost]
+        return kept, None, [_CORRECTED, *lost]
     if simulation and _is_as_drawn(simulation, asdict(plan.recipe)):
         return plan, simulation, []
     return plan, None, lost

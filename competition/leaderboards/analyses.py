@@ -40,7 +40,7 @@ Progress = Literal["ready", "pending", "failed"]
 OUR_FAILURE = _("Podium could not work this out. The server's log has the cause. Try again in five minutes.")
 
 # Raise this when a result changes its shape or meaning, and stored ones are computed afresh.
-_RESULT_VERSION = 2
+_RESULT_VERSION = 3
 _RETRY_AFTER = timedelta(minutes=5)
 _MAX_TRIES = 2
 _TIME_LIMIT = 3_600

@@ -20,6 +20,7 @@ from competition.leaderboards.analyses import (
 from competition.leaderboards.boards import Board, BoardKind, board
 from competition.leaderboards.inputs import LazyPredictions, lost_note, split_off_lost
 from scoring.arrays import Bools
+from scoring.dependence import Dependence
 from scoring.metrics import Method
 from scoring.ranks import Ranking, TeamRank, rank_sets
 
@@ -76,7 +77,7 @@ def ranks_for(access: Access, private: Board) -> AnalysisResult[PlausibleRanks]:
         return AnalysisResult(known)
     counted = sorted((row.submission_id, row.team_id) for row in private.rows if row.team_id)
     request = AnalysisRequest(compute_ranking, {"submission_ids": [pk for pk, _ in counted]}, supersedes=True)
-    no_teams = AnalysisResult(Ranking([], "", Method.ROWS, 0))
+    no_teams = AnalysisResult(Ranking([], "", Method.ROWS, Dependence()))
     result = request_analysis(access, request, Urgency.WHOLE_CLASS_WAITS) if counted else no_teams
     if result.value is None:
         return AnalysisResult(problem=result.problem)

@@ -54,7 +54,7 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
 
 
 def _public_is_earlier(solution: Solution) -> bool:
-    public, private = solution.public.blocks, solution.private.blocks
+    public, private = solution.public.periods, solution.private.periods
     return public is not None and private is not None and public.max(initial=-1) < private.min(initial=2**62)
 
 
@@ -90,8 +90,8 @@ def _unknown_classes(prepared: Prepared) -> Iterator[Finding]:
 def _shortage(part: Part, solution: Solution, structure: Structure) -> str | None:
     if len(part.rows) < _MIN_ROWS:
         return ngettext("{count} row", "{count:,} rows", len(part.rows))
-    if structure.by_unit and part.blocks is not None:
-        groups = len(np.unique(part.blocks))
+    if structure.by_unit and part.units is not None:
+        groups = len(np.unique(part.units))
         if groups < _MIN_GROUPS:
             return ngettext("{count} group", "{count:,} groups", groups)
     if solution.task.is_binary:

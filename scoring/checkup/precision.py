@@ -7,48 +7,49 @@ import numpy as np
 from scoring.checkup.reference import reference_predictions
 from scoring.checkup.report import StandardErrors
 from scoring.checkup.subsample import Subsample
+from scoring.dependence import Dependence
 from scoring.faults import Refusal
 from scoring.language import _, ngettext
 from scoring.metrics import Metric, Sample
 from scoring.shapes import shape_of
-from scoring.solution import Solution
+from scoring.solution import Solution, Usage
 from scoring.uncertainty import standard_error
 
-_MIN_BLOCKS = 8
 _MANY_ROWS = 100
 
 
 def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) -> StandardErrors | None:
-    """One error is estimated from the test rows of both boards, then scaled to the size of each."""
+    """From a reference model's errors on the sampled test rows, scaled to the size of each board.
+
+    Independent rows serve both boards. Otherwise each has its own, as its units and periods matter.
+    """
     task, rows = solution.task, subsample.test_rows
     # A first attempt is plain least squares, unless the instructor chose what to aim at.
     aim = metric.aimed_quantile if metric.parameters else None
     predictions, model = reference_predictions(subsample, shape_of(metric, task), aim)
     tested = replace(solution.part(rows), rows=np.arange(len(rows)))
-    on_blocks = on_extreme = ""
-    if tested.blocks is not None and (distinct := len(np.unique(tested.blocks))) < len(rows):
-        on_blocks = _("Rows of one group or period are counted together.")
-        if distinct < _MIN_BLOCKS:
-            tested = replace(tested, blocks=None)
-            on_blocks = _(
-                "There are too few groups or periods to allow for, so the real error may be larger."
-            )
     sample = Sample(tested, predictions, task)
     if (score := metric.score(sample)) is None:
         return None
+    dependence = Dependence.of(solution.private)
+
+    def error_on(usage: Usage) -> float:
+        own = np.flatnonzero(solution.usage[rows] == usage)
+        part = tested.take(own) if any(dependence) and len(own) > 1 else tested
+        share = len(part.rows) / max(np.count_nonzero(solution.usage == usage), 1)
+        return standard_error(metric, Sample(part, predictions, task), share)
+
     try:
-        error = standard_error(metric, sample)
+        public, private = error_on(Usage.PUBLIC), error_on(Usage.PRIVATE)
     except Refusal:
         return None
+    on_extreme = ""
     if task.is_numeric and metric.has_influence and len(rows) >= _MANY_ROWS:
         squares = metric.row_influence(sample) ** 2
         if squares.max() > squares.sum() / 3:
             on_extreme = _(
                 "One extreme row causes much of this uncertainty; a logged target would be steadier."
             )
-    public, private = (
-        error * np.sqrt(len(rows) / len(part.rows)) for part in (solution.public, solution.private)
-    )
     sentence = ngettext(
         "From {model} fitted to {count} training row, without any column that gives the target away, and "
         "scored on {test_rows}.",
@@ -59,5 +60,5 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
         test_rows=ngettext("{count} test row", "{count:,} test rows", len(rows)),
     )
     on_gaps = _("The gap between two similar models is known more precisely than either score.")
-    account = " ".join(filter(None, (sentence, on_blocks, on_extreme, on_gaps)))
-    return StandardErrors(float(public), float(private), score, account)
+    account = " ".join(filter(None, (sentence, dependence.sentence, on_extreme, on_gaps)))
+    return StandardErrors(public, private, score, account)

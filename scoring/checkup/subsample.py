@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Floats, Ints
+from scoring.dependence import clusterings
 from scoring.preparing import Prepared
 from scoring.preparing.cells import Cells, as_levels, as_numbers
 from scoring.solution import Usage
@@ -18,7 +19,7 @@ FEW_LEVELS = 50
 _MAX_ROWS = 20_000  # of train, and again of test
 _MIN_ROWS = 1000
 _MAX_CELLS = 1_000_000
-_MIN_BLOCKS = 50
+_MIN_GROUPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +72,10 @@ def take_subsample(prepared: Prepared) -> Subsample:
     most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // (len(source.features) + 1)))
     train = thinned(np.arange(len(prepared.train_y)), most)
     test = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
-    if solution.blocks is not None and len(test) > most:
-        # Whole blocks where possible, since the standard errors depend on what their rows share.
-        blocks = np.unique(solution.blocks[test])
-        kept = thinned(blocks, max(_MIN_BLOCKS, len(blocks) * most // len(test)))
-        test = test[np.isin(solution.blocks[test], kept)]
+    if len(test) > most and (clustering := clusterings(solution.part(test))[0]).codes is not None:
+        # Whole groups where possible, since the standard errors depend on what their rows share.
+        kept = thinned(np.arange(clustering.count), max(_MIN_GROUPS, clustering.count * most // len(test)))
+        test = test[np.isin(clustering.codes, kept)]
     test = thinned(test, most)
     rows = np.concatenate([source.train_rows[train], source.test_rows[test]])
     return Subsample(

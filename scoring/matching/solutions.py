@@ -1,4 +1,4 @@
-"""Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight, Truth, Positive."""
+"""Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight and other extras."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,7 +20,8 @@ from scoring.reading.wording import examples, listing, quote
 from scoring.solution import Solution, Usage
 from scoring.task import Task
 
-_EXTRAS = ("usage", "weight", "truth", "positive")
+_EXTRAS = ("usage", "weight", "truth", "positive", "unitnumber", "periodnumber")
+_MAX_CODE = 1e15
 
 
 def read_solution(
@@ -58,6 +59,7 @@ def solution_from_table(
     if (name := extras.get("positive")) and not positive:
         positive = table.cells[name][0].as_py()
     weights = truth = None
+    codes = {}
     try:
         # A task holds nothing from the test labels, so an inferred one has no range.
         task = task or replace(infer_task(table, target, id_column, metric, positive), train_range=None)
@@ -67,12 +69,16 @@ def solution_from_table(
         if name := extras.get("truth"):
             low, high = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if task.is_numeric else (0, 1)
             truth = _bounded(table, name, scored, low, high)
+        for field, column in (("units", "unitnumber"), ("periods", "periodnumber")):
+            if name := extras.get(column):
+                numbers = _bounded(table, name, scored, -_MAX_CODE, _MAX_CODE)
+                codes[field] = np.unique(numbers, return_inverse=True)[1]
     except Refusal as refusal:
         raise Refusal(*faults, *refusal.faults) from None
     if faults:
         raise Refusal(*faults)
     ids = table.cells[id_column].combine_chunks()
-    return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth)
+    return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth, **codes)
 
 
 def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -> tuple[str, str]:

@@ -133,7 +133,8 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
         new,
         weights=current.weights if new.weights is None else new.weights,
         truth=current.truth if new.truth is None else new.truth,
-        blocks=current.blocks,
+        units=current.units,
+        periods=current.periods,
     )
     if faults := list(board_faults(new, metric)):
         raise Refusal(*faults)
@@ -297,7 +298,8 @@ def _completed(solution: Solution, test: Table, tested: Grouping, recipe: Recipe
         solution,
         weights=solution.weights if weights is None else weights,
         truth=solution.truth if truth is None else truth,
-        blocks=tested.units if tested.periods is None or recipe.split is Split.GROUP else tested.periods,
+        units=tested.units if solution.units is None else solution.units,
+        periods=tested.periods if solution.periods is None else solution.periods,
     )
 
 

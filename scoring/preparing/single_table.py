@@ -75,7 +75,8 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
             np.where(parts[test_rows] == _PUBLIC, Usage.PUBLIC, Usage.PRIVATE).astype(np.int8),
             weights=_at(weights, test_rows),
             truth=_at(truth, test_rows),
-            blocks=tested.blocks,
+            units=tested.units,
+            periods=tested.periods,
         )
         notes = []
         if _deals_boards_apart(split, recipe):

@@ -41,16 +41,23 @@ def _quoted(cells: pa.Array) -> pa.Array:
 
 
 def solution_csv(solution: Solution) -> bytes:
-    """Kaggle's form: the id, the target and Usage, then Weight and Truth where the solution has them."""
+    """Kaggle's form: the id, the target and Usage, then whichever other columns the solution has."""
     task = solution.task
     extras = {"Usage": pa.array([usage.name.title() for usage in Usage]).take(solution.usage)}
     for name, values in (("Weight", solution.weights), ("Truth", solution.truth)):
         if values is not None:
             extras[name] = as_text(values)
+    for name, codes in (("UnitNumber", solution.units), ("PeriodNumber", solution.periods)):
+        if codes is not None:
+            extras[name] = pa.array(np.unique(codes, return_inverse=True)[1] + 1)
     # Without it, `podium score` would take the other class for the positive one.
     if task.positive and task.positive != usual_positive(task.classes):
         extras["Positive"] = pa.repeat(task.positive, len(solution.y))
-    target = "target" if task.target_column.title() in (*extras, "Id") else task.target_column
+    target = (
+        "target"
+        if task.target_column.casefold() in map(str.casefold, (*extras, "id"))
+        else task.target_column
+    )
     columns = [solution.ids, label_texts(solution), *extras.values()]
     return table_csv(pa.table(columns, [task.id_column, target, *extras]))
 

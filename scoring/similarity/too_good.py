@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.decisions import Goal
+from scoring.gaps import is_far_ahead
 from scoring.language import _
 from scoring.metrics import Metric, Sample
 from scoring.similarity.findings import IntegrityFinding, Sign, SubmittedFile, by_team
@@ -25,6 +25,7 @@ _MIN_OTHERS = 4
 class _Board:
     part: Part
     goal: Goal
+    false_alarm: float  # for each file
 
     def score(self, values: Floats) -> float | None:
         return self.goal.metric.score(Sample(self.part, values, self.goal.task))
@@ -32,14 +33,15 @@ class _Board:
     def badness(self, values: Floats) -> float:
         return self.goal.badness(self.score(values))
 
-    def lead(self, values: Floats, reference: Floats) -> dict[str, float]:
-        """Both scores, and by how many paired standard errors the first is the better."""
-        goal = self.goal
-        covariance = score_covariance(self.part, goal.task, goal.metric, [values, reference])
-        score, other = covariance.scores
-        error = max(covariance.gap_errors[0, 1], 1e-12)
-        z = (goal.badness(other) - goal.badness(score)) / error
-        return {"score": score, "reference_score": other, "standard_error": error, "z": z}
+    def lead(self, values: Floats, reference: Floats) -> dict[str, float] | None:
+        """Both scores, and by how many standard errors the first is better. None if luck explains it."""
+        covariance = score_covariance(self.part, self.goal.task, self.goal.metric, [values, reference])
+        gap, (score, other) = covariance.gap(0, 1), covariance.scores
+        # A short series has so few degrees of freedom that the t test would pass even the labels themselves.
+        if gap.value <= 0 or not (gap.p_value / 2 < self.false_alarm or is_far_ahead(covariance)):
+            return None
+        error = max(gap.standard_error, 1e-12)
+        return {"score": score, "reference_score": other, "standard_error": error, "z": gap.value / error}
 
 
 def find_too_good(
@@ -49,17 +51,16 @@ def find_too_good(
     if not entries or metric.constant_wins:
         return []
     part = solution.private if len(solution.private.rows) else solution.public
-    board = _Board(part, Goal(solution.task, metric))
+    board = _Board(part, Goal(solution.task, metric), _FALSE_ALARM / len(entries))
     scored = {entry: board.badness(entry.load()) for entry in entries}
     best = sorted(
         (min(own, key=scored.__getitem__) for own in by_team(entries).values()), key=scored.__getitem__
     )
     best = [entry for entry in best if np.isfinite(scored[entry])]
-    critical = NormalDist().inv_cdf(1 - _FALSE_ALARM / len(entries))
     oracle = None if solution.truth is None else board.goal.shape.oracle(metric, solution.truth)
     if oracle is not None and np.isfinite(limit := board.badness(oracle)):
         leads = {entry: board.lead(entry.load(), oracle) for entry in best if scored[entry] < limit}
-        return [_beats_oracle(entry, lead) for entry, lead in leads.items() if lead["z"] > critical]
+        return [_beats_oracle(entry, lead) for entry, lead in leads.items() if lead]
     references = list(baselines)
     if len(best) > _MIN_OTHERS:
         # Not the runner-up, or two teams with the same leak would hide each other.
@@ -71,7 +72,7 @@ def find_too_good(
     room = board.badness(reference) - perfect
     gains = {entry: 1 - (scored[entry] - perfect) / room for entry in best} if 0 < room < np.inf else {}
     leads = {entry: board.lead(entry.load(), reference) for entry in gains if gains[entry] >= LARGE_GAIN}
-    return [_far_ahead(entry, gains[entry], lead) for entry, lead in leads.items() if lead["z"] > critical]
+    return [_far_ahead(entry, gains[entry], lead) for entry, lead in leads.items() if lead]
 
 
 def _beats_oracle(entry: SubmittedFile, lead: dict[str, float]) -> IntegrityFinding:

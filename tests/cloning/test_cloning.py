@@ -24,7 +24,9 @@ from competition.simulations.labs import add_lab
 from competition.simulations.models import Lab
 from competition.simulations.origins import GeneratorOrigin
 from competition.simulations.queries import is_simulated
+from scoring.dependence import Dependence
 from scoring.faults import Fault, Refusal
+from scoring.preparing.writing import solution_csv
 from tests.grading.schemes import line
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes
@@ -123,10 +125,7 @@ def test_kept_rows_are_exactly_the_old_ones(cast, choices):
         assert len({body_of(cast.teacher.get(f"{each.path}/files/{name}")) for each in (old, new)}) == 1
     was, now = (solution_of(each.competition.scoring) for each in (old, new))
     assert was.task == now.task
-    if was.blocks is not None:
-        assert (
-            len(set(zip(was.blocks, now.blocks, strict=True))) == len(set(was.blocks)) == len(set(now.blocks))
-        )
+    assert Dependence.of(was.private) == Dependence.of(now.private)
     assert (new.warnings, "earlier_competition" in findings(new)) == ([], False)
 
 
@@ -153,7 +152,8 @@ def test_the_form_keeps_a_clone_s_groups_and_weights(cast):
     form = form_values(cast.teacher.web.get(page)) | {"metric": "mae"}
     assert cast.teacher.web.post(page, form).status_code == 302
     now = solution_of(new.competition.scoring)
-    assert (list(now.blocks), list(now.weights)) == (list(was.blocks), list(was.weights))
+    assert solution_csv(now) == solution_csv(was)
+    assert now.units is not None
 
 
 def test_cloning_says_when_the_solution_was_released_even_two_terms_ago(cast):

@@ -38,7 +38,7 @@ def coverage(name, kind, rows, runs, teams=10, block=1, use_blocks=True, weighte
         # The rows of a block are copies, the strongest dependence that there can be.
         drawn = random.integers(len(y), size=rows // block).repeat(block)
         blocks = np.arange(len(drawn)) // block if use_blocks else None
-        part = board(y[drawn], weights[drawn] if weighted else None, blocks=blocks)
+        part = board(y[drawn], weights[drawn] if weighted else None, units=blocks)
         found = rank_sets(part, task, metric, [values[drawn] for values in files]).teams
         hits.append(
             [

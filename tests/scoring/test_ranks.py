@@ -38,14 +38,15 @@ def test_auc_gets_delongs_covariance():
     files = [values.round(1) for values in files]
     wins = np.array([(np.sign(p[y == 1, None] - p[y == 0]) + 1) / 2 for p in files])
     expected = np.cov(wins.mean(axis=2)) / y.sum() + np.cov(wins.mean(axis=1)) / (1 - y).sum()
-    assert score_covariance(board(y), BINARY, get_metric("auc"), files).matrix == pytest.approx(expected)
+    deviations = score_covariance(board(y), BINARY, get_metric("auc"), files).spreads[0].deviations
+    assert deviations @ deviations.T == pytest.approx(expected)
 
 
-def test_blocks_count_as_single_observations():
+def test_units_count_as_single_observations():
     y, (p,) = class_of(Kind.REGRESSION, 120, [0.3])
-    blocked = standard_error(MAE, Sample(board(y, blocks=np.arange(120) // 10 * 7), p, REGRESSION))
+    blocked = standard_error(MAE, Sample(board(y, units=np.arange(120) // 10 * 7), p, REGRESSION))
     assert blocked == pytest.approx(stats.sem(abs(p - y).reshape(12, 10).mean(axis=1)))
-    one_block = standard_error(MAE, Sample(board(y, blocks=np.zeros(120, int)), p, REGRESSION))
+    one_block = standard_error(MAE, Sample(board(y, units=np.zeros(120, int)), p, REGRESSION))
     assert one_block == pytest.approx(stats.sem(abs(p - y)))
 
 
@@ -53,7 +54,7 @@ def test_blocks_count_as_single_observations():
 def test_the_bootstrap_agrees_with_the_formula(rows, block):
     y, (p,) = class_of(Kind.REGRESSION, rows // block, [0.3])
     weights = np.random.default_rng(5).integers(3, size=rows).astype(float)
-    part = board(np.tile(y, block), weights, blocks=np.arange(rows) % len(y))
+    part = board(np.tile(y, block), weights, units=np.arange(rows) % len(y))
     opaque = replace(MAE, row_loss=None, compute=MAE.score)
     sample = Sample(part, np.tile(p, block), REGRESSION)
     assert standard_error(opaque, sample) == pytest.approx(standard_error(MAE, sample), rel=0.15)
@@ -64,8 +65,8 @@ def test_pooling_rows_to_save_memory_keeps_the_covariance(monkeypatch):
     exact = score_covariance(board(y), REGRESSION, MAE, files)
     monkeypatch.setattr(uncertainty, "_MAX_CELLS", 1)
     pooled = score_covariance(board(y), REGRESSION, MAE, files)
-    assert pooled.gap_errors == pytest.approx(exact.gap_errors, rel=0.05)
-    assert not np.array_equal(pooled.matrix, exact.matrix)
+    assert pooled.gap(0, 1) == pytest.approx(exact.gap(0, 1), rel=0.05)
+    assert pooled.gap(0, 1) != exact.gap(0, 1)
 
 
 def test_copies_share_a_rank_and_a_wild_team_disturbs_nobody():
@@ -107,7 +108,7 @@ def test_no_interval_reaches_past_what_the_metric_can_score():
 def test_a_file_and_its_square_have_no_gap_in_auc():
     y, truth = world(Kind.BINARY, 300)
     found = compare(board(y), BINARY, get_metric("auc"), truth, truth**2)
-    assert (found.lead, found.p_value) == ((0, 0, 0, 0), 1)
+    assert (found.lead[:4], found.p_value) == ((0, 0, 0, 0), 1)
 
 
 def test_one_row_tells_no_teams_apart():

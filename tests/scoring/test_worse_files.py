@@ -57,13 +57,20 @@ def test_a_good_file_with_a_wild_row_is_clearly_last_and_can_be_mended_on_the_la
     assert ladder_step(board(y), REGRESSION, MSE, poor, wild).climbed
 
 
-@pytest.mark.parametrize(("name", "kind"), RANKING_CASES)
-@pytest.mark.parametrize("form", ["rows", "weighted blocks"])
+@pytest.mark.parametrize(
+    ("form", "name", "kind"),
+    [(form, *case) for form in ("rows", "weighted units") for case in RANKING_CASES]
+    + [(form, name, Kind.BINARY) for form in ("series", "panel") for name in ("log_loss", "auc", "ece")],
+)
 def test_spoiling_rows_never_improves_the_plausible_ranks(name, kind, form):
     metric, needs, random = get_metric(name), get_metric(name).needs[kind], np.random.default_rng(0)
     y, truth = world(kind, 200)
-    blocked = board(y, random.exponential(size=200), blocks=np.arange(200) // 8)
-    part = board(y) if form == "rows" else blocked
+    part = {
+        "rows": board(y),
+        "weighted units": board(y, random.exponential(size=200), units=np.arange(200) // 8),
+        "series": board(y, periods=np.arange(200)),
+        "panel": board(y, units=np.arange(200) // 8, periods=np.arange(200) % 8),
+    }[form]
     rivals = [model(kind, truth, needs, noise, seed) for seed, noise in enumerate((0.05, 0.3, 1))]
     if not metric.has_influence:  # a bootstrap is slow
         rivals = rivals[:1]
@@ -79,7 +86,8 @@ def test_spoiling_rows_never_improves_the_plausible_ranks(name, kind, form):
             before = now
 
 
-def test_no_rise_in_any_row_s_loss_improves_the_plausible_ranks():
+@pytest.mark.parametrize("structure", [(), ("periods",), ("units", "periods")])
+def test_no_rise_in_any_row_s_loss_improves_the_plausible_ranks(structure):
     random = np.random.default_rng(0)
     for _ in range(300):
         rows, teams = random.choice([3, 6, 7, 20, 60]), random.integers(2, 7)
@@ -88,7 +96,9 @@ def test_no_rise_in_any_row_s_loss_improves_the_plausible_ranks():
         )
         worse = errors.copy()
         worse[0] += (random.random(rows) < random.choice([0.05, 0.5])) * 10 ** random.uniform(-2, 6, rows)
-        before, after = (rank_sets(board(np.zeros(rows)), REGRESSION, MSE, own) for own in (errors, worse))
+        codes = {"units": np.arange(rows) % 7, "periods": np.arange(rows) // 2}
+        part = board(np.zeros(rows), **{name: codes[name] for name in structure})
+        before, after = (rank_sets(part, REGRESSION, MSE, own) for own in (errors, worse))
         assert after.teams[0].best >= before.teams[0].best
         assert after.teams[0].worst >= before.teams[0].worst
         assert np.array_equal(after.ties()[1:, 1:], before.ties()[1:, 1:])
@@ -113,10 +123,10 @@ def test_in_a_class_of_equals_nearly_all_could_be_first(rows):
     assert np.mean([team.could_be_first for ranking in rankings for team in ranking.teams]) > 0.93
 
 
-def test_five_blocks_are_too_few_to_part_teams_on_sign_alone():
+def test_five_units_are_too_few_to_part_teams_on_sign_alone():
     y = np.zeros(50)
     found = [
-        compare(board(y, blocks=np.arange(50) % count), REGRESSION, MSE, y + 1, y + 2) for count in (5, 10)
+        compare(board(y, units=np.arange(50) % count), REGRESSION, MSE, y + 1, y + 2) for count in (5, 10)
     ]
     assert [each.told_apart for each in found] == [False, True]
     assert found[0].lead.low <= 0
@@ -128,7 +138,7 @@ def test_files_saved_with_15_and_17_digits_tie():
     ranking = rank_sets(board(y), REGRESSION, MSE, [truth * 1e3, short, short * (1 + 1e-13)])
     assert len({team.score for team in ranking.teams}) > 1
     assert [(team.rank, team.best, team.worst) for team in ranking.teams] == [(1, 1, 3)] * 3
-    assert compare(board(y), REGRESSION, MSE, short, short * (1 + 1e-13)).lead == (0, 0, 0, 0)
+    assert compare(board(y), REGRESSION, MSE, short, short * (1 + 1e-13)).lead[:4] == (0, 0, 0, 0)
     results = [TeamResult("", 1, team.score) for team in ranking.teams]
     assert {move.private for move in rank_moves(results, MSE)} == {1}
 

@@ -85,8 +85,9 @@ def test_no_group_or_period_straddles_a_boundary(sizes, split):
     train, public, private = (set(map(int, part)) for part in boards(prepared, "year"))
     assert min(len(train), len(public), len(private)) > 0
     assert len(train) + len(public) + len(private) == len(sizes)
-    pairs = set(zip(prepared.solution.blocks, prepared.test["year"].to_pylist(), strict=True))
-    assert len(pairs) == len(set(prepared.solution.blocks)) == len(public | private)
+    codes = prepared.solution.periods if split is Split.TIME else prepared.solution.units
+    pairs = set(zip(codes, prepared.test["year"].to_pylist(), strict=True))
+    assert len(pairs) == len(set(codes)) == len(public | private)
     if split is Split.TIME:
         assert max(train) < min(public) <= max(public) < min(private)
 
@@ -116,7 +117,7 @@ SPELLINGS = {
 def test_dates_are_ordered_by_time_not_as_text(spelling):
     columns = people(40) | {"when": SPELLINGS[spelling][::-1], "step": np.arange(40)[::-1]}
     prepared = prepare(columns, split=Split.TIME, split_column="when", train_share=0.1)
-    assert prepared.solution.blocks.tolist() == [int(step) for step in prepared.test["step"].to_pylist()]
+    assert prepared.solution.periods.tolist() == [int(step) for step in prepared.test["step"].to_pylist()]
 
 
 @pytest.mark.parametrize(
