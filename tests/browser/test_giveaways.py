@@ -18,7 +18,7 @@ def test_one_column_is_kept_and_the_others_go_on_one_button(new_page, embedded_s
     page.get_by_label("Your table").set_input_files(file)
     press(page, "Continue")
     page.get_by_label("Target", exact=True).select_option("wage")
-    page.locator("main form button").last.click()
+    press(page, "Prepare and check")
 
     expect(page.get_by_role("button", name="Publish")).to_be_disabled()
     look(page, "giveaways")

@@ -91,7 +91,7 @@ def publish(page, story, path, shot):
     shot(page, "checkup")
     for column in story.leaks:
         press(page, f"Drop {column}")
-        expect(page.get_by_text(f"“{column}” is left out now.")).to_be_visible()
+        expect(page.get_by_text(f"Dropped “{column}”.")).to_be_visible()
     follow(page, "Preview as a student")
     expect(page.locator(".prose strong", has_text="well")).to_be_visible()
     expect(page.get_by_text("<script>alert(1)</script>")).to_be_visible()

@@ -46,7 +46,7 @@ def _models(frame: Frame, names: list[str], across_rows: bool) -> Iterator[tuple
     levels = [_Term(name, frame.values(name)) for name in names]
     if across_rows:
         beside = [_Term(term.name, frame.shifted(term.values, by)) for by in (-1, 1) for term in levels]
-        yield [_Term("", frame.shifted(frame.y, -1)), *levels, *beside], False
+        yield [*(_Term("", frame.shifted(frame.y, by)) for by in (-1, -2)), *levels, *beside], False
         return
     logs = [_Term(term.name, np.log(term.values)) for term in levels if not (term.values <= 0).any()]
     yield levels, False

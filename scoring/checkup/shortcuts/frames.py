@@ -23,6 +23,7 @@ class Frame:
     source: SourceRows
     rows: Ints  # of the source
     runs: Ints  # rows are neighbours only within a run
+    ages: Ints  # how many rows of its unit come before each
     y: Floats
     in_train: Bools
     in_test: Bools  # scored rows only
@@ -107,7 +108,7 @@ def take_frame(prepared: Prepared, units: Ints | None = None, periods: Ints | No
     source, solution = prepared.source, prepared.solution
     rows = np.concatenate([source.train_rows, source.test_rows])
     units = np.zeros(len(rows), np.int64) if units is None else units
-    order = np.argsort(rows) if periods is None else np.lexsort((rows, periods, units))
+    order = np.lexsort((rows if periods is None else periods, units))
     y = np.concatenate([prepared.train_y, np.where(solution.usage == Usage.IGNORED, np.nan, solution.y)])
     in_train = order < len(source.train_rows)
     in_test = ~in_train & ~np.isnan(y[order])
@@ -121,5 +122,8 @@ def take_frame(prepared: Prepared, units: Ints | None = None, periods: Ints | No
         places = np.unique((centres[:, None] + np.arange(-half, half)).clip(0, len(rows) - 1))
     kept = order[places]
     runs = np.cumsum((np.diff(places, prepend=0) != 1) | (np.diff(units[kept], prepend=0) != 0))
+    ages = places - np.searchsorted(units[order], units[kept])
     is_whole, classes = len(rows) <= most, len(solution.task.classes)
-    return Frame(source, rows[kept], runs, y[kept], in_train[places], in_test[places], is_whole, classes)
+    return Frame(
+        source, rows[kept], runs, ages, y[kept], in_train[places], in_test[places], is_whole, classes
+    )

@@ -42,12 +42,12 @@ class View:
     operation: np.ufunc | None = None
     span: int = 0
 
-    def of(self, frame: Frame, values: Floats, nudge: float = 0.0) -> Floats:
+    def of(self, frame: Frame, values: Floats, nudge: Floats | float = 0.0) -> Floats:
         """A nudge moves the values as far apart as rounding could have."""
         first = frame.shifted(values, self.shift)
         if self.operation is None:
             return first + nudge
-        nudge *= _BOTH_ROUNDED / 2
+        nudge = nudge * _BOTH_ROUNDED / 2
         result: Floats = self.operation(first + nudge, frame.shifted(values, self.shift - self.span) - nudge)
         return result
 
@@ -82,14 +82,17 @@ class ViewSearch:
 
     def in_other_rows(self, values: Floats) -> tuple[Proof, bool] | None:
         """The proof, and whether it is of changes, which add up to labels from any one that is known."""
-        for target_view, view in self._candidates(values):
-            x = view.of(self.frame, values)
-            if self.frame.is_numeric:
-                proof = self._numbers(target_view, x, view.of(self.frame, values, rounding_error(values)))
-            else:
-                proof = self._classes(x)
-            if proof:
-                return proof, target_view != _LEVEL
+        frame, rounding = self.frame, rounding_error(values)
+        # A mean of all rows so far, with or without the row's own, times their number is a running total.
+        for factor in (1, frame.ages + 1, frame.ages):
+            for target_view, view in self._candidates(scaled := values * factor):
+                x = view.of(frame, scaled)
+                if frame.is_numeric:
+                    proof = self._numbers(target_view, x, view.of(frame, scaled, rounding * factor))
+                else:
+                    proof = self._classes(x)
+                if proof:
+                    return proof, target_view != _LEVEL
         return None
 
     def _candidates(self, values: Floats) -> Iterator[tuple[View, View]]:

@@ -31,6 +31,7 @@ FROM_OTHER_ROWS = {
     "rolling mean": lambda y: y.rolling(3).mean().round(2),
     "lagged rolling mean": lambda y: y.shift().rolling(4).mean().round(3),
     "exponential mean": lambda y: y.ewm(alpha=0.3, adjust=False).mean().round(4),
+    "second difference": lambda y: y.diff().diff().round(2),
     "running total": lambda y: y.cumsum().round(2),
     "compounded": lambda y: (1 + y / 5000).cumprod().mul(100).round(5),
 }
@@ -62,6 +63,12 @@ def test_a_column_made_from_the_targets_of_other_rows_blocks(kind):
 @pytest.mark.parametrize("kind", ["lag", "lead", "running total"])
 def test_some_show_in_a_shuffled_file_with_no_time(kind):
     assert blocked(shuffled({"x": X, "y": WALK, "made": FROM_OTHER_ROWS[kind](WALK)})) == ["made"]
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_units_mean_so_far_blocks(shift):
+    made = WALK.groupby(UNITS).transform(lambda y: y.shift(shift).expanding().mean().round(3))
+    assert blocked(shuffled(PANEL | {"made": made})) == ["made"]
 
 
 def test_a_lag_is_an_honest_feature_when_only_the_last_period_is_tested():
