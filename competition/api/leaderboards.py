@@ -42,6 +42,9 @@ class RowOut(Schema):
     interval: tuple[float, float] | None = Field(
         None, description="With plausible ranks: the score's 95% interval"
     )
+    few_rows_decide: bool | None = Field(
+        None, description="With plausible ranks: if so, the interval is not to be trusted"
+    )
     plausible_ranks: tuple[int, int] | None = Field(
         None, description="With plausible ranks: the best and the worst"
     )
@@ -119,8 +122,13 @@ def _encode_rest(values: tuple[Any, ...], private: tuple[Any, Any, TeamRank | No
     """`values` are those that `RowOut` has after the rank, in its order."""
     if private:
         public_rank, movement, own = private
-        chances = [(own.low, own.high), (own.best, own.worst), own.could_be_first] if own else [None] * 3
-        values += (public_rank, movement, *chances)
+        chances = own and [
+            (own.low, own.high),
+            own.few_rows_decide,
+            (own.best, own.worst),
+            own.could_be_first,
+        ]
+        values += (public_rank, movement, *(chances or [None] * 4))
     fields = dict(zip(_AFTER_RANK, values, strict=False))
     fields |= {"side": dict(fields["side"]), "received_at": fields["received_at"].isoformat()}
     return json.dumps(fields, separators=(",", ":"))[1:]

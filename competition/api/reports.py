@@ -118,6 +118,7 @@ class EstimateOut(Schema):
     standard_error: float
     low: float
     high: float
+    few_rows_decide: bool = Field(description="If so, the interval is not to be trusted")
 
 
 class ComparedOut(Schema):

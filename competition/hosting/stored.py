@@ -14,6 +14,7 @@ from scoring.limits import OWN_FILE
 from scoring.matching import Form
 from scoring.reading import Table, read_table
 from scoring.solution import Solution
+from scoring.structure import Split
 from scoring.task import Task
 
 _LONG_ROWS = csv.ReadOptions(block_size=1 << 22, use_threads=False)
@@ -33,7 +34,7 @@ def _slim_dataset(dataset_id: int) -> QuerySet[Dataset]:
 
 
 def solution_of(scoring: Scoring) -> Solution:
-    return _solution(scoring.solution)
+    return _solution(scoring.solution, scoring.dataset_id)
 
 
 def form_of(dataset: Dataset) -> Form:
@@ -77,8 +78,9 @@ def store_ids(test_ids: pa.Array, train_ids: pa.Array | None) -> str:
 
 
 @lru_cache(maxsize=8)
-def _solution(key: str) -> Solution:
-    return Solution.from_bytes(read_stored(key))
+def _solution(key: str, dataset_id: int) -> Solution:
+    split_by_time = Dataset.objects.filter(pk=dataset_id, recipe__split=Split.TIME)
+    return Solution.from_bytes(read_stored(key), split_by_time.exists)
 
 
 @lru_cache(maxsize=8)
