@@ -45,7 +45,7 @@ def days_of_text(spellings: pa.Array) -> Floats | None:
         if fits(cells[:1], layout).all() and not (found := moments(cells, layout)).null_count:
             dates, clock = np.divmod(found.to_numpy(), YEAR // 10_000)
             if "p" in layout:  # the day's place holds a week or a half-year
-                length = 7 if (dates % 100).max() > 2 else DAYS_IN_A_YEAR / 2
+                length = DAYS_IN_A_YEAR / (53 if (dates % 100).max() > 2 else 2)
                 readings.append((dates // 10_000 - 1970) * DAYS_IN_A_YEAR + dates % 100 * length)
             else:
                 readings.append(_days(dates) + clock / (YEAR // 10_000))

@@ -65,8 +65,8 @@ def panel(chance, units, periods):
     ],
 )
 def test_a_calendar_makes_a_series_even_of_noise(chance, frequency, spelling, season):
-    times = pd.date_range("1950", periods=120, freq=frequency).strftime(spelling)
-    assert detect(chance.normal(size=120), a=times) == Detected((), ("a",), season, by_time=True)
+    times = pd.date_range("1950", periods=1400 if "W" in spelling else 120, freq=frequency).strftime(spelling)
+    assert detect(chance.normal(size=len(times)), a=times) == Detected((), ("a",), season, by_time=True)
 
 
 @pytest.mark.parametrize(
