@@ -6,7 +6,7 @@ Pages and the API fit and remove through `grading.baseline_changes`, which knows
 from collections.abc import Collection
 
 from competition.baselines.models import BaselineChoice, Fit
-from competition.baselines.queries import choices_of, fits_of, suitable_baselines, wanted_names
+from competition.baselines.queries import choices_of, fits_of, goal_of, suitable_baselines, wanted_names
 from competition.baselines.tasks import fit_and_submit
 from competition.core.jobs import start_job
 from competition.core.leases import due
@@ -55,7 +55,7 @@ def fit_baselines(
     competition = access.competition
     with locked(competition):
         require_scorable(access)
-        task, offered = competition.scoring.dataset.task, suitable_baselines(competition)
+        goal, offered = goal_of(competition.scoring), suitable_baselines(competition)
         for baseline in map(get_baseline, names or ()):
             if baseline not in offered:
                 raise Invalid(
@@ -69,7 +69,7 @@ def fit_baselines(
             if asked and not (fit and fit.is_under_way):
                 visibility = {} if shown is None or (fit and fit.submission_id) else {"shown": shown}
                 _start(_choose(competition, baseline.name, wanted=True, seconds=seconds, **visibility))
-                titles.append(baseline.title_for(task))
+                titles.append(baseline.title_for(goal))
         if titles:
             access.log(
                 _(

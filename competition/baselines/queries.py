@@ -1,8 +1,12 @@
 """Reading which baselines suit a competition, are wanted and have been fitted."""
 
 from competition.baselines.models import BaselineChoice, Fit
-from competition.hosting.models import Competition
-from scoring.baselines import BASELINES, Baseline
+from competition.hosting.models import Competition, Scoring
+from scoring.baselines import BASELINES, Baseline, Goal
+
+
+def goal_of(scoring: Scoring) -> Goal:
+    return Goal(scoring.dataset.task, scoring.metric, scoring.dataset.structure)
 
 
 def suitable_baselines(competition: Competition) -> list[Baseline]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from competition.baselines.models import BaselineChoice, Fit
-from competition.baselines.queries import choices_of, fits_of, suitable_baselines
+from competition.baselines.queries import choices_of, fits_of, goal_of, suitable_baselines
 from competition.core.jobs import failure_message
 from competition.core.models import Status
 from competition.hosting.access import Access
@@ -101,7 +101,7 @@ def _unfitted(access: Access, baseline: Baseline, choice: BaselineChoice | None)
     competition = access.competition
     is_due = competition.published_at is None and (choice.wanted if choice else baseline.default)
     return BaselineRow(
-        title=baseline.title_for(competition.scoring.dataset.task),
+        title=baseline.title_for(goal_of(competition.scoring)),
         name=baseline.name,
         lesson=baseline.lesson,
         state=BaselineState.ON_PUBLISHING if is_due else BaselineState.NOT_FITTED,

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from competition.baselines.models import BaselineChoice, Fit, problem_digest
+from competition.baselines.queries import goal_of
 from competition.core.celery import wake_after_commit
 from competition.core.file_usage import review_files
 from competition.core.jobs import JobLane, job_handler
@@ -38,7 +39,15 @@ def fit_and_submit(job: Job, seconds: int) -> None:
     competition, scoring = fit.competition, fit.competition.scoring
     dataset = scoring.dataset
     train, test = handed_out(dataset, TRAIN_FILE), handed_out(dataset, TEST_FILE)
-    fitted = fit_baseline(fit.name, train, test, dataset.task, scoring.metric, budget_seconds=seconds)
+    fitted = fit_baseline(
+        fit.name,
+        train,
+        test,
+        dataset.task,
+        scoring.metric,
+        structure=dataset.structure,
+        budget_seconds=seconds,
+    )
     fields, problem = _submission_fields(fit.name, fitted, scoring), problem_digest(scoring)
     with locked(competition):
         if not (fit := fits.first()):
@@ -69,7 +78,7 @@ def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str,
         "original": store(file),
         "predictions": store_values(fitted.predictions),
         "read_as": scoring.shape.needs,
-        "description": BASELINES[name].title_for(dataset.task),
+        "description": BASELINES[name].title_for(goal_of(scoring)),
         "model_family": _FAMILIES.get(name) or ModelFamily(name),
         "parameters": fitted.parameters,
     }

@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from competition.baselines.queries import fits_of, wanted_names
+from competition.baselines.queries import fits_of, goal_of, wanted_names
 from competition.core.models import Status
 from competition.core.refusals import Invalid, NotReady
 from competition.grading.scheme import BaselineName, Scheme
@@ -47,9 +47,9 @@ class Baselines:
     @cached_property
     def model_titles(self) -> dict[str, str]:
         """What each standard model is called here, by its name."""
-        dataset = self.competition.scoring.dataset
+        scoring = self.competition.scoring
         return {
-            name: model.title_for(dataset.task) if dataset.is_ready else model.title
+            name: model.title_for(goal_of(scoring)) if scoring.dataset.is_ready else model.title
             for name, model in BASELINES.items()
         }
 
@@ -87,7 +87,8 @@ class Baselines:
         if namesakes:
             return namesakes[0].ref
         for name in [] if ref.awaits_upload else wanted_names(self.competition):
-            if self.model_titles[name] == ref.title:
+            # Exports from 0.1.0 say OLS for the linear model of any number, whatever its loss or weights.
+            if self.model_titles[name] == ref.title or (name, ref.title) == ("linear", "OLS"):
                 return self.resolve(BaselineName(name=name))
         return ref
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from scoring.baselines.decisions import Goal
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.metrics import Metric
@@ -20,12 +21,9 @@ class Baseline:
     def suits(self, task: Task, metric: Metric) -> bool:
         return task.kind in self.kinds and task.kind in metric.needs
 
-    def title_for(self, task: Task) -> str:
-        """The title for a board, where the task is known."""
-        if self.name != "linear":
-            return self.title
-        titles = {Kind.REGRESSION: _("OLS"), Kind.BINARY: _("Logit"), Kind.MULTICLASS: _("Multinomial logit")}
-        return titles[task.kind]
+    def title_for(self, goal: Goal) -> str:
+        """The title for a board, where the task and the metric are known."""
+        return goal.linear_title if self.name == "linear" else self.title
 
 
 _ALL = (
@@ -37,7 +35,7 @@ _ALL = (
     ),
     Baseline(
         "linear",
-        _("OLS or logit"),
+        _("Linear model"),
         _("It gives each variable one slope, which is easy to read but misses curves and interactions."),
         default=True,
     ),

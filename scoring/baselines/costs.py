@@ -8,18 +8,35 @@ Changing one changes the baselines of large tables.
 from dataclasses import dataclass
 from math import log2
 
+from scoring.baselines.decisions import Loss
+
 MAX_CURVES = 40
+# Of reweighted least squares.
+POISSON_STEPS, QUANTILE_STEPS = 10, 30
 _USUAL_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class ProblemSize:
-    """The columns and classes of a problem. `effort`, up to 1, scales trees, rounds and landmarks."""
+    """The columns and the loss of a problem. `effort`, up to 1, scales trees, rounds and landmarks."""
 
     width: int
     continuous: int
-    classes: int  # 0 in regression
+    loss: Loss
     effort: float = 1.0
+
+    @property
+    def classes(self) -> int:
+        return self.loss.classes
+
+    @property
+    def is_quantile(self) -> bool:
+        return self.loss.quantile is not None
+
+    @property
+    def penalised_fits(self) -> int:
+        """The equations to solve for a penalised linear model."""
+        return QUANTILE_STEPS if self.is_quantile else self.equations
 
     @property
     def equations(self) -> int:
@@ -49,14 +66,20 @@ class Cost:
         return self.predict_row * rows / 1e6
 
 
-def linear(shape: ProblemSize, penalty: float = 0) -> Cost:
+def linear(shape: ProblemSize) -> Cost:
+    if shape.is_quantile:
+        return Cost(8000, 2 + 0.5 * shape.sorted_width, 0.1 + shape.width / 100)
     return _equations(shape.width, shape.equations)
+
+
+def ridge(shape: ProblemSize, penalty: float) -> Cost:
+    return _equations(shape.width, shape.penalised_fits)
 
 
 def lasso(shape: ProblemSize, penalty: float) -> Cost:
     # With classes there is no Gram matrix to work from, so every iteration passes over the rows.
-    passes = 4 * shape.equations if shape.classes > 2 else 2 if shape.classes else 1
-    return _equations(shape.width, passes)
+    passes = 4 * shape.equations if shape.classes > 2 else 2 if shape.classes else shape.penalised_fits
+    return _equations(shape.width, POISSON_STEPS if shape.loss.is_poisson else passes)
 
 
 def lda(shape: ProblemSize, shrinkage: float) -> Cost:
@@ -64,7 +87,7 @@ def lda(shape: ProblemSize, shrinkage: float) -> Cost:
 
 
 def additive(shape: ProblemSize, knots: int, penalty: float) -> Cost:
-    return _equations(shape.width + (knots + 2) * min(shape.continuous, MAX_CURVES), shape.equations)
+    return _equations(shape.width + (knots + 2) * min(shape.continuous, MAX_CURVES), shape.penalised_fits)
 
 
 def _equations(width: int, count: int) -> Cost:
@@ -77,14 +100,16 @@ def tree(shape: ProblemSize, leaves: int) -> Cost:
 
 def forest(shape: ProblemSize, share: float, smallest_leaf: int = 0) -> Cost:
     trees = 100 * shape.effort
-    per_tree = (0.2 + 0.33 * share * shape.sorted_width) * (1 if shape.classes else 0.65)
+    per_tree = (0.2 + 0.33 * share * shape.sorted_width) * (
+        1 if shape.classes else 0.65
+    ) + 0.2 * shape.is_quantile
     return Cost(600 * trees, trees * per_tree, trees * (0.14 + 0.01 * shape.classes), growth=0.2)
 
 
 def boosting(shape: ProblemSize, depth: int, rounds: int) -> Cost:
     trees, leaves = rounds * shape.effort * shape.equations, min(2**depth, 31)
-    start = trees * (100 + leaves * (10 + shape.width / 2))
-    per_tree = 0.012 + depth * (0.004 + shape.width / 2000)
+    start = trees * (100 + leaves * (10 + shape.width / 2 + 200 * shape.is_quantile))
+    per_tree = 0.012 + depth * (0.004 + shape.width / 2000) + 0.1 * shape.is_quantile
     return Cost(start, shape.width / 10 + trees * per_tree, trees * (0.005 + 0.006 * depth), growth=0.05)
 
 

@@ -1,67 +1,154 @@
 """What a baseline aims at: the predictions that the metric rewards, in the shape that it takes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.baselines.sampling import Outcomes
 from scoring.language import _
+from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.metrics import Metric, Sample
-from scoring.shapes import Pooling, Rule, Shape, mean_estimate, shape_of
+from scoring.shapes import Pooling, Rule, Shape, shape_of
 from scoring.solution import Part
+from scoring.structure import Structure
 from scoring.task import Task
+
+# From a model's estimates and the rows' exposure to predictions.
+Predictor = Callable[[Floats, Floats | None], Floats]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What a model minimises. By default it is the squared error, or the log loss where there are classes."""
+
+    classes: int = 0
+    is_poisson: bool = False
+    quantile: float | None = None
+
+    def best_constant(self, y: Floats, weights: Floats | None) -> Floats:
+        """The mean, the quantile or the classes' shares."""
+        if self.classes:
+            totals = np.bincount(y.astype(int), weights, minlength=self.classes)
+            return np.asarray(totals / totals.sum())
+        if self.quantile is None:
+            return np.asarray(np.average(y, weights=weights))
+        return np.asarray(np.quantile(y, self.quantile, weights=weights, method="inverted_cdf"))
 
 
 @dataclass(frozen=True)
 class Goal:
     task: Task
     metric: Metric
+    structure: Structure = field(default_factory=Structure)
 
     @cached_property
     def shape(self) -> Shape:
         return shape_of(self.metric, self.task)
 
-    def outcome(self, y: Floats) -> Floats:
+    @property
+    def has_offset(self) -> bool:
+        """Whether predictions are a rate times the exposure. Neither a class nor ln(1 + y) can be."""
+        return bool(self.structure.exposure_column) and self.task.is_numeric and not self.metric.in_logs
+
+    @property
+    def mean_model(self) -> str:
+        """The linear model of the mean, or of the classes, as `Shape.linear_model` names it."""
+        if not self.has_offset:
+            return self.shape.linear_model
+        return "poisson" if self.task.train_range and self.task.train_range[0] >= 0 else "ols"
+
+    @cached_property
+    def loss(self) -> Loss:
+        quantile = self.metric.aimed_quantile
+        return Loss(len(self.task.classes), self.mean_model == "poisson" and quantile is None, quantile)
+
+    @property
+    def linear_title(self) -> str:
+        if self.task.classes:
+            return _("Logit") if self.task.is_binary else _("Multinomial logit")
+        if self.loss.quantile is not None:
+            return _("Median regression") if self.loss.quantile == 0.5 else _("Quantile regression")
+        if self.loss.is_poisson:
+            return _("Poisson regression")
+        return _("WLS") if self.structure.weight_column or self.has_offset else _("OLS")
+
+    def response(self, rows: Outcomes) -> Floats:
         """What the model is fitted to."""
-        return np.log1p(y) if self.metric.in_logs else y
+        if rows.exposure is not None:
+            return rows.y / rows.exposure
+        return np.log1p(rows.y) if self.metric.in_logs else rows.y
 
-    def score(self, y: Floats, predictions: Floats) -> float | None:
-        score = self.metric.score(Sample(Part(np.arange(len(y)), y), predictions, self.task))
-        return float(score) if score is not None and np.isfinite(score) else None
+    def score(self, rows: Outcomes, predictions: Floats) -> float | None:
+        return self.metric.score(
+            Sample(Part(np.arange(len(rows)), rows.y, rows.weights), predictions, self.task)
+        )
 
-    def cv_score(self, y: Floats, predictions: Floats, folds: Ints) -> float | None:
-        """Pooled over the folds, except that rankings made by different fits aren't compared."""
+    def cv_score(self, held: Outcomes, predictions: Floats, folds: list[Ints]) -> float | None:
+        """Pooled over the folds, except that rankings made by different fits aren't compared.
+
+        `held` and `predictions` have the folds' rows one fold after another.
+        """
         if self.shape.pooling is not Pooling.RANK:
-            return self.score(y, predictions)
-        parts = [folds == fold for fold in np.unique(folds)]
-        scores = [self.score(y[part], predictions[part]) for part in parts if np.ptp(y[part])]
+            return self.score(held, predictions)
+        parts = np.split(np.arange(len(held)), np.cumsum([len(fold) for fold in folds])[:-1])
+        scores = [self.score(held.take(part), predictions[part]) for part in parts if np.ptp(held.y[part])]
         known = [score for score in scores if score is not None]
         return float(np.mean(known)) if known else None
 
     def badness(self, score: float | None) -> float:
         return np.inf if score is None else self.metric.sort_key(score)
 
-    def rule(self, y: Floats, raw: Floats) -> tuple[Rule, str]:
-        """The best rule for these outcomes and raw predictions, and a few words if it needs any."""
-        rules = list(self.shape.baseline_rules(self.metric, y, raw))
-        return (
-            min(rules, key=lambda rule: self.badness(self.score(y, rule[0](raw)))) if rules[1:] else rules[0]
-        )
+    def predictor(
+        self, rows: Outcomes, estimates: Floats, *, is_direct: bool = True
+    ) -> tuple[Predictor, str]:
+        """The best way from these estimates to predictions, and a few words if it needs any.
 
-    def constant(self, y: Floats) -> tuple[Floats, str]:
-        """The one prediction that scores best on these outcomes, and what it is."""
+        `is_direct` says that the model minimised the loss itself, so that its estimates need no repair.
+        """
+        repair, repair_words = (np.asarray, "") if is_direct else self._repair(rows, estimates)
+
+        def of(rule: Rule) -> Predictor:
+            return lambda raw, exposure: rule(repair(raw) if exposure is None else repair(raw) * exposure)
+
+        options = [
+            (of(rule), words or repair_words)
+            for rule, words in self.shape.baseline_rules(self.metric, rows.y, estimates)
+        ]
+        if len(options) == 1:
+            return options[0]
+        return min(options, key=lambda option: self.badness(self.score(rows, option[0](estimates, None))))
+
+    def _repair(self, rows: Outcomes, estimates: Floats) -> tuple[Rule, str]:
+        response, weights = self.response(rows), rows.fitting_weights
+        if self.loss.quantile is not None:
+            shift = self.loss.best_constant(response - estimates, weights)
+            words = _("shifted by the {quantile:g} quantile of its errors", quantile=self.loss.quantile)
+            return lambda raw: raw + shift, words
+        if self.loss.is_poisson:
+            floor = self.loss.best_constant(response, weights) / 100
+            return lambda raw: raw.clip(floor, MAX_MAGNITUDE), _("fitted by least squares, and kept positive")
+        return np.asarray, ""
+
+    def constant(self, rows: Outcomes, count: int, exposure: Floats | None) -> Floats:
+        """The one prediction, or the one rate, that does best on these rows, for `count` others."""
         if self.shape.is_label:
             labels = range(len(self.task.classes))
-            best = min(labels, key=lambda label: self.badness(self.score(y, np.full(len(y), float(label)))))
-            return np.array(float(best)), _("The one class that scores best on the training rows")
-        mean = mean_estimate(self.outcome(y), self.task)
-        rule, words = self.rule(y, mean)
-        value = rule(mean)[0]
+            best = min(labels, key=lambda k: self.badness(self.score(rows, np.full(len(rows), float(k)))))
+            return np.full(count, float(best))
+        estimate = self.loss.best_constant(self.response(rows), rows.fitting_weights)[None]
+        return self.predictor(rows, estimate)[0](estimate.repeat(count, axis=0), exposure)
+
+    @property
+    def constant_words(self) -> str:
+        if self.shape.is_label:
+            return _("The one class that scores best on the training rows")
         if self.task.classes:
-            return value, _("The class shares of the training rows")
+            return _("The class shares of the training rows")
         if (aim := self.metric.aimed_quantile) is not None:
-            return value, _("The {quantile:g} quantile of the training rows", quantile=aim)
+            return _("The {quantile:g} quantile of the training rows", quantile=aim)
         if self.metric.in_logs:
-            return value, _("The mean of log(1 + y) in the training rows")
-        return value, "; ".join(filter(None, (_("The mean of the training rows"), words)))
+            return _("The mean of log(1 + y) in the training rows")
+        return _("The mean of the training rows")

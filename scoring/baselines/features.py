@@ -1,6 +1,6 @@
 """A table's columns as a matrix of numbers, by rules learnt from one table and applied to any other."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +15,7 @@ from scoring.reading import Table
 
 MAX_DUMMIES = 400
 MAX_LEVELS = 100
+MAX_UNITS = 1000
 # In standard deviations. No real value lies further out, and single precision holds this safely.
 _FURTHEST = 1e6
 
@@ -58,11 +59,15 @@ class Number:
 
 @dataclass(frozen=True)
 class Category:
-    """Dummies against the commonest level. A gap is a level; rare and unseen levels share one dummy."""
+    """Dummies against the commonest level. A gap is a level; rare and unseen levels share one dummy.
+
+    Where none is rare, an unseen level gets each dummy's mean.
+    """
 
     name: str
     levels: tuple[str, ...]
     has_rare: bool
+    shares: tuple[float, ...]
 
     @classmethod
     def learn(cls, table: Table, name: str, most: int, fewest: int) -> Self:
@@ -71,7 +76,7 @@ class Category:
         order = np.argsort(-counts, kind="stable")[:most]
         kept = order[counts[order] >= fewest]
         levels = counted.field("values").take(kept).to_pylist()
-        return cls(name, tuple(levels), 0 < len(kept) < len(counts))
+        return cls(name, tuple(levels), 0 < len(kept) < len(counts), tuple(counts[kept] / counts.sum()))
 
     @property
     def labels(self) -> list[str]:
@@ -87,6 +92,8 @@ class Category:
         return np.asarray(codes.to_numpy(), dtype=np.float64)
 
     def expand(self, values: Floats) -> list[Floats]:
+        if not self.has_rare and (is_unseen := values == len(self.levels)).any():
+            return [np.where(is_unseen, share, values == code) for code, share in enumerate(self.shares)][1:]
         return [(values == code) * 1.0 for code in range(1, len(self.levels) + self.has_rare)]
 
 
@@ -102,12 +109,14 @@ class Design:
     rows: int
 
     @classmethod
-    def learn(cls, table: Table, names: Sequence[str], fewest: int = 2) -> Self:
-        """A level gets a dummy of its own if it has at least `fewest` rows."""
+    def learn(cls, table: Table, names: Sequence[str], fewest: int = 2, units: Container[str] = ()) -> Self:
+        """A level gets a dummy of its own if it has at least `fewest` rows. `units` may have many."""
         categories = sum(name not in table.numeric for name in names)
         most = int(np.clip(MAX_DUMMIES // max(categories, 1), 5, MAX_LEVELS))
         columns = [
-            Number.learn(table, name) if name in table.numeric else Category.learn(table, name, most, fewest)
+            Number.learn(table, name)
+            if name in table.numeric
+            else Category.learn(table, name, MAX_UNITS if name in units else most, fewest)
             for name in names
         ]
         return cls((), (), 0)._filled(table, tuple(column for column in columns if column.labels))

@@ -1,20 +1,21 @@
 """Fits one baseline to a training table, and predicts a test table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.catalogue import get_baseline
 from scoring.baselines.decisions import Goal
-from scoring.baselines.features import Design
-from scoring.baselines.sampling import folds_of, shuffled
+from scoring.baselines.features import Design, finite_numbers
+from scoring.baselines.regressors import Regressors
+from scoring.baselines.sampling import Outcomes, shuffled
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching import encode_target
 from scoring.metrics import Metric
 from scoring.reading import Table
-from scoring.shapes import shape_of
+from scoring.structure import Structure
 from scoring.task import Task
 
 MIN_ROWS = 5
@@ -39,11 +40,13 @@ def fit_baseline(
     task: Task,
     metric: Metric,
     *,
+    structure: Structure | None = None,
     budget_seconds: float = 60,
     seed: int = 0,
 ) -> Fitted:
     """Uses the columns that both tables have, apart from the id and the target.
 
+    `structure` gives the weights, the exposure and the kind of folds, under these tables' column names.
     `budget_seconds` is an amount of work (see `costs`), so the same arguments always give the same result.
     """
     baseline = get_baseline(name)
@@ -55,23 +58,29 @@ def fit_baseline(
             metric=metric.title,
         )
         raise Refusal(Fault("unsuitable_baseline", message))
-    y, goal = _labels(train, task, metric), Goal(task, metric)
+    goal = Goal(task, metric, structure or Structure())
+    regressors = Regressors.of(train, test, goal)
+    outcomes, exposure = _outcomes(train, goal, regressors), None
+    if outcomes.exposure is not None:
+        # A test row that isn't scored may have none.
+        exposure = finite_numbers(test, goal.structure.exposure_column)
+        exposure = np.where(exposure > 0, exposure, np.nanmedian(outcomes.exposure))
     if name == "constant":
-        fitted = _fit_constant(y, goal, test.cells.num_rows, seed)
+        fitted = _fit_constant(outcomes, goal, test.cells.num_rows, exposure, seed)
     else:
-        design = Design.learn(train, feature_names(train, test, task))
-        fitted = _fit_model(name, design, design.applied_to(test), y, goal, budget_seconds, seed)
+        designs = regressors.designs(train, test)
+        fitted = _fit_model(name, designs, outcomes, exposure, goal, budget_seconds, seed)
     goal.shape.check(fitted.predictions)
-    return fitted
+    return replace(fitted, tuning=" ".join([fitted.tuning, *_notes(outcomes, regressors, name)]))
 
 
-def feature_names(train: Table, test: Table, task: Task) -> list[str]:
-    shared = set(test.names) - {train.find(task.id_column), train.find(task.target_column)}
-    return [name for name in train.names if name in shared]
-
-
-def _labels(train: Table, task: Task, metric: Metric) -> Floats:
-    y = encode_target(train, task.target_column, task)
+def _outcomes(train: Table, goal: Goal, regressors: Regressors) -> Outcomes:
+    """A row counts as unlabelled if its weight or its exposure is not positive."""
+    structure, y = goal.structure, encode_target(train, goal.task.target_column, goal.task)
+    weights = finite_numbers(train, structure.weight_column) if structure.weight_column else None
+    exposure = finite_numbers(train, structure.exposure_column) if goal.has_offset else None
+    for values in (weights, exposure):
+        y = y if values is None else np.where(values > 0, y, np.nan)
     if (labelled := int((~np.isnan(y)).sum())) < MIN_ROWS:
         message = ngettext(
             "The training file has {count:,} labelled row; a baseline needs {fewest}.",
@@ -80,40 +89,70 @@ def _labels(train: Table, task: Task, metric: Metric) -> Floats:
             fewest=MIN_ROWS,
         )
         raise Refusal(Fault("too_few_rows", message))
-    if shape_of(metric, task).floor >= 0 and (y < 0).any():
+    if goal.shape.floor >= 0 and (y < 0).any():
         message = _(
             "{metric} can't score the training file's negative targets. Choose another metric.",
-            metric=metric.title,
+            metric=goal.metric.title,
         )
         raise Refusal(Fault("unsuitable_target", message))
-    return y
+    units = regressors.units if structure.by_unit else None
+    periods = regressors.periods if structure.by_time else None
+    return Outcomes(y, weights, exposure, units, periods).take(slice(len(y)))
+
+
+def _notes(outcomes: Outcomes, regressors: Regressors, name: str) -> list[str]:
+    """What the structure changed, in sentences."""
+    structure = regressors.structure
+    kinds = set() if name == "constant" else {term.kind for term in regressors.terms.values()}
+    notes = {
+        _("Rows are weighted by {column}.", column=structure.weight_column): outcomes.weights is not None,
+        _("It predicts a rate, times {column}.", column=structure.exposure_column): outcomes.exposure
+        is not None,
+        _("The log of {column} is a variable.", column=structure.exposure_column): "log" in kinds,
+        _("Time enters as a trend."): kinds & {"days", "period"},
+        _("Seasons have dummies."): kinds & {"month", "weekday", "hour", "season", "part"},
+        _("Units have dummies."): "unit" in kinds,
+        _("The folds keep units whole."): outcomes.units is not None,
+        _("The folds roll forward in time."): outcomes.periods is not None,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def _fit_model(
-    name: str, train: Design, test: Design, y: Floats, goal: Goal, budget: float, seed: int
+    name: str,
+    designs: tuple[Design, Design],
+    outcomes: Outcomes,
+    exposure: Floats | None,
+    goal: Goal,
+    budget: float,
+    seed: int,
 ) -> Fitted:
     from scoring.baselines.learning import quietly_on_one_core
     from scoring.baselines.tuning import Search
 
+    train, test = designs
     with quietly_on_one_core():
-        tuned = Search(name, train, y, goal, seed).run(budget, test.rows)
-        predictions = tuned.trial.rule(tuned.fit.predict_all(test))
+        tuned = Search(name, train, outcomes, goal, seed).run(budget, test.rows)
+        predictions = tuned.trial.predictor(tuned.fit.predict_all(test), exposure)
     return Fitted(
         predictions, tuned.training_score, tuned.trial.score, tuned.text, tuned.parameters, tuned.rows
     )
 
 
-def _fit_constant(y: Floats, goal: Goal, test_rows: int, seed: int) -> Fitted:
+def _fit_constant(rows: Outcomes, goal: Goal, test_rows: int, exposure: Floats | None, seed: int) -> Fitted:
+    def predict(known: Outcomes, others: Outcomes) -> Floats:
+        return goal.constant(known, len(others), others.exposure)
+
     stratify = bool(goal.task.classes)
-    y = y[shuffled(y, stratify, seed)]
-    value, text = goal.constant(y)
-    folds = folds_of(y, stratify)
-    held_out = np.array([goal.constant(y[folds != fold])[0] for fold in np.unique(folds)])[folds]
+    rows = rows.take(shuffled(rows.y, stratify, seed))
+    splits = rows.splits(stratify)
+    held_out = np.concatenate([predict(rows.take(fit), rows.take(out)) for fit, out in splits])
+    folds = [out for _fit, out in splits]
     return Fitted(
-        predictions=np.full((test_rows, *value.shape), value),
-        training_score=goal.score(y, np.full((len(y), *value.shape), value)),
-        cv_score=goal.cv_score(y, held_out, folds),
-        tuning=f"{text}.",
-        parameters=max(value.size - 1, 1),
-        rows_used=len(y),
+        predictions=goal.constant(rows, test_rows, exposure),
+        training_score=goal.score(rows, predict(rows, rows)),
+        cv_score=goal.cv_score(rows.take(np.concatenate(folds)), held_out, folds),
+        tuning=f"{goal.constant_words}.",
+        parameters=max(held_out[0].size - 1, 1),
+        rows_used=len(rows),
     )

@@ -1,14 +1,16 @@
-"""One fit of one model, and its predictions: means in regression, otherwise a probability for each class."""
+"""One fit of one model, and its predictions: numbers, or a probability for each class."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from scoring.arrays import Floats
+from scoring.baselines.decisions import Loss
 from scoring.baselines.features import Design
 from scoring.baselines.models import Estimator, FitContext, ModelSpec
 from scoring.language import _
@@ -20,7 +22,7 @@ _CELLS_AT_ONCE = 2_000_000
 class FittedModel:
     estimator: Estimator | None  # None where the rows left nothing to learn
     text: str
-    centre: Floats  # the mean, or each class's share
+    centre: Floats  # the best constant: a number, or each class's share
     spread: float = 1.0
 
     def predict(self, x: Floats) -> Floats:
@@ -41,23 +43,29 @@ class FittedModel:
 @dataclass(frozen=True, eq=False)
 class Learner:
     model: ModelSpec
-    classes: int
+    loss: Loss
     continuous: list[int]
     seed: int
     effort: float = 1.0
 
-    def fit(self, x: Floats, y: Floats, setting: tuple[float, ...]) -> FittedModel:
-        centre = np.bincount(y.astype(int), minlength=self.classes) / len(y) if self.classes else y.mean()
-        present = len(np.unique(y))
-        if present == 1 or (self.classes and present == len(y)) or not np.ptp(x, axis=0).any():
-            return FittedModel(None, _("The training rows allow no more than a constant"), np.asarray(centre))
-        spread = float(y.std()) or 1.0
-        outcome = y.astype(int) if self.classes else (y - centre) / spread
-        job = FitContext(
-            outcome, present if self.classes else 0, x.shape[1], self.continuous, self.seed, self.effort
-        )
+    def fit(
+        self, x: Floats, y: Floats, setting: tuple[float, ...], weights: Floats | None = None
+    ) -> FittedModel:
+        classes, present = self.loss.classes, len(np.unique(y))
+        centre = self.loss.best_constant(y, weights)
+        if present == 1 or (classes and present == len(y)) or not np.ptp(x, axis=0).any():
+            return FittedModel(None, _("The training rows allow no more than a constant"), centre)
+        # Scaled, so that a penalty means the same in any units.
+        spread = float(np.sqrt(np.cov(y, aweights=weights, ddof=0))) or 1.0
+        if self.loss.is_poisson:
+            centre, spread = np.zeros(()), float(centre)
+        outcome = y.astype(int) if classes else (y - centre) / spread
+        loss = replace(self.loss, classes=present if classes else 0)
+        job = FitContext(outcome, loss, x.shape[1], self.continuous, self.seed, self.effort)
         estimator, text = self.model.build(job, *setting)
-        return FittedModel(estimator.fit(x, outcome), text, np.asarray(centre), spread)
+        last_step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        weighting = {} if weights is None else {f"{last_step}sample_weight": weights / weights.mean()}
+        return FittedModel(estimator.fit(x, outcome, **weighting), text, centre, spread)
 
 
 @contextmanager

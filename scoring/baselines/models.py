@@ -9,13 +9,14 @@ import numpy as np
 from sklearn import ensemble, linear_model, neural_network, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from scoring.arrays import Floats
 from scoring.baselines import costs
+from scoring.baselines.decisions import Loss
+from scoring.baselines.estimators import LeafQuantiles, QuantileRegression, Reweighted, WeightedDiscriminant
 from scoring.language import _
 
 Estimator = Any
@@ -25,12 +26,16 @@ Estimator = Any
 class FitContext:
     """What an estimator is about to be fitted to. `effort`, up to 1, scales trees, rounds and landmarks."""
 
-    y: Floats
-    classes: int  # 0 in regression, where y has been standardised
+    y: Floats  # standardised in regression, or under the Poisson loss divided by its mean
+    loss: Loss
     width: int
     continuous: list[int]
     seed: int
     effort: float = 1.0
+
+    @property
+    def classes(self) -> int:
+        return self.loss.classes
 
     @property
     def rows(self) -> int:
@@ -48,19 +53,31 @@ class ModelSpec:
     cost: Callable[..., costs.Cost]
     settings: tuple[tuple[float, ...], ...] = ((),)
     parameters: Callable[[Estimator], int | None] = lambda estimator: None
+    is_direct: Callable[[Loss], bool] = lambda loss: True  # whether it minimises that loss itself
 
 
 def _penalised(job: FitContext, penalty: float) -> Estimator:
     """The penalty is per row, so that one chosen on a subsample means the same on all rows."""
+    if job.loss.is_poisson:
+        return linear_model.PoissonRegressor(alpha=penalty, solver="newton-cholesky", tol=1e-8)
     if not job.classes:
-        return linear_model.Ridge(alpha=penalty * job.rows)
+        return _under_loss(job, linear_model.Ridge(alpha=penalty * job.rows))
     solver = "newton-cholesky" if job.width * (job.classes - 1) <= 200 else "lbfgs"
     return linear_model.LogisticRegression(C=1 / (penalty * job.rows), solver=solver, tol=1e-6, max_iter=200)
 
 
+def _under_loss(job: FitContext, least_squares: Estimator) -> Estimator:
+    return least_squares if job.loss == Loss() else Reweighted(least_squares, job.loss)
+
+
 def _linear(job: FitContext) -> tuple[Estimator, str]:
-    # A trace of penalty keeps the logit finite when a variable separates the classes.
-    estimator = _penalised(job, 1e-4 / job.rows) if job.classes else linear_model.LinearRegression()
+    if job.loss.quantile is not None:
+        estimator = QuantileRegression(job.loss.quantile)
+    elif job.classes or job.loss.is_poisson:
+        # A trace of penalty keeps it finite when a variable separates the classes, or marks only zeros.
+        estimator = _penalised(job, 1e-4 / job.rows)
+    else:
+        estimator = linear_model.LinearRegression()
     return estimator, _("Every variable, with nothing to tune")
 
 
@@ -70,7 +87,8 @@ def _ridge(job: FitContext, penalty: float) -> tuple[Estimator, str]:
 
 def _lasso(job: FitContext, penalty: float) -> tuple[Estimator, str]:
     if not job.classes:
-        return linear_model.Lasso(alpha=penalty, precompute=True), _("Penalty {penalty:g}", penalty=penalty)
+        lasso = linear_model.Lasso(alpha=penalty, precompute=True, warm_start=True)
+        return _under_loss(job, lasso), _("Penalty {penalty:g}", penalty=penalty)
     # liblinear is much the quicker, but takes two classes only and penalises an unscaled intercept.
     solver = {"solver": "liblinear", "intercept_scaling": 100} if job.classes == 2 else {"solver": "saga"}
     estimator = linear_model.LogisticRegression(
@@ -80,7 +98,7 @@ def _lasso(job: FitContext, penalty: float) -> tuple[Estimator, str]:
 
 
 def _lda(job: FitContext, shrinkage: float) -> tuple[Estimator, str]:
-    estimator = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
+    estimator = WeightedDiscriminant(solver="lsqr", shrinkage=shrinkage)
     return estimator, _("Covariance shrunk by {shrinkage:g}", shrinkage=shrinkage)
 
 
@@ -94,11 +112,17 @@ def _additive(job: FitContext, knots: int, penalty: float) -> tuple[Estimator, s
     return make_pipeline(curves, _penalised(job, penalty)), text
 
 
+def _trees_under_loss(job: FitContext, trees: Estimator) -> Estimator:
+    if job.loss.quantile is not None:
+        return LeafQuantiles(trees, job.loss.quantile)
+    return trees.set_params(criterion="poisson") if job.loss.is_poisson else trees
+
+
 def _tree(job: FitContext, leaves: int) -> tuple[Estimator, str]:
     kind = tree.DecisionTreeClassifier if job.classes else tree.DecisionTreeRegressor
     smallest = int(np.clip(job.rows // (8 * leaves), 5, 50))
     estimator = kind(max_leaf_nodes=leaves, min_samples_leaf=smallest, random_state=job.seed)
-    return estimator, _("At most {leaves} leaves", leaves=leaves)
+    return _trees_under_loss(job, estimator), _("At most {leaves} leaves", leaves=leaves)
 
 
 def _forest(job: FitContext, share: float, smallest_leaf: int = 0) -> tuple[Estimator, str]:
@@ -107,7 +131,7 @@ def _forest(job: FitContext, share: float, smallest_leaf: int = 0) -> tuple[Esti
     leaf = smallest_leaf or (1 if job.classes else 5)
     estimator = kind(trees, max_features=tried, min_samples_leaf=leaf, random_state=job.seed)
     grown = _("trees with at least {leaf} rows a leaf", leaf=leaf) if smallest_leaf else _("unpruned trees")
-    return estimator, _(
+    return _trees_under_loss(job, estimator), _(
         "{trees} {grown}, trying {tried} of {width} variables at each split",
         trees=trees,
         grown=grown,
@@ -129,6 +153,10 @@ def _boosting(job: FitContext, depth: int, rounds: int) -> tuple[Estimator, str]
         early_stopping=False,
         random_state=job.seed,
     )
+    if job.loss.quantile is not None:
+        estimator.set_params(loss="quantile", quantile=job.loss.quantile)
+    elif job.loss.is_poisson:
+        estimator.set_params(loss="poisson")
     return estimator, _(
         "{trees} rounds of depth {depth}, learning rate {rate:.2g}", trees=trees, depth=depth, rate=rate
     )
@@ -165,6 +193,8 @@ def _network(job: FitContext, units: int, decay: float) -> tuple[Estimator, str]
         max_iter=job.scaled(150),
         random_state=job.seed,
     )
+    if job.loss.is_poisson:
+        estimator.set_params(loss="poisson")
     return estimator, _("One hidden layer of {units} units, weight decay {decay:g}", units=units, decay=decay)
 
 
@@ -173,6 +203,14 @@ def _coefficients(estimator: Estimator) -> int:
     slopes = np.atleast_2d(estimator.coef_)
     equations = max(len(slopes) - 1, 1)
     return int(np.minimum(np.count_nonzero(slopes, axis=0), equations).sum()) + equations
+
+
+def _leaves(estimator: Estimator) -> int:
+    return int((estimator.grower if isinstance(estimator, LeafQuantiles) else estimator).get_n_leaves())
+
+
+def _aims_at_the_mean(loss: Loss) -> bool:
+    return loss.quantile is None
 
 
 def _weights(network: Estimator) -> int:
@@ -185,7 +223,7 @@ def _each(*values: float) -> tuple[tuple[float], ...]:
 
 MODELS = {
     "linear": ModelSpec(_linear, costs.linear, parameters=_coefficients),
-    "ridge": ModelSpec(_ridge, costs.linear, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
+    "ridge": ModelSpec(_ridge, costs.ridge, _each(1e-3, 0.1, 0.01, 1, 1e-4, 10, 1e-5), _coefficients),
     "lasso": ModelSpec(
         _lasso, costs.lasso, _each(1e-3, 0.01, 0.1, 0.003, 0.03, 3e-4, 0.3, 1e-4), _coefficients
     ),
@@ -196,13 +234,18 @@ MODELS = {
         ((5, 1e-4), (5, 0.003), (8, 1e-5), (3, 1e-3), (3, 0.1), (8, 1e-3), (12, 1e-4)),
         lambda pipeline: _coefficients(pipeline[-1]),
     ),
-    "tree": ModelSpec(
-        _tree, costs.tree, _each(16, 4, 64, 8, 32, 2, 128, 512), lambda fitted: int(fitted.get_n_leaves())
-    ),
-    "forest": ModelSpec(_forest, costs.forest, _each(0.33, 0.15, 0.7)),
+    "tree": ModelSpec(_tree, costs.tree, _each(16, 4, 64, 8, 32, 2, 128, 512), _leaves),
+    "forest": ModelSpec(_forest, costs.forest, _each(0.33, 0.15, 0.7), is_direct=_aims_at_the_mean),
     "boosting": ModelSpec(
         _boosting, costs.boosting, ((3, 100), (2, 40), (5, 100), (1, 200), (3, 300), (2, 15), (6, 300))
     ),
-    "svm": ModelSpec(_svm, costs.svm, ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4))),
-    "network": ModelSpec(_network, costs.network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights),
+    "svm": ModelSpec(
+        _svm,
+        costs.svm,
+        ((1, 1), (1, 0.2), (10, 1), (0.1, 1), (30, 0.2), (10, 4)),
+        is_direct=lambda loss: bool(loss.classes) or loss == Loss(),
+    ),
+    "network": ModelSpec(
+        _network, costs.network, ((8, 3), (4, 10), (16, 1), (8, 0.1), (4, 30)), _weights, _aims_at_the_mean
+    ),
 }

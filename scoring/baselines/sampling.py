@@ -1,10 +1,54 @@
-"""Subsamples and folds that keep the classes in proportion."""
+"""The training outcomes, with subsamples that keep the classes in proportion, and folds like the split."""
+
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from scoring.arrays import Floats, Ints
 
 FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """`y` is NaN in a row that can't be used. At most one of `units` and `periods` is given, for folds."""
+
+    y: Floats
+    weights: Floats | None = None
+    exposure: Floats | None = None
+    units: Ints | None = None
+    periods: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | slice) -> Self:
+        return replace(self, **{name: each[rows] for name, each in vars(self).items() if each is not None})
+
+    @property
+    def fitting_weights(self) -> Floats | None:
+        """A rate that is weighted by its exposure gives the same fit as an offset."""
+        if self.exposure is None:
+            return self.weights
+        return self.exposure if self.weights is None else self.weights * self.exposure
+
+    def splits(self, stratify: bool) -> list[tuple[Ints, Ints]]:
+        """For each fold, the rows to fit to and the rows held out. The rows must be in random order."""
+        if self.periods is not None and np.ptp(self.periods):
+            # The later half of the periods in five blocks, each predicted from all that came before it.
+            distinct, periods = np.unique(self.periods, return_inverse=True)
+            folds = periods * 2 * FOLDS // len(distinct) - FOLDS
+            return [
+                (np.flatnonzero(folds < k), np.flatnonzero(folds == k)) for k in np.unique(folds) if k >= 0
+            ]
+        if self.units is not None and np.ptp(self.units):
+            _, first_rows, units = np.unique(self.units, return_index=True, return_inverse=True)
+            folds = first_rows.argsort().argsort()[units] % FOLDS
+        else:
+            order = np.argsort(self.y, kind="stable") if stratify else np.arange(len(self))
+            folds = order.argsort() % FOLDS
+        return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 
 def shuffled(y: Floats, stratify: bool, seed: int) -> Ints:
@@ -16,11 +60,3 @@ def shuffled(y: Floats, stratify: bool, seed: int) -> Ints:
     counts = np.unique(y[rows], return_counts=True)[1]
     progress = np.concatenate([np.arange(count) / count for count in counts])
     return rows[np.argsort(progress, kind="stable")]
-
-
-def folds_of(y: Floats, stratify: bool) -> Ints:
-    """Deals rows that are in random order into folds, class by class."""
-    order = np.argsort(y, kind="stable") if stratify else np.arange(len(y))
-    folds = np.empty(len(y), dtype=np.int64)
-    folds[order] = np.arange(len(y)) % FOLDS
-    return folds

@@ -9,13 +9,12 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.costs import Cost, ProblemSize
-from scoring.baselines.decisions import Goal
+from scoring.baselines.decisions import Goal, Predictor
 from scoring.baselines.features import Design
 from scoring.baselines.learning import FittedModel, Learner
 from scoring.baselines.models import MODELS
-from scoring.baselines.sampling import FOLDS, folds_of, shuffled
+from scoring.baselines.sampling import FOLDS, Outcomes, shuffled
 from scoring.language import _
-from scoring.shapes import Rule
 
 _FIRST_ROWS = 300
 _MAX_CELLS = 30_000_000
@@ -32,8 +31,8 @@ class Trial:
 
     setting: tuple[float, ...]
     score: float | None
-    rule: Rule
-    rule_text: str
+    predictor: Predictor
+    predictor_text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +46,10 @@ class Tuned:
 
 
 class Search:
-    def __init__(self, name: str, design: Design, y: Floats, goal: Goal, seed: int) -> None:
-        self.design, self.y, self.goal = design, y, goal
-        self.learner = Learner(MODELS[name], len(goal.task.classes), design.continuous, seed)
-        self.order = shuffled(y, bool(goal.task.classes), seed)
+    def __init__(self, name: str, design: Design, outcomes: Outcomes, goal: Goal, seed: int) -> None:
+        self.design, self.outcomes, self.goal = design, outcomes, goal
+        self.learner = Learner(MODELS[name], goal.loss, design.continuous, seed)
+        self.order = shuffled(outcomes.y, bool(goal.task.classes), seed)
         self.width = len(design.labels)
         width = self.width + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
         self.most = min(len(self.order), _MAX_CELLS // max(width, 1))
@@ -68,21 +67,25 @@ class Search:
         best = min(trials, key=lambda trial: self.goal.badness(trial.score))
         rows = self._affordable(self._cost(best.setting).fitting, _FINAL_FIT * (budget - spent[tried - 1]))
         x, y = self._sample(rows)
-        fit = self.learner.fit(x, self.goal.outcome(y), best.setting)
+        fit = self._fit(x, y, best.setting)
         scored = slice(max(min(rows_to_predict // 4, _MAX_SCORED), search_rows))
-        training_score = self.goal.score(y[scored], best.rule(fit.predict(x[scored])))
+        seen = y.take(scored)
+        training_score = self.goal.score(seen, best.predictor(fit.predict(x[scored]), seen.exposure))
         parameters = None if fit.estimator is None else self.learner.model.parameters(fit.estimator)
-        text = "; ".join(filter(None, (fit.text, best.rule_text))) + "."
+        text = "; ".join(filter(None, (fit.text, best.predictor_text))) + "."
         return Tuned(
             fit, best, training_score, parameters, rows, text + self._cuts(rows, search_rows, trials)
         )
 
-    def _sample(self, rows: int) -> tuple[Floats, Floats]:
-        return self.design.matrix(self.order[:rows]), self.y[self.order[:rows]]
+    def _sample(self, rows: int) -> tuple[Floats, Outcomes]:
+        return self.design.matrix(self.order[:rows]), self.outcomes.take(self.order[:rows])
+
+    def _fit(self, x: Floats, y: Outcomes, setting: tuple[float, ...]) -> FittedModel:
+        return self.learner.fit(x, self.goal.response(y), setting, y.fitting_weights)
 
     def _cost(self, setting: tuple[float, ...]) -> Cost:
         learner = self.learner
-        shape = ProblemSize(self.width, len(learner.continuous), learner.classes, learner.effort)
+        shape = ProblemSize(self.width, len(learner.continuous), learner.loss, learner.effort)
         return learner.model.cost(shape, *setting)
 
     def _effort(self, budget: float, rows_to_predict: int) -> float:
@@ -101,15 +104,13 @@ class Search:
         """The most rows whose cost is within what is allowed."""
         return self.least + bisect_right(range(self.least + 1, self.most + 1), allowed, key=cost_of)
 
-    def _cross_validate(self, x: Floats, y: Floats, setting: tuple[float, ...]) -> Trial:
-        classes = self.learner.classes
-        folds = folds_of(y, bool(classes))
-        raw = np.empty((len(y), classes) if classes else len(y))
-        for fold in np.unique(folds):
-            held = folds == fold
-            raw[held] = self.learner.fit(x[~held], self.goal.outcome(y[~held]), setting).predict(x[held])
-        rule, text = self.goal.rule(y, raw)
-        return Trial(setting, self.goal.cv_score(y, rule(raw), folds), rule, text)
+    def _cross_validate(self, x: Floats, y: Outcomes, setting: tuple[float, ...]) -> Trial:
+        splits, loss = y.splits(bool(self.goal.task.classes)), self.goal.loss
+        raw = np.concatenate([self._fit(x[fit], y.take(fit), setting).predict(x[out]) for fit, out in splits])
+        folds = [out for _fit, out in splits]
+        held = y.take(np.concatenate(folds))
+        predictor, text = self.goal.predictor(held, raw, is_direct=self.learner.model.is_direct(loss))
+        return Trial(setting, self.goal.cv_score(held, predictor(raw, held.exposure), folds), predictor, text)
 
     def _cuts(self, rows: int, search_rows: int, trials: list[Trial]) -> str:
         total, settings = len(self.order), len(self.learner.model.settings)

@@ -17,22 +17,34 @@ _STEPS = 30
 
 def reference_predictions(subsample: Subsample, shape: Shape, aim: float | None) -> tuple[Floats, str]:
     """Predictions for the test rows, and the model's name. `aim` shifts them to that quantile."""
-    design = _design(subsample)
-    train, test, y = design[subsample.in_train], design[~subsample.in_train], subsample.y[subsample.in_train]
-    if subsample.task.is_numeric:
-        name, slopes = (
-            _("a linear regression"),
-            np.linalg.solve(train.T @ train + _penalty(train), train.T @ y),
-        )
+    structure, known, is_numeric = subsample.structure, subsample.in_train, subsample.task.is_numeric
+    # A number is its rate times the exposure. For classes the exposure is a term like any other.
+    offset = structure.exposure_column if is_numeric else ""
+    design = _design(subsample.without({structure.weight_column, offset}))
+    exposure = _numbers(subsample, offset)
+    exposure = np.where(exposure > 0, exposure, 1)
+    train, test, y = design[known], design[~known], subsample.y[known]
+    weights = (np.fmax(_numbers(subsample, structure.weight_column), 0) * exposure)[known]
+    weights = weights / weights.mean() if weights.any() else weights + 1
+    if is_numeric:
+        name, rates, weighted = _("a linear regression"), y / exposure[known], train.T * weights
+        slopes = np.linalg.solve(weighted @ train + _penalty(train), weighted @ rates)
         estimates, fitted = test @ slopes, train @ slopes
+        if aim is not None:
+            estimates += np.quantile(rates - fitted, aim, weights=weights, method="inverted_cdf")
+        if shape.floor >= 0:
+            estimates = np.maximum(estimates, max(0.05 * (weights * rates).mean(), rates.min(), 1e-6))
+        estimates, fitted = estimates * exposure[~known], fitted * exposure[known]
     else:
-        name, slopes = _("a logistic regression"), _logistic_slopes(train, y, len(subsample.task.classes))
+        name = _("a logistic regression")
+        slopes = _logistic_slopes(train, y, weights, len(subsample.task.classes))
         estimates, fitted = _softmax(test @ slopes), _softmax(train @ slopes)
-    if aim is not None:
-        estimates += np.quantile(y - fitted, aim)
-    if shape.floor >= 0:
-        estimates = np.maximum(estimates, max(0.05 * y.mean(), y.min(), 1e-6))
     return shape.from_estimates(estimates, y, fitted), _("a constant") if design.shape[1] == 1 else name
+
+
+def _numbers(subsample: Subsample, name: str) -> Floats:
+    """The weights or the exposure, or ones if students have no such column."""
+    return next((c.numbers for c in subsample.columns if c.name == name), np.ones(len(subsample.y)))
 
 
 def _design(subsample: Subsample) -> Floats:
@@ -68,16 +80,16 @@ def _penalty(design: Floats) -> Floats:
     return np.diag([0.0] + [_PENALTY] * (design.shape[1] - 1))
 
 
-def _logistic_slopes(design: Floats, y: Floats, classes: int) -> Floats:
+def _logistic_slopes(design: Floats, y: Floats, weights: Floats, classes: int) -> Floats:
     """Newton steps with one bound on the curvature for all of them (Böhning), so nothing can diverge."""
     step = max(1, len(y) * classes // _MAX_FITTED_CELLS)
     design, observed = design[::step], (y[::step, None] == np.arange(classes)) * 1.0
-    penalty = _penalty(design)
-    inverse = np.linalg.inv(design.T @ design / 2 + penalty)
+    penalty, weighted = _penalty(design), design.T * weights[::step]
+    inverse = np.linalg.inv(weighted @ design / 2 + penalty)
     slopes = np.zeros((design.shape[1], classes))
-    slopes[0] = np.log(observed.sum(axis=0) + 0.5)
+    slopes[0] = np.log(weights[::step] @ observed + 0.5)
     for _step in range(_STEPS):
-        slopes += inverse @ (design.T @ (observed - _softmax(design @ slopes)) - penalty @ slopes)
+        slopes += inverse @ (weighted @ (observed - _softmax(design @ slopes)) - penalty @ slopes)
     return slopes
 
 

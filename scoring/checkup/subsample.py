@@ -1,7 +1,7 @@
 """A bounded draw of training and test rows, so that the statistical checks cost the same for any table."""
 
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from scoring.dependence import clusterings
 from scoring.preparing import Prepared
 from scoring.preparing.cells import Cells, as_levels, as_numbers
 from scoring.solution import Usage
+from scoring.structure import Structure
 from scoring.task import Task
 
 FEW_LEVELS = 50
@@ -62,6 +63,7 @@ class Subsample:
     y: Floats
     in_train: Bools
     test_rows: Ints
+    structure: Structure = field(default_factory=Structure)
 
     def without(self, names: Container[str | None]) -> Self:
         return replace(self, columns=[column for column in self.columns if column.name not in names])
@@ -87,6 +89,7 @@ def take_subsample(prepared: Prepared) -> Subsample:
         y=np.concatenate([prepared.train_y[train], solution.y[test]]),
         in_train=np.arange(len(rows)) < len(train),
         test_rows=test,
+        structure=source.structure,
     )
 
 

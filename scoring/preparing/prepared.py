@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from scoring.arrays import Floats
 from scoring.metrics import Metric
+from scoring.preparing.cells import as_numbers
 from scoring.preparing.describing import describe
 from scoring.preparing.handout import Handout
 from scoring.preparing.source import SourceRows
@@ -63,4 +64,6 @@ class Prepared:
         return b"".join(self.test_file.csv_parts())
 
     def sample_csv(self, metric: Metric) -> bytes:
-        return sample_csv(shape_of(metric, self.solution.task), self.solution.ids, self.train_y)
+        name = self.structure.exposure_column
+        exposure = [as_numbers(file.column(name)) for file in (self.train_file, self.test_file) if name]
+        return sample_csv(shape_of(metric, self.solution.task), self.solution.ids, self.train_y, exposure)

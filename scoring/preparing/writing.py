@@ -1,6 +1,6 @@
 """Writes CSV: UTF-8, commas, decimal points, empty missing cells, and quotes only where needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -72,7 +72,17 @@ def predictions_csv(shape: Shape, ids: pa.Array, values: Floats) -> bytes:
     return table_csv(pa.table([ids, *shape.cells(values)], [shape.task.id_column, *shape.columns]))
 
 
-def sample_csv(shape: Shape, ids: pa.Array, train_y: Floats) -> bytes:
-    """The same prediction for every row: the training mean, the classes' shares or the commonest class."""
-    rounded = np.vectorize(lambda value: float(f"{value:.6g}"))(shape.constant(train_y[~np.isnan(train_y)]))
-    return predictions_csv(shape, ids, rounded.repeat(len(ids), axis=0))
+def sample_csv(shape: Shape, ids: pa.Array, train_y: Floats, exposure: Sequence[Floats] = ()) -> bytes:
+    """The same prediction for every row: the training mean, the classes' shares or the commonest class.
+
+    Given the `exposure` of the training rows and of the test rows, a number is the mean rate times it.
+    """
+    is_known = ~np.isnan(train_y)
+    values = shape.constant(y := train_y[is_known])
+    if exposure and shape.task.is_numeric:
+        usual = np.median(exposure[0][exposure[0] > 0])  # for the rows of own files that have none
+        train, test = (np.where(each > 0, each, usual) for each in exposure)
+        rate = y.sum() / train[is_known].sum()
+        values = shape.from_estimates(rate * test, y, rate * train[is_known])
+    rounded = np.vectorize(lambda value: float(f"{value:.6g}"))(values)
+    return predictions_csv(shape, ids, rounded.repeat(len(ids) // len(rounded), axis=0))

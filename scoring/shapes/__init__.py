@@ -1,14 +1,14 @@
 """What a row of a submission holds. Ask `shape_of(metric, task)`, and don't branch on the answer's type."""
 
 from scoring.metrics import Metric
-from scoring.shapes.base import Pooling, Rule, Shape, mean_estimate
+from scoring.shapes.base import Pooling, Rule, Shape
 from scoring.shapes.class_probabilities import ClassProbabilities
 from scoring.shapes.label import Label
 from scoring.shapes.number import NonNegative, Number, Positive
 from scoring.shapes.probability import Probability, Score
 from scoring.task import Needs, Task
 
-__all__ = ["SHAPES", "Pooling", "Rule", "Shape", "mean_estimate", "shape_for", "shape_of"]
+__all__ = ["SHAPES", "Pooling", "Rule", "Shape", "shape_for", "shape_of"]
 
 # Of two that meet the same needs, the first that fits the task is taken.
 SHAPES: list[type[Shape]] = [Number, NonNegative, Positive, Score, ClassProbabilities, Probability, Label]

@@ -174,8 +174,8 @@ class Shape(ABC):
         return None
 
     @property
-    def starter_model(self) -> str:
-        """The model that the starter files fit."""
+    def linear_model(self) -> str:
+        """The linear model of the mean, or of the classes: ols, log, poisson, logit or multinomial."""
         return "ols" if self.task.is_numeric else "logit" if self.task.is_binary else "multinomial"
 
     # Analyses

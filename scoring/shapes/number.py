@@ -71,12 +71,8 @@ class Number(Shape):
             yield lambda p: never_certain(p)[:, 1], ""
         elif metric.in_logs:
             yield lambda p: np.expm1(p.clip(0, np.log(MAX_MAGNITUDE) - 1)), _("fitted to log(1 + y)")
-        elif (aim := metric.aimed_quantile) is None:
-            yield lambda p: p.clip(floor, MAX_MAGNITUDE), ""
         else:
-            shift = np.quantile(y - fitted, aim, method="inverted_cdf")
-            words = _("shifted by the {quantile:g} quantile of its errors", quantile=aim)
-            yield lambda p: (p + shift).clip(floor, MAX_MAGNITUDE), words
+            yield lambda p: p.clip(floor, MAX_MAGNITUDE), ""
 
     def baseline_floor(self, y: Floats) -> float:
         return max(self.floor, -MAX_MAGNITUDE)
@@ -97,7 +93,7 @@ class Number(Shape):
 class NonNegative(Number):
     needs = Needs.NON_NEGATIVE
     floor = 0
-    starter_model = "log"
+    linear_model = "log"
 
     def own_breaches(self, values: Floats) -> Iterable[Breach]:
         return if_any(
@@ -113,7 +109,7 @@ class NonNegative(Number):
 class Positive(Number):
     needs = Needs.POSITIVE
     floor = 1e-6
-    starter_model = "poisson"
+    linear_model = "poisson"
 
     def own_breaches(self, values: Floats) -> Iterable[Breach]:
         return if_any(
@@ -128,4 +124,4 @@ class Positive(Number):
         )
 
     def baseline_floor(self, y: Floats) -> float:
-        return max(float(y.mean()) / 100, MIN_POSITIVE)
+        return max(float(y.mean()) / 1e9, MIN_POSITIVE)

@@ -5,20 +5,20 @@ The model's settings are fixed, so a seed gives one truth.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
-from scoring.baselines import BASELINES
+from scoring.baselines import BASELINES, Goal
 from scoring.baselines.features import Design, Number
-from scoring.baselines.learning import FittedModel, Learner, quietly_on_one_core
-from scoring.baselines.models import MODELS
 from scoring.baselines.sampling import shuffled
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching import encode_target
 from scoring.matching.targets import column_named
+from scoring.metrics import get_metric
 from scoring.preparing.cells import as_text
 from scoring.preparing.ids import is_identifier
 from scoring.preparing.writing import table_csv
@@ -29,6 +29,9 @@ from scoring.simulation.draws import Draws
 from scoring.simulation.worlds import equation
 from scoring.task import Task
 
+if TYPE_CHECKING:
+    from scoring.baselines.learning import FittedModel
+
 _MAX_CELLS = 5_000_000
 # A flexible model must not learn single rows by heart, or the new outcomes would repeat the old.
 _LEAF_ROWS = (10, 100)
@@ -37,6 +40,10 @@ _FULL_BOOSTING_ROWS = 2000
 
 def fit_truth(model: str, design: Design, y: Floats, rows: Ints, task: Task, seed: int) -> tuple[Floats, str]:
     """The true mean or probability for every row, and the model in words."""
+    # scikit-learn is slow to load, and web processes import this module.
+    from scoring.baselines.learning import Learner, quietly_on_one_core
+    from scoring.baselines.models import MODELS
+
     rows = rows[: _MAX_CELLS // len(design.labels)]
     settings = {
         "linear": (),
@@ -44,20 +51,21 @@ def fit_truth(model: str, design: Design, y: Floats, rows: Ints, task: Task, see
         "forest": (0.6, int(np.clip(len(rows) // 20, *_LEAF_ROWS))),
         "boosting": (3, int(np.clip(100 * len(rows) // _FULL_BOOSTING_ROWS, 15, 100))),
     }
+    goal = Goal(task, get_metric("brier" if task.classes else "mse"))
     with quietly_on_one_core():
-        learner = Learner(MODELS[model], len(task.classes), design.continuous, seed)
+        learner = Learner(MODELS[model], goal.loss, design.continuous, seed)
         fit = learner.fit(design.matrix(rows), y[rows], settings[model])
         fitted = fit.predict_all(design)
     title = _(
         "{model}, fitted to {rows:,} rows of the original data",
-        model=BASELINES[model].title_for(task),
+        model=BASELINES[model].title_for(goal),
         rows=len(rows),
     )
     text = _linear_formula(fit, design, task) if model == "linear" and fit.estimator else f"{fit.text}."
     return fitted[:, 1] if task.classes else fitted, f"{title}.\n{text}"
 
 
-def _linear_formula(fit: FittedModel, design: Design, task: Task) -> str:
+def _linear_formula(fit: "FittedModel", design: Design, task: Task) -> str:
     """In the table's own units, where the fit used standardised ones."""
     assert fit.estimator is not None
     centre, spread = (0.0, 1.0) if task.classes else (float(fit.centre), fit.spread)

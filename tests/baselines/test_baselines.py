@@ -56,6 +56,13 @@ def correct(contest, **changes):
     start_correction(contest.access(contest.cast.teacher), changes, automatic=True)
 
 
+def test_a_scheme_that_says_ols_means_the_linear_model_under_any_loss(cast):
+    draft = cast.draft(metric="mae")
+    part = {"kind": "line", "title": "Score", "points": 10, "baseline": {"title": "OLS"}}
+    saved = cast.teacher.put(f"{draft.path}/grades/scheme", parts=[part]).json()["parts"][0]["baseline"]
+    assert (saved["name"], saved["title"]) == ("linear", "Median regression")
+
+
 def test_publishing_fits_the_constant_and_ols_and_their_scores_are_right(cast, contest):
     assert states(contest) == {"constant": "waiting", "linear": "waiting"}
     drain()
