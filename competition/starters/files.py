@@ -2,15 +2,19 @@
 
 import json
 import re
+from threading import Condition
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django.template.loader import render_to_string
 
+from competition.baselines.queries import goal_of
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.starters import literals
 from competition.starters.layout import header_of, layout_of
+from competition.starters.terms import starter_terms
 from scoring.language import _
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, get_metric
@@ -30,13 +34,26 @@ def starter_file(access: Access, name: str, home_url: str) -> Download:
     return Download.of_bytes(name, writers[name](_facts(access, home_url.rstrip("/"))).encode())
 
 
+# A class downloads its starters all at once, and a large table takes seconds to read.
+_terms = cached(
+    LRUCache(32),
+    key=lambda dataset, goal, _names: (
+        *(dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)),
+        goal,
+    ),
+    condition=Condition(),
+)(starter_terms)
+
+
 def _facts(access: Access, site: str) -> dict[str, Any]:
     numeric = set(layout_of(access).numeric[TRAIN_FILE])
     scoring, test = access.competition.scoring, header_of(access, TEST_FILE)
     train = [column["name"] for column in scoring.dataset.columns]
     task, shape = scoring.task, scoring.shape
-    shared = set(test) - {task.id_column, task.target_column}
-    metric = _validated_by(scoring.metric, shape)
+    goal = goal_of(scoring)
+    terms = _terms(scoring.dataset, goal, test)
+    weight, kinds = terms.structure.weight_column, {term.kind for term in terms.derived}
+    metric = _validated_by(scoring.metric, shape, bool(weight))
     return {
         "site": site,
         "slug": access.competition.slug,
@@ -44,23 +61,33 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "task": task,
         "train": train,
         "test": test,
-        "numbers": [name for name in train if name in shared and name in numeric],
-        "categories": [name for name in train if name in shared and name not in numeric],
+        "numbers": [name for name in terms.plain if name in numeric],
+        "categories": [name for name in terms.plain if name not in numeric],
+        "terms": terms,
+        "kinds": kinds,
+        "weight": weight,
+        "exposure": terms.structure.exposure_column if goal.has_offset else "",
+        "has_periods": terms.folds == "time" or kinds & {"period", "season"},
+        "has_units": terms.folds == "unit" or "unit" in kinds,
+        "derives": bool(kinds) or terms.folds != "row",
+        "min_rows": 2
+        if any(term.is_category for term in terms.derived)
+        else 5,  # for a level to have a dummy
         "shape": shape,
-        "model": shape.starter_model,
+        "model": goal.mean_model,
         "numeric_classes": task.target_column in numeric,
         # TRUE and True are one class, and the training file may have both.
         "any_case": all(truth_of(label) is not None for label in task.classes),
         "metric": metric.name,
         "is_own_metric": metric == scoring.metric,
-        "formula": metric.code_for(task.kind),
+        "formula": metric.code_for(task.kind, is_weighted=bool(weight)),
     }
 
 
-def _validated_by(metric: Metric, shape: Shape) -> Metric:
+def _validated_by(metric: Metric, shape: Shape, is_weighted: bool) -> Metric:
     """The competition's metric, or a close one if it takes more than a line."""
     close = "mse" if shape.task.is_numeric else "accuracy" if shape.is_label else "brier"
-    return metric if metric.code_for(shape.task.kind) else get_metric(close)
+    return metric if metric.code_for(shape.task.kind, is_weighted=is_weighted) else get_metric(close)
 
 
 def _rendered(template: str, facts: dict[str, Any], **constants: object) -> str:
@@ -69,13 +96,53 @@ def _rendered(template: str, facts: dict[str, Any], **constants: object) -> str:
     return text.replace("~\n", "").strip() + "\n"
 
 
-def _constants(facts: dict[str, Any], literal: literals.Literal) -> dict[str, str]:
-    task = facts["task"]
-    lists = {"NUMBERS": facts["numbers"], "CATEGORIES": facts["categories"], "CLASSES": task.classes}
+def _constants(facts: dict[str, Any], literal: literals.Literal) -> dict[str, Any]:
+    task, terms = facts["task"], facts["terms"]
+    lists = {
+        "NUMBERS": facts["numbers"] + [term.name for term in terms.derived if not term.is_category],
+        "CATEGORIES": facts["categories"] + [term.name for term in terms.derived if term.is_category],
+        "CLASSES": task.classes,
+        "COLUMNS": facts["shape"].columns,
+        "UNIT": terms.structure.unit_columns,
+    }
     texts = {"SITE": facts["site"], "ID": task.id_column, "TARGET": task.target_column}
-    lists["COLUMNS"] = facts["shape"].columns
-    return {name: literal(text) for name, text in texts.items()} | {
-        name: literals.listed(map(literal, items)) for name, items in lists.items()
+    texts |= {"WEIGHT": facts["weight"], "EXPOSURE": facts["exposure"]}
+    return {
+        **{name: literal(text) for name, text in texts.items()},
+        **{name: literals.listed(map(literal, items)) for name, items in lists.items()},
+        **_derivation(facts, literal, literal, literal),
+    }
+
+
+def _derivation(
+    facts: dict[str, Any], literal: literals.Literal, column_of: literals.Literal, name_of: literals.Literal
+) -> dict[str, Any]:
+    """The derived terms and the time columns, with their names as the language refers to them."""
+    terms = facts["terms"]
+    days = {term.column: name_of(term.name) for term in terms.derived if term.kind == "days"}
+    return {
+        "TERMS": [
+            {
+                "name": name_of(term.name),
+                "kind": term.kind,
+                "is_category": term.is_category,
+                "column": term.column and column_of(term.column),
+                "is_number": term.column in terms.numeric,
+                "format": (date := terms.formats.get(term.column)),
+                "codes": date and literal(date.codes),
+            }
+            for term in terms.derived
+        ],
+        "TIME": [
+            {
+                "column": column_of(name),
+                "days": days.get(name),
+                "is_number": name in terms.numeric,
+                "order": (order := [literal(value) for value in terms.orders.get(name, ())]),
+                "listed": literals.listed(order),
+            }
+            for name in terms.structure.time_columns
+        ],
     }
 
 
@@ -83,6 +150,7 @@ def _notebook(facts: dict[str, Any]) -> str:
     constants = _constants(facts, literals.python)
     if facts["numeric_classes"]:
         constants["CLASSES"] = literals.listed(facts["task"].classes)
+    constants["clip"] = {"log": ".clip(0)", "poisson": ".clip(1e-6)"}.get(facts["model"], "")
     script = _rendered(
         "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
     )
@@ -102,7 +170,8 @@ def _cell(number: int, markdown_mark: str | None, source: str) -> dict[str, Any]
 
 
 def _r_script(facts: dict[str, Any]) -> str:
-    return _rendered("r.txt", facts, **_constants(facts, literals.r))
+    lm, w = ("lm.wfit", ", w") if facts["weight"] else ("lm.fit", "")
+    return _rendered("r.txt", facts, lm=lm, w=w, **_constants(facts, literals.r))
 
 
 def _do_file(facts: dict[str, Any]) -> str:
@@ -113,9 +182,20 @@ def _do_file(facts: dict[str, Any]) -> str:
     def features(names: list[str]) -> list[tuple[int, int, str]]:
         return [(train[name], test[name], literals.stata_comment(name)) for name in names]
 
+    structure, derived = facts["terms"].structure, facts["terms"].derived
+    named = [*structure.columns, *(term.column for term in derived)]
+    raw = [name for name in dict.fromkeys(named) if name in test]
+    variables = {name: f"raw{number}" for number, name in enumerate(raw, 1)}
+    variables |= {term.name: f"{term.kind}{number}" for number, term in enumerate(derived, 1)}
     return _rendered(
         "stata.txt",
         facts,
+        **_derivation(facts, literals.stata, variables.__getitem__, variables.__getitem__),
+        RAW=features(raw),
+        indent="",
+        UNIT=" ".join(variables[name] for name in structure.unit_columns),
+        WEIGHT=variables.get(facts["weight"]),
+        EXPOSURE=variables.get(facts["exposure"]),
         ID=literals.stata(task.id_column),
         COLUMNS=[literals.stata(name) for name in facts["shape"].columns],
         CLASSES=[literals.stata(label) for label in task.classes],

@@ -72,7 +72,7 @@ _BALANCED = _ClassMean(0, _present)
 _MACRO_F1 = _ClassMean(0.5, _present)
 _F1 = _ClassMean(0.5, lambda base: _present(base) * np.array([0, 1]))
 
-_F1_IN_R = "2 * sum(y == k & p == k) / (sum(y == k) + sum(p == k))"
+_F1_IN_R = "2 * mean(y == k & p == k) / (mean(y == k) + mean(p == k))"
 _RARE_CLASSES = _("naming a rare class even where it is not the likeliest")
 
 METRICS = (
@@ -102,7 +102,11 @@ METRICS = (
         compute=_BALANCED.compute,
         influence=_BALANCED.influence,
         label_checks=(two_classes,),
-        code=Code("metrics.balanced_accuracy_score(y, p)", "mean(tapply(y == p, y, mean))"),
+        code=Code(
+            "metrics.balanced_accuracy_score(y, p)",
+            "mean(tapply(y == p, y, mean))",
+            weighted_r="mean(rowsum(w * (y == p), y) / rowsum(w, y))",
+        ),
     ),
     share_metric(
         name="f1",
@@ -128,7 +132,8 @@ METRICS = (
         compute=_MACRO_F1.compute,
         influence=_MACRO_F1.influence,
         code=Code(
-            'metrics.f1_score(y, p, average="macro")', f"mean(sapply(union(y, p), function(k) {_F1_IN_R}))"
+            'metrics.f1_score(y, p, average="macro")',
+            f"sum(sapply(union(y, p), function(k) {_F1_IN_R})) / length(union(y, p))",
         ),
     ),
 )

@@ -1,6 +1,7 @@
 """What a metric is, and how it declares its parameters."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -55,6 +56,16 @@ class Code(NamedTuple):
 
     python: str
     r: str
+    weighted_python: str = ""
+    weighted_r: str = ""
+
+    def weighted(self) -> "Code | None":
+        """With the weights `w`. By default they go to scikit-learn's metric, and to each of R's means."""
+        python = self.weighted_python or re.sub(
+            r"(metrics\.\w+\(y, p)\b", r"\1, sample_weight=w", self.python
+        )
+        r = self.weighted_r or re.sub(r"\bmean\(", "weighted.mean(w = w, ", self.r)
+        return Code(python, r) if python != self.python and r != self.r else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,8 +146,9 @@ class Metric:
             for parameter, value in self.parameters.items()
         ]
 
-    def code_for(self, kind: Kind) -> Code | None:
-        return (self.multiclass_code if kind is Kind.MULTICLASS else None) or self.code
+    def code_for(self, kind: Kind, *, is_weighted: bool = False) -> Code | None:
+        code = (self.multiclass_code if kind is Kind.MULTICLASS else None) or self.code
+        return code.weighted() if code and is_weighted else code
 
     def notes(self, score: float | None, task: Task) -> list[str]:
         """Hints on a public score. It is rounded first, so that they tell no more than the board does."""

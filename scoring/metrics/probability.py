@@ -123,7 +123,12 @@ METRICS = (
         compute=_auc,
         influence=_influence_on_auc,
         label_checks=(two_classes,),
-        code=Code("metrics.roc_auc_score(y, p)", "(mean(rank(p)[y == 1]) - (sum(y) + 1) / 2) / sum(y == 0)"),
+        code=Code(
+            "metrics.roc_auc_score(y, p)",
+            "(mean(rank(p)[y == 1]) - (sum(y) + 1) / 2) / sum(y == 0)",
+            weighted_r="{ no <- rowsum(w * (1 - y), p); "
+            "sum(rowsum(w * y, p) * (cumsum(no) - no / 2)) / sum(w * y) / sum(no) }",
+        ),
         influence_method=Method.DELONG,
         note=_note_on_reversed_auc,
     ),
@@ -142,6 +147,8 @@ METRICS = (
         code=Code(
             "metrics.average_precision_score(y, p)",
             'mean(rank(-p[y == 1], ties.method = "max") / rank(-p, ties.method = "max")[y == 1])',
+            weighted_r="{ yes <- rowsum(w * y, -p); "
+            "sum(yes * cumsum(yes) / cumsum(rowsum(w, -p))) / sum(yes) }",
         ),
     ),
     loss_metric(
@@ -158,6 +165,7 @@ METRICS = (
         multiclass_code=Code(
             "-np.log(np.maximum(p[np.arange(len(y)), y], 1e-15)).mean()",
             "-mean(log(pmax(p[cbind(seq_along(y), y + 1)], 1e-15)))",
+            weighted_python="np.average(-np.log(np.maximum(p[np.arange(len(y)), y], 1e-15)), weights=w)",
         ),
     ),
     loss_metric(
@@ -174,6 +182,7 @@ METRICS = (
         multiclass_code=Code(
             "((p - np.eye(p.shape[1])[y]) ** 2).sum(axis=1).mean()",
             "mean(rowSums((p - diag(ncol(p))[y + 1, ])^2))",
+            weighted_python="np.average(((p - np.eye(p.shape[1])[y]) ** 2).sum(axis=1), weights=w)",
         ),
     ),
 )

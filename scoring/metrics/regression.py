@@ -170,7 +170,7 @@ METRICS = (
         compute=_r2,
         influence=_influence_on_r2,
         label_checks=(varies,),
-        code=Code("metrics.r2_score(y, p)", "1 - sum((y - p)^2) / sum((y - mean(y))^2)"),
+        code=Code("metrics.r2_score(y, p)", "1 - mean((y - p)^2) / mean((y - mean(y))^2)"),
     ),
     loss_metric(
         name="poisson_deviance",

@@ -15,13 +15,14 @@ import pytest
 from sklearn import metrics
 
 import competition.client
+from competition.baselines.table import baseline_rows
 from competition.starters import literals
 from scoring.metrics import all_metrics
 from scoring.offline import score_files
 from scoring.shapes.number import Number
 from scoring.task import Kind, Needs
 from tests.support import data
-from tests.support.cast import body_of, in_days
+from tests.support.cast import body_of, drain, in_days
 
 NUMBER, CATEGORY, TARGET = 'l\'âge "réel" \\ 😀', "$région `x' {{ 7 }} */ ~", '"); stop("y'
 SEVERAL = ["NA", 'thé "vert"', "a, b"]
@@ -107,6 +108,82 @@ def test_starters_learn_from_awkward_data(metric, relay, cast, run_both):
     assert do_file.count("= real(v2)") == 2
 
 
+def policies():
+    rng, rows = np.random.default_rng(2), 400
+    x, years = rng.normal(size=rows), rng.uniform(0.05, 3, rows)
+    table = pd.DataFrame({NUMBER: x, "years": years, "w": rng.integers(0, 9, rows) ** 2})
+    return table.assign(y=rng.poisson(years * np.exp(x) * (1 + table.w / 20)))
+
+
+def pupils():
+    rng, school = np.random.default_rng(3), np.arange(400) // 10
+    size = rng.normal(size=40)[school]
+    return pd.DataFrame({"school": school, "size": size, "y": size + rng.normal(size=40)[school]})
+
+
+def series(**time):
+    rng, t = np.random.default_rng(4), np.arange(len(next(iter(time.values()))))
+    return pd.DataFrame(time).assign(y=t / 20 + rng.normal(size=12)[t % 12] + rng.normal(size=len(t)) / 5)
+
+
+def panel():
+    rng, (year, firm) = np.random.default_rng(5), np.divmod(np.arange(800), 40)
+    y = rng.normal(size=40)[firm] + year / 5 + rng.normal(size=800) / 5
+    return pd.DataFrame({"firm": firm, "year": 2000 + year, "w": rng.uniform(1, 5, 800), "y": y})
+
+
+MONTHS, HOURS = (
+    pd.date_range("2001-01", periods=120, freq="MS"),
+    pd.date_range("2024-01", periods=900, freq="h"),
+)
+BY_DATE, WEIGHTED = {"time_column": "date", "metric": "mse"}, {"weight_column": "w"}
+OF_FIRMS = {"unit_column": "firm", "time_column": "year", "test_from": "2016", **WEIGHTED}
+STRUCTURED = {
+    "weights": (policies(), {"metric": "mse", **WEIGHTED}),
+    "exposure": (policies(), {"metric": "poisson_deviance", "exposure_column": "years", **WEIGHTED}),
+    "clusters": (pupils(), {"metric": "mse", "split": "group", "split_column": "school"}),
+    "hours": (series(date=HOURS.strftime("%d/%m/%Y %H:%M")), BY_DATE),
+    "panel": (panel(), {"metric": "mse", **OF_FIRMS}),
+}
+RARER = {
+    "rates": (policies().eval("y = y - 1"), {"metric": "mse", "exposure_column": "years"}),
+    "logs": (policies(), {"metric": "rmsle", "exposure_column": "years", **WEIGHTED}),
+    "claims": (policies().eval("y = y > 1"), {"metric": "brier", "exposure_column": "years", **WEIGHTED}),
+    "classes": (
+        panel().assign(y=lambda t: np.array(SEVERAL)[np.digitize(t.y - t.year % 2000 / 6, [0, 1])]),
+        {"metric": "brier", **OF_FIRMS},
+    ),
+    "zones": (series(date=HOURS.strftime("%Y-%m-%dT%H:%M:%SZ")), BY_DATE),
+    "months": (series(date=MONTHS.strftime("%b %Y")), BY_DATE),
+    "day numbers": (series(date=MONTHS.strftime("%Y%m%d")), BY_DATE),
+    "Stata's months": (series(date=[f"{day.year}m{day.month}" for day in MONTHS]), BY_DATE),
+    "quarters": (series(date=[f"Q{t % 4 + 1} {1990 + t // 4}" for t in range(120)]), BY_DATE),
+    "two columns": (series(year=MONTHS.year, month=MONTHS.strftime("%B")), {"metric": "mse"}),
+    "steps": (series(date=range(120)), {"season_length": 12, **BY_DATE}),
+}
+
+
+@pytest.mark.parametrize(
+    "case", [*STRUCTURED, *(pytest.param(case, marks=pytest.mark.thorough) for case in RARER)]
+)
+def test_starters_fit_and_cross_validate_as_the_linear_baseline_does(case, relay, cast, run_both):
+    table, settings = (STRUCTURED | RARER)[case]
+    contest = cast.contest(data=table, target="y", **settings)
+    drain()
+    linear = next(row for row in baseline_rows(contest.access(cast.teacher)) if row.name == "linear")
+    structure = contest.competition.scoring.dataset.structure
+    # Only rolling folds are the same rows everywhere, and the logits differ in their penalties.
+    slack = {"claims": 0.05, "classes": 0.5}.get(case, 0.01)
+    for item in run_both(contest):
+        assert item["public_score"] == pytest.approx(linear.public_score, rel=slack)
+        assert item["cv_score"] == pytest.approx(linear.cv_score, rel=slack if structure.by_time else 0.25)
+
+    do_file = starter(relay, cast.ann, contest, "starter.do")
+    assert ("[pweight = w" in do_file) == bool(structure.weight_column)
+    assert ("exposure(exposure)" in do_file) == (case == "exposure")
+    assert ("fold < `f'" in do_file, "fold != `f'" in do_file) == (structure.by_time, structure.by_unit)
+
+
 def test_starters_take_their_columns_and_last_step_from_the_shape(relay, cast, contest, monkeypatch):
     monkeypatch.setattr(Number, "columns", ("lower", "upper"))
     monkeypatch.setattr(Number, "starter_steps", dict.fromkeys(("python", "r", "stata"), "make_bounds()"))
@@ -122,12 +199,13 @@ def test_r_keeps_a_token_from_another_site(relay, cast, contest):
     assert relay.seen == []
 
 
-def test_cross_validation_uses_the_sites_formulas():
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_cross_validation_uses_the_sites_formulas(is_weighted):
     rng, lines, expected = np.random.default_rng(0), [], []
     for metric, kind, needs in [
         (m.bind({"quantile": 0.8}), *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
     ]:
-        if not (formula := metric.code_for(kind)):
+        if not (formula := metric.code_for(kind, is_weighted=is_weighted)):
             continue
         classes = {Kind.REGRESSION: 9, Kind.BINARY: 2, Kind.MULTICLASS: 3}[kind]
         y, p = rng.integers(classes, size=60), rng.uniform(0.1, 0.9, 60).round(1)
@@ -135,15 +213,18 @@ def test_cross_validation_uses_the_sites_formulas():
             p = rng.integers(classes, size=60)
         elif kind is Kind.MULTICLASS:
             p = rng.dirichlet([1, 1, 1], 60)
-        pd.DataFrame({"y": y}).to_csv("y.csv", index_label="id")
+        w = rng.uniform(0, 3, 60) if is_weighted else np.ones(60)
+        pd.DataFrame({"y": y, "Weight": w}).to_csv("y.csv", index_label="id")
         pd.DataFrame(p, columns=["y"] if p.ndim == 1 else None).to_csv("p.csv", index_label="id")
         report = score_files(Path("y.csv"), Path("p.csv"), [metric.name], quantile=0.8)
         expected.append(report.public[metric.name])
-        assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p}) == pytest.approx(
+        assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p, "w": w}) == pytest.approx(
             expected[-1], rel=1e-4
         )
-        y_text, p_text = (json.dumps(values.T.ravel().tolist())[1:-1] for values in (y, p))
-        lines.append(f"y <- c({y_text})\np <- drop(matrix(c({p_text}), 60))\ncat({formula.r}, '')")
+        y_text, p_text, w_text = (json.dumps(values.T.ravel().tolist())[1:-1] for values in (y, p, w))
+        lines.append(
+            f"w <- c({w_text})\ny <- c({y_text})\np <- drop(matrix(c({p_text}), 60))\ncat({formula.r}, '')"
+        )
     Path("formulas.R").write_text("\n".join(lines))
     assert len(expected) == 20
     assert [float(word) for word in rscript("formulas.R").stdout.split()] == pytest.approx(expected, rel=1e-4)
