@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from statistics import quantiles
+from typing import Any
 
 from competition.charts import markup, scales
 from competition.charts.chart import Chart, number, sentences
@@ -29,12 +30,20 @@ def axis_without_outliers(title: str, values: Sequence[float], keep: Sequence[fl
     return scales.linear(title, [*values, *keep], pad=0.05)
 
 
-def team_dots(plot: Plot, points: Sequence[Point], teams: Sequence[str]) -> str:
-    """Draws a dot for each team, and returns a sentence about any that the axes leave out."""
+def team_scatter(
+    plot: Plot,
+    title: str,
+    columns: Sequence[str],
+    rows: Sequence[tuple[Any, ...]],
+    *text: str,
+    digits: int = 4,
+) -> Chart:
+    """A dot for each row of a team, its x and its y. A last sentence counts any off the axes."""
+    points = [(max(x, 1) if plot.x.logarithmic else x, y) for _team, x, y, *_rest in rows]
     if not points:
         plot.note(_("Nothing to show"))
-    plot.dots(points, names=teams)
-    return outlier_note(plot, points)
+    plot.dots(points, names=[row[0] for row in rows])
+    return plot.chart(title, sentences(*text, outlier_note(plot, points)), columns, rows, digits)
 
 
 def outlier_note(plot: Plot, points: Sequence[Point]) -> str:
@@ -54,18 +63,14 @@ def public_against_private(moves: Sequence[RankMove]) -> Chart:
     x = scales.ranks(_("Public rank"), len(moves))
     plot = Plot(x, x.titled(_("Private rank")).reversed())
     plot.diagonal(_("Same rank on both boards"))
-    team_dots(plot, [(move.public, move.private) for move in moves], [move.team for move in moves])
     correlation = rank_correlation([move.public for move in moves], [move.private for move in moves])
-    sentence = sentences(
-        _(
-            "Each dot is a team. Those above the line rose at the reveal, and those below it fell: they "
-            "were lucky on the public rows, or had tuned their model to them."
-        ),
-        correlation_words(correlation),
+    sentence = _(
+        "Each dot is a team. Those above the line rose at the reveal, and those below it fell: they "
+        "were lucky on the public rows, or had tuned their model to them."
     )
     rows = [(*move, move.public - move.private) for move in moves]
     columns = (_("Team"), _("Public rank"), _("Private rank"), _("Places gained"))
-    return plot.chart(title, sentence, columns, rows)
+    return team_scatter(plot, title, columns, rows, sentence, correlation_words(correlation))
 
 
 def race(found: Race, metric: Metric) -> Chart:
@@ -114,17 +119,12 @@ def gap_against_submissions(found: Overfitting, metric: Metric) -> Chart:
         axis_without_outliers(_("Private worse than public by"), [gap.gap for gap in found.gaps], [0]),
     )
     plot.level(0, _("Same {metric} on both boards", metric=metric.title))
-    left_out = team_dots(plot, [gap[1:] for gap in found.gaps], [gap.team for gap in found.gaps])
-    sentence = sentences(
-        _(
-            "Each dot is a team. The best of many tries flatters the public score, so the gap tends to rise "
-            "to the right. A shift that all teams share only means that one board drew harder rows."
-        ),
-        correlation_words(found.correlation),
-        left_out,
+    sentence = _(
+        "Each dot is a team. The best of many tries flatters the public score, so the gap tends to rise "
+        "to the right. A shift that all teams share only means that one board drew harder rows."
     )
     columns = (_("Team"), _("Submissions"), _("Private worse than public by"))
-    return plot.chart(title, sentence, columns, found.gaps)
+    return team_scatter(plot, title, columns, found.gaps, sentence, correlation_words(found.correlation))
 
 
 def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities: bool) -> Chart:
@@ -138,16 +138,12 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
         ),
         axis_without_outliers(up, [skill.miscalibration for skill in skills], [0]),
     )
-    left_out = team_dots(plot, [skill[1:] for skill in skills], [skill.team for skill in skills])
-    sentence = sentences(
-        _(
-            "Each dot is a team, and the bottom right is best. At the top right, a team puts the rows in a "
-            "good order, but its predictions can't be taken at face value. Chance alone keeps even a "
-            "perfect model above zero."
-        ),
-        left_out,
+    sentence = _(
+        "Each dot is a team, and the bottom right is best. At the top right, a team puts the rows in a "
+        "good order, but its predictions can't be taken at face value. Chance alone keeps even a "
+        "perfect model above zero."
     )
-    return plot.chart(title, sentence, (_("Team"), across, up), skills)
+    return team_scatter(plot, title, (_("Team"), across, up), skills, sentence)
 
 
 def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
@@ -219,16 +215,12 @@ def parameters_against_score(teams: Sequence[TeamResult], metric: Metric) -> Cha
         scales.logarithmic(_("Parameters (log scale)"), [x for x, _y in points]),
         axis_without_outliers(_("Private {metric}", metric=metric.title), [y for _x, y in points]),
     )
-    left_out = team_dots(plot, points, [row[0] for row in rows])
-    sentence = sentences(
-        _(
-            "Each dot is a team, scored by {metric}. More parameters tend to fit the training data better, "
-            "but on new data they help only up to a point.",
-            metric=score_title(metric),
-        ),
-        left_out,
+    sentence = _(
+        "Each dot is a team, scored by {metric}. More parameters tend to fit the training data better, "
+        "but on new data they help only up to a point.",
+        metric=score_title(metric),
     )
-    return plot.chart(title, sentence, (_("Team"), _("Parameters"), metric.title), rows, 5)
+    return team_scatter(plot, title, (_("Team"), _("Parameters"), metric.title), rows, sentence, digits=5)
 
 
 def cv_against_score(teams: Sequence[TeamResult], metric: Metric) -> Chart:
@@ -241,19 +233,14 @@ def cv_against_score(teams: Sequence[TeamResult], metric: Metric) -> Chart:
     plot = Plot(x, x.titled(_("Private {metric}", metric=metric.title)))
     if points:
         plot.diagonal(_("As the team expected"))
-    left_out = team_dots(plot, points, [row[0] for row in rows])
     worse = sum(metric.sort_key(score) > metric.sort_key(claimed) for claimed, score in points)
     correlation = rank_correlation([x for x, _y in points], [y for _x, y in points])
-    sentence = sentences(
-        _(
-            "Each dot is a team; {worse:,} of {teams:,} did worse than they expected. Cross-validation "
-            "flatters a model that was chosen on the same folds, but a shift that all teams share may only "
-            "mean that the private rows were harder or easier.",
-            worse=worse,
-            teams=len(points),
-        ),
-        correlation_words(correlation),
-        left_out,
+    sentence = _(
+        "Each dot is a team; {worse:,} of {teams:,} did worse than they expected. Cross-validation "
+        "flatters a model that was chosen on the same folds, but a shift that all teams share may only "
+        "mean that the private rows were harder or easier.",
+        worse=worse,
+        teams=len(points),
     )
     columns = (_("Team"), _("Cross-validated"), _("Private"))
-    return plot.chart(title, sentence, columns, rows, 5)
+    return team_scatter(plot, title, columns, rows, sentence, correlation_words(correlation), digits=5)

@@ -59,6 +59,7 @@ def histogram(
     title: str = _("Your predictions"),
     sentence: str = "",
     axis: str = _("Prediction"),
+    counted: str = _("Rows"),
 ) -> Chart:
     """Takes a `scoring.histogram.Histogram`, or the list of three lists that JSON makes of one."""
     edges, counts, classes = stored
@@ -69,7 +70,7 @@ def histogram(
         return bars(title, sentence, classes, counts, columns=(_("Class"), _("Rows")))
     constant = edges[0] == edges[-1]
     x = scales.linear(axis, edges, pad=0.02)
-    plot = Plot(x, count_axis(counts))
+    plot = Plot(x, scales.linear(counted, [0, max(counts) * 1.06], whole=True, pad=0))
     half = (x.end - x.start) / 50 if edges[-1] - edges[0] < (x.end - x.start) / 2 else 0
     rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
     for low, high, count in rows:
@@ -85,11 +86,7 @@ def histogram(
             "but not that it is right."
         )
     )
-    return plot.chart(title, sentence, (_("From"), _("To"), _("Rows")), rows)
-
-
-def count_axis(counts: Sequence[int]) -> scales.Axis:
-    return scales.linear(_("Rows"), [0, max(counts) * 1.06], whole=True, pad=0)
+    return plot.chart(title, sentence, (_("From"), _("To"), counted), rows)
 
 
 _BINS = 20
@@ -100,9 +97,6 @@ def grade_distribution(points: Sequence[float], out_of: float) -> Chart:
     for own in points:
         counts[min(int(round(own / out_of * _BINS, 9)), _BINS - 1)] += 1
     edges = [out_of * index / _BINS for index in range(_BINS + 1)]
-    rows = [(low, high, count) for (low, high), count in zip(pairwise(edges), counts, strict=True)]
-    plot = Plot(scales.linear(_("Points"), [0, out_of], pad=0.02), count_axis(counts).titled(_("Students")))
-    for low, high, count in rows:
-        plot.box((low, 0), (high, count))
     title, sentence = _("Grades"), _("How many students have each number of points.")
-    return plot.chart(title, sentence, (_("From"), _("To"), _("Students")), rows)
+    stored = (edges, counts, ())
+    return histogram(stored, title=title, sentence=sentence, axis=_("Points"), counted=_("Students"))

@@ -16,17 +16,10 @@ _CLEARLY_LARGER = 2
 
 
 class LabMethod(Protocol):
-    @property
-    def method(self) -> str: ...
-
-    @property
-    def squared_bias(self) -> float: ...
-
-    @property
-    def variance(self) -> float: ...
-
-    @property
-    def noise(self) -> float: ...
+    method: str
+    squared_bias: float
+    variance: float
+    noise: float
 
     @property
     def expected_mse(self) -> float: ...

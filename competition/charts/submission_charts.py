@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from competition.charts import markup, scales, submission_charts
+from competition.charts import markup, scales
 from competition.charts.calibration_charts import (
     bin_dots,
     confidence,
@@ -41,12 +41,9 @@ def report_charts(report: SubmissionReport) -> list[Chart]:
     if report.confusion:
         found.append(confusion(report.confusion))
     if report.truth:
-        found += [
-            submission_charts.error_parts(report.truth),
-            submission_charts.predicted_against_truth(report.truth),
-        ]
+        found += [error_parts(report.truth), predicted_against_truth(report.truth)]
         if report.truth.histograms:
-            found.append(submission_charts.truth_histograms(report.truth.histograms))
+            found.append(truth_histograms(report.truth.histograms))
     return found
 
 
