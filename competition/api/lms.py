@@ -33,7 +33,7 @@ class RegisteredPlatform(PlatformSettings):
 
 
 class LmsCourse(Schema):
-    platform: str
+    platform: str = Field(validation_alias="platform.name")
     title: str
     is_syncing: bool
     synced_at: datetime | None
@@ -77,32 +77,20 @@ def remove_platform(request: Request, platform_id: int) -> None:
     platforms.remove_platform(request.auth, platform_id)
 
 
-def _lms_course_out(access: CourseAccess) -> LmsCourse:
-    link = queries.required_course_link(access)
-    return LmsCourse(
-        platform=link.platform.name,
-        title=link.title,
-        is_syncing=queries.is_syncing(link),
-        synced_at=link.synced_at,
-        sync_summary=link.sync_summary,
-        sync_failure=queries.failure_of(link.sync_job),
-    )
-
-
 @router.get("/courses/{slug:slug}/lms", response=LmsCourse)
-def lms_course(request: Request, access: CourseAccess) -> LmsCourse:
-    return _lms_course_out(access)
+def lms_course(request: Request, access: CourseAccess) -> object:
+    return queries.required_course_link(access)
 
 
 @router.delete("/courses/{slug:slug}/lms", response={204: None})
 def untie_course(request: Request, access: CourseAccess) -> None:
-    actions.untie(access)
+    actions.unlink_course(access)
 
 
 @router.post("/courses/{slug:slug}/lms/sync", response={202: LmsCourse})
-def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) -> LmsCourse:
+def sync_lms_roster(request: Request, access: CourseAccess, body: RosterSync) -> object:
     actions.sync_roster(access, body.drop)
-    return _lms_course_out(access)
+    return queries.required_course_link(access)
 
 
 @router.get("/competitions/{slug:slug}/lms-grades", response=GradeReturn)

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from django.utils.module_loading import autodiscover_modules
 
 from competition.core.celery import wake_after_commit
-from competition.core.models import Job
+from competition.core.models import Job, Status
 from scoring.language import _
 
 OUR_FAILURE = _("Podium could not finish this. The server's log has the cause.")
@@ -79,3 +79,12 @@ def start_job(
 def failure_message(job: Job) -> str:
     """Why a failed job failed, in words for staff."""
     return job.message if job.progress == 1 else OUR_FAILURE
+
+
+def is_running(job: Job | None) -> bool:
+    return job is not None and job.status == Status.PENDING
+
+
+def failure_of(job: Job | None) -> str:
+    """The job's `failure_message`, or nothing unless it failed."""
+    return failure_message(job) if job and job.status == Status.FAILED else ""

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 
 from competition.baselines.actions import follow_correction
-from competition.core.jobs import JobLane, job_handler, start_job
+from competition.core.jobs import JobLane, is_running, job_handler, start_job
 from competition.core.leases import due
 from competition.core.models import Job, Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, validate
@@ -94,7 +94,7 @@ def switch(access: Access, correction_id: int) -> None:
 def retry(access: Access, correction_id: int) -> None:
     access.require_instructor()
     with locked(access.competition):
-        if not _is_running(correction := _still_open(access, correction_id)):
+        if not is_running((correction := _still_open(access, correction_id)).job):
             _start_job(correction)
 
 
@@ -114,7 +114,8 @@ def advance(access: Access, correction: Correction) -> None:
         if not _rescore_backlog(correction, waiting) or _conclude(access, correction):
             return
     with locked(competition):
-        if (current := open_correction(competition)) and current == correction and not _is_running(current):
+        current = open_correction(competition)
+        if current and current == correction and not is_running(current.job):
             _start_job(current)
 
 
@@ -134,7 +135,7 @@ def resume_switches() -> None:
     ordered = Correction.objects.filter(switched_at=None, automatic=True)
     for correction in ordered.exclude(job__status__in=[Status.PENDING, Status.FAILED]):
         with locked(correction.competition):
-            if (current := open_correction(correction.competition)) and not _is_running(current):
+            if (current := open_correction(correction.competition)) and not is_running(current.job):
                 _start_job(current)
 
 
@@ -204,10 +205,6 @@ def _still_open(access: Access, correction_id: int) -> Correction:
     if correction is None or correction.pk != correction_id:
         raise NotFound(_("This correction is no longer in hand: it was switched to or discarded."))
     return correction
-
-
-def _is_running(correction: Correction) -> bool:
-    return correction.job is not None and correction.job.status == Status.PENDING
 
 
 def _start_job(correction: Correction) -> None:

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from operator import attrgetter
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.db.models import TextChoices
 
 from competition.accounts.models import normalised_email
 from competition.core.links import keyed_hash
@@ -25,17 +25,12 @@ _LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=
 _MAX_FAULTS = 30
 
 
-class _Source(Enum):
-    GRADEBOOK = auto()
-    REPORT = auto()
-    SPREADSHEET = auto()
+class _Source(TextChoices):
+    GRADEBOOK = "gradebook", _("a Canvas gradebook")
+    REPORT = "report", _("a Canvas class roster report")
+    SPREADSHEET = "spreadsheet", _("a Moodle export or a spreadsheet")
 
 
-_SOURCE_NAMES = {
-    _Source.GRADEBOOK: _("a Canvas gradebook"),
-    _Source.REPORT: _("a Canvas class roster report"),
-    _Source.SPREADSHEET: _("a Moodle export or a spreadsheet"),
-}
 IDENTIFIER_NAMES = {
     "canvas_id": _("Canvas id"),
     "student_id": _("student id"),
@@ -101,7 +96,7 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     source, columns = _columns(grid.header)
     used = ", ".join(quote(grid.header[index]) for index in sorted(columns.values()))
     notes = [
-        _("Read as {source}, from the columns {used}.", source=_SOURCE_NAMES[source], used=used),
+        _("Read as {source}, from the columns {used}.", source=source.label, used=used),
         *grid.notes,
     ]
     texts = {key: grid.columns[index].to_pylist() for key, index in columns.items()}

@@ -1,8 +1,7 @@
 import re
-from enum import StrEnum
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet, Value
+from django.db.models import Count, Q, QuerySet, TextChoices, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
 
 from competition.accounts.models import User
@@ -12,13 +11,13 @@ from competition.courses.models import Course, JoinRequest, LogEntry, Membership
 from scoring.language import _
 
 
-class MemberGroup(StrEnum):
-    EVERYONE = "everyone"
-    STUDENTS = "students"
-    NOT_JOINED = "not_joined"
-    UNLISTED = "unlisted"
-    STAFF = "staff"
-    DROPPED = "dropped"
+class MemberGroup(TextChoices):
+    EVERYONE = "everyone", _("Everyone")
+    STUDENTS = "students", _("Students")
+    NOT_JOINED = "not_joined", _("Not joined")
+    UNLISTED = "unlisted", _("Not on the class list")
+    STAFF = "staff", _("Staff")
+    DROPPED = "dropped", _("Dropped")
 
 
 _ENROLLED = Q(dropped_at=None, role=Role.STUDENT)

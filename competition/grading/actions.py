@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from competition.core.refusals import Invalid, NotAllowed, NotFound, NotReady, QuotaUsed, validate
+from competition.core.refusals import Invalid, NotAllowed, NotReady, QuotaUsed, validate
 from competition.core.storage import store
 from competition.core.uploads import Upload
-from competition.courses.models import Membership
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.models import Mark, Override, Release, ReleasedGrade, StoredScheme, TeamReport
@@ -19,7 +18,7 @@ from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.submissions.models import Submission
-from competition.teams.queries import own_team, phase_for, team_for_staff
+from competition.teams.queries import own_team, phase_for, student_for_staff, team_for_staff
 from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE
 
@@ -164,7 +163,7 @@ def remove_mark(access: Access, team_id: int) -> None:
 def override_grade(access: Access, user_id: int, points: float, reason: str) -> None:
     access.require_instructor()
     with locked(access.competition):
-        student, out_of = _enrolled_student(access, user_id), scheme_of(access.competition).out_of
+        student, out_of = student_for_staff(access, user_id), scheme_of(access.competition).out_of
         if not out_of:
             raise NotAllowed(_("Build the scheme first."), "no_scheme")
         if not (math.isfinite(points) and 0 <= points <= out_of):
@@ -189,7 +188,7 @@ def override_grade(access: Access, user_id: int, points: float, reason: str) -> 
 def remove_override(access: Access, user_id: int) -> None:
     access.require_instructor()
     with locked(access.competition):
-        student = _enrolled_student(access, user_id)
+        student = student_for_staff(access, user_id)
         if Override.objects.filter(competition=access.competition, user=user_id).delete()[0]:
             _log_change(access, _("Removed the override of the grade of {student}.", student=student))
 
@@ -238,12 +237,6 @@ def withdraw_grades(access: Access) -> None:
     with locked(access.competition):
         if Release.objects.filter(competition=access.competition).delete()[0]:
             access.log(_("Withdrew the released grades."))
-
-
-def _enrolled_student(access: Access, user_id: int) -> Membership:
-    if not (found := access.course.memberships.students().filter(user__pk=user_id).first()):
-        raise NotFound(_("The course has no such student."))
-    return found
 
 
 def _log_change(access: Access, log_text: str) -> None:

@@ -1,7 +1,6 @@
 """What staff do about integrity. None of it changes a score, a board or a grade."""
 
-from competition.core.jobs import start_job
-from competition.core.models import Status
+from competition.core.jobs import is_running, start_job
 from competition.core.refusals import NotAllowed, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -20,7 +19,7 @@ def start_check(access: Access) -> None:
         raise NotAllowed(_("A draft has no students' submissions to check. Publish it first."), "draft")
     with locked(access.competition):
         check, _created = Check.objects.get_or_create(competition=access.competition)
-        if check.job and check.job.status == Status.PENDING:
+        if is_running(check.job):
             return
         check.job = start_job(run_check, time_limit=TIME_LIMIT)
         check.save(update_fields=["job"])

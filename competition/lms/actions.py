@@ -1,4 +1,4 @@
-"""What an instructor does with a tied course."""
+"""What an instructor does with a linked course."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,15 +11,15 @@ from competition.hosting.access import Access
 from competition.lms import rosters
 from competition.lms.launches import SCORE_SCOPE
 from competition.lms.models import CourseLink, Delivery, GradeColumn
-from competition.lms.queries import is_syncing, required_course_link
+from competition.lms.queries import required_course_link
 from scoring.language import _
 
 
-def untie(access: CourseAccess) -> None:
+def unlink_course(access: CourseAccess) -> None:
     access.require_instructor()
     with people_locked(access.course):
         link = required_course_link(access)
-        access.log(_("Untied the course from {tie}.", tie=link))
+        access.log(_("Untied the course from {link}.", link=link))
         link.delete()
 
 
@@ -30,7 +30,7 @@ def sync_roster(access: CourseAccess, drop: bool = False) -> None:
         link = required_course_link(access)
         if not link.members_url:
             raise _withheld(link, _("the class list"))
-        if is_syncing(link):
+        if link.is_syncing:
             raise NotReady(_("The class list is being fetched already. Wait for that to end."))
         link.sync_job = start_job(
             rosters.sync,

@@ -1,4 +1,4 @@
-"""What a launch does in Podium: it ties two courses, and gives its person their place."""
+"""What a launch does in Podium: it links two courses, and gives its person their place."""
 
 from django.db import IntegrityError, transaction
 from django.db.models import Q
@@ -37,7 +37,7 @@ def require_admissible(arrival: VerifiedLaunch) -> None:
         )
 
 
-def courses_to_tie(user: User) -> list[Course]:
+def linkable_courses(user: User) -> list[Course]:
     taught = Membership.objects.joined().filter(user=user, role=Role.INSTRUCTOR).values("course")
     return list(
         Course.objects.filter(pk__in=taught)
@@ -46,7 +46,7 @@ def courses_to_tie(user: User) -> list[Course]:
     )
 
 
-def tie_course(access: CourseAccess, arrival: VerifiedLaunch) -> CourseLink:
+def link_course(access: CourseAccess, arrival: VerifiedLaunch) -> CourseLink:
     access.require_instructor()
     if arrival.launch.role != Role.INSTRUCTOR:
         raise NotAllowed(
@@ -57,7 +57,7 @@ def tie_course(access: CourseAccess, arrival: VerifiedLaunch) -> CourseLink:
             link = CourseLink.objects.create(
                 course=access.course, title=arrival.launch.context.title, **arrival.lms_course
             )
-            access.log(_("Tied the course to {tie}.", tie=link))
+            access.log(_("Tied the course to {link}.", link=link))
     except IntegrityError:
         raise Invalid(
             _("One of the two courses is tied already. Untie it on its LMS tab."), "course"

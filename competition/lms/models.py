@@ -1,6 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from competition.core.jobs import failure_of, is_running
 from competition.core.models import Job
 from competition.courses.models import Course, Membership
 from competition.hosting.models import Competition
@@ -44,7 +45,7 @@ class Platform(models.Model):
 
 
 class CourseLink(models.Model):
-    """Ties a course in an LMS to one in Podium."""
+    """Links a course in an LMS to one in Podium. Pages call that a tie, as an LMS is full of links."""
 
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="course_links")
     deployment_id = models.CharField(max_length=255)
@@ -65,6 +66,14 @@ class CourseLink(models.Model):
 
     def __str__(self) -> str:
         return _("“{course}” in {platform}", course=self.title or self.context_id, platform=self.platform)
+
+    @property
+    def is_syncing(self) -> bool:
+        return is_running(self.sync_job)
+
+    @property
+    def sync_failure(self) -> str:
+        return failure_of(self.sync_job)
 
 
 class Enrolment(models.Model):

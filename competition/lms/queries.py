@@ -1,13 +1,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 from typing import Annotated
 
+from django.db.models import TextChoices
 from pydantic import Field
 
-from competition.core.jobs import failure_message
-from competition.core.models import Job, Status
+from competition.core.jobs import failure_of
 from competition.core.refusals import or_not_found
 from competition.courses.access import CourseAccess
 from competition.courses.queries import members
@@ -17,26 +16,15 @@ from competition.lms.models import CourseLink, Delivery
 from scoring.language import _
 
 
-class DeliveryStatus(StrEnum):
+class DeliveryStatus(TextChoices):
     """Where one grade has got to. Those that need attention come first."""
 
-    FAILED = "failed"
-    UNKNOWN = "unknown_to_lms"
-    RETRYING = "retrying"
-    WAITING = "waiting"
-    NOT_SENT = "not_sent"
-    SENT = "sent"
-
-    @property
-    def words(self) -> str:
-        return {
-            DeliveryStatus.FAILED: _("failed"),
-            DeliveryStatus.UNKNOWN: _("not known to the LMS"),
-            DeliveryStatus.RETRYING: _("retrying"),
-            DeliveryStatus.WAITING: _("waiting"),
-            DeliveryStatus.NOT_SENT: _("not sent"),
-            DeliveryStatus.SENT: _("sent"),
-        }[self]
+    FAILED = "failed", _("failed")
+    UNKNOWN = "unknown_to_lms", _("not known to the LMS")
+    RETRYING = "retrying", _("retrying")
+    WAITING = "waiting", _("waiting")
+    NOT_SENT = "not_sent", _("not sent")
+    SENT = "sent", _("sent")
 
 
 @dataclass(frozen=True)
@@ -59,7 +47,7 @@ class GradeReturn:
     @property
     def summary(self) -> str:
         counts = Counter(student.status for student in self.students)
-        return ", ".join(f"{counts[status]:,} {status.words}" for status in DeliveryStatus if counts[status])
+        return ", ".join(f"{counts[status]:,} {status.label}" for status in DeliveryStatus if counts[status])
 
 
 def course_link_of(access: CourseAccess) -> CourseLink | None:
@@ -69,14 +57,6 @@ def course_link_of(access: CourseAccess) -> CourseLink | None:
 
 def required_course_link(access: CourseAccess) -> CourseLink:
     return or_not_found(course_link_of(access), _("This course is not tied to one in an LMS."), "not_tied")
-
-
-def is_syncing(link: CourseLink) -> bool:
-    return link.sync_job is not None and link.sync_job.status == Status.PENDING
-
-
-def failure_of(job: Job | None) -> str:
-    return failure_message(job) if job and job.status == Status.FAILED else ""
 
 
 def sending(access: Access) -> GradeReturn:

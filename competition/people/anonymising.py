@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import Q, Value
-from django.db.models.functions import Replace
+from django.db.models import Q
 from django.utils import timezone
 
 from competition.accounts.actions import account_for_admin
@@ -25,13 +24,12 @@ from competition.courses.models import Course, Membership
 from competition.courses.people import changeable_member, describe, require_another_instructor
 from competition.courses.places import listing_of, placeholder
 from competition.grading.models import ReleasedGrade, TeamReport
-from competition.hosting.locking import locked
 from competition.lms.models import Enrolment
 from competition.notices.models import Post
 from competition.people.data_rules import REMOVED, attached_to, held_in_course
 from competition.people.mentions import Mention, Mentions, is_address, is_distinctive_id, is_full_name
-from competition.teams.actions import free_name, mark_teams_changed
-from competition.teams.models import Invitation, Team
+from competition.team_rules.team_names import give_pseudonym
+from competition.teams.models import Team
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 
@@ -57,62 +55,43 @@ class Anonymisation:
         return dict(Counter(mention.term for mention in self.mentions))
 
     @property
-    def summary(self) -> list[str]:
-        courses = len(self.stand_ins)
-        lines = [
-            (
-                courses,
-                ngettext(
-                    "They leave {count} course and its gradebook, and their name, address and ids go.",
-                    "They leave {count:,} courses and their gradebooks, and their name, address and ids go.",
-                    courses,
-                ),
-            ),
-            (
-                courses,
-                _("Their scores stay, without the names and descriptions of their files. No rank moves."),
-            ),
-            (self.account_deleted, _("Their account, if they have one, is deleted.")),
-            (not self.account_deleted, _("Their account stays, as it is used beyond this course.")),
-            (
+    def summary(self) -> Iterator[str]:
+        if self.stand_ins:
+            yield ngettext(
+                "They leave {count} course and its gradebook, and their name, address and ids go.",
+                "They leave {count:,} courses and their gradebooks, and their name, address and ids go.",
+                len(self.stand_ins),
+            )
+            yield _("Their scores stay, without the names and descriptions of their files. No rank moves.")
+        if self.account_deleted:
+            yield _("Their account, if they have one, is deleted.")
+        else:
+            yield _("Their account stays, as it is used beyond this course.")
+        if self.posts:
+            yield ngettext(
+                "The text of their {count} post is removed. Replies stay.",
+                "The text of their {count:,} posts is removed. Replies stay.",
                 self.posts,
-                ngettext(
-                    "The text of their {count} post is removed. Replies stay.",
-                    "The text of their {count:,} posts is removed. Replies stay.",
-                    self.posts,
-                ),
-            ),
-            (
-                self.reports_removed,
-                ngettext(
-                    "{count} report is deleted.", "{count:,} reports are deleted.", self.reports_removed
-                ),
-            ),
-            (
+            )
+        if removed := self.reports_removed:
+            yield ngettext("{count} report is deleted.", "{count:,} reports are deleted.", removed)
+        if self.reports_kept:
+            yield ngettext(
+                "{count} report stays as it is, being their teammates' work too.",
+                "{count:,} reports stay as they are, being their teammates' work too.",
                 self.reports_kept,
-                ngettext(
-                    "{count} report stays as it is, being their teammates' work too.",
-                    "{count:,} reports stay as they are, being their teammates' work too.",
-                    self.reports_kept,
-                ),
-            ),
-            (
+            )
+        if self.teams_renamed:
+            yield ngettext(
+                "{count} team that is theirs alone, or names them, gets a new pseudonym.",
+                "{count:,} teams that are theirs alone, or name them, get new pseudonyms.",
                 self.teams_renamed,
-                ngettext(
-                    "{count} team that is theirs alone, or names them, gets a new pseudonym.",
-                    "{count:,} teams that are theirs alone, or name them, get new pseudonyms.",
-                    self.teams_renamed,
-                ),
-            ),
-            (
-                self.names_kept,
-                _(
-                    "Texts and the log keep {names}, which may stand for someone or something else.",
-                    names=listing(sorted(self.names_kept)),
-                ),
-            ),
-        ]
-        return [text for applies, text in lines if applies]
+            )
+        if self.names_kept:
+            yield _(
+                "Texts and the log keep {names}, which may stand for someone or something else.",
+                names=listing(sorted(self.names_kept)),
+            )
 
 
 def anonymise_member(
@@ -259,7 +238,7 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
     for team in teams.select_related("competition").order_by("competition", "pk"):
         naming = list(mentions.find(team.name))
         if naming or team.pk in alone:
-            _rename(team)
+            give_pseudonym(team)
             outcome.teams_renamed += 1
             outcome.mentions += naming
     reports = TeamReport.objects.filter(submission__competition__course=course)
@@ -270,19 +249,6 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
         report.filename, report.file, report.size = "removed.txt", store(content), len(content)
         report.save()
         outcome.reports_removed += 1
-
-
-def _rename(team: Team) -> None:
-    """Gives a new pseudonym. In the log only the name in quotes changes, so “Jan” spoils no date."""
-    competition = team.competition
-    with locked(competition):
-        name = free_name(competition)
-        competition.teams.filter(pk=team.pk).update(name=name)
-        Invitation.objects.filter(to_team=team).update(addressee=name)
-        competition.course.log.filter(competition_slug=competition.slug, text__contains=team.name).update(
-            text=Replace("text", Value(f"“{team.name}”"), Value(f"“{name}”"))
-        )
-        mark_teams_changed(competition, [team.pk])
 
 
 def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:

@@ -8,7 +8,7 @@ from django.db.models import Count, F, Min, QuerySet
 from django.utils import timezone
 
 from competition.core.downloads import Download
-from competition.core.refusals import NotFound, QuotaUsed, validate
+from competition.core.refusals import QuotaUsed, or_not_found, validate
 from competition.core.storage import DamagedFile, store
 from competition.core.uploads import Upload
 from competition.courses.access import CourseAccess
@@ -34,9 +34,7 @@ def labs_in(access: CourseAccess) -> QuerySet[Lab]:
 
 
 def lab_in(access: CourseAccess, lab_id: int) -> Lab:
-    if not (lab := labs_in(access).filter(pk=lab_id).first()):
-        raise NotFound(_("This course has no such lab."))
-    return lab
+    return or_not_found(labs_in(access).filter(pk=lab_id).first(), _("This course has no such lab."))
 
 
 def world_of(lab: Lab) -> simulation.Lab:

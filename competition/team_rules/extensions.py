@@ -52,7 +52,7 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
 def set_student_exceptions(access: Access, user_id: int, **changes: Any) -> Team:
     """Sets the exceptions of the student's team, which is made if they have none yet."""
     with locked(access.competition):
-        team = ensure_team(access.competition, student_for_staff(access, user_id))
+        team = ensure_team(access.competition, student_for_staff(access, user_id).user)
         return set_exceptions(access, team.pk, **changes)
 
 

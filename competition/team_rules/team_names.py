@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from django.db.models import Value
+from django.db.models.functions import Replace
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
@@ -15,8 +17,8 @@ from competition.hosting.models import Competition
 from competition.submissions.models import Submission
 from competition.team_rules.invitations import require_student
 from competition.team_rules.lookalikes import skeletons, tidy_name
-from competition.teams.actions import ensure_team, free_name
-from competition.teams.models import Team
+from competition.teams.actions import ensure_team, free_name, mark_teams_changed
+from competition.teams.models import Invitation, Team
 from competition.teams.queries import team_for_staff
 from scoring.language import _
 
@@ -36,6 +38,19 @@ def rename_team(access: Access, team_id: int, name: str) -> None:
         _rename(access, team, name)
         if team.name != before:
             access.log(_("Renamed the team “{before}” to “{team}”.", before=before, team=team))
+
+
+def give_pseudonym(team: Team) -> None:
+    """Renames a team. In the log only the name in quotes changes, so “Jan” spoils no date."""
+    competition = team.competition
+    with locked(competition):
+        name = free_name(competition)
+        competition.teams.filter(pk=team.pk).update(name=name)
+        Invitation.objects.filter(to_team=team).update(addressee=name)
+        competition.course.log.filter(competition_slug=competition.slug, text__contains=team.name).update(
+            text=Replace("text", Value(f"“{team.name}”"), Value(f"“{name}”"))
+        )
+        mark_teams_changed(competition, [team.pk])
 
 
 def _rename(access: Access, team: Team, name: str) -> None:

@@ -77,12 +77,10 @@ def _active_member_ids(competition_id: int, course_id: int, team_id: int) -> Que
     return members.filter(team=team_id).values_list("pk", flat=True)
 
 
-def student_for_staff(access: Access, user_id: int) -> User:
+def student_for_staff(access: Access, user_id: int) -> Membership:
     access.require_staff()
-    return or_not_found(
-        access.course.memberships.students().filter(user=user_id).first(),
-        _("The course has no such student."),
-    ).user
+    found = access.course.memberships.students().filter(user=user_id).first()
+    return or_not_found(found, _("The course has no such student."))
 
 
 def leave_requests(access: Access) -> list[tuple[Team, Membership]]:

@@ -6,10 +6,11 @@ from typing import Any, Concatenate
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest
+from django.http import FileResponse, HttpRequest
 from django.http.response import HttpResponseBase
 
 from competition.accounts.models import User
+from competition.core.downloads import Download
 from competition.core.refusals import NotSignedIn
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
@@ -63,6 +64,11 @@ def competition_page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpR
         return view(request, previewed(request, competition_access(user, slug)), **route)
 
     return user_page(guarded)
+
+
+def download(make: Callable[..., Download]) -> Callable[..., FileResponse]:
+    """A view that sends the file which `make` returns for the user or the access, and the route's values."""
+    return lambda request, asker, **route: make(asker, **route).response()
 
 
 def previewed(request: HttpRequest, access: Access) -> Access:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from django.contrib import messages
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
@@ -43,13 +43,8 @@ _RECEIPT = "podium.receipt"
 View = TypeVar("View", bound=Callable[..., Any])
 
 
-def render_once(request: HttpRequest, template: str, context: dict[str, Any], back: str) -> HttpResponse:
-    """Renders the outcome of a form that can't redirect, as it holds a secret. A late repeat goes `back`."""
-    return shown_once(render(request, template, context), back)
-
-
 def shown_once(response: HttpResponse, back: str) -> HttpResponse:
-    """As `render_once`, for a page that is already rendered."""
+    """Marks the outcome of a form that can't redirect, as it holds a secret. A late repeat goes `back`."""
     response["Cache-Control"], response["X-Back"] = "no-store", back
     return response
 

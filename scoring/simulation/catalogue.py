@@ -60,12 +60,16 @@ class Generator:
     title: str
     summary: str
     target: str
-    metric: str
     rows: Setting
     story: str
     columns: dict[str, str] = field(hash=False)
     world: Callable[[Draws, float], World] = field(repr=False)
     noise: Setting = NOISE
+    is_binary: bool = False
+
+    @property
+    def metric(self) -> str:
+        return "brier" if self.is_binary else "mse"
 
     @property
     def description(self) -> str:
@@ -85,7 +89,6 @@ _ALL = (
         title=_("Wage equation"),
         summary=_("Log wages, concave in experience, with a diploma effect and one useless variable."),
         target="log_wage",
-        metric="mse",
         rows=_rows(5000, 30),
         story=_("Predict each worker's log hourly wage from their schooling and working life."),
         columns={
@@ -104,7 +107,7 @@ _ALL = (
         title=_("Motor claims"),
         summary=_("About 9% of policies claim. A plain logit misses a curve and an interaction."),
         target="claim",
-        metric="brier",
+        is_binary=True,
         rows=_rows(20_000, 500),
         story=_("An insurer sets each premium from the probability of a claim in the year. Predict it."),
         columns={
@@ -126,7 +129,6 @@ _ALL = (
             "A polynomial of secret degree, from 3 to 6: too low a degree underfits, too high overfits."
         ),
         target="y",
-        metric="mse",
         rows=_rows(2000, 30),
         story=_(
             "Predict `y` from `x`. A smooth curve lies under the noise: how flexible should your fit be?"

@@ -56,18 +56,6 @@ class Lab:
     def ids(self) -> np.ndarray:
         return np.arange(_FIRST_ID, _FIRST_ID + len(self.truth))
 
-    @property
-    def description(self) -> str:
-        return _(
-            "Fit the same method to each of the {training_sets} training sets of {rows:,} rows, and predict "
-            "`test.csv` from each fit. Send one file with `id` and {training_sets} columns of predictions, "
-            "like `sample_submission.csv`. Don't pool the sets: that would hide the variance that you are "
-            "measuring.\n\n{description}",
-            training_sets=TRAINING_SETS,
-            rows=self.rows,
-            description=self.generator.description,
-        )
-
     def files(self) -> dict[str, bytes]:
         """What students get, by file name."""
         sets = {f"{number:02}": self._training_set(number) for number in range(1, TRAINING_SETS + 1)}

@@ -30,7 +30,7 @@ class PlatformForm(Form):
     )
 
 
-class TieForm(Form):
+class CourseLinkForm(Form):
     course = forms.ChoiceField(label=_("Course in Podium"), widget=forms.RadioSelect)
 
     def __init__(self, *posted: Any, courses: list[Course], **options: Any) -> None:

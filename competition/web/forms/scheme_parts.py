@@ -1,6 +1,7 @@
 """A form for each kind of part. Lists, such as tiers, are rows of fields with a spare row or two."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar
@@ -33,10 +34,9 @@ def baseline_value(ref: scheme.BaselineName) -> str:
 
 
 class _BaselineField(forms.ChoiceField):
-    def __init__(self, context: SchemeContext) -> None:
+    def set_context(self, context: SchemeContext) -> None:
         self.refs, self.arrived = {baseline_value(ref): ref for ref in context.baselines}, context.arrived
-        choices = [(value, context.baselines[ref]) for value, ref in self.refs.items()]
-        super().__init__(label=_("Baseline"), choices=[("", ""), *choices])
+        self.choices = [("", ""), *((value, context.baselines[ref]) for value, ref in self.refs.items())]
 
     def prepare_value(self, value: Any) -> Any:
         """An awaited baseline may have been uploaded since the page was shown."""
@@ -47,8 +47,7 @@ class _BaselineField(forms.ChoiceField):
 
 
 class _TimeField(LocalTimeField):
-    def __init__(self, context: SchemeContext, **options: Any) -> None:
-        super().__init__(**options)
+    def set_context(self, context: SchemeContext) -> None:
         self.set_zone(context.zone)
         self.saved_times = context.saved_times
 
@@ -61,10 +60,11 @@ def _share(label: str) -> PercentField:
     return PercentField(label=_("{label} (%)", label=label), min_value=0, max_value=100)
 
 
-def _board() -> forms.ChoiceField:
-    return forms.ChoiceField(
-        label=_("Scores"), choices=[(BoardKind.PRIVATE, _("Private")), (BoardKind.PUBLIC, _("Public"))]
-    )
+def _tick(label: str, **options: Any) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False, **options)
+
+
+_BOARDS = [(BoardKind.PRIVATE, _("Private")), (BoardKind.PUBLIC, _("Public"))]
 
 
 class PartForm(Form):
@@ -74,6 +74,7 @@ class PartForm(Form):
     label: ClassVar[str]
     purpose: ClassVar[str]
     list_name: ClassVar[str] = ""
+    columns: ClassVar[dict[str, forms.Field]] = {}  # of that list's rows
     do_not_call_in_templates = True
 
     title = forms.CharField(label=_("Title"), max_length=scheme.MAX_TITLE_LENGTH)
@@ -81,27 +82,18 @@ class PartForm(Form):
 
     def __init__(self, data: Mapping[str, Any], prefix: str, context: SchemeContext) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
-        self.context = context
         self.kind: str = self.model.model_fields["kind"].default
         self.part: scheme.Part | None = None
-        self.fields |= self.own_fields()
-        if issubclass(self.model, scheme.Solo):
-            help_text = _("Leave it empty to count solo submissions until the deadline.")
-            self.fields["until"] = _TimeField(context, label=_("Until"), required=False, help_text=help_text)
         self.singles = list(self.fields)
-        self.columns = list(self.row_fields())
         self.filled = [row for row in range(scheme.MAX_STEPS) if self._is_filled(row)]
         self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MAX_STEPS)
         for row in range(self.row_count):
-            for column, field in self.row_fields().items():
+            for column, field in deepcopy(self.columns).items():
                 field.required = row in self.filled
                 self.fields[f"{column}_{row}"] = field
-
-    def own_fields(self) -> dict[str, forms.Field]:
-        return {}
-
-    def row_fields(self) -> dict[str, forms.Field]:
-        return {}
+        for field in self.fields.values():
+            if isinstance(field, _BaselineField | _TimeField):
+                field.set_context(context)
 
     def _is_filled(self, row: int) -> bool:
         return any(self.data.get(self.add_prefix(f"{column}_{row}")) for column in self.columns)
@@ -137,16 +129,11 @@ class TiersForm(PartForm):
     model: ClassVar[type[scheme.Part]] = scheme.Tiers
     label, list_name = _("Tiers against baselines"), "tiers"
     purpose = _("Each baseline that a team beats is worth a share of the points; the highest counts.")
+    columns = {"baseline": _BaselineField(label=_("Baseline")), "share": _share(_("Earns"))}
 
-    def own_fields(self) -> dict[str, forms.Field]:
-        return {
-            "board": _board(),
-            "floor": _share(_("If it passes no tier")),
-            "matching_counts": forms.BooleanField(label=_("Matching a baseline is enough"), required=False),
-        }
-
-    def row_fields(self) -> dict[str, forms.Field]:
-        return {"baseline": _BaselineField(self.context), "share": _share(_("Earns"))}
+    board = forms.ChoiceField(label=_("Scores"), choices=_BOARDS)
+    floor = _share(_("If it passes no tier"))
+    matching_counts = _tick(_("Matching a baseline is enough"))
 
 
 class LineForm(PartForm):
@@ -154,69 +141,57 @@ class LineForm(PartForm):
     label = _("Line from baseline to best")
     purpose = _("Points rise in a straight line from a baseline's score to the best in the class.")
 
-    def own_fields(self) -> dict[str, forms.Field]:
-        return {
-            "board": _board(),
-            "baseline": _BaselineField(self.context),
-            "at_baseline": _share(_("At the baseline")),
-            "floor": _share(_("If it is worse")),
-        }
+    board = forms.ChoiceField(label=_("Scores"), choices=_BOARDS)
+    baseline = _BaselineField(label=_("Baseline"))
+    at_baseline = _share(_("At the baseline"))
+    floor = _share(_("If it is worse"))
+
+
+_UNTIL = _TimeField(
+    label=_("Until"),
+    required=False,
+    help_text=_("Leave it empty to count solo submissions until the deadline."),
+)
 
 
 class SoloTiersForm(TiersForm):
     model, label = scheme.SoloTiers, _("Solo period, in tiers")
     purpose = _("Tiers, for what each student submits before joining a team.")
+    until = _UNTIL
 
 
 class SoloLineForm(LineForm):
     model, label = scheme.SoloLine, _("Solo period, on a line")
     purpose = _("A line, for what each student submits before joining a team.")
+    until = _UNTIL
 
 
 class BandsForm(PartForm):
     model, label, list_name = scheme.Bands, _("Bands of private rank"), "bands"
     purpose = _("Teams in the same stretch of the private leaderboard earn the same share.")
+    columns = {
+        "up_to": forms.FloatField(label=_("Down to (rank, or % of teams)")),
+        "share": _share(_("Earns")),
+    }
 
-    def own_fields(self) -> dict[str, forms.Field]:
-        lift = _("A team that can't be told from the last team of the band above joins that band")
-        return {
-            "floor": _share(_("Below the last band")),
-            "in_percent": forms.BooleanField(
-                label=_("Bands end at a percentage of the teams, not a rank"), required=False
-            ),
-            "lift_near_ties": forms.BooleanField(
-                label=lift,
-                required=False,
-                help_text=_("Scores are often too close to tell apart, so this can lift most of a class."),
-            ),
-        }
-
-    def row_fields(self) -> dict[str, forms.Field]:
-        return {
-            "up_to": forms.FloatField(label=_("Down to (rank, or % of teams)")),
-            "share": _share(_("Earns")),
-        }
+    floor = _share(_("Below the last band"))
+    in_percent = _tick(_("Bands end at a percentage of the teams, not a rank"))
+    lift_near_ties = _tick(
+        _("A team that can't be told from the last team of the band above joins that band"),
+        help_text=_("Scores are often too close to tell apart, so this can lift most of a class."),
+    )
 
 
 class TakingPartForm(PartForm):
     model, label, list_name = scheme.TakingPart, _("Taking part by set dates"), "dates"
     purpose = _("Submitting by each date earns an equal share, whatever the score.")
+    columns = {
+        "by": _TimeField(label=_("Before")),
+        "submissions": forms.IntegerField(label=_("Submissions"), min_value=1),
+    }
 
-    def own_fields(self) -> dict[str, forms.Field]:
-        return {
-            "own_only": forms.BooleanField(
-                label=_("Each person must submit, not just their team"), required=False
-            ),
-            "since_previous": forms.BooleanField(
-                label=_("Count only submissions since the date before"), required=False
-            ),
-        }
-
-    def row_fields(self) -> dict[str, forms.Field]:
-        return {
-            "by": _TimeField(self.context, label=_("Before")),
-            "submissions": forms.IntegerField(label=_("Submissions"), min_value=1),
-        }
+    own_only = _tick(_("Each person must submit, not just their team"))
+    since_previous = _tick(_("Count only submissions since the date before"))
 
 
 class MarkedForm(PartForm):

@@ -35,7 +35,7 @@ from competition.web.forms.accounts import (
     TokenForm,
 )
 from competition.web.pages import confirm, done, render_form
-from competition.web.receipts import render_once
+from competition.web.receipts import shown_once
 from competition.web.unsent import unsent_form
 from scoring.language import _
 
@@ -148,7 +148,7 @@ def new_token(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             secret = actions.issue_token(user, form.cleaned_data["name"])
-            return render_once(request, "accounts/token.html", {"secret": secret}, reverse("account"))
+            return shown_once(render(request, "accounts/token.html", {"secret": secret}), reverse("account"))
     page = _account_page(request, user, NameForm(current={"name": user.name}), form)
     page.status_code = form.refusal_status
     return page

@@ -16,13 +16,13 @@ from competition.people import addresses
 from competition.web.decorators import user_page
 from competition.web.forms.accounts import EmailForm, InstructorForm
 from competition.web.pages import done, page_of, render_form, search_text
-from competition.web.receipts import render_once
+from competition.web.receipts import shown_once
 from scoring.language import _
 
 
 def show_password_link(request: HttpRequest, person: User, link_path: str, back: str) -> HttpResponse:
     context = {"person": person, "link": absolute_url(link_path, request), "back": back}
-    return render_once(request, "accounts/password_link.html", context, back)
+    return shown_once(render(request, "accounts/password_link.html", context), back)
 
 
 @user_page

@@ -1,4 +1,4 @@
-"""Staff's gradebook, its scheme and its release."""
+"""Staff's gradebook, its scheme and its release, and the marking of reports."""
 
 from typing import Any
 
@@ -10,12 +10,14 @@ from competition.charts.distributions import grade_distribution
 from competition.core.refusals import NotFound
 from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
+from competition.grading.queries import teams_to_mark
+from competition.grading.reports import final_picks, report_file
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
 from competition.lms.queries import course_link_of, sending
-from competition.teams.queries import student_for_staff
-from competition.web.decorators import competition_page
-from competition.web.forms.grades import OverrideForm
+from competition.teams.queries import student_for_staff, team_for_staff
+from competition.web.decorators import competition_page, download
+from competition.web.forms.grades import MarkForm, OverrideForm
 from competition.web.forms.scheme import SchemeEditor
 from competition.web.pages import confirm, done, page_of, render_competition, search_text
 from scoring.language import _, ngettext
@@ -192,10 +194,55 @@ def export(request: HttpRequest, access: Access, layout: str) -> FileResponse:
 
 
 @competition_page
-def download_finals(request: HttpRequest, access: Access) -> FileResponse:
-    return exports.finals_archive(access).response()
+def reports(request: HttpRequest, access: Access) -> HttpResponse:
+    teams = sorted(teams_to_mark(access), key=lambda one: not one.marking.is_due)
+    due = sum(one.marking.is_due for one in teams)
+    return render_competition(request, access, "grades/reports.html", page=page_of(request, teams), due=due)
 
 
+@competition_page
+def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
+    teams, slug = {one.team.id: one for one in teams_to_mark(access)}, access.competition.slug
+    if not (own := teams.pop(team_id, None)):
+        raise NotFound(_("The competition has no such team."))
+    report, earlier = own.marking.report, own.marking.mark
+    current = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
+    form = MarkForm.of(request, current=current, initial={"report_id": report.id if report else 0})
+    following = next((pk for pk, one in teams.items() if one.marking.is_due), None)
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.mark_report(access, team_id, **form.cleaned_data)
+            to = ("mark-report", slug, following) if following else ("reports-to-mark", slug)
+            return done(request, _("The mark of {name} is saved.", name=own.team.name), *to)
+    finals = final_picks(access.competition, team_for_staff(access, team_id))
+    return render_competition(
+        request,
+        access,
+        "grades/mark.html",
+        form=form,
+        own=own,
+        report=report,
+        finals=finals,
+        following=following,
+    )
+
+
+@competition_page
+def remove_mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
+    slug = access.competition.slug
+    if request.method == "POST":
+        actions.remove_mark(access, team_id)
+        return done(request, _("The mark is removed."), "reports-to-mark", slug)
+    return confirm(
+        request,
+        _("Remove the mark of {team}?", team=team_for_staff(access, team_id)),
+        _("The mark and its comment are deleted. The report stays, and needs a new mark before a release."),
+        button=_("Remove the mark"),
+        back=reverse("mark-report", args=[slug, team_id]),
+    )
+
+
+_REPORTS = "c/<slug:slug>/manage/grades/reports"
 _BOOK = "c/<slug:slug>/manage/grades"
 
 urlpatterns = [
@@ -206,5 +253,9 @@ urlpatterns = [
     path(f"{_BOOK}/release", release, name="release-grades"),
     path(f"{_BOOK}/withdraw", withdraw, name="withdraw-grades"),
     path(f"{_BOOK}/<slug:layout>.csv", export, name="export-grades"),
-    path(f"{_BOOK}/finals.zip", download_finals, name="download-finals"),
+    path(f"{_BOOK}/finals.zip", competition_page(download(exports.finals_archive)), name="download-finals"),
+    path(_REPORTS, reports, name="reports-to-mark"),
+    path(f"{_REPORTS}/<int:team_id>", mark, name="mark-report"),
+    path(f"{_REPORTS}/<int:team_id>/remove-mark", remove_mark, name="remove-mark"),
+    path(f"{_REPORTS}/<int:team_id>/file", competition_page(download(report_file)), name="team-report-file"),
 ]

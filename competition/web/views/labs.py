@@ -1,4 +1,4 @@
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
@@ -7,7 +7,7 @@ from competition.core.refusals import NotFound
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import CourseAccess
 from competition.simulations import labs
-from competition.web.decorators import course_page
+from competition.web.decorators import course_page, download
 from competition.web.forms.simulations import AttemptForm, LabForm
 from competition.web.pages import confirm, done, render_course
 from scoring.language import _
@@ -56,11 +56,6 @@ def one_lab(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResp
 
 
 @course_page
-def files(request: HttpRequest, access: CourseAccess, lab_id: int) -> FileResponse:
-    return labs.lab_files(access, lab_id).response()
-
-
-@course_page
 def delete(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpResponse:
     access.require_instructor()
     lab, slug = labs.lab_in(access, lab_id), access.course.slug
@@ -79,6 +74,10 @@ def delete(request: HttpRequest, access: CourseAccess, lab_id: int) -> HttpRespo
 urlpatterns = [
     path("courses/<slug:slug>/labs", all_labs, name="labs"),
     path("courses/<slug:slug>/labs/<int:lab_id>", one_lab, name="lab"),
-    path("courses/<slug:slug>/labs/<int:lab_id>/lab.zip", files, name="lab-files"),
+    path(
+        "courses/<slug:slug>/labs/<int:lab_id>/lab.zip",
+        course_page(download(labs.lab_files)),
+        name="lab-files",
+    ),
     path("courses/<slug:slug>/labs/<int:lab_id>/delete", delete, name="delete-lab"),
 ]

@@ -21,7 +21,7 @@ from competition.lms.models import CourseLink, Platform
 from competition.lms.platforms import canvas_configuration, tool_urls
 from competition.web.arrivals import sign_in_visitor
 from competition.web.decorators import course_page, open_page, user_page
-from competition.web.forms.lms import PlatformForm, TieForm
+from competition.web.forms.lms import CourseLinkForm, PlatformForm
 from competition.web.pages import confirm, done, page_of, render_course, render_form
 from scoring.language import _
 
@@ -40,14 +40,14 @@ def arrive(request: HttpRequest, ticket: str) -> HttpResponse:
         return handshakes.finish(handshake, _enter(request, user, link, arrival))
     if "choice" in request.POST:
         return redirect(request.path)
-    form = TieForm.of(request, courses=(courses := enrolling.courses_to_tie(user)))
+    form = CourseLinkForm.of(request, courses=(courses := enrolling.linkable_courses(user)))
     if form.is_valid():
         with form.showing_refusals():
-            link = enrolling.tie_course(course_access(user, form.cleaned_data["course"]), arrival)
+            link = enrolling.link_course(course_access(user, form.cleaned_data["course"]), arrival)
             enrolling.enter(user, link, arrival)
-            message = _("Tied. People in {tie} can now come straight in.", tie=link)
+            message = _("Tied. People in {link} can now come straight in.", link=link)
             return handshakes.finish(handshake, done(request, message, "course-lms", link.course.slug))
-    return render_form(request, "lms/tie.html", form, arrival=arrival, courses=courses)
+    return render_form(request, "lms/link_course.html", form, arrival=arrival, courses=courses)
 
 
 def _enter(request: HttpRequest, user: User, link: CourseLink, arrival: VerifiedLaunch) -> HttpResponse:
@@ -62,17 +62,10 @@ def _enter(request: HttpRequest, user: User, link: CourseLink, arrival: Verified
 @course_page
 def course_lms(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if not (link := queries.course_link_of(access)):
-        return render_course(request, access, "lms/untied.html", platforms=Platform.objects.order_by("pk"))
+        return render_course(request, access, "lms/unlinked.html", platforms=Platform.objects.order_by("pk"))
     published = [one for one in competitions_in([access]) if one.competition.published_at]
-    return render_course(
-        request,
-        access,
-        "lms/course.html",
-        link=link,
-        is_syncing=queries.is_syncing(link),
-        failure=queries.failure_of(link.sync_job),
-        columns=[(one.competition, queries.sending(one)) for one in published],
-    )
+    columns = [(one.competition, queries.sending(one)) for one in published]
+    return render_course(request, access, "lms/course.html", link=link, columns=columns)
 
 
 @require_POST
@@ -90,7 +83,7 @@ def sync_and_drop(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         return redirect("course-lms", access.course.slug)
     return confirm(
         request,
-        _("Drop the students who have left {tie}?", tie=queries.required_course_link(access)),
+        _("Drop the students who have left {link}?", link=queries.required_course_link(access)),
         _(
             "Podium fetches the class list. Students who came from it and are no longer on it lose access "
             "to the course, and leave the gradebook."
@@ -102,14 +95,14 @@ def sync_and_drop(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 
 
 @course_page
-def untie(request: HttpRequest, access: CourseAccess) -> HttpResponse:
+def unlink(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     if request.method == "POST":
-        actions.untie(access)
+        actions.unlink_course(access)
         return done(request, _("The course is untied."), "course-lms", access.course.slug)
     return confirm(
         request,
-        _("Untie from {tie}?", tie=queries.required_course_link(access)),
+        _("Untie from {link}?", link=queries.required_course_link(access)),
         _("Links there stop working, and no more grades are sent. Students with no password are shut out."),
         _("Members, submissions and the grades already sent all stay."),
         button=_("Untie"),
@@ -146,7 +139,7 @@ def _confirm_sending(request: HttpRequest, access: Access) -> HttpResponse:
         )
     return confirm(
         request,
-        _("Send the grades to {tie}?", tie=queries.required_course_link(access)),
+        _("Send the grades to {link}?", link=queries.required_course_link(access)),
         _("Grades that are released go to its gradebook now, and others whenever you release them."),
         _("You can stop the sending, but Podium can't take back a grade that has gone."),
         button=_("Send released grades"),
@@ -199,7 +192,7 @@ urlpatterns = [
     path("courses/<slug:slug>/lms", course_lms, name="course-lms"),
     path("courses/<slug:slug>/lms/sync", sync_roster, name="lms-sync"),
     path("courses/<slug:slug>/lms/sync-and-drop", sync_and_drop, name="lms-sync-and-drop"),
-    path("courses/<slug:slug>/lms/untie", untie, name="lms-untie"),
+    path("courses/<slug:slug>/lms/untie", unlink, name="lms-unlink"),
     path("courses/<slug:slug>/lms/grades/<slug:competition>", grades, name="lms-grades"),
     path("admin/lms", register, name="platforms"),
     path("admin/lms/<int:platform_id>", register, name="platform"),

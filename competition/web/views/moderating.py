@@ -1,7 +1,7 @@
 """Staff's view of everyone's submissions."""
 
 from django.db.models import Q
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.views.decorators.http import require_POST
 
@@ -15,7 +15,7 @@ from competition.leaderboards.exports import submissions_archive
 from competition.leaderboards.history import view_of, views_of
 from competition.submissions import actions
 from competition.submissions.queries import submission_in, visible_submissions
-from competition.web.decorators import competition_page
+from competition.web.decorators import competition_page, download
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.submissions import RestoreFileForm
 from competition.web.pages import done, page_of, render_competition, search_text
@@ -37,11 +37,6 @@ def all_submissions(request: HttpRequest, access: Access) -> HttpResponse:
     return render_competition(
         request, access, "manage/submissions.html", page=page, views=views_of(access, page), search=search
     )
-
-
-@competition_page
-def download_all(request: HttpRequest, access: Access) -> FileResponse:
-    return submissions_archive(access).response()
 
 
 @competition_page
@@ -108,7 +103,11 @@ _ONE = "c/<slug:slug>/manage/submissions/<int:submission_id>"
 
 urlpatterns = [
     path("c/<slug:slug>/manage/submissions", all_submissions, name="all-submissions"),
-    path("c/<slug:slug>/manage/submissions.zip", download_all, name="download-submissions"),
+    path(
+        "c/<slug:slug>/manage/submissions.zip",
+        competition_page(download(submissions_archive)),
+        name="download-submissions",
+    ),
     path("c/<slug:slug>/manage/submissions/retry", retry, name="retry-failed"),
     path(f"{_ONE}/invalidate", invalidate, name="invalidate"),
     path(f"{_ONE}/restore-file", restore_file, name="restore-file"),

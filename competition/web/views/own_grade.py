@@ -1,6 +1,6 @@
 """A student's Grade page."""
 
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 from django.utils import timezone
@@ -11,7 +11,7 @@ from competition.grading.queries import own_grade, scheme_of
 from competition.grading.reports import final_picks, max_report_bytes, report_file, report_of
 from competition.hosting.access import Access
 from competition.teams.queries import own_team, phase_for
-from competition.web.decorators import competition_page
+from competition.web.decorators import competition_page, download
 from competition.web.forms.grades import ReportForm
 from competition.web.pages import done, render_competition
 from scoring.language import _
@@ -50,12 +50,7 @@ def grade(request: HttpRequest, access: Access) -> HttpResponse:
     )
 
 
-@competition_page
-def download(request: HttpRequest, access: Access) -> FileResponse:
-    return report_file(access).response()
-
-
 urlpatterns = [
     path("c/<slug:slug>/grade", grade, name="grade"),
-    path("c/<slug:slug>/grade/report", download, name="own-report-file"),
+    path("c/<slug:slug>/grade/report", competition_page(download(report_file)), name="own-report-file"),
 ]

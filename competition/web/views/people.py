@@ -20,15 +20,6 @@ from competition.web.receipts import shown_once
 from competition.web.views.administration import show_password_link
 from scoring.language import _
 
-_GROUP_LABELS = {
-    MemberGroup.EVERYONE: _("Everyone"),
-    MemberGroup.STUDENTS: _("Students"),
-    MemberGroup.NOT_JOINED: _("Not joined"),
-    MemberGroup.UNLISTED: _("Not on the class list"),
-    MemberGroup.STAFF: _("Staff"),
-    MemberGroup.DROPPED: _("Dropped"),
-}
-
 
 @course_page
 def people(request: HttpRequest, access: CourseAccess) -> HttpResponse:
@@ -41,7 +32,7 @@ def people(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         access,
         "courses/people.html",
         page=page_of(request, queries.find_members(access, group, section, search)),
-        groups=[(g.value, _GROUP_LABELS[g], sizes[g]) for g in shown],
+        groups=[(g.value, g.label, sizes[g]) for g in shown],
         group=group.value,
         sizes=sizes,
         has_list=has_list,

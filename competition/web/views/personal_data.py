@@ -12,15 +12,10 @@ from competition.accounts.models import User
 from competition.courses.access import CourseAccess
 from competition.courses.queries import member
 from competition.people import anonymising, personal_data
-from competition.web.decorators import course_page, user_page
+from competition.web.decorators import course_page, download, user_page
 from competition.web.pages import done
 from competition.web.views.people import person_url
 from scoring.language import _
-
-
-@user_page
-def own_data(request: HttpRequest, user: User) -> FileResponse:
-    return personal_data.export_own_data(user).response()
 
 
 @require_POST
@@ -58,7 +53,7 @@ def _preview(
 
 
 urlpatterns = [
-    path("account/data.zip", own_data, name="own-data"),
+    path("account/data.zip", user_page(download(personal_data.export_own_data)), name="own-data"),
     path("courses/<slug:slug>/people/<int:user_id>/data.zip", member_data, name="member-data"),
     path("courses/<slug:slug>/people/<int:user_id>/anonymise", anonymise_member, name="anonymise-member"),
     path("admin/accounts/<int:user_id>/anonymise", anonymise_account, name="anonymise-account"),

@@ -1,6 +1,9 @@
-"""Staff's pages about teams: the rules, exceptions and disqualifying."""
+"""Staff's pages about teams: the rules, assigning, exceptions and disqualifying."""
+
+from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
@@ -8,19 +11,30 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from competition.core.refusals import NotFound, NotReady
+from competition.core.uploads import takes_uploads
 from competition.hosting.access import Access
+from competition.hosting.locking import locked
 from competition.hosting.timeline import merging_ends
-from competition.team_rules import extensions, leaving
-from competition.team_rules.lineups import lineup_of, lineups
+from competition.team_rules import assigning, extensions, leaving
+from competition.team_rules.lineups import Lineup, lineup_of, lineups
 from competition.team_rules.team_names import rename_team
 from competition.team_rules.window import change_team_rules
 from competition.teams.queries import leave_requests, phase_for, student_for_staff, team_of
 from competition.web.decorators import competition_page
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.settings import TeamRulesForm
-from competition.web.forms.teams import ExceptionsForm, TeamNameForm
+from competition.web.forms.teams import (
+    AssigningForm,
+    AtRandomForm,
+    ByHandForm,
+    CarriedFileForm,
+    ExceptionsForm,
+    FromFileForm,
+    TeamNameForm,
+)
+from competition.web.navigation import Tab
 from competition.web.pages import confirm, done, page_of, pressed, render_competition, search_text
-from scoring.language import _
+from scoring.language import _, ngettext
 
 
 @competition_page
@@ -91,7 +105,7 @@ def _save_exceptions(access: Access, team_id: int, form: ExceptionsForm) -> str:
 @competition_page
 def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
     student = student_for_staff(access, user_id)
-    team = team_of(access.competition, student)
+    team = team_of(access.competition, student.user)
     now = dict(vars(team)) if team else {"extra_quota": 0}
     form = ExceptionsForm.of(request, zone=access.course.zone, initial=now)
     if team and not form.is_bound:
@@ -100,8 +114,7 @@ def one_student(request: HttpRequest, access: Access, user_id: int) -> HttpRespo
         with form.showing_refusals():
             team = extensions.set_student_exceptions(access, user_id, **form.changes())
             return _done(request, access, team.pk, _("Saved."))
-    member = access.course.memberships.get(user=student)
-    return render_competition(request, access, "teams/student.html", member=member, form=form)
+    return render_competition(request, access, "teams/student.html", member=student, form=form)
 
 
 @competition_page
@@ -166,6 +179,67 @@ def _done(request: HttpRequest, access: Access, team_id: int, message: str) -> H
     return done(request, message, "manage-team", access.competition.slug, team_id)
 
 
+_WAYS: dict[str, tuple[str, type[AssigningForm]]] = {
+    "by_hand": (_("By hand"), ByHandForm),
+    "from_file": (_("From a file"), FromFileForm),
+    "at_random": (_("At random"), AtRandomForm),
+}
+
+
+@competition_page
+@takes_uploads()
+def assign(request: HttpRequest, access: Access) -> HttpResponse:
+    """Puts students into teams. A merge can't be undone, so it is tried out and shown first."""
+    access.require_staff()
+    way = next((way for way in _WAYS if way in request.GET), "by_hand")
+    initial = {"name": search_text(request), "size": access.competition.max_team_size}
+    is_carried = way == "from_file" and "confirmed" in request.POST
+    form = (CarriedFileForm if is_carried else _WAYS[way][1]).of(request, initial=initial)
+    context: dict[str, Any] = {"form": form, "way": way}
+    if form.is_valid():
+        with form.showing_refusals():
+            if "confirmed" in request.POST:
+                count = _carry_out(access, form).teams
+                message = ngettext("{count} team is assigned.", "{count:,} teams are assigned.", count)
+                return done(request, message, "teams", access.competition.slug)
+            if "amend" not in request.POST:
+                context |= _tried_out(access, form)
+                return render_competition(request, access, "teams/assign_preview.html", **context)
+    if is_carried:  # the teams have changed since the preview
+        return render_competition(request, access, "teams/assign_preview.html", **context)
+    ways = [Tab(label, f"?{name}", name == way) for name, (label, _form) in _WAYS.items()]
+    return render_competition(request, access, "teams/assign.html", ways=ways, **context)
+
+
+def _carry_out(access: Access, form: AssigningForm) -> assigning.AssignmentResult:
+    given = form.cleaned_data
+    if isinstance(form, ByHandForm):
+        return assigning.assign_teams(access, [(given["name"], given["students"])], given["beyond_quota"])
+    if isinstance(form, AtRandomForm):
+        return assigning.assign_at_random(access, **given)
+    return assigning.assign_from_file(access, given["file"], given["beyond_quota"])
+
+
+def _tried_out(access: Access, form: AssigningForm) -> dict[str, Any]:
+    """The teams that would be new, or have other members or another name, and what there is to note."""
+    with locked(access.competition):
+        before = {_outline(lineup) for lineup in lineups(access)}
+        assigned = _carry_out(access, form)
+        after = lineups(access)
+        transaction.set_rollback(True)
+    access.competition.refresh_from_db(fields=["revision"])
+    return {
+        "made": [lineup for lineup in after if _outline(lineup) not in before],
+        # Any other name is a pseudonym, which will be drawn again.
+        "lasting_names": assigned.names | {name for name, _members in before},
+        "notes": assigned.notes,
+    }
+
+
+def _outline(lineup: Lineup) -> tuple[str, frozenset[int]]:
+    return str(lineup.team), frozenset(member.user_id for member in lineup.members)
+
+
 _TEAMS = "c/<slug:slug>/manage/teams"
 _MEMBER = f"{_TEAMS}/<int:team_id>/members/<int:user_id>"
 
@@ -177,4 +251,5 @@ urlpatterns = [
     path(f"{_MEMBER}/remove", remove, name="remove-from-team"),
     path(f"{_MEMBER}/leave/approve", remove, {"asked": True}, name="approve-leave"),
     path(f"{_MEMBER}/leave/decline", decline_leave, name="decline-leave"),
+    path("c/<slug:slug>/manage/teams/assign", assign, name="assign-teams"),
 ]
