@@ -17,7 +17,7 @@ def no_progress(done: float, step: str) -> None:
 
 
 _SPLIT_LABELS = {
-    Split.AUTOMATIC: _("Automatic: by the time or the units that Podium finds"),
+    Split.AUTOMATIC: _("Automatic: by time, unit or row"),
     Split.TIME: _("By time: train first, then public, then private"),
     Split.GROUP: _("By unit or group: its rows stay together"),
     Split.ROWS: _("By row: stratified for classes, otherwise random"),
@@ -83,14 +83,6 @@ class Recipe:
         help=_("For a split by group or by time. It overrules the unit or time column."),
         purpose=_("to split by"),
     )
-    test_from: str = setting(
-        "",
-        _("First date of the test rows"),
-        Section.SPLIT,
-        help=_("Splits by time there, in place of the training share. Spell it as the time column does."),
-        max_length=40,
-        is_spent=True,
-    )
     train_share: float = _share(0.8, _("Training rows (%)"), _("training share"))
     public_share: float = _share(0.3, _("Public rows (% of the test rows)"), _("public share"))
     unit_column: str = setting(
@@ -107,6 +99,14 @@ class Recipe:
         Section.STRUCTURE,
         help=_("In periods, such as 12 for months. Empty: Podium finds it."),
         bounds=(1, MAX_SEASON_LENGTH),
+    )
+    test_from: str = setting(
+        "",
+        _("First date of the test rows"),
+        Section.STRUCTURE,
+        help=_("Splits by time there, in place of the training share. Spell it as the time column does."),
+        max_length=40,
+        is_spent=True,
     )
     weight_column: str = setting("", _("Row weights"), Section.COLUMNS, purpose=_("of weights"))
     exposure_column: str = setting(

@@ -88,17 +88,27 @@ def test_a_first_release_file_with_a_seed_keeps_its_rows(cast, split):
     assert structure_of(imported(cast, f"format = 2\n{FILE}{split}")[0]) == BY_TIME
 
 
-def test_a_first_release_draft_keeps_its_rows_when_prepared_again(cast):
+@pytest.fixture
+def early_draft(cast):
     draft = cast.draft(data=PANEL, target="y", split="random")
-    dataset, before = draft.competition.scoring.dataset, draft.file("test.csv")
-    dataset.recipe = {name: dataset.recipe[name] for name in ("seed", "target", "disguise")}
-    dataset.recipe["split"] = "automatic"
+    dataset = draft.competition.scoring.dataset
+    dataset.recipe = {"seed": dataset.recipe["seed"], "target": "y", "disguise": False, "split": "automatic"}
     dataset.save()
-    assert structure_of(draft) == Structure()
-    draft.change(metric="mae")
-    assert draft.file("test.csv").equals(before)
-    draft.change(split="automatic")
-    assert structure_of(draft) == BY_TIME
+    return draft
+
+
+def test_a_first_release_draft_keeps_its_rows_when_prepared_again(early_draft):
+    before = early_draft.file("test.csv")
+    assert structure_of(early_draft) == Structure()
+    early_draft.change(metric="mae")
+    assert early_draft.file("test.csv").equals(before)
+    early_draft.change(split="automatic")
+    assert structure_of(early_draft) == BY_TIME
+
+
+def test_a_first_release_draft_is_split_by_the_structure_of_new_data(cast, early_draft):
+    cast.teacher.send(f"{early_draft.path}/data", data=as_file(pd.DataFrame(panel(seed=1)), "new.csv"))
+    assert structure_of(early_draft) == BY_TIME
 
 
 def test_a_file_can_cut_at_a_date(cast):

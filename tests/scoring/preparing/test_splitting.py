@@ -168,9 +168,7 @@ def test_an_impossible_split_is_refused_with_its_code(columns, choices, code):
 
 def test_a_recipe_survives_json():
     made = Structure(("state", "county"), ("t",), 12, Split.TIME, "w")
-    recipe = Recipe(
-        2**128 - 1, "y", "yes", ("a",), Split.TIME, "t", "2020", 0.7, 0.5, disguise=True, made=made
-    )
+    recipe = Recipe(2**128 - 1, "y", "yes", ("a",), Split.TIME, "t", 0.7, 0.5, disguise=True, made=made)
     assert Recipe.from_json(json.loads(json.dumps(recipe.to_json()))) == recipe
 
 
