@@ -107,10 +107,6 @@ class CompetitionSummary(Schema):
     revealed_at: datetime | None
 
 
-class Competitions(Schema):
-    items: list[CompetitionSummary]
-
-
 @with_settings(RULES, PARAMETERS)
 class CompetitionOut(CompetitionSummary):
     side_metrics: list[str]

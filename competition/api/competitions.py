@@ -10,12 +10,12 @@ from competition.api.auth import Request, Router
 from competition.api.competition_schemas import (
     CompetitionChanges,
     CompetitionOut,
-    Competitions,
+    CompetitionSummary,
     NewCompetition,
     competition_out,
     summary_fields,
 )
-from competition.api.schemas import FILE_ANSWER
+from competition.api.schemas import FILE_ANSWER, Items
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.courses.queries import courses_of
@@ -57,7 +57,7 @@ def _sources(request: Request, **files: UploadedFile | None) -> dict[str, Source
     )
 
 
-@router.get("/competitions", response=Competitions)
+@router.get("/competitions", response=Items[CompetitionSummary])
 def list_competitions(request: Request) -> object:
     return {"items": [summary_fields(access) for access in queries.competitions_in(courses_of(request.auth))]}
 

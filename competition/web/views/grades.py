@@ -55,7 +55,7 @@ def _matches(search: str, row: GradeRow) -> bool:
 def gradebook(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_staff()
     scheme, release = queries.scheme_of(access.competition), queries.release_of(access.competition)
-    context = {"scheme": scheme, "rules": rules_of(scheme, access.competition), "release": release}
+    context = {"scheme": scheme, "rules": rules_of(scheme, access.competition)}
     if (scheme.parts or release) and _shows_results(request, access):
         book, search = compute_gradebook(access, scheme), search_text(request)
         changed = queries.changed_since(release, book)
@@ -80,7 +80,6 @@ def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
         "editor": editor,
         "form": editor if is_saving else None,
         "shows_results": _shows_results(request, access),
-        "release": queries.release_of(access.competition),
     }
     if editor.is_stale:
         context["saved_rules"] = rules_of(editor.saved, access.competition)
