@@ -2,7 +2,7 @@
 
 from competition.charts.calibration_charts import reliability
 from competition.charts.chart import Chart
-from competition.charts.data_charts import series_over_time, split_sketch
+from competition.charts.data_charts import series_over_time, split_picture, split_sketch
 from competition.charts.debrief_charts import (
     average_of_teams,
     cv_against_score,
@@ -36,5 +36,6 @@ __all__ = [
     "report_charts",
     "score_intervals",
     "series_over_time",
+    "split_picture",
     "split_sketch",
 ]

@@ -1,14 +1,16 @@
 """How a competition's rows were split, and its target over time."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from competition.charts import markup, scales
-from competition.charts.chart import Chart, sentences
+from competition.charts.chart import Cell, Chart, sentences
 from competition.charts.plot import Plot
 from competition.charts.scales import Axis, Tick
+from scoring.checkup.split import SplitSummary
 from scoring.language import _
 from scoring.series import SeriesSummary
-from scoring.structure import Structure
+from scoring.structure import Split, Structure
 
 # By a grid's letter: its name, its series, and how much of a cell it fills, so that colour is not all.
 _PARTS = {
@@ -17,7 +19,28 @@ _PARTS = {
     "v": (_("Private"), 1, 0.86),
     "x": (_("Test"), 1, 0.86),
 }
+_MAX_SINGLE_CELLS = 30
 _SCATTERED = ("ttxttttxtttttxt", "xtttttttttxtttx", "ttttxttttxttttt", "txttttxtttttxtt", "tttxttttxttxttt")
+
+
+def split_picture(split: SplitSummary) -> Chart:
+    """For staff: where the training, public and private rows lie."""
+    table: list[Sequence[Cell]] = []
+    keys = {}
+    for letter, part in zip("tuv", ("train", "public", "private"), strict=True):
+        name, span = _PARTS[letter][0], split.spans.get(part, ())
+        if split.rows[part]:
+            table.append((name, split.rows[part], *span))
+        if span and split.split == Split.TIME:
+            keys[letter] = f"{name}: {' – '.join(dict.fromkeys(span))}"
+    plot = _grid(split.grid, keys, has_units=bool(split.units), has_time=bool(split.periods))
+    is_sample = sum(len(line.replace(" ", "")) for line in split.grid) < sum(split.rows.values())
+    sentence = sentences(
+        _layout(bool(split.units), bool(split.periods)),
+        _("Only some of the rows are drawn.") if is_sample else "",
+    )
+    columns = (_("Part"), _("Rows"), *((_("From"), _("To")) if split.spans else ()))
+    return plot.chart(_("Where the rows go"), sentence, columns, table)
 
 
 def split_sketch(structure: Structure, train_rows: int, test_rows: int) -> Chart:
@@ -31,7 +54,7 @@ def split_sketch(structure: Structure, train_rows: int, test_rows: int) -> Chart
         grid = [("t" * early).ljust(width, "x")] * len(grid)
     elif structure.by_unit:
         grid = [letter * width for letter in "tttxt"]
-    plot = _grid(grid[:1] if has_time and not has_units else grid, has_units=has_units, has_time=has_time)
+    plot = _grid(grid[:1] if has_time and not has_units else grid, {}, has_units=has_units, has_time=has_time)
     table = [(_PARTS["t"][0], train_rows), (_PARTS["x"][0], test_rows)]
     return plot.chart(_("A sketch of the split"), _layout(has_units, has_time), (_("Part"), _("Rows")), table)
 
@@ -43,20 +66,24 @@ def _layout(has_units: bool, has_time: bool) -> str:
             if has_units
             else _("Time runs to the right.")
         )
-    return _("Each line is a unit, and each cell one of its rows.") if has_units else _("Each cell is a row.")
+    return _("Each line holds one unit's rows.") if has_units else _("The rows lie side by side, in lines.")
 
 
-def _grid(grid: Sequence[str], *, has_units: bool, has_time: bool, ends: Sequence[str] = ()) -> Plot:
+def _grid(grid: Sequence[str], keys: Mapping[str, str], *, has_units: bool, has_time: bool) -> Plot:
     width = max(map(len, grid))
     x = Axis(_("Time") if has_time else "", 0, width)
     y = Axis(_("Units") if has_units else "", len(grid) - 0.5, -0.5)
-    plot = Plot(x, y, height=min(max(20 * len(grid), 44), 168), grid=False)
+    plot = Plot(x, y, height=min(max(20 * len(grid), 44), 144), grid=False)
     for letter, (name, series, height) in _PARTS.items():
         for line, cells in enumerate(grid):
-            for place in (place for place, cell in enumerate(cells) if cell == letter):
-                plot.box((place + 0.1, line - height / 2), (place + 0.9, line + height / 2), series, name)
-    for place, words, classes in zip((0, width), ends, ("chart-tick", "chart-tick chart-end"), strict=False):
-        plot.label((place, len(grid) - 0.5), markup.shorten(words, 180), (0, 15), classes)
+            # Narrow cells are drawn in runs, which keeps the picture calm and its markup small.
+            for run in re.finditer(letter if width <= _MAX_SINGLE_CELLS else f"{letter}+", cells):
+                plot.box(
+                    (run.start() + 0.1, line - height / 2),
+                    (run.end() - 0.1, line + height / 2),
+                    series,
+                    keys.get(letter, name),
+                )
     return plot
 
 

@@ -18,10 +18,11 @@ from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
 from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric, require_used
-from competition.hosting.preparation import PreparedFields, prepare, read_sources, split_sentence
+from competition.hosting.preparation import PreparedFields, prepare, read_sources, trial_split
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
+from scoring.checkup.split import SplitSummary
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
@@ -111,10 +112,10 @@ def change_split(access: Access, split: Split) -> None:
     change_plan(access, plan.choosing(split=split, test_from=test_from, **columns))
 
 
-def preview_split(plan: Plan) -> str:
-    """A sentence on the split that this plan would make, or on why it can't. Empty for large data."""
+def preview_split(plan: Plan) -> SplitSummary | str:
+    """The split that this plan would make, or a sentence on why it can't. That is empty for large data."""
     try:
-        return split_sentence(plan, SMALL_DATA)
+        return trial_split(plan, SMALL_DATA)
     except Refusal as refusal:
         return "" if _is_too_large(refusal) else refusal.faults[0].message
 

@@ -15,7 +15,7 @@ from competition.hosting.models import Competition
 from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, require_used, usual_metric
 from competition.hosting.stored import store_ids
 from scoring.checkup import Earlier, check_up, fingerprint
-from scoring.checkup.split import summarise_split
+from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
@@ -67,9 +67,9 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     return PreparedFields(dataset, scoring)
 
 
-def split_sentence(plan: Plan, limits: Limits) -> str:
+def trial_split(plan: Plan, limits: Limits) -> SplitSummary:
     """What the check-up would say of this plan's structure and split. Nothing is stored."""
-    return summarise_split(_split(plan, limits, no_progress)[1]).sentence
+    return summarise_split(_split(plan, limits, no_progress)[1])
 
 
 def _side_metrics(plan: Plan, metric: Metric, task: Task) -> list[str]:

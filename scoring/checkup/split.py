@@ -30,6 +30,7 @@ class SplitSummary:
     season_length: int
     units: int  # how many, and 0 where there are none
     periods: int
+    rows: dict[str, int]  # in each part
     spans: dict[str, list[str]]  # the first and last period of each part
     grid: list[str]  # a line for some units, with one of `_MARKS` for some periods, or else for their rows
 
@@ -40,6 +41,7 @@ def summarise_split(prepared: Prepared) -> SplitSummary:
     parts[source.train_rows] = 1
     usage = prepared.solution.usage
     parts[source.test_rows] = np.select([usage == Usage.PUBLIC, usage == Usage.PRIVATE], [2, 3])
+    sizes = np.bincount(parts, minlength=len(_MARKS))[1:].tolist()
     for codes in (source.units, source.periods):
         if codes is not None:
             parts[codes < 0] = 0
@@ -59,6 +61,7 @@ def summarise_split(prepared: Prepared) -> SplitSummary:
         season_length=structure.season_length,
         units=units,
         periods=periods,
+        rows=dict(zip(_PARTS, sizes, strict=True)),
         spans=_spans(source, parts),
         grid=["".join(_MARKS[part] for part in line) for line in _grid(source, parts)],
     )

@@ -10,11 +10,14 @@ import pyarrow as pa
 
 from competition import charts
 from scoring import debrief
+from scoring.checkup.split import summarise_split
 from scoring.comparison import compare
 from scoring.feedback import judge
+from scoring.limits import Limits
 from scoring.metrics import Sample, get_metric
+from scoring.preparing import Recipe, prepare_table
 from scoring.ranks import rank_sets
-from scoring.reading import Table
+from scoring.reading import Table, read_table
 from scoring.report import report
 from scoring.series import summarise_series
 from scoring.solution import Solution
@@ -22,15 +25,16 @@ from scoring.structure import Split, Structure
 from scoring.task import Kind
 from scoring.truth import against_truth
 from tests.scoring.samples import BINARY, TASKS, board, constant, model, tied, world
+from tests.support import data
 
 STYLESHEET = Path(__file__).parents[2] / "templates/static/podium/charts.css"
 SHAPES = {"smooth": lambda values: values, "tied": tied, "constant": constant}
 FAMILIES = ("Logit", "random forest", "Random Forest", "Boosting", "Lasso", "")
-STRUCTURES = {
-    "random": Structure(),
-    "units": Structure(("firm",), split=Split.GROUP),
-    "series": Structure(time_columns=("year",), split=Split.TIME),
-    "panel": Structure(("firm",), ("year",), split=Split.TIME),
+SPLITS = {
+    "random": (data.panel(100, 10)[["price", "sales"]], {}),
+    "units": (data.panel(80, 5).drop(columns="year"), {"unit_column": "firm"}),
+    "series": (data.panel(1, 90).drop(columns="firm"), {"time_column": "year"}),
+    "panel": (data.panel(), {"unit_column": "firm", "time_column": "year"}),
 }
 
 
@@ -111,7 +115,18 @@ def data_charts(units, periods, name="Firm {}"):
 
 
 def split_charts():
-    return [charts.split_sketch(structure, 800, 200) for structure in STRUCTURES.values()]
+    """Staff's picture and students' sketch of each kind of split."""
+    found = []
+    for rows, choices in SPLITS.values():
+        prepared = prepare_table(
+            read_table(data.to_csv(rows), Limits()), Recipe(1, "sales", **choices), get_metric("mse")
+        )
+        sizes = len(prepared.train_y), len(prepared.solution.y)
+        found += [
+            charts.split_picture(summarise_split(prepared)),
+            charts.split_sketch(prepared.structure, *sizes),
+        ]
+    return found
 
 
 def page(found):

@@ -86,8 +86,22 @@ def test_a_series_stops_where_the_shaded_test_period_starts():
 
 
 def test_pictures_of_the_split_are_sound():
-    for chart in split_charts():
+    found = split_charts()
+    for chart in found:
         check(chart)
+    picture, sketch = found[-2:]
+    assert picture.rows == (
+        ("Training", "480", "2000", "2015"),
+        ("Public", "30", "2016", "2016"),
+        ("Private", "90", "2017", "2019"),
+    )
+    # Twelve firms' cells in each part's colour, and one in the legend.
+    assert [len(marks(picture, f"chart-s{series}")) for series in (0, 2, 1)] == [
+        12 * 16 + 1,
+        12 + 1,
+        12 * 3 + 1,
+    ]
+    assert sketch.rows == (("Training", "480"), ("Test", "120"))
 
 
 def test_a_stored_histogram_is_drawn_to_scale():

@@ -69,6 +69,17 @@ def test_every_interface_says_how_the_rows_were_split(cast, fields, split, words
     assert "Private" not in data_tab
 
 
+def test_staff_see_which_rows_are_public_on_the_form_and_the_checkup(cast):
+    draft = cast.draft(**PANEL)
+    for path in ("manage/", "manage/checkup", "manage/data"):
+        assert re.search(
+            r"Where the rows go.+Public\D+30\D+2016", text_of(draft, path, cast.teacher), re.DOTALL
+        )
+    cast.teacher.post(f"{draft.path}/publish")
+    correct(draft, Usage=np.where(draft.solution.index % 2, "Public", "Private"))
+    assert "Where the rows go" not in text_of(draft, "manage/checkup", cast.teacher)
+
+
 def test_columns_are_marked_and_the_series_is_the_training_rows(cast):
     contest = cast.contest(**PANEL, weight_column="staff", exposure_column="price")
     marked = {"firm": "Unit", "year": "Time", "staff": "Weight", "price": "Exposure", "sales": "Target"}

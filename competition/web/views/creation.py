@@ -1,6 +1,7 @@
 """From files to a draft in two screens: upload, then choose. The same two serve to change a draft."""
 
 from pathlib import PurePath
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
+from competition import charts
 from competition.core.refusals import Invalid
 from competition.core.uploads import takes_uploads
 from competition.courses.access import CourseAccess
@@ -27,6 +29,7 @@ from competition.web.forms.settings import NewRulesForm
 from competition.web.pages import confirm, done, render_competition, render_course
 from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
 from scoring.checkup import Checkup
+from scoring.checkup.split import SplitSummary
 from scoring.language import _
 from scoring.limits import MEGABYTE
 from scoring.reading.wording import listing
@@ -113,18 +116,24 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
         "creation/change_plan.html",
         form=form,
         table_preview=table_preview,
-        split_sentence=made and made.sentence,
+        **_split_context(made or ""),
     )
 
 
 def _split_preview(request: HttpRequest, form: PlanForm) -> HttpResponse:
-    """The form's sentence on the split, which the page asks for as its choices change."""
-    sentence = ""
+    """The form's sentence and picture of the split, which the page asks for as its choices change."""
+    split: SplitSummary | str = ""
     if form.is_valid():
         with form.showing_refusals():
             plan = form.plan()
-            sentence = drafts.preview_split(plan.following(form.earlier) if form.earlier else plan)
-    return render(request, "creation/split_sentence.html", {"split_sentence": sentence})
+            split = drafts.preview_split(plan.following(form.earlier) if form.earlier else plan)
+    return render(request, "creation/split_sentence.html", _split_context(split))
+
+
+def _split_context(split: SplitSummary | str) -> dict[str, Any]:
+    if isinstance(split, str):
+        return {"split_sentence": split}
+    return {"split_sentence": split.sentence, "split_picture": charts.split_picture(split)}
 
 
 @require_POST

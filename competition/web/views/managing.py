@@ -81,6 +81,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "harmless": HARMLESS_FINDINGS,
         "to_drop": [finding.column for finding in found.blockers if finding.column],
         "can_settle": access.is_instructor and access.competition.published_at is None,
+        "split_picture": _split_picture(found),
         "split_form": _split_form(access, found),
         "has_submissions": access.competition.submissions.exists(),
         "chart": charts.bars(
@@ -90,6 +91,13 @@ def _checkup_context(access: Access) -> dict[str, Any]:
             found.target_counts,
         ),
     }
+
+
+def _split_picture(found: Checkup) -> charts.Chart | None:
+    """None for release 0.1.0's data, and once a correction has changed the boards' sizes."""
+    if found.split is None or not found.split.rows.items() <= found.rows.items():
+        return None
+    return charts.split_picture(found.split)
 
 
 def _split_form(access: Access, found: Checkup) -> SplitForm | None:
