@@ -30,7 +30,9 @@ class Weighting:
     def formula(self, metric: Metric) -> str:
         if not self.is_weighted:
             return metric.formula
-        return _("{formula}, with each row counted w times", formula=metric.formula)
+        return metric.weighted_formula or _(
+            "{formula}, with each row counted w times", formula=metric.formula
+        )
 
     @property
     def summary(self) -> str:

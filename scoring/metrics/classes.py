@@ -81,6 +81,7 @@ METRICS = (
         title=_("Accuracy"),
         needs=_LABEL,
         formula=_("rows with the right class / all rows"),
+        weighted_formula=_("Σ w of rows with the right class / Σ w of all rows"),
         meaning=_(
             "The share of rows that you classed correctly. Where one class is rare, always naming the "
             "common one scores well."

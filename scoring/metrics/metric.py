@@ -98,6 +98,7 @@ class Metric:
     direction: Direction
     needs: Mapping[Kind, Needs]
     formula: str
+    weighted_formula: str = ""  # with each row's weight w; by default, words after `formula` say it
     meaning: str
     warning: str = ""
     rewards: str = ""  # the best prediction, unless it is the mean, the probability or the likeliest class

@@ -156,6 +156,7 @@ METRICS = (
         title=_("Log loss"),
         needs=_PROBABILITY,
         formula=_("−mean ln(probability given to the true class), clipped at 10⁻¹⁵"),
+        weighted_formula=_("−Σ w ln(probability given to the true class) / Σ w, clipped at 10⁻¹⁵"),
         meaning=_(
             "How surprised your model was by what happened. Being sure and wrong costs a great deal, and "
             "the true probabilities do best."
@@ -173,6 +174,9 @@ METRICS = (
         title=_("Brier"),
         needs=_PROBABILITY,
         formula=_("mean (p − y)², with y 0 or 1; summed over the classes if there are more than two"),
+        weighted_formula=_(
+            "Σ w (p − y)² / Σ w, with y 0 or 1; summed over the classes if there are more than two"
+        ),
         meaning=_(
             "The mean squared error of your probabilities. It rewards both telling rows apart and being "
             "calibrated."

@@ -93,6 +93,7 @@ def _pinball(quantile: float) -> Metric:
         rewards=_("a quantile of each row's outcome"),
         needs=_NUMBER,
         formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
+        weighted_formula=_("Σ w max(τ(y − p), (τ − 1)(y − p)) / Σ w, for the quantile τ"),
         meaning=_(
             "Misses above and below cost different amounts, so that the best prediction is the chosen "
             "quantile of the target."
@@ -111,6 +112,7 @@ METRICS = (
         title=_("MSE"),
         needs=_NUMBER,
         formula=_("mean (p − y)²"),
+        weighted_formula="Σ w (p − y)² / Σ w",
         meaning=_(
             "The average squared miss. Large misses count heavily, and the best prediction is the mean."
         ),
@@ -122,6 +124,7 @@ METRICS = (
         title=_("RMSE"),
         needs=_NUMBER,
         formula=_("√mean (p − y)²"),
+        weighted_formula="√(Σ w (p − y)² / Σ w)",
         meaning=_("The square root of the average squared miss: a typical miss, in the target's own units."),
         row_loss=squared_error,
         compute=lambda sample: math.sqrt(sample.mean(squared_error(sample))),
@@ -134,6 +137,7 @@ METRICS = (
         rewards=_("each row's median"),
         needs=_NUMBER,
         formula=_("mean |p − y|"),
+        weighted_formula="Σ w |p − y| / Σ w",
         meaning=_(
             "The average size of a miss. Outliers count little, and the best prediction is the median."
         ),
@@ -147,6 +151,7 @@ METRICS = (
         rewards=_("a prediction below each row's mean"),
         needs={Kind.REGRESSION: Needs.NON_NEGATIVE},
         formula=_("√mean (ln(1 + p) − ln(1 + y))²"),
+        weighted_formula="√(Σ w (ln(1 + p) − ln(1 + y))² / Σ w)",
         meaning=_("A typical miss on the log scale, so that being 10% out costs about the same at any size."),
         row_loss=_squared_log_error,
         compute=lambda sample: math.sqrt(sample.mean(_squared_log_error(sample))),
@@ -162,6 +167,7 @@ METRICS = (
         bounds=(-np.inf, 1),
         needs=_NUMBER,
         formula="1 − Σ(p − y)² / Σ(y − ȳ)²",
+        weighted_formula=_("1 − Σ w (p − y)² / Σ w (y − ȳ)², with ȳ the weighted mean"),
         meaning=_(
             "The share of the target's variance that you explain: 1 is perfect, 0 is no better than the "
             "mean, and out of sample it can be negative."
@@ -177,6 +183,7 @@ METRICS = (
         title=_("Poisson deviance"),
         needs={Kind.REGRESSION: Needs.POSITIVE},
         formula=_("mean 2(y ln(y / p) − y + p)"),
+        weighted_formula="Σ 2w (y ln(y / p) − y + p) / Σ w",
         meaning=_(
             "The loss that Poisson regression minimises, for counts: a miss of one costs more where few "
             "were expected."

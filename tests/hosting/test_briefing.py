@@ -123,8 +123,8 @@ def test_weights_are_stated_wherever_a_score_is_explained(cast):
     for path in ("", "data", f"submissions/{submission}"):
         assert f"{COUNTS} w, which is the column “education”." in text_of(contest, path)
     assert COUNTS in text_of(contest, "leaderboard")
-    assert "counted w times" in text_of(contest)
-    assert "counted w times" in description_of(told(contest))
+    assert "Σ w (p − y)² / Σ w" in text_of(contest)
+    assert "Σ w (p − y)² / Σ w" in description_of(told(contest))
     assert told(contest)["evaluation"]["weighted"]
     assert cast.ann.get(f"/submissions/{submission}/report").json()["weighted"]
 
