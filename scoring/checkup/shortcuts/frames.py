@@ -84,7 +84,7 @@ class Frame:
         known = self.y[self.in_train]
         if self.is_numeric:
             return np.abs(self.y - np.median(known))
-        return (self.y != np.bincount(known.astype(np.int64)).argmax()) * 1.0
+        return np.asarray(self.y != np.bincount(known.astype(np.int64)).argmax(), np.float64)
 
     @cached_property
     def naive_errors(self) -> Floats:

@@ -38,8 +38,13 @@ def rounding_error(values: Floats) -> float:
     return float(steps.min() / 2)
 
 
-def prove(frame: Frame, guesses: Floats, naive: Floats, rounding: Floats | float = 0.0) -> Proof | None:
-    """`guesses` is NaN where the rule says nothing, and `naive` holds the errors to beat."""
+def prove(
+    frame: Frame, guesses: Floats, naive: Floats, rounding: Floats | float = 0.0, spread: Floats | None = None
+) -> Proof | None:
+    """`guesses` is NaN where the rule says nothing, and `naive` holds the errors to beat.
+
+    Rounding must be small beside `spread`, by default those same errors.
+    """
     errors = np.abs(guesses - frame.y)
     known = np.isfinite(errors)
     train, test = known & frame.in_train, known & frame.in_test
@@ -48,17 +53,18 @@ def prove(frame: Frame, guesses: Floats, naive: Floats, rounding: Floats | float
     if np.ptp(guesses[known]) == 0:
         return None
     if frame.is_numeric:
-        hits = _recovered_numbers(frame, errors, naive, rounding)
+        hits = _recovered_numbers(frame, errors, naive, rounding, naive if spread is None else spread)
     else:
         hits = _recovered_classes(frame, errors, naive)
     return None if hits is None else Proof(int(hits[test].sum()), int(frame.in_test.sum()))
 
 
-def _recovered_numbers(frame: Frame, errors: Floats, naive: Floats, rounding: Floats | float) -> Bools | None:
+def _recovered_numbers(
+    frame: Frame, errors: Floats, naive: Floats, rounding: Floats | float, spread: Floats
+) -> Bools | None:
     known = np.isfinite(errors)
     train, test = known & frame.in_train, known & frame.in_test
-    small, typical = np.quantile(naive[train & (naive > 0)], [0.1, 0.5])
-    tolerance = _EXACT * np.maximum(naive, small)
+    tolerance = _EXACT * _at_least_quantile(naive, 0.1, train)
 
     def holds(hits: Bools, share: float, *parts: Bools) -> bool:
         telling = (naive > 0) | ~hits  # not a zero among zeros, which anyone gets right
@@ -69,11 +75,17 @@ def _recovered_numbers(frame: Frame, errors: Floats, naive: Floats, rounding: Fl
     if holds(exact, _MOST_ROWS, train, test) and len(np.unique(frame.y[exact])) > _FEW_VALUES:
         return exact
     # Noise has tails, and rounding has none.
-    rounded = errors <= tolerance + _ROUNDING_MARGIN * rounding
-    scale = np.maximum(naive, typical)
+    rounded: Bools = errors <= tolerance + _ROUNDING_MARGIN * rounding
+    scale = _at_least_quantile(spread, 0.5, train)
     close = rounded & (errors <= _ROUNDED * scale) & (rounding <= scale)
     is_rounded = holds(rounded, _NEARLY_ALL_ROWS, known) and holds(close, _MOST_ROWS, train, test)
     return rounded if is_rounded else None
+
+
+def _at_least_quantile(errors: Floats, level: float, rows: Bools) -> Floats:
+    """So that a row which a naive guess hits by luck has some tolerance too."""
+    misses = errors[rows & (errors > 0)]
+    return np.maximum(errors, float(np.quantile(misses, level)) if len(misses) else 0.0)
 
 
 def _recovered_classes(frame: Frame, errors: Floats, naive: Floats) -> Bools | None:

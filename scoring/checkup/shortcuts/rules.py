@@ -26,7 +26,8 @@ def monotone_curve(x: Floats, y: Floats) -> Rule:
     """Gives each quantile of `x` the same quantile of `y`, or the opposite one."""
     in_order = np.sort(y)[:: 1 if correlation(ranks(x), ranks(y)) >= 0 else -1]
     distinct, levels, counts = np.unique(np.sort(x), return_inverse=True, return_counts=True)
-    return partial(np.interp, xp=distinct, fp=np.bincount(levels, in_order) / counts)
+    means = np.bincount(levels, in_order) / counts
+    return lambda values: np.interp(values, distinct, means)
 
 
 def class_rule(x: Floats, y: Floats, pieces: int) -> Rule:
@@ -51,7 +52,8 @@ def _robust_line(x: Floats, y: Floats) -> Rule | None:
     if not len(slopes := slopes[np.isfinite(slopes)]):
         return None
     slope = np.median(slopes)
-    return partial(np.polyval, [slope, np.nanmedian(y - slope * x)])
+    intercept = np.nanmedian(y - slope * x)
+    return lambda values: intercept + slope * values
 
 
 def _through(steps: tuple[Rule, ...], values: Floats) -> Floats:

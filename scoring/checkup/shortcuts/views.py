@@ -31,7 +31,7 @@ _PAIRS, _DRAWN_PAIRS = 300, 20_000
 _MIN_CONCORDANCE = 0.6
 _TRIES = 3
 _BOTH_ROUNDED = 1.5  # two rounding errors seldom add up in full
-_INVERSES = {np.subtract: np.add, np.divide: np.multiply}
+_INVERSES: dict[np.ufunc, np.ufunc] = {np.subtract: np.add, np.divide: np.multiply}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class ViewSearch:
 
     def concordance(self, columns: Floats) -> Floats:
         """Of the target with each of these, which are given at `self.pairs`."""
-        return _concordance(_signs(self.frame.y[self.pairs][..., None]), _signs(columns))[0]
+        return _concordance(_signs(self.frame.y[self.pairs][..., None]), _signs(columns)).ravel()
 
     def in_same_row(self, values: Floats, rounding: float = 0.0, is_category: bool = False) -> Proof | None:
         if not self.frame.is_numeric:  # being empty can tell the class too
@@ -84,7 +84,7 @@ class ViewSearch:
         """The proof, and whether it is of changes, which add up to labels from any one that is known."""
         frame, rounding = self.frame, rounding_error(values)
         # A mean of all rows so far, with or without the row's own, times their number is a running total.
-        for factor in (1, frame.ages + 1, frame.ages):
+        for factor in np.array([np.ones(len(values)), frame.ages + 1, frame.ages], np.float64):
             for target_view, view in self._candidates(scaled := values * factor):
                 x = view.of(frame, scaled)
                 if frame.is_numeric:
@@ -126,7 +126,7 @@ class ViewSearch:
         seen, earlier = view.of(frame, frame.y), frame.shifted(frame.y, -view.span)
         train = frame.in_train & np.isfinite(x) & np.isfinite(seen)
         if view.span:
-            train &= frame.shifted(frame.in_train * 1.0, -view.span) == 1
+            train &= frame.shifted(frame.in_train.astype(np.float64), -view.span) == 1
         if train.sum() < MIN_TRAIN_ROWS:
             return None
         naive = self.naive
@@ -134,14 +134,16 @@ class ViewSearch:
             plain = np.abs(_INVERSES[view.operation](np.median(seen[train]), earlier) - frame.y)
             naive = min(naive, np.where(np.isnan(plain), naive, plain), key=np.nansum)
         of_labels = self._label_rounding * (_BOTH_ROUNDED if view.span else 1)
-        rules = [(line, of_labels) for line in lines(x[train], seen[train])]
-        # A free curve gets that close to any slow trend.
-        for rule, label_rounding in (*rules, (monotone_curve(x[train], seen[train]), 0.0)):
+        spread = naive if view.operation else frame.constant_errors
+        rules = [(line, of_labels, spread) for line in lines(x[train], seen[train])]
+        # A free curve gets close to any slow trend, so it is allowed less.
+        rules.append((monotone_curve(x[train], seen[train]), 0.0, naive))
+        for rule, label_rounding, yardstick in rules:
             guesses, moved = (
                 _INVERSES[view.operation](rule(each), earlier) if view.operation else rule(each)
                 for each in (x, nudged)
             )
-            if proof := prove(frame, guesses, naive, np.abs(moved - guesses) + label_rounding):
+            if proof := prove(frame, guesses, naive, np.abs(moved - guesses) + label_rounding, yardstick):
                 return proof
         return None
 

@@ -117,6 +117,11 @@ def test_a_transform_is_found_in_a_file_that_is_sorted_by_the_target():
     assert blocked({"x": X, "y": np.sort(A), "log": np.log(np.sort(A)).round(2)}) == ["log"]
 
 
+def test_a_transform_is_found_where_the_target_moves_less_than_its_rounding():
+    people = np.exp(10 + X[UNITS] + PANEL["t"] % 2000 / 100 + NOISE / 2000).round()
+    assert blocked(PANEL | {"y": people, "log": np.log(people).round(2)}) == ["log"]
+
+
 TREND = np.exp(np.arange(SIZE) / 60)
 HONEST = {
     "very strong": {"x": X, "y": 3 * X + 0.1 * NOISE},
