@@ -26,7 +26,7 @@ from scoring.reading import read_table
 from scoring.reading.wording import listing
 from scoring.recasting import recast
 from scoring.solution import Solution
-from scoring.task import TRAIN_FILE, Task
+from scoring.task import TEST_FILE, TRAIN_FILE, Task
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,9 @@ def _same(one: Solution, other: Solution) -> bool:
 def _sample(scoring: Scoring, solution: Solution) -> bytes:
     train, task = handed_out(scoring.dataset, TRAIN_FILE), solution.task
     train_y = encode_target(train, task.target_column, task)
-    return sample_csv(scoring.shape, solution.ids, train_y)
+    name = scoring.dataset.structure.exposure_column
+    exposure = [train.numbers(name), handed_out(scoring.dataset, TEST_FILE).numbers(name)] if name else []
+    return sample_csv(scoring.shape, solution.ids, train_y, exposure)
 
 
 def _sentences(old: Scoring, new: Scoring) -> list[str]:

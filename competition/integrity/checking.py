@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from competition.baselines.queries import goal_of
 from competition.core.storage import DamagedFile, read_stored
 from competition.hosting.models import Competition
 from competition.hosting.stored import handed_out, solution_of
 from competition.integrity.inputs import CheckedEntry, CheckInputs
 from competition.submissions.predictions import is_lost, read_upload, values_for
 from scoring.arrays import Floats
+from scoring.baselines.regressors import Regressors
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.preparing.recipe import Progress
 from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
-from scoring.task import SAMPLE_FILE, TEST_FILE
+from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -30,7 +32,10 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
     baselines = {pk: files.load(pk) for pk in (*inputs.shown, *inputs.fitted) if files.can_read(pk)}
     shown = [values for pk, values in baselines.items() if pk in inputs.shown]
     sample = read_upload(read_stored(scoring.dataset.files[SAMPLE_FILE]["key"]), scoring).values
-    compare = partial(find_copies, test=test, shape=shape, baselines=[sample, *shown])
+    # A regression on a trend and seasons, as in the starter files, is a plain model too.
+    regressors = Regressors.of(handed_out(scoring.dataset, TRAIN_FILE), test, goal_of(scoring))
+    features = regressors.extended(test, is_test=True)
+    compare = partial(find_copies, test=features, shape=shape, baselines=[sample, *shown])
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
 

@@ -85,20 +85,19 @@ class Regressors:
         replaced = {term.column for term in terms.values()}
         return replace(bare, plain=[name for name in bare.plain if name not in replaced], terms=terms)
 
-    def designs(self, train: Table, test: Table) -> tuple[Design, Design]:
+    def extended(self, table: Table, *, is_test: bool) -> Table:
+        """The training or the test table, with the terms as its first columns."""
+        rows = slice(self.train_rows, None) if is_test else slice(self.train_rows)
+        derived = {name: as_text(term.values[rows]) for name, term in self.terms.items()}
         numbers = {name for name, term in self.terms.items() if not term.is_category}
-
-        def extended(table: Table, rows: slice) -> Table:
-            cells = table.cells
-            for name, term in self.terms.items():
-                cells = cells.append_column(name, as_text(term.values[rows]))
-            return Table(cells, table.numeric | numbers)
-
-        units = [name for name, term in self.terms.items() if term.kind == "unit"]
-        design = Design.learn(
-            extended(train, slice(self.train_rows)), [*self.plain, *self.terms], units=units
+        return Table(
+            pa.table(derived | {name: table.cells[name] for name in table.names}), table.numeric | numbers
         )
-        return design, design.applied_to(extended(test, slice(self.train_rows, None)))
+
+    def designs(self, train: Table, test: Table) -> tuple[Design, Design]:
+        units = [name for name, term in self.terms.items() if term.kind == "unit"]
+        design = Design.learn(self.extended(train, is_test=False), [*self.plain, *self.terms], units=units)
+        return design, design.applied_to(self.extended(test, is_test=True))
 
     def _derive(self, not_dates: Container[str]) -> Iterator[Term]:
         structure, known = self.structure, slice(self.train_rows)

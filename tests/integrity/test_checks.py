@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -53,6 +54,20 @@ def test_a_copy_is_shown_with_real_names_and_who_was_first(copied):
     text = page(copied)
     assert text.index("bob@example.org") < text.index(">First<") < text.index("ann@example.org")
     assert "cy@example.org" not in text
+
+
+def test_a_trend_with_seasons_is_a_plain_model(cast):
+    days = pd.date_range("2020-01-01", periods=1500)
+    series = pd.DataFrame(
+        {"date": days.strftime("%Y-%m-%d"), "y": np.random.default_rng(0).normal(size=1500)}
+    )
+    contest = cast.contest(data=series, target="y", time_column="date")
+    test = contest.file("test.csv")
+    when = pd.to_datetime(test.date).dt
+    for person in (cast.ann, cast.bob):
+        contest.submit(person, test[["id"]].assign(y=when.day_of_week**2 + when.month % 3))
+    found = check(contest)
+    assert (found["findings"], len(found["groups"])) == ([], 1)
 
 
 def test_a_disguised_copy_and_probing_are_found(cast, contest):
