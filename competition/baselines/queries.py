@@ -1,12 +1,20 @@
 """Reading which baselines suit a competition, are wanted and have been fitted."""
 
+from dataclasses import replace
+
 from competition.baselines.models import BaselineChoice, Fit
 from competition.hosting.models import Competition, Scoring
+from competition.hosting.weighting import weighting_of
 from scoring.baselines import BASELINES, Baseline, Goal
 
 
 def goal_of(scoring: Scoring) -> Goal:
-    return Goal(scoring.dataset.task, scoring.metric, scoring.dataset.structure)
+    """With the weights that students are told of, if the training rows have them."""
+    dataset, weight = scoring.dataset, weighting_of(scoring).column
+    is_in_train = any(column["name"] == weight for column in dataset.columns)
+    return Goal(
+        dataset.task, scoring.metric, replace(dataset.structure, weight_column=weight if is_in_train else "")
+    )
 
 
 def suitable_baselines(competition: Competition) -> list[Baseline]:

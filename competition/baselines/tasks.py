@@ -45,7 +45,7 @@ def fit_and_submit(job: Job, seconds: int) -> None:
         test,
         dataset.task,
         scoring.metric,
-        structure=dataset.structure,
+        structure=goal_of(scoring).structure,
         budget_seconds=seconds,
     )
     fields, problem = _submission_fields(fit.name, fitted, scoring), problem_digest(scoring)

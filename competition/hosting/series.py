@@ -26,10 +26,9 @@ def series_of(access: Access) -> SeriesSummary | None:
     if not structure.time_columns or task.is_multiclass:
         return None
     numeric = frozenset(column["name"] for column in dataset.columns if column["type"] == "number")
+    train_key, test_key = (dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE))
     with suppress(DamagedFile, OSError):  # the page does without, until the file is back
-        return _series(
-            *(dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)), numeric, structure, task
-        )
+        return _series(train_key, test_key, numeric, structure, task)
     return None
 
 

@@ -90,5 +90,5 @@ def _column(scoring: Scoring, test_key: str, likeliest: str) -> str:
     start = read_first_rows(test_key)
     for name in sorted(start.column_names, key=lambda name: name != likeliest):
         if has_the_weights(start[name]) and has_the_weights(read_columns(test_key, [name])[name]):
-            return name
+            return str(name)
     return ""

@@ -2,12 +2,15 @@
 
 import html
 import re
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from competition.baselines.queries import goal_of
 from competition.client.competitions import description_of
-from competition.hosting import series
+from competition.core.outages import StorageUnavailable
+from competition.hosting import series, stored, weighting
 from competition.hosting.models import Dataset
 from competition.hosting.weighting import Weighting
 from scoring.metrics import all_metrics
@@ -105,6 +108,16 @@ def test_a_split_by_time_from_the_first_release_is_told_and_drawn(cast):
     assert "Test period" in text_of(contest, "data")
 
 
+def test_the_pages_outlast_their_files(cast, monkeypatch):
+    contest = cast.contest(**PANEL | {"data": data.panel(seed=1)}, weight_column="staff")
+    weighting._column.cache_clear()
+    monkeypatch.setattr(stored, "open_stored", Mock(side_effect=StorageUnavailable))
+    assert "“staff”" in text_of(contest)
+    assert "over time" not in text_of(contest, "data")
+    monkeypatch.undo()
+    assert "over time" in text_of(contest, "data")
+
+
 def test_two_classes_are_drawn_as_a_share_and_more_not_at_all(cast):
     table = PANEL["data"]
     two = cast.contest(
@@ -150,6 +163,7 @@ def test_a_solutions_weights_are_named_if_the_test_file_has_them(cast):
     files = data.own_files()
     contest = cast.contest(**files | {"solution": files["solution"].assign(Weight=files["test"].experience)})
     assert roles(contest)["experience"] == "Weight"
+    assert goal_of(contest.competition.scoring).structure.weight_column == "experience"
 
 
 def test_corrections_change_what_is_said_of_the_weights(cast):
@@ -158,6 +172,7 @@ def test_corrections_change_what_is_said_of_the_weights(cast):
     assert not told(contest)["evaluation"]["weighted"]
     assert "All rows now count equally." in text_of(contest)
     assert roles(contest) == {"wage": "Target"}
+    assert not goal_of(contest.competition.scoring).structure.weight_column  # for starters and baselines
     correct(contest, Weight=contest.solution.index + 1)
     assert "weights are not handed out" in told(contest)["evaluation"]["description"]
     assert "The solution was corrected. " + COUNTS in text_of(contest)
