@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks.stage import Results, spelled, timed
 from benchmarks.yardsticks import binary_solution, plain_script, shuffled_predictions
 from scoring.feedback import judge
-from scoring.matching import Form, read_solution
+from scoring.matching import SubmissionSpec, read_solution
 from scoring.metrics import get_metric
 from scoring.predictions import read_predictions
 from scoring.shapes import shape_for
@@ -21,7 +21,7 @@ CASES: list[tuple[str, int, bool, dict[str, str], int | None]] = [
 ]
 
 
-def podium(solution: Solution, form: Form, file: bytes) -> float:
+def podium(solution: Solution, form: SubmissionSpec, file: bytes) -> float:
     """All that the plain script computes: `mcb` is its isotonic fit, and the diagram its curve."""
     values = read_predictions(file, form, shape_for(Needs.SCORE, form.task)).values
     sides = [get_metric(name) for name in ("log_loss", "brier", "mcb")]
@@ -33,7 +33,7 @@ def scoring(results: Results) -> None:
         table = binary_solution(rows, text_ids)
         file = shuffled_predictions(table).to_csv(index=False, **spelling).encode()
         solution = read_solution(to_csv(table), get_metric("auc"))
-        ours = partial(podium, solution, Form(solution.task, solution.ids), file)
+        ours = partial(podium, solution, SubmissionSpec(solution.task, solution.ids), file)
         theirs = partial(plain_script, table, file, **spelling)
         if ours() != float(f"{theirs():.5g}"):
             raise RuntimeError("The scores differ")

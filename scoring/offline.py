@@ -7,7 +7,7 @@ from pathlib import Path
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
-from scoring.matching import Form, read_solution
+from scoring.matching import SubmissionSpec, read_solution
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
 from scoring.predictions import read_predictions
@@ -59,7 +59,7 @@ def score_files(
             *(Fault(f.code, _("In the solution: {message}", message=f.message)) for f in refusal.faults)
         ) from None
     task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
-    form = Form(shape.task, solution.ids)
+    form = SubmissionSpec(shape.task, solution.ids)
     predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
 
     notes = [*_positive_note(task, positive), *predictions.notes]

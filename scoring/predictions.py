@@ -12,7 +12,7 @@ from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import excerpt
 from scoring.matching.id_column import find_ids
 from scoring.matching.id_faults import id_faults
-from scoring.matching.ids import Form, match_ids
+from scoring.matching.ids import SubmissionSpec, match_ids
 from scoring.matching.row_keys import KeysLoader, with_ids
 from scoring.reading.formats import empty
 from scoring.reading.grid import Grid
@@ -33,7 +33,7 @@ class Predictions:
 
 def read_predictions(
     data: bytes,
-    form: Form,
+    form: SubmissionSpec,
     shape: Shape,
     limits: Limits = DEFAULT_LIMITS,
     load_keys: KeysLoader | None = None,

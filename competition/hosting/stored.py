@@ -11,7 +11,7 @@ from competition.core.prepared import prepared
 from competition.core.storage import open_stored, read_stored, store
 from competition.hosting.models import Dataset, Scoring
 from scoring.limits import OWN_FILE
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.reading import Table, read_table
 from scoring.solution import Solution
 from scoring.structure import Split
@@ -37,12 +37,12 @@ def solution_of(scoring: Scoring) -> Solution:
     return _solution(scoring.solution, scoring.dataset_id)
 
 
-def form_of(dataset: Dataset) -> Form:
+def form_of(dataset: Dataset) -> SubmissionSpec:
     """What an upload is checked against. It holds no label, so no message about an upload can leak one."""
     return _form(dataset.ids, dataset.task)
 
 
-def form_under(scoring: Scoring) -> Form:
+def form_under(scoring: Scoring) -> SubmissionSpec:
     """Like `form_of`, for a scoring version that may not be in force."""
     return _form(scoring.dataset.ids, scoring.task)
 
@@ -84,6 +84,6 @@ def _solution(key: str, dataset_id: int) -> Solution:
 
 
 @lru_cache(maxsize=8)
-def _form(key: str, task: Task) -> Form:
+def _form(key: str, task: Task) -> SubmissionSpec:
     file = pa.ipc.open_file(read_stored(key))
-    return Form(task, *(file.get_batch(number)["id"] for number in range(file.num_record_batches)))
+    return SubmissionSpec(task, *(file.get_batch(number)["id"] for number in range(file.num_record_batches)))

@@ -8,7 +8,7 @@ import pyarrow as pa
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.id_faults import counts_rows, likely_cause
-from scoring.matching.ids import ABSENT, Form, IdMatch, match_ids
+from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, match_ids
 from scoring.matching.labels import Classes
 from scoring.reading.grid import PROBE, Cells, Grid
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number
@@ -19,7 +19,7 @@ _SEARCHED = 20
 _MAX_TITLES = 20
 
 
-def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, IdMatch]:
+def find_ids(grid: Grid, form: SubmissionSpec) -> tuple[Grid, int, IdMatch]:
     """The grid, with its first line as a row if that is no header; the id column; and how it matches."""
     read, column, match = _find_ids(grid, form)
     if match.is_whole or not (rows := _heading_rows(read, match, form)):
@@ -27,7 +27,7 @@ def find_ids(grid: Grid, form: Form) -> tuple[Grid, int, IdMatch]:
     return _find_ids(replace(read, notes=grid.notes).below_row(rows - 1), form)
 
 
-def _heading_rows(grid: Grid, match: IdMatch, form: Form) -> int:
+def _heading_rows(grid: Grid, match: IdMatch, form: SubmissionSpec) -> int:
     """A title as wide as the table passes for the header. The ids show where the data really starts."""
     rows = len(grid) - match.wanted
     if columns_named(grid, form.task.id_column):
@@ -41,7 +41,7 @@ def _heading_rows(grid: Grid, match: IdMatch, form: Form) -> int:
     return rows if not is_data or form.task.id_column.casefold() in map(str.casefold, last) else 0
 
 
-def _find_ids(grid: Grid, form: Form) -> tuple[Grid, int, IdMatch]:
+def _find_ids(grid: Grid, form: SubmissionSpec) -> tuple[Grid, int, IdMatch]:
     if named := columns_named(grid, form.task.id_column):
         return grid, *_best(grid, named, form)
     candidates = [index for index, cells in enumerate(grid.columns[:_SEARCHED]) if _holds_ids(cells, form)]
@@ -86,12 +86,12 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def _holds_ids(cells: Cells, form: Form) -> bool:
+def _holds_ids(cells: Cells, form: SubmissionSpec) -> bool:
     probe = cells[:PROBE]
     return match_ids(probe, form.known).found * 2 >= max(min(len(probe), len(form.ids)), 1)
 
 
-def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
+def _starts_with_data(grid: Grid, candidates: list[int], form: SubmissionSpec) -> bool:
     # pandas names the columns of a bare array 0, 1, …, and 0 may be a test id too.
     names = [name for name in grid.header if name]
     if names == [str(index) for index in range(len(names))] and len(grid) == len(form.ids):
@@ -108,7 +108,7 @@ def _starts_with_data(grid: Grid, candidates: list[int], form: Form) -> bool:
     )
 
 
-def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, IdMatch]:
+def _best(grid: Grid, candidates: list[int], form: SubmissionSpec) -> tuple[int, IdMatch]:
     found = {index: match_ids(grid.columns[index], form.known) for index in candidates[:_SEARCHED]}
     best = max(found, key=lambda index: found[index].found)
     rivals = [
@@ -128,7 +128,7 @@ def _best(grid: Grid, candidates: list[int], form: Form) -> tuple[int, IdMatch]:
     return best, found[best]
 
 
-def _no_ids(grid: Grid, form: Form) -> Fault:
+def _no_ids(grid: Grid, form: SubmissionSpec) -> Fault:
     is_header = not all(is_number(name) or is_missing(name) for name in grid.header)
     first = (grid if is_header or not grid.header[0] else grid.with_header_as_row()).columns[0]
     cause = likely_cause(first, np.arange(len(first)), form) if len(first) and len(grid.columns) > 1 else None

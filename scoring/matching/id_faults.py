@@ -10,7 +10,7 @@ from scoring.arrays import Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.bounds import excerpt
-from scoring.matching.ids import ABSENT, Form, IdMatch, as_cells, number_key
+from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, as_cells, number_key
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 
@@ -19,7 +19,7 @@ _COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")
 _MAX_FLOAT_ID = 2**24
 
 
-def id_faults(grid: Grid, column: int, match: IdMatch, form: Form) -> Iterator[Fault | Excerpt]:
+def id_faults(grid: Grid, column: int, match: IdMatch, form: SubmissionSpec) -> Iterator[Fault | Excerpt]:
     if len(unknown := np.flatnonzero(match.positions == ABSENT)):
         yield _unknown(grid, column, unknown, form)
     if len(repeated := np.flatnonzero(match.counts > 1)):
@@ -28,7 +28,7 @@ def id_faults(grid: Grid, column: int, match: IdMatch, form: Form) -> Iterator[F
         yield _missing(grid, missing, form)
 
 
-def _unknown(grid: Grid, column: int, rows: Ints, form: Form) -> Excerpt:
+def _unknown(grid: Grid, column: int, rows: Ints, form: SubmissionSpec) -> Excerpt:
     cause = ngettext(
         "{count} row has an id that is not in the test file",
         "{count:,} rows have ids that are not in the test file",
@@ -39,7 +39,7 @@ def _unknown(grid: Grid, column: int, rows: Ints, form: Form) -> Excerpt:
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
 
-def _repeated(grid: Grid, column: int, repeated: Ints, match: IdMatch, form: Form) -> Excerpt:
+def _repeated(grid: Grid, column: int, repeated: Ints, match: IdMatch, form: SubmissionSpec) -> Excerpt:
     places = [
         _(
             "{id} on {lines}",
@@ -58,7 +58,7 @@ def _repeated(grid: Grid, column: int, repeated: Ints, match: IdMatch, form: For
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
 
-def _missing(grid: Grid, missing: Ints, form: Form) -> Fault:
+def _missing(grid: Grid, missing: Ints, form: SubmissionSpec) -> Fault:
     cause = ngettext(
         "{count} test id is missing, out of {total:,}: {ids}.",
         "{count:,} test ids are missing, out of {total:,}: {ids}.",
@@ -77,7 +77,7 @@ def _missing(grid: Grid, missing: Ints, form: Form) -> Fault:
     return Fault("missing_ids", f"{cause} {remedy}")
 
 
-def likely_cause(cells: Cells, unknown: Ints, form: Form) -> str | None:
+def likely_cause(cells: Cells, unknown: Ints, form: SubmissionSpec) -> str | None:
     probe = cells.take(unknown[:PROBE])
     in_training = (
         form.train_ids is not None

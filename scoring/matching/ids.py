@@ -139,7 +139,7 @@ def _without_repeats(keys: Cells) -> Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class SubmissionSpec:
     """What a submission has to fill in: the task and the test ids. It holds no label."""
 
     task: Task

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from scoring.language import _
 from scoring.matching.id_column import columns_named
-from scoring.matching.ids import ABSENT, Form, KnownIds, as_cells, match_ids
+from scoring.matching.ids import ABSENT, KnownIds, SubmissionSpec, as_cells, match_ids
 from scoring.reading import Table
 from scoring.reading.grid import Cells, Grid
 from scoring.reading.wording import listing
@@ -29,7 +29,7 @@ def row_keys(test: Table, structure: Structure) -> pa.Table | None:
     return keys if is_whole and keys.group_by(keys.column_names).aggregate([]).num_rows == len(keys) else None
 
 
-def with_ids(grid: Grid, form: Form, load_keys: KeysLoader) -> Grid:
+def with_ids(grid: Grid, form: SubmissionSpec, load_keys: KeysLoader) -> Grid:
     """The grid with an id column in place of its unit and time, if it has those and no ids."""
     if not len(grid) or columns_named(grid, form.task.id_column) or (keys := load_keys()) is None:
         return grid

@@ -11,7 +11,7 @@ from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.matching.id_column import column_title, find_ids, is_row_index
 from scoring.matching.id_faults import id_faults
 from scoring.matching.values import Values
@@ -92,7 +92,7 @@ _MAX_VALUE_FAULTS = 3
 
 def read_lab_predictions(data: bytes, lab: Lab, limits: Limits = DEFAULT_LIMITS) -> Floats:
     """Reads an id and a column for each training set, under any names, into the order of the test rows."""
-    form = Form(_SHAPE.task, as_text(lab.ids))
+    form = SubmissionSpec(_SHAPE.task, as_text(lab.ids))
     grid, id_column, match = find_ids(read_grid(data, limits, names=(ID_COLUMN,)), form)
     faults = [] if match.is_whole else list(id_faults(grid, id_column, match, form))
     columns = [

@@ -9,7 +9,7 @@ import pytest
 from scoring.debrief import average_of_teams, skills
 from scoring.faults import Refusal
 from scoring.feedback import judge
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.metrics import Sample, all_metrics, get_metric
 from scoring.predictions import read_predictions
 from scoring.preparing import predictions_csv, sample_csv
@@ -49,7 +49,7 @@ class Case:
         return self.shape.from_estimates(estimates, self.y, estimates)
 
     def read(self, file):
-        return read_predictions(file, Form(self.task, IDS), self.shape)
+        return read_predictions(file, SubmissionSpec(self.task, IDS), self.shape)
 
     def badness(self, values):
         return self.metric.sort_key(self.metric.score(Sample(board(self.y), values, self.task)))
@@ -135,7 +135,7 @@ def test_the_instruction_keeps_the_tasks_words_as_text(case):
 def test_numbers_keep_every_digit():
     values, shape = np.random.default_rng(0).normal(size=ROWS), shape_for(Needs.NUMBER, REGRESSION)
     values *= 10.0 ** np.arange(-25, 25).repeat(4)
-    read = read_predictions(predictions_csv(shape, IDS, values), Form(REGRESSION, IDS), shape)
+    read = read_predictions(predictions_csv(shape, IDS, values), SubmissionSpec(REGRESSION, IDS), shape)
     assert np.array_equal(read.values, values)
 
 
@@ -155,7 +155,7 @@ def test_a_shape_that_says_only_what_it_must_reads_its_columns_by_name():
         def from_estimates(self, estimates, y, fitted):
             return np.column_stack([estimates, estimates])
 
-    form, pair = Form(REGRESSION, IDS[:2]), Pair(REGRESSION)
+    form, pair = SubmissionSpec(REGRESSION, IDS[:2]), Pair(REGRESSION)
     values = read_predictions(b"High,id,low\n4,r1,3\n2,r0,1\n", form, pair).values
     assert values.tolist() == [[1, 2], [3, 4]]
     assert pair.one_per_row(values).tolist() == [1.5, 3.5]

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from scoring.faults import EXCERPT_LINES, Refusal
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.matching.bounds import MAX_CELL_LENGTH, MAX_COLUMNS
 from scoring.predictions import read_predictions
 from scoring.shapes import shape_for
@@ -16,7 +16,7 @@ MODE = Task(Kind.MULTICLASS, "id", "y", ("bus", "car"))
 
 def excerpts(text, task=WAGE, needs=Needs.NUMBER, ids=("71", "72", "73")):
     with pytest.raises(Refusal) as caught:
-        read_predictions(text.encode(), Form(task, pa.array(ids)), shape_for(needs, task))
+        read_predictions(text.encode(), SubmissionSpec(task, pa.array(ids)), shape_for(needs, task))
     assert {excerpt.fault for excerpt in caught.value.excerpts} <= set(caught.value.faults)
     return {excerpt.fault.code: excerpt for excerpt in caught.value.excerpts}
 

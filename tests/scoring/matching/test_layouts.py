@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.matching import Form, read_solution
+from scoring.matching import SubmissionSpec, read_solution
 from scoring.matching.ids import ABSENT, Index
 from scoring.metrics import get_metric
 from scoring.predictions import read_predictions
@@ -22,7 +22,7 @@ TITLES = "".join(f"remark {number}\n" for number in range(30))
 
 def read(text, task=WAGE, ids=("a", "b", "c")):
     needs = Needs.LABEL if task.classes else Needs.NUMBER
-    return read_predictions(text.encode(), Form(task, pa.array(ids)), shape_for(needs, task))
+    return read_predictions(text.encode(), SubmissionSpec(task, pa.array(ids)), shape_for(needs, task))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_first_row_with_an_unknown_id_is_no_title(first):
 
 def test_a_workbook_with_whole_lines_in_one_column_keeps_its_row_numbers():
     file = workbook(data=[["id,y"], ["b,2.5"], [], ["a,NA"], ["c,3.5"]])
-    form = Form(WAGE, pa.array(["a", "b", "c"]))
+    form = SubmissionSpec(WAGE, pa.array(["a", "b", "c"]))
     assert "“NA” on line 4" in refusal_of(read_predictions, file, form, shape_for(Needs.NUMBER, form.task))[1]
 
 

@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scoring.faults import Refusal
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.predictions import read_predictions
 from scoring.shapes import shape_for
 from scoring.task import Kind, Needs, Task
@@ -20,7 +20,9 @@ MODE = Task(Kind.MULTICLASS, "id", "y", ("bus", "car", "on foot"))
 
 def read(text, task=WAGE, needs=Needs.NUMBER, ids=IDS):
     return read_predictions(
-        text.encode(), Form(task, pa.array(ids), pa.array(["11", "12", "14"])), shape_for(needs, task)
+        text.encode(),
+        SubmissionSpec(task, pa.array(ids), pa.array(["11", "12", "14"])),
+        shape_for(needs, task),
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.matching import Form, read_solution
+from scoring.matching import SubmissionSpec, read_solution
 from scoring.metrics import Sample, all_metrics, get_metric
 from scoring.predictions import read_predictions
 from scoring.preparing import handout, solution_csv
@@ -49,7 +49,7 @@ def test_a_file_written_in_batches_is_the_whole_table(monkeypatch):
 def test_the_sample_is_a_valid_submission(metric, kind):
     prepared, metric = prepare(COLUMNS[kind], metric), get_metric(metric)
     solution, shape = prepared.solution, shape_of(metric, prepared.solution.task)
-    read = read_predictions(prepared.sample_csv(metric), Form(solution.task, solution.ids), shape)
+    read = read_predictions(prepared.sample_csv(metric), SubmissionSpec(solution.task, solution.ids), shape)
     assert metric.score(Sample(solution.private, read.values, solution.task)) is not None
 
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from scoring.faults import Refusal
 from scoring.limits import MEGABYTE, Limits
-from scoring.matching import Form
+from scoring.matching import SubmissionSpec
 from scoring.predictions import read_predictions
 from scoring.reading import read_table
 from scoring.shapes import shape_for
@@ -51,7 +51,10 @@ def samples():
             table = pd.DataFrame({"id": ids, "y": values})[::-1]
             text = table.to_csv(index=False).encode()
             read = partial(
-                read_predictions, form=Form(task, pa.array(ids)), shape=shape_for(needs, task), limits=LIMITS
+                read_predictions,
+                form=SubmissionSpec(task, pa.array(ids)),
+                shape=shape_for(needs, task),
+                limits=LIMITS,
             )
             for file in (
                 text,
