@@ -85,7 +85,7 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
         and not time.columns[0].named_like_unit
         and (unit := panel_unit(time, sample))
     ]
-    panels.sort(key=lambda panel: (len(panel[0].columns), roughness_within(*panel, sample)))
+    panels.sort(key=lambda panel: (len(panel[0].columns), roughness_within(panel[0], panel[1], sample)))
     yield from ((unit, time) for unit, time in panels if moves_within(unit, time, sample))
     yield from ((None, time) for time in evident if has_shocks(time, sample))
     if unit := cluster_unit(sample):
