@@ -15,7 +15,7 @@ from scoring.uncertainty import LEVEL, Covariance, require_ranking, score_covari
 
 
 class Estimate(NamedTuple):
-    """A figure with its 95% interval."""
+    """A figure with its 95% interval from `low` to `high`, not to be trusted if `few_rows_decide`."""
 
     value: float
     standard_error: float

@@ -12,7 +12,7 @@ from competition.hosting.access import Access
 from competition.hosting.briefing import Briefing, briefing_of
 from competition.hosting.models import RULES, Scoring
 from competition.hosting.plan import PARAMETERS, PLAN_SETTINGS
-from competition.hosting.queries import data_files, preparation_of
+from competition.hosting.queries import DataFile, Preparation, data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
@@ -55,12 +55,6 @@ class StandingOut(Schema):
     quota: QuotaOut
 
 
-class FileOut(Schema):
-    name: str
-    rows: int
-    size: int
-
-
 class TaskOut(Schema):
     kind: Literal["regression", "binary", "multiclass"]
     id_column: str
@@ -91,12 +85,6 @@ class EvaluationOut(Schema):
     description: str
 
 
-class PreparationOut(Schema):
-    status: Literal["pending", "done", "failed"]
-    progress: float
-    message: str
-
-
 @with_settings({name: each for name, each in RULES.items() if not each.lines})
 class CompetitionSummary(Schema):
     slug: str
@@ -111,11 +99,11 @@ class CompetitionSummary(Schema):
 class CompetitionOut(CompetitionSummary):
     side_metrics: list[str]
     ladder: bool
-    preparation: PreparationOut
+    preparation: Preparation
     task: TaskOut | None
     structure: StructureOut | None
     evaluation: EvaluationOut
-    files: list[FileOut]
+    files: list[DataFile]
     you: StandingOut | None = Field(description="Null for staff")
 
 

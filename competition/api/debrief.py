@@ -4,9 +4,10 @@ from typing import Any
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
+from competition.api.schemas import AsObject
 from competition.hosting.access import Access
 from competition.leaderboards.debrief import debrief_of
-from scoring.debrief import Crowd, families, overfitting
+from scoring.debrief import Crowd, Family, Run, families, overfitting
 
 router = Router(tags=["Reports"])
 
@@ -37,21 +38,10 @@ class DebriefTeamOut(Schema):
     truth: ErrorPartsOut | None
 
 
-class RunOut(Schema):
-    team: str
-    steps: list[tuple[datetime, float]] = Field(description="Each time that its public score improved")
-
-
 class RaceOut(Schema):
-    leaders: list[RunOut]
+    leaders: list[AsObject[Run]]
     record: list[tuple[datetime, float]]
     lead_changes: int
-
-
-class FamilyOut(Schema):
-    name: str
-    median: float
-    scores: list[float]
 
 
 class DebriefOut(Schema):
@@ -59,7 +49,7 @@ class DebriefOut(Schema):
     teams: list[DebriefTeamOut]
     race: RaceOut
     gap_correlation: float | None = Field(description="Spearman's, of `gap` with `submissions`")
-    families: list[FamilyOut]
+    families: list[AsObject[Family]]
     average_of_teams: Crowd | None
     oracle_score: float | None
     lost: list[int] = Field(description="Submissions left out because their stored files are damaged")

@@ -4,12 +4,13 @@ from django.http import FileResponse
 from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
-from competition.api.schemas import FILE_ANSWER, Input, Items, Output
+from competition.api.schemas import FILE_ANSWER, AsObject, Input, Items, Output
 from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.gradebook import Grade, Gradebook, compute_gradebook
 from competition.grading.scheme import Scheme
+from competition.grading.wording import GradingRule
 from competition.hosting.access import Access
 from competition.teams.queries import own_team
 
@@ -46,12 +47,6 @@ class BaselineChoice(Schema):
     name: str | None = Field(description="Null for one that staff uploaded")
 
 
-class RuleOut(Schema):
-    title: str
-    points: float | None
-    text: str
-
-
 class AttachedReportOut(Schema):
     id: int
     submission_id: int
@@ -61,7 +56,7 @@ class AttachedReportOut(Schema):
 
 
 class OwnGradeOut(Schema):
-    rules: list[RuleOut]
+    rules: list[AsObject[GradingRule]]
     out_of: float
     report: AttachedReportOut | None
     released_at: datetime | None
@@ -210,7 +205,7 @@ def get_own_grade(request: Request, access: Access) -> object:
     """For a student: the scheme in words, your team's report and, once it is released, your grade."""
     own = queries.own_grade(access)
     return {
-        "rules": [rule._asdict() for rule in own.rules],
+        "rules": own.rules,
         "out_of": own.out_of,
         "report": reports.report_of(own_team(access)),
         "released_at": own.release and own.release.released_at,

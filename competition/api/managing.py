@@ -1,16 +1,15 @@
 """Staff's watch over a running competition."""
 
-from django.db.models import Count
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
 from competition.api.courses import LogLine, log_line
 from competition.api.schemas import Items
-from competition.core.models import Status
 from competition.courses.queries import log_entries
 from competition.hosting.access import Access
 from competition.publishing.reveal import reveal_obstacle, reveal_warnings
 from competition.submissions.actions import retry_failed
+from competition.submissions.queries import participation
 
 router = Router(tags=["Competitions"])
 
@@ -34,14 +33,9 @@ class Retried(Schema):
 def competition_status(request: Request, access: Access) -> object:
     """For staff."""
     access.require_staff()
-    entries, obstacle = access.competition.submissions.entries(), reveal_obstacle(access.competition)
-    counts = dict(entries.values_list("status").annotate(Count("pk")))
+    obstacle = reveal_obstacle(access.competition)
     return {
-        "students": access.course.memberships.students().count(),
-        "teams": entries.values("team").distinct().count(),
-        "scored": counts.get(Status.DONE, 0),
-        "pending": counts.get(Status.PENDING, 0),
-        "failed": counts.get(Status.FAILED, 0),
+        **participation(access.competition),
         "reveal_obstacle": obstacle.faults[0].message if obstacle else None,
         "reveal_warnings": reveal_warnings(access.competition),
         "reveal_hold": None if access.is_revealed else access.competition.reveal_hold or None,

@@ -5,6 +5,7 @@ from typing import Any
 from ninja import Field, Schema
 
 from competition.api.auth import Request, Router
+from competition.api.schemas import AsObject
 from competition.hosting.access import Access
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards import reports
@@ -12,63 +13,22 @@ from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.comparisons import side_by_side
 from competition.leaderboards.history import view_of
 from competition.submissions.queries import find_submission
-from scoring.calibration import Bin
+from scoring.calibration import Bin, Decomposition
+from scoring.comparison import Estimate
+from scoring.consistency import CurvePoint
 from scoring.histogram import Histogram
 from scoring.metrics import Method
-from scoring.report import Confusion
+from scoring.report import Confusion, Spread
 from scoring.task import Kind
 from scoring.truth import TruthReport
 
 _WEIGHTED = Field(description="Whether rows count in proportion to their weights")
 
 
-class BinOut(Schema):
-    predicted: float
-    observed: float
-    rows: int
-
-
-class HistogramOut(Schema):
-    """Counts between `edges` for numbers, or one count for each of `classes`."""
-
-    edges: list[float]
-    counts: list[int]
-    classes: list[str]
-
-
-class SpreadOut(Schema):
-    mean: float
-    standard_deviation: float
-    lowest: float
-    tenth: float
-    median: float
-    ninetieth: float
-    highest: float
-
-
-class CurvePointOut(Schema):
-    """A calibrated forecast's isotonic fit would lie from `low` to `high` 9 times in 10."""
-
-    predicted: float
-    smooth: float
-    isotonic: float
-    low: float
-    high: float
-
-
-class DecompositionOut(Schema):
-    """The mean squared error: score = mcb - dsc + unc."""
-
-    score: float
-    mcb: float
-    dsc: float
-    unc: float
-
-
 class CalibrationOut(Schema):
-    bins: list[BinOut]
-    curve: list[CurvePointOut]
-    decomposition: DecompositionOut
+    bins: list[AsObject[Bin]]
+    curve: list[AsObject[CurvePoint]]
+    decomposition: AsObject[Decomposition]
     chance_mcb: float = Field(description="The mean mcb of calibrated predictions")
     chance_mcb_high: float = Field(description="What they stay under 95 times in 100")
     beyond_chance: bool
@@ -76,7 +36,7 @@ class CalibrationOut(Schema):
 
 class ResidualsOut(Schema):
     points: list[tuple[float, float]] = Field(description="Predicted and observed, for some of the rows")
-    histogram: HistogramOut
+    histogram: AsObject[Histogram]
 
 
 class FullReportOut(Schema):
@@ -85,22 +45,22 @@ class FullReportOut(Schema):
     kind: Kind
     rows: int
     figures: dict[str, float | None]
-    histogram: HistogramOut
-    spread: SpreadOut | None
+    histogram: AsObject[Histogram]
+    spread: AsObject[Spread] | None
     calibration: CalibrationOut | None
     roc: list[tuple[float, float]] | None = Field(description="False and true positive rates")
     residuals: ResidualsOut | None
     confusion: Confusion | None
-    confidence: list[BinOut] | None
+    confidence: list[AsObject[Bin]] | None
     truth: TruthReport | None
 
 
 class PublicReportOut(Schema):
     score: float
     side: dict[str, float | None]
-    reliability: list[BinOut]
+    reliability: list[AsObject[Bin]]
     no_diagram: str = Field(description="Why `reliability` is empty")
-    histogram: HistogramOut | None = Field(description="Of the predictions for all test rows")
+    histogram: AsObject[Histogram] | None = Field(description="Of the predictions for all test rows")
 
 
 class ReportOut(Schema):
@@ -111,20 +71,10 @@ class ReportOut(Schema):
     private: FullReportOut | None
 
 
-class EstimateOut(Schema):
-    """`low` to `high` is a 95% interval."""
-
-    value: float
-    standard_error: float
-    low: float
-    high: float
-    few_rows_decide: bool = Field(description="If so, the interval is not to be trusted")
-
-
 class ComparedOut(Schema):
     submission: int
     name: str
-    score: EstimateOut
+    score: AsObject[Estimate]
     report: FullReportOut
 
 
@@ -133,7 +83,7 @@ class ComparisonOut(Schema):
     weighted: bool = _WEIGHTED
     first: ComparedOut
     second: ComparedOut
-    lead: EstimateOut = Field(description="By how much the first is better; negative if it is worse")
+    lead: AsObject[Estimate] = Field(description="By how much the first is better; negative if it is worse")
     p_value: float = Field(description="Two-sided")
     told_apart: bool
     method: Method

@@ -1,10 +1,11 @@
 from collections.abc import Callable
 from dataclasses import MISSING
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
 from ninja import Schema
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema, create_model
 
 from scoring.settings import Setting, Settings
 
@@ -26,6 +27,17 @@ class Output(BaseModel):
 
 class Items(Schema, Generic[T]):
     items: list[T]
+
+
+@cache
+def _schema_like(kind: type) -> type[Output]:
+    fields: dict[str, Any] = {name: (hint, ...) for name, hint in get_type_hints(kind).items()}
+    doc = None if str(kind.__doc__).startswith(f"{kind.__name__}(") else kind.__doc__  # not Python's stand-in
+    return create_model(kind.__name__, __base__=Output, __doc__=doc, **fields)
+
+
+# Answers with a named tuple as an object. Left to itself, pydantic makes a list of it.
+AsObject = Annotated[T, GetPydanticSchema(lambda kind, handler: handler.generate_schema(_schema_like(kind)))]
 
 
 def with_settings(*groups: Settings) -> Callable[[type[S]], type[S]]:

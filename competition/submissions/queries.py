@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils.text import slugify
 
 from competition.accounts.models import User
 from competition.core.downloads import Download, stored_member
+from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access, competition_access
@@ -32,6 +33,19 @@ def entries_without_files(competition: Competition) -> SubmissionQuerySet:
     results = PublicResult.objects.filter(scoring=competition.scoring, file_lost=True)
     entries = competition.submissions.entries().filter(invalidated_reason="", team__disqualified_reason="")
     return entries.filter(pk__in=results.values("submission")).order_by("pk")
+
+
+def participation(competition: Competition) -> dict[str, int]:
+    """How many students there are, how many teams have submitted, and the entries in each state."""
+    entries = competition.submissions.entries()
+    counts = dict(entries.values_list("status").annotate(Count("pk")))
+    return {
+        "students": competition.course.memberships.students().count(),
+        "teams": entries.values("team").distinct().count(),
+        "scored": counts.get(Status.DONE, 0),
+        "pending": counts.get(Status.PENDING, 0),
+        "failed": counts.get(Status.FAILED, 0),
+    }
 
 
 def visible_submissions(access: Access) -> SubmissionQuerySet:

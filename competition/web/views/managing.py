@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -20,6 +19,7 @@ from competition.hosting.checkups import checkup_of
 from competition.hosting.stored import solution_of
 from competition.publishing import actions as publishing
 from competition.publishing import reveal
+from competition.submissions.queries import participation
 from competition.teams.queries import leave_requests
 from competition.web.decorators import competition_page
 from competition.web.forms.plan import SplitForm
@@ -40,15 +40,12 @@ def manage(request: HttpRequest, access: Access) -> HttpResponse:
     if competition.published_at is None:
         context = _checkup_context(access) | {"obstacle": schedule.publishing_obstacle(competition)}
         return render_competition(request, access, "manage/draft.html", **context)
-    entries = competition.submissions.entries()
     join_link = absolute_url(reverse("join", args=[access.course.join_code]), request)
     return render_competition(
         request,
         access,
         "manage/status.html",
-        students=access.course.memberships.students().count(),
-        teams=entries.values("team").distinct().count(),
-        counts=dict(entries.values_list("status").annotate(Count("pk"))),
+        counts=participation(competition),
         obstacle=reveal.reveal_obstacle(competition),
         previewed=reveal.previewed_correction(competition),
         lost_files=reveal.lost_file_warnings(competition),
