@@ -60,7 +60,8 @@ def _typical_units(codes: Ints, y: Floats) -> Ints:
     enough = np.sort(sizes)[::-1][: max(len(sizes) // 2, MAX_UNITS)].min()
     ordered = np.argsort(-np.bincount(codes, y) / sizes, kind="stable")
     ordered = ordered[sizes[ordered] >= enough]
-    return ordered.take(np.unique(len(ordered) * np.arange(1, 2 * MAX_UNITS, 2) // (2 * MAX_UNITS)))
+    places: Ints = np.unique(len(ordered) * np.arange(1, 2 * MAX_UNITS, 2) // (2 * MAX_UNITS))
+    return ordered[places]
 
 
 def _means(steps: Ints, y: Floats) -> dict[int, float]:
