@@ -60,8 +60,8 @@ def _typical_units(codes: Ints, y: Floats) -> Ints:
     enough = np.sort(sizes)[::-1][: max(len(sizes) // 2, MAX_UNITS)].min()
     ordered = np.argsort(-np.bincount(codes, y) / sizes, kind="stable")
     ordered = ordered[sizes[ordered] >= enough]
-    places: Ints = np.unique(len(ordered) * np.arange(1, 2 * MAX_UNITS, 2) // (2 * MAX_UNITS))
-    return ordered[places]
+    places = np.unique(len(ordered) * np.arange(1, 2 * MAX_UNITS, 2) // (2 * MAX_UNITS))
+    return np.asarray(ordered[places], np.int64)
 
 
 def _means(steps: Ints, y: Floats) -> dict[int, float]:
