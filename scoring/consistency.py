@@ -17,10 +17,13 @@ from scoring.uncertainty import score_covariance
 DRAWS = 200
 _CELLS = 2_000
 _SEED = 0
-# Random signs lose the skew of the errors, so numbers need a higher quantile for the same 5% of false alarms.
-_LEVEL, _LEVEL_FOR_NUMBERS = 0.95, 0.975
+# Random signs lose the skew of the errors, and shared errors are only estimated. So numbers, and rows that
+# go together, need a higher quantile for the same 5% of false alarms.
+_LEVEL, _CAUTIOUS_LEVEL = 0.95, 0.975
 # The most that chance bends the local regression, as a mean square, in variances of the overall mean.
 _CHANCE_BEND = 50
+_WAVES = 8
+_NORMAL_MARGIN = 1.96
 
 
 class CurvePoint(NamedTuple):
@@ -53,8 +56,10 @@ def calibration_report(sample: Sample) -> Calibration:
     fitted = calibration.isotonic(levels.total / levels.weight, levels.weight)
     pools = calibration.cells(levels, _CELLS)
     curves, chance = [], []
-    noise = (_calibrated_outcomes(sample, pools, at, smooth) - pools.predicted) * _design_factor(sample)
-    for observed in pools.predicted + noise:
+    outcomes, dependence = _calibrated_outcomes(sample, pools, at, smooth), Dependence.of(sample.part)
+    if any(dependence):
+        outcomes = _with_shared_errors(outcomes, sample, pools, _noise(sample, at, smooth))
+    for observed in outcomes:
         refitted, mcb = _refit(pools, observed)
         curves.append(
             np.interp(at, pools.predicted, refitted.clip(0, 1) if sample.task.is_binary else refitted)
@@ -64,14 +69,14 @@ def calibration_report(sample: Sample) -> Calibration:
     decomposition = calibration.decompose(sample)
     # The draws are of pools, so they lack the part of the miscalibration that lies within them.
     within_pools = max(decomposition.mcb - _refit(pools, pools.observed)[1], 0)
-    level = _LEVEL if sample.task.is_binary else _LEVEL_FOR_NUMBERS
+    level = _LEVEL if sample.task.is_binary and not any(dependence) else _CAUTIOUS_LEVEL
     return Calibration(
         bins=calibration.quantile_bins(sample).bins(),
         curve=list(map(CurvePoint, *(column.tolist() for column in columns))),
         decomposition=decomposition,
         chance_mcb=float(np.mean(chance)) + within_pools,
         chance_mcb_high=float(np.quantile(chance, level)) + within_pools,
-        dependence=Dependence.of(sample.part),
+        dependence=dependence,
     )
 
 
@@ -80,22 +85,23 @@ def _refit(pools: Pools, observed: Floats) -> tuple[Floats, float]:
     return fitted, calibration.miscalibration(pools.predicted, observed, pools.weight, fitted)
 
 
-def _design_factor(sample: Sample) -> float:
-    """How many times as far chance moves the curve's level or slope as it would on independent rows.
+def _with_shared_errors(outcomes: Floats, sample: Sample, pools: Pools, noise: Floats) -> Floats:
+    """Draws for independent rows, with the further variation that shared units and periods give the curve.
 
-    Each is measured by the gap in squared error between the predictions moved one way and the other.
+    Each of the curve's longest cosine waves is topped up to the uncertainty that it has on this board. That
+    is measured by the gap in squared error between the wave and its negative, four times their product.
     """
-    part, p = replace(sample.part, rows=np.arange(sample.size)), sample.p
-    if part.units is None and part.periods is None:
-        return 1
-    boards = part, replace(part, units=None, periods=None)
-    task, mse = replace(sample.task, kind=Kind.REGRESSION, classes=()), get_metric("mse")
-    factor = 1.0
-    for move in (np.abs(sample.y - p).mean(), p - np.median(p)):
-        real, by_row = (score_covariance(each, task, mse, [p + move, p - move]).gap(0, 1) for each in boards)
-        if real.value and by_row.reach:
-            factor = max(factor, real.reach / by_row.reach)
-    return factor
+    shares, generator = pools.weight / pools.weight.sum(), np.random.default_rng(_SEED + 1)
+    waves = np.cos(np.pi * np.arange(_WAVES)[:, None] * (shares.cumsum() - shares / 2))
+    errors = replace(sample.part, rows=np.arange(sample.size), y=noise)
+    task, by_row = replace(sample.task, kind=Kind.REGRESSION, classes=()), np.zeros(sample.size)
+    for wave in waves[: len(shares)]:
+        by_row[sample.levels.order] = wave.repeat(pools.rows)
+        gap = score_covariance(errors, task, get_metric("mse"), [by_row, -by_row]).gap(0, 1)
+        missing = (gap.reach / 4 / _NORMAL_MARGIN) ** 2 - np.var(outcomes @ (shares * wave))
+        if missing > 0 and (size := shares @ wave**2) > 0.01:
+            outcomes = outcomes + generator.normal(0, np.sqrt(missing) / size, (DRAWS, 1)) * wave
+    return outcomes
 
 
 def _calibrated_outcomes(sample: Sample, pools: Pools, at: Floats, smooth: Floats) -> Floats:

@@ -51,13 +51,13 @@ class Clustering:
     def estimated_inflation(self, deviations: Floats) -> Floats:
         """The inflation that each row of batches' deviations calls for, by its own autocorrelation.
 
-        That is corrected for Kendall's bias, and raised by half its standard error.
+        That is corrected for Kendall's bias, and raised by its standard error.
         """
         if self.inflation == 1:
             return np.ones(len(deviations))
         squares, lagged = (deviations**2).sum(axis=1), (deviations[:, 1:] * deviations[:, :-1]).sum(axis=1)
         rho = np.divide(lagged, squares, out=np.zeros_like(squares), where=squares > 0)
-        rho += (1 + 4 * rho) / self.count + 0.5 / math.sqrt(self.count)
+        rho += (1 + 4 * rho) / self.count + 1 / math.sqrt(self.count)
         return _inflation(self.count, self.count, rho.clip(0, 0.95)).clip(1, self.inflation)
 
     def rows_of(self, picked: Ints) -> Ints:
@@ -137,11 +137,11 @@ class Dependence(NamedTuple):
         units, periods = self
         said = []
         if units > 1 and periods > 1:
-            said.append(_("This allows for rows of one unit, and of nearby periods, being alike."))
+            said.append(_("The uncertainty allows for rows of one unit, and of nearby periods, being alike."))
         elif units > 1:
-            said.append(_("This allows for rows of one unit being alike."))
+            said.append(_("The uncertainty allows for rows of one unit being alike."))
         elif periods > 1:
-            said.append(_("This allows for rows of nearby periods being alike."))
+            said.append(_("The uncertainty allows for rows of nearby periods being alike."))
         if 0 < periods < MIN_GROUPS:
             said.append(
                 ngettext(

@@ -1,11 +1,17 @@
 """The seeded simulations behind docs/metrics.md. To run them in full: python -m tests.scoring.studies"""
 
+import os
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+from scipy.signal import lfilter
+from scipy.special import ndtr
 
+from scoring.comparison import compare
 from scoring.consistency import calibration_report
 from scoring.feedback import judge
 from scoring.ladder import ladder_step
@@ -14,7 +20,7 @@ from scoring.ranks import rank_sets
 from scoring.sides import side_metrics
 from scoring.solution import Solution
 from scoring.task import Kind
-from tests.scoring.samples import BINARY, TASKS, board, model, score, world
+from tests.scoring.samples import BINARY, REGRESSION, TASKS, board, model, score, world
 
 
 class Coverage(NamedTuple):
@@ -24,7 +30,7 @@ class Coverage(NamedTuple):
     width: float  # the mean number of plausible ranks
 
 
-def coverage(name, kind, rows, runs, teams=10, block=1, use_blocks=True, weighted=False):
+def coverage(name, kind, rows, runs, teams=10, block=1, weighted=False):
     """Boards drawn from one population, on which half the teams are nearly tied and the rest trail."""
     metric, task, random = get_metric(name), TASKS[kind], np.random.default_rng(0)
     y, truth = world(kind, 100_000)
@@ -35,10 +41,9 @@ def coverage(name, kind, rows, runs, teams=10, block=1, use_blocks=True, weighte
     true_ranks = metric.sort_key(true_scores).argsort().argsort() + 1
     hits = []
     for _ in range(runs):
-        # The rows of a block are copies, the strongest dependence that there can be.
+        # The rows of a unit are copies, the strongest dependence that there can be.
         drawn = random.integers(len(y), size=rows // block).repeat(block)
-        blocks = np.arange(len(drawn)) // block if use_blocks else None
-        part = board(y[drawn], weights[drawn] if weighted else None, units=blocks)
+        part = board(y[drawn], weights[drawn] if weighted else None, units=np.arange(len(drawn)) // block)
         found = rank_sets(part, task, metric, [values[drawn] for values in files]).teams
         hits.append(
             [
@@ -48,6 +53,91 @@ def coverage(name, kind, rows, runs, teams=10, block=1, use_blocks=True, weighte
         )
     ranks, scores, width = np.mean(hits, axis=0).T
     return Coverage(ranks.mean(), ranks[true_ranks.argmin()], scores.mean(), width.mean())
+
+
+class Design(NamedTuple):
+    """A board of units × periods, and how its errors go together."""
+
+    units: int
+    periods: int
+    rho: float = 0  # from one period to the next
+    of_unit: float = 0  # the share of the variance that lasts for a unit
+    of_period: float = 0  # the share that all units have in common
+
+    def errors(self, random, count):
+        """Independent standard normal fields, one in each row."""
+
+        def series(units):
+            shocks = random.standard_normal((count, units, self.periods))
+            shocks[..., 1:] *= np.sqrt(1 - self.rho**2)
+            return lfilter([1], [1, -self.rho], shocks)
+
+        lasting = np.sqrt(self.of_unit) * random.standard_normal((count, self.units, 1))
+        own = np.sqrt(1 - self.of_unit - self.of_period) * series(self.units)
+        return (lasting + np.sqrt(self.of_period) * series(1) + own).reshape(count, -1)
+
+    def board(self, y, has_time=True):
+        units, periods = np.divmod(np.arange(len(y)), self.periods)
+        return board(y, units=units if self.units > 1 else None, periods=periods if has_time else None)
+
+
+class Rates(NamedTuple):
+    covered: float  # the true MSE, by its interval
+    equal: float  # told apart: two models with errors of their own
+    opposite: float  # told apart: two constants, as far above the mean as below; the hardest case
+    could_be_first: float  # of six equal models
+    found: float  # told apart: an MSE of 2 from one of 1.25
+    found_large: float  # and of 5
+
+
+def dependence_rates(design, runs, has_time=True):
+    """The outcome is one field of errors, and each model adds another with the same structure."""
+    random, mse, rates = np.random.default_rng(0), get_metric("mse"), []
+    for _ in range(runs):
+        y, *own = design.errors(random, 7)
+        part, files = design.board(y, has_time), [each / 2 for each in own]
+        pairs = (files[:2], np.full((2, len(y)), [[0.3], [-0.3]]), (files[0], own[1]), (files[0], 2 * own[1]))
+        equal, opposite, *real = (compare(part, REGRESSION, mse, *pair) for pair in pairs)
+        first = np.mean([team.could_be_first for team in rank_sets(part, REGRESSION, mse, files).teams])
+        found = (each.told_apart and each.lead.value > 0 for each in real)
+        rates.append(
+            (
+                equal.first.low <= 1.25 <= equal.first.high,
+                equal.told_apart,
+                opposite.told_apart,
+                first,
+                *found,
+            )
+        )
+    return Rates(*np.mean(rates, axis=0))
+
+
+def called_miscalibrated(design, kind, runs, has_time=True, slope=1):
+    """How often the truth is, with its distances from the centre multiplied by `slope`."""
+    random, verdicts = np.random.default_rng(0), []
+    for _ in range(runs):
+        signal, noise = design.errors(random, 2)
+        y, p = signal + noise, slope * signal
+        if kind is Kind.BINARY:
+            y, p = y > 0, ndtr(p)
+        verdicts.append(calibration_report(Sample(design.board(y, has_time), p, TASKS[kind])).beyond_chance)
+    return np.mean(verdicts)
+
+
+def tail_coverage(y, p, rows, runs):
+    """On boards drawn from these rows: the share of MSE intervals shown, their coverage, and that of all."""
+    random, mse, true = np.random.default_rng(0), get_metric("mse"), np.mean((y - p) ** 2)
+    draws = (random.integers(len(y), size=rows) for _ in range(runs))
+    teams = [rank_sets(board(y[drawn]), REGRESSION, mse, [p[drawn]]).teams[0] for drawn in draws]
+    shown, covers = np.array([(not team.few_rows_decide, team.low <= true <= team.high) for team in teams]).T
+    return shown.mean(), covers[shown].mean(), covers.mean()
+
+
+def wages_and_least_squares(folder):
+    table = pd.read_csv(Path(folder) / "CPS1988.csv")
+    features = pd.get_dummies(table[["education", "experience", "ethnicity", "smsa", "region", "parttime"]])
+    x, y = features.assign(square=table.experience**2).to_numpy(float), table.wage.to_numpy()
+    return y, x @ np.linalg.lstsq(x, y)[0]
 
 
 def vote(rows, seed, files=400):
@@ -99,7 +189,6 @@ def print_studies():
         ("mse", regression, 43, 400, {}),
         ("mse", regression, 2_000, 400, {"weighted": True}),
         ("mae", regression, 2_000, 400, {"block": 20}),
-        ("mae", regression, 2_000, 400, {"block": 20, "use_blocks": False}),
         ("log_loss", binary, 2_000, 400, {}),
         ("auc", binary, 2_000, 400, {}),
         ("auc", binary, 43, 400, {}),
@@ -121,6 +210,35 @@ def print_studies():
         )
 
 
+def print_dependence():
+    for design, has_time in (
+        (Design(100, 10, of_unit=0.5), False),
+        (Design(15, 20, of_unit=0.5), False),
+        (Design(1, 400, 0.8), True),
+        (Design(1, 100, 0.8), True),
+        (Design(1, 100), True),
+        (Design(1, 50, 0.8), True),
+        (Design(1, 24, 0.8), True),
+        (Design(1, 12, 0.8), True),
+        (Design(50, 24, 0.8, 0.3, 0.1), True),
+        (Design(115, 8, 0.8, 0.4), True),
+        (Design(115, 8, 0.8, 0.4, 0.1), True),
+        (Design(545, 2, 0.8, 0.4), True),
+        (Design(545, 1, 0, 0.4), True),
+        (Design(545, 2, 0.8, 0.4, 0.05), True),
+        (Design(545, 1, 0, 0.4, 0.05), True),
+    ):
+        rates = dependence_rates(design, 1_000, has_time)
+        alarms = [
+            called_miscalibrated(design, kind, 200, has_time) for kind in (Kind.REGRESSION, Kind.BINARY)
+        ]
+        print(design, *(f"{key} {value:.3f}" for key, value in rates._asdict().items()), "alarms", *alarms)
+    if folder := os.environ.get("PODIUM_REFERENCE_DATA"):
+        for rows in (43, 150, 500, 2_000, 5_900):
+            print("CPS1988", rows, np.round(tail_coverage(*wages_and_least_squares(folder), rows, 1_000), 3))
+
+
 if __name__ == "__main__":
     print_studies()
+    print_dependence()
     print_timings()

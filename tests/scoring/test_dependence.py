@@ -1,0 +1,136 @@
+"""Uncertainty on units, series, panels and heavy tails. The full studies are in `studies`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from scoring.comparison import compare
+from scoring.dependence import Dependence
+from scoring.ladder import ladder_step
+from scoring.matching.solutions import read_solution
+from scoring.metrics import Sample, get_metric
+from scoring.preparing.writing import solution_csv
+from scoring.ranks import rank_sets
+from scoring.similarity.findings import SubmittedFile
+from scoring.similarity.too_good import find_too_good
+from scoring.solution import Solution
+from scoring.task import Kind
+from scoring.uncertainty import standard_error
+from tests.scoring.samples import BINARY, REGRESSION, board
+from tests.scoring.similarity.classroom import START
+from tests.scoring.studies import (
+    Design,
+    called_miscalibrated,
+    dependence_rates,
+    tail_coverage,
+    wages_and_least_squares,
+)
+
+MSE, MAE = get_metric("mse"), get_metric("mae")
+UNITS, SERIES = Design(100, 10, of_unit=0.5), Design(1, 200, 0.8)
+PANEL = Design(50, 24, 0.8, 0.3, 0.1)
+ROW = np.arange(60)
+
+
+@pytest.mark.parametrize("design", [UNITS, SERIES, PANEL, Design(545, 2, 0.8, 0.4)], ids=str)
+def test_intervals_cover_and_only_real_gaps_are_found(design):
+    rates = dependence_rates(design, 120, has_time=design is not UNITS)
+    assert min(rates.covered, rates.could_be_first, rates.found_large) >= 0.9
+    assert rates.equal <= 0.08
+
+
+def test_a_series_of_independent_errors_keeps_most_of_its_power():
+    assert dependence_rates(Design(1, 200), 40).found > 0.85
+
+
+@pytest.mark.parametrize("design", [UNITS, SERIES], ids=str)
+@pytest.mark.parametrize("kind", [Kind.REGRESSION, Kind.BINARY])
+def test_the_truth_is_seldom_called_miscalibrated_and_a_wrong_slope_is(design, kind):
+    assert called_miscalibrated(design, kind, 25, has_time=design is SERIES) <= 0.08
+    assert called_miscalibrated(design, kind, 4, has_time=design is SERIES, slope=-1) == 1
+
+
+def test_auc_on_independent_rows_is_as_in_proc():
+    """From `ci.auc` and `roc.test` of pROC 1.18.0."""
+    y = ROW * 7 % 10 < 4
+    found = compare(board(y), BINARY, get_metric("auc"), ROW * 37 % 23 + 8 * y, ROW * 11 % 17 + 3 * y)
+    assert (found.first.low, found.first.high) == pytest.approx((0.633227743852, 0.882975959852))
+    assert (found.lead.low, found.lead.high) == pytest.approx((-0.150050120639, 0.196346416935))
+    assert found.p_value == pytest.approx(0.793358877043)
+
+
+def test_a_clustered_error_is_as_in_sandwich():
+    """From `vcovCL` of the mean."""
+    losses = (ROW * 37 % 23 + 8 * (ROW * 7 % 10 < 4)) / 31
+    sample = Sample(board(np.zeros(60), units=ROW // 5), losses, REGRESSION)
+    assert standard_error(MAE, sample) == pytest.approx(0.0118977325175)
+
+
+@pytest.mark.parametrize("design", [SERIES, PANEL, Design(545, 2)], ids=str)
+def test_a_file_with_a_wild_row_is_clearly_last_and_can_be_mended(design):
+    y, wild = design.errors(np.random.default_rng(0), 2)
+    good, part = y / 2, design.board(y)
+    wild[7] = 100
+    assert rank_sets(part, REGRESSION, MSE, [good, wild]).teams[1].best == 2
+    assert compare(part, REGRESSION, MSE, good, wild).told_apart
+    assert ladder_step(part, REGRESSION, MSE, good, wild).climbed
+
+
+def test_the_ladder_holds_more_of_a_series_s_luck():
+    random, climbs = np.random.default_rng(0), []
+    for _ in range(100):
+        y, *files = SERIES.errors(random, 3)
+        parts = SERIES.board(y), board(y)
+        climbs.append([ladder_step(part, REGRESSION, MSE, *files).climbed for part in parts])
+    as_series, as_rows = np.mean(climbs, axis=0)
+    assert as_series < 0.2 < as_rows
+
+
+def test_a_lucky_drift_is_not_too_good_but_the_labels_are():
+    random, flagged = np.random.default_rng(0), []
+    for _ in range(40):
+        (y,) = SERIES.errors(random, 1)
+        usage, periods = np.ones(200, np.int8), np.arange(200)
+        series = Solution(REGRESSION, pa.array([]), y, usage, periods=periods, truth=np.zeros(200))
+        lucky = np.full(200, y.mean() / 2)
+        cases = (series, lucky), (replace(series, periods=None), lucky), (series, y)
+        flagged.append(
+            [bool(find_too_good([SubmittedFile(1, 1, START, p.copy)], each, MSE)) for each, p in cases]
+        )
+    as_series, as_rows, labels = np.mean(flagged, axis=0)
+    assert as_series <= 0.05 < as_rows
+    assert labels == 1
+
+
+def test_an_interval_that_is_shown_covers_under_heavy_tails():
+    y = np.random.default_rng(0).lognormal(0, 0.8, 30_000)
+    shown, covered, _all = tail_coverage(y, np.full(len(y), y.mean()), 150, 200)
+    assert 0.5 < shown < 1
+    assert covered >= 0.9
+
+
+@pytest.mark.parametrize("rows", [150, 5_900])
+def test_an_interval_that_is_shown_covers_on_wages(reference_data, rows):
+    assert tail_coverage(*wages_and_least_squares(reference_data), rows, 200)[1] >= 0.9
+
+
+def test_normal_errors_get_nearly_the_familiar_interval():
+    y = np.random.default_rng(0).standard_normal(2_000)
+    (team,) = rank_sets(board(y), REGRESSION, MSE, [np.zeros(2_000)]).teams
+    assert not team.few_rows_decide
+    assert team.high - team.score == pytest.approx(team.score - team.low, rel=0.2)
+
+
+def test_pages_are_told_when_periods_are_too_few():
+    assert Dependence().sentence == ""
+    assert "only" not in Dependence(545, 8).sentence
+    assert "With 1 period only" in Dependence(545, 1).sentence
+
+
+def test_a_solution_file_keeps_units_and_periods():
+    usage, ids = (ROW % 2).astype(np.int8), pa.array(map(str, ROW))
+    solution = Solution(REGRESSION, ids, ROW / 7, usage, units=ROW % 5, periods=ROW // 5)
+    for again in (read_solution(solution_csv(solution), MSE), Solution.from_bytes(solution.to_bytes())):
+        assert (list(again.units), list(again.periods)) == (list(solution.units), list(solution.periods))
