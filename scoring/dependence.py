@@ -93,6 +93,8 @@ def clusterings(part: Part) -> list[Clustering]:
     """
     found = [] if part.units is None else [Clustering.by(part.units)]
     found += [] if part.periods is None else [_batches(part.periods)]
+    if part.units is None and found and found[0].count < min(MIN_GROUPS, len(part.rows)):
+        found.append(Clustering(None, len(part.rows)))  # a few cross-sections, whose rows are their units
     found = sorted((each for each in found if each.count > 1), key=lambda each: -each.count)
     return found or [Clustering(None, len(part.rows))]
 
@@ -150,7 +152,7 @@ class Dependence(NamedTuple):
                     periods,
                 )
             )
-        if 0 < units < MIN_GROUPS:
+        if 0 < units < MIN_GROUPS and (units > 1 or not periods):
             said.append(
                 ngettext(
                     "With {count} unit only, it can't show how results would differ for others.",

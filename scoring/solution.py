@@ -92,6 +92,8 @@ class Solution:
         task = Task.from_json(json.loads(table.schema.metadata[b"task"]))
         if "blocks" in table.column_names:
             table = table.rename_columns({"blocks": "periods" if is_split_by_time() else "units"})
+            if "units" not in table.column_names:  # any two rows may be of one unit
+                table = table.append_column("units", pa.array(np.zeros(len(table), np.int64)))
         return cls(
             task=task,
             ids=table["ids"].combine_chunks(),

@@ -36,7 +36,7 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     def error_on(usage: Usage) -> float:
         own = np.flatnonzero(solution.usage[rows] == usage)
         part = tested.take(own) if any(dependence) and len(own) > 1 else tested
-        share = len(part.rows) / max(np.count_nonzero(solution.usage == usage), 1)
+        share = len(part.rows) / max(int(np.count_nonzero(solution.usage == usage)), 1)
         return standard_error(metric, Sample(part, predictions, task), share)
 
     try:

@@ -48,7 +48,7 @@ def solution_csv(solution: Solution) -> bytes:
         if values is not None:
             extras[name] = as_text(values)
     for name, codes in (("UnitNumber", solution.units), ("PeriodNumber", solution.periods)):
-        if codes is not None:
+        if codes is not None and codes.any():
             extras[name] = pa.array(np.unique(codes, return_inverse=True)[1] + 1)
     # Without it, `podium score` would take the other class for the positive one.
     if task.positive and task.positive != usual_positive(task.classes):

@@ -63,4 +63,6 @@ def test_the_first_release_s_blocks_become_periods_or_units(cast, split, column,
         writer.write_table(old)
     Scoring.objects.filter(pk=scoring.pk).update(solution=store(bytes(sink.getvalue())))
     count = getattr(Dependence.of(solution_of(scoring).private), kept)
-    assert Dependence.of(solution_of(contest.competition.scoring).private) == Dependence(**{kept: count})
+    assert Dependence.of(solution_of(contest.competition.scoring).private) == Dependence(
+        **{"units": 1, kept: count}
+    )

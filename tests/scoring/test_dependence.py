@@ -78,6 +78,13 @@ def test_a_file_with_a_wild_row_is_clearly_last_and_can_be_mended(design):
     assert ladder_step(part, REGRESSION, MSE, good, wild).climbed
 
 
+def test_a_real_gap_is_found_in_a_few_pooled_cross_sections():
+    y, noise = np.random.default_rng(0).standard_normal((2, 900))
+    part = board(y, periods=np.arange(900) % 3)
+    assert compare(part, REGRESSION, MSE, noise / 2, noise).told_apart
+    assert not rank_sets(part, REGRESSION, MSE, [noise / 2, noise]).teams[1].could_be_first
+
+
 def test_the_ladder_holds_more_of_a_series_s_luck():
     random, climbs = np.random.default_rng(0), []
     for _ in range(100):
