@@ -11,14 +11,15 @@ A view is a value in a nearby row, or the difference or ratio of two. That cover
 All pairs of views are compared by their order on a few hundred pairs of rows, and the best are put to proof.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.checkup.association import level_modes
 from scoring.checkup.shortcuts.frames import Frame
 from scoring.checkup.shortcuts.proof import MIN_TRAIN_ROWS, Proof, prove, rounding_error
 from scoring.checkup.shortcuts.rules import class_rule, lines, monotone_curve
@@ -59,6 +60,20 @@ _COLUMN_VIEWS = [
     *(View(shift, operation, 1) for operation in _INVERSES for shift in _SHIFTS[1:]),
     *_CHANGES,
 ]
+
+
+def _ratio(first: Floats, second: Floats) -> Floats:
+    """NaN where it divides by 0, so that a dummy picks the rows in which a rule holds."""
+    return np.where(second == 0, np.nan, first / second)
+
+
+_PAIRINGS: tuple[Callable[[Floats, Floats], Floats], ...] = (
+    np.subtract,
+    np.add,
+    np.multiply,
+    _ratio,
+    lambda first, second: _ratio(second, first),
+)
 
 
 class ViewSearch:
@@ -163,13 +178,25 @@ class ViewSearch:
         """Tries the difference, ratio, sum and product of every two columns."""
         table = np.column_stack([self.frame.values(name) for name in names])
         at_pairs, found = table[self.pairs], []
-        for operation, first in product((np.subtract, np.divide, np.add, np.multiply), range(len(names) - 1)):
+        for operation, first in product(_PAIRINGS, range(len(names) - 1)):
             scores = self.concordance(operation(at_pairs[..., [first]], at_pairs[..., first + 1 :]))
             found.append((scores.max(), operation, first, first + 1 + scores.argmax()))
         for score, operation, first, second in sorted(found, key=lambda each: -each[0])[:_TRIES]:
             values = operation(table[:, first], table[:, second])
             if score >= _MIN_CONCORDANCE and (proof := self.in_same_row(values)):
                 return proof, [names[first], names[second]]
+        return None if self.frame.is_numeric else self._in_cross_tables(names)
+
+    def _in_cross_tables(self, names: list[str]) -> tuple[Proof, list[str]] | None:
+        """Looks the class up by two columns of few values."""
+        frame, train = self.frame, self.frame.in_train
+        levels = {name: np.unique(frame.values(name), return_inverse=True)[1] for name in names}
+        for first, second in combinations([name for name in names if levels[name].max() < FEW_LEVELS], 2):
+            cells = levels[first] * FEW_LEVELS + levels[second]
+            if np.count_nonzero(np.bincount(cells)) <= min(FEW_LEVELS, train.sum() // MIN_TRAIN_ROWS):
+                modes = level_modes(cells[train], frame.y[train].astype(np.int64), FEW_LEVELS**2)
+                if proof := prove(frame, modes[cells].astype(np.float64), self.naive):
+                    return proof, [first, second]
         return None
 
 

@@ -109,6 +109,17 @@ def test_a_rule_with_a_few_exceptions_blocks():
     assert blocked(columns, "brier") == ["spent"]
 
 
+def test_a_class_that_two_categories_decide_blocks():
+    first, second = np.digitize(X, [-0.5, 0.5]), np.digitize(NOISE, [-0.5, 0.5])
+    columns = {"a": first, "b": second, "y": np.array(list("pqr"))[(first + second) % 3]}
+    assert blocked(columns, "brier") in (["a"], ["b"])
+
+
+def test_a_censored_outcome_is_given_away_by_its_limit():
+    columns = {"limit": B, "censored": (A > B) * 1, "y": np.minimum(A, B)}
+    assert blocked(columns) in (["limit"], ["censored"])
+
+
 def test_a_column_that_marks_the_zeros_blocks():
     assert blocked({"x": NOISE, "works": (X > -0.5) * 1, "y": np.where(X > -0.5, B, 0)}) == ["works"]
 
