@@ -1,6 +1,6 @@
 """Finds from a table's values which of its rows belong together: units, time and the season length."""
 
 from scoring.detection.codes import period_codes, unit_codes
-from scoring.detection.detecting import Detected, detect_structure
+from scoring.detection.detecting import MAX_GAPS, Detected, detect_structure
 
-__all__ = ["Detected", "detect_structure", "period_codes", "unit_codes"]
+__all__ = ["MAX_GAPS", "Detected", "detect_structure", "period_codes", "unit_codes"]

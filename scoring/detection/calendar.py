@@ -1,10 +1,12 @@
 """Recognises years and dates by their values, and tells how far apart they are."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
-from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, moments
+from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, likely_readings, moments
 
 DAYS_IN_A_YEAR = 365.25
 _FIRST_YEAR, _LAST_YEAR = 1600, 2100
@@ -36,11 +38,11 @@ def days_of_numbers(numbers: Floats) -> Floats | None:
 def days_of_text(spellings: pa.Array) -> Floats | None:
     """Days since 1970, if all are dates or periods in one spelling."""
     cells, readings = pa.chunked_array([spellings]), []
-    try:
-        return np.asarray(spellings.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / 86_400e6)
-    except pa.ArrowInvalid:
-        if not any(character.isdigit() for character in spellings[0].as_py()):
-            return None
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(spellings.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy() / 86_400e6)
+    if not any(character.isdigit() for character in spellings[0].as_py()):
+        return None
     for layout in (*DAYS, *PERIODS):
         if fits(cells[:1], layout).all() and not (found := moments(cells, layout)).null_count:
             dates, clock = np.divmod(found.to_numpy(), YEAR // 10_000)
@@ -50,7 +52,7 @@ def days_of_text(spellings: pa.Array) -> Floats | None:
             else:
                 readings.append(_days(dates) + clock / (YEAR // 10_000))
     # 01/02/2024 and 01/03/2024 are more likely a month apart than a day.
-    return max(readings, key=step, default=None)
+    return max((readings[place] for place in likely_readings(readings)), key=step, default=None)
 
 
 def step(times: Floats) -> float:

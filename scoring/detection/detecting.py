@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.arrays import Floats, Ints
+from scoring.arrays import Bools, Floats, Ints
 from scoring.detection.codes import period_codes, unit_codes
-from scoring.detection.likeness import season_of_values
+from scoring.detection.likeness import count_pairs, season_of_values
 from scoring.detection.sample import Sample, draw_sample
 from scoring.detection.series import has_shocks, is_series
 from scoring.detection.times import Time, stated_time, time_candidates
@@ -22,11 +22,14 @@ from scoring.detection.units import (
     unit_of,
 )
 from scoring.faults import Refusal
+from scoring.preparing.cells import as_numbers
 from scoring.reading import Table
 
 MIN_ROWS = 20
 MANY_PERIODS = 10
+MAX_GAPS = 0.05  # the share of rows that may lack their unit or their time
 _SEASON_ROWS = 20_000
+_HARDLY_CHANGES = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,29 @@ def detect_structure(
     if target not in table.numeric:  # classes have no order, so the commonest stands against the rest
         y = np.where(np.isnan(y), np.nan, y == np.bincount(y[~np.isnan(y)].astype(np.int64)).argmax())
     sample = draw_sample(table, names, y)
+    found = _search(sample, given)
+    # A few empty cells hide a unit or a time, so the rows that have none are searched too.
+    gaps = {} if found.time_columns else _keys_with_gaps(sample)
+    if gaps and np.count_nonzero(complete := ~np.any([*gaps.values(), np.isnan(y)], axis=0)) >= MIN_ROWS:
+        again = _search(draw_sample(table, names, np.where(complete, y, np.nan)), given)
+        needed = again.time_columns if found.unit_columns else (*again.unit_columns, *again.time_columns)
+        found = again if gaps.keys() & needed else found
+    return found
+
+
+def _keys_with_gaps(sample: Sample) -> dict[str, Bools]:
+    """The empty cells of each column that has only a few, and holds words or whole numbers."""
+    table = sample.table
+    return {
+        name: table.cells[name].is_null().to_numpy()
+        for name in sample.names
+        if 0 < table.cells[name].null_count <= MAX_GAPS * table.cells.num_rows
+        and (name not in table.numeric or not (as_numbers(table.cells[name][:_SEASON_ROWS]) % 1 > 0).any())
+    }
+
+
+def _search(sample: Sample, given: Detected) -> Detected:
+    unit_columns, time_columns = given.unit_columns, given.time_columns
     by_name = {column.name: column for column in sample.columns}
     unit = unit_of([by_name[name] for name in unit_columns]) if unit_columns else None
     times = time_candidates(sample)
@@ -115,8 +141,16 @@ def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected
         # The last periods of a panel on its own clock, such as days since a diagnosis, hold only a few units.
         count = time.codes.max() + 1 if time.is_calendar or _is_balanced(unit, time, sample) else 0
         by_time = count >= MANY_PERIODS or unit.codes.max() + 1 < MANY_PERIODS
+        by_time = by_time and not _keeps_its_label(unit, sample)
     season = time.season_length or _season(unit, periods, sample)
     return Detected(_names(unit), _names(time), season, bool(by_time))
+
+
+def _keeps_its_label(unit: Unit, sample: Sample) -> bool:
+    """Whether the target hardly ever changes within a unit, so that its future could be looked up."""
+    labels = np.unique(sample.y, return_inverse=True)[1]
+    changes = 1 - count_pairs(unit.codes, labels) / max(count_pairs(unit.codes), 1)
+    return changes < _HARDLY_CHANGES * (1 - count_pairs(labels) / sample.pairs)
 
 
 def _season(unit: Unit | None, periods: Ints, sample: Sample) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from scoring import detection
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
@@ -50,7 +51,8 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     y = encode_target(table, recipe.target, whole)
     rows = _labelled_rows(y, recipe.target)
     weights, truth = row_values(table, recipe, whole.kind, rows)
-    structure = find_structure(table, y, whole.kind, recipe)
+    unlabelled = len(y) - len(rows)
+    structure, rows, undated = _dated_rows(table, find_structure(table, y, whole.kind, recipe), rows, recipe)
     require_columns(structure, table)
     grouping = Grouping.of(table, structure, rows)
     whole = replace(whole, id_column=_id_column(recipe, structure))
@@ -115,9 +117,9 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         structure=made.structure,
         units=grouping.units,
         periods=grouping.periods,
-        unlabelled=len(y) - len(rows),
+        unlabelled=unlabelled,
     )
-    notes = [*table.notes, *notes, *made.notes]
+    notes = [*table.notes, *undated, *notes, *made.notes]
     return assemble(source, made.solution, made.train_ids, made.train_y, notes, recipe, progress)
 
 
@@ -167,6 +169,26 @@ def _labelled_rows(y: Floats, target: str) -> Ints:
         )
         raise Refusal(Fault("too_few_rows", message))
     return rows
+
+
+def _dated_rows(
+    table: Table, structure: Structure, rows: Ints, recipe: Recipe
+) -> tuple[Structure, Ints, list[str]]:
+    """Leaves out the few rows that have no time, with a note, or else a time that the split doesn't need."""
+    gaps = np.any([table.cells[name].is_null().to_numpy()[rows] for name in structure.time_columns], axis=0)
+    if not gaps.any():
+        return structure, rows, []
+    if not (structure.by_time or recipe.time_column):
+        return replace(structure, time_columns=()), rows, []
+    if recipe.split_column or gaps.mean() > 2 * detection.MAX_GAPS:
+        return structure, rows, []  # to be refused
+    note = ngettext(
+        "{count} row has no value for {columns} and is left out, as it has no place in time.",
+        "{count:,} rows have no value for {columns} and are left out, as they have no place in time.",
+        int(gaps.sum()),
+        columns=listing(structure.time_columns),
+    )
+    return structure, rows[~gaps], [note]
 
 
 def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) -> Task:

@@ -1,6 +1,5 @@
 """Puts a column of years, dates or times in order, and refuses if the order is in doubt."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -12,7 +11,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
-from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, moments
+from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, likely_readings, moments
 from scoring.reading.grid import matches
 from scoring.reading.wording import examples, quote
 
@@ -41,7 +40,7 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
     levels, spellings = as_levels(cells)
     if column in table.numeric and not any(matches(spellings, date).all() for date in _DATES_LIKE_NUMBERS):
         return _ranks([_sortable_numbers(spellings)])[levels]
-    readings = list(_readings(spellings))
+    readings = _readings(spellings)
     if readings and all(np.array_equal(readings[0], other) for other in readings[1:]):
         return readings[0][levels]
     if readings:
@@ -69,13 +68,12 @@ def _sortable_numbers(spellings: pa.Array) -> np.ndarray:
     return as_numbers(spellings)
 
 
-def _readings(spellings: pa.Array) -> Iterator[Ints]:
-    """The order of the spellings under each layout that fits them all."""
+def _readings(spellings: pa.Array) -> list[Ints]:
+    """The order of the spellings under each layout that fits them all and is likely."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            yield _ranks([pc.cast(spellings, pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()])
-            return
-    cells = pa.chunked_array([spellings])
+            return [_ranks([pc.cast(spellings, pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()])]
+    cells, readings, in_days = pa.chunked_array([spellings]), [], []
     for layout in (*DAYS, *PERIODS):
         if fits(cells[:1], layout).all() and fits(cells, layout).all():
             years, rest = np.divmod(moments(cells, layout).to_numpy(), YEAR)
@@ -83,7 +81,10 @@ def _readings(spellings: pa.Array) -> Iterator[Ints]:
                 years = min((years % 100, (years + 50) % 100), key=np.ptp)
                 if np.ptp(years) >= 50:  # they could lie in either century
                     continue
-            yield _ranks([years, rest])
+            readings.append(_ranks([years, rest]))
+            months, days = np.divmod(rest // (YEAR // 10_000), 100)
+            in_days.append((years * 12 + months) * 31 + days)
+    return [readings[place] for place in likely_readings(in_days)]
 
 
 def _ranks(keys: list[np.ndarray]) -> Ints:

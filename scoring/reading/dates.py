@@ -1,10 +1,12 @@
 """Dates and periods, in the spellings that spreadsheets and statistics packages give them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.arrays import Bools, Ints
+from scoring.arrays import Bools, Floats, Ints
 from scoring.reading.grid import Cells, blank_out, flags, matches
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -34,6 +36,8 @@ PERIODS = ("Y-m", "m-Y", "b~Y", "Y~b", "Y~n", "Y~q", "q~Y", "Y~p")
 _DAY = 86_400_000_000
 YEAR = 10_000 * _DAY
 _LAST_YEAR_OF_THIS_CENTURY = 68
+_MIN_REGULAR_DAYS = 30
+_LONGEST_GAP = 9  # in steps: a weekend with holidays, at the end of a short month
 
 
 def fits(cells: Cells, layout: str) -> Bools:
@@ -66,6 +70,20 @@ def moments(cells: Cells, layout: str) -> Cells:
     clock = (hour * 60 + number("minute")) * 60_000_000 + number("second", scale=1_000_000)
     day = year * 10_000 + month * 100 + number("day", absent=1)
     return pa.chunked_array([pa.array(day * _DAY + clock, mask=flags(found.is_null()))])
+
+
+def likely_readings(readings: Sequence[Floats | Ints]) -> list[int]:
+    """The places of those that have many days, close together and with no long gap; or else of all.
+
+    Each reading is in days. Read the wrong way, dates such as 09/03/15 leave gaps or scatter over decades.
+    """
+    gaps = [np.diff(np.unique(days // 1)) for days in readings]
+    spans = {
+        place: each.sum()
+        for place, each in enumerate(gaps)
+        if len(each) >= _MIN_REGULAR_DAYS and each.max() <= _LONGEST_GAP * each.min()
+    }
+    return [place for place in spans if spans[place] < 2 * min(spans.values())] or [*range(len(readings))]
 
 
 def from_serials(cells: Cells) -> Cells:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Floats, Ints
 from scoring.checkup.subsample import FEW_LEVELS, SampledColumn, thinned
+from scoring.detection.calendar import days_of_text
 from scoring.preparing import Prepared
 from scoring.preparing.source import SourceRows
 from scoring.solution import Usage
@@ -53,16 +54,29 @@ class Frame:
             self, y=np.where(np.isnan(self.y), np.nan, self.y == labels[counts.argmax()]), classes=2
         )
 
+    def cut_at_gaps(self) -> Self | None:
+        """The same rows, as neighbours only if no period lies between. None if that changes little."""
+        if self.source.periods is None:
+            return None
+        is_new, skips = np.diff(self.runs) != 0, np.diff(self.source.periods[self.rows]) > 1
+        if (skips & ~is_new).mean() < _RARELY:
+            return None
+        return replace(self, runs=np.cumsum(np.append(True, is_new | skips)))
+
     def values(self, name: str) -> Floats:
-        """A column's numbers, with NaN for an empty cell. Words are numbered alphabetically."""
+        """A column's numbers, with NaN for an empty cell. Dates count days, and words go by the alphabet."""
         if name not in self._values:
             source = self.source
             column = SampledColumn(name, source.cells[name].take(self.rows), name in source.numeric)
             if column.numeric or np.isfinite(column.numbers).sum() > 0.9 * (~column.missing).sum():
                 self._values[name] = column.numbers
             else:
-                ranks = np.asarray(pc.rank(column.cells, tiebreaker="dense"))
-                self._values[name] = np.where(column.missing, np.nan, ranks)
+                words = column.cells.drop_null().unique().sort()
+                days = days_of_text(words) if len(words) else None
+                places = pc.index_in(column.cells, words).fill_null(-1).to_numpy()
+                self._values[name] = np.append(np.arange(len(words)) if days is None else days, np.nan)[
+                    places
+                ]
         return self._values[name]
 
     def is_category(self, name: str) -> bool:

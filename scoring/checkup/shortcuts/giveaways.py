@@ -61,6 +61,8 @@ class _Search:
         is_unfair = not in_time and in_file.may_be_sorted  # the previous label is then no naive guess
         self.same_row = ViewSearch(self.frame, in_file.constant_errors if is_unfair else None)
         self.ordered = [self.same_row] if in_time else []
+        if in_time and (unbroken := in_time.cut_at_gaps()):  # lags may be older than the gaps
+            self.ordered.append(ViewSearch(unbroken))
         if not (in_time and np.array_equal(in_time.rows, in_file.rows)):
             self.ordered.append(ViewSearch(in_file))
         self.at_mode = None

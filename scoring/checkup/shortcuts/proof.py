@@ -35,7 +35,10 @@ def rounding_error(values: Floats) -> float:
     steps = np.diff(np.unique(known))
     if len(steps) < _FEW_VALUES or (len(steps) == len(known) - 1 and np.allclose(steps, steps[0], 0.01, 0)):
         return 0.0
-    return float(steps.min() / 2)
+    # The values of a running total lie far apart, so only the steps between them show the grid.
+    finer = np.diff(np.sort(steps), prepend=0)
+    grid = finer[finer > 1e-6 * steps.min()].min()
+    return float(grid if np.allclose(steps / grid, (steps / grid).round(), 0, 0.01) else steps.min()) / 2
 
 
 def prove(

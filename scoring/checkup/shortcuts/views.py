@@ -25,9 +25,9 @@ from scoring.checkup.shortcuts.proof import MIN_TRAIN_ROWS, Proof, prove, roundi
 from scoring.checkup.shortcuts.rules import class_rule, lines, monotone_curve
 from scoring.checkup.subsample import FEW_LEVELS
 
-_SPANS = (*range(1, 32), 48, 50, 52, 60)
+_SPANS = (*range(1, 32), 36, 40, 48, 50, 52, 60, 90, 100, 168, 364, 365)
 _SHIFTS = (0, *_SPANS, *(-span for span in _SPANS))
-_REACH = max(_SPANS) + 1
+_OFFSETS = np.unique([_SHIFTS, np.subtract(_SHIFTS, 1)])  # all the rows that a view reads
 _PAIRS, _DRAWN_PAIRS = 300, 20_000
 _MIN_CONCORDANCE = 0.6
 _TRIES = 3
@@ -125,15 +125,16 @@ class ViewSearch:
 
     @cached_property
     def _window(self) -> Ints:
-        return self.frame.places(np.arange(-_REACH, _REACH + 1), self.pairs[..., None])
+        return self.frame.places(_OFFSETS, self.pairs[..., None])
 
     def _view_signs(self, values: Floats, views: list[View]) -> Floats:
         window = np.append(values, np.nan)[self._window]
-        shifts, spans = np.array([(view.shift, view.span) for view in views]).T + np.array([[_REACH], [0]])
-        seen = window[..., shifts]
+        shifts, spans = np.array([(view.shift, view.span) for view in views]).T
+        first, second = np.searchsorted(_OFFSETS, [shifts, shifts - spans])
+        seen = window[..., first]
         for operation in _INVERSES:
             chosen = np.array([view.operation is operation for view in views])
-            seen[..., chosen] = operation(seen[..., chosen], window[..., (shifts - spans)[chosen]])
+            seen[..., chosen] = operation(seen[..., chosen], window[..., second[chosen]])
         return _signs(seen)
 
     def _numbers(self, view: View, x: Floats, nudged: Floats) -> Proof | None:

@@ -167,3 +167,20 @@ def test_a_random_split_is_told_the_better_one():
     assert not codes(prepare(SERIES, **BY_TIME)) & look_ups
     assert not codes(prepare(PANEL, **BY_TIME)) & look_ups
     assert not codes(prepare(pupils, split=Split.GROUP, split_column="school")) & look_ups
+
+
+@pytest.mark.parametrize("made", [WALK.cumsum().round(1), WALK.shift(36), WALK.rolling(40).mean().round(5)])
+def test_a_rounded_total_and_a_long_lag_or_window_block(made):
+    assert blocked(shuffled(SERIES | {"made": made}), **BY_TIME) == ["made"]
+
+
+def test_a_lag_blocks_in_a_panel_that_has_since_lost_rows():
+    panel = pd.DataFrame(PANEL | {"made": WALK.groupby(UNITS).shift()}).sample(frac=0.65, random_state=0)
+    assert blocked(panel.to_dict("list"), **BY_TIME) == ["made"]
+
+
+def test_the_days_between_two_dates_are_a_formula():
+    stay, came = (10 * A).round(), pd.Timestamp("2020-01-01") + pd.to_timedelta((300 * B).round(), "D")
+    dates = {"came": came, "left": came + pd.to_timedelta(stay, "D")}
+    columns = {name: days.strftime("%d %b %Y") for name, days in dates.items()}
+    assert blocked(columns | {"y": stay}) in (["came"], ["left"])

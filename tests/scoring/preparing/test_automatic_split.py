@@ -166,3 +166,36 @@ def test_own_files_have_their_structure_found_and_their_split_seen(is_test, spli
     prepared = prepare_own(*own_files(is_test))
     assert replace(prepared.structure, season_length=1) == Structure(("firm",), ("year",), split=split)
     assert whole is None or are_disjoint(boards(prepared, whole))
+
+
+@pytest.mark.parametrize("metric", ["mse", "brier"])
+def test_a_label_that_never_changes_within_a_unit_is_split_by_unit(metric):
+    levels = np.random.default_rng(0).normal(size=40).round(3).repeat(20)
+    prepared = prepare(panel(40, 20) | {"y": levels if metric == "mse" else levels > 0}, metric)
+    assert are_disjoint(boards(prepared, "firm"))
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%d.%m.%y", "%y-%m-%d", "%Y-%m-%d %H:%M:%S+01:00"])
+@pytest.mark.parametrize(("step", "season"), [("D", 7), ("W", 52), ("MS", 12)])
+def test_dates_with_short_years_or_an_offset_are_put_in_order(spelling, step, season):
+    days, columns = series(step=step)
+    prepared = prepare(columns | {"date": days.strftime(spelling)})
+    assert set(prepared.train["date"].to_pylist()) == set(days[:96].strftime(spelling))
+    assert prepared.structure.season_length == season
+
+
+def test_a_few_rows_with_no_time_are_left_out_of_a_split_by_time_and_of_no_other():
+    columns = series()[1]
+    columns["date"] = np.where(np.arange(120) % 50 == 7, "", columns["date"])
+    prepared = prepare(columns)
+    assert prepared.structure.by_time
+    assert prepared.notes[0].startswith("3 rows have no value for “date” and are left out")
+    assert prepare(columns, split=Split.TIME, time_column="date").test_csv() == prepared.test_csv()
+    at_random = prepare(columns, split=Split.RANDOM)
+    assert len(at_random.train) + len(at_random.test) == 120
+
+
+def test_a_few_rows_with_no_unit_do_not_hide_a_panel():
+    columns = panel(60, 15)
+    columns["firm"] = np.where(np.arange(900) % 29 == 0, "", (np.arange(900) // 15 * 37 % 101).astype(str))
+    assert prepare(columns).structure == Structure(("firm",), ("year",), split=Split.TIME)
