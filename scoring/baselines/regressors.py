@@ -82,7 +82,7 @@ class Regressors:
             while name in (*train.names, *test.names, *terms):
                 name += "_"
             terms[name] = term
-        replaced = {term.column for term in terms.values()}
+        replaced = {term.column for term in terms.values()} | {*structure.time_columns[1:]}
         return replace(bare, plain=[name for name in bare.plain if name not in replaced], terms=terms)
 
     def extended(self, table: Table, *, is_test: bool) -> Table:
@@ -146,7 +146,8 @@ class Regressors:
             yield Term("period", first, periods)
         for name in finer:
             levels, spellings = as_levels(self.table.cells[name])
-            if len(spellings) <= _MAX_PARTS and name not in dates:
+            runs = 1 + np.count_nonzero(np.diff(levels[known][np.argsort(periods[known])]))
+            if len(spellings) <= min(_MAX_PARTS, runs / _MIN_TURNS) and name not in dates:
                 has_season |= len(spellings) == season_length
                 yield Term("part", name, levels)
         if not has_season and 1 < season_length <= min(MAX_LEVELS, len(np.unique(periods[known])) / 2):

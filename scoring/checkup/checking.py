@@ -39,7 +39,7 @@ def check_up(
     leaks = giveaway_findings(prepared)
     leaks += leak_findings(subsample.without({leak.column for leak in leaks}), prepared.source)
     leaking = {leak.column for leak in leaks}
-    look_ups = list(look_up_findings(prepared.source))
+    look_ups = list(look_up_findings(prepared.source, prepared.train_y))
     findings = [
         *leaks,
         *look_ups,

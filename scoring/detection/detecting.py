@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.arrays import Bools, Floats, Ints
 from scoring.detection.codes import period_codes, unit_codes
-from scoring.detection.likeness import count_pairs, season_of_values
+from scoring.detection.likeness import keep_their_label, season_of_values
 from scoring.detection.sample import Sample, draw_sample
 from scoring.detection.series import has_shocks, is_series
 from scoring.detection.times import Time, stated_time, time_candidates
@@ -29,7 +29,6 @@ MIN_ROWS = 20
 MANY_PERIODS = 10
 MAX_GAPS = 0.05  # the share of rows that may lack their unit or their time
 _SEASON_ROWS = 20_000
-_HARDLY_CHANGES = 0.05
 
 
 @dataclass(frozen=True)
@@ -141,16 +140,9 @@ def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected
         # The last periods of a panel on its own clock, such as days since a diagnosis, hold only a few units.
         count = time.codes.max() + 1 if time.is_calendar or _is_balanced(unit, time, sample) else 0
         by_time = count >= MANY_PERIODS or unit.codes.max() + 1 < MANY_PERIODS
-        by_time = by_time and not _keeps_its_label(unit, sample)
+        by_time = by_time and not keep_their_label(unit.codes, sample.y)
     season = time.season_length or _season(unit, periods, sample)
     return Detected(_names(unit), _names(time), season, bool(by_time))
-
-
-def _keeps_its_label(unit: Unit, sample: Sample) -> bool:
-    """Whether the target hardly ever changes within a unit, so that its future could be looked up."""
-    labels = np.unique(sample.y, return_inverse=True)[1]
-    changes = 1 - count_pairs(unit.codes, labels) / max(count_pairs(unit.codes), 1)
-    return changes < _HARDLY_CHANGES * (1 - count_pairs(labels) / sample.pairs)
 
 
 def _season(unit: Unit | None, periods: Ints, sample: Sample) -> int:

@@ -13,6 +13,7 @@ from scoring.arrays import Floats, Ints
 _MAX_TERMS = 40
 _ROWS_PER_TERM = 10
 _RESTATES_TARGET = 0.9
+_HARDLY_CHANGES = 0.05
 _Z = 4
 _FAR = 4  # steps
 _SEASONS = (4, 5, 7, 12, 24, 48, 52)
@@ -44,6 +45,15 @@ def count_pairs(*codes: Ints) -> int:
     is_dense = 0 <= combined.min() <= combined.max() < 10 * len(combined)  # counting is quicker than sorting
     sizes = np.bincount(combined) if is_dense else np.unique(combined, return_counts=True)[1]
     return int(sizes @ (sizes - 1)) // 2
+
+
+def keep_their_label(units: Ints, y: Floats) -> bool:
+    """Whether the target hardly ever changes within a unit, so that a unit's future could be looked up."""
+    labels = np.unique(y, return_inverse=True)[1]
+    within, overall = (
+        1 - count_pairs(groups, labels) / max(count_pairs(groups), 1) for groups in (units, 0 * units)
+    )
+    return within < _HARDLY_CHANGES * overall
 
 
 def rank_scores(codes: Ints) -> Floats:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scoring.arrays import Ints
+from scoring.arrays import Floats, Ints
 from scoring.checkup.report import Finding
 from scoring.checkup.shortcuts.frames import take_frame
 from scoring.checkup.shortcuts.giveaways import Giveaway, find_giveaways
+from scoring.detection.likeness import keep_their_label
 from scoring.language import _
 from scoring.preparing import Prepared
 from scoring.preparing.source import SourceRows
@@ -29,9 +30,11 @@ def giveaway_findings(prepared: Prepared) -> list[Finding]:
         ]
 
 
-def look_up_findings(source: SourceRows) -> Iterator[Finding]:
-    """For test rows whose unit is in the training rows, and if there is time, in later ones."""
+def look_up_findings(source: SourceRows, train_y: Floats) -> Iterator[Finding]:
+    """For test rows whose unit is in the training rows, in later ones if its label changes with time."""
     units, periods = _codes(source)
+    if units is not None and keep_their_label(units[: len(train_y)], train_y):
+        periods = None
     if (codes := units if periods is None else periods) is None:
         return
     train, groups = len(source.train_rows), np.zeros_like(codes) if units is None else units

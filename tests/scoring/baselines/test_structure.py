@@ -221,6 +221,16 @@ def test_a_series_has_a_trend_and_a_season(time):
     assert fitted.parameters == 13
 
 
+@pytest.mark.parametrize("start", ["2015-01-01", "2015-03-09"])
+def test_months_that_come_only_once_are_no_season(start):
+    """They add up to the trend but for a day that is missing, and the fit would explode in the next year."""
+    days = pd.date_range(start, periods=420).delete(100)
+    y = np.random.default_rng(0).normal(size=len(days))
+    frame = pd.DataFrame({"year": days.year, "month": days.month, "day": days.day, "y": y})
+    fitted = fit("linear", frame, "mse", Structure((), ("year", "month", "day"), 7, Split.TIME), train=320)
+    assert np.abs(fitted.predictions).max() < 1
+
+
 def test_any_date_is_used_even_with_gaps():
     days = pd.Series(pd.date_range("2024-01-01", periods=100)).sample(frac=1, random_state=0)
     frame = pd.DataFrame(

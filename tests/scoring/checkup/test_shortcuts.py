@@ -184,3 +184,9 @@ def test_the_days_between_two_dates_are_a_formula():
     dates = {"came": came, "left": came + pd.to_timedelta(stay, "D")}
     columns = {name: days.strftime("%d %b %Y") for name, days in dates.items()}
     assert blocked(columns | {"y": stay}) in (["came"], ["left"])
+
+
+@pytest.mark.parametrize(("y", "metric"), [(X[UNITS], "mse"), (X[UNITS] > 0, "brier")])
+def test_a_unit_whose_label_never_changes_can_be_looked_up_under_a_split_by_time(y, metric):
+    assert "unit_look_up" in codes(prepare(PANEL | {"y": y}, metric, **BY_TIME), metric)
+    assert "unit_look_up" not in codes(prepare(PANEL | {"y": y}, metric), metric)
