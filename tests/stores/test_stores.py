@@ -4,6 +4,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -37,6 +38,9 @@ def test_the_store_opens_whole_and_can_be_used(store, form, new_site):
     if store.name == "0.1.0":  # whose plausible ranks one wild row could fool
         assert pending_ranks(remotes["teacher"], expected)
     wait_for(lambda: not pending_ranks(remotes["teacher"], expected), "plausible ranks")
+    for route, then in expected["answers"]["teacher"].items():
+        if then and route.endswith("/debrief"):
+            wait_for(partial(answer, remotes["teacher"], route), "the debrief")
     for name, answers in expected["answers"].items():
         for route, then in answers.items():
             assert_kept(then, answer(remotes[name], route), f"{name} {route}")
