@@ -103,7 +103,8 @@ def recheck(
     recipe = Recipe(0, solution.task.target_column, solution.task.positive, made=structure)
     prepared = prepare_files(*handed_out, read_table(solution_csv(solution), OWN_FILE), recipe, metric)
     train_y = encode_target(handed_out[0], recipe.target, solution.task)
-    prepared = replace(prepared, solution=solution, train_y=train_y)
+    source = replace(prepared.source, structure=structure)  # with its weights and exposure
+    prepared = replace(prepared, source=source, solution=solution, train_y=train_y)
     new = check_up(prepared, metric)
     about_boards = [finding for finding in new.findings if finding.code in _ABOUT_BOARDS]
     findings = [*without_figures(earlier, solution).findings, *about_boards]
