@@ -118,8 +118,9 @@ def _spans(source: SourceRows, parts: Ints) -> dict[str, list[str]]:
     if source.periods is None:
         return {}
     times, spans = source.cells.select(source.structure.time_columns), {}
+    is_dated = np.all([cells.is_valid().to_numpy() for cells in times.columns], axis=0)
     for place, name in enumerate(_PARTS, 1):
-        if len(rows := np.flatnonzero(parts == place)):
+        if len(rows := np.flatnonzero((parts == place) & is_dated)):
             ends = rows[[source.periods[rows].argmin(), source.periods[rows].argmax()]]
             spans[name] = ["-".join(row.values()) for row in times.take(ends).to_pylist()]
     return spans

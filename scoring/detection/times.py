@@ -15,6 +15,7 @@ from scoring.detection.sample import Sample
 
 _MAX_CANDIDATES = 12
 _EVEN = 0.4  # of the steps are taken: office hours and weekdays leave many out, and chance far more
+_MONTH_LENGTHS = np.array([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _YEAR, _MONTH, _DAY, _HOUR = 365.25, 30.4, 1.0, 1 / 24
 
 
@@ -53,7 +54,17 @@ class Time:
 
     @property
     def is_evident(self) -> bool:
-        return self.is_stated or self.is_calendar or self.columns[0].named_like_time
+        return self.is_stated or self.is_calendar or self.columns[0].named_like_time or self._is_in_a_year
+
+    @property
+    def _is_in_a_year(self) -> bool:
+        """Whether it is a month and a day, and never a day such as 31 April, which units would have."""
+        if len(self.columns) < 2:
+            return False
+        month, day = (np.asarray(column.values)[column.codes] for column in self.columns[:2])
+        if day.max() != 31 or not np.isin(month, range(1, 13)).all():
+            return False
+        return bool((day <= _MONTH_LENGTHS[month.astype(np.int64) - 1]).all())
 
 
 def _time_of(column: Column, sample: Sample) -> Time:

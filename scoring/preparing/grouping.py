@@ -92,6 +92,12 @@ def find_structure(
     )
 
 
+def lack_time(table: Table, structure: Structure, rows: Ints) -> Bools:
+    """Which of these rows have an empty cell in a time column."""
+    empty = [table.cells[name].is_null().to_numpy()[rows] for name in structure.time_columns]
+    return np.asarray(np.any([np.zeros(len(rows), bool), *empty], axis=0))
+
+
 def require_columns(structure: Structure, table: Table) -> None:
     """Refuse a split by time or by unit where neither the instructor nor the values name a column."""
     if structure.by_time and not structure.time_columns:

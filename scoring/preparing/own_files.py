@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring import detection
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
@@ -17,7 +18,7 @@ from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
-from scoring.preparing.grouping import Grouping, find_structure, require_columns
+from scoring.preparing.grouping import Grouping, find_structure, lack_time, require_columns
 from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
@@ -257,7 +258,7 @@ def _grouping(
     is_known = recipe.made and recipe.is_automatic and structure.split.needs_column
     both = Table(source.cells, source.numeric)
     with suppress(Refusal):  # the training file may lack the times, or spell them otherwise
-        grouping = Grouping.of(both, structure, np.concatenate([source.train_rows, source.test_rows]))
+        grouping = _group_both(both, structure, source, recipe)
         return grouping if is_known else grouping.split_by(_split_seen(grouping, source, task))
     structure = replace(structure, time_columns=recipe.stated.time_columns)
     if not is_known:
@@ -269,6 +270,18 @@ def _grouping(
         c if c is None else np.concatenate([unknown, c]) for c in (tested.units, tested.periods)
     )
     return Grouping(structure, units, periods)
+
+
+def _group_both(both: Table, structure: Structure, source: SourceRows, recipe: Recipe) -> Grouping:
+    """A few rows may lack their time. They count as the earliest of their file."""
+    rows = np.concatenate([source.train_rows, source.test_rows])
+    files = [(part, lack_time(both, structure, part)) for part in (source.train_rows, source.test_rows)]
+    if recipe.split_column or not 0 < max(gaps.mean() for _part, gaps in files) <= 2 * detection.MAX_GAPS:
+        return Grouping.of(both, structure, rows)
+    periods = np.asarray(Grouping.of(both, structure, rows[~lack_time(both, structure, rows)]).periods)
+    for part, gaps in files:
+        periods[part[gaps]] = periods[part[~gaps]].min()
+    return Grouping(structure, Grouping.of(both, replace(structure, time_columns=()), rows).units, periods)
 
 
 def _split_seen(grouping: Grouping, source: SourceRows, task: Task) -> Split:

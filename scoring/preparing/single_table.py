@@ -17,7 +17,7 @@ from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
-from scoring.preparing.grouping import Grouping, find_structure, is_from, require_columns
+from scoring.preparing.grouping import Grouping, find_structure, is_from, lack_time, require_columns
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
@@ -175,7 +175,7 @@ def _dated_rows(
     table: Table, structure: Structure, rows: Ints, recipe: Recipe
 ) -> tuple[Structure, Ints, list[str]]:
     """Leaves out the few rows that have no time, with a note, or else a time that the split doesn't need."""
-    gaps = np.any([table.cells[name].is_null().to_numpy()[rows] for name in structure.time_columns], axis=0)
+    gaps = lack_time(table, structure, rows)
     if not gaps.any():
         return structure, rows, []
     if not (structure.by_time or recipe.time_column):

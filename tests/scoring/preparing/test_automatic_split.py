@@ -199,3 +199,20 @@ def test_a_few_rows_with_no_unit_do_not_hide_a_panel():
     columns = panel(60, 15)
     columns["firm"] = np.where(np.arange(900) % 29 == 0, "", (np.arange(900) // 15 * 37 % 101).astype(str))
     assert prepare(columns).structure == Structure(("firm",), ("year",), split=Split.TIME)
+
+
+def test_own_files_keep_their_time_where_a_few_rows_lack_it():
+    columns = series()[1] | {"id": np.random.default_rng(0).permutation(120)}
+    columns["date"] = np.where(np.arange(120) % 50 == 7, "", columns["date"])
+    train, test = ({name: columns[name][rows] for name in columns} for rows in (slice(90), slice(90, None)))
+    prepared = prepare_own(train, test, {"id": test["id"], "y": test.pop("y")})
+    assert (prepared.structure.by_time, len(prepared.train), len(prepared.test)) == (True, 90, 30)
+    assert summarise_split(prepared).spans["train"] == ["2015-01-01", "2022-06-01"]
+
+
+def test_the_months_of_one_year_are_no_units_but_units_with_31_periods_are():
+    days, columns = series(size=250, step="D")
+    dates = {"a": days.month, "b": days.day, "y": columns["y"]}
+    assert prepare(dates).structure == Structure((), ("a", "b"), 7, Split.TIME)
+    unit, period = np.divmod(np.arange(248), 31)
+    assert prepare({"a": unit + 1, "b": period + 1, "y": columns["y"][:248]}).structure.unit_column == "a"
