@@ -38,6 +38,7 @@ def test_ticks_follow_a_teammate_and_an_upload_outlasts_the_sign_in(new_page, em
     )
     page = sign_in_by_link(new_page(), ann)
     follow(page, "Submit predictions")
+    page.wait_for_url("**/submissions")  # until its scripts have loaded
 
     def come_back():
         with page.expect_response("**/submissions"):

@@ -166,6 +166,7 @@ RARER = {
 @pytest.mark.parametrize(
     "case", [*STRUCTURED, *(pytest.param(case, marks=pytest.mark.thorough) for case in RARER)]
 )
+@pytest.mark.thorough
 def test_starters_fit_and_cross_validate_as_the_linear_baseline_does(case, relay, cast, run_both):
     table, settings = (STRUCTURED | RARER)[case]
     contest = cast.contest(data=table, target="y", **settings)

@@ -121,6 +121,7 @@ def each_setting(keep=lambda setting: True):
 
 
 @each_setting()
+@pytest.mark.thorough
 def test_it_is_set_by_each_interface_then_logged_exported_and_cloned(cast, setting):
     value = example(setting)
     for interface in INTERFACES if setting.section else (by_api, by_file):

@@ -92,6 +92,7 @@ def test_the_logistic_fits_converge_from_far_away(power):
 
 @both_kinds
 @pytest.mark.parametrize(("rows", "runs"), [(43, 200), (1_000, 60)])
+@pytest.mark.thorough
 def test_the_truth_is_seldom_called_miscalibrated(kind, rows, runs):
     assert false_alarms(kind, rows, runs) <= 0.07
 

@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import pandas as pd
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
@@ -146,6 +147,7 @@ def grow(contest, size):
     mark_teams_changed(competition, competition.teams.values_list("pk", flat=True))
 
 
+@pytest.mark.thorough
 def test_every_staff_page_makes_as_many_queries_for_1000_students_as_for_30(cast, contest):
     fill_with(contest, "Text")
     found, counts = list(addresses(contest, cast.ann)), {30: {}, 1000: {}}

@@ -145,6 +145,7 @@ def test_a_small_budget_uses_fewer_rows_and_settings_and_says_so():
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.thorough
 def test_a_busy_machine_with_more_threads_fits_the_same_baseline(name, monkeypatch):
     given = problem(messy(1500, "binary"), 1400, "log_loss")
     idle = fit_baseline(name, *given, budget_seconds=0.3)

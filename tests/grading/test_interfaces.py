@@ -201,6 +201,7 @@ def test_a_student_attaches_on_the_grade_page(cast, contest):
     assert "mine.pdf" in cast.ann.web.post(f"{contest.page}/grade", sent, follow=True).text
 
 
+@pytest.mark.thorough
 def test_as_many_queries_for_1000_students_as_for_30(cast, contest):
     s.add_baseline(contest)
     s.save(contest, *every_kind_of_part())
