@@ -84,6 +84,7 @@ def kept_plan(competition: Competition) -> Plan:
         time_column=was.time_column and made.time_column,
         weight_column=made.weight_column,
         exposure_column=made.exposure_column,
+        keep=() if was.disguise else was.keep,  # the handed-out files have other names for them
         made=made,
     )
     return replace(old, sources=sources, recipe=recipe)

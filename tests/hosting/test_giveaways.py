@@ -67,3 +67,10 @@ def test_a_clone_and_an_export_keep_what_was_kept(cast):
     clone = clone_competition(contest.access(cast.teacher), course, 0).access
     actions.publish(clone)
     assert clone.competition.published_at
+
+
+def test_disguised_data_with_a_kept_column_can_be_cloned(cast):
+    contest = cast.contest(data=TABLE, drop=["monthly"], keep=["lwage"], disguise=True)
+    course = course_access(cast.teacher.user, cast.course.slug)
+    clone = Contest(cast, clone_competition(contest.access(cast.teacher), course, 0).access.competition.slug)
+    assert clone.file("test.csv").equals(contest.file("test.csv"))
