@@ -151,7 +151,7 @@ def requests_for(operation, all_scenes, tokens):
                 yield from ((edge, token) for edge in at_the_edges(request, [simplest, *others]))
 
 
-@pytest.mark.long
+@pytest.mark.thorough
 def test_every_route_keeps_to_the_document(cast, crashes, settings):
     settings.EMAIL_HOST, settings.SITE_URL = "127.0.0.1", "http://localhost"
     all_scenes = scenes(cast)

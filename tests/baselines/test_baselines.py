@@ -84,6 +84,7 @@ def test_publishing_fits_the_constant_and_ols_and_their_scores_are_right(cast, c
     assert board(contest) == {"Constant", "OLS"}
 
 
+@pytest.mark.thorough
 def test_one_click_fits_all_that_are_missing(cast, binary_contest):
     drain()
     before = table(binary_contest)["linear"]["submission"]

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.browser import look, press, sign_in_by_link
 
 
+@pytest.mark.thorough
 def test_a_long_token_name_leaves_revoke_on_a_phone_s_screen(new_page, embedded_site):
     (ann,) = embedded_site.add_users("ann")
     page = sign_in_by_link(new_page(), ann)

@@ -1,5 +1,6 @@
 """The live leaderboard, the projector and the ceremony, in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import data
@@ -12,6 +13,7 @@ OVERFLOW = (
 COME_BACK = "document.dispatchEvent(new Event('visibilitychange'))"
 
 
+@pytest.mark.thorough
 def test_from_the_live_board_to_the_podium(embedded_site, new_page):
     site = embedded_site
     (teacher,), students = (

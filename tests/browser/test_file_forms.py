@@ -1,5 +1,6 @@
 """A refused form keeps its files, so that only what was wrong is done again."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import data
@@ -35,6 +36,7 @@ def test_a_refused_form_keeps_its_files_and_words(new_page, embedded_site, tmp_p
     expect(page.get_by_text("Students predict income")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_own_files_that_do_not_match_are_mended_where_they_were_chosen(new_page, embedded_site):
     (teacher,) = embedded_site.add_users("teacher", instructor=True)
     course = teacher.get(embedded_site.open_contest(teacher, []))["course"]

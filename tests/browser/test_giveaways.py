@@ -1,12 +1,14 @@
 """The check-up has the remedy for columns that give labels away."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import data
 from tests.support.browser import look, press, sign_in_by_link, violations
 
 
+@pytest.mark.thorough
 def test_one_column_is_kept_and_the_others_go_on_one_button(new_page, embedded_site):
     (teacher,) = embedded_site.add_users("teacher", instructor=True)
     course = teacher.get(embedded_site.open_contest(teacher, []))["course"]

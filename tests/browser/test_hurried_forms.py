@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -28,6 +29,7 @@ def test_taps_that_overlap_on_two_processes_join_once(two_process_site):
     }
 
 
+@pytest.mark.thorough
 def test_ticks_follow_a_teammate_and_an_upload_outlasts_the_sign_in(new_page, embedded_site):
     (teacher,), (ann,) = embedded_site.add_users("teacher", instructor=True), embedded_site.add_users("ann")
     path = embedded_site.open_contest(teacher, [ann])

@@ -131,7 +131,7 @@ def test_the_client_and_the_starter_files(wages, tmp_path):
     assert "--metric" in laptop.run("podium score --help")
 
 
-@pytest.mark.long
+@pytest.mark.thorough
 def test_the_kaggle_client(wages, tmp_path):
     """Even importing that client calls out, so it runs where it can reach nothing but the site."""
     site, path, bob = wages.site, wages.path, wages.students[1]

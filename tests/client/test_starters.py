@@ -96,6 +96,7 @@ def test_one_feature_and_a_lost_reply(feature, r_meets, cast, run_both):
 
 
 @pytest.mark.parametrize("metric", TASKS)
+@pytest.mark.thorough
 def test_starters_learn_from_awkward_data(metric, relay, cast, run_both):
     contest = awkward_contest(cast, metric)
     key = contest.competition.scoring.metric.sort_key

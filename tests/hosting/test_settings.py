@@ -156,6 +156,7 @@ def test_it_is_set_by_each_interface_then_logged_exported_and_cloned(cast, setti
 
 
 @each_setting(lambda setting: setting.bounds)
+@pytest.mark.thorough
 def test_each_interface_has_the_same_bounds(cast, setting):
     low, high = setting.bounds
     step = 1 if setting.type is int else 0.25

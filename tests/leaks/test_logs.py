@@ -72,6 +72,7 @@ def test_a_crash_that_celery_reports(db, log):
     assert SECRET not in log()
 
 
+@pytest.mark.thorough
 def test_a_crash_and_a_warning_in_the_process_of_a_job():
     program = (
         "from unittest.mock import patch; import django; django.setup(); import tests.leaks.test_logs as t\n"

@@ -74,6 +74,7 @@ def in_new_tab(page):
     return opened.value
 
 
+@pytest.mark.thorough
 def test_from_registration_to_the_gradebook(served, contest, new_page, request):
     teacher, path = served.teacher, contest.path
     lms = Lms("localhost")

@@ -96,6 +96,7 @@ def test_a_backup_taken_during_uploads_is_whole(site, new_site, tmp_path):
         ann.call("GET", f"/submissions/{submission_id}/file", 200)
 
 
+@pytest.mark.thorough
 def test_what_is_refused(new_site, tmp_path):
     site, empty, backup = new_site(), new_site(), tmp_path / "backup.zip"
     assert "no installation" in site.run("backup", backup, check=False).stderr

@@ -39,6 +39,7 @@ def behind_caddy(new_site, tmp_path):
             caddy.kill()
 
 
+@pytest.mark.thorough
 def test_signing_up_over_https(behind_caddy):
     site, url, browser = behind_caddy
     assert "no issues" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
