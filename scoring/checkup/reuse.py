@@ -13,10 +13,9 @@ from typing import Self
 
 import numpy as np
 
-from scoring.arrays import Bools, Floats, Ints
+from scoring.arrays import Bools, Floats, Ints, thinned
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
-from scoring.checkup.subsample import thinned
 from scoring.language import _
 from scoring.preparing import Prepared
 from scoring.preparing.ids import is_identifier

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from scoring.arrays import Bools, Floats, Ints
+from scoring.arrays import Bools, Floats, Ints, thinned
 from scoring.dependence import clusterings
 from scoring.preparing import Prepared
 from scoring.preparing.cells import Cells, as_levels, as_numbers
@@ -91,10 +91,3 @@ def take_subsample(prepared: Prepared) -> Subsample:
         test_rows=test,
         structure=source.structure,
     )
-
-
-def thinned(rows: Ints, most: int) -> Ints:
-    """A random draw that is the same every time, in the order given."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

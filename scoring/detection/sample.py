@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scoring.arrays import Floats, Ints
+from scoring.arrays import Floats, Ints, thinned
 from scoring.detection.columns import Column, read_column
 from scoring.detection.likeness import count_pairs, rank_scores, residuals
 from scoring.reading import Table
@@ -58,8 +58,6 @@ class Sample:
 
 
 def draw_sample(table: Table, names: Sequence[str], target: Floats) -> Sample:
-    rows = labelled = np.flatnonzero(~np.isnan(target))
-    most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // len(names), len(rows) // 40))
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return Sample(table, names, target, labelled, rows)
+    labelled = np.flatnonzero(~np.isnan(target))
+    most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // len(names), len(labelled) // 40))
+    return Sample(table, names, target, labelled, thinned(labelled, most))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.arrays import Bools, Floats
+from scoring.arrays import Bools, Floats, thinned
 from scoring.checkup.shortcuts.frames import Frame
 from scoring.checkup.shortcuts.proof import MIN_TRAIN_ROWS, Proof, prove, rounding_error
-from scoring.checkup.subsample import thinned
 
 _FITTED_ROWS = 600
 _MAX_UNEXPLAINED = 0.01  # of the variance; a worse fit is not worth pruning

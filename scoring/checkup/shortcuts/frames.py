@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from scoring.arrays import Bools, Floats, Ints
-from scoring.checkup.subsample import FEW_LEVELS, SampledColumn, thinned
+from scoring.arrays import Bools, Floats, Ints, thinned
+from scoring.checkup.subsample import FEW_LEVELS, SampledColumn
 from scoring.detection.calendar import days_of_text
 from scoring.preparing import Prepared
 from scoring.preparing.source import SourceRows
