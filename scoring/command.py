@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     for each in all_parameters():
         parser.add_argument(
-            f"--{each.name.replace('_', '-')}", type=each.type, help=each.help.replace("%", "%%")
+            f"--{each.name.replace('_', '-')}", type=each.parse, help=each.help.replace("%", "%%")
         )
     parser.add_argument("--positive", metavar="CLASS", help="the positive one of two classes")
     parser.add_argument("--json", action="store_true", help="print the scores, or the errors, as JSON")

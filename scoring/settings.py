@@ -1,10 +1,11 @@
 """What is declared about a setting. Forms, API schemas, competition files, clones and the log read it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from enum import Enum, IntEnum, auto
 from types import UnionType
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from scoring.faults import Fault
 from scoring.language import _
@@ -38,7 +39,7 @@ class Setting:
     """Its name is also its form field, its API field and its key in a competition file."""
 
     name: str
-    type: Any  # without `| None`
+    type: Any  # without `| None`. A list is `tuple[float, ...]` or `tuple[str, ...]`
     is_nullable: bool = False
     default: Any = MISSING
     label: str
@@ -75,6 +76,26 @@ def dataclass_settings(cls: Any, fixed: Fixed) -> Settings:
         return Setting(name=each.name, default=each.default, **options)
 
     return {each.name: read(each) for each in fields(cls) if each.metadata}
+
+
+def item_type(kind: Any) -> Any:
+    """The type of a list's items, or None if `kind` is not that of a list."""
+    return get_args(kind)[0] if get_origin(kind) is tuple else None
+
+
+def split_list(text: str, item: type) -> list[str]:
+    """The items of a list that was typed with commas. Numbers may also have spaces between them."""
+    return [part for each in re.split("," if item is str else r"[,;\s]", text) if (part := each.strip())]
+
+
+def list_text(values: Any) -> str:
+    """A list as it is typed."""
+    return ", ".join(format(value, ".15g" if isinstance(value, float) else "") for value in values)
+
+
+def frozen(value: Any) -> Any:
+    """A setting's value with a tuple for JSON's list, so that equal values compare as equal."""
+    return tuple(value) if isinstance(value, list) else value
 
 
 def values_of(holder: object, settings: Settings) -> dict[str, Any]:

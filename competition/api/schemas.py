@@ -1,13 +1,21 @@
 from collections.abc import Callable
 from dataclasses import MISSING
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
 from ninja import Schema
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema, create_model
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    create_model,
+)
 
-from scoring.settings import Setting, Settings
+from scoring.settings import Setting, Settings, item_type, split_list
 
 S = TypeVar("S", bound=BaseModel)
 T = TypeVar("T")
@@ -65,7 +73,22 @@ def _input_field(setting: Setting) -> tuple[Any, Any]:
     options |= {"default_factory": type(None)} if setting.default is MISSING else {"default": setting.default}
     if setting.bounds:
         options["json_schema_extra"] = dict(zip(("minimum", "maximum"), setting.bounds, strict=True))
-    return kind | None if setting.is_nullable else kind, Field(**options)
+    kind = kind | None if setting.is_nullable else kind
+    if item := item_type(setting.type):
+        kind = Annotated[kind, BeforeValidator(partial(_as_list, item))]
+    return kind, Field(**options)
+
+
+def _as_list(item: type, sent: Any) -> Any:
+    """One value is a list of one, and a form's empty value a list of none. Numbers may have commas."""
+    if sent is None or isinstance(sent, dict):
+        return sent
+    values = sent if isinstance(sent, list | tuple) else [sent]
+    if item is str:
+        return [value for value in values if value != ""]
+    return [
+        each for value in values for each in (split_list(value, item) if isinstance(value, str) else [value])
+    ]
 
 
 def _output_field(setting: Setting) -> tuple[Any, Any]:

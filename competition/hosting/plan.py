@@ -29,7 +29,7 @@ from scoring.preparing.own_files import has_usage
 from scoring.preparing.recipe import RECIPE_SETTINGS
 from scoring.reading import Table, peek_table
 from scoring.reading.wording import quote
-from scoring.settings import Fixed, Section, Setting, dataclass_settings, faults_in, setting
+from scoring.settings import Fixed, Section, Setting, dataclass_settings, faults_in, frozen, setting
 from scoring.task import Task
 
 ONE_TABLE = ("data",)
@@ -75,7 +75,7 @@ class Plan:
             sources=dataset.sources,
             recipe=Recipe.from_json(dataset.recipe),
             metric="" if scoring.metric_is_automatic else scoring.metric_name,
-            parameters=scoring.parameters,
+            parameters=changed_parameters(scoring.parameters, {}),
             side_metrics=tuple(scoring.side_metric_names) if dataset.is_ready else None,
             ladder=scoring.ladder,
             carried_over=frozenset(PLAN_SETTINGS),
@@ -94,7 +94,7 @@ class Plan:
         if faults := list(faults_in(PLAN_SETTINGS, chosen)):
             raise Refusal(*faults)
         values: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
+            name: frozen(value)
             for name, value in chosen.items()
             if name not in PARAMETERS
             and (name, value) != ("seed", None)  # an empty seed keeps the secret one
@@ -145,9 +145,9 @@ CORRECTABLE = {name: each for name, each in PLAN_SETTINGS.items() if each.fixed 
 
 
 def changed_parameters(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The metrics' parameters after any changes of settings. None goes back to the default."""
-    after = {**before, **changes}
-    return {name: after[name] for name in sorted(PARAMETERS) if after.get(name) is not None}
+    """The metrics' parameters after any changes of settings. None or an empty list is the default."""
+    after = {name: frozen(value) for name, value in {**before, **changes}.items()}
+    return {name: after[name] for name in sorted(PARAMETERS) if after.get(name) not in (None, ())}
 
 
 def ranking_metric(name: str, parameters: Mapping[str, Any]) -> Metric:

@@ -16,6 +16,7 @@ from scoring.language import _
 from scoring.metrics.label_checks import LabelCheck, unusable_rows
 from scoring.rounding import SCORE_DIGITS, round_significant
 from scoring.sample import Sample
+from scoring.settings import frozen, item_type, list_text, split_list
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
@@ -73,14 +74,19 @@ class Parameter:
     """A setting of a metric. Its name is also its form field, API field, file key and command-line flag."""
 
     name: str
-    type: type[float] | type[str]
+    type: Any  # `float`, `str`, or for a list `tuple[float, ...]` or `tuple[str, ...]`
     label: str  # as written inside a sentence
     help: str
     default: Any
     check: Callable[[Any], str | None]  # what is wrong with a value
 
     def text(self, value: Any) -> str:
-        return format(value, "g" if self.type is float else "")
+        return list_text(value if item_type(self.type) else [value])
+
+    def parse(self, text: str) -> Any:
+        """The value from a command line, where a list has commas. Raises ValueError."""
+        item = item_type(self.type)
+        return tuple(map(item, split_list(text, item))) if item else self.type(text)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -138,7 +144,8 @@ class Metric:
         if self.build is None:
             return self
         check_parameters(self.parameters, given)
-        return _built(self.build, {each: given.get(each.name, each.default) for each in self.parameters})
+        values = {each: frozen(given.get(each.name, each.default)) for each in self.parameters}
+        return _built(self.build, values)
 
     @property
     def parameter_sentences(self) -> list[str]:
@@ -228,7 +235,7 @@ def _built(build: Callable[..., Metric], values: Mapping[Parameter, Any]) -> Met
 
 def check_parameters(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> None:
     for parameter in parameters:
-        if parameter.name in given and (message := parameter.check(given[parameter.name])):
+        if parameter.name in given and (message := parameter.check(frozen(given[parameter.name]))):
             raise Refusal(Fault(f"bad_{parameter.name}", message))
 
 

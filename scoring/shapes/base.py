@@ -75,6 +75,11 @@ class Shape(ABC):
         """The names of a submission's columns, after the id."""
         return (self.task.target_column,)
 
+    @property
+    def levels(self) -> tuple[float, ...]:
+        """The rising probabilities of which the columns are the quantiles, if they are quantiles."""
+        return ()
+
     @abstractmethod
     def instruction(self, **words: str) -> str:
         """What to send, as a sentence of HTML. It may name `id`, `target`, `positive` and `classes`."""

@@ -17,6 +17,7 @@ from competition.core.refusals import NotFound, http_status
 from competition.core.uploads import too_large
 from scoring.faults import Refusal
 from scoring.language import _
+from scoring.settings import list_text, split_list
 
 
 class FormRenderer(TemplatesSetting):
@@ -210,6 +211,27 @@ class PercentField(forms.FloatField):
     def clean(self, value: Any) -> float | None:
         percent = super().clean(value)
         return None if percent is None else percent / 100
+
+
+class ListField(forms.Field):
+    """Typed with commas, and cleaned to a tuple, each of whose items is cleaned by the field `item`."""
+
+    def __init__(self, item: forms.Field, **options: Any) -> None:
+        super().__init__(**options)
+        self.item = item
+
+    def prepare_value(self, value: Any) -> Any:
+        return list_text(value) if isinstance(value, list | tuple) else value
+
+    def to_python(self, value: Any) -> tuple[Any, ...]:
+        kind = str if isinstance(self.item, forms.CharField) else float
+        return tuple(map(self.item.clean, split_list(self.prepare_value(value) or "", kind)))
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        try:
+            return self.to_python(initial) != self.to_python(data)
+        except forms.ValidationError:
+            return True
 
 
 class ReasonForm(Form):

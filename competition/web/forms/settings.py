@@ -10,14 +10,15 @@ from django.utils import timezone
 
 from competition.courses.models import Course
 from competition.hosting.models import RULES, TEAM_RULES
-from competition.web.forms.base import EditForm, Form, LocalTimeField, PercentField, ZonedForm
+from competition.web.forms.base import EditForm, Form, ListField, LocalTimeField, PercentField, ZonedForm
 from scoring.language import _
-from scoring.settings import Section, Setting, Settings
+from scoring.settings import Section, Setting, Settings, item_type
 
 _FIELD_CLASSES: dict[type, type[forms.Field]] = {
     bool: forms.BooleanField,
     int: forms.IntegerField,
     float: forms.FloatField,
+    str: forms.CharField,
     datetime: LocalTimeField,
 }
 
@@ -43,6 +44,8 @@ def form_field(setting: Setting, **overrides: Any) -> forms.Field:
         return forms.ChoiceField(**options)
     if setting.purpose:
         return forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, **options)
+    if item := item_type(setting.type):
+        return ListField(_FIELD_CLASSES[item](), **options)
     if setting.type is str:
         empty = None if setting.is_nullable else ""
         return forms.CharField(max_length=setting.max_length, empty_value=empty, **options)
