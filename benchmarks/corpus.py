@@ -2,10 +2,13 @@
 
 `corpus.csv` is model-labelled, from the tables' documentation. Its `unit` and `time` join columns with `+`.
 A number as the unit means runs of so many rows, and a series with no `time` is in the order of its file.
+
+It has the tables of 40 to 100,000 rows and 2 to 100 columns whose documentation makes their kind clear.
+A hash of the name put 60% of the last 687 in the held-out `set`, and none of those copies another table.
+Once a held-out table has shaped a rule, it belongs in `tuning`.
 """
 
 import csv
-import hashlib
 import importlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +26,7 @@ class Entry:
     kind: str
     unit: str
     time: str
-
-    @property
-    def set(self) -> str:
-        """By the name without its package, so that a table that several packages have is in one set."""
-        return SETS[hashlib.sha256(self.name.partition("/")[2].lower().encode()).digest()[0] % 2]
+    set: str
 
 
 def entries(chosen_set: str) -> list[Entry]:
