@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.rounding import PREDICTION_NOISE, real_steps
 from scoring.solution import Part
 from scoring.task import Task
 
@@ -13,9 +14,11 @@ from scoring.task import Task
 def predicted_class(predictions: Floats, task: Task) -> Ints:
     """The label given, or else the most probable class; the first of them in a tie."""
     if predictions.ndim == 2:
-        most_probable: Ints = predictions.argmax(axis=1)
+        most_probable: Ints = (predictions >= predictions.max(axis=1)[:, None] - PREDICTION_NOISE).argmax(
+            axis=1
+        )
         return most_probable
-    return (predictions > 0.5 if task.is_binary else predictions).astype(np.int64)
+    return (predictions > 0.5 + PREDICTION_NOISE if task.is_binary else predictions).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +94,7 @@ class Sample:
         values = self.p.take(order)
         weight = np.ones(len(order)) if weights is None else weights.take(order)
         total = self.weighted(self.y).take(order)
-        changes = values[1:] != values[:-1]
+        changes = real_steps(values)
         if changes.all():
             return Levels(values, weight, total, order, np.arange(len(order) + 1))
         bounds = np.flatnonzero(np.concatenate(([True], changes, [True])))

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from scoring.comparison import compare
 from scoring.debrief import TeamResult, rank_moves
@@ -11,10 +13,21 @@ from scoring.gaps import gap_p_value
 from scoring.ladder import ladder_step
 from scoring.metrics import get_metric
 from scoring.ranks import rank_sets
+from scoring.sample import predicted_class
 from scoring.solution import Solution
 from scoring.task import Kind, Needs
 from scoring.uncertainty import score_covariance
-from tests.scoring.samples import RANKING_CASES, REGRESSION, TASKS, as_needed, board, constant, model, world
+from tests.scoring.samples import (
+    RANKING_CASES,
+    REGRESSION,
+    TASKS,
+    as_needed,
+    board,
+    constant,
+    model,
+    score,
+    world,
+)
 
 MSE = get_metric("mse")
 OF_NUMBERS = [name for name, kind in RANKING_CASES if kind is Kind.REGRESSION and name != "dsc"]
@@ -134,7 +147,7 @@ def test_five_units_are_too_few_to_part_teams_on_sign_alone():
 
 def test_files_saved_with_15_and_17_digits_tie():
     y, truth = world(Kind.REGRESSION, 400)
-    short = np.array([float(f"{value:.15g}") for value in truth * 1e3])
+    short = saved(truth * 1e3, 15)
     ranking = rank_sets(board(y), REGRESSION, MSE, [truth * 1e3, short, short * (1 + 1e-13)])
     assert len({team.score for team in ranking.teams}) > 1
     assert [(team.rank, team.best, team.worst) for team in ranking.teams] == [(1, 1, 3)] * 3
@@ -148,3 +161,37 @@ def test_noise_doesn_t_decide_which_way_a_public_score_is_rounded():
     for half in (1.00005, 0.903125, 12345.5):
         files = [np.full(2, half * (1 + noise)) for noise in (-1e-13, 0, 1e-13)]
         assert len({judge(solution, file, get_metric("mae"), []).public.score for file in files}) == 1
+
+
+def saved(values, digits):
+    return np.array([float(f"{value:.{digits}g}") for value in values])
+
+
+@pytest.mark.parametrize("name", ["auc", "average_precision", "ece", "mcb", "dsc"])
+def test_noise_in_the_predictions_of_equal_rows_doesn_t_order_them(name):
+    y, truth = world(Kind.BINARY, 2_000)
+    exact = np.round(truth, 1) / 3 + 0.1
+    noisy = exact * (1 + np.random.default_rng(0).normal(0, 3e-15, len(y)))
+    for digits in (17, 16, 15):
+        assert score(name, y, saved(noisy, digits)) == pytest.approx(score(name, y, exact), rel=1e-10)
+    flat = np.full(len(y), 0.3)
+    assert score(name, y, noisy / exact * flat) == pytest.approx(score(name, y, flat), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "squeeze",
+    [lambda z: expit(15 * z), lambda z: 1e-300 * np.exp(z), lambda z: 1e9 + z / 5],
+    ids=["near 0 and 1", "tiny", "far from zero"],
+)
+def test_close_predictions_that_are_no_noise_keep_their_order(squeeze):
+    random = np.random.default_rng(0)
+    z = random.normal(size=3_000)
+    y = (z + random.normal(size=len(z)) > 0).astype(float)
+    assert score("auc", y, squeeze(z)) == pytest.approx(roc_auc_score(y, squeeze(z)), abs=1e-12)
+
+
+def test_noise_doesn_t_decide_the_likeliest_class():
+    just_over = np.nextafter(0.5, 1)
+    assert predicted_class(np.array([0.5, just_over, 0.5001]), TASKS[Kind.BINARY]).tolist() == [0, 0, 1]
+    shares = np.array([[0, 0.5, just_over], [0, 0.4999, 0.5001]])
+    assert predicted_class(shares, TASKS[Kind.MULTICLASS]).tolist() == [1, 2]
