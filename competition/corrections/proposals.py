@@ -12,13 +12,14 @@ from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import changed_parameters, ranking_metric, unused_parameters
 from competition.hosting.preparation import chosen_side_metrics, read_sources
-from competition.hosting.stored import handed_out, solution_of
+from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.weighting import weighting_of
 from scoring.faults import Refusal
+from scoring.inputs import with_inputs
 from scoring.language import _
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
-from scoring.metrics import Metric
+from scoring.metrics import Metric, get_metric
 from scoring.preparing import align_solution, sample_csv
 from scoring.preparing.own_files import with_disguised_ids
 from scoring.preparing.splitting import board_faults
@@ -48,6 +49,8 @@ def propose(
     parameters = changed_parameters(base.parameters if same_metric else {}, changes)
     metric = ranking_metric(name, parameters)
     solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
+    files = student_files(base.dataset, solution.task)
+    solution = with_inputs(solution, [metric], files)
     if file is not None:
         solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
@@ -58,9 +61,12 @@ def propose(
         if unused.name in changes:
             raise Invalid(unused.message, unused.name)
         del parameters[unused.name]
+    solution = with_inputs(solution, [get_metric(side).bind(parameters) for side in sides], files)
+    in_force = solution_of(current)
+    is_stored = _same(solution, in_force) and solution.inputs.keys() <= in_force.inputs.keys()
     scoring = Scoring(
         dataset=current.dataset,
-        solution=current.solution if _same(solution, solution_of(current)) else store(solution.to_bytes()),
+        solution=current.solution if is_stored else store(solution.to_bytes()),
         metric_name=metric.name,
         parameters=parameters,
         side_metric_names=sides,

@@ -17,9 +17,10 @@ from competition.hosting.stored import store_ids
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.faults import Fault, Refusal
+from scoring.inputs import StudentFiles, with_inputs
 from scoring.language import _
 from scoring.limits import Limits
-from scoring.metrics import Metric
+from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
 from scoring.preparing.own_files import target_columns
 from scoring.preparing.recipe import Progress, no_progress
@@ -39,8 +40,10 @@ class PreparedFields:
 def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> PreparedFields:
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
-    solution = prepared.solution
-    sides = _side_metrics(plan, metric, solution.task)
+    sides = _side_metrics(plan, metric, prepared.solution.task)
+    scored = [metric, *(get_metric(name).bind(plan.parameters) for name in sides)]
+    solution = with_inputs(prepared.solution, scored, StudentFiles.of(prepared))
+    prepared = replace(prepared, solution=solution)
     plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric)

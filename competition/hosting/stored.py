@@ -1,6 +1,6 @@
 """A competition's stored arrays, loaded once for each process. A key's content never changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import pyarrow as pa
@@ -10,12 +10,14 @@ from pyarrow import csv
 from competition.core.prepared import prepared
 from competition.core.storage import open_stored, read_stored, store
 from competition.hosting.models import Dataset, Scoring
+from scoring.arrays import Floats
+from scoring.inputs import Columns, StudentFiles
 from scoring.limits import OWN_FILE
-from scoring.matching import SubmissionSpec
+from scoring.matching import SubmissionSpec, encode_target
 from scoring.reading import Table, read_table
 from scoring.solution import Solution
 from scoring.structure import Split
-from scoring.task import Task
+from scoring.task import TEST_FILE, TRAIN_FILE, Task
 
 _LONG_ROWS = csv.ReadOptions(block_size=1 << 22, use_threads=False)
 _QUOTED_LINES = csv.ParseOptions(newlines_in_values=True)
@@ -49,6 +51,23 @@ def form_under(scoring: Scoring) -> SubmissionSpec:
 
 def handed_out(dataset: Dataset, name: str) -> Table:
     return read_table(read_stored(dataset.files[name]["key"]), OWN_FILE)
+
+
+def student_files(dataset: Dataset, task: Task) -> StudentFiles:
+    def columns(file: str) -> Columns:
+        key = dataset.files[file]["key"]
+
+        def read(names: Sequence[str]) -> pa.Table:
+            known = [name for name in names if name in read_first_rows(key).column_names]
+            return read_columns(key, known) if known else pa.table({})
+
+        return read
+
+    def train_y() -> Floats:
+        return encode_target(handed_out(dataset, TRAIN_FILE), task.target_column, task)
+
+    numeric = frozenset(column["name"] for column in dataset.columns if column["type"] == "number")
+    return StudentFiles(columns(TRAIN_FILE), columns(TEST_FILE), train_y, numeric, dataset.structure)
 
 
 def read_columns(key: str, names: Iterable[str]) -> pa.Table:

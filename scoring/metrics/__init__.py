@@ -3,6 +3,7 @@
 from scoring.metrics.metric import (
     Code,
     Direction,
+    Group,
     Method,
     Metric,
     Parameter,
@@ -15,6 +16,7 @@ from scoring.sample import Sample
 __all__ = [
     "Code",
     "Direction",
+    "Group",
     "Method",
     "Metric",
     "Parameter",

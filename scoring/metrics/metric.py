@@ -13,6 +13,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.faults import Fault, Refusal
 from scoring.language import _
+from scoring.metrics.inputs import input_faults
 from scoring.metrics.label_checks import LabelCheck, unusable_rows
 from scoring.rounding import SCORE_DIGITS, round_significant
 from scoring.sample import Sample
@@ -29,6 +30,16 @@ class Direction(StrEnum):
     LOWER = "lower"
     HIGHER = "higher"
     NONE = "none"  # for display only
+
+
+class Group(StrEnum):
+    """Where a metric stands in the list that instructors choose from."""
+
+    USUAL = "usual"
+    FORECASTS = "forecasts"
+    QUANTILES = "quantiles"
+    COUNTS = "counts"  # and amounts, as in insurance
+    OWN = "own"
 
 
 class Method(StrEnum):
@@ -106,6 +117,7 @@ class Metric:
     formula: str
     weighted_formula: str = ""  # with each row's weight w; by default, words after `formula` say it
     meaning: str
+    group: Group = Group.USUAL
     warning: str = ""
     rewards: str = ""  # the best prediction, unless it is the mean, the probability or the likeliest class
     aimed_quantile: float | None = None  # the best prediction is this quantile of the outcome
@@ -122,6 +134,7 @@ class Metric:
     influence: PerRow | None = field(default=None, repr=False)
     influence_method: Method = Method.DELTA
     label_checks: tuple[LabelCheck, ...] = field(default=(), repr=False)
+    inputs: tuple[str, ...] = ()  # what it reads from `Part.inputs`, named in `scoring.metrics.inputs`
     # Set by `with_parameters`.
     parameters: Mapping[Parameter, Any] = field(default_factory=dict)
     build: Callable[..., "Metric"] | None = field(default=None, repr=False)
@@ -215,7 +228,8 @@ class Metric:
         if faults := unusable_rows(part):
             return faults
         y = part.y if part.weights is None else part.y[part.weights > 0]
-        return [fault for check in self.label_checks if (fault := check(y, task, self.name))]
+        faults = [fault for check in self.label_checks if (fault := check(y, task, self.name))]
+        return [*faults, *input_faults(part, self.inputs, self.name)]
 
 
 # The two usual sorts: 0 is best and there is no worst, or 1 is best and 0 is worst.

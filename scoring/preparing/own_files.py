@@ -136,6 +136,7 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
         truth=current.truth if new.truth is None else new.truth,
         units=current.units,
         periods=current.periods,
+        inputs=current.inputs,
     )
     if faults := list(board_faults(new, metric)):
         raise Refusal(*faults)

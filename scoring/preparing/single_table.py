@@ -22,7 +22,7 @@ from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
 from scoring.preparing.source import SourceRows
-from scoring.preparing.splitting import board_faults, deal, deal_boards
+from scoring.preparing.splitting import deal, deal_boards, is_well_split
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
 from scoring.solution import Solution, Usage
@@ -92,7 +92,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         for split in splits[:-1]:
             with suppress(Refusal):
                 solution = (division := divide(split)).solution
-                if not np.isnan(solution.y).any() and not any(board_faults(solution, metric)):
+                if not np.isnan(solution.y).any() and is_well_split(solution, metric):
                     return division
         return divide(splits[-1])
 

@@ -20,6 +20,7 @@ from scoring.task import Kind
 
 _STRATA = 10
 _ROWS_PER_STRATUM = 50
+_FAULTS_OF_A_SPLIT = ("no_public_rows", "no_private_rows", "zero_weights", "one_class", "constant_target")
 
 
 def deal(y: Floats, kind: Kind, grouping: Grouping, shares: Sequence[float], seed: int) -> Ints:
@@ -67,9 +68,17 @@ def deal_boards(
     *preferred, last = [grouping.structure.split] if recipe.split_column else grouping.splits(kind)
     for split in preferred:
         with suppress(Refusal):
-            if not any(board_faults((result := dealt(split))[0], metric)):
+            if is_well_split((result := dealt(split))[0], metric):
                 return result
     return dealt(last)
+
+
+def is_well_split(solution: Solution, metric: Metric) -> bool:
+    """Whether the boards have none of the faults that are a reason to split the rows another way.
+
+    A label that the metric can't take is none: a series is not dealt at random in the hope of missing it.
+    """
+    return not any(fault.code in _FAULTS_OF_A_SPLIT for fault in board_faults(solution, metric))
 
 
 def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
