@@ -10,6 +10,7 @@ from scoring.language import _
 from scoring.task import Kind
 
 MAX_SEASON_LENGTH = 100_000
+MAX_HORIZON = 100_000
 
 
 class Split(StrEnum):
@@ -47,6 +48,7 @@ class Structure:
     split: Split = Split.RANDOM  # what sets the test rows apart from the training rows
     weight_column: str = ""
     exposure_column: str = ""
+    horizon: int = 0  # if not 0, the test rows are the last so many periods of each series
 
     @property
     def by_time(self) -> bool:
@@ -111,4 +113,5 @@ class Structure:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         types = {"unit_columns": tuple, "time_columns": tuple, "season_length": int, "split": Split}
+        types["horizon"] = int
         return cls(**{name: types.get(name, str)(value) for name, value in stored.items()})

@@ -89,7 +89,7 @@ class Definition(Settings):
     def is_early_split(self) -> bool:
         """Whether its seed stands for the rows that release 0.1.0's automatic split drew."""
         sent = self.sent()
-        since = {"format", "structure", "unit_column", "time_column", "season_length", "test_from"}
+        since = {"format", "structure", "unit_column", "time_column", "season_length", "test_from", "horizon"}
         is_automatic = sent.get("split", Split.AUTOMATIC) == Split.AUTOMATIC
         return "seed" in sent and is_automatic and not since & sent.keys()
 

@@ -83,7 +83,8 @@ def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
     is_plain = not (made.unit_columns or made.time_columns or made.split.needs_column)
     if plan.recipe.split == Split.AUTOMATIC and (plan.is_one_table or is_plain):
         recipe["split"] = str(made.split if plan.is_one_table else Split.ROWS)
-    found = {key: value for key, value in made.to_json().items() if not key.endswith("_column")}
+    stated = ("weight_column", "exposure_column", "horizon")
+    found = {key: value for key, value in made.to_json().items() if key not in stated}
     return recipe, None if is_plain else found
 
 

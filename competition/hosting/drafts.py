@@ -108,8 +108,8 @@ def change_split(access: Access, split: Split) -> None:
     plan = Plan.of(access.competition.scoring)
     stated = plan.recipe.stated
     columns = {"unit_column": stated.unit_column, "time_column": stated.time_column, "split_column": ""}
-    test_from = plan.recipe.test_from if split is Split.TIME else ""
-    change_plan(access, plan.choosing(split=split, test_from=test_from, **columns))
+    cuts = {} if split is Split.TIME else {"test_from": "", "horizon": None}
+    change_plan(access, plan.choosing(split=split, **cuts, **columns))
 
 
 def preview_split(plan: Plan) -> SplitSummary | str:

@@ -27,6 +27,7 @@ class Grouping:
     structure: Structure
     units: Ints | None = None
     periods: Ints | None = None
+    steps: Ints | None = None  # under a horizon: past the series' forecast origin, so above 0 in test rows
 
     @classmethod
     def of(cls, table: Table, structure: Structure, rows: Ints) -> Self:
@@ -43,11 +44,19 @@ class Grouping:
     @property
     def blocks(self) -> Ints | None:
         """The codes of the rows that the split keeps together."""
-        return {Split.TIME: self.periods, Split.GROUP: self.units}.get(self.structure.split)
+        times = self.periods if self.steps is None else self.steps
+        return {Split.TIME: times, Split.GROUP: self.units}.get(self.structure.split)
+
+    @property
+    def series(self) -> Ints:
+        """Each row's unit, where a table that has only a time is one series."""
+        return np.zeros_like(self.periods) if self.units is None else self.units
 
     def take(self, rows: Ints) -> Self:
-        units, periods = (None if codes is None else codes[rows] for codes in (self.units, self.periods))
-        return replace(self, units=units, periods=periods)
+        units, periods, steps = (
+            None if codes is None else codes[rows] for codes in (self.units, self.periods, self.steps)
+        )
+        return replace(self, units=units, periods=periods, steps=steps)
 
     def split_by(self, split: Split) -> Self:
         return replace(self, structure=replace(self.structure, split=split))
@@ -58,6 +67,8 @@ class Grouping:
             return [self.structure.split]
         possible = [self.structure.split, Split.TIME, Split.GROUP]
         whole = [split for split in dict.fromkeys(possible) if self.split_by(split).blocks is not None]
+        if self.steps is not None:  # rows drawn at random could put a private one before a public one
+            return whole
         return [*whole, Split.ROWS.for_kind(kind)]
 
 
@@ -82,7 +93,7 @@ def find_structure(
         split = Split.TIME if detected.by_time else Split.GROUP if detected.unit_columns else Split.ROWS
         found = Structure(detected.unit_columns, detected.time_columns, detected.season_length, split)
     usual = found.split if found.split.needs_column else Split.ROWS
-    asked = Split.TIME if recipe.test_from else usual if recipe.is_automatic else recipe.split
+    asked = Split.TIME if recipe.cuts_time else usual if recipe.is_automatic else recipe.split
     return replace(
         stated,
         unit_columns=stated.unit_columns or found.unit_columns,
@@ -100,6 +111,13 @@ def lack_time(table: Table, structure: Structure, rows: Ints) -> Bools:
 
 def require_columns(structure: Structure, table: Table) -> None:
     """Refuse a split by time or by unit where neither the instructor nor the values name a column."""
+    if structure.horizon and not structure.time_columns:
+        message = _(
+            "A horizon needs a time, and Podium found none in this table. Choose the time column, or add one "
+            "that counts each series' periods. The columns are {names}.",
+            names=listing(table.names, 30),
+        )
+        raise Refusal(Fault("time_column", message))
     if structure.by_time and not structure.time_columns:
         cause = _("Podium found no time in this table.")
     elif structure.by_unit and not structure.unit_columns:

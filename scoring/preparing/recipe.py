@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from scoring.language import _
 from scoring.settings import Fixed, Section, dataclass_settings, setting, values_of
-from scoring.structure import MAX_SEASON_LENGTH, Split, Structure
+from scoring.structure import MAX_HORIZON, MAX_SEASON_LENGTH, Split, Structure
 
 # Told the share of the work that is done, and the step that is starting.
 Progress = Callable[[float, str], None]
@@ -93,6 +93,13 @@ class Recipe:
         purpose=_("of units"),
     )
     time_column: str = setting("", _("Time column"), Section.STRUCTURE, purpose=_("of times"))
+    horizon: int | None = setting(
+        None,
+        _("Horizon"),
+        Section.STRUCTURE,
+        help=_("Holds out the last so many periods of each series, in place of the training share."),
+        bounds=(1, MAX_HORIZON),
+    )
     season_length: int | None = setting(
         None,
         _("Season length"),
@@ -175,12 +182,18 @@ class Recipe:
             split=Split(self.split) if self.split in (Split.GROUP, Split.TIME) else Split.RANDOM,
             weight_column=self.weight_column,
             exposure_column=self.exposure_column,
+            horizon=self.horizon or 0,
         )
 
     @property
     def is_automatic(self) -> bool:
         """Whether the choice of split is left to Podium."""
-        return self.split == Split.AUTOMATIC and not self.test_from
+        return self.split == Split.AUTOMATIC and not self.cuts_time
+
+    @property
+    def cuts_time(self) -> bool:
+        """Whether a date or a horizon says where the test rows start."""
+        return bool(self.test_from or self.horizon)
 
     def to_json(self) -> dict[str, Any]:
         values = {

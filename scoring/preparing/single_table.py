@@ -18,6 +18,7 @@ from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.grouping import Grouping, find_structure, is_from, lack_time, require_columns
+from scoring.preparing.horizon import hold_out
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
@@ -54,7 +55,11 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     unlabelled = len(y) - len(rows)
     structure, rows, undated = _dated_rows(table, find_structure(table, y, whole.kind, recipe), rows, recipe)
     require_columns(structure, table)
-    grouping = Grouping.of(table, structure, rows)
+    if structure.horizon:
+        grouping, rows, too_short = hold_out(table, structure, rows, recipe)
+        undated += too_short
+    else:
+        grouping = Grouping.of(table, structure, rows)
     whole = replace(whole, id_column=_id_column(recipe, structure))
 
     def divide(split: Split) -> _Division:
@@ -133,11 +138,13 @@ def _id_column(recipe: Recipe, structure: Structure) -> str:
 
 def _deals_boards_apart(split: Split, recipe: Recipe) -> bool:
     """Whether the test rows are set aside first. A `split_column` gets its three parts in one go."""
-    return split.needs_column and bool(recipe.test_from or not recipe.split_column)
+    return split.needs_column and (recipe.cuts_time or not recipe.split_column)
 
 
 def _parts(table: Table, rows: Ints, y: Floats, task: Task, grouping: Grouping, recipe: Recipe) -> Ints:
     """Each row's part: train, then public and private, or else all the test rows as one."""
+    if grouping.steps is not None:
+        return (grouping.steps > 0).astype(np.int64)
     if recipe.test_from:
         return is_from(table, grouping.structure.time_columns, rows, recipe.test_from).astype(np.int64)
     test_share = 1 - recipe.train_share

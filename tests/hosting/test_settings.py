@@ -45,6 +45,7 @@ NEEDS = {
     "positive": {"data": data.claims(400), "target": "claim", "metric": "auc"},
     "split_column": {"split": "group", "split_column": "experience"},
     "test_from": {"time_column": "education"},
+    "horizon": {"data": data.series(), "target": "sales"},
     "quantile": {"metric": "pinball"},
 }
 

@@ -56,6 +56,17 @@ def panel(firms=30, years=20, seed=0):
     return table.assign(sales=(level.ravel() - 2 * table.price).round(2))
 
 
+def series(lengths=(60, 48, 75), season=4, seed=0):
+    """Shops' seasonal sales in the long layout. All start at `t` = 1, so they end at different times."""
+    rng = np.random.default_rng(seed)
+    shops = []
+    for number, length in enumerate(lengths):
+        t = np.arange(1, length + 1)
+        sales = rng.uniform(80, 200) + 15 * np.sin(2 * np.pi * t / season) + rng.normal(0, 2, length).cumsum()
+        shops.append(pd.DataFrame({"shop": f"S{number}", "t": t, "sales": sales.round(2)}))
+    return pd.concat(shops, ignore_index=True)
+
+
 def to_csv(table):
     return table.to_csv(index=False).encode()
 
