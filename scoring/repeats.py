@@ -10,19 +10,34 @@ SINGLE_PRECISION = 2.0**-23
 # Finely graded predictions don't agree by chance, so a few edited rows don't make them new.
 MANY_VALUES = 100
 MIN_SHARE_OF_ROWS = 0.9
+# A larger shift or stretch makes another model, with another score.
+MAX_NUDGE_SHARE_OF_SPREAD = 0.25
 _MAX_DIGITS = 7
 _SAMPLE_ROWS = 5000
 
 
-def are_same_predictions(first: Floats, second: Floats) -> bool:
-    """True if they differ only by noise, by rounded or cut-off digits, or in a few edited rows."""
+def are_same_predictions(first: Floats, second: Floats, *, only_order_counts: bool = False) -> bool:
+    """True if they differ only by noise, rounded or cut-off digits, a nudge, or a few edited rows."""
     if first.shape != second.shape:
         return False
     # A sample first, as it tells most files apart and an upload may be compared with dozens.
     every = len(first) // _SAMPLE_ROWS
-    if every > 1 and not _agree(first[::every].ravel(), second[::every].ravel()):
+    if every > 1 and not _are_same(first[::every].ravel(), second[::every].ravel(), only_order_counts):
         return False
-    return _agree(first.ravel(), second.ravel())
+    return _are_same(first.ravel(), second.ravel(), only_order_counts)
+
+
+def _are_same(first: Floats, second: Floats, only_order_counts: bool) -> bool:
+    if _agree(first, second):
+        return True
+    if min(len(np.unique(values)) for values in (first, second)) < MANY_VALUES:
+        return False
+    if only_order_counts:
+        return bool((np.diff(second[np.lexsort((second, first))]) >= 0).all())
+    with np.errstate(all="ignore"):
+        moved_back = (second - second.mean()) * (first.std() / second.std()) + first.mean()
+        is_nudge = np.std(first) * MAX_NUDGE_SHARE_OF_SPREAD > np.abs(moved_back - second).mean()
+    return bool(is_nudge) and _agree(first, moved_back)
 
 
 def _agree(first: Floats, second: Floats) -> bool:

@@ -36,6 +36,7 @@ from scoring.faults import Refusal
 from scoring.language import _
 from scoring.predictions import Predictions
 from scoring.repeats import are_same_predictions
+from scoring.shapes import Pooling
 
 FILES = RateLimit(_("file checks and refused files"), 100, timedelta(minutes=1))
 SECONDS = RateLimit(_("large files checked or refused"), 20, timedelta(minutes=1))
@@ -79,7 +80,11 @@ def refuse_former_predictions(competition: Competition, team: Team | None, value
 def _holds(submission: Submission, competition: Competition, values: Floats) -> bool:
     # A file that is damaged, or that the metric no longer takes, must not hold up someone else's upload.
     with suppress(Refusal):
-        return are_same_predictions(values_for(submission, competition.scoring), values)
+        scoring = competition.scoring
+        only_order_counts = scoring.shape.pooling is Pooling.RANK
+        return are_same_predictions(
+            values_for(submission, scoring), values, only_order_counts=only_order_counts
+        )
     return False
 
 

@@ -68,3 +68,17 @@ def test_rows_that_most_models_put_at_zero_prove_nothing():
 
 def test_one_wild_prediction_does_not_make_all_files_alike():
     assert not are_same_predictions(np.append(SIGNAL, 1e300), np.append(OTHER, 1e300))
+
+
+def test_a_small_shift_or_stretch_makes_no_new_file():
+    wages = MODELS["wages"](SIGNAL)
+    assert are_same_predictions(wages, wages + 5)
+    assert are_same_predictions(wages, (wages * 1.02).round(2))
+    assert not are_same_predictions(wages, wages + 200)
+
+
+def test_where_only_the_order_counts_no_rising_transform_makes_a_new_file():
+    chances, close = (MODELS["rare events"](index) for index in (SIGNAL, SIGNAL + 0.05 * OTHER))
+    assert are_same_predictions(chances, np.log(chances), only_order_counts=True)
+    assert not are_same_predictions(chances, np.log(chances))
+    assert not are_same_predictions(chances, np.log(close), only_order_counts=True)

@@ -122,6 +122,7 @@ def test_a_former_teams_file_is_known_however_it_is_saved(cast, pair):
         model.astype({"wage": np.float32}),
         model.round(0)[::-1],
         model.round({"wage": -1}),
+        model.assign(wage=model["wage"] * 1.001 + 1),
     ):
         assert error_codes(pair.upload(cast.cy, again)) == ["former_team"]
     checked = cast.bob.send(f"{pair.path}/check", file=as_file(model.round(2)))
