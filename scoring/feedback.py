@@ -55,7 +55,8 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
         figures = {side.name: side.score(sample) if side.name in usable else None for side in wanted}
         return Scores(defined_score(metric, sample), figures)
 
-    exact = scores(public, sides[:MAX_SIDE_METRICS])
+    # A part tells only of its own target's labels, so several targets have one each.
+    exact = scores(public, sides[: len(task.targets) or MAX_SIDE_METRICS])
     feedback = PublicFeedback(
         score=round_significant(exact.score, SCORE_DIGITS),
         side={

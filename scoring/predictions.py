@@ -79,6 +79,10 @@ def _remarks(values: Floats, shape: Shape) -> Iterator[str]:
     """Notes on valid predictions that are probably not what the student meant. None rests on a test label."""
     if len(values) < 2:
         return
+    if shape.task.targets:
+        for own, columns in zip(shape.each, shape.split(values), strict=True):
+            yield from map(own.task.about, filter(None, _remarks(columns, own)))
+        return
     low, high = values.min(axis=0), values.max(axis=0)
     if np.array_equal(low, high):
         yield _(

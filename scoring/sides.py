@@ -25,4 +25,6 @@ def side_choices(metric: Metric, task: Task) -> tuple[Metric, ...]:
 
 def side_metrics(metric: Metric, task: Task) -> tuple[Metric, ...]:
     choices = {other.name for other in side_choices(metric, task)}
-    return tuple(get_metric(name) for name in _PREFERRED[task.kind] if name in choices)[:MAX_SIDE_METRICS]
+    return tuple(get_metric(name) for name in _PREFERRED.get(task.kind, ()) if name in choices)[
+        :MAX_SIDE_METRICS
+    ]

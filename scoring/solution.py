@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from scoring.arrays import Floats, Ints
+from scoring.arrays import Bools, Floats, Ints
 from scoring.task import Task
 
 _OPTIONAL_COLUMNS = ("weights", "units", "periods", "truth")
@@ -41,10 +41,20 @@ class Part:
         arrays = {name: values[chosen] for name, values in vars(self).items() if hasattr(values, "shape")}
         return replace(self, **arrays, inputs=_at(self.inputs, chosen))
 
+    def of_target(self, index: int) -> Self:
+        """The rows where one of several targets is known, with its labels."""
+        part = replace(self, y=self.y[:, index], inputs=_of_target(self.inputs, index))
+        is_unknown = np.isnan(part.y)
+        return part.take(np.flatnonzero(~is_unknown)) if is_unknown.any() else part
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """One entry per row of the test file, in its order."""
+    """One entry per row of the test file, in its order.
+
+    With several targets, `y` and the inputs that depend on it have a column for each. A row then counts for
+    the targets whose label it has.
+    """
 
     task: Task
     ids: pa.Array  # text
@@ -64,6 +74,19 @@ class Solution:
     def private(self) -> Part:
         return self.part(np.flatnonzero(self.usage == Usage.PRIVATE))
 
+    @property
+    def is_known(self) -> Bools:
+        return has_label(self.y)
+
+    def of_target(self, index: int) -> Self:
+        """The solution for one target, in which the rows without its label are ignored."""
+        if not self.task.targets:
+            return self
+        y = self.y[:, index]
+        usage = np.where(np.isnan(y), Usage.IGNORED, self.usage).astype(np.int8)
+        inputs = _of_target(self.inputs, index)
+        return replace(self, task=self.task.targets[index], y=y, usage=usage, inputs=inputs)
+
     def part(self, rows: Ints) -> Part:
         optional = {name: values[rows] for name, values in self._optional_columns().items()}
         return Part(rows, self.y[rows], **optional, inputs=_at(self.inputs, rows))
@@ -80,8 +103,9 @@ class Solution:
     def to_bytes(self) -> bytes:
         """An Arrow IPC file, with the task in its metadata."""
         inputs = {_INPUT + name: values for name, values in self.inputs.items()}
+        arrays = {"y": self.y, "usage": self.usage, **self._optional_columns(), **inputs}
         table = pa.table(
-            {"ids": self.ids, "y": self.y, "usage": self.usage, **self._optional_columns(), **inputs},
+            {"ids": self.ids} | {name: _as_column(values) for name, values in arrays.items()},
             metadata={"task": json.dumps(self.task.to_json())},
         )
         sink = pa.BufferOutputStream()
@@ -98,11 +122,32 @@ class Solution:
             table = table.rename_columns({"blocks": "periods" if is_split_by_time() else "units"})
             if "units" not in table.column_names:  # any two rows may be of one unit
                 table = table.append_column("units", pa.array(np.zeros(len(table), np.int64)))
-        columns = {name: table[name].to_numpy() for name in table.column_names if name != "ids"}
+        columns = {name: _as_array(table[name]) for name in table.column_names if name != "ids"}
         inputs = {
             name.removeprefix(_INPUT): columns.pop(name) for name in [*columns] if name.startswith(_INPUT)
         }
         return cls(task=task, ids=table["ids"].combine_chunks(), inputs=inputs, **columns)
+
+
+def has_label(y: Floats) -> Bools:
+    """Which rows have a label, for any of the targets."""
+    return np.asarray(~np.isnan(y) if y.ndim == 1 else ~np.isnan(y).all(axis=1))
+
+
+def _as_column(values: np.ndarray) -> pa.Array:
+    if values.ndim == 1:
+        return pa.array(values)
+    return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+
+
+def _as_array(column: pa.ChunkedArray) -> np.ndarray:
+    if not pa.types.is_fixed_size_list(column.type):
+        return np.asarray(column.to_numpy())
+    return np.asarray(column.combine_chunks().flatten()).reshape(len(column), -1)
+
+
+def _of_target(inputs: Mapping[str, Floats], index: int) -> dict[str, Floats]:
+    return {name: values if values.ndim == 1 else values[:, index] for name, values in inputs.items()}
 
 
 def _at(inputs: Mapping[str, Floats], rows: Ints) -> dict[str, Floats]:

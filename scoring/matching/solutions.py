@@ -1,6 +1,6 @@
 """Reads a solution in Kaggle's form: the id, the target, then optionally Usage, Weight and other extras."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.matching.labels import Classes
-from scoring.matching.targets import encode_target, infer_task
+from scoring.matching.targets import encode_target, infer_tasks
 from scoring.metrics import Metric
 from scoring.reading import Table, read_table
 from scoring.reading.grid import Cells
@@ -36,12 +36,19 @@ def read_solution(
 
 
 def solution_from_table(
-    table: Table, metric: Metric, *, positive: str | None = None, task: Task | None = None
+    table: Table,
+    metric: Metric,
+    *,
+    positive: str | None = None,
+    task: Task | None = None,
+    targets: Sequence[str] = (),
 ) -> Solution:
     """With a task, labels are read against it. Without, the task is inferred from this table."""
-    id_column, target = solution_columns(table, *((task.id_column, task.target_column) if task else ()))
+    id_name, targets = (task.id_column, task.target_columns) if task else ("id", targets)
+    id_column, targets = solution_targets(table, id_name, targets)
+    target = targets[0]
     # A target may itself be called "weight", so the extras are looked for among the other columns.
-    extras = {name.casefold(): name for name in table.names if name not in (id_column, target)}
+    extras = {name.casefold(): name for name in table.names if name not in (id_column, *targets)}
     faults = list(unsound_ids(table.cells[id_column], _("solution"), table.line))
 
     usage = np.full(table.cells.num_rows, float(Usage.PUBLIC))
@@ -50,10 +57,12 @@ def solution_from_table(
         rule = _("The solution's column {name} must be Public, Private or Ignored.", name=quote(name))
         faults += _faults(table, name, ~(usage >= 0), "bad_usage", rule)
     scored = usage != Usage.IGNORED
-    gaps = table.cells[target].is_null().to_numpy() & scored
+    gaps = np.all([table.cells[name].is_null().to_numpy() for name in targets], axis=0) & scored
     rule = _(
         "The solution's column {name} needs a value unless the row's Usage is Ignored.", name=quote(target)
     )
+    if len(targets) > 1:
+        rule = _("A row of the solution needs a value for some target, unless its Usage is Ignored.")
     faults += _faults(table, target, gaps, "missing_values", rule)
 
     if (name := extras.get("positive")) and not positive:
@@ -62,11 +71,13 @@ def solution_from_table(
     codes = {}
     try:
         # A task holds nothing from the test labels, so an inferred one has no range.
-        task = task or replace(infer_task(table, target, id_column, metric, positive), train_range=None)
+        if task is None:
+            inferred = infer_tasks(table, targets, id_column, metric, positive)
+            task = Task.joined([replace(each, train_range=None) for each in inferred.each])
         y = encode_target(table, target, task)
         if name := extras.get("weight"):
             weights = _bounded(table, name, scored, 0, MAX_MAGNITUDE)
-        if name := extras.get("truth"):
+        if (name := extras.get("truth")) and not task.targets:
             low, high = (-MAX_MAGNITUDE, MAX_MAGNITUDE) if task.is_numeric else (0, 1)
             truth = _bounded(table, name, scored, low, high)
         for field, column in (("units", "unitnumber"), ("periods", "periodnumber")):
@@ -79,6 +90,31 @@ def solution_from_table(
         raise Refusal(*faults)
     ids = table.cells[id_column].combine_chunks()
     return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth, **codes)
+
+
+def solution_targets(
+    table: Table, id_name: str = "id", names: Sequence[str] = ()
+) -> tuple[str, tuple[str, ...]]:
+    """The id column and the targets. Several go by name alone, as their order could be mistaken."""
+    if len(names) < 2:
+        id_column, target = solution_columns(table, id_name, *names)
+        return id_column, (target,)
+    found = tuple(filter(None, map(table.find, names)))
+    others = [name for name in table.names if name not in found and name.casefold() not in _EXTRAS]
+    if len(found) < len(names) or not others:
+        message = _(
+            "The solution needs an id column and one for each target: {targets}. It has {names}.",
+            targets=listing(names, 30),
+            names=listing(table.names, 30),
+        )
+        raise Refusal(Fault("solution_columns", message))
+    return table.find(id_name) or others[0], found
+
+
+def label_columns(table: Table, others: Container[str] = ()) -> list[str]:
+    """The columns after the id that may be targets: all but the extras, unless `others` has their names."""
+    names = [name for name in table.names if name.casefold() not in _EXTRAS or name in others]
+    return [name for name in names if name != (table.find("id") or names[0])]
 
 
 def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,6 +21,35 @@ from scoring.task import Kind, Task
 
 # Ratings in half steps are classes; a longer list of fractions is a measurement.
 _MAX_FRACTIONAL_CLASSES = 20
+
+
+def infer_tasks(
+    table: Table, targets: Sequence[str], id_column: str, metric: Metric, positive: str | None
+) -> Task:
+    """The task of one target or several. `positive` is then for those of two classes that have it."""
+    if len(targets) == 1:
+        return infer_task(table, targets[0], id_column, metric, positive)
+    tasks, faults = [], list[Fault]()
+    for target, term in zip(targets, metric.terms, strict=True):
+        try:
+            tasks.append(infer_task(table, target, id_column, term, None))
+        except Refusal as refusal:
+            faults += refusal.faults
+    if faults:
+        raise Refusal(*faults)
+    return with_positive(Task.joined(tasks), positive) if positive else Task.joined(tasks)
+
+
+def with_positive(task: Task, positive: str) -> Task:
+    """The task with this positive class in each target of two classes that has it."""
+    return Task.joined(
+        [
+            replace(each, classes=each.classes[::-1])
+            if each.is_binary and Classes(each.classes).find(positive) == 0
+            else each
+            for each in task.each
+        ]
+    )
 
 
 def infer_task(table: Table, target: str, id_column: str, metric: Metric, positive: str | None) -> Task:
@@ -54,7 +84,12 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
 
 
 def encode_target(table: Table, target: str, task: Task) -> Floats:
-    """The number, or the index into `task.classes`, for each row; NaN where the target is missing."""
+    """The number, or the index into `task.classes`, for each row; NaN where the target is missing.
+
+    Several targets go by the task's names for them, and give a column each.
+    """
+    if task.targets:
+        return np.column_stack([encode_target(table, each.target_column, each) for each in task.targets])
     target = column_named(table, target)
     if task.is_numeric:
         return _numbers(table, target, _("The target must be a number"))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,16 +139,25 @@ class Metric:
     # Set by `with_parameters`.
     parameters: Mapping[Parameter, Any] = field(default_factory=dict)
     build: Callable[..., "Metric"] | None = field(default=None, repr=False)
+    # Set by `scoring.combined`: for several targets, the metric of each and its share of the score.
+    terms: tuple["Metric", ...] = ()
+    shares: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if self.row_loss is None and self.compute is None:
             raise TypeError(f"The metric {self.name} needs row_loss or compute.")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Metric) and (self.name, self.parameters) == (other.name, other.parameters)
+        identity = attrgetter("name", "parameters", "terms", "shares")
+        return isinstance(other, Metric) and identity(self) == identity(other)
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    @property
+    def each(self) -> tuple["Metric", ...]:
+        """An ordinary metric for each target."""
+        return self.terms or (self,)
 
     def bind(self, given: Mapping[str, Any]) -> "Metric":
         """This metric with the given values for its parameters, and defaults for the rest.

@@ -6,6 +6,7 @@ from scoring.shapes.class_probabilities import ClassProbabilities
 from scoring.shapes.label import Label
 from scoring.shapes.number import NonNegative, Number, Positive
 from scoring.shapes.probability import Probability, Score
+from scoring.shapes.several import Several
 from scoring.task import Needs, Task
 
 __all__ = ["SHAPES", "Pooling", "Rule", "Shape", "shape_for", "shape_of"]
@@ -20,5 +21,8 @@ def shape_for(needs: Needs, task: Task, **parameters: object) -> Shape:
 
 def shape_of(metric: Metric, task: Task) -> Shape:
     """The shape of the predictions that a metric takes. The metric must suit the task."""
+    if task.targets:
+        pairs = zip(metric.terms, task.targets, strict=True)
+        return Several(task, shapes=tuple(shape_of(term, target) for term, target in pairs))
     parameters = {parameter.name: value for parameter, value in metric.parameters.items()}
     return shape_for(metric.needs[task.kind], task, **parameters)

@@ -68,6 +68,15 @@ class Shape(ABC):
     def fits(cls, task: Task) -> bool:
         return True
 
+    @property
+    def each(self) -> tuple["Shape", ...]:
+        """An ordinary shape for each target."""
+        return (self,)
+
+    def split(self, values: Floats) -> list[Floats]:
+        """Each target's predictions."""
+        return [values]
+
     # The file
 
     @property
