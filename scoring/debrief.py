@@ -30,7 +30,7 @@ class TeamResult:
     """A team's score on each board, and what it declared of the submission that counted."""
 
     team: str
-    public: float
+    public: float | None  # None with no public board
     private: float
     submissions: int = 1
     family: str = ""
@@ -85,7 +85,7 @@ class Family(NamedTuple):
 
 def rank_moves(teams: Sequence[TeamResult], metric: Metric) -> list[RankMove]:
     """Each team's public and private rank, in the private order. Equal scores share a rank."""
-    public = _ranks([metric.sort_key(team.public) for team in teams])
+    public = _ranks([metric.sort_key(team.public or 0) for team in teams])
     private = _ranks([metric.sort_key(team.private) for team in teams])
     moves = map(RankMove, (team.team for team in teams), public, private)
     return sorted(moves, key=lambda move: move.private)
@@ -115,6 +115,7 @@ def overfitting(teams: Sequence[TeamResult], metric: Metric) -> Overfitting:
     gaps = [
         Gap(team.team, team.submissions, metric.sort_key(team.private) - metric.sort_key(team.public))
         for team in teams
+        if team.public is not None
     ]
     return Overfitting(gaps, rank_correlation([gap.submissions for gap in gaps], [gap.gap for gap in gaps]))
 

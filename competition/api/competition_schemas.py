@@ -99,6 +99,8 @@ class CompetitionSummary(Schema):
 class CompetitionOut(CompetitionSummary):
     side_metrics: list[str]
     ladder: bool
+    has_public_board: bool = Field(description="If not, no score is shown before the reveal")
+    latest_counts: bool = Field(description="A team's latest on-time upload counts, unless it picks others")
     preparation: Preparation
     task: TaskOut | None
     structure: StructureOut | None
@@ -126,6 +128,8 @@ def competition_out(access: Access) -> dict[str, Any]:
         **{name: scoring.parameters.get(name) for name in PARAMETERS},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,
+        "has_public_board": scoring.has_public_board,
+        "latest_counts": scoring.latest_counts,
         "preparation": preparation_of(scoring.dataset),
         "task": _task_out(access) if has_data else None,
         "structure": _structure_out(briefing_of(access)) if has_data else None,

@@ -1,4 +1,5 @@
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from ninja import Field, Schema
@@ -24,12 +25,12 @@ class ErrorPartsOut(Schema):
 
 class DebriefTeamOut(Schema):
     team: str
-    public_rank: int
+    public_rank: int | None = Field(description="Null with no public board, as are its score and `gap`")
     private_rank: int
-    public_score: float
+    public_score: float | None
     private_score: float
     submissions: int
-    gap: float = Field(description="By how much the private score is worse than the public one")
+    gap: float | None = Field(description="By how much the private score is worse than the public one")
     discrimination: float | None = Field(description="auc for two classes, dsc for a number")
     miscalibration: float | None = Field(description="ece for two classes, mcb for a number")
     model_family: str
@@ -60,7 +61,7 @@ def get_debrief(request: Request, access: Access) -> dict[str, Any]:
     """For staff, and for the course after the reveal. 409 while it is computed."""
     found = debrief_of(access)
     analysis, gaps, teams = found.analysis.require(), overfitting(found.teams, found.metric), []
-    for row, team, gap in zip(found.rows, found.teams, gaps.gaps, strict=True):
+    for row, team, gap in zip_longest(found.rows, found.teams, gaps.gaps):
         discrimination, miscalibration = analysis.skills.get(row.submission_id, (None, None))
         teams.append(
             {
@@ -70,7 +71,7 @@ def get_debrief(request: Request, access: Access) -> dict[str, Any]:
                 "public_score": team.public,
                 "private_score": team.private,
                 "submissions": team.submissions,
-                "gap": gap.gap,
+                "gap": gap and gap.gap,
                 "discrimination": discrimination,
                 "miscalibration": miscalibration,
                 "model_family": team.family,

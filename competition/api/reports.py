@@ -56,7 +56,7 @@ class FullReportOut(Schema):
 
 
 class PublicReportOut(Schema):
-    score: float
+    score: float | None = Field(description="Null with no public board")
     side: dict[str, float | None]
     reliability: list[AsObject[Bin]]
     no_diagram: str = Field(description="Why `reliability` is empty")

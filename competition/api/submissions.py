@@ -97,7 +97,8 @@ def download_all_submissions(request: Request, access: Access) -> FileResponse:
 @router.put("/competitions/{slug:slug}/finals", response=Items[SubmissionView])
 def choose_finals(request: Request, access: Access, body: Finals) -> object:
     """Replace your team's final picks. Empty slots are filled by best public score, but never with a
-    file whose late penalty the team could avoid."""
+    file whose late penalty the team could avoid. Where `latest_counts`, no picks mean the latest on-time
+    upload, and empty slots stay empty."""
     actions.choose_finals(access, body.submissions)
     return _own(access)
 

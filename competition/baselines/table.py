@@ -20,6 +20,7 @@ class BaselineState(StrEnum):
     WAITING = "waiting"
     FITTING = "fitting"
     SCORING = "scoring"
+    AWAITING_OUTCOMES = "awaiting_outcomes"
     SCORED = "scored"
     FAILED = "failed"
 
@@ -55,6 +56,7 @@ def baseline_rows(access: Access) -> list[BaselineRow]:
     if not access.is_staff:
         submissions = submissions.filter(on_board=True, invalidated_reason="")
     views = {view.id: view for view in views_of(access, submissions)}
+    accepted = {view.id for view in views.values() if view.is_accepted}
     fits, choices, offered = fits_of(competition), choices_of(competition), suitable_baselines(competition)
     rows = []
     for name, baseline in BASELINES.items():
@@ -67,16 +69,17 @@ def baseline_rows(access: Access) -> list[BaselineRow]:
             continue
         rows.append(_with_job(row, fit) if fit and access.is_staff else row)
     rows += _uploaded(access, list(views.values()))
-    return rows if access.is_staff else [row for row in rows if row.public_score is not None]
+    return rows if access.is_staff else [row for row in rows if row.submission in accepted]
 
 
 def _scored(access: Access, view: SubmissionView) -> BaselineRow:
     state = {
         "pending": BaselineState.SCORING,
+        "awaiting_outcomes": BaselineState.AWAITING_OUTCOMES,
         "scored": BaselineState.SCORED,
         "failed": BaselineState.FAILED,
     }[view.status]
-    has_no_score = state is not BaselineState.SCORING and view.public_score is None
+    has_no_score = state is not BaselineState.SCORING and not view.is_accepted
     return BaselineRow(
         title=view.description or view.filename,
         state=state,

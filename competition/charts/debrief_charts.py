@@ -146,10 +146,14 @@ def discrimination_against_calibration(skills: Sequence[Skill], *, probabilities
     return team_scatter(plot, title, (_("Team"), across, up), skills, sentence)
 
 
-def average_of_teams(crowd: Crowd, metric: Metric) -> Chart:
+def average_of_teams(crowd: Crowd, metric: Metric, has_public_board: bool = True) -> Chart:
     title = _("What if the teams had pooled their predictions?")
     scores = [score for _teams, score in crowd.averages]
-    pooled = _("Teams pooled, from the top of the public board")
+    pooled = (
+        _("Teams pooled, from the top of the public board")
+        if has_public_board
+        else _("Teams pooled, in order of upload")
+    )
     plot = Plot(
         scales.logarithmic(pooled, [1, crowd.teams])
         if crowd.teams > 50

@@ -83,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_for_competition(group, "submissions", commands.submissions, "Show your team's submissions")
     board = _add_for_competition(group, "leaderboard", commands.leaderboard, "Show a leaderboard")
-    board.add_argument("--board", choices=["public", "private"], default="public")
+    board.add_argument("--board", choices=["public", "private"], help="by default public, if it has one")
     board.add_argument("--limit", type=int, metavar="ROWS")
 
     competition_files.add_commands(group, _add)

@@ -71,7 +71,9 @@ def submit(options: Namespace) -> CommandOutput:
 def submissions(options: Namespace) -> CommandOutput:
     competition = _competition(options)
     items = competition.submissions()
-    scores = ["public", "private"] if competition.details()["revealed_at"] else ["public"]
+    details = competition.details()
+    shown = {"public": details.get("has_public_board", True), "private": details["revealed_at"]}
+    scores = [board for board, is_shown in shown.items() if is_shown]
     rows = [
         [
             item["id"],
@@ -90,9 +92,10 @@ def submissions(options: Namespace) -> CommandOutput:
 
 def leaderboard(options: Namespace) -> CommandOutput:
     competition = _competition(options)
-    board = competition.connection.get(
-        f"{competition.path}/leaderboard", board=options.board, limit=options.limit
-    )
+    name = options.board or competition.usual_board()
+    board = competition.connection.get(f"{competition.path}/leaderboard", board=name, limit=options.limit)
+    if not board["total"] and name == "public" and not competition.details().get("has_public_board", True):
+        return CommandOutput(board, "There is no public leaderboard. The ranks come with the reveal.")
     rows = [[row["rank"], row["team"], row["score"], row["entries"], _mark(row)] for row in board["rows"]]
     text = table(["Rank", "Team", board["metric"], "Entries", ""], rows)
     return CommandOutput(board, text if board["total"] else "Nobody has a score yet.")

@@ -102,9 +102,16 @@ class Competition:
         """Your team's, newest first."""
         return list(self.connection.get(f"{self.path}/submissions")["items"])
 
-    def leaderboard(self, board: str = "public") -> list[dict[str, Any]]:
+    def leaderboard(self, board: str | None = None) -> list[dict[str, Any]]:
         """Best first."""
-        return list(self.connection.get(f"{self.path}/leaderboard", board=board)["rows"])
+        return list(
+            self.connection.get(f"{self.path}/leaderboard", board=board or self.usual_board())["rows"]
+        )
+
+    def usual_board(self) -> str:
+        """The public one, or the private one where it is revealed and there is no other."""
+        details = self.details()
+        return "private" if details["revealed_at"] and not details.get("has_public_board", True) else "public"
 
     @cached_property
     def _layout(self) -> dict[str, Any]:

@@ -22,13 +22,21 @@ class Result:
     notes: list[str]
     days_late: int = 0
     is_final: bool = False
+    is_unscorable: bool = False
+    latest_counts: bool = False
 
     def __repr__(self) -> str:
         lines = [f"Submission {self.id}: {self._outcome()}"]
         if self.days_late:
-            unpicked = self.public_score is not None and not self.is_final
+            unpicked = self._is_accepted and not self.is_final
             lines.append(
                 "It is late." + (" It is not a final pick unless you make it one." if unpicked else "")
+            )
+        elif self.latest_counts and self._is_accepted and self.resets_at and self.board == "public":
+            lines.append(
+                "It counts, until your team sends or picks another."
+                if self.is_final
+                else "It doesn't count, as your team has picked another file."
             )
         if self.rank:
             lines.append(f"Your team's rank on the {self.board} leaderboard: {self.rank} of {self.teams}.")
@@ -36,11 +44,21 @@ class Result:
             lines.append(f"Submissions left: {self.remaining}. The day ends on {local_time(self.resets_at)}.")
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
+    @property
+    def _is_accepted(self) -> bool:
+        return self.status in ("scored", "awaiting_outcomes") and not self.is_unscorable
+
     def _outcome(self) -> str:
         if self.status == "pending":
             return "taken, and waiting to be scored. Don't send it again."
-        if self.public_score is None:
+        if not self._is_accepted:
             return "not scored."
+        if self.status == "awaiting_outcomes":
+            return "accepted. It is scored once the outcomes are known."
+        if self.public_score is None:
+            if self.private_score is None:
+                return "accepted. There is no public leaderboard, so its score comes with the reveal."
+            return f"private {self.metric} {self.private_score:.6g}."
         private = "" if self.private_score is None else f", private {self.private_score:.6g}"
         return f"public {self.metric} {self.public_score:g}{private}."
 
@@ -62,6 +80,8 @@ def result_of(submission: dict[str, Any], competition: dict[str, Any]) -> Result
         notes=submission["notes"],
         days_late=submission.get("days_late", 0),
         is_final=submission["is_final"],
+        is_unscorable=submission.get("is_unscorable", False),
+        latest_counts=competition.get("latest_counts", False),
     )
 
 

@@ -107,7 +107,9 @@ def _preview(access: Access, scoring: Scoring) -> CorrectionPreview:
     )
     old, new = solution_of(access.competition.scoring), solution_of(scoring)
     old = recast(old, new.task)
-    refused = PublicResult.objects.filter(scoring=scoring, score=None, submission__invalidated_reason="")
+    refused = PublicResult.objects.filter(
+        scoring=scoring, is_scorable=False, submission__invalidated_reason=""
+    )
     refused = refused.exclude(submission__in=refitted)
     return CorrectionPreview(
         public,

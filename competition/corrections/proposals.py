@@ -55,6 +55,7 @@ def propose(
         solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
+    _require_same_boards(current, solution, changes)
     sides = changes.get("side_metrics", base.side_metric_names if same_metric else None)
     sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
     for unused in list(unused_parameters(parameters, {name, *sides})):
@@ -72,10 +73,26 @@ def propose(
         side_metric_names=sides,
         ladder=changes.get("ladder", base.ladder),
         task_json=solution.task.to_json(),
+        has_public_board=bool(len(solution.public.rows)),
     )
     has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
     return CorrectionProposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
+
+
+def _require_same_boards(current: Scoring, solution: Solution, changes: dict[str, Any]) -> None:
+    """With a public board gained or lost, other files would count than those that teams relied on."""
+    if changes.get("ladder") and current.latest_counts:
+        raise Invalid(_("The Ladder needs a public leaderboard from the start."), "ladder")
+    if current.outcomes_come_later or bool(len(solution.public.rows)) == current.has_public_board:
+        return
+    if current.has_public_board:
+        message = _("No test row is public. Mark some as Public in the solution's Usage column.")
+        raise Invalid(message, "no_public_rows")
+    raise Invalid(
+        _("This competition has no public leaderboard, and a correction can't add one. Mark no row Public."),
+        "public_rows",
+    )
 
 
 def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:

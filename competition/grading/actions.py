@@ -11,6 +11,7 @@ from competition.core.uploads import Upload
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.models import Mark, Override, Release, ReleasedGrade, StoredScheme, TeamReport
+from competition.grading.parts import require_board
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.reports import MAX_UPLOADS, final_picks, max_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
@@ -30,6 +31,9 @@ def save_scheme(access: Access, scheme: Scheme) -> Scheme:
         scheme = identify_baselines(access, scheme)
         if scheme == resolved(scheme_of(competition), competition):
             return scheme
+        # A draft's data may still change. Its gradebook names the problem.
+        for part in scheme.parts if competition.published_at else ():
+            require_board(part, competition, Invalid)
         StoredScheme.objects.update_or_create(
             competition=competition, defaults={"definition": scheme.model_dump(mode="json")}
         )

@@ -1,7 +1,7 @@
 """Everything that grades are made from, each thing read once and only if a part asks for it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.private import private_scores
-from competition.leaderboards.records import ScoredEntry, best_first, team_records
+from competition.leaderboards.records import ScoredEntry, best_first, latest_first, team_records
 from competition.submissions.models import PublicResult, SubmissionQuerySet
 from competition.submissions.queries import entries_without_files
 from competition.teams.models import TeamMember
@@ -163,7 +163,7 @@ class GradingEvidence:
         return self._public_board if kind is BoardKind.PUBLIC else self._private_board
 
     def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, CountedSubmission]:
-        """Each user's score from before joining a team. The public score chooses, as for empty picks."""
+        """Each user's score from before joining a team. It is chosen as for empty picks."""
         ends = {}
         for student in self.contenders:
             deadline = student.team.deadline if student.team else self.competition.deadline
@@ -177,8 +177,15 @@ class GradingEvidence:
                 author = authors.get(entry.submission_id)
                 if author in ends and entry.received_at < ends[author]:
                     own.setdefault(author, []).append(entry)
-        best = {user: best_first(entries, self.metric)[0] for user, entries in own.items()}
-        scores = {entry.submission_id: entry.score for entry in best.values()}
+        best = {
+            user: (
+                latest_first(each)
+                if self.competition.scoring.latest_counts
+                else best_first(each, self.metric)
+            )[0]
+            for user, each in own.items()
+        }
+        scores: Mapping[int, float | None] = {entry.submission_id: entry.score for entry in best.values()}
         if kind is BoardKind.PRIVATE:
             scores = self._private_scores(scores)
         return {

@@ -11,6 +11,7 @@ from competition.grading.evidence import CountedSubmission, GradedStudent, Gradi
 from competition.grading.reports import Marking
 from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
 from competition.grading.wording import BOARD_NAMES, percent
+from competition.hosting.models import Competition
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.ranks import ranks_for
 from scoring.language import _, ngettext
@@ -54,6 +55,17 @@ def assess(part: Part, evidence: GradingEvidence) -> Assessment:
             return Assessment(awards=awards, otherwise=Award(0, _("No report was attached.")))
 
 
+def require_board(part: Part, competition: Competition, refusal: Callable[[str, str], Exception]) -> None:
+    """Refuses a part that goes by a public board where there is none."""
+    is_public = isinstance(part, TierRule | LineRule) and part.board is BoardKind.PUBLIC
+    if is_public and not competition.scoring.has_public_board:
+        message = _(
+            "“{title}” goes by the public leaderboard, and there is none. Choose the private one.",
+            title=part.title,
+        )
+        raise refusal(message, "no_public_board")
+
+
 class _ScoredPart:
     def __init__(self, part: TierRule | LineRule | Bands, evidence: GradingEvidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
@@ -70,6 +82,7 @@ class _ScoredPart:
 
     def assess(self) -> Assessment:
         try:
+            require_board(self.part, self.evidence.competition, NotReady)
             match self.part:
                 case TierRule():
                     awards = self._tiers(self.part)

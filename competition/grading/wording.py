@@ -81,6 +81,13 @@ def _whose_score(part: TierRule | LineRule, competition: Competition) -> str:
     if not isinstance(part, Solo):
         return _("Your team's score on the {board} leaderboard", board=BOARD_NAMES[part.board])
     end = competition.course.format_time(part.until) if part.until else _("the deadline")
+    if competition.scoring.latest_counts:
+        return _(
+            "Of the submissions that you sent before joining a team and before {end}, the latest counts. Its "
+            "{board} score",
+            end=end,
+            board=BOARD_NAMES[part.board],
+        )
     return _(
         "Of the submissions that you sent before joining a team and before {end}, the one with the "
         "best public score counts. Its {board} score",

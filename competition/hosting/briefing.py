@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from competition.hosting.access import Access
+from competition.hosting.models import Scoring
 from competition.hosting.queries import ready_dataset
 from competition.hosting.weighting import weighting_of
 from scoring.language import _
@@ -64,6 +65,15 @@ class Briefing:
             _("Exposure"): (self.exposure_column,),
         }
         return [role for role, columns in roles.items() if column in columns]
+
+
+def why_no_score(scoring: Scoring) -> str:
+    """Why an accepted upload shows no score before the reveal. Empty where it does show one."""
+    if scoring.has_public_board:
+        return ""
+    if scoring.outcomes_come_later:
+        return _("Uploads are scored once the outcomes are known, and the scores are shown at the reveal.")
+    return _("There is no public leaderboard, so scores are shown at the reveal.")
 
 
 def briefing_of(access: Access) -> Briefing:

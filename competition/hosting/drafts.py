@@ -182,8 +182,11 @@ def _adopt(
     )
     competition.current_scoring = Scoring.objects.create(
         dataset=dataset,
-        ladder=plan.ladder,
-        **(prepared.scoring if prepared else {"metric_name": plan.metric, "parameters": plan.parameters}),
+        **(
+            prepared.scoring
+            if prepared
+            else {"metric_name": plan.metric, "parameters": plan.parameters, "ladder": plan.ladder}
+        ),
     )
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)

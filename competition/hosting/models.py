@@ -125,6 +125,12 @@ class Competition(models.Model):
     published_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
     reveal_hold = models.TextField(blank=True, help_text="For staff: why the timed reveal waits for them")
+    outcomes_known_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the first private outcome came, where they come later"
+    )
+    outcomes_asked_at = models.DateTimeField(
+        null=True, blank=True, help_text="When staff were told that the timed reveal waits for outcomes"
+    )
     solution_released_at = models.DateTimeField(null=True, blank=True)
 
     # Null only inside the transaction that creates or deletes the competition.
@@ -222,6 +228,26 @@ class Scoring(models.Model):
     checkup = models.JSONField(
         null=True, help_text="Secret. Made after a correction, in place of the dataset's"
     )
+    has_public_board = models.BooleanField(default=True, help_text="Some rows of the solution are public")
+    known_rows = models.PositiveIntegerField(
+        null=True, help_text="Where outcomes come later: how many rows have one so far"
+    )
+    outcomes_problem = models.TextField(
+        blank=True, help_text="Secret. Why the private outcomes so far give no scores"
+    )
+
+    @property
+    def outcomes_come_later(self) -> bool:
+        return self.known_rows is not None
+
+    @property
+    def awaits_outcomes(self) -> bool:
+        return self.known_rows == 0
+
+    @property
+    def latest_counts(self) -> bool:
+        """Whether a team's latest upload counts unless it picks, as no public score guides its choice."""
+        return self.outcomes_come_later or not self.has_public_board
 
     @property
     def task(self) -> Task:

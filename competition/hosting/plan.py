@@ -196,6 +196,24 @@ def require_used(plan: Plan, task: Task | None) -> Plan:
     return without_unused(plan, task)
 
 
+def require_public_board(plan: Plan, has_one: bool) -> Plan:
+    """Like `require_used`, for what depends on whether the prepared solution has public rows."""
+    if plan.ladder and not has_one:
+        message = _("The Ladder holds back public scores, and no test row is public. Leave the Ladder off.")
+        unused = UnusedSetting("ladder", False, message)
+    elif has_one and not plan.recipe.public_share:
+        message = _(
+            "The solution's Usage column makes some rows public. Leave the public share as it was (30%), or "
+            "take that column out."
+        )
+        unused = UnusedSetting("public_share", Recipe.public_share, message)
+    else:
+        return plan
+    if unused.name not in plan.carried_over:
+        raise Invalid(unused.message, unused.name)
+    return plan.choosing(**{unused.name: unused.cleared})
+
+
 def without_unused(plan: Plan, task: Task | None) -> Plan:
     """A plan that prepares the same data."""
     cleared = {unused.name: unused.cleared for unused in unused_settings(plan, task)}
@@ -288,7 +306,7 @@ def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSettin
             )
             yield UnusedSetting("drop", others, message)
     dealing: list[tuple[str, Any, str]] = []
-    if recipe.public_share != Recipe.public_share:
+    if recipe.public_share not in (Recipe.public_share, 0):  # `require_public_board` judges 0
         dealing.append(("public_share", Recipe.public_share, _("Leave the public share as it was (30%)")))
     # A split by group or time still says which rows' errors go together.
     if recipe.split in (Split.RANDOM, Split.STRATIFIED):

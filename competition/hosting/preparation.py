@@ -12,7 +12,15 @@ from competition.core.refusals import Invalid
 from competition.core.storage import open_intact, open_stored, start_storing, store
 from competition.courses.models import Course
 from competition.hosting.models import Competition
-from competition.hosting.plan import OWN_FILES, Plan, Source, ranking_metric, require_used, usual_metric
+from competition.hosting.plan import (
+    OWN_FILES,
+    Plan,
+    Source,
+    ranking_metric,
+    require_public_board,
+    require_used,
+    usual_metric,
+)
 from competition.hosting.stored import store_ids
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.split import SplitSummary, summarise_split
@@ -45,6 +53,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     solution = with_inputs(prepared.solution, scored, StudentFiles.of(prepared))
     prepared = replace(prepared, solution=solution)
     plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
+    plan = require_public_board(plan, has_public_board := bool(len(solution.public.rows)))
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric)
     progress(0.75, _("Checking for leaks"))
@@ -66,6 +75,8 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "parameters": plan.parameters,
         "solution": store(solution.to_bytes()),
         "side_metric_names": sides,
+        "ladder": plan.ladder,
+        "has_public_board": has_public_board,
     }
     return PreparedFields(dataset, scoring)
 

@@ -54,10 +54,11 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
 
     entries = files.stage(0.65, 0.8, _("Judging scores"), firsts, lambda sent: sent.team)
     solution, references = solution_of(scoring), list(baselines.values())
-    leaks = find_too_good(entries, solution, scoring.metric, baselines=references)
-    found += map(_stored, leaks)
-    entries = files.stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
-    found += map(_stored, find_probing(entries, test, shape))
+    if not scoring.outcomes_problem:
+        found += map(_stored, find_too_good(entries, solution, scoring.metric, baselines=references))
+    if scoring.has_public_board:
+        entries = files.stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
+        found += map(_stored, find_probing(entries, test, shape))
     return {
         "inputs": inputs.digest,
         "submissions": len(inputs.entries),

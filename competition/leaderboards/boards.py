@@ -122,14 +122,12 @@ def _best_first(rows: list[BoardRow], metric: Metric) -> list[tuple[float, Board
 
 
 def _public_rows(competition: Competition) -> list[BoardRow]:
-    baselines = _shown_baselines(competition.pk, competition.scoring.pk)
-    rows = [
-        BoardRow(None, description or filename, pk, score, side, 1, received_at)
-        for description, filename, pk, score, side, received_at in baselines
-    ]
+    if not competition.scoring.has_public_board:
+        return []
+    rows = _baseline_rows(competition)
     for team_id, name, record in team_records(competition):
         best = record.entries[0]
-        figures = (best.score, record.best_side, len(record.entries))
+        figures = (best.score or 0, record.best_side, len(record.entries))
         rows.append(BoardRow(team_id, name, best.submission_id, *figures, best.received_at, best.days_late))
     return rows
 
@@ -137,21 +135,26 @@ def _public_rows(competition: Competition) -> list[BoardRow]:
 def _private_rows(access: Access) -> list[BoardRow]:
     """For each team, the best private score among its final picks."""
     competition, public = access.competition, board(access, BoardKind.PUBLIC)
-    finals = {team.team_id: team.record.finals(competition.final_picks) for team in team_records(competition)}
-    candidates = [
-        [row]
-        if row.team_id is None
-        else [
-            row._replace(
-                submission_id=entry.submission_id,
-                received_at=entry.received_at,
-                days_late=entry.days_late,
-                public_rank=row.rank,
-            )
-            for entry in finals.get(row.team_id, [])
-        ]
-        for row in public.rows
-    ]
+    candidates = [[row] for row in _baseline_rows(competition)]
+    for team_id, name, record in team_records(competition):
+        public_rank = own_row.rank if (own_row := public.row_of(team_id)) else None
+        count, finals = len(record.entries), record.finals(competition.final_picks)
+        candidates.append(
+            [
+                BoardRow(
+                    team_id,
+                    name,
+                    one.submission_id,
+                    0,
+                    {},
+                    count,
+                    one.received_at,
+                    one.days_late,
+                    public_rank,
+                )
+                for one in finals
+            ]
+        )
     scores = private_scores(access, [row.submission_id for rows in candidates for row in rows])
     rows = []
     for own in candidates:
@@ -162,6 +165,14 @@ def _private_rows(access: Access) -> list[BoardRow]:
     return rows
 
 
+def _baseline_rows(competition: Competition) -> list[BoardRow]:
+    baselines = _shown_baselines(competition.pk, competition.scoring.pk)
+    return [
+        BoardRow(None, description or filename, pk, score, side, 1, received_at)
+        for description, filename, pk, score, side, received_at in baselines
+    ]
+
+
 @prepared
 def _shown_baselines(competition_id: int, scoring_id: int) -> QuerySet[Submission, Any]:
     shown = Submission.objects.filter(
@@ -170,7 +181,7 @@ def _shown_baselines(competition_id: int, scoring_id: int) -> QuerySet[Submissio
         on_board=True,
         invalidated_reason="",
         public_results__scoring=scoring_id,
-        public_results__score__isnull=False,
+        public_results__is_scorable=True,
     )
     return shown.values_list(
         "description", "filename", "pk", "public_results__score", "public_results__side", "received_at"

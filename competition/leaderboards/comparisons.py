@@ -18,7 +18,7 @@ from competition.leaderboards.analyses import (
 )
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.inputs import PredictionsFile, file_of, values_in
-from competition.leaderboards.reports import full_report, is_small
+from competition.leaderboards.reports import full_report, is_small, require_private_scores
 from competition.submissions.models import PublicResult, Submission, SubmissionQuerySet
 from competition.teams.queries import own_team_id
 from scoring.comparison import Comparison, compare
@@ -73,9 +73,9 @@ def compute_comparison(scoring: Scoring, first: PredictionsFile, second: Predict
 
 
 def _comparable(access: Access) -> SubmissionQuerySet:
-    access.require_private()
+    require_private_scores(access)
     competition = access.competition
-    scores = PublicResult.objects.filter(scoring=competition.scoring, score__isnull=False)
+    scores = PublicResult.objects.filter(scoring=competition.scoring, is_scorable=True)
     scored = Submission.objects.filter(
         Exists(scores.filter(submission=OuterRef("pk"))), competition=competition
     ).select_related("team")

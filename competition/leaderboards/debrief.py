@@ -67,7 +67,7 @@ class Debrief:
         return [
             debrief.TeamResult(
                 row.name,
-                self.public_scores[row.team_id or 0],
+                self.public_scores.get(row.team_id or 0),
                 row.score,
                 row.entries,
                 *declared[row.submission_id],
@@ -82,6 +82,7 @@ class Debrief:
             debrief.TimedScore(team.name, entry.received_at.astimezone(zone), entry.score)
             for team in team_records(self.access.competition)
             for entry in team.record.entries
+            if entry.score is not None
         )
         return debrief.race(attempts, self.metric)
 
@@ -104,12 +105,14 @@ def debrief_of(access: Access, urgency: Urgency = Urgency.SOMEONE_WAITS) -> Debr
     """The class's debrief. Asking starts whatever is still to be computed."""
     display = board_display(access, BoardKind.PRIVATE)
     public = {row.team_id: row.score for row in board(access, BoardKind.PUBLIC).rows if row.team_id}
-    # A team may have been disqualified between the two readings.
-    rows = [row for row in display.board.rows if row.team_id in public]
+    rows = [row for row in display.board.rows if row.team_id]
+    if access.competition.scoring.has_public_board:
+        # A team may have been disqualified between the two readings.
+        rows = [row for row in rows if row.team_id in public]
     if not rows:
         return Debrief(access, display, rows, public, AnalysisResult(ClassAnalysis(None, {}, {})))
     in_public_order = [
-        row.submission_id for row in sorted(rows, key=lambda row: (row.public_rank, row.submission_id))
+        row.submission_id for row in sorted(rows, key=lambda row: (row.public_rank or 0, row.submission_id))
     ]
     request = AnalysisRequest(compute_class_analysis, {"submission_ids": in_public_order}, supersedes=True)
     return Debrief(access, display, rows, public, request_analysis(access, request, urgency))

@@ -108,7 +108,9 @@ _sorted: WeakKeyDictionary[BoardDisplay, dict[BoardOrder, list[BoardRow]]] = Wea
 
 def columns_of(display: BoardDisplay, scoring: Scoring) -> tuple[BoardColumn, ...]:
     sides = tuple(scoring.side_metric_names)
-    return _columns(display.board.kind, display.has_intervals, scoring.metric.name, sides)
+    return _columns(
+        display.board.kind, display.has_intervals, scoring.metric.name, sides, scoring.has_public_board
+    )
 
 
 def order_named(name: str, columns: tuple[BoardColumn, ...]) -> BoardOrder:
@@ -134,7 +136,7 @@ def rows_in_order(display: BoardDisplay, scoring: Scoring, order: BoardOrder) ->
 
 @lru_cache(maxsize=256)
 def _columns(
-    kind: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...]
+    kind: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...], has_public_board: bool
 ) -> tuple[BoardColumn, ...]:
     metric, is_private = get_metric(metric_name), kind is BoardKind.PRIVATE
     movement = BoardColumn(
@@ -147,7 +149,7 @@ def _columns(
     received = BoardColumn("time", _("Received"), "descending", _("When the best submission arrived"), True)
     return (
         BoardColumn("rank", _("Rank")),
-        *([movement] if is_private else []),
+        *([movement] if is_private and has_public_board else []),
         BoardColumn("team", _("Team")),
         BoardColumn("score", metric.title, _direction(metric), metric.meaning),
         *(intervals if has_intervals else []),

@@ -38,7 +38,11 @@ def submissions_archive(access: Access) -> Download:
 
 def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
     members, sides = members_by_team(access), access.competition.scoring.side_metric_names
-    moves = ["public_rank", "movement"] if kind is BoardKind.PRIVATE else []
+    moves = (
+        ["public_rank", "movement"]
+        if kind is BoardKind.PRIVATE and access.competition.scoring.has_public_board
+        else []
+    )
     shown, rank_columns = board_display(access, kind), _RANK_COLUMNS if kind is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
     yield [*columns, "entries", "submission", "received_at", *rank_columns, "days_late"]

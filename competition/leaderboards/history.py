@@ -23,7 +23,7 @@ OUR_FAILURE = _(
     "kept, and staff can have it scored again."
 )
 
-ShownStatus = Literal["pending", "scored", "failed"]
+ShownStatus = Literal["pending", "awaiting_outcomes", "scored", "failed"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,9 @@ class SubmissionView:
     histogram: Annotated[Any, Field(exclude=True)]
     private_score: float | None
     private_side: dict[str, float | None]
+    is_unscorable: Annotated[
+        bool, Field(description="The metric was changed to one that can't take the file")
+    ]
 
     @property
     def can_be_picked(self) -> bool:
@@ -63,9 +66,9 @@ class SubmissionView:
         return self.purpose == Purpose.ENTRY and counts
 
     @property
-    def is_unscorable(self) -> bool:
-        """The metric was changed to one that can't take the file."""
-        return self.status == "scored" and self.public_score is None
+    def is_accepted(self) -> bool:
+        """It has its scores, or will once outcomes come. They may be hidden."""
+        return self.status in ("scored", "awaiting_outcomes") and not self.is_unscorable
 
 
 def view_of(access: Access, submission: Submission) -> SubmissionView:
@@ -89,6 +92,8 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
         status: ShownStatus = "scored" if result else "pending"
         if submission.status == Status.FAILED:
             status = "failed"
+        elif access.competition.scoring.awaits_outcomes:
+            status = "awaiting_outcomes"
         result = result or PublicResult()
         private_score, private_side = private.get(submission.pk, (None, {}))
         views.append(
@@ -119,6 +124,7 @@ def views_of(access: Access, submissions: Iterable[Submission]) -> list[Submissi
                 histogram=result.histogram,
                 private_score=private_score,
                 private_side=private_side,
+                is_unscorable=status != "failed" and not result.is_scorable,
             )
         )
     return views

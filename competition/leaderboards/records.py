@@ -26,7 +26,7 @@ _MAX_NAMED = 500
 
 class ScoredEntry(NamedTuple):
     submission_id: int
-    score: float  # public, as shown
+    score: float | None  # public, as shown; None with no public board
     received_at: datetime
     is_picked: bool
     held: bool
@@ -46,6 +46,7 @@ class TeamScores:
     version: _Version
     entries: tuple[ScoredEntry, ...]  # best first; of equal scores, the earliest
     best_side: dict[str, float | None]
+    latest_counts: bool
 
     @cached_property
     def eligible(self) -> list[ScoredEntry]:
@@ -55,7 +56,10 @@ class TeamScores:
         return [one for one, cost in zip(self.entries, costs, strict=True) if one.is_picked or cost == least]
 
     def finals(self, slots: int) -> list[ScoredEntry]:
-        """The team's own picks, and then its best public scores."""
+        """The team's own picks, and then its best public scores. Or its picks alone, or else its latest."""
+        if self.latest_counts:
+            ordered = latest_first(self.eligible)
+            return [entry for entry in ordered if entry.is_picked][:slots] or ordered[:1]
         return sorted(self.eligible, key=lambda entry: not entry.is_picked)[:slots]
 
 
@@ -70,7 +74,14 @@ _records_lock = Lock()
 
 
 def best_first(entries: Iterable[ScoredEntry], metric: Metric) -> list[ScoredEntry]:
-    return sorted(entries, key=lambda e: (e.held, metric.sort_key(e.score), e.received_at, e.submission_id))
+    return sorted(
+        entries, key=lambda e: (e.held, metric.sort_key(e.score or 0), e.received_at, e.submission_id)
+    )
+
+
+def latest_first(entries: Iterable[ScoredEntry]) -> list[ScoredEntry]:
+    """Those that were on time come before any late one."""
+    return sorted(entries, key=lambda e: (not e.days_late, e.received_at, e.submission_id), reverse=True)
 
 
 def team_records(competition: Competition, among: Collection[int] | None = None) -> list[TeamRecord]:
@@ -117,7 +128,7 @@ def _standing_teams(competition_id: int) -> QuerySet[Team, tuple[int, str, int, 
 def _counted_results(scoring_id: int, **filters: object) -> QuerySet[PublicResult, Any]:
     results = PublicResult.objects.filter(
         scoring=scoring_id,
-        score__isnull=False,
+        is_scorable=True,
         submission__purpose=Purpose.ENTRY,
         submission__invalidated_reason="",
         **filters,
@@ -151,6 +162,8 @@ def _load(competition: Competition, versions: dict[int, _Version]) -> dict[int, 
             sides[pk] = side
     ordered = {pk: tuple(best_first(entries[pk], scoring.metric)) for pk in versions}
     return {
-        pk: TeamScores(versions[pk], own, json.loads(sides[own[0].submission_id]) if own else {})
+        pk: TeamScores(
+            versions[pk], own, json.loads(sides[own[0].submission_id]) if own else {}, scoring.latest_counts
+        )
         for pk, own in ordered.items()
     }

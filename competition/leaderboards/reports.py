@@ -29,7 +29,15 @@ _MAX_AHEAD = 3_000
 
 def full_report(access: Access, submission: Submission) -> AnalysisResult[SubmissionReport]:
     """The report on the private rows. Pass only a submission that the viewer may see."""
+    require_private_scores(access)
     return request_analysis(access, _report_request(access.competition.scoring, submission))
+
+
+def require_private_scores(access: Access) -> None:
+    """Refuses a viewer who may not see them, and staff while the outcomes so far give none."""
+    access.require_private()
+    if problem := access.competition.scoring.outcomes_problem:
+        raise NotReady(problem, "awaiting_outcomes")
 
 
 def prepare_reports(access: Access) -> None:
@@ -74,7 +82,9 @@ def why_no_calibration(scoring: Scoring, view: SubmissionView) -> str:
 def require_score(view: SubmissionView) -> None:
     if view.status == "pending":
         raise NotReady(_("The submission is still being scored. Ask again in a moment."), "still_scoring")
-    if view.public_score is None:
+    if view.status == "awaiting_outcomes":
+        raise NotReady(_("The submission is scored once the outcomes are known."), "awaiting_outcomes")
+    if not view.is_accepted:
         raise Invalid(_("This submission has no score, so it has no report."), "no_score")
 
 

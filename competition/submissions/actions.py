@@ -40,7 +40,7 @@ def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
             raise NotFound(_("Your team has no such submission in this competition."))
         if own.entries().valid().filter(pk__in=chosen).count() < len(chosen):
             raise Invalid(_("A failed or invalidated submission can't be a final pick."), "invalid_pick")
-        if PublicResult.objects.filter(scoring=competition.scoring, submission__in=chosen, score=None):
+        if PublicResult.objects.filter(scoring=competition.scoring, submission__in=chosen, is_scorable=False):
             raise Invalid(_("A file that the metric can't take can't be a final pick."), "invalid_pick")
         own.filter(is_picked=True).update(is_picked=False)
         own.filter(pk__in=chosen).update(is_picked=True)

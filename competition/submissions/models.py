@@ -102,7 +102,8 @@ class PublicResult(models.Model):
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="public_results")
     scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="+")
-    score = models.FloatField(null=True, help_text="Null if this scoring version can't take the file")
+    score = models.FloatField(null=True, help_text="Null with no public board, or if it isn't scorable")
+    is_scorable = models.BooleanField(default=True, help_text="This scoring version can take the file")
     file_lost = models.BooleanField(default=False, help_text="It has no score, as its file is damaged")
     held = models.BooleanField(default=False, help_text="The Ladder repeated the team's earlier score")
     rung = models.BigIntegerField(null=True, help_text="Under the Ladder, the submission that it had to beat")

@@ -14,7 +14,17 @@ from scoring.faults import Refusal
 from scoring.feedback import judge
 from scoring.language import _
 
-PUBLIC_FIELDS = ["score", "held", "rung", "side", "notes", "reliability", "histogram", "file_lost"]
+PUBLIC_FIELDS = [
+    "score",
+    "is_scorable",
+    "held",
+    "rung",
+    "side",
+    "notes",
+    "reliability",
+    "histogram",
+    "file_lost",
+]
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ def evaluate(
 
 def unscored(submission: Submission, scoring: Scoring, why: str) -> ResultPair:
     return ResultPair(
-        PublicResult(submission=submission, scoring=scoring, notes=[why]),
+        PublicResult(submission=submission, scoring=scoring, is_scorable=False, notes=[why]),
         PrivateResult(submission=submission, scoring=scoring),
     )
 

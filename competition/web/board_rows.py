@@ -42,6 +42,7 @@ class Cells(NamedTuple):
     days_late: int
     zone: str
     is_private: bool
+    shows_movement: bool
     movement: int | None
     shows_chances: bool
     chance: TeamRank | None
@@ -92,6 +93,7 @@ def _line(access: Access, display: BoardDisplay, row: BoardRow, mine: BoardRow |
         row.days_late,
         access.course.timezone,
         is_private,
+        is_private and access.competition.scoring.has_public_board,
         row.movement,
         is_private and display.has_intervals,
         display.rank_of(row),

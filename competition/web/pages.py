@@ -16,6 +16,7 @@ from competition.corrections.previews import applied_corrections
 from competition.courses.access import CourseAccess
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
+from competition.hosting.briefing import why_no_score
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
 from competition.web import navigation
@@ -47,6 +48,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "scoring": competition.scoring,
         "metric": competition.scoring.metric,
         "weighting": partial(weighting_of, competition.scoring),  # only the pages that use it pay for it
+        "why_no_score": why_no_score(competition.scoring),
         "now": now,
         "standing": standing,
         "phase": standing.phase if standing else access.phase,

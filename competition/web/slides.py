@@ -57,13 +57,15 @@ def _teams(tied: RankGroup, room: int) -> str:
 
 
 def _team(row: BoardRow) -> str:
-    if row.movement and row.public_rank:
+    opening = '<strong class="long">' if len(row.name) > _LONG_NAME else "<strong>"
+    name = f"{opening}{escape(row.name)}</strong>"
+    if not row.public_rank:
+        return name
+    if row.movement:
         arrow = rank_change(row.movement)
         before = _("from {rank} on the public board", rank=_ordinal(row.public_rank))
     else:
         arrow, before = mark_safe(""), _("as on the public board")
-    opening = '<strong class="long">' if len(row.name) > _LONG_NAME else "<strong>"
-    name = f"{opening}{escape(row.name)}</strong>"
     return f'{name} <span class="moved">{arrow} <span class="before">{before}</span></span>'
 
 

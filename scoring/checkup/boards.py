@@ -37,7 +37,7 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
             target=quote(source.target),
         )
         yield Finding("missing_as_class", message)
-    if _public_is_earlier(solution) and source.structure.by_time:
+    if len(solution.public.rows) and _public_is_earlier(solution) and source.structure.by_time:
         message = _(
             "A split by time can't hide which rows are public: they are the earliest test rows. Students "
             "can probe that period, but not the later one that decides the result."

@@ -40,7 +40,8 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
         return standard_error(metric, Sample(part, predictions, task), share)
 
     try:
-        public, private = error_on(Usage.PUBLIC), error_on(Usage.PRIVATE)
+        public = error_on(Usage.PUBLIC) if len(solution.public.rows) else None
+        private = error_on(Usage.PRIVATE)
     except Refusal:
         return None
     on_extreme = ""

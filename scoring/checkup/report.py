@@ -20,7 +20,7 @@ class Finding:
 class StandardErrors:
     """How far chance alone would move a simple model's score on each board."""
 
-    public: float
+    public: float | None  # None with no public board
     private: float
     reference_score: float
     model: str

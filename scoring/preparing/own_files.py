@@ -75,7 +75,7 @@ def prepare_files(
     if not has_usage(solution):
         chosen = tested if recipe.is_automatic else tested.split_by(recipe.split.for_kind(task.kind))
         hidden, split = deal_boards(hidden, chosen, recipe, metric)
-        notes.append(_split_note(hidden, split))
+        notes += [_split_note(hidden, split)] if recipe.public_share else []
     notes += _precedence_notes(as_given, hidden, recipe, has_usage(solution))
     notes += [
         _(

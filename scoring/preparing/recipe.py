@@ -43,6 +43,11 @@ def _share(default: float, label: str, name: str) -> Any:
     return setting(default, label, Section.SPLIT, bounds=(0, 1), check=check, is_share=True, is_spent=True)
 
 
+def _check_public_share(share: float) -> str | None:
+    message = _("The public share must be from 0% to below 100%, not {share:.0%}.", share=share)
+    return None if 0 <= share < 1 else message
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Columns go by their names in the instructor's files. Whoever knows the seed can redo the split."""
@@ -84,7 +89,16 @@ class Recipe:
         purpose=_("to split by"),
     )
     train_share: float = _share(0.8, _("Training rows (%)"), _("training share"))
-    public_share: float = _share(0.3, _("Public rows (% of the test rows)"), _("public share"))
+    public_share: float = setting(
+        0.3,
+        _("Public rows (% of the test rows)"),
+        Section.SPLIT,
+        help=_("0 for no public leaderboard: no score is shown before the reveal."),
+        bounds=(0, 1),
+        check=_check_public_share,
+        is_share=True,
+        is_spent=True,
+    )
     unit_column: str = setting(
         "",
         _("Unit column"),

@@ -25,6 +25,12 @@ _FAULTS_OF_A_SPLIT = ("no_public_rows", "no_private_rows", "zero_weights", "one_
 
 def deal(y: Floats, kind: Kind, grouping: Grouping, shares: Sequence[float], seed: int) -> Ints:
     """Each row's part, as an index into `shares`, by the split that the grouping's structure names."""
+    if not all(shares):
+        used = np.flatnonzero(shares)
+        parts: Ints = used[deal(y, kind, grouping, np.take(shares, used).tolist(), seed)]
+        return parts
+    if len(shares) == 1:
+        return np.zeros(len(y), np.int64)
     if grouping.blocks is not None:
         return _deal_blocks(grouping, shares, seed)
     if len(y) < len(shares):
@@ -82,9 +88,9 @@ def is_well_split(solution: Solution, metric: Metric) -> bool:
 
 
 def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
-    """What would leave the public or the private board without scores."""
+    """What would leave the private board without scores, or the public one if there is one."""
     boards = (("public", _("public"), solution.public), ("private", _("private"), solution.private))
-    for code, board, part in boards:
+    for code, board, part in boards if len(solution.public.rows) else boards[1:]:
         if not len(part.rows):
             message = _(
                 "No test row is {board}. Mark some as {usage} in the solution's Usage column.",

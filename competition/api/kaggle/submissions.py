@@ -15,13 +15,14 @@ from competition.api.kaggle.calls import Call, Reply, bearer_of, date, refused, 
 from competition.core.refusals import NotAllowed
 from competition.core.uploads import RECEIVED_AT, takes_uploads
 from competition.hosting.access import Access
+from competition.hosting.briefing import why_no_score
 from competition.leaderboards.history import SubmissionView, view_of, views_of
 from competition.leaderboards.standing import standing_of
 from competition.submissions import queries
 from scoring.faults import Refusal
 from scoring.language import _
 
-_STATUS = {"pending": "PENDING", "scored": "COMPLETE", "failed": "ERROR"}
+_STATUS = {"pending": "PENDING", "awaiting_outcomes": "COMPLETE", "scored": "COMPLETE", "failed": "ERROR"}
 
 
 def start_submission_upload(call: Call) -> Reply:
@@ -55,6 +56,7 @@ def create_submission(call: Call) -> Reply:
     lines = [
         _("Submitted to {slug}.", slug=access.competition.slug),
         *(_("Note: {note}", note=note) for note in notes),
+        *([] if access.is_revealed else filter(None, [why_no_score(access.competition.scoring)])),
     ]
     return {"ref": submission.pk, "message": "".join(f"{line}\n" for line in lines)}
 
@@ -83,7 +85,7 @@ def list_submissions(call: Call) -> Reply:
     access = call.access()
     views = views_of(access, queries.own_submissions(access))
     if call.fields.group == "SUBMISSION_GROUP_SUCCESSFUL":
-        views = [view for view in views if not _error(view) and view.status == "scored"]
+        views = [view for view in views if not _error(view) and view.is_accepted]
     elif call.fields.group == "SUBMISSION_GROUP_SELECTED":
         views = [view for view in views if view.is_final]
     _sort(access, views, call.fields.sort_by.removeprefix("SUBMISSION_SORT_BY_"))

@@ -44,12 +44,13 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         in_hand=in_hand,
         disqualified=competition.teams.exclude(disqualified_reason="").order_by("name"),
         invalidated=invalidated[:_MAX_LISTED],
-        **(_preview_context(request, in_hand.preview) if in_hand and in_hand.preview else {}),
+        **(_preview_context(request, access, in_hand.preview) if in_hand and in_hand.preview else {}),
     )
 
 
-def _preview_context(request: HttpRequest, preview: CorrectionPreview) -> dict[str, Any]:
-    is_private = request.GET.get("board") == "private"
+def _preview_context(request: HttpRequest, access: Access, preview: CorrectionPreview) -> dict[str, Any]:
+    is_only_board = not access.competition.scoring.has_public_board
+    is_private = request.GET.get("board") == "private" or (is_only_board and access.is_revealed)
     moves = preview.private if is_private else preview.public
     return {
         "is_private": is_private,

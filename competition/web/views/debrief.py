@@ -60,7 +60,8 @@ def _chapters(found: Debrief) -> list[Chapter]:
     drawn = _drawn.setdefault(found.display, {})
     key = (found.analysis.status, found.access.course.zone)
     if key not in drawn:
-        drawn[key] = [chapter(found) for chapter in (_ranks, _public_board, _predictions, _models)]
+        public = [_public_board] if found.public_scores else []
+        drawn[key] = [chapter(found) for chapter in (_ranks, *public, _predictions, _models)]
     return drawn[key]
 
 
@@ -115,7 +116,7 @@ def _predictions(found: Debrief) -> Chapter:
             _("There is no calibration chart: it needs numbers, or probabilities of two classes.")
         )
     if found.crowd and found.crowd.teams > 1:
-        chapter.charts.append(charts.average_of_teams(found.crowd, found.metric))
+        chapter.charts.append(charts.average_of_teams(found.crowd, found.metric, bool(found.public_scores)))
     return chapter
 
 

@@ -17,6 +17,7 @@ from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.projector import biggest_climbers, final_ranks, public_top
+from competition.leaderboards.records import team_records
 from competition.publishing.reveal import previewed_correction, reveal_obstacle
 from competition.web.decorators import competition_page
 from competition.web.slides import slides_of
@@ -39,6 +40,7 @@ def projector(request: HttpRequest, access: Access) -> HttpResponse:
         access,
         "leaderboards/projector.html",
         top=public_top(access.as_student()),
+        teams_in=lambda: len(team_records(access.competition)),
         until=_next_moment(access),
         now=timezone.now(),
         **_invitation(request, access),

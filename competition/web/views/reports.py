@@ -28,7 +28,7 @@ def submission(request: HttpRequest, access: Access, submission_id: int) -> Http
     if is_private:
         access.require_private()
     parts: dict[str, Any] = {"is_waiting": view.status == "pending"}
-    if view.public_score is not None:
+    if view.is_accepted:
         parts = _private_parts(access, found, view) if is_private else _public_parts(access, view)
     return render_competition(
         request, access, "submissions/report.html", view=view, is_private=is_private, **parts
@@ -46,6 +46,8 @@ def _public_parts(access: Access, view: SubmissionView) -> dict[str, Any]:
 
 
 def _private_parts(access: Access, found: Submission, view: SubmissionView) -> dict[str, Any]:
+    if problem := access.competition.scoring.outcomes_problem:
+        return {"problem": problem}
     answer = reports.full_report(access, found)
     if (report := answer.value) is None:
         return {"is_waiting": answer.is_pending, "problem": answer.problem}
