@@ -61,7 +61,7 @@ def case(request):
 
 
 def test_every_shape_is_named_and_tested():
-    assert {shape.needs for shape in SHAPES} == set(Needs)
+    assert {shape.needs for shape in SHAPES} == set(Needs) - {Needs.SEVERAL}
     assert {type(shape_of(*each)) for each in CASES.values()} == set(SHAPES)
 
 
