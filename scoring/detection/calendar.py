@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
-from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, likely_readings, moments
+from scoring.reading.dates import YEAR, column_readings, likely_readings
 
 DAYS_IN_A_YEAR = 365.25
 _FIRST_YEAR, _LAST_YEAR = 1600, 2100
@@ -25,10 +25,12 @@ def days_of_numbers(numbers: Floats) -> Floats | None:
         months = numbers % 1 * 100
         if months.min() > 0.99 and months.max() < 12.01 and np.allclose(months, months.round()):  # 2024.03
             return _days(numbers // 1 * 10_000 + months.round() * 100 + 1)
+        if np.allclose(months := numbers * 12, months.round(), 0, 0.07):  # 2024.25, or 2024.08 for February
+            return _days(months.round() // 12 * 10_000 + months.round() % 12 * 100 + 101)
         return (numbers - 1970) * DAYS_IN_A_YEAR
     if (numbers % 1).any():
         return None
-    for dates in (numbers // 10 * 10_000 + numbers % 10 * 300 + 1, numbers * 100 + 1, numbers):
+    for dates in (numbers // 10 * 10_000 + numbers % 10 * 300 - 199, numbers * 100 + 1, numbers):
         month, day = dates // 100 % 100, dates % 100
         if are_years(dates // 10_000) and ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
             return _days(dates)
@@ -37,22 +39,26 @@ def days_of_numbers(numbers: Floats) -> Floats | None:
 
 def days_of_text(spellings: pa.Array) -> Floats | None:
     """Days since 1970, if all are dates or periods in one spelling."""
-    cells, readings = pa.chunked_array([spellings]), []
+    # 01/02/2024 and 01/03/2024 are more likely a month apart than a day.
+    return max(readings_of_text(spellings), key=step, default=None)
+
+
+def readings_of_text(spellings: pa.Array) -> list[Floats]:
+    """The days since 1970 on which these dates or periods start, under each likely reading."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            return np.asarray(spellings.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy() / 86_400e6)
+            return [spellings.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy() / 86_400e6]
     if not any(character.isdigit() for character in spellings[0].as_py()):
-        return None
-    for layout in (*DAYS, *PERIODS):
-        if fits(cells[:1], layout).all() and not (found := moments(cells, layout)).null_count:
-            dates, clock = np.divmod(found.to_numpy(), YEAR // 10_000)
-            if "p" in layout:  # the day's place holds a week or a half-year
-                length = DAYS_IN_A_YEAR / (53 if (dates % 100).max() > 2 else 2)
-                readings.append((dates // 10_000 - 1970) * DAYS_IN_A_YEAR + dates % 100 * length)
-            else:
-                readings.append(_days(dates) + clock / (YEAR // 10_000))
-    # 01/02/2024 and 01/03/2024 are more likely a month apart than a day.
-    return max((readings[place] for place in likely_readings(readings)), key=step, default=None)
+        return []
+    readings = []
+    for layout, moments in column_readings(spellings):
+        dates, clock = np.divmod(moments, YEAR // 10_000)
+        if "p" in layout:  # the day's place holds a week or a half-year
+            length = DAYS_IN_A_YEAR / (53 if (dates % 100).max() > 2 else 2)
+            readings.append(_days(dates // 10_000 * 10_000 + 101) + (dates % 100 - 1) * length)
+        else:
+            readings.append(_days(dates) + clock / (YEAR // 10_000))
+    return [readings[place] for place in likely_readings(readings)]
 
 
 def step(times: Floats) -> float:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Ints
+from scoring.arrays import Floats, Ints
 from scoring.detection import calendar
 from scoring.detection.codes import joined
-from scoring.detection.columns import Column
+from scoring.detection.columns import Column, read_column
 from scoring.detection.likeness import likeness
 from scoring.detection.sample import Sample
+from scoring.reading import Table
 
 _MAX_CANDIDATES = 12
 _EVEN = 0.4  # of the steps are taken: office hours and weekdays leave many out, and chance far more
@@ -129,6 +130,30 @@ def _cycle_of(column: Column, outer_length: float | None) -> Cycle | None:
     spanned = (cycle for cycle in _CYCLES if first in cycle.first and last in cycle.last)
     cycle = _CLOCK if column.is_text and last > 3600 else next(spanned, None)
     return cycle if cycle and 0.9 < cycle.outer_length / (outer_length or cycle.outer_length) < 1.1 else None
+
+
+def start_days(table: Table, columns: Sequence[str], rows: Ints) -> Floats | None:
+    """The day since 1970 on which each row's period starts, if these columns are a calendar."""
+    first, *finer = (
+        read_column(name, table.cells[name].take(rows), name in table.numeric) for name in columns
+    )
+    if first.days is None:
+        return None
+    days, length = first.days[first.codes], calendar.step(first.days)
+    for column in finer:
+        if column.values is None or not (cycle := _cycle_of(column, length)):
+            return None
+        counts = column.values[column.codes] - (column.values[0] if cycle.length < _DAY else 1) * bool(
+            cycle.first
+        )
+        if cycle.length < _MONTH:
+            days = days + counts * cycle.length
+        else:
+            months = days.astype("datetime64[D]").astype("datetime64[M]")
+            months += (counts * round(cycle.length / _MONTH)).astype(np.int64)
+            days = months.astype("datetime64[D]").astype(float)
+        length = cycle.length
+    return days
 
 
 def _numbers_units(column: Column, time: Time, sample: Sample) -> bool:

@@ -11,7 +11,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
-from scoring.reading.dates import DAYS, PERIODS, YEAR, fits, likely_readings, moments
+from scoring.reading.dates import DAYS, PERIODS, YEAR, column_readings, fits, likely_readings
 from scoring.reading.grid import matches
 from scoring.reading.wording import examples, quote
 
@@ -73,17 +73,12 @@ def _readings(spellings: pa.Array) -> list[Ints]:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             return [_ranks([pc.cast(spellings, pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()])]
-    cells, readings, in_days = pa.chunked_array([spellings]), [], []
-    for layout in (*DAYS, *PERIODS):
-        if fits(cells[:1], layout).all() and fits(cells, layout).all():
-            years, rest = np.divmod(moments(cells, layout).to_numpy(), YEAR)
-            if "y" in layout:
-                years = min((years % 100, (years + 50) % 100), key=np.ptp)
-                if np.ptp(years) >= 50:  # they could lie in either century
-                    continue
-            readings.append(_ranks([years, rest]))
-            months, days = np.divmod(rest // (YEAR // 10_000), 100)
-            in_days.append((years * 12 + months) * 31 + days)
+    readings, in_days = [], []
+    for _layout, moments in column_readings(spellings):
+        years, rest = np.divmod(moments, YEAR)
+        readings.append(_ranks([moments]))
+        months, days = np.divmod(rest // (YEAR // 10_000), 100)
+        in_days.append((years * 12 + months) * 31 + days)
     return [readings[place] for place in likely_readings(in_days)]
 
 

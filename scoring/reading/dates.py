@@ -1,6 +1,6 @@
 """Dates and periods, in the spellings that spreadsheets and statistics packages give them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ _FIELDS = {
     "q": r"q(?P<quarter>[1-4])",
     "n": r"m(?P<month>1[0-2]|0?[1-9])",  # Stata's 2024m3
     "p": r"[hw](?P<day>\d{1,2})",  # a half-year or week, as a day of month 0
+    "E": "[-/\N{EN DASH}](?:[0-9]{4}|[0-9]{2})",  # the end of 2003-2004 or 2003/04
     "-": r"[-/., ]+",
     "~": r"[-/.,: ]*",
 }
@@ -31,11 +32,14 @@ _CLOCK = (
 )
 DAYS = ("Y-m-d", "YMD", "d-m-Y", "m-d-Y", "d~b~Y", "b~d-Y", "Y~b~d", "d-m-y", "m-d-y", "y-m-d", "d~b~y")
 PERIODS = ("Y-m", "m-Y", "b~Y", "Y~b", "Y~n", "Y~q", "q~Y", "Y~p")
+# Only a whole column shows that these are periods: Jan-05 could be a day, and 2003-04 a month.
+_LOOSE_PERIODS = ("b~y", "q~y", "y~q", "YE")
 
 # A moment is the number YYYYMMDD times this, plus the microseconds since midnight.
 _DAY = 86_400_000_000
 YEAR = 10_000 * _DAY
 _LAST_YEAR_OF_THIS_CENTURY = 68
+_LATEST_SHORT_YEAR = 2049
 _MIN_REGULAR_DAYS = 30
 _LONGEST_GAP = 9  # in steps: a weekend with holidays, at the end of a short month
 
@@ -70,6 +74,44 @@ def moments(cells: Cells, layout: str) -> Cells:
     clock = (hour * 60 + number("minute")) * 60_000_000 + number("second", scale=1_000_000)
     day = year * 10_000 + month * 100 + number("day", absent=1)
     return pa.chunked_array([pa.array(day * _DAY + clock, mask=flags(found.is_null()))])
+
+
+def column_readings(spellings: pa.Array) -> Iterator[tuple[str, Ints]]:
+    """Each layout that fits all of a column's distinct spellings, with their moments."""
+    cells, is_read = pa.chunked_array([spellings]), False
+    for layout in (*DAYS, *PERIODS, *_LOOSE_PERIODS):
+        if (is_read and layout in _LOOSE_PERIODS) or not fits(cells[:1], layout).all():
+            continue
+        if (found := moments(cells, layout)).null_count:
+            continue
+        years, rest = np.divmod(found.to_numpy(), YEAR)
+        if layout == "b~y" and _could_be_days(np.unique(years % 100)):
+            continue
+        if "E" in layout and not _are_spans(cells, years):
+            continue
+        if (full := _with_centuries(years % 100) if "y" in layout else years) is not None:
+            is_read = True
+            yield layout, full * YEAR + rest
+
+
+def _could_be_days(numbers: Ints) -> bool:
+    return bool(numbers[0] >= 1 and numbers[-1] <= 31 and (numbers[-1] >= 28 or (np.diff(numbers) > 1).any()))
+
+
+def _are_spans(cells: Cells, years: Ints) -> bool:
+    """Whether each ends after it starts: in the next year if two digits say so, or within a few decades."""
+    ends = pc.replace_substring_regex(cells, r"^\d+\D", "").cast(pa.int64()).to_numpy()
+    return bool(np.where(ends < 100, ends == (years + 1) % 100, (ends > years) & (ends < years + 30)).all())
+
+
+def _with_centuries(years: Ints) -> Ints | None:
+    """Two-digit years start after their longest gap. None if they could as well start after another."""
+    distinct = np.unique(years)
+    gaps = np.diff(distinct, prepend=distinct[-1] - 100)
+    if gaps.max() <= 50 and (gaps > 1).sum() != 1:
+        return None
+    last = distinct[gaps.argmax() - 1]
+    return np.asarray(_LATEST_SHORT_YEAR - (_LATEST_SHORT_YEAR - last) % 100 - (last - years) % 100)
 
 
 def likely_readings(readings: Sequence[Floats | Ints]) -> list[int]:

@@ -54,6 +54,7 @@ def panel(chance, units, periods):
         ("QS", "%Y-%m-%d", 4),
         ("MS", "%d/%m/%Y", 12),
         ("MS", "%b %Y", 12),
+        ("MS", "%b-%y", 12),
         ("MS", "%Y%m", 12),
         ("MS", "%Y.%m", 12),
         ("W", "%Y%m%d", 52),
@@ -86,6 +87,27 @@ def test_time_may_be_spread_over_columns(chance, frequency, spellings, season):
     found = detect(chance.normal(size=800), **dict(reversed(columns.items())))
     assert found == Detected((), tuple(columns), season, by_time=True)
     assert list(period_codes(table(columns), found.time_columns, np.arange(800))) == list(range(800))
+
+
+@pytest.mark.parametrize(
+    ("times", "season"),
+    [
+        ([f"{year}-{year + 1}" for year in range(1960, 2010)], 1),
+        ([f"{year}/{(year + 1) % 100:02}" for year in range(1960, 2010)], 1),
+        (pd.date_range("1950", "2015", freq="MS").strftime("%b-%y"), 12),
+        (pd.date_range("2001", "2024", freq="MS").strftime("%b %y"), 12),
+        (pd.period_range("1990", "2010", freq="Q").strftime("Q%q-%y"), 4),
+    ],
+)
+def test_seasons_and_short_years_are_put_in_order(chance, times, season):
+    steps = np.arange(len(times))
+    assert detect(chance.normal(size=len(times)), a=times) == Detected((), ("a",), season, by_time=True)
+    assert list(period_codes(table({"a": times, "b": steps}), ["a"], steps)) == list(steps)
+
+
+def test_days_of_a_month_are_not_taken_for_years(chance):
+    days = pd.date_range("2001", periods=365).strftime("%b-%d")
+    assert detect(chance.normal(size=365), a=days) == INDEPENDENT
 
 
 def test_a_counter_is_time_only_if_neighbours_are_alike_or_its_name_says_so(chance):
