@@ -49,8 +49,12 @@ def detect_structure(
     skip: Container[str] = (),
     unit_columns: Sequence[str] = (),
     time_columns: Sequence[str] = (),
+    in_order: bool = False,
 ) -> Detected:
-    """`y` is the encoded target, and NaN for rows to ignore. Columns that are given are kept."""
+    """`y` is the encoded target, and NaN for rows to ignore. Columns that are given are kept.
+
+    With `in_order`, the file's order may stand in for a time or unit that no column has.
+    """
     names = [name for name in table.names if name != target and name not in skip]
     names += [name for name in (*unit_columns, *time_columns) if name not in names]
     given = Detected(tuple(unit_columns), tuple(time_columns), by_time=bool(time_columns))

@@ -1,13 +1,10 @@
 """Settles a table's structure, and puts each row in its unit and period."""
 
-import re
 from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from scoring import detection  # as a module, since it reads columns with this package's help
 from scoring.arrays import Bools, Floats, Ints
@@ -15,7 +12,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing.recipe import Recipe
 from scoring.reading import Table
-from scoring.reading.wording import listing, quote
+from scoring.reading.wording import listing
 from scoring.structure import Split, Structure
 from scoring.task import Kind
 
@@ -73,9 +70,12 @@ class Grouping:
 
 
 def find_structure(
-    table: Table, y: Floats, kind: Kind, recipe: Recipe, skip: Container[str] = ()
+    table: Table, y: Floats, kind: Kind, recipe: Recipe, skip: Container[str] = (), in_order: bool = False
 ) -> Structure:
-    """What the instructor stated, completed by what was made before or else by what the values show."""
+    """What the instructor stated, completed by what was made before or else by what the values show.
+
+    With `in_order` it may name columns that `with_order_columns` has yet to add.
+    """
     stated = recipe.stated
     if recipe.made:
         names = {name: spelled for name in recipe.made.columns if (spelled := table.find(name))}
@@ -89,6 +89,7 @@ def find_structure(
             skip={name for name in table.names if name in roles or name in skip},
             unit_columns=[name for name in stated.unit_columns if name in table.names],
             time_columns=[name for name in stated.time_columns if name in table.names],
+            in_order=in_order,
         )
         split = Split.TIME if detected.by_time else Split.GROUP if detected.unit_columns else Split.ROWS
         found = Structure(detected.unit_columns, detected.time_columns, detected.season_length, split)
@@ -130,29 +131,3 @@ def require_columns(structure: Structure, table: Table) -> None:
         names=listing(table.names, 30),
     )
     raise Refusal(Fault("no_such_column", message))
-
-
-def is_from(table: Table, columns: tuple[str, ...], rows: Ints, start: str) -> Bools:
-    """Whether each row's time is `start` or later. A year or month stands for its first day."""
-    cells = table.cells.select(columns).take(rows)
-    readings = [[start], [f"{start}-01"], [f"{start}-01-01"]]
-    if len(columns) > 1:
-        readings = [re.split(r"[-/,\s]+", start, maxsplit=len(columns) - 1)]
-    for parts in readings:
-        names = columns[: len(parts)]
-        known = cells.select(names)
-        extra = pa.table([[part] for part in parts], schema=known.schema)
-        with suppress(Refusal, pa.ArrowInvalid):
-            both = Table(pa.concat_tables([known, extra]), table.numeric)
-            periods = detection.period_codes(both, names, np.arange(len(rows) + 1))
-            later: Bools = periods[:-1] >= periods[-1]
-            if later.any() and not later.all():
-                return later
-    message = _(
-        "{start} doesn't cut the rows in two. Choose a time within those of {columns}, spelled like "
-        "{example}.",
-        start=quote(start),
-        columns=listing(columns),
-        example=quote(" ".join(cells.slice(len(rows) // 2, 1).to_pylist()[0].values())),
-    )
-    raise Refusal(Fault("test_from", message))

@@ -17,7 +17,8 @@ from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
-from scoring.preparing.grouping import Grouping, find_structure, is_from, lack_time, require_columns
+from scoring.preparing.cuts import is_from
+from scoring.preparing.grouping import Grouping, find_structure, lack_time, require_columns
 from scoring.preparing.horizon import hold_out
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
@@ -47,13 +48,17 @@ class _Division(NamedTuple):
 def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progress = no_progress) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
     progress(0.0, _("Splitting the rows"))
+    named = (recipe.unit_column, recipe.time_column, recipe.split_column)
+    table = detection.with_order_columns(table, (*named, *(recipe.made.columns if recipe.made else ())))
     recipe = resolve(recipe, table, table)
     whole = infer_task(table, recipe.target, "id", metric, recipe.positive)
     y = encode_target(table, recipe.target, whole)
     rows = _labelled_rows(y, recipe.target)
     weights, truth = row_values(table, recipe, whole.kind, rows)
     unlabelled = len(y) - len(rows)
-    structure, rows, undated = _dated_rows(table, find_structure(table, y, whole.kind, recipe), rows, recipe)
+    structure = find_structure(table, y, whole.kind, recipe, in_order=True)
+    table = detection.with_order_columns(table, structure.columns)
+    structure, rows, undated = _dated_rows(table, structure, rows, recipe)
     require_columns(structure, table)
     if structure.horizon:
         grouping, rows, too_short = hold_out(table, structure, rows, recipe)

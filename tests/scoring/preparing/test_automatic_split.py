@@ -96,6 +96,20 @@ def test_a_cut_at_a_date(start):
     assert (train[1], public[0], private[1]) == ("2022-12-01", "2023-01-01", "2024-12-01")
 
 
+@pytest.mark.parametrize(
+    "start", ["2021-04-01", "April 2021", "1 Apr 2021", "2021Q2", "31/03/2021", "202104"]
+)
+@pytest.mark.parametrize("spellings", [["%d/%m/%Y"], ["%b-%y"], ["%Y%m"], ["%Y", "%b"], ["%Y", "%m"]])
+def test_a_cut_may_be_spelled_unlike_the_column(spellings, start):
+    days, columns = series()
+    times = {f"t{place}": days.strftime(spelling) for place, spelling in enumerate(spellings)}
+    assert len(prepare(times | {"y": columns["y"]}, test_from=start).train) == 75
+
+
+def test_a_cut_that_could_be_either_of_two_days_is_refused():
+    assert refusal(prepare, series()[1], test_from="04/01/2021")[0] == {"test_from"}
+
+
 def test_time_over_several_columns():
     days, columns = series()
     shuffled = np.random.default_rng(0).permutation(120)
