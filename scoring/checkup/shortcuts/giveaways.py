@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.checkup.shortcuts import curves
 from scoring.checkup.shortcuts.formulas import find_formula
 from scoring.checkup.shortcuts.frames import Frame
 from scoring.checkup.shortcuts.proof import Proof, rounding_error
@@ -92,6 +93,8 @@ class _Search:
                 return Giveaway(name, method, proof)
         if self.at_mode and not is_structural and (proof := self.at_mode.in_same_row(values)):
             return Giveaway(name, _("it, as to whether they have the commonest value"), proof)
+        if self.frame.is_numeric and not is_structural and (curved := self._out_of_order(name, rounding)):
+            return curved
         if self.in_time is None and self.frame.is_whole and self.frame.is_numeric:
             return self._in_no_order(name, values)
         return None
@@ -115,6 +118,20 @@ class _Search:
         for search in self.ordered:
             found = found or find_formula(search.frame, names[:_MAX_IN_PAIRS], search.naive, across_rows=True)
         return found
+
+    def _out_of_order(self, name: str, rounding: float) -> Giveaway | None:
+        if name not in self.frame.source.numeric:
+            return None
+        if proof := curves.target_as_curve(self.same_row, self.frame.values(name)):
+            return Giveaway(name, _("a curve through its values"), proof)
+        if proof := curves.column_as_curve(self.same_row, self.frame.values(name), rounding):
+            return Giveaway(name, _("its value in the same row, which leaves only two to choose from"), proof)
+        for search in self.ordered:
+            if proof := curves.rolling_extreme(search, search.frame.values(name), rounding):
+                return Giveaway(name, _("its new highs or lows"), proof)
+            if proof := curves.blurred_lag(search, search.frame.values(name)):
+                return Giveaway(name, _("its value in a later row, but for a little noise"), proof)
+        return None
 
     def _in_no_order(self, name: str, values: Floats) -> Giveaway | None:
         """Even in a shuffled file a running total sorts itself, and a lag or lead holds the very labels."""

@@ -15,7 +15,7 @@ MIN_TRAIN_ROWS = 8
 _MIN_TEST_ROWS = 3
 _MOST_ROWS, _NEARLY_ALL_ROWS = 0.75, 0.97
 # Shares of a naive guess's error.
-_EXACT, _ROUNDED = 0.02, 0.5
+_EXACT, _BLURRED, _ROUNDED = 0.02, 0.4, 0.5
 _CLASS_ERRORS, _ONE_SIDED_CLASS_ERRORS, _TEST_CLASS_ERRORS = 0.045, 0.1, 0.3
 _ONE_SIDED = 0.9
 _LUCKY_ROWS = 2
@@ -60,6 +60,18 @@ def prove(
     else:
         hits = _recovered_classes(frame, errors, naive)
     return None if hits is None else Proof(int(hits[test].sum()), int(frame.in_test.sum()))
+
+
+def prove_nearly(frame: Frame, guesses: Floats, rivals: list[Floats]) -> Proof | None:
+    """Whether the guesses leave only a small part of each rival's errors, in training and test rows."""
+    errors, *others = every = np.array([np.abs(guesses - frame.y), *rivals])
+    known = np.isfinite(every).all(axis=0)
+    train, test = known & frame.in_train, known & frame.in_test
+    if train.sum() < 2 * MIN_TRAIN_ROWS or test.sum() < _MIN_TEST_ROWS:
+        return None
+    if any(errors[part].sum() >= _BLURRED * other[part].sum() for other in others for part in (train, test)):
+        return None
+    return Proof(int((errors[test] <= _ROUNDED * others[0][test].mean()).sum()), int(frame.in_test.sum()))
 
 
 def _recovered_numbers(

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from scoring.arrays import Floats
+from scoring.arrays import Bools, Floats
 from scoring.checkup.association import correlation, ranks
 
 Rule = Callable[[Floats], Floats]
@@ -28,6 +28,19 @@ def monotone_curve(x: Floats, y: Floats) -> Rule:
     distinct, levels, counts = np.unique(np.sort(x), return_inverse=True, return_counts=True)
     means = np.bincount(levels, in_order) / counts
     return lambda values: np.interp(values, distinct, means)
+
+
+def interpolated(x: Floats, y: Floats, known: Bools) -> Floats:
+    """Each row's `y` from the known rows on either side in `x`, never from those with its own `x`."""
+    known = known & np.isfinite(x)
+    distinct, levels = np.unique(x[known], return_inverse=True)
+    if len(distinct) < 2:
+        return np.full(len(x), np.nan)
+    means = np.bincount(levels, y[known]) / np.bincount(levels)
+    below = (np.searchsorted(distinct, x, "left") - 1).clip(0)
+    above = np.searchsorted(distinct, x, "right").clip(max=len(distinct) - 1)
+    share = (x - distinct[below]) / (distinct[above] - distinct[below])
+    return np.where((share > 0) & (share < 1), means[below] + share * (means[above] - means[below]), np.nan)
 
 
 def class_rule(x: Floats, y: Floats, pieces: int) -> Rule:

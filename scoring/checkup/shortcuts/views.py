@@ -19,7 +19,7 @@ from itertools import combinations, product
 import numpy as np
 
 from scoring.arrays import Floats, Ints
-from scoring.checkup.association import level_modes
+from scoring.checkup.association import correlation, level_modes
 from scoring.checkup.shortcuts.frames import Frame
 from scoring.checkup.shortcuts.proof import MIN_TRAIN_ROWS, Proof, prove, rounding_error
 from scoring.checkup.shortcuts.rules import class_rule, lines, monotone_curve
@@ -92,6 +92,13 @@ class ViewSearch:
             lowest = np.nanmin(values, initial=0.0)
             return self._classes(np.nan_to_num(values, nan=2 * lowest - 1), is_category)
         if self.concordance(values[self.pairs][..., None])[0] < _MIN_CONCORDANCE:
+            return None
+        return self._numbers(_LEVEL, values, values + rounding)
+
+    def in_some_rows(self, values: Floats, rounding: float) -> Proof | None:
+        """For numbers that are NaN in so many rows that few of the drawn pairs have them."""
+        known = self.frame.in_train & np.isfinite(values)
+        if abs(correlation(values[known], self.frame.y[known])) < _MIN_CONCORDANCE:
             return None
         return self._numbers(_LEVEL, values, values + rounding)
 

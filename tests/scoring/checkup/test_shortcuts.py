@@ -32,6 +32,9 @@ FROM_OTHER_ROWS = {
     "lagged rolling mean": lambda y: y.shift().rolling(4).mean().round(3),
     "exponential mean": lambda y: y.ewm(alpha=0.3, adjust=False).mean().round(4),
     "second difference": lambda y: y.diff().diff().round(2),
+    "rolling maximum": lambda y: y.rolling(4).max(),
+    "lagged rolling minimum, rescaled": lambda y: y.shift().rolling(3).min() / 10,
+    "noisy lag": lambda y: (y.shift() + 0.3 * NOISE[y.index]).round(2),
     "running total": lambda y: y.cumsum().round(2),
     "compounded": lambda y: (1 + y / 5000).cumprod().mul(100).round(5),
 }
@@ -103,6 +106,12 @@ def test_one_column_of_an_exact_formula_is_enough_to_drop(y):
     assert blocked(columns, drop=(column,)) == []
 
 
+@pytest.mark.parametrize("bent", [X**2, np.abs(X), -((X - 0.5) ** 2), np.exp(-(X**2))])
+def test_a_transform_that_does_not_keep_the_order_blocks(bent):
+    assert blocked({"x": NOISE, "made": bent.round(4), "y": X}) == ["made"]
+    assert blocked({"x": NOISE, "made": X, "y": bent.round(4)}) == ["made"]
+
+
 def test_a_rule_with_a_few_exceptions_blocks():
     card = X > -0.7
     columns = {"x": NOISE, "spent": np.where(card & (np.arange(SIZE) % 50 > 0), A, 0), "y": card}
@@ -143,6 +152,10 @@ HONEST = {
     "a common trend": SERIES | {"x": TREND * (1 + X / 500), "y": TREND * (1 + NOISE / 500)},
     "a common trend with no time": {"x": TREND * (1 + X / 100), "y": TREND * (1 + NOISE / 100)},
     "a season in whole numbers": {"x": UNITS, "y": (5 * X[np.arange(SIZE) % 12] + 0.2 * NOISE).round()},
+    "a strong curve": {"x": X, "y": X**2 + 0.1 * NOISE},
+    "a measure of volatility": {"x": np.abs(X) + 0.1 * NOISE, "y": X},
+    "a close companion": SERIES | {"x": WALK + 0.3 * NOISE},
+    "a rough echo": SERIES | {"x": np.roll(X, 1) + 0.7 * NOISE, "y": X},
     "a strong classifier": {"x": X, "y": (X + 0.3 * NOISE > 0) * 1},
     "two rankings": {"x": np.argsort(X), "y": np.argsort(NOISE)},
     "a panel's unit": PANEL | {"y": 10 * X[UNITS] + 0.1 * NOISE},
