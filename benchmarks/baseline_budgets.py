@@ -25,7 +25,7 @@ def main(budget: float) -> None:
     # Only the time is measured, so the test rows may as well be training rows.
     small, test = (Table(table.cells[:rows], table.numeric) for rows in (SMALL, TEST_ROWS))
     print(f"| Baseline | {SMALL} rows | {ROWS:,} rows | Rows in the final fit |\n|---|--:|--:|--:|")
-    for name in BASELINES:
+    for name in [name for name, each in BASELINES.items() if not each.is_forecast]:
         cells = []
         for tables in ((small, small), (table, test)):
             start = time.process_time()

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.arrays import Floats, Ints
-from scoring.detection import period_codes, unit_codes
+from scoring.clock import ticks
+from scoring.detection import unit_codes
 from scoring.faults import Refusal
 from scoring.metrics import Metric
 from scoring.metrics.inputs import (
@@ -78,7 +79,7 @@ def _series_inputs(files: StudentFiles, test_rows: int) -> dict[str, Floats]:
         both = Table(pa.concat_tables([train.select(units), test]), files.numeric)
         series = unit_codes(both, units, np.arange(len(series)))
     rows = np.flatnonzero(np.all([np.asarray(train[name].is_valid()) for name in times], axis=0))
-    periods = period_codes(Table(train, files.numeric), times, rows)
+    periods = ticks(Table(train, files.numeric), times, rows, series[rows])
     tested = series[len(y) :]
     scales = np.stack(
         [
@@ -98,9 +99,6 @@ def series_scales(y: Floats, series: Ints, periods: Ints, season_length: int, co
     order = np.lexsort((periods, series))
     y, series, periods = y[order], series[order], periods[order]
     steps, follows = np.diff(periods), series[1:] == series[:-1]
-    # A series that mostly skips the others' periods keeps a calendar of its own, and its rows are its steps.
-    single, moves = (np.bincount(series[1:], follows & each, count) for each in (steps == 1, steps > 0))
-    steps = np.where((2 * single >= moves)[series[1:]], steps, np.sign(steps))
     clock = np.concatenate([[0], np.cumsum(np.where(follows, steps, season_length + 1))])
     earlier = np.searchsorted(clock, clock - season_length)
     changes = np.abs(y - y[earlier])

@@ -12,16 +12,13 @@ def goal_of(scoring: Scoring) -> Goal:
     """With the weights that students are told of, if the training rows have them."""
     dataset, weight = scoring.dataset, weighting_of(scoring).column
     is_in_train = any(column["name"] == weight for column in dataset.columns)
-    return Goal(
-        dataset.task, scoring.metric, replace(dataset.structure, weight_column=weight if is_in_train else "")
-    )
+    structure = replace(dataset.structure, weight_column=weight if is_in_train else "")
+    return Goal(dataset.task, scoring.metric, structure, tuple(column["name"] for column in dataset.columns))
 
 
 def suitable_baselines(competition: Competition) -> list[Baseline]:
-    scoring = competition.scoring
-    return [
-        baseline for baseline in BASELINES.values() if baseline.suits(scoring.dataset.task, scoring.metric)
-    ]
+    goal = goal_of(competition.scoring)
+    return [baseline for baseline in BASELINES.values() if baseline.is_offered(goal)]
 
 
 def choices_of(competition: Competition) -> dict[str, BaselineChoice]:
@@ -30,11 +27,12 @@ def choices_of(competition: Competition) -> dict[str, BaselineChoice]:
 
 def wanted_names(competition: Competition) -> list[str]:
     """The standard models that are fitted, or that publishing will fit if they suit the task."""
-    choices = choices_of(competition)
+    choices, scoring = choices_of(competition), competition.scoring
+    goal = goal_of(scoring) if scoring.dataset.is_ready else None
     return [
         name
         for name, model in BASELINES.items()
-        if (choices[name].wanted if name in choices else model.default)
+        if (choices[name].wanted if name in choices else model.is_default(goal))
     ]
 
 

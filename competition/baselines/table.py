@@ -102,9 +102,10 @@ def _fitted(row: BaselineRow, baseline: Baseline, fit: Fit) -> BaselineRow:
 
 def _unfitted(access: Access, baseline: Baseline, choice: BaselineChoice | None) -> BaselineRow:
     competition = access.competition
-    is_due = competition.published_at is None and (choice.wanted if choice else baseline.default)
+    goal = goal_of(competition.scoring)
+    is_due = competition.published_at is None and (choice.wanted if choice else baseline.is_default(goal))
     return BaselineRow(
-        title=baseline.title_for(goal_of(competition.scoring)),
+        title=baseline.title_for(goal),
         name=baseline.name,
         lesson=baseline.lesson,
         state=BaselineState.ON_PUBLISHING if is_due else BaselineState.NOT_FITTED,

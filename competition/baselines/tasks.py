@@ -23,7 +23,6 @@ from scoring.preparing import predictions_csv
 from scoring.task import TEST_FILE, TRAIN_FILE
 
 _FAMILIES = {
-    "constant": ModelFamily.OTHER,
     "ridge": ModelFamily.PENALISED,
     "lasso": ModelFamily.PENALISED,
     "lda": ModelFamily.DISCRIMINANT,
@@ -79,7 +78,7 @@ def _submission_fields(name: str, fitted: Fitted, scoring: Scoring) -> dict[str,
         "predictions": store_values(fitted.predictions),
         "read_as": scoring.shape.needs,
         "description": BASELINES[name].title_for(goal_of(scoring)),
-        "model_family": _FAMILIES.get(name) or ModelFamily(name),
+        "model_family": _FAMILIES.get(name) or ModelFamily(name if name in ModelFamily.values else "other"),
         "parameters": fitted.parameters,
     }
 

@@ -17,12 +17,32 @@ class Baseline:
     lesson: str
     default: bool = False
     kinds: frozenset[Kind] = frozenset(Kind)
+    is_forecast: bool = False  # made from each series' own past, so it needs a split by time
+    series_title: str = ""  # of a regression that is fitted to each series, where there is nothing else
 
     def suits(self, task: Task, metric: Metric) -> bool:
         return task.kind in self.kinds and task.kind in metric.needs
 
+    def is_offered(self, goal: Goal) -> bool:
+        structure = goal.structure
+        if not self.suits(goal.task, goal.metric):
+            return False
+        if not self.is_forecast:
+            return bool(self.series_title) or not goal.is_bare_panel
+        has_season = self.name != "seasonal_naive" or structure.horizon or structure.season_length > 1
+        return bool(structure.by_time and structure.time_columns and has_season)
+
+    def is_default(self, goal: Goal | None) -> bool:
+        """Whether publishing fits it, unless staff choose otherwise."""
+        return self.default and not (self.is_forecast and not (goal and goal.structure.horizon))
+
+    def is_by_series(self, goal: Goal) -> bool:
+        return self.is_forecast or bool(self.series_title and goal.is_bare_panel)
+
     def title_for(self, goal: Goal) -> str:
         """The title for a board, where the task and the metric are known."""
+        if self.series_title and goal.is_bare_panel:
+            return self.series_title
         return goal.linear_title if self.name == "linear" else self.title
 
 
@@ -30,14 +50,49 @@ _ALL = (
     Baseline(
         "constant",
         _("Constant"),
-        _("It gives every row the same prediction, so a model that can't beat it has learnt nothing of use."),
+        _("It predicts the same whatever a row holds, so a model that can't beat it has learnt nothing."),
         default=True,
+        series_title=_("Series mean"),
+    ),
+    Baseline(
+        "naive",
+        _("Naive"),
+        _("It repeats each series' last value, which is the best forecast of a random walk."),
+        default=True,
+        is_forecast=True,
+    ),
+    Baseline(
+        "seasonal_naive",
+        _("Seasonal naive"),
+        _("It repeats each series' last season, which is hard to beat where seasons are strong."),
+        default=True,
+        is_forecast=True,
+    ),
+    Baseline(
+        "drift",
+        _("Drift"),
+        _("It extends the line from each series' first value to its last: a trend, but no season."),
+        kinds=frozenset({Kind.REGRESSION}),
+        is_forecast=True,
+    ),
+    Baseline(
+        "smoothing",
+        _("Exponential smoothing"),
+        _("It tracks each series' level, trend and season, and trusts recent values the most."),
+        is_forecast=True,
+    ),
+    Baseline(
+        "autoregression",
+        _("Autoregression"),
+        _("It regresses each series on its own past, and feeds each forecast into the next."),
+        is_forecast=True,
     ),
     Baseline(
         "linear",
         _("Linear model"),
         _("It gives each variable one slope, which is easy to read but misses curves and interactions."),
         default=True,
+        series_title=_("Trend and season"),
     ),
     Baseline(
         "ridge",

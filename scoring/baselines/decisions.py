@@ -43,10 +43,18 @@ class Goal:
     task: Task
     metric: Metric
     structure: Structure = field(default_factory=Structure)
+    columns: tuple[str, ...] = ()  # of the training file, where they are known
 
     @cached_property
     def shape(self) -> Shape:
         return shape_of(self.metric, self.task)
+
+    @property
+    def is_bare_panel(self) -> bool:
+        """Whether it is a horizon of series with no features, whose scales one regression can't bridge."""
+        task, structure = self.task, self.structure
+        features = set(self.columns) - {task.id_column, *task.target_columns, *structure.columns}
+        return bool(structure.horizon and structure.unit_columns and self.columns and not features)
 
     @property
     def has_offset(self) -> bool:

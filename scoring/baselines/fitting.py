@@ -8,6 +8,7 @@ from scoring.arrays import Floats
 from scoring.baselines.catalogue import get_baseline
 from scoring.baselines.decisions import Goal
 from scoring.baselines.features import Design, finite_numbers
+from scoring.baselines.forecasting import forecast
 from scoring.baselines.regressors import Regressors
 from scoring.baselines.sampling import Outcomes, shuffled
 from scoring.faults import Fault, Refusal
@@ -58,13 +59,17 @@ def fit_baseline(
             metric=metric.title,
         )
         raise Refusal(Fault("unsuitable_baseline", message))
-    goal = Goal(task, metric, structure or Structure())
+    goal = Goal(task, metric, structure or Structure(), tuple(train.names))
     regressors = Regressors.of(train, test, goal)
     outcomes, exposure = _outcomes(train, goal, regressors), None
     if outcomes.exposure is not None:
         # A test row that isn't scored may have none.
         exposure = finite_numbers(test, goal.structure.exposure_column)
         exposure = np.where(exposure > 0, exposure, np.nanmedian(outcomes.exposure))
+    if baseline.is_by_series(goal):
+        made = forecast(name, regressors, outcomes, exposure, goal)
+        goal.shape.check(made.predictions)
+        return Fitted(*made, parameters=None, rows_used=int(np.count_nonzero(~np.isnan(outcomes.y))))
     if name == "constant":
         fitted = _fit_constant(outcomes, goal, test.cells.num_rows, exposure, seed)
     else:

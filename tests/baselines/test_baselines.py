@@ -23,6 +23,7 @@ from competition.grading.scheme import Scheme
 from scoring.baselines import BASELINES, fit_baseline
 from scoring.faults import Fault, Refusal
 from scoring.limits import Limits
+from tests.scoring.baselines.tables import REGRESSIONS
 from tests.support import data
 from tests.support.cast import drain, error_codes
 
@@ -91,9 +92,9 @@ def test_one_click_fits_all_that_are_missing(cast, binary_contest):
     response = cast.teacher.web.post(f"{binary_contest.page}/baselines", {"seconds": 1})
     assert response.status_code == 302
     assert fit(binary_contest).status_code == 202
-    assert Job.objects.filter(status="pending").count() == len(BASELINES) - 2
+    assert Job.objects.filter(status="pending").count() == len(REGRESSIONS) - 2
     drain()
-    assert states(binary_contest) == dict.fromkeys(BASELINES, "scored")
+    assert states(binary_contest) == dict.fromkeys(REGRESSIONS, "scored")
     rows = table(binary_contest)
     assert rows.pop("constant")["public_score"] == 0.5
     assert all(row["cv_score"] > 0.55 for row in rows.values())

@@ -8,6 +8,7 @@ from typing import Any
 from django.http import QueryDict
 from pydantic import ValidationError
 
+from competition.baselines.queries import suitable_baselines
 from competition.core.refusals import Invalid
 from competition.core.storage import key_of
 from competition.grading import scheme
@@ -107,10 +108,10 @@ class SchemeEditor:
             + ("" if one.on_board else " " + _("(hidden)"))
             for one in baselines.valid
         }
-        dataset, metric = self.competition.scoring.dataset, self.competition.scoring.metric
-        for model in BASELINES.values():
+        is_ready = self.competition.scoring.dataset.is_ready
+        for model in suitable_baselines(self.competition) if is_ready else BASELINES.values():
             ref = baselines.resolve(BaselineName(name=model.name))
-            if not ref.submission and (not dataset.is_ready or model.suits(dataset.task, metric)):
+            if not ref.submission:
                 offered[ref] = _("{title} (not fitted yet)", title=ref.title)
         return offered
 

@@ -2,10 +2,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from scoring.baselines import BASELINES
 from scoring.matching import encode_target, infer_task
 from scoring.metrics import Sample, get_metric
 from scoring.reading import Table, read_table
 from scoring.solution import Part
+
+REGRESSIONS = [name for name, baseline in BASELINES.items() if not baseline.is_forecast]
 
 
 def table_of(**columns):

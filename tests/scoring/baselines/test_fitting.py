@@ -12,9 +12,9 @@ from scoring.faults import Refusal
 from scoring.metrics import all_metrics, get_metric
 from scoring.reading import Table, read_table
 from scoring.shapes import shape_of
-from tests.scoring.baselines.tables import messy, problem, rows_of, score_on, table_of
+from tests.scoring.baselines.tables import REGRESSIONS, messy, problem, rows_of, score_on, table_of
 
-MODELS = [name for name in BASELINES if name != "constant"]
+MODELS = [name for name in REGRESSIONS if name != "constant"]
 CASES = [("regression", "mse"), ("binary", "brier"), ("multiclass", "accuracy")]
 
 

@@ -20,12 +20,12 @@ from scoring.metrics import Sample, get_metric
 from scoring.preparing import Recipe, prepare_table
 from scoring.reading import read_table
 from scoring.structure import Split, Structure
-from tests.scoring.baselines.tables import problem, table_of
+from tests.scoring.baselines.tables import REGRESSIONS, problem, table_of
 
 TRAIN = 600
 WEIGHTED, EXPOSED = Structure(weight_column="w"), Structure(exposure_column="e")
 BOTH = Structure(weight_column="w", exposure_column="e")
-NUMERIC = [name for name in BASELINES if name != "lda"]
+NUMERIC = [name for name in REGRESSIONS if name != "lda"]
 
 
 def fit(name, frame, metric, structure, train=TRAIN, quantile=0.9, **options):
@@ -124,7 +124,7 @@ def test_the_lasso_minimises_the_poisson_and_pinball_losses():
     assert ours == pytest.approx(least, rel=0.002)
 
 
-@pytest.mark.parametrize("name", BASELINES)
+@pytest.mark.parametrize("name", REGRESSIONS)
 def test_every_model_follows_the_weights(policies, name):
     is_high = policies.level > policies.x + 0.5
     frame = with_target(policies, is_high * 1 if name == "lda" else policies.level, "w")
