@@ -54,26 +54,26 @@ def compare(part: Part, task: Task, metric: Metric, first: Floats, second: Float
         gap = gap._replace(standard_error=0.0)
     p_value = gap.p_value if covariance.groups > 1 else 1.0
     low, high = gap.value - gap.reach, gap.value + gap.reach
-    robust = gap_p_value(covariance)
-    if _is_small(robust) != _is_small(p_value) and _overrules(covariance, robust):
+    robust, dependence = gap_p_value(covariance), Dependence.of(part)
+    if _is_small(robust) != _is_small(p_value) and _overrules(covariance, robust, dependence):
         p_value, (low, high) = robust, (0.0, high) if gap.value > 0 else (low, 0.0)
     lead = Estimate(gap.value, gap.standard_error, low, high)
-    return Comparison(one, other, lead, p_value, metric.method, Dependence.of(part))
+    return Comparison(one, other, lead, p_value, metric.method, dependence)
 
 
-def _overrules(covariance: Covariance, robust: float) -> bool:
+def _overrules(covariance: Covariance, robust: float, dependence: Dependence) -> bool:
     """Whether the familiar test gives way to the robust one, as for a wild row or a handful of groups."""
     if covariance.groups < MIN_GROUPS or not covariance.metric.has_influence or is_far_ahead(covariance):
         return True
     # The robust test assumes the worst autocorrelation, and no row can move an AUC far.
     if not _is_small(robust) or covariance.is_normal:
         return False
-    if covariance.spreads[-1].clustering.count >= 2 * MIN_GROUPS:
+    if covariance.spreads[-1].clustering.count >= 2 * MIN_GROUPS and not dependence.is_short:
         return True
-    # Losing in each of a few periods proves little. It takes a wild row, which misleads even the laxest test.
+    # Losing in each of a few periods proves little. It takes a wild row, which misleads the laxest test.
     main = covariance.spreads[0]
     laxest = [main._replace(clustering=replace(main.clustering, inflation=1))]
-    return not _is_small(replace(covariance, spreads=laxest, overlap=None).gap(0, 1).p_value)
+    return not _is_small(replace(covariance.by_main_groups, spreads=laxest).gap(0, 1).p_value)
 
 
 def _is_small(p_value: float) -> bool:

@@ -13,6 +13,10 @@ from scoring.solution import Part
 
 # With fewer, one of two equal files loses in every group more often than 5% of the time.
 MIN_GROUPS = 6
+# With fewer, shocks that all units share can't be measured, and are taken to be this much of the variance.
+_MIN_PERIODS, _SHARED_VARIANCE = 12, 0.1
+# With fewer, one lasting shock too often makes one of two equal files lose in every period.
+_LONG_RUN = 48
 _MIN_BATCHES = 24
 _MAX_AUTOCORRELATION = 0.8
 
@@ -115,12 +119,25 @@ def _batches(periods: Ints) -> Clustering:
 
 def _inflation(length: int, count: int, rho: Floats) -> Floats:
     """The variance of an AR(1) series' mean, over what the means of `count` batches make of it on average."""
+    true = _variance_of_mean(length, rho)
+    return true * (count - 1) / (_variance_of_mean(length / count, rho) - true)
 
-    def variance_of_mean(size: float) -> Floats:
-        return ((1 + rho) / (1 - rho) - 2 * rho * (1 - rho**size) / (size * (1 - rho) ** 2)) / size
 
-    true = variance_of_mean(length)
-    return true * (count - 1) / (variance_of_mean(length / count) - true)
+def _variance_of_mean(length: float, rho: Floats) -> Floats:
+    """Of an AR(1) series with a variance of 1."""
+    return ((1 + rho) / (1 - rho) - 2 * rho * (1 - rho**length) / (length * (1 - rho) ** 2)) / length
+
+
+def shock_share(part: Part) -> float:
+    """The variance to allow for in the board's mean error, as a share of one row's, for shocks to periods.
+
+    It is 0 where the periods are enough to measure those. In a single series every error is such a shock.
+    """
+    length = 0 if part.periods is None else len(np.unique(part.periods))
+    if not 0 < length < _MIN_PERIODS:
+        return 0
+    lasting = float(_variance_of_mean(length, np.array(_MAX_AUTOCORRELATION)))
+    return max(_SHARED_VARIANCE, length / len(part.rows)) * lasting
 
 
 class Dependence(NamedTuple):
@@ -132,6 +149,22 @@ class Dependence(NamedTuple):
     @classmethod
     def of(cls, part: Part) -> Self:
         return cls(*(0 if codes is None else len(np.unique(codes)) for codes in (part.units, part.periods)))
+
+    @property
+    def is_short(self) -> bool:
+        """Whether one shock may last through all of the periods."""
+        return 0 < self.periods < _LONG_RUN
+
+    @property
+    def ranks_sentence(self) -> str:
+        """`sentence`, and the limit of plausible ranks: to allow for a bias would let a team add one."""
+        if not self.is_short:
+            return self.sentence
+        limit = _(
+            "Plausible ranks hold for the time that was tested. A shock that lasted through it can favour "
+            "those who predicted high, or low; a comparison of two submissions allows for that."
+        )
+        return f"{self.sentence} {limit}".strip()
 
     @property
     def sentence(self) -> str:

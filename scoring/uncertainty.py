@@ -3,19 +3,21 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from scoring.arrays import Bools, Floats
-from scoring.dependence import Clustering, clusterings
+from scoring.dependence import Clustering, clusterings, shock_share
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
 from scoring.language import _
 from scoring.metrics import Direction, Method, Metric, Sample
 from scoring.metrics.metric import small_sample_factor
 from scoring.rounding import merge_ties
+from scoring.shocks import shock_on
 from scoring.solution import Part
+from scoring.tails import is_open_ended, tail
 from scoring.task import Task
 
 LEVEL = 0.95
@@ -29,12 +31,6 @@ _MAX_CELLS = 12_500_000
 _RESOLUTION = 1e-5
 # Autocorrelation costs degrees of freedom, but leaves this many.
 _MIN_FREEDOM = 3
-# The squared coefficient of variation of a squared normal error. Losses that vary more have a heavy tail.
-_LIGHT_TAIL = 2
-# Both were chosen by simulation on wages, whose squared errors have a Pareto tail.
-_HEAVY_STRETCH, _MAX_STRETCH = 12, 4.5
-# The skewness of a mean, where one row is about four fifths of its variance.
-_MAX_SKEWNESS = 0.75
 
 
 class Spread(NamedTuple):
@@ -72,6 +68,7 @@ class Covariance:
     scores: Floats
     spreads: Sequence[Spread]  # one for each of the board's `clusterings`
     overlap: Floats | None  # in a panel, deviations of the rows that share a group in both clusterings
+    shocks: Floats  # a row for each score: the slope and cost of its `Shock`
     bias: Floats  # by how much resampling raises each score
     stretch: Floats  # how many times as far the interval reaches on the worse side, for skewed losses
     few_rows_decide: Bools
@@ -113,9 +110,9 @@ class Covariance:
         """
         errors, freedom = self._errors(np.asarray)
         reach, corrected = _margin(freedom) * errors, self.scores - 2 * self.bias
-        below, above = (self.stretch, 1) if self.metric.direction is Direction.HIGHER else (1, self.stretch)
-        low = np.minimum(self.scores, corrected) - reach * below
-        high = np.maximum(self.scores, corrected) + reach * above
+        worse = reach * self.stretch + self.shocks[:, 1]
+        below, above = (worse, reach) if self.metric.direction is Direction.HIGHER else (reach, worse)
+        low, high = np.minimum(self.scores, corrected) - below, np.maximum(self.scores, corrected) + above
         return low.clip(*self.metric.bounds), high.clip(*self.metric.bounds)
 
     def _errors(self, contrast: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
@@ -133,11 +130,18 @@ class Covariance:
             return np.maximum(_squares(own) - counted, 0) * inflation, freedom
 
         main, freedom = variance(self.spreads[0])
-        if self.overlap is None:
-            return np.sqrt(main), freedom * (math.inf if self.is_normal else 1)
-        shared, shared_freedom = variance(self.spreads[1], _squares(contrast(self.overlap)))
-        share = np.divide(main, main + shared, out=np.ones_like(main), where=shared > 0)
-        return np.sqrt(main + shared), 1 / (share**2 / freedom + (1 - share) ** 2 / shared_freedom)
+        parts = [(main, freedom * (math.inf if self.is_normal else 1))]
+        if self.overlap is not None:
+            parts.append(variance(self.spreads[1], _squares(contrast(self.overlap))))
+        total = sum((own for own, _freedom in parts), _squares(contrast(self.shocks[:, :1])))
+        with np.errstate(all="ignore"):
+            pooled = 1 / sum((own / total) ** 2 / own_freedom for own, own_freedom in parts)
+        return np.sqrt(total), np.where(total > 0, pooled, parts[0][1])
+
+    @property
+    def by_main_groups(self) -> Self:
+        """Without what periods add in a panel."""
+        return replace(self, spreads=self.spreads[:1], overlap=None, shocks=np.zeros_like(self.shocks))
 
 
 def _squares(deviations: Floats) -> Floats:
@@ -163,36 +167,39 @@ def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequen
         ways.append(ways[0].crossed(ways[1]))
     estimator = (_Linearised if metric.has_influence else _Bootstrap)(metric, part, ways, count)
     scores, bias = np.empty((2, count))
+    shocks, share = np.empty((count, 2)), shock_share(part)
     stretch, few_rows_decide = np.ones(count), np.zeros(count, np.bool_)
     deviations = [np.empty((count, width)) for width in estimator.widths]
     terms = [np.empty((count, width)) for width in estimator.widths[:2]]
     for index in range(count):
         sample = Sample(part, predictions[index], task)
         scores[index] = defined_score(metric, sample)
+        shocks[index] = shock_on(metric, sample, scores[index], share)
         measured, bias[index], row_terms = estimator.measure(sample, scores[index])
         for way, (own_deviations, own_terms) in enumerate(measured):
             deviations[way][index] = own_deviations
             if way < len(terms):
                 terms[way][index] = own_terms
-        if row_terms is not None and _is_open_ended(metric):
-            stretch[index], few_rows_decide[index] = _tail(sample, row_terms, ways[0])
+        if row_terms is not None and is_open_ended(metric):
+            stretch[index], few_rows_decide[index] = tail(metric, sample, row_terms, ways[0])
     return Covariance(
         scores=scores,
         spreads=list(map(Spread, ways, deviations, terms)),
         overlap=deviations[2] if is_panel else None,
+        shocks=shocks,
         bias=bias,
         stretch=stretch,
         few_rows_decide=few_rows_decide,
         metric=metric,
         keys=np.array(merge_ties(map(metric.sort_key, scores))),
-        losses=(terms[0].sum(axis=1) if metric.has_influence else scores) if _is_open_ended(metric) else None,
+        losses=(terms[0].sum(axis=1) if metric.has_influence else scores) if is_open_ended(metric) else None,
     )
 
 
 def standard_error(metric: Metric, sample: Sample, share: float = 1) -> float:
     """A score's standard error on a board of which the sample holds this share of the main clusters."""
     covariance = score_covariance(sample.part, sample.task, metric, [sample.predictions])
-    main = replace(covariance, overlap=None).standard_errors[0] ** 2
+    main = covariance.by_main_groups.standard_errors[0] ** 2
     return math.sqrt(max(covariance.standard_errors[0] ** 2 - main * (1 - share), 0))
 
 
@@ -203,39 +210,6 @@ def require_ranking(metric: Metric) -> None:
             metric=metric.name,
         )
         raise Refusal(Fault("display_only_metric", message))
-
-
-def _is_open_ended(metric: Metric) -> bool:
-    """Whether the metric follows a mean loss that starts from zero and has no ceiling."""
-    best, worst = sorted(map(metric.sort_key, metric.bounds))
-    if worst < math.inf or best == -math.inf:
-        return False
-    if not metric.has_influence:
-        return metric.direction is Direction.LOWER and best == 0
-    return bool(metric.row_loss and (metric.compute or best == 0))
-
-
-def _tail(sample: Sample, terms: Floats, clustering: Clustering) -> tuple[float, bool]:
-    """By how much to stretch a mean loss's interval towards worse scores, and whether a few rows decide it.
-
-    A board that lacks the rare large losses has both too good a score and too small a standard error. So
-    the stretch grows with the mean's skewness, and steeply where errors are heavier than normal ones.
-    """
-    if not (total := terms.sum()) > 0:
-        return 1, False
-    deviations = terms / total - sample.weighted(np.full(sample.size, 1 / sample.weight))
-    by_row = _skewness_of_sum(deviations)
-    by_group = by_row if clustering.codes is None else _skewness_of_sum(clustering.sums(deviations))
-    skewness = max(by_row * math.sqrt(clustering.inflation), by_group, 0)
-    variation = sample.size * float(deviations @ deviations) if sample.task.is_numeric else 0
-    heaviness = min(max(variation - _LIGHT_TAIL, 0), 1)
-    return min(1 + skewness * (1 + _HEAVY_STRETCH * heaviness), _MAX_STRETCH), by_row > _MAX_SKEWNESS
-
-
-def _skewness_of_sum(deviations: Floats) -> float:
-    """From -1 to 1. The deviations are shares of the sum, so tiny ones are rounding noise."""
-    squares = deviations * deviations
-    return float(squares @ deviations / squares.sum() ** 1.5) if squares.sum() > 1e-24 else 0.0
 
 
 # For each clustering, deviations whose squares add up to the variance, and terms. Then the bias, and each

@@ -76,7 +76,7 @@ def plausible_ranks(names: Sequence[str], ranking: Ranking) -> Chart:
             "Another test set would shuffle close teams. With 95% confidence, a team's bar covers the rank "
             "that it would have on endless data."
         ),
-        ranking.dependence.sentence,
+        ranking.dependence.ranks_sentence,
         verdict,
         shows_the_top(_TEAMS_DRAWN, len(teams)),
     )

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,13 +125,19 @@ def called_miscalibrated(design, kind, runs, has_time=True, slope=1):
     return np.mean(verdicts)
 
 
-def tail_coverage(y, p, rows, runs):
-    """On boards drawn from these rows: the share of MSE intervals shown, their coverage, and that of all."""
-    random, mse, true = np.random.default_rng(0), get_metric("mse"), np.mean((y - p) ** 2)
-    draws = (random.integers(len(y), size=rows) for _ in range(runs))
-    teams = [rank_sets(board(y[drawn]), REGRESSION, mse, [p[drawn]]).teams[0] for drawn in draws]
-    shown, covers = np.array([(not team.few_rows_decide, team.low <= true <= team.high) for team in teams]).T
-    return shown.mean(), covers[shown].mean(), covers.mean()
+def tail_coverage(y, p, rows, runs, metric="mse"):
+    """On boards drawn from these rows: the share of intervals shown, their coverage, and that of all.
+
+    Each comes with three times as many training rows, about as a default split gives.
+    """
+    random, true, found = np.random.default_rng(0), score(metric, y, p, REGRESSION), []
+    for _ in range(runs):
+        drawn, train = random.integers(len(y), size=rows), random.choice(y, 3 * rows)
+        task = replace(REGRESSION, train_range=(train.min(), train.max()))
+        (team,) = rank_sets(board(y[drawn]), task, get_metric(metric), [p[drawn]]).teams
+        found.append((not team.few_rows_decide, team.low <= true <= team.high))
+    shown, covers = np.array(found).T
+    return shown.mean(), covers[shown].mean() if shown.any() else np.nan, covers.mean()
 
 
 def wages_and_least_squares(folder):
@@ -220,9 +227,11 @@ def print_dependence():
         (Design(1, 50, 0.8), True),
         (Design(1, 24, 0.8), True),
         (Design(1, 12, 0.8), True),
+        (Design(1, 8, 0.8), True),
         (Design(50, 24, 0.8, 0.3, 0.1), True),
         (Design(115, 8, 0.8, 0.4), True),
         (Design(115, 8, 0.8, 0.4, 0.1), True),
+        (Design(115, 4, 0.8, 0.4, 0.1), True),
         (Design(545, 2, 0.8, 0.4), True),
         (Design(545, 1, 0, 0.4), True),
         (Design(545, 2, 0.8, 0.4, 0.05), True),
@@ -234,7 +243,7 @@ def print_dependence():
         ]
         print(design, *(f"{key} {value:.3f}" for key, value in rates._asdict().items()), "alarms", *alarms)
     if folder := os.environ.get("PODIUM_REFERENCE_DATA"):
-        for rows in (43, 150, 500, 2_000, 5_900):
+        for rows in (43, 120, 500, 2_000, 5_900):
             print("CPS1988", rows, np.round(tail_coverage(*wages_and_least_squares(folder), rows, 1_000), 3))
 
 

@@ -41,6 +41,33 @@ def test_intervals_cover_and_only_real_gaps_are_found(design):
     assert rates.equal <= 0.08
 
 
+@pytest.mark.parametrize("periods", [1, 2, 4])
+def test_a_shock_that_all_units_share_tells_no_equals_apart(periods):
+    rates = dependence_rates(Design(300, periods, 0.8, 0.4, 0.05), 50)
+    assert min(rates.covered, rates.found_large) >= 0.9
+    assert max(rates.equal, rates.opposite) <= 0.08
+
+
+@pytest.mark.parametrize("kind", [Kind.REGRESSION, Kind.BINARY])
+def test_a_shared_shock_is_no_miscalibration_but_a_wrong_slope_is(kind):
+    design = Design(545, 1, 0, 0.4, 0.05)
+    assert called_miscalibrated(design, kind, 12) < 0.1
+    assert called_miscalibrated(design, kind, 2, slope=-1) == 1
+
+
+def test_on_one_period_a_small_gap_in_skill_is_found_and_so_is_a_large_bias():
+    y, noise = np.random.default_rng(0).standard_normal((2, 5_000))
+    part, good = Design(5_000, 1).board(y), np.zeros(5_000)
+    verdicts = [compare(part, REGRESSION, MSE, good, p).told_apart for p in (noise / 5, good + 2, good + 0.3)]
+    assert verdicts == [True, True, False]
+
+
+def test_losing_in_each_of_a_year_s_months_is_not_enough():
+    y = np.array([1, 2, 3, 5, 6, 7, 7, 6, 4, 3, 2, 1]) / 5
+    high, low = np.full((2, 12), [[0.3], [-0.3]])
+    assert not compare(Design(1, 12).board(y), REGRESSION, MSE, high, low).told_apart
+
+
 def test_a_series_of_independent_errors_keeps_most_of_its_power():
     assert dependence_rates(Design(1, 200), 40).found > 0.85
 
@@ -123,6 +150,12 @@ def test_an_interval_that_is_shown_covers_on_wages(reference_data, rows):
     assert tail_coverage(*wages_and_least_squares(reference_data), rows, 200)[1] >= 0.9
 
 
+def test_a_small_board_of_a_skewed_target_shows_few_intervals_and_a_normal_one_nearly_all():
+    signal, noise = np.random.default_rng(0).standard_normal((2, 30_000))
+    assert tail_coverage(np.exp(0.8 * noise), np.full(30_000, 1.4), 43, 100)[0] < 0.1
+    assert min(tail_coverage(signal + noise, signal, 43, 100)) > 0.9
+
+
 def test_normal_errors_get_nearly_the_familiar_interval():
     y = np.random.default_rng(0).standard_normal(2_000)
     (team,) = rank_sets(board(y), REGRESSION, MSE, [np.zeros(2_000)]).teams
@@ -134,6 +167,8 @@ def test_pages_are_told_when_periods_are_too_few():
     assert Dependence().sentence == ""
     assert "only" not in Dependence(545, 8).sentence
     assert "With 1 period only" in Dependence(545, 1).sentence
+    assert "for the time that was tested" in Dependence(545, 8).ranks_sentence
+    assert Dependence(0, 400).ranks_sentence == Dependence(0, 400).sentence
 
 
 def test_a_solution_file_keeps_units_and_periods():
