@@ -52,6 +52,7 @@ def score_files(
     metrics = [get_metric(name).bind(parameters) for name in metric_names]
     check_parameters(all_parameters(), parameters)
     ranking = metrics[0]
+    metrics[1:] = [side.beside(ranking, parameters) for side in metrics[1:]]
     try:
         solution = read_solution(_load(solution_path, limits), ranking, positive=positive, limits=limits)
     except Refusal as refusal:

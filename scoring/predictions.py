@@ -42,12 +42,17 @@ def read_predictions(
     grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
     if not len(grid) and not any(map(is_number, grid.header)):
         raise empty(_("The file is empty apart from its first line."))
+    if long := shape.long_form(grid):
+        grid = long.grid
     if load_keys:
         grid = with_ids(grid, form, load_keys)
     try:
         grid, id_column, match = find_ids(grid, form)
     except Refusal as refusal:
         raise Refusal(*_beside_first_lines(grid, refusal)) from None
+    if long:
+        read = long.read(grid, id_column, match, form, shape.breaches)
+        return _with_notes(read.values, shape, [*grid.notes, *read.notes])
     faults: list[Fault | Excerpt] = []
     if not match.is_whole:
         if len(rows := repeated_header_rows(grid)):
@@ -65,8 +70,11 @@ def read_predictions(
 
     values = np.empty_like(read.values)
     values[match.positions] = read.values
-    notes = [*grid.notes, match.note, *read.notes, *_remarks(values, shape)]
-    return Predictions(values, tuple(dict.fromkeys(filter(None, notes))))
+    return _with_notes(values, shape, [*grid.notes, match.note, *read.notes])
+
+
+def _with_notes(values: Floats, shape: Shape, notes: list[str | None]) -> Predictions:
+    return Predictions(values, tuple(dict.fromkeys(filter(None, [*notes, *_remarks(values, shape)]))))
 
 
 def _beside_first_lines(grid: Grid, refusal: Refusal) -> list[Excerpt]:

@@ -37,6 +37,8 @@ class Needs(StrEnum):
     SCORE = "score"  # any number; higher means that the positive class is more likely
     PROBABILITY = "probability"  # of the positive class, or of each class
     LABEL = "label"  # held as an index into `Task.classes`
+    QUANTILES = "quantiles"  # at the metric's levels
+    INTERVAL = "interval"  # a lower and an upper bound
     SEVERAL = "several"  # whatever each target's metric needs
 
 

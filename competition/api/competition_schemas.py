@@ -11,7 +11,7 @@ from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
 from competition.hosting.briefing import Briefing, briefing_of
 from competition.hosting.models import RULES, Scoring
-from competition.hosting.plan import PARAMETERS, PLAN_SETTINGS
+from competition.hosting.plan import AUTOMATIC_METRIC, PARAMETERS, PLAN_SETTINGS
 from competition.hosting.queries import DataFile, Preparation, data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.hosting.weighting import weighting_of
@@ -32,7 +32,12 @@ class Settings(Input):
 class NewCompetition(Settings):
     course: str = Field(pattern=r"^[-a-zA-Z0-9_]+$")
     title: str
-    metric: str = Field(min_length=1, description="A name, or `automatic`: `mse`, or `brier` for classes")
+    metric: str = Field(
+        AUTOMATIC_METRIC,
+        min_length=1,
+        description="A name, or `automatic`: `mse`, `brier` for classes, `pinball` for `quantiles`, or "
+        "`interval_score` for an `interval`",
+    )
     deadline: AwareDatetime
 
 
@@ -62,6 +67,7 @@ class TaskOut(Schema):
     classes: list[str]
     positive: str | None
     needs: str
+    columns: list[str] = Field(description="Those of a submission, after the id")
 
 
 class StructureOut(Schema):
@@ -146,6 +152,7 @@ def _task_out(access: Access) -> dict[str, Any]:
         "target": task.target_column,
         "positive": task.positive,
         "needs": scoring.shape.needs,
+        "columns": scoring.shape.columns,
     }
 
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import changed_parameters, ranking_metric, unused_parameters
+from competition.hosting.plan import changed_parameters, kept_parameters, ranking_metric, unused_parameters
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.weighting import weighting_of
@@ -46,7 +46,9 @@ def propose(
     """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
     name = changes.get("metric", base.metric_name)
     same_metric = name == base.metric_name
-    parameters = changed_parameters(base.parameters if same_metric else {}, changes)
+    parameters = changed_parameters(
+        base.parameters if same_metric else kept_parameters(base.parameters, name), changes
+    )
     metric = ranking_metric(name, parameters)
     solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
     files = student_files(base.dataset, solution.task)
@@ -58,11 +60,11 @@ def propose(
     _require_same_boards(current, solution, changes)
     sides = changes.get("side_metrics", base.side_metric_names if same_metric else None)
     sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
-    for unused in list(unused_parameters(parameters, {name, *sides})):
+    for unused in list(unused_parameters(parameters, [name], sides)):
         if unused.name in changes:
             raise Invalid(unused.message, unused.name)
         del parameters[unused.name]
-    solution = with_inputs(solution, [get_metric(side).bind(parameters) for side in sides], files)
+    solution = with_inputs(solution, [get_metric(side).beside(metric, parameters) for side in sides], files)
     in_force = solution_of(current)
     is_stored = _same(solution, in_force) and solution.inputs.keys() <= in_force.inputs.keys()
     scoring = Scoring(
@@ -159,11 +161,12 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
         said.append(_("The positive class is now “{positive}”.", positive=new.task.positive))
     if new.metric_name != old.metric_name:
         said.append(_("The metric changed from {old} to {new}.", old=old.metric.title, new=new.metric.title))
+    was = changed_parameters(old.parameters, old.metric.values)
     for metric in (new.metric, *new.side_metrics):
         said += [
             _("The {parameter} is now {value}.", parameter=parameter.label, value=parameter.text(value))
             for parameter, value in metric.parameters.items()
-            if value != old.parameters.get(parameter.name, parameter.default)
+            if parameter.name in metric.values and value != was.get(parameter.name, parameter.default)
         ]
     if new.side_metric_names != old.side_metric_names:
         titles = ", ".join(side.title for side in new.side_metrics) or _("nothing")

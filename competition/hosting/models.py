@@ -268,7 +268,7 @@ class Scoring(models.Model):
 
     @property
     def side_metrics(self) -> list[Metric]:
-        return [get_metric(name).bind(self.parameters) for name in self.side_metric_names]
+        return [get_metric(name).beside(self.metric, self.parameters) for name in self.side_metric_names]
 
     @property
     def shape(self) -> Shape:

@@ -22,7 +22,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.labels import MAX_CLASSES, label_key
 from scoring.matching.targets import column_named
-from scoring.metrics import Metric, all_metrics, all_parameters, check_parameters, get_metric
+from scoring.metrics import Metric, all_metrics, all_parameters, check_parameters, get_metric, implied_metric
 from scoring.preparing import Recipe, Split
 from scoring.preparing.cells import as_numbers
 from scoring.preparing.own_files import has_usage
@@ -103,7 +103,8 @@ class Plan:
             values["metric"] = ""
         is_same_metric = values.get("metric", self.metric) == self.metric
         values.setdefault("side_metrics", self.side_metrics if is_same_metric else None)
-        values["parameters"] = changed_parameters(self.parameters if is_same_metric else {}, chosen)
+        kept = self.parameters if is_same_metric else kept_parameters(self.parameters, values["metric"])
+        values["parameters"] = changed_parameters(kept, chosen)
         recipe = replace(self.recipe, **{name: values.pop(name) for name in values.keys() & RECIPE_SETTINGS})
         return replace(self, recipe=recipe, carried_over=self.carried_over - chosen.keys(), **values)
 
@@ -115,6 +116,11 @@ class Plan:
         if is_same and (self.sources, self.metric) == (earlier.sources, earlier.metric):
             return self
         return replace(self, recipe=replace(self.recipe, made=None))
+
+    @property
+    def metric_name(self) -> str:
+        """The metric that was chosen, or that the parameters call for. Empty if the target decides."""
+        return self.metric or implied_metric(self.parameters)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -148,6 +154,12 @@ def changed_parameters(before: Mapping[str, Any], changes: Mapping[str, Any]) ->
     """The metrics' parameters after any changes of settings. None or an empty list is the default."""
     after = {name: frozen(value) for name, value in {**before, **changes}.items()}
     return {name: after[name] for name in sorted(PARAMETERS) if after.get(name) not in (None, ())}
+
+
+def kept_parameters(before: Mapping[str, Any], metric_name: str) -> dict[str, Any]:
+    """What outlasts a change to this metric: the quantiles or the interval, if it takes them too."""
+    takes = get_metric(metric_name).parameters if metric_name else all_parameters()
+    return {each.name: before[each.name] for each in takes if each.implies and each.name in before}
 
 
 def ranking_metric(name: str, parameters: Mapping[str, Any]) -> Metric:
@@ -239,7 +251,7 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
         yield UnusedSetting("train_share", Recipe.train_share, message)
     if recipe.horizon:
         yield from _unused_beside_horizon(plan)
-    yield from unused_parameters(plan.parameters, {plan.metric, *(plan.side_metrics or ())})
+    yield from unused_parameters(plan.parameters, [plan.metric_name], plan.side_metrics or ())
     if task and recipe.positive and not _predicts_class(task, recipe.positive):
         message = _(
             "Only a target of two classes has a positive class, and with this target and metric the task is "
@@ -272,11 +284,23 @@ def _unused_beside_horizon(plan: Plan) -> Iterator[UnusedSetting]:
         yield UnusedSetting("horizon", None, clash.message) if is_older else clash
 
 
-def unused_parameters(given: Mapping[str, Any], metric_names: Container[str]) -> Iterator[UnusedSetting]:
-    """The given parameters that none of these metrics takes."""
+def unused_parameters(
+    given: Mapping[str, Any], ranking: Container[str], sides: Container[str]
+) -> Iterator[UnusedSetting]:
+    """The given parameters that none of these metrics takes. No side metric decides what is predicted."""
     for parameter in all_parameters():
         takers = [metric for metric in all_metrics() if parameter in metric.parameters]
-        if parameter.name in given and not any(metric.name in metric_names for metric in takers):
+        if parameter.name not in given or any(metric.name in ranking for metric in takers):
+            continue
+        if parameter.implies:
+            message = _(
+                "The {parameter} is only for {metrics}. Rank on one of those or leave the metric automatic, "
+                "or leave the {parameter} out.",
+                parameter=parameter.label,
+                metrics=_(" or ").join(metric.title for metric in takers if metric.ranks),
+            )
+            yield UnusedSetting(parameter.name, None, message)
+        elif not any(metric.name in sides for metric in takers):
             message = _(
                 "The {parameter} is only for {metrics}. Rank on that or show it beside the score, or leave "
                 "the {parameter} out.",

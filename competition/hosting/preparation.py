@@ -49,7 +49,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     sides = _side_metrics(plan, metric, prepared.solution.task)
-    scored = [metric, *(get_metric(name).bind(plan.parameters) for name in sides)]
+    scored = [metric, *(get_metric(name).beside(metric, plan.parameters) for name in sides)]
     solution = with_inputs(prepared.solution, scored, StudentFiles.of(prepared))
     prepared = replace(prepared, solution=solution)
     plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
@@ -137,7 +137,7 @@ def _up_to(source: Source, size: int) -> bytes:
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
-    metric = ranking_metric(plan.metric or _usual_metric(tables, recipe.target).name, plan.parameters)
+    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.parameters)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)

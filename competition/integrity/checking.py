@@ -90,7 +90,7 @@ class _Files:
             self.lost.add(pk)
             return False
         try:
-            if self.submissions[pk].read_as != self.scoring.shape.needs:
+            if self.submissions[pk].read_as != self.scoring.shape.key:
                 self.load(pk)
         except DamagedFile:
             raise

@@ -19,7 +19,7 @@ class PredictionsFile(TypedDict):
 
 
 def file_of(submission: Submission, scoring: Scoring) -> PredictionsFile:
-    original = "" if submission.read_as == scoring.shape.needs else submission.original
+    original = "" if submission.read_as == scoring.shape.key else submission.original
     return PredictionsFile(predictions=submission.predictions, original=original, read_as=submission.read_as)
 
 

@@ -196,7 +196,7 @@ def _stored_submission(
         received_at=upload.received_at,
         filename=upload.filename,
         size=len(upload.content),
-        read_as=scoring.shape.needs,
+        read_as=scoring.shape.key,
         **asdict(details) | {"on_board": details.on_board and access.is_staff},
     )
     validate(submission, exclude=["purpose", "original", "predictions", "idempotency_key"])

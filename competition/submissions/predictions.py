@@ -19,9 +19,9 @@ from scoring.limits import OWN_FILE
 from scoring.matching.row_keys import row_keys
 from scoring.predictions import Predictions, read_predictions
 from scoring.reading import read_table
-from scoring.shapes import shape_for
+from scoring.shapes import Shape, shape_for
 from scoring.structure import Structure
-from scoring.task import TEST_FILE, Needs
+from scoring.task import TEST_FILE, Needs, Task
 
 
 class LostFile(DamagedFile):
@@ -89,7 +89,7 @@ def rebuild_values(key: str) -> None:
     for submission in Submission.objects.filter(predictions=key).exclude(read_as=""):
         with suppress(LostFile):
             form = form_of(submission.dataset)
-            shape = shape_for(Needs(submission.read_as), form.task)
+            shape = _shape_read_as(submission, form.task)
             load_keys = partial(_keys_of, submission.dataset)
             values = read_predictions(original_of(submission), form, shape, settings.LIMITS, load_keys).values
             if key_of(content := _array_file(values).getvalue()) == key:
@@ -97,8 +97,18 @@ def rebuild_values(key: str) -> None:
                 return
 
 
+def _shape_read_as(submission: Submission, task: Task) -> Shape:
+    """A key that is more than the needs is that of one of the scoring versions."""
+    if submission.read_as in set(Needs):
+        return shape_for(Needs(submission.read_as), task)
+    for scoring in submission.dataset.scorings.all():
+        if scoring.shape.key == submission.read_as:
+            return scoring.shape
+    raise LostFile
+
+
 def _array_suits(submission: Submission, scoring: Scoring) -> bool:
-    return submission.read_as == scoring.shape.needs and scoring.task == scoring.dataset.task
+    return submission.read_as == scoring.shape.key and scoring.task == scoring.dataset.task
 
 
 def _array_file(values: Floats) -> io.BytesIO:

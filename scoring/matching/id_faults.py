@@ -19,10 +19,12 @@ _COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")
 _MAX_FLOAT_ID = 2**24
 
 
-def id_faults(grid: Grid, column: int, match: IdMatch, form: SubmissionSpec) -> Iterator[Fault | Excerpt]:
+def id_faults(
+    grid: Grid, column: int, match: IdMatch, form: SubmissionSpec, *, may_repeat: bool = False
+) -> Iterator[Fault | Excerpt]:
     if len(unknown := np.flatnonzero(match.positions == ABSENT)):
         yield _unknown(grid, column, unknown, form)
-    if len(repeated := np.flatnonzero(match.counts > 1)):
+    if not may_repeat and len(repeated := np.flatnonzero(match.counts > 1)):
         yield _repeated(grid, column, repeated, match, form)
     if len(missing := np.flatnonzero(match.counts == 0)):
         yield _missing(grid, missing, form)

@@ -10,7 +10,7 @@ from scoring.metrics.metric import (
     check_parameters,
     with_parameters,
 )
-from scoring.metrics.registry import all_metrics, all_parameters, get_metric
+from scoring.metrics.registry import all_metrics, all_parameters, get_metric, implied_metric
 from scoring.sample import Sample
 
 __all__ = [
@@ -25,5 +25,6 @@ __all__ = [
     "all_parameters",
     "check_parameters",
     "get_metric",
+    "implied_metric",
     "with_parameters",
 ]

@@ -91,6 +91,7 @@ class Parameter:
     help: str
     default: Any
     check: Callable[[Any], str | None]  # what is wrong with a value
+    implies: str = ""  # for one that decides what is predicted: the metric to take where none is named
 
     def text(self, value: Any) -> str:
         return list_text(value if item_type(self.type) else [value])
@@ -122,6 +123,7 @@ class Metric:
     warning: str = ""
     rewards: str = ""  # the best prediction, unless it is the mean, the probability or the likeliest class
     aimed_quantile: float | None = None  # the best prediction is this quantile of the outcome
+    levels: tuple[float, ...] = ()  # of the quantiles that it takes, a column for each, rising
     in_logs: bool = False  # the best prediction is the mean on the scale of ln(1 + y)
     likeliest_wins: bool = False  # the best class to name is the likeliest, with no cut-off to tune
     constant_wins: bool = False  # any constant does well, so a very good score is no sign of a leak
@@ -136,6 +138,8 @@ class Metric:
     influence_method: Method = Method.DELTA
     label_checks: tuple[LabelCheck, ...] = field(default=(), repr=False)
     inputs: tuple[str, ...] = ()  # what it reads from `Part.inputs`, named in `scoring.metrics.inputs`
+    # Parameters' values as it uses them, where not as given: sorted, filled in, or None for an unused one.
+    settled: Mapping[str, Any] = field(default_factory=dict, repr=False)
     # Set by `with_parameters`.
     parameters: Mapping[Parameter, Any] = field(default_factory=dict)
     build: Callable[..., "Metric"] | None = field(default=None, repr=False)
@@ -171,10 +175,20 @@ class Metric:
         return _built(self.build, values)
 
     @property
+    def values(self) -> dict[str, Any]:
+        """The parameters in use, by name."""
+        return {each.name: value for each, value in self.parameters.items() if value not in (None, ())}
+
+    def beside(self, ranking: "Metric", given: Mapping[str, Any]) -> "Metric":
+        """Bound as a side metric, which takes the same quantiles as the ranking one."""
+        return self.bind({**ranking.values, **given} if ranking.levels else given)
+
+    @property
     def parameter_sentences(self) -> list[str]:
         return [
             _("The {parameter} is {value}.", parameter=parameter.label, value=parameter.text(value))
             for parameter, value in self.parameters.items()
+            if parameter.name in self.values
         ]
 
     def code_for(self, kind: Kind, *, is_weighted: bool = False) -> Code | None:
@@ -254,7 +268,8 @@ def with_parameters(*parameters: Parameter) -> Callable[[Callable[..., Metric]],
 
 def _built(build: Callable[..., Metric], values: Mapping[Parameter, Any]) -> Metric:
     metric = build(**{parameter.name: value for parameter, value in values.items()})
-    return replace(metric, parameters=values, build=build)
+    used = {parameter: metric.settled.get(parameter.name, value) for parameter, value in values.items()}
+    return replace(metric, parameters=used, build=build)
 
 
 def check_parameters(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> None:

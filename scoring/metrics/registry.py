@@ -2,19 +2,20 @@
 
 import logging
 import re
+from collections.abc import Container
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.metrics import calibration_family, classes, probability, regression
+from scoring.metrics import calibration_family, classes, probability, quantiles, regression
 from scoring.metrics.metric import Metric, Parameter
 
 ENTRY_POINT_GROUP = "podium.metrics"
 
 _BUILT_IN = {
     metric.name: metric
-    for family in (regression, probability, classes, calibration_family)
+    for family in (regression, quantiles, probability, classes, calibration_family)
     for metric in family.METRICS
 }
 
@@ -27,6 +28,11 @@ def all_metrics() -> list[Metric]:
 
 def all_parameters() -> list[Parameter]:
     return list(dict.fromkeys(parameter for metric in all_metrics() for parameter in metric.parameters))
+
+
+def implied_metric(given: Container[str]) -> str:
+    """The name of the metric that these parameters call for, such as a list of quantiles, or nothing."""
+    return next((each.implies for each in all_parameters() if each.implies and each.name in given), "")
 
 
 def get_metric(name: str) -> Metric:

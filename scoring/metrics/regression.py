@@ -12,11 +12,9 @@ from scoring.metrics.metric import (
     Code,
     Direction,
     Metric,
-    Parameter,
     PerRow,
     influence_on_mean,
     loss_metric,
-    with_parameters,
 )
 from scoring.sample import Sample
 from scoring.task import Kind, Needs
@@ -63,47 +61,6 @@ def _influence_on_r2(sample: Sample) -> Floats:
     deviations = (sample.y - sample.mean(sample.y)) ** 2
     excess = (1 - _r2(sample)) * deviations - squared_error(sample)
     return influence_on_mean(sample, excess) / sample.mean(deviations)
-
-
-def _check_quantile(quantile: float) -> str | None:
-    message = _(
-        "The quantile must lie strictly between 0 and 1, such as 0.9, but it is {value:g}.", value=quantile
-    )
-    return None if 0 < quantile < 1 else message
-
-
-@with_parameters(
-    Parameter(
-        name="quantile",
-        type=float,
-        label=_("quantile"),
-        help=_("For the pinball loss only, such as 0.9. By default the median."),
-        default=0.5,
-        check=_check_quantile,
-    )
-)
-def _pinball(quantile: float) -> Metric:
-    def loss(sample: Sample) -> Floats:
-        error = sample.y - sample.p
-        return np.maximum(quantile * error, (quantile - 1) * error)
-
-    return loss_metric(
-        name="pinball",
-        title=_("Pinball loss"),
-        rewards=_("a quantile of each row's outcome"),
-        needs=_NUMBER,
-        formula=_("mean max(τ(y − p), (τ − 1)(y − p)), for the quantile τ"),
-        weighted_formula=_("Σ w max(τ(y − p), (τ − 1)(y − p)) / Σ w, for the quantile τ"),
-        meaning=_(
-            "Misses above and below cost different amounts, so that the best prediction is the chosen "
-            "quantile of the target."
-        ),
-        aimed_quantile=quantile,
-        row_loss=loss,
-        code=Code(
-            f"metrics.mean_pinball_loss(y, p, alpha={quantile})", f"mean((y - p) * ({quantile} - (y < p)))"
-        ),
-    )
 
 
 METRICS = (
@@ -194,5 +151,4 @@ METRICS = (
             "metrics.mean_poisson_deviance(y, p)", "2 * mean(ifelse(y > 0, y * log(y / p), 0) - y + p)"
         ),
     ),
-    _pinball,
 )

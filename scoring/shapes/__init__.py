@@ -6,13 +6,24 @@ from scoring.shapes.class_probabilities import ClassProbabilities
 from scoring.shapes.label import Label
 from scoring.shapes.number import NonNegative, Number, Positive
 from scoring.shapes.probability import Probability, Score
+from scoring.shapes.quantiles import Interval, Quantiles
 from scoring.shapes.several import Several
 from scoring.task import Needs, Task
 
 __all__ = ["SHAPES", "Pooling", "Rule", "Shape", "shape_for", "shape_of"]
 
 # Of two that meet the same needs, the first that fits the task is taken.
-SHAPES: list[type[Shape]] = [Number, NonNegative, Positive, Score, ClassProbabilities, Probability, Label]
+SHAPES: list[type[Shape]] = [
+    Number,
+    NonNegative,
+    Positive,
+    Score,
+    ClassProbabilities,
+    Probability,
+    Label,
+    Quantiles,
+    Interval,
+]
 
 
 def shape_for(needs: Needs, task: Task, **parameters: object) -> Shape:
@@ -24,5 +35,5 @@ def shape_of(metric: Metric, task: Task) -> Shape:
     if task.targets:
         pairs = zip(metric.terms, task.targets, strict=True)
         return Several(task, shapes=tuple(shape_of(term, target) for term, target in pairs))
-    parameters = {parameter.name: value for parameter, value in metric.parameters.items()}
+    parameters = {"levels": metric.levels} if metric.levels else metric.values
     return shape_for(metric.needs[task.kind], task, **parameters)

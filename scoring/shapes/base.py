@@ -1,7 +1,8 @@
 """The questions that every shape of prediction answers, with defaults that suit columns of numbers."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
@@ -16,6 +17,7 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, histogram
 from scoring.language import _
 from scoring.matching.bounds import MAX_MAGNITUDE, Breach, gaps, overflows
+from scoring.matching.long_form import LongForm
 from scoring.matching.prediction_columns import (
     PredictionColumns,
     named_columns,
@@ -89,6 +91,14 @@ class Shape(ABC):
         """The rising probabilities of which the columns are the quantiles, if they are quantiles."""
         return ()
 
+    @property
+    def key(self) -> str:
+        """At most 20 characters, equal for shapes that read a file into the same array."""
+        if len(self.each) == 1 and not self.levels:
+            return self.needs
+        read_as = repr([(str(shape.needs), shape.levels) for shape in self.each])
+        return f"{self.needs}:{hashlib.sha256(read_as.encode()).hexdigest()[:10]}"
+
     @abstractmethod
     def instruction(self, **words: str) -> str:
         """What to send, as a sentence of HTML. It may name `id`, `target`, `positive` and `classes`."""
@@ -117,6 +127,10 @@ class Shape(ABC):
         faults = [fault for part in parts for fault in part.excerpts]
         faults += [breach.excerpt(grid, columns, examples) for breach in self.breaches(values)]
         return Values(values, faults, [*notes, *max((part.notes for part in parts), key=len)])
+
+    def long_form(self, grid: Grid, targets: Sequence[str] = ()) -> LongForm | None:
+        """The file, if it has a line for each value, for this target or for several of this shape."""
+        return None
 
     def find_columns(self, grid: Grid, others: list[int]) -> PredictionColumns:
         """Which of the `others`, all but ids and row names, hold `columns`."""
@@ -168,6 +182,10 @@ class Shape(ABC):
     @abstractmethod
     def from_estimates(self, estimates: Floats, y: Floats, fitted: Floats) -> Floats:
         """The plain predictions of a model, whose estimates of the known outcomes `y` were `fitted`."""
+
+    def from_quantiles(self, quantiles: Floats) -> Floats:
+        """The predictions of a model that gives a column for each of `levels`."""
+        raise TypeError("These predictions are no quantiles.")
 
     def baseline_rules(self, metric: Metric, y: Floats, fitted: Floats) -> Iterable[tuple[Rule, str]]:
         """Rules of which a baseline takes the best, each with a few words if it needs any."""

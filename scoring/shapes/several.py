@@ -1,6 +1,6 @@
 """Several targets in a row: each target's own shape, side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -14,6 +14,7 @@ from scoring.faults import Excerpt, Fault, Refusal
 from scoring.histogram import Histogram
 from scoring.language import _
 from scoring.matching.bounds import Breach
+from scoring.matching.long_form import LongForm
 from scoring.matching.prediction_columns import named_columns, notes_on_others
 from scoring.matching.values import Values
 from scoring.metrics import Metric
@@ -87,9 +88,16 @@ class Several(Shape):
             notes += [shape.task.about(note) for note in read.notes]
         return Values(np.column_stack(arrays), faults, notes)
 
+    def long_form(self, grid: Grid, targets: Sequence[str] = ()) -> LongForm | None:
+        is_alike = len({shape.key for shape in self.shapes}) == 1
+        return self.shapes[0].long_form(grid, self.task.target_columns) if is_alike else None
+
     def own_breaches(self, values: Floats) -> Iterator[Breach]:
-        for shape, own in self._pairs(values):
-            yield from shape.own_breaches(own)
+        for (shape, own), span in zip(self._pairs(values), self._spans, strict=True):
+            for breach in shape.own_breaches(own):
+                broken = np.zeros(values.shape, bool)
+                broken[:, span] = breach.broken.reshape(len(values), -1)
+                yield replace(breach, broken=broken)
 
     def suits(self, metric: Metric, values: Floats) -> bool:
         return self.task.kind in metric.needs  # the score and its parts

@@ -39,6 +39,8 @@ EXAMPLES = {
     "metric": "mae",
     "side_metrics": ("r2",),
     "quantile": 0.9,
+    "quantiles": (0.1, 0.9),
+    "interval": 0.8,
 }
 # The other choices without which a setting would be refused as having no effect.
 NEEDS = {
@@ -47,6 +49,8 @@ NEEDS = {
     "test_from": {"time_column": "education"},
     "horizon": {"data": data.series(), "target": "sales"},
     "quantile": {"metric": "pinball"},
+    "quantiles": {"metric": "wis"},
+    "interval": {"metric": "interval_score"},
 }
 
 
@@ -88,6 +92,8 @@ def by_page(contest, setting, value):
     assert f'name="{setting.name}"' in shown.text
     if isinstance(value, datetime):
         value = f"{value.astimezone(contest.cast.course.zone):%Y-%m-%dT%H:%M}"
+    if setting.type == tuple[float, ...]:
+        value = ", ".join(map(str, value))
     typed = value * 100 if setting.is_share else value
     return web.post(address, form_values(shown) | {setting.name: typed}), contest
 

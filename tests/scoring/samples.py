@@ -1,8 +1,10 @@
 """Generated boards and predictions for the tests of statistics and charts."""
 
 import numpy as np
+from scipy.stats import gamma
 
 from scoring.metrics import Sample, all_metrics, get_metric
+from scoring.metrics.inputs import SCALE
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
@@ -16,6 +18,7 @@ RANKING_CASES = [(name, kind) for name, kind in CASES if get_metric(name).ranks]
 
 
 def board(y, weights=None, **columns):
+    columns.setdefault("inputs", {SCALE: np.full(len(y), 2.0)})
     return Part(np.arange(len(y)), np.asarray(y, dtype=float), weights, **columns)
 
 
@@ -52,6 +55,9 @@ def model(kind, truth, needs=None, noise=0.3, seed=1):
 
 
 def as_needed(values, needs):
+    if needs in (Needs.QUANTILES, Needs.INTERVAL):  # the true ones, if the values are the true means
+        levels = get_metric("wis" if needs is Needs.QUANTILES else "interval_score").levels
+        return np.outer(values, gamma.ppf(levels, 8) / 8)
     if needs is not Needs.LABEL:
         return values
     return (values.argmax(axis=1) if values.ndim == 2 else values > 0.5).astype(float)

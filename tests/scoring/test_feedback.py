@@ -15,7 +15,7 @@ from scoring.rounding import round_significant
 from scoring.sides import side_choices, side_metrics
 from scoring.solution import Solution, Usage
 from scoring.task import Kind
-from tests.scoring.samples import BINARY, RANKING_CASES, TASKS, model, score, world
+from tests.scoring.samples import BINARY, RANKING_CASES, TASKS, board, model, score, world
 
 AUC = get_metric("auc")
 
@@ -24,7 +24,8 @@ def competition(kind, rows):
     """A third of the rows on each board, and a third ignored."""
     y, truth = world(kind, rows)
     usage = (np.arange(rows) % 3).astype(np.int8)
-    return Solution(TASKS[kind], pa.array([]), np.where(usage == Usage.IGNORED, np.nan, y), usage), truth
+    labels = np.where(usage == Usage.IGNORED, np.nan, y)
+    return Solution(TASKS[kind], pa.array([]), labels, usage, inputs=board(y).inputs), truth
 
 
 @pytest.mark.parametrize(

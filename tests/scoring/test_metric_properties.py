@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import scoringrules
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn import metrics as oracle
@@ -28,6 +29,7 @@ from tests.scoring.samples import (
 
 ROWS = 150
 QUANTILE = 0.8
+LEVELS = np.array([0.025, 0.25, 0.5, 0.75, 0.975])
 SHAPES = {"distinct": lambda values: values, "tied": tied, "constant": constant}
 
 every_metric = pytest.mark.parametrize(("name", "kind"), CASES)
@@ -77,6 +79,10 @@ def intercept(y, p, w, kind):
     return brentq(lambda a: w @ (y - expit(a + logit(p))), -30, 30)
 
 
+def interval_score(y, p, w, kind):
+    return np.average(scoringrules.interval_score(y, p[:, 0], p[:, 1], 0.05), weights=w)
+
+
 ORACLES = {
     "mse": library(oracle.mean_squared_error),
     "rmse": library(oracle.root_mean_squared_error),
@@ -85,6 +91,11 @@ ORACLES = {
     "r2": library(oracle.r2_score),
     "poisson_deviance": library(oracle.mean_poisson_deviance),
     "pinball": library(oracle.mean_pinball_loss, alpha=QUANTILE),
+    "wis": lambda y, p, w, kind: np.average(scoringrules.crps_quantile(y, p, LEVELS), weights=w),
+    "interval_score": interval_score,
+    "msis": lambda y, p, w, kind: interval_score(y, p, w, kind) / 2,
+    "coverage": lambda y, p, w, kind: w[(p[:, 0] <= y) & (y <= p[:, 1])].sum() / w.sum(),
+    "width": lambda y, p, w, kind: w @ np.ptp(p, axis=1) / w.sum(),
     "auc": library(oracle.roc_auc_score),
     "average_precision": library(oracle.average_precision_score),
     "log_loss": library(oracle.log_loss),

@@ -33,10 +33,11 @@ def names(metrics):
 
 
 def test_the_names_are_fixed():
-    ranking = "mse rmse mae rmsle r2 poisson_deviance pinball auc average_precision log_loss brier accuracy "
-    ranking += "balanced_accuracy f1 macro_f1 ece ici mcb dsc "
-    assert " ".join(names(all_metrics())) == ranking + "unc calibration_slope calibration_intercept balance"
+    ranking = "mse rmse mae rmsle r2 poisson_deviance pinball wis interval_score msis auc average_precision "
+    ranking += "log_loss brier accuracy balanced_accuracy f1 macro_f1 ece ici mcb dsc"
+    shown = "coverage width unc calibration_slope calibration_intercept balance"
     assert names(metric for metric in all_metrics() if metric.ranks) == ranking.split()
+    assert names(metric for metric in all_metrics() if not metric.ranks) == shown.split()
 
 
 def test_an_unknown_name_lists_the_known_ones():

@@ -37,7 +37,10 @@ def spoilt(values, y, kind, needs, rows, size):
     """The file with these rows further from their labels."""
     values = values.copy()
     if kind is Kind.REGRESSION:
+        y = y[:, None] if values.ndim == 2 else y
         values[rows] = np.maximum(values[rows], 2 * y[rows] + y[rows] ** 2 / values[rows]) + size
+        if values.ndim == 2:  # a miss that outweighs the narrower interval
+            values[rows] = values[rows].max(axis=1, keepdims=True)
     elif values.ndim == 2:
         wrong = np.eye(values.shape[1])[(y[rows].astype(int) + 1) % values.shape[1]]
         values[rows] = wrong
@@ -55,6 +58,7 @@ def test_a_constant_with_wild_rows_is_clearly_last(name, wild_rows):
     y, truth = world(Kind.REGRESSION, 400)
     good, metric, wild = model(Kind.REGRESSION, truth, noise=0.1), get_metric(name), constant(truth)
     wild[:wild_rows] = 1e6
+    good, truth, wild = (as_needed(each, metric.needs[Kind.REGRESSION]) for each in (good, truth, wild))
     last = rank_sets(board(y), REGRESSION, metric, [good, truth, wild]).teams[2]
     assert (last.rank, last.best) == (3, 3)
     found = compare(board(y), REGRESSION, metric, good, wild)

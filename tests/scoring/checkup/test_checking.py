@@ -27,7 +27,7 @@ def blockers(prepared, metric):
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [(m.name, kind) for m in all_metrics() if m.ranks for kind in m.needs]
+    ("name", "kind"), [(m.name, kind) for m in all_metrics() if m.ranks and not m.inputs for kind in m.needs]
 )
 def test_sound_data_has_no_findings_under_any_metric(name, kind):
     checkup = check_up(prepare(COLUMNS[kind], name), get_metric(name))

@@ -44,7 +44,8 @@ def test_a_file_written_in_batches_is_the_whole_table(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("metric", "kind"), [(m.name, kind) for m in all_metrics() if m.ranks for kind in m.needs]
+    ("metric", "kind"),
+    [(m.name, kind) for m in all_metrics() if m.ranks and not m.inputs for kind in m.needs],
 )
 def test_the_sample_is_a_valid_submission(metric, kind):
     prepared, metric = prepare(COLUMNS[kind], metric), get_metric(metric)
