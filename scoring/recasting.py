@@ -17,9 +17,12 @@ def recast(solution: Solution, task: Task) -> Solution:
     """The same labels under `task`. Refuses a label that it can't express."""
     if task == solution.task:
         return solution
+    if task.targets:
+        labels = [recast(solution.of_target(index), each).y for index, each in enumerate(task.targets)]
+        return replace(solution, task=task, y=np.column_stack(labels))
     name = task.target_column
-    labels = Table(pa.table({name: label_texts(solution)}), frozenset([name]))
-    return replace(solution, task=task, y=encode_target(labels, name, task), truth=_truth(solution, task))
+    table = Table(pa.table({name: label_texts(solution)}), frozenset([name]))
+    return replace(solution, task=task, y=encode_target(table, name, task), truth=_truth(solution, task))
 
 
 def _truth(solution: Solution, task: Task) -> Floats | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from scoring.checkup.report import Checkup, Finding
 from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.checkup.shortcuts import giveaway_findings, look_up_findings
 from scoring.checkup.split import summarise_split
-from scoring.checkup.subsample import take_subsample
+from scoring.checkup.subsample import Subsample, take_subsample
+from scoring.checkup.targets import merged_findings, partial_row_findings, scale_findings
 from scoring.language import _
 from scoring.limits import OWN_FILE
 from scoring.matching import encode_target
@@ -34,7 +36,46 @@ def check_up(
 ) -> Checkup:
     """Findings speak of the instructor's own column names and values, even under a disguise."""
     solution = prepared.solution
+    singles = [prepared.of_target(index) for index in range(len(metric.each))]
     subsample = take_subsample(prepared)
+    if solution.task.targets:
+        earlier = list(earlier)
+        checked = [
+            _check_target(single, term, take_subsample(single), earlier)
+            for single, term in zip(singles, metric.terms, strict=True)
+        ]
+        findings = [*merged_findings(prepared, [each.findings for each in checked])]
+        findings += [*scale_findings(prepared, metric), *partial_row_findings(prepared)]
+    else:
+        checked = [_check_target(prepared, metric, subsample, earlier)]
+        findings = checked[0].findings
+    kept = {name.strip().casefold() for name in keep}
+    findings = [_unless_kept(each, kept) for each in findings]
+    errors = None
+    if all(each.can_be_scored for each in checked):
+        leaking = {column for each in checked for column in each.leaking}
+        errors = standard_errors(subsample.without(leaking), solution, metric)
+    (labels, counts), *others = (target_distribution(each.solution.task, each.train_y) for each in singles)
+    return Checkup(
+        rows=row_counts(len(prepared.train_y), solution),
+        target_labels=labels,
+        target_counts=counts,
+        standard_errors=errors,
+        findings=sorted(findings, key=lambda finding: not finding.blocks),
+        split=summarise_split(prepared),
+        more_distributions=others,
+    )
+
+
+class _Checked(NamedTuple):
+    findings: list[Finding]
+    leaking: set[str | None]
+    can_be_scored: bool
+
+
+def _check_target(
+    prepared: Prepared, metric: Metric, subsample: Subsample, earlier: Iterable[Earlier]
+) -> _Checked:
     boards = list(board_findings(prepared, metric))
     leaks = giveaway_findings(prepared)
     leaks += leak_findings(subsample.without({leak.column for leak in leaks}), prepared.source)
@@ -49,22 +90,8 @@ def check_up(
         *repeat_findings(prepared, skip=leaking),
         *column_findings(prepared, subsample, skip=leaking),
     ]
-    kept = {name.strip().casefold() for name in keep}
-    findings = [
-        _unless_kept(each, kept) for each in findings if not (look_ups and each.code in _SAID_BY_LOOK_UPS)
-    ]
-    errors = None
-    if not any(finding.blocks for finding in boards):
-        errors = standard_errors(subsample.without(leaking), solution, metric)
-    labels, counts = target_distribution(solution.task, prepared.train_y)
-    return Checkup(
-        rows=row_counts(len(prepared.train_y), solution),
-        target_labels=labels,
-        target_counts=counts,
-        standard_errors=errors,
-        findings=sorted(findings, key=lambda finding: not finding.blocks),
-        split=summarise_split(prepared),
-    )
+    findings = [each for each in findings if not (look_ups and each.code in _SAID_BY_LOOK_UPS)]
+    return _Checked(findings, leaking, not any(finding.blocks for finding in boards))
 
 
 def _unless_kept(finding: Finding, kept: set[str]) -> Finding:
@@ -79,7 +106,7 @@ def row_counts(train_rows: int, solution: Solution) -> dict[str, int]:
 
 
 # The other findings are about the files, which no correction changes, and use the instructor's own names.
-_ABOUT_BOARDS = ("small_public", "small_private", "rare_classes")
+_ABOUT_BOARDS = ("small_public", "small_private", "rare_classes", "dominant_target")
 
 
 def without_figures(earlier: Checkup, solution: Solution) -> Checkup:
@@ -100,7 +127,8 @@ def recheck(
     metric: Metric,
 ) -> Checkup:
     """The check-up with its figures worked out again, from the training and test files that students have."""
-    recipe = Recipe(0, solution.task.target_column, solution.task.positive, made=structure)
+    recipe = Recipe(0, positive=solution.task.positive, made=structure)
+    recipe = recipe.predicting(solution.task.target_columns)
     prepared = prepare_files(*handed_out, read_table(solution_csv(solution), OWN_FILE), recipe, metric)
     train_y = encode_target(handed_out[0], recipe.target, solution.task)
     source = replace(prepared.source, structure=structure)  # with its weights and exposure

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from scoring.arrays import Floats
 from scoring.checkup.reference import reference_predictions
 from scoring.checkup.report import StandardErrors
 from scoring.checkup.subsample import Subsample
@@ -13,6 +14,7 @@ from scoring.language import _, ngettext
 from scoring.metrics import Metric, Sample
 from scoring.shapes import shape_of
 from scoring.solution import Solution, Usage
+from scoring.task import Task
 from scoring.uncertainty import standard_error
 
 _MANY_ROWS = 100
@@ -24,9 +26,7 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     Independent rows serve both boards. Otherwise each has its own, as its units and periods matter.
     """
     task, rows = solution.task, subsample.test_rows
-    # A first attempt is plain least squares, unless the instructor chose what to aim at.
-    aim = metric.aimed_quantile if metric.parameters else None
-    predictions, model = reference_predictions(subsample, shape_of(metric, task), aim)
+    predictions, model = _reference(subsample, metric, task)
     tested = replace(solution.part(rows), rows=np.arange(len(rows)))
     sample = Sample(tested, predictions, task)
     if (score := metric.score(sample)) is None:
@@ -63,3 +63,13 @@ def standard_errors(subsample: Subsample, solution: Solution, metric: Metric) ->
     on_gaps = _("The gap between two similar models is known more precisely than either score.")
     account = " ".join(filter(None, (sentence, dependence.sentence, on_extreme, on_gaps)))
     return StandardErrors(public, private, score, account)
+
+
+def _reference(subsample: Subsample, metric: Metric, task: Task) -> tuple[Floats, str]:
+    if task.targets:
+        pairs = enumerate(zip(metric.terms, task.targets, strict=True))
+        columns = [_reference(subsample.of_target(index), *pair)[0] for index, pair in pairs]
+        return np.column_stack(columns), _("a linear model of each target")
+    # A first attempt is plain least squares, unless the instructor chose what to aim at.
+    aim = metric.aimed_quantile if metric.parameters else None
+    return reference_predictions(subsample, shape_of(metric, task), aim)

@@ -1,6 +1,6 @@
 """What a check-up reports."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from scoring.checkup.split import SplitSummary
@@ -35,6 +35,7 @@ class Checkup:
     standard_errors: StandardErrors | None  # None where the rows can't be scored
     findings: list[Finding]  # those that block come first
     split: SplitSummary | None = None  # None for data that release 0.1.0 prepared
+    more_distributions: list[tuple[list[str], list[int]]] = field(default_factory=list)  # of further targets
 
     @property
     def blockers(self) -> list[Finding]:
@@ -53,4 +54,5 @@ class Checkup:
             standard_errors=StandardErrors(**errors) if errors else None,
             findings=[Finding(**finding) for finding in stored["findings"]],
             split=SplitSummary(**stored["split"]) if stored.get("split") else None,
+            more_distributions=[(labels, counts) for labels, counts in stored.get("more_distributions", [])],
         )

@@ -65,6 +65,13 @@ class Subsample:
     test_rows: Ints
     structure: Structure = field(default_factory=Structure)
 
+    def of_target(self, index: int) -> Self:
+        """Without the training rows that lack this one of several targets."""
+        rows = np.flatnonzero(~(self.in_train & np.isnan(self.y[:, index])))
+        columns = [replace(column, cells=column.cells.take(rows)) for column in self.columns]
+        task, y = self.task.targets[index], self.y[rows, index]
+        return replace(self, task=task, columns=columns, y=y, in_train=self.in_train[rows])
+
     def without(self, names: Container[str | None]) -> Self:
         return replace(self, columns=[column for column in self.columns if column.name not in names])
 
@@ -73,7 +80,7 @@ def take_subsample(prepared: Prepared) -> Subsample:
     source, solution = prepared.source, prepared.solution
     most = min(_MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // (len(source.features) + 1)))
     train = thinned(np.arange(len(prepared.train_y)), most)
-    test = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
+    test = np.flatnonzero((solution.usage != Usage.IGNORED) & solution.is_known)
     if len(test) > most and (clustering := clusterings(solution.part(test))[0]).codes is not None:
         # Whole groups where possible, since the standard errors depend on what their rows share.
         kept = thinned(np.arange(clustering.count), max(_MIN_GROUPS, clustering.count * most // len(test)))

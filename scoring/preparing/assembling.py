@@ -49,7 +49,9 @@ def assemble(
 
     progress(1.0, _("The data is prepared"))
     return Prepared(
-        solution=replace(solution, task=replace(solution.task, target_column=names[source.target])),
+        solution=replace(
+            solution, task=solution.task.renamed(targets=[names[name] for name in source.targets])
+        ),
         train_file=handout(train_ids, source.train_columns, source.train_rows),
         test_file=handout(solution.ids, source.test_columns, source.test_rows),
         train_y=train_y,

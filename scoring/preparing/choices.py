@@ -17,6 +17,7 @@ from scoring.settings import faults_in, values_of
 from scoring.structure import Split
 from scoring.task import Kind
 
+MAX_TARGETS = 50  # each has a column on the boards, and its own check-up and baselines
 _MIN_EXPOSURE = 1e-9  # above 0, since its logarithm is an offset
 
 
@@ -41,6 +42,7 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     split_column = recipe.split_column if split.needs_column else ""
     found: dict[str, Any] = {
         "target": find(recipe.target, "target", labelled),
+        "more_targets": tuple(find(name, "more_targets", labelled) for name in recipe.more_targets),
         "drop": tuple(find(name, "drop", labelled, scored) for name in recipe.drop),
         "keep": tuple(find(name, "keep", labelled, scored) for name in recipe.keep),
         "split_column": split_column and find(split_column, "split_column", scored),
@@ -60,9 +62,22 @@ def resolve(recipe: Recipe, labelled: Table, scored: Table) -> Recipe:
     if resolved.unit_column and resolved.unit_column == resolved.time_column:
         message = _("{name} can't be both the unit and the time.", name=quote(resolved.unit_column))
         faults.append(Fault("unit_column", message))
+    if recipe.more_targets:
+        faults += _faults_of_several(resolved)
     if faults:
         raise Refusal(*faults)
     return resolved
+
+
+def _faults_of_several(recipe: Recipe) -> Iterator[Fault]:
+    targets = list(filter(None, recipe.targets))
+    if len(targets) > MAX_TARGETS:
+        yield Fault("target", _("Choose at most {most} targets.", most=MAX_TARGETS))
+    elif repeated := [name for name in dict.fromkeys(targets) if targets.count(name) > 1]:
+        yield Fault("target", _("{names} is named as a target twice.", names=listing(repeated)))
+    if recipe.truth_column:
+        message = _("One column of true values can't serve several targets. Drop that column instead.")
+        yield Fault("truth_column", message)
 
 
 def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
@@ -75,12 +90,12 @@ def _double_roles(recipe: Recipe, one_table: bool) -> Iterator[Fault]:
         ),
     ]
     for role, names in roles:
-        if recipe.target and recipe.target in names:
+        for target in (name for name in recipe.targets if name and name in names):
             yield Fault(
                 "target_reused",
                 _(
                     "{target} is the target, so it can't also be {role}.",
-                    target=quote(recipe.target),
+                    target=quote(target),
                     role=role,
                 ),
             )

@@ -16,13 +16,14 @@ _COMMONEST = 3
 
 
 def describe(name: str, cells: Cells, numeric: bool, task: Task) -> dict[str, Any]:
-    role = {task.id_column: "id", task.target_column: "target"}.get(name, "feature")
+    targets = {each.target_column: each for each in task.each}
+    role = "target" if name in targets else "id" if name == task.id_column else "feature"
     if role == "id":
         numeric = bool(pc.all(pc.ascii_is_decimal(cells)).as_py())
         summary = _("Identifies the row")
     elif cells.null_count == len(cells):
         summary = _("Empty")
-    elif numeric and not (role == "target" and task.classes):
+    elif numeric and not (role == "target" and targets[name].classes):
         summary = _range(cells)
     else:
         summary = _commonest(cells)

@@ -18,7 +18,8 @@ _LEVELS_IN_KEY = 30
 
 def disguised_names(source: SourceRows, seed: int, id_column: str) -> dict[str, str]:
     """The new name of each column, in the new order."""
-    fixed = source.structure.disguised_names | {source.target: "y"}
+    numbered = {name: f"y{place}" for place, name in enumerate(source.targets, 1)}
+    fixed = source.structure.disguised_names | (numbered if source.more_targets else {source.target: "y"})
     columns = dict.fromkeys((*source.train_columns, *source.test_columns))
     others = [name for name in columns if name not in fixed]
     order = permutation(seed, "columns", len(others))
@@ -30,7 +31,7 @@ def disguised_names(source: SourceRows, seed: int, id_column: str) -> dict[str, 
 def disguised_cells(source: SourceRows, name: str, seed: int) -> tuple[Cells, bool, str]:
     """The new cells (not yet text), whether they are numbers, and what was done, for staff."""
     cells, numeric, structure = source.cells[name], name in source.numeric, source.structure
-    if name in (source.target, structure.weight_column, structure.exposure_column):
+    if name in (*source.targets, structure.weight_column, structure.exposure_column):
         return cells, numeric, _("{name}, unchanged", name=name)
     if name in structure.time_columns[:1] and source.periods is not None:
         return (

@@ -79,13 +79,13 @@ def find_structure(
     stated = recipe.stated
     if recipe.made:
         names = {name: spelled for name in recipe.made.columns if (spelled := table.find(name))}
-        found = recipe.made.renamed({old: new for old, new in names.items() if new != recipe.target})
+        found = recipe.made.renamed({old: new for old, new in names.items() if new not in recipe.targets})
     else:
-        roles = (recipe.truth_column, recipe.weight_column, recipe.exposure_column)
+        roles = (recipe.truth_column, recipe.weight_column, recipe.exposure_column, *recipe.more_targets)
         detected = detection.detect_structure(
             table,
             recipe.target,
-            y,
+            y if y.ndim == 1 else y[:, 0],
             skip={name for name in table.names if name in roles or name in skip},
             unit_columns=[name for name in stated.unit_columns if name in table.names],
             time_columns=[name for name in stated.time_columns if name in table.names],

@@ -1,7 +1,8 @@
 """One file for students, held as rows of the source so that a large table is never copied whole."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,12 @@ class Handout:
     @property
     def names(self) -> list[str]:
         return list(self.cells) if self.ids is None else [self.id_column, *self.cells]
+
+    def without(self, names: Container[str]) -> Self:
+        return replace(self, cells={name: cells for name, cells in self.cells.items() if name not in names})
+
+    def take(self, chosen: Ints) -> Self:
+        return replace(self, ids=None if self.ids is None else self.ids.take(chosen), rows=self.rows[chosen])
 
     def column(self, name: str, part: slice = slice(None)) -> Cells:
         if self.ids is not None and name == self.id_column:

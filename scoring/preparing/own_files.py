@@ -1,6 +1,6 @@
 """Takes an instructor's own train, test and solution files. Only a disguise changes ids and row order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -12,8 +12,9 @@ from scoring import detection
 from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching import encode_target, infer_task, solution_from_table
-from scoring.matching.solutions import solution_columns
+from scoring.matching import encode_target, solution_from_table
+from scoring.matching.solutions import label_columns, solution_columns, solution_targets
+from scoring.matching.targets import infer_tasks
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
@@ -28,7 +29,7 @@ from scoring.preparing.splitting import board_faults, deal_boards
 from scoring.preparing.writing import label_texts
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
-from scoring.solution import Solution, Usage
+from scoring.solution import Solution, Usage, has_label
 from scoring.structure import Split, Structure
 from scoring.task import Task
 
@@ -43,28 +44,31 @@ def prepare_files(
 ) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
     progress(0.0, _("Matching the solution to the test file"))
-    solution_id, solution_target = solution_columns(solution)
+    targets = own_targets(train, test, solution, recipe)
+    solution_id, in_solution = solution_targets(solution, names=_if_several(targets))
     test = _spelled_as(test, train)
     id_column = _id_column(test, solution, solution_id)
-    target = recipe.target or target_columns(train, test, solution)[0]
-    recipe = resolve(replace(recipe, target=target), train, test)
+    recipe = resolve(recipe.predicting(targets), train, test)
 
     faults: list[Fault] = []
     with _gathering(faults):
         order = pair_ids(solution, solution_id, test.cells[id_column], test.line)
     with _gathering(faults, _in_training_file):
-        task = infer_task(train, recipe.target, id_column, metric, recipe.positive)
+        task = infer_tasks(train, recipe.targets, id_column, metric, recipe.positive)
         train_y = encode_target(train, recipe.target, task)
         with _gathering(faults):
-            hidden = _read(solution, solution_id, solution_target, task, metric)
+            hidden = _read(solution, solution_id, in_solution, task, metric)
     if faults:
         raise Refusal(*faults)
 
     hidden = hidden.reordered(order, test.cells[id_column].combine_chunks())
-    train_rows = np.flatnonzero(~np.isnan(train_y))
-    labels = solution.cells[solution_target].take(order)
-    if recipe.target in train.numeric and solution_target not in solution.numeric:
-        labels = pa.chunked_array([label_texts(hidden)])
+    train_rows = np.flatnonzero(has_label(train_y))
+    labels = {
+        target: pa.chunked_array([label_texts(hidden.of_target(index))])
+        if target in train.numeric and name not in solution.numeric
+        else solution.cells[name].take(order)
+        for index, (target, name) in enumerate(zip(recipe.targets, in_solution, strict=True))
+    }
     source = _source(train, test, labels, train_rows, task, recipe)
     grouping = _grouping(source, train, test, train_y, task, recipe)
     source = replace(source, structure=grouping.structure, units=grouping.units, periods=grouping.periods)
@@ -94,11 +98,28 @@ def prepare_files(
     return replace(prepared, disguise_key=key | prepared.disguise_key)
 
 
-def pair_files(test: Table, solution: Table) -> Ints:
+def pair_files(test: Table, solution: Table, targets: Sequence[str] = ()) -> Ints:
     """For each test row, its row in the solution. Refuses files that don't belong together."""
-    solution_id = solution_columns(solution)[0]
+    solution_id = solution_targets(solution, names=_if_several(targets))[0]
     ids = test.cells[_id_column(test, solution, solution_id)]
     return pair_ids(solution, solution_id, ids, test.line)
+
+
+def own_targets(train: Table, test: Table, solution: Table, recipe: Recipe | None = None) -> tuple[str, ...]:
+    """The targets that the recipe names, or else the solution's columns that the training file has too."""
+    if recipe and recipe.target:
+        return recipe.targets
+    if len(named := label_columns(solution)) > 1 and all(map(train.find, named)):
+        # Among several, a column called weight that only the training file has besides is one more.
+        is_lacking = train.find("weight") and not test.find("weight")
+        named = label_columns(solution, [solution.find("weight") or ""] if is_lacking else [])
+        return tuple(filter(None, map(train.find, named)))
+    return target_columns(train, test, solution)[:1]
+
+
+def _if_several(targets: Sequence[str]) -> Sequence[str]:
+    """A solution's one target may have any name."""
+    return targets if len(targets) > 1 else ()
 
 
 def target_columns(train: Table, test: Table, solution: Table) -> tuple[str, str]:
@@ -112,24 +133,28 @@ def target_columns(train: Table, test: Table, solution: Table) -> tuple[str, str
 
 
 def has_usage(solution: Table, id_name: str = "id") -> bool:
-    return solution.find("usage") not in (None, solution_columns(solution, id_name)[1])
+    target = solution_columns(solution, id_name)[1] if len(label_columns(solution)) < 2 else None
+    return solution.find("usage") not in (None, target)
 
 
-def with_disguised_ids(solution: Table, test: Table, seed: int, ids: pa.Array) -> Table:
+def with_disguised_ids(
+    solution: Table, test: Table, seed: int, ids: pa.Array, targets: Sequence[str] = ()
+) -> Table:
     """A solution for the instructor's test file, with the `ids` that the disguise gave those rows."""
-    rows = pair_files(test, solution)[permutation(seed, "order/test", len(ids))]
-    place = solution.names.index(name := solution_columns(solution)[0])
+    rows = pair_files(test, solution, targets)[permutation(seed, "order/test", len(ids))]
+    place = solution.names.index(name := solution_targets(solution, names=_if_several(targets))[0])
     return replace(solution, cells=solution.cells.set_column(place, name, ids.take(np.argsort(rows))))
 
 
 def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
     """A corrected solution in the current order. Usage, weights and truth stay unless the file has them."""
-    id_column, target = solution_columns(table, current.task.id_column)
+    names = _if_several(current.task.target_columns)
+    id_column, targets = solution_targets(table, current.task.id_column, names)
     order = pair_ids(table, id_column, current.ids)
     if not has_usage(table, current.task.id_column):
         usage = pa.array([usage.name for usage in Usage]).take(current.usage[np.argsort(order)])
         table = replace(table, cells=table.cells.append_column("Usage", usage))
-    new = _read(table, id_column, target, current.task, metric).reordered(order, current.ids)
+    new = _read(table, id_column, targets, current.task, metric).reordered(order, current.ids)
     new = replace(
         new,
         weights=current.weights if new.weights is None else new.weights,
@@ -223,7 +248,7 @@ def _renumbered(source: SourceRows, solution: Solution, seed: int) -> tuple[Sour
     train_rows = source.train_rows[permutation(seed, "order/train", len(source.train_rows))]
     source = replace(source, train_rows=train_rows, test_rows=source.test_rows[order])
     train_ids, test_ids = fresh_ids(seed, source.train_rows, source.test_rows)
-    solution = replace(solution.reordered(order, test_ids), task=replace(solution.task, id_column="id"))
+    solution = replace(solution.reordered(order, test_ids), task=solution.task.renamed("id"))
     return source, solution, train_ids
 
 
@@ -236,8 +261,8 @@ def _spelled_as(test: Table, train: Table) -> Table:
     return replace(test, cells=cells, numeric=frozenset(names[name] for name in test.numeric))
 
 
-def _read(table: Table, id_column: str, target: str, task: Task, metric: Metric) -> Solution:
-    as_named = replace(task, id_column=id_column, target_column=target)
+def _read(table: Table, id_column: str, targets: Sequence[str], task: Task, metric: Metric) -> Solution:
+    as_named = task.renamed(id_column, targets)
     return replace(solution_from_table(table, metric, task=as_named), task=task)
 
 
@@ -318,31 +343,38 @@ def _completed(solution: Solution, test: Table, tested: Grouping, recipe: Recipe
 
 
 def _source(
-    train: Table, test: Table, labels: pa.ChunkedArray, train_rows: Ints, task: Task, recipe: Recipe
+    train: Table,
+    test: Table,
+    labels: dict[str, pa.ChunkedArray],
+    train_rows: Ints,
+    task: Task,
+    recipe: Recipe,
 ) -> SourceRows:
     """The training rows with the test rows below them, labelled from the solution."""
-    target = recipe.target
     withheld = {*recipe.drop, recipe.truth_column, task.id_column}
     below = test.cells
-    if target in test.names:
-        if below[target].null_count == len(below):
-            withheld.add(target)
-        below = below.drop_columns(target)
-    cells = pa.concat_tables([train.cells, below.append_column(target, labels)], promote_options="default")
+    for target, values in labels.items():
+        if target in test.names:
+            if below[target].null_count == len(below):
+                withheld.add(target)
+            below = below.drop_columns(target)
+        below = below.append_column(target, values)
+    cells = pa.concat_tables([train.cells, below], promote_options="default")
     text = {
         name
         for table in (train, test)
         for name in table.names
         if name not in table.numeric and table.cells[name].null_count < len(table.cells)
-        if table is train or name != target
+        if table is train or name not in labels
     }
     return SourceRows(
         cells=cells,
         numeric=frozenset(cells.column_names) - text,
-        target=target,
+        target=recipe.target,
+        more_targets=recipe.more_targets,
         train_rows=train_rows,
         test_rows=np.arange(len(train.cells), len(cells)),
-        train_columns=tuple(name for name in train.names if name == target or name not in withheld),
+        train_columns=tuple(name for name in train.names if name in labels or name not in withheld),
         test_columns=tuple(name for name in test.names if name not in withheld),
         structure=Structure(),
         own_files=True,

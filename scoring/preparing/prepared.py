@@ -1,9 +1,10 @@
 """A competition's data, ready to be checked and stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from scoring.arrays import Floats
@@ -14,7 +15,7 @@ from scoring.preparing.handout import Handout
 from scoring.preparing.source import SourceRows
 from scoring.preparing.writing import sample_csv
 from scoring.shapes import shape_of
-from scoring.solution import Solution
+from scoring.solution import Solution, Usage
 from scoring.structure import Structure
 
 
@@ -51,6 +52,34 @@ class Prepared:
     @property
     def train_ids(self) -> pa.Array | None:
         return self.train_file.ids
+
+    def of_target(self, index: int) -> "Prepared":
+        """The data as if this were the only target: without the others, and the rows that lack it."""
+        source, solution = self.source, self.solution
+        if not source.more_targets:
+            return self
+        target, known = source.targets[index], np.flatnonzero(~np.isnan(self.train_y[:, index]))
+        others = set(source.targets) - {target}
+        hidden = set(solution.task.target_columns) - {solution.task.target_columns[index]}
+        # A label of a class that no training row has is given, yet can't be encoded. It must not be ignored.
+        is_given = np.asarray(source.cells[target].take(source.test_rows).is_valid())
+        usage = np.where(is_given, solution.usage, Usage.IGNORED).astype(np.int8)
+        return replace(
+            self,
+            solution=replace(solution.of_target(index), usage=usage),
+            train_file=self.train_file.without(hidden).take(known),
+            test_file=self.test_file.without(hidden),
+            train_y=self.train_y[known, index],
+            source=replace(
+                source,
+                target=target,
+                more_targets=(),
+                train_rows=source.train_rows[known],
+                train_columns=tuple(name for name in source.train_columns if name not in others),
+                test_columns=tuple(name for name in source.test_columns if name not in others),
+                unlabelled=0,
+            ),
+        )
 
     def columns(self) -> list[dict[str, Any]]:
         """A preview for students, from the training rows alone."""

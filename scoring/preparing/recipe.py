@@ -1,6 +1,6 @@
 """The instructor's choices. The same files and recipe always give the same competition data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, asdict, dataclass, replace
 from typing import Any, Self
 
@@ -159,8 +159,24 @@ class Recipe:
         help=_DISGUISE_CAVEAT,
         is_spent=True,
     )
+    more_targets: tuple[str, ...] = setting(
+        (),
+        _("Further targets"),
+        Section.COLUMNS,
+        help=_(
+            "Students predict these too. Once the draft is made, each can have its own metric and weight."
+        ),
+        purpose=_("to predict"),
+    )
     # The structure and split as they were made, so that no later release makes others. None: find them.
     made: Structure | None = None
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.more_targets)
+
+    def predicting(self, targets: Sequence[str]) -> Self:
+        return replace(self, target=targets[0] if targets else "", more_targets=tuple(targets[1:]))
 
     @property
     def columns(self) -> list[str]:

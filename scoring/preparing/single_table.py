@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import UNKNOWN, Classes
+from scoring.matching.targets import infer_tasks
 from scoring.metrics import Metric
 from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
@@ -27,7 +29,7 @@ from scoring.preparing.source import SourceRows
 from scoring.preparing.splitting import deal, deal_boards, is_well_split
 from scoring.reading import Table
 from scoring.reading.wording import listing, quote
-from scoring.solution import Solution, Usage
+from scoring.solution import Solution, Usage, has_label
 from scoring.structure import Split, Structure
 from scoring.task import Task
 
@@ -51,9 +53,9 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     named = (recipe.unit_column, recipe.time_column, recipe.split_column)
     table = detection.with_order_columns(table, (*named, *(recipe.made.columns if recipe.made else ())))
     recipe = resolve(recipe, table, table)
-    whole = infer_task(table, recipe.target, "id", metric, recipe.positive)
+    whole = infer_tasks(table, recipe.targets, "id", metric, recipe.positive)
     y = encode_target(table, recipe.target, whole)
-    rows = _labelled_rows(y, recipe.target)
+    rows = _labelled_rows(y, whole.target_column)
     weights, truth = row_values(table, recipe, whole.kind, rows)
     unlabelled = len(y) - len(rows)
     structure = find_structure(table, y, whole.kind, recipe, in_order=True)
@@ -65,7 +67,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         undated += too_short
     else:
         grouping = Grouping.of(table, structure, rows)
-    whole = replace(whole, id_column=_id_column(recipe, structure))
+    whole = whole.renamed(_id_column(recipe, structure))
 
     def divide(split: Split) -> _Division:
         chosen = grouping.split_by(split)
@@ -74,10 +76,9 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         shuffled = rows[permutation(recipe.seed, "order", len(rows))]
         train_rows, test_rows = shuffled[parts[shuffled] == _TRAIN], shuffled[parts[shuffled] != _TRAIN]
 
-        task, labels = _training_task(table, train_rows, whole, metric), y
-        if task.classes != whole.classes:
-            labels = Classes(task.classes).encode(table.cells[recipe.target])
-            labels = np.where(labels == UNKNOWN, np.nan, labels)
+        pairs = zip(whole.each, metric.each, strict=True)
+        task = Task.joined([_training_task(table, train_rows, *pair) for pair in pairs])
+        labels = _labels(table, task, whole, y)
         train_ids, test_ids = fresh_ids(recipe.seed, train_rows, test_rows)
         tested = chosen.take(test_rows)
         solution = Solution(
@@ -102,7 +103,8 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         for split in splits[:-1]:
             with suppress(Refusal):
                 solution = (division := divide(split)).solution
-                if not np.isnan(solution.y).any() and is_well_split(solution, metric):
+                has_all_classes = np.isnan(solution.y).sum() == np.isnan(y[division.test_rows]).sum()
+                if has_all_classes and is_well_split(solution, metric):
                     return division
         return divide(splits[-1])
 
@@ -120,10 +122,11 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
         cells=table.cells,
         numeric=table.numeric,
         target=recipe.target,
+        more_targets=recipe.more_targets,
         train_rows=made.train_rows,
         test_rows=made.test_rows,
         train_columns=columns,
-        test_columns=tuple(name for name in columns if name != recipe.target),
+        test_columns=tuple(name for name in columns if name not in recipe.targets),
         structure=made.structure,
         units=grouping.units,
         periods=grouping.periods,
@@ -137,7 +140,7 @@ def _id_column(recipe: Recipe, structure: Structure) -> str:
     """The target, the unit and the time keep their names, except in the splits that release 0.1.0 had."""
     is_early = recipe.split is Split.ROWS or recipe.split_column
     found = () if is_early else (*structure.unit_columns, *structure.time_columns)
-    kept = (recipe.target, recipe.unit_column, recipe.time_column, *found)
+    kept = (*recipe.targets, recipe.unit_column, recipe.time_column, *found)
     return "row_id" if "id" in map(str.casefold, kept) else "id"
 
 
@@ -168,7 +171,7 @@ def _boards_note(split: Split) -> str:
 
 
 def _labelled_rows(y: Floats, target: str) -> Ints:
-    rows = np.flatnonzero(~np.isnan(y))
+    rows = np.flatnonzero(has_label(y))
     if len(rows) < _MIN_ROWS:
         message = ngettext(
             "Only {count} row has a value for {target}. A split into training, public and private rows "
@@ -207,6 +210,9 @@ def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) 
     """Students see the task, so its classes and range come from the training rows alone."""
     target = whole.target_column
     labels = replace(table, cells=table.cells.select([target]).take(train_rows))
+    if labels.cells[target].null_count == len(train_rows):
+        message = _("This split leaves no training row with a value for {target}.", target=quote(target))
+        raise Refusal(Fault("empty_target", message))
     try:
         return infer_task(labels, target, whole.id_column, metric, whole.positive)
     except Refusal as refusal:
@@ -218,10 +224,20 @@ def _training_task(table: Table, train_rows: Ints, whole: Task, metric: Metric) 
         raise Refusal(Fault("one_class", message)) from refusal
 
 
+def _labels(table: Table, task: Task, whole: Task, y: Floats) -> Floats:
+    """`y` under the training rows' task, with NaN for a class that they lack."""
+    if task.targets:
+        return np.column_stack(list(map(partial(_labels, table), task.targets, whole.targets, y.T)))
+    if task.classes == whole.classes:
+        return y
+    labels = Classes(task.classes).encode(table.cells[task.target_column])
+    return np.where(labels == UNKNOWN, np.nan, labels)
+
+
 def _columns(table: Table, recipe: Recipe, structure: Structure) -> tuple[tuple[str, ...], list[str]]:
     """The columns to hand out, and notes on those held back."""
     names = [name for name in table.names if name not in (*recipe.drop, recipe.truth_column)]
-    in_use = (recipe.target, *structure.columns)
+    in_use = (*recipe.targets, *structure.columns)
     identifiers = [name for name in names if name not in in_use and is_identifier(table, name)]
     note = _(
         "Not handed out: {identifiers}. A column that identifies the rows would show their first order or "

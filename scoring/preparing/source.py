@@ -24,9 +24,14 @@ class SourceRows:
     periods: Ints | None = None  # the same, rising with time
     own_files: bool = False
     unlabelled: int = 0  # rows left out for want of a target
+    more_targets: tuple[str, ...] = ()
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.more_targets)
 
     @property
     def features(self) -> list[str]:
         """The columns that students can predict from."""
         in_test = set(self.test_columns)
-        return [name for name in self.train_columns if name in in_test and name != self.target]
+        return [name for name in self.train_columns if name in in_test and name not in self.targets]

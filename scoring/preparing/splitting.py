@@ -14,11 +14,12 @@ from scoring.preparing.chance import permutation
 from scoring.preparing.grouping import Grouping
 from scoring.preparing.recipe import Recipe
 from scoring.reading.wording import listing
-from scoring.solution import Solution
+from scoring.solution import Solution, has_label
 from scoring.structure import Split
 from scoring.task import Kind
 
 _STRATA = 10
+_MAX_CLASS_STRATA = 30
 _ROWS_PER_STRATUM = 50
 _FAULTS_OF_A_SPLIT = ("no_public_rows", "no_private_rows", "zero_weights", "one_class", "constant_target")
 
@@ -98,7 +99,7 @@ def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
                 usage=code.title(),
             )
             yield Fault(f"no_{code}_rows", message)
-        elif not np.isnan(part.y).any():
+        elif has_label(part.y).all():
             for fault in metric.check_labels(part, solution.task):
                 message = _("The {board} rows can't be scored. {cause}", board=board, cause=fault.message)
                 yield Fault(fault.code, message)
@@ -106,10 +107,27 @@ def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
 
 def _strata(y: Floats, kind: Kind) -> Ints:
     """The classes, or else quantile bins of the target."""
+    if kind is Kind.SEVERAL:
+        return _rarest_classes(y)
     if kind is Kind.REGRESSION:
         bins = min(_STRATA, max(1, len(y) // _ROWS_PER_STRATUM))
         return np.searchsorted(np.quantile(y, np.arange(1, bins) / bins), y)
     return y.astype(np.int64)
+
+
+def _rarest_classes(y: Floats) -> Ints:
+    """Each row's rarest value among the targets that have few, so that rare classes reach every part.
+
+    Combinations of classes would be too many to share out. With no such target, the first one's bins.
+    """
+    strata, rarest, start = np.zeros(len(y), np.int64), np.full(len(y), np.inf), 1
+    for labels in y.T:
+        values, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        if len(values) <= max(3, min(_MAX_CLASS_STRATA, len(y) // 10)):
+            is_rarer = (counts[codes] < rarest) & ~np.isnan(labels)
+            strata[is_rarer], rarest[is_rarer] = start + codes[is_rarer], counts[codes[is_rarer]]
+            start += len(values)
+    return strata if start > 1 else _strata(np.nan_to_num(y[:, 0]), Kind.REGRESSION)
 
 
 def _apportion(strata: Ints, shares: Sequence[float]) -> Ints:

@@ -51,8 +51,14 @@ def solution_csv(solution: Solution) -> bytes:
         if codes is not None and codes.any():
             extras[name] = pa.array(np.unique(codes, return_inverse=True)[1] + 1)
     # Without it, `podium score` would take the other class for the positive one.
-    if task.positive and task.positive != usual_positive(task.classes):
-        extras["Positive"] = pa.repeat(task.positive, len(solution.y))
+    for each in task.each:
+        if each.positive and each.positive != usual_positive(each.classes):
+            extras["Positive"] = pa.repeat(each.positive, len(solution.y))
+    if task.targets:  # they are found by name, so an extra gives way to one that has its name
+        names = [name.upper() if name in task.target_columns else name for name in extras]
+        labels = [label_texts(solution.of_target(index)) for index in range(len(task.targets))]
+        columns = [solution.ids, *labels, *extras.values()]
+        return table_csv(pa.table(columns, [task.id_column, *task.target_columns, *names]))
     target = (
         "target"
         if task.target_column.casefold() in map(str.casefold, (*extras, "id"))
@@ -77,6 +83,12 @@ def sample_csv(shape: Shape, ids: pa.Array, train_y: Floats, exposure: Sequence[
 
     Given the `exposure` of the training rows and of the test rows, a number is the mean rate times it.
     """
+    labels = zip(shape.each, train_y.reshape(len(train_y), -1).T, strict=True)
+    values = [_sample_values(own, y, exposure, len(ids)) for own, y in labels]
+    return predictions_csv(shape, ids, np.column_stack(values) if shape.task.targets else values[0])
+
+
+def _sample_values(shape: Shape, train_y: Floats, exposure: Sequence[Floats], rows: int) -> Floats:
     is_known = ~np.isnan(train_y)
     values = shape.constant(y := train_y[is_known])
     if exposure and shape.task.is_numeric:
@@ -85,4 +97,4 @@ def sample_csv(shape: Shape, ids: pa.Array, train_y: Floats, exposure: Sequence[
         rate = y.sum() / train[is_known].sum()
         values = shape.from_estimates(rate * test, y, rate * train[is_known])
     rounded = np.vectorize(lambda value: float(f"{value:.6g}"))(values)
-    return predictions_csv(shape, ids, rounded.repeat(len(ids) // len(rounded), axis=0))
+    return np.asarray(rounded.repeat(rows // len(rounded), axis=0))
