@@ -13,10 +13,12 @@ from competition.accounts.models import User
 from competition.accounts.queries import user_with_token
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
+from competition.leagues.access import LeagueAccess, league_access
 
 _ACCESS_FINDERS: dict[type, Callable[[User, str], CourseAccess]] = {
     CourseAccess: course_access,
     Access: competition_access,
+    LeagueAccess: league_access,
 }
 
 
@@ -32,7 +34,7 @@ class TokenAuth(HttpBearer):
 
 
 class Router(ninja.Router):
-    """Passes a route that declares `access: Access` or `access: CourseAccess` that of its path's `slug`."""
+    """Passes a route that declares `access` that of the course, competition or league in its path."""
 
     def add_api_operation(
         self, path: str, methods: list[str], view_func: Callable[..., Any], **options: Any

@@ -14,6 +14,7 @@ from competition.charts.debrief_charts import (
     race,
 )
 from competition.charts.distributions import bars, histogram
+from competition.charts.league_charts import results_by_round
 from competition.charts.rank_charts import comparison, plausible_ranks, score_intervals
 from competition.charts.submission_charts import class_error_parts, report_charts
 
@@ -34,6 +35,7 @@ __all__ = [
     "race",
     "reliability",
     "report_charts",
+    "results_by_round",
     "score_intervals",
     "series_over_time",
     "split_picture",

@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "competition.baselines",
     "competition.notices",
     "competition.simulations",
+    "competition.leagues",
     "competition.grading",
     "competition.integrity",
     "competition.team_rules",

@@ -12,6 +12,7 @@ from competition.hosting.drafts import change_plan
 from competition.hosting.locking import locked
 from competition.hosting.models import ALL_RULES, Scoring
 from competition.hosting.plan import CORRECTABLE, PLAN_SETTINGS, Plan
+from competition.leagues.actions import open_round
 from competition.simulations.queries import require_truth_in_place
 from scoring.settings import changed_settings
 
@@ -23,6 +24,7 @@ def publish(access: Access) -> None:
             require_truth_in_place(access.competition)
             mark_published(access)
             fit_chosen(access)
+            open_round(access)
 
 
 def split_changes(plan: Plan, changes: dict[str, Any]) -> tuple[Plan, dict[str, Any]]:

@@ -31,6 +31,7 @@ from competition.hosting.locking import locked
 from competition.hosting.models import Competition, Pulse
 from competition.hosting.timeline import deadline_with, last_moment
 from competition.publishing.reveal import previewed_correction, reveal
+from competition.publishing.rounds import publish_when_due, waiting_rounds
 from competition.teams.queries import last_moment_of_anyone
 from scoring.language import _
 
@@ -58,6 +59,12 @@ def reveal_all_due() -> None:
                 _hold(competition, _("When it was due, a correction was previewed but not switched to."))
             else:
                 reveal(automatic_access(competition))
+
+
+@on_every_sweep
+def publish_due_rounds() -> None:
+    for round_ in waiting_rounds().select_related("competition__course"):
+        publish_when_due(round_)
 
 
 def pulse_until_stopped() -> None:

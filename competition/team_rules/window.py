@@ -1,5 +1,6 @@
 """How teams form in a competition, and when students may change them."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -9,12 +10,13 @@ from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, TeamMode
 from competition.hosting.timeline import merging_ends, merging_is_open
+from competition.leagues.queries import later_drafts
 from competition.teams.models import Invitation
 from scoring.language import _
 
 
 def change_team_rules(access: Access, **changes: Any) -> None:
-    """Teams that exist stay as they are."""
+    """Teams that exist stay as they are. In a league, their mode and size hold for later drafts too."""
     access.require_instructor()
     competition = access.competition
     with locked(competition):
@@ -22,6 +24,9 @@ def change_team_rules(access: Access, **changes: Any) -> None:
         change_settings(access, **changes)
         if competition.team_mode != TeamMode.INVITED:
             Invitation.objects.filter(team__competition=competition).delete()
+        if lasting := {name: changes[name] for name in ("team_mode", "max_team_size") if name in changes}:
+            for draft in later_drafts(competition):
+                change_settings(replace(access, competition=draft), **lasting)
 
 
 def window_obstacle(competition: Competition, moment: datetime) -> NotAllowed | None:

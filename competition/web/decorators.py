@@ -14,6 +14,7 @@ from competition.core.downloads import Download
 from competition.core.refusals import NotSignedIn
 from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
+from competition.leagues.access import LeagueAccess, league_access
 from competition.web.errors import refusal_page
 from competition.web.unsent import forget_if_sent, keep_unsent
 from scoring.faults import Refusal
@@ -62,6 +63,14 @@ def competition_page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpR
     @wraps(view)
     def guarded(request: HttpRequest, user: User, /, slug: str, **route: Any) -> HttpResponseBase:
         return view(request, previewed(request, competition_access(user, slug)), **route)
+
+    return user_page(guarded)
+
+
+def league_page(view: Callable[Concatenate[HttpRequest, LeagueAccess, ...], HttpResponseBase]) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, user: User, /, slug: str, **route: Any) -> HttpResponseBase:
+        return view(request, league_access(user, slug), **route)
 
     return user_page(guarded)
 

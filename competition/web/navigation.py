@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
+from competition.leagues.access import LeagueAccess
 from scoring.language import _
 
 
@@ -63,10 +64,21 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         (_("Corrections"), "corrections", not is_draft),
         (_("Integrity"), "integrity", not is_draft),
         (_("Grades"), "grades", True),
+        (_("League"), "start-league", access.is_instructor),
         (_("Clone"), "clone-competition", access.is_instructor),
         (_("Log"), "competition-log", True),
     ]
     return _tabs(request, access.competition.slug, tabs)
+
+
+def league_tabs(request: HttpRequest, access: LeagueAccess) -> list[Tab]:
+    tabs = [
+        (_("Standing"), "league", True),
+        (_("Rounds"), "league-rounds", True),
+        (_("Next round"), "next-round", access.is_instructor),
+        (_("Settings"), "league-settings", access.is_instructor),
+    ]
+    return _tabs(request, access.league.slug, tabs)
 
 
 def _tabs(

@@ -19,6 +19,8 @@ from competition.hosting.access import Access
 from competition.hosting.briefing import why_no_score
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
+from competition.leagues.access import LeagueAccess
+from competition.leagues.queries import round_of
 from competition.web import navigation
 
 PAGE_SIZE = 100
@@ -54,6 +56,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "phase": standing.phase if standing else access.phase,
         "preview": "?preview" if access.previewing else "",
         "told": told,
+        "round": round_of(competition) if access.role else None,
         "release": release_of(competition) if access.is_staff else None,
         "news": [
             correction for correction in told if is_overview or (correction.switched_at or since) > since
@@ -62,6 +65,11 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "manage_tabs": navigation.manage_tabs(request, access),
     }
     return render(request, template, frame | context, status=_status(context.get("form")))
+
+
+def render_league(request: HttpRequest, access: LeagueAccess, template: str, **context: Any) -> HttpResponse:
+    frame = {"league": access.league, "tabs": navigation.league_tabs(request, access)}
+    return render_course(request, access, template, **frame | context)
 
 
 def confirm(

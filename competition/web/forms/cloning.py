@@ -24,12 +24,12 @@ class ShiftField(forms.DateField):
 
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
-    def __init__(self, old: Competition, label: str) -> None:
+    def __init__(self, old: Competition, label: str, days: int = 0) -> None:
         zone = old.course.zone
         self.was, today = old.deadline.astimezone(zone).date(), timezone.localdate(timezone=zone)
         super().__init__(
             label=label,
-            initial=self.was + _TERM * (max((today - self.was) // _TERM, 0) + 1),
+            initial=self.was + (timedelta(days=days) or _TERM * (max((today - self.was) // _TERM, 0) + 1)),
             help_text=_(
                 "It was {deadline}. Every other date moves by as many days, and times stay the same on the "
                 "clock.",

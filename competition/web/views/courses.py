@@ -13,6 +13,9 @@ from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.queries import competitions_in
 from competition.leaderboards.standing import Standing, standing_of
+from competition.leagues.access import LeagueAccess
+from competition.leagues.models import Round
+from competition.leagues.queries import RoundDue, leagues_in, round_due
 from competition.web.decorators import course_page, user_page
 from competition.web.forms.courses import CourseForm, CourseSettingsForm
 from competition.web.pages import confirm, done, page_of, render_course, render_form
@@ -21,18 +24,29 @@ from scoring.language import _
 
 def _with_standings(courses: list[CourseAccess]) -> list[tuple[Access, Standing | None]]:
     """A student's standing shows until the reveal: after it, a list would have to build every old board."""
+    rounds = Round.objects.filter(league__course__in=[access.course for access in courses])
+    in_leagues = set(rounds.values_list("competition", flat=True))  # their league's card stands for them
     return [
         (access, standing_of(access) if access.is_student and not access.is_revealed else None)
         for access in competitions_in(courses)
+        if access.competition.pk not in in_leagues
     ]
+
+
+def _with_rounds_due(courses: list[CourseAccess]) -> list[tuple[LeagueAccess, RoundDue | None]]:
+    return [(access, round_due(access)) for access in leagues_in(courses)]
 
 
 @user_page
 def home(request: HttpRequest, user: User) -> HttpResponse:
     courses = queries.courses_of(user)
-    competitions = _with_standings(courses)
+    competitions, leagues = _with_standings(courses), _with_rounds_due(courses)
     listed = [
-        (access, [(entry, own) for entry, own in competitions if entry.course == access.course])
+        (
+            access,
+            [(entry, own) for entry, own in competitions if entry.course == access.course],
+            [(entry, due) for entry, due in leagues if entry.course == access.course],
+        )
         for access in courses
     ]
     context = {
@@ -63,6 +77,7 @@ def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         access,
         "courses/course.html",
         competitions=_with_standings([access]),
+        leagues=_with_rounds_due([access]),
         join_link=link,
         waiting=access.course.join_requests.count() if access.is_staff else 0,
     )

@@ -1,0 +1,94 @@
+import pandas as pd
+
+from competition.hosting.models import Competition
+from competition.publishing.tasks import publish_due_rounds
+from tests.support import data, teams
+from tests.support.cast import Contest, as_file, error_codes, in_days
+from tests.support.leagues import Season, ok
+from tests.support.pages import form_values
+
+
+def phases(person, path):
+    return [one["phase"] for one in ok(person.get(path))["rounds"]]
+
+
+def test_each_reveal_adds_to_the_next_training_file_and_lags_are_allowed(cast):
+    table = data.panel(firms=40, years=10)
+    table["last_sales"] = table.groupby("firm").sales.shift()
+    season = Season(cast, fields={"data": table})
+
+    for year, contest in enumerate(season.rounds, 2007):
+        assert set(contest.file("test.csv").year) == {year}
+        train = contest.file("train.csv").sort_values(["firm", "year"], ignore_index=True)
+        known = table[table.year < year].sort_values(["firm", "year"], ignore_index=True)
+        pd.testing.assert_frame_equal(train[table.columns], known)
+        findings = ok(cast.teacher.get(f"{contest.path}/checkup"))["findings"]
+        assert not any(finding["blocks"] for finding in findings)
+
+
+def test_a_later_round_stays_hidden_until_the_earlier_is_revealed(cast, time_machine):
+    season = Season(cast)
+    first, second, third = season.rounds
+
+    def is_hidden():
+        publish_due_rounds()
+        assert error_codes(cast.teacher.post(f"{second.path}/publish")) == ["earlier_round"]
+        return phases(cast.ann, season.path)[1:] == [] and cast.ann.get(second.path).status_code == 404
+
+    assert is_hidden()
+    ok(teams.grant(first, cast.bob, extension=in_days(8)))
+    time_machine.move_to(in_days(7.5))
+    assert is_hidden()
+    time_machine.move_to(in_days(1))
+    assert is_hidden()
+    season.play(1)
+    assert phases(cast.teacher, season.path) == ["revealed", "open", "draft"]
+
+    # The reveal comes so late that the next round would hardly be open.
+    time_machine.move_to(in_days(12))
+    season.play(2)
+    assert "Check its deadline" in ok(cast.teacher.get(season.path))["rounds"][2]["hold"]
+    assert cast.ann.get(third.path).status_code == 404
+    ok(cast.teacher.post(f"{third.path}/publish"))
+
+
+def test_a_competition_becomes_a_league_and_goes_on_from_new_data(cast):
+    table = data.panel(firms=40, years=12)
+    first = cast.contest(
+        data=table[table.year < 2010], target="sales", metric="mae", horizon=2, daily_limit=9
+    )
+    teams.allow_teams(first)
+    ok(teams.join(first, cast.ann, cast.bob))
+    start = f"{first.page}/manage/league"
+    cast.teacher.web.post(start, form_values(cast.teacher.web.get(start)))
+    page = "/l/wages/next-round"
+    sent = form_values(cast.teacher.web.get(page)) | {"data": as_file(table, "newer.csv")}
+    assert cast.teacher.web.post(page, sent).status_code == 302
+
+    second = Contest(cast, "wages-round-2")
+    assert phases(cast.teacher, "/leagues/wages") == ["open", "draft"]
+    assert (second.competition.deadline - first.competition.deadline).days in (6, 7)
+    first.reveal()
+    publish_due_rounds()
+    assert ok(cast.ann.get(second.path))["daily_limit"] == 9
+    assert set(second.file("test.csv").year) == {2010, 2011}
+    assert teams.own_team(second, cast.bob)["teammates"] == ["Ann"]
+
+    # Stale data would test rows that students have with their answers.
+    second.reveal()
+    stale = ok(cast.teacher.send("/leagues/wages/rounds", data=as_file(table[table.year < 2009])))
+    assert stale["phase"] == "draft"
+    assert "look up the answers" in stale["hold"]
+    ok(cast.teacher.delete("/leagues/wages"))
+    assert Competition.objects.count() == 2
+
+
+def test_a_refused_cut_leaves_the_draft_as_it_was(cast):
+    draft = cast.draft(data=data.panel(firms=12, years=6), target="sales", time_column="year")
+    before = draft.file("test.csv")
+
+    for body in ({"rolling": {"rounds": 6}}, {"rolling": {"rounds": 2}, "baseline": "none"}):
+        assert cast.teacher.post("/leagues", rounds=[draft.slug], **body).status_code in (404, 422)
+    assert Competition.objects.count() == 1
+    assert draft.file("test.csv").equals(before)
+    assert ok(cast.teacher.get("/leagues"))["items"] == []
