@@ -37,7 +37,7 @@ _SAMPLES = {
     **dict.fromkeys(("points", "share", "hours", "days"), 1),
     **dict.fromkeys(("submissions", "users", "teams"), ()),
     **dict.fromkeys(("email", "to"), "eve@example.org"),
-    **dict.fromkeys(("shown", "on_board"), True),
+    **dict.fromkeys(("shown", "on_board", "automatic"), True),
     "timezone": "UTC",
     "issuer": "https://127.0.0.1",
     "metric": "mse",
@@ -149,6 +149,8 @@ class Caller:
         values = _SAMPLES | things | {"deadline": in_days(3), "file": "predictions"}
         if call.route.removeprefix("/api/v1").startswith("/courses/"):
             values["slug"] = things["course"]
+        elif call.route.startswith(("/l/", f"{API}leagues/")):
+            values["slug"] = things["league"]
         return values | {name: things.get(value, value) for name, value in call.given}
 
     def _body(self, call, values):

@@ -19,6 +19,7 @@ TELLING = {
     "GET /c/<slug>/leaderboard?board=private",
     "GET /c/<slug>/submissions/<submission_id>?board=private",
 }
+STANDINGS = {"GET /l/<slug>/", "GET /l/<slug>/standing.csv", "GET /api/v1/leagues/<slug>/standing"}
 EVIDENCE = "GET /c/<slug>/manage/integrity?private"
 
 
@@ -51,6 +52,7 @@ def everything_seen(task, phase_in_full):
         look_around("closed")
         world.contest.reveal()
         look("revealed", "student", telling)
+        look("revealed round", "student", [call for call in table() if str(call) in STANDINGS])
     return seen
 
 
@@ -80,3 +82,4 @@ def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, tas
     assert differing("open", "instructor") == TELLING | {EVIDENCE}
     assert differing("planted leak", "student") == TELLING
     assert differing("revealed", "student") == TELLING
+    assert differing("revealed round", "student") == STANDINGS

@@ -17,6 +17,7 @@ from competition.accounts.links import password_path
 from competition.accounts.models import User
 from competition.courses.models import Membership
 from competition.identities.models import Identity
+from competition.leagues.models import League
 from competition.lms.models import CourseLink, Platform
 from competition.notices.preferences import calendar_path, opt_out_path
 from competition.notices.tasks import remind_idle_students
@@ -206,7 +207,16 @@ class World:
         past.reveal()
         succeeded(schemes.release(past))
         drain()
-        self.things |= {"draft": draft.slug, "revealed": past.slug}
+        self.things |= {"draft": draft.slug, "drafts": [draft.slug], "revealed": past.slug}
+        self._add_league(past)
+
+    def _add_league(self, past):
+        """The revealed competition is its first round, and the open one its second."""
+        made = succeeded(self.cast.teacher.post("/leagues", rounds=[past.slug], title=MARKUP)).json()
+        league = League.objects.get(slug=made["slug"])
+        league.rounds.create(competition=self.contest.competition, number=2)
+        drain()
+        self.things |= {"league": league.slug, "number": 2}
 
     def _add_the_rest(self):
         cast, teacher, ann = self.cast, self.cast.teacher, self.cast.ann
