@@ -205,7 +205,7 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
     if not count:
         return None
     pooling = shape_of(metric, task).pooling
-    own_rows = Part(np.arange(len(part.rows)), part.y, part.weights)
+    own_rows = Part(np.arange(len(part.rows)), part.y, part.weights, inputs=part.inputs)
     sizes = set(np.rint(np.geomspace(1, count, _MAX_AVERAGES)).astype(int).tolist())
     voting = pooling is Pooling.VOTE
     total = np.zeros((len(part.rows), len(task.classes)), np.int32) if voting else np.zeros(())

@@ -54,17 +54,31 @@ class StudentFiles:
 def with_inputs(solution: Solution, metrics: Iterable[Metric], files: StudentFiles) -> Solution:
     """Adds the inputs that the solution lacks. `Metric.check_labels` names any that the files can't give."""
     wanted = [name for metric in metrics for name in metric.inputs if name not in solution.inputs]
+    added = find_inputs(wanted, files, len(solution.y))
+    return replace(solution, inputs={**solution.inputs, **added}) if added else solution
+
+
+def training_inputs(train: Table, y: Floats, metric: Metric, structure: Structure) -> dict[str, Floats]:
+    """The same inputs for the training rows themselves, by which models are fitted and validated."""
+    files = StudentFiles(columns_of(train), columns_of(train), lambda: y, train.numeric, structure)
+    return find_inputs(metric.inputs, files, len(y))
+
+
+def columns_of(table: Table) -> Columns:
+    return lambda names: table.cells.select([name for name in names if name in table.names])
+
+
+def find_inputs(wanted: Sequence[str], files: StudentFiles, test_rows: int) -> dict[str, Floats]:
     found: dict[str, Floats] = {}
     if set(wanted) & set(SERIES_INPUTS):
         with suppress(Refusal):  # the order of time is in doubt
-            found |= _series_inputs(files, len(solution.y))
+            found |= _series_inputs(files, test_rows)
     if names := columns_among(wanted):
         test = files.test(list(dict.fromkeys(names)))
         for name in test.column_names:
             with suppress(pa.ArrowInvalid):  # it holds text
                 found[column_input(name)] = as_numbers(test[name])
-    added = {name: found[name] for name in sorted(set(wanted) & found.keys())}
-    return replace(solution, inputs={**solution.inputs, **added}) if added else solution
+    return {name: found[name] for name in sorted(set(wanted) & found.keys())}
 
 
 def _series_inputs(files: StudentFiles, test_rows: int) -> dict[str, Floats]:

@@ -29,5 +29,6 @@ def side_choices(metric: Metric, task: Task) -> tuple[Metric, ...]:
 
 def side_metrics(metric: Metric, task: Task) -> tuple[Metric, ...]:
     choices = {other.name: other for other in side_choices(metric, task)}
-    preferred = (choices[name] for name in _PREFERRED.get(task.kind, ()) if name in choices)
+    names = dict.fromkeys((*metric.sides, *_PREFERRED.get(task.kind, ())))
+    preferred = (choices[name] for name in names if name in choices)
     return tuple(preferred)[:MAX_SIDE_METRICS]

@@ -62,7 +62,8 @@ def oracle_score(part: Part, task: Task, metric: Metric) -> float | None:
     truth = _truth(part, task)
     if not Number(task).suits(metric, truth):
         return None
-    return metric.score(Sample(Part(np.arange(len(truth)), part.y, part.weights), truth, task))
+    own_rows = Part(np.arange(len(truth)), part.y, part.weights, inputs=part.inputs)
+    return metric.score(Sample(own_rows, truth, task))
 
 
 def _truth(part: Part, task: Task) -> Floats:

@@ -170,6 +170,7 @@ def ranking_metric(name: str, parameters: Mapping[str, Any]) -> Metric:
             "metric",
         )
     check_parameters(all_parameters(), parameters)
+    metric.require_parameters(parameters)
     return metric.bind(parameters)
 
 

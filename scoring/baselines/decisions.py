@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.baselines.adjusting import best_adjustment
 from scoring.baselines.sampling import Outcomes
 from scoring.language import _
 from scoring.matching.bounds import MAX_MAGNITUDE
@@ -27,6 +28,7 @@ class Loss:
     classes: int = 0
     is_poisson: bool = False
     quantile: float | None = None
+    power: float = 1  # under Poisson's log link, the variance is the mean to this power
 
     def best_constant(self, y: Floats, weights: Floats | None) -> Floats:
         """The mean, the quantile or the classes' shares."""
@@ -70,8 +72,9 @@ class Goal:
 
     @cached_property
     def loss(self) -> Loss:
-        quantile = self.metric.aimed_quantile
-        return Loss(len(self.task.classes), self.mean_model == "poisson" and quantile is None, quantile)
+        quantile = None if self.task.classes else self.metric.aimed_quantile
+        is_poisson = self.mean_model == "poisson" and quantile is None
+        return Loss(len(self.task.classes), is_poisson, quantile, self.metric.variance_power)
 
     @property
     def linear_title(self) -> str:
@@ -80,7 +83,8 @@ class Goal:
         if self.loss.quantile is not None:
             return _("Median regression") if self.loss.quantile == 0.5 else _("Quantile regression")
         if self.loss.is_poisson:
-            return _("Poisson regression")
+            titles: dict[float, str] = {1: _("Poisson regression"), 2: _("Gamma regression")}
+            return titles.get(self.loss.power, _("Tweedie regression"))
         return _("WLS") if self.structure.weight_column or self.has_offset else _("OLS")
 
     def response(self, rows: Outcomes) -> Floats:
@@ -90,9 +94,10 @@ class Goal:
         return np.log1p(rows.y) if self.metric.in_logs else rows.y
 
     def score(self, rows: Outcomes, predictions: Floats) -> float | None:
-        return self.metric.score(
-            Sample(Part(np.arange(len(rows)), rows.y, rows.weights), predictions, self.task)
-        )
+        part = Part(np.arange(len(rows)), rows.y, rows.weights, inputs=rows.inputs)
+        if rows.importance is not None and not rows.importance.all():
+            part = part.take(np.flatnonzero(rows.importance))
+        return self.metric.score(Sample(part, predictions, self.task))
 
     def cv_score(self, held: Outcomes, predictions: Floats, folds: list[Ints]) -> float | None:
         """Pooled over the folds, except that rankings made by different fits aren't compared.
@@ -129,6 +134,18 @@ class Goal:
             return options[0]
         return min(options, key=lambda option: self.badness(self.score(rows, option[0](estimates, None))))
 
+    def aimed_predictor(
+        self, rows: Outcomes, estimates: Floats, *, is_direct: bool = True
+    ) -> tuple[Predictor, str]:
+        """Like `predictor`, and shifted or scaled if no model minimises the metric and that gains enough."""
+        plain, words = self.predictor(rows, estimates, is_direct=is_direct)
+        if not (self.metric.is_aim_searched and self.task.is_numeric):
+            return plain, words
+        fitted = plain(np.broadcast_to(estimates, len(rows)), rows.exposure)
+        (valid, _words), *_others = self.shape.baseline_rules(self.metric, rows.y, fitted)
+        adjust, how = best_adjustment(rows.y, fitted, lambda p: self.badness(self.score(rows, valid(p))))
+        return lambda raw, exposure: valid(adjust(plain(raw, exposure))), how or words
+
     def _repair(self, rows: Outcomes, estimates: Floats) -> tuple[Rule, str]:
         response, weights = self.response(rows), rows.fitting_weights
         if self.loss.quantile is not None:
@@ -147,7 +164,7 @@ class Goal:
             best = min(labels, key=lambda k: self.badness(self.score(rows, np.full(len(rows), float(k)))))
             return np.full(count, float(best))
         estimate = self.loss.best_constant(self.response(rows), rows.fitting_weights)[None]
-        return self.predictor(rows, estimate)[0](estimate.repeat(count, axis=0), exposure)
+        return self.aimed_predictor(rows, estimate)[0](estimate.repeat(count, axis=0), exposure)
 
     @property
     def constant_words(self) -> str:
@@ -155,6 +172,8 @@ class Goal:
             return _("The one class that scores best on the training rows")
         if self.task.classes:
             return _("The class shares of the training rows")
+        if self.metric.is_aim_searched or (self.metric.row_importance and self.metric.aimed_quantile):
+            return _("The value that scores best on the training rows")
         if (aim := self.metric.aimed_quantile) is not None:
             return _("The {quantile:g} quantile of the training rows", quantile=aim)
         if self.metric.in_logs:

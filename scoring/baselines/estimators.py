@@ -50,7 +50,7 @@ class QuantileRegression(_Linear):
 
 
 class Reweighted(_Linear):
-    """A ridge or lasso under the Poisson or the pinball loss, by iteratively reweighted least squares.
+    """A ridge or lasso under a Tweedie deviance or the pinball loss, by iteratively reweighted least squares.
 
     For quantiles, the steps are those of Hunter and Lange's majorisation.
     """
@@ -65,8 +65,8 @@ class Reweighted(_Linear):
         fitted = np.log((y + start) / 2) if quantile is None else np.full(len(y), start)
         for step in range(POISSON_STEPS if quantile is None else QUANTILE_STEPS):
             if quantile is None:
-                curvature = np.exp(fitted)
-                response = fitted + y / curvature - 1
+                mean = np.exp(fitted)
+                curvature, response = mean ** (2 - self.loss.power), fitted + y / mean - 1
             else:
                 # Smoothed at first, or the rows that the start happens to fit would hold it in place.
                 distance = np.abs(y - fitted) + max(_SMOOTHING, 0.5**step)

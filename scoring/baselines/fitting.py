@@ -12,10 +12,12 @@ from scoring.baselines.forecasting import forecast
 from scoring.baselines.regressors import Regressors
 from scoring.baselines.sampling import Outcomes, shuffled
 from scoring.faults import Fault, Refusal
+from scoring.inputs import training_inputs
 from scoring.language import _, ngettext
 from scoring.matching import encode_target
 from scoring.metrics import Metric
 from scoring.reading import Table
+from scoring.solution import Part
 from scoring.structure import Structure
 from scoring.task import Task
 
@@ -70,6 +72,9 @@ def fit_baseline(
         made = forecast(name, regressors, outcomes, exposure, goal)
         goal.shape.check(made.predictions)
         return Fitted(*made, parameters=None, rows_used=int(np.count_nonzero(~np.isnan(outcomes.y))))
+    if outcomes.importance is not None:
+        outcomes = replace(outcomes, y=np.where(outcomes.importance > 0, outcomes.y, np.nan))
+        _require_rows(outcomes.y)
     if name == "constant":
         fitted = _fit_constant(outcomes, goal, test.cells.num_rows, exposure, seed)
     else:
@@ -82,18 +87,12 @@ def fit_baseline(
 def _outcomes(train: Table, goal: Goal, regressors: Regressors) -> Outcomes:
     """A row counts as unlabelled if its weight or its exposure is not positive."""
     structure, y = goal.structure, encode_target(train, goal.task.target_column, goal.task)
+    inputs = training_inputs(train, y, goal.metric, structure)
     weights = finite_numbers(train, structure.weight_column) if structure.weight_column else None
     exposure = finite_numbers(train, structure.exposure_column) if goal.has_offset else None
     for values in (weights, exposure):
         y = y if values is None else np.where(values > 0, y, np.nan)
-    if (labelled := int((~np.isnan(y)).sum())) < MIN_ROWS:
-        message = ngettext(
-            "The training file has {count:,} labelled row; a baseline needs {fewest}.",
-            "The training file has {count:,} labelled rows; a baseline needs {fewest}.",
-            labelled,
-            fewest=MIN_ROWS,
-        )
-        raise Refusal(Fault("too_few_rows", message))
+    _require_rows(y)
     if goal.shape.floor >= 0 and (y < 0).any():
         message = _(
             "{metric} can't score the training file's negative targets. Choose another metric.",
@@ -102,7 +101,31 @@ def _outcomes(train: Table, goal: Goal, regressors: Regressors) -> Outcomes:
         raise Refusal(Fault("unsuitable_target", message))
     units = regressors.units if structure.by_unit else None
     periods = regressors.periods if structure.by_time else None
-    return Outcomes(y, weights, exposure, units, periods).take(slice(len(y)))
+    importance = _importance(goal.metric, Part(np.arange(len(y)), y, inputs=inputs), exposure)
+    return Outcomes(y, weights, exposure, units, periods, importance, inputs).take(slice(len(y)))
+
+
+def _importance(metric: Metric, part: Part, exposure: Floats | None) -> Floats | None:
+    """The further weights under which a model's own loss is the metric's."""
+    factors = []
+    with np.errstate(all="ignore"):
+        if metric.row_importance and part.inputs.keys() >= set(metric.inputs):
+            factors.append(metric.row_importance(part))
+        if exposure is not None and metric.variance_power != 1:
+            factors.append(exposure ** (1 - metric.variance_power))
+        product = np.nan_to_num(np.prod(factors, axis=0), posinf=0).clip(0)
+    return product if factors else None
+
+
+def _require_rows(y: Floats) -> None:
+    if (labelled := int((~np.isnan(y)).sum())) < MIN_ROWS:
+        message = ngettext(
+            "The training file has {count:,} labelled row; a baseline needs {fewest}.",
+            "The training file has {count:,} labelled rows; a baseline needs {fewest}.",
+            labelled,
+            fewest=MIN_ROWS,
+        )
+        raise Refusal(Fault("too_few_rows", message))
 
 
 def _notes(outcomes: Outcomes, regressors: Regressors, name: str) -> list[str]:

@@ -58,6 +58,10 @@ class ModelSpec:
 
 def _penalised(job: FitContext, penalty: float) -> Estimator:
     """The penalty is per row, so that one chosen on a subsample means the same on all rows."""
+    if job.loss.is_poisson and job.loss.power != 1:
+        return linear_model.TweedieRegressor(
+            power=job.loss.power, link="log", alpha=penalty, solver="newton-cholesky", tol=1e-8
+        )
     if job.loss.is_poisson:
         return linear_model.PoissonRegressor(alpha=penalty, solver="newton-cholesky", tol=1e-8)
     if not job.classes:
@@ -156,7 +160,7 @@ def _boosting(job: FitContext, depth: int, rounds: int) -> tuple[Estimator, str]
     if job.loss.quantile is not None:
         estimator.set_params(loss="quantile", quantile=job.loss.quantile)
     elif job.loss.is_poisson:
-        estimator.set_params(loss="poisson")
+        estimator.set_params(loss="gamma" if job.loss.power >= 2 else "poisson")
     return estimator, _(
         "{trees} rounds of depth {depth}, learning rate {rate:.2g}", trees=trees, depth=depth, rate=rate
     )

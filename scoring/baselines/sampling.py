@@ -1,6 +1,7 @@
 """The training outcomes, with subsamples that keep the classes in proportion, and folds like the split."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -19,19 +20,21 @@ class Outcomes:
     exposure: Floats | None = None
     units: Ints | None = None
     periods: Ints | None = None
+    importance: Floats | None = None  # what the metric makes of each row's weight; 0 if it can't score it
+    inputs: Mapping[str, Floats] = field(default_factory=dict)  # the metric's
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints | slice) -> Self:
-        return replace(self, **{name: each[rows] for name, each in vars(self).items() if each is not None})
+        arrays = {name: each[rows] for name, each in vars(self).items() if hasattr(each, "shape")}
+        return replace(self, **arrays, inputs={name: each[rows] for name, each in self.inputs.items()})
 
     @property
     def fitting_weights(self) -> Floats | None:
         """A rate that is weighted by its exposure gives the same fit as an offset."""
-        if self.exposure is None:
-            return self.weights
-        return self.exposure if self.weights is None else self.weights * self.exposure
+        factors = [each for each in (self.weights, self.exposure, self.importance) if each is not None]
+        return np.prod(factors, axis=0) if factors else None
 
     def splits(self, stratify: bool) -> list[tuple[Ints, Ints]]:
         """For each fold, the rows to fit to and the rows held out. The rows must be in random order."""

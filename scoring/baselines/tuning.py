@@ -109,7 +109,7 @@ class Search:
         raw = np.concatenate([self._fit(x[fit], y.take(fit), setting).predict(x[out]) for fit, out in splits])
         folds = [out for _fit, out in splits]
         held = y.take(np.concatenate(folds))
-        predictor, text = self.goal.predictor(held, raw, is_direct=self.learner.model.is_direct(loss))
+        predictor, text = self.goal.aimed_predictor(held, raw, is_direct=self.learner.model.is_direct(loss))
         return Trial(setting, self.goal.cv_score(held, predictor(raw, held.exposure), folds), predictor, text)
 
     def _cuts(self, rows: int, search_rows: int, trials: list[Trial]) -> str:

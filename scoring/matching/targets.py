@@ -17,7 +17,7 @@ from scoring.reading import Table
 from scoring.reading.grid import flags, matches
 from scoring.reading.spelling import CODE, MISSING, NUMBER
 from scoring.reading.wording import examples, listing, quote
-from scoring.task import Kind, Task
+from scoring.task import Kind, Needs, Task
 
 # Ratings in half steps are classes; a longer list of fractions is a measurement.
 _MAX_FRACTIONAL_CLASSES = 20
@@ -60,7 +60,10 @@ def infer_task(table: Table, target: str, id_column: str, metric: Metric, positi
     if Kind.REGRESSION in metric.needs and (target in table.numeric or len(metric.needs) == 1):
         values = _numbers(table, target, _("{metric} needs a target of numbers", metric=metric.title))
         span = (float(np.nanmin(values)), float(np.nanmax(values)))
-        return Task(Kind.REGRESSION, id_column, target, train_range=span)
+        # A metric that only orders the rows takes two numbers for two classes, which get a logit.
+        is_ordering = metric.needs.get(Kind.BINARY) is Needs.SCORE
+        if not (is_ordering and len(np.unique(values[~np.isnan(values)])) == 2):
+            return Task(Kind.REGRESSION, id_column, target, train_range=span)
     classes = _classes(table, target, metric)
     if len(classes) == 2 and Kind.BINARY in metric.needs:
         return Task(Kind.BINARY, id_column, target, _positive_last(classes, positive))

@@ -28,11 +28,11 @@ def tally(sample: Sample) -> ClassCounts:
     return ClassCounts(
         np.bincount(sample.true_class, weights, size).astype(np.float64),
         np.bincount(sample.predicted_class, weights, size).astype(np.float64),
-        np.bincount(sample.true_class, sample.weighted(_right(sample)), size).astype(np.float64),
+        np.bincount(sample.true_class, sample.weighted(is_right(sample)), size).astype(np.float64),
     )
 
 
-def _right(sample: Sample) -> Floats:
+def is_right(sample: Sample) -> Floats:
     return np.equal(sample.predicted_class, sample.true_class).astype(np.float64)
 
 
@@ -60,7 +60,7 @@ class _ClassMean(NamedTuple):
         ratio, base, counted = self._terms(sample)
         scale = counted / counted.sum() / base * small_sample_factor(sample.size)
         true, predicted = sample.true_class, sample.predicted_class
-        as_true = (_right(sample) - (1 - self.mix) * ratio[true]) * scale[true]
+        as_true = (is_right(sample) - (1 - self.mix) * ratio[true]) * scale[true]
         return sample.weighted(as_true - self.mix * (ratio * scale)[predicted])
 
 
@@ -86,7 +86,7 @@ METRICS = (
             "The share of rows that you classed correctly. Where one class is rare, always naming the "
             "common one scores well."
         ),
-        row_loss=_right,
+        row_loss=is_right,
         code=Code("metrics.accuracy_score(y, p)", "mean(y == p)"),
         likeliest_wins=True,
     ),

@@ -17,6 +17,7 @@ SERIES_INPUTS = (SCALE, SQUARED_SCALE, SERIES)
 REPEATED_PERIODS = -1.0
 
 _COLUMN = "column:"
+_SMALLEST_SCALE = 1e-90  # dividing by less could overflow
 
 
 def column_input(name: str) -> str:
@@ -28,11 +29,19 @@ def columns_among(inputs: Sequence[str]) -> list[str]:
     return [name.removeprefix(_COLUMN) for name in inputs if name.startswith(_COLUMN)]
 
 
+def variable_names(inputs: Sequence[str]) -> list[str]:
+    """What a metric's code calls its inputs."""
+    return [f"column{place}" if name.startswith(_COLUMN) else name for place, name in enumerate(inputs, 1)]
+
+
 def input_faults(part: Part, inputs: Sequence[str], metric: str) -> Iterator[Fault]:
     counts = slice(None) if part.weights is None else part.weights > 0
     for name in columns_among(inputs):
         if (values := part.inputs.get(column_input(name))) is None:
-            message = _("The test rows have no column of numbers called {name}.", name=quote(name))
+            message = _(
+                "The test rows have no column of numbers called {name}. In a formula, the target is y.",
+                name=quote(name),
+            )
             yield Fault("no_such_column", message)
         elif count := int(np.count_nonzero(~np.isfinite(values[counts]))):
             message = ngettext(
@@ -64,7 +73,7 @@ def input_faults(part: Part, inputs: Sequence[str], metric: str) -> Iterator[Fau
             _("has no two training rows a season apart. Shorten the season length or leave such series out"),
         ),
         "constant_series": (
-            scale == 0,
+            (scale >= 0) & (scale < _SMALLEST_SCALE),
             _("never changes from one season to the next in the training rows. Leave such series out"),
         ),
     }

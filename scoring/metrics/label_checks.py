@@ -12,6 +12,8 @@ from scoring.task import Task
 
 # Takes the labels of the rows that carry weight, the task and the metric's name.
 LabelCheck = Callable[[Floats, Task, str], Fault | None]
+# Dividing by less could overflow, so it counts as 0.
+_SMALLEST = 1e-50
 
 
 def unusable_rows(part: Part) -> list[Fault]:
@@ -81,6 +83,31 @@ def not_negative(y: Floats, task: Task, metric: str) -> Fault | None:
             metric=metric,
         ),
     )
+
+
+def not_zero(y: Floats, task: Task, metric: str) -> Fault | None:
+    if not (count := np.count_nonzero(np.abs(y) < _SMALLEST)):
+        return None
+    message = _(
+        "{target} is 0 in {rows}, and {metric} divides by it. Choose another metric, such as smape or mae.",
+        target=task.target_column,
+        rows=_rows(count),
+        metric=metric,
+    )
+    return Fault("zero_target", message)
+
+
+def positive(y: Floats, task: Task, metric: str) -> Fault | None:
+    if not (count := np.count_nonzero(y < _SMALLEST)):
+        return None
+    message = _(
+        "{target} is 0 or less in {rows}, and {metric} needs values above 0. For zeros, choose "
+        "tweedie_deviance with a power below 2.",
+        target=task.target_column,
+        rows=_rows(count),
+        metric=metric,
+    )
+    return Fault("non_positive_target", message)
 
 
 def _rows(count: int | np.integer) -> str:

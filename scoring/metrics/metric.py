@@ -92,6 +92,7 @@ class Parameter:
     default: Any
     check: Callable[[Any], str | None]  # what is wrong with a value
     implies: str = ""  # for one that decides what is predicted: the metric to take where none is named
+    is_required: bool = False  # the default is only an example
 
     def text(self, value: Any) -> str:
         return list_text(value if item_type(self.type) else [value])
@@ -125,6 +126,11 @@ class Metric:
     aimed_quantile: float | None = None  # the best prediction is this quantile of the outcome
     levels: tuple[float, ...] = ()  # of the quantiles that it takes, a column for each, rising
     in_logs: bool = False  # the best prediction is the mean on the scale of ln(1 + y)
+    variance_power: float = 1  # of the regression with a log link that minimises it: 1 is Poisson's
+    # Further weights under which the aimed model minimises it. A row with none, or no finite one, is unused.
+    row_importance: Callable[[Part], Floats] | None = field(default=None, repr=False)
+    is_aim_searched: bool = False  # no model minimises it, so baselines try shifts and factors
+    sides: tuple[str, ...] = ()  # the metrics to show beside it, before the usual ones
     likeliest_wins: bool = False  # the best class to name is the likeliest, with no cut-off to tune
     constant_wins: bool = False  # any constant does well, so a very good score is no sign of a leak
     ideal: Callable[[Task], float] | None = None  # where neither higher nor lower is better
@@ -137,6 +143,7 @@ class Metric:
     influence: PerRow | None = field(default=None, repr=False)
     influence_method: Method = Method.DELTA
     label_checks: tuple[LabelCheck, ...] = field(default=(), repr=False)
+    row_check: Callable[[Part], Iterable[Fault]] | None = field(default=None, repr=False)  # with the inputs
     inputs: tuple[str, ...] = ()  # what it reads from `Part.inputs`, named in `scoring.metrics.inputs`
     # Parameters' values as it uses them, where not as given: sorted, filled in, or None for an unused one.
     settled: Mapping[str, Any] = field(default_factory=dict, repr=False)
@@ -174,6 +181,12 @@ class Metric:
         values = {each: frozen(given.get(each.name, each.default)) for each in self.parameters}
         return _built(self.build, values)
 
+    def require_parameters(self, given: Mapping[str, Any]) -> None:
+        for each in self.parameters:
+            if each.is_required and each.name not in given:
+                message = _("Give the {parameter}. {help}", parameter=each.label, help=each.help)
+                raise Refusal(Fault(each.name, message))
+
     @property
     def values(self) -> dict[str, Any]:
         """The parameters in use, by name."""
@@ -210,7 +223,7 @@ class Metric:
 
     def score(self, sample: Sample) -> float | None:
         """None where the metric is undefined; never NaN or infinite."""
-        if not sample.weight > 0:
+        if not sample.weight > 0 or set(self.inputs) - sample.part.inputs.keys():
             return None
         with np.errstate(all="ignore"):
             value = float(self.compute(sample)) if self.compute else sample.mean(self._row_losses(sample))
@@ -253,7 +266,8 @@ class Metric:
             return faults
         y = part.y if part.weights is None else part.y[part.weights > 0]
         faults = [fault for check in self.label_checks if (fault := check(y, task, self.name))]
-        return [*faults, *input_faults(part, self.inputs, self.name)]
+        faults += input_faults(part, self.inputs, self.name)
+        return faults or list(self.row_check(part) if self.row_check else ())
 
 
 # The two usual sorts: 0 is best and there is no worst, or 1 is best and 0 is worst.

@@ -8,16 +8,33 @@ from importlib.metadata import EntryPoint, entry_points
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.metrics import calibration_family, classes, probability, quantiles, regression
+from scoring.metrics import (
+    actuarial,
+    agreement,
+    calibration_family,
+    classes,
+    forecasting,
+    formula,
+    probability,
+    quantiles,
+    regression,
+)
 from scoring.metrics.metric import Metric, Parameter
 
 ENTRY_POINT_GROUP = "podium.metrics"
 
-_BUILT_IN = {
-    metric.name: metric
-    for family in (regression, quantiles, probability, classes, calibration_family)
-    for metric in family.METRICS
-}
+_FAMILIES = (
+    regression,
+    forecasting,
+    quantiles,
+    actuarial,
+    probability,
+    classes,
+    agreement,
+    calibration_family,
+    formula,
+)
+_BUILT_IN = {metric.name: metric for family in _FAMILIES for metric in family.METRICS}
 
 logger = logging.getLogger(__name__)
 

@@ -36,7 +36,7 @@ def _squared_log_error(sample: Sample) -> Floats:
     return losses
 
 
-def _poisson_deviance(sample: Sample) -> Floats:
+def poisson_deviance(sample: Sample) -> Floats:
     y, p = _non_negative_y(sample), sample.p
     losses: Floats = 2 * (y * (np.log(np.where(y > 0, y, 1)) - np.log(p)) - y + p)
     return losses
@@ -145,7 +145,7 @@ METRICS = (
             "The loss that Poisson regression minimises, for counts: a miss of one costs more where few "
             "were expected."
         ),
-        row_loss=_poisson_deviance,
+        row_loss=poisson_deviance,
         label_checks=(not_negative,),
         code=Code(
             "metrics.mean_poisson_deviance(y, p)", "2 * mean(ifelse(y > 0, y * log(y / p), 0) - y + p)"

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from functools import partial
+from html import escape
 
 import numpy as np
 import pyarrow as pa
 
-from scoring.arrays import Floats
+from scoring.arrays import Floats, Ints
+from scoring.class_order import class_places, in_order
 from scoring.histogram import Histogram, class_histogram
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, if_any
@@ -14,7 +16,9 @@ from scoring.matching.labels import label_cells
 from scoring.matching.prediction_columns import PredictionColumns, label_column
 from scoring.matching.values import Values, label_values
 from scoring.metrics import Metric
+from scoring.metrics.agreement import CLASS_ORDER
 from scoring.reading.grid import Grid
+from scoring.reading.wording import listing
 from scoring.shapes.base import Pooling, Rule, Shape
 from scoring.task import Needs
 
@@ -29,6 +33,13 @@ class Label(Shape):
     }
 
     def instruction(self, **words: str) -> str:
+        if (order := self.parameters.get(CLASS_ORDER.name)) is not None:
+            return _(
+                "For each row of <code>test.csv</code>, send its {id} and the predicted class (from lowest "
+                "to highest: {classes}).",
+                id=words["id"],
+                classes=escape(listing(in_order(self.task.classes, order), 20)),
+            )
         return _(
             "For each row of <code>test.csv</code>, send its {id} and the predicted class ({classes}).",
             **words,
@@ -64,6 +75,17 @@ class Label(Shape):
             for cut in np.unique(np.quantile(fitted[:, 1], np.linspace(0, 0.99, 34))):
                 yield partial(_at_least, cut), _("positive from a probability of {cut:.2g}", cut=cut)
             return
+        order = self.parameters.get(CLASS_ORDER.name)
+        if order is not None and (places := class_places(self.task.classes, order)):
+            for stretch in (1, 1.25, 1.5, 2, 3, 5):
+                words = _(
+                    "the class nearest to the expected one, with {stretch:g} times the spread",
+                    stretch=stretch,
+                )
+                yield (
+                    partial(_nearest, np.array(places), np.array(places)[y.astype(int)].mean(), stretch),
+                    words,
+                )
         counts = np.bincount(y.astype(int), minlength=len(self.task.classes)) + 1.0
         for power in (0.25, 0.5, 0.75, 1):
             yield partial(_likeliest, counts**-power), _("rare classes weighted up")
@@ -86,6 +108,11 @@ class Label(Shape):
 
 def _likeliest(weights: Floats, probabilities: Floats) -> Floats:
     return np.asarray((probabilities * weights).argmax(axis=1), dtype=np.float64)
+
+
+def _nearest(places: Ints, centre: float, stretch: float, probabilities: Floats) -> Floats:
+    expected = centre + stretch * (probabilities @ places - centre)
+    return np.asarray(np.abs(expected[:, None] - places).argmin(axis=1), dtype=np.float64)
 
 
 def _at_least(cut: float, probabilities: Floats) -> Floats:

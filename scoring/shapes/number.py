@@ -1,16 +1,18 @@
 """One number in each row: the target's mean, which for two classes is the positive one's probability."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 import numpy as np
 
-from scoring.arrays import Floats
+from scoring.arrays import Bools, Floats
+from scoring.formula import parse_formula
 from scoring.language import _, ngettext
 from scoring.matching.bounds import MAX_MAGNITUDE, Breach, if_any
 from scoring.matching.prediction_columns import PredictionColumns, has_both_classes, number_column
 from scoring.matching.values import Values, number_values, or_hard_labels
 from scoring.metrics import Metric
+from scoring.metrics.formula import FORMULA, outside_domain
 from scoring.reading.grid import Grid
 from scoring.reading.wording import quote
 from scoring.shapes.base import Rule, Shape
@@ -62,8 +64,35 @@ class Number(Shape):
         numbers = number_values(grid, column, percentages=self.takes_percentages)
         return or_hard_labels(numbers, grid.columns[column], self.task)
 
+    def breaches(self, values: Floats) -> Iterator[Breach]:
+        found = list(super().breaches(values))
+        yield from found or if_any(
+            "undefined_loss",
+            self._is_undefined(values),
+            lambda n: ngettext(
+                "{count} row has a prediction for which the formula is undefined",
+                "{count:,} rows have a prediction for which the formula is undefined",
+                n,
+            ),
+            _("Keep within its domain: a log needs more than 0, and nothing can be divided by 0."),
+        )
+
+    def _is_undefined(self, values: Floats) -> Bools:
+        if formula := self.parameters.get(FORMULA.name):
+            return outside_domain(parse_formula(formula), values, self.task)
+        return np.zeros(1, bool)
+
+    def _within_domain(self, values: Floats) -> Floats:
+        """Moves a prediction that the formula can't take to just within the training rows' range."""
+        if not (is_undefined := self._is_undefined(values)).any():
+            return values
+        low, high = self.task.train_range or (0, 1)
+        return np.where(
+            is_undefined, values.clip(low + (high - low) / 1e4, high - (high - low) / 1e4), values
+        )
+
     def from_estimates(self, estimates: Floats, y: Floats, fitted: Floats) -> Floats:
-        return estimates[:, 1] if self.task.classes else estimates.clip(self.floor)
+        return estimates[:, 1] if self.task.classes else self._within_domain(estimates.clip(self.floor))
 
     def baseline_rules(self, metric: Metric, y: Floats, fitted: Floats) -> Iterable[tuple[Rule, str]]:
         floor = self.baseline_floor(y)
@@ -72,14 +101,14 @@ class Number(Shape):
         elif metric.in_logs:
             yield lambda p: np.expm1(p.clip(0, np.log(MAX_MAGNITUDE) - 1)), _("fitted to log(1 + y)")
         else:
-            yield lambda p: p.clip(floor, MAX_MAGNITUDE), ""
+            yield lambda p: self._within_domain(p.clip(floor, MAX_MAGNITUDE)), ""
 
     def baseline_floor(self, y: Floats) -> float:
         return max(self.floor, -MAX_MAGNITUDE)
 
     def oracle(self, metric: Metric, truth: Floats) -> Floats | None:
         # Under MAE, say, the true median beats the true mean.
-        return truth if metric.aimed_quantile is None and not metric.in_logs else None
+        return None if metric.aimed_quantile or metric.in_logs or metric.is_aim_searched else truth
 
     def why_no_calibration(self, metric: Metric, edges: list[float]) -> str:
         if self.task.is_numeric or not edges or 0 <= edges[0] <= edges[-1] <= 1:

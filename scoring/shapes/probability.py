@@ -37,6 +37,8 @@ class Score(Number):
         )
 
     def remark(self, values: Floats) -> str:
+        if self.task.is_numeric:
+            return ""
         if values.min() >= 0 and values.max() <= 1:
             return on_hard_labels(values)
         return _(

@@ -4,21 +4,22 @@ import numpy as np
 from scipy.stats import gamma
 
 from scoring.metrics import Sample, all_metrics, get_metric
-from scoring.metrics.inputs import SCALE
+from scoring.metrics.inputs import SCALE, SERIES, SQUARED_SCALE
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
 REGRESSION = Task(Kind.REGRESSION, "id", "wage")
 BINARY = Task(Kind.BINARY, "id", "claim", ("no", "yes"))
-MULTICLASS = Task(Kind.MULTICLASS, "id", "mode", ("bus", "car", "train", "bicycle"))
+MULTICLASS = Task(Kind.MULTICLASS, "id", "pain", ("none", "mild", "moderate", "severe"))
 TASKS = {task.kind: task for task in (REGRESSION, BINARY, MULTICLASS)}
 
 CASES = [(metric.name, kind) for metric in all_metrics() for kind in metric.needs]
 RANKING_CASES = [(name, kind) for name, kind in CASES if get_metric(name).ranks]
+INPUTS = {SCALE: 2.0, SQUARED_SCALE: 9.0, SERIES: 0.0}
 
 
 def board(y, weights=None, **columns):
-    columns.setdefault("inputs", {SCALE: np.full(len(y), 2.0)})
+    columns.setdefault("inputs", {name: np.full(len(y), value) for name, value in INPUTS.items()})
     return Part(np.arange(len(y)), np.asarray(y, dtype=float), weights, **columns)
 
 

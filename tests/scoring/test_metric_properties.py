@@ -83,6 +83,21 @@ def interval_score(y, p, w, kind):
     return np.average(scoringrules.interval_score(y, p[:, 0], p[:, 1], 0.05), weights=w)
 
 
+def gini(y, p, w, kind):
+    """The area between the Lorenz curve and the diagonal, with a straight line through tied rows."""
+
+    def area(by):
+        levels = np.unique(-by, return_inverse=True)[1]
+        people, losses = (
+            np.append(0, np.bincount(levels, each).cumsum()) / each.sum() for each in (w, w * y)
+        )
+        return np.trapezoid(losses, people) - 0.5
+
+    return (
+        area(p) / area(y) if kind is Kind.REGRESSION else 2 * oracle.roc_auc_score(y, p, sample_weight=w) - 1
+    )
+
+
 ORACLES = {
     "mse": library(oracle.mean_squared_error),
     "rmse": library(oracle.root_mean_squared_error),
@@ -96,6 +111,18 @@ ORACLES = {
     "msis": lambda y, p, w, kind: interval_score(y, p, w, kind) / 2,
     "coverage": lambda y, p, w, kind: w[(p[:, 0] <= y) & (y <= p[:, 1])].sum() / w.sum(),
     "width": lambda y, p, w, kind: w @ np.ptp(p, axis=1) / w.sum(),
+    "mape": lambda y, p, w, kind: 100 * oracle.mean_absolute_percentage_error(y, p, sample_weight=w),
+    "smape": lambda y, p, w, kind: np.average(200 * abs(p - y) / (abs(y) + abs(p)), weights=w),
+    "mase": lambda y, p, w, kind: oracle.mean_absolute_error(y, p, sample_weight=w) / 2,
+    "rmsse": lambda y, p, w, kind: oracle.root_mean_squared_error(y, p, sample_weight=w) / 3,
+    "gamma_deviance": library(oracle.mean_gamma_deviance),
+    "tweedie_deviance": library(oracle.mean_tweedie_deviance, power=1.5),
+    "gini": gini,
+    "mcc": library(oracle.matthews_corrcoef),
+    "qwk": lambda y, p, w, kind: oracle.cohen_kappa_score(
+        y, p, labels=[0, 1, 2, 3], weights="quadratic", sample_weight=w
+    ),
+    "formula": library(oracle.mean_absolute_error),
     "auc": library(oracle.roc_auc_score),
     "average_precision": library(oracle.average_precision_score),
     "log_loss": library(oracle.log_loss),

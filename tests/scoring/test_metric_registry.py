@@ -19,12 +19,12 @@ from scoring.task import Kind, Needs
 
 def made(name):
     return Metric(
-        name=name, title="MAPE", direction=Direction.LOWER, needs={Kind.REGRESSION: Needs.NUMBER},
+        name=name, title="RELATIVE", direction=Direction.LOWER, needs={Kind.REGRESSION: Needs.NUMBER},
         formula="mean |p / y - 1|", meaning="The average miss, as a share of the outcome.",
         row_loss=lambda sample: np.abs(sample.p / sample.y - 1),
     )
 
-MAPE, MSE = made("mape"), made("mse")
+RELATIVE, MSE = made("relative"), made("mse")
 """
 
 
@@ -33,8 +33,10 @@ def names(metrics):
 
 
 def test_the_names_are_fixed():
-    ranking = "mse rmse mae rmsle r2 poisson_deviance pinball wis interval_score msis auc average_precision "
-    ranking += "log_loss brier accuracy balanced_accuracy f1 macro_f1 ece ici mcb dsc"
+    ranking = "mse rmse mae rmsle r2 poisson_deviance mape smape mase rmsse "
+    ranking += "pinball wis interval_score msis "
+    ranking += "gamma_deviance tweedie_deviance gini auc average_precision log_loss brier accuracy "
+    ranking += "balanced_accuracy f1 macro_f1 mcc qwk ece ici mcb dsc formula"
     shown = "coverage width unc calibration_slope calibration_intercept balance"
     assert names(metric for metric in all_metrics() if metric.ranks) == ranking.split()
     assert names(metric for metric in all_metrics() if not metric.ranks) == shown.split()
@@ -52,7 +54,9 @@ def plugin(tmp_path, monkeypatch):
     info = tmp_path / "own_metrics-1.0.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: own-metrics\nVersion: 1.0\n")
-    entries = "mape = own_metrics:MAPE\nmse = own_metrics:MSE\ngone = absent:X\nodd = own_metrics:made\n"
+    entries = (
+        "relative = own_metrics:RELATIVE\nmse = own_metrics:MSE\ngone = absent:X\nodd = own_metrics:made\n"
+    )
     (info / "entry_points.txt").write_text(f"[podium.metrics]\n{entries}")
     monkeypatch.syspath_prepend(tmp_path)
     installed_metrics.cache_clear()
@@ -61,13 +65,13 @@ def plugin(tmp_path, monkeypatch):
 
 
 def test_an_installed_metric_scores_and_ranks_and_broken_ones_are_logged(plugin, caplog):
-    assert score("mape", [1, 2], [2, 2], REGRESSION) == 0.5
-    assert list(installed_metrics()) == ["mape"]
+    assert score("relative", [1, 2], [2, 2], REGRESSION) == 0.5
+    assert list(installed_metrics()) == ["relative"]
     assert len(caplog.records) == 3
     assert get_metric("mse").title == "MSE"
-    assert "mape" in names(side_choices(get_metric("mse"), REGRESSION))
+    assert "relative" in names(side_choices(get_metric("mse"), REGRESSION))
     y = np.arange(1.0, 30)
-    ranking = rank_sets(board(y), REGRESSION, get_metric("mape"), [y * 2, y + 0.1])
+    ranking = rank_sets(board(y), REGRESSION, get_metric("relative"), [y * 2, y + 0.1])
     assert [(team.best, team.worst) for team in ranking.teams] == [(2, 2), (1, 1)]
 
 
@@ -136,7 +140,12 @@ def test_a_probability_task_shows_auc_brier_and_calibration_together(name):
 
 
 def test_labels_get_only_label_metrics_beside_them():
-    assert names(side_choices(get_metric("accuracy"), MULTICLASS)) == ["balanced_accuracy", "macro_f1"]
+    assert names(side_choices(get_metric("accuracy"), MULTICLASS)) == [
+        "balanced_accuracy",
+        "macro_f1",
+        "mcc",
+        "qwk",
+    ]
 
 
 def test_a_sure_and_wrong_probability_is_clipped():

@@ -27,9 +27,9 @@ def messy(rows, kind, seed=0):
     x, group = rng.normal(size=rows), rng.choice(["a", "b", "c"], rows)
     index = 2 * x + (group == "b") + rng.normal(size=rows) / 2
     y = {
-        "regression": np.maximum(index + 4, 0),
+        "regression": np.maximum(index + 4, 0.01),
         "binary": np.where(index > 1, "yes", "no"),
-        "multiclass": np.array(["low", "mid", "top"])[np.digitize(index, [-0.5, 1.5])],
+        "multiclass": np.array(["low", "mid", "high"])[np.digitize(index, [-0.5, 1.5])],
     }[kind]
     return table_of(
         id=np.arange(rows),

@@ -32,7 +32,8 @@ def test_every_model_beats_the_constant_on_a_messy_table(name, kind, metric):
 
 
 @pytest.mark.parametrize(
-    ("metric", "kind"), [(m.name, kind) for m in all_metrics() if m.ranks for kind in m.needs]
+    ("metric", "kind"),
+    [(m.name, kind) for m in all_metrics() if m.ranks and not m.inputs for kind in m.needs],
 )
 def test_predictions_suit_every_metric_on_34_rows(metric, kind):
     _, test, task, scored_by = given = problem(messy(120, kind), 34, metric)

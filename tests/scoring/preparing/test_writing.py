@@ -19,7 +19,7 @@ from tests.scoring.preparing.tables import people, prepare, with_classes
 COLUMNS = {
     Kind.REGRESSION: people(),
     Kind.BINARY: with_classes(people(), ["no", "yes", "no", "no"] * 125),
-    Kind.MULTICLASS: with_classes(people(), ["bus", "car, shared", "bus", "tram"] * 125),
+    Kind.MULTICLASS: with_classes(people(), ["1: bus", "2: car, shared", "1: bus", "3: tram"] * 125),
 }
 CELLS = st.one_of(st.none(), st.text('a1 ,"\n\r;é', min_size=1, max_size=5))
 
