@@ -1,8 +1,9 @@
+import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from functools import lru_cache
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
@@ -11,6 +12,7 @@ from competition.core.fields import StorageKeyField, StorageKeysField
 from competition.core.model_settings import SettingGroup, model_settings
 from competition.core.models import Job
 from competition.courses.models import Course
+from scoring.combined import COMBINED, combine, parts_of
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
 from scoring.preparing.recipe import Recipe
@@ -222,6 +224,8 @@ class Scoring(models.Model):
     metric_name = models.CharField(max_length=64)
     metric_is_automatic = models.BooleanField(default=False, help_text="Chosen again for another target")
     parameters = models.JSONField(default=dict, help_text="Those that were given, for it or a side metric")
+    target_metrics = models.JSONField(default=list, help_text="For several targets: the metric of each")
+    target_weights = models.JSONField(default=list, help_text="And their weights, if any were given")
     side_metric_names = models.JSONField(default=list)
     ladder = models.BooleanField(default=False)
     task_json = models.JSONField(null=True, help_text="Set by a correction; otherwise the dataset's")
@@ -254,22 +258,36 @@ class Scoring(models.Model):
         """The dataset's, except in a correction of the task that is not in force."""
         return Task.from_json(self.task_json) if self.task_json else self.dataset.task
 
-    def ranks_by(self, name: str, parameters: Mapping[str, Any]) -> bool:
-        """Whether that is its metric. The other may be one that is no longer installed."""
-        return name == self.metric_name and self.metric.bind(parameters) == self.metric
+    def ranks_like(self, other: "Scoring") -> bool:
+        """Whether they have the same metric. The other's may be one that is no longer installed."""
+        is_named_alike = (other.metric_name, other.target_metrics) == (self.metric_name, self.target_metrics)
+        return is_named_alike and other.metric == self.metric
 
     def scores_like(self, other: "Scoring") -> bool:
-        return self.solution == other.solution and self.ranks_by(other.metric_name, other.parameters)
+        return self.solution == other.solution and self.ranks_like(other)
 
     @property
     def metric(self) -> Metric:
         """A draft may leave it open until its data is prepared. Until then it has nothing to score."""
-        return get_metric(self.metric_name or "mse").bind(self.parameters)
+        if self.target_metrics and self.solution:
+            return _combined(json.dumps([self.target_metrics, self.target_weights, self.parameters]))
+        name = "" if self.metric_name == COMBINED else self.metric_name
+        return get_metric(name or "mse").bind(self.parameters)
 
     @property
     def side_metrics(self) -> list[Metric]:
+        """For several targets, the parts of the score."""
+        if self.metric.terms:
+            return parts_of(self.metric, self.task)
         return [get_metric(name).beside(self.metric, self.parameters) for name in self.side_metric_names]
 
     @property
     def shape(self) -> Shape:
         return shape_of(self.metric, self.task)
+
+
+@lru_cache(maxsize=64)
+def _combined(choices: str) -> Metric:
+    """Built once, as a page asks for it many times."""
+    names, weights, parameters = json.loads(choices)
+    return combine([get_metric(name).bind(parameters) for name in names], weights)

@@ -16,7 +16,7 @@ from competition.leaderboards.analyses import AnalysisResult
 from competition.leaderboards.boards import Board, BoardKind, BoardRow, board, ranked
 from competition.leaderboards.ranks import PlausibleRanks, ranks_for
 from scoring.language import _
-from scoring.metrics import Metric, get_metric
+from scoring.metrics import Metric
 from scoring.metrics.metric import Direction
 from scoring.ranks import TeamRank
 from scoring.truth import oracle_score
@@ -107,10 +107,8 @@ _sorted: WeakKeyDictionary[BoardDisplay, dict[BoardOrder, list[BoardRow]]] = Wea
 
 
 def columns_of(display: BoardDisplay, scoring: Scoring) -> tuple[BoardColumn, ...]:
-    sides = tuple(scoring.side_metric_names)
-    return _columns(
-        display.board.kind, display.has_intervals, scoring.metric.name, sides, scoring.has_public_board
-    )
+    metrics = scoring.metric, tuple(scoring.side_metrics)
+    return _columns(display.board.kind, display.has_intervals, *metrics, scoring.has_public_board)
 
 
 def order_named(name: str, columns: tuple[BoardColumn, ...]) -> BoardOrder:
@@ -136,9 +134,9 @@ def rows_in_order(display: BoardDisplay, scoring: Scoring, order: BoardOrder) ->
 
 @lru_cache(maxsize=256)
 def _columns(
-    kind: BoardKind, has_intervals: bool, metric_name: str, sides: tuple[str, ...], has_public_board: bool
+    kind: BoardKind, has_intervals: bool, metric: Metric, sides: tuple[Metric, ...], has_public_board: bool
 ) -> tuple[BoardColumn, ...]:
-    metric, is_private = get_metric(metric_name), kind is BoardKind.PRIVATE
+    is_private = kind is BoardKind.PRIVATE
     movement = BoardColumn(
         "movement", _("Move"), "descending", _("Places gained since the public leaderboard")
     )
@@ -153,10 +151,7 @@ def _columns(
         BoardColumn("team", _("Team")),
         BoardColumn("score", metric.title, _direction(metric), metric.meaning),
         *(intervals if has_intervals else []),
-        *(
-            BoardColumn(side.name, side.title, _direction(side), side.meaning, True)
-            for side in map(get_metric, sides)
-        ),
+        *(BoardColumn(side.name, side.title, _direction(side), side.meaning, True) for side in sides),
         BoardColumn("entries", _("Submissions"), "descending", is_minor=True),
         *([] if is_private else [received]),
     )
@@ -179,7 +174,7 @@ def _key(name: str, display: BoardDisplay, scoring: Scoring) -> Callable[[BoardR
         "entries": lambda row: row.team_id and -row.entries,
         "time": lambda row: row.team_id and -row.received_at.timestamp(),
     }
-    return keys.get(name) or _side_key(get_metric(name), scoring)
+    return keys.get(name) or _side_key(next(s for s in scoring.side_metrics if s.name == name), scoring)
 
 
 def _side_key(side: Metric, scoring: Scoring) -> Callable[[BoardRow], float | None]:

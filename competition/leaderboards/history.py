@@ -159,6 +159,7 @@ _public_result = prepared(_results_for)
 def sent_under_another_metric(scoring: Scoring, submission_ids: Collection[int]) -> set[int]:
     """Those first scored under another metric, which their stated cross-validated scores are in."""
     results = PublicResult.objects.filter(submission__in=submission_ids).order_by("-scoring")
-    fields = results.values_list("submission", "scoring__metric_name", "scoring__parameters")
-    first = {pk: (name, parameters) for pk, name, parameters in fields}
-    return {pk for pk, metric in first.items() if not scoring.ranks_by(*metric)}
+    first = dict(results.values_list("submission", "scoring"))
+    earlier = Scoring.objects.filter(pk__in=set(first.values()) - {scoring.pk})
+    unlike = {each.pk for each in earlier if not scoring.ranks_like(each)}
+    return {pk for pk, version in first.items() if version in unlike}
