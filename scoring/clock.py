@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from scoring import detection  # as modules, since detection and preparing import each other
 from scoring.arrays import Floats, Ints
-from scoring.detection import period_codes
-from scoring.detection.calendar import days_of_numbers, days_of_text
+from scoring.detection import calendar
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
 
 _MAX_STRETCH = 10  # periods for each row, beyond which a series is more gap than series
+_SOME = 0.2  # of its moves: at least so many are of one period, and at most so many fall between two
 _MIN_WEEKS = 3  # for a weekday or an hour that never occurs to count as closed
 
 
@@ -18,7 +19,7 @@ def ticks(table: Table, columns: tuple[str, ...], rows: Ints, series: Ints) -> I
     Weekends and nights that no series has are not periods. A series that keeps to no calendar, or to
     another than the rest, counts its own rows.
     """
-    periods = period_codes(table, columns, rows)
+    periods = detection.period_codes(table, columns, rows)
     order = np.argsort(series * (periods.max() + 1) + periods, kind="stable")
     periods, series = periods[order], series[order]
     follows = np.append(False, series[1:] == series[:-1])
@@ -28,9 +29,11 @@ def ticks(table: Table, columns: tuple[str, ...], rows: Ints, series: Ints) -> I
         examples = np.zeros(periods.max() + 1, np.int64)
         examples[periods] = rows[order]
         gaps = np.diff(_times(table, columns, examples)[periods], prepend=0)
-        steps = np.where(moves, np.rint(gaps / _usual(gaps[moves])).clip(1, 2**31), 0)
-        single, total, count = (np.bincount(series, each) for each in (steps == 1, steps, moves))
-        is_regular = (2 * single >= count) & (total <= _MAX_STRETCH * count)
+        gaps = np.where(moves, gaps / _usual(gaps[moves]), 0)
+        steps = np.where(moves, np.rint(gaps).clip(1, 2**31), 0)
+        kinds = (steps == 1, np.abs(gaps - steps) > 0.25, steps, moves)
+        single, odd, total, count = (np.bincount(series, each) for each in kinds)
+        is_regular = (single >= _SOME * count) & (odd <= _SOME * count) & (total <= _MAX_STRETCH * count)
         jumps = np.where(is_regular[series], steps, jumps).astype(np.int64)
     clock = np.cumsum(jumps)
     counted = np.empty_like(clock)
@@ -40,8 +43,8 @@ def ticks(table: Table, columns: tuple[str, ...], rows: Ints, series: Ints) -> I
 
 def _usual(gaps: Floats) -> float:
     """The length of one period. It is a mean, as months differ."""
-    middle = np.quantile(gaps, 0.5, method="lower")
-    return float(gaps[np.abs(gaps / middle - 1) < 0.15].mean())
+    short = np.quantile(gaps, _SOME, method="lower")
+    return float(gaps[np.abs(gaps / short - 1) < 0.15].mean())
 
 
 def _times(table: Table, columns: tuple[str, ...], rows: Ints) -> Floats:
@@ -49,7 +52,7 @@ def _times(table: Table, columns: tuple[str, ...], rows: Ints) -> Floats:
     ranks = np.arange(len(rows), dtype=np.float64)
     levels, spellings = as_levels(table.cells[columns[0]].take(rows))
     numbers = as_numbers(spellings) if columns[0] in table.numeric else None
-    days = days_of_text(spellings) if numbers is None else days_of_numbers(numbers)
+    days = calendar.days_of_text(spellings) if numbers is None else calendar.days_of_numbers(numbers)
     times = numbers if days is None else days
     if times is None or not (np.diff(times) > 0).all():
         return ranks
@@ -69,7 +72,9 @@ def _finer_ranks(table: Table, columns: tuple[str, ...], rows: Ints) -> Ints:
     cells = table.cells.select(columns).take(rows)
     same = f"{''.join(columns)}_"
     cells = cells.append_column(same, [np.full(len(rows), "1")])
-    return period_codes(Table(cells, table.numeric | {same}), (same, *columns), np.arange(len(rows)))
+    return detection.period_codes(
+        Table(cells, table.numeric | {same}), (same, *columns), np.arange(len(rows))
+    )
 
 
 def _while_open(days: Floats) -> Floats:

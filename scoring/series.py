@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.arrays import Floats, Ints
+from scoring.clock import ticks
 from scoring.detection import period_codes, unit_codes
 from scoring.reading import Table
 from scoring.structure import Structure
@@ -23,6 +24,7 @@ class SeriesSummary:
     units: dict[str, dict[int, float]]  # the same for a few units
     unit_count: int
     test_steps: range  # empty unless the test rows come after the training rows
+    is_aligned: bool = False  # series that end at different times are lined up at their ends
 
 
 def summarise_series(table: Table, y: Floats, structure: Structure) -> SeriesSummary:
@@ -31,9 +33,18 @@ def summarise_series(table: Table, y: Floats, structure: Structure) -> SeriesSum
     Raises Refusal if the order of time is in doubt.
     """
     periods = period_codes(table, structure.time_columns, np.arange(table.cells.num_rows))
-    step = int(periods.max()) // MAX_POINTS + 1
-    first_rows = np.unique(periods, return_index=True)[1][::step]
-    rows = np.flatnonzero(~np.isnan(y))
+    rows, later = np.flatnonzero(~np.isnan(y)), periods[len(y) :]
+    is_held_out = bool(len(later) and later.min() > periods[: len(y)].max())
+    is_aligned = bool(structure.horizon and structure.unit_columns and not is_held_out)
+    if is_aligned:
+        periods, origin = _from_origins(table, structure, rows)
+        rows, later = rows[periods[rows] >= 0], origin + 1 + np.arange(structure.horizon)
+        step = int(later.max()) // MAX_POINTS + 1
+        labels = [f"{period - origin:+}" for period in range(0, later.max() + 1, step)]
+    else:
+        step = int(periods.max()) // MAX_POINTS + 1
+        first_rows = np.unique(periods, return_index=True)[1][::step]
+        labels = [_spelled(table, structure.time_columns, row, "-") for row in first_rows]
     steps, known = periods[rows] // step, y[rows]
     units, unit_count = {}, 0
     if structure.unit_columns:
@@ -42,16 +53,27 @@ def summarise_series(table: Table, y: Floats, structure: Structure) -> SeriesSum
         for unit in _typical_units(codes, known) if unit_count > 1 else ():
             own = codes == unit
             units[_spelled(table, structure.unit_columns, rows[own][0], " ")] = _means(steps[own], known[own])
-    later = periods[len(y) :]
-    is_held_out = len(later) and later.min() > periods[: len(y)].max()
     return SeriesSummary(
-        labels=[_spelled(table, structure.time_columns, row, "-") for row in first_rows],
+        labels=labels,
         step=step,
         mean=_means(steps, known),
         units=units,
         unit_count=unit_count,
-        test_steps=range(int(later.min()) // step, len(first_rows)) if is_held_out else range(0),
+        test_steps=range(int(later.min()) // step, len(labels)) if is_held_out or is_aligned else range(0),
+        is_aligned=is_aligned,
     )
+
+
+def _from_origins(table: Table, structure: Structure, rows: Ints) -> tuple[Ints, int]:
+    """These rows' periods on a clock that ends all series at once, and that end. The oldest are below 0."""
+    series = unit_codes(table, structure.unit_columns, rows)
+    periods = np.full(table.cells.num_rows, -1)
+    periods[rows] = ticks(table, structure.time_columns, rows, series)
+    ends = np.zeros(series.max() + 1, np.int64)
+    np.maximum.at(ends, series, periods[rows])
+    origin = min(int(np.median(ends)), max(MAX_POINTS - 1 - structure.horizon, 2 * structure.horizon))
+    periods[rows] += origin - ends[series]
+    return periods, origin
 
 
 def _typical_units(codes: Ints, y: Floats) -> Ints:

@@ -79,6 +79,7 @@ class StructureOut(Schema):
     unit_columns: list[str]
     time_columns: list[str]
     season_length: int
+    horizon: int | None = Field(description="The last so many periods of each series are the test rows")
     weight_column: str | None = Field(description="Null also where the weights are not handed out")
     exposure_column: str | None
     description: str

@@ -33,10 +33,21 @@ def split_picture(split: SplitSummary) -> Chart:
             table.append((name, split.rows[part], *span))
         if span and split.split == Split.TIME:
             keys[letter] = f"{name}: {' – '.join(dict.fromkeys(span))}"
+    if split.steps:
+        keys = {
+            letter: _(
+                "{board}: {steps} ahead",
+                board=_PARTS[letter][0],
+                steps=" – ".join(map(str, dict.fromkeys(ends))),
+            )
+            for letter, part in (("u", "public"), ("v", "private"))
+            if (ends := split.steps.get(part))
+        }
     plot = _grid(split.grid, keys, has_units=bool(split.units), has_time=bool(split.periods))
     is_sample = sum(len(line.replace(" ", "")) for line in split.grid) < sum(split.rows.values())
     sentence = sentences(
         _layout(bool(split.units), bool(split.periods)),
+        _("The series end at different times, and are lined up at their ends.") if split.steps else "",
         _("Only some of the rows are drawn.") if is_sample else "",
     )
     columns = (_("Part"), _("Rows"), *((_("From"), _("To")) if split.spans else ()))
@@ -90,6 +101,7 @@ def _grid(grid: Sequence[str], keys: Mapping[str, str], *, has_units: bool, has_
 def series_over_time(series: SeriesSummary, target: str, time: str) -> Chart:
     """One series, or a few of a panel's units and the mean of all. The test period is shaded, and empty."""
     lines = [series.mean, *series.units.values()]
+    time = _("Periods from each series' last training row") if series.is_aligned else time
     y = scales.linear(markup.shorten(target, 220), [value for line in lines for value in line.values()])
     last = len(series.labels) - 1
     marks = range(0, last + 1, last // 5 + 1)

@@ -104,7 +104,8 @@ def plan_with_new_data(
             "data",
         )
     was, columns = old.recipe, {name.casefold() for name in _names(sources)}
-    usual_target = was.target or ready_dataset(competition).task.target_column
+    is_wide = old.is_one_table and was.is_wide
+    usual_target = "" if is_wide else was.target or ready_dataset(competition).task.target_column
     gone = [name for name in was.columns if name.casefold() not in columns]
     recipe = replace(
         was.for_new_data().within(columns),

@@ -6,7 +6,7 @@ from competition.hosting.access import Access
 from competition.hosting.models import Scoring
 from competition.hosting.queries import ready_dataset
 from competition.hosting.weighting import weighting_of
-from scoring.language import _
+from scoring.language import _, ngettext
 from scoring.reading.wording import listing, quote
 from scoring.structure import Split
 
@@ -19,12 +19,15 @@ class Briefing:
     unit_columns: tuple[str, ...]
     time_columns: tuple[str, ...]
     season_length: int
+    horizon: int | None
     weight_column: str | None
     exposure_column: str | None
 
     @property
     def split_sentences(self) -> str:
         """How the test rows differ from the training rows, and what question that asks."""
+        if self.horizon:
+            return " ".join(filter(None, self._horizon_sentences(self.horizon)))
         if self.split is Split.TIME:
             return _(
                 "The rows were split by time ({columns}). The test rows come after the training rows, so you "
@@ -46,6 +49,28 @@ class Briefing:
                 "rows that you have seen, which is easier than predicting new units or the future."
             )
         return _("The rows were split at random, so you predict new rows from the same population.")
+
+    def _horizon_sentences(self, horizon: int) -> list[str]:
+        periods = ngettext(
+            "the next period ({columns})",
+            "the next {count:,} periods ({columns})",
+            horizon,
+            columns=_named(self.time_columns),
+        )
+        return [
+            _(
+                "You forecast {periods} of each series ({units}), from where its training rows end.",
+                periods=periods,
+                units=_named(self.unit_columns),
+            )
+            if self.unit_columns
+            else _("You forecast {periods} after the training rows.", periods=periods),
+            _("A season is {length:,} periods.", length=self.season_length) * (self.season_length > 1),
+            _(
+                "Validate on as many periods at the end of the training rows, as random folds would "
+                "flatter your model."
+            ),
+        ]
 
     @property
     def exposure_sentence(self) -> str:
@@ -86,6 +111,7 @@ def briefing_of(access: Access) -> Briefing:
         unit_columns=structure.unit_columns,
         time_columns=structure.time_columns,
         season_length=structure.season_length,
+        horizon=structure.horizon or None,
         weight_column=weighting_of(access.competition.scoring).column or None,
         exposure_column=structure.exposure_column or None,
     )

@@ -145,7 +145,7 @@ def read_if_small(source: Source) -> Table | None:
 def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
     if plan.metric:
         ranking_metric(plan.metric, plan.parameters)
-    if plan.is_one_table and not plan.recipe.target:
+    if plan.is_one_table and not (plan.recipe.target or plan.recipe.is_wide):
         raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
         **{name: min(most, getattr(settings.LIMITS, name)) for name, most in vars(SMALL_DATA).items()}

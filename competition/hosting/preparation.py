@@ -32,6 +32,7 @@ from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
 from scoring.preparing.own_files import target_columns
 from scoring.preparing.recipe import Progress, no_progress
+from scoring.preparing.wide import stacked
 from scoring.reading import Table, read_table
 from scoring.sides import MAX_SIDE_METRICS, side_choices, side_metrics
 from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
@@ -137,6 +138,8 @@ def _up_to(source: Source, size: int) -> bytes:
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
+    if plan.is_one_table:
+        tables["data"], recipe = stacked(tables["data"], recipe, limits)
     metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.parameters)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)

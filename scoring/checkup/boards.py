@@ -54,8 +54,15 @@ def board_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
 
 
 def _public_is_earlier(solution: Solution) -> bool:
-    public, private = solution.public.periods, solution.private.periods
-    return public is not None and private is not None and public.max(initial=-1) < private.min(initial=2**62)
+    """In each series, where those on the public board are on the private one too."""
+    public, private = solution.public, solution.private
+    if public.periods is None or private.periods is None:
+        return False
+    if public.units is None or private.units is None or not np.isin(public.units, private.units).any():
+        return bool(public.periods.max(initial=-1) < private.periods.min(initial=2**62))
+    last = np.full(max(public.units.max(), private.units.max()) + 1, -1)
+    np.maximum.at(last, public.units, public.periods)
+    return bool((private.periods > last[private.units]).all())
 
 
 def _small_board(board: str, shortage: str) -> str:

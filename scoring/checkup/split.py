@@ -1,12 +1,13 @@
 """Says which structure a table has, how it was split, and what question that split asks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from scoring.arrays import Ints
 from scoring.language import _, ngettext
 from scoring.preparing import Prepared
+from scoring.preparing.horizon import steps_ahead
 from scoring.preparing.source import SourceRows
 from scoring.reading.wording import listing
 from scoring.solution import Usage
@@ -33,6 +34,8 @@ class SplitSummary:
     rows: dict[str, int]  # in each part
     spans: dict[str, list[str]]  # the first and last period of each part
     grid: list[str]  # a line for some units, with one of `_MARKS` for some periods, or else for their rows
+    horizon: int = 0
+    steps: dict[str, list[int]] = field(default_factory=dict)  # each board's first and last, if ends differ
 
 
 def summarise_split(prepared: Prepared) -> SplitSummary:
@@ -48,6 +51,7 @@ def summarise_split(prepared: Prepared) -> SplitSummary:
     units, periods = (
         0 if codes is None else int(codes.max()) + 1 for codes in (source.units, source.periods)
     )
+    steps = _steps(source, parts)
     return SplitSummary(
         sentence=_(
             "{found}, {made}, which asks how well students can predict {asked}.",
@@ -63,8 +67,26 @@ def summarise_split(prepared: Prepared) -> SplitSummary:
         periods=periods,
         rows=dict(zip(_PARTS, sizes, strict=True)),
         spans=_spans(source, parts),
-        grid=["".join(_MARKS[part] for part in line) for line in _grid(source, parts)],
+        grid=["".join(_MARKS[part] for part in line) for line in _grid(source, parts, steps)],
+        horizon=structure.horizon,
+        steps={
+            name: [int(own.min()), int(own.max())]
+            for place, name in enumerate(_PARTS[1:], 2)
+            if steps is not None and len(own := steps[parts == place])
+        },
     )
+
+
+def _steps(source: SourceRows, parts: Ints) -> Ints | None:
+    """Each row's place after its series' last training row, under a horizon of series that end apart."""
+    units, periods, rows = source.units, source.periods, np.flatnonzero(parts)
+    if not source.structure.horizon or units is None or periods is None:
+        return None
+    if periods[parts == 1].max(initial=-1) < periods[parts > 1].min(initial=2**62):
+        return None
+    steps = np.zeros_like(parts)
+    steps[rows] = steps_ahead(units[rows], periods[rows], parts[rows] == 1, 0)
+    return steps
 
 
 def _found(source: SourceRows, unit_count: int, period_count: int) -> str:
@@ -91,6 +113,15 @@ def _found(source: SourceRows, unit_count: int, period_count: int) -> str:
 
 
 def _made(source: SourceRows) -> str:
+    horizon = source.structure.horizon
+    if horizon and source.structure.unit_columns:
+        return ngettext(
+            "and the last period of each series is held out",
+            "and the last {count:,} periods of each series are held out",
+            horizon,
+        )
+    if horizon:
+        return ngettext("and the last period is held out", "and the last {count:,} are held out", horizon)
     if source.own_files:
         return {
             Split.TIME: _("and your test rows come after the training rows"),
@@ -126,7 +157,8 @@ def _spans(source: SourceRows, parts: Ints) -> dict[str, list[str]]:
     return spans
 
 
-def _grid(source: SourceRows, parts: Ints) -> list[Ints]:
+def _grid(source: SourceRows, parts: Ints, steps: Ints | None) -> list[Ints]:
+    """Under a horizon it shows the end alone, with the series lined up at their last training rows."""
     rows = np.flatnonzero(parts)
     if source.units is None and source.periods is None:
         shown = parts[_spaced(rows, _LINES_OF_ROWS * _MAX_CELLS)]
@@ -142,9 +174,14 @@ def _grid(source: SourceRows, parts: Ints) -> list[Ints]:
         lines = [rows[units == unit] for unit in np.unique(chosen)]
     if source.periods is None:
         return [parts[line[:_MAX_CELLS]] for line in lines]
-    grid = np.zeros((len(lines), source.periods.max() + 1), np.int64)
+    periods = source.periods
+    if steps is not None:  # a series with no training row has none
+        periods = steps.clip(None, source.structure.horizon) - steps.min()
+    grid = np.zeros((len(lines), periods.max() + 1), np.int64)
     for cells, line in zip(grid, lines, strict=True):
-        cells[source.periods[line]] = parts[line]
+        cells[periods[line]] = parts[line]
+    if horizon := source.structure.horizon:
+        grid = grid[:, -max(_MAX_CELLS, 3 * horizon) :]
     return list(grid[:, _spaced(np.flatnonzero(grid.any(axis=0)), _MAX_CELLS)])
 
 

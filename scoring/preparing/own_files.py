@@ -20,6 +20,7 @@ from scoring.preparing.assembling import assemble
 from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.grouping import Grouping, find_structure, lack_time, require_columns
+from scoring.preparing.horizon import steps_in_files
 from scoring.preparing.ids import fresh_ids
 from scoring.preparing.pairing import pair_ids
 from scoring.preparing.prepared import Prepared
@@ -71,13 +72,15 @@ def prepare_files(
     }
     source = _source(train, test, labels, train_rows, task, recipe)
     grouping = _grouping(source, train, test, train_y, task, recipe)
+    grouping = steps_in_files(grouping, source.test_rows) if recipe.horizon else grouping
     source = replace(source, structure=grouping.structure, units=grouping.units, periods=grouping.periods)
     tested = grouping.take(source.test_rows)
     as_given, hidden = hidden, _completed(hidden, test, tested, recipe)
     files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
     notes = [placed(note) for placed, table in files for note in table.notes]
     if not has_usage(solution):
-        chosen = tested if recipe.is_automatic else tested.split_by(recipe.split.for_kind(task.kind))
+        is_settled = recipe.is_automatic or recipe.horizon
+        chosen = tested if is_settled else tested.split_by(recipe.split.for_kind(task.kind))
         hidden, split = deal_boards(hidden, chosen, recipe, metric)
         notes += [_split_note(hidden, split)] if recipe.public_share else []
     notes += _precedence_notes(as_given, hidden, recipe, has_usage(solution))

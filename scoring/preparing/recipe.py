@@ -111,7 +111,10 @@ class Recipe:
         None,
         _("Horizon"),
         Section.STRUCTURE,
-        help=_("Holds out the last so many periods of each series, in place of the training share."),
+        help=_(
+            "Holds out the last so many periods of each series, in place of the training share. If each "
+            "column is a series, name no target."
+        ),
         bounds=(1, MAX_HORIZON),
     )
     season_length: int | None = setting(
@@ -219,6 +222,11 @@ class Recipe:
     def is_automatic(self) -> bool:
         """Whether the choice of split is left to Podium."""
         return self.split == Split.AUTOMATIC and not self.cuts_time
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether, given one table, it says that each column is a series."""
+        return bool(self.horizon and not self.target)
 
     @property
     def cuts_time(self) -> bool:

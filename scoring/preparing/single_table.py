@@ -21,7 +21,7 @@ from scoring.preparing.chance import permutation
 from scoring.preparing.choices import resolve, row_values
 from scoring.preparing.cuts import is_from
 from scoring.preparing.grouping import Grouping, find_structure, lack_time, require_columns
-from scoring.preparing.horizon import hold_out
+from scoring.preparing.horizon import hold_out, with_series
 from scoring.preparing.ids import fresh_ids, is_identifier
 from scoring.preparing.prepared import Prepared
 from scoring.preparing.recipe import Progress, Recipe, no_progress
@@ -60,6 +60,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     unlabelled = len(y) - len(rows)
     structure = find_structure(table, y, whole.kind, recipe, in_order=True)
     table = detection.with_order_columns(table, structure.columns)
+    structure = with_series(table, structure, y, recipe)
     structure, rows, undated = _dated_rows(table, structure, rows, recipe)
     require_columns(structure, table)
     if structure.horizon:

@@ -26,6 +26,7 @@ from scoring.structure import Split
 from scoring.task import Kind
 
 _COLUMN_LISTS = ("drop", "keep")
+_EVERY_COLUMN = "(every column)"
 
 
 def metric_choice(metric: Metric) -> tuple[str, str]:
@@ -93,7 +94,8 @@ class PlanForm(SettingsForm):
         table, scored = table_preview.table, table_preview.test or table_preview.table
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
         self.sources, self.earlier = sources, earlier
-        self.set_choices("target", column_choices(table, _("Choose…")))
+        wide = [(_EVERY_COLUMN, _("Every column: each is a series to forecast"))]
+        self.set_choices("target", column_choices(table, _("Choose…")) + wide)
         self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
         only_in_test = [(name, name) for name in scored.names if table.find(name) is None]
         for name in _COLUMN_LISTS:
@@ -115,6 +117,16 @@ class PlanForm(SettingsForm):
     @property
     def has_folded_errors(self) -> bool:
         return bool(self.errors.keys() - {field.name for row in self.rows(Section.TASK) for field in row})
+
+    def clean_target(self) -> str:
+        target: str = self.cleaned_data["target"]
+        return "" if target == _EVERY_COLUMN else target
+
+    def clean_horizon(self) -> int | None:
+        horizon: int | None = self.cleaned_data["horizon"]
+        if self.data.get("target") == _EVERY_COLUMN and not horizon:
+            raise forms.ValidationError(_("Say how many periods of each series to hold out."))
+        return horizon
 
     def plan(self) -> Plan:
         chosen = dict(self.cleaned_data, sources=self.sources)
@@ -149,7 +161,7 @@ def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:
     return {
         **plan.values,
         **columns,
-        "target": table.find(recipe.target),
+        "target": _EVERY_COLUMN if recipe.is_wide and plan.is_one_table else table.find(recipe.target),
         **{
             each: [
                 found for name in getattr(recipe, each) if (found := table.find(name) or scored.find(name))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.scoring.preparing.tables import prepare, refusal
+from tests.scoring.preparing.tables import kaggle_files, prepare, prepare_own, refusal
 from tests.support import data
 
 
@@ -78,3 +78,40 @@ def test_a_setting_that_contradicts_it_is_refused(cast, other, code):
     assert answer.status_code == 422
     assert code in answer.text
     assert "horizon" in answer.text
+
+
+def test_a_period_that_other_series_have_counts_and_one_that_none_has_does_not():
+    table = data.series([30, 30]).query("t != 29 and not (shop == 'S0' and t == 27)")
+    rows, prepared = split(table, horizon=4)
+    held_out = rows[rows.part > 0].groupby("shop").t.agg(list).to_dict()
+    assert held_out == {"S0": [26, 28, 30], "S1": [26, 27, 28, 30]}
+    assert any("1 series lacks a value" in note for note in prepared.notes)
+
+
+def test_series_on_different_weekdays_each_give_the_whole_horizon():
+    table = data.series([30, 25]).rename(columns={"shop": "store"})
+    days = 7 * table.t + 3 * (table.store == "S1")
+    rows, _prepared = split(
+        table.assign(t=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")), horizon=4
+    )
+    assert parts(rows.rename(columns={"store": "shop"})) == {"S0": "0" * 26 + "1222", "S1": "0" * 21 + "1222"}
+
+
+@pytest.mark.parametrize("length", [6, 40])
+def test_short_or_noisy_series_are_found_by_their_layout(length):
+    table = data.series([length] * 3)
+    table["sales"] = np.random.default_rng(0).normal(size=len(table))
+    assert set(parts(split(table, horizon=3)[0]).values()) == {"0" * (length - 3) + "122"}
+
+
+def own_files(horizon):
+    table = data.series().rename_axis("id").reset_index()
+    is_test = table.groupby("shop").cumcount(ascending=False) < 10
+    files = (table[~is_test], table[is_test].drop(columns="sales"), table[is_test][["id", "sales"]])
+    return prepare_own(*(file.to_dict("list") for file in files), horizon=horizon)
+
+
+def test_own_files_are_dealt_by_step_and_must_agree_with_the_horizon():
+    assert list(own_files(10).solution.usage) == [0, 0, 0, 1, 1, 1, 1, 1, 1, 1] * 3
+    assert "up to 10 periods" in refusal(own_files, 9)[1]
+    assert refusal(prepare_own, *kaggle_files(), horizon=3)[0] == {"time_column"}
