@@ -1,7 +1,9 @@
 """From what an instructor asks to correct to a checked scoring version, and the words for students."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +12,22 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import changed_parameters, kept_parameters, ranking_metric, unused_parameters
+from competition.hosting.plan import changed_parameters, kept_parameters, unused_parameters
 from competition.hosting.preparation import chosen_side_metrics, read_sources
 from competition.hosting.stored import handed_out, solution_of, student_files
+from competition.hosting.targets import metric_fields, metric_for
 from competition.hosting.weighting import weighting_of
 from scoring.faults import Refusal
 from scoring.inputs import with_inputs
 from scoring.language import _
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
+from scoring.matching.targets import with_positive
 from scoring.metrics import Metric, get_metric
-from scoring.preparing import align_solution, sample_csv
+from scoring.preparing import Recipe, align_solution, sample_csv
 from scoring.preparing.own_files import with_disguised_ids
 from scoring.preparing.splitting import board_faults
-from scoring.reading import read_table
+from scoring.reading import Table, read_table
 from scoring.reading.wording import listing
 from scoring.recasting import recast
 from scoring.solution import Solution
@@ -49,7 +53,10 @@ def propose(
     parameters = changed_parameters(
         base.parameters if same_metric else kept_parameters(base.parameters, name), changes
     )
-    metric = ranking_metric(name, parameters)
+    own = changes.get("target_metrics", base.target_metrics if same_metric else ())
+    weights, targets = changes.get("target_weights", base.target_weights), base.task.target_columns
+    current_names = {target: each.name for target, each in zip(targets, base.metric.each, strict=True)}
+    metric = metric_for(targets, name, parameters, own, weights, current_names.__getitem__)
     solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
     files = student_files(base.dataset, solution.task)
     solution = with_inputs(solution, [metric], files)
@@ -58,19 +65,22 @@ def propose(
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
     _require_same_boards(current, solution, changes)
-    sides = changes.get("side_metrics", base.side_metric_names if same_metric else None)
+    sides = changes.get("side_metrics", base.side_metric_names if same_metric and not metric.terms else None)
     sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
-    for unused in list(unused_parameters(parameters, [name], sides)):
+    for unused in list(unused_parameters(parameters, [each.name for each in metric.each], sides)):
         if unused.name in changes:
             raise Invalid(unused.message, unused.name)
         del parameters[unused.name]
-    solution = with_inputs(solution, [get_metric(side).beside(metric, parameters) for side in sides], files)
+    if not metric.terms:
+        solution = with_inputs(
+            solution, [get_metric(side).beside(metric, parameters) for side in sides], files
+        )
     in_force = solution_of(current)
     is_stored = _same(solution, in_force) and solution.inputs.keys() <= in_force.inputs.keys()
     scoring = Scoring(
         dataset=current.dataset,
         solution=current.solution if is_stored else store(solution.to_bytes()),
-        metric_name=metric.name,
+        **metric_fields(metric, weights),
         parameters=parameters,
         side_metric_names=sides,
         ladder=changes.get("ladder", base.ladder),
@@ -102,31 +112,45 @@ def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:
 
     Two classes stay classes: the Brier score is their squared error.
     """
-    task = base.task
-    if task.kind not in metric.needs and not task.is_binary:
-        train = handed_out(base.dataset, TRAIN_FILE)
-        task = infer_task(train, task.target_column, task.id_column, metric, None)
+    train = cache(partial(handed_out, base.dataset, TRAIN_FILE))
+    task = Task.joined(
+        [
+            each
+            if each.kind in term.needs or each.is_binary
+            else infer_task(train(), each.target_column, each.id_column, term, None)
+            for each, term in zip(base.task.each, metric.each, strict=True)
+        ]
+    )
     if not positive:
         return task
-    if not task.is_binary:
+    if not (binary := [each for each in task.each if each.is_binary]):
         raise Invalid(_("Only a target with two classes has a positive class."), "positive")
-    if (index := Classes(task.classes).find(positive)) is None:
-        raise Invalid(
-            _("The positive class must be one of {classes}.", classes=listing(task.classes)), "positive"
-        )
-    return task if index == 1 else replace(task, classes=task.classes[::-1])
+    if all(Classes(each.classes).find(positive) is None for each in binary):
+        classes = list(dict.fromkeys(label for each in binary for label in each.classes))
+        raise Invalid(_("The positive class must be one of {classes}.", classes=listing(classes)), "positive")
+    return with_positive(task, positive)
 
 
 def _read_solution(file: bytes, dataset: Dataset, current: Solution, metric: Metric) -> Solution:
     """Aligns a new solution. Where a disguise replaced the instructor's ids, either set will do."""
-    table = read_table(file, settings.LIMITS)
+    table, targets = read_table(file, settings.LIMITS), current.task.target_columns
+    if current.task.targets and not all(map(table.find, targets)):
+        table = _under_students_names(table, dataset, targets)
     if current.task.id_column in dataset.disguise_key:
         with suppress(Refusal):
             return align_solution(table, current, metric)
         test = read_sources({"test": dataset.sources["test"]}, settings.LIMITS)["test"]
         with suppress(Refusal):
-            table = with_disguised_ids(table, test, int(dataset.recipe["seed"]), current.ids)
+            table = with_disguised_ids(table, test, int(dataset.recipe["seed"]), current.ids, targets)
     return align_solution(table, current, metric)
+
+
+def _under_students_names(table: Table, dataset: Dataset, targets: tuple[str, ...]) -> Table:
+    """A solution in which the targets have the names that a disguise gave them."""
+    given = map(table.find, Recipe.from_json(dataset.recipe).targets)
+    names = {name: name for name in table.names} | dict(zip(given, targets, strict=False))
+    cells = table.cells.rename_columns([names[name] for name in table.names])
+    return replace(table, cells=cells, numeric=frozenset(names[name] for name in table.numeric))
 
 
 def _same(one: Solution, other: Solution) -> bool:
@@ -151,16 +175,15 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
         said.append(_("The solution was corrected."))
     if (weighting := weighting_of(new)) != weighting_of(old):
         said.append(weighting.sentence or _("All rows now count equally."))
-    if new.task.kind is not old.task.kind:
-        said.append(
-            _("The target now counts as classes.")
-            if new.task.classes
-            else _("The target now counts as a number.")
-        )
-    if new.task.positive not in (None, old.task.positive):
-        said.append(_("The positive class is now “{positive}”.", positive=new.task.positive))
-    if new.metric_name != old.metric_name:
-        said.append(_("The metric changed from {old} to {new}.", old=old.metric.title, new=new.metric.title))
+    for before, after, old_metric, new_metric in zip(
+        old.task.each, new.task.each, old.metric.each, new.metric.each, strict=True
+    ):
+        changes = _changes_of_target(before, after, old_metric, new_metric)
+        said += map(after.about, changes) if new.task.targets else changes
+    if not np.allclose(new.metric.shares, old.metric.shares, rtol=1e-12, atol=0):
+        shares = zip(new.task.target_columns, new.metric.shares, strict=True)
+        listed = ", ".join(f"{name} {share:.3g}" for name, share in shares)
+        said.append(_("The targets' weights are now: {weights}.", weights=listed))
     was = changed_parameters(old.parameters, old.metric.values)
     for metric in (new.metric, *new.side_metrics):
         said += [
@@ -168,9 +191,20 @@ def _sentences(old: Scoring, new: Scoring) -> list[str]:
             for parameter, value in metric.parameters.items()
             if parameter.name in metric.values and value != was.get(parameter.name, parameter.default)
         ]
-    if new.side_metric_names != old.side_metric_names:
+    if new.side_metric_names != old.side_metric_names and not new.task.targets:
         titles = ", ".join(side.title for side in new.side_metrics) or _("nothing")
         said.append(_("Shown beside the score: {titles}.", titles=titles))
     if new.ladder != old.ladder:
         said.append(_("The Ladder is now on.") if new.ladder else _("The Ladder is now off."))
     return list(dict.fromkeys(said))
+
+
+def _changes_of_target(old: Task, new: Task, old_metric: Metric, new_metric: Metric) -> Iterator[str]:
+    if new.kind is not old.kind:
+        yield (
+            _("The target now counts as classes.") if new.classes else _("The target now counts as a number.")
+        )
+    if new.positive not in (None, old.positive):
+        yield _("The positive class is now “{positive}”.", positive=new.positive)
+    if new_metric.name != old_metric.name:
+        yield _("The metric changed from {old} to {new}.", old=old_metric.title, new=new_metric.title)

@@ -17,12 +17,20 @@ from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
-from competition.hosting.plan import PLAN_SETTINGS, Plan, Source, ranking_metric, require_used
+from competition.hosting.plan import (
+    AUTOMATIC_METRIC,
+    PLAN_SETTINGS,
+    Plan,
+    Source,
+    ranking_metric,
+    require_used,
+)
 from competition.hosting.preparation import PreparedFields, prepare, read_sources, trial_split
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
 from scoring.checkup.split import SplitSummary
+from scoring.combined import COMBINED
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
@@ -143,8 +151,8 @@ def read_if_small(source: Source) -> Table | None:
 
 
 def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
-    if plan.metric:
-        ranking_metric(plan.metric, plan.parameters)
+    for name in {plan.metric, *plan.target_metrics} - {"", AUTOMATIC_METRIC, COMBINED}:
+        ranking_metric(name, plan.parameters)
     if plan.is_one_table and not (plan.recipe.target or plan.recipe.is_wide):
         raise Invalid(_("Name the target: the column that students will predict."), "target")
     limits = Limits(
@@ -185,7 +193,13 @@ def _adopt(
         **(
             prepared.scoring
             if prepared
-            else {"metric_name": plan.metric, "parameters": plan.parameters, "ladder": plan.ladder}
+            else {
+                "metric_name": plan.metric,
+                "target_metrics": plan.target_metrics,
+                "target_weights": plan.target_weights,
+                "parameters": plan.parameters,
+                "ladder": plan.ladder,
+            }
         ),
     )
     competition.save(update_fields=["current_scoring"])

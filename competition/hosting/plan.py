@@ -18,6 +18,7 @@ from competition.core.refusals import Invalid
 from competition.core.storage import read_stored, store
 from competition.core.uploads import Upload
 from competition.hosting.models import Scoring
+from scoring.combined import COMBINED
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.labels import MAX_CLASSES, label_key
@@ -47,6 +48,11 @@ def secret_seed() -> int:
     return secrets.randbits(128)
 
 
+def check_weights(weights: Sequence[float]) -> str | None:
+    is_sound = all(1e-12 <= weight <= 1e12 for weight in weights)
+    return None if is_sound else _("Each target's weight must be a positive number, from 1e-12 to 1e12.")
+
+
 @dataclass(frozen=True)
 class Plan:
     sources: Mapping[str, Source] = field(default_factory=dict)
@@ -54,6 +60,19 @@ class Plan:
     # Empty: the usual one for the target, known once the whole table is read.
     metric: str = setting("", _("Metric"), Section.TASK, help=_("It ranks the teams. Others show beside it."))
     parameters: Mapping[str, Any] = field(default_factory=dict)  # those given, for it or a side metric
+    target_metrics: tuple[str, ...] = setting(
+        (),
+        _("Each target's metric"),
+        None,
+        help=_("For several targets, in their order. It overrules `metric`."),
+    )
+    target_weights: tuple[float, ...] = setting(
+        (),
+        _("Each target's weight"),
+        None,
+        help=_("For several targets, in their order. By default they count equally."),
+        check=check_weights,
+    )
     # None: those that suit the task.
     side_metrics: tuple[str, ...] | None = setting(None, _("Side metrics"), None)
     ladder: bool = setting(
@@ -71,11 +90,14 @@ class Plan:
     @classmethod
     def of(cls, scoring: Scoring) -> Self:
         dataset = scoring.dataset
+        is_mixed = scoring.metric_name == COMBINED and not scoring.metric_is_automatic
         return cls(
             sources=dataset.sources,
             recipe=Recipe.from_json(dataset.recipe),
             metric="" if scoring.metric_is_automatic else scoring.metric_name,
             parameters=changed_parameters(scoring.parameters, {}),
+            target_metrics=tuple(scoring.target_metrics) if is_mixed or not dataset.is_ready else (),
+            target_weights=tuple(scoring.target_weights),
             side_metrics=tuple(scoring.side_metric_names) if dataset.is_ready else None,
             ladder=scoring.ladder,
             carried_over=frozenset(PLAN_SETTINGS),
@@ -101,19 +123,46 @@ class Plan:
         }
         if values.get("metric") == AUTOMATIC_METRIC:
             values["metric"] = ""
+        values = self._with_targets(values)
         is_same_metric = values.get("metric", self.metric) == self.metric
+        values.setdefault("target_metrics", self.target_metrics if is_same_metric else ())
         values.setdefault("side_metrics", self.side_metrics if is_same_metric else None)
         kept = self.parameters if is_same_metric else kept_parameters(self.parameters, values["metric"])
         values["parameters"] = changed_parameters(kept, chosen)
         recipe = replace(self.recipe, **{name: values.pop(name) for name in values.keys() & RECIPE_SETTINGS})
         return replace(self, recipe=recipe, carried_over=self.carried_over - chosen.keys(), **values)
 
+    def _with_targets(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`target` may list them all. A target that stays keeps its metric and weight."""
+        if "target" in values:
+            first, *more = (
+                values["target"] or [""] if isinstance(values["target"], tuple) else [values["target"]]
+            )
+            values = values | {"target": first, "more_targets": (*more, *values.get("more_targets", ()))}
+        old = self.recipe.targets
+        new = (values.get("target", old[0]), *values.get("more_targets", old[1:]))
+        if new == old:
+            return values
+        if len(new) == 1:
+            metric = values.get("metric", self.metric)
+            cleared = {"target_metrics": (), "target_weights": ()}
+            return cleared | values | {"metric": "" if metric == COMBINED else metric}
+
+        def moved(given: tuple[Any, ...], usual: Any) -> tuple[Any, ...]:
+            by_name = {name.casefold(): value for name, value in zip(old, given, strict=False) if name}
+            return tuple(by_name.get(name.casefold(), usual) for name in new) if by_name else ()
+
+        is_same_metric = values.get("metric", self.metric) == self.metric
+        metrics = moved(self.target_metrics, "") if is_same_metric else ()
+        return {"target_metrics": metrics, "target_weights": moved(self.target_weights, 1.0)} | values
+
     def following(self, earlier: Self) -> Self:
         """This plan as a change to an earlier one. The structure is found again if the change bears on it."""
         if self.sources != earlier.sources and "split" in self.carried_over:
             return replace(self, recipe=self.recipe.for_new_data())
         is_same = replace(self.recipe, drop=earlier.recipe.drop, keep=earlier.recipe.keep) == earlier.recipe
-        if is_same and (self.sources, self.metric) == (earlier.sources, earlier.metric):
+        is_same_metric = (self.metric, self.target_metrics) == (earlier.metric, earlier.target_metrics)
+        if is_same and is_same_metric and self.sources == earlier.sources:
             return self
         return replace(self, recipe=replace(self.recipe, made=None))
 
@@ -158,7 +207,7 @@ def changed_parameters(before: Mapping[str, Any], changes: Mapping[str, Any]) ->
 
 def kept_parameters(before: Mapping[str, Any], metric_name: str) -> dict[str, Any]:
     """What outlasts a change to this metric: the quantiles or the interval, if it takes them too."""
-    takes = get_metric(metric_name).parameters if metric_name else all_parameters()
+    takes = get_metric(metric_name).parameters if metric_name not in ("", COMBINED) else all_parameters()
     return {each.name: before[each.name] for each in takes if each.implies and each.name in before}
 
 
@@ -252,7 +301,9 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
         yield UnusedSetting("train_share", Recipe.train_share, message)
     if recipe.horizon:
         yield from _unused_beside_horizon(plan)
-    yield from unused_parameters(plan.parameters, [plan.metric_name], plan.side_metrics or ())
+    yield from unused_parameters(
+        plan.parameters, [plan.metric_name, *plan.target_metrics], plan.side_metrics or ()
+    )
     if task and recipe.positive and not _predicts_class(task, recipe.positive):
         message = _(
             "Only a target of two classes has a positive class, and with this target and metric the task is "
@@ -313,6 +364,8 @@ def unused_parameters(
 
 def _predicts_class(task: Task, positive: str) -> bool:
     """The mean of a target of 0 and 1 is the probability of 1, whatever the metric."""
+    if task.targets:
+        return any(each.positive and label_key(each.positive) == label_key(positive) for each in task.targets)
     return task.is_binary or (task.train_range == (0, 1) and label_key(positive) == "1")
 
 

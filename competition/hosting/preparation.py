@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -16,21 +17,23 @@ from competition.hosting.plan import (
     OWN_FILES,
     Plan,
     Source,
-    ranking_metric,
     require_public_board,
     require_used,
     usual_metric,
 )
 from competition.hosting.stored import store_ids
+from competition.hosting.targets import metric_fields, metric_for
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.split import SplitSummary, summarise_split
+from scoring.combined import parts_of
 from scoring.faults import Fault, Refusal
 from scoring.inputs import StudentFiles, with_inputs
 from scoring.language import _
 from scoring.limits import Limits
+from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
-from scoring.preparing.own_files import target_columns
+from scoring.preparing.own_files import own_targets
 from scoring.preparing.recipe import Progress, no_progress
 from scoring.preparing.wide import stacked
 from scoring.reading import Table, read_table
@@ -50,7 +53,10 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     sides = _side_metrics(plan, metric, prepared.solution.task)
-    scored = [metric, *(get_metric(name).beside(metric, plan.parameters) for name in sides)]
+    scored = [
+        metric,
+        *(get_metric(name).beside(metric, plan.parameters) for name in sides if not metric.terms),
+    ]
     solution = with_inputs(prepared.solution, scored, StudentFiles.of(prepared))
     prepared = replace(prepared, solution=solution)
     plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
@@ -71,8 +77,8 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "fingerprint": store(fingerprint(prepared)),
     }
     scoring = {
-        "metric_name": metric.name,
-        "metric_is_automatic": not plan.metric,
+        **metric_fields(metric, plan.target_weights),
+        "metric_is_automatic": not (plan.metric or plan.target_metrics),
         "parameters": plan.parameters,
         "solution": store(solution.to_bytes()),
         "side_metric_names": sides,
@@ -97,6 +103,12 @@ def _side_metrics(plan: Plan, metric: Metric, task: Task) -> list[str]:
 
 
 def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Task) -> list[str]:
+    if metric.terms:
+        parts = [part.name for part in parts_of(metric, task)]
+        if names and list(names) != parts:
+            message = _("With several targets, their own scores are shown in place of side metrics.")
+            raise Invalid(message, "side_metrics")
+        return parts
     if names is None:
         return [side.name for side in side_metrics(metric, task)]
     allowed = [side.name for side in side_choices(metric, task)]
@@ -140,20 +152,26 @@ def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prep
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
     if plan.is_one_table:
         tables["data"], recipe = stacked(tables["data"], recipe, limits)
-    metric = ranking_metric(plan.metric_name or _usual_metric(tables, recipe.target).name, plan.parameters)
+    targets = recipe.targets
+    if "solution" in tables:
+        targets = own_targets(tables["train"], tables["test"], tables["solution"], recipe)
+    usual = partial(_usual_metric, tables, len(targets) > 1)
+    metric = metric_for(
+        targets, plan.metric_name, plan.parameters, plan.target_metrics, plan.target_weights, usual
+    )
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)
     return metric, prepare_files(train, test, solution, recipe, metric, progress)
 
 
-def _usual_metric(tables: Mapping[str, Table], target: str) -> Metric:
+def _usual_metric(tables: Mapping[str, Table], is_one_of_several: bool, target: str) -> str:
     if "data" in tables:
-        return usual_metric(tables["data"], target)
-    train, test, solution = (tables[role] for role in OWN_FILES)
-    in_train, in_solution = target_columns(train, test, solution)
+        return usual_metric(tables["data"], target).name
+    train, solution = tables["train"], tables["solution"]
+    in_solution = solution.find(target) if is_one_of_several else solution_columns(solution)[1]
     labels = [solution.cells[in_solution]] if in_solution in solution.numeric else []
-    return usual_metric(train, target or in_train, *labels)
+    return usual_metric(train, target, *labels).name
 
 
 def _store_files(prepared: Prepared, metric: Metric) -> dict[str, dict[str, Any]]:
