@@ -9,8 +9,9 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram
 from scoring.language import _
 from scoring.metrics import Metric, Sample, get_metric
+from scoring.quantile_calibration import level_bins
 from scoring.rounding import DIAGRAM_DIGITS, SCORE_DIGITS, SIDE_DIGITS, round_significant
-from scoring.shapes import shape_of
+from scoring.shapes import Shape, shape_of
 from scoring.sides import MAX_SIDE_METRICS
 from scoring.solution import Solution
 
@@ -63,7 +64,7 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
             name: None if value is None else round_significant(value, SIDE_DIGITS)
             for name, value in exact.side.items()
         },
-        reliability=_public_bins(public) if shape.suits(get_metric("ece"), predictions) else [],
+        reliability=_public_bins(public, shape),
         histogram=shape.histogram(predictions),
         notes=metric.notes(exact.score, task),
     )
@@ -82,16 +83,25 @@ def defined_score(metric: Metric, sample: Sample) -> float:
     return score
 
 
-def _public_bins(sample: Sample) -> list[Bin]:
-    """Reliability bins with no edges and rounded counts: exact ones would tell which rows are public."""
+def _public_bins(sample: Sample, shape: Shape) -> list[Bin]:
+    """Reliability bins with no edges and rounded counts: exact ones would tell which rows are public.
+
+    For quantiles, each is a level with the share of the outcomes below it.
+    """
+    if shape.levels:
+        bins = level_bins(sample, shape.levels, MIN_BIN_ROWS)
+        return [_rounded(each)._replace(predicted=each.predicted) for each in bins]
+    if not shape.suits(get_metric("ece"), sample.predictions):
+        return []
     count = min(BINS, len(sample.levels.order) // MIN_BIN_ROWS)
     if count < 2:
         return []
-    return [
-        Bin(
-            round_significant(predicted, DIAGRAM_DIGITS),
-            round_significant(observed, DIAGRAM_DIGITS),
-            int(round_significant(rows // 10 * 10, DIAGRAM_DIGITS)),
-        )
-        for predicted, observed, rows in quantile_bins(sample, count, MIN_BIN_ROWS).bins()
-    ]
+    return list(map(_rounded, quantile_bins(sample, count, MIN_BIN_ROWS).bins()))
+
+
+def _rounded(exact: Bin) -> Bin:
+    return Bin(
+        round_significant(exact.predicted, DIAGRAM_DIGITS),
+        round_significant(exact.observed, DIAGRAM_DIGITS),
+        int(round_significant(exact.rows // 10 * 10, DIAGRAM_DIGITS)),
+    )

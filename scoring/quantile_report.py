@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.arrays import Ints
-from scoring.calibration import BINS, Bin
 from scoring.faults import Refusal
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.metrics.quantiles import as_matrix, place_of
+from scoring.quantile_calibration import share_below, spread_places
 from scoring.uncertainty import score_covariance
 
 MAX_INTERVALS = 4
@@ -59,38 +59,13 @@ def quantile_report(sample: Sample, metric: Metric, name_rows: RowNamer | None =
     )
 
 
-def share_below(sample: Sample, levels: tuple[float, ...], place: int) -> float:
-    """Outcomes that equal the quantile count as far as they bring the share nearer to its level.
-
-    Otherwise the true quantiles of a count would look miscalibrated.
-    """
-    quantile = as_matrix(sample.p)[:, place]
-    below, up_to = (
-        sample.mean(np.float64(1) * is_so) for is_so in (sample.y < quantile, sample.y <= quantile)
-    )
-    return min(max(levels[place], below), up_to)
-
-
-def level_bins(sample: Sample, levels: tuple[float, ...], min_rows: int) -> list[Bin]:
-    """Levels against their shares: no more figures than a reliability diagram of these rows would have."""
-    rows = sample.size if sample.part.weights is None else int(np.count_nonzero(sample.part.weights))
-    if (most := min(BINS, rows // min_rows)) < 2:
-        return []
-    return [Bin(levels[place], share_below(sample, levels, place), rows) for place in _few(len(levels), most)]
-
-
 def nested_ends(levels: tuple[float, ...] | list[float]) -> list[tuple[int, int]]:
     """The places of a few central intervals' ends, the widest first. The outermost pair is always one."""
     last = len(levels) - 1
     mirrored = [(low, place_of(1 - level, tuple(levels))) for low, level in enumerate(levels) if level < 0.5]
     ends = [(0, last)] * (last > 0) + [(low, high) for low, high in mirrored if high is not None]
     ends = list(dict.fromkeys(ends))
-    return [ends[place] for place in _few(len(ends), MAX_INTERVALS)]
-
-
-def _few(count: int, most: int) -> list[int]:
-    """Evenly spread places, with the first and the last."""
-    return [round(place) for place in np.linspace(0, count - 1, min(count, most)).tolist()]
+    return [ends[place] for place in spread_places(len(ends), MAX_INTERVALS)]
 
 
 def _interval(sample: Sample, levels: tuple[float, ...], ends: tuple[int, int]) -> IntervalFigures:

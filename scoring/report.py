@@ -14,6 +14,7 @@ from scoring.histogram import Histogram, histogram
 from scoring.language import ngettext
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.metrics.classes import tally
+from scoring.quantile_report import QuantileReport, RowNamer, quantile_report
 from scoring.shapes import shape_of
 from scoring.sides import side_choices
 from scoring.solution import Part
@@ -64,10 +65,16 @@ class SubmissionReport:
     confusion: Confusion | None
     confidence: list[Bin] | None  # several classes: the top probability against how often it was right
     truth: TruthReport | None
+    quantiles: QuantileReport | None = None
 
 
 def report(
-    part: Part, task: Task, metric: Metric, predictions: Floats, sides: Iterable[Metric] = ()
+    part: Part,
+    task: Task,
+    metric: Metric,
+    predictions: Floats,
+    sides: Iterable[Metric] = (),
+    name_rows: RowNamer | None = None,
 ) -> SubmissionReport:
     """A submission's report. `predictions` were read as `metric` needs; `sides` bring their parameters."""
     if faults := metric.check_labels(part, task):
@@ -90,6 +97,7 @@ def report(
         confusion=confusion(sample) if "accuracy" in figures else None,
         confidence=confidence(sample) if shape.is_class_probabilities else None,
         truth=against_truth(sample) if means and part.truth is not None else None,
+        quantiles=quantile_report(sample, metric, name_rows) if shape.levels else None,
     )
 
 

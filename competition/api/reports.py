@@ -18,6 +18,7 @@ from scoring.comparison import Estimate
 from scoring.consistency import CurvePoint
 from scoring.histogram import Histogram
 from scoring.metrics import Method
+from scoring.quantile_report import QuantileReport
 from scoring.report import Confusion, Spread
 from scoring.task import Kind
 from scoring.truth import TruthReport
@@ -53,12 +54,13 @@ class FullReportOut(Schema):
     confusion: Confusion | None
     confidence: list[AsObject[Bin]] | None
     truth: TruthReport | None
+    quantiles: QuantileReport | None
 
 
 class PublicReportOut(Schema):
     score: float | None = Field(description="Null with no public board")
     side: dict[str, float | None]
-    reliability: list[AsObject[Bin]]
+    reliability: list[AsObject[Bin]] = Field(description="For quantiles: levels, and the shares below them")
     no_diagram: str = Field(description="Why `reliability` is empty")
     histogram: AsObject[Histogram] | None = Field(description="Of the predictions for all test rows")
 

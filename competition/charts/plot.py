@@ -67,10 +67,10 @@ class Plot:
     def upright(self, x: float, key: str = "") -> None:
         self.line([(x, self.y.start), (x, self.y.end)], 0, key, "guide")
 
-    def band(self, low: Sequence[Point], high: Sequence[Point], key: str = "") -> None:
+    def band(self, low: Sequence[Point], high: Sequence[Point], key: str = "", series: int = 0) -> None:
         outline = markup.path(map(self.pixel, [*low, *reversed(high)])) + "z"
-        self._clipped.append(element("path", "chart-band chart-s0", d=outline))
-        self._swatch(key, "chart-band chart-s0")
+        self._clipped.append(element("path", f"chart-band chart-s{series}", d=outline))
+        self._swatch(key, f"chart-band chart-s{series}")
 
     def box(self, corner: Point, opposite: Point, series: int = 1, key: str = "", kind: str = "bar") -> None:
         (x0, y0), (x1, y1) = self.pixel(corner), self.pixel(opposite)

@@ -14,6 +14,7 @@ from competition.charts.calibration_charts import (
 from competition.charts.chart import Cell, Chart, number, percent, sentences, shows_the_top
 from competition.charts.distributions import error_terms, histogram
 from competition.charts.plot import Plot, Point
+from competition.charts.quantile_charts import quantile_charts
 from competition.charts.scales import Axis, Tick
 from scoring.calibration import Bin
 from scoring.language import _, ngettext
@@ -24,6 +25,8 @@ from scoring.truth import TruthHistograms, TruthReport
 
 def report_charts(report: SubmissionReport) -> list[Chart]:
     """Every chart that suits the submission, in reading order."""
+    if report.quantiles:
+        return quantile_charts(report.quantiles)
     found = []
     probabilities = report.kind is Kind.BINARY
     if report.residuals and report.calibration:

@@ -79,7 +79,8 @@ class Competition:
         """Sends a file, a DataFrame, a Series or an array, and waits up to `wait` seconds for the score.
 
         Predictions that carry no ids need `rows`: the table that they were predicted from, or its ids.
-        A matrix of probabilities needs `classes`: the class of each column.
+        A matrix of probabilities needs `classes`: the class of each column. A matrix of quantiles has
+        a column for each level, rising, and an interval its lower and upper bounds.
         """
         file, path = self._as_file(predictions, rows, classes), f"{self.path}/submissions"
         fields = {
@@ -125,7 +126,7 @@ class Competition:
             return Path(predictions).name, Path(predictions).read_bytes()
         from .frames import predictions_csv
 
-        names = self._layout["id_column"], self._layout["target"]
+        names = self._layout["id_column"], self._layout["target"], self._layout.get("quantile_columns", ())
         return "predictions.csv", predictions_csv(predictions, rows, classes, *names)
 
     def _wait_for_score(self, submission: dict[str, Any], wait: float) -> dict[str, Any]:

@@ -24,21 +24,44 @@ def read_table(content: bytes, numeric: set[str]) -> pd.DataFrame:
 
 
 def predictions_csv(
-    predictions: Any, rows: Any, classes: Sequence[object] | None, id_column: str, target: str
+    predictions: Any,
+    rows: Any,
+    classes: Sequence[object] | None,
+    id_column: str,
+    target: str,
+    levels: Sequence[str] = (),
 ) -> bytes:
-    """Each prediction beside its id. Wherever the pairing would be a guess, this refuses."""
+    """Each prediction beside its id. Wherever the pairing would be a guess, this refuses.
+
+    `levels` name the columns of a bare matrix of quantiles, whose order is not in doubt as they must rise.
+    """
     predictions, rows = _from_polars(predictions), _from_polars(rows)
+    if isinstance(predictions, pd.DataFrame) and rows is None and "output_type_id" in predictions.columns:
+        if predictions.index.name is not None:
+            predictions = predictions.reset_index()
+        return _csv(predictions)  # a hub's long form, which may name its rows by their unit and time
     if isinstance(predictions, pd.DataFrame) and (own := _id_name(predictions, id_column)) is not None:
         ids, values = predictions[own], predictions.drop(columns=own)
     else:
         values = _as_frame(predictions)
         is_labelled = isinstance(predictions, pd.Series | pd.DataFrame)
         ids = _ids_for(values.index if is_labelled else None, len(values), rows, id_column)
+    if levels and classes is None and list(values.columns) == list(range(values.shape[1])):
+        if values.shape[1] != len(levels):
+            message = (
+                f"Give a column for each of {', '.join(levels)}. These predictions have {values.shape[1]}."
+            )
+            raise problem("wrong_columns", message)
+        values = values.set_axis(list(levels), axis="columns")
     values = _named(values, classes, target).reset_index(drop=True)
-    # The shortest text of a float32 reads back as another float64.
-    values = values.astype({name: "float64" for name, kind in values.dtypes.items() if kind.kind == "f"})
     values.insert(0, id_column, np.asarray(ids), allow_duplicates=True)
-    return str(values.to_csv(index=False)).encode()
+    return _csv(values)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    # The shortest text of a float32 reads back as another float64.
+    table = table.astype({name: "float64" for name, kind in table.dtypes.items() if kind.kind == "f"})
+    return str(table.to_csv(index=False)).encode()
 
 
 def _from_polars(table: Any) -> Any:

@@ -1,11 +1,12 @@
 """The full report of a submission, on the private rows."""
 
+from functools import partial
 from itertools import chain
 
 from competition.core.refusals import Invalid, NotReady
 from competition.hosting.access import Access
-from competition.hosting.models import Scoring
-from competition.hosting.stored import solution_of
+from competition.hosting.models import Dataset, Scoring
+from competition.hosting.stored import read_columns, solution_of
 from competition.leaderboards.analyses import (
     AnalysisRequest,
     AnalysisResult,
@@ -19,8 +20,10 @@ from competition.leaderboards.history import SubmissionView
 from competition.leaderboards.inputs import PredictionsFile, file_of, values_in, with_files
 from competition.leaderboards.records import final_pick_ids
 from competition.submissions.models import Submission
+from scoring.arrays import Ints
 from scoring.language import _
 from scoring.report import SubmissionReport, report
+from scoring.task import TEST_FILE
 
 # Up to this many predicted values, a report takes less time than a page does to arrive.
 _QUICK_VALUES = 10_000
@@ -52,9 +55,18 @@ def prepare_reports(access: Access) -> None:
 @analysis_function("report")
 def compute_report(scoring: Scoring, file: PredictionsFile) -> SubmissionReport:
     solution = solution_of(scoring)
-    return report(
-        solution.private, solution.task, scoring.metric, values_in(file, scoring), scoring.side_metrics
-    )
+    values, name_rows = values_in(file, scoring), partial(_name_rows, scoring.dataset)
+    return report(solution.private, solution.task, scoring.metric, values, scoring.side_metrics, name_rows)
+
+
+def _name_rows(dataset: Dataset, rows: Ints) -> tuple[str, list[str]]:
+    """The unit of these test rows and their times, as the test file spells them, if it has them."""
+    units, times = dataset.structure.unit_columns, dataset.structure.time_columns
+    if not times:
+        return "", []
+    cells = read_columns(dataset.files[TEST_FILE]["key"], (*units, *times)).take(rows).to_pylist()
+    name = " ".join(cells[0][column] or "" for column in units)
+    return name, ["-".join(row[column] or "" for column in times) for row in cells]
 
 
 def is_small(scoring: Scoring, max_values: int) -> bool:

@@ -16,6 +16,7 @@ class FileLayout:
     target: str
     files: list[str]  # those that students get
     numeric: dict[str, list[str]]  # by file; its other columns are text
+    quantile_columns: list[str]  # a submission's, if they are quantiles or an interval
 
 
 def layout_of(access: Access) -> FileLayout:
@@ -26,7 +27,8 @@ def layout_of(access: Access) -> FileLayout:
     by_file = {name: predicted if name == SAMPLE_FILE else numeric for name in names}
     if access.can_see_solution:
         by_file[SOLUTION_FILE] = [*numeric, "Weight", "Truth"]
-    return FileLayout(task.id_column, task.target_column, names, by_file)
+    quantiles = list(scoring.shape.columns) if scoring.shape.levels else []
+    return FileLayout(task.id_column, task.target_column, names, by_file, quantiles)
 
 
 def header_of(access: Access, name: str) -> list[str]:

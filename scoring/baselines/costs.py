@@ -61,6 +61,9 @@ class Cost:
         """In seconds."""
         return float(self.start + self.fit_row * rows * (rows / _USUAL_ROWS) ** self.growth) / 1e6
 
+    def times(self, count: int) -> "Cost":
+        return Cost(count * self.start, count * self.fit_row, count * self.predict_row, self.growth)
+
     def predicting(self, rows: float) -> float:
         """In seconds."""
         return self.predict_row * rows / 1e6

@@ -12,6 +12,7 @@ from scoring.baselines.sampling import Outcomes
 from scoring.language import _
 from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.metrics import Metric, Sample
+from scoring.quantile_calibration import spread_places
 from scoring.shapes import Pooling, Rule, Shape, shape_of
 from scoring.solution import Part
 from scoring.structure import Structure
@@ -19,6 +20,8 @@ from scoring.task import Task
 
 # From a model's estimates and the rows' exposure to predictions.
 Predictor = Callable[[Floats, Floats | None], Floats]
+
+_MAX_FITTED_LEVELS = 9
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,22 @@ class Loss:
     is_poisson: bool = False
     quantile: float | None = None
     power: float = 1  # under Poisson's log link, the variance is the mean to this power
+    levels: tuple[float, ...] = ()  # of several quantiles at once
+
+    @property
+    def by_level(self) -> list["Loss"]:
+        """The losses to fit one by one: for all the levels, or for a few with the outermost."""
+        places = spread_places(len(self.levels), _MAX_FITTED_LEVELS)
+        return [Loss(quantile=self.levels[place]) for place in places]
 
     def best_constant(self, y: Floats, weights: Floats | None) -> Floats:
-        """The mean, the quantile or the classes' shares."""
+        """The mean, the quantiles or the classes' shares."""
         if self.classes:
             totals = np.bincount(y.astype(int), weights, minlength=self.classes)
             return np.asarray(totals / totals.sum())
-        if self.quantile is None:
+        if (aim := self.levels or self.quantile) is None:
             return np.asarray(np.average(y, weights=weights))
-        return np.asarray(np.quantile(y, self.quantile, weights=weights, method="inverted_cdf"))
+        return np.asarray(np.quantile(y, aim, weights=weights, method="inverted_cdf"))
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,8 @@ class Goal:
 
     @cached_property
     def loss(self) -> Loss:
+        if self.shape.levels:
+            return Loss(levels=self.shape.levels)
         quantile = None if self.task.classes else self.metric.aimed_quantile
         is_poisson = self.mean_model == "poisson" and quantile is None
         return Loss(len(self.task.classes), is_poisson, quantile, self.metric.variance_power)
@@ -80,7 +92,7 @@ class Goal:
     def linear_title(self) -> str:
         if self.task.classes:
             return _("Logit") if self.task.is_binary else _("Multinomial logit")
-        if self.loss.quantile is not None:
+        if self.loss.quantile is not None or self.loss.levels:
             return _("Median regression") if self.loss.quantile == 0.5 else _("Quantile regression")
         if self.loss.is_poisson:
             titles: dict[float, str] = {1: _("Poisson regression"), 2: _("Gamma regression")}
@@ -124,7 +136,9 @@ class Goal:
         repair, repair_words = (np.asarray, "") if is_direct else self._repair(rows, estimates)
 
         def of(rule: Rule) -> Predictor:
-            return lambda raw, exposure: rule(repair(raw) if exposure is None else repair(raw) * exposure)
+            return lambda raw, exposure: rule(
+                repair(raw) if exposure is None else (repair(raw).T * exposure).T
+            )
 
         options = [
             (of(rule), words or repair_words)
@@ -148,6 +162,9 @@ class Goal:
 
     def _repair(self, rows: Outcomes, estimates: Floats) -> tuple[Rule, str]:
         response, weights = self.response(rows), rows.fitting_weights
+        if self.loss.levels:
+            shifts = self.loss.best_constant(response - estimates, weights)
+            return lambda raw: raw[:, None] + shifts, _("with the quantiles of its cross-validated errors")
         if self.loss.quantile is not None:
             shift = self.loss.best_constant(response - estimates, weights)
             words = _("shifted by the {quantile:g} quantile of its errors", quantile=self.loss.quantile)
@@ -172,6 +189,8 @@ class Goal:
             return _("The one class that scores best on the training rows")
         if self.task.classes:
             return _("The class shares of the training rows")
+        if self.loss.levels:
+            return _("The quantiles of the training rows")
         if self.metric.is_aim_searched or (self.metric.row_importance and self.metric.aimed_quantile):
             return _("The value that scores best on the training rows")
         if (aim := self.metric.aimed_quantile) is not None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
@@ -41,6 +42,19 @@ class FittedModel:
 
 
 @dataclass(frozen=True, eq=False)
+class ByLevel:
+    """A fit for each of a few levels. Any between them are interpolated, exactly so for a normal outcome."""
+
+    fits: list[FittedModel]
+    loss: Loss
+
+    def predict(self, x: Floats) -> Floats:
+        known = ndtri([each.quantile for each in self.loss.by_level])
+        shares = np.array([np.interp(ndtri(self.loss.levels), known, one) for one in np.eye(len(known))])
+        return np.asarray(np.column_stack([fit.predict(x) for fit in self.fits]) @ shares)
+
+
+@dataclass(frozen=True, eq=False)
 class Learner:
     model: ModelSpec
     loss: Loss
@@ -51,6 +65,11 @@ class Learner:
     def fit(
         self, x: Floats, y: Floats, setting: tuple[float, ...], weights: Floats | None = None
     ) -> FittedModel:
+        if self.loss.levels:
+            fits = [replace(self, loss=each).fit(x, y, setting, weights) for each in self.loss.by_level]
+            is_constant = fits[0].estimator is None
+            text = fits[0].text if is_constant else _("{settings}, for each quantile", settings=fits[0].text)
+            return FittedModel(ByLevel(fits, self.loss), text, np.zeros(()))
         classes, present = self.loss.classes, len(np.unique(y))
         centre = self.loss.best_constant(y, weights)
         if present == 1 or (classes and present == len(y)) or not np.ptp(x, axis=0).any():
@@ -66,6 +85,11 @@ class Learner:
         last_step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         weighting = {} if weights is None else {f"{last_step}sample_weight": weights / weights.mean()}
         return FittedModel(estimator.fit(x, outcome, **weighting), text, centre, spread)
+
+    def count_parameters(self, fit: FittedModel) -> int | None:
+        if not isinstance(fit.estimator, ByLevel):
+            return None if fit.estimator is None else self.model.parameters(fit.estimator)
+        return sum(self.count_parameters(each) or 0 for each in fit.estimator.fits) or None
 
 
 @contextmanager

@@ -214,7 +214,7 @@ def _leaves(estimator: Estimator) -> int:
 
 
 def _aims_at_the_mean(loss: Loss) -> bool:
-    return loss.quantile is None
+    return loss.quantile is None and not loss.levels
 
 
 def _weights(network: Estimator) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.baselines.costs import Cost, ProblemSize
-from scoring.baselines.decisions import Goal, Predictor
+from scoring.baselines.decisions import Goal, Loss, Predictor
 from scoring.baselines.features import Design
 from scoring.baselines.learning import FittedModel, Learner
 from scoring.baselines.models import MODELS
@@ -48,7 +48,9 @@ class Tuned:
 class Search:
     def __init__(self, name: str, design: Design, outcomes: Outcomes, goal: Goal, seed: int) -> None:
         self.design, self.outcomes, self.goal = design, outcomes, goal
-        self.learner = Learner(MODELS[name], goal.loss, design.continuous, seed)
+        # A model that can't aim at quantiles is fitted once, and its errors give them.
+        loss = Loss() if goal.loss.levels and not MODELS[name].is_direct(goal.loss) else goal.loss
+        self.learner = Learner(MODELS[name], loss, design.continuous, seed)
         self.order = shuffled(outcomes.y, bool(goal.task.classes), seed)
         self.width = len(design.labels)
         width = self.width + (_SPLINE_COLUMNS * len(design.continuous) if name == "additive" else 0)
@@ -71,7 +73,7 @@ class Search:
         scored = slice(max(min(rows_to_predict // 4, _MAX_SCORED), search_rows))
         seen = y.take(scored)
         training_score = self.goal.score(seen, best.predictor(fit.predict(x[scored]), seen.exposure))
-        parameters = None if fit.estimator is None else self.learner.model.parameters(fit.estimator)
+        parameters = self.learner.count_parameters(fit)
         text = "; ".join(filter(None, (fit.text, best.predictor_text))) + "."
         return Tuned(
             fit, best, training_score, parameters, rows, text + self._cuts(rows, search_rows, trials)
@@ -85,8 +87,9 @@ class Search:
 
     def _cost(self, setting: tuple[float, ...]) -> Cost:
         learner = self.learner
-        shape = ProblemSize(self.width, len(learner.continuous), learner.loss, learner.effort)
-        return learner.model.cost(shape, *setting)
+        losses = learner.loss.by_level or [learner.loss]
+        shape = ProblemSize(self.width, len(learner.continuous), losses[0], learner.effort)
+        return learner.model.cost(shape, *setting).times(len(losses))
 
     def _effort(self, budget: float, rows_to_predict: int) -> float:
         """The share of its full size at which the model can be tried on the fewest rows, and applied."""

@@ -165,10 +165,10 @@ class _Asked:
         above = np.maximum(sample.y - sample.p[:, self.high], 0) / (1 - self.levels[self.high])
         return self.width(sample) + below + above
 
-    @property
-    def interval_code(self) -> Code:
+    def interval_code(self, divisor: str = "") -> Code:
         tails = f"{self.levels[self.low]:g}", f"{1 - self.levels[self.high]:g}"
         loss = "{u} - {l} + {most}({l} - y, 0) / {0} + {most}(y - {u}, 0) / {1}"
+        loss = f"({loss}){divisor}" if divisor else loss
         return _mean_code(
             loss.format(*tails, l=f"p[:, {self.low}]", u=f"p[:, {self.high}]", most="np.maximum"),
             loss.format(*tails, l=f"p[, {self.low + 1}]", u=f"p[, {self.high + 1}]", most="pmax"),
@@ -279,7 +279,7 @@ def _interval_score(asked: _Asked) -> Metric:
             "best interval is the true one, neither wider nor narrower."
         ),
         row_loss=asked.interval_score,
-        code=asked.interval_code,
+        code=asked.interval_code(),
         **asked.fields,
     )
 
@@ -302,6 +302,8 @@ def _msis(asked: _Asked) -> Metric:
         ),
         row_loss=lambda sample: asked.interval_score(sample) / _scale(sample),
         inputs=(SCALE,),
+        row_importance=lambda part: 1 / part.inputs[SCALE],
+        code=asked.interval_code(" / scale"),
         **asked.fields,
     )
 

@@ -132,7 +132,7 @@ class Quantiles(Shape):
         yield rule, ""
 
     def why_no_calibration(self, metric: Metric, edges: list[float]) -> str:
-        return _("The calibration of quantiles is shown in the full report, on the private rows.")
+        return ""
 
 
 class Interval(Quantiles):

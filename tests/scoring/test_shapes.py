@@ -113,7 +113,9 @@ def test_it_can_be_judged_reported_and_pooled(case):
     files = [case.model(seed) for seed in range(5)]
     crowd = average_of_teams(solution.private, task, metric, files)
     assert metric.sort_key(crowd.score) <= metric.sort_key(crowd.median_team)
-    assert bool(skills(solution.private, task, metric, "abcde", files)) == bool(public.reliability)
+    assert bool(skills(solution.private, task, metric, "abcde", files)) == bool(
+        public.reliability and not case.shape.levels
+    )
 
 
 def test_a_copy_is_found_and_honest_files_are_not(case):

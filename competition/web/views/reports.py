@@ -6,6 +6,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 
 from competition import charts
+from competition.charts.quantile_charts import quantile_calibration
 from competition.core.refusals import Invalid
 from competition.hosting.access import Access
 from competition.leaderboards import comparisons, reports
@@ -39,6 +40,8 @@ def _public_parts(access: Access, view: SubmissionView) -> dict[str, Any]:
     scoring = access.competition.scoring
     is_binary = scoring.dataset.task.is_binary
     diagram = [charts.reliability(view.reliability, probabilities=is_binary)] if view.reliability else []
+    if diagram and scoring.shape.levels:
+        diagram = [quantile_calibration(view.reliability, is_rounded=True)]
     return {
         "charts": [*diagram, *([charts.histogram(view.histogram)] if view.histogram else [])],
         "no_diagram": reports.why_no_diagram(scoring, view),
@@ -51,18 +54,21 @@ def _private_parts(access: Access, found: Submission, view: SubmissionView) -> d
     answer = reports.full_report(access, found)
     if (report := answer.value) is None:
         return {"is_waiting": answer.is_pending, "problem": answer.problem}
-    has_diagram = report.calibration or report.confidence
+    has_diagram = report.calibration or report.confidence or report.quantiles
     return {
         "report": report,
         "charts": charts.report_charts(report),
-        "figures": _figures(report),
+        "figures": _figures(access, report),
         "no_diagram": "" if has_diagram else reports.why_no_calibration(access.competition.scoring, view),
     }
 
 
-def _figures(*shown: SubmissionReport) -> list[tuple[Metric, list[float | None]]]:
+def _figures(access: Access, *shown: SubmissionReport) -> list[tuple[Metric, list[float | None]]]:
     """The ranking metric, then calibration, then the rest."""
-    ranking, *others = map(get_metric, dict.fromkeys(name for report in shown for name in report.figures))
+    scoring, names = access.competition.scoring, (name for report in shown for name in report.figures)
+    ranking, *others = (
+        get_metric(name).beside(scoring.metric, scoring.parameters) for name in dict.fromkeys(names)
+    )
     others.sort(key=lambda metric: metric not in calibration_family.METRICS)
     return [(metric, [report.figures.get(metric.name) for report in shown]) for metric in (ranking, *others)]
 
@@ -102,7 +108,7 @@ def _compared_parts(access: Access, pair: comparisons.SubmissionPair) -> dict[st
     if first and second:
         drawn = [{chart.title: chart for chart in charts.report_charts(each)} for each in (first, second)]
         titles = max(drawn, key=len) | drawn[0] | drawn[1]
-        parts["figures"] = _figures(first, second)
+        parts["figures"] = _figures(access, first, second)
         parts["chart_pairs"] = [
             [(name, own.get(title)) for name, own in zip(names, drawn, strict=True)] for title in titles
         ]
