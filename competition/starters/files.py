@@ -54,6 +54,7 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
     terms = _terms(scoring.dataset, goal, test)
     weight, kinds = terms.structure.weight_column, {term.kind for term in terms.derived}
     metric = _validated_by(scoring.metric, shape, bool(weight))
+    quantile = scoring.metric.aimed_quantile if shape.linear_model == "ols" else None
     return {
         "site": site,
         "slug": access.competition.slug,
@@ -74,7 +75,8 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         if any(term.is_category for term in terms.derived)
         else 5,  # for a level to have a dummy
         "shape": shape,
-        "model": goal.mean_model,
+        "model": "ols" if quantile else goal.mean_model,
+        "quantile": quantile and repr(quantile),  # the linear model then aims at it, in place of the mean
         "numeric_classes": task.target_column in numeric,
         # TRUE and True are one class, and the training file may have both.
         "any_case": all(truth_of(label) is not None for label in task.classes),

@@ -116,6 +116,12 @@ def policies():
     return table.assign(y=rng.poisson(years * np.exp(x) * (1 + table.w / 20)))
 
 
+def skewed():
+    return policies().assign(
+        y=lambda t: t.years * (5 + t[NUMBER] + np.random.default_rng(6).lognormal(size=400))
+    )
+
+
 def pupils():
     rng, school = np.random.default_rng(3), np.arange(400) // 10
     size = rng.normal(size=40)[school]
@@ -145,9 +151,12 @@ STRUCTURED = {
     "clusters": (pupils(), {"metric": "mse", "split": "group", "split_column": "school"}),
     "hours": (series(date=HOURS.strftime("%d/%m/%Y %H:%M")), BY_DATE),
     "panel": (panel(), {"metric": "mse", **OF_FIRMS}),
+    "quantile": (skewed(), {"metric": "pinball", "quantile": 0.8, **WEIGHTED}),
 }
 RARER = {
     "rates": (policies().eval("y = y - 1"), {"metric": "mse", "exposure_column": "years"}),
+    "median": (skewed(), {"metric": "mae"}),
+    "median rates": (skewed(), {"metric": "mae", "exposure_column": "years", **WEIGHTED}),
     "logs": (policies(), {"metric": "rmsle", "exposure_column": "years", **WEIGHTED}),
     "claims": (policies().eval("y = y > 1"), {"metric": "brier", "exposure_column": "years", **WEIGHTED}),
     "classes": (
