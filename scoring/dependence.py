@@ -129,7 +129,7 @@ def _variance_of_mean(length: float, rho: Floats) -> Floats:
 
 
 def shock_share(part: Part) -> float:
-    """The variance to allow for in the board's mean error, as a share of one row's, for shocks to periods.
+    """The variance to allow for in the board's mean error, over that of its errors, for shocks to periods.
 
     It is 0 where the periods are enough to measure those. In a single series every error is such a shock.
     """
@@ -137,7 +137,8 @@ def shock_share(part: Part) -> float:
     if not 0 < length < _MIN_PERIODS:
         return 0
     lasting = float(_variance_of_mean(length, np.array(_MAX_AUTOCORRELATION)))
-    return max(_SHARED_VARIANCE, length / len(part.rows)) * lasting
+    share = min(max(_SHARED_VARIANCE, length / len(part.rows)) * lasting, _MAX_AUTOCORRELATION)
+    return share / (1 - share)  # what lasts is missing from the spread that the board shows
 
 
 class Dependence(NamedTuple):
