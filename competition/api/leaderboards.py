@@ -11,6 +11,7 @@ from ninja import Field, Query, Schema
 from competition.api.auth import Request, Router
 from competition.api.schemas import FILE_ANSWER
 from competition.hosting.access import Access, board_access
+from competition.hosting.weighting import weighting_of
 from competition.leaderboards.analyses import Progress
 from competition.leaderboards.boards import BoardKind, BoardRow
 from competition.leaderboards.display import BoardDisplay, board_display
@@ -57,6 +58,7 @@ _AFTER_RANK = list(RowOut.model_fields)[1:]
 class BoardOut(Schema):
     board: BoardKind
     metric: str
+    weighted: bool = Field(description="Whether rows count in proportion to their weights")
     total: int
     honest_ranks: Progress | None = Field(description="On the private board")
     rows: list[RowOut]
@@ -94,6 +96,7 @@ def get_leaderboard(request: Request, slug: str, window: Query[Window]) -> HttpR
         {
             "board": board.kind,
             "metric": access.competition.scoring.metric.name,
+            "weighted": weighting_of(access.competition.scoring).is_weighted,
             "total": len(board.rows),
             "honest_ranks": display.ranks and display.ranks.status,
         }

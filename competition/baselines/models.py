@@ -5,6 +5,7 @@ from django.db import models
 
 from competition.core.models import Job, Status
 from competition.hosting.models import Competition, Dataset, Scoring
+from competition.hosting.weighting import training_weights
 from competition.submissions.models import Submission
 from scoring.task import TEST_FILE, TRAIN_FILE
 
@@ -51,9 +52,15 @@ class Fit(models.Model):
 
 
 def problem_digest(scoring: Scoring) -> str:
-    """A digest of all that a fit depends on. The solution is no part of it."""
+    """A digest of all that a fit depends on. Of the solution, that is only which column has its weights."""
     dataset = scoring.dataset
     files = [dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)]
     values = [value for _name, value in sorted(scoring.parameters.items())] or [None]  # as in stored digests
     parts = [scoring.metric_name, *values, dataset.task_json, files]
+    # Release 0.1.0's digests have no weights, so these count once a correction has changed them.
+    first = dataset.scorings.order_by("pk").first() or scoring
+    if first.solution != scoring.solution and (weights := training_weights(scoring)) != training_weights(
+        first
+    ):
+        parts.append(weights)
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

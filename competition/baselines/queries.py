@@ -4,15 +4,13 @@ from dataclasses import replace
 
 from competition.baselines.models import BaselineChoice, Fit
 from competition.hosting.models import Competition, Scoring
-from competition.hosting.weighting import weighting_of
+from competition.hosting.weighting import training_weights
 from scoring.baselines import BASELINES, Baseline, Goal
 
 
 def goal_of(scoring: Scoring) -> Goal:
-    """With the weights that students are told of, if the training rows have them."""
-    dataset, weight = scoring.dataset, weighting_of(scoring).column
-    is_in_train = any(column["name"] == weight for column in dataset.columns)
-    structure = replace(dataset.structure, weight_column=weight if is_in_train else "")
+    dataset = scoring.dataset
+    structure = replace(dataset.structure, weight_column=training_weights(scoring))
     return Goal(dataset.task, scoring.metric, structure, tuple(column["name"] for column in dataset.columns))
 
 

@@ -66,6 +66,12 @@ def weighting_of(scoring: Scoring) -> Weighting:
         return Weighting(bool(named), named)
 
 
+def training_weights(scoring: Scoring) -> str:
+    """The column of the weights that students are told of, if the training rows have it."""
+    name = weighting_of(scoring).column
+    return name if any(column["name"] == name for column in scoring.dataset.columns) else ""
+
+
 @cached(LRUCache(256), key=lambda scoring: scoring.solution, lock=Lock())
 def _is_weighted(scoring: Scoring) -> bool:
     """Equal weights change no score, and are how a correction takes weights away."""

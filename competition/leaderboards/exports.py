@@ -45,7 +45,8 @@ def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
     )
     shown, rank_columns = board_display(access, kind), _RANK_COLUMNS if kind is BoardKind.PRIVATE else {}
     columns = ["rank", "team", "names", "emails", "score", *sides, *moves]
-    yield [*columns, "entries", "submission", "received_at", *rank_columns, "days_late"]
+    doubts = ["few_rows_decide"] if rank_columns else []
+    yield [*columns, "entries", "submission", "received_at", *rank_columns, "days_late", *doubts]
     for row in shown.board.rows:
         rank = shown.rank_of(row)
         people = members.get(row.team_id or 0, [])
@@ -62,6 +63,7 @@ def _board_table(access: Access, kind: BoardKind) -> Iterator[list[object]]:
             _local(access, row.received_at),
             *(getattr(rank, name, None) for name in rank_columns.values()),
             row.days_late,
+            *(getattr(rank, name, None) for name in doubts),
         ]
 
 

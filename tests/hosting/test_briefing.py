@@ -7,7 +7,8 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from competition.baselines.queries import goal_of
+from competition.baselines.queries import fits_of, goal_of
+from competition.baselines.table import baseline_rows
 from competition.client.competitions import description_of
 from competition.core.outages import StorageUnavailable
 from competition.hosting import series, stored, weighting
@@ -140,6 +141,10 @@ def test_weights_are_stated_wherever_a_score_is_explained(cast):
     assert "Σ w (p − y)² / Σ w" in description_of(told(contest))
     assert told(contest)["evaluation"]["weighted"]
     assert cast.ann.get(f"/submissions/{submission}/report").json()["weighted"]
+    assert cast.ann.get(f"{contest.path}/leaderboard").json()["weighted"]
+    contest.reveal()
+    for path in ("projector", "ceremony", "debrief"):
+        assert COUNTS in text_of(contest, path, cast.teacher)
 
 
 def test_no_column_is_named_before_the_data_is_handed_out(cast):
@@ -176,6 +181,21 @@ def test_corrections_change_what_is_said_of_the_weights(cast):
     correct(contest, Weight=contest.solution.index + 1)
     assert "weights are not handed out" in told(contest)["evaluation"]["description"]
     assert "The solution was corrected. " + COUNTS in text_of(contest)
+
+
+def test_a_correction_of_the_weights_alone_fits_the_baselines_again(cast):
+    def linear():
+        drain()
+        return next(row for row in baseline_rows(contest.access(cast.teacher)) if row.name == "linear")
+
+    contest = cast.contest(weight_column="education")
+    weighted = linear().training_score
+    correct(contest, wage=contest.solution.wage + 1)
+    assert all(fit.is_current and not fit.job for fit in fits_of(contest.competition).values())
+    correct(contest, Weight=1)
+    assert linear().training_score != pytest.approx(weighted)
+    correct(contest)
+    assert linear().training_score == pytest.approx(weighted)
 
 
 @pytest.mark.parametrize("metric", all_metrics(), ids=lambda metric: metric.name)

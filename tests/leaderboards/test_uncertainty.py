@@ -9,7 +9,7 @@ from competition.hosting.models import Scoring
 from competition.hosting.stored import solution_of
 from scoring.dependence import Dependence
 from tests.support import data
-from tests.support.cast import drain
+from tests.support.cast import body_of, drain
 
 PANEL = {"data": data.panel(30, 40), "target": "sales", "unit_column": "firm", "time_column": "year"}
 
@@ -42,6 +42,8 @@ def test_a_few_rows_decide_in_place_of_an_interval(cast, contest):
     drain()
     rows = [row for row in contest.rows("private") if not row["baseline"]]
     assert [row["few_rows_decide"] for row in rows] == [False, True]
+    exported = data.from_csv(body_of(cast.teacher.get(f"{contest.path}/leaderboard.csv", board="private")))
+    assert exported.few_rows_decide.dropna().tolist() == [False, True]
     assert rows[1]["interval"][0] < rows[1]["score"] < rows[1]["interval"][1]
     assert cast.ann.web.get(f"{contest.page}/leaderboard").text.count("A few rows decide this score") == 1
     page = f"{contest.page}/submissions/compare?first={sent[0]}&second={sent[1]}"

@@ -15,6 +15,7 @@ from competition.core.links import absolute_url
 from competition.courses.models import domains_in
 from competition.hosting.access import Access
 from competition.hosting.timeline import Phase, last_moment
+from competition.hosting.weighting import weighting_of
 from competition.leaderboards.boards import BoardKind
 from competition.leaderboards.projector import biggest_climbers, final_ranks, public_top
 from competition.leaderboards.records import team_records
@@ -107,6 +108,7 @@ def _render(request: HttpRequest, access: Access, template: str, **context: Any)
         "course": access.course,
         "competition": competition,
         "metric": competition.scoring.metric,
+        "weighting": weighting_of(competition.scoring),
     }
     return render(request, template, frame | context)
 
