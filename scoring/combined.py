@@ -67,7 +67,7 @@ def combine(metrics: Sequence[Metric], weights: Sequence[float] = ()) -> Metric:
         constant_wins=any(each.constant_wins for each in metrics),
         bounds=(float(ends[0]), float(ends[1])),
         row_loss=(lambda sample: row_losses(metric, sample)) if is_mean_loss else None,
-        compute=lambda sample: _score(terms, samples_by_target(metric, sample)),
+        compute=lambda sample: _score(metric, sample),
         influence=None if Method.BOOTSTRAP in methods else lambda sample: _influence(terms, metric, sample),
         influence_method=methods.pop() if len(methods) == 1 else Method.DELTA,
         inputs=tuple(dict.fromkeys(name for each in metrics for name in each.inputs)),
@@ -93,6 +93,16 @@ def parts_of(metric: Metric, task: Task) -> list[Metric]:
         )
         for index, (term, target) in enumerate(zip(metric.terms, task.targets, strict=True))
     ]
+
+
+def total_score(metric: Metric, scores: Sequence[float | None]) -> float | None:
+    """The score that these scores of the targets make. None if any is."""
+    total = 0.0
+    for term, share, score in zip(metric.terms, metric.shares, scores, strict=True):
+        if score is None:
+            return None
+        total += _Term(term, share, metric.direction).counted(score)
+    return total
 
 
 def samples_by_target(metric: Metric, sample: Sample) -> Iterator[Sample]:
@@ -139,9 +149,10 @@ class _Term:
         return f"({self.best:g} − {self.metric.title})" if self.is_turned else self.metric.title
 
 
-def _score(terms: Sequence[_Term], samples: Iterator[Sample]) -> float:
-    scores = [term.metric.score(own) for term, own in zip(terms, samples, strict=True)]
-    return sum(math.nan if s is None else term.counted(s) for term, s in zip(terms, scores, strict=True))
+def _score(metric: Metric, sample: Sample) -> float:
+    pairs = zip(metric.terms, samples_by_target(metric, sample), strict=True)
+    total = total_score(metric, [term.score(own) for term, own in pairs])
+    return math.nan if total is None else total
 
 
 def _part_score(metric: Metric, index: int, sample: Sample) -> float:

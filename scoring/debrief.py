@@ -16,7 +16,8 @@ from scoring.feedback import defined_score
 from scoring.language import ngettext
 from scoring.metrics import Metric, Sample, get_metric
 from scoring.rounding import merge_ties
-from scoring.shapes import Pooling, shape_of
+from scoring.sample import predicted_class
+from scoring.shapes import Pooling, Shape, shape_of
 from scoring.solution import Part
 from scoring.task import Task
 
@@ -204,22 +205,21 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
     count = len(predictions)
     if not count:
         return None
-    pooling = shape_of(metric, task).pooling
+    shape = shape_of(metric, task)
     own_rows = Part(np.arange(len(part.rows)), part.y, part.weights, inputs=part.inputs)
     sizes = set(np.rint(np.geomspace(1, count, _MAX_AVERAGES)).astype(int).tolist())
-    voting = pooling is Pooling.VOTE
-    total = np.zeros((len(part.rows), len(task.classes)), np.int32) if voting else np.zeros(())
+    pools = list(map(_Pool, shape.each))
     scores, averages = [], []
     for size, values in enumerate(predictions, start=1):
         sample = Sample(part, values, task)
         scores.append(defined_score(metric, sample))
-        if voting:
-            total[own_rows.rows, sample.predicted_class] += 1
-        else:
-            total = total + (mid_ranks(sample.p) if pooling is Pooling.RANK else sample.p)
+        for pool, own in zip(pools, shape.split(sample.p), strict=True):
+            pool.add(own)
         if size in sizes:
-            average = total.argmax(axis=1).astype(np.float64) if voting else total / size
+            pooled = [pool.average(size) for pool in pools]
+            average = np.column_stack(pooled) if task.targets else pooled[0]
             averages.append((size, defined_score(metric, Sample(own_rows, average, task))))
+    poolings = {each.pooling for each in shape.each}
     score = averages[-1][1]
     own, *others = merge_ties(map(metric.sort_key, [score, *scores]))
     return Crowd(
@@ -229,5 +229,25 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
         best_team=min(scores, key=metric.sort_key),
         median_team=float(np.median(scores)),
         averages=averages,
-        combined_by=pooling,
+        combined_by=poolings.pop() if len(poolings) == 1 else Pooling.MEAN,
     )
+
+
+class _Pool:
+    """The running total of one target's predictions."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.total: Floats = np.zeros(())
+
+    def add(self, values: Floats) -> None:
+        if self.shape.pooling is not Pooling.VOTE:
+            self.total = self.total + (mid_ranks(values) if self.shape.pooling is Pooling.RANK else values)
+            return
+        if not self.total.ndim:
+            self.total = np.zeros((len(values), len(self.shape.task.classes)), np.float32)
+        self.total[np.arange(len(values)), predicted_class(values, self.shape.task)] += 1
+
+    def average(self, teams: int) -> Floats:
+        is_vote = self.shape.pooling is Pooling.VOTE
+        return np.asarray(self.total.argmax(axis=1) if is_vote else self.total / teams, np.float64)

@@ -57,6 +57,8 @@ def export_competition(access: Access) -> Download:
         **{f"{name}_file": f"{name}.md" for name in texts},
         "metric": plan.metric or open_metric,
         **plan.parameters,
+        "target_metrics": plan.target_metrics or None,
+        "target_weights": plan.target_weights or None,
         "side_metrics": _side_metrics(competition, plan),
         "ladder": plan.ladder,
         **names,
@@ -80,6 +82,8 @@ def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
     recipe, made = plan.recipe.to_json(), plan.recipe.made
     assert made is not None
     del recipe["made"]
+    if recipe.pop("more_targets"):
+        recipe["target"] = plan.recipe.targets
     is_plain = not (made.unit_columns or made.time_columns or made.split.needs_column)
     if plan.recipe.split == Split.AUTOMATIC and (plan.is_one_table or is_plain):
         recipe["split"] = str(made.split if plan.is_one_table else Split.ROWS)
@@ -103,7 +107,9 @@ def _plan_in_force(competition: Competition) -> tuple[Plan, Simulation | None, l
     now, first = competition.scoring, ready_dataset(competition).scorings.earliest("pk")
     plan, simulation = Plan.of(now), simulation_of(competition)
     lost = [_FORMULA_LOST] if simulation else []
-    if (now.solution, now.metric_name) != (first.solution, first.metric_name):
+    if any(
+        getattr(now, name) != getattr(first, name) for name in ("solution", "metric_name", "target_metrics")
+    ):
         kept = kept_plan(competition)
         kept = replace(kept, recipe=replace(kept.recipe, seed=plan.recipe.seed))
         return kept, None, [_CORRECTED, *lost]
@@ -116,7 +122,7 @@ def _side_metrics(competition: Competition, plan: Plan) -> tuple[str, ...] | Non
     """None for the usual ones of a draft's automatic metric, so that they follow its target too."""
     usual = tuple(side.name for side in side_metrics(competition.scoring.metric, competition.scoring.task))
     is_open = not (plan.metric or competition.published_at) and plan.side_metrics == usual
-    return None if is_open else plan.side_metrics
+    return None if is_open or competition.scoring.task.targets else plan.side_metrics
 
 
 def _is_as_drawn(simulation: Simulation, recipe: Mapping[str, Any]) -> bool:

@@ -18,11 +18,16 @@ from scoring.structure import Structure
 from scoring.task import TEST_FILE, TRAIN_FILE, Task
 
 
+def charted_target(task: Task) -> Task:
+    """Of several, the first that has a mean."""
+    return next((each for each in task.each if not each.is_multiclass), task.each[0])
+
+
 def series_of(access: Access) -> SeriesSummary | None:
     """None without a time column, or for a target that has no mean."""
     access.require_data()
     dataset = ready_dataset(access.competition)
-    structure, task = dataset.structure, dataset.task
+    structure, task = dataset.structure, charted_target(dataset.task)
     if not structure.time_columns or task.is_multiclass:
         return None
     numeric = frozenset(column["name"] for column in dataset.columns if column["type"] == "number")

@@ -20,7 +20,7 @@ from competition.hosting.drafts import read_if_small
 from competition.hosting.plan import Source, store_sources
 from competition.hosting.preparation import read_sources
 from scoring.language import _
-from scoring.preparing.own_files import pair_files
+from scoring.preparing.own_files import own_targets, pair_files
 from scoring.reading import Table, peek_table
 
 PREVIEW_ROWS = 5
@@ -53,11 +53,11 @@ def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFi
     """The address is signed for this user, so it can't name anyone else's files, nor serve anyone else."""
     sources = take_sources(request, files)
     # What no choice can mend is refused here, where other files can be chosen.
-    preview_sources(sources)
+    preview = preview_sources(sources)
     if "solution" in sources:
         test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
         if test and solution:
-            pair_files(test, solution)
+            pair_files(test, solution, own_targets(preview.table, test, solution))
     signed = signing.dumps(sources, salt=_salt(request), compress=True)
     reserve_files(keys_in(sources), key_of(signed.encode()))
     return redirect(f"{next_url}?files={signed}")

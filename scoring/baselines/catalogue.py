@@ -1,6 +1,6 @@
 """The baselines on offer, from the simplest to the most flexible."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scoring.baselines.decisions import Goal
 from scoring.faults import Fault, Refusal
@@ -21,7 +21,8 @@ class Baseline:
     series_title: str = ""  # of a regression that is fitted to each series, where there is nothing else
 
     def suits(self, task: Task, metric: Metric) -> bool:
-        return task.kind in self.kinds and task.kind in metric.needs
+        pairs = zip(task.each, metric.each, strict=True)
+        return all(each.kind in self.kinds and each.kind in term.needs for each, term in pairs)
 
     def is_offered(self, goal: Goal) -> bool:
         structure = goal.structure
@@ -43,7 +44,11 @@ class Baseline:
         """The title for a board, where the task and the metric are known."""
         if self.series_title and goal.is_bare_panel:
             return self.series_title
-        return goal.linear_title if self.name == "linear" else self.title
+        if self.name != "linear":
+            return self.title
+        pairs = zip(goal.task.each, goal.metric.each, strict=True)
+        titles = {replace(goal, task=task, metric=metric).linear_title for task, metric in pairs}
+        return titles.pop() if len(titles) == 1 else self.title
 
 
 _ALL = (

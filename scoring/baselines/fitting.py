@@ -1,6 +1,8 @@
 """Fits one baseline to a training table, and predicts a test table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from scoring.baselines.features import Design, finite_numbers
 from scoring.baselines.forecasting import forecast
 from scoring.baselines.regressors import Regressors
 from scoring.baselines.sampling import Outcomes, shuffled
+from scoring.combined import total_score
 from scoring.faults import Fault, Refusal
 from scoring.inputs import training_inputs
 from scoring.language import _, ngettext
@@ -61,6 +64,11 @@ def fit_baseline(
             metric=metric.title,
         )
         raise Refusal(Fault("unsuitable_baseline", message))
+    if task.targets:
+        fit = partial(fit_baseline, name, structure=structure, seed=seed)
+        return _fit_each(
+            partial(fit, budget_seconds=budget_seconds / len(task.targets)), train, test, task, metric
+        )
     goal = Goal(task, metric, structure or Structure(), tuple(train.names))
     regressors = Regressors.of(train, test, goal)
     outcomes, exposure = _outcomes(train, goal, regressors), None
@@ -82,6 +90,28 @@ def fit_baseline(
         fitted = _fit_model(name, designs, outcomes, exposure, goal, budget_seconds, seed)
     goal.shape.check(fitted.predictions)
     return replace(fitted, tuning=" ".join([fitted.tuning, *_notes(outcomes, regressors, name)]))
+
+
+def _fit_each(fit: Callable[..., Fitted], train: Table, test: Table, task: Task, metric: Metric) -> Fitted:
+    """A model for each of several targets, from the rows that have it."""
+    fits = []
+    for target, term in zip(task.targets, metric.terms, strict=True):
+        others = [name for name in task.target_columns if name != target.target_column]
+        own = replace(train, cells=train.cells.drop_columns(others))
+        try:
+            fits.append(fit(own, test, target, term))
+        except Refusal as refusal:
+            raise Refusal(*(Fault(f.code, target.about(f.message)) for f in refusal.faults)) from refusal
+    counts, tunings = [each.parameters for each in fits], [each.tuning for each in fits]
+    said = tunings[:1] if len(set(tunings)) == 1 else map(Task.about, task.targets, tunings)
+    return Fitted(
+        predictions=np.column_stack([each.predictions for each in fits]),
+        training_score=total_score(metric, [each.training_score for each in fits]),
+        cv_score=total_score(metric, [each.cv_score for each in fits]),
+        tuning=" ".join([_("Each target has a model of its own."), *said]),
+        parameters=None if None in counts else sum(filter(None, counts)),
+        rows_used=max(each.rows_used for each in fits),
+    )
 
 
 def _outcomes(train: Table, goal: Goal, regressors: Regressors) -> Outcomes:

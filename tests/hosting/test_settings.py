@@ -29,6 +29,9 @@ EXAMPLES = {
     "deadline": DEADLINE + timedelta(days=1),
     "reveal_at": DEADLINE + timedelta(days=2),
     "target": "experience",
+    "more_targets": ("experience",),
+    "target_metrics": ("mae", "r2"),
+    "target_weights": (2.0, 1.0),
     "positive": "0",
     "drop": ("region",),
     "keep": ("region",),
@@ -44,6 +47,8 @@ EXAMPLES = {
 }
 # The other choices without which a setting would be refused as having no effect.
 NEEDS = {
+    "target_metrics": {"target": ["wage", "experience"]},
+    "target_weights": {"target": ["wage", "experience"]},
     "positive": {"data": data.claims(400), "target": "claim", "metric": "auc"},
     "split_column": {"split": "group", "split_column": "experience"},
     "test_from": {"time_column": "education"},
