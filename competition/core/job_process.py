@@ -1,5 +1,6 @@
 """The child process of one heavy job: `python -m competition.core.job_process PK ATTEMPT`."""
 
+import gc
 import logging
 import os
 import sys
@@ -14,11 +15,17 @@ def main(pk: int, attempt: int) -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Imports make many objects and no garbage, so collecting would only slow the start.
+    gc.disable()
     django.setup()
+    from competition.core.jobs import handlers
     from competition.core.leases import Claim
     from competition.core.models import Job
     from competition.core.tasks import run_handler
 
+    handlers()
+    gc.freeze()
+    gc.enable()
     try:
         run_handler(Claim(Job, pk, attempt))
     except Exception as error:

@@ -34,9 +34,10 @@ logger = logging.getLogger(__name__)
 _BLOCK = 1 << 20
 _UNFINISHED = "unfinished"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
-# A whole class downloads the same table at once. A large local file that has not been written to is hashed
-# once in this time.
-_TRUSTED_SECONDS = 60
+# A whole class downloads the same table at once, and an analysis reads each file several times. A local file
+# of this size or more that has not been written to is hashed once in this time.
+_TRUSTED_BYTES, _TRUSTED_SECONDS = 1 << 16, 60
+_MAX_VERIFIED = 10_000
 
 # Hashing and waiting for the disk or the bucket leave Python free, so they can go on beside other work.
 _in_background = ThreadPoolExecutor(4, "store").submit
@@ -170,14 +171,14 @@ def rebuild(key: str) -> None:
 
 
 def _matches(file: IO[bytes], key: str) -> bool:
-    if isinstance(file, io.BytesIO) or (stat := os.fstat(file.fileno())).st_size < _BLOCK:
+    if isinstance(file, io.BytesIO) or (stat := os.fstat(file.fileno())).st_size < _TRUSTED_BYTES:
         return _key_of_file(file) == key
     period = int(time.monotonic() / _TRUSTED_SECONDS)
     state = period, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
     if _verified.get(key) != state:
         if _key_of_file(file) != key:
             return False
-        if len(_verified) > 1000:
+        if len(_verified) > _MAX_VERIFIED:
             _verified.clear()
         # File times are coarse, so a write just after another may leave them as they were.
         if time.time() - stat.st_mtime > 2:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from scoring.arrays import Floats, Ints
 from scoring.baselines import forecasters
@@ -132,6 +131,8 @@ def forecast(
         return rows[~np.isnan(means[rows]).reshape(len(rows), -1).any(axis=1)]
 
     def predict(rows: Ints, exposure: Floats | None, basis: Ints, means: Floats, sds: Floats) -> Floats:
+        from scipy.special import ndtri
+
         shape, aim = goal.shape, goal.metric.aimed_quantile
         if shape.levels:
             quantiles = means[rows, None] + sds[rows, None] * ndtri(shape.levels)

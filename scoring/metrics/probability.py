@@ -83,9 +83,10 @@ def _note_on_reversed_auc(score: float, task: Task) -> str | None:
 
 
 def _by_class(sample: Sample, if_positive: Floats, if_negative: Floats) -> Floats:
-    if_positive, if_negative = (
-        sample.levels.for_rows(values, sample.size) for values in (if_positive, if_negative)
-    )
+    levels = sample.levels
+    if sample.part.weights is None and len(levels.values) == sample.size:  # a level is then of one class
+        return levels.for_rows(if_negative + levels.total * (if_positive - if_negative), sample.size)
+    if_positive, if_negative = (levels.for_rows(values, sample.size) for values in (if_positive, if_negative))
     return sample.weighted(if_negative + sample.y * (if_positive - if_negative))
 
 

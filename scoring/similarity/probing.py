@@ -29,10 +29,11 @@ _MEASURES = {
 
 
 def find_probing(entries: Sequence[SubmittedFile], test: Table, shape: Shape) -> list[IntegrityFinding]:
-    if not entries:
+    histories = [each for each in by_team(entries).values() if len(each) >= min(MIN_RUN.values())]
+    if not histories:
         return []
     reader = _Reader(test, shape)
-    return [finding for history in by_team(entries).values() for finding in reader.findings(history)]
+    return [finding for history in histories for finding in reader.findings(history)]
 
 
 class _Reader:
