@@ -130,13 +130,12 @@ class Covariance:
             return np.maximum(_squares(own) - counted, 0) * inflation, freedom
 
         main, freedom = variance(self.spreads[0])
-        parts = [(main, freedom * (math.inf if self.is_normal else 1))]
-        if self.overlap is not None:
-            parts.append(variance(self.spreads[1], _squares(contrast(self.overlap))))
-        total = sum((own for own, _freedom in parts), _squares(contrast(self.shocks[:, :1])))
-        with np.errstate(all="ignore"):
-            pooled = 1 / sum((own / total) ** 2 / own_freedom for own, own_freedom in parts)
-        return np.sqrt(total), np.where(total > 0, pooled, parts[0][1])
+        main += _squares(contrast(self.shocks[:, :1]))  # whose size the same groups estimate
+        if self.overlap is None:
+            return np.sqrt(main), freedom * (math.inf if self.is_normal else 1)
+        shared, shared_freedom = variance(self.spreads[1], _squares(contrast(self.overlap)))
+        share = np.divide(main, main + shared, out=np.ones_like(main), where=shared > 0)
+        return np.sqrt(main + shared), 1 / (share**2 / freedom + (1 - share) ** 2 / shared_freedom)
 
     @property
     def by_main_groups(self) -> Self:
