@@ -132,13 +132,31 @@ def shock_share(part: Part) -> float:
     """The variance to allow for in the board's mean error, over that of its errors, for shocks to periods.
 
     It is 0 where the periods are enough to measure those. In a single series every error is such a shock.
+    No horizon is long enough: a shock after a forecast's origin stays in all of its later errors.
     """
     length = 0 if part.periods is None else len(np.unique(part.periods))
-    if not 0 < length < _MIN_PERIODS:
+    if part.steps is not None and part.periods is not None and length:
+        is_one_series = part.units is None or not np.ptp(part.units)
+        share = (
+            1 if is_one_series else _SHARED_VARIANCE * _overlap(part.periods - part.steps, part.steps.max())
+        )
+    elif 0 < length < _MIN_PERIODS:
+        lasting = float(_variance_of_mean(length, np.array(_MAX_AUTOCORRELATION)))
+        share = max(_SHARED_VARIANCE, length / len(part.rows)) * lasting
+    else:
         return 0
-    lasting = float(_variance_of_mean(length, np.array(_MAX_AUTOCORRELATION)))
-    share = min(max(_SHARED_VARIANCE, length / len(part.rows)) * lasting, _MAX_AUTOCORRELATION)
+    share = min(share, _MAX_AUTOCORRELATION)
     return share / (1 - share)  # what lasts is missing from the spread that the board shows
+
+
+def _overlap(origins: Ints, horizon: int) -> float:
+    """The share of their horizon that two rows' series have in common, on average."""
+    starts, counts = np.unique(origins, return_counts=True)
+    shares = counts / len(origins)
+    mass, moment = (np.append(0, np.cumsum(each)) for each in (shares, shares * starts))
+    first = np.searchsorted(starts, starts - horizon)
+    earlier = (mass[:-1] - mass[first]) * (1 - starts / horizon) + (moment[:-1] - moment[first]) / horizon
+    return float(shares @ (shares + 2 * earlier))
 
 
 class Dependence(NamedTuple):
@@ -146,15 +164,19 @@ class Dependence(NamedTuple):
 
     units: int = 0
     periods: int = 0
+    has_horizon: bool = False
 
     @classmethod
     def of(cls, part: Part) -> Self:
-        return cls(*(0 if codes is None else len(np.unique(codes)) for codes in (part.units, part.periods)))
+        units, periods = (
+            0 if codes is None else len(np.unique(codes)) for codes in (part.units, part.periods)
+        )
+        return cls(units, periods, part.steps is not None)
 
     @property
     def is_short(self) -> bool:
         """Whether one shock may last through all of the periods."""
-        return 0 < self.periods < _LONG_RUN
+        return self.has_horizon or 0 < self.periods < _LONG_RUN
 
     @property
     def ranks_sentence(self) -> str:
@@ -170,7 +192,7 @@ class Dependence(NamedTuple):
     @property
     def sentence(self) -> str:
         """What the uncertainty allows for. Empty for independent rows."""
-        units, periods = self
+        units, periods = self.units, self.periods
         said = []
         if units > 1 and periods > 1:
             said.append(_("The uncertainty allows for rows of one unit, and of nearby periods, being alike."))
@@ -178,7 +200,9 @@ class Dependence(NamedTuple):
             said.append(_("The uncertainty allows for rows of one unit being alike."))
         elif periods > 1:
             said.append(_("The uncertainty allows for rows of nearby periods being alike."))
-        if 0 < periods < MIN_GROUPS:
+        if self.has_horizon and units <= 1:
+            said.append(_("One series, forecast once, says little about how results would differ next time."))
+        elif 0 < periods < MIN_GROUPS:
             said.append(
                 ngettext(
                     "With {count} period only, it can't show how results would differ in others.",

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoring.arrays import Floats
 from scoring.metrics import Metric, Sample
 
 
@@ -23,10 +24,12 @@ def shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shoc
     task, p = sample.task, sample.p
     if not (share and (task.is_numeric or task.is_binary)):
         return Shock()
-    errors = sample.y - (p if p.ndim == 1 else p.mean(axis=1))
+    centres = p if p.ndim == 1 else p.mean(axis=1)
+    sizes = _sizes(sample, centres)
+    errors = (sample.y - centres) / sizes
     # The mean absolute deviation, scaled to a normal's standard deviation, which a wild row moves less.
     spread = sample.mean(np.abs(errors - sample.mean(errors))) * math.sqrt(math.pi / 2)
-    step = np.full(p.shape, spread * math.sqrt(share))
+    step = (np.full(p.shape, spread * math.sqrt(share)).T * sizes).T
     if sample.y.min() >= 0:  # amounts and probabilities must stay within their bounds
         step = np.minimum(step, (np.minimum(p, 1 - p) if task.is_binary else p).clip(0) / 2)
     part = replace(sample.part, rows=np.arange(sample.size))
@@ -34,3 +37,12 @@ def shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shoc
     if up is None or down is None:
         return Shock()
     return Shock((up - down) / 2, max(metric.sort_key((up + down) / 2 - score), 0))
+
+
+def _sizes(sample: Sample, centres: Floats) -> Floats | float:
+    """The size of each row's series under a horizon, where they may differ a thousandfold."""
+    units = sample.part.units
+    if sample.part.steps is None or units is None or not sample.task.is_numeric:
+        return 1
+    means = np.bincount(units, np.abs(sample.y) + np.abs(centres)) / np.bincount(units).clip(1)
+    return np.where(means > 0, means, np.finfo(float).tiny)[units]

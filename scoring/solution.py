@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scoring.arrays import Bools, Floats, Ints
 from scoring.task import Task
 
-_OPTIONAL_COLUMNS = ("weights", "units", "periods", "truth")
+_OPTIONAL_COLUMNS = ("weights", "units", "periods", "truth", "steps")
 _INPUT = "input:"
 
 
@@ -35,6 +35,7 @@ class Part:
     periods: Ints | None = None
     truth: Floats | None = None
     inputs: Mapping[str, Floats] = field(default_factory=dict)
+    steps: Ints | None = None
 
     def take(self, chosen: Ints) -> Self:
         """The part with these of its rows, counted from 0."""
@@ -65,6 +66,7 @@ class Solution:
     periods: Ints | None = None  # rising with time
     truth: Floats | None = None  # the true mean or probability, where it is known
     inputs: Mapping[str, Floats] = field(default_factory=dict)  # what its metrics need: see `Metric.inputs`
+    steps: Ints | None = None  # under a horizon: how far each row lies past its series' training rows
 
     @cached_property
     def public(self) -> Part:

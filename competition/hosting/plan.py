@@ -316,24 +316,20 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
 
 
 def _unused_beside_horizon(plan: Plan) -> Iterator[UnusedSetting]:
-    """Of two settings that contradict each other, the one that was only carried over gives way."""
-    recipe, clashes = plan.recipe, []
+    recipe = plan.recipe
     if recipe.split not in (Split.AUTOMATIC, Split.TIME):
         message = _(
             "A horizon splits by time, and this split is {split}. Leave the split automatic, or the horizon "
             "out.",
             split=Split(recipe.split).word,
         )
-        clashes.append(UnusedSetting("split", Split.AUTOMATIC, message))
+        yield UnusedSetting("split", Split.AUTOMATIC, message)
     if recipe.test_from:
         message = _("A horizon and a first date both say where the test rows start. Leave one of them out.")
-        clashes.append(UnusedSetting("test_from", "", message))
+        yield UnusedSetting("test_from", "", message)
     elif plan.is_one_table and recipe.train_share != Recipe.train_share:
         message = _("The horizon says which rows are for training. Leave the training share as it was (80%).")
-        clashes.append(UnusedSetting("train_share", Recipe.train_share, message))
-    for clash in clashes:
-        is_older = "horizon" in plan.carried_over and clash.name not in plan.carried_over
-        yield UnusedSetting("horizon", None, clash.message) if is_older else clash
+        yield UnusedSetting("train_share", Recipe.train_share, message)
 
 
 def unused_parameters(

@@ -164,6 +164,7 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
         truth=current.truth if new.truth is None else new.truth,
         units=current.units,
         periods=current.periods,
+        steps=current.steps,
         inputs=current.inputs,
     )
     if faults := list(board_faults(new, metric)):
@@ -342,6 +343,7 @@ def _completed(solution: Solution, test: Table, tested: Grouping, recipe: Recipe
         truth=solution.truth if truth is None else truth,
         units=tested.units if solution.units is None else solution.units,
         periods=tested.periods if solution.periods is None else solution.periods,
+        steps=tested.steps,
     )
 
 

@@ -91,6 +91,7 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
             truth=_at(truth, test_rows),
             units=tested.units,
             periods=tested.periods,
+            steps=tested.steps,
         )
         notes = []
         if _deals_boards_apart(split, recipe):

@@ -113,6 +113,35 @@ def dependence_rates(design, runs, has_time=True):
     return Rates(*np.mean(rates, axis=0))
 
 
+def horizon_rates(ends, horizon, shared, runs):
+    """On the private board of random walks that end at these times: the first three of `Rates`."""
+    random, mse, rates = np.random.default_rng(0), get_metric("mse"), []
+    units, steps = np.divmod(np.arange(len(ends) * horizon), horizon)
+    periods, private = np.array(ends)[units] + steps, np.flatnonzero(steps >= round(0.3 * horizon))
+    variance = steps[private].mean() + 1
+
+    def walks():
+        common = np.sqrt(shared) * random.normal(size=periods.max() + 1)[periods]
+        shocks = common + np.sqrt(1 - shared) * random.normal(size=len(steps))
+        return shocks.reshape(-1, horizon).cumsum(axis=1).ravel()
+
+    for _ in range(runs):
+        part = board(walks(), units=units if len(ends) > 1 else None, periods=periods, steps=steps + 1)
+        pairs = ((walks() / 2, walks() / 2), np.full((2, len(steps)), [[0.3], [-0.3]]) * np.sqrt(variance))
+        equal, opposite = (compare(part.take(private), REGRESSION, mse, *pair) for pair in pairs)
+        is_covered = equal.first.low <= 1.25 * variance <= equal.first.high
+        rates.append((is_covered, equal.told_apart, opposite.told_apart))
+    return np.mean(rates, axis=0)
+
+
+ENDS = {
+    "one series": [0],
+    "100 that end together": [0] * 100,
+    "92 together and 8 earlier": [300] * 92 + list(range(0, 240, 30)),
+    "100 that end apart": list(range(0, 300, 3)),
+}
+
+
 def called_miscalibrated(design, kind, runs, has_time=True, slope=1):
     """How often the truth is, with its distances from the centre multiplied by `slope`."""
     random, verdicts = np.random.default_rng(0), []
@@ -242,6 +271,8 @@ def print_dependence():
             called_miscalibrated(design, kind, 200, has_time) for kind in (Kind.REGRESSION, Kind.BINARY)
         ]
         print(design, *(f"{key} {value:.3f}" for key, value in rates._asdict().items()), "alarms", *alarms)
+    for name, ends in ENDS.items():
+        print("horizon of 18:", name, horizon_rates(ends, 18, 0.1, 1_000).round(3))
     if folder := os.environ.get("PODIUM_REFERENCE_DATA"):
         for rows in (43, 120, 500, 2_000, 5_900):
             print("CPS1988", rows, np.round(tail_coverage(*wages_and_least_squares(folder), rows, 1_000), 3))

@@ -21,9 +21,11 @@ from scoring.uncertainty import standard_error
 from tests.scoring.samples import BINARY, REGRESSION, board
 from tests.scoring.similarity.classroom import START
 from tests.scoring.studies import (
+    ENDS,
     Design,
     called_miscalibrated,
     dependence_rates,
+    horizon_rates,
     tail_coverage,
     wages_and_least_squares,
 )
@@ -176,3 +178,16 @@ def test_a_solution_file_keeps_units_and_periods():
     solution = Solution(REGRESSION, ids, ROW / 7, usage, units=ROW % 5, periods=ROW // 5)
     for again in (read_solution(solution_csv(solution), MSE), Solution.from_bytes(solution.to_bytes())):
         assert (list(again.units), list(again.periods)) == (list(solution.units), list(solution.periods))
+
+
+def test_a_few_series_that_end_early_do_not_hide_the_shock_that_the_others_share():
+    covered, equal, opposite = horizon_rates(ENDS["92 together and 8 earlier"], 18, 0.1, 60)
+    assert (covered > 0.9, equal < 0.1, opposite < 0.2) == (True, True, True)
+
+
+def test_a_shock_to_series_of_all_sizes_moves_each_by_its_own():
+    random, (units, steps) = np.random.default_rng(0), np.divmod(np.arange(2000), 10)
+    sizes = 10.0 ** (units % 6)
+    y, good, worse = (sizes * (10 + spread * random.normal(size=2000)) for spread in (1, 0.1, 1))
+    part = board(y, units=units, periods=steps, steps=steps + 1)
+    assert compare(part, REGRESSION, get_metric("smape"), good, worse + sizes / 2).told_apart
