@@ -68,8 +68,12 @@ def read_predictions(
     if faults := [*faults, *read.excerpts]:
         raise Refusal(*faults[:_MAX_FAULTS])
 
-    values = np.empty_like(read.values)
-    values[match.positions] = read.values
+    values = np.empty(read.values.shape)
+    # With each row as one item, which NumPy moves several times faster than a row of items.
+    row = np.dtype((np.void, values[0].nbytes))
+    values.view(row).ravel()[match.positions] = (
+        np.ascontiguousarray(read.values, np.float64).view(row).ravel()
+    )
     return _with_notes(values, shape, [*grid.notes, match.note, *read.notes])
 
 
@@ -91,17 +95,16 @@ def _remarks(values: Floats, shape: Shape) -> Iterator[str]:
         for own, columns in zip(shape.each, shape.split(values), strict=True):
             yield from map(own.task.about, filter(None, _remarks(columns, own)))
         return
-    low, high = values.min(axis=0), values.max(axis=0)
-    if np.array_equal(low, high):
+    if np.array_equal(values[1:], values[:-1]):
         yield _(
             "Every row has the same prediction (a constant), so the file can't tell one row from another."
         )
     else:
         yield shape.remark(values)
-    task, low, high = shape.task, low.min(), high.max()
+    task = shape.task
     if not task.is_numeric or not task.train_range:
         return
-    causes = []
+    low, high, causes = values.min(), values.max(), []
     if _look_like_logs(values, task.train_range):
         causes.append(_("They look like logs of the target; if so, transform them back with exp()."))
     if _look_like_thousands(values, task.train_range):

@@ -64,7 +64,7 @@ class LongForm:
                 found=listing(spellings),
             )
             raise Refusal(Fault("missing_levels", message))
-        places = np.array([ABSENT if place is None else place for place in found])[codes]
+        places = np.array([ABSENT if place is None else place for place in found], np.int32).take(codes)
         if others:
             note = _("Lines with other levels were ignored: {levels}.", levels=listing(others))
             grid, places = grid.keeping(places != ABSENT).noting(note), places[places != ABSENT]
@@ -84,25 +84,30 @@ class LongForm:
         """The predictions in the order of the test ids. `grid` is `self.grid` with its ids found."""
         level, value = grid.header.index(self.level_name), grid.header.index(self.value_name)
         read, width = number_values(grid, value), len(self.names)
-        # Lines with unknown ids go to a spare row at the end.
-        cells = match.positions * width + self.places
-        rows = np.full((match.wanted + 1) * width, ABSENT, np.int32)
-        rows[cells] = np.arange(len(grid), dtype=np.int32)
-        rows = rows[:-width].reshape(-1, width)
-        values = np.append(read.values, np.nan).take(rows)
-        faults: list[Fault | Excerpt] = []
-        if len(grid) != rows.size or rows.min() == ABSENT:
-            faults += id_faults(grid, id_column, match, form, may_repeat=True)
-            faults += self._repeated(grid, [id_column, level], cells)
-            faults += self._missing(grid, id_column, rows, form)
-        faults += read.excerpts
-        for breach in breaches(values):
+        cells = match.positions * width
+        cells += self.places
+
+        def arranged(items: np.ndarray, if_absent: float) -> np.ndarray:
+            table = np.full((match.wanted + 1, width), if_absent, items.dtype)
+            table.ravel()[cells] = items
+            return table[:-1]  # the spare row took the lines with unknown ids
+
+        values = arranged(read.values, np.nan)
+        found = list(breaches(values))
+        if len(grid) == values.size and not (found or read.excerpts or np.isnan(values).any()):
+            return replace(read, values=values if width > 1 else values[:, 0])
+        rows = arranged(np.arange(len(grid)), ABSENT)
+        faults = [
+            *id_faults(grid, id_column, match, form, may_repeat=True),
+            *self._repeated(grid, [id_column, level], cells),
+            *self._missing(grid, id_column, rows, form),
+            *read.excerpts,
+        ]
+        for breach in found:
             broken = np.broadcast_to(breach.broken.reshape(len(rows), -1), rows.shape)
             cause = breach.cause(int(broken.sum()))
             faults.append(_on_lines(grid, breach.code, cause, breach.remedy, rows[broken], [value, level]))
-        if faults:
-            raise Refusal(*faults)
-        return replace(read, values=values if width > 1 else values[:, 0])
+        raise Refusal(*faults)
 
     def _repeated(self, grid: Grid, columns: list[int], cells: Ints) -> Iterator[Excerpt]:
         known = np.flatnonzero(cells >= 0)
