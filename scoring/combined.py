@@ -66,7 +66,7 @@ def combine(metrics: Sequence[Metric], weights: Sequence[float] = ()) -> Metric:
         warning=" ".join(dict.fromkeys(filter(None, (each.warning for each in metrics)))),
         constant_wins=any(each.constant_wins for each in metrics),
         bounds=(float(ends[0]), float(ends[1])),
-        row_loss=(lambda sample: row_losses(metric, sample)) if is_mean_loss else None,
+        row_loss=(lambda sample: _row_losses(metric, sample)) if is_mean_loss else None,
         compute=lambda sample: _score(metric, sample),
         influence=None if Method.BOOTSTRAP in methods else lambda sample: _influence(terms, metric, sample),
         influence_method=methods.pop() if len(methods) == 1 else Method.DELTA,
@@ -113,16 +113,20 @@ def samples_by_target(metric: Metric, sample: Sample) -> Iterator[Sample]:
         yield Sample(part.of_target(index), predictions, task)
 
 
-def row_losses(metric: Metric, sample: Sample) -> Floats:
-    """Each row's loss over the targets that have one, scaled so that each counts as in the score."""
+def loss_terms(metric: Metric, sample: Sample) -> Floats:
+    """Each row's part in the score, as a loss. Their differences add up to the gap between two files."""
     total = np.zeros(sample.size)
     for term, share, own in zip(metric.terms, metric.shares, samples_by_target(metric, sample), strict=True):
-        if term.row_loss:
-            losses, scale = term.row_loss(own), share * sample.weight / own.weight
-            if term.compute and (mean := own.mean(losses)) > 0:  # a function of the mean, such as RMSE
-                best = min(map(term.sort_key, term.bounds))
-                scale *= (term.sort_key(term.compute(own)) - best) / mean if math.isfinite(best) else 0
-            total[own.part.rows] += scale * losses
+        sign, score = term.sort_key(1), term.score(own) or 0.0
+        if term.row_loss and not term.compute:
+            terms = own.weighted(term.row_loss(own)) * (sign / own.weight)
+        elif term.row_loss and term.direction is Direction.HIGHER and math.isfinite(term.bounds[1]):
+            # As with R², what it lacks is a multiple of the loss. Its influence would smear a wild row over all.
+            losses = own.weighted(term.row_loss(own))
+            terms = losses * ((term.bounds[1] - score) / (losses.sum() or 1))
+        else:
+            terms = (term.row_influence(own) + score / own.size) * sign
+        total[own.part.rows] += share * terms
     return total
 
 
@@ -160,6 +164,15 @@ def _part_score(metric: Metric, index: int, sample: Sample) -> float:
     part = replace(sample.part, rows=np.arange(sample.size)).of_target(index)
     score = metric.terms[index].score(Sample(part, predictions, sample.task.targets[index]))
     return math.nan if score is None else score
+
+
+def _row_losses(metric: Metric, sample: Sample) -> Floats:
+    """Where every target's score is a mean loss: the losses whose mean over all rows is the whole score."""
+    total = np.zeros(sample.size)
+    for term, share, own in zip(metric.terms, metric.shares, samples_by_target(metric, sample), strict=True):
+        assert term.row_loss is not None
+        total[own.part.rows] += term.row_loss(own) * (share * sample.weight / own.weight)
+    return total
 
 
 def _influence(terms: Sequence[_Term], metric: Metric, sample: Sample) -> Floats:

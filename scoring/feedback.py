@@ -31,7 +31,7 @@ class PublicFeedback:
     score: float
     side: dict[str, float | None]
     reliability: list[Bin]
-    histogram: Histogram
+    histogram: Histogram | None  # None for several targets
     notes: list[str]
 
 
@@ -65,7 +65,7 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
             for name, value in exact.side.items()
         },
         reliability=_public_bins(public, shape),
-        histogram=shape.histogram(predictions),
+        histogram=None if task.targets else shape.histogram(predictions),
         notes=metric.notes(exact.score, task),
     )
     return Judgement(feedback, scores(private, sides) if private.size else None)

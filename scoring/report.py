@@ -1,7 +1,7 @@
 """Everything about one submission on one board. It shows single labels, so it waits for the reveal."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,8 @@ class SubmissionReport:
     confidence: list[Bin] | None  # several classes: the top probability against how often it was right
     truth: TruthReport | None
     quantiles: QuantileReport | None = None
+    # With several targets, each has its report here, and the figures above are the score and its parts.
+    targets: dict[str, "SubmissionReport"] = field(default_factory=dict)
 
 
 def report(
@@ -98,6 +100,12 @@ def report(
         confidence=confidence(sample) if shape.is_class_probabilities else None,
         truth=against_truth(sample) if means and part.truth is not None else None,
         quantiles=quantile_report(sample, metric, name_rows) if shape.levels else None,
+        targets={
+            each.target_column: report(part.of_target(index), each, term, own, name_rows=name_rows)
+            for index, (each, term, own) in enumerate(
+                zip(task.targets, metric.terms, shape.split(predictions), strict=False)
+            )
+        },
     )
 
 

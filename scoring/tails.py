@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.dependence import Clustering
+from scoring.combined import samples_by_target
+from scoring.dependence import Clustering, clusterings
 from scoring.metrics import Direction, Metric, Sample
 
 # The squared coefficient of variation of a squared normal error. Losses that vary more have a heavy tail.
@@ -49,6 +50,21 @@ def tail(metric: Metric, sample: Sample, terms: Floats, clustering: Clustering) 
     heaviness = min(max(variation - _LIGHT_TAIL, 0), 1)
     stretch = min(1 + skewness * (1 + _HEAVY_STRETCH * heaviness), _MAX_STRETCH)
     return stretch, by_row > _MAX_SKEWNESS or _lacks_the_tail(metric, sample)
+
+
+def combined_tail(metric: Metric, sample: Sample, clustering: Clustering) -> tuple[float, bool]:
+    """`tail` for several targets: each one's own, by its share of their variances."""
+    found = []
+    for term, share, own in zip(metric.terms, metric.shares, samples_by_target(metric, sample), strict=True):
+        stretch, few_rows_decide = 1.0, False
+        if term.row_loss and is_open_ended(term):
+            groups = clustering if own.size == sample.size else clusterings(own.part)[0]
+            stretch, few_rows_decide = tail(term, own, own.weighted(term.row_loss(own)), groups)
+        found.append((stretch, few_rows_decide, float(np.sum((share * term.row_influence(own)) ** 2))))
+    stretches, flags, variances = np.array(found).T
+    if not variances.sum() > 0:
+        return 1, False
+    return float(np.average(stretches, weights=variances)), bool(np.average(flags, weights=variances) > 0.5)
 
 
 def _lacks_the_tail(metric: Metric, sample: Sample) -> bool:

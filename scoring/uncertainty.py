@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from scoring.arrays import Bools, Floats
+from scoring.combined import loss_terms
 from scoring.dependence import Clustering, clusterings, shock_share
 from scoring.faults import Fault, Refusal
 from scoring.feedback import defined_score
@@ -17,7 +18,7 @@ from scoring.metrics.metric import small_sample_factor
 from scoring.rounding import merge_ties
 from scoring.shocks import shock_on
 from scoring.solution import Part
-from scoring.tails import is_open_ended, tail
+from scoring.tails import combined_tail, is_open_ended, tail
 from scoring.task import Task
 
 LEVEL = 0.95
@@ -179,7 +180,9 @@ def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequen
             deviations[way][index] = own_deviations
             if way < len(terms):
                 terms[way][index] = own_terms
-        if row_terms is not None and is_open_ended(metric):
+        if row_terms is not None and metric.terms:
+            stretch[index], few_rows_decide[index] = combined_tail(metric, sample, ways[0])
+        elif row_terms is not None and is_open_ended(metric):
             stretch[index], few_rows_decide[index] = tail(metric, sample, row_terms, ways[0])
     return Covariance(
         scores=scores,
@@ -226,7 +229,9 @@ class _Linearised:
 
     def measure(self, sample: Sample, score: float) -> _Measured:
         metric, influence = self.metric, self.metric.row_influence(sample)
-        if metric.row_loss is None:
+        if metric.terms:
+            terms = loss_terms(metric, sample)
+        elif metric.row_loss is None:
             terms = (influence + score / sample.size) * metric.sort_key(1)
         else:  # a function of a mean loss, such as RMSE or R², orders files as that mean does
             sign = 1 if metric.compute else metric.sort_key(1)

@@ -15,7 +15,9 @@ router = Router(tags=["Competitions"])
 
 class LayoutOut(Schema):
     id_column: str
-    target: str
+    target: str = Field(description="The first, if there are several")
+    targets: list[str]
+    columns: list[str] = Field(description="A submission's, after the id")
     files: list[str]
     numeric: dict[str, list[str]] = Field(description="By file: a column that is not named here is text")
 

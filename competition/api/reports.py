@@ -55,6 +55,7 @@ class FullReportOut(Schema):
     confidence: list[AsObject[Bin]] | None
     truth: TruthReport | None
     quantiles: QuantileReport | None
+    targets: dict[str, "FullReportOut"] = Field(description="With several targets, the report on each")
 
 
 class PublicReportOut(Schema):

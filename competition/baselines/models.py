@@ -57,6 +57,7 @@ def problem_digest(scoring: Scoring) -> str:
     files = [dataset.files[name]["key"] for name in (TRAIN_FILE, TEST_FILE)]
     values = [value for _name, value in sorted(scoring.parameters.items())] or [None]  # as in stored digests
     parts = [scoring.metric_name, *values, dataset.task_json, files]
+    parts += [*scoring.target_metrics, *scoring.target_weights]
     # Release 0.1.0's digests have no weights, so these count once a correction has changed them.
     first = dataset.scorings.order_by("pk").first() or scoring
     if first.solution != scoring.solution and (weights := training_weights(scoring)) != training_weights(

@@ -127,7 +127,8 @@ class Competition:
         from .frames import predictions_csv
 
         names = self._layout["id_column"], self._layout["target"], self._layout.get("quantile_columns", ())
-        return "predictions.csv", predictions_csv(predictions, rows, classes, *names)
+        several = self._layout["columns"] if len(self._layout.get("targets", ())) > 1 else ()
+        return "predictions.csv", predictions_csv(predictions, rows, classes, *names, several)
 
     def _wait_for_score(self, submission: dict[str, Any], wait: float) -> dict[str, Any]:
         give_up_at, pause, has_said = time.monotonic() + wait, 0.05, False

@@ -30,12 +30,20 @@ def predictions_csv(
     id_column: str,
     target: str,
     levels: Sequence[str] = (),
+    several: Sequence[str] = (),
 ) -> bytes:
     """Each prediction beside its id. Wherever the pairing would be a guess, this refuses.
 
     `levels` name the columns of a bare matrix of quantiles, whose order is not in doubt as they must rise.
+    `several` are the columns that several targets need, which a bare matrix could have in any order.
     """
     predictions, rows = _from_polars(predictions), _from_polars(rows)
+    if isinstance(predictions, dict):
+        has_index = any(isinstance(each, pd.Series) for each in predictions.values())
+        is_indexed = isinstance(rows, pd.Series | pd.DataFrame) and not has_index
+        predictions = pd.DataFrame(predictions)
+        if is_indexed and len(predictions) == len(rows):
+            predictions.index = rows.index
     if isinstance(predictions, pd.DataFrame) and rows is None and "output_type_id" in predictions.columns:
         if predictions.index.name is not None:
             predictions = predictions.reset_index()
@@ -46,6 +54,9 @@ def predictions_csv(
         values = _as_frame(predictions)
         is_labelled = isinstance(predictions, pd.Series | pd.DataFrame)
         ids = _ids_for(values.index if is_labelled else None, len(values), rows, id_column)
+    if several and classes is None and list(values.columns) == list(range(values.shape[1])):
+        message = f"Name the columns, in a dict or a DataFrame, or as in classes={list(several)!r}."
+        raise problem("no_targets", message)
     if levels and classes is None and list(values.columns) == list(range(values.shape[1])):
         if values.shape[1] != len(levels):
             message = (

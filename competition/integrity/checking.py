@@ -18,8 +18,10 @@ from scoring.baselines.regressors import Regressors
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.preparing.recipe import Progress
+from scoring.reading.wording import listing
 from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
-from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE
+from scoring.similarity.copies import Copies
+from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -35,40 +37,71 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
     # A regression on a trend and seasons, as in the starter files, is a plain model too.
     regressors = Regressors.of(handed_out(scoring.dataset, TRAIN_FILE), test, goal_of(scoring))
     features = regressors.extended(test, is_test=True)
-    compare = partial(find_copies, test=features, shape=shape, baselines=[sample, *shown])
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
-
-    def teams_in(finding: IntegrityFinding) -> int:
-        return len({team_of[pk] for pk in finding.submissions})
-
     firsts = files.first_of_each(readable, lambda sent: sent.team)
-    copies = compare(files.stage(0.05, 0.3, _("Comparing files"), firsts, lambda sent: sent.team))
-    found = list(map(_stored, copies.findings))
-
-    # Work from a solo period may be graded by itself, so a merge must not hide a copy made before it.
     solo = files.first_of_each((sent for sent in readable if sent.alone), lambda sent: sent.author)
-    if _have_merged(solo):
-        apart = compare(files.stage(0.45, 0.55, _("Comparing solo work"), solo, lambda sent: sent.author))
-        found += [_stored(each, before_merging=True) for each in apart.findings if teams_in(each) == 1]
 
-    entries = files.stage(0.65, 0.8, _("Judging scores"), firsts, lambda sent: sent.team)
-    solution, references = solution_of(scoring), list(baselines.values())
-    if not scoring.outcomes_problem:
-        found += map(_stored, find_too_good(entries, solution, scoring.metric, baselines=references))
-    if scoring.has_public_board:
-        entries = files.stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
-        found += map(_stored, find_probing(entries, test, shape))
+    def check(target: int) -> tuple[Copies, list[dict[str, Any]]]:
+        stage, own = partial(files.stage, target), scoring.shape.each[target]
+
+        def columns(arrays: Iterable[Floats]) -> list[Floats]:
+            return [shape.split(values)[target] for values in arrays]
+
+        compare = partial(find_copies, test=features, shape=own, baselines=columns([sample, *shown]))
+        copies = compare(stage(0.05, 0.3, _("Comparing files"), firsts, lambda sent: sent.team))
+        found = list(map(_stored, copies.findings))
+
+        # Work from a solo period may be graded by itself, so a merge must not hide a copy made before it.
+        if _have_merged(solo):
+            apart = compare(stage(0.45, 0.55, _("Comparing solo work"), solo, lambda sent: sent.author))
+            within = [each for each in apart.findings if len({team_of[pk] for pk in each.submissions}) == 1]
+            found += [_stored(each, before_merging=True) for each in within]
+
+        entries = stage(0.65, 0.8, _("Judging scores"), firsts, lambda sent: sent.team)
+        solution, metric = solution_of(scoring).of_target(target), scoring.metric.each[target]
+        if not scoring.outcomes_problem:
+            references = columns(baselines.values())
+            found += map(_stored, find_too_good(entries, solution, metric, baselines=references))
+        if scoring.has_public_board:
+            entries = stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
+            found += map(_stored, find_probing(entries, test, own))
+        return copies, found
+
+    # One target at a time, as a copy of one would be lost among the others.
+    checked = list(map(check, range(len(shape.each))))
+    groups = [
+        [{"submissions": group.submissions, "sentence": group.sentence} for group in copies.groups]
+        for copies, _found in checked
+    ]
     return {
         "inputs": inputs.digest,
         "submissions": len(inputs.entries),
         "unreadable": sum(sent.submission not in files.lost for sent in inputs.entries) - len(readable),
         "lost": sorted(files.lost),
         "teams": len(set(team_of.values())),
-        "rows_compared": copies.rows_compared,
-        "findings": found,
-        "groups": [{"submissions": group.submissions, "sentence": group.sentence} for group in copies.groups],
+        "rows_compared": checked[0][0].rows_compared,
+        "findings": _merged(scoring.task, [found for _copies, found in checked]),
+        "groups": _merged(scoring.task, groups),
     }
+
+
+def _merged(task: Task, by_target: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Each finding once, with the names of the targets that show it."""
+    if not task.targets:
+        return by_target[0]
+    first: dict[object, dict[str, Any]] = {}
+    names = defaultdict(list)
+    for name, findings in zip(task.target_columns, by_target, strict=True):
+        for finding in findings:
+            key = (finding.get("sign"), finding.get("before_merging"), *finding["submissions"])
+            first.setdefault(key, finding)
+            names[key].append(name)
+    return [
+        finding
+        | {"sentence": _("In {targets}: {text}", targets=listing(names[key]), text=finding["sentence"])}
+        for key, finding in first.items()
+    ]
 
 
 class _Files:
@@ -109,12 +142,15 @@ class _Files:
 
     def stage(
         self,
+        target: int,
         start: float,
         end: float,
         name: str,
         entries: list[CheckedEntry],
         sender: Callable[[CheckedEntry], int],
     ) -> list[SubmittedFile]:
+        shape = self.scoring.shape
+        start, end = ((target + share) / len(shape.each) for share in (start, end))
         self.progress(start, name)
         loaded, reported_at = set[int](), time.monotonic()
 
@@ -124,7 +160,7 @@ class _Files:
             if time.monotonic() > reported_at + _SECONDS_BETWEEN_REPORTS:
                 self.progress(start + 0.99 * (end - start) * len(loaded) / len(entries), name)
                 reported_at = time.monotonic()
-            return self.load(pk)
+            return shape.split(self.load(pk))[target]
 
         return [
             SubmittedFile(

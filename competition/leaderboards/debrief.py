@@ -33,6 +33,8 @@ class ClassAnalysis:
     skills: dict[int, tuple[float, float]]
     truths: dict[int, TruthReport]
     lost: list[int] = field(default_factory=list)  # left out, as their files are damaged
+    # With several targets, `skills` for each, by its name.
+    target_skills: dict[str, dict[int, tuple[float, float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,14 @@ class Debrief:
 
     @property
     def skills(self) -> list[Skill]:
-        found = self.analysis.value.skills if self.analysis.value else {}
+        return self._named(self.analysis.value.skills if self.analysis.value else {})
+
+    @property
+    def target_skills(self) -> dict[str, list[Skill]]:
+        found = self.analysis.value.target_skills if self.analysis.value else {}
+        return {target: self._named(each) for target, each in found.items() if each}
+
+    def _named(self, found: dict[int, tuple[float, float]]) -> list[Skill]:
         return [Skill(row.name, *found[row.submission_id]) for row in self.rows if row.submission_id in found]
 
     @property
@@ -126,6 +135,12 @@ def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> Class
     solution, predictions = solution_of(scoring), LazyPredictions(scoring, submission_ids)
     part, task, metric = solution.private, solution.task, scoring.metric
     found = skills(part, task, metric, list(map(str, submission_ids)), predictions)
+    by_target: dict[str, dict[int, tuple[float, float]]] = {each.target_column: {} for each in task.targets}
+    for pk, values in zip(submission_ids, predictions if task.targets else (), strict=False):
+        for index, own in enumerate(scoring.shape.split(values)):
+            target = task.targets[index]
+            for skill in skills(part.of_target(index), target, metric.terms[index], [""], [own]):
+                by_target[target.target_column][pk] = (skill.discrimination, skill.miscalibration)
     truths = {}
     if part.truth is not None:
         for pk, values in zip(submission_ids, predictions, strict=True):
@@ -136,4 +151,5 @@ def compute_class_analysis(scoring: Scoring, submission_ids: list[int]) -> Class
         {int(skill.team): (skill.discrimination, skill.miscalibration) for skill in found},
         truths,
         lost,
+        by_target,
     )

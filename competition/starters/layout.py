@@ -17,18 +17,29 @@ class FileLayout:
     files: list[str]  # those that students get
     numeric: dict[str, list[str]]  # by file; its other columns are text
     quantile_columns: list[str]  # a submission's, if they are quantiles or an interval
+    targets: list[str]
+    columns: list[str]  # a submission's, after the id
 
 
 def layout_of(access: Access) -> FileLayout:
     names, scoring = [file.name for file in data_files(access)], access.competition.scoring
     task, columns = scoring.task, scoring.dataset.columns
     numeric = [column["name"] for column in columns if column["type"] == "number" and column["role"] != "id"]
-    predicted = numeric if scoring.shape.is_label else list(scoring.shape.columns)
+    as_text = {shape.task.target_column for shape in scoring.shape.each if shape.is_label} - set(numeric)
+    predicted = [name for name in scoring.shape.columns if name not in as_text]
     by_file = {name: predicted if name == SAMPLE_FILE else numeric for name in names}
     if access.can_see_solution:
         by_file[SOLUTION_FILE] = [*numeric, "Weight", "Truth"]
     quantiles = list(scoring.shape.columns) if scoring.shape.levels else []
-    return FileLayout(task.id_column, task.target_column, names, by_file, quantiles)
+    return FileLayout(
+        task.id_column,
+        task.target_columns[0],
+        names,
+        by_file,
+        quantiles,
+        list(task.target_columns),
+        list(scoring.shape.columns),
+    )
 
 
 def header_of(access: Access, name: str) -> list[str]:

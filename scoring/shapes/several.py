@@ -109,16 +109,6 @@ class Several(Shape):
         labels = zip(self.shapes, y.T, strict=True)
         return np.column_stack([shape.constant(own[~np.isnan(own)]) for shape, own in labels])
 
-    def perfect(self, y: Floats) -> Floats:
-        labels = zip(self.shapes, np.nan_to_num(y).T, strict=True)
-        return np.column_stack([shape.perfect(own) for shape, own in labels])
-
-    def one_per_row(self, values: Floats) -> Floats:
-        """The sum of the targets in standard units, so that the one with the largest scale hides no other."""
-        columns = np.column_stack([shape.one_per_row(own) for shape, own in self._pairs(values)])
-        spreads = columns.std(axis=0)
-        return np.asarray((columns - columns.mean(axis=0)) @ (1 / np.where(spreads > 0, spreads, 1)))
-
     def histogram(self, values: Floats) -> Histogram:
         return Histogram([], [], [])
 

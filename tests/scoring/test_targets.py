@@ -12,6 +12,7 @@ from scoring.checkup import check_up
 from scoring.combined import combine, parts_of
 from scoring.faults import Refusal
 from scoring.feedback import judge
+from scoring.gaps import clearly_worse
 from scoring.ladder import ladder_step
 from scoring.limits import Limits
 from scoring.matching import SubmissionSpec
@@ -103,6 +104,17 @@ def test_the_standard_error_is_the_spread_over_fresh_test_sets(names):
         scores.append(found.scores[0])
         errors.append(found.standard_errors[0])
     assert np.mean(errors) == pytest.approx(np.std(scores), rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["mse", "rmse", "r2"])
+def test_a_wild_row_in_one_target_is_clearly_worse_and_stretches_its_interval(name):
+    random, metric = np.random.default_rng(0), combine([get_metric(name)] * 2)
+    y = random.normal(size=(400, 2))
+    good, wild = 0.8 * y + random.normal(0, 0.5, y.shape), np.zeros_like(y)
+    wild[7, 1] = 1e6
+    found = score_covariance(Part(np.arange(400), y), numbers("a", "b"), metric, [good, wild])
+    assert clearly_worse(found).tolist() == [[False, False], [True, False]]
+    assert found.few_rows_decide.tolist() == [False, True]
 
 
 def test_the_ladder_climbs_for_a_clear_gain_on_one_target_only(prepared):

@@ -12,7 +12,7 @@ from competition.core.links import absolute_url
 from competition.hosting import queries
 from competition.hosting.access import Access
 from competition.hosting.briefing import briefing_of
-from competition.hosting.series import series_of
+from competition.hosting.series import charted_target, series_of
 from competition.hosting.weighting import weighting_of
 from competition.notices.announcements import announcements_of
 from competition.notices.preferences import calendar_path, own_membership
@@ -56,9 +56,10 @@ def data(request: HttpRequest, access: Access) -> HttpResponse:
             charts.split_sketch(dataset.structure, dataset.files[TRAIN_FILE]["rows"], dataset.test_rows)
         )
     if series := series_of(access):
-        target = task.target_column
-        if task.is_binary:
-            target = _("Share with {target} = {positive}", target=target, positive=task.positive)
+        charted = charted_target(task)
+        target = charted.target_column
+        if charted.is_binary:
+            target = _("Share with {target} = {positive}", target=target, positive=charted.positive)
         drawn.append(charts.series_over_time(series, target, ", ".join(briefing.time_columns)))
     columns = [column | {"roles": briefing.roles_of(column["name"])} for column in dataset.columns]
     return render_competition(

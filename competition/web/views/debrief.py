@@ -1,6 +1,6 @@
 """The page that an instructor projects after the reveal."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from django.http import HttpRequest, HttpResponse
@@ -111,6 +111,11 @@ def _predictions(found: Debrief) -> Chapter:
                     left_out=left_out,
                 )
             )
+    elif by_target := found.target_skills:
+        for target in (each for each in task.targets if each.target_column in by_target):
+            own = by_target[target.target_column]
+            chart = charts.discrimination_against_calibration(own, probabilities=target.is_binary)
+            chapter.charts.append(replace(chart, title=target.about(chart.title)))
     else:
         chapter.notes.append(
             _("There is no calibration chart: it needs numbers, or probabilities of two classes.")
