@@ -40,7 +40,7 @@ def main() -> None:
             prepared = prepare_table(table, Recipe(1, "y"), metric)
             check_up(prepared, metric), prepared.train_csv(), prepared.test_csv()
             whole, y, start = time.process_time() - start, table.numbers("y"), time.process_time()
-            detect_structure(table, "y", y)
+            detect_structure(table, "y", y, in_order=True)
             part = time.process_time() - start
             print(f"| {kind} | {rows:,} | {part:.2f} s | {whole - part:.2f} s |", flush=True)
 

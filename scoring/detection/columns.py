@@ -16,10 +16,17 @@ from scoring.preparing.cells import Cells, as_levels, as_numbers
 _LARGEST = 1e19  # nanoseconds since 1970 are below it
 _TIME_NAME = re.compile(
     r"t|ds|yr|qtr|mo|mon|mnth|hr|time|trend"
-    r"|(.*[_. ])?(year|quarter|month|week|day|date|hour|minute|period|wave|visit|timestamp)",
+    r"|days|weeks|months|occasion|season"
+    r"|(.*[_. ]|.*(?-i:[a-z](?=[A-Z])))?"
+    r"(year|quarter|month|week|day|date|hour|minute|period|wave|visit|timestamp)",
     re.I,
 )
-_UNIT_NAME = re.compile(r".*id|(.*[_. ])?(unit|firm|subject|individual|person|school|store)", re.I)
+_ID_NAME = re.compile(
+    r"id|(subj(ect)?|patient|participant|respondent|individual|person|animal|firm)"
+    r"[_. ]?(id|no|nr|num(ber)?|name)?",
+    re.I,
+)
+_UNIT_NAME = re.compile(rf"{_ID_NAME.pattern}|.*id|(.*[_. ])?(unit|firm|subject|person|school|store)", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +52,18 @@ class Column:
         """Whether it could be a name or a code, and not a measurement."""
         return self.is_text or (self.values is not None and not (self.values % 1).any())
 
+    @cached_property
+    def is_in_runs(self) -> bool:
+        """Whether equal values stand together in the file, far more than by chance."""
+        return bool((np.diff(self.codes) == 0).mean() > self.tie_rate + 0.2)
+
     @property
     def named_like_time(self) -> bool:
         return bool(_TIME_NAME.fullmatch(self.name))
+
+    @property
+    def named_like_id(self) -> bool:
+        return bool(_ID_NAME.fullmatch(self.name))
 
     @property
     def named_like_unit(self) -> bool:

@@ -2,23 +2,27 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scoring.arrays import Bools, Floats, Ints
-from scoring.detection.codes import period_codes, unit_codes
-from scoring.detection.likeness import keep_their_label, season_of_values
+from scoring.detection.codes import joined, period_codes, unit_codes
+from scoring.detection.likeness import keep_their_label, likeness, season_of_values
+from scoring.detection.order import ROW_NUMBER, block_name, block_size, with_order_columns
 from scoring.detection.sample import Sample, draw_sample
 from scoring.detection.series import has_shocks, is_series
 from scoring.detection.times import Time, stated_time, time_candidates
 from scoring.detection.units import (
+    MIN_CLUSTERS,
     Unit,
     cluster_unit,
     identify_rows,
     moves_within,
+    named_unit,
     panel_unit,
     roughness_within,
+    smooth_unit,
     unit_of,
 )
 from scoring.faults import Refusal
@@ -29,6 +33,7 @@ MIN_ROWS = 20
 MANY_PERIODS = 10
 MAX_GAPS = 0.05  # the share of rows that may lack their unit or their time
 _SEASON_ROWS = 20_000
+_HEAD_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,41 @@ def detect_structure(
         again = _search(draw_sample(table, names, np.where(complete, y, np.nan)), given)
         needed = again.time_columns if found.unit_columns else (*again.unit_columns, *again.time_columns)
         found = again if gaps.keys() & needed else found
+    if in_order and given == Detected() and not found.unit_columns:
+        return _search_in_order(sample, found)
     return found
+
+
+def _search_in_order(sample: Sample, found: Detected) -> Detected:
+    """Tries the file's order, unless a calendar or a column named like time was found."""
+    times = [column for column in sample.columns if column.name in found.time_columns]
+    if any(column.days is not None or column.named_like_time for column in times):
+        return found
+    head = replace(sample, labelled=sample.labelled[:_HEAD_ROWS], rows=sample.labelled[:_HEAD_ROWS])
+    return _in_blocks(sample, head) or (found if times else _in_sequence(head))
+
+
+def _in_blocks(sample: Sample, head: Sample) -> Detected | None:
+    """A balanced panel with no column for its units."""
+    is_unbroken = head.rows[-1] == len(head.rows) - 1
+    size = block_size(head.scores, len(sample.target)) if is_unbroken else None
+    if not size or sample.table.find(name := block_name(size)):
+        return None
+    if likeness(head.residuals, head.rows // size).significance <= 4:
+        return None
+    table = with_order_columns(sample.table, [name])
+    return _search(replace(sample, table=table, names=[*sample.names, name]), Detected((name,)))
+
+
+def _in_sequence(head: Sample) -> Detected:
+    """A series with no column for its time."""
+    steps, end = np.arange(len(head.rows)), head.rows[-1] + 1
+    if head.table.find(ROW_NUMBER) or any(np.array_equal(column.codes, steps) for column in head.columns):
+        return Detected()  # a column has this order, and was tried
+    table = with_order_columns(replace(head.table, cells=head.table.cells[:end]), [ROW_NUMBER])
+    head = replace(head, table=table, names=[*head.names, ROW_NUMBER], target=head.target[:end])
+    time = Time((head.columns[-1],), steps, is_even=True, season_length=None)
+    return _described(None, time, head) if is_series(time, head) else Detected()
 
 
 def _keys_with_gaps(sample: Sample) -> dict[str, Bools]:
@@ -104,7 +143,7 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
     evident = [time for time in times if time.is_evident]
     counters = [time for time in times if not time.is_evident]
     yield from ((None, time) for time in evident if is_series(time, sample))
-    yield from ((unit, time) for time in evident if (unit := panel_unit(time, sample)))
+    yield from (_panel(unit, time) for time in evident if (unit := panel_unit(time, sample)))
 
     # Of two numbers that identify the rows, time is the one along which the target is smoother.
     panels = [
@@ -117,10 +156,19 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
     panels.sort(key=lambda panel: (len(panel[0].columns), roughness_within(panel[0], panel[1], sample)))
     yield from ((unit, time) for unit, time in panels if moves_within(unit, time, sample))
     yield from ((None, time) for time in evident if has_shocks(time, sample))
-    if unit := cluster_unit(sample):
+    if unit := named_unit(sample) or cluster_unit(sample):
         yield unit, None
-    yield from ((unit, time) for unit, time in panels if _is_balanced(unit, time, sample))
+    yield from ((unit, time) for time in evident if (unit := smooth_unit(time, sample)))
+    many = [(unit, time) for unit, time in panels if unit.codes.max() + 1 >= MIN_CLUSTERS]
+    yield from ((unit, time) for unit, time in many if _is_balanced(unit, time, sample))
     yield from ((None, time) for time in counters if is_series(time, sample))
+
+
+def _panel(unit: Unit, time: Time) -> tuple[Unit | None, Time]:
+    """Years are no units: with a count of the periods in each, they are one series."""
+    if len(unit.columns) > 1 or unit.columns[0].days is None or time.is_calendar:
+        return unit, time
+    return None, Time((*unit.columns, *time.columns), joined([unit.codes, time.codes]), False, None)
 
 
 def _times_within(unit: Unit, times: list[Time], sample: Sample) -> Iterator[tuple[Unit, Time]]:
@@ -145,6 +193,9 @@ def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected
         count = time.codes.max() + 1 if time.is_calendar or _is_balanced(unit, time, sample) else 0
         by_time = count >= MANY_PERIODS or unit.codes.max() + 1 < MANY_PERIODS
         by_time = by_time and not keep_their_label(unit.codes, sample.y)
+        named = [column.name for column in unit.columns if column.named_like_id]
+        if not by_time and len(named) == 1 < len(unit.columns):  # a subject's series stay together
+            return Detected(tuple(named))
     season = time.season_length or _season(unit, periods, sample)
     return Detected(_names(unit), _names(time), season, bool(by_time))
 

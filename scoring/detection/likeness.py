@@ -85,12 +85,12 @@ def likeness(scores: Floats, groups: Ints) -> Likeness:
     )
 
 
-def residuals(y: Floats, features: Floats) -> Floats:
+def residuals(y: Floats, features: Floats, max_closeness: float = _RESTATES_TARGET) -> Floats:
     """What a linear model leaves of the target. Features that merely restate it would leave nothing."""
     closeness = np.abs(y @ features) / len(y)
     closest = np.argsort(-closeness, kind="stable")
     terms = features[
-        :, closest[closeness[closest] < _RESTATES_TARGET][: min(_MAX_TERMS, len(y) // _ROWS_PER_TERM)]
+        :, closest[closeness[closest] < max_closeness][: min(_MAX_TERMS, len(y) // _ROWS_PER_TERM)]
     ]
     slopes = np.linalg.solve(terms.T @ terms + np.eye(terms.shape[1]), terms.T @ y)
     return standardised(y - terms @ slopes)
@@ -103,6 +103,15 @@ def roughness(series: Floats, units: Ints) -> Floats:
     """
     near, far = (
         (series[lag:] - series[:-lag])[units[lag:] == units[:-lag]].var(axis=0) + 1e-12
+        for lag in (1, min(_FAR, np.bincount(units).max() - 1))
+    )
+    return np.asarray(near / far)
+
+
+def step_ratio(series: Floats, units: Ints) -> Floats:
+    """Like `roughness`, but of absolute changes, which a few jumps don't decide. A random walk has 0.5."""
+    near, far = (
+        np.abs(series[lag:] - series[:-lag])[units[lag:] == units[:-lag]].mean(axis=0) + 1e-12
         for lag in (1, min(_FAR, np.bincount(units).max() - 1))
     )
     return np.asarray(near / far)

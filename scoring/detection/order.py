@@ -29,10 +29,13 @@ def with_order_columns(table: Table, names: Iterable[str]) -> Table:
     return table
 
 
-def block_column(scores: Floats, row_count: int) -> str | None:
-    """Names the blocks of a balanced panel, at whose edges most columns jump. `scores` has the first rows."""
+def block_name(size: int) -> str:
+    return f"block_of_{size}"
+
+
+def block_size(scores: Floats, row_count: int) -> int | None:
+    """The size of a balanced panel's blocks, at whose edges most columns jump. From its first rows."""
     steps = np.abs(np.diff(scores, axis=0))
-    # A column that counts within the blocks jumps at each edge too, but so does the cycle of a series.
     steps = (steps / np.maximum(steps.mean(axis=0), 1e-9)).T
     for size in range(2, min(_MAX_BLOCK_SIZE, len(scores) // _MIN_BLOCKS) + 1):
         if row_count % size:
@@ -43,5 +46,5 @@ def block_column(scores: Floats, row_count: int) -> str | None:
         gap = across.mean(axis=1) - within.mean(axis=1)
         jumps = (gap > (_JUMP - 1) * within.mean(axis=1)) & (gap > _Z * error)
         if jumps.sum() >= max(2, len(jumps) / 2):
-            return f"block_of_{size}"
+            return size
     return None

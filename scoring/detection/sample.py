@@ -48,9 +48,9 @@ class Sample:
     def pairs(self) -> int:
         return len(self.rows) * (len(self.rows) - 1) // 2
 
-    def group_size(self, codes: Ints) -> float:
-        """How many rows of the whole table have a typical row's code."""
-        return 1 + count_pairs(codes) / self.pairs * (len(self.labelled) - 1)
+    def group_size(self, *codes: Ints) -> float:
+        """How many rows of the whole table have a typical row's codes."""
+        return 1 + count_pairs(*codes) / self.pairs * (len(self.labelled) - 1)
 
     def group_count(self, codes: Ints) -> float:
         """How many codes the whole table has, with rare ones counting for less."""

@@ -106,6 +106,8 @@ def _refined(time: Time, length: float | None, sample: Sample) -> Iterator[Time]
     """This time with a column that counts within its periods, such as a year with a month, and so on."""
     if not time.is_even or sample.group_size(time.codes) < 2:
         return
+    if length is None and calendar.step(np.asarray(time.columns[0].values)) != 1:
+        return  # the years 72 and 78 have no weeks
     for column in sample.columns:
         if column in time.columns or column.values is None or not (cycle := _cycle_of(column, length)):
             continue

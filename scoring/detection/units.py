@@ -10,13 +10,17 @@ import numpy as np
 from scoring.arrays import Ints
 from scoring.detection.codes import joined
 from scoring.detection.columns import Column
-from scoring.detection.likeness import centred, count_pairs, likeness, roughness, season_of_values
+from scoring.detection.likeness import centred, count_pairs, likeness, roughness, season_of_values, step_ratio
 from scoring.detection.sample import Sample
 from scoring.detection.times import Time
 
 _MAX_COMBINED = 8  # columns that are tried together, such as a store with an item
 _MIN_EXPECTED_TIES = 8
-_MIN_CLUSTERS = 18
+MIN_CLUSTERS = 18
+_MIN_NAMED_UNITS = 4
+_MIN_STEPS = 4
+_MIN_LENGTH = 8
+_FINE = 20  # levels
 _MAX_PARTS = 4
 _TIMES_CHANCE = 2
 
@@ -40,6 +44,39 @@ def panel_unit(time: Time, sample: Sample) -> Unit | None:
         if found := [unit for unit in keys if _persists(unit, time, sample)]:
             return max(found, key=lambda unit: (_hint(unit), count_pairs(unit.codes)))
     return None
+
+
+def smooth_unit(time: Time, sample: Sample) -> Unit | None:
+    """A few series that seldom share a time, so that only their smoothness tells them apart."""
+    pooled = np.abs(np.diff(sample.y[np.argsort(time.codes, kind="stable")])).mean()
+    for column in sample.columns:
+        if column in time.columns or not column.is_label or column.days is not None or column.levels < 2:
+            continue
+        if sample.group_size(column.codes) < _MIN_LENGTH or sample.group_size(column.codes, time.codes) > 2:
+            continue
+        order = np.lexsort((time.codes, column.codes))
+        y, units = sample.y[order], column.codes[order]
+        steps = np.abs(np.diff(y))[np.diff(units) == 0]
+        is_smoother = (steps > 0).mean() > 0.5 and steps.mean() < 0.6 * pooled
+        if is_smoother and step_ratio(y, units) < min(0.55, 1 - 4 / np.sqrt(len(order))):
+            return unit_of([column])
+    return None
+
+
+def named_unit(sample: Sample) -> Unit | None:
+    """A column such as `subject` or `id` in which many rows repeat. Its name makes up for weak evidence."""
+    found = []
+    for column in sample.columns:
+        count = sample.group_count(column.codes)
+        if not column.named_like_id or sample.group_size(column.codes) < 1.3 or count < _MIN_NAMED_UNITS:
+            continue
+        unit, alike = unit_of([column]), likeness(sample.residuals, column.codes)
+        has_evidence = (
+            column.is_in_runs or alike.excess > 2 * alike.error or _shares_a_feature(unit, sample, 0.9)
+        )
+        if has_evidence and _is_common(unit, sample):
+            found.append((alike.within, unit))
+    return max(found, key=lambda each: each[0], default=(0, None))[1]
 
 
 def _possible_keys(count: int, time: Time, sample: Sample) -> Iterator[tuple[Column, ...]]:
@@ -90,6 +127,8 @@ def moves_within(unit: Unit, time: Time, sample: Sample) -> bool:
     """Whether a unit's neighbouring periods are alike, which a school's pupils in order of number are not."""
     if sample.group_size(unit.codes) < 0.3 * sample.group_count(time.codes):
         return False
+    if time.codes.max() < _MIN_STEPS and unit.codes.max() + 1 < MIN_CLUSTERS:  # a small factorial design
+        return False
     order = np.lexsort((time.codes, unit.codes))
     limit = min(0.9, 1 - 4 / np.sqrt(len(order) - unit.codes.max() - 1))
     return (
@@ -117,7 +156,7 @@ def cluster_unit(sample: Sample) -> Unit | None:
 def _cluster_candidates(sample: Sample) -> Iterator[Unit]:
     repeating = [column for column in sample.columns if sample.group_size(column.codes) >= 1.5]
     units = [unit_of([column]) for column in repeating if column.days is None]
-    if len(repeating) > 1:
+    if len(repeating) > 1 and max(column.levels for column in repeating) >= _FINE:
         # Where no column names the unit, its rows may be identical. The finest column goes last, so that
         # neighbouring groups differ in little else.
         identical = unit_of(sorted(repeating, key=lambda column: column.levels))
@@ -128,10 +167,17 @@ def _cluster_candidates(sample: Sample) -> Iterator[Unit]:
         sizes = np.bincount(unit.codes)
         shared = sizes[sizes > 1]
         size, count = sample.group_size(unit.codes), sample.group_count(unit.codes)
-        is_many = len(shared) > 0 and shared.sum() ** 2 / (shared @ shared) >= _MIN_CLUSTERS
-        is_common = shared.sum() / len(sample.rows) >= 0.4 * len(sample.rows) / len(sample.labelled)
-        if is_many and is_common and (size <= 3 * count or unit.columns[0].named_like_unit):
+        is_many = len(shared) > 0 and shared.sum() ** 2 / (shared @ shared) >= MIN_CLUSTERS
+        if is_many and _is_common(unit, sample) and (size <= 3 * count or unit.columns[0].named_like_unit):
             yield unit
+
+
+def _is_common(unit: Unit, sample: Sample) -> bool:
+    """Whether most rows have company, or a good share if the column's name or order hints at a unit."""
+    column = unit.columns[-1]
+    share = 0.4 if column.named_like_unit or column.is_in_runs else 0.7
+    shared = (np.bincount(unit.codes)[unit.codes] > 1).mean()
+    return bool(shared >= share * len(sample.rows) / len(sample.labelled))
 
 
 def _is_planned(unit: Unit, sample: Sample) -> bool:
@@ -149,10 +195,26 @@ def _least_likeness(unit: Unit, sample: Sample) -> float:
     column = unit.columns[0]
     if len(unit.columns) > 1:
         return 0.15
-    if not column.is_label:  # a measurement, such as a household's income in each member's row
+    if _is_measurement(column, sample):  # such as a household's income in each member's row
         size, count = sample.group_size(unit.codes), sample.group_count(unit.codes)
-        return np.inf if 20 * size > count else 0.15 if _shares_a_feature(unit, sample, 0.5) else 0.4
+        sizes = np.bincount(unit.codes)
+        has_favourites = sizes @ sizes * len(sizes) > 1.5 * sizes.sum() ** 2  # round amounts, or list prices
+        return (
+            np.inf
+            if 20 * size > count or has_favourites
+            else 0.2
+            if _shares_a_feature(unit, sample, 0.5)
+            else 0.4
+        )
     return 0.03 if column.named_like_unit else 0.05 if _shares_a_feature(unit, sample, 0.9) else 0.1
+
+
+def _is_measurement(column: Column, sample: Sample) -> bool:
+    """Whole numbers are one too if they are scattered, in no order, and the target grows with them."""
+    if column.values is None or column.is_text or column.named_like_unit:
+        return not column.is_label
+    is_scattered = column.levels < 0.4 * np.ptp(column.values) and not column.is_in_runs
+    return not column.is_label or bool(is_scattered and abs(column.scores @ sample.y) > 0.2 * len(sample.y))
 
 
 def _hint(unit: Unit) -> tuple[bool, bool, int]:

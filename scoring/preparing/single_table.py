@@ -50,7 +50,7 @@ class _Division(NamedTuple):
 def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progress = no_progress) -> Prepared:
     """Raises Refusal for what leaves nothing to prepare. Lesser troubles are for the check-up to find."""
     progress(0.0, _("Splitting the rows"))
-    named = (recipe.unit_column, recipe.time_column, recipe.split_column)
+    named = (recipe.unit_column, recipe.time_column, recipe.split_column, *recipe.drop)
     table = detection.with_order_columns(table, (*named, *(recipe.made.columns if recipe.made else ())))
     recipe = resolve(recipe, table, table)
     whole = infer_tasks(table, recipe.targets, "id", metric, recipe.positive)
@@ -58,7 +58,9 @@ def prepare_table(table: Table, recipe: Recipe, metric: Metric, progress: Progre
     rows = _labelled_rows(y, whole.target_column)
     weights, truth = row_values(table, recipe, whole.kind, rows)
     unlabelled = len(y) - len(rows)
-    structure = find_structure(table, y, whole.kind, recipe, in_order=True)
+    # Under a split by row, a column made of the file's order would only show students each row's neighbours.
+    in_order = recipe.is_automatic or recipe.cuts_time or recipe.split.needs_column
+    structure = find_structure(table, y, whole.kind, recipe, in_order=in_order)
     table = detection.with_order_columns(table, structure.columns)
     structure = with_series(table, structure, y, recipe)
     structure, rows, undated = _dated_rows(table, structure, rows, recipe)

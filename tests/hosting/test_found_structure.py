@@ -1,5 +1,6 @@
 import tomllib
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -69,6 +70,20 @@ def test_a_later_release_rebuilds_imports_and_clones_the_same_rows(cast, draft, 
     teacher = course_access(cast.teacher.user, cast.course.slug)
     clone_competition(draft.access(cast.teacher), teacher, 7)
     assert [dataset.structure for dataset in Dataset.objects.all()] == [BY_TIME] * 3
+    assert copy.file("test.csv").equals(draft.file("test.csv"))
+
+
+def test_a_series_with_no_time_column_is_split_in_the_order_of_its_file(cast, monkeypatch):
+    data = pd.DataFrame({"y": np.random.default_rng(0).normal(size=200).cumsum().round(3)})
+    data = data.assign(x=np.random.default_rng(1).normal(size=200).round(3))
+    draft = cast.draft(data=data, target="y")
+    assert draft.file("train.csv").row_number.max() < draft.file("test.csv").row_number.min()
+    page = cast.teacher.web.get(address := f"{draft.page}/manage/data")
+    cast.teacher.web.post(address, form_values(page))
+    assert "row_number" not in cast.draft(data=data, target="y", split="random").file("train.csv")
+    text = exported(draft)
+    find_nothing(monkeypatch)
+    copy = Contest(cast, from_file(cast, text, data=data).json()["competition"]["slug"])
     assert copy.file("test.csv").equals(draft.file("test.csv"))
 
 

@@ -218,6 +218,55 @@ def test_a_table_in_order_of_its_categories_is_no_series(chance):
     assert detect(effect, a=np.arange(180), b=chance.permutation(kinds)).time_columns == ("a",)
 
 
+def test_the_files_order_stands_in_for_a_missing_time(chance):
+    in_order = {"shuffle": False, "given": {"in_order": True}}
+    assert detect(autocorrelated(chance, 300), **in_order) == Detected((), ("row_number",), by_time=True)
+    assert detect(chance.normal(size=300), **in_order) == INDEPENDENT
+    assert detect(autocorrelated(chance, 300), shuffle=False) == INDEPENDENT
+
+
+def test_the_blocks_of_a_balanced_panel_stand_in_for_a_missing_unit(chance):
+    effect, unit, period = panel(chance, 80, 5)
+    traits = {name: chance.normal(size=80).round(2)[unit] for name in "abc"}
+    traits = {name: (values + chance.normal(0, 0.1, 400)).round(3) for name, values in traits.items()}
+    found = detect(3 * effect, shuffle=False, given={"in_order": True}, year=2000 + period, **traits)
+    assert found == Detected(("block_of_5",), ("year",))
+
+
+def test_a_few_subjects_are_units_if_their_column_says_so(chance):
+    subject, noise = np.repeat(np.arange(8), chance.integers(4, 9, 8)), chance.normal(size=100)
+    assert detect(noise[: len(subject)], shuffle=False, subject=subject) == Detected(("subject",))
+    assert detect(noise[: len(subject)], shuffle=False, a=subject) == INDEPENDENT
+
+
+def test_a_few_series_with_dates_of_their_own_are_a_panel(chance):
+    unit, years = np.arange(120) // 40, np.sort(chance.integers(1700, 2000, (3, 40))).ravel()
+    effect = 200 * unit + chance.normal(0, 3, (3, 40)).cumsum(axis=1).ravel() - years
+    assert detect(effect, a=unit, b=years) == Detected(("a",), ("b",), by_time=True)
+    assert not detect(years, a=unit, b=years).unit_columns
+
+
+def test_years_with_a_count_of_periods_are_one_series(chance):
+    year, period = np.divmod(np.arange(104), 26)
+    found = detect(4 * chance.normal(size=4)[year], year=2000 + year, period=period + 1)
+    assert (found.unit_columns, found.time_columns) == ((), ("year", "period"))
+
+
+def test_returns_are_a_series_by_their_calm_and_wild_spells(chance):
+    returns = chance.normal(size=1500) * np.exp(chance.normal(0, 0.6, 60)).repeat(25)
+    for y, time_columns in ((returns, ("a",)), (chance.permutation(returns), ())):
+        read = table({"a": np.arange(1500), "y": y.round(3)})
+        assert detect_structure(read, "y", read.numbers("y")).time_columns == time_columns
+
+
+def test_an_experiment_in_order_of_its_doses_is_no_series(chance):
+    dose = np.tile(np.arange(8).repeat(5), 4)
+    read = table(
+        {"a": np.arange(160), "dose": dose, "y": (np.sin(dose) + chance.normal(0, 0.1, 160)).round(3)}
+    )
+    assert detect_structure(read, "y", read.numbers("y")) == INDEPENDENT
+
+
 @pytest.mark.parametrize("name", GENERATORS)
 def test_simulated_tables_are_independent(name):
     read = read_table(generate(name, rows=2000, seed=0).csv)
@@ -262,6 +311,11 @@ def test_odd_tables_raise_nothing(seed):
     columns = {f"a{place}": kinds[place] for place in chance.choice(len(kinds), 3, replace=False)}
     read = table({"y": steps} | columns)
     y = [steps * 1.0, steps * 0.0, np.where(steps % 5, chance.normal(size=size), np.nan)][seed % 3]
-    for given in ({}, {"unit_columns": read.names[1:2]}, {"time_columns": read.names[1:3]}):
+    for given in (
+        {},
+        {"in_order": True},
+        {"unit_columns": read.names[1:2]},
+        {"time_columns": read.names[1:3]},
+    ):
         found = detect_structure(read, "y", y, **given)
-        assert {*found.unit_columns, *found.time_columns} <= set(columns)
+        assert {*found.unit_columns, *found.time_columns} <= {*columns, "row_number"}
