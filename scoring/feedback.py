@@ -28,7 +28,7 @@ class Scores:
 class PublicFeedback:
     """All that a team sees of a submission before the reveal, already rounded."""
 
-    score: float
+    score: float | None  # None if no row is public
     side: dict[str, float | None]
     reliability: list[Bin]
     histogram: Histogram | None  # None for several targets
@@ -41,7 +41,13 @@ class Judgement:
     private: Scores | None  # None if no row is private
 
 
-def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequence[Metric]) -> Judgement:
+def judge(
+    solution: Solution,
+    predictions: Floats,
+    metric: Metric,
+    sides: Sequence[Metric],
+    public_only: bool = False,
+) -> Judgement:
     """Scores predictions that were read as `metric` needs. Only the first three sides are public."""
     task = solution.task
     public = Sample(solution.public, predictions, task)
@@ -57,6 +63,9 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
         return Scores(defined_score(metric, sample), figures)
 
     # A part tells only of its own target's labels, so several targets have one each.
+    hidden = scores(private, sides) if private.size and not public_only else None
+    if not public.size:
+        return Judgement(PublicFeedback(None, {}, [], shape.histogram(predictions), []), hidden)
     exact = scores(public, sides[: len(task.targets) or MAX_SIDE_METRICS])
     feedback = PublicFeedback(
         score=round_significant(exact.score, SCORE_DIGITS),
@@ -68,7 +77,7 @@ def judge(solution: Solution, predictions: Floats, metric: Metric, sides: Sequen
         histogram=None if task.targets else shape.histogram(predictions),
         notes=metric.notes(exact.score, task),
     )
-    return Judgement(feedback, scores(private, sides) if private.size else None)
+    return Judgement(feedback, hidden)
 
 
 def defined_score(metric: Metric, sample: Sample) -> float:

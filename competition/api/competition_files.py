@@ -27,6 +27,7 @@ from competition.courses.queries import courses_of
 from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import (
+    FILE_SETS,
     ONE_TABLE,
     OWN_FILES,
     PLAN_SETTINGS,
@@ -131,7 +132,7 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
         return create_simulated(course, origin, plan, **settings), plan
     if not wanted.metric:
         raise Invalid(_("{key}: This key is needed.", key="metric"), "metric")
-    if set(files) not in (set(ONE_TABLE), set(OWN_FILES)):
+    if set(files) not in FILE_SETS:
         raise Invalid(
             _(
                 "Name one table as “data”, or all three of “train”, “test” and “solution”, or add a "

@@ -11,11 +11,13 @@ from competition.api.schemas import Input, with_settings
 from competition.hosting.access import Access
 from competition.hosting.briefing import Briefing, briefing_of
 from competition.hosting.models import RULES, Scoring
+from competition.hosting.outcomes import rows_left_out
 from competition.hosting.plan import AUTOMATIC_METRIC, PARAMETERS, PLAN_SETTINGS
 from competition.hosting.queries import DataFile, Preparation, data_files, preparation_of
 from competition.hosting.timeline import Phase
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
+from scoring.preparing.recipe import Outcomes
 from scoring.settings import values_of
 
 
@@ -106,6 +108,8 @@ class CompetitionSummary(Schema):
 class CompetitionOut(CompetitionSummary):
     side_metrics: list[str]
     ladder: bool
+    outcomes: Outcomes
+    rows_left_out: int | None = Field(description="For want of an outcome. For staff, and after the reveal")
     has_public_board: bool = Field(description="If not, no score is shown before the reveal")
     latest_counts: bool = Field(description="A team's latest on-time upload counts, unless it picks others")
     preparation: Preparation
@@ -135,6 +139,8 @@ def competition_out(access: Access) -> dict[str, Any]:
         **{name: scoring.parameters.get(name) for name in PARAMETERS},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,
+        "outcomes": Outcomes.LATER if scoring.outcomes_come_later else Outcomes.NOW,
+        "rows_left_out": rows_left_out(scoring) if access.can_see_private else None,
         "has_public_board": scoring.has_public_board,
         "latest_counts": scoring.latest_counts,
         "preparation": preparation_of(scoring.dataset),

@@ -7,6 +7,7 @@ from competition.api.courses import LogLine, log_line
 from competition.api.schemas import Items
 from competition.courses.queries import log_entries
 from competition.hosting.access import Access
+from competition.hosting.outcomes import why_reveal_waits
 from competition.publishing.reveal import reveal_obstacle, reveal_warnings
 from competition.submissions.actions import retry_failed
 from competition.submissions.queries import participation
@@ -20,6 +21,7 @@ class CompetitionStatus(Schema):
     scored: int
     pending: int
     failed: int
+    awaiting_outcomes: int = Field(description="Accepted, and scored once outcomes come")
     reveal_obstacle: str | None = Field(description="Why it can't be revealed now")
     reveal_warnings: list[str] = Field(description="What to know before revealing")
     reveal_hold: str | None = Field(description="Why the timed reveal waits for staff")
@@ -38,7 +40,9 @@ def competition_status(request: Request, access: Access) -> object:
         **participation(access.competition),
         "reveal_obstacle": obstacle.faults[0].message if obstacle else None,
         "reveal_warnings": reveal_warnings(access.competition),
-        "reveal_hold": None if access.is_revealed else access.competition.reveal_hold or None,
+        "reveal_hold": None
+        if access.is_revealed
+        else access.competition.reveal_hold or why_reveal_waits(access.competition) or None,
     }
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import credentials
 from .commands import CommandOutput
-from .competitions import locate
+from .competitions import Competition, locate
 from .connection import Connection
 from .errors import PodiumError, problem
 from .result import local_time
@@ -27,7 +27,7 @@ _POLL_SECONDS = 1
 
 
 def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> None:
-    summary = "For instructors: create a competition from a TOML file, or export one"
+    summary = "For instructors: create a competition from a TOML file, export one, or add outcomes"
     inner = group.add_parser("competition", help=summary).add_subparsers(metavar="COMMAND", required=True)
 
     creating = add(inner, "create", create, "Create a draft from a TOML file beside the data")
@@ -44,6 +44,27 @@ def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> Non
     )
     exporting.add_argument("--to", type=Path, metavar="FOLDER", help="by default one of the same name")
     exporting.add_argument("--force", action="store_true", help="replace files that differ")
+    supplying = add(
+        inner, "outcomes", supply_outcomes, "Add outcomes that have come, for any of the test rows"
+    )
+    supplying.add_argument(
+        "competition", help="its name in `podium list`, or the address of one of its pages"
+    )
+    supplying.add_argument("file", type=Path, help="the id and the target")
+    supplying.add_argument("--close", action="store_true", help="move a deadline that is still ahead to now")
+
+
+def supply_outcomes(options: argparse.Namespace) -> CommandOutput:
+    site, slug = locate(options.competition, options.site)
+    competition = Competition(credentials.saved_connection(site), slug)
+    state = competition.supply_outcomes(options.file, close=options.close)
+    lines = [
+        f"Rows with an outcome: {state['known_rows']:,} of {state['rows']:,}.",
+        state["problem"]
+        or ("Every submission is scored." if state["status"] == "scored" else "Scoring goes on."),
+        *(f"Note: {note}" for note in state["notes"]),
+    ]
+    return CommandOutput(state, "\n".join(lines))
 
 
 def create(options: argparse.Namespace) -> CommandOutput:

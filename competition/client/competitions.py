@@ -99,6 +99,20 @@ class Competition:
             )
             raise PodiumError([{"code": "taken", "message": taken}, *error.errors], error.status) from None
 
+    def supply_outcomes(self, outcomes: Any, *, close: bool = False) -> dict[str, Any]:
+        """For instructors: adds outcomes that have come, from a file or a DataFrame of ids and the target.
+
+        With `close`, a deadline that is still ahead moves to now.
+        """
+        if isinstance(outcomes, str | os.PathLike):
+            file = Path(outcomes).name, Path(outcomes).read_bytes()
+        else:
+            file = "outcomes.csv", outcomes.to_csv(index=any(outcomes.index.names)).encode()
+        fields = {"close": str(close).lower()}
+        return dict(
+            self.connection.upload(f"{self.path}/solution", {"file": file}, fields, "outcomes", "PUT")
+        )
+
     def submissions(self) -> list[dict[str, Any]]:
         """Your team's, newest first."""
         return list(self.connection.get(f"{self.path}/submissions")["items"])

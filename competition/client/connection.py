@@ -48,13 +48,18 @@ class Connection:
         return self._parsed(self._call(method, path, headers, content, "", repeatable=method != "POST"))
 
     def upload(
-        self, path: str, files: Mapping[str, File], fields: Mapping[str, object] | None = None, key: str = ""
+        self,
+        path: str,
+        files: Mapping[str, File],
+        fields: Mapping[str, object] | None = None,
+        key: str = "",
+        method: str = "POST",
     ) -> Any:
-        """A multipart POST. Give an idempotency key, if the route is safe to repeat, and it is retried."""
+        """A multipart request. Give an idempotency key, if the route is safe to repeat, and it is retried."""
         kind, content = multipart(fields or {}, files)
         headers = {"Content-Type": kind} | ({"Idempotency-Key": key} if key else {})
         label = ", ".join(name for name, _ in files.values())
-        return self._parsed(self._call("POST", path, headers, content, label, repeatable=bool(key)))
+        return self._parsed(self._call(method, path, headers, content, label, repeatable=bool(key)))
 
     def _call(
         self, method: str, path: str, headers: dict[str, str], body: bytes, label: str, repeatable: bool

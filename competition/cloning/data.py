@@ -18,7 +18,7 @@ from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
 from scoring.preparing import Recipe, Split, solution_csv
-from scoring.preparing.recipe import RECIPE_SETTINGS
+from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
 from scoring.reading import peek_table
 from scoring.reading.wording import listing
 from scoring.task import SOLUTION_FILE
@@ -65,8 +65,10 @@ def kept_plan(competition: Competition) -> Plan:
     task, solution, was = dataset.task, solution_of(competition.scoring), old.recipe
     handed_out = {role: dataset.files[f"{role}.csv"] for role in ("train", "test")}
     sources = {role: _readable(f"{role}.csv", file["key"], file["size"]) for role, file in handed_out.items()}
-    answers = solution_csv(solution)
-    sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
+    # Outcomes that have come make an ordinary solution.
+    if not (is_later := bool(competition.scoring.outcomes_problem)):
+        answers = solution_csv(solution)
+        sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
 
     unspent = {name: getattr(was, name) for name, each in RECIPE_SETTINGS.items() if not each.is_spent}
     made = dataset.structure_in(_names({"test": sources["test"]}))
@@ -86,6 +88,7 @@ def kept_plan(competition: Competition) -> Plan:
         exposure_column=made.exposure_column,
         keep=() if was.disguise else was.keep,  # the handed-out files have other names for them
         made=made,
+        outcomes=Outcomes.LATER if is_later else Outcomes.NOW,
     )
     return replace(old, sources=sources, recipe=recipe)
 

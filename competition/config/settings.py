@@ -76,6 +76,8 @@ INSTALLED_APPS = [
     "competition.ops",
 ]
 
+# Ninja's middleware for this would read every PUT as a form. `reads_put_form` does it for one route.
+NINJA_FIX_REQUEST_FILES_METHODS: set[str] = set()
 MIDDLEWARE = [
     "competition.web.middleware.ProtectiveHeaders",
     "competition.web.middleware.hold_files",

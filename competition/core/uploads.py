@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -34,6 +35,19 @@ def takes_uploads(files: int = 1, *, is_submission: bool = False) -> Callable[[V
         return view
 
     return declare
+
+
+def reads_put_form(view: View) -> View:
+    """Parses the multipart body of a PUT, which Django does only for a POST."""
+
+    @wraps(view)
+    def with_form(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if request.content_type == "multipart/form-data":
+            # As Django's own parsing leaves them, so that it closes the files with the request.
+            request.POST, vars(request)["_files"] = request.parse_file_upload(request.META, request)  # type: ignore[assignment, arg-type]
+        return view(request, *args, **kwargs)
+
+    return cast(View, with_form)
 
 
 def upload_rule(view: object) -> UploadRule | None:

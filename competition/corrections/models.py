@@ -19,6 +19,7 @@ class Correction(models.Model):
     sample = StorageKeyField(blank=True, help_text="A new sample submission")
     sample_size = models.PositiveBigIntegerField(default=0)
     automatic = models.BooleanField(default=False, help_text="It switches as soon as everything is rescored")
+    brings_outcomes = models.BooleanField(default=False, help_text="It adds outcomes that came later")
     created_at = models.DateTimeField(auto_now_add=True)
     switched_at = models.DateTimeField(null=True, blank=True)
 

@@ -39,6 +39,8 @@ def _in_force(competition: Competition) -> Checkup:
     prepared = Checkup.from_json(dataset.checkup or {})
     if scoring.scores_like(dataset.scorings.earliest("pk")):
         return prepared
+    if scoring.outcomes_problem:
+        return prepared if scoring.awaits_outcomes else without_figures(prepared, solution_of(scoring))
     if scoring.checkup is not None:
         return Checkup.from_json(scoring.checkup)
     if _is_small(dataset):

@@ -27,7 +27,7 @@ from scoring.metrics import Metric, all_metrics, all_parameters, check_parameter
 from scoring.preparing import Recipe, Split
 from scoring.preparing.cells import as_numbers
 from scoring.preparing.own_files import has_usage
-from scoring.preparing.recipe import RECIPE_SETTINGS
+from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
 from scoring.reading import Table, peek_table
 from scoring.reading.wording import quote
 from scoring.settings import Fixed, Section, Setting, dataclass_settings, faults_in, frozen, setting
@@ -35,6 +35,8 @@ from scoring.task import Task
 
 ONE_TABLE = ("data",)
 OWN_FILES = ("train", "test", "solution")
+# The roles of the files that make a competition.
+FILE_SETS = (set(ONE_TABLE), set(OWN_FILES), {"train", "test"})
 # What the API and competition files call a metric that is left to Podium.
 AUTOMATIC_METRIC = "automatic"
 
@@ -181,6 +183,11 @@ class Plan:
     def is_one_table(self) -> bool:
         return "data" in self.sources
 
+    @property
+    def is_later(self) -> bool:
+        """Whether the outcomes come later."""
+        return self.recipe.outcomes == Outcomes.LATER and "solution" not in self.sources
+
 
 PARAMETERS = {
     each.name: Setting(
@@ -237,9 +244,10 @@ def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> M
 
 
 def store_sources(uploads: Mapping[str, Upload]) -> dict[str, Source]:
-    if set(uploads) not in (set(ONE_TABLE), set(OWN_FILES)):
+    if set(uploads) not in FILE_SETS:
         raise Invalid(
-            _("Send either one table as “data”, or all three of “train”, “test” and “solution”."), "files"
+            _("Send one table as “data”, or “train” and “test” with “solution”, which may come later."),
+            "files",
         )
     return {role: Source(key=store(file.content), filename=file.filename) for role, file in uploads.items()}
 
@@ -248,6 +256,19 @@ class UnusedSetting(NamedTuple):
     name: str
     cleared: Any  # the value that says what really happens
     message: str
+
+
+def require_usable_later(plan: Plan) -> Plan:
+    """`require_used` for the settings that would get in the way of preparing for later outcomes."""
+    for unused in list(_unused_with_later_outcomes(plan)):
+        plan = _cleared(plan, unused)
+    return plan
+
+
+def _cleared(plan: Plan, unused: UnusedSetting) -> Plan:
+    if unused.name not in plan.carried_over:
+        raise Invalid(unused.message, unused.name)
+    return plan.choosing(**{unused.name: unused.cleared})
 
 
 def require_used(plan: Plan, task: Task | None) -> Plan:
@@ -271,9 +292,7 @@ def require_public_board(plan: Plan, has_one: bool) -> Plan:
         unused = UnusedSetting("public_share", Recipe.public_share, message)
     else:
         return plan
-    if unused.name not in plan.carried_over:
-        raise Invalid(unused.message, unused.name)
-    return plan.choosing(**{unused.name: unused.cleared})
+    return _cleared(plan, unused)
 
 
 def without_unused(plan: Plan, task: Task | None) -> Plan:
@@ -311,6 +330,8 @@ def unused_settings(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
             kind=task.kind.words,
         )
         yield UnusedSetting("positive", None, message)
+    if recipe.outcomes == Outcomes.LATER:
+        yield from _unused_with_later_outcomes(plan)
     if not plan.is_one_table:
         yield from _unused_by_own_files(plan, task)
 
@@ -358,6 +379,30 @@ def unused_parameters(
             yield UnusedSetting(parameter.name, None, message)
 
 
+def _unused_with_later_outcomes(plan: Plan) -> Iterator[UnusedSetting]:
+    recipe = plan.recipe
+    if not plan.is_later:
+        message = _("A solution has the outcomes already. Leave it out, or the outcomes as “now”.")
+        yield UnusedSetting("outcomes", Outcomes.NOW, message)
+        return
+    if recipe.public_share not in (Recipe.public_share, 0):
+        message = _("Later outcomes are private, unless their file has Usage. Leave the public share out.")
+        yield UnusedSetting("public_share", Recipe.public_share, message)
+    if recipe.disguise:
+        message = _(
+            "Outcomes that come later can't be looked up, and are matched by id. Leave the disguise off."
+        )
+        yield UnusedSetting("disguise", False, message)
+    message = _(
+        "With outcomes that come later, every row that has one is for training. Leave this as it was."
+    )
+    for name in ("train_share", "test_from") if plan.is_one_table else ():
+        if getattr(recipe, name) != getattr(Recipe, name):
+            yield UnusedSetting(name, getattr(Recipe, name), message)
+    if recipe.split in (Split.RANDOM, Split.STRATIFIED):
+        yield UnusedSetting("split", Split.AUTOMATIC, message)
+
+
 def _predicts_class(task: Task, positive: str) -> bool:
     """The mean of a target of 0 and 1 is the probability of 1, whatever the metric."""
     if task.targets:
@@ -385,7 +430,11 @@ def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSettin
     # A split by group or time still says which rows' errors go together.
     if recipe.split in (Split.RANDOM, Split.STRATIFIED):
         dealing.append(("split", Split.AUTOMATIC, _("Leave the split automatic")))
-    if dealing and has_usage(peek_table(read_stored(plan.sources["solution"]["key"]), settings.LIMITS)):
+    if (
+        dealing
+        and "solution" in plan.sources
+        and has_usage(peek_table(read_stored(plan.sources["solution"]["key"]), settings.LIMITS))
+    ):
         for name, cleared, remedy in dealing:
             message = _(
                 "The solution's Usage column says which rows are public. {remedy}, or take that column out.",

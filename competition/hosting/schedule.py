@@ -103,6 +103,8 @@ def immediate_effects(competition: Competition, changes: dict[str, Any]) -> list
                 Phase.CLOSED: _("Uploads end now, except for teams with an extension."),
             }[after]
         )
+    if competition.outcomes_known_at and new.deadline > max(competition.deadline, now):
+        effects.append(_("Outcomes are known already, so students may be able to look them up."))
     if after.has_opened and not before.has_opened:
         effects.append(_("Students get the data at once, which can't be undone."))
     if lifts_penalties(competition, new):

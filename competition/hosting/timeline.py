@@ -24,12 +24,23 @@ class Phase(StrEnum):
 
 
 def deadline_with(competition: Competition, extension: datetime | None) -> datetime:
-    return max(competition.deadline, extension) if extension else competition.deadline
+    return (
+        _before_outcomes(competition, max(competition.deadline, extension))
+        if extension
+        else competition.deadline
+    )
 
 
 def last_moment(competition: Competition, extension: datetime | None = None) -> datetime:
     """The end of the late period, which without one is the deadline."""
-    return deadline_with(competition, extension) + timedelta(days=competition.late_days)
+    end = deadline_with(competition, extension) + timedelta(days=competition.late_days)
+    return _before_outcomes(competition, end)
+
+
+def _before_outcomes(competition: Competition, moment: datetime) -> datetime:
+    """Nobody gets more time than the others once the answer is known, as they could look it up."""
+    known_at = competition.outcomes_known_at
+    return min(moment, max(competition.deadline, known_at)) if known_at else moment
 
 
 def merging_ends(competition: Competition) -> datetime:

@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 
 from competition.hosting.models import Scoring
 from competition.hosting.stored import read_columns, read_first_rows, solution_of
+from scoring.arrays import Bools
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.metrics import Metric
@@ -76,16 +77,14 @@ def training_weights(scoring: Scoring) -> str:
 def _is_weighted(scoring: Scoring) -> bool:
     """Equal weights change no score, and are how a correction takes weights away."""
     solution = solution_of(scoring)
-    return (
-        solution.weights is not None and len(np.unique(solution.weights[solution.usage != Usage.IGNORED])) > 1
-    )
+    return solution.weights is not None and len(np.unique(solution.weights[_may_count(scoring)])) > 1
 
 
 @cached(LRUCache(256), key=lambda scoring, *others: (scoring.solution, *others), lock=Lock())
 def _column(scoring: Scoring, test_key: str, likeliest: str) -> str:
     """The test file's column that equals the weights, if any."""
     solution = solution_of(scoring)
-    weights, is_scored = np.asarray(solution.weights), solution.usage != Usage.IGNORED
+    weights, is_scored = np.asarray(solution.weights), _may_count(scoring)
 
     def has_the_weights(cells: Cells) -> bool:
         rows = np.flatnonzero(is_scored[: len(cells)])
@@ -98,3 +97,8 @@ def _column(scoring: Scoring, test_key: str, likeliest: str) -> str:
         if has_the_weights(start[name]) and has_the_weights(read_columns(test_key, [name])[name]):
             return str(name)
     return ""
+
+
+def _may_count(scoring: Scoring) -> Bools:
+    """The rows that count, or will when their outcomes come."""
+    return np.asarray((solution_of(scoring).usage != Usage.IGNORED) | scoring.outcomes_come_later)

@@ -11,6 +11,7 @@ from competition.corrections.models import Correction
 from competition.hosting.access import Access
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import Competition
+from competition.hosting.outcomes import left_out_sentence
 from competition.hosting.schedule import PENALTIES_LIFTED
 from competition.hosting.timeline import Phase, last_moment, phase_at
 from competition.leaderboards.tasks import start_analyses
@@ -50,11 +51,19 @@ def reveal_obstacle(competition: Competition) -> Denied | None:
             _("Submissions still being scored: {pending}. Try again in a moment.", pending=pending),
             "still_scoring",
         )
-    if competition.corrections.filter(switched_at=None, automatic=True).exists():
+    ordered = competition.corrections.filter(switched_at=None, automatic=True)
+    if ordered.filter(brings_outcomes=True).exists():
+        return NotReady(
+            _("The submissions are still being scored on the new outcomes. The Outcomes page shows how far."),
+            "still_scoring",
+        )
+    if ordered.exists():
         return NotReady(
             _("A correction is still being rescored. Wait for its switch, or retry or discard it."),
             "correcting",
         )
+    if problem := competition.scoring.outcomes_problem:
+        return NotReady(f"{problem} {_('Supply outcomes first.')}", "awaiting_outcomes")
     return None
 
 
@@ -87,7 +96,11 @@ def reveal_warnings(competition: Competition) -> list[str]:
     uncorrected = _(
         "A correction was previewed but not switched to, so the results are the uncorrected ones."
     )
-    return ([uncorrected] if previewed_correction(competition) else []) + lost_file_warnings(competition)
+    return [
+        *([uncorrected] if previewed_correction(competition) else []),
+        *filter(None, [left_out_sentence(competition.scoring)]),
+        *lost_file_warnings(competition),
+    ]
 
 
 def lost_file_warnings(competition: Competition) -> list[str]:

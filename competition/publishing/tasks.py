@@ -29,6 +29,7 @@ from competition.hosting.access import automatic_access
 from competition.hosting.actions import hold_reveal
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition, Pulse
+from competition.hosting.outcomes import why_reveal_waits
 from competition.hosting.timeline import deadline_with, last_moment
 from competition.publishing.reveal import previewed_correction, reveal
 from competition.publishing.rounds import publish_when_due, waiting_rounds
@@ -54,6 +55,8 @@ def reveal_all_due() -> None:
             is_due = due.filter(pk=competition.pk).exists()
             if not is_due or served_at is None or served_at < last_moment_of_anyone(competition):
                 continue
+            if _waits_for_outcomes(competition):
+                continue
             # Held and not just put off, or discarding the correction for a better one would set it off.
             if previewed_correction(competition):
                 _hold(competition, _("When it was due, a correction was previewed but not switched to."))
@@ -65,6 +68,23 @@ def reveal_all_due() -> None:
 def publish_due_rounds() -> None:
     for round_ in waiting_rounds().select_related("competition__course"):
         publish_when_due(round_)
+
+
+def _waits_for_outcomes(competition: Competition) -> bool:
+    """Tells the instructors, once, if there are no scores to reveal. It then waits for every outcome, or
+    the first of several parts would set it off."""
+    scoring = competition.scoring
+    if why_reveal_waits(competition):
+        return True
+    if not scoring.outcomes_problem:
+        return False
+    if competition.corrections.filter(switched_at=None, automatic=True).exists():
+        return True
+    competition.outcomes_asked_at = timezone.now()
+    competition.save(update_fields=["outcomes_asked_at"])
+    automatic_access(competition).log(why_reveal_waits(competition))
+    _mail_instructors(competition)
+    return True
 
 
 def pulse_until_stopped() -> None:
@@ -126,22 +146,27 @@ def _hold_if_near(competition: Competition, start: datetime | None, end: datetim
 
 def _hold(competition: Competition, reason: str) -> None:
     """Holds the reveal, and mails the instructors, as nobody is watching."""
-    if hold_reveal(automatic_access(competition), reason) and mail.mail_is_configured():
+    if hold_reveal(automatic_access(competition), reason):
+        _mail_instructors(competition)
+
+
+def _mail_instructors(competition: Competition) -> None:
+    if mail.mail_is_configured():
         for member in competition.course.memberships.active().filter(role=Role.INSTRUCTOR):
             start_job(mail_reveal_hold, time_limit=60, competition_id=competition.pk, membership_id=member.pk)
 
 
 @job_handler("mail_reveal_hold", JobLane.MAIL)
 def mail_reveal_hold(job: Job, competition_id: int, membership_id: int) -> None:
-    held = Competition.objects.filter(pk=competition_id, revealed_at=None).exclude(reveal_hold="").first()
+    held = Competition.objects.filter(pk=competition_id, revealed_at=None).first()
     instructor = Membership.objects.active().filter(pk=membership_id, role=Role.INSTRUCTOR).first()
-    if not (held and instructor):
+    if not (held and instructor and (reason := held.reveal_hold or why_reveal_waits(held))):
         return
     subject = _("{competition}: the reveal waits for you", competition=held.title)
     text = _(
         "The private leaderboard will not be revealed at its set time. {reason}\n\nReveal it when you are "
         "ready, or set a new reveal time:\n\n{link}\n",
-        reason=held.reveal_hold,
+        reason=reason,
         link=absolute_url(reverse("manage", args=[held.slug])),
     )
     mail.send(instructor.user.email, subject, text)

@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from competition.core.celery import wake_after_commit
+from competition.core.models import Status
 from competition.core.prepared import prepared
 from competition.core.refusals import Invalid, NotAllowed, NotReady, validate
 from competition.core.storage import key_of, storing
@@ -28,7 +29,8 @@ from competition.hosting.timeline import Phase, last_moment
 from competition.submissions.models import Purpose, Submission
 from competition.submissions.predictions import read_upload, start_storing_values, values_for
 from competition.submissions.quota import counted_submissions, require_quota
-from competition.teams.actions import ensure_team
+from competition.submissions.results import ResultPair, evaluate, save_results
+from competition.teams.actions import ensure_team, mark_teams_changed
 from competition.teams.models import Team
 from competition.teams.queries import own_team, phase_for, team_size
 from scoring.arrays import Floats
@@ -122,19 +124,21 @@ def submit(access: Access, upload: Upload, details: SubmissionDetails, key: str 
     read_under = competition.current_scoring_id
     submission = _stored_submission(access, team, upload, details)
     submission.idempotency_key = _idempotency_key(access, submission.original, key)
+    # With nothing to score it needs no worker, and its sender learns at once whether it counts.
+    accepted = [evaluate(submission, competition.scoring)] if competition.scoring.awaits_outcomes else []
     with locked(competition):
         if key and (retried := _sent_under(submission.idempotency_key)):
             return retried[0]
         if submission.dataset_id != competition.scoring.dataset_id:
             raise NotReady(_("The data was prepared again during the upload. Fetch the new test file."))
         if competition.current_scoring_id == read_under:
-            _record(access, submission)
+            _record(access, submission, accepted)
             return submission
     # A correction came into force meanwhile, and its metric may ask something else of the file.
     return submit(access, upload, details, key)
 
 
-def _record(access: Access, submission: Submission) -> None:
+def _record(access: Access, submission: Submission, results: list[ResultPair]) -> None:
     competition = access.competition
     team = submission.team = ensure_team(competition, access.user) if access.is_student else None
     submission.purpose, submission.uses_extra = _admit(access, team, submission.received_at)
@@ -146,8 +150,13 @@ def _record(access: Access, submission: Submission) -> None:
         submission.sent_alone &= not seen.exclude(author=access.user).exists()
         if team.regrouped_at >= submission.received_at:  # perhaps after its predictions were compared
             refuse_former_predictions(competition, team, values_for(submission, competition.scoring))
+    submission.status = Status.DONE if results else Status.PENDING
     submission.save()
-    wake_after_commit(Submission)
+    if results:
+        save_results(results)
+        mark_teams_changed(competition, [submission.team_id])
+    else:
+        wake_after_commit(Submission)
 
 
 def _idempotency_key(access: Access, content_key: str, key: str) -> str:

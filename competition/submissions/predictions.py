@@ -37,11 +37,11 @@ class LostFile(DamagedFile):
 
 
 def read_upload(content: bytes, scoring: Scoring) -> Predictions:
-    load_keys = partial(_keys_of, scoring.dataset)
+    load_keys = partial(keys_of, scoring.dataset)
     return read_predictions(content, form_under(scoring), scoring.shape, settings.LIMITS, load_keys)
 
 
-def _keys_of(dataset: Dataset) -> pa.Table | None:
+def keys_of(dataset: Dataset) -> pa.Table | None:
     structure = dataset.structure
     return _row_keys(dataset.files[TEST_FILE]["key"], structure) if structure.time_columns else None
 
@@ -90,7 +90,7 @@ def rebuild_values(key: str) -> None:
         with suppress(LostFile):
             form = form_of(submission.dataset)
             shape = _shape_read_as(submission, form.task)
-            load_keys = partial(_keys_of, submission.dataset)
+            load_keys = partial(keys_of, submission.dataset)
             values = read_predictions(original_of(submission), form, shape, settings.LIMITS, load_keys).values
             if key_of(content := _array_file(values).getvalue()) == key:
                 store(content)

@@ -39,10 +39,12 @@ def participation(competition: Competition) -> dict[str, int]:
     """How many students there are, how many teams have submitted, and the entries in each state."""
     entries = competition.submissions.entries()
     counts = dict(entries.values_list("status").annotate(Count("pk")))
+    is_waiting = competition.scoring.awaits_outcomes
     return {
         "students": competition.course.memberships.students().count(),
         "teams": entries.values("team").distinct().count(),
-        "scored": counts.get(Status.DONE, 0),
+        "scored": 0 if is_waiting else counts.get(Status.DONE, 0),
+        "awaiting_outcomes": counts.get(Status.DONE, 0) if is_waiting else 0,
         "pending": counts.get(Status.PENDING, 0),
         "failed": counts.get(Status.FAILED, 0),
     }

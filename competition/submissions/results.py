@@ -71,7 +71,10 @@ def evaluate(
         return unscored(submission, scoring, f"{note} {refusal}")
     public = PublicResult(submission=submission, scoring=scoring)
     private = PrivateResult(submission=submission, scoring=scoring)
-    judgement = judge(solution_of(scoring), values, scoring.metric, scoring.side_metrics)
+    # Where later outcomes give no private scores yet, a student must get what they would get otherwise.
+    judgement = judge(
+        solution_of(scoring), values, scoring.metric, scoring.side_metrics, bool(scoring.outcomes_problem)
+    )
     feedback = judgement.public
     public.score, public.side, public.notes = feedback.score, feedback.side, feedback.notes
     public.reliability, public.histogram = feedback.reliability, feedback.histogram

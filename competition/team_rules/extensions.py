@@ -67,6 +67,15 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
             ),
             "extension",
         )
+    if (
+        competition.outcomes_known_at
+        and team.extension
+        and team.extension > deadline_with(competition, before)
+    ):
+        raise Invalid(
+            _("Outcomes are known, and a team with more time could look them up. Override its grade."),
+            "extension",
+        )
     cut = Q(
         received_at__gte=deadline_with(competition, team.extension),
         received_at__lt=deadline_with(competition, before),

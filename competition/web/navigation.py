@@ -61,6 +61,7 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         (_("Settings"), "competition-settings", access.is_instructor),
         (_("Submissions"), "all-submissions", True),
         (_("Teams"), "teams", True),
+        (_("Outcomes"), "outcomes", access.competition.scoring.outcomes_come_later and not is_draft),
         (_("Corrections"), "corrections", not is_draft),
         (_("Integrity"), "integrity", not is_draft),
         (_("Grades"), "grades", True),

@@ -17,6 +17,7 @@ from competition.courses.access import CourseAccess
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
 from competition.hosting.briefing import why_no_score
+from competition.hosting.outcomes import left_out_sentence, why_reveal_waits
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
 from competition.leagues.access import LeagueAccess
@@ -41,6 +42,9 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
     competition = access.competition
     standing = standing_of(access) if access.is_student else None
     told, now = applied_corrections(access), timezone.now()
+    # Of the parts in which outcomes came, the newest says it all.
+    newest_part = next((correction for correction in told if correction.brings_outcomes), None)
+    news = [correction for correction in told if correction is newest_part or not correction.brings_outcomes]
     since = now - _NEWS_FOR
     is_overview = template == "competitions/overview.html"
     frame = {
@@ -51,6 +55,8 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "metric": competition.scoring.metric,
         "weighting": partial(weighting_of, competition.scoring),  # only the pages that use it pay for it
         "why_no_score": why_no_score(competition.scoring),
+        "left_out": partial(left_out_sentence, competition.scoring) if access.can_see_private else "",
+        "why_reveal_waits": why_reveal_waits(competition) if access.is_staff else "",
         "now": now,
         "standing": standing,
         "phase": standing.phase if standing else access.phase,
@@ -59,7 +65,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "round": round_of(competition) if access.role else None,
         "release": release_of(competition) if access.is_staff else None,
         "news": [
-            correction for correction in told if is_overview or (correction.switched_at or since) > since
+            correction for correction in news if is_overview or (correction.switched_at or since) > since
         ],
         "tabs": navigation.competition_tabs(request, access),
         "manage_tabs": navigation.manage_tabs(request, access),

@@ -38,8 +38,7 @@ def with_ids(grid: Grid, form: SubmissionSpec, load_keys: KeysLoader) -> Grid:
         return grid
     places = [found[0] for found in named]
     given = [grid.columns[place] for place in places]
-    respelled = _joined([_as_spelled(*pair) for pair in zip(given, keys.columns, strict=True)], "\0")
-    rows = pc.index_in(respelled, _joined(keys.columns, "\0"))
+    rows = rows_named(given, keys)
     # A row that the test file lacks is then refused as an unknown id, which the brackets make sure of.
     unknown = _joined(["(", _joined(given, ", "), ")"], "")
     ids = pc.coalesce(as_cells(form.ids).take(rows), unknown)
@@ -49,6 +48,12 @@ def with_ids(grid: Grid, form: SubmissionSpec, load_keys: KeysLoader) -> Grid:
         header=[form.task.id_column, *(grid.header[place] for place in others)],
         columns=[ids, *(grid.columns[place] for place in others)],
     ).noting(_("The rows were matched by {columns}.", columns=listing(keys.column_names)))
+
+
+def rows_named(given: list[Cells], keys: pa.Table) -> Cells:
+    """For each row of these columns, the test row with those keys, or null."""
+    respelled = _joined([_as_spelled(*pair) for pair in zip(given, keys.columns, strict=True)], "\0")
+    return pc.index_in(respelled, _joined(keys.columns, "\0"))
 
 
 def _as_spelled(cells: Cells, known: Cells) -> Cells:

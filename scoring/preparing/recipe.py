@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, asdict, dataclass, replace
+from enum import StrEnum
 from typing import Any, Self
 
 from scoring.language import _
@@ -14,6 +15,13 @@ Progress = Callable[[float, str], None]
 
 def no_progress(done: float, step: str) -> None:
     """For callers with nobody to tell."""
+
+
+class Outcomes(StrEnum):
+    """When the test rows' labels are known."""
+
+    NOW = "now"
+    LATER = "later"
 
 
 _SPLIT_LABELS = {
@@ -97,6 +105,16 @@ class Recipe:
         bounds=(0, 1),
         check=_check_public_share,
         is_share=True,
+        is_spent=True,
+    )
+    outcomes: Outcomes = setting(
+        Outcomes.NOW,
+        _("Outcomes of the test rows"),
+        Section.SPLIT,
+        help=_(
+            "If later, the test rows are those with an empty target, or the horizon after the last period."
+        ),
+        choices={Outcomes.NOW: _("Known now"), Outcomes.LATER: _("Supplied later, once they have happened")},
         is_spent=True,
     )
     unit_column: str = setting(
@@ -238,7 +256,7 @@ class Recipe:
             name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
         }
         # The seed goes as text because not every JSON store keeps 128 bits of a number.
-        values |= {"seed": str(self.seed), "split": str(self.split)}
+        values |= {"seed": str(self.seed), "split": str(self.split), "outcomes": str(self.outcomes)}
         return values | {"made": self.made and self.made.to_json()}
 
     @classmethod

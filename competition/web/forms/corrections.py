@@ -4,12 +4,19 @@ from django import forms
 
 from competition.hosting.models import Scoring
 from competition.hosting.plan import CORRECTABLE, PARAMETERS
-from competition.web.forms.base import EditForm, FileField
+from competition.web.forms.base import EditForm, FileField, Form
 from competition.web.forms.plan import metric_groups
 from competition.web.forms.settings import SettingsForm
 from scoring.language import _
 from scoring.metrics import all_metrics
 from scoring.sides import MAX_SIDE_METRICS
+
+
+class OutcomesForm(Form):
+    file = FileField(label=_("New outcomes"))
+    close = forms.BooleanField(
+        label=_("Close uploads now, as students could find these outcomes too"), required=False, initial=True
+    )
 
 
 class CorrectionForm(EditForm, SettingsForm):
@@ -56,6 +63,10 @@ class CorrectionForm(EditForm, SettingsForm):
         self.set_choices("metric", metric_groups(offered))
         self.set_choices("side_metrics", ((metric.name, metric.title) for metric in suited))
         self.set_choices("positive", ((name, name) for name in task.classes))
+        if scoring.outcomes_come_later:
+            self.fields["solution"].help_text = _(
+                "The id and the target, for the rows to revise. An empty cell withdraws an outcome."
+            )
         if not task.positive:
             del self.fields["positive"]
         for name in PARAMETERS.keys() - {each.name for metric in offered for each in metric.parameters}:

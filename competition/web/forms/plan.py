@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 
 from competition.hosting.plan import (
-    ONE_TABLE,
-    OWN_FILES,
+    FILE_SETS,
     PLAN_SETTINGS,
     Plan,
     Source,
@@ -17,9 +17,11 @@ from competition.web.forms.base import FileField, Form
 from competition.web.forms.settings import SettingsForm, form_field
 from competition.web.sources import TablePreview
 from scoring.checkup.split import SplitSummary
+from scoring.faults import Refusal
 from scoring.language import _
 from scoring.metrics import Metric, all_metrics
-from scoring.preparing.recipe import OPTIONAL_COLUMNS
+from scoring.preparing.later import evident_target
+from scoring.preparing.recipe import OPTIONAL_COLUMNS, Outcomes
 from scoring.reading import Table
 from scoring.settings import Section
 from scoring.structure import Split
@@ -64,14 +66,17 @@ class FilesForm(Form):
     solution = FileField(
         label=_("Solution"),
         required=False,
-        help_text=_("The id, the target, and optionally Usage (Public, Private or Ignored) and Weight."),
+        help_text=_(
+            "The id, the target, and optionally Usage (Public, Private or Ignored) and Weight. "
+            "Leave it out if the outcomes come later."
+        ),
     )
 
     def clean(self) -> dict[str, Any]:
         chosen = {role: file for role, file in self.cleaned_data.items() if file is not None}
-        if set(chosen) not in (set(ONE_TABLE), set(OWN_FILES)):
+        if set(chosen) not in FILE_SETS:
             raise forms.ValidationError(
-                _("Choose either one table, or all three of train, test and solution.")
+                _("Choose either one table, or train and test with a solution, which may come later.")
             )
         return chosen
 
@@ -105,8 +110,13 @@ class PlanForm(SettingsForm):
             if_empty = _("Automatic") if name in ("unit_column", "time_column") else _("None")
             earlier_column = [(self.initial[name],) * 2] if self.initial.get(name) else []
             self.set_choices(name, dict.fromkeys(column_choices(scored, if_empty) + earlier_column))
-        if table_preview.test:
-            del self.fields["target"], self.fields["train_share"]
+        if table_preview.test and "solution" not in sources:
+            for name in ("outcomes", "train_share", "public_share", "test_from", "disguise", "ladder"):
+                del self.fields[name]
+            with suppress(Refusal):
+                self.initial["target"] = self.initial.get("target") or evident_target(table, scored)
+        elif table_preview.test:
+            del self.fields["target"], self.fields["train_share"], self.fields["outcomes"]
             self.fields["split"].label = _("How to split the test rows")
             self.fields["public_share"].help_text = _("Only for a solution with no Usage column.")
 
@@ -133,6 +143,8 @@ class PlanForm(SettingsForm):
         earlier = self.earlier or Plan()
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own
+        if set(self.sources) == {"train", "test"}:
+            chosen["outcomes"] = Outcomes.LATER
         return earlier.choosing(**chosen)
 
 

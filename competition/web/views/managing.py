@@ -16,6 +16,7 @@ from competition.courses.queries import log_entries
 from competition.hosting import actions, drafts, queries, schedule
 from competition.hosting.access import Access
 from competition.hosting.checkups import checkup_of
+from competition.hosting.outcomes import left_out_sentence
 from competition.hosting.stored import solution_of
 from competition.publishing import actions as publishing
 from competition.publishing import reveal
@@ -153,6 +154,7 @@ def reveal_board(request: HttpRequest, access: Access) -> HttpResponse:
         context = {
             "competition": competition,
             "previewed": reveal.previewed_correction(competition),
+            "left_out": left_out_sentence(competition.scoring),
             "lost_files": reveal.lost_file_warnings(competition),
         }
         return render(request, "manage/reveal.html", context)

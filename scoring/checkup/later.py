@@ -1,0 +1,42 @@
+"""The check-up before any outcome is known. With no test label, there is none to give away."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scoring.checkup.boards import board_findings
+from scoring.checkup.checking import row_counts
+from scoring.checkup.columns import column_findings
+from scoring.checkup.distribution import target_distribution
+from scoring.checkup.report import Checkup, Finding
+from scoring.checkup.split import summarise_split
+from scoring.checkup.subsample import take_subsample
+from scoring.language import _
+from scoring.metrics import Metric
+from scoring.preparing import Prepared
+
+
+def check_forecast(prepared: Prepared, metric: Metric) -> Checkup:
+    """Checks what `prepare_forecast` gave. No finding rests on its stand-in labels."""
+    each = [prepared.of_target(index) for index in range(len(prepared.solution.task.each))]
+    findings = list(column_findings(each[0], take_subsample(each[0]), skip=()))
+    for one, term in zip(each, metric.each, strict=True):
+        findings += _target_findings(one, term)
+    labels, counts = target_distribution(each[0].solution.task, each[0].train_y)
+    return Checkup(
+        rows=row_counts(len(prepared.train_y), prepared.solution),
+        target_labels=labels,
+        target_counts=counts,
+        standard_errors=None,
+        findings=sorted(dict.fromkeys(findings), key=lambda finding: not finding.blocks),
+        split=summarise_split(prepared),
+    )
+
+
+def _target_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:
+    for finding in board_findings(prepared, replace(metric, label_checks=())):
+        if finding.code != "small_private":
+            yield finding
+    for check in metric.label_checks:
+        if fault := check(prepared.train_y, prepared.solution.task, metric.name):
+            message = _("Outcomes like the training rows could not be scored. {cause}", cause=fault.message)
+            yield Finding(fault.code, message)
