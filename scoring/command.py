@@ -15,6 +15,9 @@ def main(argv: list[str]) -> int:
     """Takes the arguments after `score`, and returns the exit status."""
     options = _parser().parse_args(argv)
     given = {each.name: value for each in all_parameters() if (value := vars(options)[each.name]) is not None}
+    given |= {
+        name: vars(options)[name] for name in ("train", "test", "unit_column", "time_column", "season_length")
+    }
     try:
         report = score_files(
             options.solution, options.submission, options.metric, positive=options.positive, **given
@@ -51,6 +54,16 @@ def _parser() -> argparse.ArgumentParser:
         parser.add_argument(
             f"--{each.name.replace('_', '-')}", type=each.parse, help=each.help.replace("%", "%%")
         )
+    parser.add_argument("--train", type=Path, metavar="FILE", help="the training file, for a scaled metric")
+    parser.add_argument(
+        "--test",
+        type=Path,
+        metavar="FILE",
+        help="the test file, if the solution lacks the unit column or a formula's columns",
+    )
+    parser.add_argument("--unit-column", default="", metavar="NAME", help="names the series")
+    parser.add_argument("--time-column", default="", metavar="NAME", help="puts the training rows in order")
+    parser.add_argument("--season-length", type=int, metavar="PERIODS", help="found if left out")
     parser.add_argument("--positive", metavar="CLASS", help="the positive one of two classes")
     parser.add_argument("--json", action="store_true", help="print the scores, or the errors, as JSON")
     return parser

@@ -1,16 +1,20 @@
 """Scores a submission file against a solution file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
-from scoring.matching import SubmissionSpec, read_solution
-from scoring.matching.labels import truth_of
+from scoring.matching import SubmissionSpec, solution_from_table
+from scoring.matching.labels import Classes, truth_of
 from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
+from scoring.metrics.agreement import CLASS_ORDER
+from scoring.offline_inputs import Context
 from scoring.predictions import read_predictions
+from scoring.reading import read_table
 from scoring.reading.wording import quote
 from scoring.shapes import shape_of
 from scoring.solution import Solution
@@ -45,6 +49,11 @@ def score_files(
     metric_names: Sequence[str],
     *,
     positive: str | None = None,
+    train: Path | None = None,
+    test: Path | None = None,
+    unit_column: str = "",
+    time_column: str = "",
+    season_length: int | None = None,
     **parameters: object,
 ) -> OfflineScores:
     """The first metric decides what is a valid prediction; another that can't take it scores None."""
@@ -53,17 +62,22 @@ def score_files(
     check_parameters(all_parameters(), parameters)
     ranking = metrics[0]
     metrics[1:] = [side.beside(ranking, parameters) for side in metrics[1:]]
-    try:
-        solution = read_solution(_load(solution_path, limits), ranking, positive=positive, limits=limits)
-    except Refusal as refusal:
-        raise Refusal(
-            *(Fault(f.code, _("In the solution: {message}", message=f.message)) for f in refusal.faults)
-        ) from None
+    for metric in metrics:
+        metric.require_parameters(parameters)
+    with _in_file(_("the training file")):
+        training = read_table(_load(train, limits), limits) if train else None
+    with _in_file(_("the test file")):
+        testing = read_table(_load(test, limits), limits) if test else None
+    context = Context(training, testing, unit_column, time_column, season_length)
+    with _in_file(_("the solution")):
+        table = read_table(_load(solution_path, limits), limits)
+        solution = solution_from_table(context.labels_of(table, metrics), ranking, positive=positive)
+    solution, input_notes = context.supply(_with_classes(solution, ranking), table, metrics)
     task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
     form = SubmissionSpec(shape.task, solution.ids)
     predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
 
-    notes = [*_positive_note(task, positive), *predictions.notes]
+    notes = [*_positive_note(task, positive), *input_notes, *predictions.notes]
     used = {each.name for metric in metrics for each in metric.parameters}
     notes += [
         _("--{option} has no effect with these metrics and this target.", option=name.replace("_", "-"))
@@ -93,6 +107,25 @@ def score_files(
     if "public" in parts:
         notes += ranking.notes(ranking.score(Sample(solution.public, predictions.values, task)), task)
     return OfflineScores(scores["public"], scores["private"] if "private" in parts else None, notes)
+
+
+@contextmanager
+def _in_file(file: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        faults = (
+            Fault(f.code, _("In {file}: {message}", file=file, message=f.message)) for f in refusal.faults
+        )
+        raise Refusal(*faults) from None
+
+
+def _with_classes(solution: Solution, metric: Metric) -> Solution:
+    """An order of classes may have some that no test row has, which a submission can name all the same."""
+    task, order = solution.task, metric.values.get(CLASS_ORDER.name, ())
+    if not (more := tuple(label for label in order if Classes(task.classes).find(label) is None)):
+        return solution
+    return replace(solution, task=replace(task, kind=Kind.MULTICLASS, classes=task.classes + more))
 
 
 def _task_for(metric: Metric, solution: Solution) -> Task:

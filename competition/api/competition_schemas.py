@@ -17,6 +17,7 @@ from competition.hosting.queries import DataFile, Preparation, data_files, prepa
 from competition.hosting.timeline import Phase
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
+from scoring.metrics.metric import as_shown
 from scoring.preparing.recipe import Outcomes
 from scoring.settings import values_of
 
@@ -135,8 +136,9 @@ def summary_fields(access: Access) -> dict[str, Any]:
 def competition_out(access: Access) -> dict[str, Any]:
     scoring = access.competition.scoring
     has_data = scoring.dataset.is_ready and access.can_see_data
+    parameters = scoring.parameters if access.is_staff else as_shown(scoring.parameters)
     return summary_fields(access) | {
-        **{name: scoring.parameters.get(name) for name in PARAMETERS},
+        **{name: parameters.get(name) for name in PARAMETERS},
         "side_metrics": scoring.side_metric_names,
         "ladder": scoring.ladder,
         "outcomes": Outcomes.LATER if scoring.outcomes_come_later else Outcomes.NOW,

@@ -42,6 +42,7 @@ class CheckupOut(Schema):
     target_labels: list[str]
     target_counts: list[float]
     standard_errors: dict[str, Any] | None
+    formula_trial: list[tuple[str, float | None]] = []
     findings: list[FindingOut]
     split: SplitSummary | None
     notes: list[str]

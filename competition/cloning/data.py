@@ -17,6 +17,7 @@ from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.stored import solution_of
 from competition.simulations.queries import is_simulated
 from scoring.language import _
+from scoring.metrics.metric import as_shown
 from scoring.preparing import Recipe, Split, solution_csv
 from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
 from scoring.reading import peek_table
@@ -90,7 +91,7 @@ def kept_plan(competition: Competition) -> Plan:
         made=made,
         outcomes=Outcomes.LATER if is_later else Outcomes.NOW,
     )
-    return replace(old, sources=sources, recipe=recipe)
+    return replace(old, sources=sources, recipe=recipe, parameters=as_shown(competition.scoring.parameters))
 
 
 def plan_with_new_data(

@@ -13,17 +13,26 @@ from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
 from competition.hosting.plan import changed_parameters, kept_parameters, unused_parameters
-from competition.hosting.preparation import chosen_side_metrics, read_sources
+from competition.hosting.preparation import (
+    chosen_side_metrics,
+    prepared_again,
+    read_sources,
+    require_scorable,
+)
 from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.targets import metric_fields, metric_for
 from competition.hosting.weighting import weighting_of
+from scoring.checkup.formula_trial import gaming_faults
 from scoring.faults import Refusal
+from scoring.formula_columns import FormulaColumns, formula_columns, typed_columns
 from scoring.inputs import with_inputs
 from scoring.language import _
 from scoring.matching import encode_target, infer_task
 from scoring.matching.labels import Classes
 from scoring.matching.targets import with_positive
 from scoring.metrics import Metric, get_metric
+from scoring.metrics.formula import FORMULA
+from scoring.metrics.metric import SHOWN
 from scoring.preparing import Recipe, align_solution, sample_csv
 from scoring.preparing.own_files import with_disguised_ids
 from scoring.preparing.splitting import board_faults
@@ -57,13 +66,19 @@ def propose(
     weights, targets = changes.get("target_weights", base.target_weights), base.task.target_columns
     current_names = {target: each.name for target, each in zip(targets, base.metric.each, strict=True)}
     metric = metric_for(targets, name, parameters, own, weights, current_names.__getitem__)
+    columns = _formula_columns(base, parameters)
+    parameters |= columns.shown
+    metric = metric.bind(parameters) if columns.shown else metric
     solution = recast(solution_of(base), _task(base, metric, changes.get("positive")))
+    solution = replace(solution, inputs={**solution.inputs, **columns.inputs})
     files = student_files(base.dataset, solution.task)
     solution = with_inputs(solution, [metric], files)
     if file is not None:
         solution = _read_solution(file, base.dataset, solution, metric)
     if faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
+    if metric != base.metric and (faults := list(gaming_faults(solution, metric))):
+        raise Refusal(*faults)
     _require_same_boards(current, solution, changes)
     sides = changes.get("side_metrics", base.side_metric_names if same_metric and not metric.terms else None)
     sides = chosen_side_metrics(None if sides is None else tuple(sides), metric, solution.task)
@@ -71,10 +86,12 @@ def propose(
         if unused.name in changes:
             raise Invalid(unused.message, unused.name)
         del parameters[unused.name]
+    if FORMULA.name not in parameters:
+        parameters.pop(SHOWN, None)
     if not metric.terms:
-        solution = with_inputs(
-            solution, [get_metric(side).beside(metric, parameters) for side in sides], files
-        )
+        beside = [get_metric(side).beside(metric, parameters) for side in sides]
+        solution = with_inputs(solution, beside, files)
+        require_scorable(solution, beside if changes.get("side_metrics") else (), parameters)
     in_force = solution_of(current)
     is_stored = _same(solution, in_force) and solution.inputs.keys() <= in_force.inputs.keys()
     scoring = Scoring(
@@ -90,6 +107,22 @@ def propose(
     has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
     return CorrectionProposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
+
+
+def _formula_columns(base: Scoring, parameters: dict[str, Any]) -> FormulaColumns:
+    """The instructor's files are split again only for a column that students don't have as it was typed."""
+    dataset, names = base.dataset, typed_columns(parameters)
+    if names and parameters[FORMULA.name] == base.parameters.get(FORMULA.name):
+        return FormulaColumns({SHOWN: base.parameters[SHOWN]} if SHOWN in base.parameters else {}, {}, [])
+    features = {each["name"] for each in dataset.columns if each["role"] == "feature"}
+    if not names or (not dataset.disguise_key and features.issuperset(names)):
+        return FormulaColumns({}, {}, [])
+    prepared = prepared_again(dataset, settings.LIMITS)
+    if not prepared.solution.ids.equals(solution_of(base).ids):
+        raise Invalid(
+            _("The formula can use only columns of the test file, under their names there."), "formula"
+        )
+    return formula_columns(prepared, parameters)
 
 
 def _require_same_boards(current: Scoring, solution: Solution, changes: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from competition.core.file_usage import hold_file
 from competition.core.refusals import Invalid
 from competition.core.storage import open_intact, open_stored, start_storing, store
 from competition.courses.models import Course
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, Dataset
 from competition.hosting.plan import (
     OWN_FILES,
     Plan,
@@ -27,6 +27,7 @@ from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.combined import parts_of
 from scoring.faults import Fault, Refusal
+from scoring.formula_columns import formula_columns, undisguised
 from scoring.inputs import StudentFiles, with_inputs
 from scoring.language import _
 from scoring.limits import Limits
@@ -35,10 +36,15 @@ from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
 from scoring.preparing.own_files import own_targets
 from scoring.preparing.recipe import Progress, no_progress
+from scoring.preparing.splitting import FAULTS_OF_A_SPLIT, board_faults
 from scoring.preparing.wide import stacked
 from scoring.reading import Table, read_table
 from scoring.sides import MAX_SIDE_METRICS, side_choices, side_metrics
+from scoring.solution import Solution
 from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
+
+# Faults of the split, which the check-up reports, and those that release 0.1.0 answered with an empty figure.
+_TOLERATED_BESIDE = (*FAULTS_OF_A_SPLIT, "negative_target", "unsuited_metric")
 
 
 @dataclass(frozen=True)
@@ -52,13 +58,16 @@ class PreparedFields:
 def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> PreparedFields:
     progress(0.05, _("Reading"))
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
+    columns = formula_columns(prepared, plan.parameters)
+    parameters = {**plan.parameters, **columns.shown}
+    metric = metric.bind(parameters) if columns.shown else metric
     sides = _side_metrics(plan, metric, prepared.solution.task)
-    scored = [
-        metric,
-        *(get_metric(name).beside(metric, plan.parameters) for name in sides if not metric.terms),
-    ]
-    solution = with_inputs(prepared.solution, scored, StudentFiles.of(prepared))
-    prepared = replace(prepared, solution=solution)
+    beside = [get_metric(name).beside(metric, parameters) for name in sides if not metric.terms]
+    solution = replace(prepared.solution, inputs=columns.inputs)
+    solution = with_inputs(solution, [metric, *beside], StudentFiles.of(prepared))
+    prepared = replace(prepared, solution=solution, notes=(*prepared.notes, *columns.notes))
+    if plan.side_metrics and "side_metrics" not in plan.carried_over:
+        require_scorable(solution, beside, parameters)
     plan = require_used(replace(plan, side_metrics=tuple(sides)), solution.task)
     plan = require_public_board(plan, has_public_board := bool(len(solution.public.rows)))
     progress(0.5, _("Writing the students' files"))
@@ -79,13 +88,27 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     scoring = {
         **metric_fields(metric, plan.target_weights),
         "metric_is_automatic": not (plan.metric or plan.target_metrics),
-        "parameters": plan.parameters,
+        "parameters": {**plan.parameters, **columns.shown},
         "solution": store(solution.to_bytes()),
         "side_metric_names": sides,
         "ladder": plan.ladder,
         "has_public_board": has_public_board,
     }
     return PreparedFields(dataset, scoring)
+
+
+def prepared_again(dataset: Dataset, limits: Limits) -> Prepared:
+    """The rows as they were first split, with the instructor's own values. Nothing is stored."""
+    return _split(Plan.of(dataset.scorings.earliest("pk")), limits, no_progress)[1]
+
+
+def require_scorable(solution: Solution, sides: Iterable[Metric], parameters: Mapping[str, Any]) -> None:
+    """Refuses a side metric that the data leaves undefined."""
+    for side in sides:
+        side.require_parameters(parameters)
+        for fault in board_faults(solution, side):
+            if fault.code not in _TOLERATED_BESIDE:
+                raise Invalid(fault.message, "side_metrics")
 
 
 def trial_split(plan: Plan, limits: Limits) -> SplitSummary:
@@ -149,6 +172,11 @@ def _up_to(source: Source, size: int) -> bytes:
 
 
 def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
+    metric, prepared = _split_sources(plan, limits, progress)
+    return metric, undisguised(prepared, plan.parameters, plan.recipe.seed)
+
+
+def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
     if plan.is_one_table:
         tables["data"], recipe = stacked(tables["data"], recipe, limits)

@@ -9,6 +9,7 @@ import numpy as np
 from scoring.checkup.boards import board_findings
 from scoring.checkup.columns import column_findings
 from scoring.checkup.distribution import target_distribution
+from scoring.checkup.formula_trial import gaming_faults, trial_scores
 from scoring.checkup.leaks import leak_findings
 from scoring.checkup.order import order_findings
 from scoring.checkup.precision import standard_errors
@@ -51,10 +52,11 @@ def check_up(
         findings = checked[0].findings
     kept = {name.strip().casefold() for name in keep}
     findings = [_unless_kept(each, kept) for each in findings]
-    errors = None
+    errors, trial = None, []
     if all(each.can_be_scored for each in checked):
         leaking = {column for each in checked for column in each.leaking}
         errors = standard_errors(subsample.without(leaking), solution, metric)
+        trial = trial_scores(subsample.without(leaking), solution, metric)
     (labels, counts), *others = (target_distribution(each.solution.task, each.train_y) for each in singles)
     return Checkup(
         rows=row_counts(len(prepared.train_y), solution),
@@ -64,6 +66,7 @@ def check_up(
         findings=sorted(findings, key=lambda finding: not finding.blocks),
         split=summarise_split(prepared),
         more_distributions=others,
+        formula_trial=trial,
     )
 
 
@@ -77,6 +80,7 @@ def _check_target(
     prepared: Prepared, metric: Metric, subsample: Subsample, earlier: Iterable[Earlier]
 ) -> _Checked:
     boards = list(board_findings(prepared, metric))
+    boards += [Finding(f.code, f.message, blocks=True) for f in gaming_faults(prepared.solution, metric)]
     leaks = giveaway_findings(prepared)
     leaks += leak_findings(subsample.without({leak.column for leak in leaks}), prepared.source)
     leaking = {leak.column for leak in leaks}
@@ -115,6 +119,7 @@ def without_figures(earlier: Checkup, solution: Solution) -> Checkup:
         earlier,
         rows=row_counts(earlier.rows["train"], solution),
         standard_errors=None,
+        formula_trial=[],
         findings=[finding for finding in earlier.findings if finding.code not in _ABOUT_BOARDS],
     )
 

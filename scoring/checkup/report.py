@@ -36,6 +36,7 @@ class Checkup:
     findings: list[Finding]  # those that block come first
     split: SplitSummary | None = None  # None for data that release 0.1.0 prepared
     more_distributions: list[tuple[list[str], list[int]]] = field(default_factory=list)  # of further targets
+    formula_trial: list[tuple[str, float | None]] = field(default_factory=list)  # simple predictions' scores
 
     @property
     def blockers(self) -> list[Finding]:
@@ -55,4 +56,5 @@ class Checkup:
             findings=[Finding(**finding) for finding in stored["findings"]],
             split=SplitSummary(**stored["split"]) if stored.get("split") else None,
             more_distributions=[(labels, counts) for labels, counts in stored.get("more_distributions", [])],
+            formula_trial=[(name, score) for name, score in stored.get("formula_trial", [])],
         )

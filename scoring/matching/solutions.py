@@ -14,6 +14,7 @@ from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.matching.labels import Classes
 from scoring.matching.targets import encode_target, infer_tasks
 from scoring.metrics import Metric
+from scoring.metrics.inputs import INPUT_PREFIX
 from scoring.reading import Table, read_table
 from scoring.reading.grid import Cells
 from scoring.reading.wording import examples, listing, quote
@@ -89,7 +90,16 @@ def solution_from_table(
     if faults:
         raise Refusal(*faults)
     ids = table.cells[id_column].combine_chunks()
-    return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth, **codes)
+    inputs = {
+        name.removeprefix(INPUT_PREFIX): table.numbers(name)
+        for name in table.names
+        if name.startswith(INPUT_PREFIX) and name in table.numeric
+    }
+    return Solution(task, ids, y, usage.astype(np.int8), weights=weights, truth=truth, inputs=inputs, **codes)
+
+
+def is_extra(name: str) -> bool:
+    return name.casefold() in _EXTRAS or name.startswith(INPUT_PREFIX)
 
 
 def solution_targets(
@@ -100,7 +110,7 @@ def solution_targets(
         id_column, target = solution_columns(table, id_name, *names)
         return id_column, (target,)
     found = tuple(filter(None, map(table.find, names)))
-    others = [name for name in table.names if name not in found and name.casefold() not in _EXTRAS]
+    others = [name for name in table.names if name not in found and not is_extra(name)]
     if len(found) < len(names) or not others:
         message = _(
             "The solution needs an id column and one for each target: {targets}. It has {names}.",
@@ -113,7 +123,7 @@ def solution_targets(
 
 def label_columns(table: Table, others: Container[str] = ()) -> list[str]:
     """The columns after the id that may be targets: all but the extras, unless `others` has their names."""
-    names = [name for name in table.names if name.casefold() not in _EXTRAS or name in others]
+    names = [name for name in table.names if not is_extra(name) or name in others]
     return [name for name in names if name != (table.find("id") or names[0])]
 
 
@@ -122,7 +132,7 @@ def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -
     id_column, target = table.find(id_name), table.find(target_name)
     if id_column and target and id_column != target:
         return id_column, target
-    names = [name for name in table.names if name.casefold() not in _EXTRAS]
+    names = [name for name in table.names if not is_extra(name)]
     if len(names) < 2:
         names = [name for name in table.names if name.casefold() != "usage" or name in table.numeric][:2]
     if len(names) != 2:

@@ -15,6 +15,7 @@ SERIES = "series"  # a number that is equal for the rows of one series
 SERIES_INPUTS = (SCALE, SQUARED_SCALE, SERIES)
 # Stands for the scale of a series that has several training rows in one period.
 REPEATED_PERIODS = -1.0
+INPUT_PREFIX = "input:"  # of their columns in a solution file
 
 _COLUMN = "column:"
 _SMALLEST_SCALE = 1e-90  # dividing by less could overflow

@@ -25,6 +25,8 @@ from scoring.task import Kind, Needs, Task
 PerRow = Callable[[Sample], Floats]
 
 FROM_ZERO = (0, math.inf)
+# Among given parameters: the values that name columns, under the names that students have for them.
+SHOWN = "shown"
 
 
 class Direction(StrEnum):
@@ -177,6 +179,7 @@ class Metric:
         """
         if self.build is None:
             return self
+        given = as_shown(given)
         check_parameters(self.parameters, given)
         values = {each: frozen(given.get(each.name, each.default)) for each in self.parameters}
         return _built(self.build, values)
@@ -284,6 +287,11 @@ def _built(build: Callable[..., Metric], values: Mapping[Parameter, Any]) -> Met
     metric = build(**{parameter.name: value for parameter, value in values.items()})
     used = {parameter: metric.settled.get(parameter.name, value) for parameter, value in values.items()}
     return replace(metric, parameters=used, build=build)
+
+
+def as_shown(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters as students read them, and as the solution's inputs are named."""
+    return {name: value for name, value in given.items() if name != SHOWN} | dict(given.get(SHOWN, {}))
 
 
 def check_parameters(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> None:

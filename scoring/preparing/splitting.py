@@ -21,7 +21,7 @@ from scoring.task import Kind
 _STRATA = 10
 _MAX_CLASS_STRATA = 30
 _ROWS_PER_STRATUM = 50
-_FAULTS_OF_A_SPLIT = ("no_public_rows", "no_private_rows", "zero_weights", "one_class", "constant_target")
+FAULTS_OF_A_SPLIT = ("no_public_rows", "no_private_rows", "zero_weights", "one_class", "constant_target")
 
 
 def deal(y: Floats, kind: Kind, grouping: Grouping, shares: Sequence[float], seed: int) -> Ints:
@@ -85,7 +85,7 @@ def is_well_split(solution: Solution, metric: Metric) -> bool:
 
     A label that the metric can't take is none: a series is not dealt at random in the hope of missing it.
     """
-    return not any(fault.code in _FAULTS_OF_A_SPLIT for fault in board_faults(solution, metric))
+    return not any(fault.code in FAULTS_OF_A_SPLIT for fault in board_faults(solution, metric))
 
 
 def board_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:

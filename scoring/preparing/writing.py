@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Floats
 from scoring.matching.labels import label_cells
 from scoring.matching.targets import usual_positive
+from scoring.metrics.inputs import INPUT_PREFIX
 from scoring.preparing.cells import as_text
 from scoring.reading.grid import text_of
 from scoring.shapes import Shape
@@ -50,6 +51,7 @@ def solution_csv(solution: Solution) -> bytes:
     for name, codes in (("UnitNumber", solution.units), ("PeriodNumber", solution.periods)):
         if codes is not None and codes.any():
             extras[name] = pa.array(np.unique(codes, return_inverse=True)[1] + 1)
+    extras |= {INPUT_PREFIX + name: as_text(each) for name, each in solution.inputs.items() if each.ndim == 1}
     # Without it, `podium score` would take the other class for the positive one.
     for each in task.each:
         if each.positive and each.positive != usual_positive(each.classes):

@@ -1,0 +1,81 @@
+"""Tries an instructor's formula on simple predictions, and on those of a student who is out to game it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.checkup.reference import reference_predictions
+from scoring.checkup.subsample import Subsample
+from scoring.faults import Fault
+from scoring.formula import parse_formula
+from scoring.language import _
+from scoring.matching.bounds import MAX_MAGNITUDE
+from scoring.metrics import Metric, Sample
+from scoring.metrics.formula import FORMULA, WORST_LOSS, formula_losses
+from scoring.metrics.inputs import input_faults
+from scoring.shapes import shape_of
+from scoring.solution import Part, Solution, Usage
+
+_MAX_ROWS = 2_000
+_MARGIN = 100  # times the usual loss, by which a trick must beat a right answer
+
+
+def gaming_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
+    """A loss with no floor, so that one wild or lucky prediction would outweigh all other rows."""
+    for index, term in enumerate(metric.terms):
+        yield from gaming_faults(solution.of_target(index), term)
+    if metric.terms or not (text := metric.values.get(FORMULA.name)):
+        return
+    task, part = solution.task, _labelled(solution)
+    if any(input_faults(part, metric.inputs, metric.name)):
+        return
+    formula, span = parse_formula(text), float(np.ptp(part.y)) or 1
+
+    def losses(p: Floats | float) -> Floats:
+        return formula_losses(formula, part, p if task.is_numeric else np.clip(p, 0, 1))
+
+    right = np.min([losses(part.y + step * span) for step in (-1e-3, 0, 1e-3)], axis=0)
+    usual = np.abs(losses(part.y.mean() + span / 7))
+    floor = right - _MARGIN * (usual[usual < WORST_LOSS].mean() if usual.min() < WORST_LOSS else 0)
+    wild = [sign * size for size in (1e-40, 1e3 * span, 1e9 * span, MAX_MAGNITUDE) for sign in (-1, 1)]
+    for p in (*wild, *(part.y + step * span for step in (-1e-12, 1e-12))):
+        if len(rows := np.flatnonzero((losses(p) < floor) & (right < WORST_LOSS))):
+            message = _(
+                "The formula can be gamed. Where y is {y:g}, predicting {p:.15g} costs {loss:.3g}, so "
+                "one such row could outweigh all the others. Give the loss a floor, with abs or max.",
+                y=part.y[rows[0]],
+                p=np.broadcast_to(p, part.y.shape)[rows[0]],
+                loss=losses(p)[rows[0]],
+            )
+            yield Fault("unbounded_formula", message)
+            return
+
+
+def _labelled(solution: Solution) -> Part:
+    """Some rows that count. Before there are outcomes, the training rows' range stands in for them."""
+    rows = np.flatnonzero((solution.usage != Usage.IGNORED) & ~np.isnan(solution.y))
+    if len(rows):
+        return solution.part(rows[:: len(rows) // _MAX_ROWS + 1])
+    part = solution.part(np.arange(min(len(solution.y), _MAX_ROWS)))
+    stand_ins = np.linspace(*(solution.task.train_range or (0, 1)), 9 if solution.task.is_numeric else 2)
+    return replace(part, y=np.resize(stand_ins, len(part.rows)))
+
+
+def trial_scores(subsample: Subsample, solution: Solution, metric: Metric) -> list[tuple[str, float | None]]:
+    """For a formula, the scores of simple predictions on the sampled test rows, or None if undefined."""
+    if metric.terms or FORMULA.name not in metric.values or not len(subsample.test_rows):
+        return []
+    task, known = solution.task, subsample.y[subsample.in_train]
+    part = replace(solution.part(subsample.test_rows), rows=np.arange(len(subsample.test_rows)))
+    aim = metric.aimed_quantile if task.is_numeric else None
+    linear, model = reference_predictions(subsample, shape_of(metric, task), aim)
+    tried = {
+        _("the training mean"): np.full(len(part.rows), known.mean()),
+        **({_("the training median"): np.full(len(part.rows), np.median(known))} if task.is_numeric else {}),
+        model: linear,
+        _("the true outcomes"): part.y,
+    }
+    scores = {name: metric.score(Sample(part, p, task)) for name, p in tried.items()}
+    return [(name, None if metric.notes(score, task) else score) for name, score in scores.items()]
