@@ -21,7 +21,8 @@ from competition.corrections.proposals import CorrectionProposal, propose
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.actions import hold_overdue_reveal
 from competition.hosting.locking import locked, mark_changed
-from competition.hosting.models import Competition
+from competition.hosting.models import Competition, Scoring
+from competition.hosting.stored import solution_of
 from competition.leaderboards.tasks import start_analyses
 from competition.submissions.models import Submission
 from competition.submissions.rescoring import RescoringBacklog, backlog
@@ -64,6 +65,7 @@ def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bo
     competition = access.competition
     if open_correction(competition) or proposal.replaces != competition.current_scoring_id:
         raise NotReady(_("Another correction is in hand. Switch to it or discard it first."), "correcting")
+    _require_scores_if_revealed(access, proposal.scoring)
     proposal.scoring.save()
     correction = Correction(
         competition=competition,
@@ -74,11 +76,31 @@ def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bo
         sample=store(proposal.sample) if proposal.sample else "",
         sample_size=len(proposal.sample or b""),
         automatic=automatic,
+        brings_outcomes=proposal.brings_outcomes,
     )
     validate(correction)
     correction.save()
-    access.log(_("Began a correction: {summary}", summary=correction.summary))
+    if correction.brings_outcomes:
+        known, rows = proposal.scoring.known_rows, proposal.scoring.dataset.test_rows
+        access.log(_("Supplied outcomes. Rows that have one: {known:,} of {rows:,}.", known=known, rows=rows))
+        _note_outcomes(competition, proposal.scoring)
+    else:
+        access.log(_("Began a correction: {summary}", summary=correction.summary))
     return correction
+
+
+def _require_scores_if_revealed(access: Access, scoring: Scoring) -> None:
+    if access.is_revealed and scoring.outcomes_problem:
+        message = _("This would leave the revealed leaderboard with no scores.")
+        raise Invalid(f"{message} {scoring.outcomes_problem}", "no_scores")
+
+
+def _note_outcomes(competition: Competition, scoring: Scoring) -> None:
+    """Records when the first private outcome came, which ends late uploads and extensions."""
+    if scoring.known_rows and not competition.outcomes_known_at and len(solution_of(scoring).private.rows):
+        competition.outcomes_known_at = timezone.now()
+        competition.save(update_fields=["outcomes_known_at"])
+        mark_changed(competition)
 
 
 def switch(access: Access, correction_id: int) -> None:
@@ -86,6 +108,7 @@ def switch(access: Access, correction_id: int) -> None:
     access.require_instructor()
     with locked(access.competition):
         correction = _still_open(access, correction_id)
+        _require_scores_if_revealed(access, correction.scoring)
         correction.automatic, correction.author = True, access.viewer
         correction.save(update_fields=["automatic", "author"])
     advance(access, correction)
@@ -193,10 +216,12 @@ def _put_in_force(access: Access, correction: Correction) -> None:
     competition.current_scoring = scoring
     competition.save(update_fields=["current_scoring"])
     mark_changed(competition)
+    _note_outcomes(competition, scoring)
     competition.teams.update(revision=competition.revision)
     correction.switched_at = timezone.now()
     correction.save(update_fields=["switched_at"])
-    access.log(_("Switched to a correction: {summary}", summary=correction.summary))
+    if not correction.brings_outcomes:
+        access.log(_("Switched to a correction: {summary}", summary=correction.summary))
     follow_correction(access)
 
 

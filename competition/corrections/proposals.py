@@ -1,6 +1,6 @@
 """From what an instructor asks to correct to a checked scoring version, and the words for students."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -22,6 +22,7 @@ from competition.hosting.preparation import (
 from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.targets import metric_fields, metric_for
 from competition.hosting.weighting import weighting_of
+from competition.submissions.predictions import keys_of
 from scoring.checkup.formula_trial import gaming_faults
 from scoring.faults import Refusal
 from scoring.formula_columns import FormulaColumns, formula_columns, typed_columns
@@ -34,6 +35,7 @@ from scoring.metrics import Metric, get_metric
 from scoring.metrics.formula import FORMULA
 from scoring.metrics.metric import SHOWN
 from scoring.preparing import Recipe, align_solution, sample_csv
+from scoring.preparing.outcomes import outcomes_problem, with_outcomes
 from scoring.preparing.own_files import with_disguised_ids
 from scoring.preparing.splitting import board_faults
 from scoring.reading import Table, read_table
@@ -51,10 +53,16 @@ class CorrectionProposal:
     scoring: Scoring
     summary: str
     sample: bytes | None
+    brings_outcomes: bool = False
+    notes: Sequence[str] = ()  # for staff, on how the file was read
 
 
 def propose(
-    current: Scoring, base: Scoring, changes: dict[str, Any], file: bytes | None = None
+    current: Scoring,
+    base: Scoring,
+    changes: dict[str, Any],
+    file: bytes | None = None,
+    adds_outcomes: bool = False,
 ) -> CorrectionProposal:
     """`base` with the changes made, and with `file` as its solution, to take the place of `current`."""
     name = changes.get("metric", base.metric_name)
@@ -73,9 +81,15 @@ def propose(
     solution = replace(solution, inputs={**solution.inputs, **columns.inputs})
     files = student_files(base.dataset, solution.task)
     solution = with_inputs(solution, [metric], files)
-    if file is not None:
+    notes, problem, is_later = list[str](), "", current.outcomes_come_later
+    if file is not None and is_later:
+        table, load_keys = read_table(file, settings.LIMITS), partial(keys_of, base.dataset)
+        solution, notes = with_outcomes(table, solution, metric, load_keys, revise=not adds_outcomes)
+    elif file is not None:
         solution = _read_solution(file, base.dataset, solution, metric)
-    if faults := list(board_faults(solution, metric)):
+    if is_later:
+        problem = outcomes_problem(solution, metric)
+    elif faults := list(board_faults(solution, metric)):
         raise Refusal(*dict.fromkeys(faults))
     if metric != base.metric and (faults := list(gaming_faults(solution, metric))):
         raise Refusal(*faults)
@@ -103,10 +117,13 @@ def propose(
         ladder=changes.get("ladder", base.ladder),
         task_json=solution.task.to_json(),
         has_public_board=bool(len(solution.public.rows)),
+        known_rows=len(solution.public.rows) + len(solution.private.rows) if is_later else None,
+        outcomes_problem=problem,
     )
     has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
-    return CorrectionProposal(current.pk, scoring, " ".join(_sentences(current, scoring)), sample)
+    summary = " ".join(_sentences(current, scoring, adds_outcomes))
+    return CorrectionProposal(current.pk, scoring, summary, sample, adds_outcomes, notes)
 
 
 def _formula_columns(base: Scoring, parameters: dict[str, Any]) -> FormulaColumns:
@@ -201,11 +218,11 @@ def _sample(scoring: Scoring, solution: Solution) -> bytes:
     return sample_csv(scoring.shape, solution.ids, train_y, exposure)
 
 
-def _sentences(old: Scoring, new: Scoring) -> list[str]:
+def _sentences(old: Scoring, new: Scoring, adds_outcomes: bool) -> list[str]:
     """What changes, for students. It never says which labels changed, how many, or on which board."""
     said = []
     if not _same(recast(solution_of(old), new.task), solution_of(new)):
-        said.append(_("The solution was corrected."))
+        said.append(_("Outcomes have come in.") if adds_outcomes else _("The solution was corrected."))
     if (weighting := weighting_of(new)) != weighting_of(old):
         said.append(weighting.sentence or _("All rows now count equally."))
     for before, after, old_metric, new_metric in zip(

@@ -18,12 +18,14 @@ from competition.hosting.plan import (
     Plan,
     Source,
     require_public_board,
+    require_usable_later,
     require_used,
     usual_metric,
 )
 from competition.hosting.stored import store_ids
 from competition.hosting.targets import metric_fields, metric_for
 from scoring.checkup import Earlier, check_up, fingerprint
+from scoring.checkup.later import check_forecast
 from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.combined import parts_of
 from scoring.faults import Fault, Refusal
@@ -34,6 +36,9 @@ from scoring.limits import Limits
 from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
+from scoring.preparing.future_rows import forecast_files
+from scoring.preparing.later import evident_target, prepare_forecast, without_outcomes
+from scoring.preparing.outcomes import outcomes_problem
 from scoring.preparing.own_files import own_targets
 from scoring.preparing.recipe import Progress, no_progress
 from scoring.preparing.splitting import FAULTS_OF_A_SPLIT, board_faults
@@ -57,6 +62,8 @@ class PreparedFields:
 
 def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_progress) -> PreparedFields:
     progress(0.05, _("Reading"))
+    if plan.is_later:
+        plan = require_usable_later(plan)
     metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
     columns = formula_columns(prepared, plan.parameters)
     parameters = {**plan.parameters, **columns.shown}
@@ -73,7 +80,10 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.5, _("Writing the students' files"))
     files = _store_files(prepared, metric)
     progress(0.75, _("Checking for leaks"))
-    checkup = check_up(prepared, metric, earlier=_earlier_competitions(course), keep=plan.recipe.keep)
+    if plan.is_later:
+        checkup, solution = check_forecast(prepared, metric), without_outcomes(solution)
+    else:
+        checkup = check_up(prepared, metric, earlier=_earlier_competitions(course), keep=plan.recipe.keep)
     dataset = {
         "recipe": replace(plan.recipe, made=prepared.source.structure).to_json(),
         "task_json": solution.task.to_json(),
@@ -83,7 +93,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "checkup": checkup.to_json(),
         "notes": list(prepared.notes),
         "disguise_key": prepared.disguise_key,
-        "fingerprint": store(fingerprint(prepared)),
+        "fingerprint": "" if plan.is_later else store(fingerprint(prepared)),
     }
     scoring = {
         **metric_fields(metric, plan.target_weights),
@@ -93,6 +103,8 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "side_metric_names": sides,
         "ladder": plan.ladder,
         "has_public_board": has_public_board,
+        "known_rows": 0 if plan.is_later else None,
+        "outcomes_problem": outcomes_problem(solution, metric) if plan.is_later else "",
     }
     return PreparedFields(dataset, scoring)
 
@@ -183,10 +195,18 @@ def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metr
     targets = recipe.targets
     if "solution" in tables:
         targets = own_targets(tables["train"], tables["test"], tables["solution"], recipe)
+    elif not (plan.is_one_table or plan.is_later):
+        raise Invalid(_("Send a “solution” too, or set “outcomes” to “later”."), "files")
+    elif not plan.is_one_table and not recipe.target:
+        recipe = recipe.predicting(targets := (evident_target(tables["train"], tables["test"]),))
     usual = partial(_usual_metric, tables, len(targets) > 1)
     metric = metric_for(
         targets, plan.metric_name, plan.parameters, plan.target_metrics, plan.target_weights, usual
     )
+    if plan.is_later and plan.is_one_table:
+        tables["train"], tables["test"], recipe = forecast_files(tables["data"], recipe, metric, limits)
+    if plan.is_later:
+        return metric, prepare_forecast(tables["train"], tables["test"], recipe, metric, progress)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
     train, test, solution = (tables[role] for role in OWN_FILES)
@@ -194,8 +214,8 @@ def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metr
 
 
 def _usual_metric(tables: Mapping[str, Table], is_one_of_several: bool, target: str) -> str:
-    if "data" in tables:
-        return usual_metric(tables["data"], target).name
+    if "solution" not in tables:
+        return usual_metric(tables.get("data") or tables["train"], target).name
     train, solution = tables["train"], tables["solution"]
     in_solution = solution.find(target) if is_one_of_several else solution_columns(solution)[1]
     labels = [solution.cells[in_solution]] if in_solution in solution.numeric else []

@@ -73,7 +73,7 @@ def _dates(spellings: list[str], before: Ints, after: Ints) -> Continuation | No
         offset = pd.offsets.MonthEnd(apart) if is_month_end else pd.DateOffset(months=apart)
     # Markets and offices close.
     is_closing = step <= pd.Timedelta(days=1) and (dates[-1] - dates[0]).days >= _DAYS_TO_SHOW_CLOSING
-    weekdays, clocks = set(dates.weekday), set(dates.time)
+    weekdays, clocks = set(dates.day_of_week), set(dates.time)
 
     def later(period: int, number: int) -> list[tuple[str, ...]]:
         steps = (dates[period] + offset * ahead for ahead in count(1))

@@ -6,6 +6,7 @@ from django.utils import timezone
 from competition.submissions.models import Submission
 from tests.support import data
 from tests.support.cast import as_file, body_of, drain, error_codes
+from tests.support.outcomes import private_scores
 
 PAGES = ("/", "/data", "/submissions", "/leaderboard", "/baselines", "/debrief")
 STAFF_PAGES = (
@@ -23,10 +24,6 @@ def text_of(person, address):
     response = person.web.get(address)
     assert response.status_code == 200, address
     return response.content.decode()
-
-
-def private_scores(contest):
-    return {row["team"]: row["score"] for row in contest.rows("private") if not row["baseline"]}
 
 
 @pytest.mark.parametrize(
@@ -110,9 +107,9 @@ def test_every_page_works_before_and_after_the_reveal(cast, blind):
         drain()
 
     teams = cast.ann.get(f"{blind.path}/debrief").json()["teams"]
-    assert [(team["team"], team["public_rank"], team["gap"]) for team in teams] == [
-        ("Ann", None, None),
-        ("Bob", None, None),
+    assert [(team["private_rank"], team["public_rank"], team["gap"]) for team in teams] == [
+        (1, None, None),
+        (2, None, None),
     ]
     assert b"movement" not in body_of(cast.teacher.get(f"{blind.path}/leaderboard.csv", board="private"))
 

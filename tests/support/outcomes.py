@@ -18,3 +18,9 @@ def supply(contest, outcomes, person=None):
     return (person or contest.cast.teacher).api.put(
         f"/api/v1{contest.path}/solution", body, MULTIPART_CONTENT
     )
+
+
+def private_scores(contest):
+    """By the name of each team's member."""
+    members = dict(contest.competition.submissions.entries().values_list("team__name", "author__name"))
+    return {members[row["team"]]: row["score"] for row in contest.rows("private") if not row["baseline"]}
