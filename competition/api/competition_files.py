@@ -135,7 +135,7 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
     if set(files) not in FILE_SETS:
         raise Invalid(
             _(
-                "Name one table as “data”, or all three of “train”, “test” and “solution”, or add a "
+                "Name one table as “data”, or “train” and “test” with any “solution”, or add a "
                 "[simulation] with a “generator”."
             ),
             "files",

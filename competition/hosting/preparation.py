@@ -247,6 +247,6 @@ def _earlier_competitions(course: Course) -> Iterator[Earlier]:
         # Another course's titles are its own business.
         name = title if course_id == course.pk else _("a competition in another course")
         # Not rebuilt, which would prepare that competition's data inside this one's.
-        if file := open_intact(key):
+        if key and (file := open_intact(key)):
             with file:
                 yield Earlier(name, file.read(), released_at is not None)

@@ -17,14 +17,13 @@ from scoring.matching.row_keys import KeysLoader, rows_named
 from scoring.matching.solutions import solution_from_table, solution_targets, unsound_ids
 from scoring.metrics import Metric
 from scoring.preparing.recipe import Recipe
-from scoring.preparing.splitting import board_faults
 from scoring.preparing.wide import SERIES_COLUMN, stacked
 from scoring.reading import Table
 from scoring.reading.wording import examples, listing
 from scoring.solution import Solution, Usage
 
 # More outcomes can mend these, whereas a label that the metric can't take stays one.
-_FOR_WANT_OF_ROWS = ("no_private_rows", "no_rows", "zero_weights", "one_class", "constant_target")
+_FOR_WANT_OF_ROWS = ("no_rows", "zero_weights", "one_class", "constant_target")
 
 
 class WithOutcomes(NamedTuple):
@@ -61,27 +60,20 @@ def with_outcomes(
 
 def outcomes_problem(solution: Solution, metric: Metric) -> str:
     """Why the private outcomes so far give no scores, if more could mend that. Refuses any other fault."""
-    if not len(solution.private.rows):
-        problem = _("No private row has an outcome yet.")
-        faults = [fault for fault in board_faults(solution, metric) if fault.code != "no_private_rows"]
-        faults += [
-            f for f in metric.check_labels(solution.private, solution.task) if f.code == "unsuited_metric"
-        ]
-    else:
-        faults = list(board_faults(solution, metric))
-        lacking = [fault for fault in faults if fault.code in _FOR_WANT_OF_ROWS]
-        is_public_fine = not (
-            len(solution.public.rows) and metric.check_labels(solution.public, solution.task)
-        )
-        faults = [fault for fault in faults if not (fault in lacking and is_public_fine)]
-        problem = _(
-            "{metric} is undefined on the private outcomes so far, as they are too few or too alike.",
-            metric=metric.title,
-        ) * bool(lacking)
-    if faults:
+    public, task = solution.public, solution.task
+    private = metric.check_labels(solution.private, task)
+    faults = [fault for fault in private if fault.code not in _FOR_WANT_OF_ROWS]
+    if faults := faults or (metric.check_labels(public, task) if len(public.rows) else []):
         remedy = _("To leave a row out for everyone, leave its outcome empty.")
-        raise Refusal(*(Fault(fault.code, f"{fault.message} {remedy}") for fault in dict.fromkeys(faults)))
-    return problem
+        raise Refusal(*(Fault(fault.code, f"{fault.message} {remedy}") for fault in faults))
+    if not private:
+        return ""
+    if not len(solution.private.rows):
+        return _("No private row has an outcome yet.")
+    return _(
+        "{metric} is undefined on the private outcomes so far, as they are too few or too alike.",
+        metric=metric.title,
+    )
 
 
 def _matched(table: Table, current: Solution, load_keys: KeysLoader) -> tuple[Table, Ints, list[str]]:

@@ -121,7 +121,7 @@ def test_weights_and_quantile_reach_the_score(cast):
         ({"title": "a\0b"}, "Null"),
         ({"train_share": 2}, "share"),
         ({"side_metrics": ["mae", "rmse", "r2", "mcb"]}, "at most 3"),
-        ({"train": data.wages()}, "all three"),
+        ({"train": data.wages()}, "“train” and “test”"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing(cast, fields, cause):
