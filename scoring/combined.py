@@ -12,7 +12,7 @@ from scoring.arrays import Floats
 from scoring.faults import Fault
 from scoring.language import _
 from scoring.metrics import Direction, Method, Metric, Sample
-from scoring.shapes import shape_of
+from scoring.shapes import Shape, shape_of
 from scoring.solution import Part
 from scoring.task import Kind, Needs, Task
 
@@ -24,6 +24,10 @@ _NEEDS = {Kind.SEVERAL: Needs.SEVERAL}
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Combined(Metric):
     """Made by `combine`. Each target is scored on the rows where it is known."""
+
+    @property
+    def distinct_terms(self) -> list[Metric]:
+        return list(dict.fromkeys(self.terms))
 
     def bind(self, given: Mapping[str, Any]) -> Metric:
         return combine([term.bind(given) for term in self.terms], self.shares)
@@ -39,6 +43,42 @@ class Combined(Metric):
 
     def notes(self, score: float | None, task: Task) -> list[str]:
         return []
+
+
+@dataclass(frozen=True)
+class Target:
+    """One target, as pages and the API describe it."""
+
+    name: str
+    kind: Kind
+    classes: tuple[str, ...]
+    positive: str | None
+    needs: Needs
+    columns: tuple[str, ...]  # of a submission
+    metric: Metric
+    weight: float  # its share of the score
+    shape: Shape
+
+
+def targets_of(metric: Metric, task: Task) -> list[Target]:
+    whole = shape_of(metric, task)
+    columns = whole.split(np.array([whole.columns]))
+    return [
+        Target(
+            own.task.target_column,
+            own.task.kind,
+            own.task.classes,
+            own.task.positive,
+            own.needs,
+            tuple(names.ravel().tolist()),
+            term,
+            share,
+            own,
+        )
+        for own, names, term, share in zip(
+            whole.each, columns, metric.each, metric.shares or (1,), strict=True
+        )
+    ]
 
 
 def combine(metrics: Sequence[Metric], weights: Sequence[float] = ()) -> Metric:
@@ -121,7 +161,7 @@ def loss_terms(metric: Metric, sample: Sample) -> Floats:
         if term.row_loss and not term.compute:
             terms = own.weighted(term.row_loss(own)) * (sign / own.weight)
         elif term.row_loss and term.direction is Direction.HIGHER and math.isfinite(term.bounds[1]):
-            # As with R², what it lacks is a multiple of the loss. Its influence would smear a wild row over all.
+            # What R² lacks is a multiple of the loss. Its influence would smear a wild row over all rows.
             losses = own.weighted(term.row_loss(own))
             terms = losses * ((term.bounds[1] - score) / (losses.sum() or 1))
         else:

@@ -1,6 +1,6 @@
 """A competition as the API takes and gives it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -21,8 +21,15 @@ from scoring.metrics.metric import as_shown
 from scoring.preparing.recipe import Outcomes
 from scoring.settings import values_of
 
+_TARGET = replace(
+    PLAN_SETTINGS["target"],
+    type=tuple[str, ...],
+    default=(),
+    help="The column that students will predict, or a list of several",
+)
 
-@with_settings(RULES, PLAN_SETTINGS)
+
+@with_settings(RULES, {**PLAN_SETTINGS, "target": _TARGET})
 class Settings(Input):
     """Only the fields that are sent are used. The defaults are those of a new competition."""
 
@@ -63,10 +70,22 @@ class StandingOut(Schema):
     quota: QuotaOut
 
 
-class TaskOut(Schema):
+class TargetOut(Schema):
+    name: str
     kind: Literal["regression", "binary", "multiclass"]
+    classes: list[str]
+    positive: str | None
+    needs: str
+    columns: list[str] = Field(description="Of a submission")
+    metric: str
+    weight: float = Field(description="Its share of the score")
+
+
+class TaskOut(Schema):
+    kind: Literal["regression", "binary", "multiclass", "several"]
     id_column: str
-    target: str
+    target: str = Field(description="The first, if there are several")
+    targets: list[TargetOut]
     classes: list[str]
     positive: str | None
     needs: str
@@ -158,7 +177,8 @@ def _task_out(access: Access) -> dict[str, Any]:
     scoring = access.competition.scoring
     task = scoring.dataset.task
     return task.to_json() | {
-        "target": task.target_column,
+        "target": task.target_columns[0],
+        "targets": [vars(each) | {"metric": each.metric.name} for each in scoring.targets],
         "positive": task.positive,
         "needs": scoring.shape.needs,
         "columns": scoring.shape.columns,

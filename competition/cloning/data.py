@@ -78,9 +78,8 @@ def kept_plan(competition: Competition) -> Plan:
     split_column = was.split_column and (made.time_column if made.by_time else made.unit_column)
     split_column = split_column if was.split.needs_column and made.split is was.split else ""
     recipe = replace(
-        Recipe(secret_seed(), **unspent),
-        target=task.target_column,
-        positive=task.positive,
+        Recipe(secret_seed(), **unspent).predicting(task.target_columns),
+        positive=was.positive if task.targets else task.positive,
         split=was.split if split_column else Split.AUTOMATIC,
         split_column=split_column,
         unit_column=was.unit_column and made.unit_column,
@@ -109,12 +108,14 @@ def plan_with_new_data(
         )
     was, columns = old.recipe, {name.casefold() for name in _names(sources)}
     is_wide = old.is_one_table and was.is_wide
-    usual_target = "" if is_wide else was.target or ready_dataset(competition).task.target_column
+    usual_target = "" if is_wide else was.target or ready_dataset(competition).task.target_columns[0]
+    more_targets = was.more_targets if was.target else ready_dataset(competition).task.target_columns[1:]
     gone = [name for name in was.columns if name.casefold() not in columns]
     recipe = replace(
         was.for_new_data().within(columns),
         seed=secret_seed(),
-        target=target or (usual_target if "data" in sources else ""),
+        target=target or (usual_target if "data" in sources or more_targets else ""),
+        more_targets=more_targets,
         positive=was.positive if target in ("", usual_target) else None,
     )
     note = _(

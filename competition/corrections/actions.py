@@ -209,7 +209,11 @@ def _put_in_force(access: Access, correction: Correction) -> None:
     if task != dataset.task:
         # The stored arrays were made for the other positive class, so the files are read again from now on.
         competition.submissions.update(read_as="")
-        dataset.task_json, dataset.recipe["positive"] = task.to_json(), task.positive
+        turned = [
+            new.positive for old, new in zip(dataset.task.targets, task.targets, strict=True) if old != new
+        ]
+        positive = next(filter(None, turned), dataset.recipe["positive"]) if task.targets else task.positive
+        dataset.task_json, dataset.recipe["positive"] = task.to_json(), positive
     if correction.sample:
         dataset.files[SAMPLE_FILE] |= {"key": correction.sample, "size": correction.sample_size}
     dataset.save(update_fields=["task_json", "recipe", "files"])

@@ -12,7 +12,7 @@ from competition.core.fields import StorageKeyField, StorageKeysField
 from competition.core.model_settings import SettingGroup, model_settings
 from competition.core.models import Job
 from competition.courses.models import Course
-from scoring.combined import COMBINED, combine, parts_of
+from scoring.combined import COMBINED, Target, combine, parts_of, targets_of
 from scoring.language import _
 from scoring.metrics import Metric, get_metric
 from scoring.preparing.recipe import Recipe
@@ -280,6 +280,10 @@ class Scoring(models.Model):
         if self.metric.terms:
             return parts_of(self.metric, self.task)
         return [get_metric(name).beside(self.metric, self.parameters) for name in self.side_metric_names]
+
+    @property
+    def targets(self) -> list[Target]:
+        return targets_of(self.metric, self.task)
 
     @property
     def shape(self) -> Shape:

@@ -33,6 +33,7 @@ class TablePreview:
     filename: str
     table: Table
     test: Table | None = None  # of the instructor's own three files
+    targets: tuple[str, ...] = ()  # those that their solution names
 
     @property
     def rows(self) -> list[list[Any]]:
@@ -42,7 +43,8 @@ class TablePreview:
 def preview_sources(sources: Mapping[str, Source]) -> TablePreview:
     role = "data" if "data" in sources else "train"
     tables = read_sources(sources, settings.LIMITS, peek_table)
-    return TablePreview(sources[role]["filename"], tables[role], tables.get("test"))
+    targets = own_targets(tables["train"], tables["test"], tables["solution"]) if "solution" in tables else ()
+    return TablePreview(sources[role]["filename"], tables[role], tables.get("test"), targets)
 
 
 def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dict[str, Source]:
@@ -57,7 +59,7 @@ def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFi
     if "solution" in sources:
         test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
         if test and solution:
-            pair_files(test, solution, own_targets(preview.table, test, solution))
+            pair_files(test, solution, preview.targets)
     signed = signing.dumps(sources, salt=_salt(request), compress=True)
     reserve_files(keys_in(sources), key_of(signed.encode()))
     return redirect(f"{next_url}?files={signed}")

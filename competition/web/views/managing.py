@@ -68,6 +68,7 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         return {"preparation": preparation}
     found = checkup_of(access)
     earlier_metric = found.standard_errors and found.standard_errors.earlier_metric
+    distributions = [(found.target_labels, found.target_counts), *found.more_distributions]
     sentence = _("Each bar counts the training rows with that value of the target.")
     return {
         "preparation": preparation,
@@ -82,12 +83,10 @@ def _checkup_context(access: Access) -> dict[str, Any]:
         "split_picture": _split_picture(found),
         "split_form": _split_form(access, found),
         "has_submissions": access.competition.submissions.exists(),
-        "chart": charts.bars(
-            _("The target, {target_column}", target_column=dataset.task.target_column),
-            sentence,
-            found.target_labels,
-            found.target_counts,
-        ),
+        "target_charts": [
+            charts.bars(_("The target, {target_column}", target_column=name), sentence, *bars)
+            for name, bars in zip(dataset.task.target_columns, distributions, strict=False)
+        ],
     }
 
 
