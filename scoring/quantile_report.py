@@ -1,5 +1,6 @@
 """How well predicted quantiles held: their calibration, their intervals, and fans of them over time."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,8 +76,17 @@ def _interval(sample: Sample, levels: tuple[float, ...], ends: tuple[int, int]) 
     covered, reach = coverage.score(bounds) or 0.0, None
     with suppress(Refusal):
         lows, highs = score_covariance(sample.part, sample.task, coverage, [bounds.predictions]).intervals
-        reach = (float(lows[0]), float(highs[0])) if lows[0] < highs[0] else None
+        reach = _wilson(covered, float(max(highs[0] - covered, covered - lows[0])))
     return IntervalFigures(round(high - low, 12), covered, reach, width.score(bounds) or 0.0)
+
+
+def _wilson(share: float, margin: float) -> tuple[float, float] | None:
+    """Wilson's interval, for as many independent rows as give this margin. Wald's is too short near 1."""
+    if not (variance := share * (1 - share)) > 0 or not margin > 0:
+        return None
+    ratio = min(margin**2 / variance, 1e6)
+    middle, reach = share + ratio / 2, math.sqrt(ratio * variance + ratio**2 / 4)
+    return (middle - reach) / (1 + ratio), (middle + reach) / (1 + ratio)
 
 
 def _fans(sample: Sample, metric: Metric, name_rows: RowNamer | None) -> Iterator[Fan]:

@@ -84,7 +84,11 @@ def report(
     sample = Sample(part, predictions, task)
     shape = shape_of(metric, task)
     others = {other.name: other for other in (*side_choices(metric, task), *sides)}
-    usable = [other for other in others.values() if shape.suits(other, predictions)]
+    usable = [
+        other
+        for other in others.values()
+        if shape.suits(other, predictions) and part.inputs.keys() >= set(other.inputs)
+    ]
     figures = {each.name: each.score(sample) for each in (metric, *usable)}
     means = shape.suits(get_metric("mcb"), predictions)
     return SubmissionReport(

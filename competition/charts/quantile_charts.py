@@ -44,11 +44,11 @@ def coverage(intervals: Sequence[IntervalFigures]) -> Chart:
     if widest.coverage_range is None:
         verdict = ""
     elif low <= widest.level <= high:
-        verdict = _("Chance can explain the difference.")
+        verdict = _("Chance can explain the gap in coverage.")
     elif high < widest.level:
-        verdict = _("That is less than chance explains: they are too narrow, or in the wrong place.")
+        verdict = _("They missed too often for chance, so they are too narrow or in the wrong place.")
     else:
-        verdict = _("That is more than chance explains: they could be narrower.")
+        verdict = _("They missed too seldom for chance, so they may be wider than they need be.")
     sentence = _(
         "Your {level} intervals held {coverage:.1%} of the outcomes, and were {width} wide on average.",
         level=_percent(widest.level),

@@ -211,6 +211,6 @@ def _fit_constant(rows: Outcomes, goal: Goal, test_rows: int, exposure: Floats |
         training_score=goal.score(rows, predict(rows, rows)),
         cv_score=goal.cv_score(rows.take(np.concatenate(folds)), held_out, folds),
         tuning=f"{goal.constant_words}.",
-        parameters=max(held_out[0].size - 1, 1),
+        parameters=max(held_out[0].size - bool(goal.task.classes), 1),
         rows_used=len(rows),
     )

@@ -68,7 +68,11 @@ class Learner:
         if self.loss.levels:
             fits = [replace(self, loss=each).fit(x, y, setting, weights) for each in self.loss.by_level]
             is_constant = fits[0].estimator is None
-            text = fits[0].text if is_constant else _("{settings}, for each quantile", settings=fits[0].text)
+            text = (
+                fits[0].text
+                if is_constant
+                else _("{settings}; a fit for each quantile", settings=fits[0].text)
+            )
             return FittedModel(ByLevel(fits, self.loss), text, np.zeros(()))
         classes, present = self.loss.classes, len(np.unique(y))
         centre = self.loss.best_constant(y, weights)

@@ -175,6 +175,14 @@ class _Asked:
         )
 
     @property
+    def between(self) -> str:
+        return _(
+            "between the {low:g} and {high:g} quantiles",
+            low=self.levels[self.low],
+            high=self.levels[self.high],
+        )
+
+    @property
     def interval_words(self) -> str:
         return _(
             "l and u are the {low:g} and {high:g} quantiles",
@@ -323,7 +331,9 @@ def _coverage(asked: _Asked) -> Metric:
         bounds=(0, 1),
         formula=_("the share of rows with l ≤ y ≤ u, where {ends}", ends=asked.interval_words),
         meaning=_(
-            "How often the interval holds the outcome. It should be near {level:g}.", level=asked.level
+            "How often the outcome lies {between}. It should be near {level:g}.",
+            between=asked.between,
+            level=asked.level,
         ),
         ideal=lambda task: asked.level,
         row_loss=asked.covers,
@@ -339,7 +349,10 @@ def _width(asked: _Asked) -> Metric:
         direction=Direction.NONE,
         bounds=FROM_ZERO,
         formula=_("mean (u − l), where {ends}", ends=asked.interval_words),
-        meaning=_("The interval's average width. Narrower is better only as long as the coverage holds."),
+        meaning=_(
+            "The average distance {between}. Narrower is better only as long as the coverage holds.",
+            between=asked.between,
+        ),
         row_loss=asked.width,
         **asked.fields,
     )

@@ -192,8 +192,9 @@ def test_m4s_naive_intervals_have_their_published_score(cast, reference_data):
     variance = train.groupby("series").value.apply(lambda y: (y.diff() ** 2).mean())
     reach = 1.959964 * np.sqrt(test.series.map(variance) * (test.t - last.t))
     file = test[["series", "t"]].assign(**{"Lo 95": last.value - reach, "Hi 95": last.value + reach})
-    contest.submit(cast.ann, file)
+    sent = contest.submit(cast.ann, file)
     drain()
     contest.reveal()
-    scores = {row["name"]: round(row["score"], 3) for row in contest.rows("private")}
-    assert scores["Ann"] == scores["Naive"] == 71.245
+    baselines = {each["name"]: each for each in cast.teacher.get(f"{contest.path}/baselines").json()["items"]}
+    for submission in (sent["id"], baselines["naive"]["submission"]):
+        assert round(cast.teacher.get(f"/submissions/{submission}").json()["private_score"], 3) == 71.245

@@ -1,4 +1,4 @@
-"""Three tasks, each in two versions that differ only in private labels."""
+"""Tasks, each in two versions that differ only in private labels."""
 
 import numpy as np
 
@@ -45,8 +45,8 @@ class Sales:
 
     other_metric = "mae"
 
-    def __init__(self, is_other=False):
-        self.is_other, self.table = is_other, data.panel(firms=25, years=24)
+    def __init__(self, is_other=False, firms=25):
+        self.is_other, self.table = is_other, data.panel(firms=firms, years=24)
         self.fields = {"data": self.table, "target": "sales", "metric": "mse", "seed": 1}
         self.fields |= {"weight_column": "staff", "ladder": True}
         with undone():
@@ -69,6 +69,27 @@ class Sales:
 
     def corrected(self, solution):
         return solution.assign(sales=solution.sales + _to_correct(solution, self.is_other))
+
+
+class SalesQuantiles(Sales):
+    """The same panel, forecast at three levels, with enough public rows for their calibration."""
+
+    other_metric = "wis"
+
+    def __init__(self, is_other=False):
+        super().__init__(is_other, firms=60)
+        self.fields |= {"metric": "pinball", "quantiles": [0.1, 0.5, 0.9], "ladder": False}
+
+    def guess(self, test, seed):
+        return _spread(super().guess(test, seed), 20)
+
+    def leaked(self, guess, test):
+        return _spread(super().leaked(guess[["id"]].assign(sales=guess["q0.5"]), test), 5)
+
+
+def _spread(guess, reach):
+    middle = guess.pop("sales")
+    return guess.assign(**{"q0.1": middle - reach, "q0.5": middle, "q0.9": middle + reach})
 
 
 class Claims:

@@ -6,7 +6,7 @@ import pytest
 from django.core import mail
 
 from competition.hosting.access import Access
-from tests.leaks.labels import Claims, Sales, Wages
+from tests.leaks.labels import Claims, Sales, SalesQuantiles, Wages
 from tests.leaks.routes import Caller, table
 from tests.leaks.world import fresh_world
 from tests.support.cast import drain
@@ -63,7 +63,12 @@ def is_read_by(role, call):
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("task", "phase_in_full"),
-    [(Wages, "open"), (Sales, None), pytest.param(Claims, "closed", marks=pytest.mark.thorough)],
+    [
+        (Wages, "open"),
+        (Sales, None),
+        pytest.param(Claims, "closed", marks=pytest.mark.thorough),
+        pytest.param(SalesQuantiles, None, marks=pytest.mark.thorough),
+    ],
 )
 def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, task, phase_in_full):
     one, other = (everything_seen(task(is_other), phase_in_full) for is_other in (False, True))
