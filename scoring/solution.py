@@ -144,7 +144,7 @@ def _as_column(values: np.ndarray) -> pa.Array:
 
 def _as_array(column: pa.ChunkedArray) -> np.ndarray:
     if not pa.types.is_fixed_size_list(column.type):
-        return np.asarray(column.to_numpy())
+        return np.from_dlpack(column.combine_chunks())  # `to_numpy` would spend 0.3 s on importing pandas
     return np.asarray(column.combine_chunks().flatten()).reshape(len(column), -1)
 
 

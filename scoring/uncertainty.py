@@ -28,6 +28,8 @@ RESAMPLES = 200
 _RESAMPLED_ROWS = 5_000
 # Submissions × independent groups that are held at once, in each of two arrays: 200 MB.
 _MAX_CELLS = 12_500_000
+# Past that, groups are pooled into this many at most, which moves a standard error by under 1% as a rule.
+_POOLED_GROUPS = 10_000
 # Below this share of a score's own standard error, a gap's is lost in rounding.
 _RESOLUTION = 1e-5
 # Autocorrelation costs degrees of freedom, but leaves this many.
@@ -224,7 +226,8 @@ class _Linearised:
 
     def __init__(self, metric: Metric, part: Part, ways: Sequence[Clustering], submissions: int) -> None:
         self.metric = metric
-        self.ways = [way.pooled(max(_MAX_CELLS // max(submissions, 1), 2_000)) for way in ways]
+        room = max(_MAX_CELLS // max(submissions, 1), 2_000)
+        self.ways = [way if way.count <= room else way.pooled(min(room, _POOLED_GROUPS)) for way in ways]
         self.widths = [way.count for way in self.ways]
 
     def measure(self, sample: Sample, score: float) -> _Measured:
