@@ -105,7 +105,11 @@ def briefing_of(access: Access) -> Briefing:
     access.require_data()
     dataset = ready_dataset(access.competition)
     structure = dataset.structure
-    by_row = Split.RANDOM if "data" in dataset.sources else None
+    by_row = (
+        Split.RANDOM
+        if "data" in dataset.sources and not access.competition.scoring.outcomes_come_later
+        else None
+    )
     return Briefing(
         split=structure.split if structure.split.needs_column else by_row,
         unit_columns=structure.unit_columns,

@@ -100,6 +100,8 @@ def _split_picture(found: Checkup) -> charts.Chart | None:
 def _split_form(access: Access, found: Checkup) -> SplitForm | None:
     """For one table that has units or time to choose between."""
     dataset, made = access.competition.scoring.dataset, found.split
+    if access.competition.scoring.outcomes_come_later:
+        return None
     has_choice = made and (made.units or made.periods) and not made.horizon and "data" in dataset.sources
     return SplitForm(made=made, kind=dataset.task.kind) if made and has_choice else None
 
