@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from itertools import count, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from scoring.arrays import Ints
+
+if TYPE_CHECKING:  # every process loads this module, and pandas takes 0.3 s
+    import pandas as pd
 
 # A time is its cells in the time columns. Given a period's code and a number, this gives so many later times.
 Continuation = Callable[[int, int], list[tuple[str, ...]]]
@@ -59,6 +62,8 @@ def _usual(steps: np.ndarray) -> int:
 
 
 def _dates(spellings: list[str], before: Ints, after: Ints) -> Continuation | None:
+    import pandas as pd
+
     readings = [(form, dates) for form in _FORMATS if (dates := _read(spellings, form)) is not None]
     if not readings:
         return None
@@ -83,8 +88,10 @@ def _dates(spellings: list[str], before: Ints, after: Ints) -> Continuation | No
     return later
 
 
-def _read(spellings: list[str], form: str) -> pd.DatetimeIndex | None:
+def _read(spellings: list[str], form: str) -> "pd.DatetimeIndex | None":
     """The dates, if this format gives back every spelling and keeps their order."""
+    import pandas as pd
+
     with suppress(ValueError):
         if pd.to_datetime(spellings[-1], format=form).strftime(form) == spellings[-1]:
             dates = pd.DatetimeIndex(pd.to_datetime(spellings, format=form))
@@ -99,6 +106,8 @@ def _read(spellings: list[str], form: str) -> pd.DatetimeIndex | None:
 
 def _parts_of_years(spellings: list[str], before: Ints, after: Ints) -> Continuation | None:
     """Such as 2024Q3, 2024-W07, 2024m7 and 20243."""
+    import pandas as pd
+
     found = [match for spelling in spellings if (match := _YEAR_AND_PART.fullmatch(spelling))]
     if len(found) < len(spellings) or len({match[2] for match in found}) > 1:
         return None

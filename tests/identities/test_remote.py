@@ -56,6 +56,6 @@ def test_starting_finds_the_periodic_tasks_and_loads_none_of_the_libraries():
         "import sys, django; django.setup(); import competition.config.urls; "
         "from competition.core import jobs, sweep; jobs.handlers(); "
         "assert {'start_due_deliveries', 'delete_old_handshakes'} <= {d.__name__ for d in sweep._tasks}; "
-        "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy'} & set(sys.modules))"
+        "print(*{'jwt', 'cryptography.hazmat', 'requests', 'onelogin', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split() == []
