@@ -15,7 +15,7 @@ import django
 
 django.setup()
 
-from benchmarks import boards, commands, heavy, in_process, interfaces, quantiles, uploads  # noqa: E402
+from benchmarks import boards, commands, forecasts, heavy, in_process, interfaces, quantiles, uploads  # noqa: E402
 from benchmarks.stage import Results, Stage  # noqa: E402
 from benchmarks.yardsticks import reference_rate  # noqa: E402
 from tests.support.services import Postgres, Redis  # noqa: E402
@@ -33,6 +33,7 @@ ON_A_SITE = {
         heavy.revealing,
         heavy.behind_baselines,
         heavy.creating,
+        forecasts.horizon,
         heavy.second_worker,
         interfaces.pages,
         interfaces.each_interface,
@@ -73,6 +74,7 @@ def main() -> None:
     print("| Set-up | Work | Measured | Goal here | |\n|---|---|---|---|---|")
     if "scoring" in options.only:
         in_process.scoring(Results("no server", rate))
+        forecasts.scoring(Results("no server", rate))
         quantiles.scoring(Results("no server", rate))
     for set_up in options.set_up:
         for name in (name for name in options.only if name in ON_A_SITE):

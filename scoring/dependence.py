@@ -96,6 +96,9 @@ def clusterings(part: Part) -> list[Clustering]:
     A single group shows no variation, so it is left out.
     """
     found = [] if part.units is None else [Clustering.by(part.units)]
+    if part.steps is not None and found and found[0].count >= 2 * MIN_GROUPS:
+        # Errors grow with the step, which batches would take for chance. `shock_share` stands in for them.
+        return found
     found += [] if part.periods is None else [_batches(part.periods)]
     if part.units is None and found and found[0].count < min(MIN_GROUPS, len(part.rows)):
         found.append(Clustering(None, len(part.rows)))  # a few cross-sections, whose rows are their units

@@ -24,9 +24,8 @@ def shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shoc
     task, p = sample.task, sample.p
     if not (share and (task.is_numeric or task.is_binary)):
         return Shock()
-    centres = p if p.ndim == 1 else p.mean(axis=1)
-    sizes = _sizes(sample, centres)
-    errors = (sample.y - centres) / sizes
+    errors = sample.y - (p if p.ndim == 1 else p.mean(axis=1))
+    errors = errors / (sizes := _sizes(sample, errors))
     # The mean absolute deviation, scaled to a normal's standard deviation, which a wild row moves less.
     spread = sample.mean(np.abs(errors - sample.mean(errors))) * math.sqrt(math.pi / 2)
     step = (np.full(p.shape, spread * math.sqrt(share)).T * sizes).T
@@ -39,10 +38,10 @@ def shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shoc
     return Shock((up - down) / 2, max(metric.sort_key((up + down) / 2 - score), 0))
 
 
-def _sizes(sample: Sample, centres: Floats) -> Floats | float:
-    """The size of each row's series under a horizon, where they may differ a thousandfold."""
+def _sizes(sample: Sample, errors: Floats) -> Floats | float:
+    """The mean absolute error of each row's series under a horizon, where they may differ a thousandfold."""
     units = sample.part.units
     if sample.part.steps is None or units is None or not sample.task.is_numeric:
         return 1
-    means = np.bincount(units, np.abs(sample.y) + np.abs(centres)) / np.bincount(units).clip(1)
+    means = np.bincount(units, np.abs(errors)) / np.bincount(units).clip(1)
     return np.where(means > 0, means, np.finfo(float).tiny)[units]

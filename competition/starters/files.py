@@ -15,10 +15,13 @@ from competition.hosting.access import Access
 from competition.starters import literals
 from competition.starters.layout import header_of, layout_of
 from competition.starters.terms import starter_terms
+from scoring.baselines import Goal
 from scoring.language import _
 from scoring.matching.labels import truth_of
 from scoring.metrics import Metric, get_metric
+from scoring.metrics.inputs import columns_among, variable_names
 from scoring.shapes import Shape
+from scoring.structure import Structure
 from scoring.task import TEST_FILE, TRAIN_FILE
 
 # The 1 is the API's version, so the address in a notebook that was saved last year still works.
@@ -83,6 +86,21 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "metric": metric.name,
         "is_own_metric": metric == scoring.metric,
         "formula": metric.code_for(task.kind, is_weighted=bool(weight)),
+        "inputs": metric.inputs,
+        "forecast": _forecast(goal, terms.structure),
+    }
+
+
+def _forecast(goal: Goal, structure: Structure) -> dict[str, Any] | None:
+    """What a seasonal naive forecast needs, where it takes the place of the linear model."""
+    if not (structure.horizon and structure.time_columns and goal.task.is_numeric) or goal.has_offset:
+        return None
+    shape, aim = goal.shape, goal.metric.aimed_quantile
+    return {
+        "horizon": str(structure.horizon),
+        "season_length": str(structure.season_length),
+        "levels": list(map(repr, shape.levels or ([] if aim in (None, 0.5) else [aim]))),
+        "floor": repr(shape.floor) if shape.floor >= 0 else "",
     }
 
 
@@ -113,6 +131,10 @@ def _constants(facts: dict[str, Any], literal: literals.Literal) -> dict[str, An
         **{name: literal(text) for name, text in texts.items()},
         **{name: literals.listed(map(literal, items)) for name, items in lists.items()},
         **_derivation(facts, literal, literal, literal),
+        "INPUTS": [
+            (variable, "".join(map(literal, columns_among([name]))))
+            for variable, name in zip(variable_names(facts["inputs"]), facts["inputs"], strict=True)
+        ],
     }
 
 
@@ -139,6 +161,8 @@ def _derivation(
             {
                 "column": column_of(name),
                 "days": days.get(name),
+                "format": (date := terms.formats.get(name)),
+                "codes": date and literal(date.codes),
                 "is_number": name in terms.numeric,
                 "order": (order := [literal(value) for value in terms.orders.get(name, ())]),
                 "listed": literals.listed(order),

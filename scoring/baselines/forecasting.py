@@ -1,6 +1,6 @@
 """Runs a method of `forecasters` on every series of a table, and scores it as the test rows will be."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -110,6 +110,12 @@ class Timeline:
             start = end
 
 
+def normal_quantiles(means: Floats, sds: Floats, levels: Sequence[float]) -> Floats:
+    from scipy.special import ndtri
+
+    return np.asarray(means[:, None] + sds[:, None] * ndtri(levels))
+
+
 def forecast(
     name: str, regressors: Regressors, outcomes: Outcomes, exposure: Floats | None, goal: Goal
 ) -> Forecasts:
@@ -131,13 +137,11 @@ def forecast(
         return rows[~np.isnan(means[rows]).reshape(len(rows), -1).any(axis=1)]
 
     def predict(rows: Ints, exposure: Floats | None, basis: Ints, means: Floats, sds: Floats) -> Floats:
-        from scipy.special import ndtri
-
         shape, aim = goal.shape, goal.metric.aimed_quantile
         if shape.levels:
-            quantiles = means[rows, None] + sds[rows, None] * ndtri(shape.levels)
+            quantiles = normal_quantiles(means[rows], sds[rows], shape.levels)
             return shape.from_quantiles(quantiles if exposure is None else quantiles * exposure[:, None])
-        shifted = means if aim is None or goal.task.classes else means + sds * ndtri(aim)
+        shifted = means if aim is None or goal.task.classes else normal_quantiles(means, sds, [aim])[:, 0]
         basis = fitted if len(fitted := has_fit(basis, means)) else basis
         return goal.predictor(outcomes.take(basis), np.nan_to_num(shifted[basis]))[0](shifted[rows], exposure)
 

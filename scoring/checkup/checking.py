@@ -55,7 +55,7 @@ def check_up(
     errors, trial = None, []
     if all(each.can_be_scored for each in checked):
         leaking = {column for each in checked for column in each.leaking}
-        errors = standard_errors(subsample.without(leaking), solution, metric)
+        errors = standard_errors(subsample.without(leaking), prepared, metric)
         trial = trial_scores(subsample.without(leaking), solution, metric)
     (labels, counts), *others = (target_distribution(each.solution.task, each.train_y) for each in singles)
     return Checkup(

@@ -201,10 +201,10 @@ def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected
 
 
 def _season(unit: Unit | None, periods: Ints, sample: Sample) -> int:
-    """From the first periods of a few whole units, since a random draw has few neighbours."""
+    """From the first periods of evenly spread whole units, since a random draw has few neighbours."""
     rows = sample.labelled
     units = unit_codes(sample.table, _names(unit), rows) if unit else np.zeros_like(rows)
-    kept = np.flatnonzero((units <= _SEASON_ROWS * (units.max() + 1) / len(rows)) & (periods < _SEASON_ROWS))
+    kept = np.flatnonzero((units % (len(rows) // _SEASON_ROWS + 1) == 0) & (periods < _SEASON_ROWS))
     kept = kept[np.lexsort((periods[kept], units[kept]))]
     return season_of_values(sample.target[rows[kept]], units[kept])
 

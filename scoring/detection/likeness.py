@@ -121,6 +121,8 @@ def season_of_values(y: Floats, units: Ints) -> int:
     """The usual season length at which the target's changes recur, or 1. Rows are in order of time."""
     changes, units = np.diff(y)[np.diff(units) == 0], units[1:][np.diff(units) == 0]
     changes = rank_scores(np.unique(changes, return_inverse=True)[1])
+    # Uncentred, series that each drift their own way would recur at every lag.
+    changes = centred(changes, np.unique(units, return_inverse=True)[1])
 
     def recurrence(lag: int) -> float:
         products = (changes[lag:] * changes[:-lag])[units[lag:] == units[:-lag]]

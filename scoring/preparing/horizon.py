@@ -8,7 +8,6 @@ import numpy as np
 
 from scoring import clock, detection
 from scoring.arrays import Bools, Floats, Ints
-from scoring.detection import columns as detected
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.preparing.grouping import Grouping, lack_time
@@ -98,11 +97,9 @@ def with_series(table: Table, structure: Structure, y: Floats, recipe: Recipe) -
         return structure
     taken = {*recipe.targets, recipe.truth_column, *replace(structure, unit_columns=()).columns}
     names = [name for name in table.names if name not in taken and name not in recipe.stated.unit_columns]
-    columns = [detected.read_column(n, table.cells[n].take(rows), n in table.numeric) for n in names]
+    columns = [detection.columns.read_column(n, table.cells[n].take(rows), n in table.numeric) for n in names]
     if not times:
-        dated = [each for each in columns if each.values is not None]
-        dated = [each for each in dated if each.named_like_time or (each.is_text and each.days is not None)]
-        if not dated:
+        if not (dated := [each for each in columns if _could_be_time(each, columns)]):
             return structure
         times = (max(dated, key=lambda each: each.levels).name,)
     labels = [each for each in columns if each.is_label and each.name not in times and each.days is None]
@@ -126,6 +123,17 @@ def with_series(table: Table, structure: Structure, y: Floats, recipe: Recipe) -
     found = detection.detect_structure(table, recipe.target, y, unit_columns=units, time_columns=times)
     season_length = recipe.season_length or found.season_length
     return replace(structure, unit_columns=units, time_columns=times, season_length=season_length)
+
+
+def _could_be_time(column: "detection.columns.Column", columns: "list[detection.columns.Column]") -> bool:
+    """Whether it holds dates, is named like a time, or counts the rows under each name without a gap."""
+    if column.values is None or column.is_text or column.named_like_time:
+        return column.values is not None and (column.named_like_time or column.days is not None)
+    for name in (each.codes for each in columns if each.is_text and 1 < each.levels < len(each.codes) / 3):
+        order = np.lexsort((column.codes, name))
+        if (np.diff(column.values[column.codes[order]])[np.diff(name[order]) == 0] == 1).mean() > 0.95:
+            return True
+    return False
 
 
 def _identify(table: Table, columns: tuple[str, ...], rows: Ints) -> bool:

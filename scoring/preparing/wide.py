@@ -7,8 +7,7 @@ from itertools import takewhile
 import numpy as np
 import pyarrow as pa
 
-from scoring import detection  # as modules, since they import this package
-from scoring.detection import columns as detected
+from scoring import detection  # as a module, since it imports this package
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, TOO_LARGE, Limits
@@ -118,7 +117,7 @@ def _time_columns(table: Table, names: list[str]) -> list[str]:
     """The first columns if they are named like a time; or dates; or a first column that counts evenly."""
 
     def is_named(name: str) -> bool:
-        return detected.read_column(name, table.cells[name][:2], False).named_like_time
+        return detection.columns.read_column(name, table.cells[name][:2], False).named_like_time
 
     leading = list(takewhile(is_named, names))
     for count in range(1, len(leading) + 1):
@@ -130,7 +129,7 @@ def _time_columns(table: Table, names: list[str]) -> list[str]:
             periods(table, name, np.flatnonzero(table.cells[name].is_valid().to_numpy()))
             return [name]
     for name in names[:1]:
-        column = detected.read_column(name, table.cells[name], name in table.numeric)
+        column = detection.columns.read_column(name, table.cells[name], name in table.numeric)
         if column.values is not None and len(set(np.sign(np.diff(column.codes)))) == 1:
             gaps = np.diff(column.values if column.days is None else column.days)
             is_even = np.isclose(gaps, np.median(gaps), rtol=0 if column.days is None else 0.12)

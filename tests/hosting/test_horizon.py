@@ -46,6 +46,7 @@ def test_publishing_fits_the_naive_forecasts_and_students_are_told_the_horizon(c
     assert "the last 8 periods of each series are held out" in checkup["split"]["sentence"]
     assert checkup["split"]["steps"] == {"public": [1, 2], "private": [3, 8]}
     assert {line[-9:] for line in checkup["split"]["grid"]} == {"tuuvvvvvv"}
+    assert "seasonal naive" in checkup["standard_errors"]["model"]
     assert "public_rows_visible" in str(checkup["findings"])
     drawn = series_of(contest.access(cast.ann))
     assert [drawn.labels[step] for step in (max(drawn.units["S1"]), drawn.test_steps[-1])] == ["+0", "+8"]

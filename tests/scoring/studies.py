@@ -272,7 +272,7 @@ def print_dependence():
         ]
         print(design, *(f"{key} {value:.3f}" for key, value in rates._asdict().items()), "alarms", *alarms)
     for name, ends in ENDS.items():
-        print("horizon of 18:", name, horizon_rates(ends, 18, 0.1, 1_000).round(3))
+        print("horizon of 18:", name, horizon_rates(ends, 18, 0.1, 400).round(3))
     if folder := os.environ.get("PODIUM_REFERENCE_DATA"):
         for rows in (43, 120, 500, 2_000, 5_900):
             print("CPS1988", rows, np.round(tail_coverage(*wages_and_least_squares(folder), rows, 1_000), 3))

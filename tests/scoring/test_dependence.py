@@ -191,3 +191,11 @@ def test_a_shock_to_series_of_all_sizes_moves_each_by_its_own():
     y, good, worse = (sizes * (10 + spread * random.normal(size=2000)) for spread in (1, 0.1, 1))
     part = board(y, units=units, periods=steps, steps=steps + 1)
     assert compare(part, REGRESSION, get_metric("smape"), good, worse + sizes / 2).told_apart
+
+
+def test_errors_that_grow_with_the_step_leave_the_ranks_of_many_series_sharp():
+    random, (units, steps) = np.random.default_rng(0), np.divmod(np.arange(2400), 4)
+    y = steps + random.normal(size=(600, 4)).cumsum(axis=1).ravel()
+    part = board(y, units=units, periods=steps, steps=steps + 1)
+    teams = rank_sets(part, REGRESSION, get_metric("mae"), [steps * 1.0, steps * 0.0]).teams
+    assert [team.could_be_first for team in teams] == [True, False]

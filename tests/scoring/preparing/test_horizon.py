@@ -104,6 +104,19 @@ def test_short_or_noisy_series_are_found_by_their_layout(length):
     assert set(parts(split(table, horizon=3)[0]).values()) == {"0" * (length - 3) + "122"}
 
 
+def test_a_counter_within_each_name_is_a_time_whatever_it_is_called():
+    table = data.series([9, 12, 7]).rename(columns={"t": "n"})
+    table["sales"] = np.random.default_rng(0).normal(size=len(table))
+    assert split(table, horizon=2)[1].structure.columns == ("shop", "n")
+
+
+def test_series_that_each_drift_their_own_way_have_no_season():
+    table, random = data.series([25] * 600), np.random.default_rng(2)
+    steps = random.normal(size=(600, 1)) + random.normal(size=(600, 26))[:, 1:]
+    steps[:, 2:] -= 0.1 * (steps - steps.mean(axis=1, keepdims=True))[:, :-2]
+    assert split(table.assign(sales=steps.cumsum(axis=1).ravel()), horizon=6)[1].structure.season_length == 1
+
+
 def own_files(horizon):
     table = data.series().rename_axis("id").reset_index()
     is_test = table.groupby("shop").cumcount(ascending=False) < 10
