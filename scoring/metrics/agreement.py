@@ -38,8 +38,9 @@ def _kappa(sample: Sample, order: tuple[str, ...]) -> tuple[float, Floats]:
     y, p = places[sample.true_class], places[sample.predicted_class]
     by_chance = y**2 + p**2 - 2 * (y * sample.mean(p) + p * sample.mean(y))
     expected = sample.mean((y - sample.mean(y)) ** 2 + (p - sample.mean(y)) ** 2)
-    ratio = float(np.divide(sample.mean((y - p) ** 2), expected))
-    return 1 - ratio, (ratio * by_chance - (y - p) ** 2) / expected
+    # As a covariance, a constant file scores exactly 0.
+    kappa = float(np.divide(2 * sample.mean((y - sample.mean(y)) * (p - p[0])), expected))
+    return min(max(kappa, -1), 1), ((1 - kappa) * by_chance - (y - p) ** 2) / expected
 
 
 def _check_order(order: tuple[str, ...]) -> str | None:

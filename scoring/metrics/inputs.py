@@ -79,11 +79,14 @@ def input_faults(part: Part, inputs: Sequence[str], metric: str) -> Iterator[Fau
         ),
     }
     for code, (is_so, cause) in causes.items():
-        if count := int(is_so.reshape(len(scale), -1).any(axis=1).sum()):
+        if len(rows := part.rows[counts][is_so.reshape(len(scale), -1).any(axis=1)]):
             message = ngettext(
-                "{metric} is undefined in {count} row, whose series {cause}, or choose another metric.",
-                "{metric} is undefined in {count:,} rows, whose series {cause}, or choose another metric.",
-                count,
+                "{metric} is undefined in {count} row (line {line} of the test file), whose series {cause}, "
+                "or choose another metric.",
+                "{metric} is undefined in {count:,} rows (such as line {line} of the test file), whose series "
+                "{cause}, or choose another metric.",
+                len(rows),
+                line=rows[0] + 2,
                 metric=metric,
                 cause=cause,
             )

@@ -35,12 +35,18 @@ _FAMILIES = (
     formula,
 )
 _BUILT_IN = {metric.name: metric for family in _FAMILIES for metric in family.METRICS}
+# A site may have installed a metric of its own under a name that was built in later. Its scores must stay.
+_RESERVED = {"pinball"} | {
+    metric.name
+    for family in (regression, probability, classes, calibration_family)
+    for metric in family.METRICS
+}
 
 logger = logging.getLogger(__name__)
 
 
 def all_metrics() -> list[Metric]:
-    return [*_BUILT_IN.values(), *installed_metrics().values()]
+    return list((_BUILT_IN | installed_metrics()).values())
 
 
 def all_parameters() -> list[Parameter]:
@@ -54,7 +60,7 @@ def implied_metric(given: Container[str]) -> str:
 
 def get_metric(name: str) -> Metric:
     """The metric with its parameters at their defaults. `bind` gives them other values."""
-    if metric := _BUILT_IN.get(name) or installed_metrics().get(name):
+    if metric := installed_metrics().get(name) or _BUILT_IN.get(name):
         return metric
     known = ", ".join(metric.name for metric in all_metrics())
     raise Refusal(
@@ -71,7 +77,7 @@ def installed_metrics() -> dict[str, Metric]:
     installed: dict[str, Metric] = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            installed[entry.name] = _load(entry, taken=entry.name in _BUILT_IN or entry.name in installed)
+            installed[entry.name] = _load(entry, taken=entry.name in _RESERVED or entry.name in installed)
         except Exception:
             logger.exception("The metric %s (%s) could not be added.", entry.name, entry.value)
     return installed

@@ -19,12 +19,12 @@ from scoring.task import Kind, Needs
 
 def made(name):
     return Metric(
-        name=name, title="RELATIVE", direction=Direction.LOWER, needs={Kind.REGRESSION: Needs.NUMBER},
+        name=name, title="MAPE", direction=Direction.LOWER, needs={Kind.REGRESSION: Needs.NUMBER},
         formula="mean |p / y - 1|", meaning="The average miss, as a share of the outcome.",
         row_loss=lambda sample: np.abs(sample.p / sample.y - 1),
     )
 
-RELATIVE, MSE = made("relative"), made("mse")
+MAPE, MSE = made("mape"), made("mse")
 """
 
 
@@ -54,9 +54,7 @@ def plugin(tmp_path, monkeypatch):
     info = tmp_path / "own_metrics-1.0.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: own-metrics\nVersion: 1.0\n")
-    entries = (
-        "relative = own_metrics:RELATIVE\nmse = own_metrics:MSE\ngone = absent:X\nodd = own_metrics:made\n"
-    )
+    entries = "mape = own_metrics:MAPE\nmse = own_metrics:MSE\ngone = absent:X\nodd = own_metrics:made\n"
     (info / "entry_points.txt").write_text(f"[podium.metrics]\n{entries}")
     monkeypatch.syspath_prepend(tmp_path)
     installed_metrics.cache_clear()
@@ -65,13 +63,13 @@ def plugin(tmp_path, monkeypatch):
 
 
 def test_an_installed_metric_scores_and_ranks_and_broken_ones_are_logged(plugin, caplog):
-    assert score("relative", [1, 2], [2, 2], REGRESSION) == 0.5
-    assert list(installed_metrics()) == ["relative"]
+    assert score("mape", [1, 2], [2, 2], REGRESSION) == 0.5
+    assert list(installed_metrics()) == ["mape"]
     assert len(caplog.records) == 3
     assert get_metric("mse").title == "MSE"
-    assert "relative" in names(side_choices(get_metric("mse"), REGRESSION))
+    assert "mape" in names(side_choices(get_metric("mse"), REGRESSION))
     y = np.arange(1.0, 30)
-    ranking = rank_sets(board(y), REGRESSION, get_metric("relative"), [y * 2, y + 0.1])
+    ranking = rank_sets(board(y), REGRESSION, get_metric("mape"), [y * 2, y + 0.1])
     assert [(team.best, team.worst) for team in ranking.teams] == [(2, 2), (1, 1)]
 
 

@@ -5,7 +5,7 @@ from django import forms
 from competition.hosting.models import Scoring
 from competition.hosting.plan import CORRECTABLE, PARAMETERS
 from competition.web.forms.base import EditForm, FileField, Form
-from competition.web.forms.plan import metric_groups
+from competition.web.forms.metrics import MetricCheckboxes, MetricSelect, mark_parameters, metric_groups
 from competition.web.forms.settings import SettingsForm
 from scoring.language import _
 from scoring.metrics import all_metrics
@@ -27,7 +27,7 @@ class CorrectionForm(EditForm, SettingsForm):
         required=False,
         help_text=_("The same ids, and the target. Usage and weights stay unless the file has them."),
     )
-    metric = forms.ChoiceField(label=_("Metric"))
+    metric = forms.ChoiceField(label=_("Metric"), widget=MetricSelect)
     positive = forms.ChoiceField(
         label=_("Positive class"),
         help_text=_("Each file is read again, as if it had been sent for this class."),
@@ -35,7 +35,7 @@ class CorrectionForm(EditForm, SettingsForm):
     side_metrics = forms.MultipleChoiceField(
         label=_("Side metrics"),
         required=False,
-        widget=forms.CheckboxSelectMultiple,
+        widget=MetricCheckboxes,
         help_text=_(
             "At most {most}. If you change the metric and leave these, Podium chooses.",
             most=MAX_SIDE_METRICS,
@@ -58,6 +58,7 @@ class CorrectionForm(EditForm, SettingsForm):
             "ladder": scoring.ladder,
         }
         super().__init__(*posted, initial=initial)
+        mark_parameters(self)
         suited = [metric for metric in all_metrics() if task.kind in metric.needs]
         offered = all_metrics() if _may_be_either_kind(scoring) else suited
         self.set_choices("metric", metric_groups(offered))

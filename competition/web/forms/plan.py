@@ -1,25 +1,27 @@
 """The instructor's files, and the choices about them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 
 from competition.hosting.plan import (
     FILE_SETS,
+    PARAMETERS,
     PLAN_SETTINGS,
     Plan,
     Source,
 )
 from competition.web.forms.base import FileField, Form
+from competition.web.forms.metrics import MetricSelect, mark_parameters, metric_choices
 from competition.web.forms.settings import SettingsForm, form_field
 from competition.web.sources import TablePreview
 from scoring.checkup.split import SplitSummary
 from scoring.faults import Refusal
 from scoring.language import _
-from scoring.metrics import Metric, all_metrics
+from scoring.metrics import all_metrics
 from scoring.preparing.later import evident_target
 from scoring.preparing.recipe import OPTIONAL_COLUMNS, Outcomes
 from scoring.reading import Table
@@ -29,29 +31,6 @@ from scoring.task import Kind
 
 _COLUMN_LISTS = ("drop", "keep")
 _EVERY_COLUMN = "(every column)"
-
-
-def metric_choice(metric: Metric) -> tuple[str, str]:
-    title = _("{metric} (easily gamed)", metric=metric.title) if metric.warning else metric.title
-    return metric.name, title
-
-
-def metric_choices(if_empty: str) -> list[Any]:
-    return [("", if_empty), *metric_groups(all_metrics())]
-
-
-def metric_groups(metrics: Iterable[Metric]) -> list[Any]:
-    groups = defaultdict(list)
-    for metric in metrics:
-        if metric.ranks:
-            groups[_purpose(metric)].append(metric_choice(metric))
-    return list(groups.items())
-
-
-def _purpose(metric: Metric) -> str:
-    if Kind.REGRESSION not in metric.needs:
-        return _("To predict a class")
-    return _("To predict a number") if len(metric.needs) == 1 else _("For either")
 
 
 def column_choices(table: Table, if_empty: str = "") -> list[tuple[str, str]]:
@@ -82,11 +61,14 @@ class FilesForm(Form):
 
 
 class PlanForm(SettingsForm):
-    settings = PLAN_SETTINGS
+    # A parameter stands beside its metric, and is out of sight until that is chosen.
+    settings = PLAN_SETTINGS | {
+        name: replace(each, section=Section.TASK) for name, each in PARAMETERS.items()
+    }
 
     target = form_field(settings["target"], required=True)
     metric = forms.ChoiceField(
-        label=settings["metric"].label, help_text=settings["metric"].help, required=False
+        label=settings["metric"].label, help_text=settings["metric"].help, required=False, widget=MetricSelect
     )
 
     def __init__(
@@ -99,9 +81,10 @@ class PlanForm(SettingsForm):
         table, scored = table_preview.table, table_preview.test or table_preview.table
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
         self.sources, self.earlier = sources, earlier
+        mark_parameters(self)
         wide = [(_EVERY_COLUMN, _("Every column: each is a series to forecast"))]
         self.set_choices("target", column_choices(table, _("Choose…")) + wide)
-        self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes")))
+        self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes"), all_metrics()))
         only_in_test = [(name, name) for name in scored.names if table.find(name) is None]
         for name in _COLUMN_LISTS:
             self.set_choices(name, column_choices(table) + only_in_test)

@@ -7,11 +7,18 @@ from django import forms
 from competition.hosting.plan import PLAN_SETTINGS, Plan, Source
 from competition.simulations.origins import GeneratorOrigin, RedrawOrigin
 from competition.web.forms.base import FileField, Form
-from competition.web.forms.plan import column_choices, metric_choices
+from competition.web.forms.metrics import metric_choices
+from competition.web.forms.plan import column_choices
 from competition.web.forms.settings import form_field
 from scoring.language import _
+from scoring.metrics import Metric, all_metrics
 from scoring.reading import Table
 from scoring.simulation import GENERATORS, LAB_ROWS, NOISE, REDRAW_MODELS
+
+
+def _suits_drawn_rows(metric: Metric) -> bool:
+    """They form no series, and this form asks for no formula."""
+    return not (metric.inputs or any(parameter.is_required for parameter in metric.parameters))
 
 
 class _NoiseForm(Form):
@@ -31,7 +38,10 @@ class _NoiseForm(Form):
 class _DrawingForm(Form):
     metric = forms.ChoiceField(
         label=_("Metric"),
-        choices=lambda: metric_choices(_("Automatic: MSE, or Brier for classes")),
+        choices=lambda: metric_choices(
+            _("Automatic: MSE, or Brier for classes"),
+            filter(_suits_drawn_rows, all_metrics()),
+        ),
         required=False,
     )
     seed = form_field(
