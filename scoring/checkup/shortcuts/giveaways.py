@@ -126,6 +126,9 @@ class _Search:
             return Giveaway(name, _("a curve through its values"), proof)
         if proof := curves.column_as_curve(self.same_row, self.frame.values(name), rounding):
             return Giveaway(name, _("its value in the same row, which leaves only two to choose from"), proof)
+        at_start = np.where(self.frame.ages == 0, self.frame.values(name), np.nan)
+        if proof := self.same_row.in_some_rows(at_start, rounding):  # a baseline is the first label
+            return Giveaway(name, _("its value in each unit's first row"), proof)
         for search in self.ordered:
             if proof := curves.rolling_extreme(search, search.frame.values(name), rounding):
                 return Giveaway(name, _("its new highs or lows"), proof)

@@ -74,6 +74,14 @@ def test_a_units_mean_so_far_blocks(shift):
     assert blocked(shuffled(PANEL | {"made": made})) == ["made"]
 
 
+def test_a_baseline_blocks_if_first_periods_are_tested():
+    units = np.arange(SIZE) // 4
+    panel = {"firm": units, "t": 2000 + np.arange(SIZE) % 4, "y": (X[units] + NOISE).round(3)}
+    panel["baseline"] = panel["y"][4 * units]
+    assert blocked(panel) == ["baseline"]
+    assert blocked(panel, **BY_TIME) == []
+
+
 def test_a_lag_is_an_honest_feature_when_only_the_last_period_is_tested():
     panel = PANEL | {"made": WALK.groupby(UNITS).shift()}
     train, test = (
