@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Floats
+from scoring.combined import samples_by_target
 from scoring.metrics import Metric, Sample
 
 
@@ -19,7 +20,16 @@ class Shock(NamedTuple):
     cost: float = 0  # by how much shocks worsen it on average
 
 
-def shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shock:
+def shocks_on(metric: Metric, sample: Sample, score: float, share: float) -> Floats:
+    """A row for each target, with the `Shock` that it adds to the score."""
+    if not (metric.terms and share):
+        return np.array([_shock_on(metric, sample, score, share)])
+    pairs = zip(metric.terms, samples_by_target(metric, sample), strict=True)
+    shocks = [_shock_on(term, own, term.score(own) or 0, share) for term, own in pairs]
+    return np.array(shocks) * np.array(metric.shares)[:, None]
+
+
+def _shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shock:
     """For a shock with this share of the variance of the file's own errors."""
     task, p = sample.task, sample.p
     if not (share and (task.is_numeric or task.is_binary)):

@@ -105,7 +105,12 @@ class Solution:
     def to_bytes(self) -> bytes:
         """An Arrow IPC file, with the task in its metadata."""
         inputs = {_INPUT + name: values for name, values in self.inputs.items()}
-        arrays = {"y": self.y, "usage": self.usage, **self._optional_columns(), **inputs}
+        arrays: dict[str, np.ndarray] = {
+            "y": self.y,
+            "usage": self.usage,
+            **self._optional_columns(),
+            **inputs,
+        }
         table = pa.table(
             {"ids": self.ids} | {name: _as_column(values) for name, values in arrays.items()},
             metadata={"task": json.dumps(self.task.to_json())},

@@ -16,7 +16,7 @@ from scoring.language import _
 from scoring.metrics import Direction, Method, Metric, Sample
 from scoring.metrics.metric import small_sample_factor
 from scoring.rounding import merge_ties
-from scoring.shocks import shock_on
+from scoring.shocks import shocks_on
 from scoring.solution import Part
 from scoring.tails import combined_tail, is_open_ended, tail
 from scoring.task import Task
@@ -71,7 +71,7 @@ class Covariance:
     scores: Floats
     spreads: Sequence[Spread]  # one for each of the board's `clusterings`
     overlap: Floats | None  # in a panel, deviations of the rows that share a group in both clusterings
-    shocks: Floats  # a row for each score: the slope and cost of its `Shock`
+    shocks: Floats  # by score and target: the slope and cost of a `Shock`
     bias: Floats  # by how much resampling raises each score
     stretch: Floats  # how many times as far the interval reaches on the worse side, for skewed losses
     few_rows_decide: Bools
@@ -113,7 +113,7 @@ class Covariance:
         """
         errors, freedom = self._errors(np.asarray)
         reach, corrected = _margin(freedom) * errors, self.scores - 2 * self.bias
-        worse = reach * self.stretch + self.shocks[:, 1]
+        worse = reach * self.stretch + self.shocks[:, :, 1].sum(axis=1)
         below, above = (worse, reach) if self.metric.direction is Direction.HIGHER else (reach, worse)
         low, high = np.minimum(self.scores, corrected) - below, np.maximum(self.scores, corrected) + above
         return low.clip(*self.metric.bounds), high.clip(*self.metric.bounds)
@@ -133,7 +133,7 @@ class Covariance:
             return np.maximum(_squares(own) - counted, 0) * inflation, freedom
 
         main, freedom = variance(self.spreads[0])
-        main += _squares(contrast(self.shocks[:, :1]))  # whose size the same groups estimate
+        main += _squares(contrast(self.shocks[:, :, 0]))  # whose size the same groups estimate
         if self.overlap is None:
             return np.sqrt(main), freedom * (math.inf if self.is_normal else 1)
         shared, shared_freedom = variance(self.spreads[1], _squares(contrast(self.overlap)))
@@ -169,14 +169,14 @@ def score_covariance(part: Part, task: Task, metric: Metric, predictions: Sequen
         ways.append(ways[0].crossed(ways[1]))
     estimator = (_Linearised if metric.has_influence else _Bootstrap)(metric, part, ways, count)
     scores, bias = np.empty((2, count))
-    shocks, share = np.empty((count, 2)), shock_share(part)
+    shocks, share = np.empty((count, len(task.each), 2)), shock_share(part)
     stretch, few_rows_decide = np.ones(count), np.zeros(count, np.bool_)
     deviations = [np.empty((count, width)) for width in estimator.widths]
     terms = [np.empty((count, width)) for width in estimator.widths[:2]]
     for index in range(count):
         sample = Sample(part, predictions[index], task)
         scores[index] = defined_score(metric, sample)
-        shocks[index] = shock_on(metric, sample, scores[index], share)
+        shocks[index] = shocks_on(metric, sample, scores[index], share)
         measured, bias[index], row_terms = estimator.measure(sample, scores[index])
         for way, (own_deviations, own_terms) in enumerate(measured):
             deviations[way][index] = own_deviations

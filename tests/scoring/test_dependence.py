@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from scoring.combined import combine
 from scoring.comparison import compare
 from scoring.dependence import Dependence
 from scoring.ladder import ladder_step
@@ -16,7 +17,7 @@ from scoring.ranks import rank_sets
 from scoring.similarity.findings import SubmittedFile
 from scoring.similarity.too_good import find_too_good
 from scoring.solution import Solution
-from scoring.task import Kind
+from scoring.task import Kind, Task
 from scoring.uncertainty import standard_error
 from tests.scoring.samples import BINARY, REGRESSION, board
 from tests.scoring.similarity.classroom import START
@@ -62,6 +63,14 @@ def test_on_one_period_a_small_gap_in_skill_is_found_and_so_is_a_large_bias():
     part, good = Design(5_000, 1).board(y), np.zeros(5_000)
     verdicts = [compare(part, REGRESSION, MSE, good, p).told_apart for p in (noise / 5, good + 2, good + 0.3)]
     assert verdicts == [True, True, False]
+
+
+def test_each_of_several_targets_has_its_own_shock():
+    y = np.random.default_rng(0).standard_normal((5_000, 2))
+    task, metric = Task.joined([REGRESSION, replace(REGRESSION, target_column="z")]), combine([MSE, MSE])
+    files = np.zeros((5_000, 2)), np.full((5_000, 2), [0.3, -0.3])
+    assert compare(board(y), task, metric, *files).told_apart
+    assert not compare(Design(5_000, 1).board(y), task, metric, *files).told_apart
 
 
 def test_losing_in_each_of_a_year_s_months_is_not_enough():
