@@ -8,11 +8,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ninja import Field
-from pydantic import AwareDatetime, ConfigDict, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from competition.api.competition_schemas import Settings
-from competition.api.schemas import Input
+from competition.api.schemas import Input, S
 from competition.api.teams import TeamRules
 from competition.baselines.actions import DEFAULT_SECONDS, MAX_SECONDS, MIN_SECONDS
 from competition.cloning.exporting import FILE_FORMAT
@@ -127,6 +127,10 @@ def parse(content: bytes, filename: str) -> dict[str, Any]:
 
 
 def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) -> Definition:
+    return validated(Definition, document, zone, shift)
+
+
+def validated(schema: type[S], document: dict[str, Any], zone: ZoneInfo, shift: timedelta) -> S:
     """Times with no offset are on the clocks of `zone`. A shift keeps each at its place on those clocks."""
 
     def settled(value: Any, *path: str) -> Any:
@@ -151,9 +155,9 @@ def definition_of(document: dict[str, Any], zone: ZoneInfo, shift: timedelta) ->
         return value
 
     try:
-        return Definition.model_validate(settled(document))
+        return schema.model_validate(settled(document))
     except ValidationError as error:
-        raise Refusal(*map(_fault, error.errors())) from None
+        raise Refusal(*(_fault(detail, schema) for detail in error.errors())) from None
 
 
 def _moment(moment: datetime, zone: ZoneInfo, shift: timedelta, key: str) -> datetime:
@@ -176,23 +180,25 @@ def _moment(moment: datetime, zone: ZoneInfo, shift: timedelta, key: str) -> dat
     return local.astimezone(UTC)
 
 
-def _fault(detail: ErrorDetails) -> Fault:
+def _fault(detail: ErrorDetails, schema: type[BaseModel]) -> Fault:
     path = [str(part + 1 if isinstance(part, int) else part) for part in detail["loc"]]
     key = ".".join(path)
     if detail["type"] == "extra_forbidden":
-        return Fault("unknown_key", " ".join([_("{key}: There is no such key.", key=key), *_advice(path)]))
+        return Fault(
+            "unknown_key", " ".join([_("{key}: There is no such key.", key=key), *_advice(path, schema)])
+        )
     if detail["type"] == "missing":
         return Fault(key, _("{key}: This key is needed.", key=key))
     return Fault(key, f"{key}: {_TIME_FORM if detail['type'] == 'datetime_type' else detail['msg']}.")
 
 
-def _advice(path: list[str]) -> Iterator[str]:
+def _advice(path: list[str], top: type[BaseModel]) -> Iterator[str]:
     *tables, name = path
-    here = _TABLES.get(tables[0]) if tables else Definition
+    here = _TABLES.get(tables[0]) if tables else top
     homes = [table for table, schema in _TABLES.items() if name in schema.model_fields]
-    if tables and name in Definition.model_fields:
+    if tables and name in top.model_fields:
         yield _("Move it above the first [table].")
-    elif homes:
+    elif homes and homes[0] in top.model_fields:
         yield _("It belongs under [{table}].", table=homes[0])
     elif close := get_close_matches(name, here.model_fields if here else (), 1):
         yield _("Did you mean “{key}”?", key=close[0])

@@ -10,6 +10,10 @@ from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.gradebook import Grade, Gradebook, compute_gradebook
 from competition.grading.scheme import Scheme
+from competition.grading.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.grading.wording import GradingRule
 from competition.hosting.access import Access
 from competition.teams.queries import own_team
@@ -84,12 +88,15 @@ class OverrideIn(Input):
     reason: str
 
 
-def _gradebook_out(access: Access, book: Gradebook) -> dict[str, object]:
-    release = queries.release_of(access.competition)
+def gradebook_out(access: SubjectAccess, book: Gradebook) -> dict[str, object]:
+    release = queries.release_of(subject_of(access))
     changed = queries.changed_since(release, book)
     rows = [
         student._asdict()
-        | {"team_id": student.team_id or None, "team": student.team and student.team.name}
+        | {
+            "team_id": student.team_id or None if isinstance(access, Access) else None,
+            "team": student.team and student.team.name,
+        }
         | {"grade": grade, "problems": problems, "changed": student.user_id in changed}
         for student, grade, problems, _grounds in book.rows
     ]
@@ -106,7 +113,7 @@ def _gradebook_out(access: Access, book: Gradebook) -> dict[str, object]:
 @router.get(f"{_COMPETITION}/grades", response=GradebookOut)
 def get_gradebook(request: Request, access: Access) -> object:
     """For staff: every enrolled student's grade as things stand. It depends on private scores."""
-    return _gradebook_out(access, queries.gradebook(access))
+    return gradebook_out(access, queries.gradebook(access))
 
 
 @router.get(f"{_COMPETITION}/grades/scheme", response=Scheme)
@@ -123,7 +130,7 @@ def save_scheme(request: Request, access: Access, body: Scheme) -> Scheme:
 @router.post(f"{_COMPETITION}/grades/preview", response=GradebookOut)
 def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
     """For staff: the grades that a scheme would give. Nothing is saved."""
-    return _gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
+    return gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
 
 
 @router.get(f"{_COMPETITION}/grades/baselines", response=Items[BaselineChoice])

@@ -67,10 +67,11 @@ class NextRoundIn(Schema):
     days: int | None = Field(None, description="After the last round's times; by default as many as before")
     test_from: str = Field("", max_length=40, description="Needed if the last round was cut at a date")
     publish: bool = Field(True, description="As soon as the earlier rounds are over, which may be at once")
+    outcomes: bool = Field(True, description="Also take from this data the outcomes that closed rounds await")
 
 
 class NextRoundOut(RoundOut):
-    warnings: list[str]
+    notes: list[str]
 
 
 class RoundIn(Input):
@@ -159,12 +160,12 @@ def next_round(
     test: File[UploadedFile | None] = None,
     solution: File[UploadedFile | None] = None,
 ) -> object:
-    """The last round again, with new data: `data`, or `train`, `test` and `solution`."""
+    """The last round again, with new data: `data`, or `train`, `test` and any `solution`."""
     access.require_instructor()
     files = {"data": data, "train": train, "test": test, "solution": solution}
     sources = store_sources({role: take_upload(request, file) for role, file in files.items() if file})
-    new, warnings = making.next_round(access, sources, **body.model_dump())
-    return _round_out(access, new) | {"warnings": warnings}
+    new, notes = making.next_round(access, sources, **body.model_dump())
+    return _round_out(access, new) | {"notes": notes}
 
 
 @router.patch(f"{LEAGUE}/rounds/{{int:number}}", response=LeagueOut)

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from . import commands, competition_files
+from . import commands, competition_files, leagues
 from .competitions import WAIT_SECONDS
 from .errors import PodiumError, problem
 from .terminal import printable
@@ -87,6 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     board.add_argument("--limit", type=int, metavar="ROWS")
 
     competition_files.add_commands(group, _add)
+    leagues.add_commands(group, _add)
     group.add_parser("kaggle", help="Run the official Kaggle client against your site")
     return parser
 

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import sys
 import time
 import zipfile
@@ -68,7 +69,7 @@ def supply_outcomes(options: argparse.Namespace) -> CommandOutput:
 
 
 def create(options: argparse.Namespace) -> CommandOutput:
-    files = _files_for(options.file / DEFINITION if options.file.is_dir() else options.file)
+    files = files_for(options.file / DEFINITION if options.file.is_dir() else options.file)
     connection = credentials.saved_connection(options.site)
     fields = {"course": options.course, "shift_days": options.shift_days}
     made = connection.upload("/competition-files", files, fields)
@@ -99,27 +100,39 @@ def export(options: argparse.Namespace) -> CommandOutput:
     site, slug = locate(options.competition, options.site)
     content = credentials.saved_connection(site).download(f"/competitions/{slug}/export", f"{slug}.zip")
     folder = options.to or Path(slug)
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            files = {folder / Path(name).name: archive.read(name) for name in archive.namelist()}
-    except zipfile.BadZipFile:
-        raise problem("not_podium", f"{site} did not answer as Podium does. Check the address.") from None
-    differing = [str(path) for path, new in files.items() if path.exists() and path.read_bytes() != new]
-    if differing and not options.force:
-        remedy = "Nothing was saved. Add --force, or choose another folder with --to."
-        raise problem("would_overwrite", f"This would replace {', '.join(differing)}. {remedy}")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path, new in files.items():
-        path.write_bytes(new)
+    files = save_archive(content, folder, site, options.force)
     header = takewhile(lambda line: line.startswith("# "), files[folder / DEFINITION].decode().splitlines())
     warnings = [line.removeprefix("# ") for line in header]
     lines = [*(f"Saved {path}" for path in files), *(f"Warning: {warning}" for warning in warnings)]
     return CommandOutput({"files": list(map(str, files)), "warnings": warnings}, "\n".join(lines))
 
 
-def _files_for(path: Path) -> dict[str, File]:
+def save_archive(content: bytes, folder: Path, site: str, force: bool) -> dict[Path, bytes]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            files = {folder / _inside(name): archive.read(name) for name in archive.namelist()}
+    except zipfile.BadZipFile:
+        raise problem("not_podium", f"{site} did not answer as Podium does. Check the address.") from None
+    differing = [str(path) for path, new in files.items() if path.exists() and path.read_bytes() != new]
+    if differing and not force:
+        remedy = "Nothing was saved. Add --force, or choose another folder with --to."
+        raise problem("would_overwrite", f"This would replace {', '.join(differing)}. {remedy}")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, new in files.items():
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.write_bytes(new)
+    return files
+
+
+def _inside(name: str) -> Path:
+    """A member's path: its own name, in a round's folder at most, wherever the archive says it goes."""
+    path = Path(name)
+    return Path(path.parent.name if re.fullmatch(r"round-\d+", path.parent.name) else "", path.name)
+
+
+def files_for(path: Path) -> dict[str, File]:
     content = path.read_bytes()
-    document, files, errors = _parsed(path, content), {"definition": (path.name, content)}, []
+    document, files, errors = parsed(path, content), {"definition": (path.name, content)}, []
     for key in (*_DATA_KEYS, *_TEXT_KEYS):
         if key not in document:
             continue
@@ -143,7 +156,7 @@ def _fault_of(key: str, name: object, folder: Path) -> str:
     return ""
 
 
-def _parsed(path: Path, content: bytes) -> dict[str, Any]:
+def parsed(path: Path, content: bytes) -> dict[str, Any]:
     try:
         import tomllib  # the rest of the client runs on Python 3.10 too
     except ModuleNotFoundError:

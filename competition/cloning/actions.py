@@ -1,7 +1,7 @@
 """Next term's competition or course: drafts with the same rules, later dates, and nobody in them."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -30,6 +30,10 @@ from competition.hosting.models import ALL_RULES, Competition, TeamMode
 from competition.hosting.plan import Source
 from competition.hosting.queries import competitions_in
 from competition.hosting.timeline import merging_ends
+from competition.leagues.access import LeagueAccess
+from competition.leagues.actions import create_league
+from competition.leagues.models import LEAGUE_SETTINGS
+from competition.leagues.queries import leagues_in, round_obstacle, round_of
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.simulations.actions import redraw_for
 from competition.simulations.labs import copy_labs
@@ -89,7 +93,7 @@ def clone_competition(
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
-        warnings += _empty_merging_window(new.competition)
+        warnings += _empty_merging_window(new.competition) + _answers_to_earlier_round(old, into.course)
         how = {
             CloneRows.KEEP: _("the same test rows"),
             CloneRows.REDRAW: _("a new draw"),
@@ -122,6 +126,10 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
         set_reminder_hours(into, reminder_rule(source.course).hours)
         copy_labs(source, into)
         clones = [_clone_by_default(old, into, days) for old in ready]
+        drafts = {old.competition: clone.access for old, clone in zip(ready, clones, strict=True)}
+        for league in leagues_in([source])[::-1]:
+            if rounds := [drafts[one.competition] for one in league.rounds if one.competition in drafts]:
+                _copy_league(league, rounds, days)
         into.log(
             _("Cloned it from {course}, with dates moved by {days} days.", course=source.course, days=days)
         )
@@ -132,6 +140,25 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
         if old not in ready
     ]
     return CourseClone(into, clones, [*(text for clone in clones for text in clone.warnings), *skipped])
+
+
+def clone_league(source: LeagueAccess, into: CourseAccess, days: int) -> tuple[LeagueAccess, list[str]]:
+    """A league with a draft of each round, or nothing at all. Returns it, with warnings."""
+    source.require_instructor()
+    into.require_instructor()
+    clones = []
+    with ExitStack() as undoing:
+        for one in source.rounds:
+            clones.append(_clone_by_default(source.to_round(one), into, days))
+            undoing.enter_context(_deleted_on_failure(clones[-1].access.competition))
+        league = _copy_league(source, [clone.access for clone in clones], days)
+    return league, [text for clone in clones for text in clone.warnings]
+
+
+def _copy_league(source: LeagueAccess, rounds: list[Access], days: int) -> LeagueAccess:
+    league = create_league(rounds, **values_of(source.league, LEAGUE_SETTINGS))
+    copy_scheme(source, league, timedelta(days=days))
+    return league
 
 
 def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]:
@@ -199,6 +226,14 @@ def _empty_merging_window(new: Competition) -> list[str]:
             competition=new,
         )
     ]
+
+
+def _answers_to_earlier_round(old: Competition, course: Course) -> list[str]:
+    """A clone doesn't wait for the rounds that the original waits for."""
+    if course != old.course or not ((own := round_of(old)) and round_obstacle(own)):
+        return []
+    text = _("The files of “{competition}” may hold the answers to a round that isn't over.", competition=old)
+    return [text]
 
 
 def _uploaded_baselines(old: Competition) -> list[str]:

@@ -15,6 +15,7 @@ from competition.core.downloads import Download
 from competition.core.storage import read_stored
 from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
+from competition.grading.subjects import Subject, first_competition
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
 from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source, without_unused
@@ -36,6 +37,10 @@ _FORMULA_LOST = _("The simulated data is given as it was drawn, without the form
 
 
 def export_competition(access: Access) -> Download:
+    return Download.of_archive(f"{access.competition.slug}.zip", competition_files(access))
+
+
+def competition_files(access: Access) -> list[tuple[str, bytes]]:
     """The same competition gives the same files, so that a repository shows only real changes."""
     access.require_instructor()
     competition = access.competition
@@ -67,14 +72,14 @@ def export_competition(access: Access) -> Download:
         "simulation": origin,
         "teams": values_of(competition, TEAM_RULES),
         "baselines": _baselines(competition),
-        "grading": _grading(competition),
+        "grading": grading_table(competition),
     }
     header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes))
-    toml = tomli_w.dumps(_for_toml(document, access.course.zone))
+    toml = tomli_w.dumps(for_toml(document, access.course.zone))
     members = [("competition.toml", f"{header}\n{toml}".encode())]
     members += [(f"{name}.md", text.encode()) for name, text in texts.items()]
     members += [(name, read_stored(sources[role]["key"])) for role, name in names.items()]
-    return Download.of_archive(f"{competition.slug}.zip", members)
+    return members
 
 
 def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
@@ -92,13 +97,13 @@ def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
     return recipe, None if is_plain else found
 
 
-def _for_toml(value: Any, zone: ZoneInfo) -> Any:
+def for_toml(value: Any, zone: ZoneInfo) -> Any:
     """The value without None, which TOML lacks, and with times on the course's clocks."""
     match value:
         case dict():
-            return {key: _for_toml(inner, zone) for key, inner in value.items() if inner is not None}
+            return {key: for_toml(inner, zone) for key, inner in value.items() if inner is not None}
         case list() | tuple():
-            return [_for_toml(inner, zone) for inner in value]
+            return [for_toml(inner, zone) for inner in value]
     return value.astimezone(zone) if isinstance(value, datetime) else value
 
 
@@ -144,7 +149,7 @@ def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:
     }
 
 
-def _grading(competition: Competition) -> dict[str, Any] | None:
-    scheme = portable(scheme_of(competition), competition)
+def grading_table(subject: Subject) -> dict[str, Any] | None:
+    scheme = portable(scheme_of(subject), first_competition(subject))
     parts = [{"kind": part.kind} | part.model_dump() for part in scheme.parts]
     return {"parts": parts} if parts else None

@@ -44,7 +44,7 @@ STANDALONE = {"score": "scoring.command"}
 # These talk to a site over HTTP, and are all that the client which a site serves has.
 CLIENT = {
     *("login", "logout", "list", "download", "validate", "submit", "submissions", "leaderboard"),
-    *("kaggle", "competition"),
+    *("kaggle", "competition", "league"),
 }
 
 

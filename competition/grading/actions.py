@@ -1,6 +1,7 @@
 """Saving a grading scheme, attaching and marking reports, overriding grades and releasing them."""
 
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
@@ -15,42 +16,66 @@ from competition.grading.parts import require_board
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.reports import MAX_UPLOADS, final_picks, max_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
+from competition.grading.subjects import (
+    SubjectAccess,
+    first_competition,
+    mark_subject_changed,
+    owned_by,
+    revision_of,
+    subject_locked,
+    subject_of,
+)
 from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
-from competition.hosting.locking import locked, mark_changed
+from competition.hosting.locking import locked
+from competition.leagues.access import LeagueAccess
+from competition.leagues.actions import want_baselines
 from competition.submissions.models import Submission
 from competition.teams.queries import own_team, phase_for, student_for_staff, team_for_staff
 from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE
 
 
-def save_scheme(access: Access, scheme: Scheme) -> Scheme:
+def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
     access.require_instructor()
-    competition = access.competition
-    with locked(competition):
+    subject = subject_of(access)
+    with subject_locked(subject):
         scheme = identify_baselines(access, scheme)
-        if scheme == resolved(scheme_of(competition), competition):
+        if isinstance(access, LeagueAccess):
+            want_baselines(access, [ref.name for ref in scheme.baselines if ref.name])
+        first = first_competition(subject)
+        if scheme == resolved(scheme_of(subject), first):
             return scheme
         # A draft's data may still change. Its gradebook names the problem.
-        for part in scheme.parts if competition.published_at else ():
-            require_board(part, competition, Invalid)
+        for part in scheme.parts if first.published_at else ():
+            require_board(part, first, Invalid)
         StoredScheme.objects.update_or_create(
-            competition=competition, defaults={"definition": scheme.model_dump(mode="json")}
+            **owned_by(subject), defaults={"definition": scheme.model_dump(mode="json")}
         )
         rules = [
             _("{title} ({points:g} points): {text}", title=r.title, points=r.points, text=r.text)
-            for r in rules_of(scheme, competition)
+            for r in rules_of(scheme, subject)
             if r.points
         ]
         _log_change(access, " ".join([_("Saved the grading scheme."), *(rules or [_("It has no parts.")])]))
     return scheme
 
 
-def identify_baselines(access: Access, scheme: Scheme) -> Scheme:
+def identify_baselines(access: SubjectAccess, scheme: Scheme) -> Scheme:
     """Turns titles into references to the baselines themselves, which no later namesake can change."""
     access.require_staff()
-    baselines, saved = Baselines(access.competition), scheme_of(access.competition)
-    return scheme.with_baselines(lambda given: baselines.identify(given, saved))
+    baselines, saved = Baselines(first_competition(subject_of(access))), scheme_of(subject_of(access))
+    scheme = scheme.with_baselines(lambda given: baselines.identify(given, saved))
+    if isinstance(access, LeagueAccess) and not scheme.suits_league:
+        raise Invalid(
+            _(
+                "A league is graded on its standing and on taking part, against standard baselines. Public "
+                "scores, solo periods, near misses, reports and uploaded baselines belong in a round's "
+                "scheme."
+            ),
+            "parts",
+        )
+    return scheme
 
 
 def pin_baselines(access: Access) -> None:
@@ -63,7 +88,7 @@ def pin_baselines(access: Access) -> None:
     )
 
 
-def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) -> None:
+def copy_scheme(source_access: SubjectAccess, target_access: SubjectAccess, shift: timedelta) -> None:
     """Copies the scheme with its dates shifted. They keep their time on the clock."""
     source_access.require_staff()
 
@@ -75,8 +100,8 @@ def copy_scheme(source_access: Access, target_access: Access, shift: timedelta) 
             raise Invalid(_("The shift takes a date of the grading scheme outside the years 2001 to 2998."))
         return moved
 
-    source = source_access.competition
-    save_scheme(target_access, portable(scheme_of(source), source).with_times(shifted))
+    source = subject_of(source_access)
+    save_scheme(target_access, portable(scheme_of(source), first_competition(source)).with_times(shifted))
 
 
 def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> TeamReport:
@@ -164,17 +189,17 @@ def remove_mark(access: Access, team_id: int) -> None:
             _log_change(access, _("Removed the mark for the report of {team}.", team=team))
 
 
-def override_grade(access: Access, user_id: int, points: float, reason: str) -> None:
+def override_grade(access: SubjectAccess, user_id: int, points: float, reason: str) -> None:
     access.require_instructor()
-    with locked(access.competition):
-        student, out_of = student_for_staff(access, user_id), scheme_of(access.competition).out_of
+    with subject_locked(subject_of(access)):
+        student, out_of = student_for_staff(access, user_id), scheme_of(subject_of(access)).out_of
         if not out_of:
             raise NotAllowed(_("Build the scheme first."), "no_scheme")
         if not (math.isfinite(points) and 0 <= points <= out_of):
             raise Invalid(_("Give from 0 to {out_of:g} points.", out_of=out_of), "points")
         if not reason.strip():
             raise Invalid(_("Give a reason. The student will see it."), "reason")
-        key = {"competition": access.competition, "user_id": user_id}
+        key = {**owned_by(subject_of(access)), "user_id": user_id}
         override = Override.objects.filter(**key).first() or Override(**key)
         override.points, override.reason = min(to_hundredths(points), out_of), reason.strip()
         validate(override)
@@ -189,31 +214,34 @@ def override_grade(access: Access, user_id: int, points: float, reason: str) -> 
         _log_change(access, logged)
 
 
-def remove_override(access: Access, user_id: int) -> None:
+def remove_override(access: SubjectAccess, user_id: int) -> None:
     access.require_instructor()
-    with locked(access.competition):
+    with subject_locked(subject_of(access)):
         student = student_for_staff(access, user_id)
-        if Override.objects.filter(competition=access.competition, user=user_id).delete()[0]:
+        if Override.objects.filter(**owned_by(subject_of(access)), user=user_id).delete()[0]:
             _log_change(access, _("Removed the override of the grade of {student}.", student=student))
 
 
-def release_grades(access: Access) -> None:
+def release_grades(access: SubjectAccess) -> None:
     """Shows every student their grade as it stands now, all at once. Do it again after any change."""
     access.require_instructor()
-    competition = access.competition
+    subject = subject_of(access)
     # Outside the lock first: a refusal would roll back the job that the rank bands may have to start.
     require_final(access, gradebook(access))
-    with locked(competition):
-        book, earlier = gradebook(access), release_of(competition)
+    with subject_locked(subject):
+        if isinstance(access, LeagueAccess):
+            access = replace(access)  # with its rounds as they are now
+        revision = revision_of(subject)  # before the grades, as a round may change meanwhile
+        book, earlier = gradebook(access), release_of(subject)
         require_final(access, book)
         changed = changed_since(earlier, book)
-        Release.objects.filter(competition=competition).delete()
+        Release.objects.filter(**owned_by(subject)).delete()
         release = Release.objects.create(
-            competition=competition,
+            **owned_by(subject),
             released_at=timezone.now(),
             out_of=book.scheme.out_of,
-            rules=rules_of(book.scheme, competition),
-            compared=competition.revision,
+            rules=rules_of(book.scheme, subject),
+            compared=revision,
         )
         ReleasedGrade.objects.bulk_create(
             ReleasedGrade(
@@ -236,14 +264,14 @@ def release_grades(access: Access) -> None:
         access.log(logged)
 
 
-def withdraw_grades(access: Access) -> None:
+def withdraw_grades(access: SubjectAccess) -> None:
     access.require_instructor()
-    with locked(access.competition):
-        if Release.objects.filter(competition=access.competition).delete()[0]:
+    with subject_locked(subject_of(access)):
+        if Release.objects.filter(**owned_by(subject_of(access))).delete()[0]:
             access.log(_("Withdrew the released grades."))
 
 
-def _log_change(access: Access, log_text: str) -> None:
-    if release_of(access.competition):
-        mark_changed(access.competition)  # has the sweep compare the release with the present grades
+def _log_change(access: SubjectAccess, log_text: str) -> None:
+    if release_of(subject_of(access)):
+        mark_subject_changed(subject_of(access))  # has the sweep compare the release with the present grades
     access.log(log_text)

@@ -1,7 +1,7 @@
 """Everything that grades are made from, each thing read once and only if a part asks for it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baselines, SchemeBaseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
+from competition.grading.subjects import (
+    Subject,
+)
 from competition.grading.wording import BOARD_NAMES
 from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
@@ -73,10 +76,15 @@ def _listed_or_own(field: str) -> Coalesce:
 
 
 class GradingEvidence:
+    counts_lateness = True
+
     def __init__(self, access: Access) -> None:
         access.require_staff()
         self.access, self.competition = access, access.competition
         self.metric = self.competition.scoring.metric
+        self.subject: Subject = self.competition
+        self.loss: Callable[[float], float] = self.metric.sort_key
+        self.problems: list[str] = []  # that could change anyone's grade
 
     @cached_property
     def teams(self) -> dict[int, GradedTeam]:
@@ -91,9 +99,12 @@ class GradingEvidence:
         """Everyone who is enrolled, by name."""
         return self._as_students(self.access.course.memberships.students())
 
-    def _as_students(self, members: MembershipQuerySet) -> list[GradedStudent]:
+    def _team_ids(self, members: MembershipQuerySet) -> dict[int, int]:
         seats = TeamMember.objects.filter(competition=self.competition, user__in=members.values("user"))
-        team_ids = dict(seats.values_list("user", "team"))
+        return dict(seats.values_list("user", "team"))
+
+    def _as_students(self, members: MembershipQuerySet) -> list[GradedStudent]:
+        team_ids = self._team_ids(members)
         enrolled = members.values_list(
             "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
         )
@@ -161,6 +172,14 @@ class GradingEvidence:
 
     def team_scores(self, kind: BoardKind) -> dict[int, CountedSubmission]:
         return self._public_board if kind is BoardKind.PUBLIC else self._private_board
+
+    def score_in_words(self, own: CountedSubmission, shown: str, board_name: str) -> str:
+        return _(
+            "Submission {submission_id} scored {score} on the {board} rows.",
+            submission_id=own.submission_id,
+            score=shown,
+            board=board_name,
+        )
 
     def solo_scores(self, kind: BoardKind, until: datetime | None) -> dict[int, CountedSubmission]:
         """Each user's score from before joining a team. It is chosen as for empty picks."""
@@ -233,8 +252,12 @@ class GradingEvidence:
         }
 
     @property
+    def submissions(self) -> SubmissionQuerySet:
+        return self.competition.submissions.all()
+
+    @property
     def _entries(self) -> SubmissionQuerySet:
-        return self.competition.submissions.entries().filter(invalidated_reason="")
+        return self.submissions.entries().filter(invalidated_reason="")
 
     def _private_scores(self, ids: Collection[int]) -> dict[int, float]:
         return {pk: result.score for pk, result in private_scores(self.access, ids).items()}

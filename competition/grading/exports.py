@@ -11,6 +11,10 @@ from competition.core.refusals import NotReady
 from competition.grading.evidence import GradingEvidence
 from competition.grading.gradebook import Grade, Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
+from competition.grading.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.hosting.access import Access
 from competition.hosting.timeline import days_late
 from competition.leaderboards.records import final_pick_ids
@@ -26,14 +30,14 @@ class ExportFormat(StrEnum):
     MOODLE = "moodle"
 
 
-def grades_csv(access: Access, layout: ExportFormat) -> Download:
+def grades_csv(access: SubjectAccess, layout: ExportFormat) -> Download:
     """The grades as CSV. The full table says what is missing; an LMS's file is refused until nothing is."""
-    book, competition = gradebook(access), access.competition
+    book, subject = gradebook(access), subject_of(access)
     if layout is ExportFormat.FULL:
         name = "grades" if access.is_revealed and not book.problems else "grades-provisional"
-        return Download.of_rows(f"{competition.slug}-{name}.csv", _full_table(access, book))
+        return Download.of_rows(f"{subject.slug}-{name}.csv", _full_table(access, book))
     require_final(access, book)
-    if changed_since(release_of(competition), book):
+    if changed_since(release_of(subject), book):
         raise NotReady(
             _(
                 "Grades have changed since the release. Release them again first, so that the file agrees "
@@ -42,7 +46,7 @@ def grades_csv(access: Access, layout: ExportFormat) -> Download:
             "out_of_date",
         )
     table = _canvas_table if layout is ExportFormat.CANVAS else _moodle_table
-    return Download.of_rows(f"{competition.slug}-grades-{layout}.csv", table(competition.title, book))
+    return Download.of_rows(f"{subject.slug}-grades-{layout}.csv", table(subject.title, book))
 
 
 def _canvas_table(title: str, book: Gradebook) -> Rows:
@@ -80,7 +84,7 @@ def _summary(grade: Grade) -> str:
     return _("Set by your instructor.") if grade.override_reason else " ".join(parts + late)
 
 
-def _full_table(access: Access, book: Gradebook) -> Rows:
+def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
     titles = [part.title for part in book.scheme.parts]
     general = book.class_problems + ([] if access.is_revealed else [_("Provisional until the reveal.")])
     yield [

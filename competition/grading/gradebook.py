@@ -15,13 +15,18 @@ from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
 from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
 from competition.grading.formulas import to_hundredths
+from competition.grading.league_evidence import LeagueEvidence
 from competition.grading.models import Override
 from competition.grading.parts import Assessment, Award, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
+from competition.grading.subjects import (
+    SubjectAccess,
+    owned_by,
+)
 from competition.grading.wording import percent
-from competition.hosting.access import Access
 from competition.hosting.timeline import daily_penalty, days_late, late_share
 from competition.leaderboards.boards import BoardKind
+from competition.leagues.access import LeagueAccess
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 
@@ -132,11 +137,12 @@ class _Lateness(NamedTuple):
     working: str = ""
 
 
-def compute_gradebook(access: Access, scheme: Scheme) -> Gradebook:
+def compute_gradebook(access: SubjectAccess, scheme: Scheme) -> Gradebook:
     """Everyone's grade, for staff. It rests on private scores, so before the reveal show it only if asked."""
     access.require_staff()
-    access.require_private()
-    grader = _Grader(GradingEvidence(access), scheme)
+    evidence = LeagueEvidence(access) if isinstance(access, LeagueAccess) else GradingEvidence(access)
+    evidence.access.require_private()
+    grader = _Grader(evidence, scheme)
     rows = [grader.row_of(student) for student in grader.evidence.students]
     awaits_ranks = any(assessment.awaits_ranks for assessment in grader.assessments)
     return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes(), awaits_ranks)
@@ -147,7 +153,7 @@ class _Grader:
         self.evidence, self.scheme, self.out_of = evidence, scheme, scheme.out_of
         self.competition = evidence.competition
         self.assessments = [assess(part, evidence) for part in scheme.parts]
-        self.overrides = {one.user_id: one for one in Override.objects.filter(competition=self.competition)}
+        self.overrides = {one.user_id: one for one in Override.objects.filter(**owned_by(evidence.subject))}
         on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
         self.assessed = list(zip(scheme.parts, self.assessments, on_scores, strict=True))
         self.waiting = self._waiting() if any(on_scores) or daily_penalty(self.competition) else {}
@@ -175,7 +181,7 @@ class _Grader:
         if not self.scheme.parts:
             return [_("The scheme has no parts yet.")]
         of_parts = [problem for assessment in self.assessments for problem in assessment.problems]
-        return [*of_parts, *self.waiting.values(), *self._doubled()]
+        return [*of_parts, *self.evidence.problems, *self.waiting.values(), *self._doubled()]
 
     def _doubled(self) -> list[str]:
         """Reports addresses with two rows, as an LMS would take the empty row's zero for the student."""
@@ -190,7 +196,7 @@ class _Grader:
 
     def _unmatched(self) -> list[str]:
         access = self.evidence.access
-        authors = self.competition.submissions.values("author")
+        authors = self.evidence.submissions.values("author")
         unlisted = find_members(access, MemberGroup.UNLISTED).filter(user__in=authors)
         if not (members(access).not_joined().exists() and unlisted):
             return []
@@ -253,7 +259,7 @@ class _Grader:
 
     def _lateness(self, team: GradedTeam | None) -> _Lateness:
         """The penalty, by the last to arrive of all that the parts count, so no late work comes free."""
-        if team is None or team.disqualified_reason:
+        if team is None or team.disqualified_reason or not self.evidence.counts_lateness:
             return _Lateness()
         stands = (self.evidence.team_scores(kind).get(team.id) for kind in self.boards)
         work = [_Work(own.received_at, False, own.submission_id) for own in stands if own]

@@ -3,13 +3,37 @@ from django.db import models
 from competition.accounts.models import User
 from competition.core.fields import StorageKeyField
 from competition.hosting.models import Competition, between
+from competition.leagues.models import League
 from competition.submissions.models import Submission
 from competition.teams.models import Team
 from scoring.language import _
 
 
-class StoredScheme(models.Model):
-    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
+def _has_one_subject(name: str) -> models.CheckConstraint:
+    either = models.Q(competition=None, league__isnull=False) | models.Q(
+        competition__isnull=False, league=None
+    )
+    return models.CheckConstraint(condition=either, name=f"{name}_has_one_subject")
+
+
+class OnePerSubject(models.Model):
+    """A row that a competition or a league has at most one of."""
+
+    competition = models.OneToOneField(Competition, models.CASCADE, null=True, related_name="+")
+    league = models.OneToOneField(League, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        abstract = True
+        constraints: list[models.BaseConstraint] = [_has_one_subject("%(class)s")]
+
+    @property
+    def subject(self) -> Competition | League:
+        subject = self.competition or self.league
+        assert subject is not None
+        return subject
+
+
+class StoredScheme(OnePerSubject):
     definition = models.JSONField(help_text="A `scheme.Scheme`")
 
 
@@ -33,23 +57,27 @@ class Mark(models.Model):
 
 
 class Override(models.Model):
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
+    competition = models.ForeignKey(Competition, models.CASCADE, null=True, related_name="+")
+    league = models.ForeignKey(League, models.CASCADE, null=True, related_name="+")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     points = models.FloatField(_("points"))
     reason = models.CharField(_("reason"), max_length=500)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_override_each")]
+        constraints = [
+            models.UniqueConstraint(fields=["competition", "user"], name="one_override_each"),
+            models.UniqueConstraint(fields=["league", "user"], name="one_league_override_each"),
+            _has_one_subject("override"),
+        ]
 
 
-class Release(models.Model):
+class Release(OnePerSubject):
     """What students see. It changes only when an instructor releases the grades again."""
 
-    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
     released_at = models.DateTimeField()
     out_of = models.FloatField()
     rules = models.JSONField(help_text="The scheme in words")
-    # The competition's revision when the sweep last compared these grades with the present ones.
+    # The subject's revision when the sweep last compared these grades with the present ones.
     compared = models.BigIntegerField()
     staff_told = models.BooleanField(default=False, help_text="That the release is out of date")
 

@@ -68,7 +68,7 @@ def require_board(part: Part, competition: Competition, refusal: Callable[[str, 
 
 class _ScoredPart:
     def __init__(self, part: TierRule | LineRule | Bands, evidence: GradingEvidence) -> None:
-        self.part, self.evidence, self.loss = part, evidence, evidence.metric.sort_key
+        self.part, self.evidence, self.loss = part, evidence, evidence.loss
         self.board_kind = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
         self.board_name = BOARD_NAMES[self.board_kind]
         self.result = Assessment(is_personal=isinstance(part, Solo))
@@ -109,12 +109,7 @@ class _ScoredPart:
         if award.share is None:
             return award
         shown = self._format_score(own.score)
-        score = _(
-            "Submission {submission_id} scored {score} on the {board} rows.",
-            submission_id=own.submission_id,
-            score=shown,
-            board=self.board_name,
-        )
+        score = self.evidence.score_in_words(own, shown, self.board_name)
         return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
     def _format_score(self, score: float) -> str:

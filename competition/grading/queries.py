@@ -9,9 +9,15 @@ from competition.grading.gradebook import Grade, Gradebook, GradeRow, compute_gr
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
 from competition.grading.reports import Marking
 from competition.grading.scheme import Scheme
+from competition.grading.subjects import (
+    Subject,
+    SubjectAccess,
+    owned_by,
+    subject_of,
+)
 from competition.grading.wording import GradingRule, rules_of
 from competition.hosting.access import Access
-from competition.hosting.models import Competition
+from competition.leagues.access import LeagueAccess
 from scoring.language import _
 
 
@@ -37,13 +43,13 @@ class TeamToMark(NamedTuple):
     marking: Marking
 
 
-def scheme_of(competition: Competition) -> Scheme:
-    stored = StoredScheme.objects.filter(competition=competition).first()
+def scheme_of(subject: Subject) -> Scheme:
+    stored = StoredScheme.objects.filter(**owned_by(subject)).first()
     return Scheme.model_validate(stored.definition) if stored else Scheme()
 
 
-def gradebook(access: Access) -> Gradebook:
-    return compute_gradebook(access, scheme_of(access.competition))
+def gradebook(access: SubjectAccess) -> Gradebook:
+    return compute_gradebook(access, scheme_of(subject_of(access)))
 
 
 def row_in(book: Gradebook, user_id: int) -> GradeRow:
@@ -63,14 +69,14 @@ def teams_to_mark(access: Access) -> list[TeamToMark]:
     return sorted(teams, key=lambda one: one.team.name.casefold())
 
 
-def release_of(competition: Competition) -> Release | None:
-    return Release.objects.filter(competition=competition).first()
+def release_of(subject: Subject) -> Release | None:
+    return Release.objects.filter(**owned_by(subject)).first()
 
 
-def released_grades(competition: Competition) -> list[ReleasedPoints]:
+def released_grades(subject: Subject) -> list[ReleasedPoints]:
     """The points as last released, for those who are still enrolled. Empty before a release."""
-    enrolled = competition.course.memberships.students().values("user")
-    grades = ReleasedGrade.objects.filter(release__competition=competition, user__in=enrolled)
+    enrolled = subject.course.memberships.students().values("user")
+    grades = ReleasedGrade.objects.filter(**owned_by(subject, "release__"), user__in=enrolled)
     rows = grades.order_by("user").values_list("user", "points", "release__out_of")
     return list(map(ReleasedPoints._make, rows))
 
@@ -88,21 +94,23 @@ def changed_since(release: Release | None, book: Gradebook) -> dict[int, float |
     }
 
 
-def require_final(access: Access, book: Gradebook) -> None:
+def require_final(access: SubjectAccess, book: Gradebook) -> None:
+    if isinstance(access, LeagueAccess) and not access.is_revealed:
+        raise NotAllowed(_("Grades are final only after the last round's reveal."), "not_revealed")
     if not access.is_revealed:
         raise NotAllowed(_("Grades are final only after the reveal."), "not_revealed")
     if book.problems:
         raise NotReady(" ".join([_("Some grades can't be worked out yet."), *book.problems]), "incomplete")
 
 
-def own_grade(access: Access) -> OwnGrade:
+def own_grade(access: SubjectAccess) -> OwnGrade:
     if not access.is_student:
         raise NotAllowed(_("Staff have no grade. The gradebook has everyone's."))
     # One query for the grade and its release, so that both are of the same moment.
-    own = ReleasedGrade.objects.filter(release__competition=access.competition, user=access.user)
+    own = ReleasedGrade.objects.filter(**owned_by(subject_of(access), "release__"), user=access.user)
     released = own.select_related("release").first()
-    if not (release := released.release if released else release_of(access.competition)):
-        scheme = scheme_of(access.competition)
-        return OwnGrade(rules_of(scheme, access.competition), scheme.out_of)
+    if not (release := released.release if released else release_of(subject_of(access))):
+        scheme = scheme_of(subject_of(access))
+        return OwnGrade(rules_of(scheme, subject_of(access)), scheme.out_of)
     grade = Grade.from_json(released.working) if released else None
     return OwnGrade([GradingRule._make(rule) for rule in release.rules], release.out_of, release, grade)

@@ -196,6 +196,16 @@ class Scheme(SchemeModel):
         return any(isinstance(part, Marked) for part in self.parts)
 
     @property
+    def suits_league(self) -> bool:
+        """Whether it needs nothing but a standing, standard baselines and the times of submissions."""
+        return all(ref.name for ref in self.baselines) and all(
+            isinstance(part, TakingPart)
+            or (isinstance(part, Bands) and not part.lift_near_ties)
+            or (isinstance(part, Tiers | Line) and part.board is BoardKind.PRIVATE)
+            for part in self.parts
+        )
+
+    @property
     def baselines(self) -> list[BaselineName]:
         """Each once, in the order of the parts."""
         refs: list[BaselineName] = []

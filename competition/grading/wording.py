@@ -5,9 +5,13 @@ from typing import NamedTuple
 from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
-from competition.hosting.models import Competition
+from competition.grading.subjects import (
+    Subject,
+    first_competition,
+)
 from competition.hosting.timeline import daily_penalty
 from competition.leaderboards.boards import BoardKind
+from competition.leagues.models import League
 from scoring.language import _, ngettext
 
 BOARD_NAMES = {BoardKind.PUBLIC: _("public"), BoardKind.PRIVATE: _("private")}
@@ -23,13 +27,14 @@ def percent(share: float) -> str:
     return f"{share * 100:.4g}%"
 
 
-def rules_of(scheme: Scheme, competition: Competition) -> list[GradingRule]:
+def rules_of(scheme: Scheme, subject: Subject) -> list[GradingRule]:
+    competition = first_competition(subject)
     scheme = resolved(scheme, competition)
     rules = [
-        GradingRule(part.title, to_hundredths(part.points), _part_in_words(part, competition))
+        GradingRule(part.title, to_hundredths(part.points), _part_in_words(part, subject))
         for part in scheme.parts
     ]
-    if rules and daily_penalty(competition):
+    if rules and subject is competition and daily_penalty(competition):
         what = _("submission or report") if scheme.wants_report else _("submission")
         text = _(
             "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
@@ -42,13 +47,13 @@ def rules_of(scheme: Scheme, competition: Competition) -> list[GradingRule]:
     return rules
 
 
-def _part_in_words(part: Part, competition: Competition) -> str:
+def _part_in_words(part: Part, subject: Subject) -> str:
     match part:
         case TierRule():
             tiers = ", ".join(_tier_in_words(tier, part.matching_counts) for tier in part.tiers)
             return _(
                 "{score} earns the highest of: {tiers}. Any other score earns {floor}.",
-                score=_whose_score(part, competition),
+                score=_whose_score(part, subject),
                 tiers=tiers,
                 floor=percent(part.floor),
             )
@@ -56,15 +61,15 @@ def _part_in_words(part: Part, competition: Competition) -> str:
             return _(
                 "{score} is placed on a straight line from {at_baseline} at “{title}” to 100% at the "
                 "best such score. A score worse than the baseline's earns {floor}.",
-                score=_whose_score(part, competition),
+                score=_whose_score(part, subject),
                 at_baseline=percent(part.at_baseline),
                 title=part.baseline.title,
                 floor=percent(part.floor),
             )
         case Bands():
-            return _bands_in_words(part)
+            return _bands_in_words(part, subject)
         case TakingPart():
-            return _dates_in_words(part, competition)
+            return _dates_in_words(part, subject)
         case _:
             return _("Staff mark the report or notebook that your team attaches to one of its final picks.")
 
@@ -77,11 +82,13 @@ def _tier_in_words(tier: Tier, matching_counts: bool) -> str:
     return _("{share} for beating “{title}”", share=percent(tier.share), title=tier.baseline.title)
 
 
-def _whose_score(part: TierRule | LineRule, competition: Competition) -> str:
+def _whose_score(part: TierRule | LineRule, subject: Subject) -> str:
+    if isinstance(subject, League):
+        return _("Your mean in the league's standing")
     if not isinstance(part, Solo):
         return _("Your team's score on the {board} leaderboard", board=BOARD_NAMES[part.board])
-    end = competition.course.format_time(part.until) if part.until else _("the deadline")
-    if competition.scoring.latest_counts:
+    end = subject.course.format_time(part.until) if part.until else _("the deadline")
+    if subject.scoring.latest_counts:
         return _(
             "Of the submissions that you sent before joining a team and before {end}, the latest counts. Its "
             "{board} score",
@@ -96,13 +103,19 @@ def _whose_score(part: TierRule | LineRule, competition: Competition) -> str:
     )
 
 
-def _bands_in_words(part: Bands) -> str:
+def _bands_in_words(part: Bands, subject: Subject) -> str:
     bands = ", ".join(
         _("{share} in the top {up_to:g}%", share=percent(band.share), up_to=band.up_to)
         if part.in_percent
         else _("{share} down to rank {up_to:g}", share=percent(band.share), up_to=band.up_to)
         for band in part.bands
     )
+    if isinstance(subject, League):
+        return _(
+            "Your rank in the league earns {bands}, and {floor} below that.",
+            bands=bands,
+            floor=percent(part.floor),
+        )
     text = _(
         "Your team's private rank earns {bands}, and {floor} below that.",
         bands=bands,
@@ -116,9 +129,9 @@ def _bands_in_words(part: Bands) -> str:
     return text
 
 
-def _dates_in_words(part: TakingPart, competition: Competition) -> str:
+def _dates_in_words(part: TakingPart, subject: Subject) -> str:
     dates = "; ".join(
-        _date_in_words(date.submissions, competition.course.format_time(date.by), part.since_previous)
+        _date_in_words(date.submissions, subject.course.format_time(date.by), part.since_previous)
         for date in part.dates
     )
     if part.own_only:

@@ -2,6 +2,7 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from competition.core.refusals import NotAllowed
@@ -21,6 +22,10 @@ from competition.hosting.slugs import save_with_slug, undoes_disguise
 from scoring.language import _
 from scoring.settings import Fixed, Setting, changed_settings
 
+# Sent with `competition`, under its lock, once a deadline, late period or extension has changed. A receiver
+# may refuse.
+times_changed = Signal()
+
 
 def change_settings(access: Access, **changes: Any) -> None:
     """Changes any of `ALL_RULES`."""
@@ -32,6 +37,8 @@ def change_settings(access: Access, **changes: Any) -> None:
         check_schedule(competition, changes)
         before = copy(competition)
         apply_changes(access, competition, changes)
+        if (competition.deadline, competition.late_days) != (before.deadline, before.late_days):
+            times_changed.send(None, competition=competition)
         if lifts_penalties(before, competition):
             access.log(PENALTIES_LIFTED)
         if competition.title != before.title and (

@@ -1,11 +1,12 @@
 """Making a league of competitions, changing its settings, and opening a round."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db.models import Max
 
-from competition.baselines.actions import fit_baselines
+from competition.baselines.actions import DEFAULT_SECONDS, fit_baselines
+from competition.baselines.models import BaselineChoice
 from competition.baselines.queries import fits_of, suitable_baselines
 from competition.core.refusals import Invalid, NotAllowed, or_not_found, validate
 from competition.core.slugs import save_with_free_slug
@@ -116,6 +117,24 @@ def open_round(access: Access) -> None:
         carry_teams(before.competition, access.competition)
     Round.objects.filter(pk=round_.pk).update(is_automatic=False, hold="")
     _fit_baseline(round_.league, access)
+
+
+def want_baselines(access: LeagueAccess, names: Collection[str]) -> None:
+    """Has these standard models fitted in every round that they suit: now, or when it is published."""
+    for one in access.rounds:
+        competition = one.competition
+        if competition.published_at:
+            missing = {model.name for model in suitable_baselines(competition)} - set(fits_of(competition))
+            if wanted := missing.intersection(names):
+                fit_baselines(access.to_round(one), wanted)
+        else:
+            for name in names:
+                BaselineChoice.objects.update_or_create(
+                    competition=competition,
+                    name=name,
+                    defaults={"wanted": True},
+                    create_defaults={"seconds": DEFAULT_SECONDS},
+                )
 
 
 def _settle(access: LeagueAccess) -> None:

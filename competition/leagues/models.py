@@ -1,4 +1,6 @@
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from competition.core.model_settings import SettingGroup, model_settings
 from competition.courses.models import Course
@@ -86,3 +88,10 @@ class Round(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["league", "number"], name="one_round_each")]
+
+
+@receiver(post_delete, sender=Round)
+def _delete_if_empty(instance: Round, origin: object, **signal: object) -> None:
+    """A league goes with its last round, by whichever route that draft was deleted."""
+    if isinstance(origin, Competition):
+        League.objects.filter(pk=instance.league_id, rounds=None).delete()

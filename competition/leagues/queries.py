@@ -74,7 +74,7 @@ def later_drafts(competition: Competition) -> list[Competition]:
 def round_obstacle(round_: Round) -> NotAllowed | None:
     """Why a round can't be published yet. Newer data holds the answers to the rounds before it."""
     for earlier in earlier_rounds(round_).filter(competition__revealed_at=None):
-        if not _only_awaits_outcomes(earlier.competition):
+        if not only_awaits_outcomes(earlier.competition):
             message = _(
                 "This round's files may hold the answers to “{round}”, so it can be published only once "
                 "that round is over.",
@@ -84,9 +84,7 @@ def round_obstacle(round_: Round) -> NotAllowed | None:
     return None
 
 
-def _only_awaits_outcomes(competition: Competition) -> bool:
+def only_awaits_outcomes(competition: Competition) -> bool:
     """Outcomes may take weeks to be known, and the next forecasts can't wait for that."""
-    is_later = getattr(competition.scoring, "known_rows", None) is not None
-    return (
-        bool(is_later and competition.published_at) and last_moment_of_anyone(competition) <= timezone.now()
-    )
+    is_later = competition.published_at is not None and competition.scoring.outcomes_come_later
+    return is_later and last_moment_of_anyone(competition) <= timezone.now()

@@ -7,7 +7,11 @@ from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.core.refusals import NotReady
 from competition.courses.access import CourseAccess, people_locked
-from competition.hosting.access import Access
+from competition.grading.subjects import (
+    SubjectAccess,
+    owned_by,
+    subject_of,
+)
 from competition.lms import rosters
 from competition.lms.launches import SCORE_SCOPE
 from competition.lms.models import CourseLink, Delivery, GradeColumn
@@ -44,14 +48,14 @@ def sync_roster(access: CourseAccess, drop: bool = False) -> None:
 
 
 @transaction.atomic
-def send_grades(access: Access, everyone: bool = False) -> None:
+def send_grades(access: SubjectAccess, everyone: bool = False) -> None:
     """Sends what is released, now and after each release. Failures are tried again at once."""
     access.require_instructor()
     link = required_course_link(access)
     if SCORE_SCOPE not in link.grade_scopes:
         raise _withheld(link, _("its gradebook"))
     column, _created = GradeColumn.objects.update_or_create(
-        competition=access.competition, defaults={"link": link, "is_on": True, "due_at": timezone.now()}
+        **owned_by(subject_of(access)), defaults={"link": link, "is_on": True, "due_at": timezone.now()}
     )
     (column.deliveries.all() if everyone else column.deliveries.exclude(state=Delivery.State.SENT)).delete()
     access.log(
@@ -62,10 +66,10 @@ def send_grades(access: Access, everyone: bool = False) -> None:
 
 
 @transaction.atomic
-def stop_sending(access: Access) -> None:
+def stop_sending(access: SubjectAccess) -> None:
     access.require_instructor()
     link = required_course_link(access)
-    if link.columns.filter(competition=access.competition, is_on=True).update(is_on=False):
+    if link.columns.filter(**owned_by(subject_of(access)), is_on=True).update(is_on=False):
         access.log(_("Stopped sending grades to {platform}.", platform=link.platform))
 
 

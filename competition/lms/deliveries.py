@@ -1,9 +1,9 @@
-"""Sends a competition's released grades to the LMS, and tries again when that fails."""
+"""Sends released grades to the LMS, and tries again when that fails."""
 
 import time
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists
 from django.utils import timezone
 
 from competition.core.jobs import JobLane, job_handler
@@ -11,6 +11,9 @@ from competition.core.leases import GIVE_UP_AFTER, TryAgainLater
 from competition.core.models import Job
 from competition.grading.models import Release
 from competition.grading.queries import released_grades
+from competition.grading.subjects import (
+    owned_by,
+)
 from competition.identities.remote import RemoteFault
 from competition.lms.models import Delivery, GradeColumn
 from competition.lms.services import LmsClient, line_item_for
@@ -27,7 +30,7 @@ State = Delivery.State
 @job_handler("send_grades", JobLane.LMS)
 def deliver(job: Job, column_id: int) -> None:
     columns = GradeColumn.objects.filter(pk=column_id, is_on=True)
-    if not (column := columns.select_related("link__platform", "competition").first()):
+    if not (column := columns.select_related("link__platform", "competition", "league").first()):
         return
     _queue_changed_grades(column)
     waiting = column.deliveries.filter(state=State.WAITING)
@@ -50,7 +53,7 @@ def _queue_changed_grades(column: GradeColumn) -> None:
     enrolments = dict(column.link.enrolments.values_list("membership__user", "pk"))
     wanted = {
         enrolments[user_id]: (points, out_of)
-        for user_id, points, out_of in released_grades(column.competition)
+        for user_id, points, out_of in released_grades(column.subject)
         if user_id in enrolments
     }
     queued = {row[0]: row[1:] for row in column.deliveries.values_list("enrolment", "points", "out_of")}
@@ -66,7 +69,7 @@ def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
     """Sends for one turn. Returns the last fault that may pass, if there was one."""
     services, stop_at = LmsClient(column.link), time.monotonic() + TURN_SECONDS
     try:
-        url = services.line_item(column.line_item_url, line_item_for(column.competition, due[0].out_of))
+        url = services.line_item(column.line_item_url, line_item_for(column.subject, due[0].out_of))
     except RemoteFault as fault:
         return _record_failure(due, fault)
     if url != column.line_item_url:
@@ -92,10 +95,8 @@ def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
 
 def _still_wanted(column: GradeColumn) -> bool:
     """False if sending was stopped, or the grades were withdrawn or released again, since the job began."""
-    release = Release.objects.filter(Q(competition=column.competition_id, released_at=column.released_at))
-    return GradeColumn.objects.filter(
-        pk=column.pk, is_on=True, competition__in=release.values("competition")
-    ).exists()
+    release = Release.objects.filter(**owned_by(column.subject), released_at=column.released_at)
+    return GradeColumn.objects.filter(Exists(release), pk=column.pk, is_on=True).exists()
 
 
 def _may_pass(fault: RemoteFault) -> bool:

@@ -4,7 +4,7 @@ from django.db import models
 from competition.core.jobs import failure_of, is_running
 from competition.core.models import Job
 from competition.courses.models import Course, Membership
-from competition.hosting.models import Competition
+from competition.grading.models import OnePerSubject
 from competition.identities.remote import secure_url
 from scoring.language import _
 
@@ -97,11 +97,10 @@ REOPENED = models.Q(
 )
 
 
-class GradeColumn(models.Model):
-    """A competition's column in the LMS gradebook."""
+class GradeColumn(OnePerSubject):
+    """A competition's or a league's column in the LMS gradebook."""
 
     link = models.ForeignKey(CourseLink, models.CASCADE, related_name="columns")
-    competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
     is_on = models.BooleanField(default=True)
     line_item_url = models.TextField(blank=True)
     # The release that the last job was started for. Another one starts another job, and so does `due_at`.

@@ -11,7 +11,11 @@ from competition.core.refusals import or_not_found
 from competition.courses.access import CourseAccess
 from competition.courses.queries import members
 from competition.grading.queries import released_grades
-from competition.hosting.access import Access
+from competition.grading.subjects import (
+    SubjectAccess,
+    owned_by,
+    subject_of,
+)
 from competition.lms.models import CourseLink, Delivery
 from scoring.language import _
 
@@ -59,17 +63,17 @@ def required_course_link(access: CourseAccess) -> CourseLink:
     return or_not_found(course_link_of(access), _("This course is not tied to one in an LMS."), "not_tied")
 
 
-def sending(access: Access) -> GradeReturn:
+def sending(access: SubjectAccess) -> GradeReturn:
     """Where each released grade has got to."""
     link = required_course_link(access)
-    column = link.columns.select_related("job").filter(competition=access.competition).first()
+    column = link.columns.select_related("job").filter(**owned_by(subject_of(access))).first()
     is_on = bool(column and column.is_on)
     names = {member.user_id: str(member) for member in members(access)}
     enrolments = dict(link.enrolments.values_list("membership__user", "pk"))
     deliveries = {one.enrolment_id: one for one in column.deliveries.all()} if column else {}
     next_try = column.job.lease_until if column and column.job else None
     students = []
-    for user_id, points, out_of in released_grades(access.competition):
+    for user_id, points, out_of in released_grades(subject_of(access)):
         delivery, message, at = deliveries.get(enrolments.get(user_id, 0)), "", None
         if user_id not in enrolments:
             status = DeliveryStatus.UNKNOWN

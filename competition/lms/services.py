@@ -9,7 +9,9 @@ from urllib.parse import urljoin, urlsplit
 from django.utils import timezone
 from pydantic import RootModel
 
-from competition.hosting.models import Competition
+from competition.grading.subjects import (
+    Subject,
+)
 from competition.identities.keys import key_pair, signed
 from competition.identities.oidc import TokenGrant
 from competition.identities.remote import (
@@ -20,6 +22,7 @@ from competition.identities.remote import (
     require_as_secure,
     with_query,
 )
+from competition.leagues.models import League
 from competition.lms import launches
 from competition.lms.launches import LineItem, LmsMember, MemberPage
 from competition.lms.models import CourseLink
@@ -32,8 +35,9 @@ _LINE_ITEMS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 _SCORE = "application/vnd.ims.lis.v1.score+json"
 
 
-def line_item_for(competition: Competition, out_of: float) -> dict[str, Any]:
-    return {"label": competition.title, "scoreMaximum": out_of, "resourceId": f"podium-{competition.slug}"}
+def line_item_for(subject: Subject, out_of: float) -> dict[str, Any]:
+    kind = "league:" if isinstance(subject, League) else ""  # their slugs may be the same
+    return {"label": subject.title, "scoreMaximum": out_of, "resourceId": f"podium-{kind}{subject.slug}"}
 
 
 class LmsClient:

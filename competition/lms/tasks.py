@@ -15,7 +15,8 @@ from competition.lms.models import Delivery, GradeColumn
 @on_every_sweep
 def start_due_deliveries() -> None:
     """Starts a job for each column with a new release or a new student, in place of a postponed one."""
-    release = Release.objects.filter(competition=OuterRef("competition")).values("released_at")
+    own = Q(competition=OuterRef("competition")) | Q(league=OuterRef("league"))
+    release = Release.objects.filter(own).values("released_at")
     idle = GradeColumn.objects.filter(~Q(job__status=Status.PENDING) | Q(job__in=postponed(Job)), is_on=True)
     released = idle.annotate(latest=Subquery(release)).filter(latest__isnull=False)
     for column in released.filter(

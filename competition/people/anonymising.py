@@ -26,7 +26,7 @@ from competition.courses.places import listing_of, placeholder
 from competition.grading.models import ReleasedGrade, TeamReport
 from competition.lms.models import Enrolment
 from competition.notices.models import Post
-from competition.people.data_rules import REMOVED, attached_to, held_in_course
+from competition.people.data_rules import RELEASED_IN, REMOVED, attached_to, held_in_course, in_course
 from competition.people.mentions import Mention, Mentions, is_address, is_distinctive_id, is_full_name
 from competition.team_rules.team_names import give_pseudonym
 from competition.teams.models import Team
@@ -257,7 +257,7 @@ def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:
     posts = Post.objects.filter(competition__course=course, author=account)
     outcome.posts += posts.count()
     posts.filter(question=None).update(title=REMOVED)
-    for grade in ReleasedGrade.objects.filter(release__competition__course=course, user=account):
+    for grade in ReleasedGrade.objects.filter(in_course(RELEASED_IN, course), user=account):
         grade.working["override_reason"] = grade.working["override_reason"] and REMOVED
         grade.save(update_fields=["working"])
 

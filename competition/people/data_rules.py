@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Field, ManyToOneRel, Model, QuerySet
+from django.db.models import Field, ManyToOneRel, Model, Q, QuerySet
 
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
-from competition.courses.models import Membership
+from competition.courses.models import Course, Membership
 from competition.grading.models import Override
-from competition.hosting.access import automatic_access
+from competition.grading.subjects import automatic_access_to
 from scoring.language import _
 
 # Takes the place's rows, the name of their key to it, and the user or membership that replaces it.
@@ -32,11 +32,13 @@ def keep_own(rows: QuerySet[Any], key: str, owner: Model) -> None:
 def keep_own_override(rows: QuerySet[Override], key: str, owner: Model) -> None:
     """As `keep_own`, and tells staff which of their two decisions was set aside."""
     for override in _move_unless_taken(rows, key, owner):
-        automatic_access(override.competition).log(
+        subject = override.competition or override.league
+        assert subject is not None
+        automatic_access_to(subject).log(
             _(
                 "{person} had two overrides, and keeps their account's. The listed place's gave {points:g} "
                 "points.",
-                person=override.competition.course.memberships.get(user=owner.pk),
+                person=subject.course.memberships.get(user=owner.pk),
                 points=override.points,
             )
         )
@@ -66,6 +68,13 @@ def _move_unless_taken(rows: QuerySet[Any], key: str, owner: Model) -> list[Any]
 
 REMOVED = _("(removed)")
 _COURSE = "competition__course"
+_GRADED = f"{_COURSE} league__course"
+RELEASED_IN = f"release__{_COURSE} release__league__course"
+
+
+def in_course(lookups: str, course: Course) -> Q:
+    """Rows that reach the course by any of these lookups, which spaces separate."""
+    return Q(*((lookup, course) for lookup in lookups.split()), _connector=Q.OR)
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ class PersonalDataRule:
     title: str
     # What an account that takes a listed place gets of the place's rows.
     merge: MergeRule
-    # The lookup from a row to its course. None for what belongs to the account or the membership.
+    # The lookups from a row to its course. None for what belongs to the account or the membership.
     course: str | None = None
     # Only what the person may see, and what says nothing of others.
     exported: tuple[str, ...] = ()
@@ -140,9 +149,9 @@ PERSONAL_DATA_RULES = {
     ),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
     "grading.Override.user": PersonalDataRule(
-        "overrides", keep_own_override, _COURSE, replaced={"reason": REMOVED}, follows_place=True
+        "overrides", keep_own_override, _GRADED, replaced={"reason": REMOVED}, follows_place=True
     ),
-    "grading.ReleasedGrade.user": PersonalDataRule("grades", keep_own, f"release__{_COURSE}"),
+    "grading.ReleasedGrade.user": PersonalDataRule("grades", keep_own, RELEASED_IN),
     "integrity.Review.reviewer": PersonalDataRule("integrity_reviews", move_all, _COURSE, ("at",)),
     "workflows.Correction.author": PersonalDataRule("corrections", move_all, _COURSE, ("competition__slug",)),
 }
@@ -158,8 +167,8 @@ FREE_TEXT = (
     ("notices.Post", _COURSE, ("title", "text")),
     ("grading.TeamReport", f"submission__{_COURSE}", ("filename",)),
     ("grading.Mark", f"team__{_COURSE}", ("comment",)),
-    ("grading.Override", _COURSE, ("reason",)),
-    ("grading.ReleasedGrade", f"release__{_COURSE}", ("working",)),
+    ("grading.Override", _GRADED, ("reason",)),
+    ("grading.ReleasedGrade", RELEASED_IN, ("working",)),
     ("integrity.Review", _COURSE, ("note",)),
     ("workflows.Correction", _COURSE, ("note",)),
 )
@@ -176,7 +185,9 @@ def held_in_course(member: Membership) -> Iterator[tuple[PersonalDataRule, str, 
     """Each rule with the name of its key to the user, and the member's rows."""
     for key in references_to(User):
         if (rule := PERSONAL_DATA_RULES[str(key)]).course:
-            rows = key.model._base_manager.filter(**{key.name: member.user, rule.course: member.course})
+            rows = key.model._base_manager.filter(
+                in_course(rule.course, member.course), **{key.name: member.user}
+            )
             yield rule, key.name, rows
 
 

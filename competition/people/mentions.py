@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.apps import apps
 
 from competition.courses.models import Course, Membership
-from competition.people.data_rules import FREE_TEXT
+from competition.people.data_rules import FREE_TEXT, in_course
 
 MIN_ID_LENGTH = 5
 EXCERPT_MARGIN = 40
@@ -77,7 +77,9 @@ class Mentions:
             model = apps.get_model(label)
             for name in names:
                 max_length = model._meta.get_field(name).max_length
-                for pk, old in list(model.objects.filter(**{to_course: course}).values_list("pk", name)):
+                for pk, old in list(
+                    model.objects.filter(in_course(to_course, course)).values_list("pk", name)
+                ):
                     if (new := replaced(old)) != old:
                         model.objects.filter(pk=pk).update(**{name: new[:max_length] if max_length else new})
         return mentions

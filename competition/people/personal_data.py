@@ -19,6 +19,9 @@ from competition.grading.queries import own_grade
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.leaderboards.history import views_of
+from competition.leagues.access import LeagueAccess
+from competition.leagues.queries import leagues_in
+from competition.leagues.standing import league_standing
 from competition.people.data_rules import PersonalDataRule, attached_to, held_in_course
 from competition.submissions.models import Submission
 from competition.submissions.queries import archive_members
@@ -63,6 +66,9 @@ def _course_data(person: Membership) -> dict[str, Any]:
             _competition_data(Access(person.user, person.course, Role.STUDENT, competition))
             for competition in competitions
         ],
+        "leagues": list(
+            map(_league_data, leagues_in([CourseAccess(person.user, person.course, Role.STUDENT)]))
+        ),
     }
 
 
@@ -73,6 +79,17 @@ def _competition_data(access: Access) -> dict[str, Any]:
         "slug": access.competition.slug,
         "title": access.competition.title,
         "submissions": [vars(view) for view in views_of(access, sent)],
+        "grade": grade.to_json() if grade else None,
+    }
+
+
+def _league_data(access: LeagueAccess) -> dict[str, Any]:
+    row, grade = league_standing(access).row_of(access.user.pk), own_grade(access).grade
+    return {
+        "slug": access.league.slug,
+        "title": access.league.title,
+        "rank": row.rank if row else None,
+        "results": [result._asdict() for result in row.results] if row else [],
         "grade": grade.to_json() if grade else None,
     }
 

@@ -27,9 +27,11 @@ from competition.leagues.actions import add_round, create_league
 from competition.leagues.models import MAX_ROUNDS, Round
 from competition.leagues.queries import round_of
 from competition.publishing.rounds import publish_when_due
+from competition.rounds.outcomes import supply_from_history
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing.rolling import rolling_tables
+from scoring.preparing.wide import stacked
 from scoring.settings import values_of
 
 USUAL_DAYS = 7
@@ -42,10 +44,12 @@ def next_round(
     days: int | None = None,
     test_from: str = "",
     publish: bool = True,
+    outcomes: bool = True,
 ) -> tuple[Round, list[str]]:
-    """The last round again, with new data and later times. Returns it, with warnings.
+    """The last round again, with new data and later times. Returns it, with notes for staff.
 
-    With `publish` it is published as soon as the earlier rounds are over, which may be at once.
+    With `publish` it is published as soon as the earlier rounds are over, which may be at once. With
+    `outcomes`, the data also supplies those that closed rounds await.
     """
     access.require_instructor()
     last = access.to_round(access.rounds[-1])
@@ -58,6 +62,8 @@ def next_round(
     with _all_or_none() as drafts:
         drafts.append(_draft_like(last, plan, usual_days(access) if days is None else days, title))
         round_ = add_round(access, drafts[0], is_automatic=publish)
+    if outcomes:
+        warnings += supply_from_history(access, sources)
     publish_when_due(round_)
     return round_, [*warnings, *filter(None, [round_.hold])]
 
@@ -98,8 +104,11 @@ def cut_into_rounds(
 
 def can_be_cut(competition: Competition) -> bool:
     plan = Plan.of(competition.scoring)
-    made = plan.recipe.made
-    return bool(not competition.published_at and plan.is_one_table and made and made.time_columns)
+    made, is_open = (
+        plan.recipe.made,
+        not (competition.published_at or competition.scoring.outcomes_come_later),
+    )
+    return bool(is_open and plan.is_one_table and made and made.time_columns)
 
 
 def _rolling_plans(draft: Access, rounds: int, horizon: int | None) -> list[Plan]:
@@ -107,9 +116,12 @@ def _rolling_plans(draft: Access, rounds: int, horizon: int | None) -> list[Plan
     ready_dataset(draft.competition)
     plan = Plan.of(draft.competition.scoring)
     if not can_be_cut(draft.competition):
-        raise Invalid(_("Rolling rounds need one table with a time column."), "cut_into")
+        raise Invalid(
+            _("Rolling rounds need one table with a time column, and all of its outcomes."), "cut_into"
+        )
     plan = plan.choosing(horizon=plan.recipe.horizon or 1 if horizon is None else horizon)
-    table = read_sources(plan.sources, settings.LIMITS)["data"]
+    table, recipe = stacked(read_sources(plan.sources, settings.LIMITS)["data"], plan.recipe, settings.LIMITS)
+    plan = replace(plan, recipe=recipe)
     # The name stays, as a disguise keeps it out of titles.
     filename = f"{plan.sources['data']['filename'].partition('.')[0]}.csv.gz"
     return [

@@ -9,7 +9,7 @@ from django.utils import timezone
 from competition.core.refusals import Invalid, validate
 from competition.grading.reports import reports_of
 from competition.hosting.access import Access
-from competition.hosting.actions import hold_overdue_reveal
+from competition.hosting.actions import hold_overdue_reveal, times_changed
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.timeline import deadline_with
 from competition.teams.actions import ensure_team
@@ -33,6 +33,7 @@ def set_exceptions(access: Access, team_id: int, **changes: Any) -> Team:
         team.save(update_fields=["extension", "extra_quota"])
         if team.extension != extension:
             mark_changed(access.competition)  # the deadline decides which files are late, and so the picks
+            times_changed.send(None, competition=access.competition)
             until = access.course.format_time(deadline_with(access.competition, team.extension))
             access.log(_("Set the deadline of the team “{team}” to {until}.", team=team, until=until))
             if last_moment_of_anyone(access.competition) <= timezone.now() < end:

@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce, Lower
 from competition.accounts.models import User
 from competition.core.prepared import prepared
 from competition.core.refusals import or_not_found
+from competition.courses.access import CourseAccess
 from competition.courses.models import Membership
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
@@ -77,7 +78,7 @@ def _active_member_ids(competition_id: int, course_id: int, team_id: int) -> Que
     return members.filter(team=team_id).values_list("pk", flat=True)
 
 
-def student_for_staff(access: Access, user_id: int) -> Membership:
+def student_for_staff(access: CourseAccess, user_id: int) -> Membership:
     access.require_staff()
     found = access.course.memberships.students().filter(user=user_id).first()
     return or_not_found(found, _("The course has no such student."))

@@ -76,8 +76,11 @@ def league_tabs(request: HttpRequest, access: LeagueAccess) -> list[Tab]:
     tabs = [
         (_("Standing"), "league", True),
         (_("Rounds"), "league-rounds", True),
+        (_("Grade"), "league-grade", access.is_student),
+        (_("Grades"), "league-grades", access.is_staff),
         (_("Next round"), "next-round", access.is_instructor),
         (_("Settings"), "league-settings", access.is_instructor),
+        (_("Clone"), "clone-league", access.is_instructor),
     ]
     return _tabs(request, access.league.slug, tabs)
 

@@ -25,7 +25,8 @@ def rolling_tables(table: Table, recipe: Recipe, rounds: int) -> list[bytes]:
     rows = rows[~lack_time(table, structure, rows)]
     grouping = Grouping.of(table, structure, rows)
     assert grouping.periods is not None
-    is_known = table.cells[table.find(recipe.target) or recipe.target].is_valid().to_numpy()
+    targets = [table.cells[table.find(name) or name] for name in recipe.targets]
+    is_known = np.any([cells.is_valid().to_numpy() for cells in targets], axis=0)
     tables = []
     for _round in range(rounds):
         tables.append(file := io.BytesIO())

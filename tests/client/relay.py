@@ -29,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(response.status_code, {}, content)
         return None
 
-    do_GET = do_POST = relay
+    do_GET = do_POST = do_DELETE = relay
 
     def answer(self, status, headers, content=b""):
         self.send_response(status)

@@ -1,9 +1,11 @@
 import pandas as pd
+import pytest
 
 from competition.hosting.models import Competition
 from competition.publishing.tasks import publish_due_rounds
+from tests.grading import schemes
 from tests.support import data, teams
-from tests.support.cast import Contest, as_file, error_codes, in_days
+from tests.support.cast import Contest, as_file, drain, error_codes, in_days
 from tests.support.leagues import Season, ok
 from tests.support.pages import form_values
 
@@ -92,3 +94,59 @@ def test_a_refused_cut_leaves_the_draft_as_it_was(cast):
     assert Competition.objects.count() == 1
     assert draft.file("test.csv").equals(before)
     assert ok(cast.teacher.get("/leagues"))["items"] == []
+
+
+def test_a_table_with_a_column_for_each_series_is_cut_too(cast):
+    wide = data.panel(firms=4, years=20).pivot(index="year", columns="firm", values="sales").reset_index()
+    fields = {"data": wide, "target": "", "unit_column": "", "horizon": 3}
+    years = [sorted(set(one.file("test.csv").year)) for one in Season(cast, 2, fields).rounds]
+    assert years == [[2014, 2015, 2016], [2017, 2018, 2019]]
+
+
+def test_it_is_cloned_alone_and_with_its_course(cast):
+    season = Season(cast, 2, drop_worst=1)
+    schemes.save(season, schemes.line("Constant"))
+    season.play(1, ann=1)
+
+    course = ok(cast.teacher.post(f"/courses/{cast.course.slug}/clone", name="Next", days=364))["slug"]
+    ok(cast.teacher.post(f"{season.path}/clone", days=364, course=course))
+
+    clones = [one for one in ok(cast.teacher.get("/leagues"))["items"] if one["course"] == course]
+    assert [(one["drop_worst"], len(one["rounds"])) for one in clones] == [(1, 2), (1, 2)]
+    for clone in clones:
+        second = Contest(cast, clone["rounds"][1]["slug"])
+        assert second.solution[["id", "sales"]].equals(season.rounds[1].solution[["id", "sales"]])
+        assert error_codes(cast.teacher.post(f"{second.path}/publish")) == ["earlier_round"]
+        assert ok(cast.teacher.get(f"/leagues/{clone['slug']}/grades/scheme"))["parts"][0]["kind"] == "line"
+
+
+def test_new_data_brings_the_outcomes_of_the_last_round(cast):
+    table = data.panel(firms=12, years=12).drop(columns=["price", "staff"])
+    first = cast.contest(
+        data=table[table.year < 2009], target="sales", metric="mae", horizon=2, outcomes="later"
+    )
+    ok(cast.teacher.post("/leagues", rounds=[first.slug], rank_by="score"))
+    truth = first.file("test.csv")[["id", "firm", "year"]].merge(table)
+    ok(first.upload(cast.ann, truth[["id"]].assign(sales=truth.sales + 3)))
+    first.close()
+
+    # Half of its outcomes are known, and the next forecasts don't wait for the rest.
+    second = ok(cast.teacher.send("/leagues/wages/rounds", data=as_file(table[table.year < 2010])))
+    assert (second["phase"], "12 of its 24 rows" in second["notes"][0]) == ("open", True)
+    third = ok(cast.teacher.send("/leagues/wages/rounds", data=as_file(table)))
+    assert (third["phase"], len(third["notes"])) == ("draft", 1)  # the second round is still open
+    drain()
+    assert ok(cast.ann.get("/leagues/wages/standing"))["rows"] == []
+    first.reveal()
+    assert ok(cast.ann.get("/leagues/wages/standing"))["rows"][0]["total"] == pytest.approx(3)
+
+
+def test_a_round_that_awaits_outcomes_stays_closed_once_the_next_is_out(cast):
+    table = data.panel(firms=12, years=12).drop(columns=["price", "staff"])
+    first = cast.contest(data=table[table.year < 2009], target="sales", horizon=1, outcomes="later")
+    ok(cast.teacher.post("/leagues", rounds=[first.slug]))
+    first.close()
+    assert ok(cast.teacher.send("/leagues/wages/rounds", data=as_file(table), outcomes=False))["notes"] == []
+
+    assert error_codes(teams.grant(first, cast.bob, extension=in_days(1))) == ["later_round"]
+    assert error_codes(cast.teacher.patch(first.path, late_days=3)) == ["later_round"]

@@ -215,6 +215,8 @@ class World:
         made = succeeded(self.cast.teacher.post("/leagues", rounds=[past.slug], title=MARKUP)).json()
         league = League.objects.get(slug=made["slug"])
         league.rounds.create(competition=self.contest.competition, number=2)
+        parts = [schemes.bands({1: 1}), schemes.line("Constant")]
+        succeeded(self.cast.teacher.put(f"/leagues/{league.slug}/grades/scheme", parts=parts))
         drain()
         self.things |= {"league": league.slug, "number": 2}
 

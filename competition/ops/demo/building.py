@@ -13,18 +13,15 @@ from django.utils import timezone
 from competition.accounts.actions import create_user
 from competition.accounts.models import User
 from competition.baselines.actions import fit_baselines
-from competition.core.leases import process_due
-from competition.core.models import Job
 from competition.core.paths import FIXTURES
-from competition.core.tasks import run_handler
-from competition.core.uploads import Upload
 from competition.courses.access import CourseAccess, course_access
 from competition.courses.actions import create_course, join_course
 from competition.hosting.access import Access, competition_access
 from competition.hosting.actions import close_now
 from competition.hosting.drafts import create_competition
 from competition.hosting.plan import Plan, store_sources
-from competition.hosting.queries import data_file
+from competition.ops.demo.files import as_upload, do_waiting_work, download
+from competition.ops.demo.league import build_league
 from competition.ops.demo.sign_ins import INSTRUCTOR, STUDENT
 from competition.ops.demo.students import STUDENTS, Coursework, lab_answer
 from competition.publishing.actions import publish
@@ -33,8 +30,6 @@ from competition.simulations.actions import create_simulated
 from competition.simulations.labs import add_lab, lab_files, try_method
 from competition.simulations.origins import GeneratorOrigin
 from competition.submissions.intake import SubmissionDetails, submit
-from competition.submissions.judging import judge_claimed
-from competition.submissions.models import Submission
 from competition.team_rules.team_names import rename_own_team
 from scoring.simulation import GENERATORS
 from scoring.task import TEST_FILE, TRAIN_FILE
@@ -90,11 +85,12 @@ def build_demo(passwords: dict[str, str]) -> None:
         access = _published(staff, exercise, rand)
         _compete(access, students, exercise.is_over)
     _compete(_simulated(staff), students, is_over=True)
+    build_league(staff, students)
     _open_lab(staff, students)
 
 
 def _published(course: CourseAccess, exercise: Exercise, rand: pd.DataFrame) -> Access:
-    sources = store_sources({"data": _as_upload("randhie.csv", exercise.table(rand))})
+    sources = store_sources({"data": as_upload("randhie.csv", exercise.table(rand))})
     texts = [
         (FIXTURES / "demo" / name).read_text("utf-8") for name in (exercise.description_file, "columns.md")
     ]
@@ -130,7 +126,7 @@ def _limits(course: CourseAccess) -> dict[str, Any]:
 
 
 def _compete(staff: Access, students: list[User], is_over: bool) -> None:
-    train, test = (_download(staff, name) for name in (TRAIN_FILE, TEST_FILE))
+    train, test = (download(staff, name) for name in (TRAIN_FILE, TEST_FILE))
     dataset = staff.competition.scoring.dataset
     coursework = Coursework(dataset.task, dataset.structure, train, test)
     uploads = []
@@ -144,10 +140,8 @@ def _compete(staff: Access, students: list[User], is_over: bool) -> None:
         # Only a debrief shows it, and both finished competitions rank by squared error.
         cv_score = coursework.cross_validated_squared_error(model) if is_over else None
         details = SubmissionDetails(model.description, model.family, parameters, cv_score)
-        submit(access, _as_upload("predictions.csv", predictions, days_ago), details)
-    # No worker runs yet, and a reveal needs its scores.
-    process_due(Job, run_handler)
-    process_due(Submission, judge_claimed)
+        submit(access, as_upload("predictions.csv", predictions, days_ago), details)
+    do_waiting_work()
     if is_over:
         close_now(staff)
         reveal(staff)
@@ -161,14 +155,5 @@ def _open_lab(staff: CourseAccess, students: list[User]) -> None:
         access = course_access(student, staff.course.slug)
         for degree in degrees:
             try_method(
-                access, lab.pk, _as_upload("answer.csv", lab_answer(tables, degree)), f"Degree {degree}"
+                access, lab.pk, as_upload("answer.csv", lab_answer(tables, degree)), f"Degree {degree}"
             )
-
-
-def _download(access: Access, name: str) -> pd.DataFrame:
-    with data_file(access, name).file as file:
-        return pd.read_csv(io.BytesIO(file.read()))
-
-
-def _as_upload(filename: str, table: pd.DataFrame, days_ago: float = 0) -> Upload:
-    return Upload(filename, table.to_csv(index=False).encode(), timezone.now() - timedelta(days=days_ago))

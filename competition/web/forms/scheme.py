@@ -15,20 +15,27 @@ from competition.grading import scheme
 from competition.grading.baselines import Baselines
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
-from competition.hosting.access import Access
+from competition.grading.subjects import (
+    SubjectAccess,
+    first_competition,
+    subject_of,
+)
+from competition.leagues.access import LeagueAccess
 from competition.web.forms.scheme_parts import PART_FORMS, PartForm, SchemeContext, baseline_value
 from scoring.baselines import BASELINES
 from scoring.language import _
 
+_LEAGUE_KINDS = ("tiers", "line", "bands", "taking_part")
 _SHARES = ("share", "floor", "at_baseline")
 
 
 class SchemeEditor:
     """The forms of a scheme's parts, and the scheme that they make. It has `errors`, as a form does."""
 
-    def __init__(self, access: Access, posted: QueryDict | None) -> None:
-        self.competition, self.zone = access.competition, access.course.zone
-        stored, baselines = scheme_of(self.competition), Baselines(self.competition)
+    def __init__(self, access: SubjectAccess, posted: QueryDict | None) -> None:
+        subject, self.is_league = subject_of(access), isinstance(access, LeagueAccess)
+        self.competition, self.zone = first_competition(subject), access.course.zone
+        stored, baselines = scheme_of(subject), Baselines(self.competition)
         self.saved = stored.with_baselines(baselines.resolve)
         self.version = key_of(stored.model_dump_json().encode())
         self.shown_version = posted.get("shown_version", self.version) if posted else self.version
@@ -60,13 +67,15 @@ class SchemeEditor:
         """Those that can still be added."""
         if len(self.parts) >= scheme.MAX_PARTS:
             return {}
+        if self.is_league:
+            return {kind: PART_FORMS[kind] for kind in _LEAGUE_KINDS}
         has_report = any(form.model is scheme.Marked for form in self.parts)
         return {kind: form for kind, form in PART_FORMS.items() if not (has_report and kind == "report")}
 
     def _read(self, posted: QueryDict) -> None:
         for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MAX_PARTS]:
             prefix, _space, kind = entry.partition(" ")
-            if kind not in PART_FORMS or not prefix.isalnum():
+            if kind not in (_LEAGUE_KINDS if self.is_league else PART_FORMS) or not prefix.isalnum():
                 raise Invalid(_("The form names a kind of part that doesn't exist. Reload the page."))
             if prefix != posted.get("remove"):
                 self.parts.append(PART_FORMS[kind](posted, prefix, self.context))
@@ -107,6 +116,7 @@ class SchemeEditor:
             + (" " + _("(no. {number})", number=one.id) if titles.count(one.title) > 1 else "")
             + ("" if one.on_board else " " + _("(hidden)"))
             for one in baselines.valid
+            if one.name or not self.is_league
         }
         is_ready = self.competition.scoring.dataset.is_ready
         for model in suitable_baselines(self.competition) if is_ready else BASELINES.values():
@@ -129,7 +139,7 @@ class SchemeEditor:
             for name, value in _flattened(part)
             if isinstance(value, datetime)
         }
-        return SchemeContext(self.offered | missing, arrived, self.zone, times)
+        return SchemeContext(self.offered | missing, arrived, self.zone, times, self.is_league)
 
     def _starter(self, kind: str) -> Part:
         """A part that works as it is, to be adjusted."""

@@ -26,6 +26,7 @@ class SchemeContext:
     arrived: Mapping[str, str]  # what an awaited title has come to mean, both by `baseline_value`
     zone: ZoneInfo
     saved_times: Mapping[str, datetime]  # by how they are typed
+    is_league: bool = False
 
 
 def baseline_value(ref: scheme.BaselineName) -> str:
@@ -84,6 +85,8 @@ class PartForm(Form):
         super().__init__(data, prefix=prefix, use_required_attribute=False)
         self.kind: str = self.model.model_fields["kind"].default
         self.part: scheme.Part | None = None
+        for name in ("board", "lift_near_ties") if context.is_league else ():
+            self.fields.pop(name, None)  # a league has one standing, with no test of differences
         self.singles = list(self.fields)
         self.filled = [row for row in range(scheme.MAX_STEPS) if self._is_filled(row)]
         self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MAX_STEPS)

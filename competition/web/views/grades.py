@@ -1,8 +1,10 @@
 """Staff's gradebook, its scheme and its release, and the marking of reports."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.template.defaultfilters import floatformat
 from django.urls import path, reverse
 
@@ -12,20 +14,38 @@ from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
 from competition.grading.queries import teams_to_mark
 from competition.grading.reports import final_picks, report_file
+from competition.grading.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
+from competition.leagues.access import LeagueAccess
 from competition.lms.queries import course_link_of, sending
 from competition.teams.queries import student_for_staff, team_for_staff
-from competition.web.decorators import competition_page, download
+from competition.web.decorators import competition_page, download, league_page
 from competition.web.forms.grades import MarkForm, OverrideForm
 from competition.web.forms.scheme import SchemeEditor
-from competition.web.pages import confirm, done, page_of, render_competition, search_text
+from competition.web.pages import confirm, done, page_of, render_competition, render_league, search_text
 from scoring.language import _, ngettext
 
 
-def _shows_results(request: HttpRequest, access: Access) -> bool:
-    """Before the reveal staff must ask, as their screen may be on a projector."""
-    return access.is_revealed or "results" in request.GET or "results" in request.POST
+def _route(access: SubjectAccess, name: str) -> str:
+    return f"league-{name}" if isinstance(access, LeagueAccess) else name
+
+
+def _render(request: HttpRequest, access: SubjectAccess, template: str, **context: Any) -> HttpResponse:
+    context |= {"slug": subject_of(access).slug, "routes": _route(access, "")}
+    if isinstance(access, LeagueAccess):
+        context |= {"frame": "leagues/frame.html", "release": queries.release_of(access.league)}
+        return render_league(request, access, template, **context)
+    return render_competition(request, access, template, **context)
+
+
+def _shows_results(request: HttpRequest, access: SubjectAccess) -> bool:
+    """Before a competition's reveal staff must ask, as their screen may be on a projector."""
+    has_no_secret = isinstance(access, LeagueAccess) or access.is_revealed
+    return has_no_secret or "results" in request.GET or "results" in request.POST
 
 
 def _summary(book: Gradebook) -> dict[str, Any]:
@@ -51,11 +71,10 @@ def _matches(search: str, row: GradeRow) -> bool:
     return any(search.casefold() in text.casefold() for text in texts if text)
 
 
-@competition_page
-def gradebook(request: HttpRequest, access: Access) -> HttpResponse:
+def gradebook(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_staff()
-    scheme, release = queries.scheme_of(access.competition), queries.release_of(access.competition)
-    context = {"scheme": scheme, "rules": rules_of(scheme, access.competition)}
+    scheme, release = queries.scheme_of(subject_of(access)), queries.release_of(subject_of(access))
+    context = {"scheme": scheme, "rules": rules_of(scheme, subject_of(access))}
     if (scheme.parts or release) and _shows_results(request, access):
         book, search = compute_gradebook(access, scheme), search_text(request)
         changed = queries.changed_since(release, book)
@@ -65,34 +84,32 @@ def gradebook(request: HttpRequest, access: Access) -> HttpResponse:
         elif "changed" in request.GET:
             rows = [row for row in rows if row.student.user_id in changed]
         context |= _summary(book) | {"page": page_of(request, rows), "search": search, "changed": changed}
-    return render_competition(request, access, "grades/gradebook.html", **context)
+    return _render(request, access, "grades/gradebook.html", **context)
 
 
-@competition_page
-def edit_scheme(request: HttpRequest, access: Access) -> HttpResponse:
+def edit_scheme(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_instructor()
     editor = SchemeEditor(access, request.POST if request.method == "POST" else None)
     is_saving = "save" in request.POST
     if editor.scheme and is_saving and not editor.notice_other_change():
         actions.save_scheme(access, editor.scheme)
-        return done(request, _("The scheme is saved."), "grades", access.competition.slug)
+        return done(request, _("The scheme is saved."), _route(access, "grades"), subject_of(access).slug)
     context: dict[str, Any] = {
         "editor": editor,
         "form": editor if is_saving else None,
         "shows_results": _shows_results(request, access),
     }
     if editor.is_stale:
-        context["saved_rules"] = rules_of(editor.saved, access.competition)
+        context["saved_rules"] = rules_of(editor.saved, subject_of(access))
     if editor.scheme and editor.scheme.parts:
-        context["rules"] = rules_of(editor.scheme, access.competition)
+        context["rules"] = rules_of(editor.scheme, subject_of(access))
         if context["shows_results"]:
             book = compute_gradebook(access, editor.scheme)
             context |= _summary(book) | {"table": map(_cells, book.rows)}
-    return render_competition(request, access, "grades/scheme.html", **context)
+    return _render(request, access, "grades/scheme.html", **context)
 
 
-@competition_page
-def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
+def student_grade(request: HttpRequest, access: SubjectAccess, user_id: int) -> HttpResponse:
     book = queries.gradebook(access)
     row = queries.row_in(book, user_id)
     overridden = {"points": floatformat(row.grade.points or 0, "-2u"), "reason": row.grade.override_reason}
@@ -103,8 +120,8 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
         with form.showing_refusals():
             actions.override_grade(access, user_id, **form.cleaned_data)
             message = _("The grade of {name} is set.", name=row.student.name)
-            return done(request, message, "grades", access.competition.slug)
-    return render_competition(
+            return done(request, message, _route(access, "grades"), subject_of(access).slug)
+    return _render(
         request,
         access,
         "grades/student.html",
@@ -112,33 +129,31 @@ def student_grade(request: HttpRequest, access: Access, user_id: int) -> HttpRes
         grade=row.grade,
         form=form,
         shows_results=_shows_results(request, access),
-        changed=queries.changed_since(queries.release_of(access.competition), book),
+        changed=queries.changed_since(queries.release_of(subject_of(access)), book),
     )
 
 
-@competition_page
-def remove_override(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
+def remove_override(request: HttpRequest, access: SubjectAccess, user_id: int) -> HttpResponse:
     access.require_instructor()
-    slug = access.competition.slug
+    slug = subject_of(access).slug
     if request.method == "POST":
         actions.remove_override(access, user_id)
-        return done(request, _("The override is removed."), "grades", slug)
+        return done(request, _("The override is removed."), _route(access, "grades"), slug)
     return confirm(
         request,
         _("Remove the override for {student}?", student=student_for_staff(access, user_id)),
         _("The scheme decides their grade again. A released grade changes only when you release again."),
         button=_("Remove the override"),
-        back=reverse("student-grade", args=[slug, user_id]),
+        back=reverse(_route(access, "student-grade"), args=[slug, user_id]),
     )
 
 
-@competition_page
-def release(request: HttpRequest, access: Access) -> HttpResponse:
+def release(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_instructor()
-    slug = access.competition.slug
+    slug = subject_of(access).slug
     if request.method == "POST":
         actions.release_grades(access)
-        return done(request, _("Students can see their grades now."), "grades", slug)
+        return done(request, _("Students can see their grades now."), _route(access, "grades"), slug)
     book = queries.gradebook(access)
     queries.require_final(access, book)
     return confirm(
@@ -151,11 +166,11 @@ def release(request: HttpRequest, access: Access) -> HttpResponse:
         _("Later changes reach students only when you release the grades again."),
         *_lms_consequences(access),
         button=_("Release"),
-        back=reverse("grades", args=[slug]),
+        back=reverse(_route(access, "grades"), args=[slug]),
     )
 
 
-def _lms_consequences(access: Access) -> list[str]:
+def _lms_consequences(access: SubjectAccess) -> list[str]:
     if not ((link := course_link_of(access)) and sending(access).is_on):
         return []
     return [
@@ -166,13 +181,12 @@ def _lms_consequences(access: Access) -> list[str]:
     ]
 
 
-@competition_page
-def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
+def withdraw(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_instructor()
-    slug = access.competition.slug
+    slug = subject_of(access).slug
     if request.method == "POST":
         actions.withdraw_grades(access)
-        return done(request, _("Students no longer see their grades."), "grades", slug)
+        return done(request, _("Students no longer see their grades."), _route(access, "grades"), slug)
     return confirm(
         request,
         _("Withdraw the grades?"),
@@ -181,12 +195,11 @@ def withdraw(request: HttpRequest, access: Access) -> HttpResponse:
             "kept."
         ),
         button=_("Withdraw"),
-        back=reverse("grades", args=[slug]),
+        back=reverse(_route(access, "grades"), args=[slug]),
     )
 
 
-@competition_page
-def export(request: HttpRequest, access: Access, layout: str) -> FileResponse:
+def export(request: HttpRequest, access: SubjectAccess, layout: str) -> FileResponse:
     if layout not in tuple(exports.ExportFormat):
         raise NotFound(_("Grades can be exported as full, canvas or moodle."))
     return exports.grades_csv(access, exports.ExportFormat(layout)).response()
@@ -244,14 +257,23 @@ def remove_mark(request: HttpRequest, access: Access, team_id: int) -> HttpRespo
 _REPORTS = "c/<slug:slug>/manage/grades/reports"
 _BOOK = "c/<slug:slug>/manage/grades"
 
+# These serve a league too, under names that start with `league-`.
+_SHARED: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
+    ("", gradebook, "grades"),
+    ("/scheme", edit_scheme, "grading-scheme"),
+    ("/students/<int:user_id>", student_grade, "student-grade"),
+    ("/students/<int:user_id>/remove-override", remove_override, "remove-override"),
+    ("/release", release, "release-grades"),
+    ("/withdraw", withdraw, "withdraw-grades"),
+    ("/<slug:layout>.csv", export, "export-grades"),
+]
+
 urlpatterns = [
-    path(_BOOK, gradebook, name="grades"),
-    path(f"{_BOOK}/scheme", edit_scheme, name="grading-scheme"),
-    path(f"{_BOOK}/students/<int:user_id>", student_grade, name="student-grade"),
-    path(f"{_BOOK}/students/<int:user_id>/remove-override", remove_override, name="remove-override"),
-    path(f"{_BOOK}/release", release, name="release-grades"),
-    path(f"{_BOOK}/withdraw", withdraw, name="withdraw-grades"),
-    path(f"{_BOOK}/<slug:layout>.csv", export, name="export-grades"),
+    *(path(_BOOK + end, competition_page(view), name=name) for end, view, name in _SHARED),
+    *(
+        path(f"l/<slug:slug>/grades{end}", league_page(view), name=f"league-{name}")
+        for end, view, name in _SHARED
+    ),
     path(f"{_BOOK}/finals.zip", competition_page(download(exports.finals_archive)), name="download-finals"),
     path(_REPORTS, reports, name="reports-to-mark"),
     path(f"{_REPORTS}/<int:team_id>", mark, name="mark-report"),

@@ -7,7 +7,11 @@ from django.urls import path, reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from competition.cloning.actions import clone_league
 from competition.core.uploads import takes_uploads
+from competition.courses.access import course_access
+from competition.courses.queries import courses_of
+from competition.grading.queries import own_grade
 from competition.hosting.access import Access
 from competition.leagues import actions
 from competition.leagues.access import LeagueAccess
@@ -16,9 +20,11 @@ from competition.leagues.models import RankBy
 from competition.leagues.queries import round_due, round_of
 from competition.leagues.standing import ResultStatus, StandingRow, league_standing
 from competition.rounds import making
+from competition.rounds.exporting import export_league
 from competition.web.decorators import competition_page, download, league_page
 from competition.web.filters import significant
-from competition.web.forms.leagues import LeagueSettingsForm, NextRoundForm, StartLeagueForm
+from competition.web.forms.leagues import LeagueCloneForm, LeagueSettingsForm, NextRoundForm, StartLeagueForm
+from competition.web.forms.plan import FilesForm
 from competition.web.pages import confirm, done, page_of, render_competition, render_league
 from competition.web.sources import take_sources
 from scoring.language import _
@@ -91,6 +97,15 @@ def rounds(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
     return render_league(request, access, "leagues/rounds.html", rounds=listed)
 
 
+@league_page
+def grade(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
+    if access.is_staff:
+        return redirect("league-grades", access.league.slug)
+    own = own_grade(access)
+    context = {"frame": "leagues/frame.html", "own": own, "rules": own.rules, "grade": own.grade}
+    return render_league(request, access, "grades/own.html", **context)
+
+
 @competition_page
 def start(request: HttpRequest, access: Access) -> HttpResponse:
     access.require_instructor()
@@ -119,11 +134,13 @@ def next_round(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             chosen = dict(form.cleaned_data)
-            sources = take_sources(request, {role: chosen.pop(role) for role in form.roles})
-            new, warnings = making.next_round(access, sources, **chosen)
-            for warning in warnings:
-                if warning != new.hold:  # which the round's pages tell
-                    messages.warning(request, warning)
+            sources = take_sources(
+                request, {role: file for role in FilesForm.base_fields if (file := chosen.pop(role))}
+            )
+            new, notes = making.next_round(access, sources, **{"outcomes": False} | chosen)
+            for note in notes:
+                if note != new.hold:  # which the round's pages tell
+                    messages.warning(request, note)
             return done(
                 request, _("Round {number} is made.", number=new.number), "manage", new.competition.slug
             )
@@ -139,6 +156,22 @@ def settings(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
             actions.change_league(access, **form.changes())
             return done(request, _("Saved."), "league", access.league.slug)
     return render_league(request, access, "leagues/settings.html", form=form)
+
+
+@league_page
+def clone(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
+    access.require_instructor()
+    taught = [each for each in courses_of(access.user) if each.is_instructor]
+    form = LeagueCloneForm.of(request, first=access.rounds[0].competition, courses=taught)
+    if form.is_valid():
+        with form.showing_refusals():
+            into = course_access(access.user, form.cleaned_data["course"])
+            new, warnings = clone_league(access, into, form.cleaned_data["days"])
+            for warning in warnings:
+                messages.warning(request, warning)
+            message = _("This is the clone. Check its rounds, and publish the first.")
+            return done(request, message, "league-rounds", new.league.slug)
+    return render_league(request, access, "leagues/clone.html", form=form)
 
 
 @league_page
@@ -162,7 +195,10 @@ urlpatterns = [
     path("l/<slug:slug>/", standing, name="league"),
     path("l/<slug:slug>/standing.csv", league_page(download(standing_csv)), name="league-csv"),
     path("l/<slug:slug>/rounds", rounds, name="league-rounds"),
+    path("l/<slug:slug>/grade", grade, name="league-grade"),
     path("l/<slug:slug>/next-round", next_round, name="next-round"),
+    path("l/<slug:slug>/clone", clone, name="clone-league"),
+    path("l/<slug:slug>/export.zip", league_page(download(export_league)), name="export-league"),
     path("l/<slug:slug>/settings", settings, name="league-settings"),
     path("l/<slug:slug>/settings/delete", delete, name="delete-league"),
 ]

@@ -12,9 +12,15 @@ from django.views.decorators.http import require_POST
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
 from competition.courses.access import CourseAccess, course_access
-from competition.hosting.access import Access, competition_access
+from competition.grading.subjects import (
+    SubjectAccess,
+    subject_of,
+)
+from competition.hosting.access import competition_access
 from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
+from competition.leagues.access import league_access
+from competition.leagues.queries import leagues_in
 from competition.lms import actions, enrolling, platforms, queries
 from competition.lms.launches import PROTOCOL, VerifiedLaunch
 from competition.lms.models import CourseLink, Platform
@@ -64,7 +70,8 @@ def course_lms(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     if not (link := queries.course_link_of(access)):
         return render_course(request, access, "lms/unlinked.html", platforms=Platform.objects.order_by("pk"))
     published = [one for one in competitions_in([access]) if one.competition.published_at]
-    columns = [(one.competition, queries.sending(one)) for one in published]
+    columns = [("league-lms-grades", subject_of(one), queries.sending(one)) for one in leagues_in([access])]
+    columns += [("lms-grades", one.competition, queries.sending(one)) for one in published]
     return render_course(request, access, "lms/course.html", link=link, columns=columns)
 
 
@@ -111,8 +118,10 @@ def unlink(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 
 
 @course_page
-def grades(request: HttpRequest, course: CourseAccess, competition: str) -> HttpResponse:
-    access = competition_access(course.user, competition)
+def grades(
+    request: HttpRequest, course: CourseAccess, competition: str = "", league: str = ""
+) -> HttpResponse:
+    access = league_access(course.user, league) if league else competition_access(course.user, competition)
     if access.course != course.course:
         raise NotFound(_("This course has no such competition."))
     if request.method != "POST" and request.GET.keys() & {"start", "everyone"}:
@@ -121,7 +130,7 @@ def grades(request: HttpRequest, course: CourseAccess, competition: str) -> Http
         sending = queries.sending(access)
         page = page_of(request, sending.students)
         return render_course(
-            request, course, "lms/grades.html", competition=access.competition, sending=sending, page=page
+            request, course, "lms/grades.html", subject=subject_of(access), sending=sending, page=page
         )
     if "stop" in request.POST:
         actions.stop_sending(access)
@@ -130,7 +139,7 @@ def grades(request: HttpRequest, course: CourseAccess, competition: str) -> Http
     return redirect(request.path)
 
 
-def _confirm_sending(request: HttpRequest, access: Access) -> HttpResponse:
+def _confirm_sending(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_instructor()
     if "everyone" in request.GET:
         warning = _("Any grade in this column that a teacher has changed in the LMS is replaced.")
@@ -194,6 +203,7 @@ urlpatterns = [
     path("courses/<slug:slug>/lms/sync-and-drop", sync_and_drop, name="lms-sync-and-drop"),
     path("courses/<slug:slug>/lms/untie", unlink, name="lms-unlink"),
     path("courses/<slug:slug>/lms/grades/<slug:competition>", grades, name="lms-grades"),
+    path("courses/<slug:slug>/lms/league-grades/<slug:league>", grades, name="league-lms-grades"),
     path("admin/lms", register, name="platforms"),
     path("admin/lms/<int:platform_id>", register, name="platform"),
     path("admin/lms/<int:platform_id>/remove", remove, name="remove-platform"),
