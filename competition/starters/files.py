@@ -13,6 +13,7 @@ from competition.core.downloads import Download
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access
 from competition.starters import literals
+from competition.starters.aims import aim_facts
 from competition.starters.layout import header_of, layout_of
 from competition.starters.terms import starter_terms
 from scoring.baselines import Goal
@@ -56,13 +57,14 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
     goal = goal_of(scoring)
     terms = _terms(scoring.dataset, goal, test)
     weight, kinds = terms.structure.weight_column, {term.kind for term in terms.derived}
-    metric = _validated_by(scoring.metric, shape, bool(weight))
+    metric = _validated_by(scoring.metric, shape, bool(weight), train)
+    aims = aim_facts(scoring.metric, task)
     quantile = scoring.metric.aimed_quantile if shape.linear_model == "ols" else None
     return {
         "site": site,
         "slug": access.competition.slug,
         "title": access.competition.title,
-        "task": task,
+        **aims,
         "train": train,
         "test": test,
         "numbers": [name for name in terms.plain if name in numeric],
@@ -71,9 +73,11 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "kinds": kinds,
         "weight": weight,
         "exposure": terms.structure.exposure_column if goal.has_offset else "",
-        "has_periods": terms.folds == "time" or kinds & {"period", "season"},
-        "has_units": terms.folds == "unit" or "unit" in kinds,
-        "derives": bool(kinds) or terms.folds != "row",
+        "has_periods": aims["is_scaled"] or terms.folds == "time" or kinds & {"period", "season"},
+        "has_units": terms.folds == "unit"
+        or "unit" in kinds
+        or (aims["is_scaled"] and terms.structure.unit_columns),
+        "derives": aims["is_scaled"] or bool(kinds) or terms.folds != "row",
         "min_rows": 2
         if any(term.is_category for term in terms.derived)
         else 5,  # for a level to have a dummy
@@ -87,11 +91,11 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         "is_own_metric": metric == scoring.metric,
         "formula": metric.code_for(task.kind, is_weighted=bool(weight)),
         "inputs": metric.inputs,
-        "forecast": _forecast(goal, terms.structure),
+        "forecast": _forecast(goal, terms.structure, aims["domain"]),
     }
 
 
-def _forecast(goal: Goal, structure: Structure) -> dict[str, Any] | None:
+def _forecast(goal: Goal, structure: Structure, domain: list[str]) -> dict[str, Any] | None:
     """What a seasonal naive forecast needs, where it takes the place of the linear model."""
     if not (structure.horizon and structure.time_columns and goal.task.is_numeric) or goal.has_offset:
         return None
@@ -100,14 +104,15 @@ def _forecast(goal: Goal, structure: Structure) -> dict[str, Any] | None:
         "horizon": str(structure.horizon),
         "season_length": str(structure.season_length),
         "levels": list(map(repr, shape.levels or ([] if aim in (None, 0.5) else [aim]))),
-        "floor": repr(shape.floor) if shape.floor >= 0 else "",
+        "floor": repr(shape.floor) if shape.floor >= 0 else next(iter(domain), ""),
     }
 
 
-def _validated_by(metric: Metric, shape: Shape, is_weighted: bool) -> Metric:
-    """The competition's metric, or a close one if it takes more than a line."""
+def _validated_by(metric: Metric, shape: Shape, is_weighted: bool, columns: list[str]) -> Metric:
+    """The competition's metric, or a close one if it takes more than a line, or a column that is hidden."""
     close = "mse" if shape.task.is_numeric else "accuracy" if shape.is_label else "brier"
-    return metric if metric.code_for(shape.task.kind, is_weighted=is_weighted) else get_metric(close)
+    has_code = metric.code_for(shape.task.kind, is_weighted=is_weighted)
+    return metric if has_code and set(columns_among(metric.inputs)) <= set(columns) else get_metric(close)
 
 
 def _rendered(template: str, facts: dict[str, Any], **constants: object) -> str:
@@ -177,6 +182,8 @@ def _notebook(facts: dict[str, Any]) -> str:
     if facts["numeric_classes"]:
         constants["CLASSES"] = literals.listed(facts["task"].classes)
     constants["clip"] = {"log": ".clip(0)", "poisson": ".clip(1e-6)"}.get(facts["model"], "")
+    if facts["domain"]:
+        constants["clip"] = f".clip({', '.join(facts['domain'])})"
     script = _rendered(
         "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
     )
@@ -196,7 +203,7 @@ def _cell(number: int, markdown_mark: str | None, source: str) -> dict[str, Any]
 
 
 def _r_script(facts: dict[str, Any]) -> str:
-    lm, w = ("lm.wfit", ", w") if facts["weight"] else ("lm.fit", "")
+    lm, w = ("lm.wfit", ", w") if facts["weight"] or facts["importance"] else ("lm.fit", "")
     return _rendered("r.txt", facts, lm=lm, w=w, **_constants(facts, literals.r))
 
 

@@ -83,8 +83,8 @@ def input_faults(part: Part, inputs: Sequence[str], metric: str) -> Iterator[Fau
             message = ngettext(
                 "{metric} is undefined in {count} row (line {line} of the test file), whose series {cause}, "
                 "or choose another metric.",
-                "{metric} is undefined in {count:,} rows (such as line {line} of the test file), whose series "
-                "{cause}, or choose another metric.",
+                "{metric} is undefined in {count:,} rows (such as line {line} of the test file), whose "
+                "series {cause}, or choose another metric.",
                 len(rows),
                 line=rows[0] + 2,
                 metric=metric,
