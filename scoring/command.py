@@ -7,20 +7,23 @@ from dataclasses import asdict
 from pathlib import Path
 
 from scoring.faults import Refusal
-from scoring.metrics import all_parameters
+from scoring.metrics import all_parameters, implied_metric
 from scoring.offline import score_files
 
 
 def main(argv: list[str]) -> int:
     """Takes the arguments after `score`, and returns the exit status."""
-    options = _parser().parse_args(argv)
+    parser = _parser()
+    options = parser.parse_args(argv)
     given = {each.name: value for each in all_parameters() if (value := vars(options)[each.name]) is not None}
+    if not (metrics := options.metric or [implied_metric(given)])[0]:
+        parser.error("give --metric, --quantiles or --interval")
     given |= {
         name: vars(options)[name] for name in ("train", "test", "unit_column", "time_column", "season_length")
     }
     try:
         report = score_files(
-            options.solution, options.submission, options.metric, positive=options.positive, **given
+            options.solution, options.submission, metrics, positive=options.positive, **given
         )
     except Refusal as refusal:
         if options.json:
@@ -47,7 +50,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--metric",
         action="append",
-        required=True,
         help="such as mse, auc or log_loss; repeat it for more. The first decides what is a valid prediction",
     )
     for each in all_parameters():

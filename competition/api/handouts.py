@@ -18,6 +18,7 @@ class LayoutOut(Schema):
     target: str = Field(description="The first, if there are several")
     targets: list[str]
     columns: list[str] = Field(description="A submission's, after the id")
+    quantile_columns: list[str] = Field(description="The same if they are quantiles or an interval, or none")
     files: list[str]
     numeric: dict[str, list[str]] = Field(description="By file: a column that is not named here is text")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from competition.charts import markup, scales
-from competition.charts.chart import Chart, number, sentences
+from competition.charts.chart import Cell, Chart, number, sentences
 from competition.charts.plot import Plot
 from competition.charts.scales import Axis, Tick
 from scoring.language import _
@@ -56,7 +56,7 @@ def coverage(intervals: Sequence[IntervalFigures]) -> Chart:
         width=number(widest.width, 3),
     )
     columns = (_("Interval"), _("Coverage"), _("From"), _("To"), _("Width"))
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (_percent(each.level), each.coverage, *(each.coverage_range or (None, None)), each.width)
         for each in intervals
     ]
@@ -131,7 +131,7 @@ def fan_chart(fan: Fan, levels: Sequence[float]) -> Chart:
     shown = sorted({*(end for ends in nested for end in ends), *([] if middle is None else [middle])})
     columns = (_("Time") if fan.times else _("Row"), _("Outcome"), *(f"q{levels[at]:g}" for at in shown))
     names = fan.times or [str(step + 1) for step in range(last + 1)]
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (name, outcome, *(row[at] for at in shown))
         for name, outcome, row in zip(names, fan.observed, fan.quantiles, strict=True)
     ]

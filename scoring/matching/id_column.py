@@ -141,6 +141,8 @@ def _no_ids(grid: Grid, form: SubmissionSpec) -> Fault:
     if cause:
         remedy = _("Look at its first column. {cause}", cause=cause)
     else:
-        wanted = listing([form.task.id_column, form.task.target_column])
-        remedy = _("Write a row for each test id, with the columns {names}.", names=wanted)
+        wanted = quote(form.task.id_column)
+        remedy = _(
+            "Write a row for each test id, with the column {name} beside your predictions.", name=wanted
+        )
     return Fault("no_id_column", f"{message} {remedy}")

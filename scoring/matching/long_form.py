@@ -64,7 +64,7 @@ class LongForm:
                 found=listing(spellings),
             )
             raise Refusal(Fault("missing_levels", message))
-        places = np.array([ABSENT if place is None else place for place in found], np.int32).take(codes)
+        places = np.array([ABSENT if place is None else place for place in found], np.int64).take(codes)
         if others:
             note = _("Lines with other levels were ignored: {levels}.", levels=listing(others))
             grid, places = grid.keeping(places != ABSENT).noting(note), places[places != ABSENT]
@@ -82,6 +82,10 @@ class LongForm:
         breaches: Callable[[Floats], Iterable[Breach]],
     ) -> Values:
         """The predictions in the order of the test ids. `grid` is `self.grid` with its ids found."""
+        if not {self.level_name, self.value_name} <= set(grid.header):  # its header passed for a row of ids
+            raise Refusal(
+                Fault("no_id_column", _("Name the column of ids {name}.", name=quote(form.task.id_column)))
+            )
         level, value = grid.header.index(self.level_name), grid.header.index(self.value_name)
         read, width = number_values(grid, value), len(self.names)
         cells = match.positions * width
@@ -129,7 +133,7 @@ class LongForm:
                 "{id} (line {line}) has no {levels}",
                 id=quote(form.ids[int(place)]),
                 line=grid.line(row),
-                levels=_some([self.names[column] for column in np.flatnonzero(absent[place])]),
+                levels=_some([self.names[column] for column in np.flatnonzero(absent[place]).tolist()]),
             )
             for place, row in zip(partial[:EXAMPLES], lines, strict=False)
         ]

@@ -145,7 +145,7 @@ class _Asked:
 
     def pinball_code(self, factor: str = "") -> Code:
         levels = ", ".join(map(str, self.levels))
-        python = f"np.mean((y[:, None] - p) * (np.array([{levels}]) - (y[:, None] < p)), axis=1)"
+        python = f"np.mean((y - p.T) * (np.array([[{levels}]]).T - (y < p.T)), axis=0)"
         return _mean_code(factor + python, f"{factor}rowMeans((y - p) * t(c({levels}) - t(y < p)))")
 
     @property

@@ -46,6 +46,8 @@ class Quantiles(Shape):
         )
 
     def long_form(self, grid: Grid, targets: Sequence[str] = ()) -> LongForm | None:
+        if set(self.columns) <= set(grid.header):
+            return None  # whatever its other columns are called
         names = [f"{level:g}" for level in self.levels]
         return LongForm.of(grid, names, self._places, targets or [self.task.target_column])
 

@@ -106,3 +106,21 @@ def test_a_notebook_asks_again_for_a_revoked_token(relay, contest, monkeypatch):
     assert relay.run(competition.validate, data.noisy(contest.solution, 1))["rows"] == len(contest.solution)
     assert credentials.known_token(relay.url) == relay.token
     assert relay.token not in repr(competition) + repr(competition.connection)
+
+
+def test_quantiles_go_as_a_matrix_a_frame_or_in_the_long_form(relay, cast):
+    contest = cast.contest(
+        data=data.series(), target="sales", horizon=8, metric="pinball", quantiles=[0.1, 0.9], daily_limit=9
+    )
+    competition, test = (
+        relay.run(connect, f"{relay.url}{contest.page}", relay.token),
+        contest.file("test.csv"),
+    )
+    matrix = np.add.outer(test.t.to_numpy(float), [50, 150])
+    frame = pd.DataFrame(matrix, columns=[0.1, 0.9])
+    long = test[["shop", "t"]].join(frame).melt(["shop", "t"], var_name="output_type_id")
+    for arguments in ((matrix, test), (frame[[0.9, 0.1]], test), (long,)):
+        relay.run(competition.submit, *arguments, wait=0)
+    assert Submission.objects.values("predictions").distinct().count() == 1
+    with pytest.raises(PodiumError, match=r"each of q0\.1, q0\.9"):
+        relay.run(competition.validate, matrix[:, 0], test)

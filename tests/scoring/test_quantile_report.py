@@ -58,6 +58,8 @@ def test_the_command_takes_levels(tmp_path, capsys, flags, columns, metric):
     assert main([str(solution), str(file), *flags, "--metric", metric, "--metric", "width", "--json"]) == 0
     scores = json.loads(capsys.readouterr().out)["public"]
     assert scores[metric] == pytest.approx(interval if metric == "interval_score" else interval * 0.025)
+    assert main([str(solution), str(file), *flags, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["public"] == {metric: scores[metric]}
     assert scores["width"] == pytest.approx(np.ptp(QUANTILES, axis=1).mean())
 
 

@@ -68,6 +68,7 @@ def test_the_levels_are_found_in_any_spelling_and_order(header):
         ".pred,other,.pred_lower,.pred_upper",
         "mean_ci_lower,mean_ci_upper,obs_ci_lower,obs_ci_upper",
         "q0.5,q0.25,q0.05,q0.95",
+        "quantile,value,lower,upper",
         "low income,high income,lower,upper",
     ],
 )
@@ -131,6 +132,7 @@ def test_the_long_form_is_read_beside_other_types_and_levels():
         ("a,quantile,0.5", "c,quantile,0.5", ["unknown_ids", "missing_levels"], "“c” on line 5"),
         ("a,quantile", "a,mean", ["missing_ids"], "“a”"),
         ("0.95", "0.9", ["missing_levels"], "which every id needs: 0.95"),
+        ("id,", "a,", ["no_id_column"], "“id”"),
         ("quantile", "sample", ["missing_levels"], "“sample”"),
     ],
 )
