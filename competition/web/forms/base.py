@@ -60,7 +60,8 @@ class Form(forms.Form):
                 raise
             self.refusal_status = http_status(refusal)
             for fault in refusal.faults:
-                self.add_error(fault.code if fault.code in self.fields else None, fault.message)
+                name = fault.code.removeprefix("bad_")
+                self.add_error(name if name in self.fields else None, fault.message)
 
     def full_clean(self) -> None:
         super().full_clean()
