@@ -90,8 +90,9 @@ def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:
     if recipe.pop("more_targets"):
         recipe["target"] = plan.recipe.targets
     is_plain = not (made.unit_columns or made.time_columns or made.split.needs_column)
-    if plan.recipe.split == Split.AUTOMATIC and (plan.is_one_table or is_plain):
-        recipe["split"] = str(made.split if plan.is_one_table else Split.ROWS)
+    is_dealt = plan.is_one_table and not plan.is_later
+    if plan.recipe.split == Split.AUTOMATIC and (is_dealt or is_plain):
+        recipe["split"] = str(made.split if is_dealt else Split.ROWS)
     stated = ("weight_column", "exposure_column", "horizon")
     found = {key: value for key, value in made.to_json().items() if key not in stated}
     return recipe, None if is_plain else found

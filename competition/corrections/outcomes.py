@@ -63,7 +63,7 @@ def supply_outcomes(access: Access, file: bytes, *, close: bool = False) -> Outc
     with locked(competition):
         is_overtaken = competition.current_scoring_id != current.pk or open_correction(competition) != earlier
         if not is_overtaken:
-            end = last_moment_of_anyone(competition)
+            had_extra_time = last_moment_of_anyone(competition) > max(competition.deadline, timezone.now())
             if close and not access.is_revealed:
                 close_now(access)
             if proposal.scoring.solution != base.solution:
@@ -79,17 +79,16 @@ def supply_outcomes(access: Access, file: bytes, *, close: bool = False) -> Outc
     if correction:
         advance(access, correction)
     if competition.outcomes_known_at and not access.is_revealed:
-        now = timezone.now()
-        if now < last_moment(competition):
-            notes.append(still_open_warning(access))
-        if end > max(competition.deadline, now):
+        if timezone.now() < last_moment(competition):
+            notes.append(_still_open_warning(access))
+        if had_extra_time:
             notes.append(
                 _("Nothing is taken after the deadline now: late uploads and extensions have ended.")
             )
     return replace(outcomes_state(access), notes=notes)
 
 
-def still_open_warning(access: Access) -> str:
+def _still_open_warning(access: Access) -> str:
     return _(
         "Uploads are open until {end}. If students can find these outcomes, close the competition now.",
         end=access.course.format_time(access.competition.deadline),

@@ -163,7 +163,12 @@ class GradingEvidence:
 
     @cached_property
     def _private_board(self) -> dict[int, CountedSubmission]:
-        undefined = {team: counted._replace(score=None) for team, counted in self._public_board.items()}
+        finals = {team.team_id: team.record.finals(1)[0] for team in team_records(self.competition)}
+        undefined = {
+            team_id: CountedSubmission(entry.submission_id, None, entry.received_at)
+            for team_id, entry in finals.items()
+            if team_id in self._contending_teams
+        }
         return undefined | {
             row.team_id: CountedSubmission(row.submission_id, row.score, row.received_at)
             for row in board(self.access, BoardKind.PRIVATE).rows

@@ -9,7 +9,16 @@ from competition.core.refusals import NotReady
 from competition.grading import formulas
 from competition.grading.evidence import CountedSubmission, GradedStudent, GradingEvidence
 from competition.grading.reports import Marking
-from competition.grading.scheme import Bands, BaselineName, LineRule, Part, Solo, TakingPart, TierRule
+from competition.grading.scheme import (
+    Bands,
+    BaselineName,
+    LineRule,
+    Part,
+    Solo,
+    TakingPart,
+    TierRule,
+    WeightedPart,
+)
 from competition.grading.wording import BOARD_NAMES, percent
 from competition.hosting.models import Competition
 from competition.leaderboards.boards import BoardKind, board
@@ -55,7 +64,9 @@ def assess(part: Part, evidence: GradingEvidence) -> Assessment:
             return Assessment(awards=awards, otherwise=Award(0, _("No report was attached.")))
 
 
-def require_board(part: Part, competition: Competition, refusal: Callable[[str, str], Exception]) -> None:
+def require_board(
+    part: WeightedPart, competition: Competition, refusal: Callable[[str, str], Exception]
+) -> None:
     """Refuses a part that goes by a public board where there is none."""
     is_public = isinstance(part, TierRule | LineRule) and part.board is BoardKind.PUBLIC
     if is_public and not competition.scoring.has_public_board:

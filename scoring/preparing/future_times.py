@@ -19,6 +19,7 @@ Continuation = Callable[[int, int], list[tuple[str, ...]]]
 
 _DAYS = [f"%Y{s}%m{s}%d" for s in ("-", "/", ".", "")] + [
     *(f"{order}{s}%Y".format(s) for s in "/.-" for order in ("%d{0}%m", "%m{0}%d")),
+    "%y%m%d",
     "%d %b %Y",
     "%d%b%Y",
 ]
@@ -50,7 +51,7 @@ def continuation(times: Sequence[tuple[str, ...]], before: Ints, after: Ints) ->
     if len(times[0]) > 1:
         return _cycle(times)
     spellings = [time[0] for time in times]
-    for reading in (_dates, _parts_of_years, _numbers):
+    for reading in (_dates, _parts_of_years, _numbers, _twelfths):
         if found := reading(spellings, before, after):
             return found
     return None
@@ -152,6 +153,24 @@ def _numbers(spellings: list[str], before: Ints, after: Ints) -> Continuation | 
 
     def later(period: int, number: int) -> list[tuple[str, ...]]:
         return [(f"{(numbers[period] + step * ahead).normalize():f}",) for ahead in range(1, number + 1)]
+
+    return later
+
+
+def _twelfths(spellings: list[str], before: Ints, after: Ints) -> Continuation | None:
+    """Months as R's time series have them, such as 1960.91666666667."""
+    try:
+        months = np.array(spellings, float) * 12
+    except ValueError:
+        return None
+    if not np.allclose(months, months.round(), rtol=0, atol=0.06):
+        return None
+    step = _usual((months[after] - months[before]).round())
+    digits = max(len(spelling.partition(".")[2]) for spelling in spellings)
+
+    def later(period: int, number: int) -> list[tuple[str, ...]]:
+        years = (months[period].round() + step * np.arange(1, number + 1)) / 12
+        return [(f"{round(year, digits):.15g}",) for year in years]
 
     return later
 

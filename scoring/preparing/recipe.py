@@ -115,7 +115,6 @@ class Recipe:
             "If later, the test rows are those with an empty target, or the horizon after the last period."
         ),
         choices={Outcomes.NOW: _("Known now"), Outcomes.LATER: _("Supplied later, once they have happened")},
-        is_spent=True,
     )
     unit_column: str = setting(
         "",

@@ -53,6 +53,7 @@ NEEDS = {
     "split_column": {"split": "group", "split_column": "experience"},
     "test_from": {"time_column": "education"},
     "horizon": {"data": data.series(), "target": "sales"},
+    "outcomes": {"data": data.series(), "target": "sales", "horizon": 4},
     "quantile": {"metric": "pinball"},
     "quantiles": {"metric": "wis"},
     "interval": {"metric": "interval_score"},

@@ -22,6 +22,8 @@ def periods(start, freq, form):
         [str(year) for year in range(1960, 2020)],
         [str(step) for step in range(5, 305, 5)],
         [f"{2000 + quarter / 4:g}" for quarter in range(60)],
+        [f"{2000 + month / 12:.15g}" for month in range(60)],
+        dates("1987-01-01", "B", "%y%m%d"),
         dates("2024-01-01", "D"),
         dates("2024-01-01", "B"),
         dates("2024-01-01", "D", "%Y%m%d"),
