@@ -81,6 +81,11 @@ def targets_of(metric: Metric, task: Task) -> list[Target]:
     ]
 
 
+def check_weights(weights: Sequence[float]) -> str | None:
+    is_sound = all(1e-12 <= weight <= 1e12 for weight in weights)
+    return None if is_sound else _("Each target's weight must be a positive number, from 1e-12 to 1e12.")
+
+
 def combine(metrics: Sequence[Metric], weights: Sequence[float] = ()) -> Metric:
     """The weighted mean of a metric for each target, or for one target its metric.
 

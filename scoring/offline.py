@@ -1,21 +1,27 @@
 """Scores a submission file against a solution file."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scoring.arrays import Floats
+from scoring.combined import check_weights, combine, parts_of, samples_by_target, total_score
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import Limits
 from scoring.matching import SubmissionSpec, solution_from_table
 from scoring.matching.labels import Classes, truth_of
+from scoring.matching.solutions import label_columns
 from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
 from scoring.metrics.agreement import CLASS_ORDER
 from scoring.offline_inputs import Context
 from scoring.predictions import read_predictions
-from scoring.reading import read_table
-from scoring.reading.wording import quote
+from scoring.reading import Table, read_table
+from scoring.reading.pipeline import read_grid
+from scoring.reading.wording import listing, quote
 from scoring.shapes import shape_of
 from scoring.solution import Solution
 from scoring.task import Kind, Task
@@ -54,14 +60,20 @@ def score_files(
     unit_column: str = "",
     time_column: str = "",
     season_length: int | None = None,
+    targets: Sequence[str] = (),
+    target_metrics: Sequence[str] = (),
+    target_weights: Sequence[float] = (),
     **parameters: object,
 ) -> OfflineScores:
-    """The first metric decides what is a valid prediction; another that can't take it scores None."""
+    """The first metric decides what is a valid prediction; another that can't take it scores None.
+
+    With several targets each metric gives its mean over them, and `target_metrics` come before all.
+    """
     limits = Limits.from_environment()
-    metrics = [get_metric(name).bind(parameters) for name in metric_names]
+    metrics = [get_metric(name).bind(parameters) for name in (*target_metrics, *metric_names)]
     check_parameters(all_parameters(), parameters)
-    ranking = metrics[0]
-    metrics[1:] = [side.beside(ranking, parameters) for side in metrics[1:]]
+    first = len(target_metrics) or 1
+    metrics[first:] = [side.beside(metrics[0], parameters) for side in metrics[first:]]
     for metric in metrics:
         metric.require_parameters(parameters)
     with _in_file(_("the training file")):
@@ -71,20 +83,29 @@ def score_files(
     context = Context(training, testing, unit_column, time_column, season_length)
     with _in_file(_("the solution")):
         table = read_table(_load(solution_path, limits), limits)
-        solution = solution_from_table(context.labels_of(table, metrics), ranking, positive=positive)
+        labels = context.labels_of(table, metrics)
+    targets = targets or _several_targets(labels, _load(submission_path, limits), limits)
+    ranking = _ranking(metrics[:first], targets, bool(target_metrics), target_weights)
+    with _in_file(_("the solution")):
+        solution = solution_from_table(labels, ranking, positive=positive, targets=targets)
     solution, input_notes = context.supply(_with_classes(solution, ranking), table, metrics)
     task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
     form = SubmissionSpec(shape.task, solution.ids)
     predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
 
-    notes = [*_positive_note(task, positive), *input_notes, *predictions.notes]
+    notes = [*_positive_notes(task, positive), *input_notes, *predictions.notes]
     used = {each.name for metric in metrics for each in metric.parameters}
     notes += [
         _("--{option} has no effect with these metrics and this target.", option=name.replace("_", "-"))
-        for name in (*parameters, *(["positive"] if positive and not task.is_binary else []))
+        for name in (
+            *parameters,
+            *(["positive"] if positive and not any(each.is_binary for each in task.each) else []),
+        )
         if name not in used
     ]
     parts = {"public": solution.public, "private": solution.private}
+    sides = [_mean_over_targets(side, ranking, predictions.values, task) for side in metrics[first:]]
+    metrics = [ranking, *parts_of(ranking, task), *(side for side in sides if side.name != ranking.name)]
     scores: dict[str, Scores] = {board: dict.fromkeys(metric.name for metric in metrics) for board in parts}
     parts = {board: part for board, part in parts.items() if len(part.rows)}
     for metric in metrics:
@@ -109,6 +130,49 @@ def score_files(
     return OfflineScores(scores["public"], scores["private"] if "private" in parts else None, notes)
 
 
+def _several_targets(solution: Table, submission: bytes, limits: Limits) -> list[str]:
+    """None for a solution with one. Among several, a column called weight is one if it is predicted too."""
+    if len(label_columns(solution)) < 2:
+        return []
+    header = read_grid(submission, limits).header
+    predicted = {
+        name for name in solution.names if any(re.fullmatch(f"{re.escape(name)}(_.+)?", h) for h in header)
+    }
+    return label_columns(solution, predicted - {"Usage"})
+
+
+def _ranking(
+    metrics: list[Metric], targets: Sequence[str], is_for_each: bool, weights: Sequence[float]
+) -> Metric:
+    count = max(len(targets), 1)
+    if (is_for_each and len(metrics) != count) or len(weights) not in (0, count):
+        message = _(
+            "Give one metric and one weight for each target, in this order: {targets}.",
+            targets=listing(targets, len(targets)) or _("the only one"),
+        )
+        raise Refusal(Fault("target_metrics", message))
+    if problem := check_weights(weights):
+        raise Refusal(Fault("target_weights", problem))
+    return combine(metrics if is_for_each else metrics * count, weights)
+
+
+def _mean_over_targets(side: Metric, ranking: Metric, predictions: Floats, task: Task) -> Metric:
+    """A further metric, on predictions that were read for `ranking`. It is as it was for one target."""
+    if not task.targets:
+        return side
+    shape, mean = shape_of(ranking, task), combine([side] * len(task.targets), ranking.shares)
+    if not all(
+        own.suits(side, values) for own, values in zip(shape.each, shape.split(predictions), strict=True)
+    ):
+        return side
+
+    def compute(sample: Sample) -> float:
+        total = total_score(mean, [side.score(own) for own in samples_by_target(ranking, sample)])
+        return math.nan if total is None else total
+
+    return replace(mean, compute=compute)
+
+
 @contextmanager
 def _in_file(file: str) -> Iterator[None]:
     try:
@@ -123,6 +187,11 @@ def _in_file(file: str) -> Iterator[None]:
 def _with_classes(solution: Solution, metric: Metric) -> Solution:
     """An order of classes may have some that no test row has, which a submission can name all the same."""
     task, order = solution.task, metric.values.get(CLASS_ORDER.name, ())
+    if task.targets:
+        each = [
+            _with_classes(solution.of_target(index), term).task for index, term in enumerate(metric.terms)
+        ]
+        return replace(solution, task=Task.joined(each))
     if not (more := tuple(label for label in order if Classes(task.classes).find(label) is None)):
         return solution
     return replace(solution, task=replace(task, kind=Kind.MULTICLASS, classes=task.classes + more))
@@ -166,7 +235,9 @@ def _with_public_range(solution: Solution) -> Task:
     return replace(solution.task, train_range=(float(y.min()), float(y.max())))
 
 
-def _positive_note(task: Task, positive: str | None) -> list[str]:
+def _positive_notes(task: Task, positive: str | None) -> list[str]:
+    if task.targets:
+        return [each.about(note) for each in task.targets for note in _positive_notes(each, positive)]
     if positive or task.positive is None or truth_of(task.positive):
         return []
     return [

@@ -85,6 +85,7 @@ class Context:
         target = others[0] if len(others) == 1 else column_named(train, task.target_columns[0])
         y = encode_target(train, target, task)
         recipe = Recipe(0, target, unit_column=unit, time_column=time, season_length=self.season_length)
+        recipe = replace(recipe, more_targets=tuple(column_named(train, n) for n in task.target_columns[1:]))
         structure = recipe.stated
         if not (time and self.season_length and unit):
             first = y.reshape(len(y), -1)[:, 0]

@@ -18,7 +18,7 @@ from competition.core.refusals import Invalid
 from competition.core.storage import read_stored, store
 from competition.core.uploads import Upload
 from competition.hosting.models import Scoring
-from scoring.combined import COMBINED
+from scoring.combined import COMBINED, check_weights
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.matching.labels import MAX_CLASSES, label_key
@@ -48,11 +48,6 @@ class Source(TypedDict):
 
 def secret_seed() -> int:
     return secrets.randbits(128)
-
-
-def check_weights(weights: Sequence[float]) -> str | None:
-    is_sound = all(1e-12 <= weight <= 1e12 for weight in weights)
-    return None if is_sound else _("Each target's weight must be a positive number, from 1e-12 to 1e12.")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from competition.core.refusals import Invalid
-from competition.hosting.plan import AUTOMATIC_METRIC, check_weights, ranking_metric
-from scoring.combined import COMBINED, combine
+from competition.hosting.plan import AUTOMATIC_METRIC, ranking_metric
+from scoring.combined import COMBINED, check_weights, combine
 from scoring.language import _
 from scoring.metrics import Metric
 from scoring.reading.wording import listing

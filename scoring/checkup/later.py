@@ -10,6 +10,7 @@ from scoring.checkup.distribution import target_distribution
 from scoring.checkup.report import Checkup, Finding
 from scoring.checkup.split import summarise_split
 from scoring.checkup.subsample import take_subsample
+from scoring.checkup.targets import merged_findings
 from scoring.language import _
 from scoring.metrics import Metric
 from scoring.preparing import Prepared
@@ -19,9 +20,9 @@ def check_forecast(prepared: Prepared, metric: Metric) -> Checkup:
     """Checks what `prepare_forecast` gave. No finding rests on its stand-in labels."""
     each = [prepared.of_target(index) for index in range(len(prepared.solution.task.each))]
     findings = list(column_findings(each[0], take_subsample(each[0]), skip=()))
-    for one, term in zip(each, metric.each, strict=True):
-        findings += _target_findings(one, term)
-    labels, counts = target_distribution(each[0].solution.task, each[0].train_y)
+    by_target = [list(_target_findings(one, term)) for one, term in zip(each, metric.each, strict=True)]
+    findings += merged_findings(prepared, by_target)
+    (labels, counts), *others = (target_distribution(one.solution.task, one.train_y) for one in each)
     return Checkup(
         rows=row_counts(len(prepared.train_y), prepared.solution),
         target_labels=labels,
@@ -29,6 +30,7 @@ def check_forecast(prepared: Prepared, metric: Metric) -> Checkup:
         standard_errors=None,
         findings=sorted(dict.fromkeys(findings), key=lambda finding: not finding.blocks),
         split=summarise_split(prepared),
+        more_distributions=others,
     )
 
 

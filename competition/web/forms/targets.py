@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from competition.hosting.plan import check_weights
+from scoring.combined import check_weights
 from scoring.language import _
 
 
