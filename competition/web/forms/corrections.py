@@ -7,6 +7,7 @@ from competition.hosting.plan import CORRECTABLE, PARAMETERS
 from competition.web.forms.base import EditForm, FileField, Form
 from competition.web.forms.metrics import MetricCheckboxes, MetricSelect, mark_parameters, metric_groups
 from competition.web.forms.settings import SettingsForm
+from competition.web.forms.targets import TargetFields
 from scoring.language import _
 from scoring.metrics import all_metrics
 from scoring.sides import MAX_SIDE_METRICS
@@ -59,26 +60,40 @@ class CorrectionForm(EditForm, SettingsForm):
         }
         super().__init__(*posted, initial=initial)
         mark_parameters(self)
-        suited = [metric for metric in all_metrics() if task.kind in metric.needs]
+        suited = [metric for metric in all_metrics() if any(each.kind in metric.needs for each in task.each)]
         offered = all_metrics() if _may_be_either_kind(scoring) else suited
         self.set_choices("metric", metric_groups(offered))
         self.set_choices("side_metrics", ((metric.name, metric.title) for metric in suited))
-        self.set_choices("positive", ((name, name) for name in task.classes))
+        classes = dict.fromkeys(name for each in task.each if each.is_binary for name in each.classes)
+        as_they_are = [("", _("As they are"))] if task.targets else []
+        self.set_choices("positive", [*as_they_are, *((name, name) for name in classes)])
+        self.fields["positive"].required = not task.targets
+        self.target_fields = TargetFields(
+            self, task.target_columns, metric_groups(offered), scoring.target_metrics, scoring.target_weights
+        )
+        if task.targets:
+            del self.fields["metric"], self.fields["side_metrics"]
         if scoring.outcomes_come_later:
             self.fields["solution"].help_text = _(
                 "The id and the target, for the rows to revise. An empty cell withdraws an outcome."
             )
-        if not task.positive:
+        if not classes:
             del self.fields["positive"]
         for name in PARAMETERS.keys() - {each.name for metric in offered for each in metric.parameters}:
             del self.fields[name]
 
     def scoring_changes(self) -> dict[str, Any]:
-        return {name: value for name, value in self.changes().items() if name in CORRECTABLE}
+        changes = self.changes()
+        for_each = self.target_fields.chosen() if changes.keys() & self.target_fields.names else {}
+        return {name: value for name, value in changes.items() if name in CORRECTABLE} | for_each
 
 
 def _may_be_either_kind(scoring: Scoring) -> bool:
-    """Whether the target holds numbers that could as well be the codes of classes."""
-    target = next(column for column in scoring.dataset.columns if column["role"] == "target")
-    is_whole = all(end == int(end) for end in scoring.task.train_range or ())
-    return target["type"] == "number" and is_whole and not scoring.task.positive
+    """Whether a target holds numbers that could as well be the codes of classes."""
+    numeric = {column["name"] for column in scoring.dataset.columns if column["type"] == "number"}
+    return any(
+        task.target_column in numeric
+        and all(end == int(end) for end in task.train_range or ())
+        and not task.positive
+        for task in scoring.task.each
+    )

@@ -17,8 +17,10 @@ from competition.hosting.plan import (
 from competition.web.forms.base import FileField, Form
 from competition.web.forms.metrics import MetricSelect, mark_parameters, metric_choices
 from competition.web.forms.settings import SettingsForm, form_field
+from competition.web.forms.targets import TargetFields
 from competition.web.sources import TablePreview
 from scoring.checkup.split import SplitSummary
+from scoring.combined import COMBINED
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.metrics import all_metrics
@@ -85,6 +87,8 @@ class PlanForm(SettingsForm):
         wide = [(_EVERY_COLUMN, _("Every column: each is a series to forecast"))]
         self.set_choices("target", column_choices(table, _("Choose…")) + wide)
         self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes"), all_metrics()))
+        self.set_choices("more_targets", column_choices(table))
+        self.target_fields = self._target_fields(table_preview)
         only_in_test = [(name, name) for name in scored.names if table.find(name) is None]
         for name in _COLUMN_LISTS:
             self.set_choices(name, column_choices(table) + only_in_test)
@@ -100,8 +104,16 @@ class PlanForm(SettingsForm):
                 self.initial["target"] = self.initial.get("target") or evident_target(table, scored)
         elif table_preview.test:
             del self.fields["target"], self.fields["train_share"], self.fields["outcomes"]
+            del self.fields["more_targets"]
             self.fields["split"].label = _("How to split the test rows")
             self.fields["public_share"].help_text = _("Only for a solution with no Usage column.")
+
+    def _target_fields(self, table_preview: TablePreview) -> TargetFields:
+        earlier, choices = self.earlier or Plan(), metric_choices(_("As above"), all_metrics())
+        if earlier.sources != self.sources and table_preview.targets:
+            return TargetFields(self, table_preview.targets, choices)
+        targets = earlier.recipe.targets if earlier.recipe.target else table_preview.targets
+        return TargetFields(self, targets, choices, earlier.target_metrics, earlier.target_weights)
 
     @property
     def folded_rows(self) -> list[list[forms.BoundField]]:
@@ -115,6 +127,11 @@ class PlanForm(SettingsForm):
         target: str = self.cleaned_data["target"]
         return "" if target == _EVERY_COLUMN else target
 
+    def clean_more_targets(self) -> list[str]:
+        """Those that stay keep their order, which is that of the boards' columns."""
+        chosen = [name for name in self.cleaned_data["more_targets"] if name != self.data.get("target")]
+        return sorted(chosen, key=[*self.initial.get("more_targets", ()), *chosen].index)
+
     def clean_horizon(self) -> int | None:
         horizon: int | None = self.cleaned_data["horizon"]
         if self.data.get("target") == _EVERY_COLUMN and not horizon:
@@ -122,13 +139,20 @@ class PlanForm(SettingsForm):
         return horizon
 
     def plan(self) -> Plan:
-        chosen = dict(self.cleaned_data, sources=self.sources)
+        own = self.target_fields.names
+        chosen = {name: value for name, value in self.cleaned_data.items() if name not in own}
+        chosen["sources"] = self.sources
         earlier = self.earlier or Plan()
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own
         if set(self.sources) == {"train", "test"}:
             chosen["outcomes"] = Outcomes.LATER
-        return earlier.choosing(**chosen)
+        if not (for_each := self.target_fields.chosen()):
+            return earlier.choosing(**chosen)
+        if "target" not in self.fields:
+            return earlier.choosing(**chosen, **for_each)
+        # They are for the targets that the page showed, and follow them by name.
+        return earlier.choosing(metric=chosen["metric"], **for_each).choosing(**chosen)
 
 
 class SplitForm(Form):
@@ -163,5 +187,7 @@ def _initial(plan: Plan, table: Table, scored: Table) -> dict[str, Any]:
             ]
             for each in _COLUMN_LISTS
         },
+        "metric": "" if plan.metric == COMBINED else plan.metric,
+        "more_targets": list(filter(None, map(table.find, recipe.more_targets))),
         "seed": None,
     }

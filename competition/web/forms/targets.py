@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from competition.web.forms.metrics import MetricSelect
 from scoring.combined import check_weights
 from scoring.language import _
 
@@ -25,6 +26,7 @@ class TargetFields:
             form.fields[f"target_metric_{index}"] = forms.ChoiceField(
                 label=_("Metric for {target}", target=target),
                 choices=choices,
+                widget=MetricSelect,
                 required=False,
                 initial=metrics[index] if len(metrics) == len(targets) else "",
             )
