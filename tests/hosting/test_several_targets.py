@@ -138,7 +138,8 @@ def test_the_pages_choose_targets_and_then_each_ones_metric(cast):
     assert web.post(address, form_values(page) | {"more_targets": ["pulse", "ward"]}).status_code == 302
     assert [metric for _name, metric, _weight in described(contest)] == ["brier", "mse", "brier"]
     typed = {f"target_metric_{index}": name for index, name in enumerate(METRICS)} | {"target_weight_0": 2}
-    for changes in (typed, {}):
+    ticked = dict.fromkeys(("more_targets", "initial-more_targets"), TARGETS[1:])
+    for changes in (typed | ticked, ticked):
         assert web.post(address, form_values(web.get(address)) | changes).status_code == 302
         assert described(contest) == AS_CHOSEN
     assert "The target, ward" in web.get(f"{contest.page}/manage").text
