@@ -1,7 +1,7 @@
 """A competition's starter files. They are made from what students see anyway, and hold no token."""
 
 import json
-import re
+from dataclasses import replace
 from threading import Condition
 from typing import Any
 
@@ -12,7 +12,7 @@ from competition.baselines.queries import goal_of
 from competition.core.downloads import Download
 from competition.core.refusals import NotFound
 from competition.hosting.access import Access
-from competition.starters import literals
+from competition.starters import literals, several
 from competition.starters.aims import aim_facts
 from competition.starters.layout import header_of, layout_of
 from competition.starters.terms import starter_terms
@@ -27,15 +27,24 @@ from scoring.task import TEST_FILE, TRAIN_FILE
 
 # The 1 is the API's version, so the address in a notebook that was saved last year still works.
 CLIENT_PATH = "/client/podium_client-1-py3-none-any.whl"
-_CELL_START = re.compile(r"^# %%( \[markdown\])?\n", re.MULTILINE)
 
 
 def starter_file(access: Access, name: str, home_url: str) -> Download:
-    writers = {"starter.ipynb": _notebook, "starter.R": _r_script, "starter.do": _do_file}
+    writers = {
+        "starter.ipynb": (_notebook, several.notebook),
+        "starter.R": (_r_script, several.r_script),
+        "starter.do": (_do_file, several.do_file),
+    }
     access.require_data()
     if name not in writers:
         raise NotFound(_("There is no such starter file. There are {names}.", names=", ".join(writers)))
-    return Download.of_bytes(name, writers[name](_facts(access, home_url.rstrip("/"))).encode())
+    scoring = access.competition.scoring
+    goal, site = goal_of(scoring), home_url.rstrip("/")
+    goals = (replace(goal, task=t, metric=m) for t, m in zip(goal.task.each, goal.metric.each, strict=True))
+    write, join = writers[name]
+    scripts = [write(_facts(access, site, each)) for each in goals]
+    script = join(scripts, scoring.targets) if scoring.task.targets else scripts[0]
+    return Download.of_bytes(name, (_as_notebook(script) if write is _notebook else script).encode())
 
 
 # A class downloads its starters all at once, and a large table takes seconds to read.
@@ -49,17 +58,16 @@ _terms = cached(
 )(starter_terms)
 
 
-def _facts(access: Access, site: str) -> dict[str, Any]:
+def _facts(access: Access, site: str, goal: Goal) -> dict[str, Any]:
     numeric = set(layout_of(access).numeric[TRAIN_FILE])
     scoring, test = access.competition.scoring, header_of(access, TEST_FILE)
     train = [column["name"] for column in scoring.dataset.columns]
-    task, shape = scoring.task, scoring.shape
-    goal = goal_of(scoring)
+    task, shape = goal.task, goal.shape
     terms = _terms(scoring.dataset, goal, test)
     weight, kinds = terms.structure.weight_column, {term.kind for term in terms.derived}
-    metric = _validated_by(scoring.metric, shape, bool(weight), train)
-    aims = aim_facts(scoring.metric, task)
-    quantile = scoring.metric.aimed_quantile if shape.linear_model == "ols" else None
+    metric = _validated_by(goal.metric, shape, bool(weight), train)
+    aims = aim_facts(goal.metric, task)
+    quantile = goal.metric.aimed_quantile if shape.linear_model == "ols" else None
     return {
         "site": site,
         "slug": access.competition.slug,
@@ -88,7 +96,7 @@ def _facts(access: Access, site: str) -> dict[str, Any]:
         # TRUE and True are one class, and the training file may have both.
         "any_case": all(truth_of(label) is not None for label in task.classes),
         "metric": metric.name,
-        "is_own_metric": metric == scoring.metric,
+        "is_own_metric": metric == goal.metric,
         "formula": metric.code_for(task.kind, is_weighted=bool(weight)),
         "inputs": metric.inputs,
         "forecast": _forecast(goal, terms.structure, aims["domain"]),
@@ -184,10 +192,13 @@ def _notebook(facts: dict[str, Any]) -> str:
     constants["clip"] = {"log": ".clip(0)", "poisson": ".clip(1e-6)"}.get(facts["model"], "")
     if facts["domain"]:
         constants["clip"] = f".clip({', '.join(facts['domain'])})"
-    script = _rendered(
+    return _rendered(
         "notebook.txt", facts, TITLE=literals.markdown(facts["title"]), client=CLIENT_PATH, **constants
     )
-    _preamble, *parts = _CELL_START.split(script)
+
+
+def _as_notebook(script: str) -> str:
+    _preamble, *parts = several.CELL_START.split(script)
     cells = [_cell(start // 2, *parts[start : start + 2]) for start in range(0, len(parts), 2)]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return json.dumps(

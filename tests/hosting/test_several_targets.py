@@ -142,7 +142,7 @@ def test_the_pages_choose_targets_and_then_each_ones_metric(cast):
     for changes in (typed | ticked, ticked):
         assert web.post(address, form_values(web.get(address)) | changes).status_code == 302
         assert described(contest) == AS_CHOSEN
-    assert "The target, ward" in web.get(f"{contest.page}/manage").text
+    assert "The target, ward" in web.get(f"{contest.page}/manage/").text
 
 
 def test_a_correction_changes_labels_metrics_and_weights_under_a_disguise(cast):

@@ -121,6 +121,26 @@ class Claims:
         return solution.assign(claim=solution.claim ^ _to_correct(solution, self.is_other).astype(int))
 
 
+class ClaimsAndThefts(Claims):
+    """Two targets under their own metrics. In the other world, private thefts are flipped, or not known."""
+
+    def __init__(self, is_other=False):
+        super().__init__(is_other)
+        changed = self.is_private & is_other
+        thefts = (_thefts(self.test) ^ changed).astype("Int64")
+        thefts = thefts.mask((self.test.id % 7 == 0) | (changed & (self.test.id % 2 == 0)))
+        self.fields["train"] = self.fields["train"].assign(theft=lambda rows: _thefts(rows).astype(int))
+        self.fields["solution"] = self.fields["solution"].assign(theft=thefts)
+        self.fields |= {"target_metrics": ["log_loss", "auc"], "target_weights": [2, 1]}
+
+    def guess(self, test, seed):
+        return super().guess(test, seed).assign(theft=super().guess(test, seed + 5).claim)
+
+
+def _thefts(rows):
+    return rows.power + np.random.default_rng(len(rows)).normal(0, 1, len(rows)) > 0.5
+
+
 def _to_correct(solution, is_other):
     """One public label and, in the other world alone, three private ones."""
     place = solution.groupby("Usage").cumcount()
