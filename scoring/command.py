@@ -4,11 +4,13 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from scoring.faults import Refusal
 from scoring.metrics import all_parameters, implied_metric
 from scoring.offline import score_files
+from scoring.settings import split_list
 
 
 def main(argv: list[str]) -> int:
@@ -21,6 +23,7 @@ def main(argv: list[str]) -> int:
     given |= {
         name: vars(options)[name] for name in ("train", "test", "unit_column", "time_column", "season_length")
     }
+    given |= {name: vars(options)[name] for name in ("targets", "target_metrics", "target_weights")}
     try:
         report = score_files(
             options.solution, options.submission, metrics, positive=options.positive, **given
@@ -33,6 +36,10 @@ def main(argv: list[str]) -> int:
         return 1
     print(json.dumps(asdict(report), allow_nan=False) if options.json else report.as_text())
     return 0
+
+
+def _listed(item: type, text: str) -> list[object]:
+    return list(map(item, split_list(text, item)))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,6 +62,21 @@ def _parser() -> argparse.ArgumentParser:
     for each in all_parameters():
         parser.add_argument(
             f"--{each.name.replace('_', '-')}", type=each.parse, help=each.help.replace("%", "%%")
+        )
+    parser.add_argument(
+        "--target",
+        dest="targets",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="repeat it for several targets; by default all that the solution has",
+    )
+    for name, item in (("metrics", str), ("weights", float)):
+        parser.add_argument(
+            f"--target-{name}",
+            type=partial(_listed, item),
+            default=[],
+            help=f"the targets' {name}, in their order, with commas between them",
         )
     parser.add_argument("--train", type=Path, metavar="FILE", help="the training file, for a scaled metric")
     parser.add_argument(

@@ -1,6 +1,7 @@
 """Several targets: their score against scikit-learn, its uncertainty, and the files."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn import metrics
 
 from scoring.checkup import check_up
 from scoring.combined import combine, parts_of
+from scoring.command import main
 from scoring.faults import Refusal
 from scoring.feedback import judge
 from scoring.gaps import clearly_worse
@@ -203,3 +205,24 @@ def test_a_target_called_weight_is_not_taken_for_the_rows_weights():
     again = prepare_files(*(read_table(each, Limits()) for each in files), recipe, metric).solution
     np.testing.assert_array_equal(again.y, prepared.solution.y)
     assert set(again.weights) == {2}
+
+
+def test_podium_score_gives_the_score_and_its_parts(prepared, tmp_path, capsys):
+    sent, solution = guesses(as_frame(prepared.test_csv())), as_frame(solution_csv(prepared.solution))
+
+    def run(solution, sent, *options):
+        for name, frame in (("solution", solution), ("sent", sent)):
+            frame.to_csv(tmp_path / name, index=False)
+        main([str(tmp_path / "solution"), str(tmp_path / "sent"), "--json", *options])
+        return json.loads(capsys.readouterr().out)
+
+    parts = oracle_parts(solution, sent, "Private")
+    found = run(solution, sent, "--target-metrics", "auc,r2,log_loss", "--target-weights", "2,1,1")
+    assert found["private"] == pytest.approx({"combined": oracle_score(parts)} | parts)
+    assert run(solution, sent, "--target-metrics", "auc,r2")["errors"][0]["code"] == "target_metrics"
+
+    fish = pd.DataFrame({"id": ["a", "b"], "length": [1.0, 2], "girth": [2.0, 3], "Weight": [1.0, 3]})
+    sent = fish.assign(length=[2, 5], Weight=[1, 5])
+    as_target = {"mse": 7 / 3, "mse:length": 5, "mse:girth": 0, "mse:Weight": 2, "mae": 1}
+    assert run(fish, sent, "--metric", "mse", "--metric", "mae")["public"] == pytest.approx(as_target)
+    assert run(fish, sent.drop(columns="Weight"), "--metric", "mse")["public"]["mse"] == 3.5
