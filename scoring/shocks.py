@@ -54,4 +54,4 @@ def _sizes(sample: Sample, errors: Floats) -> Floats | float:
     if sample.part.steps is None or units is None or not sample.task.is_numeric:
         return 1
     means = np.bincount(units, np.abs(errors)) / np.bincount(units).clip(1)
-    return np.where(means > 0, means, np.finfo(float).tiny)[units]
+    return np.asarray(np.where(means > 0, means, np.finfo(float).tiny)[units])

@@ -101,7 +101,7 @@ def _grid(grid: Sequence[str], keys: Mapping[str, str], *, has_units: bool, has_
 def series_over_time(series: SeriesSummary, target: str, time: str) -> Chart:
     """One series, or a few of a panel's units and the mean of all. The test period is shaded, and empty."""
     lines = [series.mean, *series.units.values()]
-    time = _("Periods from each series' last training row") if series.is_aligned else time
+    time = _("Periods after training ends") if series.is_aligned else time
     y = scales.linear(markup.shorten(target, 220), [value for line in lines for value in line.values()])
     last = len(series.labels) - 1
     marks = range(0, last + 1, last // 5 + 1)

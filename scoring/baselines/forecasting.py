@@ -83,8 +83,8 @@ class Timeline:
             values, size = y[rows][given], (lines.max() + 1) * past
             counts = np.bincount(cells[given], minlength=size)
             matrix = np.bincount(cells[given], values, size) / np.where(counts, counts, np.nan)
-            scatter = np.bincount(lines[given], (values - matrix[cells[given]]) ** 2)
-            scatter /= np.maximum(np.bincount(lines[given], 1 - 1 / counts[cells[given]]), 1)
+            squares = np.bincount(lines[given], (values - matrix[cells[given]]) ** 2)
+            scatter = squares / np.maximum(np.bincount(lines[given], 1 - 1 / counts[cells[given]]), 1)
             mean, sd, fitted = method(matrix.reshape(-1, past), self.season_length, future)
             means[rows] = np.hstack([fitted, mean])[lines, columns]
             sds[rows] = np.sqrt(sd[lines, (ahead[rows] - 1).clip(0)] ** 2 + scatter[lines])
@@ -104,7 +104,7 @@ class Timeline:
         rows = np.argsort(places, kind="stable")
         starts, start, count = np.append(0, np.bincount(places).cumsum()), 0, np.count_nonzero(pasts)
         while start < count:
-            end = min(count, start + max(1, _CELLS_AT_ONCE // sizes[order[start]]))
+            end = min(int(count), start + max(1, _CELLS_AT_ONCE // int(sizes[order[start]])))
             batch, own = order[start:end], rows[starts[start] : starts[end]]
             yield own, places[own] - start, int(pasts[batch].max()), int(futures[batch].max())
             start = end

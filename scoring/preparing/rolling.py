@@ -5,6 +5,7 @@ import io
 import numpy as np
 from pyarrow import csv
 
+from scoring.clock import ticks
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing.grouping import Grouping, lack_time
@@ -32,7 +33,9 @@ def rolling_tables(table: Table, recipe: Recipe, rounds: int) -> list[bytes]:
         tables.append(file := io.BytesIO())
         csv.write_csv(table.cells.take(rows), file)
         series = grouping.series[rows]
-        is_earlier = steps_ahead(series, grouping.periods[rows], is_known[rows], horizon) <= 0
+        periods = np.unique(grouping.periods[rows], return_inverse=True)[1]
+        counted = ticks(table, structure.time_columns, rows, series)
+        is_earlier = steps_ahead(series, periods, is_known[rows], horizon, counted) <= 0
         rows = rows[is_earlier & np.isin(series, series[is_earlier & is_known[rows]])]
         if not len(rows):
             message = _(

@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from competition.baselines.actions import fit_baselines
 from competition.baselines.table import baseline_rows
 from competition.hosting.series import series_of
 from tests.support import data
@@ -125,3 +126,29 @@ def test_m4s_hourly_series_give_the_published_scores(cast, reference_data, choic
     rows, page = baselines(contest), cast.teacher.web.get(f"{contest.page}/baselines").text
     assert {name: round(rows[name].private_score, 3) for name in published} == published
     assert all(f"{score:.3f}"[:-1] in page for score in published.values())
+
+
+SHOPS = data.series().assign(days=lambda rows: 28 + rows.t % 4, other=data.series(seed=1).sales)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"data": SHOPS.assign(sales=SHOPS.t % 4 == 1).drop(columns=["days", "other"]), "metric": "auc"},
+        {"exposure_column": "days", "metric": "poisson_deviance"},
+        {"target": ["sales", "other"]},
+        {"metric": "wis", "quantiles": [0.1, 0.5, 0.9]},
+        {"data": SHOPS[:60][["t", "sales"]], "metric": "rmsle"},
+    ],
+    ids=["classes", "exposure", "targets", "quantiles", "one series"],
+)
+@pytest.mark.thorough
+def test_every_forecast_suits_every_kind_of_target(cast, fields):
+    contest = cast.contest(**LONG | {"data": SHOPS} | fields)
+    fit_baselines(contest.access(cast.teacher), ["smoothing", "autoregression"])
+    drain()
+    rows = baselines(contest)
+    for name in ("constant", "linear", "naive", "seasonal_naive", "smoothing", "autoregression"):
+        assert None not in (rows[name].public_score, rows[name].cv_score), rows[name]
+    key = contest.competition.scoring.metric.sort_key
+    assert key(rows["smoothing"].public_score) < key(rows["naive"].public_score)

@@ -176,6 +176,7 @@ def test_each_interface_has_the_same_bounds(cast, setting):
     contest = draft_for(cast, setting)
     for value in (low - step, low, high, high + step):
         is_allowed = low <= value <= high and not (setting.check and setting.check(value))
+        is_allowed &= (setting.name, value) != ("horizon", high)  # longer than any series
         for interface in INTERFACES:
             response, changed = interface(contest, setting, value)
             assert (response.status_code < 400) is is_allowed, (interface, value, response.content)

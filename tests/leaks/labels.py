@@ -71,6 +71,17 @@ class Sales:
         return solution.assign(sales=solution.sales + _to_correct(solution, self.is_other))
 
 
+class Horizon(Sales):
+    """The ends of series of unequal length, under a metric that is scaled by their training rows."""
+
+    def __init__(self, is_other=False):
+        self.is_other, self.table = is_other, data.series(range(30, 60)).assign(price=lambda rows: rows.t % 7)
+        self.is_private = self.table.groupby("shop").cumcount(ascending=False) < 7
+        sales = self.table.sales.mask(self.is_private & is_other, 3_000 - 10 * self.table.sales)
+        self.fields = {"data": self.table.assign(sales=sales), "target": "sales", "metric": "mase", "seed": 1}
+        self.fields |= {"horizon": 10, "season_length": 4}
+
+
 class SalesQuantiles(Sales):
     """The same panel, forecast at three levels, with enough public rows for their calibration."""
 

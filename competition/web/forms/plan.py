@@ -84,7 +84,7 @@ class PlanForm(SettingsForm):
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
         self.sources, self.earlier = sources, earlier
         mark_parameters(self)
-        wide = [(_EVERY_COLUMN, _("Every column: each is a series to forecast"))]
+        wide = [(_EVERY_COLUMN, _("Every column, as series"))]
         self.set_choices("target", column_choices(table, _("Choose…")) + wide)
         self.set_choices("metric", metric_choices(_("Automatic: MSE, or Brier for classes"), all_metrics()))
         self.set_choices("more_targets", column_choices(table))

@@ -11,6 +11,7 @@ from statsmodels.tsa.ar_model import AutoReg
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from scoring.baselines import fit_baseline, forecasters, forecasting
+from scoring.clock import ticks
 from scoring.matching import infer_task
 from scoring.metrics import get_metric
 from scoring.reading import read_table
@@ -121,3 +122,10 @@ def test_classes_are_forecast_too():
     table = data.series([40, 30]).assign(sales=lambda rows: np.where(rows.t % 4 == 1, "high", "low"))
     assert fit("seasonal_naive", table, metric="accuracy")[1].cv_score == 1
     assert fit("smoothing", table, metric="brier")[1].cv_score < 0.01
+
+
+def test_a_year_and_a_month_count_on_one_clock():
+    months = pd.date_range("2001-11", periods=30, freq="MS").delete([3, 20])
+    table = read_table(data.to_csv(pd.DataFrame({"year": months.year, "month": months.strftime("%b")})))
+    counted = ticks(table, ("year", "month"), np.arange(28), np.zeros(28, int))
+    assert list(counted) == [month for month in range(30) if month not in (3, 20)]
