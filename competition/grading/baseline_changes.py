@@ -6,11 +6,13 @@ from competition.baselines import actions as baseline_actions
 from competition.baselines.queries import fits_of
 from competition.core.refusals import NotReady
 from competition.grading.actions import pin_baselines
-from competition.grading.baselines import resolved
+from competition.grading.baselines import Baselines
 from competition.grading.queries import release_of, scheme_of
 from competition.grading.scheme import BaselineName
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
+from competition.leagues.queries import round_of
+from competition.leagues.results import baseline_name
 from competition.submissions import actions as submission_actions
 from competition.submissions.queries import submission_in
 from scoring.language import _
@@ -79,10 +81,16 @@ def invalidation_warnings(access: Access, submission_id: int) -> list[str]:
 
 
 def graded_against(access: Access) -> list[BaselineName]:
-    """The baselines that grades depend on. A draft has no grades."""
+    """The baselines that its grades or its league's depend on. A draft has no grades."""
     access.require_staff()
     competition = access.competition
-    return resolved(scheme_of(competition), competition).baselines if competition.published_at else []
+    if not competition.published_at:
+        return []
+    refs = scheme_of(competition).baselines
+    if (own := round_of(competition)) and (scheme := scheme_of(own.league)).parts:
+        names = [baseline_name(own.league, fits_of(competition))] if own.league.uses_baseline else []
+        refs += [BaselineName(name=name) for name in (*names, *(ref.name for ref in scheme.baselines))]
+    return list(dict.fromkeys(map(Baselines(competition).resolve, refs))) if refs else []
 
 
 def _grade_warnings(

@@ -18,7 +18,7 @@ class RankBy(models.TextChoices):
 
 
 class MissedRound(models.TextChoices):
-    POOR = "poor", _("Twice the baseline's error, or by rank the last place")
+    POOR = "poor", _("A poor result")
     BASELINE = "baseline", _("The baseline's result")
     FIXED = "fixed", _("A fixed result")
 
@@ -49,7 +49,10 @@ class League(models.Model):
         models.CharField(
             _("a missed round counts as"), max_length=10, choices=MissedRound, default=MissedRound.POOR
         ),
-        help=_("No file counts for less, so skipping a round never beats sending one."),
+        help=_(
+            "A poor result is twice the baseline's error, or by rank the last place. No file counts for "
+            "less than a missed round, so skipping never pays."
+        ),
         type=MissedRound,
     )
     missed_value = _standing(

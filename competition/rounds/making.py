@@ -122,6 +122,8 @@ def _rolling_plans(draft: Access, rounds: int, horizon: int | None) -> list[Plan
     plan = plan.choosing(horizon=plan.recipe.horizon or 1 if horizon is None else horizon)
     table, recipe = stacked(read_sources(plan.sources, settings.LIMITS)["data"], plan.recipe, settings.LIMITS)
     plan = replace(plan, recipe=recipe)
+    if recipe.horizon == 1 and recipe.made and not recipe.made.unit_columns:
+        plan = plan.choosing(public_share=0)  # one row can't fill two boards
     # The name stays, as a disguise keeps it out of titles.
     filename = f"{plan.sources['data']['filename'].partition('.')[0]}.csv.gz"
     return [

@@ -33,6 +33,8 @@ def test_a_league_is_graded_released_and_exported(cast):
     )
     season.play(1, ann=1, bob=2)
     assert error_codes(schemes.release(season)) == ["not_revealed"]
+    removal = cast.teacher.delete(f"{season.rounds[0].path}/baselines/constant")
+    assert error_codes(removal) == ["needs_confirming"]
     season.play(2, ann=1, bob=3)
 
     first, second = season.baseline(1), season.baseline(2)

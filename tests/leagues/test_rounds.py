@@ -150,3 +150,12 @@ def test_a_round_that_awaits_outcomes_stays_closed_once_the_next_is_out(cast):
 
     assert error_codes(teams.grant(first, cast.bob, extension=in_days(1))) == ["later_round"]
     assert error_codes(cast.teacher.patch(first.path, late_days=3)) == ["later_round"]
+
+
+def test_one_series_rolls_on_by_one_row_with_no_public_board(cast):
+    series = data.panel(firms=1, years=30)[["year", "sales"]]
+    season = Season(cast, 2, {"data": series, "unit_column": ""}, rank_by="rank")
+    season.play(1, ann=1, bob=2)
+
+    assert season.rounds[1].solution.Usage.tolist() == ["Private"]
+    assert season.by_member() == {"Ann": 1, "Bob": 2}

@@ -10,7 +10,7 @@ from competition.core.models import Job
 from competition.grading import actions as grading
 from competition.identities import remote
 from competition.lms import deliveries
-from competition.lms.models import Platform
+from competition.lms.models import Delivery, Platform
 from competition.lms.tasks import start_due_deliveries
 from tests.grading import schemes
 from tests.support.cast import drain, in_days
@@ -205,3 +205,20 @@ def test_status_pages_make_no_query_for_each_student(term):
     term.release()
     assert queries() == few
     assert len(term.lms.scores) == 23
+
+
+def test_a_league_has_a_column_of_its_own(tied, cast, contest):
+    term = Term(tied, cast, contest)
+    term.send()
+    assert cast.teacher.post("/leagues", rounds=[contest.slug], rank_by="rank").status_code == 201
+    league = f"/leagues/{contest.slug}"
+    parts = [schemes.taking_part((in_days(-2), 1), points=10)]
+    assert cast.teacher.put(f"{league}/grades/scheme", parts=parts).status_code == 200
+    cast.teacher.put(f"{league}/grades/overrides/{cast.ann.user.pk}", points=7, reason="Agreed")
+    assert cast.teacher.post(f"{league}/grades/release").status_code == 204
+
+    term.path = f"{league}/lms-grades"
+    assert term.send()["Ann"] == "sent"
+    sent = Delivery.objects.filter(enrolment__subject="id-ann", state="sent")
+    assert sorted(sent.values_list("points", "out_of")) == [(7, 10), (91.5, 100)]
+    assert len(set(sent.values_list("column__line_item_url"))) == 2

@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
                     "missed_round",
                     models.CharField(
                         choices=[
-                            ("poor", "Twice the baseline's error, or by rank the last place"),
+                            ("poor", "A poor result"),
                             ("baseline", "The baseline's result"),
                             ("fixed", "A fixed result"),
                         ],

@@ -80,7 +80,7 @@ def _cells(row: StandingRow, rank_by: str) -> SafeString:
     cells = []
     for result in reversed(row.results):
         figure = _figure(result.value, rank_by)
-        shown = f"<del>{figure}</del>" if result.dropped else figure
+        shown = f'<span class="muted">({figure})</span>' if result.dropped else figure
         cells.append(f'<td class="minor">{_BADGES.get(result.status, "")}{shown}</td>')
     return mark_safe("".join(cells))
 
