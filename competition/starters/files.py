@@ -90,6 +90,7 @@ def _facts(access: Access, site: str, goal: Goal) -> dict[str, Any]:
         if any(term.is_category for term in terms.derived)
         else 5,  # for a level to have a dummy
         "shape": shape,
+        "levels": ", ".join(map(repr, shape.levels)),
         "model": "ols" if quantile else goal.mean_model,
         "quantile": quantile and repr(quantile),  # the linear model then aims at it, in place of the mean
         "numeric_classes": task.target_column in numeric,

@@ -195,6 +195,32 @@ def test_starters_fit_and_cross_validate_as_the_linear_baseline_does(case, relay
     assert ("fold < `f'" in do_file, "fold != `f'" in do_file) == (structure.by_time, structure.by_unit)
 
 
+@pytest.mark.parametrize(
+    ("table", "settings"),
+    [
+        (data.wages(2000), {"target": "wage", "quantiles": [0.1, 0.5, 0.9]}),
+        (data.wages(2000), {"target": "wage", "quantiles": [0.9]}),
+        (data.wages(2000), {"target": "wage", "interval": 0.8, "weight_column": "education"}),
+        (data.panel(), {"target": "sales", "metric": "wis", "weight_column": "staff"}),
+        (data.panel(), {"target": "sales", "quantiles": [0.9]}),
+        (data.panel(), {"target": "sales", "metric": "msis"}),
+        (data.series(), {"target": "sales", "metric": "msis", "horizon": 8, "season_length": 4}),
+        (data.series(), {"target": "sales", "quantiles": [0.9], "horizon": 8, "season_length": 4}),
+    ],
+)
+@pytest.mark.thorough
+def test_starters_send_quantiles_that_beat_the_sample(table, settings, relay, cast, run_both):
+    contest = cast.contest(data=table, **{"metric": "automatic"} | settings)
+    run_both(contest)
+    drain(jobs=False)
+    in_r, in_python = cast.ann.get(f"{contest.path}/submissions").json()["items"]
+    sample = contest.submit(cast.bob, contest.file("sample_submission.csv"))["public_score"]
+    assert in_r["public_score"] == pytest.approx(in_python["public_score"], rel=0.05)
+    assert in_r["cv_score"] == pytest.approx(in_python["cv_score"], rel=0.05)
+    assert in_r["public_score"] < sample
+    assert ("_pctile" in starter(relay, cast.ann, contest, "starter.do")) != ("horizon" in settings)
+
+
 def test_starters_take_their_columns_and_last_step_from_the_shape(relay, cast, contest, monkeypatch):
     monkeypatch.setattr(Number, "columns", ("lower", "upper"))
     monkeypatch.setattr(Number, "starter_steps", dict.fromkeys(("python", "r", "stata"), "make_bounds()"))
@@ -216,7 +242,7 @@ def test_cross_validation_uses_the_sites_formulas(is_weighted):
     for metric, kind, needs in [
         (m.bind({"quantile": 0.8}), *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
     ]:
-        if not (formula := metric.code_for(kind, is_weighted=is_weighted)):
+        if metric.inputs or not (formula := metric.code_for(kind, is_weighted=is_weighted)):
             continue
         classes = {Kind.REGRESSION: 9, Kind.BINARY: 2, Kind.MULTICLASS: 3}[kind]
         y, p = rng.integers(classes, size=60), rng.uniform(0.1, 0.9, 60).round(1)
@@ -224,9 +250,13 @@ def test_cross_validation_uses_the_sites_formulas(is_weighted):
             p = rng.integers(classes, size=60)
         elif kind is Kind.MULTICLASS:
             p = rng.dirichlet([1, 1, 1], 60)
+        elif kind is Kind.REGRESSION:
+            y, p = y + 1, np.sort(rng.uniform(1, 9, (60, len(metric.levels)))) if metric.levels else p
         w = rng.uniform(0, 3, 60) if is_weighted else np.ones(60)
         pd.DataFrame({"y": y, "Weight": w}).to_csv("y.csv", index_label="id")
-        pd.DataFrame(p, columns=["y"] if p.ndim == 1 else None).to_csv("p.csv", index_label="id")
+        pd.DataFrame(p, columns=["y"] if p.ndim == 1 else metric.levels or None).to_csv(
+            "p.csv", index_label="id"
+        )
         report = score_files(Path("y.csv"), Path("p.csv"), [metric.name], quantile=0.8)
         expected.append(report.public[metric.name])
         assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p, "w": w}) == pytest.approx(
@@ -237,7 +267,7 @@ def test_cross_validation_uses_the_sites_formulas(is_weighted):
             f"w <- c({w_text})\ny <- c({y_text})\np <- drop(matrix(c({p_text}), 60))\ncat({formula.r}, '')"
         )
     Path("formulas.R").write_text("\n".join(lines))
-    assert len(expected) == 20
+    assert len(expected) > 24
     assert [float(word) for word in rscript("formulas.R").stdout.split()] == pytest.approx(expected, rel=1e-4)
 
 

@@ -132,7 +132,7 @@ def test_the_long_form_is_read_beside_other_types_and_levels():
         ("a,quantile,0.5", "c,quantile,0.5", ["unknown_ids", "missing_levels"], "“c” on line 5"),
         ("a,quantile", "a,mean", ["missing_ids"], "“a”"),
         ("0.95", "0.9", ["missing_levels"], "which every id needs: 0.95"),
-        ("id,", "a,", ["no_id_column"], "“id”"),
+        ("id,out", "a,out", ["no_id_column"], "“id”"),
         ("quantile", "sample", ["missing_levels"], "“sample”"),
     ],
 )
