@@ -37,7 +37,8 @@ def class_places(classes: Sequence[str], order: Sequence[str] = ()) -> list[int]
     keys = [label_key(label) for label in classes]
     numbers = [float(match[1]) for key in keys if (match := _NUMBERED.fullmatch(key))]
     words = [re.sub(r"[\s_.-]+", " ", key) for key in keys]
-    for values in (numbers, *([scale[word] for word in words if word in scale] for scale in _PLACES)):
+    by_scale: list[list[float]] = [[scale[word] for word in words if word in scale] for scale in _PLACES]
+    for values in (numbers, *by_scale):
         if len(set(values)) == len(classes):
             return [sorted(values).index(value) for value in values]
     return [0, 1] if len(classes) == 2 else None  # the distance between two is the same either way

@@ -39,7 +39,9 @@ def gaming_faults(solution: Solution, metric: Metric) -> Iterator[Fault]:
     right = np.min([losses(part.y + step * span) for step in (-1e-3, 0, 1e-3)], axis=0)
     usual = np.abs(losses(part.y.mean() + span / 7))
     floor = right - _MARGIN * (usual[usual < WORST_LOSS].mean() if usual.min() < WORST_LOSS else 0)
-    wild = [sign * size for size in (1e-40, 1e3 * span, 1e9 * span, MAX_MAGNITUDE) for sign in (-1, 1)]
+    wild: list[Floats | float] = [
+        sign * size for size in (1e-40, 1e3 * span, 1e9 * span, MAX_MAGNITUDE) for sign in (-1, 1)
+    ]
     for p in (*wild, *(part.y + step * span for step in (-1e-12, 1e-12))):
         if len(rows := np.flatnonzero((losses(p) < floor) & (right < WORST_LOSS))):
             message = _(
@@ -59,7 +61,8 @@ def _labelled(solution: Solution) -> Part:
     if len(rows):
         return solution.part(rows[:: len(rows) // _MAX_ROWS + 1])
     part = solution.part(np.arange(min(len(solution.y), _MAX_ROWS)))
-    stand_ins = np.linspace(*(solution.task.train_range or (0, 1)), 9 if solution.task.is_numeric else 2)
+    low, high = solution.task.train_range or (0, 1)
+    stand_ins = np.linspace(low, high, 9 if solution.task.is_numeric else 2)
     return replace(part, y=np.resize(stand_ins, len(part.rows)))
 
 

@@ -42,11 +42,14 @@ def _deviance(sample: Sample, power: float) -> Floats:
 
 def _deviance_in_r(power: float) -> str:
     a, b = 1 - power, 2 - power
-    return {
+    limits: dict[float, str] = {
         0: "mean((y - p)^2)",
         1: "2 * mean(ifelse(y > 0, y * log(y / p), 0) - y + p)",
         2: "2 * mean(log(p / y) + y / p - 1)",
-    }.get(power, f"2 * mean(y^{b:.15g} / {a * b:.15g} - y * p^{a:.15g} / {a:.15g} + p^{b:.15g} / {b:.15g})")
+    }
+    return limits.get(
+        power, f"2 * mean(y^{b:.15g} / {a * b:.15g} - y * p^{a:.15g} / {a:.15g} + p^{b:.15g} / {b:.15g})"
+    )
 
 
 def _check_power(power: float) -> str | None:
@@ -89,7 +92,6 @@ def _deviance_metric(power: float) -> Metric:
         help=_("Of the Tweedie deviance: 1 is Poisson and 2 is gamma. By default 1.5."),
         default=1.5,
         check=_check_power,
-        implies="tweedie_deviance",
     )
 )
 def _tweedie_deviance(power: float) -> Metric:

@@ -54,7 +54,6 @@ CLASS_ORDER = Parameter(
     help=_("From lowest to highest. Numbers, and words such as low, medium and high, need none."),
     default=(),
     check=_check_order,
-    implies="qwk",
 )
 
 

@@ -51,7 +51,7 @@ class _Roots:
         return np.asarray(shares * effects * small_sample_factor(len(shares)))
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
+def _ratio(above: np.ndarray, below: np.ndarray) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below != 0)
 
 

@@ -101,7 +101,6 @@ FORMULA = Parameter(
     default="abs(p - y)",
     check=_check_formula,
     is_required=True,
-    implies="formula",
 )
 
 

@@ -138,6 +138,15 @@ def test_a_formula_has_the_instructors_own_values(cast, fields, is_corrected):
         assert ("experience" in seen.lower()) == ("disguise" not in fields)
 
 
+def test_a_formula_beside_the_score_keeps_the_disguise_through_a_correction(cast):
+    contest = cast.contest(disguise=True, side_metrics=["formula"], formula=FORMULA)
+    assert contest.submit_off_by(cast.ann, 1, 1)["public_side"]["formula"] > 10
+    contest.change(formula="education * abs(p - y)")
+    drain()
+    seen = cast.ann.get(contest.path).text + cast.ann.web.get(f"{contest.page}/").text
+    assert ("The formula is now hidden1" in seen, "education" in seen) == (True, False)
+
+
 def test_predictions_outside_a_formulas_domain_are_refused_by_line(cast):
     contest = cast.contest(metric="formula", formula="log(p / y)^2")
     file = data.off_by(contest.solution, 1, 1)

@@ -40,6 +40,14 @@ class Wages:
         return solution.assign(wage=solution.wage + _to_correct(solution, self.is_other))
 
 
+class Losses(Wages):
+    """A typed loss. In the other world alone, the guesses leave it undefined on some private rows."""
+
+    def __init__(self, is_other=False):
+        super().__init__(is_other)
+        self.fields |= {"metric": "formula", "formula": "(1 + experience / 40) * (log(p + 2000 - y) - 7.6)^2"}
+
+
 class Sales:
     """A weighted panel, whose structure Podium finds. In the other world, private sales collapse or soar."""
 
