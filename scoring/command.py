@@ -18,7 +18,8 @@ def main(argv: list[str]) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
     given = {each.name: value for each in all_parameters() if (value := vars(options)[each.name]) is not None}
-    if not (metrics := options.metric or [implied_metric(given)])[0]:
+    metrics = options.metric or ([] if options.target_metrics else [implied_metric(given)])
+    if metrics == [""]:
         parser.error("give --metric, --quantiles or --interval")
     given |= {
         name: vars(options)[name] for name in ("train", "test", "unit_column", "time_column", "season_length")

@@ -20,7 +20,7 @@ def unusable_rows(part: Part) -> list[Fault]:
     if not len(part.rows):
         return [Fault("no_rows", _("There are no rows to score. Give this board at least one test row."))]
     faults = []
-    if missing := np.count_nonzero(~np.isfinite(part.y)):
+    if missing := np.count_nonzero(~np.isfinite(part.y).reshape(len(part.rows), -1).any(axis=1)):
         message = _(
             "The target is missing or infinite in {rows}. Fill it in, or mark as Ignored.",
             rows=_rows(missing),
