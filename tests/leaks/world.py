@@ -26,6 +26,7 @@ from tests.grading import schemes
 from tests.grading.schemes import succeeded
 from tests.support import data, teams
 from tests.support.cast import Cast, Contest, Person, as_file, drain, in_days
+from tests.support.outcomes import later_files, supply
 from tests.support.outside import give_site_its_keys
 
 START = datetime(2030, 3, 4, 9, tzinfo=UTC)
@@ -208,7 +209,19 @@ class World:
         succeeded(schemes.release(past))
         drain()
         self.things |= {"draft": draft.slug, "drafts": [draft.slug], "revealed": past.slug}
+        self._add_later()
         self._add_league(past)
+
+    def _add_later(self):
+        """Its outcomes come later. In the other world there are fewer so far, and too alike to score."""
+        train, test, truth = later_files(data.claims(120), "claim", 20)
+        later = self.cast.contest(title="Later", train=train, test=test, metric="auc", outcomes="later")
+        succeeded(self.cast.teacher.delete(f"{later.path}/baselines/linear"))
+        forecast = later.submit(self.cast.ann, truth.assign(claim=test.age))
+        drain()
+        succeeded(supply(later, truth[:3].assign(claim=0) if self.task.is_other else truth[:15]))
+        self.files["outcomes"] = data.to_csv(truth[15:])
+        self.things |= {"later": later.slug, "forecast": forecast["id"]}
 
     def _add_league(self, past):
         """The revealed competition is its first round, and the open one its second."""
