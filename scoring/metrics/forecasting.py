@@ -52,7 +52,7 @@ class _Roots:
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> Floats:
-    return np.divide(above, below, out=np.zeros(len(above)), where=below != 0)
+    return np.asarray(np.divide(above, below, out=np.zeros(len(above)), where=below != 0))
 
 
 def _averaged(python: str, r: str) -> Code:
