@@ -14,6 +14,7 @@ from competition.hosting.models import Competition
 from competition.publishing.tasks import record_pulse, reveal_all_due
 from competition.submissions import rescoring
 from competition.submissions.models import Submission
+from tests.grading import schemes
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes, in_days
 from tests.support.outcomes import later_files, private_scores, supply
@@ -83,6 +84,35 @@ def test_pages_work_at_every_stage(cast, later):
         for person, pages in ((cast.ann, shared), (cast.teacher, staff)):
             for page in pages:
                 assert person.web.get(later.page + page).status_code == 200, page
+
+
+def test_grades_wait_for_outcomes_and_go_by_the_latest_file(cast, later):
+    linear = {"baseline": {"name": "linear"}, "points": 10}
+    parts = [{"kind": kind, "title": kind} | linear for kind in ("line", "solo_line")]
+    assert cast.teacher.put(f"{later.path}/grades/scheme", parts=parts).status_code == 200
+    for student, errors in ((cast.ann, (500, 1)), (cast.bob, (1, 500))):
+        for error in errors:
+            later.submit(student, off_by(error))
+    drain()
+    assert cast.teacher.web.get(f"{later.page}/manage/grades").status_code == 200
+    assert schemes.release(later).status_code >= 400
+
+    supply(later, TRUTH)
+    later.reveal()
+
+    assert schemes.release(later).status_code == 204
+    assert sorted(schemes.points(later).values()) == [0, 0, 20]
+
+
+def test_kaggles_client_is_told_that_a_waiting_file_is_complete(cast, later):
+    later.submit(cast.ann, TRUTH)
+
+    def call(name):
+        return cast.ann.post(f"/competitions.CompetitionApiService/{name}", competitionName=later.slug).json()
+
+    (sent,) = call("ListSubmissions")["submissions"]
+    assert (sent["status"], sent["errorDescription"], sent["publicScore"]) == ("COMPLETE", "", "")
+    assert call("GetLeaderboard")["submissions"] == []
 
 
 def test_a_part_may_repeat_but_not_contradict(cast, later):
@@ -262,6 +292,7 @@ def test_each_of_several_targets_may_come_in_its_own_part(cast):
         ({"disguise": True}, "disguise"),
         ({"ladder": True}, "ladder"),
         ({"metric": "mase"}, None),
+        ({"metric": "formula", "formula": "p - y"}, None),
     ],
 )
 def test_what_cannot_work_is_refused_before_publishing(cast, fields, code):
