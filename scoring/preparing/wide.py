@@ -92,11 +92,11 @@ def _columns(table: Table, recipe: Recipe) -> tuple[list[str], list[str]]:
     if named := [name for name in recipe.columns if name not in (*recipe.drop, recipe.time_column)]:
         message = _("Name the target, or do without {names}.", names=listing(named))
         raise Refusal(Fault("target", f"{remedy} {message}"))
-    stand_in = "".join(table.names) + "_"  # for the target, which `resolve` asks for
-    header = Table(table.cells[:0].append_column(stand_in, pa.array([], pa.string())), table.numeric)
-    recipe = resolve(replace(recipe, target=stand_in), header, header)
+    taken = set(map(table.find, recipe.columns))
+    if any_series := next((name for name in table.names if name not in taken), ""):
+        recipe = resolve(replace(recipe, target=any_series), table, table)
     filled = [name for name in table.names if table.cells[name].null_count < table.cells.num_rows]
-    names = [name for name in filled if name not in recipe.drop]
+    names = [name for name in filled if any_series and name not in recipe.drop]
     times = [recipe.time_column] if recipe.time_column else _time_columns(table, names)
     names = [name for name in names if name not in times]
     for name in (name for name in names if name not in table.numeric):

@@ -63,6 +63,8 @@ def test_what_is_no_series_is_refused_by_name_or_dropped():
     table.loc[3, "S1"] = "closed"
     assert "“S1” holds text: “closed” on line 5" in refusal(prepare, table)[1]
     assert set(held_out(prepare(table, drop=("s1",)))) == {"S0", "S2"}
+    assert refusal(prepare, WIDE, time_column="day")[1].endswith("are “S0”, “S1” and “S2”.")
+    assert "no such column" in refusal(prepare, WIDE, drop=tuple(WIDE))[1]
     assert "Name the target" in refusal(prepare, data.series())[1]
     assert refusal(prepare, WIDE, limits=Limits(rows=50))[0] == {"too_large"}
 
