@@ -239,8 +239,9 @@ def test_r_keeps_a_token_from_another_site(relay, cast, contest):
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_cross_validation_uses_the_sites_formulas(is_weighted):
     rng, lines, expected = np.random.default_rng(0), [], []
+    given = {"quantile": 0.8, "formula": "where(p < y, 3, 1) * abs(p - y)"}
     for metric, kind, needs in [
-        (m.bind({"quantile": 0.8}), *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
+        (m.bind(given), *pair) for m in all_metrics() if m.ranks for pair in m.needs.items()
     ]:
         if metric.inputs or not (formula := metric.code_for(kind, is_weighted=is_weighted)):
             continue
@@ -257,13 +258,13 @@ def test_cross_validation_uses_the_sites_formulas(is_weighted):
         pd.DataFrame(p, columns=["y"] if p.ndim == 1 else metric.levels or None).to_csv(
             "p.csv", index_label="id"
         )
-        report = score_files(Path("y.csv"), Path("p.csv"), [metric.name], quantile=0.8)
+        report = score_files(Path("y.csv"), Path("p.csv"), [metric.name], **given)
         expected.append(report.public[metric.name])
-        assert eval(formula.python, {"metrics": metrics, "np": np, "y": y, "p": p, "w": w}) == pytest.approx(
-            expected[-1], rel=1e-4
-        )
+        names = {"metrics": metrics, "np": np, "y": y, "p": p, "w": w, "CLASSES": range(classes)}
+        assert eval(formula.python, names) == pytest.approx(expected[-1], rel=1e-4)
         y_text, p_text, w_text = (json.dumps(values.T.ravel().tolist())[1:-1] for values in (y, p, w))
         lines.append(
+            f"CLASSES <- 1:{classes}\n"
             f"w <- c({w_text})\ny <- c({y_text})\np <- drop(matrix(c({p_text}), 60))\ncat({formula.r}, '')"
         )
     Path("formulas.R").write_text("\n".join(lines))

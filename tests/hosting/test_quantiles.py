@@ -121,6 +121,20 @@ def test_wide_and_long_files_score_alike_and_a_crossed_one_costs_nothing(cast):
     assert cast.teacher.web.get(f"{contest.page}/submissions/compare", other).status_code == 200
 
 
+def test_several_targets_take_quantiles_in_the_long_form(cast):
+    table = data.wages().assign(hours=np.random.default_rng(1).normal(40, 5, 600).round(1))
+    contest = cast.contest(data=table, target=["wage", "hours"], metric="automatic", quantiles=[0.1, 0.9])
+    sample = contest.file("sample_submission.csv")
+    assert list(sample) == ["id", "wage_q0.1", "wage_q0.9", "hours_q0.1", "hours_q0.9"]
+    long = sample.melt("id")
+    long[["target", "output_type_id"]] = long.pop("variable").str.split("_q", expand=True)
+    wide, sent = contest.submit(cast.bob, sample), contest.submit(cast.ann, long)
+    assert wide["public_score"] == sent["public_score"]
+    contest.reveal()
+    drain()
+    assert cast.ann.web.get(f"{contest.page}/submissions/{sent['id']}").text.count("Your 80% intervals") >= 1
+
+
 def test_a_fan_names_its_series_and_times(cast):
     contest = cast.contest(data=data.series(), target="sales", horizon=12, metric="msis", interval=0.8)
     sent = contest.submit(cast.ann, contest.file("sample_submission.csv"))
