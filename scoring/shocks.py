@@ -26,7 +26,7 @@ def shocks_on(metric: Metric, sample: Sample, score: float, share: float) -> Flo
         return np.array([_shock_on(metric, sample, score, share)])
     pairs = zip(metric.terms, samples_by_target(metric, sample), strict=True)
     shocks = [_shock_on(term, own, term.score(own) or 0, share) for term, own in pairs]
-    return np.array(shocks) * np.array(metric.shares)[:, None]
+    return np.asarray(np.array(shocks) * np.array(metric.shares)[:, None])
 
 
 def _shock_on(metric: Metric, sample: Sample, score: float, share: float) -> Shock:

@@ -66,7 +66,7 @@ def hold_out(table: Table, structure: Structure, rows: Ints, recipe: Recipe) -> 
     notes = [] if is_kept.all() else [_too_short(table, grouping, rows[~is_kept])]
     rows = rows[is_kept]
     counts = np.bincount(series[rows][steps[rows] > 0])
-    if gappy := np.count_nonzero((counts > 0) & (counts < structure.horizon)):
+    if gappy := int(np.count_nonzero((counts > 0) & (counts < structure.horizon))):
         note = ngettext(
             "{count} series lacks a value in some held-out period, so it has fewer test rows.",
             "{count:,} series lack a value in some held-out period, so they have fewer test rows.",
