@@ -1,6 +1,7 @@
 """One score for several targets: the weighted mean of each target's score under its own metric."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -243,5 +244,6 @@ def _words(terms: Sequence[_Term], is_alike: bool) -> dict[str, Any]:
         }
     if any(term.is_turned for term in terms):
         said.append(_("A score for which higher is better counts as its distance from the best possible."))
-    formula = " + ".join(f"{term.share:.3g} × {term.text}" for term in terms)
+    alike = Counter((f"{term.share:.3g}", term.text) for term in terms)
+    formula = " + ".join(f"{share} × {'Σ ' * (count > 1)}{text}" for (share, text), count in alike.items())
     return {"title": _("Combined score"), "formula": formula, "meaning": " ".join(said)}

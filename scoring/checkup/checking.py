@@ -19,7 +19,7 @@ from scoring.checkup.reuse import Earlier, reuse_findings
 from scoring.checkup.shortcuts import giveaway_findings, look_up_findings
 from scoring.checkup.split import summarise_split
 from scoring.checkup.subsample import Subsample, take_subsample
-from scoring.checkup.targets import merged_findings, partial_row_findings, scale_findings
+from scoring.checkup.targets import merged_findings, partial_row_findings, scale_findings, shift_findings
 from scoring.language import _
 from scoring.limits import OWN_FILE
 from scoring.matching import encode_target
@@ -46,7 +46,11 @@ def check_up(
             for single, term in zip(singles, metric.terms, strict=True)
         ]
         findings = [*merged_findings(prepared, [each.findings for each in checked])]
-        findings += [*scale_findings(prepared, metric), *partial_row_findings(prepared)]
+        findings += [
+            *shift_findings(prepared),
+            *scale_findings(prepared, metric),
+            *partial_row_findings(prepared),
+        ]
     else:
         checked = [_check_target(prepared, metric, subsample, earlier)]
         findings = checked[0].findings

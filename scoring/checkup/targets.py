@@ -6,15 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from scoring.arrays import thinned
 from scoring.checkup.report import Finding
 from scoring.combined import samples_by_target
 from scoring.language import _, ngettext
 from scoring.metrics import Metric, Sample
 from scoring.preparing import Prepared
-from scoring.reading.wording import quote
+from scoring.reading.wording import listing, quote
 from scoring.shapes import shape_of
 
 _DOMINANT_SHARE = 0.9
+_MAX_SHIFT, _MAX_ROWS = 12, 2_000
+# A target is a shift of another if nearly all values agree, and enough of those are not the commonest one.
+_EQUAL_SHARE, _MIN_VARIED = 0.99, 5
+_BLOCKING_SHARE = 0.1
 
 
 def merged_findings(prepared: Prepared, by_target: Sequence[list[Finding]]) -> Iterator[Finding]:
@@ -26,6 +31,8 @@ def merged_findings(prepared: Prepared, by_target: Sequence[list[Finding]]) -> I
         for finding in findings:
             if counts[finding] < len(targets):
                 finding = replace(finding, message=target.about(finding.message))
+            if finding.code == "no_private_rows" and len(prepared.solution.private.rows):
+                continue  # `partial_row_findings` says it better
             key = finding.column if finding.blocks and finding.column else finding
             if key not in seen:
                 seen.add(key)
@@ -41,6 +48,16 @@ def partial_row_findings(prepared: Prepared) -> Iterator[Finding]:
             source.unlabelled,
         )
         yield Finding("no_target", message)
+    boards = ((_("public"), prepared.solution.public), (_("private"), prepared.solution.private))
+    for board, part in boards:
+        for index in np.flatnonzero(np.isnan(part.y).all(axis=0)) if len(part.rows) else ():
+            message = _(
+                "No {board} row has a value for {target}, so nobody would get a score. Split the rows "
+                "another way, or leave that target out.",
+                board=board,
+                target=quote(source.targets[index]),
+            )
+            yield Finding("unscored_target", message, blocks=True)
     labels = np.concatenate([prepared.train_y, prepared.solution.y[prepared.solution.is_known]])
     if count := int(np.isnan(labels).any(axis=1).sum()):
         message = ngettext(
@@ -51,6 +68,50 @@ def partial_row_findings(prepared: Prepared) -> Iterator[Finding]:
             count,
         )
         yield Finding("some_targets", message)
+
+
+def shift_findings(prepared: Prepared) -> Iterator[Finding]:
+    """A target that is another's value some periods away, so that training rows hold its test labels."""
+    source, solution, train_y = prepared.source, prepared.solution, prepared.train_y
+    if source.periods is None:
+        return
+    units = np.zeros_like(source.periods) if source.units is None else source.units
+    places = units * (source.periods.max() + 2 * _MAX_SHIFT + 2) + source.periods
+    order = np.argsort(places[source.train_rows])
+    known = places[source.train_rows][order]
+    tested = thinned(solution.private.rows, _MAX_ROWS)
+    pairs = []  # for each shift, some test rows and the training rows that lie so far from them
+    for shift in (step * sign for step in range(1, _MAX_SHIFT + 1) for sign in (-1, 1)):
+        wanted = places[source.test_rows[tested]] + shift
+        nearest = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+        is_there = known[nearest] == wanted
+        pairs.append((np.flatnonzero(is_there), train_y[order[nearest[is_there]]]))
+    for index, labels in enumerate(solution.y[tested].T):
+        is_given, givers = np.zeros(len(tested), bool), set[int]()
+        for rows, others in pairs:
+            own = labels[rows]
+            is_equal, is_compared = own[:, None] == others, ~np.isnan(own[:, None] + others)
+            for other in np.flatnonzero(
+                is_equal.sum(axis=0) >= _EQUAL_SHARE * is_compared.sum(axis=0).clip(1)
+            ):
+                # A value that stays as it is, such as a rare class's absence, says nothing of a shift.
+                given = own[is_equal[:, other]]
+                if (
+                    other != index
+                    and np.unique(given, return_counts=True)[1].max() <= len(given) - _MIN_VARIED
+                ):
+                    is_given[rows[is_equal[:, other]]] = True
+                    givers.add(int(other))
+        if givers:
+            share = is_given.sum() / np.count_nonzero(~np.isnan(labels))
+            message = _(
+                "{target} is {others} in a nearby period, so the training file holds {share:.0%} of its "
+                "private labels. Split by unit, or leave one of these targets out.",
+                target=quote(source.targets[index]),
+                others=listing([source.targets[other] for other in sorted(givers)]),
+                share=share,
+            )
+            yield Finding("shifted_target", message, blocks=bool(share >= _BLOCKING_SHARE))
 
 
 def scale_findings(prepared: Prepared, metric: Metric) -> Iterator[Finding]:

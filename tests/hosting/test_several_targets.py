@@ -87,6 +87,15 @@ def test_the_parts_reach_every_board_and_report(cast):
     assert "For “pulse”" in cast.ann.web.get(f"{contest.page}/debrief").text
 
 
+def test_a_targets_name_stays_text_on_the_board(cast):
+    table = patients(gaps=False).rename(columns={"pulse": "a&b #<i>"})
+    contest = cast.contest(data=table, target=["a&b #<i>", "oxygen"])
+    contest.submit(cast.ann, contest.file("sample_submission.csv"))
+    board, overview = (cast.ann.web.get(f"{contest.page}/{page}").text for page in ("leaderboard", ""))
+    assert "<i>" not in board + overview
+    assert "sort=mse%3Aa%26b%20%23%3Ci%3E" in board
+
+
 def test_quantiles_for_each_target(cast):
     contest = cast.contest(
         data=patients(gaps=False), target=["pulse", "oxygen"], metric="automatic", quantiles=[0.1, 0.9]

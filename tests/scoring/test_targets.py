@@ -24,8 +24,10 @@ from scoring.preparing import Recipe, prepare_files, prepare_table, solution_csv
 from scoring.reading import read_table
 from scoring.shapes import shape_of
 from scoring.solution import Part, Solution
+from scoring.structure import Split
 from scoring.task import Kind, Task
 from scoring.uncertainty import score_covariance
+from tests.support import data
 from tests.support.targets import METRICS, TARGETS, WEIGHTS, guesses, oracle_parts, oracle_score, patients
 
 MIXED = combine([get_metric(name) for name in METRICS], WEIGHTS)
@@ -172,6 +174,23 @@ def test_the_check_up_finds_each_targets_give_aways_and_a_dominant_scale():
         "dominant_target"
     ]
     assert checkup.standard_errors.private > 0
+
+
+@pytest.mark.parametrize(("split", "codes"), [(Split.RANDOM, ["shifted_target"] * 2), (Split.GROUP, [])])
+def test_a_target_that_leads_another_gives_its_labels_away(split, codes):
+    table = data.panel(firms=40, years=12).sort_values(["firm", "year"])
+    table["next"] = table.groupby("firm").sales.shift(-1)
+    metric = combine([get_metric("mse")] * 2)
+    checkup = check_up(prepare(table, ["sales", "next"], metric, split=split), metric)
+    assert [finding.code for finding in checkup.blockers] == codes
+
+
+def test_a_target_with_no_public_label_stops_publishing(prepared):
+    y = prepared.solution.y.copy()
+    y[prepared.solution.public.rows, 1] = np.nan
+    files = (prepared.train_csv(), prepared.test_csv(), solution_csv(replace(prepared.solution, y=y)))
+    own = prepare_files(*(read_table(each, Limits()) for each in files), Recipe(1), MIXED)
+    assert [finding.code for finding in check_up(own, MIXED).blockers] == ["unscored_target"]
 
 
 def test_a_disguise_numbers_the_targets_and_keeps_their_values():

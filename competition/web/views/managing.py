@@ -31,7 +31,7 @@ from scoring.language import _
 from scoring.metrics import get_metric
 
 # Worth knowing, but nothing to mend.
-HARMLESS_FINDINGS = ("chance_repeats", "no_target", "public_rows_visible")
+HARMLESS_FINDINGS = ("chance_repeats", "no_target", "some_targets", "public_rows_visible")
 
 
 @competition_page
