@@ -24,7 +24,7 @@ class OnePerSubject(models.Model):
 
     class Meta:
         abstract = True
-        constraints: list[models.BaseConstraint] = [_has_one_subject("%(class)s")]
+        constraints = [_has_one_subject("%(class)s")]
 
     @property
     def subject(self) -> Competition | League:

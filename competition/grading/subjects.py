@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from functools import reduce
 from operator import xor
+from typing import Any
 
 from competition.courses.models import Role
 from competition.hosting.access import Access, automatic_access
@@ -26,7 +27,7 @@ def automatic_access_to(subject: Subject) -> SubjectAccess:
     return automatic_access(subject)
 
 
-def owned_by(subject: Subject, prefix: str = "") -> dict[str, Subject]:
+def owned_by(subject: Subject, prefix: str = "") -> dict[str, Any]:
     """The field that ties a row to the subject, for a filter or a new row."""
     return {prefix + ("league" if isinstance(subject, League) else "competition"): subject}
 

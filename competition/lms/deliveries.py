@@ -3,7 +3,7 @@
 import time
 
 from django.db import transaction
-from django.db.models import Exists
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from competition.core.jobs import JobLane, job_handler
@@ -95,8 +95,9 @@ def _send(column: GradeColumn, due: list[Delivery]) -> RemoteFault | None:
 
 def _still_wanted(column: GradeColumn) -> bool:
     """False if sending was stopped, or the grades were withdrawn or released again, since the job began."""
-    release = Release.objects.filter(**owned_by(column.subject), released_at=column.released_at)
-    return GradeColumn.objects.filter(Exists(release), pk=column.pk, is_on=True).exists()
+    release = Release.objects.filter(**owned_by(column.subject), released_at=OuterRef("released_at"))
+    same = GradeColumn.objects.filter(Q(released_at=column.released_at), pk=column.pk, is_on=True)
+    return same.filter(Exists(release)).exists()
 
 
 def _may_pass(fault: RemoteFault) -> bool:

@@ -88,7 +88,7 @@ def build_league(course: CourseAccess, students: list[User]) -> None:
 def _sales() -> pd.DataFrame:
     rng, months = np.random.default_rng(0), np.arange(MONTHS)
     level, trend, size, peak = (
-        rng.uniform(*span, (SHOPS, 1)) for span in ((5, 7), (0, 0.006), (0.1, 0.3), (0, 12))
+        rng.uniform(low, high, (SHOPS, 1)) for low, high in ((5, 7), (0, 0.006), (0.1, 0.3), (0, 12))
     )
     shocks = lfilter([1], [1, -0.7], rng.normal(0, 0.04, (SHOPS, MONTHS)))
     logs = level + trend * months + size * np.cos(2 * np.pi * (months - peak) / SEASON) + shocks

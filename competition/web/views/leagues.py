@@ -137,7 +137,8 @@ def next_round(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
             sources = take_sources(
                 request, {role: file for role in FilesForm.base_fields if (file := chosen.pop(role))}
             )
-            new, notes = making.next_round(access, sources, **{"outcomes": False} | chosen)
+            chosen.setdefault("outcomes", False)  # the page offered none
+            new, notes = making.next_round(access, sources, **chosen)
             for note in notes:
                 if note != new.hold:  # which the round's pages tell
                     messages.warning(request, note)
