@@ -44,6 +44,9 @@ EXAMPLES = {
     "quantile": 0.9,
     "quantiles": (0.1, 0.9),
     "interval": 0.8,
+    "power": 1.2,
+    "class_order": ("1", "0"),
+    "formula": "education * (p - y)^2",
 }
 # The other choices without which a setting would be refused as having no effect.
 NEEDS = {
@@ -57,6 +60,9 @@ NEEDS = {
     "quantile": {"metric": "pinball"},
     "quantiles": {"metric": "wis"},
     "interval": {"metric": "interval_score"},
+    "power": {"metric": "tweedie_deviance"},
+    "class_order": {"data": data.claims(400), "target": "claim", "metric": "qwk"},
+    "formula": {"metric": "formula", "formula": "abs(p - y)"},
 }
 
 
@@ -98,7 +104,7 @@ def by_page(contest, setting, value):
     assert f'name="{setting.name}"' in shown.text
     if isinstance(value, datetime):
         value = f"{value.astimezone(contest.cast.course.zone):%Y-%m-%dT%H:%M}"
-    if setting.type == tuple[float, ...]:
+    if setting.type == tuple[float, ...] or setting.name == "class_order":
         value = ", ".join(map(str, value))
     typed = value * 100 if setting.is_share else value
     return web.post(address, form_values(shown) | {setting.name: typed}), contest
