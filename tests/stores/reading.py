@@ -35,6 +35,8 @@ def assert_kept(then, now, where):
     """Later releases may add fields, but lose or change none. Only an interval may be better estimated."""
     if then and where.endswith(" interval"):
         assert now[0] <= sum(then) / 2 <= now[1], where
+    elif where.endswith(" lesson"):  # the site's own wording, which is not stored
+        assert bool(now) == bool(then), where
     elif isinstance(then, dict):
         for name in then:
             assert_kept(then[name], now[name], f"{where} {name}")
