@@ -85,10 +85,11 @@ def _origin(
     sent = {name: chosen.pop(name) for name in (of_generator | of_table) & chosen.keys()}
     if data is None:
         return GeneratorOrigin(**{"rows": int(get_generator(body.generator).rows.default), **sent})
+    target, *others = sent.get("target") or [""]
+    if others:
+        raise Invalid(_("A simulation draws one target. Name only one."), "target")
     source = store_sources({"data": take_upload(request, data)})["data"]
-    return RedrawOrigin(
-        source, sent.get("target", ""), body.model, sent.get("positive"), list(sent.get("drop", ()))
-    )
+    return RedrawOrigin(source, target, body.model, sent.get("positive"), list(sent.get("drop", ())))
 
 
 @router.get("/competitions/{slug:slug}/true-model", response=TrueModel)
