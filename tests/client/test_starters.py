@@ -221,6 +221,16 @@ def test_starters_send_quantiles_that_beat_the_sample(table, settings, relay, ca
     assert ("_pctile" in starter(relay, cast.ann, contest, "starter.do")) != ("horizon" in settings)
 
 
+@pytest.mark.thorough
+def test_starters_send_a_forecast_and_do_not_wait_for_its_outcomes(cast, run_both):
+    contest = cast.contest(data=data.panel(6, 30), target="sales", horizon=3, outcomes="later")
+
+    run_both(contest)
+
+    sent = cast.teacher.get(f"{contest.path}/all-submissions").json()["items"]
+    assert [each["status"] for each in sent if each["team"]] == ["awaiting_outcomes"] * 2
+
+
 def test_starters_take_their_columns_and_last_step_from_the_shape(relay, cast, contest, monkeypatch):
     monkeypatch.setattr(Number, "columns", ("lower", "upper"))
     monkeypatch.setattr(Number, "starter_steps", dict.fromkeys(("python", "r", "stata"), "make_bounds()"))
