@@ -21,7 +21,7 @@ def results_by_round(
     """A few teams' results in each round, against the middle half of the class. Better is always up."""
     low, middle, high = np.quantile(everyone, [0.25, 0.5, 0.75], axis=0).tolist()
     y = scales.linear(unit, [*low, *high, *(value for _name, own in named for value in own)], pad=0.06)
-    x = scales.linear(_("Round"), rounds, whole=True)
+    x = scales.ranks(_("Round"), rounds[-1])
     plot = Plot(x, y if higher_is_better else y.reversed(), height=200)
 
     def points(values: Sequence[float]) -> list[tuple[float, float]]:

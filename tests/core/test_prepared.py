@@ -96,7 +96,7 @@ def test_every_prepared_query_agrees_with_its_plain_query_as_a_course_is_run(db,
             ann.send(f"{contest.path}/submissions", {"Idempotency-Key": "again"}, file=file)
             Client().post("/sign-in", {"username": ann.user.email, "password": "wrong"})
         ann.get(f"{contest.path}/team")
-        ann.web.get(contest.page)
+        ann.web.get(f"{contest.page}/")
     assert differing == []
     # A query that is listed here needs a request above that makes it find a row.
     assert sorted(f"{query.__module__}.{query.__name__}" for query in declared_queries() - found_rows) == []
