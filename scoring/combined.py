@@ -71,7 +71,7 @@ def targets_of(metric: Metric, task: Task) -> list[Target]:
             own.task.classes,
             own.task.positive,
             own.needs,
-            tuple(names.ravel().tolist()),
+            tuple(map(str, names.ravel())),
             term,
             share,
             own,

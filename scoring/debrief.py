@@ -213,8 +213,8 @@ def average_of_teams(part: Part, task: Task, metric: Metric, predictions: Sequen
     for size, values in enumerate(predictions, start=1):
         sample = Sample(part, values, task)
         scores.append(defined_score(metric, sample))
-        for pool, own in zip(pools, shape.split(sample.p), strict=True):
-            pool.add(own)
+        for pool, columns in zip(pools, shape.split(sample.p), strict=True):
+            pool.add(columns)
         if size in sizes:
             pooled = [pool.average(size) for pool in pools]
             average = np.column_stack(pooled) if task.targets else pooled[0]

@@ -91,7 +91,7 @@ def _merged(task: Task, by_target: list[list[dict[str, Any]]]) -> list[dict[str,
     if not task.targets:
         return by_target[0]
     first: dict[object, dict[str, Any]] = {}
-    names = defaultdict(list)
+    names: defaultdict[object, list[str]] = defaultdict(list)
     for name, findings in zip(task.target_columns, by_target, strict=True):
         for finding in findings:
             key = (finding.get("sign"), finding.get("before_merging"), *finding["submissions"])

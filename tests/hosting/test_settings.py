@@ -113,7 +113,7 @@ def by_page(contest, setting, value):
 def by_file(contest, setting, value):
     document = tomllib.loads(exported(contest))
     (document["teams"] if setting.name in TEAM_RULES else document)[setting.name] = plain(value)
-    if setting.name == "metric":
+    if setting.name in ("metric", "more_targets"):
         del document["side_metrics"]
     response = from_file(contest.cast, tomli_w.dumps(document), data=table_for(setting))
     return response, Contest(contest.cast, response.json().get("competition", {}).get("slug"))
@@ -160,6 +160,8 @@ def test_it_is_set_by_each_interface_then_logged_exported_and_cloned(cast, setti
     document = tomllib.loads(exported(contest))
     if setting.lines:
         assert document[f"{setting.name}_file"]
+    elif setting.name == "more_targets":
+        assert document["target"] == ["wage", *value]
     else:
         written = (document | document["teams"])[setting.name]
         assert (written if setting.type is datetime else type(value)(written)) == value
