@@ -123,7 +123,7 @@ def _is_in_groups(counter: str, sample: Sample, order: Ints) -> bool:
     in_runs = [is_in_runs(each) for each in features if each.levels > 3 and not each.named_like_time]
     is_designed = sum(in_runs) > 0.4 * len(in_runs)
     target_runs = np.count_nonzero(np.diff(sample.y[order])) + 1
-    return is_designed or target_runs <= _FEW_RUNS or any(map(is_in_runs, _labels(sample)))
+    return bool(is_designed or target_runs <= _FEW_RUNS or any(map(is_in_runs, _labels(sample))))
 
 
 def _has_spells(y: Floats) -> bool:

@@ -145,7 +145,7 @@ class Recipe:
         "",
         _("First date of the test rows"),
         Section.STRUCTURE,
-        help=_("Splits by time there, in place of the training share. Spell it as the time column does."),
+        help=_("Splits by time there, in place of the training share. Such as 2020-03-01, or March 2020."),
         max_length=40,
         is_spent=True,
     )
