@@ -23,7 +23,7 @@ from scoring.settings import values_of
 
 _TARGET = replace(
     PLAN_SETTINGS["target"],
-    type=tuple[str, ...],
+    type=str | tuple[str, ...],
     default=(),
     help="The column that students will predict, or a list of several",
 )

@@ -65,7 +65,7 @@ def simulated(cast):
 
 STATE = (
     *("id", "course", "slug", "created_at", "published_at", "revealed_at", "solution_released_at"),
-    *("reveal_hold", "current_scoring", "revision"),
+    *("reveal_hold", "current_scoring", "revision", "outcomes_known_at", "outcomes_asked_at"),
 )
 
 

@@ -125,7 +125,7 @@ def test_a_file_that_a_leaver_takes_to_a_second_team_is_shown(cast, contest):
     contest.submit(cast.ann, work := own_work(contest, 1))
     leave(contest, cast.ann)
     join(contest, cast.cy, cast.ann)
-    contest.submit(cast.ann, work.assign(wage=work.wage + 2))
+    contest.submit(cast.ann, work.assign(wage=work.wage + np.random.default_rng(0).normal(0, 2, len(work))))
     (finding,) = check(contest)["findings"]
     assert (authors(finding), len({file["team"] for file in finding["files"]})) == (["Ann", "Ann"], 2)
 

@@ -85,11 +85,7 @@ def test_rows_that_the_metric_cannot_score_block_publishing():
     assert "“2”" in findings(unknown, "unknown_class", "accuracy")[0].message
     assert blockers(prepare(PEOPLE, "rmsle", target="school"), "rmsle") == {"negative_target"}
     train, test, solution = kaggle_files()
-    for usage, absent in (
-        ("Public", {"private"}),
-        ("Private", {"public"}),
-        ("Ignored", {"public", "private"}),
-    ):
+    for usage, absent in (("Public", {"private"}), ("Private", set()), ("Ignored", {"private"})):
         prepared = prepare_own(train, test, solution | {"Usage": [usage] * 200})
         assert blockers(prepared, "mse") == {f"no_{board}_rows" for board in absent}
 
