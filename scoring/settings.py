@@ -18,6 +18,7 @@ class Section(IntEnum):
     TIMES = auto()
     QUOTA = auto()
     TEAMS = auto()
+    READING = auto()
     TASK = auto()
     SPLIT = auto()
     STRUCTURE = auto()

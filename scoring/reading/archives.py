@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.limits import MEGABYTE, Limits
 from scoring.reading.formats import Format, damaged, empty, format_of, not_a_table
+from scoring.reading.options import Reading
 from scoring.reading.sizes import check_unpacked, too_large
 from scoring.reading.wording import listing, quote
 
@@ -42,7 +44,11 @@ _DAMAGE = (
     ValueError,
 )
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
-_TABLE_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|dta|zip|t?gz|bz2|xz|tar)$", re.I)
+_TABLE_NAME = re.compile(
+    r"\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|dta|rds|rda(ta)?|z?sav|por|sas7bdat|xpt"
+    r"|zip|t?gz|bz2|xz|tar)$",
+    re.I,
+)
 _NOTES_NAME = re.compile(r"(^|/)(readme|requirements|licen[cs]e|notes)[^/]*\.txt$", re.IGNORECASE)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DOCUMENT_PARTS = {
@@ -59,10 +65,11 @@ class Content:
     notes: tuple[str, ...] = ()
 
 
-def unpack(data: bytes, limits: Limits) -> Content:
+def unpack(data: bytes, limits: Limits, reading: Reading | None = None) -> Content:
     """Opens archives within archives until it comes to something else."""
     notes: list[str] = []
     unpacked = 0
+    choose = partial(_only_table, notes=notes, reading=reading or Reading())
 
     def admit(size: int) -> None:
         nonlocal unpacked
@@ -75,10 +82,10 @@ def unpack(data: bytes, limits: Limits) -> Content:
             if found in _STREAMS:
                 data = _inflate(_STREAMS[found](io.BytesIO(data)), limits.unpacked_bytes - unpacked, admit)
             elif found is Format.TAR:
-                data = _from_tar(data, limits, notes)
+                data = _from_tar(data, limits, choose)
             elif found is not Format.ZIP:
                 return Content(data, found, tuple(notes))
-            elif (member := _from_zip(data, admit, notes)) is None:
+            elif (member := _from_zip(data, admit, choose)) is None:
                 return Content(data, Format.WORKBOOK, tuple(notes))
             else:
                 data = member
@@ -101,7 +108,7 @@ def _inflate(stream: IO[bytes], room: int, admit: Callable[[int], None]) -> byte
         return stream.read(size)
 
 
-def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> bytes | None:
+def _from_zip(data: bytes, admit: Callable[[int], None], choose: Callable[[list[str]], str]) -> bytes | None:
     """The archive's one table, or None if the archive is itself a workbook."""
     _check_members(data.count(b"PK\x01\x02"))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -111,7 +118,7 @@ def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> by
             return None
         for part in _DOCUMENT_PARTS.keys() & names:
             raise not_a_table(_DOCUMENT_PARTS[part])
-        member = archive.getinfo(_only_table(names, notes))
+        member = archive.getinfo(choose(names))
         # zipfile puts no bound on what the other methods produce in one step.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise not_a_table(_("a zip archive with an unusual compression method"))
@@ -123,12 +130,12 @@ def _from_zip(data: bytes, admit: Callable[[int], None], notes: list[str]) -> by
             return content.getvalue()
 
 
-def _from_tar(data: bytes, limits: Limits, notes: list[str]) -> bytes:
+def _from_tar(data: bytes, limits: Limits, choose: Callable[[list[str]], str]) -> bytes:
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
         members = list(islice(archive, _MAX_MEMBERS + 1))
         _check_members(len(members))
         files = {member.name: member for member in members if member.isfile()}
-        member = files[_only_table(list(files), notes)]
+        member = files[choose(list(files))]
         check_unpacked(member.size, limits)
         return data[member.offset_data : member.offset_data + member.size]
 
@@ -141,7 +148,7 @@ def _check_members(members: int) -> None:
         )
 
 
-def _only_table(names: list[str], notes: list[str]) -> str:
+def _only_table(names: list[str], notes: list[str], reading: Reading) -> str:
     files = [name for name in names if not _CLUTTER.search(name)]
     if not files:
         raise empty(_("The archive is empty."))
@@ -150,6 +157,8 @@ def _only_table(names: list[str], notes: list[str]) -> str:
     tables = [name for name in files if _TABLE_NAME.search(name) and not _NOTES_NAME.search(name)]
     if not tables:
         raise not_a_table(_("an archive of {files}", files=listing(files)))
+    if chosen := reading.choose_sheet(tables):
+        tables = [chosen]
     if len(tables) > 1:
         message = _(
             "The archive holds several tables: {tables}. Send only the one that you mean.",

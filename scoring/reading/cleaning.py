@@ -14,8 +14,10 @@ from scoring.reading.formats import empty
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.margins import check_header, without_margins
 from scoring.reading.numbers import Numbers, number_share, read_numbers
+from scoring.reading.options import Reading
 from scoring.reading.pipeline import read_grid
 from scoring.reading.spelling import CODE, INDEX_NAME
+from scoring.reading.stated import without_missing_codes
 from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
 
@@ -31,27 +33,34 @@ class _Column:
     doubt: str | None = None
 
 
-def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
+def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS, reading: Reading | None = None) -> Table:
     """Reads a table in any supported format. Raises Refusal, with the cause, if it can't."""
-    grid = read_grid(data, limits, bare_na_is_missing=True)
+    reading = reading or Reading()
+    grid = read_grid(data, limits, bare_na_is_missing=True, reading=reading)
     del data  # a caller that kept no name for it has its memory back
-    return _clean(grid)
+    return _clean(grid, reading)
 
 
-def peek_table(data: bytes, limits: Limits = DEFAULT_LIMITS, rows: int = 1000) -> Table:
+def peek_table(
+    data: bytes, limits: Limits = DEFAULT_LIMITS, reading: Reading | None = None, rows: int = 1000
+) -> Table:
     """Reads at most the first `rows`. Later rows may still show that a column is not numeric."""
-    return _clean(read_grid(data, limits, rows=rows, bare_na_is_missing=True))
+    reading = reading or Reading()
+    return _clean(read_grid(data, limits, rows=rows, bare_na_is_missing=True, reading=reading), reading)
 
 
-def _clean(grid: Grid) -> Table:
+def _clean(grid: Grid, reading: Reading) -> Table:
     if not len(grid):
         raise empty(_("The table is empty: it has no rows below its first line."))
-    check_header(grid)
+    if not grid.is_header_stated:
+        check_header(grid)
     grid = without_margins(grid)
     names, notes = _names(grid)
+    for index, name in names.items() if reading.options.missing_values else ():
+        grid.columns[index] = without_missing_codes(grid.columns[index], name, reading)
     columns = {}
     for index, name in names.items():
-        columns[name] = _column(grid, index, name)
+        columns[name] = _as_stated(grid, index, name, reading) or _column(grid, index, name)
         # Frees the typed cells, apart from the first, which may show another column its decimal mark.
         grid.columns[index] = pa.chunked_array([grid.columns[index][:PROBE].to_pylist()], pa.string())
     repaired = defaultdict(list)
@@ -69,6 +78,8 @@ def _clean(grid: Grid) -> Table:
         numeric=frozenset(name for name, column in columns.items() if column.is_numeric),
         notes=(*grid.notes, *notes),
         locate=lines.item,
+        labels={name: label for name, label in grid.labels.items() if name in columns},
+        value_labels=grid.value_labels,
     )
 
 
@@ -103,6 +114,26 @@ def _holds_row_numbers(grid: Grid, index: int) -> bool:
         return False
     head = grid.columns[index][: 10 * PROBE]
     return bool(matches(head, r"[0-9]+(\.[0-9]+)?").all()) and len(pc.unique(head)) * 2 > len(head)
+
+
+def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column | None:
+    """The column with the type that the instructor gave it, if they gave one."""
+    is_text, is_number = (reading.lists(option, name) for option in ("text_columns", "number_columns"))
+    if is_text and is_number:
+        message = _("{name} can't be read both as text and as numbers. Choose one.", name=quote(name))
+        raise Refusal(Fault("number_columns", message))
+    if not is_number:
+        return _Column(grid.columns[index]) if is_text else None
+    numbers = read_numbers(grid.columns[index], grid, one_locale=True)
+    if len(numbers.unread):
+        message = _(
+            "{name} can't be read as numbers, as it has {examples}. If such cells mean that there is no "
+            "value, list them as missing-value codes.",
+            name=quote(name),
+            examples=grid.examples(index, numbers.unread),
+        )
+        raise Refusal(Fault("number_columns", message))
+    return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
 
 
 def _column(grid: Grid, index: int, name: str) -> _Column:

@@ -65,9 +65,10 @@ def read_delimited(
     *,
     bare_na_is_missing: bool = False,
     is_sheet: bool = False,
+    is_header_first: bool = False,
 ) -> Grid:
     """Parses text into a grid. `is_sheet` marks a workbook's export, whose "lines" are the sheet's rows."""
-    layout = find_layout(text, names, "," if is_sheet else None)
+    layout = find_layout(text, names, "," if is_sheet else None, is_header_first=is_header_first)
     width = len(layout.header)
     check_shape(0, width, limits)
     text = text if is_sheet else close_up(text, layout.separator)

@@ -1,7 +1,7 @@
 """Cells as they were typed, before anything decides what they mean."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -30,6 +30,9 @@ class Grid:
     header_line: int = 1
     separator: str | None = None  # None if the format has typed cells, whose decimal mark is a point
     notes: tuple[str, ...] = ()
+    is_header_stated: bool = False  # by the instructor or the format, so nothing about the top is guessed
+    labels: Mapping[str, str] = field(default_factory=dict)  # these two as in `Table`
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -42,7 +42,9 @@ class TextLayout:
     titles: list[int]  # the lines above the header that hold something
 
 
-def find_layout(text: bytes, names: Collection[str], separator: str | None = None) -> TextLayout:
+def find_layout(
+    text: bytes, names: Collection[str], separator: str | None = None, *, is_header_first: bool = False
+) -> TextLayout:
     """Finds the separator and the header. `names`, in lower case, mark a row as the header."""
     skipped = 0
     if declared := re.match(rb'"?sep=([\t -~])"?[,;]*\r?\n', text[:200], re.IGNORECASE):
@@ -56,6 +58,8 @@ def find_layout(text: bytes, names: Collection[str], separator: str | None = Non
     best = fitting[0] if fitting else _Sample(text, ONE_COLUMN, names, skipped)
     if not best.records:
         raise empty()
+    if is_header_first:
+        best.header = best.records[0]
     return best.layout()
 
 

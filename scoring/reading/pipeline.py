@@ -1,8 +1,6 @@
 """The steps from an uploaded file to a grid of cells."""
 
-import json
 import re
-import subprocess
 import sys
 from collections.abc import Collection
 from dataclasses import replace
@@ -14,39 +12,23 @@ from scoring.language import _
 from scoring.limits import MEGABYTE, Limits
 from scoring.reading import sheet_export
 from scoring.reading.archives import Content, unpack
+from scoring.reading.child import run_parser
 from scoring.reading.delimited import read_delimited
-from scoring.reading.formats import Format, check_is_table, damaged, empty
+from scoring.reading.formats import Format, check_is_table, empty
 from scoring.reading.grid import Grid, flags
-from scoring.reading.sizes import check_shape, check_upload, too_large
+from scoring.reading.options import Reading
+from scoring.reading.sizes import check_shape, check_upload
+from scoring.reading.stated import decoded, stated_lines
 from scoring.reading.text import count_byte, even_lines, to_utf8
 from scoring.reading.typed import read_typed
 from scoring.reading.wording import listing, quote
 
-_SECONDS = 120
-_OUT_OF_ROOM = re.compile(rb"memory allocation|Cell limit exceeded")
 
-
-def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes, list[str]]:
+def workbook_text(data: bytes, limits: Limits, rows: int | None, reading: Reading) -> tuple[bytes, list[str]]:
     """The table's sheet, or its first `rows`, and a note if other sheets were passed over."""
-    arguments = [str(limits.unpacked_bytes), str(rows or sys.maxsize)]
-    remedy = _("Delete stray cells far from the table, or save the sheet as CSV.")
-    try:
-        export = subprocess.run(
-            [sys.executable, "-P", sheet_export.__file__, *arguments],
-            input=data,
-            capture_output=True,
-            timeout=_SECONDS,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise too_large(
-            _("The workbook takes more than {seconds} seconds to open.", seconds=_SECONDS), remedy
-        ) from error
-    if export.returncode == sheet_export.TOO_LARGE_STATUS or _OUT_OF_ROOM.search(export.stderr):
-        raise too_large(_("The workbook's range of cells is too large to open within the limit."), remedy)
-    if export.returncode:
-        raise damaged(Format.WORKBOOK)
-    summary, text = export.stdout.split(b"\n", 1)
-    tables, others = json.loads(summary)
+    arguments = limits.unpacked_bytes, rows or sys.maxsize, reading.options.sheet
+    tables, sheets, text = run_parser(sheet_export.__file__, data, Format.WORKBOOK, *arguments)
+    reading.choose_sheet(sheets)
     if not tables:
         raise empty(_("The workbook is empty."))
     if len(tables) > 1:
@@ -56,7 +38,7 @@ def workbook_text(data: bytes, limits: Limits, rows: int | None) -> tuple[bytes,
         )
         raise Refusal(Fault("several_tables", message))
     note = _("Of the workbook's sheets, {name} was read.", name=quote(tables[0]))
-    return text, [note] if others else []
+    return text, [note] if len(sheets) > 1 else []
 
 
 _PEEK_BYTES = 4 * MEGABYTE
@@ -71,19 +53,35 @@ def read_grid(
     names: Collection[str] = ("id",),
     rows: int | None = None,
     bare_na_is_missing: bool = False,
+    reading: Reading | None = None,
 ) -> Grid:
     """Reads all rows, or at most the first `rows`. `names`, in lower case, help to tell the header."""
     check_upload(len(data), limits)
-    content = unpack(data, limits)
+    reading = reading or Reading()
+    content = unpack(data, limits, reading)
     notes: list[str] = []
-    if content.format in (Format.PARQUET, Format.STATA):
-        grid = read_typed(content.data, content.format, limits, rows)
-    elif content.format is Format.WORKBOOK:
-        text, notes = workbook_text(content.data, limits, rows and rows + _ROOM_FOR_TITLES)
-        grid = read_delimited(text, limits, names, is_sheet=True)
+    if content.format in (Format.WORKBOOK, Format.TEXT):
+        is_sheet = content.format is Format.WORKBOOK
+        if is_sheet:
+            most = rows and rows + _ROOM_FOR_TITLES + (reading.options.header_row or 0)
+            text, notes = workbook_text(content.data, limits, most, reading)
+            is_whole = not most or text.count(b"\n") < most
+        else:
+            text, notes, is_whole = _text(content, limits, reading, whole=rows is None)
+        text, skipped = stated_lines(text, reading, is_sheet=is_sheet, is_whole=is_whole)
+        is_stated = ("header_row", reading.options.header_row) in reading.used
+        grid = read_delimited(
+            text,
+            limits,
+            names,
+            bare_na_is_missing=bare_na_is_missing and not is_sheet,
+            is_sheet=is_sheet,
+            is_header_first=is_stated,
+        )
+        grid = replace(grid, is_header_stated=is_stated).noting(*skipped)
+        grid = grid.with_header_as_row() if reading.options.header_row == 0 else grid
     else:
-        text, notes = _text(content, limits, whole=rows is None)
-        grid = read_delimited(text, limits, names, bare_na_is_missing=bare_na_is_missing)
+        grid = read_typed(content.data, content.format, limits, rows)
     grid = _without_empty_columns(_without_empty_rows(grid))
     if len(grid.header) == 1 and _ROW_IN_A_CELL.match(grid.header[0]):
         grid = _split_again(grid, limits, names)
@@ -92,16 +90,20 @@ def read_grid(
     return grid if rows is None else grid.first(rows)
 
 
-def _text(content: Content, limits: Limits, *, whole: bool) -> tuple[bytes, list[str]]:
-    text, notes = to_utf8(content.data)
+def _text(
+    content: Content, limits: Limits, reading: Reading, *, whole: bool
+) -> tuple[bytes, list[str], bool]:
+    """The text or its start, any notes, and whether that is all of it."""
+    text, notes = (decoded(content.data, reading), []) if reading.options.encoding else to_utf8(content.data)
     is_cut = not whole and len(text) > _PEEK_BYTES
     # With no quotes, lines are rows, so too many show without parsing them.
     if is_cut and b'"' not in text and (lines := count_byte(text, b"\n")) > limits.rows:
         blank = text.count(b"\n\n") + text.count(b"\n\r")
         check_shape(lines - 2 * blank - _ROOM_FOR_TITLES, 0, limits)
     text = even_lines(text[:_PEEK_BYTES] if is_cut else text)
-    check_is_table(text)
-    return _whole_rows(text) if is_cut else text, notes
+    if reading.options.header_row is None:
+        check_is_table(text)
+    return _whole_rows(text) if is_cut else text, notes, not is_cut
 
 
 def _split_again(grid: Grid, limits: Limits, names: Collection[str]) -> Grid:

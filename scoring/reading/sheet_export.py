@@ -3,7 +3,7 @@
 The workbook parser allocates every cell of a sheet's range and aborts its process when it can't, so it runs
 here, apart from the server and under a cap on memory. To start quickly, this file imports nothing of Podium.
 
-The first line of output is JSON: the names of the sheets that hold a table, and how many others are in use.
+The first line of output is JSON: the names of the sheets that hold the table, and of all that are in use.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ _ROOM_FOR_PYTHON = 200_000_000
 _MINOR = 5
 
 
-def export(most_bytes: int, most_rows: int) -> int:
+def export(most_bytes: int, most_rows: int, wanted: str) -> int:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
     sheets = [
         workbook.get_sheet_by_name(sheet.name)
@@ -34,8 +34,9 @@ def export(most_bytes: int, most_rows: int) -> int:
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets
     longest = max((sheet.height for sheet in tables), default=0)
     tables = [sheet for sheet in tables if sheet.height * _MINOR > longest]
+    tables = [sheet for sheet in sheets if sheet.name.casefold() == wanted.casefold()] or tables
     with io.TextIOWrapper(sys.stdout.buffer, "utf-8", "replace", newline="") as output:
-        print(json.dumps([[sheet.name for sheet in tables], len(sheets) - len(tables)]), file=output)
+        print(json.dumps([[sheet.name for sheet in each] for each in (tables, sheets)]), file=output)
         return _write(tables[0], output, most_bytes, most_rows) if len(tables) == 1 else 0
 
 
@@ -74,9 +75,9 @@ def _cap_memory(size: int) -> None:
 
 
 if __name__ == "__main__":
-    unpacked_bytes, rows = map(int, sys.argv[1:])
+    unpacked_bytes, rows, wanted = json.loads(sys.argv[1])
     _cap_memory(2 * unpacked_bytes + _ROOM_FOR_PYTHON)
     try:
-        sys.exit(export(unpacked_bytes, rows))
+        sys.exit(export(unpacked_bytes, rows, wanted))
     except MemoryError:
         sys.exit(TOO_LARGE_STATUS)

@@ -1,6 +1,6 @@
 """A table after reading: clean text cells that still know their place in the file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,6 +22,8 @@ class Table:
     numeric: frozenset[str]
     notes: tuple[str, ...] = ()
     locate: Callable[[int], int] = field(default=_line_below_header, repr=False)
+    labels: Mapping[str, str] = field(default_factory=dict)  # what a statistics package says a column holds
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of columns left as codes
 
     @cached_property
     def names(self) -> list[str]:
