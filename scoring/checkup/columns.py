@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 import numpy as np
 import pyarrow.compute as pc
 
+from scoring.checkup.missing_codes import missing_code_findings
 from scoring.checkup.report import Finding
 from scoring.checkup.subsample import SampledColumn, Subsample
 from scoring.language import _, ngettext
@@ -31,6 +32,7 @@ def column_findings(
             "The test file has no column to predict from, so a constant is the best that anyone can do."
         )
         yield Finding("no_features", message)
+    yield from missing_code_findings(subsample.without(skip), source)
     for column in subsample.without(skip).columns:
         if finding := _constant(column, subsample, source) or _identifier(column, source):
             yield finding

@@ -3,17 +3,24 @@
 from collections.abc import Container, Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
 from scoring.arrays import Ints
 from scoring.checkup.hashing import Hashes, among, cell_hashes, term
 from scoring.checkup.report import Finding
 from scoring.language import ngettext
 from scoring.preparing import Prepared
+from scoring.preparing.source import SourceRows
 from scoring.solution import Usage
 from scoring.task import Kind
 
 _DRAWN_ROWS = 5000
 _BY_CHANCE = 1e-3
+_NEVER = 1e-12
+_TEXT_BYTES = 20
+_MIN_PAIRS = 20
+_NEAR_COLUMNS = 10
+_TWINS_OVER_CHANCE = 2
 _TIMES_CHANCE = 5
 _STANDARD_ERRORS = 5
 _WORTH_MENTIONING = 0.01
@@ -33,7 +40,7 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
         terms = term(cell_hashes(source.cells[name], name in source.numeric), place)
         features += terms
         was_likely = chance * len(train) * len(test) >= 1
-        chance *= _chance_of_equality(terms)
+        chance *= _NEVER if _is_free_text(source, name) else _chance_of_equality(terms)
         # Rows that differ in the first columns need no look at the others.
         if was_likely and chance * len(train) * len(test) < 1 and not _repeats(features, train, test):
             return
@@ -48,6 +55,7 @@ def repeat_findings(prepared: Prepared, skip: Container[str | None]) -> Iterator
     independent = chance * _chance_of_equality(target) * len(train) * len(test)
     agreement = (copies - unrelated) / (twins - unrelated) if twins > unrelated else float(copies == twins)
     copied = _far_above(copies, independent) and agreement >= _AGREEMENT[solution.task.kind]
+    copied = copied and twins > _TWINS_OVER_CHANCE * _twins_by_chance(source, names, features, len(test))
     if (
         copied
         or _is_doubled(whole)
@@ -85,6 +93,45 @@ def _chance_of_equality(hashes: Hashes) -> float:
     drawn = hashes[:: 1 + len(hashes) // _DRAWN_ROWS]
     counts = np.unique(drawn, return_counts=True)[1]
     return float((counts @ (counts - 1) + 2) / (len(drawn) * (len(drawn) - 1) + 2))
+
+
+def _is_free_text(source: SourceRows, name: str) -> bool:
+    """Whether its cells are long and mostly differ. Those that repeat were copied, so they show no chance."""
+    if name in source.numeric:
+        return False
+    cells = source.cells[name][:_DRAWN_ROWS].drop_null()
+    is_long = (pc.mean(pc.binary_length(cells)).as_py() or 0) >= _TEXT_BYTES
+    return bool(is_long and 3 * len(pc.unique(cells)) > min(source.cells.num_rows, _DRAWN_ROWS))
+
+
+def _twins_by_chance(source: SourceRows, names: list[str], features: Hashes, tested: int) -> float:
+    """The test rows that chance gives a training row's features, where columns may follow from others.
+
+    From the finest column on, each counts by how often it agrees in rows that agree in those before it, or in
+    one of them. Each distinct row takes part once, so that copies don't vouch for themselves.
+    """
+    if any(_is_free_text(source, name) for name in names):
+        return 0.0
+    rows = np.unique(features, return_index=True)[1][:_DRAWN_ROWS]
+    columns = [
+        term(cell_hashes(source.cells[name].take(rows), name in source.numeric), place)
+        for place, name in enumerate(names)
+    ]
+    columns.sort(key=_pairs)
+    before, chance = np.zeros(len(rows), np.uint64), 1.0
+    for place, column in enumerate(columns):
+        if chance < _NEVER:
+            break
+        givens = [before, *columns[max(place - _NEAR_COLUMNS, 0) : place]]
+        rates = [_pairs(given + column) / pairs for given in givens if (pairs := _pairs(given)) >= _MIN_PAIRS]
+        chance *= max([_chance_of_equality(column), *rates])
+        before = before + column
+    return float(tested * -np.expm1(-chance * len(source.train_rows)))
+
+
+def _pairs(hashes: Hashes) -> int:
+    counts = np.unique(hashes, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
 
 
 def _far_above(found: int, expected: float) -> bool:
