@@ -53,7 +53,7 @@ def readings_of_text(spellings: pa.Array) -> list[Floats]:
     readings = []
     for layout, moments in column_readings(spellings):
         dates, clock = np.divmod(moments, YEAR // 10_000)
-        if "p" in layout:  # the day's place holds a week or a half-year
+        if "p" in layout.lower():  # the day's place holds a week or a half-year
             length = DAYS_IN_A_YEAR / (53 if (dates % 100).max() > 2 else 2)
             readings.append(_days(dates // 10_000 * 10_000 + 101) + (dates % 100 - 1) * length)
         else:

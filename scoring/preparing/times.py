@@ -11,16 +11,22 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.preparing.cells import as_levels, as_numbers
 from scoring.reading import Table
-from scoring.reading.dates import DAYS, PERIODS, YEAR, column_readings, fits, likely_readings
+from scoring.reading.dates import (
+    DAYS,
+    PERIODS,
+    YEAR,
+    column_readings,
+    counts_in_years,
+    fits,
+    lacks_tens,
+    likely_readings,
+    lost_tens_message,
+)
 from scoring.reading.grid import matches
 from scoring.reading.wording import examples, quote
 
-# As numbers, these would sort wrongly: 03.2024, 2024.10 after 2024.9, and 31012024 (which is refused).
-_DATES_LIKE_NUMBERS = (
-    r"(1[0-2]|0?[1-9])\.(19|20)\d\d",
-    r"(19|20)\d\d\.(1[0-2]|[1-9])",
-    r"[0-3]?\d[0-3]\d(19|20)\d\d",
-)
+# As numbers, these would sort wrongly: 03.2024, and 31012024 (which is refused).
+_DATES_LIKE_NUMBERS = (r"[0-5]?\d\.(19|20)\d\d", r"[0-3]?\d[0-3]\d(19|20)\d\d")
 _ISO_EXAMPLE = _("Write them as year-month-day, such as 2024-03-01.")
 
 
@@ -38,6 +44,10 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)
+    if counted := counts_in_years(spellings):
+        if not lacks_tens(counted[1]):
+            return _ranks([*counted])[levels]
+        raise Refusal(Fault("ambiguous_times", lost_tens_message(column)))
     if column in table.numeric and not any(matches(spellings, date).all() for date in _DATES_LIKE_NUMBERS):
         return _ranks([_sortable_numbers(spellings)])[levels]
     readings = _readings(spellings)
