@@ -7,15 +7,13 @@ import pyarrow as pa
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.matching.id_faults import counts_rows, likely_cause
+from scoring.matching.id_faults import SEARCHED_COLUMNS, counts_rows, holds_ids, likely_cause
 from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, match_ids
-from scoring.matching.labels import Classes
-from scoring.reading.grid import PROBE, Cells, Grid
+from scoring.matching.labels import Classes, name_key
+from scoring.reading.grid import Grid
 from scoring.reading.spelling import INDEX_NAME, is_missing, is_number
 from scoring.reading.wording import listing, quote
 
-# Under another name, the id column is looked for among this many columns.
-_SEARCHED = 20
 _MAX_TITLES = 20
 
 
@@ -43,10 +41,12 @@ def _heading_rows(grid: Grid, match: IdMatch, form: SubmissionSpec) -> int:
 
 def _find_ids(grid: Grid, form: SubmissionSpec) -> tuple[Grid, int, IdMatch]:
     if named := columns_named(grid, form.task.id_column):
-        return grid, *_best(grid, named, form)
-    candidates = [index for index, cells in enumerate(grid.columns[:_SEARCHED]) if _holds_ids(cells, form)]
+        return _unswapped(grid, *_best(grid, named, form), form)
+    candidates = [
+        index for index, cells in enumerate(grid.columns[:SEARCHED_COLUMNS]) if holds_ids(cells, form)
+    ]
     if not len(grid):
-        candidates = list(range(min(len(grid.columns), _SEARCHED)))
+        candidates = list(range(min(len(grid.columns), SEARCHED_COLUMNS)))
     if _starts_with_data(grid, candidates, form):
         grid = grid.with_header_as_row().noting(
             _("The file has no header, so its columns were told by their content.")
@@ -66,7 +66,7 @@ def _find_ids(grid: Grid, form: SubmissionSpec) -> tuple[Grid, int, IdMatch]:
 
 def columns_named(grid: Grid, name: str) -> list[int]:
     """Exactly, or else ignoring case and the punctuation that R and Stata change in names."""
-    for key in (str.strip, str.casefold, _letters):
+    for key in (str.strip, str.casefold, name_key):
         if key(name) and (found := [i for i, header in enumerate(grid.header) if key(header) == key(name)]):
             return found
     return []
@@ -82,13 +82,24 @@ def is_row_index(grid: Grid, index: int) -> bool:
     return bool(is_index_name) and counts_rows(grid.columns[index])
 
 
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
-def _holds_ids(cells: Cells, form: SubmissionSpec) -> bool:
-    probe = cells[:PROBE]
-    return match_ids(probe, form.known).found * 2 >= max(min(len(probe), len(form.ids)), 1)
+def _unswapped(grid: Grid, column: int, match: IdMatch, form: SubmissionSpec) -> tuple[Grid, int, IdMatch]:
+    """Exchanges the names of a file's two columns, if the other one has exactly the test ids."""
+    others = [i for i, name in enumerate(grid.header) if i != column and not INDEX_NAME.fullmatch(name)]
+    if len(others) != 1 or match.found * 2 > match.wanted or is_row_index(grid, others[0]):
+        return grid, column, match
+    [other] = others
+    swapped = match_ids(grid.columns[other], form.known)
+    # Row numbers and training ids are wrong ids, and must not pass for predictions.
+    if not swapped.is_whole or likely_cause(grid.columns[column], np.arange(len(grid)), form):
+        return grid, column, match
+    note = _(
+        "The columns are swapped: the ids were taken from {ids}, and the predictions from {predictions}.",
+        ids=column_title(grid, other),
+        predictions=column_title(grid, column),
+    )
+    header = grid.header.copy()
+    header[column], header[other] = header[other], header[column]
+    return replace(grid, header=header).noting(note), other, swapped
 
 
 def _starts_with_data(grid: Grid, candidates: list[int], form: SubmissionSpec) -> bool:
@@ -109,7 +120,7 @@ def _starts_with_data(grid: Grid, candidates: list[int], form: SubmissionSpec) -
 
 
 def _best(grid: Grid, candidates: list[int], form: SubmissionSpec) -> tuple[int, IdMatch]:
-    found = {index: match_ids(grid.columns[index], form.known) for index in candidates[:_SEARCHED]}
+    found = {index: match_ids(grid.columns[index], form.known) for index in candidates[:SEARCHED_COLUMNS]}
     best = max(found, key=lambda index: found[index].found)
     rivals = [
         i

@@ -10,10 +10,12 @@ from scoring.arrays import Ints
 from scoring.faults import Excerpt, Fault
 from scoring.language import _, ngettext
 from scoring.matching.bounds import excerpt
-from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, as_cells, number_key
+from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, as_cells, match_ids, number_key
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
 
+# Under another name, the id column is looked for among this many columns.
+SEARCHED_COLUMNS = 20
 _COPY_IDS = _("Copy the ids from the test file, and leave out any other rows.")
 # Stata's default type, the 4-byte float, holds whole numbers exactly only up to here.
 _MAX_FLOAT_ID = 2**24
@@ -36,7 +38,7 @@ def _unknown(grid: Grid, column: int, rows: Ints, form: SubmissionSpec) -> Excer
         "{count:,} rows have ids that are not in the test file",
         len(rows),
     )
-    remedy = likely_cause(grid.columns[column], rows, form) or _COPY_IDS
+    remedy = likely_cause(grid.columns[column], rows, form) or _misplaced(grid, column, form) or _COPY_IDS
     fault = Fault("unknown_ids", f"{cause}: {grid.examples(column, rows)}. {remedy}")
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
@@ -77,6 +79,24 @@ def _missing(grid: Grid, missing: Ints, form: SubmissionSpec) -> Fault:
         else _("Every row of the test file needs a prediction.")
     )
     return Fault("missing_ids", f"{cause} {remedy}")
+
+
+def holds_ids(cells: Cells, form: SubmissionSpec) -> bool:
+    probe = cells[:PROBE]
+    return match_ids(probe, form.known).found * 2 >= max(min(len(probe), len(form.ids)), 1)
+
+
+def _misplaced(grid: Grid, column: int, form: SubmissionSpec) -> str | None:
+    if holds_ids(grid.columns[column], form):
+        return None
+    for name, cells in zip(grid.header[:SEARCHED_COLUMNS], grid.columns, strict=False):
+        if name and holds_ids(cells, form):
+            return _(
+                "The test ids are under {name}, so the columns seem to be swapped: put each under its own "
+                "heading.",
+                name=quote(name),
+            )
+    return None
 
 
 def likely_cause(cells: Cells, unknown: Ints, form: SubmissionSpec) -> str | None:

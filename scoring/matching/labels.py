@@ -30,6 +30,11 @@ def label_key(label: str) -> str:
     return key
 
 
+def name_key(name: str) -> str:
+    """A name's letters and digits, in lower case and without accents: what no program changes in it."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
 def truth_of(label: str) -> bool | None:
     return _TRUTH.get(label_key(label))
 

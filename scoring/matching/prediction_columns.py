@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
+from scoring.matching.class_names import class_columns, class_named
 from scoring.matching.id_column import column_title, columns_named, is_row_index
 from scoring.matching.id_faults import counts_rows
-from scoring.matching.labels import Classes
-from scoring.matching.values import as_bare_numbers, unwrap
+from scoring.matching.labels import Classes, name_key
+from scoring.matching.values import DISTRIBUTION, as_bare_numbers, unwrap
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.numbers import number_share
 from scoring.reading.spelling import INDEX_NAME
@@ -20,7 +21,7 @@ from scoring.reading.wording import in_words, listing, quote
 from scoring.task import Task
 
 _PREDICTION_NAME = re.compile(r"pred|prob|hat$|score|fitted|forecast|estimate|target|label", re.IGNORECASE)
-_CLASS_PREFIXES = [r"\.?pred(iction|icted)?", r"prob(a|s|ability)?", "pr", "p", "class", "x"]
+_POINT_FORECASTS = ("mean", "median", "point", "pointforecast")
 
 
 class PredictionColumns(NamedTuple):
@@ -44,9 +45,9 @@ def number_column(grid: Grid, others: list[int], task: Task) -> PredictionColumn
 
     name = quote(task.target_column)
     if_none = _("The file has no column of predictions. Add one named {name} that holds numbers.", name=name)
-    choice = _one_column(grid, others, task, is_readable, if_none)
+    choice = _one_column(grid, _point_forecasts(grid, others) or others, task, is_readable, if_none)
     [column] = choice.columns
-    if choice.notes and class_columns(grid, others, task).get(0) == column and grid.header[column] != "0":
+    if choice.notes and class_named(grid.header[column], task) == 0 and grid.header[column] != "0":
         raise _negative_class(grid, column, task)
     return choice
 
@@ -97,25 +98,11 @@ def _is_row_names(grid: Grid, index: int, id_column: int) -> bool:
     return len(grid) > 2 and counts_rows(grid.columns[index])
 
 
-def class_columns(grid: Grid, others: list[int], task: Task) -> dict[int, int]:
-    """For each class that exactly one header names, as in `yes`, `prob_1` or `.pred_no`, its column."""
-    if not task.classes or not others:
-        return {}
-    classes = Classes(task.classes)
-    prefix = re.compile(
-        rf"(?:{'|'.join([re.escape(task.target_column), *_CLASS_PREFIXES])})[ _.:=(\[]*", re.I
-    )
-    found: dict[int, list[int]] = {}
-    for index in others:
-        name = grid.header[index]
-        label = classes.find(name)
-        if label is None and (start := prefix.match(name)):
-            label = classes.find(name[start.end() :].rstrip(")]"))
-        for gap in " -":  # R turns these into points in a column's name.
-            label = classes.find(name.replace(".", gap)) if label is None else label
-        if label is not None:
-            found.setdefault(label, []).append(index)
-    return {label: columns[0] for label, columns in found.items() if len(columns) == 1}
+def _point_forecasts(grid: Grid, others: list[int]) -> list[int]:
+    """The columns such as `.mean` beside one of distributions, to which R's fable gives the target's name."""
+    points = [index for index in others if name_key(grid.header[index]) in _POINT_FORECASTS]
+    probes = (unwrap(grid.columns[index][:PROBE]) for index in others)
+    return points if points and any(matches(probe, DISTRIBUTION).any() for probe in probes) else []
 
 
 def _check_named(grid: Grid, named: list[int], others: list[int], task: Task) -> None:

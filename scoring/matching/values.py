@@ -40,6 +40,11 @@ def unwrap(cells: Cells) -> Cells:
 
 
 _ARRAY = r"(?s:[\w.]*[\[({].*[^\s\[(][\s,;]+[^\s\])].*|(?:[-+.0-9eE]+[\s,;]+){3}.*)"
+# As R, Julia, PyTorch and SciPy print them: N(205, 90), sample[5000], Normal{Float64}(μ=1, σ=2).
+DISTRIBUTION = (
+    r"(?:[A-Z]\w*(?:\{\w+\})?|t|lN|mixture)\([^\[].*\)|(?:sample|quantile|percentile)\[\d+\]"
+    r"|list\((?:mu|dist) = .*|<dist.*>|<scipy\.stats.*>"
+)
 _FRACTION = r"0?[.,][0-9]*[1-9][0-9]*|[0-9][.,]?[0-9]*[eE]-[0-9]+"
 _FILL_GAPS = _(
     "Every row needs one. Models give none where a predictor is missing, so fill in such values first."
@@ -154,6 +159,20 @@ def _arrays(broken: Bools) -> Iterator[Breach]:
 
 def _not_numbers(cells: Cells, unread: Bools) -> Iterator[Breach]:
     if not unread.any():
+        return
+    is_distribution = unread.copy()
+    is_distribution[unread] = matches(cells.take(np.flatnonzero(unread)), DISTRIBUTION)
+    yield from if_any(
+        "not_numbers",
+        is_distribution,
+        lambda n: ngettext(
+            "{count} row has a distribution in place of a number",
+            "{count:,} rows have a distribution in place of a number",
+            n,
+        ),
+        _("Send the point forecast, which R's fable puts in the column .mean."),
+    )
+    if not (unread := unread & ~is_distribution).any():
         return
     suspects, is_array = cells.take(np.flatnonzero(unread)), unread.copy()
     is_array[unread] = matches(suspects, _ARRAY)

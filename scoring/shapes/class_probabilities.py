@@ -9,7 +9,8 @@ from scoring.faults import Fault, Refusal
 from scoring.histogram import Histogram, class_histogram
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, if_any
-from scoring.matching.prediction_columns import PredictionColumns, class_columns
+from scoring.matching.class_names import class_columns
+from scoring.matching.prediction_columns import PredictionColumns
 from scoring.matching.values import Values, number_values
 from scoring.metrics import Metric
 from scoring.reading.grid import Grid
