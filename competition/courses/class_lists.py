@@ -1,58 +1,41 @@
-"""Reads a class list as Canvas, Moodle or a spreadsheet saves it, and tells its students apart."""
+"""Reads a class list as an LMS or a spreadsheet saves it, and tells its students apart."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db.models import TextChoices
 
 from competition.accounts.models import normalised_email
 from competition.core.links import keyed_hash
 from competition.core.refusals import Invalid
+from competition.courses.list_columns import (
+    HEADER_NAMES,
+    IDENTIFIER_NAMES,
+    Source,
+    find_columns,
+    passed_over,
+    read_rows,
+)
 from competition.courses.models import AnonymisedIdentifier, Course
+from competition.courses.student_ids import has_lost_digits, plain_id
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
+from scoring.reading.grid import Grid
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing, quote
 
 MAX_STUDENTS = 10_000
 _LIMITS = Limits(upload_bytes=20 * MEGABYTE, unpacked_bytes=50 * MEGABYTE, rows=2 * MAX_STUDENTS)
 _MAX_FAULTS = 30
-
-
-class _Source(TextChoices):
-    GRADEBOOK = "gradebook", _("a Canvas gradebook")
-    REPORT = "report", _("a Canvas class roster report")
-    SPREADSHEET = "spreadsheet", _("a Moodle export or a spreadsheet")
-
-
-IDENTIFIER_NAMES = {
-    "canvas_id": _("Canvas id"),
-    "student_id": _("student id"),
-    "email": _("address"),
-    "login": _("login"),
-}
-
-# In lower case with only letters and digits, likeliest first.
-_HEADINGS = {
-    "email": "emailaddress email mail studentemail emailadresse adressedecourriel direccióndecorreo",
-    "name": "studentname fullname name student",
-    "first": "firstname givenname givennames forename first preferredname vorname prénom nombre",
-    "last": "lastname surname familyname last nachname nomdefamille nom apellidos",
-    "student_id": "sisuserid studentsisid sisid idnumber studentid studentnumber studentno "
-    "matriculationnumber matrikelnummer idnummer numérodidentification númerodeid id",
-    "login": "sisloginid username login netid",
-    "section": "section sectionname sections groups group tutorial gruppen groupes grupos",
-    "role": "role roles",
-}
 _MAX_LENGTH = {"name": 150, "email": 254, "student_id": 64, "login": 254, "canvas_id": 64}
 _STAFF_ROLE = re.compile(r"teach|instructor|lecturer|assistant|manager|observer|designer|^ta$", re.IGNORECASE)
 _TEST_STUDENT_LOGIN = re.compile(r"[0-9a-f]{40}")
+# Blackboard's and Brightspace's stand-ins for a student.
+_PREVIEW_LOGIN = re.compile(r".*_previewuser|zz(demo|student)\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -86,25 +69,22 @@ def identifiers(email: str, student_id: str, lms_fields: dict[str, str]) -> list
         "email": email,
         "login": lms_fields.get("SIS Login ID", ""),
     }
-    return [(kind, value.lower()) for kind, value in kinds.items() if value]
+    return [(kind, plain_id(value).lower()) for kind, value in kinds.items() if value]
 
 
 def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     """Parses a class list. With `mail_domain`, a student with only a login gets login@mail_domain."""
     # The cells as typed: Na is a surname, ids are not numbers, and what the marks look like doesn't matter.
-    grid = read_grid(content, _LIMITS, names=("id", "email", "email address", "student id"))
-    source, columns = _columns(grid.header)
+    grid = read_grid(content, _LIMITS, names=HEADER_NAMES, bare_na_is_missing=True)
+    source, columns = _columns(grid)
     used = ", ".join(quote(grid.header[index]) for index in sorted(columns.values()))
     notes = [
         _("Read as {source}, from the columns {used}.", source=source.label, used=used),
         *grid.notes,
+        *passed_over(grid, columns),
     ]
-    texts = {key: grid.columns[index].to_pylist() for key, index in columns.items()}
     students, faults, skipped = [], [], []
-    for row, line in enumerate(grid.lines.tolist()):
-        cells = defaultdict(
-            str, {key: " ".join((column[row] or "").split()) for key, column in texts.items()}
-        )
+    for line, cells in read_rows(grid, columns):
         if _is_student(source, cells):
             students.append(student := _listed(line, source, cells, mail_domain.strip().lstrip("@")))
             faults += [line_fault(line, text) for text in _flaws(student, cells)]
@@ -127,11 +107,6 @@ def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     return ClassList(students, notes)
 
 
-def heading_key(heading: str) -> str:
-    """A column's heading in lower case, with only letters and digits."""
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
 def line_fault(line: int, text: str) -> Fault:
     return Fault("bad_line", _("Line {line}: {text}", line=line, text=text))
 
@@ -144,32 +119,37 @@ def refuse_if_any(faults: list[Fault]) -> None:
         raise Refusal(*faults)
 
 
-def _columns(header: list[str]) -> tuple[_Source, dict[str, int]]:
-    """The kind of file, and the column that holds each thing."""
-    names = {heading_key(name): index for index, name in reversed(list(enumerate(header)))}
-    source, columns = _Source.SPREADSHEET, {}
-    if {"id", "sisloginid"} <= names.keys():
-        source, columns = _Source.GRADEBOOK, {"canvas_id": names.pop("id")}
-    elif {"studentid", "studentsisid"} <= names.keys():
-        source, columns = _Source.REPORT, {"canvas_id": names.pop("studentid")}
-    for key, headings in _HEADINGS.items():
-        if found := next((heading for heading in headings.split() if heading in names), None):
-            columns[key] = names[found]
-    if not columns.keys() & {"email", "student_id", "canvas_id", "login"}:
+def id_flaws(cells: dict[str, str]) -> list[str]:
+    return [
+        _(
+            "The {kind} {cell} has lost digits by being stored as a number. Export the list again, and keep "
+            "that column as text.",
+            kind=name,
+            cell=quote(cells[key]),
+        )
+        for key, name in IDENTIFIER_NAMES.items()
+        if has_lost_digits(cells[key])
+    ]
+
+
+def _columns(grid: Grid) -> tuple[Source, dict[str, int]]:
+    source, columns = find_columns(grid)
+    if not columns.keys() & IDENTIFIER_NAMES:
         raise Invalid(
             _(
                 "No column tells the students apart: the header has {header}. The first row must name a "
                 "column “Email” or “Student ID”.",
-                header=listing(header),
+                header=listing(grid.header),
             ),
             "no_identifier",
         )
     return source, columns
 
 
-def _is_student(source: _Source, cells: dict[str, str]) -> bool:
-    if source != _Source.GRADEBOOK:
-        return any(cells.values()) and not _STAFF_ROLE.search(cells["role"])
+def _is_student(source: Source, cells: dict[str, str]) -> bool:
+    if source != Source.GRADEBOOK:
+        is_other = _STAFF_ROLE.search(cells["role"]) or _PREVIEW_LOGIN.fullmatch(cells["login"])
+        return any(cells.values()) and not is_other
     # The rows of points and of posting rules have no id. The test student's login is a random digest.
     is_test = not cells["student_id"] and (
         _TEST_STUDENT_LOGIN.fullmatch(cells["login"]) or _name(source, cells) == "Test Student"
@@ -177,8 +157,8 @@ def _is_student(source: _Source, cells: dict[str, str]) -> bool:
     return bool(cells["canvas_id"] or cells["student_id"] or cells["login"]) and not is_test
 
 
-def _name(source: _Source, cells: dict[str, str]) -> str:
-    if source == _Source.GRADEBOOK and "," in cells["name"]:
+def _name(source: Source, cells: dict[str, str]) -> str:
+    if source == Source.GRADEBOOK and "," in cells["name"]:
         last, first, *suffixes = (part.strip() for part in cells["name"].split(","))
         return " ".join([first, last, *suffixes]).strip()
     if cells["name"] and not (cells["first"] or cells["last"]):
@@ -190,11 +170,11 @@ def _name(source: _Source, cells: dict[str, str]) -> str:
     return f"{first or cells['name']} {last or cells['name']}".strip()
 
 
-def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str) -> ListedStudent:
+def _listed(line: int, source: Source, cells: dict[str, str], mail_domain: str) -> ListedStudent:
     login = cells["login"]
     from_login = login if "@" in login else f"{login}@{mail_domain}" if login and mail_domain else ""
     lms_fields = {"Email address": cells["email"], "SIS Login ID": login}
-    if source == _Source.SPREADSHEET:
+    if source == Source.SPREADSHEET:
         lms_fields["ID number"] = cells["student_id"]
     else:
         lms_fields |= {
@@ -202,7 +182,7 @@ def _listed(line: int, source: _Source, cells: dict[str, str], mail_domain: str)
             "SIS User ID": cells["student_id"],
             "Section": cells["section"],
         }
-    if source == _Source.GRADEBOOK:
+    if source == Source.GRADEBOOK:
         lms_fields["Student"] = cells["name"] or f"{cells['last']}, {cells['first']}"
     email = normalised_email(cells["email"] or from_login)
     # A place needs something to be called by.
@@ -218,6 +198,7 @@ def _flaws(student: ListedStudent, cells: dict[str, str]) -> list[str]:
         for key, most in _MAX_LENGTH.items()
         if len(values.get(key, "")) > most
     ]
+    flaws += id_flaws(cells)
     if any("\0" in value for value in values.values()):
         flaws.append(_("A cell holds a NUL character. Type it again."))
     if not student.identifiers:
@@ -280,7 +261,13 @@ class AnonymisedStudents:
         self.digests |= new
 
     def include(self, identifiers: Iterable[tuple[str, str]]) -> bool:
-        return bool(self.digests and self.digests & self._digests(identifiers))
+        # Release 0.1.0 kept an id as a program had spelled it.
+        spellings = (
+            (kind, form.format(value))
+            for kind, value in identifiers
+            for form in (("{}", "{}.0", "#{}") if len(value) >= MIN_ID_DIGITS else ("{}",))
+        )
+        return bool(self.digests and self.digests & self._digests(spellings))
 
     def _digests(self, identifiers: Iterable[tuple[str, str]]) -> set[str]:
         return {

@@ -1,5 +1,7 @@
 """Staff's changes to one member of a course."""
 
+from collections.abc import Callable
+
 from django.utils import timezone
 
 from competition.accounts.models import normalised_email
@@ -9,6 +11,7 @@ from competition.courses.admission import review_claims
 from competition.courses.models import Membership, Role
 from competition.courses.places import create_places, listing_of, relist, save_relisted
 from competition.courses.queries import member, members
+from competition.courses.student_ids import plain_id
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 
@@ -58,10 +61,8 @@ def describe(changes: dict[str, str]) -> str:
 
 
 def _as_listed(details: dict[str, str]) -> dict[str, str]:
-    return {
-        FIELDS[key]: normalised_email(value) if key == "email" else " ".join(value.split())
-        for key, value in details.items()
-    }
+    tidy: dict[str, Callable[[str], str]] = {"email": normalised_email, "student_id": plain_id}
+    return {FIELDS[key]: tidy.get(key, str)(" ".join(value.split())) for key, value in details.items()}
 
 
 def _corrected_lms_fields(person: Membership, changes: dict[str, str]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """Brings a course's students into line with a class list, and says beforehand what that would change."""
 
+from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils import timezone
@@ -9,7 +10,6 @@ from django.utils import timezone
 from competition.courses.access import CourseAccess, people_locked
 from competition.courses.admission import review_claims
 from competition.courses.class_lists import (
-    IDENTIFIER_NAMES,
     AnonymisedStudents,
     ClassList,
     ListedStudent,
@@ -17,10 +17,12 @@ from competition.courses.class_lists import (
     line_fault,
     refuse_if_any,
 )
+from competition.courses.list_columns import IDENTIFIER_NAMES
 from competition.courses.models import JoinRequest, LogEntry, Membership, Role
 from competition.courses.people import FIELD_NAMES, FIELDS, describe
 from competition.courses.places import create_places, relist, save_relisted
 from competition.courses.queries import members
+from competition.courses.student_ids import plain_id
 from scoring.faults import Fault
 from scoring.language import _
 from scoring.reading.wording import listing, quote
@@ -75,9 +77,10 @@ def plan_import(access: CourseAccess, class_list: ClassList) -> RosterPlan:
     access.require_instructor()
     present = list(members(access))
     plan, staff = RosterPlan(list(class_list.notes)), []
-    matched = _matched(class_list.students, present)
+    students = _with_leading_zeros(class_list.students, present)
+    matched = _matched(students, present)
     anonymised = AnonymisedStudents(access.course)
-    for student in class_list.students:
+    for student in students:
         if not (member := matched.get(student.line)):
             (plan.anonymised if anonymised.include(student.identifiers) else plan.added).append(student)
         elif member.role != Role.STUDENT:
@@ -136,8 +139,28 @@ def import_roster(
     return plan
 
 
+def _with_leading_zeros(students: list[ListedStudent], present: list[Membership]) -> list[ListedStudent]:
+    """Gives back the zeros that a spreadsheet took off listed ids, unless the file still has some."""
+    if any(student.student_id.startswith("0") for student in students):
+        return students
+    listed = defaultdict(set)
+    for member in present:
+        listed[member.student_id.lstrip("0")].add(member.student_id)
+
+    def restored(student: ListedStudent) -> ListedStudent:
+        if not student.student_id or len(found := listed[student.student_id]) != 1:
+            return student
+        [whole] = found
+        copies = dict.fromkeys(student.lms_fields.keys() & {"SIS User ID", "ID number"}, whole)
+        return replace(student, student_id=whole, lms_fields=student.lms_fields | copies)
+
+    return list(map(restored, students))
+
+
 def _matched(students: list[ListedStudent], present: list[Membership]) -> dict[int, Membership]:
     """The member that each line stands for. An address that a student merely typed shows nothing."""
+    # Of two places with one id, the one that spells it plainly comes last, and so wins.
+    present = sorted(present, key=lambda member: member.student_id == plain_id(member.student_id))
     known = {key: m for m in present for key in identifiers(m.listed_email, m.student_id, m.lms_fields)}
     unlisted = {
         m.user.email: m

@@ -1,5 +1,6 @@
-"""Reads a file of teams, as a spreadsheet or Canvas saves it, and finds the students that it means."""
+"""Reads a file of teams, as a spreadsheet or an LMS saves it, and finds the students that it means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -7,21 +8,23 @@ from django.conf import settings
 
 from competition.accounts.models import User, normalised_email
 from competition.core.refusals import Invalid
-from competition.courses.class_lists import heading_key, identifiers, line_fault, refuse_if_any
+from competition.courses.class_lists import id_flaws, identifiers, line_fault, refuse_if_any
+from competition.courses.list_columns import (
+    HEADER_NAMES,
+    IDENTIFIER_NAMES,
+    find_columns,
+    heading_key,
+    read_rows,
+)
 from competition.courses.models import Course
+from competition.courses.student_ids import plain_id
 from scoring.language import _
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing, on_lines
 
-# In lower case with only letters and digits, likeliest first.
+# As `heading_key` spells them, likeliest first. Any other heading with such a word will do if it is alone.
 _TEAM_HEADINGS = ("team", "teamname", "group", "groupname", "groups")
-_STUDENT_HEADINGS = {
-    "email": ("email", "emailaddress", "mail"),
-    "student_id": ("studentid", "idnumber", "studentnumber", "sisuserid", "userid"),
-    "login": ("loginid", "sisloginid", "login", "username"),
-    "canvas_id": ("canvasuserid",),
-}
-_NAME_HEADINGS = ("name", "student", "studentname", "fullname", "firstname", "lastname", "surname")
+_TEAM_WORD = re.compile("team|group|gruppe|grupo|equip")
 
 
 class StudentDirectory:
@@ -33,19 +36,20 @@ class StudentDirectory:
             keys = identifiers(student.listed_email, student.student_id, student.lms_fields)
             if "login" not in dict(keys):
                 keys.append(("mailbox", student.email.partition("@")[0]))
+            keys.append(("unpadded", student.student_id.lstrip("0")))
             for key in [*keys, ("account", student.user.email)]:
                 self._known[key].add(student.user)
 
     def find(self, cells: Iterable[tuple[str, str]]) -> set[User]:
         """Whom one row's identifiers, each with its kind, point to: several if they disagree."""
-        given = [(kind, normalised_email(cell)) for kind, cell in cells]
+        given = [(kind, normalised_email(plain_id(cell))) for kind, cell in cells if plain_id(cell)]
         if found := list(filter(None, (self._listed(kind, value) for kind, value in given))):
             return set.intersection(*found) or set.union(*found)
-        # What staff listed outranks an address that someone typed, and that a guess from the part before @.
+        # What staff listed outranks an address that someone typed, and that a guess: from the part before @,
+        # or from an id that lost its leading zeros.
         typed = {user for _kind, value in given for user in self._known["account", value]}
-        return typed or {
-            user for kind, value in given if kind == "login" for user in self._known["mailbox", value]
-        }
+        guesses = {"login": "mailbox", "student_id": "unpadded", "email": "unpadded"}
+        return typed or {user for kind, value in given for user in self._known[guesses.get(kind, ""), value]}
 
     def _listed(self, kind: str, value: str) -> set[User]:
         # One column may mix addresses and ids, but Canvas's own numbers would match other students' ids.
@@ -56,11 +60,11 @@ class StudentDirectory:
 def read_team_file(course: Course, content: bytes) -> tuple[list[tuple[str, list[User]]], list[str]]:
     """Each row's team and student, and notes that name every row that assigns nobody."""
     # The cells as typed: NA may be a team, and ids are not numbers.
-    grid = read_grid(content, settings.LIMITS, names=("team", "group", "email", "student id", "group_name"))
-    headings = [heading_key(name) for name in grid.header]
-    team = next((headings.index(heading) for heading in _TEAM_HEADINGS if heading in headings), None)
-    kinds = {heading: kind for kind, known in _STUDENT_HEADINGS.items() for heading in known}
-    if team is None or not kinds.keys() & headings:
+    grid = read_grid(content, settings.LIMITS, names=("team", "group", "group_name", *HEADER_NAMES))
+    _source, columns = find_columns(grid)
+    team = _team_column(grid.header)
+    kinds = sorted(columns.keys() & IDENTIFIER_NAMES, key=columns.__getitem__)
+    if team is None or not kinds:
         raise Invalid(
             _(
                 "The file needs a column “team”, and a column “email”, “student id” or “login”. "
@@ -70,16 +74,17 @@ def read_team_file(course: Course, content: bytes) -> tuple[list[tuple[str, list
             "file",
         )
     directory, assigned, faults, teamless, empty = StudentDirectory(course), [], [], [], []
-    for line, *row in zip(grid.lines.tolist(), *(cells.to_pylist() for cells in grid.columns), strict=True):
-        filled = [(heading, cell) for heading, cell in zip(headings, row, strict=True) if cell]
-        cells = [(kinds[heading], cell) for heading, cell in filled if heading in kinds]
-        names = [cell for heading, cell in filled if heading in _NAME_HEADINGS]
-        if not row[team]:
-            teamless += [line] if filled else []
+    for line, row in read_rows(grid, columns | {"team": team}):
+        cells = [(kind, row[kind]) for kind in kinds if row[kind]]
+        names = [row[key] for key in ("name", "first", "last") if row[key]]
+        if not row["team"]:
+            teamless.append(line)
         elif not (cells or names):
             empty.append(line)
         elif len(found := directory.find(cells)) == 1:
-            assigned.append((row[team], list(found)))
+            assigned.append((row["team"], list(found)))
+        elif flaws := id_flaws(row):
+            faults += [line_fault(line, text) for text in flaws]
         else:
             faults.append(
                 line_fault(line, _why_unmatched([cell for _kind, cell in cells], names, len(found)))
@@ -91,6 +96,14 @@ def read_team_file(course: Course, content: bytes) -> tuple[list[tuple[str, list
     if empty:
         notes.append(_("No student is named on {lines}, so nobody there is assigned.", lines=on_lines(empty)))
     return assigned, notes
+
+
+def _team_column(header: list[str]) -> int | None:
+    headings = [heading_key(name) for name in header]
+    if known := [headings.index(heading) for heading in _TEAM_HEADINGS if heading in headings]:
+        return known[0]
+    found = [index for index, heading in enumerate(headings) if _TEAM_WORD.search(heading)]
+    return found[0] if len(found) == 1 else None
 
 
 def _why_unmatched(cells: list[str], names: list[str], found: int) -> str:

@@ -56,3 +56,22 @@ def test_every_row_that_fits_no_one_student_is_refused_with_its_line(send, conte
 def test_a_login_is_not_guessed_from_an_address_that_two_students_could_have(cast, send):
     Office(cast).enrol("Name,Email\nAnn Other,ann@uni.edu\n")
     assert "More than one student" in send("team,login\nA,ann\n").json()["errors"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "team,student id\nRed,7.0\nRed,101.0\n",
+        "OrgDefinedId,Username,Project Groups,End-of-Line Indicator\n#007,#ddunn,Red,#\n,#eeng,Red,#\n",
+        "Group Code,User Name,Student Id\nRed,ddunn,NA\nRed,,101\n",
+        'Student,ID,Section,Team #,Q (881)\nPoints Possible,,,,10\n"Dunn, Dee",101,A,Red,\nEd,102,A,Red,\n',
+    ],
+)
+def test_columns_and_ids_are_read_as_in_a_class_list(send, text):
+    assert teams_in(send(text)) == {"Red": ["Dee Dunn", "Ed Eng"]}
+
+
+def test_a_column_of_addresses_needs_no_known_heading(send):
+    assert teams_in(send("Team,Member\nRed,ann@example.org\nRed,bob@example.org\n")) == {
+        "Red": ["Ann", "Bob"]
+    }
