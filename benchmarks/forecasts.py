@@ -13,6 +13,7 @@ from benchmarks.stage import Results, Stage, spelled, timed
 from scoring.feedback import judge
 from scoring.inputs import StudentFiles, with_inputs
 from scoring.matching import SubmissionSpec
+from scoring.matching.row_keys import RowKeys
 from scoring.metrics import get_metric
 from scoring.predictions import read_predictions
 from scoring.preparing import Recipe, prepare_table
@@ -36,18 +37,18 @@ def horizon(stage: Stage) -> None:
     stage.results.seconds(f"Create a competition from {name} ({len(table):,} rows)", taken, 5)
 
 
-def podium(solution: Solution, form: SubmissionSpec, file: bytes) -> float:
-    """The private MASE. The series' scales are part of the stored solution."""
+def podium(solution: Solution, form: SubmissionSpec, keys: RowKeys, file: bytes) -> float:
+    """The private MASE. The series' scales are part of the stored solution, and a site keeps the keys."""
     metric = get_metric("mase")
-    values = read_predictions(file, form, shape_of(metric, solution.task)).values
+    values = read_predictions(file, form, shape_of(metric, solution.task), load_keys=lambda _: keys).values
     private = judge(solution, values, metric, [get_metric("smape")]).private
     assert private
     return private.score
 
 
-def plain_script(solution: pd.DataFrame, train: pd.DataFrame, file: bytes) -> float:
+def plain_script(solution: pd.DataFrame, train: pd.DataFrame, on: list[str], file: bytes) -> float:
     """The same with pandas and utilsforecast, which takes the scales from the training rows each time."""
-    rows = solution.merge(pd.read_csv(io.BytesIO(file)), on="id")
+    rows = solution.merge(pd.read_csv(io.BytesIO(file)), on=on)
     for usage in (Usage.PUBLIC, Usage.PRIVATE):
         part = rows[rows.usage == usage]
         smape(part, ["sales"])
@@ -67,17 +68,21 @@ def scoring(results: Results) -> None:
     solution = with_inputs(prepared.solution, [metric], StudentFiles.of(prepared))
     labels = from_csv(prepared.test_csv()).assign(y=solution.y, usage=solution.usage)
     train = from_csv(prepared.train_csv()).rename(columns={"sales": "y"}).sort_values(["unique_id", "ds"])
-    forecasts = labels[["id"]].assign(sales=labels.y + random.normal(size=len(labels)))
-    file = to_csv(forecasts.sample(frac=1, random_state=0))
-
-    ours = partial(podium, solution, SubmissionSpec(solution.task, solution.ids), file)
-    theirs = partial(plain_script, labels, train, file)
-    if not np.isclose(ours(), theirs(), rtol=1e-9):
-        raise RuntimeError("The scores differ")
-    taken, script = timed(ours, 7), timed(theirs, 3)
-    results.show(
-        f"Read, check and score 1M forecasts of {count:,} series by MASE and sMAPE",
-        f"{spelled(taken)}, {script / taken:.1f}× the speed of utilsforecast",
-        "3×",
-        script / taken >= 3,
-    )
+    forecasts = labels.assign(sales=labels.y + random.normal(size=len(labels))).sample(frac=1, random_state=0)
+    form = SubmissionSpec(solution.task, solution.ids)
+    keys = RowKeys.of(read_table(prepared.test_csv()), prepared.structure, skip=["id"])
+    for name, on in (("id", ["id"]), ("series and time", ["unique_id", "ds"])):
+        file = to_csv(forecasts[[*on, "sales"]])
+        ours, theirs = (
+            partial(podium, solution, form, keys, file),
+            partial(plain_script, labels, train, on, file),
+        )
+        if not np.isclose(ours(), theirs(), rtol=1e-9):
+            raise RuntimeError("The scores differ")
+        taken, script = timed(ours, 7), timed(theirs, 3)
+        results.show(
+            f"Read, check and score 1M forecasts of {count:,} series by MASE and sMAPE, keyed by {name}",
+            f"{spelled(taken)}, {script / taken:.1f}× the speed of utilsforecast",
+            "3×",
+            script / taken >= 3,
+        )

@@ -17,9 +17,10 @@ from scoring.matching.labels import Classes, truth_of
 from scoring.matching.solutions import label_columns
 from scoring.metrics import Metric, Sample, all_parameters, check_parameters, get_metric
 from scoring.metrics.agreement import CLASS_ORDER
-from scoring.offline_inputs import Context
+from scoring.offline_inputs import KEY_COLUMN, Context
 from scoring.predictions import read_predictions
 from scoring.reading import Table, read_table
+from scoring.reading.grid import PROBE
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing, quote
 from scoring.shapes import shape_of
@@ -81,17 +82,25 @@ def score_files(
     with _in_file(_("the test file")):
         testing = read_table(_load(test, limits), limits) if test else None
     context = Context(training, testing, unit_column, time_column, season_length)
+    submission = _load(submission_path, limits)
+    header = _header(submission, limits)
     with _in_file(_("the solution")):
-        table = read_table(_load(solution_path, limits), limits)
-        labels = context.labels_of(table, metrics)
-    targets = targets or _several_targets(labels, _load(submission_path, limits), limits)
+        table, keys = context.keyed(read_table(_load(solution_path, limits), limits), header, targets)
+        labels = context.labels_of(table.without(keys.names if KEY_COLUMN in table.names else ()), metrics)
+    targets = targets or _several_targets(labels, header)
     ranking = _ranking(metrics[:first], targets, bool(target_metrics), target_weights)
     with _in_file(_("the solution")):
         solution = solution_from_table(labels, ranking, positive=positive, targets=targets)
     solution, input_notes = context.supply(_with_classes(solution, ranking), table, metrics)
     task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
     form = SubmissionSpec(shape.task, solution.ids)
-    predictions = read_predictions(_load(submission_path, limits), form, shape, limits)
+    predictions = read_predictions(
+        submission,
+        form,
+        shape,
+        limits,
+        lambda _header: keys if keys.names else context.keys_in_test(table, metrics),
+    )
 
     notes = [*_positive_notes(task, positive), *input_notes, *predictions.notes]
     used = {each.name for metric in metrics for each in metric.parameters}
@@ -130,11 +139,18 @@ def score_files(
     return OfflineScores(scores["public"], scores["private"] if "private" in parts else None, notes)
 
 
-def _several_targets(solution: Table, submission: bytes, limits: Limits) -> list[str]:
+def _header(submission: bytes, limits: Limits) -> list[str]:
+    """Empty for a file that can't be read, so that the solution's faults come first."""
+    try:
+        return read_grid(submission, limits, rows=PROBE).header
+    except Refusal:
+        return []
+
+
+def _several_targets(solution: Table, header: list[str]) -> list[str]:
     """None for a solution with one. Among several, a column called weight is one if it is predicted too."""
     if len(label_columns(solution)) < 2:
         return []
-    header = read_grid(submission, limits).header
     predicted = {
         name for name in solution.names if any(re.fullmatch(f"{re.escape(name)}(_.+)?", h) for h in header)
     }

@@ -5,24 +5,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
 from scoring.inputs import StudentFiles, columns_of, find_inputs, training_inputs
 from scoring.language import _
 from scoring.matching import encode_target
-from scoring.matching.solutions import is_extra
+from scoring.matching.row_keys import RowKeys, key_labels
+from scoring.matching.solutions import is_extra, unsound_ids
 from scoring.matching.targets import column_named
 from scoring.metrics import Metric
 from scoring.metrics.inputs import SCALE, SERIES, SERIES_INPUTS, SQUARED_SCALE, columns_among
 from scoring.preparing import Recipe
 from scoring.preparing.grouping import find_structure
+from scoring.preparing.ids import is_identifier
 from scoring.preparing.own_files import pair_files
 from scoring.preparing.recipe import RECIPE_SETTINGS
+from scoring.preparing.without_ids import lined_up
 from scoring.reading import Table
 from scoring.reading.wording import listing
 from scoring.settings import faults_in
 from scoring.solution import Solution
 from scoring.structure import Structure
+
+KEY_COLUMN = "(row key)"
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,42 @@ class Context:
     unit_column: str = ""
     time_column: str = ""
     season_length: int | None = None
+
+    def keyed(self, solution: Table, header: Sequence[str], targets: Sequence[str]) -> tuple[Table, RowKeys]:
+        """The solution, with an id in place of its key if it has one; and what a submission may be keyed by.
+
+        A key is the unit and time, and as many as it takes of the leading columns that the submission has.
+        """
+        stated = [name for name in (self.unit_column, self.time_column) if name]
+        names = [name for name in solution.names if not is_extra(name)]
+        free = [name for name in names if name not in map(solution.find, (*stated, *targets))]
+        shared = {solution.find(name) for name in header}
+        leading = [name for name in (free if targets else free[:-1]) if name in shared or not stated]
+        keys = RowKeys(solution, stated, skip=set(solution.names) - set(leading))
+        if len(names) > 2 and not _has_ids(solution, free):
+            key = keys.key_among(keys.names)
+            if key is None and stated and len(keys.stated) == len(stated):
+                whole = key_labels([solution.cells[name] for name in keys.names])
+                raise Refusal(*unsound_ids(whole, _("solution"), solution.line))
+            if key:
+                keys = RowKeys(solution, key.names, skip=solution.names)
+                return solution.with_first(KEY_COLUMN, key.labels), keys
+        return solution, RowKeys(solution, stated, skip=solution.names)
+
+    def keys_in_test(self, solution: Table, metrics: Sequence[Metric]) -> RowKeys | None:
+        """The test file's columns, in the solution's order."""
+        test = self._test_rows(solution, metrics)
+        return test and RowKeys(test, (self.unit_column, self.time_column), skip=["id"])
+
+    def _test_rows(self, solution: Table, metrics: Sequence[Metric]) -> Table | None:
+        if self.test is None:
+            return None
+        if KEY_COLUMN not in solution.names:
+            return self.test.take(np.argsort(pair_files(self.test, self.labels_of(solution, metrics))))
+        places = pa.array(np.arange(len(solution.cells))).cast(pa.string())
+        numbered = solution.without([KEY_COLUMN]).with_first(KEY_COLUMN, places)
+        lined = lined_up(numbered, self.test, [KEY_COLUMN], (self.unit_column, self.time_column))
+        return lined and self.test.take(np.argsort(lined.labels.numbers(KEY_COLUMN)))
 
     def labels_of(self, solution: Table, metrics: Sequence[Metric]) -> Table:
         """The solution without the columns that only describe its rows, as long as an id is left."""
@@ -49,9 +91,8 @@ class Context:
         """The solution, which was read from `table`, with its metrics' inputs; and notes."""
         wanted, notes = _wanted(metrics), []
         files = [table]
-        if self.test:
-            order = np.argsort(pair_files(self.test, self.labels_of(table, metrics)))
-            files.insert(0, replace(self.test, cells=self.test.cells.take(order)))
+        if in_order := self._test_rows(table, metrics):
+            files.insert(0, in_order)
 
         def test(names: Sequence[str]) -> pa.Table:
             found = {name: file.cells[own] for file in files for name in names if (own := file.find(name))}
@@ -91,6 +132,15 @@ class Context:
             first = y.reshape(len(y), -1)[:, 0]
             structure = find_structure(train, first, task.each[0].kind, recipe)
         return StudentFiles(columns_of(train), columns_of(train), lambda: y, train.numeric, structure)
+
+
+def _has_ids(solution: Table, free: list[str]) -> bool:
+    """Whether a column before the labels is meant to name the rows by itself, even if a few repeat."""
+    if not solution.find("id") and any(len(pc.unique(solution.cells[name])) == 1 for name in free[1:-1]):
+        return False  # series at one date
+    names = [name for name in free[:-1] if name in (solution.find("id"), solution.names[0])]
+    names += [name for name in free[:-1] if is_identifier(solution, name)]
+    return any(2 * len(pc.unique(solution.cells[name])) > len(solution.cells) for name in names)
 
 
 def _wanted(metrics: Sequence[Metric]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reads a submission, checks every row alike, and lines the predictions up with the test ids."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,12 @@ from scoring.faults import Excerpt, Fault, Refusal
 from scoring.language import _
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import excerpt
-from scoring.matching.id_column import find_ids
+from scoring.matching.id_column import columns_named, find_ids
 from scoring.matching.id_faults import id_faults
-from scoring.matching.ids import SubmissionSpec, match_ids
-from scoring.matching.row_keys import KeysLoader, with_ids
+from scoring.matching.ids import IdMatch, SubmissionSpec, match_ids
+from scoring.matching.long_form import LongForm
+from scoring.matching.row_keys import KeysLoader, RowKeys
+from scoring.matching.wide_form import long_layout
 from scoring.reading.formats import empty
 from scoring.reading.grid import Grid
 from scoring.reading.margins import repeated_header, repeated_header_rows
@@ -42,14 +45,43 @@ def read_predictions(
     grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
     if not len(grid) and not any(map(is_number, grid.header)):
         raise empty(_("The file is empty apart from its first line."))
+    if load_keys and not columns_named(grid, form.task.id_column) and (keys := load_keys(grid.header)):
+        try:
+            if read := _read_by_key(long_layout(grid, keys, shape.columns), keys, form, shape):
+                return read
+        except Refusal:
+            with suppress(Refusal):  # the ids may be there under another name
+                return _read_by_ids(grid, form, shape)
+            raise
+    return _read_by_ids(grid, form, shape)
+
+
+def _read_by_ids(grid: Grid, form: SubmissionSpec, shape: Shape) -> Predictions:
     if long := shape.long_form(grid):
         grid = long.grid
-    if load_keys:
-        grid = with_ids(grid, form, load_keys)
     try:
         grid, id_column, match = find_ids(grid, form)
     except Refusal as refusal:
         raise Refusal(*_beside_first_lines(grid, refusal)) from None
+    return _read(grid, id_column, match, form, shape, long)
+
+
+def _read_by_key(grid: Grid, keys: RowKeys, form: SubmissionSpec, shape: Shape) -> Predictions | None:
+    long = shape.long_form(grid)
+    if not (rows := keys.match(long.grid if long else grid)):
+        return None
+    # Only a fault needs the keys spelled out, which takes as long as matching them.
+    if long or rows.match.is_whole:
+        with suppress(Refusal):
+            return _read(rows.grid(rows.given[0]), 0, rows.match, form, shape, long)
+    return _read(
+        rows.grid(rows.labels()), 0, rows.match, SubmissionSpec(form.task, rows.key.labels), shape, long
+    )
+
+
+def _read(
+    grid: Grid, id_column: int, match: IdMatch, form: SubmissionSpec, shape: Shape, long: LongForm | None
+) -> Predictions:
     if long:
         read = long.read(grid, id_column, match, form, shape.breaches)
         return _with_notes(read.values, shape, [*grid.notes, *read.notes])

@@ -114,7 +114,7 @@ def plan_with_new_data(
     recipe = replace(
         was.for_new_data().within(columns),
         seed=secret_seed(),
-        target=target or (usual_target if "data" in sources or more_targets else ""),
+        target=target or (usual_target if "solution" not in sources or more_targets else ""),
         more_targets=more_targets,
         positive=was.positive if target in ("", usual_target) else None,
     )

@@ -24,6 +24,7 @@ from competition.hosting.targets import metric_fields, metric_for
 from competition.hosting.weighting import weighting_of
 from competition.submissions.predictions import keys_of
 from scoring.checkup.formula_trial import gaming_faults
+from scoring.checkup.plausibility import order_notes
 from scoring.faults import Refusal
 from scoring.formula_columns import FormulaColumns, formula_columns, typed_columns
 from scoring.inputs import with_inputs
@@ -35,10 +36,13 @@ from scoring.metrics import Metric, get_metric
 from scoring.metrics.formula import FORMULA
 from scoring.metrics.metric import SHOWN
 from scoring.preparing import Recipe, align_solution, sample_csv
+from scoring.preparing.labelled import handed_out_order
 from scoring.preparing.outcomes import outcomes_problem, with_outcomes
-from scoring.preparing.own_files import with_disguised_ids
+from scoring.preparing.own_files import disguised_order
 from scoring.preparing.splitting import board_faults
+from scoring.preparing.without_ids import corrected_labels
 from scoring.reading import Table, read_table
+from scoring.reading.bare_column import read_labels
 from scoring.reading.wording import listing
 from scoring.recasting import recast
 from scoring.solution import Solution
@@ -86,7 +90,7 @@ def propose(
         table, load_keys = read_table(file, settings.LIMITS), partial(keys_of, base.dataset)
         solution, notes = with_outcomes(table, solution, metric, load_keys, revise=not adds_outcomes)
     elif file is not None:
-        solution = _read_solution(file, base.dataset, solution, metric)
+        solution, notes = _read_solution(file, base.dataset, solution, metric)
     if is_later:
         problem = outcomes_problem(solution, metric)
     elif faults := list(board_faults(solution, metric)):
@@ -181,18 +185,35 @@ def _task(base: Scoring, metric: Metric, positive: str | None) -> Task:
     return with_positive(task, positive)
 
 
-def _read_solution(file: bytes, dataset: Dataset, current: Solution, metric: Metric) -> Solution:
-    """Aligns a new solution. Where a disguise replaced the instructor's ids, either set will do."""
-    table, targets = read_table(file, settings.LIMITS), current.task.target_columns
-    if current.task.targets and not all(map(table.find, targets)):
+def _read_solution(
+    file: bytes, dataset: Dataset, current: Solution, metric: Metric
+) -> tuple[Solution, list[str]]:
+    """Aligns a new solution. Where Podium replaced the instructor's ids, either set will do."""
+    table, targets = read_labels(file, settings.LIMITS), current.task.target_columns
+    if not all(map(table.find, targets)) and (current.task.targets or dataset.disguise_key):
         table = _under_students_names(table, dataset, targets)
-    if current.task.id_column in dataset.disguise_key:
+    recipe, is_by_order = Recipe.from_json(dataset.recipe), False
+    if table.find(current.task.id_column):
         with suppress(Refusal):
-            return align_solution(table, current, metric)
+            return align_solution(table, current, metric), []
+    if "test" in dataset.sources:
         test = read_sources({"test": dataset.sources["test"]}, settings.LIMITS)["test"]
-        with suppress(Refusal):
-            table = with_disguised_ids(table, test, int(dataset.recipe["seed"]), current.ids, targets)
-    return align_solution(table, current, metric)
+        rows = np.arange(len(test.cells))
+        if "solution" not in dataset.sources:
+            rows = handed_out_order(test, recipe.seed)
+        rows = rows[disguised_order(recipe.seed, len(rows))] if recipe.disguise else rows
+        stated = (recipe.made or recipe.stated).columns
+    else:
+        test, rows = handed_out(dataset, TEST_FILE), np.arange(len(current.ids))
+        stated = dataset.structure.columns
+    if lined := corrected_labels(table, test, current, stated):
+        table, is_by_order = lined.labels.take(rows), lined.is_by_order
+        table = table.with_first(current.task.id_column, current.ids)
+    new = align_solution(table, current, metric)
+    notes = list(lined.labels.notes) if lined else []
+    if is_by_order:
+        notes += order_notes(replace(prepared_again(dataset, settings.LIMITS), solution=new))
+    return new, notes
 
 
 def _under_students_names(table: Table, dataset: Dataset, targets: tuple[str, ...]) -> Table:

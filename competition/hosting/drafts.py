@@ -141,9 +141,9 @@ def require_draft(access: Access) -> None:
         raise NotAllowed(_("This competition is published, and students may have its data."), "published")
 
 
-def read_if_small(source: Source) -> Table | None:
+def read_if_small(source: Source, role: str = "data") -> Table | None:
     try:
-        return read_sources({"data": source}, SMALL_DATA)["data"]
+        return read_sources({role: source}, SMALL_DATA)[role]
     except Refusal as refusal:
         if _is_too_large(refusal):
             return None

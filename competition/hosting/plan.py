@@ -26,9 +26,11 @@ from scoring.matching.targets import column_named
 from scoring.metrics import Metric, all_metrics, all_parameters, check_parameters, get_metric, implied_metric
 from scoring.preparing import Recipe, Split
 from scoring.preparing.cells import as_numbers
+from scoring.preparing.labelled import usage_column
 from scoring.preparing.own_files import has_usage
 from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
 from scoring.reading import Table, peek_table
+from scoring.reading.bare_column import read_labels
 from scoring.reading.wording import quote
 from scoring.settings import Fixed, Section, Setting, dataclass_settings, faults_in, frozen, setting
 from scoring.task import Task
@@ -241,7 +243,7 @@ def usual_metric(table: Table, target: str, *more_numbers: pa.ChunkedArray) -> M
 def store_sources(uploads: Mapping[str, Upload]) -> dict[str, Source]:
     if set(uploads) not in FILE_SETS:
         raise Invalid(
-            _("Send one table as “data”, or “train” and “test” with “solution”, which may come later."),
+            _("Send one table as “data”, or “train” and “test”, with “solution” if you have one."),
             "files",
         )
     return {role: Source(key=store(file.content), filename=file.filename) for role, file in uploads.items()}
@@ -405,6 +407,17 @@ def _predicts_class(task: Task, positive: str) -> bool:
     return task.is_binary or (task.train_range == (0, 1) and label_key(positive) == "1")
 
 
+def _has_usage(plan: Plan) -> bool:
+    """Whether the solution, or the labelled test file, says which rows are public."""
+
+    def peek(role: str) -> Table:
+        return read_labels(read_stored(plan.sources[role]["key"]), settings.LIMITS, read=peek_table)
+
+    if "solution" in plan.sources:
+        return has_usage(peek("solution"))
+    return not plan.is_later and bool(usage_column(peek("train"), peek("test")))
+
+
 def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSetting]:
     recipe = plan.recipe
     if recipe.train_share != Recipe.train_share:
@@ -425,11 +438,7 @@ def _unused_by_own_files(plan: Plan, task: Task | None) -> Iterator[UnusedSettin
     # A split by group or time still says which rows' errors go together.
     if recipe.split in (Split.RANDOM, Split.STRATIFIED):
         dealing.append(("split", Split.AUTOMATIC, _("Leave the split automatic")))
-    if (
-        dealing
-        and "solution" in plan.sources
-        and has_usage(peek_table(read_stored(plan.sources["solution"]["key"]), settings.LIMITS))
-    ):
+    if dealing and _has_usage(plan):
         for name, cleared, remedy in dealing:
             message = _(
                 "The solution's Usage column says which rows are public. {remedy}, or take that column out.",

@@ -26,6 +26,7 @@ from competition.hosting.stored import store_ids
 from competition.hosting.targets import metric_fields, metric_for
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.later import check_forecast
+from scoring.checkup.plausibility import order_notes
 from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.combined import parts_of
 from scoring.faults import Fault, Refusal
@@ -37,13 +38,16 @@ from scoring.matching.solutions import solution_columns
 from scoring.metrics import Metric, get_metric
 from scoring.preparing import Prepared, prepare_files, prepare_table
 from scoring.preparing.future_rows import forecast_files
+from scoring.preparing.labelled import labels_taken_out, no_target
 from scoring.preparing.later import evident_target, prepare_forecast, without_outcomes
 from scoring.preparing.outcomes import outcomes_problem
 from scoring.preparing.own_files import own_targets
 from scoring.preparing.recipe import Progress, no_progress
 from scoring.preparing.splitting import FAULTS_OF_A_SPLIT, board_faults
 from scoring.preparing.wide import stacked
+from scoring.preparing.without_ids import with_shared_ids
 from scoring.reading import Table, read_table
+from scoring.reading.bare_column import read_labels
 from scoring.sides import MAX_SIDE_METRICS, side_choices, side_metrics
 from scoring.solution import Solution
 from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
@@ -167,7 +171,8 @@ def read_sources(
     tables, faults = {}, list[Fault]()
     for role, source in sources.items():
         try:
-            tables[role] = read(_up_to(source, limits.upload_bytes + 1), limits)
+            own = partial(read_labels, read=read) if role == "solution" else read
+            tables[role] = own(_up_to(source, limits.upload_bytes + 1), limits)
         except Refusal as refusal:
             faults += [
                 Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
@@ -192,11 +197,17 @@ def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metr
     tables, recipe = read_sources(plan.sources, limits), plan.recipe
     if plan.is_one_table:
         tables["data"], recipe = stacked(tables["data"], recipe, limits)
-    targets = recipe.targets
-    if "solution" in tables:
-        targets = own_targets(tables["train"], tables["test"], tables["solution"], recipe)
-    elif not (plan.is_one_table or plan.is_later):
-        raise Invalid(_("Send a “solution” too, or set “outcomes” to “later”."), "files")
+    targets, is_by_order = recipe.targets, False
+    if not (plan.is_one_table or plan.is_later):
+        train, test = tables["train"], tables["test"]
+        if "solution" in tables:
+            test, solution, is_by_order = with_shared_ids(train, test, tables["solution"], recipe)
+        elif recipe.target:
+            train, test, solution = labels_taken_out(train, test, recipe)
+        else:
+            raise no_target(train, test)
+        tables = dict(zip(OWN_FILES, (train, test, solution), strict=True))
+        targets = own_targets(train, test, solution, recipe)
     elif not plan.is_one_table and not recipe.target:
         recipe = recipe.predicting(targets := (evident_target(tables["train"], tables["test"]),))
     usual = partial(_usual_metric, tables, len(targets) > 1)
@@ -209,8 +220,10 @@ def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metr
         return metric, prepare_forecast(tables["train"], tables["test"], recipe, metric, progress)
     if plan.is_one_table:
         return metric, prepare_table(tables["data"], recipe, metric, progress)
-    train, test, solution = (tables[role] for role in OWN_FILES)
-    return metric, prepare_files(train, test, solution, recipe, metric, progress)
+    prepared = prepare_files(train, test, solution, recipe, metric, progress)
+    return metric, replace(
+        prepared, notes=(*prepared.notes, *order_notes(prepared))
+    ) if is_by_order else prepared
 
 
 def _usual_metric(tables: Mapping[str, Table], is_one_of_several: bool, target: str) -> str:

@@ -1,12 +1,12 @@
 """A submission's aligned predictions, in and out of storage."""
 
 import io
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import lru_cache, partial
 
 import numpy as np
-import pyarrow as pa
 from django.conf import settings
 
 from competition.core.storage import DamagedFile, key_of, open_stored, read_stored, start_storing, store
@@ -16,7 +16,7 @@ from competition.submissions.models import Submission
 from scoring.arrays import Floats
 from scoring.language import _
 from scoring.limits import OWN_FILE
-from scoring.matching.row_keys import row_keys
+from scoring.matching.row_keys import RowKeys
 from scoring.predictions import Predictions, read_predictions
 from scoring.reading import read_table
 from scoring.shapes import Shape, shape_for
@@ -41,14 +41,19 @@ def read_upload(content: bytes, scoring: Scoring) -> Predictions:
     return read_predictions(content, form_under(scoring), scoring.shape, settings.LIMITS, load_keys)
 
 
-def keys_of(dataset: Dataset) -> pa.Table | None:
-    structure = dataset.structure
-    return _row_keys(dataset.files[TEST_FILE]["key"], structure) if structure.time_columns else None
+def keys_of(dataset: Dataset, header: Sequence[str]) -> RowKeys | None:
+    """None, with no need to read the test file, where a file with this header can have no key."""
+    structure, task = dataset.structure, dataset.task
+    own = (task.id_column, *task.target_columns)
+    features = {column["name"].casefold() for column in dataset.columns if column["name"] not in own}
+    if not structure.time_columns and features.isdisjoint(map(str.casefold, header)):
+        return None
+    return _row_keys(dataset.files[TEST_FILE]["key"], structure, own)
 
 
 @lru_cache(maxsize=8)
-def _row_keys(test_key: str, structure: Structure) -> pa.Table | None:
-    return row_keys(read_table(read_stored(test_key), OWN_FILE), structure)
+def _row_keys(test_key: str, structure: Structure, skip: tuple[str, ...]) -> RowKeys:
+    return RowKeys.of(read_table(read_stored(test_key), OWN_FILE), structure, skip)
 
 
 def store_values(values: Floats) -> str:

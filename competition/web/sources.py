@@ -17,10 +17,12 @@ from competition.core.refusals import NotFound
 from competition.core.storage import is_intact, key_of
 from competition.core.uploads import take_upload
 from competition.hosting.drafts import read_if_small
-from competition.hosting.plan import Source, store_sources
+from competition.hosting.plan import OWN_FILES, Source, store_sources
 from competition.hosting.preparation import read_sources
+from scoring.faults import Refusal
 from scoring.language import _
 from scoring.preparing.own_files import own_targets, pair_files
+from scoring.preparing.without_ids import implied_targets, lined_up
 from scoring.reading import Table, peek_table
 
 PREVIEW_ROWS = 5
@@ -43,7 +45,12 @@ class TablePreview:
 def preview_sources(sources: Mapping[str, Source]) -> TablePreview:
     role = "data" if "data" in sources else "train"
     tables = read_sources(sources, settings.LIMITS, peek_table)
-    targets = own_targets(tables["train"], tables["test"], tables["solution"]) if "solution" in tables else ()
+    targets: tuple[str, ...] = ()
+    if "solution" in tables:
+        train, test, solution = (tables[each] for each in OWN_FILES)
+        with suppress(Refusal):  # the form asks for a target that the files leave open
+            targets = tuple(implied_targets(train, test, solution))
+            targets = targets or own_targets(train, test, solution)
     return TablePreview(sources[role]["filename"], tables[role], tables.get("test"), targets)
 
 
@@ -57,8 +64,8 @@ def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFi
     # What no choice can mend is refused here, where other files can be chosen.
     preview = preview_sources(sources)
     if "solution" in sources:
-        test, solution = (read_if_small(sources[role]) for role in ("test", "solution"))
-        if test and solution:
+        test, solution = (read_if_small(sources[role], role) for role in ("test", "solution"))
+        if test and solution and preview.targets and not lined_up(solution, test, preview.targets):
             pair_files(test, solution, preview.targets)
     signed = signing.dumps(sources, salt=_salt(request), compress=True)
     reserve_files(keys_in(sources), key_of(signed.encode()))

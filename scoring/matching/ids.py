@@ -190,15 +190,7 @@ def match_ids(cells: Cells, known: KnownIds) -> IdMatch:
             and other.is_whole
             and len(rows := np.flatnonzero(other.positions != best.positions))
         ):
-            first, second = (quote(known.ids[int(match.positions[rows[0]])]) for match in (best, other))
-            message = _(
-                "The ids could be read two ways: {cell} may be {first} or {second}. Write them exactly as "
-                "the test file does.",
-                cell=quote(cells[int(rows[0])]),
-                first=first,
-                second=second,
-            )
-            raise Refusal(Fault("ambiguous_ids", message))
+            raise _two_ways(cells, known, int(rows[0]), best, other)
     if not best.is_whole:
         return best
     row = int(unmatched[0])
@@ -209,6 +201,46 @@ def match_ids(cells: Cells, known: KnownIds) -> IdMatch:
         meant=quote(meant),
     )
     return IdMatch(best.positions, best.wanted, note)
+
+
+def match_spellings(cells: Cells, known: KnownIds) -> Ints:
+    """The place of each of a key column's distinct cells, which may be only some of the known, or more.
+
+    Dates are read in an order of day and month that fits most cells, whether they are known or not.
+    """
+    exact = known.index().find(cells)
+    if (exact != ABSENT).all():
+        return exact
+    as_numbers = np.where(exact == ABSENT, known.index(number_key).find(number_key(cells)), exact)
+    plain = IdMatch(as_numbers, len(known.ids))
+    owns = [own for own in _DATE_KEYS if not own(known.ids[:PROBE]).null_count]
+    dates = [key(cells) for key in (*_DATE_KEYS, _serial_key) if owns]
+    readings = [
+        IdMatch(known.index(own).find(each), plain.wanted)
+        for own in owns
+        for each in dates
+        if known.index(own).is_complete and each.null_count == min(other.null_count for other in dates)
+    ]
+    best = max([plain, *readings], key=lambda match: match.found)
+    for other in readings if best is not plain else ():
+        if other.found == best.found and len(rows := np.flatnonzero(other.positions != best.positions)):
+            raise _two_ways(cells, known, int(rows[0]), best, other)
+    return best.positions
+
+
+def _two_ways(cells: Cells, known: KnownIds, row: int, *readings: IdMatch) -> Refusal:
+    first, second = (
+        _("no test row") if (place := int(match.positions[row])) == ABSENT else quote(known.ids[place])
+        for match in readings
+    )
+    message = _(
+        "The ids could be read two ways: {cell} may be {first} or {second}. Write them exactly as the test "
+        "file does.",
+        cell=quote(cells[row]),
+        first=first,
+        second=second,
+    )
+    return Refusal(Fault("ambiguous_ids", message))
 
 
 def number_key(cells: Cells) -> Cells:

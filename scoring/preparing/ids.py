@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.preparing.cells import all_distinct, as_text
 from scoring.preparing.chance import uniform
+from scoring.preparing.recipe import Recipe
 from scoring.reading import Table
 
 _ROUND = 100_000  # R prints some multiples of this as 2e+05
@@ -46,3 +48,30 @@ def is_identifier(table: Table, name: str) -> bool:
     if not _ID_NAME.fullmatch(name) or not all_distinct(cells):
         return False
     return name not in table.numeric or not pc.any(pc.match_substring_regex(cells, r"\.\d*[1-9]\d*$")).as_py()
+
+
+def with_id_column(train: Table, test: Table, recipe: Recipe, *, may_repeat: bool) -> tuple[Table, str]:
+    """The test file and its id column, which is added if it has none. An `id` that `may_repeat` is a unit."""
+    in_use = {name.casefold() for name in (*recipe.stated.columns, *recipe.targets)}
+    free = [name for name in test.names if name.casefold() not in in_use]
+    named = test.find("id")
+    if named in free and (all_distinct(test.cells[named]) or not may_repeat):
+        return test, str(named)
+    for name in free:
+        if (is_identifier(test, name) or name == test.names[0]) and _names_rows(name, train, test):
+            return test, name
+    name = "row_id" if named or train.find("id") else "id"
+    # Above any row number, so that one can't pass for an id.
+    first = 10 ** len(str(len(train.cells) + len(test.cells))) * 2 + 1
+    ids = as_text(np.arange(first, first + len(test.cells)))
+    return replace(test, cells=test.cells.add_column(0, name, ids), numeric=test.numeric | {name}), name
+
+
+def _names_rows(name: str, train: Table, test: Table) -> bool:
+    """Whether a column is a name for each row, and no unit, time or measurement."""
+    cells, in_train = test.cells[name], train.find(name)
+    if cells.null_count or not all_distinct(cells):
+        return False
+    if in_train is None:
+        return True
+    return is_identifier(test, name) and not pc.any(pc.is_in(cells, train.cells[in_train])).as_py()

@@ -1,6 +1,6 @@
 """Adds outcomes to a solution as they become known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,13 +13,14 @@ from scoring.arrays import Bools, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.ids import ABSENT, KnownIds, match_ids
-from scoring.matching.row_keys import KeysLoader, rows_named
+from scoring.matching.row_keys import KeysLoader, RowKeys
 from scoring.matching.solutions import solution_from_table, solution_targets, unsound_ids
 from scoring.metrics import Metric
+from scoring.preparing.keyed import KeyedTable, match_table
 from scoring.preparing.recipe import Recipe
 from scoring.preparing.wide import SERIES_COLUMN, stacked
 from scoring.reading import Table
-from scoring.reading.wording import examples, listing
+from scoring.reading.wording import examples, listing, quote
 from scoring.solution import Solution, Usage
 
 # More outcomes can mend these, whereas a label that the metric can't take stays one.
@@ -79,19 +80,20 @@ def outcomes_problem(solution: Solution, metric: Metric) -> str:
 def _matched(table: Table, current: Solution, load_keys: KeysLoader) -> tuple[Table, Ints, list[str]]:
     """The file with the ids first, and each of its rows' place in the solution."""
     task, notes = current.task, []
-    keys = None if table.find(task.id_column) else load_keys()
-    if keys is not None and SERIES_COLUMN in keys.column_names and not table.find(SERIES_COLUMN):
-        with suppress(Refusal):  # it may have a column for each series, as the history had
-            table = stacked(table, Recipe(0, horizon=1))[0]
-    if keys is not None and all(names := [table.find(name) or "" for name in keys.column_names]):
-        places = rows_named([table.cells[name] for name in names], keys)
-        used, whole = np.flatnonzero(places.is_valid()), table
+    keys = None if table.find(task.id_column) else load_keys(table.names)
+    if keys and (keyed := _by_key(table, keys, task.target_columns)):
+        used, notes = np.flatnonzero(keyed.positions != ABSENT), keyed.notes
         if not len(used):
-            message = _("No row of the file has the {columns} of a test row.", columns=listing(names))
+            message = _(
+                "No row of the file has the {columns} of a test row, such as {key}.",
+                columns=listing(keyed.rows.key.names),
+                key=quote(keyed.rows.key.labels[0]),
+            )
             raise Refusal(Fault("unknown_ids", message))
-        notes.append(_("The rows were matched by {columns}.", columns=listing(names)))
+        if faults := list(keyed.repeats()):
+            raise Refusal(*faults)
         # So the whole history, brought up to date, will do.
-        if others := len(places) - len(used):
+        if others := len(keyed.positions) - len(used):
             notes.append(
                 ngettext(
                     "{count} row of the file is no test row, and was passed over.",
@@ -99,9 +101,7 @@ def _matched(table: Table, current: Solution, load_keys: KeysLoader) -> tuple[Ta
                     others,
                 )
             )
-        cells = table.cells.drop_columns(names).take(used)
-        cells = cells.add_column(0, task.id_column, current.ids.take(places.drop_null()))
-        table = replace(table, cells=cells, locate=lambda row: whole.line(used[row]))
+        table = keyed.table.take(used).with_first(task.id_column, current.ids.take(keyed.positions[used]))
     id_column = table.find(task.id_column) or solution_targets(table, task.id_column, task.target_columns)[0]
     found = table.cells[id_column]
     rows = match_ids(found, KnownIds(current.ids)).positions if len(found) and not found.null_count else None
@@ -110,6 +110,14 @@ def _matched(table: Table, current: Solution, load_keys: KeysLoader) -> tuple[Ta
     assert rows is not None
     cells = table.cells.drop_columns(id_column).add_column(0, task.id_column, found)
     return replace(table, cells=cells), rows, notes
+
+
+def _by_key(table: Table, keys: RowKeys, targets: Sequence[str]) -> KeyedTable | None:
+    keyed = match_table(table, keys, targets)
+    if not keyed and SERIES_COLUMN in keys.stated and not table.find(SERIES_COLUMN):
+        with suppress(Refusal):  # a history with no time column, whose rows are the periods
+            return match_table(stacked(table, Recipe(0, horizon=1))[0], keys, targets)
+    return keyed
 
 
 def _id_faults(table: Table, id_column: str, rows: Ints | None) -> Iterator[Fault]:

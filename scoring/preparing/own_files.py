@@ -136,17 +136,15 @@ def target_columns(train: Table, test: Table, solution: Table) -> tuple[str, str
 
 
 def has_usage(solution: Table, id_name: str = "id") -> bool:
+    if not (usage := solution.find("usage")) or usage not in solution.numeric:
+        return bool(usage)
     target = solution_columns(solution, id_name)[1] if len(label_columns(solution)) < 2 else None
-    return solution.find("usage") not in (None, target)
+    return usage != target
 
 
-def with_disguised_ids(
-    solution: Table, test: Table, seed: int, ids: pa.Array, targets: Sequence[str] = ()
-) -> Table:
-    """A solution for the instructor's test file, with the `ids` that the disguise gave those rows."""
-    rows = pair_files(test, solution, targets)[permutation(seed, "order/test", len(ids))]
-    place = solution.names.index(name := solution_targets(solution, names=_if_several(targets))[0])
-    return replace(solution, cells=solution.cells.set_column(place, name, ids.take(np.argsort(rows))))
+def disguised_order(seed: int, count: int) -> Ints:
+    """For each test row under a disguise, its row in the test file."""
+    return permutation(seed, "order/test", count)
 
 
 def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
@@ -248,7 +246,7 @@ def _id_column(test: Table, solution: Table, solution_id: str) -> str:
 
 def _renumbered(source: SourceRows, solution: Solution, seed: int) -> tuple[SourceRows, Solution, pa.Array]:
     """Shuffles the rows and issues new ids, as the old ids or order would join them to the original."""
-    order = permutation(seed, "order/test", len(source.test_rows))
+    order = disguised_order(seed, len(source.test_rows))
     train_rows = source.train_rows[permutation(seed, "order/train", len(source.train_rows))]
     source = replace(source, train_rows=train_rows, test_rows=source.test_rows[order])
     train_ids, test_ids = fresh_ids(seed, source.train_rows, source.test_rows)

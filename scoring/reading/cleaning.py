@@ -38,7 +38,7 @@ def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS, reading: Reading | 
     reading = reading or Reading()
     grid = read_grid(data, limits, bare_na_is_missing=True, reading=reading)
     del data  # a caller that kept no name for it has its memory back
-    return _clean(grid, reading)
+    return clean_grid(grid, reading)
 
 
 def peek_table(
@@ -46,10 +46,10 @@ def peek_table(
 ) -> Table:
     """Reads at most the first `rows`. Later rows may still show that a column is not numeric."""
     reading = reading or Reading()
-    return _clean(read_grid(data, limits, rows=rows, bare_na_is_missing=True, reading=reading), reading)
+    return clean_grid(read_grid(data, limits, rows=rows, bare_na_is_missing=True, reading=reading), reading)
 
 
-def _clean(grid: Grid, reading: Reading) -> Table:
+def clean_grid(grid: Grid, reading: Reading) -> Table:
     if not len(grid):
         raise empty(_("The table is empty: it has no rows below its first line."))
     if not grid.is_header_stated:

@@ -1,13 +1,13 @@
 """A table after reading: clean text cells that still know their place in the file."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.arrays import Floats
+from scoring.arrays import Floats, Ints
 
 
 def _line_below_header(row: int) -> int:
@@ -37,6 +37,20 @@ class Table:
     def line(self, row: int) -> int:
         """The line of the file, counted from 1, on which a row starts."""
         return self.locate(int(row))
+
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, cells=self.cells.take(rows), locate=lambda row: self.line(rows[row]))
+
+    def without(self, names: Iterable[str]) -> "Table":
+        gone = set(names)
+        return replace(self, cells=self.cells.drop_columns(list(gone)), numeric=self.numeric - gone)
+
+    def with_first(self, name: str, cells: pa.Array | pa.ChunkedArray) -> "Table":
+        return replace(self, cells=self.cells.add_column(0, name, cells))
+
+    def has_values(self, name: str) -> bool:
+        """Whether there is such a column, with a cell that is not empty."""
+        return (found := self.find(name)) is not None and self.cells[found].null_count < len(self.cells)
 
     def find(self, name: str) -> str | None:
         """The column of this name, ignoring case and outer spaces."""

@@ -43,13 +43,17 @@ def column_choices(table: Table, if_empty: str = "") -> list[tuple[str, str]]:
 class FilesForm(Form):
     data = FileField(label=_("Your table"), required=False)  # type: ignore[assignment]
     train = FileField(label=_("Train"), required=False, help_text=_("The features and the target."))
-    test = FileField(label=_("Test"), required=False, help_text=_("An id and the features, with no target."))
+    test = FileField(
+        label=_("Test"),
+        required=False,
+        help_text=_("The features. If it has the target too, Podium takes that out."),
+    )
     solution = FileField(
         label=_("Solution"),
         required=False,
         help_text=_(
-            "The id, the target, and optionally Usage (Public, Private or Ignored) and Weight. "
-            "Leave it out if the outcomes come later."
+            "An id or key, the target, and optionally Usage (Public, Private or Ignored) and Weight. "
+            "Leave it out if the test file has the target, or if the outcomes come later."
         ),
     )
 
@@ -57,7 +61,7 @@ class FilesForm(Form):
         chosen = {role: file for role, file in self.cleaned_data.items() if file is not None}
         if set(chosen) not in FILE_SETS:
             raise forms.ValidationError(
-                _("Choose either one table, or train and test with a solution, which may come later.")
+                _("Choose either one table, or train and test, with a solution if you have one.")
             )
         return chosen
 
@@ -97,14 +101,18 @@ class PlanForm(SettingsForm):
             if_empty = _("Automatic") if name in ("unit_column", "time_column") else _("None")
             earlier_column = [(self.initial[name],) * 2] if self.initial.get(name) else []
             self.set_choices(name, dict.fromkeys(column_choices(scored, if_empty) + earlier_column))
-        if table_preview.test and "solution" not in sources:
+        self.test = table_preview.test
+        is_same = earlier and earlier.sources == sources
+        is_later = earlier.is_later if earlier and is_same else not all(map(scored.has_values, table.names))
+        if table_preview.test and "solution" not in sources and is_later:
             for name in ("outcomes", "train_share", "public_share", "test_from", "disguise", "ladder"):
                 del self.fields[name]
             with suppress(Refusal):
                 self.initial["target"] = self.initial.get("target") or evident_target(table, scored)
         elif table_preview.test:
-            del self.fields["target"], self.fields["train_share"], self.fields["outcomes"]
-            del self.fields["more_targets"]
+            del self.fields["train_share"], self.fields["outcomes"]
+            if table_preview.targets:
+                del self.fields["target"], self.fields["more_targets"]
             self.fields["split"].label = _("How to split the test rows")
             self.fields["public_share"].help_text = _("Only for a solution with no Usage column.")
 
@@ -145,8 +153,8 @@ class PlanForm(SettingsForm):
         earlier = self.earlier or Plan()
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own
-        if set(self.sources) == {"train", "test"}:
-            chosen["outcomes"] = Outcomes.LATER
+        if self.test and "solution" not in self.sources:
+            chosen["outcomes"] = Outcomes.NOW if self.test.has_values(chosen["target"]) else Outcomes.LATER
         if not (for_each := self.target_fields.chosen()):
             return earlier.choosing(**chosen)
         if "target" not in self.fields:
