@@ -1,7 +1,11 @@
 """How bad input is reported: the same words on the web, in the API and on the command line."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from scoring.language import _
 
 EXCERPT_LINES = 6
 
@@ -46,3 +50,30 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return " ".join(fault.message for fault in self.faults)
+
+
+@contextmanager
+def refusing(faults: Sequence[Fault | Excerpt]) -> Iterator[None]:
+    """Raises these faults, if any, once the block has had its chance to add others."""
+    try:
+        yield
+    except Refusal as refusal:
+        if not faults:
+            raise
+        raise Refusal(*faults, *refusal.args) from None
+    if faults:
+        raise Refusal(*faults)
+
+
+def placed(file: str, text: str) -> str:
+    """The text, saying once which file it is about. `file` is such as “the solution”."""
+    return text if file.casefold() in text.casefold() else _("In {file}: {text}", file=file, text=text)
+
+
+@contextmanager
+def in_file(file: str) -> Iterator[None]:
+    """Says in which file a refusal's faults lie."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code, placed(file, f.message)) for f in refusal.faults)) from None

@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoring.arrays import Floats
 from scoring.combined import check_weights, combine, parts_of, samples_by_target, total_score
-from scoring.faults import Fault, Refusal
+from scoring.faults import Fault, Refusal, in_file
 from scoring.language import _
 from scoring.limits import Limits
 from scoring.matching import SubmissionSpec, solution_from_table
@@ -77,19 +76,19 @@ def score_files(
     metrics[first:] = [side.beside(metrics[0], parameters) for side in metrics[first:]]
     for metric in metrics:
         metric.require_parameters(parameters)
-    with _in_file(_("the training file")):
+    with in_file(_("the training file")):
         training = read_table(_load(train, limits), limits) if train else None
-    with _in_file(_("the test file")):
+    with in_file(_("the test file")):
         testing = read_table(_load(test, limits), limits) if test else None
     context = Context(training, testing, unit_column, time_column, season_length)
     submission = _load(submission_path, limits)
     header = _header(submission, limits)
-    with _in_file(_("the solution")):
+    with in_file(_("the solution")):
         table, keys = context.keyed(read_table(_load(solution_path, limits), limits), header, targets)
         labels = context.labels_of(table.without(keys.names if KEY_COLUMN in table.names else ()), metrics)
     targets = targets or _several_targets(labels, header)
     ranking = _ranking(metrics[:first], targets, bool(target_metrics), target_weights)
-    with _in_file(_("the solution")):
+    with in_file(_("the solution")):
         solution = solution_from_table(labels, ranking, positive=positive, targets=targets)
     solution, input_notes = context.supply(_with_classes(solution, ranking), table, metrics)
     task, shape = solution.task, shape_of(ranking, _with_public_range(solution))
@@ -187,17 +186,6 @@ def _mean_over_targets(side: Metric, ranking: Metric, predictions: Floats, task:
         return math.nan if total is None else total
 
     return replace(mean, compute=compute)
-
-
-@contextmanager
-def _in_file(file: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        faults = (
-            Fault(f.code, _("In {file}: {message}", file=file, message=f.message)) for f in refusal.faults
-        )
-        raise Refusal(*faults) from None
 
 
 def _with_classes(solution: Solution, metric: Metric) -> Solution:

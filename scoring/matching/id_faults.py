@@ -13,6 +13,7 @@ from scoring.matching.bounds import excerpt
 from scoring.matching.ids import ABSENT, IdMatch, SubmissionSpec, as_cells, match_ids, number_key
 from scoring.reading.grid import PROBE, Cells, Grid, matches
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
+from scoring.reading.zones import first_offsets
 
 # Under another name, the id column is looked for among this many columns.
 SEARCHED_COLUMNS = 20
@@ -117,6 +118,12 @@ def likely_cause(cells: Cells, unknown: Ints, form: SubmissionSpec) -> str | Non
         )
     if in_training:
         return _("These are ids of the training file: take the ids from the test file.")
+    if any(len(first_offsets(side)) for side in (probe, as_cells(form.ids[:PROBE]))):
+        return _(
+            "These times may be in another time zone than the test file's, such as {example}, or have lost "
+            "their offset from UTC. Read that column as text, and write it back unchanged.",
+            example=quote(form.ids[0]),
+        )
     return _lost_digits(cells, unknown)
 
 

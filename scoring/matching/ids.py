@@ -18,6 +18,7 @@ from scoring.reading.dates import DAYS, PERIODS, fits, from_serials, moments
 from scoring.reading.grid import NO_TEXT, PROBE, Cells, flags, matches
 from scoring.reading.numbers import cast_or_none
 from scoring.reading.wording import quote
+from scoring.reading.zones import first_offsets, in_utc, local_times
 from scoring.task import Task
 
 ABSENT = -1
@@ -211,6 +212,8 @@ def match_spellings(cells: Cells, known: KnownIds) -> Ints:
     exact = known.index().find(cells)
     if (exact != ABSENT).all():
         return exact
+    if _is_zone_in_doubt(cells, known):
+        return match_ids(cells, known).positions
     as_numbers = np.where(exact == ABSENT, known.index(number_key).find(number_key(cells)), exact)
     plain = IdMatch(as_numbers, len(known.ids))
     owns = [own for own in _DATE_KEYS if not own(known.ids[:PROBE]).null_count]
@@ -270,9 +273,19 @@ def _ungrouped_key(cells: Cells) -> Cells:
 
 
 def _date_key(layouts: tuple[str, ...], cells: Cells) -> Cells:
+    if not len(first_offsets(cells)):
+        return _moments(layouts, cells).cast(pa.string())
+    return in_utc(_moments(layouts, local_times(cells)), cells).cast(pa.string())
+
+
+def _local_key(key: Key, cells: Cells) -> Cells:
+    return key(local_times(cells))
+
+
+def _moments(layouts: tuple[str, ...], cells: Cells) -> Cells:
     sample = cells.take(np.arange(0, len(cells), len(cells) // PROBE + 1))
     used = [layout for layout in layouts if fits(sample, layout).any()] or layouts[:1]
-    return pc.coalesce(*(moments(cells, layout) for layout in used)).cast(pa.string())
+    return pc.coalesce(*(moments(cells, layout) for layout in used))
 
 
 def _serial_key(cells: Cells) -> Cells:
@@ -284,6 +297,14 @@ _DATE_KEYS: list[Key] = [
     partial(_date_key, tuple(layout for layout in (*DAYS, *PERIODS, "b~y") if layout not in left_out))
     for left_out in (("m-d-Y", "m-d-y", "y-m-d"), ("d-m-Y", "d-m-y", "y-m-d"))
 ]
+_LOCAL_KEYS: list[Key] = [partial(_local_key, key) for key in _DATE_KEYS]
+
+
+def _is_zone_in_doubt(cells: Cells, known: KnownIds) -> bool:
+    """Whether times with no offset, which may be local or UTC, are to be compared with ones that have one."""
+    sides = [first_offsets(side) for side in (cells, known.ids)]
+    is_stated = all(len(offsets) and not np.isnan(offsets).any() for offsets in sides)
+    return not is_stated and any(offsets.any() for offsets in sides)
 
 
 def _readings(cells: Cells, known: KnownIds, exact: Ints, unmatched: Ints) -> Iterator[Ints]:
@@ -296,9 +317,14 @@ def _readings(cells: Cells, known: KnownIds, exact: Ints, unmatched: Ints) -> It
             positions[unmatched] = known.index(number_key).find(key(cells.take(unmatched)))
             yield positions
     # Dates are read afresh in every row: 01/02 may be spelled like one test id and mean another.
-    for own in _DATE_KEYS:
-        if own(known.ids[:PROBE]).null_count or not known.index(own).is_complete:
-            continue
-        for key in (*_DATE_KEYS, _serial_key):
-            if (known.index(own).find(key(probe)) != ABSENT).any():
-                yield known.index(own).find(key(cells))
+    is_in_doubt = _is_zone_in_doubt(cells, known)
+    for keys in (_DATE_KEYS, _LOCAL_KEYS)[: 1 + is_in_doubt]:
+        for own in keys:
+            if own(known.ids[:PROBE]).null_count or not known.index(own).is_complete:
+                continue
+            for key in (*keys, _serial_key):
+                if (known.index(own).find(key(probe)) != ABSENT).any():
+                    match = IdMatch(known.index(own).find(key(cells)), len(known.ids))
+                    # In the wrong zone most hours still match, so only the very same set proves one.
+                    if not is_in_doubt or (match.found == match.wanted and ABSENT not in match.positions):
+                        yield match.positions

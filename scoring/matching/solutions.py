@@ -137,8 +137,8 @@ def solution_columns(table: Table, id_name: str = "id", target_name: str = "") -
         names = [name for name in table.names if name.casefold() != "usage" or name in table.numeric][:2]
     if len(names) != 2:
         message = _(
-            "A solution has the id column, then the target, then optionally Usage, Weight and Truth. This "
-            "one has {names}.",
+            "The solution needs the id column, then the target, then optionally Usage, Weight and Truth. "
+            "It has {names}.",
             names=listing(table.names),
         )
         raise Refusal(Fault("solution_columns", message))
