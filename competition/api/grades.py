@@ -10,12 +10,12 @@ from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.gradebook import Grade, Gradebook, compute_gradebook
 from competition.grading.scheme import Scheme
-from competition.grading.subjects import (
+from competition.grading.wording import GradingRule
+from competition.hosting.access import Access
+from competition.leagues.subjects import (
     SubjectAccess,
     subject_of,
 )
-from competition.grading.wording import GradingRule
-from competition.hosting.access import Access
 from competition.teams.queries import own_team
 
 router = Router(tags=["Grades"])

@@ -11,8 +11,8 @@ from competition.grading import actions, exports, queries
 from competition.grading.baselines import resolved
 from competition.grading.gradebook import compute_gradebook
 from competition.grading.scheme import Scheme
-from competition.grading.subjects import first_competition
 from competition.leagues.access import LeagueAccess
+from competition.leagues.subjects import first_competition
 from competition.lms.actions import send_grades, stop_sending
 from competition.lms.queries import GradeReturn, sending
 

@@ -15,11 +15,11 @@ from competition.core.downloads import Download
 from competition.core.storage import read_stored
 from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
-from competition.grading.subjects import Subject, first_competition
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
 from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source, without_unused
 from competition.hosting.queries import ready_dataset
+from competition.leagues.subjects import Subject, first_competition
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of
 from scoring.language import _

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "competition.notices",
     "competition.simulations",
     "competition.leagues",
+    "competition.handins",
     "competition.grading",
     "competition.integrity",
     "competition.team_rules",

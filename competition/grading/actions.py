@@ -16,7 +16,12 @@ from competition.grading.parts import require_board
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.reports import MAX_UPLOADS, final_picks, max_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
-from competition.grading.subjects import (
+from competition.grading.wording import percent, rules_of
+from competition.hosting.access import Access
+from competition.hosting.locking import locked
+from competition.leagues.access import LeagueAccess
+from competition.leagues.actions import want_baselines
+from competition.leagues.subjects import (
     SubjectAccess,
     first_competition,
     mark_subject_changed,
@@ -25,11 +30,6 @@ from competition.grading.subjects import (
     subject_locked,
     subject_of,
 )
-from competition.grading.wording import percent, rules_of
-from competition.hosting.access import Access
-from competition.hosting.locking import locked
-from competition.leagues.access import LeagueAccess
-from competition.leagues.actions import want_baselines
 from competition.submissions.models import Submission
 from competition.teams.queries import own_team, phase_for, student_for_staff, team_for_staff
 from scoring.language import _, ngettext

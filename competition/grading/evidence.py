@@ -15,15 +15,15 @@ from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baselines, SchemeBaseline
 from competition.grading.reports import Marking, markings
 from competition.grading.scheme import BaselineName
-from competition.grading.subjects import (
-    Subject,
-)
 from competition.grading.wording import BOARD_NAMES
 from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.private import private_scores
 from competition.leaderboards.records import ScoredEntry, best_first, latest_first, team_records
+from competition.leagues.subjects import (
+    Subject,
+)
 from competition.submissions.models import PublicResult, SubmissionQuerySet
 from competition.submissions.queries import entries_without_files
 from competition.teams.models import TeamMember

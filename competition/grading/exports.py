@@ -11,13 +11,13 @@ from competition.core.refusals import NotReady
 from competition.grading.evidence import GradingEvidence
 from competition.grading.gradebook import Grade, Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
-from competition.grading.subjects import (
-    SubjectAccess,
-    subject_of,
-)
 from competition.hosting.access import Access
 from competition.hosting.timeline import days_late
 from competition.leaderboards.records import final_pick_ids
+from competition.leagues.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.submissions.models import Submission
 from scoring.language import _
 

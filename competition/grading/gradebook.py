@@ -19,14 +19,14 @@ from competition.grading.league_evidence import LeagueEvidence
 from competition.grading.models import Override
 from competition.grading.parts import Assessment, Award, assess
 from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
-from competition.grading.subjects import (
-    SubjectAccess,
-    owned_by,
-)
 from competition.grading.wording import percent
 from competition.hosting.timeline import daily_penalty, days_late, late_share
 from competition.leaderboards.boards import BoardKind
 from competition.leagues.access import LeagueAccess
+from competition.leagues.subjects import (
+    SubjectAccess,
+    owned_by,
+)
 from scoring.language import _, ngettext
 from scoring.reading.wording import listing
 

@@ -3,17 +3,10 @@ from django.db import models
 from competition.accounts.models import User
 from competition.core.fields import StorageKeyField
 from competition.hosting.models import Competition, between
-from competition.leagues.models import League
+from competition.leagues.models import League, has_one_subject
 from competition.submissions.models import Submission
 from competition.teams.models import Team
 from scoring.language import _
-
-
-def _has_one_subject(name: str) -> models.CheckConstraint:
-    either = models.Q(competition=None, league__isnull=False) | models.Q(
-        competition__isnull=False, league=None
-    )
-    return models.CheckConstraint(condition=either, name=f"{name}_has_one_subject")
 
 
 class OnePerSubject(models.Model):
@@ -24,7 +17,7 @@ class OnePerSubject(models.Model):
 
     class Meta:
         abstract = True
-        constraints = [_has_one_subject("%(class)s")]
+        constraints = [has_one_subject("%(class)s")]
 
     @property
     def subject(self) -> Competition | League:
@@ -67,7 +60,7 @@ class Override(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["competition", "user"], name="one_override_each"),
             models.UniqueConstraint(fields=["league", "user"], name="one_league_override_each"),
-            _has_one_subject("override"),
+            has_one_subject("override"),
         ]
 
 

@@ -9,15 +9,15 @@ from competition.grading.gradebook import Grade, Gradebook, GradeRow, compute_gr
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
 from competition.grading.reports import Marking
 from competition.grading.scheme import Scheme
-from competition.grading.subjects import (
+from competition.grading.wording import GradingRule, rules_of
+from competition.hosting.access import Access
+from competition.leagues.access import LeagueAccess
+from competition.leagues.subjects import (
     Subject,
     SubjectAccess,
     owned_by,
     subject_of,
 )
-from competition.grading.wording import GradingRule, rules_of
-from competition.hosting.access import Access
-from competition.leagues.access import LeagueAccess
 from scoring.language import _
 
 

@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from competition.core.sweep import on_every_sweep
 from competition.grading.models import Release
 from competition.grading.queries import changed_since, gradebook
-from competition.grading.subjects import (
+from competition.leagues.subjects import (
     automatic_access_to,
     revision_of,
     subject_locked,

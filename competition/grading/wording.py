@@ -5,13 +5,13 @@ from typing import NamedTuple
 from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
 from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
-from competition.grading.subjects import (
-    Subject,
-    first_competition,
-)
 from competition.hosting.timeline import daily_penalty
 from competition.leaderboards.boards import BoardKind
 from competition.leagues.models import League
+from competition.leagues.subjects import (
+    Subject,
+    first_competition,
+)
 from scoring.language import _, ngettext
 
 BOARD_NAMES = {BoardKind.PUBLIC: _("public"), BoardKind.PRIVATE: _("private")}

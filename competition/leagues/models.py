@@ -98,3 +98,10 @@ def _delete_if_empty(instance: Round, origin: object, **signal: object) -> None:
     """A league goes with its last round, by whichever route that draft was deleted."""
     if isinstance(origin, Competition):
         League.objects.filter(pk=instance.league_id, rounds=None).delete()
+
+
+def has_one_subject(name: str) -> models.CheckConstraint:
+    either = models.Q(competition=None, league__isnull=False) | models.Q(
+        competition__isnull=False, league=None
+    )
+    return models.CheckConstraint(condition=either, name=f"{name}_has_one_subject")

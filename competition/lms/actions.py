@@ -7,7 +7,7 @@ from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.core.refusals import NotReady
 from competition.courses.access import CourseAccess, people_locked
-from competition.grading.subjects import (
+from competition.leagues.subjects import (
     SubjectAccess,
     owned_by,
     subject_of,

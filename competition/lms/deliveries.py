@@ -11,10 +11,10 @@ from competition.core.leases import GIVE_UP_AFTER, TryAgainLater
 from competition.core.models import Job
 from competition.grading.models import Release
 from competition.grading.queries import released_grades
-from competition.grading.subjects import (
+from competition.identities.remote import RemoteFault
+from competition.leagues.subjects import (
     owned_by,
 )
-from competition.identities.remote import RemoteFault
 from competition.lms.models import Delivery, GradeColumn
 from competition.lms.services import LmsClient, line_item_for
 

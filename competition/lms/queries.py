@@ -11,7 +11,7 @@ from competition.core.refusals import or_not_found
 from competition.courses.access import CourseAccess
 from competition.courses.queries import members
 from competition.grading.queries import released_grades
-from competition.grading.subjects import (
+from competition.leagues.subjects import (
     SubjectAccess,
     owned_by,
     subject_of,

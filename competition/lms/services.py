@@ -9,9 +9,6 @@ from urllib.parse import urljoin, urlsplit
 from django.utils import timezone
 from pydantic import RootModel
 
-from competition.grading.subjects import (
-    Subject,
-)
 from competition.identities.keys import key_pair, signed
 from competition.identities.oidc import TokenGrant
 from competition.identities.remote import (
@@ -23,6 +20,9 @@ from competition.identities.remote import (
     with_query,
 )
 from competition.leagues.models import League
+from competition.leagues.subjects import (
+    Subject,
+)
 from competition.lms import launches
 from competition.lms.launches import LineItem, LmsMember, MemberPage
 from competition.lms.models import CourseLink

@@ -11,7 +11,9 @@ from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.courses.models import Course, Membership
 from competition.grading.models import Override
-from competition.grading.subjects import automatic_access_to
+from competition.handins.models import Seat
+from competition.handins.regrouping import pool
+from competition.leagues.subjects import automatic_access_to
 from scoring.language import _
 
 # Takes the place's rows, the name of their key to it, and the user or membership that replaces it.
@@ -45,6 +47,15 @@ def keep_own_override(rows: QuerySet[Override], key: str, owner: Model) -> None:
         override.delete()
 
 
+def pool_own_folders(rows: QuerySet[Seat], key: str, owner: Model) -> None:
+    """As `keep_own`, but nothing is lost of what the place had for a hand-in by person."""
+    for seat in _move_unless_taken(rows, key, owner):
+        own = Seat.objects.get(hand_in=seat.hand_in, user=owner.pk)
+        seat.delete()
+        if own.hand_in.by_person:
+            pool(own.folder, seat.folder)
+
+
 def refuse_second_enrolment(rows: QuerySet[Any], key: str, owner: Model) -> None:
     """Moves an enrolment, or refuses if both have one: either would send a grade to another's row."""
     if _move_unless_taken(rows, key, owner):
@@ -69,6 +80,8 @@ def _move_unless_taken(rows: QuerySet[Any], key: str, owner: Model) -> list[Any]
 REMOVED = _("(removed)")
 _COURSE = "competition__course"
 _GRADED = f"{_COURSE} league__course"
+_SET_IN = f"hand_in__{_COURSE} hand_in__league__course"
+HANDED_IN = f"folder__hand_in__{_COURSE} folder__hand_in__league__course"
 RELEASED_IN = f"release__{_COURSE} release__league__course"
 
 
@@ -147,6 +160,12 @@ PERSONAL_DATA_RULES = {
     "grading.TeamReport.author": PersonalDataRule(
         "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
     ),
+    "handins.Version.author": PersonalDataRule(
+        "hand_ins", move_all, HANDED_IN, ("folder__hand_in__title", "filename", "received_at")
+    ),
+    "handins.Seat.user": PersonalDataRule(
+        "own_hand_ins", pool_own_folders, _SET_IN, ("hand_in__title", "folder__extension")
+    ),
     # A grade is exported as the student's page shows it: with its marks and override, once released.
     "grading.Override.user": PersonalDataRule(
         "overrides", keep_own_override, _GRADED, replaced={"reason": REMOVED}, follows_place=True
@@ -167,6 +186,9 @@ FREE_TEXT = (
     ("notices.Post", _COURSE, ("title", "text")),
     ("grading.TeamReport", f"submission__{_COURSE}", ("filename",)),
     ("grading.Mark", f"team__{_COURSE}", ("comment",)),
+    ("handins.Version", HANDED_IN, ("filename",)),
+    ("handins.Mark", HANDED_IN, ("comment",)),
+    ("handins.HandIn", _GRADED, ("instructions",)),
     ("grading.Override", _GRADED, ("reason",)),
     ("grading.ReleasedGrade", RELEASED_IN, ("working",)),
     ("integrity.Review", _COURSE, ("note",)),

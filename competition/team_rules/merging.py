@@ -14,6 +14,7 @@ from django.utils import timezone
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.grading.models import Mark
+from competition.handins.regrouping import merge_folders, split_folders
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition
@@ -92,6 +93,7 @@ def _withdraw_invitations(competition: Competition, grown: Sequence[int]) -> Non
 
 def inherit(access: Access, heirs: Mapping[Team, Sequence[Team]]) -> None:
     """Each team gets what staff gave to its others, which are about to go: exceptions and a mark."""
+    merge_folders(heirs, by_staff=access.is_staff)
     marked = set(Mark.objects.filter(team__competition=access.competition).values_list("team", flat=True))
     for team, others in heirs.items():
         if others and any(one.extension or one.extra_quota for one in (team, *others)):
@@ -113,6 +115,7 @@ def split_off(access: Access, team: Team, user: User) -> Team:
     # Failed entries too: staff may have them scored again.
     _charge(alone, Submission.objects.entries().filter(team=team).values_list("pk", flat=True))
     _charge(alone, team.charges.values_list("submission", flat=True))
+    split_folders(team, user.pk, alone)
     team.invitations.all().delete()
     mark_teams_changed(competition, [team.pk, alone.pk])
     access.log(

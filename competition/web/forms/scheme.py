@@ -15,12 +15,12 @@ from competition.grading import scheme
 from competition.grading.baselines import Baselines
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
-from competition.grading.subjects import (
+from competition.leagues.access import LeagueAccess
+from competition.leagues.subjects import (
     SubjectAccess,
     first_competition,
     subject_of,
 )
-from competition.leagues.access import LeagueAccess
 from competition.web.forms.scheme_parts import PART_FORMS, PartForm, SchemeContext, baseline_value
 from scoring.baselines import BASELINES
 from scoring.language import _

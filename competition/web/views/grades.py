@@ -14,13 +14,13 @@ from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
 from competition.grading.queries import teams_to_mark
 from competition.grading.reports import final_picks, report_file
-from competition.grading.subjects import (
-    SubjectAccess,
-    subject_of,
-)
 from competition.grading.wording import rules_of
 from competition.hosting.access import Access
 from competition.leagues.access import LeagueAccess
+from competition.leagues.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.lms.queries import course_link_of, sending
 from competition.teams.queries import student_for_staff, team_for_staff
 from competition.web.decorators import competition_page, download, league_page

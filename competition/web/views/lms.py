@@ -12,15 +12,15 @@ from django.views.decorators.http import require_POST
 from competition.accounts.models import User
 from competition.core.refusals import NotFound
 from competition.courses.access import CourseAccess, course_access
-from competition.grading.subjects import (
-    SubjectAccess,
-    subject_of,
-)
 from competition.hosting.access import competition_access
 from competition.hosting.queries import competitions_in
 from competition.identities import handshakes
 from competition.leagues.access import league_access
 from competition.leagues.queries import leagues_in
+from competition.leagues.subjects import (
+    SubjectAccess,
+    subject_of,
+)
 from competition.lms import actions, enrolling, platforms, queries
 from competition.lms.launches import PROTOCOL, VerifiedLaunch
 from competition.lms.models import CourseLink, Platform

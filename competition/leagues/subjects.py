@@ -1,4 +1,4 @@
-"""What is graded: a competition or a league. Schemes, overrides, releases and exports serve both."""
+"""A competition or a league: what is graded, and what has hand-ins."""
 
 from contextlib import AbstractContextManager
 from functools import reduce
