@@ -65,7 +65,7 @@ class Context:
     def keys_in_test(self, solution: Table, metrics: Sequence[Metric]) -> RowKeys | None:
         """The test file's columns, in the solution's order."""
         test = self._test_rows(solution, metrics)
-        return test and RowKeys(test, (self.unit_column, self.time_column), skip=["id"])
+        return RowKeys(test, (self.unit_column, self.time_column), skip=["id"]) if test else None
 
     def _test_rows(self, solution: Table, metrics: Sequence[Metric]) -> Table | None:
         if self.test is None:

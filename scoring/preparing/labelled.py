@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
+from scoring import detection  # as a module, since it imports this package
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
-from scoring.matching.id_faults import counts_rows
 from scoring.matching.targets import column_named
 from scoring.preparing.chance import permutation
 from scoring.preparing.ids import fresh_ids, is_identifier
@@ -64,8 +65,16 @@ def _withheld(train: Table, test: Table, recipe: Recipe) -> list[str]:
         name
         for name in test.names
         if name not in in_use
-        and (is_identifier(test, name) or counts_rows(test.cells[name]) or not train.find(name))
+        and (is_identifier(test, name) or _numbers_rows(test, name) or not train.find(name))
     ]
+
+
+def _numbers_rows(test: Table, name: str) -> bool:
+    """Whether a column rises by one from row to row, and is no time, which would keep the old order."""
+    if name not in test.numeric or len(test.cells) < 3 or not (np.diff(test.numbers(name)) == 1).all():
+        return False
+    are_years = pc.all(pc.match_substring_regex(test.cells[name], r"^(1[89]|20)\d\d$")).as_py()
+    return not (are_years or detection.columns.read_column(name, test.cells[name][:2], False).named_like_time)
 
 
 def no_target(train: Table, test: Table) -> Refusal:

@@ -142,6 +142,15 @@ def test_own_files_in_another_folder(podium, create):
     assert Path("out/solution.csv.gz").exists()
 
 
+@pytest.mark.parametrize("keys", ['test = "all.csv"\ntarget = "wage"', 'test = "x.csv"\nsolution = "y.csv"'])
+def test_own_files_with_no_ids(podium, create, keys):
+    train, test = data.wages(400)[:300], data.wages(400)[300:]
+    for name, part in {"train": train, "all": test, "x": test.drop(columns="wage"), "y": test.wage}.items():
+        part.to_csv(f"{name}.csv", index=False, header=name != "y")
+    copy = copy_of(podium, create(f'{HEAD}metric = "mse"\ntrain = "train.csv"\n{keys}'))
+    assert sorted(copy.solution.wage) == sorted(test.wage)
+
+
 def test_a_redrawn_table_keeps_its_true_model(podium, create, cast, monkeypatch):
     monkeypatch.setattr("tests.client.relay.drain", lambda jobs: drain())
     monkeypatch.setattr("competition.client.competition_files._POLL_SECONDS", 0)

@@ -69,7 +69,7 @@ def test_a_column_for_each_series_in_a_solution_a_submission_and_outcomes(cast):
 
 
 def test_nothing_of_a_test_files_labels_reaches_students(cast):
-    ranked = TEST.sort_values("wage").assign(Id=range(1000, 1200), line=range(200), rich=TEST.wage > 10)
+    ranked = TEST.sort_values("wage").assign(Id=range(1000, 1200), line=range(300, 500), rich=TEST.wage > 10)
     train = TRAIN.assign(Id=range(300), line=range(300))
     worlds = [
         cast.contest(train=train, test=ranked.assign(wage=wage), target="wage", seed=1)
@@ -86,6 +86,12 @@ def test_nothing_of_a_test_files_labels_reaches_students(cast):
     for gain, columns in enumerate((list(ranked), ["Id", "wage"], ["wage"]), 1):
         assert correct(contest, ranked.assign(wage=ranked.wage + gain)[columns]).status_code == 202
         assert labels_by(contest, "x").wage.tolist() == pytest.approx(TEST.sort_values("x").wage + gain)
+
+
+@pytest.mark.parametrize(("name", "start"), [("t", 1), ("v1", 1951)])
+def test_a_labelled_series_keeps_its_time(cast, name, start):
+    rows = PEOPLE[:60].assign(**{name: range(start, start + 60)})
+    assert name in cast.draft(train=rows[:45], test=rows[45:], target="wage").file("test.csv")
 
 
 def test_a_labelled_test_file_may_have_usage_and_several_targets(cast):

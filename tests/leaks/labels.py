@@ -140,6 +140,21 @@ class Claims:
         return solution.assign(claim=solution.claim ^ _to_correct(solution, self.is_other).astype(int))
 
 
+class LabelledClaims(Claims):
+    """The same claims as a test file that has its labels and Usage, with no solution."""
+
+    def __init__(self, is_other=False):
+        super().__init__(is_other)
+        solution = self.fields.pop("solution")
+        self.fields |= {"test": self.fields["test"].merge(solution), "target": "claim", "seed": 1}
+
+    def leaked(self, guess, test):
+        features = [name for name in test if name != "id"]
+        private = self.test[self.is_private].drop(columns="id").drop_duplicates(features)
+        known = test.merge(private, how="left", on=features)
+        return guess.assign(claim=known.claim.clip(0.01, 0.99).fillna(guess.claim))
+
+
 class ClaimsAndThefts(Claims):
     """Two targets under their own metrics. In the other world, private thefts are flipped, or not known."""
 

@@ -6,7 +6,16 @@ import pytest
 from django.core import mail
 
 from competition.hosting.access import Access
-from tests.leaks.labels import Claims, ClaimsAndThefts, Horizon, Losses, Sales, SalesQuantiles, Wages
+from tests.leaks.labels import (
+    Claims,
+    ClaimsAndThefts,
+    Horizon,
+    LabelledClaims,
+    Losses,
+    Sales,
+    SalesQuantiles,
+    Wages,
+)
 from tests.leaks.routes import Caller, table
 from tests.leaks.world import fresh_world
 from tests.support.cast import drain
@@ -69,6 +78,7 @@ def is_read_by(role, call):
         pytest.param(ClaimsAndThefts, None, marks=pytest.mark.thorough),
         pytest.param(Losses, None, marks=pytest.mark.thorough),
         pytest.param(Claims, "closed", marks=pytest.mark.thorough),
+        pytest.param(LabelledClaims, None, marks=pytest.mark.thorough),
         pytest.param(Horizon, None, marks=pytest.mark.thorough),
         pytest.param(SalesQuantiles, None, marks=pytest.mark.thorough),
     ],
