@@ -47,7 +47,7 @@ def solution_from_table(
     """With a task, labels are read against it. Without, the task is inferred from this table."""
     id_name, targets = (task.id_column, task.target_columns) if task else ("id", targets)
     id_column, targets = solution_targets(table, id_name, targets)
-    target = targets[0]
+    table, target = table.with_gaps_in(set(table.names) - {id_column}), targets[0]
     # A target may itself be called "weight", so the extras are looked for among the other columns.
     extras = {name.casefold(): name for name in table.names if name not in (id_column, *targets)}
     faults = list(unsound_ids(table.cells[id_column], _("solution"), table.line))

@@ -27,6 +27,7 @@ def prepare_forecast(
     stores the solution `without_outcomes`.
     """
     targets = [column_named(train, name) for name in recipe.targets]
+    test = test.with_gaps_in(targets)
     for name in filter(None, map(test.find, targets)):
         if test.cells[name].null_count < len(test.cells):
             message = _(

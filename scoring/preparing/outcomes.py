@@ -145,7 +145,7 @@ def _read(table: Table, current: Solution, rows: Ints, metric: Metric) -> tuple[
     found = [table.find(name) for name in task.target_columns]
     if not any(found):
         found = list(solution_targets(table, task.id_column, task.target_columns)[1])
-    empty = pa.nulls(len(rows), pa.string())
+    table, empty = table.with_gaps_in(filter(None, found)), pa.nulls(len(rows), pa.string())
     labels = {
         name: table.cells[column] if column else empty
         for name, column in zip(task.target_columns, found, strict=True)

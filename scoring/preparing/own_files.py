@@ -48,6 +48,14 @@ def prepare_files(
     targets = own_targets(train, test, solution, recipe)
     solution_id, in_solution = solution_targets(solution, names=_if_several(targets))
     test = _spelled_as(test, train)
+    # One file alone can't tell whether a column of nothing but NA or None is a category.
+    numeric = [
+        name
+        for each in (train, test)
+        for name in each.numeric
+        if each.cells[name].null_count < len(each.cells)
+    ]
+    train, test = train.with_gaps_in(numeric), test.with_gaps_in([*numeric, *targets])
     id_column = _id_column(test, solution, solution_id)
     recipe = resolve(recipe.predicting(targets), train, test)
 

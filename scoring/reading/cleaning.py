@@ -1,5 +1,6 @@
 """Turns a grid into a clean table, in which no value has changed its meaning."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -7,22 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import DEFAULT_LIMITS, Limits
+from scoring.reading.dates import counts_in_years, lacks_tens, lost_tens_message
 from scoring.reading.formats import empty
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.margins import check_header, without_margins
-from scoring.reading.numbers import Numbers, number_share, read_numbers
+from scoring.reading.numbers import Numbers, number_share, read_amounts, read_numbers
 from scoring.reading.options import Reading
 from scoring.reading.pipeline import read_grid
-from scoring.reading.spelling import CODE, INDEX_NAME
+from scoring.reading.spelling import CODE, INDEX_NAME, YEAR_NUMBER
 from scoring.reading.stated import without_missing_codes
 from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
 
 _LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
 _MAX_COLUMN_NOTES = 10
+_ID = re.compile(r"(?i:(.*[_. ])?id)|.*[a-z]I[Dd]")
 
 
 @dataclass(frozen=True)
@@ -109,11 +113,14 @@ def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
 
 
 def _holds_row_numbers(grid: Grid, index: int) -> bool:
-    """Whether a column is an index. Row names that are words or dates, such as countries, are data."""
+    """Whether a column is an index. Row names that are words, years or dates are data."""
     if not INDEX_NAME.fullmatch(grid.header[index]):
         return False
     head = grid.columns[index][: 10 * PROBE]
-    return bool(matches(head, r"[0-9]+(\.[0-9]+)?").all()) and len(pc.unique(head)) * 2 > len(head)
+    if not matches(head, r"[0-9]+(\.[0-9]+)?").all() or len(pc.unique(head)) * 2 <= len(head):
+        return False
+    # The end of a table of 2,000 rows is numbered like years, but a series has no need of ids.
+    return not matches(head, YEAR_NUMBER).all() or any(map(_ID.fullmatch, grid.header))
 
 
 def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column | None:
@@ -124,7 +131,8 @@ def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column |
         raise Refusal(Fault("number_columns", message))
     if not is_number:
         return _Column(grid.columns[index]) if is_text else None
-    numbers = read_numbers(grid.columns[index], grid, one_locale=True)
+    cells = grid.columns[index]
+    numbers = read_amounts(cells, grid) or read_numbers(cells, grid, one_locale=True)
     if len(numbers.unread):
         message = _(
             "{name} can't be read as numbers, as it has {examples}. If such cells mean that there is no "
@@ -138,10 +146,11 @@ def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column |
 
 def _column(grid: Grid, index: int, name: str) -> _Column:
     cells = grid.columns[index]
-    if number_share(cells) < 0.5:
-        return _Column(_without_logical_gaps(cells))
+    share = number_share(cells)
     try:
-        numbers = read_numbers(cells, grid, one_locale=True)
+        numbers = None if share < 0.5 else read_numbers(cells, grid, one_locale=True)
+        if not numbers or len(numbers.unread):
+            numbers = read_amounts(cells, grid) or numbers
     except Refusal as refusal:
         raise Refusal(
             *(
@@ -149,6 +158,9 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
                 for f in refusal.faults
             )
         ) from None
+    # With no number beside it, None or NA may be a category.
+    if not numbers or cells.null_count < numbers.text.null_count == len(cells):
+        return _Column(_without_logical_gaps(cells))
     if len(numbers.unread):
         doubt = _(
             "{name} is kept as text, because among its numbers it has {examples}.",
@@ -159,6 +171,8 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
         return _Column(cells, doubt=doubt if is_mostly_numbers else None)
     if _has_codes(numbers):
         return _Column(cells)
+    if counted := _counts_in_years(numbers):
+        return _Column(numbers.text, doubt=lost_tens_message(name) if lacks_tens(counted[1]) else None)
     return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
 
 
@@ -168,6 +182,17 @@ def _has_codes(numbers: Numbers) -> bool:
     is_padded = pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))
     suspects = flags(is_padded) | (numbers.values >= 1e15)
     return bool(suspects.any() and matches(numbers.text.filter(suspects), CODE).any())
+
+
+def _counts_in_years(numbers: Numbers) -> tuple[Ints, Ints] | None:
+    """As `counts_in_years`, which only a column that starts with a year is put to."""
+    first = np.fmax.reduce(numbers.values[:PROBE])
+    if not (1900 < first < 2100 and first % 1) and not any(
+        1900 < first / scale < 2100 for scale in (10, 100)
+    ):
+        return None
+    is_counted = matches(numbers.text[:PROBE].drop_null(), r"(19|20)\d\d\.?[1-9]?\d?\d").all()
+    return counts_in_years(pc.unique(numbers.text).drop_null()) if is_counted else None
 
 
 def _without_logical_gaps(cells: Cells) -> Cells:

@@ -15,6 +15,7 @@ from scoring.arrays import Ints
 from scoring.faults import EXCERPT_LINES, Cell, Excerpt, Fault, Line, Refusal
 from scoring.language import _, ngettext
 from scoring.limits import Limits
+from scoring.reading.footers import without_footer
 from scoring.reading.grid import Cells, Grid, in_pieces, tidy
 from scoring.reading.layout import TextLayout, find_layout, used_width
 from scoring.reading.sizes import MAX_LINE_LENGTH, check_shape, row_too_long
@@ -73,6 +74,7 @@ def read_delimited(
     check_shape(0, width, limits)
     text = text if is_sheet else close_up(text, layout.separator)
     start = _offset_after(text, layout.last_line)
+    text, footer = without_footer(text, layout, start)
     line_count = count_byte(text, b"\n") - layout.last_line + (not text.endswith(b"\n"))
     has_returns = b"\r" in text
     # Empty lines and line breaks in cells are not rows, so until the rows are counted there is some room.
@@ -103,7 +105,7 @@ def read_delimited(
         columns[index] = tidy(columns[index])
     header = layout.header if is_tidy and text[:start].isascii() else _tidy_names(layout.header)
     separator = None if is_sheet else layout.separator
-    return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines))
+    return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines, footer))
 
 
 def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: bool) -> list[Cells]:
@@ -215,10 +217,12 @@ def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
     return Refusal(Excerpt(fault, f"{cause}.", remedy, [""], shown, len(places) - len(shown)))
 
 
-def _notes(misfits: _Misfits, lines: Ints) -> tuple[str, ...]:
+def _notes(misfits: _Misfits, lines: Ints, footer: list[int]) -> tuple[str, ...]:
     notes = []
     if titles := misfits.layout.titles:
         notes.append(_("The text above the table, on {lines}, was skipped.", lines=on_lines(titles)))
+    if footer:
+        notes.append(_("The text below the table, on {lines}, was skipped.", lines=on_lines(footer)))
     if misfits.short:
         notes.append(
             _(

@@ -40,6 +40,13 @@ class TextLayout:
     first_line: int
     last_line: int
     titles: list[int]  # the lines above the header that hold something
+    numeric: list[int]  # the columns that mostly hold numbers
+    labels: list[str]  # the first cells of some rows
+    is_spaced: bool  # whether a space follows the separators
+
+    @property
+    def width(self) -> int:
+        return len(self.header)
 
 
 def find_layout(
@@ -97,6 +104,7 @@ class _Sample:
         self.records = list(islice(_records(text, separator, skipped), _RECORDS))
         # Titles are at the top, so the lower records show what a row of the table looks like.
         table = self.records[self._title_count() :]
+        self._fill_short_rows(table)
         self.lower = [record.cells for record in table[len(table) // 3 :]]
         widths = Counter(map(len, self.lower))
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
@@ -172,9 +180,29 @@ class _Sample:
             names.insert(0, "")
         width = max(self.width, used_width(names))
         titles = [record.first_line for record in self.records if record.first_line < header.first_line]
+        typed = next(islice(_first_lines(self.text), header.first_line - 1, None), "")
         return TextLayout(
-            self.separator, (names + [""] * width)[:width], header.first_line, header.last_line, titles
+            self.separator,
+            (names + [""] * width)[:width],
+            header.first_line,
+            header.last_line,
+            titles,
+            self.numeric,
+            [cells[0] for cells in self.body],
+            f"{self.separator} " in typed,
         )
+
+    def _fill_short_rows(self, table: list[TextRecord]) -> None:
+        """Gives rows that leave off their empty last cells the width of the names above them."""
+        if len(table) < 3 or self.separator == " ":
+            return
+        names, widths = table[0].cells, [len(record.cells) for record in table[1:]]
+        # A title has commas too, so with those some rows must reach its width.
+        is_header = self.separator != "," or widths.count(len(names)) > 1
+        if is_header and min(widths) < len(names) >= max(widths) and all(names[1:]):
+            is_followed = widths[0] > 1 and not table[1].after_gap
+            for record in table[1:] if is_followed and not any(map(is_number, names)) else []:
+                record.cells.extend([""] * (len(names) - len(record.cells)) * (len(record.cells) > 1))
 
     def _title_count(self) -> int:
         """The records that can't be rows: those above an expected name, or above the first separator."""
@@ -200,7 +228,8 @@ class _Sample:
         """How much a record looks like the header. Of equals, the first wins."""
         gaps = sum(other.after_gap for other in self.records if other.first_line <= record.first_line)
         named = self._has_names(record)
-        distinct = len(set(record.cells) - {""})
+        filled = [cell for cell in record.cells if cell]
+        distinct = len(filled) if len(set(filled)) == len(filled) else 0
         return (
             self._is_named(record),
             named,

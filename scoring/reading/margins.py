@@ -1,6 +1,8 @@
-"""Rows that belong to a table's frame and not to its data: the header, units, totals and footnotes."""
+"""Rows that belong to a table's frame and not to its data: the header, units, codes and totals."""
 
 import re
+from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,13 +11,16 @@ from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.reading.grid import Grid, flags
-from scoring.reading.numbers import number_share, read_numbers
+from scoring.reading.layout import used_width
+from scoring.reading.numbers import is_amount, number_share, read_amounts, read_numbers
 from scoring.reading.spelling import is_missing, is_number
-from scoring.reading.wording import listing, on_lines, quote
+from scoring.reading.wording import listing, on_lines
 
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt)\W*", re.I)
-_FOOTNOTE = re.compile(r"(sources?|notes?|quelle|fuente|fonte)\s*:|[#*]+ ", re.I)
-_MAX_FOOTNOTES = 10
+_MAX_HEAD_ROWS = 5
+_JUDGED_ROWS = 20
+_LIKE_A_TIME = re.compile(r"\D{0,12}\d{4}.*|\d+[-/.:]\d.*|\w{3,4}\.?[- ]\d\d|\d\d?-\w{3}.*|Q\d.*")
+_SMALL_CODE = re.compile(r"-?\d\d?(\.0)?")
 
 
 def check_header(grid: Grid) -> None:
@@ -59,17 +64,14 @@ def repeated_header(grid: Grid, rows: Ints) -> Fault:
 
 
 def without_margins(grid: Grid) -> Grid:
-    """Drops a row of units below the header, and footnotes and a total below the data, each with a note."""
-    if len(grid) > 3 and _starts_with_units(grid):
-        note = _(
-            "Line {line} has no numbers where the columns do, and was skipped as a row of units.",
-            line=grid.line(0),
-        )
-        grid = grid.keeping(np.arange(len(grid)) > 0).noting(note)
-    for _footnote in range(_MAX_FOOTNOTES):
-        if len(grid) < 3 or not (note_below := _note_on_last_row(grid)):
+    """Drops the rows between the header and the data, and totals below it, each with a note."""
+    for taken in range(0 if grid.is_header_stated else _MAX_HEAD_ROWS):
+        if len(grid) <= 3 or not (below := _without_first_row(grid, is_stacked=taken > 0)):
             break
-        grid = grid.first(len(grid) - 1).noting(note_below)
+        grid = below
+    if len(grid) >= 3 and _ends_in_totals(grid):
+        note = _("Line {line}, a row of totals, was skipped.", line=grid.line(-1))
+        grid = grid.first(len(grid) - 1).noting(note)
     return grid
 
 
@@ -77,34 +79,107 @@ def _row(grid: Grid, row: int) -> list[str]:
     return [cells[row].as_py() or "" for cells in grid.columns]
 
 
-def _starts_with_units(grid: Grid) -> bool:
-    row = _row(grid, 0)
-    if any(map(is_number, row)):
+def _without_first_row(grid: Grid, *, is_stacked: bool) -> Grid | None:
+    """If the first row speaks of the columns and is no observation: more of their names, units or codes."""
+    row, line = _row(grid, 0), grid.line(0)
+    if all(grid.header[1:]) and any(is_number(cell) and not _SMALL_CODE.fullmatch(cell) for cell in row):
+        return None
+    start = min(_MAX_HEAD_ROWS, len(grid) // 4)
+    body = [
+        [cell or "" for cell in cells[start : start + _JUDGED_ROWS].to_pylist()] for cells in grid.columns
+    ]
+    figures = [index for index, cells in enumerate(body) if _hold_figures(cells)]
+    # An observation has a label or a time where the other rows do.
+    lacks_label = not row[0] and all(body[0])
+    header, notes = grid.header, [_("Line {line} was read as part of the header.", line=line)]
+    if named := _index_names(grid, row, figures, is_stacked=is_stacked):
+        header = named
+    elif (joined := _joined_names(header, row)) and (lacks_label or _are_units(row, figures, body)):
+        header = joined
+    elif _are_units(row, figures, body):
+        notes = [_("Line {line} has no numbers where the columns do, and was skipped.", line=line)]
+    elif _are_codes(row, figures, body):
+        notes = [
+            _("Line {line} holds a code for each column and no observation, and was skipped.", line=line)
+        ]
+    else:
+        return None
+    return replace(grid.keeping(np.arange(len(grid)) > 0), header=header).noting(*notes)
+
+
+def _hold_figures(cells: list[str]) -> bool:
+    """Whether nearly all are numbers or times."""
+    given = [cell for cell in cells if not is_missing(cell)]
+    return sum(bool(is_amount(cell) or _LIKE_A_TIME.fullmatch(cell)) for cell in given) > 0.9 * len(given)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_missing(cell) and (not re.search(r"\d", cell) or bool(re.match(r"[\[(]\D", cell)))
+
+
+def _index_names(grid: Grid, row: list[str], figures: list[int], *, is_stacked: bool) -> list[str] | None:
+    """The header, if the row names just the first columns, as pandas does below several levels of names."""
+    count = used_width(row)
+    if not 0 < count < len(row) or any(grid.header[1:count]):
+        return None
+    is_misnamed = (is_stacked or grid.header_line > 1) and 0 in figures
+    are_names = all(re.fullmatch(r"[^\W\d][\w ]*", cell) for cell in row[:count])
+    are_names = are_names and not _LIKE_A_TIME.fullmatch(row[0])
+    is_unnamed = not grid.header[0] and (is_stacked or grid.header_line > 1 or 0 in figures)
+    return [*row[:count], *grid.header[count:]] if are_names and (is_misnamed or is_unnamed) else None
+
+
+def _joined_names(header: list[str], row: list[str]) -> list[str] | None:
+    """Names from both, if the header's repeat or span several columns, and together they are distinct."""
+    if all(header[1:]) and len(set(header)) == len(header):
+        return None
+    spread = list(accumulate(header, lambda before, name: name or before))
+    is_shared = [not name or spread.count(name) > 1 for name in spread]
+    names = [
+        "_".join(filter(None, [name, cell])) if shared else name
+        for name, cell, shared in zip(spread, row, is_shared, strict=True)
+    ]
+    is_whole = all(cell for cell, own in zip(row[1:], header[1:], strict=True) if not own)
+    return names if is_whole and len(set(names)) == len(names) else None
+
+
+def _are_units(row: list[str], figures: list[int], body: list[list[str]]) -> bool:
+    given = {index: row[index] for index in figures if not is_missing(row[index])}
+    if any(map(is_number, row)) or any(map(is_amount, given.values())):
         return False
     if set(row) <= {"", "-", "–"}:
         return True
-    is_numeric = [number_share(cells[1:]) > 0.9 for cells in grid.columns]
-    words = [cell for cell, numeric in zip(row, is_numeric, strict=True) if numeric and not is_missing(cell)]
-    if any(re.search(r"\d", word) and not re.match(r"[\[(]", word) for word in words):
-        return False
+    words = [index for index, cell in given.items() if _is_word(cell)]
+    lacks_time = any(not any(map(is_amount, body[index])) for index in words) and len(given) > 1
     # One word may be a stray value, unless the row is otherwise bare or lacks its first cell.
-    return len(words) > 1 or (len(words) == 1 and (not row[0] or sum(map(bool, row)) == 1))
+    return len(words) > 1 or lacks_time or (len(words) == 1 and (not row[0] or sum(map(bool, row)) == 1))
 
 
-def _note_on_last_row(grid: Grid) -> str | None:
-    """A note if the last row is a footnote or a total, and None if it is data."""
+def _are_codes(row: list[str], figures: list[int], body: list[list[str]]) -> bool:
+    """Whether it has one label, such as “Transform:”, and small whole numbers where the data have others."""
+    codes = [index for index, cell in enumerate(row) if _SMALL_CODE.fullmatch(cell)]
+    labels = [index for index, cell in enumerate(row) if index not in codes and not is_missing(cell)]
+    if not codes or len(labels) > 1:
+        return False
+    place = labels[0] if labels else 0
+    if row[place].endswith(":") and not any(cell.endswith(":") for cell in body[place]):
+        return True
+    is_time = all(_LIKE_A_TIME.fullmatch(cell) for cell in body[place])
+    are_unusual = [not any(re.fullmatch(r"-?\d", cell) for cell in body[index]) for index in codes]
+    is_label = is_time and (not row[place] or _is_word(row[place]))
+    return is_label and place in figures and 2 * sum(are_unusual) >= len(codes)
+
+
+def _ends_in_totals(grid: Grid) -> bool:
     row = _row(grid, -1)
-    label, *rest = [cell for cell in row if cell]
-    if len(row) > 1 and not rest and _FOOTNOTE.match(label):
-        return _("Line {line}, the footnote {text}, was skipped.", line=grid.line(-1), text=quote(label))
-    if _TOTAL.fullmatch(label) and any(
-        _ends_in_sum(grid, i) for i, cell in enumerate(row) if is_number(cell)
-    ):
-        return _("Line {line}, a row of totals, was skipped.", line=grid.line(-1))
-    return None
+    label = next(cell for cell in row if cell)
+    return bool(_TOTAL.fullmatch(label)) and any(
+        _ends_in_sum(grid, index) for index, cell in enumerate(row) if is_amount(cell)
+    )
 
 
 def _ends_in_sum(grid: Grid, column: int) -> bool:
-    values = read_numbers(grid.columns[column], grid, one_locale=True).values
+    cells = grid.columns[column]
+    values = (read_amounts(cells, grid) or read_numbers(cells, grid, one_locale=True)).values
     with np.errstate(all="ignore"):
         return bool(values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))

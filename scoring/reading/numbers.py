@@ -1,7 +1,7 @@
 """Reads a column as numbers, whatever its decimal mark, and never guesses between two readings."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +11,15 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
-from scoring.reading.spelling import GROUPING, MISSING, NUMBER
-from scoring.reading.wording import in_words
+from scoring.reading.spelling import GROUPING, MISSING, NUMBER, UNIT, is_number
+from scoring.reading.wording import in_words, quote
 
 _OTHER_MARK = {".": ",", ",": "."}
 # 1,234 is a little over one in Berlin and over a thousand in Boston.
 _TWO_WAYS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _UNTELLING = re.compile(f"{_TWO_WAYS}|[+-]?[0-9]{{1,3}}|{MISSING}")
+_DIGITS = r"[-+−(]?\s*\d[\d.,'’\s]{0,30}\)?"
+_FORMATTED = re.compile(rf"[-+−(]?(?:(?:{UNIT})\s*{_DIGITS}|{_DIGITS}(?:{UNIT})\)?)|\(\d[\d.,]*\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,42 @@ def read_numbers(cells: Cells, grid: Grid, *, one_locale: bool = False) -> Numbe
     """
     numbers = _plain(cells) or _with_decimal_commas(cells)
     return numbers if numbers and not _may_be_grouped(cells) else _by_pattern(cells, grid, one_locale)
+
+
+def read_amounts(cells: Cells, grid: Grid) -> Numbers | None:
+    """Reads a column such as $1,200, 12% or an accountant's (1,200), if all its cells are of one unit."""
+    head = [cell for cell in cells[:PROBE].to_pylist() if cell]
+    if not any(map(_FORMATTED.fullmatch, head)):
+        return None
+    cells = _plain_characters(pc.replace_substring_regex(cells, r"[\x{a0}\x{202f}]", " "))
+    found = pc.extract_regex(cells, f"(?P<unit>{UNIT})")
+    units = pc.unique(pc.struct_field(found, "unit")).drop_null().to_pylist()
+    has_unit = flags(found.is_valid())
+    bare = pc.replace_substring_regex(cells, f" *(?:{UNIT}) *", "")
+    bare = pc.replace_substring_regex(bare, r"^\( *([0-9].*?) *\)$", r"-\1")
+    bare = pc.if_else(pa.array(has_unit & matches(bare, "-")), "0", bare)  # as accounts show it
+    if len(units) > 1 or number_share(bare) < 1 or not (units or matches(cells, "[0-9].*").any()):
+        return None
+    # Beside 12%, a bare 0.3 may be 30% or 0.3%.
+    if units == ["%"] and matches(bare.filter(pa.array(~has_unit)), ".*[1-9].*").any():
+        return None
+    # Money seldom has three decimals, so a mark that is unusual for decimals groups thousands.
+    is_english = bool(units) and units[0][-1] in "$£¥₹"
+    unusual = "," * (grid.separator != ";" or is_english) + "." * (
+        grid.separator == ";" or (grid.separator != "," and not is_english)
+    )
+    numbers = _by_pattern(bare, grid, True, grouping=unusual if units and units != ["%"] else "")
+    how = [_("{unit} left off", unit=quote(units[0])) if units else _("brackets for a minus sign")]
+    return (
+        None
+        if len(numbers.unread)
+        else replace(numbers, repair=in_words([*how, *filter(None, [numbers.repair])]))
+    )
+
+
+def is_amount(cell: str) -> bool:
+    """Whether it is a number, with or without a unit."""
+    return is_number(cell) or _FORMATTED.fullmatch(cell) is not None
 
 
 def number_share(cells: Cells) -> float:
@@ -89,7 +127,7 @@ def _plain_characters(cells: Cells) -> Cells:
     return pc.replace_substring(pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells), "−", "-")
 
 
-def _by_pattern(cells: Cells, grid: Grid, one_locale: bool) -> Numbers:
+def _by_pattern(cells: Cells, grid: Grid, one_locale: bool, grouping: str = "") -> Numbers:
     cells = _plain_characters(cells)
     cells = blank_out(cells, pc.match_substring_regex(cells, f"^(?:{MISSING})$"))
     if (numbers := _plain(cells)) and not _may_be_grouped(cells):
@@ -99,7 +137,9 @@ def _by_pattern(cells: Cells, grid: Grid, one_locale: bool) -> Numbers:
     mark = max(proofs, key=proofs.__getitem__)
     unread = flags(cells.is_valid()) & ~fits[mark]
     if not proofs[mark] and not unread.any():
-        mark = _mark_from_file(cells, grid, one_locale)
+        held = [each for each in _OTHER_MARK if _holds(cells, each)]
+        is_grouped = len(held) == 1 and held[0] in grouping
+        mark = _OTHER_MARK[held[0]] if is_grouped else _mark_from_file(cells, grid, one_locale)
     elif mark == "," and grid.separator is None:
         # A typed number's point is a decimal point, even next to text that has decimal commas.
         unread |= matches(cells, _TWO_WAYS) & fits["."] & flags(pc.match_substring(cells, "."))

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Floats, Ints
+from scoring.reading.grid import PROBE, matches
+from scoring.reading.spelling import MISSING
 
 
 def _line_below_header(row: int) -> int:
@@ -33,6 +36,17 @@ class Table:
         """A numeric column's values, with NaN where a cell is missing."""
         values: Floats = pc.cast(self.cells[name], pa.float64()).to_numpy()
         return values
+
+    def with_gaps_in(self, names: Iterable[str]) -> Self:
+        """With those of these columns emptied that hold only words for a missing value, such as NA."""
+        table = self
+        for name in set(filter(None, map(self.find, names))) - self.numeric:
+            cells = self.cells[name]
+            if all(matches(part.drop_null(), MISSING).all() for part in (cells[:PROBE], cells)):
+                empty = pa.nulls(len(cells), pa.string())
+                emptied = table.cells.set_column(self.names.index(name), name, empty)
+                table = replace(table, cells=emptied, numeric=table.numeric | {name})
+        return table
 
     def line(self, row: int) -> int:
         """The line of the file, counted from 1, on which a row starts."""

@@ -7,7 +7,9 @@ import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from charset_normalizer import CharsetMatch, CharsetMatches
 
+from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.reading.formats import not_a_table
 from scoring.reading.wording import quote
@@ -20,27 +22,53 @@ _HEAD = 1 << 16
 _STEP = 1 << 20
 
 
-def to_utf8(data: bytes) -> tuple[bytes, list[str]]:
-    """The text, and a note if its encoding had to be guessed."""
+def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
+    """The text, and a note if its encoding had to be guessed. With `may_ask`, a doubt is a Refusal."""
     if b"\0" not in data[:4] and _is_utf8(data):
         return data, []
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
     )
-    if not readings:
+    found = min(
+        readings,
+        key=lambda r: r.chaos - _WESTERN_HEAD_START * ("cp1252" in r.could_be_from_charset),
+        default=None,
+    )
+    if found and found.encoding.startswith("utf"):
+        return str(found).encode(errors="replace"), []
+    if not found and (not may_ask or b"\0" in data[:_HEAD]):
         raise not_a_table(_("a binary file, or text in an unknown encoding (UTF-8 is safe)"))
-    found = min(readings, key=lambda r: r.chaos - _WESTERN_HEAD_START * ("cp1252" in r.could_be_from_charset))
-    text = str(found)
-    encoded = text.encode(errors="replace")
-    word = None if found.encoding.startswith("utf") else re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
-    if not word:
-        return encoded, []
+    text = _undisputed(found, readings) if may_ask else str(found)
     note = _(
         "The file is not UTF-8, so its letters were guessed, as in {word}. If that is wrong, save it as "
         "UTF-8.",
-        word=quote(word[0]),
+        word=quote(word[0] if (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)) else ""),
     )
-    return encoded, [note]
+    return text.encode(errors="replace"), [note] if word else []
+
+
+def _undisputed(found: CharsetMatch | None, readings: CharsetMatches) -> str:
+    """The Western reading, unless its words depend on the code page: no byte tells Győr from Gyõr."""
+    western, central = (
+        next((str(each) for each in readings if name in each.could_be_from_charset), "")
+        for name in ("cp1252", "cp1250")
+    )
+    words = re.finditer(r"[^\W\d]{2,40}", central if western not in ("", central) else "")
+    disputed = next((word for word in words if word[0] != western[word.start() : word.end()]), None)
+    if western and not disputed and str(found) in (western, central):
+        return western
+    message = _(
+        "The file is not UTF-8, and its encoding is unclear. Choose the encoding, or save it as CSV UTF-8."
+    )
+    if disputed:
+        message += " " + _(
+            "Line {line} has {western} in windows-1252 (Western Europe), but {central} in windows-1250 "
+            "(Central Europe).",
+            line=western.count("\n", 0, disputed.start()) + 1,
+            western=quote(western[disputed.start() : disputed.end()]),
+            central=quote(disputed[0]),
+        )
+    raise Refusal(Fault("unclear_encoding", message))
 
 
 def even_lines(text: bytes) -> bytes:
