@@ -1,6 +1,6 @@
 """Takes an instructor's own train, test and solution files. Only a disguise changes ids and row order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from scoring import detection
 from scoring.arrays import Floats, Ints
-from scoring.faults import Fault, Refusal
+from scoring.faults import Fault, Refusal, in_file, placed
 from scoring.language import _, ngettext
 from scoring.matching import encode_target, solution_from_table
 from scoring.matching.solutions import label_columns, solution_columns, solution_targets
@@ -62,7 +62,7 @@ def prepare_files(
     faults: list[Fault] = []
     with _gathering(faults):
         order = pair_ids(solution, solution_id, test.cells[id_column], test.line)
-    with _gathering(faults, _in_training_file):
+    with _gathering(faults, _("the training file")):
         task = infer_tasks(train, recipe.targets, id_column, metric, recipe.positive)
         train_y = encode_target(train, recipe.target, task)
         with _gathering(faults):
@@ -84,8 +84,8 @@ def prepare_files(
     source = replace(source, structure=grouping.structure, units=grouping.units, periods=grouping.periods)
     tested = grouping.take(source.test_rows)
     as_given, hidden = hidden, _completed(hidden, test, tested, recipe)
-    files = ((_in_training_file, train), (_in_test_file, test), (_in_solution, solution))
-    notes = [placed(note) for placed, table in files for note in table.notes]
+    files = ((_("the training file"), train), (_("the test file"), test), (_("the solution"), solution))
+    notes = [placed(file, note) for file, table in files for note in table.notes]
     if not has_usage(solution):
         is_settled = recipe.is_automatic or recipe.horizon
         chosen = tested if is_settled else tested.split_by(recipe.split.for_kind(task.kind))
@@ -179,33 +179,16 @@ def align_solution(table: Table, current: Solution, metric: Metric) -> Solution:
 
 
 @contextmanager
-def _gathering(faults: list[Fault], placed: Callable[[str], str] | None = None) -> Iterator[None]:
+def _gathering(faults: list[Fault], file: str = "") -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        said = set() if placed else {fault.code for fault in faults}
-        faults += [Fault(f.code, (placed or str)(f.message)) for f in refusal.faults if f.code not in said]
-
-
-@contextmanager
-def _placed(placed: Callable[[str], str]) -> Iterator[None]:
-    """Says in which file a refusal's faults lie."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(*(Fault(f.code, placed(f.message)) for f in refusal.faults)) from refusal
-
-
-def _in_training_file(text: str) -> str:
-    return _("In the training file: {text}", text=text)
-
-
-def _in_test_file(text: str) -> str:
-    return _("In the test file: {text}", text=text)
-
-
-def _in_solution(text: str) -> str:
-    return _("In the solution: {text}", text=text)
+        said = set() if file else {fault.code for fault in faults}
+        faults += [
+            Fault(f.code, placed(file, f.message) if file else f.message)
+            for f in refusal.faults
+            if f.code not in said
+        ]
 
 
 def _split_note(solution: Solution, split: Split) -> str:
@@ -286,7 +269,7 @@ def _grouping(
     if not recipe.is_automatic:
         require_columns(structure, test)
     if recipe.exposure_column:
-        with _placed(_in_training_file):
+        with in_file(_("the training file")):
             exposure = Recipe(0, recipe.target, exposure_column=recipe.exposure_column)
             row_values(train, resolve(exposure, train, train), task.kind, source.train_rows)
 
@@ -299,7 +282,7 @@ def _grouping(
     structure = replace(structure, time_columns=recipe.stated.time_columns)
     if not is_known:
         structure = replace(structure, split=Split.ROWS.for_kind(task.kind))
-    with _placed(_in_test_file):
+    with in_file(_("the test file")):
         tested = Grouping.of(test, structure, np.arange(len(test.cells)))
     unknown = np.full(len(train.cells), -1)
     units, periods = (
@@ -340,7 +323,7 @@ def _completed(solution: Solution, test: Table, tested: Grouping, recipe: Recipe
     """Adds what the recipe takes from the test file."""
     if recipe.truth_column not in test.names:
         recipe = replace(recipe, truth_column="")
-    with _placed(_in_test_file):
+    with in_file(_("the test file")):
         scored = np.flatnonzero(solution.usage != Usage.IGNORED)
         weights, truth = row_values(test, recipe, solution.task.kind, scored)
     return replace(
