@@ -57,10 +57,17 @@ def plain_script(solution: pd.DataFrame, train: pd.DataFrame, on: list[str], fil
 
 
 def scoring(results: Results) -> None:
+    _scoring(results, {"id": ["id"], "series and period number": ["unique_id", "ds"]}, with_dates=False)
+    _scoring(results, {"series and date": ["unique_id", "ds"]}, with_dates=True)
+
+
+def _scoring(results: Results, keyed_by: dict[str, list[str]], *, with_dates: bool) -> None:
     count, length, metric = 21_000, 4 * SEASON + 2, get_metric("mase")
     random, (shop, t) = np.random.default_rng(0), np.divmod(np.arange(count * length), length)
     sales = 100 + 15 * np.sin(2 * np.pi * t / SEASON) + random.normal(size=(count, length)).cumsum(1).ravel()
     table = pd.DataFrame({"unique_id": pd.Series(shop).map("S{}".format), "ds": t, "sales": sales.round(2)})
+    if with_dates:
+        table["ds"] = pd.date_range("2024-01-01", periods=length).strftime("%Y-%m-%d").to_numpy()[t]
     recipe = Recipe(
         1, "sales", unit_column="unique_id", time_column="ds", season_length=SEASON, horizon=HORIZON
     )
@@ -71,7 +78,7 @@ def scoring(results: Results) -> None:
     forecasts = labels.assign(sales=labels.y + random.normal(size=len(labels))).sample(frac=1, random_state=0)
     form = SubmissionSpec(solution.task, solution.ids)
     keys = RowKeys.of(read_table(prepared.test_csv()), prepared.structure, skip=["id"])
-    for name, on in (("id", ["id"]), ("series and time", ["unique_id", "ds"])):
+    for name, on in keyed_by.items():
         file = to_csv(forecasts[[*on, "sales"]])
         ours, theirs = (
             partial(podium, solution, form, keys, file),

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
+from scoring.limits import TOO_LARGE
 from scoring.matching.id_faults import counts_rows
 from scoring.matching.ids import ABSENT, KnownIds, number_key
 from scoring.matching.row_keys import RowKeys
@@ -18,6 +19,7 @@ from scoring.reading.wording import listing, quote
 
 # Stacking repeats the other columns for each series, so a file with many of them is not stacked.
 _MAX_OTHER_COLUMNS = 12
+_MAX_BYTES, _BYTES_PER_CELL = 500_000_000, 16
 
 
 def long_layout(grid: Grid, keys: RowKeys, values: Sequence[str]) -> Grid:
@@ -40,8 +42,9 @@ def long_layout(grid: Grid, keys: RowKeys, values: Sequence[str]) -> Grid:
         key = keys.key_among([name for name in keys.names if name == unit or name in shared])
         if not (shared and key and unit in key.names) or len(others) > _MAX_OTHER_COLUMNS:
             continue
-        which, rows = np.divmod(np.arange(len(series) * len(grid)), len(grid))
         names = list(dict.fromkeys(name for columns in series.values() for name in columns))
+        _check_size(grid, len(series), len(names), others)
+        which, rows = np.divmod(np.arange(len(series) * len(grid)), len(grid))
         empty = pa.chunked_array([pa.nulls(len(grid), pa.string())])
         cells = [
             _end_to_end([grid.columns[own[name]] if name in own else empty for own in series.values()])
@@ -58,6 +61,17 @@ def long_layout(grid: Grid, keys: RowKeys, values: Sequence[str]) -> Grid:
         is_wanted = key.find([units if n == unit else carried[shared[n]] for n in key.names]) != ABSENT
         return _only(long, is_wanted, cells[0]) if is_wanted.any() else long
     return grid
+
+
+def _check_size(grid: Grid, series: int, values: int, others: list[int]) -> None:
+    """A small file could otherwise fill the memory, as its other columns are repeated for each series."""
+    each = sum(grid.columns[place].nbytes for place in others) + _BYTES_PER_CELL * len(grid) * (values + 1)
+    if series * each > _MAX_BYTES:
+        message = _(
+            "With a row for each series and time, this file would be too large. Leave out other columns "
+            "and other times, or write it with a row for each series and time."
+        )
+        raise Refusal(Fault(TOO_LARGE, message))
 
 
 def _only(long: Grid, is_wanted: np.ndarray, values: Cells) -> Grid:

@@ -93,6 +93,12 @@ def test_series_that_end_apart_and_a_gap_by_its_line():
         read(wide().drop(columns="b"))
 
 
+def test_a_wide_file_that_would_swell_is_refused():
+    rows = pd.DataFrame({"shop": [f"s{n}" for n in range(1500)], "date": DAYS[0], "sales": 1.0, "cost": 1})
+    with pytest.raises(Refusal, match="too large"):
+        read(wide(rows).assign(remark="x" * 400_000), rows)
+
+
 def test_quantiles_and_several_targets_in_every_layout():
     both = ROWS[["sales", "cost"]].to_numpy().tolist()
     side_by_side = pd.concat(
