@@ -1,9 +1,11 @@
 """Runs a parser that may crash or run away as a program of its own, under a time limit."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 from scoring.language import _
 from scoring.reading.formats import Format, damaged
@@ -12,6 +14,14 @@ from scoring.reading.sizes import too_large
 
 _SECONDS = 120
 _OUT_OF_ROOM = re.compile(rb"memory allocation|allocate memory|Cell limit exceeded")
+_ENVIRONMENT = {
+    "PYTHONPATH": os.pathsep.join(
+        filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
+    ),
+    # Threads and Arrow's own allocator reserve memory that they never use, which would count against the cap.
+    "OPENBLAS_NUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 
 
 def run_parser(
@@ -30,6 +40,7 @@ def run_parser(
             input=data,
             capture_output=True,
             timeout=_SECONDS,
+            env=os.environ | _ENVIRONMENT,
         )
     except subprocess.TimeoutExpired as error:
         raise too_large(

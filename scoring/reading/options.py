@@ -63,7 +63,7 @@ def _check_length(items: tuple[object, ...]) -> str | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Each overrules a guess. Prepared files show their effect, so all are spent."""
+    """Each overrules a guess. Only the types are still needed for files that Podium has written."""
 
     sheet: str = setting(
         "",
@@ -104,7 +104,6 @@ class ReadOptions:
         Section.READING,
         help=_("Their values are kept as written, and are categories."),
         purpose=_("to read as text"),
-        is_spent=True,
     )
     number_columns: tuple[str, ...] = setting(
         (),
@@ -112,7 +111,6 @@ class ReadOptions:
         Section.READING,
         help=_("A column with value labels gives its codes."),
         purpose=_("to read as numbers"),
-        is_spent=True,
     )
 
     @property
@@ -140,6 +138,7 @@ class Reading:
     like: set[str] | None = None
     used: set[tuple[str, object]] = field(default_factory=set)  # of `options.stated()`
     sheets: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
     first_lines: list[str] = field(default_factory=list)
     frame: set[str] = field(default_factory=set)  # this file's own cells of that kind
 

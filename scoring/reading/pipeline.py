@@ -79,13 +79,16 @@ def read_grid(
             is_header_first=is_stated,
         )
         grid = replace(grid, is_header_stated=is_stated).noting(*skipped)
-        grid = grid.with_header_as_row() if reading.options.header_row == 0 else grid
+        if ("header_row", 0) in reading.used:
+            numbered = [f"column_{place}" for place in range(1, len(grid.header) + 1)]
+            grid = replace(grid.with_header_as_row(), header=numbered)
     else:
-        grid = read_typed(content.data, content.format, limits, rows)
+        grid = read_typed(content.data, content.format, limits, rows, reading)
     grid = _without_empty_columns(_without_empty_rows(grid))
     if len(grid.header) == 1 and _ROW_IN_A_CELL.match(grid.header[0]):
         grid = _split_again(grid, limits, names)
     check_shape(len(grid), len(grid.header), limits)
+    reading.columns = list(filter(None, grid.header))
     grid = replace(grid, notes=(*content.notes, *notes, *grid.notes))
     return grid if rows is None else grid.first(rows)
 

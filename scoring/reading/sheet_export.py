@@ -65,7 +65,7 @@ def _text(cell: object) -> str:
     return str(cell).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _cap_memory(size: int) -> None:
+def cap_memory(size: int) -> None:
     if sys.platform != "win32":
         import resource
 
@@ -76,7 +76,7 @@ def _cap_memory(size: int) -> None:
 
 if __name__ == "__main__":
     unpacked_bytes, rows, wanted = json.loads(sys.argv[1])
-    _cap_memory(2 * unpacked_bytes + _ROOM_FOR_PYTHON)
+    cap_memory(2 * unpacked_bytes + _ROOM_FOR_PYTHON)
     try:
         sys.exit(export(unpacked_bytes, rows, wanted))
     except MemoryError:

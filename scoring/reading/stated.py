@@ -16,6 +16,7 @@ from scoring.reading.wording import on_lines, quote
 
 _SHOWN_LINES = 12
 _SHOWN_LENGTH = 200
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[Dd]$")
 _HEAD = 1 << 16
 
 
@@ -60,7 +61,7 @@ def stated_lines(text: bytes, reading: Reading, *, is_sheet: bool, is_whole: boo
         return set(re.findall(r'[^\s,;|"]+', typed.decode(errors="replace").casefold()))
 
     above = 0
-    if header_row == 0 or (
+    if (header_row == 0 and reading.like is None) or (
         header_row and (names := words(header_row)) and (reading.like is None or names & reading.like)
     ):
         reading.used.add(("header_row", header_row))
@@ -97,6 +98,8 @@ def without_missing_codes(cells: Cells, name: str, reading: Reading) -> Cells:
     """Empties the cells that hold a stated code. -999 also stands for -999.0 and -999,00."""
     for item in reading.options.missing_values:
         column, _sign, code = (part.strip() for part in item.rpartition("="))
+        if not column and _ID_NAME.search(name):  # the row with the id 99 has not lost it
+            continue
         found = pc.equal(cells, item.strip())
         if column.casefold() in ("", name.casefold()) and code:
             found = pc.or_(found, pc.match_substring_regex(cells, _pattern(code)))
