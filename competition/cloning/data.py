@@ -12,15 +12,15 @@ from competition.core.refusals import Invalid
 from competition.core.storage import read_stored, store
 from competition.hosting.models import Competition, Scoring
 from competition.hosting.plan import Plan, Source, secret_seed
-from competition.hosting.preparation import read_sources
 from competition.hosting.queries import ready_dataset, solution_is_out
-from competition.hosting.stored import solution_of
+from competition.hosting.reading import for_other_files, read_sources, readings_of
+from competition.hosting.stored import solution_of, stated_types
 from competition.simulations.queries import is_simulated
 from scoring.language import _
 from scoring.metrics.metric import as_shown
 from scoring.preparing import Recipe, Split, solution_csv
 from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
-from scoring.reading import peek_table
+from scoring.reading import ReadOptions, peek_table
 from scoring.reading.wording import listing
 from scoring.task import SOLUTION_FILE
 
@@ -72,7 +72,8 @@ def kept_plan(competition: Competition) -> Plan:
         sources["solution"] = _readable(SOLUTION_FILE, store(answers), len(answers))
 
     unspent = {name: getattr(was, name) for name, each in RECIPE_SETTINGS.items() if not each.is_spent}
-    made = dataset.structure_in(_names({"test": sources["test"]}))
+    unspent |= vars(stated_types(dataset))
+    made = dataset.structure_in(_names({"test": sources["test"]}, ReadOptions()))
     if made.weight_column and _weights_were_corrected(competition.scoring):
         made = replace(made, weight_column="")
     split_column = was.split_column and (made.time_column if made.by_time else made.unit_column)
@@ -106,7 +107,8 @@ def plan_with_new_data(
             ),
             "data",
         )
-    was, columns = old.recipe, {name.casefold() for name in _names(sources)}
+    was = replace(old.recipe, **vars(for_other_files(old, sources)))
+    columns = {name.casefold() for name in _names(sources, was)}
     is_wide = old.is_one_table and was.is_wide
     usual_target = "" if is_wide else was.target or ready_dataset(competition).task.target_columns[0]
     more_targets = was.more_targets if was.target else ready_dataset(competition).task.target_columns[1:]
@@ -123,11 +125,19 @@ def plan_with_new_data(
         "the truth. If one has another name now, choose it under “Data and metric”.",
         columns=listing(gone),
     )
-    return replace(old, sources=sources, recipe=recipe), [note] if gone else []
+    notes = [note] if gone else []
+    if (was.header_row, was.skip_rows) != (old.recipe.header_row, old.recipe.skip_rows):
+        notes.append(
+            _(
+                "The new data differs on the lines that were chosen as the header or to be skipped, so "
+                "Podium found its layout itself. See it under “Data and metric”."
+            )
+        )
+    return replace(old, sources=sources, recipe=recipe), notes
 
 
-def _names(sources: Mapping[str, Source]) -> set[str]:
-    tables = read_sources(sources, settings.LIMITS, peek_table).values()
+def _names(sources: Mapping[str, Source], options: ReadOptions) -> set[str]:
+    tables = read_sources(sources, settings.LIMITS, peek_table, readings_of(sources, options)).values()
     return {name for table in tables for name in table.names}
 
 

@@ -16,9 +16,9 @@ from competition.hosting.plan import changed_parameters, kept_parameters, unused
 from competition.hosting.preparation import (
     chosen_side_metrics,
     prepared_again,
-    read_sources,
     require_scorable,
 )
+from competition.hosting.reading import later_reading, read_source
 from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.targets import metric_fields, metric_for
 from competition.hosting.weighting import weighting_of
@@ -87,7 +87,10 @@ def propose(
     solution = with_inputs(solution, [metric], files)
     notes, problem, is_later = list[str](), "", current.outcomes_come_later
     if file is not None and is_later:
-        table, load_keys = read_table(file, settings.LIMITS), partial(keys_of, base.dataset)
+        table, load_keys = (
+            read_table(file, settings.LIMITS, later_reading(base.dataset)),
+            partial(keys_of, base.dataset),
+        )
         solution, notes = with_outcomes(table, solution, metric, load_keys, revise=not adds_outcomes)
     elif file is not None:
         solution, notes = _read_solution(file, base.dataset, solution, metric)
@@ -189,7 +192,7 @@ def _read_solution(
     file: bytes, dataset: Dataset, current: Solution, metric: Metric
 ) -> tuple[Solution, list[str]]:
     """Aligns a new solution. Where Podium replaced the instructor's ids, either set will do."""
-    table, targets = read_labels(file, settings.LIMITS), current.task.target_columns
+    table, targets = read_labels(file, settings.LIMITS, later_reading(dataset)), current.task.target_columns
     if not all(map(table.find, targets)) and (current.task.targets or dataset.disguise_key):
         table = _under_students_names(table, dataset, targets)
     recipe, is_by_order = Recipe.from_json(dataset.recipe), False
@@ -197,7 +200,7 @@ def _read_solution(
         with suppress(Refusal):
             return align_solution(table, current, metric), []
     if "test" in dataset.sources:
-        test = read_sources({"test": dataset.sources["test"]}, settings.LIMITS)["test"]
+        test = read_source(dataset, "test")
         rows = np.arange(len(test.cells))
         if "solution" not in dataset.sources:
             rows = handed_out_order(test, recipe.seed)

@@ -25,7 +25,8 @@ from competition.hosting.plan import (
     ranking_metric,
     require_used,
 )
-from competition.hosting.preparation import PreparedFields, prepare, read_sources, trial_split
+from competition.hosting.preparation import PreparedFields, prepare, trial_split
+from competition.hosting.reading import for_other_files, read_sources, readings_of
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
@@ -77,7 +78,12 @@ def save_draft(
 def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
     """Prepare the data again. Staff's trial uploads go with the old data, whose ids they used."""
     require_draft(access)
-    plan = plan.following(Plan.of(access.competition.scoring))
+    earlier = Plan.of(access.competition.scoring)
+    if plan.sources != earlier.sources:
+        suited = vars(for_other_files(earlier, plan.sources))
+        carried = {name: value for name, value in suited.items() if name in plan.carried_over}
+        plan = replace(plan, recipe=replace(plan.recipe, **carried))
+    plan = plan.following(earlier)
     prepared = _prepare_if_small(access, plan)
     with locked(access.competition):
         require_draft(access)
@@ -165,7 +171,7 @@ def _prepare_if_small(access: Access, plan: Plan) -> PreparedFields | None:
             raise
     # What is plainly past the site's limits is refused now, and not by a job later.
     try:
-        read_sources(plan.sources, settings.LIMITS, peek_table)
+        read_sources(plan.sources, settings.LIMITS, peek_table, readings_of(plan.sources, plan.recipe))
     except Refusal as refusal:
         if _is_too_large(refusal):
             raise

@@ -29,7 +29,7 @@ from scoring.preparing.cells import as_numbers
 from scoring.preparing.labelled import usage_column
 from scoring.preparing.own_files import has_usage
 from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
-from scoring.reading import Table, peek_table
+from scoring.reading import Reading, Table, peek_table
 from scoring.reading.bare_column import read_labels
 from scoring.reading.wording import quote
 from scoring.settings import Fixed, Section, Setting, dataclass_settings, faults_in, frozen, setting
@@ -411,7 +411,11 @@ def _has_usage(plan: Plan) -> bool:
     """Whether the solution, or the labelled test file, says which rows are public."""
 
     def peek(role: str) -> Table:
-        return read_labels(read_stored(plan.sources[role]["key"]), settings.LIMITS, read=peek_table)
+        first = Reading(plan.recipe.reading)
+        if plan.recipe.header_row or plan.recipe.skip_rows:  # they count the training file's lines
+            peek_table(read_stored(plan.sources["train"]["key"]), settings.LIMITS, first)
+        reading = Reading(first.options, first.frame)
+        return read_labels(read_stored(plan.sources[role]["key"]), settings.LIMITS, reading, peek_table)
 
     if "solution" in plan.sources:
         return has_usage(peek("solution"))

@@ -1,6 +1,6 @@
 """Carrying out a plan: from the instructor's files to stored train, test, solution and check-up."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from tempfile import TemporaryFile
@@ -8,20 +8,19 @@ from typing import Any
 
 from django.conf import settings
 
-from competition.core.file_usage import hold_file
 from competition.core.refusals import Invalid
-from competition.core.storage import open_intact, open_stored, start_storing, store
+from competition.core.storage import open_intact, start_storing, store
 from competition.courses.models import Course
 from competition.hosting.models import Competition, Dataset
 from competition.hosting.plan import (
     OWN_FILES,
     Plan,
-    Source,
     require_public_board,
     require_usable_later,
     require_used,
     usual_metric,
 )
+from competition.hosting.reading import Readings, only_used, read_sources, readings_of, require_read_as_stated
 from competition.hosting.stored import store_ids
 from competition.hosting.targets import metric_fields, metric_for
 from scoring.checkup import Earlier, check_up, fingerprint
@@ -29,7 +28,6 @@ from scoring.checkup.later import check_forecast
 from scoring.checkup.plausibility import order_notes
 from scoring.checkup.split import SplitSummary, summarise_split
 from scoring.combined import parts_of
-from scoring.faults import Fault, Refusal
 from scoring.formula_columns import formula_columns, undisguised
 from scoring.inputs import StudentFiles, with_inputs
 from scoring.language import _
@@ -46,8 +44,7 @@ from scoring.preparing.recipe import Progress, no_progress
 from scoring.preparing.splitting import FAULTS_OF_A_SPLIT, board_faults
 from scoring.preparing.wide import stacked
 from scoring.preparing.without_ids import with_shared_ids
-from scoring.reading import Table, read_table
-from scoring.reading.bare_column import read_labels
+from scoring.reading import Table
 from scoring.sides import MAX_SIDE_METRICS, side_choices, side_metrics
 from scoring.solution import Solution
 from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
@@ -68,7 +65,9 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     progress(0.05, _("Reading"))
     if plan.is_later:
         plan = require_usable_later(plan)
-    metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step))
+    readings = readings_of(plan.sources, plan.recipe)
+    metric, prepared = _split(plan, limits, lambda share, step: progress(0.3 + 0.2 * share, step), readings)
+    plan = replace(plan, recipe=only_used(plan.recipe, readings))
     columns = formula_columns(prepared, plan.parameters)
     parameters = {**plan.parameters, **columns.shown}
     metric = metric.bind(parameters) if columns.shown else metric
@@ -164,37 +163,20 @@ def chosen_side_metrics(names: tuple[str, ...] | None, metric: Metric, task: Tas
     return list(dict.fromkeys(names))
 
 
-def read_sources(
-    sources: Mapping[str, Source], limits: Limits, read: Callable[[bytes, Limits], Table] = read_table
-) -> dict[str, Table]:
-    """Refuses with the faults of all the files at once, each under its file's name."""
-    tables, faults = {}, list[Fault]()
-    for role, source in sources.items():
-        try:
-            own = partial(read_labels, read=read) if role == "solution" else read
-            tables[role] = own(_up_to(source, limits.upload_bytes + 1), limits)
-        except Refusal as refusal:
-            faults += [
-                Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
-            ]
-    if faults:
-        raise Refusal(*faults)
-    return tables
-
-
-def _up_to(source: Source, size: int) -> bytes:
-    hold_file(source["key"])  # a new row may be about to name it, while the one that did is deleted
-    with open_stored(source["key"]) as file:
-        return file.read(size)
-
-
-def _split(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
-    metric, prepared = _split_sources(plan, limits, progress)
+def _split(
+    plan: Plan, limits: Limits, progress: Progress, readings: Readings | None = None
+) -> tuple[Metric, Prepared]:
+    metric, prepared = _split_sources(
+        plan, limits, progress, readings or readings_of(plan.sources, plan.recipe)
+    )
     return metric, undisguised(prepared, plan.parameters, plan.recipe.seed)
 
 
-def _split_sources(plan: Plan, limits: Limits, progress: Progress) -> tuple[Metric, Prepared]:
-    tables, recipe = read_sources(plan.sources, limits), plan.recipe
+def _split_sources(
+    plan: Plan, limits: Limits, progress: Progress, readings: Readings
+) -> tuple[Metric, Prepared]:
+    tables, recipe = read_sources(plan.sources, limits, readings=readings), plan.recipe
+    require_read_as_stated(plan, readings)
     if plan.is_one_table:
         tables["data"], recipe = stacked(tables["data"], recipe, limits)
     targets, is_by_order = recipe.targets, False

@@ -14,7 +14,7 @@ from scoring.arrays import Floats
 from scoring.inputs import Columns, StudentFiles
 from scoring.limits import OWN_FILE
 from scoring.matching import SubmissionSpec, encode_target
-from scoring.reading import Table, read_table
+from scoring.reading import Reading, ReadOptions, Table, read_table
 from scoring.solution import Solution
 from scoring.structure import Split
 from scoring.task import TEST_FILE, TRAIN_FILE, Task
@@ -50,7 +50,17 @@ def form_under(scoring: Scoring) -> SubmissionSpec:
 
 
 def handed_out(dataset: Dataset, name: str) -> Table:
-    return read_table(read_stored(dataset.files[name]["key"]), OWN_FILE)
+    return read_table(read_stored(dataset.files[name]["key"]), OWN_FILE, Reading(stated_types(dataset)))
+
+
+def stated_types(dataset: Dataset) -> ReadOptions:
+    """The types that the instructor gave to columns which students have under the same names."""
+    names = set() if dataset.disguise_key else {column["name"].casefold() for column in dataset.columns}
+    text, numbers = (
+        tuple(name for name in dataset.recipe.get(option, ()) if name.casefold() in names)
+        for option in ("text_columns", "number_columns")
+    )
+    return ReadOptions(text_columns=text, number_columns=numbers)
 
 
 def student_files(dataset: Dataset, task: Task) -> StudentFiles:

@@ -20,8 +20,8 @@ from competition.hosting.access import Access
 from competition.hosting.drafts import change_plan, create_competition, require_draft
 from competition.hosting.models import ALL_RULES, Competition
 from competition.hosting.plan import Plan, Source
-from competition.hosting.preparation import read_sources
 from competition.hosting.queries import ready_dataset
+from competition.hosting.reading import read_source
 from competition.leagues.access import LeagueAccess, in_league
 from competition.leagues.actions import add_round, create_league
 from competition.leagues.models import MAX_ROUNDS, Round
@@ -32,6 +32,7 @@ from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing.rolling import rolling_tables
 from scoring.preparing.wide import stacked
+from scoring.reading.options import READ_SETTINGS
 from scoring.settings import values_of
 
 USUAL_DAYS = 7
@@ -63,7 +64,7 @@ def next_round(
         drafts.append(_draft_like(last, plan, usual_days(access) if days is None else days, title))
         round_ = add_round(access, drafts[0], is_automatic=publish)
     if outcomes:
-        warnings += supply_from_history(access, sources)
+        warnings += supply_from_history(access, sources, plan.recipe)
     publish_when_due(round_)
     return round_, [*warnings, *filter(None, [round_.hold])]
 
@@ -120,7 +121,11 @@ def _rolling_plans(draft: Access, rounds: int, horizon: int | None) -> list[Plan
             _("Rolling rounds need one table with a time column, and all of its outcomes."), "cut_into"
         )
     plan = plan.choosing(horizon=plan.recipe.horizon or 1 if horizon is None else horizon)
-    table, recipe = stacked(read_sources(plan.sources, settings.LIMITS)["data"], plan.recipe, settings.LIMITS)
+    table, recipe = stacked(
+        read_source(draft.competition.scoring.dataset, "data"), plan.recipe, settings.LIMITS
+    )
+    # The rounds' files are written here, so only the types still apply.
+    recipe = replace(recipe, **{name: each.default for name, each in READ_SETTINGS.items() if each.is_spent})
     plan = replace(plan, recipe=recipe)
     if recipe.horizon == 1 and recipe.made and not recipe.made.unit_columns:
         plan = plan.choosing(public_share=0)  # one row can't fill two boards

@@ -9,11 +9,12 @@ from pyarrow import csv
 from competition.corrections.outcomes import supply_outcomes
 from competition.hosting.access import Access
 from competition.hosting.plan import Source
-from competition.hosting.preparation import read_sources
+from competition.hosting.reading import read_sources, readings_of
 from competition.leagues.access import LeagueAccess
 from competition.leagues.queries import only_awaits_outcomes
 from scoring.faults import Refusal
 from scoring.language import _
+from scoring.reading import ReadOptions
 
 
 def rounds_awaiting(access: LeagueAccess) -> list[Access]:
@@ -28,12 +29,14 @@ def rounds_awaiting(access: LeagueAccess) -> list[Access]:
     ]
 
 
-def supply_from_history(access: LeagueAccess, sources: Mapping[str, Source]) -> Iterator[str]:
+def supply_from_history(
+    access: LeagueAccess, sources: Mapping[str, Source], options: ReadOptions
+) -> Iterator[str]:
     """Gives each such round the outcomes that the new data has, and says how that went. It reveals none."""
     if not (awaiting := rounds_awaiting(access)):
         return
-    history = sources.get("data") or sources["train"]
-    table = read_sources({"data": history}, settings.LIMITS)["data"]
+    history = {"data": sources.get("data") or sources["train"]}
+    table = read_sources(history, settings.LIMITS, readings=readings_of(history, options))["data"]
     for each in awaiting:
         # Another round's ids say nothing of this one's rows.
         ids = table.find(each.competition.scoring.task.id_column)

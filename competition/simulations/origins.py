@@ -10,7 +10,7 @@ from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.drafts import read_if_small
 from competition.hosting.plan import Plan, Source, usual_metric
-from competition.hosting.preparation import read_sources
+from competition.hosting.reading import read_sources
 from scoring.language import _
 from scoring.matching import infer_task
 from scoring.matching.targets import column_named

@@ -18,14 +18,17 @@ from competition.core.storage import is_intact, key_of
 from competition.core.uploads import take_upload
 from competition.hosting.drafts import read_if_small
 from competition.hosting.plan import OWN_FILES, Source, store_sources
-from competition.hosting.preparation import read_sources
+from competition.hosting.reading import Readings, leading_role, read_sources
 from scoring.faults import Refusal
 from scoring.language import _
+from scoring.limits import TOO_LARGE
 from scoring.preparing.own_files import own_targets, pair_files
 from scoring.preparing.without_ids import implied_targets, lined_up
 from scoring.reading import Table, peek_table
 
 PREVIEW_ROWS = 5
+# No choice of how to read a file can settle these.
+_FINAL_FAULTS = {TOO_LARGE, "not_a_table", "damaged_file", "empty_file", "array_in_cell"}
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,19 @@ class TablePreview:
     targets: tuple[str, ...] = ()  # those that their solution names
 
     @property
-    def rows(self) -> list[list[Any]]:
-        return [list(row.values()) for row in self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()]
+    def rows(self) -> list[tuple[int, list[Any]]]:
+        """Each with its line in the file."""
+        rows = self.table.cells.slice(0, PREVIEW_ROWS).to_pylist()
+        return [(self.table.line(place), list(row.values())) for place, row in enumerate(rows)]
+
+    @property
+    def types(self) -> list[str]:
+        return [_("number") if name in self.table.numeric else _("text") for name in self.table.names]
 
 
-def preview_sources(sources: Mapping[str, Source]) -> TablePreview:
-    role = "data" if "data" in sources else "train"
-    tables = read_sources(sources, settings.LIMITS, peek_table)
+def preview_sources(sources: Mapping[str, Source], readings: Readings | None = None) -> TablePreview:
+    role = leading_role(sources)
+    tables = read_sources(sources, settings.LIMITS, peek_table, readings)
     targets: tuple[str, ...] = ()
     if "solution" in tables:
         train, test, solution = (tables[each] for each in OWN_FILES)
@@ -58,13 +67,20 @@ def take_sources(request: HttpRequest, files: Mapping[str, UploadedFile]) -> dic
     return store_sources({role: take_upload(request, file) for role, file in files.items()})
 
 
-def carry_to(next_url: str, request: HttpRequest, files: Mapping[str, UploadedFile]) -> HttpResponse:
+def carry_to(
+    next_url: str, request: HttpRequest, files: Mapping[str, UploadedFile], *, asks_how_to_read: bool = False
+) -> HttpResponse:
     """The address is signed for this user, so it can't name anyone else's files, nor serve anyone else."""
     sources = take_sources(request, files)
     # What no choice can mend is refused here, where other files can be chosen.
-    preview = preview_sources(sources)
-    if "solution" in sources:
-        test, solution = (read_if_small(sources[role], role) for role in ("test", "solution"))
+    try:
+        preview = preview_sources(sources)
+        own = [read_if_small(sources[role], role) for role in ("test", "solution") if "solution" in sources]
+    except Refusal as refusal:
+        if not asks_how_to_read or any(fault.code in _FINAL_FAULTS for fault in refusal.faults):
+            raise
+    else:
+        test, solution = own or (None, None)
         if test and solution and preview.targets and not lined_up(solution, test, preview.targets):
             pair_files(test, solution, preview.targets)
     signed = signing.dumps(sources, salt=_salt(request), compress=True)

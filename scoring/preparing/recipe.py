@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from scoring.language import _
+from scoring.reading.options import ReadOptions
 from scoring.settings import Fixed, Section, dataclass_settings, setting, values_of
 from scoring.structure import MAX_HORIZON, MAX_SEASON_LENGTH, Split, Structure
 
@@ -57,7 +58,7 @@ def _check_public_share(share: float) -> str | None:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(ReadOptions):
     """Columns go by their names in the instructor's files. Whoever knows the seed can redo the split."""
 
     seed: int = setting(

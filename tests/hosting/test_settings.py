@@ -3,6 +3,7 @@
 import tomllib
 from datetime import UTC, datetime, timedelta
 from enum import Enum
+from urllib.parse import urlencode
 
 import pytest
 import tomli_w
@@ -13,7 +14,8 @@ from competition.core.storage import store
 from competition.courses.access import course_access
 from competition.hosting.models import ALL_RULES, RULES, TEAM_RULES, Competition
 from competition.hosting.plan import PLAN_SETTINGS, Plan
-from scoring.settings import Fixed, values_of
+from scoring.settings import Fixed, Section, list_text, values_of
+from tests.scoring.reading.files import workbook
 from tests.support import data
 from tests.support.cast import Contest, error_codes
 from tests.support.competition_files import exported, from_file
@@ -28,6 +30,13 @@ EXAMPLES = {
     "opens_at": DEADLINE - timedelta(days=9),
     "deadline": DEADLINE + timedelta(days=1),
     "reveal_at": DEADLINE + timedelta(days=2),
+    "sheet": "Wages",
+    "encoding": "windows-1250",
+    "header_row": 1,
+    "skip_rows": (2, -1),
+    "missing_values": ("education=12",),
+    "text_columns": ("education",),
+    "number_columns": ("education",),
     "target": "experience",
     "more_targets": ("experience",),
     "target_metrics": ("mae", "r2"),
@@ -50,6 +59,8 @@ EXAMPLES = {
 }
 # The other choices without which a setting would be refused as having no effect.
 NEEDS = {
+    "sheet": {"data": workbook(Wages=[list(TABLE), *TABLE.to_numpy().tolist()], Notes=[["Hourly"]])},
+    "encoding": {"data": data.to_csv(TABLE).replace(b"region", b"regi\xf3n")},
     "target_metrics": {"target": ["wage", "experience"]},
     "target_weights": {"target": ["wage", "experience"]},
     "positive": {"data": data.claims(400), "target": "claim", "metric": "auc"},
@@ -106,6 +117,14 @@ def by_page(contest, setting, value):
         value = f"{value.astimezone(contest.cast.course.zone):%Y-%m-%dT%H:%M}"
     if setting.type == tuple[float, ...] or setting.name == "class_order":
         value = ", ".join(map(str, value))
+    if setting.section is Section.READING:
+        address += "?" + urlencode(
+            {"read": 1, setting.name: list_text(value) if setting.name == "skip_rows" else value}, doseq=True
+        )
+        shown = web.get(address)
+        if "csrfmiddlewaretoken" not in shown.text.partition('id="reading"')[2]:
+            shown.status_code = 422  # the page asks again, and offers no task
+            return shown, contest
     typed = value * 100 if setting.is_share else value
     return web.post(address, form_values(shown) | {setting.name: typed}), contest
 
@@ -167,7 +186,9 @@ def test_it_is_set_by_each_interface_then_logged_exported_and_cloned(cast, setti
         assert (written if setting.type is datetime else type(value)(written)) == value
 
     source, into = contest.access(cast.teacher), course_access(cast.teacher.user, cast.course.slug)
-    other = {"data": {"key": store(data.to_csv(table_for(setting)) + b"\n"), "filename": "next.csv"}}
+    table = table_for(setting)
+    content = table if isinstance(table, bytes) else data.to_csv(table)
+    other = {"data": {"key": store(content + b"\n"), "filename": "next.csv"}}
     with_new_data, with_same_rows = (
         stored(clone_competition(source, into, 0, sources=sources).access, setting)
         for sources in (other, None)
@@ -176,7 +197,7 @@ def test_it_is_set_by_each_interface_then_logged_exported_and_cloned(cast, setti
     assert (with_same_rows == value) is not setting.is_spent
 
 
-@each_setting(lambda setting: setting.bounds)
+@each_setting(lambda setting: setting.bounds and setting.name != "header_row")  # neither end names a target
 @pytest.mark.thorough
 def test_each_interface_has_the_same_bounds(cast, setting):
     low, high = setting.bounds

@@ -68,7 +68,7 @@ class FilesForm(Form):
 
 class PlanForm(SettingsForm):
     # A parameter stands beside its metric, and is out of sight until that is chosen.
-    settings = PLAN_SETTINGS | {
+    settings = {name: each for name, each in PLAN_SETTINGS.items() if each.section is not Section.READING} | {
         name: replace(each, section=Section.TASK) for name, each in PARAMETERS.items()
     }
 
@@ -82,11 +82,12 @@ class PlanForm(SettingsForm):
         *posted: Any,
         sources: Mapping[str, Source],
         table_preview: TablePreview,
+        reading: Mapping[str, Any],
         earlier: Plan | None = None,
     ) -> None:
         table, scored = table_preview.table, table_preview.test or table_preview.table
         super().__init__(*posted, current=_initial(earlier, table, scored) if earlier else None)
-        self.sources, self.earlier = sources, earlier
+        self.sources, self.reading, self.earlier = sources, reading, earlier
         mark_parameters(self)
         wide = [(_EVERY_COLUMN, _("Every column, as series"))]
         self.set_choices("target", column_choices(table, _("Choose…")) + wide)
@@ -149,7 +150,7 @@ class PlanForm(SettingsForm):
     def plan(self) -> Plan:
         own = self.target_fields.names
         chosen = {name: value for name, value in self.cleaned_data.items() if name not in own}
-        chosen["sources"] = self.sources
+        chosen |= {"sources": self.sources, **self.reading}
         earlier = self.earlier or Plan()
         if earlier.sources != self.sources:
             chosen.setdefault("target", "")  # other own files name their own

@@ -17,6 +17,7 @@ from competition.courses.access import CourseAccess
 from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import Plan
+from competition.hosting.reading import for_other_files
 from competition.web.created_drafts import (
     draft_from_this_page,
     remember_draft,
@@ -27,11 +28,13 @@ from competition.web.decorators import competition_page, course_page
 from competition.web.forms.plan import FilesForm, PlanForm
 from competition.web.forms.settings import NewRulesForm
 from competition.web.pages import confirm, done, render_competition, render_course
-from competition.web.sources import carried_sources, carry_to, preview_sources, release_carried
+from competition.web.reading import ReadingStep
+from competition.web.sources import carried_sources, carry_to, release_carried
 from scoring.checkup import Checkup
 from scoring.checkup.split import SplitSummary
 from scoring.language import _
 from scoring.limits import MEGABYTE
+from scoring.reading import ReadOptions
 from scoring.reading.wording import listing
 from scoring.structure import Split
 
@@ -39,7 +42,7 @@ from scoring.structure import Split
 def _take_files(request: HttpRequest, form: FilesForm, route: str, slug: str) -> HttpResponse | None:
     if form.is_valid():
         with form.showing_refusals():
-            return carry_to(reverse(route, args=[slug]), request, form.cleaned_data)
+            return carry_to(reverse(route, args=[slug]), request, form.cleaned_data, asks_how_to_read=True)
     return None
 
 
@@ -56,8 +59,12 @@ def new_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     sources = carried_sources(request)
-    table_preview = preview_sources(sources)
-    form = PlanForm.of(request, sources=sources, table_preview=table_preview)
+    reading = ReadingStep(request, sources, ReadOptions())
+    if not (table_preview := reading.settled):
+        return render_course(request, access, "creation/plan.html", **reading.context)
+    form = PlanForm.of(
+        request, sources=sources, table_preview=table_preview, reading=vars(reading.form.options)
+    )
     if "preview" in request.POST:
         return _split_preview(request, form)
     settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(table_preview.filename).stem)
@@ -80,7 +87,7 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
         "creation/plan.html",
         form=form,
         settings_form=settings_form,
-        table_preview=table_preview,
+        **reading.context,
     )
 
 
@@ -98,8 +105,15 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
     drafts.require_draft(access)
     earlier = Plan.of(access.competition.scoring)
     sources = carried_sources(request) if "files" in request.GET else earlier.sources
-    table_preview = preview_sources(sources)
-    form = PlanForm.of(request, sources=sources, table_preview=table_preview, earlier=earlier)
+    is_same = sources == earlier.sources
+    reading = ReadingStep(
+        request, sources, earlier.recipe.reading if is_same else for_other_files(earlier, sources)
+    )
+    if not (table_preview := reading.settled):
+        return render_competition(request, access, "creation/change_plan.html", **reading.context)
+    form = PlanForm.of(
+        request, sources=sources, table_preview=table_preview, reading=reading.form.chosen, earlier=earlier
+    )
     if "preview" in request.POST:
         return _split_preview(request, form)
     if form.is_valid():
@@ -109,13 +123,13 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
             release_carried(request)
             return redirect("manage", access.competition.slug)
     checkup = access.competition.scoring.dataset.checkup
-    made = Checkup.from_json(checkup).split if checkup and sources == earlier.sources else None
+    made = Checkup.from_json(checkup).split if checkup and is_same and not reading.form.chosen else None
     return render_competition(
         request,
         access,
         "creation/change_plan.html",
         form=form,
-        table_preview=table_preview,
+        **reading.context,
         **_split_context(made or ""),
     )
 

@@ -1,0 +1,70 @@
+"""How the instructor's files are read. The form goes by GET, so the page's address holds the choices."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from competition.web.forms.settings import SettingsForm
+from scoring.language import _
+from scoring.reading import ReadOptions
+from scoring.reading.options import ENCODINGS, READ_SETTINGS, listed_encoding
+from scoring.settings import Section, faults_in, values_of
+
+_COLUMN_LISTS = ("text_columns", "number_columns")
+
+
+def _select(name: str) -> forms.Field:
+    """What there is to choose from is known only once the file is read, with what was chosen."""
+    setting = READ_SETTINGS[name]
+    return forms.CharField(
+        label=setting.label, help_text=setting.help, required=False, strip=False, widget=forms.Select
+    )
+
+
+class ReadingForm(SettingsForm):
+    settings = READ_SETTINGS
+
+    sheet = _select("sheet")
+    encoding = _select("encoding")
+
+    def __init__(self, request: HttpRequest, earlier: ReadOptions) -> None:
+        initial = values_of(earlier, READ_SETTINGS) | {"encoding": listed_encoding(earlier.encoding)}
+        super().__init__(request.GET if "read" in request.GET else None, initial=initial)
+        self.earlier = earlier
+        self.offer([], [])
+
+    def offer(self, sheets: list[str], columns: list[str]) -> None:
+        """What was chosen stays on offer, so that it can be taken back."""
+        automatic = {"": _("Automatic")}
+        sheet = self["sheet"].value() or ""
+        names = {name: name for name in (*sheets, sheet) if name}
+        self.fields["sheet"].widget.choices = (automatic | names).items()
+        self.fields["encoding"].widget.choices = (automatic | ENCODINGS).items()
+        for name in _COLUMN_LISTS:
+            self.set_choices(name, {each: each for each in (*columns, *(self[name].value() or ()))}.items())
+
+    def clean(self) -> dict[str, Any]:
+        for fault in list(faults_in(READ_SETTINGS, self.cleaned_data)):
+            self.add_error(fault.code, fault.message)
+        return self.cleaned_data
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """What the address says, if it says anything."""
+        if not self.is_valid():
+            return {}
+        return self.cleaned_data | {name: tuple(self.cleaned_data[name]) for name in _COLUMN_LISTS}
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**self.chosen) if self.chosen else self.earlier
+
+    @property
+    def offered_rows(self) -> list[list[forms.BoundField]]:
+        """Without the choices for which there is nothing to choose from."""
+        empty = {name for name in _COLUMN_LISTS if not self.fields[name].widget.choices}
+        if len(self.fields["sheet"].widget.choices) == 1:
+            empty.add("sheet")
+        rows = ([field for field in row if field.name not in empty] for row in self.rows(Section.READING))
+        return list(filter(None, rows))
