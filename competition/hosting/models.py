@@ -83,6 +83,11 @@ class Competition(models.Model):
         is_share=True,
         fixed=Fixed.NEVER,
     )
+    late_penalty_is_flat = _times(
+        models.BooleanField(_("flat late penalty"), default=False),
+        help=_("The penalty is taken once, however many days late the work is."),
+        fixed=Fixed.NEVER,
+    )
     reveal_at = _times(
         _optional_time(_("reveal time")), help=_("Empty: when you press the button. It waits for extensions.")
     )

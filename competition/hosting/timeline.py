@@ -80,5 +80,6 @@ def daily_penalty(competition: Competition) -> float:
     return competition.late_penalty if competition.late_days else 0
 
 
-def late_share(days: int, penalty_a_day: float) -> float:
-    return min(1.0, days * penalty_a_day)
+def late_share(days: int, penalty: float, is_flat: bool = False) -> float:
+    """The share that lateness costs: the penalty for each day, or once if it is flat."""
+    return min(1.0, (min(days, 1) if is_flat else days) * penalty)

@@ -15,7 +15,7 @@ from django.db.models.functions import Cast
 
 from competition.core.prepared import prepared
 from competition.hosting.models import Competition
-from competition.hosting.timeline import daily_penalty, days_late, deadline_with, late_share
+from competition.hosting.timeline import daily_penalty, days_late, deadline_with
 from competition.submissions.models import PublicResult, Purpose
 from competition.teams.models import Team
 from scoring.metrics import Metric
@@ -51,7 +51,8 @@ class TeamScores:
     @cached_property
     def eligible(self) -> list[ScoredEntry]:
         """The entries that may count for a grade: a late penalty that can be avoided is never chosen."""
-        costs = [late_share(entry.days_late, self.version.daily_penalty) for entry in self.entries]
+        # By days even where the penalty is flat or has reached 100%, as grace days may cover the fewer.
+        costs = [entry.days_late if self.version.daily_penalty else 0 for entry in self.entries]
         least = min(costs, default=0)
         return [one for one, cost in zip(self.entries, costs, strict=True) if one.is_picked or cost == least]
 

@@ -1,7 +1,7 @@
 """Starting the analyses. Importing their modules registers them, and the job that computes them."""
 
 from competition.hosting.access import Access
-from competition.leaderboards import comparisons  # noqa: F401
+from competition.leaderboards import comparisons, resamples  # noqa: F401
 from competition.leaderboards.analyses import Urgency
 from competition.leaderboards.debrief import debrief_of
 from competition.leaderboards.ranks import plausible_ranks

@@ -29,13 +29,19 @@ _POOR = 2
 class TeamScore(NamedTuple):
     score: float
     rank: int
-    late_share: float
+    days_late: int
 
 
 class RoundScores(NamedTuple):
     teams: dict[int, TeamScore]
     baselines: dict[str, float | None]  # the standard models that are fitted, or on their way
     disqualified: frozenset[int]
+    late_penalty: float
+    penalty_is_flat: bool
+
+    def late_share(self, team_id: int, grace_days: int = 0) -> float:
+        days = self.teams[team_id].days_late - grace_days if team_id in self.teams else 0
+        return late_share(max(days, 0), self.late_penalty, self.penalty_is_flat)
 
 
 class UncountedRoundError(Exception):
@@ -45,9 +51,9 @@ class UncountedRoundError(Exception):
 @cached(LRUCache(256), key=lambda competition: (competition.pk, competition.revision), lock=Lock())
 def round_scores(competition: Competition) -> RoundScores:
     """A revealed round's private scores. They are asked for as a student, so the gate refuses any other."""
-    access, penalty = Access(None, competition.course, Role.STUDENT, competition), daily_penalty(competition)
+    access = Access(None, competition.course, Role.STUDENT, competition)
     teams = {
-        row.team_id: TeamScore(row.score, row.rank, late_share(row.days_late, penalty))
+        row.team_id: TeamScore(row.score, row.rank, row.days_late)
         for row in board(access, BoardKind.PRIVATE).rows
         if row.team_id and row.rank
     }
@@ -56,21 +62,27 @@ def round_scores(competition: Competition) -> RoundScores:
     scored = {valid[pk]: found.score for pk, found in private_scores(access, valid).items()}
     disqualified = competition.teams.exclude(disqualified_reason="").values_list("pk", flat=True)
     baselines = dict.fromkeys(fits.values_list("name", flat=True)) | scored
-    return RoundScores(teams, baselines, frozenset(disqualified))
+    late_rule = daily_penalty(competition), competition.late_penalty_is_flat
+    return RoundScores(teams, baselines, frozenset(disqualified), *late_rule)
 
 
 @dataclass(frozen=True)
 class RoundLosses:
-    teams: dict[int, float]
+    teams: dict[int, float]  # before any late penalty
     baselines: dict[str, float]
     missed: float
+
+    def of(self, team_id: int, late_share: float) -> float:
+        """A late file loses its late share of what it gains over a missed round."""
+        own = self.teams.get(team_id, self.missed)
+        return own + late_share * (self.missed - own)
 
 
 def round_losses(league: League, scores: RoundScores, metric: Metric, last_place: int) -> RoundLosses:
     """The losses: a score's sort key, its error as a multiple of the baseline's, or its rank.
 
     None is above that of a missed round, which depends on no team's file. So a file never costs more than
-    skipping would. A late file loses its late share of what it gains over a missed round.
+    skipping would.
     """
     known = {name: score for name, score in scores.baselines.items() if score is not None}
     given = [*(team.score for team in scores.teams.values()), *known.values()]
@@ -99,8 +111,7 @@ def round_losses(league: League, scores: RoundScores, metric: Metric, last_place
         missed = loss(baseline()) + (_POOR - 1) * _error(baseline(), metric)
 
     def counted(team: TeamScore) -> float:
-        own = min(team.rank if league.rank_by == RankBy.RANK else loss(team.score), missed)
-        return own + team.late_share * (missed - own)
+        return min(team.rank if league.rank_by == RankBy.RANK else loss(team.score), missed)
 
     return RoundLosses(
         {pk: counted(team) for pk, team in scores.teams.items()},

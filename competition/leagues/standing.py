@@ -5,10 +5,11 @@ every result, so joining or leaving a team neither brings a past result nor shed
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
@@ -83,10 +84,16 @@ class LeagueStanding:
         return units.get(self.league.rank_by, self.metric.title)
 
 
-def league_standing(access: LeagueAccess) -> LeagueStanding:
+def league_standing(
+    access: LeagueAccess,
+    grace: Mapping[Round, Mapping[int, int]] | None = None,
+    supposed: Mapping[Round, RoundScores] | None = None,
+) -> LeagueStanding:
+    """Grades ask for it after each user's `grace` days in each round, or with `supposed` scores."""
     league, published = access.league, [one for one in access.rounds if one.competition.published_at]
     metric = access.rounds[0].competition.scoring.metric
     scores = {one: round_scores(one.competition) for one in published if one.competition.revealed_at}
+    scores |= supposed or {}
     seats = _seats(access, published)
     groups = _groups(scores, seats)
     losses, problems = dict[Round, RoundLosses](), []
@@ -101,10 +108,23 @@ def league_standing(access: LeagueAccess) -> LeagueStanding:
     if not losses:
         return LeagueStanding(league, metric, [], [], {}, problems)
 
+    def late_shares(user_id: int) -> tuple[float, ...]:
+        return tuple(
+            scores[one].late_share(seats[one].get(user_id, 0), (grace or {}).get(one, {}).get(user_id, 0))
+            for one in losses
+        )
+
+    if grace:
+        groups = [
+            list(alike)
+            for users in groups
+            for _shares, alike in groupby(sorted(users, key=late_shares), late_shares)
+        ]
+
     def results_of(user_id: int) -> tuple[float, list[RoundResult]]:
         teams = [seats[one].get(user_id, 0) for one in losses]
         statuses = [_status(scores[one], team) for one, team in zip(losses, teams, strict=True)]
-        own = [each.teams.get(team, each.missed) for each, team in zip(losses.values(), teams, strict=True)]
+        own = list(map(RoundLosses.of, losses.values(), teams, late_shares(user_id)))
         kept = [place for place, status in enumerate(statuses) if status is ResultStatus.DISQUALIFIED]
         total, dropped = mean_without_worst(own, league.drop_worst, kept)
         return total, [
@@ -165,8 +185,8 @@ def _groups(scores: dict[Round, RoundScores], seats: dict[Round, Seats]) -> list
 
 
 def _status(scores: RoundScores, team_id: int) -> ResultStatus:
-    if found := scores.teams.get(team_id):
-        return ResultStatus.LATE if found.late_share else ResultStatus.SCORED
+    if team_id in scores.teams:
+        return ResultStatus.LATE if scores.late_share(team_id) else ResultStatus.SCORED
     return ResultStatus.DISQUALIFIED if team_id in scores.disqualified else ResultStatus.MISSED
 
 
