@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.arrays import Floats
-from scoring.faults import Excerpt, Fault, Refusal
+from scoring.faults import Excerpt, Fault, Refusal, refusing
 from scoring.language import _
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.matching.bounds import excerpt
@@ -42,7 +42,12 @@ def read_predictions(
     load_keys: KeysLoader | None = None,
 ) -> Predictions:
     """Raises Refusal with every fault that the file has."""
-    grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()))
+    grid = read_grid(data, limits, names=("id", form.task.id_column.casefold()), keep_faults=True)
+    with refusing(grid.faults):
+        return _from_grid(grid, form, shape, load_keys)
+
+
+def _from_grid(grid: Grid, form: SubmissionSpec, shape: Shape, load_keys: KeysLoader | None) -> Predictions:
     if not len(grid) and not any(map(is_number, grid.header)):
         raise empty(_("The file is empty apart from its first line."))
     if load_keys and not columns_named(grid, form.task.id_column) and (keys := load_keys(grid.header)):

@@ -21,7 +21,7 @@ from competition.courses.list_columns import (
 )
 from competition.courses.models import AnonymisedIdentifier, Course
 from competition.courses.student_ids import has_lost_digits, plain_id
-from scoring.faults import Fault, Refusal
+from scoring.faults import Fault, Refusal, refusing
 from scoring.language import _, ngettext
 from scoring.limits import MEGABYTE, TOO_LARGE, Limits
 from scoring.reading.grid import Grid
@@ -75,7 +75,12 @@ def identifiers(email: str, student_id: str, lms_fields: dict[str, str]) -> list
 def read_class_list(content: bytes, mail_domain: str = "") -> ClassList:
     """Parses a class list. With `mail_domain`, a student with only a login gets login@mail_domain."""
     # The cells as typed: Na is a surname, ids are not numbers, and what the marks look like doesn't matter.
-    grid = read_grid(content, _LIMITS, names=HEADER_NAMES, bare_na_is_missing=True)
+    grid = read_grid(content, _LIMITS, names=HEADER_NAMES, bare_na_is_missing=True, keep_faults=True)
+    with refusing(grid.faults):
+        return _class_list(grid, mail_domain)
+
+
+def _class_list(grid: Grid, mail_domain: str) -> ClassList:
     source, columns = _columns(grid)
     used = ", ".join(quote(grid.header[index]) for index in sorted(columns.values()))
     notes = [

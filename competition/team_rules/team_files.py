@@ -18,7 +18,9 @@ from competition.courses.list_columns import (
 )
 from competition.courses.models import Course
 from competition.courses.student_ids import plain_id
+from scoring.faults import refusing
 from scoring.language import _
+from scoring.reading.grid import Grid
 from scoring.reading.pipeline import read_grid
 from scoring.reading.wording import listing, on_lines
 
@@ -60,7 +62,13 @@ class StudentDirectory:
 def read_team_file(course: Course, content: bytes) -> tuple[list[tuple[str, list[User]]], list[str]]:
     """Each row's team and student, and notes that name every row that assigns nobody."""
     # The cells as typed: NA may be a team, and ids are not numbers.
-    grid = read_grid(content, settings.LIMITS, names=("team", "group", "group_name", *HEADER_NAMES))
+    names = ("team", "group", "group_name", *HEADER_NAMES)
+    grid = read_grid(content, settings.LIMITS, names=names, keep_faults=True)
+    with refusing(grid.faults):
+        return _assignments(course, grid)
+
+
+def _assignments(course: Course, grid: Grid) -> tuple[list[tuple[str, list[User]]], list[str]]:
     _source, columns = find_columns(grid)
     team = _team_column(grid.header)
     kinds = sorted(columns.keys() & IDENTIFIER_NAMES, key=columns.__getitem__)

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Floats, Ints
-from scoring.faults import Excerpt, Fault
+from scoring.faults import Excerpt, Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.matching.bounds import Breach, gaps, if_any
 from scoring.matching.labels import UNKNOWN, Classes, label_key
-from scoring.reading.grid import PROBE, Cells, Grid, matches
+from scoring.reading.grid import PROBE, Cells, Grid, flags, matches
 from scoring.reading.numbers import number_share, read_numbers
 from scoring.reading.spelling import MISSING
 from scoring.reading.wording import EXAMPLES, listing, on_lines, quote
@@ -72,7 +72,11 @@ def as_bare_numbers(cells: Cells) -> Cells:
 
 def number_values(grid: Grid, column: int, *, percentages: bool = False) -> Values:
     cells, notes = grid.columns[column], []
-    numbers = read_numbers(cells, grid)
+    try:
+        numbers = read_numbers(cells, grid)
+    except Refusal as refusal:
+        missing = gaps(flags(cells.is_null()) | matches(cells, MISSING), _FILL_GAPS)
+        raise Refusal(*refusal.args, *_excerpts(grid, column, list(missing))) from None
     values = numbers.values
     if len(numbers.unread):
         example = quote(cells[int(numbers.unread[0])])

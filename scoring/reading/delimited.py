@@ -91,8 +91,7 @@ def read_delimited(
     has_breaks = len(lines) < line_count
     if has_breaks and not is_sheet:
         lines = _starting_lines(text, start, layout, len(lines))
-    if misfits.long:
-        raise _long_rows(misfits, lines)
+    faults = (_long_rows(misfits, lines),) if misfits.long else ()
 
     is_tidy = not (misfits.mended or has_breaks or na_is_missing) and _has_nothing_to_tidy(
         text, start, layout
@@ -105,7 +104,7 @@ def read_delimited(
         columns[index] = tidy(columns[index])
     header = layout.header if is_tidy and text[:start].isascii() else _tidy_names(layout.header)
     separator = None if is_sheet else layout.separator
-    return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines, footer))
+    return Grid(header, columns, lines, layout.first_line, separator, _notes(misfits, lines, footer), faults)
 
 
 def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: bool) -> list[Cells]:
@@ -194,7 +193,7 @@ def _starting_lines(text: bytes, start: int, layout: TextLayout, rows: int) -> I
     return np.array(ends[:rows], np.int64) + layout.last_line + 1
 
 
-def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
+def _long_rows(misfits: _Misfits, lines: Ints) -> Excerpt:
     places = list(misfits.long)
     cause = ngettext(
         "{count} row has more cells than the table's {columns}",
@@ -214,7 +213,7 @@ def _long_rows(misfits: _Misfits, lines: Ints) -> Refusal:
     )
     shown = [Line(int(lines[place]), [Cell(misfits.long[place], True)]) for place in places[:EXCERPT_LINES]]
     fault = Fault("ragged_rows", f"{message} {remedy}")
-    return Refusal(Excerpt(fault, f"{cause}.", remedy, [""], shown, len(places) - len(shown)))
+    return Excerpt(fault, f"{cause}.", remedy, [""], shown, len(places) - len(shown))
 
 
 def _notes(misfits: _Misfits, lines: Ints, footer: list[int]) -> tuple[str, ...]:

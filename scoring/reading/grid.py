@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.arrays import Bools, Ints
+from scoring.faults import Excerpt
 from scoring.language import _
 from scoring.reading.spelling import MISSING, NUMBER
 from scoring.reading.wording import examples
@@ -30,6 +31,7 @@ class Grid:
     header_line: int = 1
     separator: str | None = None  # None if the format has typed cells, whose decimal mark is a point
     notes: tuple[str, ...] = ()
+    faults: tuple[Excerpt, ...] = ()  # of rows that were cut to fit; see `read_grid`
     is_header_stated: bool = False  # by the instructor or the format, so nothing about the top is guessed
     labels: Mapping[str, str] = field(default_factory=dict)  # these two as in `Table`
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -54,8 +54,13 @@ def read_grid(
     rows: int | None = None,
     bare_na_is_missing: bool = False,
     reading: Reading | None = None,
+    keep_faults: bool = False,
 ) -> Grid:
-    """Reads all rows, or at most the first `rows`. `names`, in lower case, help to tell the header."""
+    """Reads all rows, or at most the first `rows`. `names`, in lower case, help to tell the header.
+
+    With `keep_faults`, rows that are too long don't refuse the file yet, so that the caller can look for its
+    other faults too. It must then work inside `refusing(grid.faults)`.
+    """
     check_upload(len(data), limits)
     reading = reading or Reading()
     content = unpack(data, limits, reading)
@@ -87,6 +92,8 @@ def read_grid(
     grid = _without_empty_columns(_without_empty_rows(grid))
     if len(grid.header) == 1 and _ROW_IN_A_CELL.match(grid.header[0]):
         grid = _split_again(grid, limits, names)
+    if grid.faults and not keep_faults:
+        raise Refusal(*grid.faults)
     check_shape(len(grid), len(grid.header), limits)
     reading.columns = list(filter(None, grid.header))
     grid = replace(grid, notes=(*content.notes, *notes, *grid.notes))
@@ -120,6 +127,7 @@ def _split_again(grid: Grid, limits: Limits, names: Collection[str]) -> Grid:
         lines=lines[split.lines - 1],
         header_line=int(lines[split.header_line - 1]),
         notes=(*grid.notes, *split.notes),
+        faults=(*grid.faults, *split.faults),
     )
 
 
