@@ -25,6 +25,7 @@ from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
 
 _LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
+_LOGICAL = set.union(*_LOGICAL_WITH_GAPS)
 _MAX_COLUMN_NOTES = 10
 _ID = re.compile(r"(?i:(.*[_. ])?id)|.*[a-z]I[Dd]")
 
@@ -150,7 +151,7 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
     try:
         numbers = None if share < 0.5 else read_numbers(cells, grid, one_locale=True)
         if not numbers or len(numbers.unread):
-            numbers = read_amounts(cells, grid) or numbers
+            numbers = read_amounts(cells, grid, int(numbers.unread[0]) if numbers else 0) or numbers
     except Refusal as refusal:
         raise Refusal(
             *(
@@ -197,7 +198,7 @@ def _counts_in_years(numbers: Numbers) -> tuple[Ints, Ints] | None:
 
 def _without_logical_gaps(cells: Cells) -> Cells:
     """Blanks NA in a column of only TRUE and FALSE, or yes and no, where it is no country."""
-    if not matches(cells[:PROBE].drop_null(), "(?i:true|false|yes|no|na)").all():
+    if any(cell and cell.casefold() not in _LOGICAL for cell in cells[:PROBE].to_numpy()):
         return cells
     spellings = pc.unique(cells).drop_null()[:PROBE].to_pylist()
     if {spelling.casefold() for spelling in spellings} in _LOGICAL_WITH_GAPS:

@@ -13,7 +13,7 @@ _TAIL = 1 << 14
 _MIN_WORDS = 5
 _OPENING = re.compile(
     r"((data )?sources?|(foot)?notes?|quellen?|fuentes?|fonte|bron|stand|anmerkung\w*|legend)\s*(:|$)"
-    r"|[#*†]+ |©|\(c\) |(copyright|retrieved|accessed|downloaded|last updated?)[: ]",
+    r"|[#*†]+ |[-_=*]{4,}$|©|\(c\) |(copyright|retrieved|accessed|downloaded|last updated?)[: ]",
     re.I,
 )
 
@@ -66,7 +66,9 @@ def _is_one_text(cells: list[str], layout: TextLayout) -> bool:
 
 def _opens_notes(cells: list[str], layout: TextLayout, *, is_after_gap: bool) -> bool:
     """Whether it starts as notes do, or is a phrase that stands apart, or is far longer than a label."""
-    label = next(cell for cell in cells if cell).strip()
+    # Notes start at the table's left edge. Further in, a lone word is a row with gaps.
+    edge = next((index for index, name in enumerate(layout.header) if name), 0)
+    label = next((cell for cell in cells[: edge + 1] if cell), "").strip()
     if _OPENING.match(label):
         return True
     if _is_row(cells, layout) or not _is_one_text(cells, layout) or not re.search(r"[^\W\d]{2}", label):
@@ -74,5 +76,9 @@ def _opens_notes(cells: list[str], layout: TextLayout, *, is_after_gap: bool) ->
     if layout.separator == " " and len(cells) <= layout.width and not is_after_gap:
         return False
     words, usual = len(" ".join(cells).split()), median([len(each.split()) for each in layout.labels] or [0])
-    is_apart = (is_after_gap or 0 in layout.numeric) and words > 1
-    return is_apart or words >= max(_MIN_WORDS, 2 * usual + 1)
+    # Below a column of numbers or dates, any phrase stands apart.
+    is_below_figures = 2 * sum(each[:1].isdigit() for each in layout.labels) > len(layout.labels)
+    if is_below_figures and not label[0].isdigit() and (words > 1 or len(cells) == 1):
+        return True
+    is_sentence = label.endswith(".") and words > usual + 1
+    return (is_after_gap and words > 1) or is_sentence or words >= max(_MIN_WORDS, 2 * usual + 1)

@@ -72,6 +72,8 @@ def find_layout(
 
 def used_width(cells: list[str]) -> int:
     """The number of cells up to the last that holds something."""
+    if cells and cells[-1]:
+        return len(cells)
     return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
 
 
@@ -90,10 +92,22 @@ def _records(text: bytes, separator: str, skipped: int) -> Iterator[TextRecord]:
     )
     line, gap = skipped, False
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         if filled := any(cells):
             yield TextRecord(line + 1, reader.line_num + skipped, cells, gap)
         line, gap = reader.line_num + skipped, not filled
+
+
+def _above_notes(records: list[TextRecord]) -> list[TextRecord]:
+    """Without the lines of text that follow rows and a gap, which in a short table may outnumber the rows."""
+    for index in (index for index, record in enumerate(records) if record.after_gap and index > 3):
+        rows, rest = (
+            [record.cells for record in part] for part in (records[index - 3 : index], records[index:])
+        )
+        are_rows = all(len(cells) == len(rows[0]) > 1 and any(map(is_number, cells)) for cells in rows)
+        if are_rows and 2 * sum(sum(map(bool, cells)) < 2 for cells in rest) > len(rest):
+            return records[:index]
+    return records
 
 
 class _Sample:
@@ -103,7 +117,7 @@ class _Sample:
         self.text, self.separator, self.names = text, separator, names
         self.records = list(islice(_records(text, separator, skipped), _RECORDS))
         # Titles are at the top, so the lower records show what a row of the table looks like.
-        table = self.records[self._title_count() :]
+        table = _above_notes(self.records[self._title_count() :])
         self._fill_short_rows(table)
         self.lower = [record.cells for record in table[len(table) // 3 :]]
         widths = Counter(map(len, self.lower))
@@ -207,9 +221,10 @@ class _Sample:
     def _title_count(self) -> int:
         """The records that can't be rows: those above an expected name, or above the first separator."""
         split = [index for index, record in enumerate(self.records[:-1]) if len(record.cells) > 1]
+        names = set(self.names)
         for index in split:
             cells = self.records[index].cells
-            if any(cell.casefold() in self.names for cell in cells) and not any(map(is_number, cells)):
+            if not names.isdisjoint(map(str.casefold, cells)) and not any(map(is_number, cells)):
                 return index
         return split[0] if split else 0
 

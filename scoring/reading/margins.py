@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import accumulate
+from statistics import median
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,7 +21,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|somme|suma|gesam
 _MAX_HEAD_ROWS = 5
 _JUDGED_ROWS = 20
 _LIKE_A_TIME = re.compile(r"\D{0,12}\d{4}.*|\d+[-/.:]\d.*|\w{3,4}\.?[- ]\d\d|\d\d?-\w{3}.*|Q\d.*")
-_SMALL_CODE = re.compile(r"-?\d\d?(\.0)?")
+_CODE_LABEL = re.compile(r".*:|t?[-_ ]?codes?|transform\w*", re.I)
 
 
 def check_header(grid: Grid) -> None:
@@ -82,9 +83,9 @@ def _row(grid: Grid, row: int) -> list[str]:
 def _without_first_row(grid: Grid, *, is_stacked: bool) -> Grid | None:
     """If the first row speaks of the columns and is no observation: more of their names, units or codes."""
     row, line = _row(grid, 0), grid.line(0)
-    if all(grid.header[1:]) and any(is_number(cell) and not _SMALL_CODE.fullmatch(cell) for cell in row):
-        return None
     start = min(_MAX_HEAD_ROWS, len(grid) // 4)
+    if all(grid.header[1:]) and row[0] and any(map(is_number, row)) and not _has_odd_label(grid, row, start):
+        return None
     body = [
         [cell or "" for cell in cells[start : start + _JUDGED_ROWS].to_pylist()] for cells in grid.columns
     ]
@@ -105,6 +106,15 @@ def _without_first_row(grid: Grid, *, is_stacked: bool) -> Grid | None:
     else:
         return None
     return replace(grid.keeping(np.arange(len(grid)) > 0), header=header).noting(*notes)
+
+
+def _has_odd_label(grid: Grid, row: list[str], other: int) -> bool:
+    """Whether a word of it names a kind of code, or stands where that other row has a figure."""
+    return any(
+        _CODE_LABEL.fullmatch(cell) or _hold_figures([grid.columns[index][other].as_py() or ""])
+        for index, cell in enumerate(row)
+        if _is_word(cell)
+    )
 
 
 def _hold_figures(cells: list[str]) -> bool:
@@ -156,18 +166,31 @@ def _are_units(row: list[str], figures: list[int], body: list[list[str]]) -> boo
 
 
 def _are_codes(row: list[str], figures: list[int], body: list[list[str]]) -> bool:
-    """Whether it has one label, such as “Transform:”, and small whole numbers where the data have others."""
-    codes = [index for index, cell in enumerate(row) if _SMALL_CODE.fullmatch(cell)]
+    """Whether it has one label, such as “Transform:”, and numbers that are unlike their columns'."""
+    codes = [index for index, cell in enumerate(row) if is_number(cell)]
     labels = [index for index, cell in enumerate(row) if index not in codes and not is_missing(cell)]
     if not codes or len(labels) > 1:
         return False
     place = labels[0] if labels else 0
-    if row[place].endswith(":") and not any(cell.endswith(":") for cell in body[place]):
-        return True
+    unlike = sum(_is_unlike(row[index], body[index]) for index in codes)
+    if _CODE_LABEL.fullmatch(row[place]) and not any(map(_CODE_LABEL.fullmatch, body[place])):
+        return 2 * unlike >= len(codes) or (unlike > 0 and row[place].endswith(":")) or place in figures
+    if place not in figures or (row[place] and not _is_word(row[place])):
+        return False
+    # A missing time says more than a word among other numbers does.
     is_time = all(_LIKE_A_TIME.fullmatch(cell) for cell in body[place])
-    are_unusual = [not any(re.fullmatch(r"-?\d", cell) for cell in body[index]) for index in codes]
-    is_label = is_time and (not row[place] or _is_word(row[place]))
-    return is_label and place in figures and 2 * sum(are_unusual) >= len(codes)
+    return 2 * unlike >= len(codes) if is_time else unlike == len(codes) > 1 and bool(row[place])
+
+
+def _is_unlike(cell: str, column: list[str]) -> bool:
+    """Whether a whole number stands among decimals, or far outside the column's range."""
+    given = [each for each in column if is_number(each)]
+    if not re.fullmatch(r"-?\d{1,15}", cell) or not given:
+        return False
+    whole = [int(each) for each in given if re.fullmatch(r"-?\d{1,15}", each)]
+    if 2 * len(whole) < len(given):
+        return not whole
+    return abs(int(cell) - median(whole)) > 3 * (max(whole) - min(whole) + 1)
 
 
 def _ends_in_totals(grid: Grid) -> bool:

@@ -1,6 +1,7 @@
 """Reads a column as numbers, whatever its decimal mark, and never guesses between two readings."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from scoring.arrays import Floats, Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _, ngettext
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
-from scoring.reading.spelling import GROUPING, MISSING, NUMBER, UNIT, is_number
+from scoring.reading.spelling import GROUPING, MISSING, NUMBER, UNIT, is_missing, is_number
 from scoring.reading.wording import in_words, quote
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -39,10 +40,13 @@ def read_numbers(cells: Cells, grid: Grid, *, one_locale: bool = False) -> Numbe
     return numbers if numbers and not _may_be_grouped(cells) else _by_pattern(cells, grid, one_locale)
 
 
-def read_amounts(cells: Cells, grid: Grid) -> Numbers | None:
-    """Reads a column such as $1,200, 12% or an accountant's (1,200), if all its cells are of one unit."""
-    head = [cell for cell in cells[:PROBE].to_pylist() if cell]
-    if not any(map(_FORMATTED.fullmatch, head)):
+def read_amounts(cells: Cells, grid: Grid, start: int = 0) -> Numbers | None:
+    """Reads a column such as $1,200, 12% or an accountant's (1,200), if all its cells are of one unit.
+
+    The cells from `start` on show whether it is worth trying.
+    """
+    head = cells[start : start + 10 * PROBE].drop_null()[:PROBE]
+    if not any(map(_FORMATTED.fullmatch, set(head.to_numpy()))):
         return None
     cells = _plain_characters(pc.replace_substring_regex(cells, r"[\x{a0}\x{202f}]", " "))
     found = pc.extract_regex(cells, f"(?P<unit>{UNIT})")
@@ -80,8 +84,9 @@ def number_share(cells: Cells) -> float:
     head = _plain_characters(cells[: 10 * PROBE].drop_null()[:PROBE])
     if len(head) and cast_or_none(head, pa.float64()) is not None:
         return 1.0
-    given = len(head) - matches(head, MISSING).sum()
-    return float(matches(head, "|".join(NUMBER.values())).sum() / given) if given else float("nan")
+    given = {cell: count for cell, count in Counter(head.to_numpy()).items() if not is_missing(cell)}
+    numbers = sum(count for cell, count in given.items() if is_number(cell))
+    return numbers / sum(given.values()) if given else float("nan")
 
 
 def cast_or_none(cells: Cells, to: pa.DataType) -> Cells | None:

@@ -39,6 +39,7 @@ def test_every_form_loses_its_frame(form):
     [
         [["factors", "0", "1"], ["transform", "5", "2"]],
         [["tcode", "5", ""]],
+        [["Series", "600519", "600520"]],
         [["", "5", "2"]],
         [["Unit", "m2", "2010=100"], ["Source", "Census", "Bank"]],
         [["Ticker", "7203.T", "7203.T"]],
@@ -89,6 +90,8 @@ FOOTERS = [
     "\nCompiled by the Bureau, Housing Unit, Room 4, Leeds\nRetrieved March 3, 2024",
     "Source:,Bureau of Figures,\nLast updated:,2024-03-03,\n",
     ",,\n,,\nData from database: Development Indicators,,\nLast Updated: 12/16/2024,,\n",
+    "__________\n© Bureau of Figures, 2024\n",
+    "Figures are rounded.\nEND\n",
     "All figures are seasonally adjusted and may yet be revised\n",
     '\nNotes\n1 Provisional, for the "north only\n2 Estimated\n\n© Bureau of Figures, 2024\n\n',
     "\n" + "(a) A long remark on the method\n" * 25,
@@ -110,6 +113,7 @@ def test_notes_below_the_table_are_skipped(footer, columns):
         "Bosnia and Herzegovina,,\n",
         "\nCosta Rica,4,\n",
         "Note: call me,4,5\n",
+        "\n,,not known\n",
         '"Chad\n\nSource: a long story about a lake",,\n',
     ],
 )
@@ -126,3 +130,7 @@ def test_the_separator_is_the_one_that_splits_the_header(separator, every, place
     text = "\n".join(map(separator.join, [["place", "turnout", "remark"], *rows]))
     table = read_table(text.encode())
     assert rows_of(table) == [["place", "turnout", "remark"], *([*row, None][:3] for row in rows)]
+
+
+def test_notes_may_outnumber_the_rows():
+    assert rows_of(read_table(file([HEADER, *ROWS]) + FOOTERS[-1].encode())) == [HEADER, *ROWS]
