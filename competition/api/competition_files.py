@@ -17,13 +17,16 @@ from competition.api.errors import Error
 from competition.api.schemas import FILE_ANSWER, Input
 from competition.cloning.actions import MAX_DAYS
 from competition.cloning.exporting import FILE_FORMAT, export_competition
-from competition.cloning.importing import complete_draft, doubts_about
+from competition.cloning.importing import complete_draft, deleted_if_refused, doubts_about
 from competition.core.refusals import Invalid, NotAllowed, NotFound
 from competition.core.storage import store
-from competition.core.uploads import Upload, take_upload, takes_uploads
+from competition.core.uploads import Upload, take_stream, take_upload, takes_uploads
 from competition.courses.access import CourseAccess
 from competition.courses.models import Role
 from competition.courses.queries import courses_of
+from competition.handouts.copying import import_files
+from competition.handouts.dictionary import import_dictionary
+from competition.handouts.pictures import add_picture
 from competition.hosting import drafts
 from competition.hosting.access import Access
 from competition.hosting.plan import (
@@ -48,7 +51,18 @@ router = Router(tags=["Competition files"])
 
 _TEXTS = {"description": "description_file", "rules": "rules_file"}
 _FILE_KEYS = (*ONE_TABLE, *OWN_FILES, *_TEXTS.values())
-_NOT_SETTINGS = (*_FILE_KEYS, "format", "course", "structure", "simulation", "teams", "baselines", "grading")
+_HANDOUT_KEYS = ("files", "pictures", "dictionary", "dictionary_file")
+_NOT_SETTINGS = (
+    *_FILE_KEYS,
+    *_HANDOUT_KEYS,
+    "format",
+    "course",
+    "structure",
+    "simulation",
+    "teams",
+    "baselines",
+    "grading",
+)
 # The defaults of release 0.1.0, so that a file with a seed draws the rows that it drew then.
 _EARLY_ROWS = {"curve": 500}
 
@@ -64,7 +78,7 @@ class CreatedFromFile(Schema):
 
 
 @router.post("/competition-files", response={201: CreatedFromFile}, summary="Create From File")
-@takes_uploads(files=3)
+@takes_uploads(files=5)  # the data, and the most that extra files may add up to
 def create_competition(
     request: Request,
     body: Form[Placing],
@@ -75,19 +89,41 @@ def create_competition(
     solution: File[UploadedFile | None] = None,
     description_file: File[UploadedFile | None] = None,
     rules_file: File[UploadedFile | None] = None,
+    dictionary_file: File[UploadedFile | None] = None,
+    files: File[list[UploadedFile] | None] = None,
+    pictures: File[list[UploadedFile] | None] = None,
 ) -> object:
-    """A draft from the TOML file `definition`. Send each file that it names under the key that names it."""
+    """A draft from the TOML file `definition`. Send each file that it names under the key that names it,
+    and `files` and `pictures` in their order."""
     toml = take_upload(request, definition)
     taught = _taught_by(request.auth)
     document = parse(toml.content, toml.filename)
     course = _course_among(taught, body.course or document.get("course"))
     wanted = definition_of(document, course.course.zone, timedelta(days=body.shift_days))
     sent = zip(_FILE_KEYS, (data, train, test, solution, description_file, rules_file), strict=True)
+    _require_as_many("files", len(wanted.files or ()), len(files or ()))
+    _require_as_many("pictures", len(wanted.pictures), len(pictures or ()))
+    _require_as_many("dictionary_file", bool(wanted.dictionary_file), dictionary_file is not None)
     access, plan = _draft(
         course, wanted, {key: take_upload(request, file) for key, file in sent if file is not None}
     )
     choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
     complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
+    with deleted_if_refused(access):
+        if wanted.files is not None:
+            extras = zip(wanted.files, files or (), strict=True)
+            import_files(
+                access,
+                [(each.path, take_stream(request, file)[1], each.description) for each, file in extras],
+            )
+        for picture, file in zip(wanted.pictures, pictures or (), strict=True):
+            add_picture(access, picture.path, take_upload(request, file).content, picture.alt)
+        table = take_upload(request, dictionary_file).content if dictionary_file else None
+        import_dictionary(
+            access,
+            table,
+            {name: note.model_dump(exclude_unset=True) for name, note in wanted.dictionary.items()},
+        )
     warnings = [*_left_out(access, plan), *_early_split(access, wanted), *doubts_about(access)]
     return {"competition": competition_out(access), "warnings": warnings}
 
@@ -176,6 +212,17 @@ def _early_split(access: Access, wanted: Definition) -> Iterator[Fault]:
             format=FILE_FORMAT,
         )
         yield Fault("early_split", message)
+
+
+def _require_as_many(key: str, named: int, sent: int) -> None:
+    if named != sent:
+        message = _(
+            "{key}: The TOML file names {named:d} of these, and {sent:d} came.",
+            key=key,
+            named=named,
+            sent=sent,
+        )
+        raise Invalid(message, key)
 
 
 def _require_named_files(wanted: Definition, files: Mapping[str, Upload]) -> None:

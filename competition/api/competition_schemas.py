@@ -8,12 +8,13 @@ from ninja import Field, Schema
 from pydantic import AwareDatetime
 
 from competition.api.schemas import Input, with_settings
+from competition.handouts.queries import HandedOutFile, handed_out_files
 from competition.hosting.access import Access
 from competition.hosting.briefing import Briefing, briefing_of
 from competition.hosting.models import RULES, Scoring
 from competition.hosting.outcomes import rows_left_out
 from competition.hosting.plan import AUTOMATIC_METRIC, PARAMETERS, PLAN_SETTINGS
-from competition.hosting.queries import DataFile, Preparation, data_files, preparation_of
+from competition.hosting.queries import Preparation, preparation_of
 from competition.hosting.timeline import Phase
 from competition.hosting.weighting import weighting_of
 from competition.leaderboards.standing import standing_of
@@ -136,7 +137,7 @@ class CompetitionOut(CompetitionSummary):
     task: TaskOut | None
     structure: StructureOut | None
     evaluation: EvaluationOut
-    files: list[DataFile]
+    files: list[HandedOutFile]
     you: StandingOut | None = Field(description="Null for staff")
 
 
@@ -168,7 +169,7 @@ def competition_out(access: Access) -> dict[str, Any]:
         "task": _task_out(access) if has_data else None,
         "structure": _structure_out(briefing_of(access)) if has_data else None,
         "evaluation": _evaluation_out(scoring, has_data),
-        "files": data_files(access) if has_data else [],
+        "files": handed_out_files(access) if has_data else [],
         "you": _standing_out(access) if access.is_student else None,
     }
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from django.http import FileResponse
 from ninja import File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
@@ -15,7 +14,7 @@ from competition.api.competition_schemas import (
     competition_out,
     summary_fields,
 )
-from competition.api.schemas import FILE_ANSWER, Items
+from competition.api.schemas import Items
 from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.courses.queries import courses_of
@@ -143,9 +142,3 @@ def release_solution(request: Request, access: Access) -> object:
     """After the reveal, let students download `solution.csv`."""
     actions.release_solution(access)
     return competition_out(access)
-
-
-@router.get("/competitions/{slug:slug}/files/{name}", openapi_extra=FILE_ANSWER)
-def get_file(request: Request, access: Access, name: str) -> FileResponse:
-    """`train.csv`, `test.csv` or `sample_submission.csv`; for staff also `solution.csv`."""
-    return queries.data_file(access, name).response()

@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ninja import Field
-from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from competition.api.competition_schemas import Settings
@@ -56,6 +56,21 @@ class BaselineWish(Input):
     seconds: int = Field(DEFAULT_SECONDS, ge=MIN_SECONDS, le=MAX_SECONDS)
 
 
+class NamedFile(Input):
+    path: str
+    description: str = ""
+
+
+class NamedPicture(Input):
+    path: str
+    alt: str
+
+
+class ColumnNote(Input):
+    description: str = ""
+    unit: str = ""
+
+
 class Definition(Settings):
     # So that `positive = 1` needs no quotes.
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -72,12 +87,22 @@ class Definition(Settings):
     solution: str = ""
     description_file: str = ""
     rules_file: str = ""
+    dictionary_file: str = ""
+    files: list[NamedFile] | None = None
+    pictures: list[NamedPicture] = Field(default_factory=list)
+    dictionary: dict[str, ColumnNote] = Field(default_factory=dict)
 
     structure: MadeStructure | None = None
     simulation: Simulation | None = None
     teams: TeamRules = Field(default_factory=lambda: TeamRules.model_validate({}))
     baselines: dict[str, BaselineWish] = Field(default_factory=dict)
     grading: Scheme = Scheme()
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _take_bare_paths(cls, files: Any) -> Any:
+        is_list = isinstance(files, list)
+        return [{"path": each} if isinstance(each, str) else each for each in files] if is_list else files
 
     @property
     def is_early_export(self) -> bool:
@@ -99,6 +124,9 @@ _TABLES: dict[str, type[Input]] = {
     "simulation": Simulation,
     "teams": TeamRules,
     "baselines": BaselineWish,
+    "files": NamedFile,
+    "pictures": NamedPicture,
+    "dictionary": ColumnNote,
 }
 
 

@@ -6,9 +6,10 @@ from ninja import Field, Schema
 from competition.api.auth import Request, Router
 from competition.api.schemas import FILE_ANSWER
 from competition.core.links import absolute_url
+from competition.handouts.archive import data_archive
 from competition.hosting.access import Access
 from competition.starters.files import starter_file
-from competition.starters.layout import FileLayout, data_archive, layout_of
+from competition.starters.layout import FileLayout, layout_of
 
 router = Router(tags=["Competitions"])
 
@@ -31,7 +32,7 @@ def get_layout(request: Request, access: Access) -> FileLayout:
 
 @router.get("/competitions/{slug:slug}/files.zip", openapi_extra=FILE_ANSWER)
 def get_files(request: Request, access: Access) -> FileResponse:
-    """The training rows, the test rows and the sample submission."""
+    """The training rows, the test rows, the sample submission, any extra files, and the dictionary."""
     return data_archive(access).response()
 
 

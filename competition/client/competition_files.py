@@ -18,12 +18,13 @@ from .connection import Connection
 from .errors import PodiumError, problem
 from .result import local_time
 from .terminal import printable
-from .transport import File
+from .transport import File, Files
 
 DEFINITION = "competition.toml"
 _DATA_KEYS = ("data", "train", "test", "solution")
 # Students read these, so someone else's TOML file must not be able to name just any file of yours.
 _TEXT_KEYS, _TEXT_ENDINGS = ("description_file", "rules_file"), (".md", ".markdown")
+_HANDOUT_KEYS = ("files", "pictures")
 _POLL_SECONDS = 1
 
 
@@ -45,6 +46,10 @@ def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> Non
     )
     exporting.add_argument("--to", type=Path, metavar="FOLDER", help="by default one of the same name")
     exporting.add_argument("--force", action="store_true", help="replace files that differ")
+    adding = add(inner, "add-file", add_file, "Hand out an extra file, or replace the one of its name")
+    adding.add_argument("competition", help="its name in `podium list`, or the address of one of its pages")
+    adding.add_argument("file", type=Path)
+    adding.add_argument("--description", default="")
     supplying = add(
         inner, "outcomes", supply_outcomes, "Add outcomes that have come, for any of the test rows"
     )
@@ -53,6 +58,12 @@ def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> Non
     )
     supplying.add_argument("file", type=Path, help="the id and the target")
     supplying.add_argument("--close", action="store_true", help="move a deadline that is still ahead to now")
+
+
+def add_file(options: argparse.Namespace) -> CommandOutput:
+    site, slug = locate(options.competition, options.site)
+    added = Competition(credentials.saved_connection(site), slug).add_file(options.file, options.description)
+    return CommandOutput(added, f"Added {added['name']}.")
 
 
 def supply_outcomes(options: argparse.Namespace) -> CommandOutput:
@@ -119,21 +130,30 @@ def save_archive(content: bytes, folder: Path, site: str, force: bool) -> dict[P
         raise problem("would_overwrite", f"This would replace {', '.join(differing)}. {remedy}")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, new in files.items():
-        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.write_bytes(new)
     return files
 
 
 def _inside(name: str) -> Path:
-    """A member's path: its own name, in a round's folder at most, wherever the archive says it goes."""
+    """A member's path: its own name, in the folders of an export at most, whatever the archive says."""
     path = Path(name)
-    return Path(path.parent.name if re.fullmatch(r"round-\d+", path.parent.name) else "", path.name)
+    folders = re.search(r"(?:^|/)((?:round-\d+/)?(?:(?:files|pictures)/)?)[^/]*$", path.as_posix())
+    return Path(folders[1] if folders else "", path.name)
 
 
-def files_for(path: Path) -> dict[str, File]:
+def files_for(path: Path) -> Files:
     content = path.read_bytes()
-    document, files, errors = parsed(path, content), {"definition": (path.name, content)}, []
-    for key in (*_DATA_KEYS, *_TEXT_KEYS):
+    document, errors = parsed(path, content), []
+    files: dict[str, File | list[File]] = {"definition": (path.name, content)}
+    for key in _HANDOUT_KEYS:
+        listed = document[key] if isinstance(document.get(key), list) else []
+        names: list[Any] = [each.get("path") if isinstance(each, dict) else each for each in listed]
+        if faults := [fault for name in names if (fault := _fault_of(key, name, path.parent))]:
+            errors += [{"code": "bad_file", "message": f"{key}: {fault}"} for fault in faults]
+        elif names:
+            files[key] = [(Path(name).name, (path.parent / name).read_bytes()) for name in names]
+    for key in (*_DATA_KEYS, *_TEXT_KEYS, "dictionary_file"):
         if key not in document:
             continue
         if fault := _fault_of(key, document[key], path.parent):
@@ -153,6 +173,10 @@ def _fault_of(key: str, name: object, folder: Path) -> str:
         return f"There is no file {folder / name}. A path starts from the TOML file's folder."
     if key in _TEXT_KEYS and (folder / name).resolve().suffix.lower() not in _TEXT_ENDINGS:
         return f"{name} must be a Markdown file, with a name that ends in .md."
+    if key in _HANDOUT_KEYS:  # students get these whole
+        found, home = (folder / name).resolve(), folder.resolve()
+        if home not in found.parents or any(part.startswith(".") for part in found.relative_to(home).parts):
+            return f"{name} must be in the TOML file's folder or below it, and not hidden."
     return ""
 
 

@@ -46,17 +46,33 @@ class Competition:
         """One of the competition's files. Ids are text, and only an empty cell is missing."""
         from .frames import read_table
 
-        return read_table(self._file(name), set(self._layout["numeric"].get(name, ())))
+        numeric = self._layout["numeric"].get(name)
+        return read_table(self._file(name), None if numeric is None else set(numeric))
+
+    def dictionary(self) -> list[dict[str, Any]]:
+        """Each column's `name`, `description` and `unit`, and whether it is `train_only`."""
+        return list(self.connection.get(f"{self.path}/dictionary")["columns"])
+
+    def add_file(self, path: str | os.PathLike[str], description: str = "") -> dict[str, Any]:
+        """For instructors: hands out an extra file, in place of any of its name."""
+        file = Path(path).name, Path(path).read_bytes()
+        return dict(
+            self.connection.upload(f"{self.path}/files", {"file": file}, {"description": description}, "file")
+        )
 
     def download(self, folder: str | os.PathLike[str] = ".", names: Sequence[str] = ()) -> list[Path]:
         """Saves the files named, or all that are handed out. A file appears whole or not at all."""
         paths = []
         for name in names or self._layout["files"]:
-            content, path = self._file(name), Path(folder) / Path(name).name
+            path = Path(folder) / Path(name).name
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_name(f"{path.name}.partial")
-            partial.write_bytes(content)
-            paths.append(partial.replace(path))
+            try:
+                with partial.open("wb") as file:
+                    self.connection.save(f"{self.path}/files/{quote(name, safe='')}", file, name)
+                paths.append(partial.replace(path))
+            finally:
+                partial.unlink(missing_ok=True)
         return paths
 
     def validate(self, predictions: Any, rows: Any = None, *, classes: Any = None) -> dict[str, Any]:

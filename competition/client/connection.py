@@ -8,11 +8,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from http.client import HTTPException, HTTPResponse
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlencode
 
 from .errors import PodiumError, problem
-from .transport import File, chunks_of, exchange, multipart
+from .transport import Files, chunks_of, each_file, exchange, multipart
 
 PAUSES = (0.5, 1, 2, 4, 8, 16)
 MAX_PAUSE = 60
@@ -41,6 +41,10 @@ class Connection:
         """The whole answer. With a label, a progress bar is shown."""
         return self._call("GET", path, {}, b"", label, repeatable=True)
 
+    def save(self, path: str, into: IO[bytes], label: str = "") -> None:
+        """Like `download`, into a file as it comes."""
+        self._call("GET", path, {}, b"", label, repeatable=True, into=into)
+
     def send(self, method: str, path: str, body: object = None) -> Any:
         """JSON both ways. A POST is tried once only, as it may have been carried out."""
         content = b"" if body is None else json.dumps(body).encode()
@@ -50,7 +54,7 @@ class Connection:
     def upload(
         self,
         path: str,
-        files: Mapping[str, File],
+        files: Files,
         fields: Mapping[str, object] | None = None,
         key: str = "",
         method: str = "POST",
@@ -58,17 +62,24 @@ class Connection:
         """A multipart request. Give an idempotency key, if the route is safe to repeat, and it is retried."""
         kind, content = multipart(fields or {}, files)
         headers = {"Content-Type": kind} | ({"Idempotency-Key": key} if key else {})
-        label = ", ".join(name for name, _ in files.values())
+        label = ", ".join(name for _, (name, _) in each_file(files))
         return self._parsed(self._call(method, path, headers, content, label, repeatable=bool(key)))
 
     def _call(
-        self, method: str, path: str, headers: dict[str, str], body: bytes, label: str, repeatable: bool
+        self,
+        method: str,
+        path: str,
+        headers: dict[str, str],
+        body: bytes,
+        label: str,
+        repeatable: bool,
+        into: IO[bytes] | None = None,
     ) -> bytes:
         headers = headers | {"Authorization": f"Bearer {self.token}", "User-Agent": "podium-client"}
         pauses = iter(PAUSES if repeatable else ())
         while True:
             try:
-                return self._try(method, path, headers, body, label)
+                return self._try(method, path, headers, body, label, into)
             except _TransientError as failure:
                 pause = next(pauses, None)
                 if pause is None or failure.retry_after > MAX_PAUSE:
@@ -78,10 +89,17 @@ class Connection:
                 print(f"{failure.error} Trying again in {seconds:.1f} s.", file=sys.stderr)
                 time.sleep(seconds)
 
-    def _try(self, method: str, path: str, headers: dict[str, str], body: bytes, label: str) -> bytes:
+    def _try(
+        self, method: str, path: str, headers: dict[str, str], body: bytes, label: str, into: IO[bytes] | None
+    ) -> bytes:
         try:
             with exchange(method, f"{self.site}/api/v1{path}", headers, body, label) as response:
-                content = b"".join(chunks_of(response, "" if body or response.status >= 300 else label))
+                chunks = chunks_of(response, "" if body or response.status >= 300 else label)
+                if into and response.status < 300:
+                    into.seek(0)
+                    into.truncate()  # what an earlier try left
+                    into.writelines(chunks)
+                content = b"".join(chunks)
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", None) or error
             unanswered = problem("no_answer", f"No answer came from {self.site} ({cause}).")

@@ -12,14 +12,17 @@ from .errors import problem
 _REMEDY = "Pass the table that they were predicted from, as in submit(predictions, test)."
 
 
-def read_table(content: bytes, numeric: set[str]) -> pd.DataFrame:
-    """Reads a CSV file, with only empty cells missing and only `numeric` as numbers: `007` stays text."""
+def read_table(content: bytes, numeric: set[str] | None) -> pd.DataFrame:
+    """Reads a CSV file, with only empty cells missing and only `numeric` as numbers: `007` stays text.
+
+    With None, as for an extra file, pandas tells the types.
+    """
     options = {"keep_default_na": False, "na_values": [""]}
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         # By default, these versions lose a float's last digits.
         options["float_precision"] = "round_trip"
     names = pd.read_csv(io.BytesIO(content), nrows=0).columns
-    text = {name: str for name in names if name not in numeric}
+    text = {name: str for name in names if numeric is not None and name not in numeric}
     return pd.read_csv(io.BytesIO(content), dtype=text, **options)
 
 

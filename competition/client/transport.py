@@ -15,6 +15,7 @@ CHUNK_BYTES = 1 << 16
 TIMEOUT_SECONDS = 120
 
 File = tuple[str, bytes]  # its name and its content
+Files = Mapping[str, File | list[File]]
 _HEADER_ESCAPES = str.maketrans({'"': "%22", "\\": "%5C", "\r": "%0D", "\n": "%0A"})
 
 
@@ -61,7 +62,13 @@ def chunks_of(response: http.client.HTTPResponse, label: str) -> Iterator[bytes]
         raise http.client.IncompleteRead(b"", response.length)
 
 
-def multipart(fields: Mapping[str, object], files: Mapping[str, File]) -> tuple[str, bytes]:
+def each_file(files: Files) -> list[tuple[str, File]]:
+    return [
+        (name, file) for name, sent in files.items() for file in (sent if isinstance(sent, list) else [sent])
+    ]
+
+
+def multipart(fields: Mapping[str, object], files: Files) -> tuple[str, bytes]:
     """A content type and a body. A list is sent as a repeated field, and None not at all."""
     boundary = secrets.token_hex(16)
     parts = [
@@ -72,7 +79,7 @@ def multipart(fields: Mapping[str, object], files: Mapping[str, File]) -> tuple[
     ]
     parts += [
         (f'name="{name}"; filename="{filename.translate(_HEADER_ESCAPES)}"', content)
-        for name, (filename, content) in files.items()
+        for name, (filename, content) in each_file(files)
     ]
     pieces = []
     for names, content in parts:

@@ -24,6 +24,7 @@ from competition.courses.access import CourseAccess, course_access
 from competition.courses.actions import create_course
 from competition.courses.models import Course
 from competition.grading.actions import copy_scheme
+from competition.handouts.copying import copy_handouts
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition
 from competition.hosting.models import ALL_RULES, Competition, TeamMode
@@ -93,6 +94,7 @@ def clone_competition(
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
         warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
+        warnings += copy_handouts(source, new)
         warnings += _empty_merging_window(new.competition) + _answers_to_earlier_round(old, into.course)
         how = {
             CloneRows.KEEP: _("the same test rows"),

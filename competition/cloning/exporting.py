@@ -11,10 +11,11 @@ import tomli_w
 
 from competition.baselines.queries import choices_of, fits_of
 from competition.cloning.data import kept_plan
-from competition.core.downloads import Download
+from competition.core.downloads import Download, Member
 from competition.core.storage import read_stored
 from competition.grading.baselines import portable
 from competition.grading.queries import scheme_of
+from competition.handouts.copying import exported_handouts
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
 from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source, without_unused
@@ -40,7 +41,7 @@ def export_competition(access: Access) -> Download:
     return Download.of_archive(f"{access.competition.slug}.zip", competition_files(access))
 
 
-def competition_files(access: Access) -> list[tuple[str, bytes]]:
+def competition_files(access: Access) -> list[Member]:
     """The same competition gives the same files, so that a repository shows only real changes."""
     access.require_instructor()
     competition = access.competition
@@ -56,6 +57,7 @@ def competition_files(access: Access) -> list[tuple[str, bytes]]:
         sources = {"data": origin.pop("source")} if "source" in origin else {}
         recipe = {name: value for name, value in recipe.items() if name not in simulation.roles}
     names = {role: _filename(role, sources[role]) for role in sorted(sources, reverse=True)}
+    handout_keys, handouts, left_out = exported_handouts(access)
     document = {
         "format": FILE_FORMAT,
         **rules,
@@ -68,18 +70,19 @@ def competition_files(access: Access) -> list[tuple[str, bytes]]:
         "ladder": plan.ladder,
         **names,
         **{name: value for name, value in recipe.items() if value not in ("", [])},
+        **handout_keys,
         "structure": structure,
         "simulation": origin,
         "teams": values_of(competition, TEAM_RULES),
         "baselines": _baselines(competition),
         "grading": grading_table(competition),
     }
-    header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes))
+    header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes, *left_out))
     toml = tomli_w.dumps(for_toml(document, access.course.zone))
-    members = [("competition.toml", f"{header}\n{toml}".encode())]
+    members: list[Member] = [("competition.toml", f"{header}\n{toml}".encode())]
     members += [(f"{name}.md", text.encode()) for name, text in texts.items()]
     members += [(name, read_stored(sources[role]["key"])) for role, name in names.items()]
-    return members
+    return [*members, *handouts]
 
 
 def _split_as_made(plan: Plan) -> tuple[dict[str, Any], dict[str, Any] | None]:

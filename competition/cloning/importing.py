@@ -1,6 +1,7 @@
 """The parts of a competition's file that are set once its draft exists."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from django.utils import timezone
@@ -23,11 +24,18 @@ def complete_draft(
     """If any of it is refused, the draft is deleted, so that the mended file doesn't make a second."""
     require_draft(access)
     competition = access.competition
-    try:
+    with deleted_if_refused(access):
         change_team_rules(access, **team_rules)
         for name, choice in baselines.items():
             BaselineChoice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
         save_scheme(access, scheme)
+
+
+@contextmanager
+def deleted_if_refused(access: Access) -> Iterator[None]:
+    competition = access.competition
+    try:
+        yield
     except Exception:
         access.log(
             _(

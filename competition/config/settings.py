@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "competition.simulations",
     "competition.leagues",
     "competition.handins",
+    "competition.handouts",
     "competition.grading",
     "competition.integrity",
     "competition.team_rules",

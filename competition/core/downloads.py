@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,16 @@ from competition.core.storage import open_intact, open_stored
 from scoring.language import _
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A member of an archive that is copied in blocks, and never held in memory."""
+
+    key: str
+
+
+Member = tuple[str, bytes | StoredFile]
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,9 @@ class Download:
         return cls.of_bytes(filename, spreadsheet(rows))
 
     @classmethod
-    def of_archive(cls, filename: str, members: Iterable[tuple[str, bytes]]) -> Self:
+    def of_archive(cls, filename: str, members: Iterable[Member]) -> Self:
         file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-        for _packed in _zip_into(file, members):
-            pass
+        write_archive(file, members)
         file.seek(0)
         return cls(filename, file)
 
@@ -60,11 +70,20 @@ def stored_member(name: str, key: str) -> tuple[str, bytes]:
         return name, file.read()
 
 
-def _zip_into(file: Any, members: Iterable[tuple[str, bytes]]) -> Iterator[bool]:
+def write_archive(file: IO[bytes], members: Iterable[Member]) -> None:
+    for _packed in _zip_into(file, members):
+        pass
+
+
+def _zip_into(file: Any, members: Iterable[Member]) -> Iterator[bool]:
     """Pauses after each member."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in members:
-            archive.writestr(name, content)
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+            else:
+                with open_stored(content.key) as stored, archive.open(name, "w", force_zip64=True) as member:
+                    shutil.copyfileobj(stored, member, 1 << 20)
             yield True
 
 

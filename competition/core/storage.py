@@ -77,6 +77,14 @@ def store(content: bytes) -> str:
     return key
 
 
+def store_file(file: IO[bytes]) -> str:
+    """Like `store`, for an open file of any size."""
+    key = _key_of_file(file)
+    hold_file(key, is_new=True)
+    default_storage.save(storage_name(key), File(file, key))
+    return key
+
+
 def start_storing(file: IO[bytes]) -> Future[str]:
     """Like `store`, in the background, for a whole open file. It closes the file."""
     key = _key_of_file(file)

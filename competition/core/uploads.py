@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -62,11 +62,17 @@ class Upload:
 
 
 def take_upload(request: HttpRequest, file: "UploadedFile | Any") -> Upload:
+    name, content = take_stream(request, file)
+    return Upload(name, content.read(), request.META.get(RECEIVED_AT) or timezone.now())
+
+
+def take_stream(request: HttpRequest, file: "UploadedFile | Any") -> tuple[str, IO[bytes]]:
+    """A file's name and its content, unread."""
     if not upload_rule(request.resolver_match and request.resolver_match.func):
         raise RuntimeError("A view that takes files needs @takes_uploads, or large ones can't reach it.")
     if (file.size or 0) > settings.LIMITS.upload_bytes:
         raise too_large()
-    return Upload(file.name or "upload", file.read(), request.META.get(RECEIVED_AT) or timezone.now())
+    return file.name or "upload", cast(IO[bytes], file)
 
 
 def too_large() -> Invalid:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from django.dispatch import Signal
+
 from competition.core.jobs import start_job
 from competition.core.models import Job
 from competition.hosting.access import Access
@@ -25,11 +27,17 @@ _SOLUTION_IS_OUT = _(
 )
 
 
+# Sent with `access`. Each receiver returns a list of further findings.
+checking_up = Signal()
+
+
 def checkup_of(access: Access) -> Checkup:
     access.require_staff()
     checkup = _in_force(access.competition)
     place = len(checkup.blockers)
     checkup.findings[place:place] = _later_findings(access)
+    for _receiver, findings in checking_up.send(None, access=access):
+        checkup.findings[place:place] = findings
     return checkup
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from competition.core.jobs import start_job
@@ -30,6 +31,7 @@ from competition.hosting.reading import for_other_files, read_sources, readings_
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
+from competition.hosting.zips import with_evident_table
 from scoring.checkup.split import SplitSummary
 from scoring.combined import COMBINED
 from scoring.faults import Refusal
@@ -44,9 +46,15 @@ SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows
 PREPARATION_SECONDS = 30 * 60
 
 
+# Sent with `access`, `plan`, and by role the sources that are `new`, once a draft has them.
+sources_adopted = Signal()
+
+
 def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -> Access:
     access = unsaved_draft(course_access, chosen)
+    plan = with_evident_table(plan)
     save_draft(access, plan, _prepare_if_small(access, plan))
+    sources_adopted.send(None, access=access, plan=plan, new=plan.sources)
     return access
 
 
@@ -84,6 +92,7 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
         carried = {name: value for name, value in suited.items() if name in plan.carried_over}
         plan = replace(plan, recipe=replace(plan.recipe, **carried))
     plan = plan.following(earlier)
+    plan = with_evident_table(plan)
     prepared = _prepare_if_small(access, plan)
     with locked(access.competition):
         require_draft(access)
@@ -98,6 +107,8 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
             if metric_name
             else _("Prepared the data again, to be ranked by the automatic metric.")
         )
+    new = {role: each for role, each in plan.sources.items() if each != old_dataset.sources.get(role)}
+    sources_adopted.send(None, access=access, plan=plan, new=new)
 
 
 def _log_choices(access: Access, before: dict[str, Any], after: dict[str, Any]) -> None:

@@ -90,7 +90,7 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
     dataset = {
         "recipe": replace(plan.recipe, made=prepared.source.structure).to_json(),
         "task_json": solution.task.to_json(),
-        "columns": prepared.columns(),
+        "columns": _labelled_columns(prepared, readings),
         "files": {name: file | {"key": file["key"].result()} for name, file in files.items()},
         "ids": store_ids(solution.ids, prepared.train_ids),
         "checkup": checkup.to_json(),
@@ -110,6 +110,17 @@ def prepare(plan: Plan, course: Course, limits: Limits, progress: Progress = no_
         "outcomes_problem": outcomes_problem(solution, metric) if plan.is_later else "",
     }
     return PreparedFields(dataset, scoring)
+
+
+def _labelled_columns(prepared: Prepared, readings: Readings) -> list[dict[str, Any]]:
+    """A file's own labels start the data dictionary, except under a disguise, which they would undo."""
+    labels = {} if prepared.disguise_key else dict(next(iter(readings.values())).descriptions)
+    if (id_column := prepared.solution.task.id_column) in labels and not prepared.source.own_files:
+        labels[f"source_{id_column}"] = labels.pop(id_column)  # the ids are new
+    return [
+        column | {"label": label} if (label := labels.get(column["name"])) else column
+        for column in prepared.columns()
+    ]
 
 
 def prepared_again(dataset: Dataset, limits: Limits) -> Prepared:

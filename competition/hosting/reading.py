@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -49,6 +50,7 @@ def read_sources(
         try:
             own = partial(read_labels, read=read) if role == "solution" else read
             tables[role] = own(_up_to(source, limits.upload_bytes + 1), limits, reading)
+            reading.descriptions = _descriptions(tables[role])
         except Refusal as refusal:
             faults += [
                 Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
@@ -56,6 +58,16 @@ def read_sources(
     if faults:
         raise Refusal(*faults)
     return tables
+
+
+def _descriptions(table: Table) -> dict[str, str]:
+    """Each column's label, and what its codes stand for."""
+    found = {}
+    for name in table.labels.keys() | table.value_labels.keys():
+        codes = ", ".join(f"{code} = {label}" for code, label in table.value_labels.get(name, {}).items())
+        text = ": ".join(filter(None, [table.labels.get(name), codes])).replace("\0", "")
+        found[name] = shorten(text, 500, placeholder=" …")
+    return found
 
 
 def read_source(dataset: Dataset, role: str) -> Table:

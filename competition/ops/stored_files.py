@@ -18,6 +18,8 @@ Row = tuple[type[models.Model], int]
 _DESCRIPTIONS = {
     "submissions.submission": ("submission {pk} in {slug}", "competition__slug"),
     "grading.teamreport": ("report {pk} in {slug}", "submission__competition__slug"),
+    "handouts.extrafile": ("an extra file of {slug}", "competition__slug"),
+    "handouts.picture": ("a picture of {slug}", "competition__slug"),
     "hosting.dataset": ("the data of {slug}", "competition__slug"),
     "hosting.scoring": ("the solution of {slug}", "dataset__competition__slug"),
     "simulations.simulation": ("the simulated table of {slug}", "competition__slug"),

@@ -6,6 +6,7 @@ from typing import Any
 from competition.baselines.actions import fit_chosen
 from competition.corrections.actions import advance, discard, open_correction, stage
 from competition.corrections.proposals import propose
+from competition.handouts.checking import check_files_if_small, require_checked
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings, mark_published, require_changeable
 from competition.hosting.drafts import change_plan
@@ -19,8 +20,10 @@ from scoring.settings import changed_settings
 
 def publish(access: Access) -> None:
     access.require_instructor()
+    check_files_if_small(access.competition)  # so that the lock is not held for it
     with locked(access.competition):
         if access.competition.published_at is None:
+            require_checked(access.competition)
             require_truth_in_place(access.competition)
             mark_published(access)
             fit_chosen(access)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import tomli_w
 
 from competition.cloning.exporting import competition_files, for_toml, grading_table
-from competition.core.downloads import Download
+from competition.core.downloads import Download, Member
 from competition.leagues.access import LeagueAccess
 from competition.leagues.models import LEAGUE_SETTINGS
 from scoring.settings import values_of
@@ -16,7 +16,7 @@ def export_league(access: LeagueAccess) -> Download:
     return Download.of_archive(f"{access.league.slug}.zip", _files(access))
 
 
-def _files(access: LeagueAccess) -> Iterator[tuple[str, bytes]]:
+def _files(access: LeagueAccess) -> Iterator[Member]:
     folders = {f"round-{one.number}": access.to_round(one) for one in access.rounds}
     settings = values_of(access.league, LEAGUE_SETTINGS)
     document = settings | {"rounds": list(folders), "grading": grading_table(access.league)}

@@ -16,6 +16,7 @@ from competition.cloning.data import plan_with_new_data
 from competition.core.refusals import Invalid, NotAllowed
 from competition.core.storage import store
 from competition.grading.actions import copy_scheme
+from competition.handouts.copying import copy_handouts, held_back
 from competition.hosting.access import Access
 from competition.hosting.drafts import change_plan, create_competition, require_draft
 from competition.hosting.models import ALL_RULES, Competition
@@ -65,6 +66,7 @@ def next_round(
         round_ = add_round(access, drafts[0], is_automatic=publish)
     if outcomes:
         warnings += supply_from_history(access, sources, plan.recipe)
+    warnings += held_back(drafts[0].competition)
     publish_when_due(round_)
     return round_, [*warnings, *filter(None, [round_.hold])]
 
@@ -151,6 +153,8 @@ def _draft_like(model: Access, plan: Plan, days: int, title: str) -> Access:
     with _all_or_none() as drafts:
         drafts.append(draft)
         copy_choices(model, draft)
+        for warning in copy_handouts(model, draft):
+            draft.log(warning)
         copy_scheme(model, draft, timedelta(days=days))
     return draft
 

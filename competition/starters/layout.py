@@ -4,7 +4,7 @@ import csv
 import io
 from dataclasses import dataclass
 
-from competition.core.downloads import Download
+from competition.handouts.queries import handed_out_files
 from competition.hosting.access import Access
 from competition.hosting.queries import data_file, data_files
 from scoring.task import SAMPLE_FILE, SOLUTION_FILE
@@ -15,7 +15,7 @@ class FileLayout:
     id_column: str
     target: str
     files: list[str]  # those that students get
-    numeric: dict[str, list[str]]  # by file; its other columns are text
+    numeric: dict[str, list[str]]  # by file of the data; its other columns are text
     quantile_columns: list[str]  # a submission's, if they are quantiles or an interval
     targets: list[str]
     columns: list[str]  # a submission's, after the id
@@ -34,7 +34,7 @@ def layout_of(access: Access) -> FileLayout:
     return FileLayout(
         task.id_column,
         task.target_columns[0],
-        names,
+        [file.name for file in handed_out_files(access)],
         by_file,
         quantiles,
         list(task.target_columns),
@@ -45,14 +45,3 @@ def layout_of(access: Access) -> FileLayout:
 def header_of(access: Access, name: str) -> list[str]:
     with io.TextIOWrapper(data_file(access, name).file, "utf-8", newline="") as text:
         return next(csv.reader(text))
-
-
-def data_archive(access: Access) -> Download:
-    """The files that students get. The solution is never among them."""
-
-    def member(name: str) -> tuple[str, bytes]:
-        with data_file(access, name).file as file:
-            return name, file.read()
-
-    members = (member(file.name) for file in data_files(access))
-    return Download.of_archive(f"{access.competition.slug}.zip", members)

@@ -9,14 +9,17 @@ from urllib.parse import urlsplit
 
 from cachetools import LRUCache, cached
 from django import template
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from competition.core.dates import day_and_month
 from competition.courses.models import Course
+from competition.handouts.pictures import FOLDER
+from competition.hosting.models import Competition
 from competition.hosting.timeline import Phase
 from competition.web.navigation import url_for
-from competition.web.prose import as_html
+from competition.web.prose import ShownPicture, as_html
 from scoring.language import _
 from scoring.rounding import SCORE_DIGITS, SIDE_DIGITS
 
@@ -36,19 +39,35 @@ _PHASE_NAMES = {
 
 
 @cached(LRUCache(4_000_000, getsizeof=lambda pair: sum(map(len, pair))), lock=Lock())
-def _with_html(text: str, is_post: bool) -> tuple[str, str]:
+def _with_html(text: str, is_post: bool, pictures: tuple[ShownPicture, ...] = ()) -> tuple[str, str]:
     """Returns the text too, so that it counts towards the cache's size: a user chooses its length."""
-    return text, as_html(text, is_post)
+    return text, as_html(text, is_post, pictures)
 
 
 @register.filter
-def markdown(text: str) -> SafeString:
-    return mark_safe(_with_html(text, False)[1])
+def markdown(text: str, competition: Competition | None = None) -> SafeString:
+    """With a competition, for its staff's texts, which may show its pictures."""
+    return mark_safe(_with_html(text, False, _pictures_in(text, competition))[1])
 
 
 @register.filter
-def post_markdown(text: str) -> SafeString:
-    return mark_safe(_with_html(text, True)[1])
+def post_markdown(text: str, competition: Competition | None = None) -> SafeString:
+    return mark_safe(_with_html(text, True, _pictures_in(text, competition))[1])
+
+
+def _pictures_in(text: str, competition: Competition | None) -> tuple[ShownPicture, ...]:
+    if not competition or FOLDER not in text:
+        return ()
+    return tuple(
+        ShownPicture(
+            FOLDER + each.name,
+            reverse("picture", args=[competition.slug, each.name]),
+            each.alt,
+            each.width,
+            each.height,
+        )
+        for each in competition.pictures.all()
+    )
 
 
 @register.filter

@@ -59,6 +59,7 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         (_("Check-up"), "checkup", not is_draft),
         (_("Data and metric"), "change-plan", access.is_instructor and is_draft),
         (_("Settings"), "competition-settings", access.is_instructor),
+        (_("Files"), "extra-files", True),
         (_("Submissions"), "all-submissions", True),
         (_("Teams"), "teams", True),
         (_("Outcomes"), "outcomes", access.competition.scoring.outcomes_come_later and not is_draft),
@@ -68,6 +69,15 @@ def manage_tabs(request: HttpRequest, access: Access) -> list[Tab]:
         (_("League"), "start-league", access.is_instructor),
         (_("Clone"), "clone-competition", access.is_instructor),
         (_("Log"), "competition-log", True),
+    ]
+    return _tabs(request, access.competition.slug, tabs)
+
+
+def handout_tabs(request: HttpRequest, access: Access) -> list[Tab]:
+    tabs = [
+        (_("Extra files"), "extra-files", True),
+        (_("Dictionary"), "dictionary", access.is_instructor),
+        (_("Pictures"), "pictures", True),
     ]
     return _tabs(request, access.competition.slug, tabs)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -62,13 +63,23 @@ _CONTINUATION = re.compile(r"\s|[])}]")
 _MAX_LEADING_COMMENTS = 5
 
 
-def as_html(text: str, is_post: bool = False) -> str:
+class ShownPicture(NamedTuple):
+    path: str  # as a text names it
+    address: str
+    alt: str
+    width: int
+    height: int
+
+
+def as_html(text: str, is_post: bool = False, pictures: Sequence[ShownPicture] = ()) -> str:
     """Renders Markdown as safe HTML. In a post, line breaks stay and pasted code needs no fence."""
     parser = _POSTS if is_post else _DOCUMENTS
     tokens = parser.parse(text)
     if _size(tokens) > _MAX_GROWTH * len(text):
         return f'<pre tabindex="0">{escape(text)}</pre>'
-    return _CLEANER.clean(parser.renderer.render(tokens, parser.options, {}))
+    return _CLEANER.clean(
+        parser.renderer.render(tokens, parser.options, {"pictures": {each.path: each for each in pictures}})
+    )
 
 
 def _size(tokens: Sequence[Token]) -> int:
@@ -139,12 +150,20 @@ def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *rest: A
     return formula
 
 
-def _render_image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
-    """Renders an image as a link: a page loads nothing from another host, and Podium stores no pictures."""
+def _render_image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    """Renders an uploaded picture, and any other image as a link: a page loads nothing from another host."""
     image = tokens[index]
     address = str(image.attrs["src"])
+    if picture := env["pictures"].get(unquote(address).removeprefix("./")):
+        words = "".join(child.content for child in image.children or ())
+        size = f'width="{picture.width}" height="{picture.height}"'
+        return f'<img src="{escape(picture.address)}" alt="{escape(words.strip() or picture.alt)}" {size}>'
     label = escape(image.content or address)
-    return label if image.meta.get("in_link") else f'<a href="{escape(address)}">{label}</a>'
+    return (
+        label
+        if image.meta.get("in_link") or address.startswith("pictures/")
+        else f'<a href="{escape(address)}">{label}</a>'
+    )
 
 
 def _find_linked_images(state: StateCore) -> None:

@@ -148,13 +148,18 @@ def _check_members(members: int) -> None:
         )
 
 
+def table_names(files: list[str]) -> list[str]:
+    """Those of an archive's files that may be its table."""
+    return [name for name in files if _TABLE_NAME.search(name) and not _NOTES_NAME.search(name)]
+
+
 def _only_table(names: list[str], notes: list[str], reading: Reading) -> str:
     files = [name for name in names if not _CLUTTER.search(name)]
     if not files:
         raise empty(_("The archive is empty."))
     if len(files) == 1:
         return files[0]
-    tables = [name for name in files if _TABLE_NAME.search(name) and not _NOTES_NAME.search(name)]
+    tables = table_names(files)
     if not tables:
         raise not_a_table(_("an archive of {files}", files=listing(files)))
     if chosen := reading.choose_sheet(tables):

@@ -139,6 +139,7 @@ class Reading:
     used: set[tuple[str, object]] = field(default_factory=set)  # of `options.stated()`
     sheets: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
+    descriptions: dict[str, str] = field(default_factory=dict)  # of columns, from the file's own labels
     first_lines: list[str] = field(default_factory=list)
     frame: set[str] = field(default_factory=set)  # this file's own cells of that kind
 

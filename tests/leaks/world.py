@@ -12,9 +12,11 @@ from cachetools import Cache
 from django.core import mail
 from django.db import transaction
 from django.test import TransactionTestCase, override_settings
+from django.utils import timezone
 
 from competition.accounts.links import password_path
 from competition.accounts.models import User
+from competition.core.storage import store
 from competition.courses.models import Membership
 from competition.identities.models import Identity
 from competition.leagues.models import League
@@ -26,6 +28,7 @@ from tests.grading import schemes
 from tests.grading.schemes import succeeded
 from tests.support import data, teams
 from tests.support.cast import Cast, Contest, Person, as_file, drain, in_days
+from tests.support.handouts import picture
 from tests.support.outcomes import later_files, supply
 from tests.support.outside import give_site_its_keys
 
@@ -93,6 +96,7 @@ class World:
         self._correct()
         self._grade()
         self._talk()
+        self._hand_out()
         self._look_as_staff()
         self._add_other_competitions()
         self._add_the_rest()
@@ -173,6 +177,26 @@ class World:
         succeeded(cast.assistant.post(f"{path}/questions/{question}/replies", text=MARKDOWN))
         remind_idle_students()
         self.things |= {"announcement_id": announcement, "question_id": question, "post_id": question}
+
+    def _hand_out(self):
+        teacher, path = self.cast.teacher, self.contest.path
+        self.files |= {"picture": picture(), "side": b"region,rate\nnorth,1.5\nsouth,2.5\n"}
+        succeeded(
+            teacher.send(f"{path}/files", file=as_file(self.files["side"], "side.csv"), description=MARKUP)
+        )
+        self.contest.competition.extra_files.create(
+            name="held.csv", key=store(b"held"), size=4, changed_at=timezone.now(), came_with="solution"
+        )
+        succeeded(teacher.get(f"{path}/files"))
+        column = teacher.get(f"{path}/dictionary").json()["columns"][0]["name"]
+        succeeded(teacher.patch(f"{path}/dictionary", columns=[{"name": column, "description": MARKUP}]))
+        self.files["dictionary"] = f"column,description\n{column},A row\n".encode()
+        _, shown = (
+            succeeded(teacher.send(f"{path}/pictures", file=as_file(picture(), name), alt=MARKUP)).json()
+            for name in ("unused.png", "shown.png")
+        )
+        succeeded(teacher.post(f"{path}/announcements", title="A picture", text=shown["markdown"]))
+        self.things["no_columns"] = []
 
     def _look_as_staff(self):
         """Whatever is worked out from private rows is now stored and cached."""

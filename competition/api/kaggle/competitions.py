@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from competition.api.kaggle.calls import Call, Reply, date, score
 from competition.core.downloads import Download, spreadsheet
 from competition.courses.queries import courses_of
+from competition.handouts.queries import handed_out_file, handed_out_files
 from competition.hosting import queries
 from competition.hosting.access import Access
 from competition.leaderboards.boards import Board, BoardKind, BoardRow, board
@@ -63,7 +64,7 @@ def list_data_files(call: Call) -> Reply:
     created = date(access.competition.published_at or access.competition.created_at)
     return call.page_of(
         "files",
-        queries.data_files(access),
+        handed_out_files(access),
         lambda file: {"ref": file.name, "name": file.name, "totalBytes": file.size, "creationDate": created},
     )
 
@@ -77,7 +78,7 @@ def download_data_files(call: Call) -> HttpResponseRedirect:
 
 def download_data_file(call: Call) -> HttpResponseRedirect:
     access, name = call.access(), call.fields.file_name
-    queries.data_file(access, name).file.close()
+    handed_out_file(access, name).file.close()
     return redirect("api:get_file", slug=access.competition.slug, name=name, permanent=False)
 
 

@@ -9,7 +9,9 @@ from django.views.decorators.http import require_safe
 from competition import charts
 from competition.core.downloads import Download
 from competition.core.links import absolute_url
-from competition.hosting import queries
+from competition.handouts.archive import data_archive
+from competition.handouts.dictionary import dictionary_of
+from competition.handouts.queries import handed_out_file, handed_out_files
 from competition.hosting.access import Access
 from competition.hosting.briefing import briefing_of
 from competition.hosting.series import charted_target, series_of
@@ -49,7 +51,7 @@ def standing(request: HttpRequest, access: Access) -> HttpResponse:
 def data(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.can_see_data:
         return render_competition(request, access, "competitions/data.html")
-    files, dataset = queries.data_files(access), access.competition.scoring.dataset
+    files, dataset = handed_out_files(access), access.competition.scoring.dataset
     briefing, task, drawn = briefing_of(access), dataset.task, []
     if briefing.split:
         drawn.append(
@@ -61,13 +63,18 @@ def data(request: HttpRequest, access: Access) -> HttpResponse:
         if charted.is_binary:
             target = _("Share with {target} = {positive}", target=target, positive=charted.positive)
         drawn.append(charts.series_over_time(series, target, ", ".join(briefing.time_columns)))
-    columns = [column | {"roles": briefing.roles_of(column["name"])} for column in dataset.columns]
+    entries = {entry.name: entry for entry in dictionary_of(access)}
+    columns = [
+        column | {"roles": briefing.roles_of(column["name"]), "entry": entries.pop(column["name"])}
+        for column in dataset.columns
+    ]
     return render_competition(
         request,
         access,
         "competitions/data.html",
         files=files,
         columns=columns,
+        test_only=entries.values(),
         task=task,
         briefing=briefing,
         charts=drawn,
@@ -76,7 +83,12 @@ def data(request: HttpRequest, access: Access) -> HttpResponse:
 
 @competition_page
 def data_file(request: HttpRequest, access: Access, name: str) -> FileResponse:
-    return queries.data_file(access, name).response()
+    return handed_out_file(access, name).response()
+
+
+@competition_page
+def all_files(request: HttpRequest, access: Access) -> FileResponse:
+    return data_archive(access).response()
 
 
 @competition_page
@@ -100,6 +112,7 @@ urlpatterns = [
     path("c/<slug:slug>/", overview, name="overview"),
     path("c/<slug:slug>/standing", standing, name="standing"),
     path("c/<slug:slug>/data", data, name="data"),
+    path("c/<slug:slug>/data/all/files.zip", all_files, name="all-files"),
     path("c/<slug:slug>/data/<name>", data_file, name="data-file"),
     path("c/<slug:slug>/data/connect/", connect, name="connect"),
     path("c/<slug:slug>/data/starters/<name>", starter, name="starter"),
