@@ -60,7 +60,7 @@ def faults_of(call, role, answer):
     is_file = call.route.endswith(("/file", ".csv", ".zip")) or not kind.startswith(SHOWN_TYPES)
     if answer.status == 200 and is_file:
         is_attachment = answer.headers.get("Content-Disposition", "").startswith("attachment;")
-        if not is_attachment or kind not in ("text/csv", "application/octet-stream"):
+        if not is_attachment or kind not in ("text/csv", "application/octet-stream", "image/png"):
             yield f"a browser might open this {kind}"
     if kind.startswith("text/html"):
         excused = {NO_TOKEN} if call.route in WITHOUT_CSRF_TOKEN else set()
