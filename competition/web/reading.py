@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.forms import BaseForm
 from django.http import HttpRequest
 
 from competition.hosting.plan import Source
@@ -14,10 +15,13 @@ from scoring.reading import ReadOptions
 
 
 class ReadingStep:
-    """Reads the files' first rows as the page's address says, or else with the `earlier` options."""
+    """Reads the files' first rows as the page asks, or else with the `earlier` options."""
 
-    def __init__(self, request: HttpRequest, sources: Mapping[str, Source], earlier: ReadOptions) -> None:
+    def __init__(
+        self, request: HttpRequest, sources: Mapping[str, Source], earlier: ReadOptions | None = None
+    ) -> None:
         self.form = ReadingForm(request, earlier)
+        self.is_rereading = "reread" in request.POST
         self.has_several_files = len(sources) > 1
         self.preview: TablePreview | None = None
         self.faults: list[Fault] = []
@@ -38,12 +42,18 @@ class ReadingStep:
 
     @property
     def is_open(self) -> bool:
-        return bool(self.faults) or self.form.is_bound
+        return self.is_rereading or not self.settled or self.form.options != ReadOptions()
 
     @property
     def settled(self) -> TablePreview | None:
         """The preview, if the task can be chosen from it."""
         return None if self.form.errors else self.preview
+
+    def keep_typed(self, *forms: BaseForm) -> None:
+        """Shows the task's forms again as they were left, unjudged. A page with a refusal had none."""
+        for form in forms:
+            form.is_bound = "metric" in self.form.data
+            form.errors.clear()
 
     @property
     def context(self) -> dict[str, Any]:

@@ -37,8 +37,16 @@ def test_the_sheet_and_a_missing_code_are_chosen(new_page, embedded_site, has_sc
     assert not has_scripts or violations(page) == []
 
     page.get_by_label("Target", exact=True).select_option("wage")
-    press(page, "Prepare and check")
+    page.get_by_label("Title").press("Enter")
     expect(page.get_by_text("Publish…")).to_be_visible()
-    page.goto(f"{page.url}/data")
+    page.goto(page.url.partition("/manage")[0] + "/manage/data")
+    expect(page.get_by_label("Missing-value codes")).to_have_value("-99")
+
+    page.goto(f"{embedded_site.url}/courses/{course}/new")
+    page.get_by_label("Your table").set_input_files(
+        {"name": "pay.csv", "mimeType": "text/csv", "buffer": data.to_csv(table)}
+    )
+    press(page, "Continue")
+    expect(page.get_by_label("Target", exact=True)).to_be_visible()
     expect(page.get_by_label("Header row")).to_be_hidden()
     look(page, "reading-folded")

@@ -1,7 +1,5 @@
 """The instructor says how their files are read, on the page, in the API and in competition files."""
 
-from urllib.parse import urlencode
-
 import pytest
 
 from competition.cloning.actions import clone_competition
@@ -47,9 +45,12 @@ def test_a_refused_file_is_kept_until_the_choices_settle_it(cast):
     assert '<option value="New">' in asked
     assert 'name="target"' not in asked
 
-    address += "&" + urlencode({"read": 1, "sheet": "New", "text_columns": "education", "skip_rows": "2, 3"})
-    shown = web.get(address)
-    assert web.post(address, form_values(shown) | {"target": "wage"}).status_code == 302
+    shown = web.post(address, form_values(web.get(address)) | {"reread": 1, "sheet": "New"})
+    assert form_values(shown)["title"] == "pay"
+    shown = web.post(address, form_values(shown) | {"reread": 1, "title": "Pay", "text_columns": "education"})
+    assert (shown.status_code, form_values(shown)["title"]) == (200, "Pay")
+    # A choice counts also if the table was not read again for it.
+    assert web.post(address, form_values(shown) | {"target": "wage", "skip_rows": "2, 3"}).status_code == 302
     contest = Contest(cast, Competition.objects.get().slug)
     assert rows_of(contest) == 118
 

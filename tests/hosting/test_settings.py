@@ -3,7 +3,6 @@
 import tomllib
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from urllib.parse import urlencode
 
 import pytest
 import tomli_w
@@ -14,7 +13,7 @@ from competition.core.storage import store
 from competition.courses.access import course_access
 from competition.hosting.models import ALL_RULES, RULES, TEAM_RULES, Competition
 from competition.hosting.plan import PLAN_SETTINGS, Plan
-from scoring.settings import Fixed, Section, list_text, values_of
+from scoring.settings import Fixed, values_of
 from tests.scoring.reading.files import workbook
 from tests.support import data
 from tests.support.cast import Contest, error_codes
@@ -115,16 +114,8 @@ def by_page(contest, setting, value):
     assert f'name="{setting.name}"' in shown.text
     if isinstance(value, datetime):
         value = f"{value.astimezone(contest.cast.course.zone):%Y-%m-%dT%H:%M}"
-    if setting.type == tuple[float, ...] or setting.name == "class_order":
+    if setting.type == tuple[float, ...] or setting.name in ("class_order", "skip_rows"):
         value = ", ".join(map(str, value))
-    if setting.section is Section.READING:
-        address += "?" + urlencode(
-            {"read": 1, setting.name: list_text(value) if setting.name == "skip_rows" else value}, doseq=True
-        )
-        shown = web.get(address)
-        if "csrfmiddlewaretoken" not in shown.text.partition('id="reading"')[2]:
-            shown.status_code = 422  # the page asks again, and offers no task
-            return shown, contest
     typed = value * 100 if setting.is_share else value
     return web.post(address, form_values(shown) | {setting.name: typed}), contest
 

@@ -1,4 +1,4 @@
-"""How the instructor's files are read. The form goes by GET, so the page's address holds the choices."""
+"""How the instructor's files are read. It is sent with the task, so no choice is typed and left unused."""
 
 from typing import Any
 
@@ -28,10 +28,10 @@ class ReadingForm(SettingsForm):
     sheet = _select("sheet")
     encoding = _select("encoding")
 
-    def __init__(self, request: HttpRequest, earlier: ReadOptions) -> None:
-        initial = values_of(earlier, READ_SETTINGS) | {"encoding": listed_encoding(earlier.encoding)}
-        super().__init__(request.GET if "read" in request.GET else None, initial=initial)
-        self.earlier = earlier
+    def __init__(self, request: HttpRequest, earlier: ReadOptions | None) -> None:
+        self.earlier = earlier or ReadOptions()
+        values = values_of(self.earlier, READ_SETTINGS) | {"encoding": listed_encoding(self.earlier.encoding)}
+        super().__init__(request.POST if "encoding" in request.POST else None, current=earlier and values)
         self.offer([], [])
 
     def offer(self, sheets: list[str], columns: list[str]) -> None:
@@ -51,7 +51,7 @@ class ReadingForm(SettingsForm):
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """What the address says, if it says anything."""
+        """What the page sent, if anything."""
         if not self.is_valid():
             return {}
         return self.cleaned_data | {name: tuple(self.cleaned_data[name]) for name in _COLUMN_LISTS}

@@ -34,7 +34,6 @@ from scoring.checkup import Checkup
 from scoring.checkup.split import SplitSummary
 from scoring.language import _
 from scoring.limits import MEGABYTE
-from scoring.reading import ReadOptions
 from scoring.reading.wording import listing
 from scoring.structure import Split
 
@@ -59,16 +58,16 @@ def new_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
 def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse:
     access.require_instructor()
     sources = carried_sources(request)
-    reading = ReadingStep(request, sources, ReadOptions())
+    reading = ReadingStep(request, sources)
     if not (table_preview := reading.settled):
-        return render_course(request, access, "creation/plan.html", **reading.context)
-    form = PlanForm.of(
-        request, sources=sources, table_preview=table_preview, reading=vars(reading.form.options)
-    )
+        return _no_split(request) or render_course(request, access, "creation/plan.html", **reading.context)
+    form = PlanForm.of(request, sources=sources, table_preview=table_preview, reading=reading.form.chosen)
     if "preview" in request.POST:
         return _split_preview(request, form)
     settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(table_preview.filename).stem)
-    if form.is_valid() & settings_form.is_valid():
+    if reading.is_rereading:
+        reading.keep_typed(form, settings_form)
+    elif form.is_valid() & settings_form.is_valid():
         with form.showing_refusals():
             plan, chosen = form.plan(), settings_form.cleaned_data
             chosen |= _new_title(plan, chosen["title"])
@@ -110,20 +109,24 @@ def change_plan(request: HttpRequest, access: Access) -> HttpResponse:
         request, sources, earlier.recipe.reading if is_same else for_other_files(earlier, sources)
     )
     if not (table_preview := reading.settled):
-        return render_competition(request, access, "creation/change_plan.html", **reading.context)
+        return _no_split(request) or render_competition(
+            request, access, "creation/change_plan.html", **reading.context
+        )
     form = PlanForm.of(
         request, sources=sources, table_preview=table_preview, reading=reading.form.chosen, earlier=earlier
     )
     if "preview" in request.POST:
         return _split_preview(request, form)
-    if form.is_valid():
+    if reading.is_rereading:
+        reading.keep_typed(form)
+    elif form.is_valid():
         with form.showing_refusals():
             plan = form.plan()
             drafts.change_plan(access, plan, **_new_title(plan, access.competition.title, earlier))
             release_carried(request)
             return redirect("manage", access.competition.slug)
     checkup = access.competition.scoring.dataset.checkup
-    made = Checkup.from_json(checkup).split if checkup and is_same and not reading.form.chosen else None
+    made = Checkup.from_json(checkup).split if checkup and is_same and not reading.is_rereading else None
     return render_competition(
         request,
         access,
@@ -142,6 +145,11 @@ def _split_preview(request: HttpRequest, form: PlanForm) -> HttpResponse:
             plan = form.plan()
             split = drafts.preview_split(plan.following(form.earlier) if form.earlier else plan)
     return render(request, "creation/split_sentence.html", _split_context(split))
+
+
+def _no_split(request: HttpRequest) -> HttpResponse | None:
+    """The answer to `_split_preview`'s request while the files can't be read."""
+    return render(request, "creation/split_sentence.html") if "preview" in request.POST else None
 
 
 def _split_context(split: SplitSummary | str) -> dict[str, Any]:
