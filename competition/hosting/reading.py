@@ -52,9 +52,9 @@ def read_sources(
             tables[role] = own(_up_to(source, limits.upload_bytes + 1), limits, reading)
             reading.descriptions = _descriptions(tables[role])
         except Refusal as refusal:
-            faults += [
-                Fault(fault.code, f"{source['filename']}: {fault.message}") for fault in refusal.faults
-            ]
+            for fault in refusal.faults:
+                hint = _("Or name it as the “sheet”.") if readings and fault.code == "several_tables" else ""
+                faults.append(Fault(fault.code, f"{source['filename']}: {fault.message} {hint}".rstrip()))
     if faults:
         raise Refusal(*faults)
     return tables
@@ -104,7 +104,7 @@ def require_read_as_stated(plan: Plan, readings: Readings) -> None:
 def unused_options(readings: Readings) -> Iterator[Fault]:
     used, first = _used(readings), next(iter(readings.values()))
     sheets = list(dict.fromkeys(name for each in readings.values() for name in each.sheets))
-    for name, value in first.options.stated():
+    for name, value in first.options.choices_made():
         if (name, value) in used:
             continue
         if name == "sheet" and sheets:

@@ -118,7 +118,7 @@ class ReadOptions:
         """These options alone, where a subclass has more."""
         return ReadOptions(**{name: getattr(self, name) for name in READ_SETTINGS})
 
-    def stated(self) -> Iterator[tuple[str, object]]:
+    def choices_made(self) -> Iterator[tuple[str, object]]:
         """Each choice that was made, with a list's items one by one."""
         for name, each in READ_SETTINGS.items():
             if (value := getattr(self, name)) != each.default:
@@ -136,7 +136,7 @@ class Reading:
     # The cells of the header and skipped lines of the file for which the lines were numbered, if that is
     # another. A stated line counts here only if it is like those.
     like: set[str] | None = None
-    used: set[tuple[str, object]] = field(default_factory=set)  # of `options.stated()`
+    used: set[tuple[str, object]] = field(default_factory=set)  # of `options.choices_made()`
     sheets: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     descriptions: dict[str, str] = field(default_factory=dict)  # of columns, from the file's own labels
