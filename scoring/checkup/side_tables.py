@@ -225,7 +225,7 @@ def _informs(column: Floats | Ints, y: Floats) -> bool:
     if 3 * len(levels) > len(y) or len(levels) > 3 * len(classes) + 10:
         return False
     shared = _surprise(theirs) + _surprise(ours) - _surprise(theirs * len(classes) + ours)
-    by_chance = min((len(levels) - 1) * (len(classes) - 1), len(y) * np.log(len(levels)) / 2)
+    by_chance = (len(levels) - 1) * (len(classes) - 1)
     return bool(shared >= _INFORMATION_SHARE * _surprise(ours) and shared >= _MIN_SURPRISE + by_chance - 1)
 
 

@@ -167,7 +167,7 @@ def test_rounds_get_the_files_but_none_with_a_later_rounds_labels(cast):
     panel = data.panel()
     draft = cast.draft(data=panel, target="sales", horizon=1)
     add_file(draft, pd.DataFrame({"year": range(2000, 2020), "rate": [1.5, 3, 2, 4] * 5}), "rates.csv")
-    league = cast.teacher.post("/leagues", rounds=[draft.slug], cut_into=2).json()
+    league = cast.teacher.post("/leagues", rounds=[draft.slug], rolling={"rounds": 2}).json()
     first, second = (Contest(cast, each["slug"]) for each in league["rounds"])
     assert extra_names(second) == ["rates.csv"]
     assert "later round" in add_file(first, panel[panel.year == 2019]).json()["errors"][0]["message"]

@@ -95,6 +95,7 @@ HONEST = {
     "the test rows": ("wages", lambda all, train, test: test.drop(columns="y")),
     "other people": ("wages", lambda all, train, test: data.wages(20_000, seed=9)),
     "other claims": ("claims", lambda all, train, test: data.claims(5000, seed=9)),
+    "many codes": ("wages", lambda all, train, test: pd.DataFrame({"code": np.arange(len(test)) // 3})),
     "a good predictor": ("wages", lambda all, train, test: test[["id"]].assign(z=test.y + 50 * noise(test))),
     "firms' past means": ("sales", lambda all, train, test: train.groupby("firm").sales.mean().reset_index()),
     "another trend": ("trend", lambda all, train, test: all[["year"]].assign(z=all.year + 0.2 * noise(all))),
