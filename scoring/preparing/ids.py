@@ -13,6 +13,8 @@ from scoring.preparing.cells import all_distinct, as_text
 from scoring.preparing.chance import uniform
 from scoring.preparing.recipe import Recipe
 from scoring.reading import Table
+from scoring.reading.grid import PROBE, matches
+from scoring.reading.spelling import YEAR_NUMBER
 
 _ROUND = 100_000  # R prints some multiples of this as 2e+05
 _ID_NAME = re.compile(
@@ -47,6 +49,8 @@ def is_identifier(table: Table, name: str) -> bool:
         return np.array_equal(table.numbers(name), np.arange(1, len(cells) + 1))
     if not _ID_NAME.fullmatch(name) or not all_distinct(cells):
         return False
+    if "id" not in name.casefold() and matches(cells[: 10 * PROBE], YEAR_NUMBER).all():
+        return False  # an index of years
     return name not in table.numeric or not pc.any(pc.match_substring_regex(cells, r"\.\d*[1-9]\d*$")).as_py()
 
 

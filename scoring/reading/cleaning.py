@@ -40,18 +40,17 @@ class _Column:
 
 def read_table(data: bytes, limits: Limits = DEFAULT_LIMITS, reading: Reading | None = None) -> Table:
     """Reads a table in any supported format. Raises Refusal, with the cause, if it can't."""
-    reading = reading or Reading()
     grid = read_grid(data, limits, bare_na_is_missing=True, reading=reading)
     del data  # a caller that kept no name for it has its memory back
-    return clean_grid(grid, reading)
+    return clean_grid(grid, reading or Reading())
 
 
 def peek_table(
     data: bytes, limits: Limits = DEFAULT_LIMITS, reading: Reading | None = None, rows: int = 1000
 ) -> Table:
     """Reads at most the first `rows`. Later rows may still show that a column is not numeric."""
-    reading = reading or Reading()
-    return clean_grid(read_grid(data, limits, rows=rows, bare_na_is_missing=True, reading=reading), reading)
+    grid = read_grid(data, limits, rows=rows, bare_na_is_missing=True, reading=reading)
+    return clean_grid(grid, reading or Reading())
 
 
 def clean_grid(grid: Grid, reading: Reading) -> Table:

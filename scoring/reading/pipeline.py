@@ -62,6 +62,7 @@ def read_grid(
     other faults too. It must then work inside `refusing(grid.faults)`.
     """
     check_upload(len(data), limits)
+    may_ask = reading is not None  # only someone who can choose the encoding is asked for it
     reading = reading or Reading()
     content = unpack(data, limits, reading)
     notes: list[str] = []
@@ -72,7 +73,7 @@ def read_grid(
             text, notes = workbook_text(content.data, limits, most, reading)
             is_whole = not most or text.count(b"\n") < most
         else:
-            text, notes, is_whole = _text(content, limits, reading, whole=rows is None)
+            text, notes, is_whole = _text(content, limits, reading, whole=rows is None, may_ask=may_ask)
         text, skipped = stated_lines(text, reading, is_sheet=is_sheet, is_whole=is_whole)
         is_stated = ("header_row", reading.options.header_row) in reading.used
         grid = read_delimited(
@@ -101,10 +102,13 @@ def read_grid(
 
 
 def _text(
-    content: Content, limits: Limits, reading: Reading, *, whole: bool
+    content: Content, limits: Limits, reading: Reading, *, whole: bool, may_ask: bool
 ) -> tuple[bytes, list[str], bool]:
     """The text or its start, any notes, and whether that is all of it."""
-    text, notes = (decoded(content.data, reading), []) if reading.options.encoding else to_utf8(content.data)
+    if reading.options.encoding:
+        text, notes = decoded(content.data, reading), list[str]()
+    else:
+        text, notes = to_utf8(content.data, may_ask=may_ask)
     is_cut = not whole and len(text) > _PEEK_BYTES
     # With no quotes, lines are rows, so too many show without parsing them.
     if is_cut and b'"' not in text and (lines := count_byte(text, b"\n")) > limits.rows:
