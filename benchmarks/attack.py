@@ -15,7 +15,7 @@ from scoring.preparing import Prepared
 
 _LAGS = (1, 2, 3, 4, 5, 6, 7, 12)
 _MAX_IN_PAIRS = 40
-_TOLERANCE = 0.01  # of the typical step between training labels
+_TOLERANCE = 0.01  # of the typical step between training labels, or of the label if that is less
 _MIN_ROWS, _MIN_SHARE = 5, 0.5
 _MIN_SKILL = 0.9
 
@@ -120,7 +120,8 @@ def _numbers_recovered(guess: np.ndarray, y: pd.Series, in_test: pd.Series, unit
     usual = y.map(y[~in_test].value_counts(normalize=True)) > 0.1  # such as zero, which needs no shortcut
     repeated = y == y.groupby(units).shift()
     tried = in_test & np.isfinite(guess) & ~usual & ~repeated
-    hits = ((y - guess).abs() <= _TOLERANCE * typical)[tried].sum()
+    # Where billions and percentages share a column, any guess would be close enough for the percentages.
+    hits = ((y - guess).abs() <= _TOLERANCE * y.abs().clip(upper=typical))[tried].sum()
     return bool(hits >= max(_MIN_ROWS, _MIN_SHARE * tried.sum()))
 
 

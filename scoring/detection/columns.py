@@ -21,12 +21,30 @@ _TIME_NAME = re.compile(
     r"(year|quarter|month|week|day|date|hour|minute|period|wave|visit|timestamp)",
     re.I,
 )
+_TIME_SCALES = [
+    re.compile(names, re.I)
+    for names in (
+        "year|yr|season",
+        "quarter|qtr",
+        "month|mon|mo",
+        "week",
+        "day|date",
+        "hour|hr|time",
+        "minute",
+    )
+]
+_NUMBERED = r"[_. ]?(id|no|nr|num(ber)?|name|code)"
 _ID_NAME = re.compile(
-    r"id|(subj(ect)?|patient|participant|respondent|individual|person|animal|firm)"
-    r"[_. ]?(id|no|nr|num(ber)?|name)?",
-    re.I,
+    rf"id|(subj(ect)?|patient|participant|respondent|individual|person|animal|firm)({_NUMBERED})?", re.I
 )
-_UNIT_NAME = re.compile(rf"{_ID_NAME.pattern}|.*id|(.*[_. ])?(unit|firm|subject|person|school|store)", re.I)
+# What studies sample in clusters. States and regions are left out, since surveys have them as features.
+_GROUPS = (
+    "unit|cluster|stratum|pair|block|plot|batch|lot|lab|site|cent(er|re)|school|classroom|teacher|hospital|clinic"
+    "|household|hh|family|litter|village|district|company|store|customer|user|worker|rater|team|player"
+)
+_PLACES = "country|region|state|province|county|city"
+_GROUP_NAME = re.compile(rf"(.*[_. ])?({_GROUPS}|firm|subject|person)(?P<number>{_NUMBERED})?", re.I)
+_UNIT_NAME = re.compile(rf"{_ID_NAME.pattern}|.*id|{_GROUP_NAME.pattern}|{_PLACES}", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +76,28 @@ class Column:
         return bool((np.diff(self.codes) == 0).mean() > self.tie_rate + 0.2)
 
     @property
+    def is_unread(self) -> bool:
+        """Whether it holds words in no known order."""
+        return self.is_text and self.values is None
+
+    @property
+    def time_rank(self) -> int | None:
+        """How fine a time its name says it is, from 0 for a year."""
+        return next((rank for rank, name in enumerate(_TIME_SCALES) if name.fullmatch(self.name)), None)
+
+    @property
     def named_like_time(self) -> bool:
         return bool(_TIME_NAME.fullmatch(self.name))
 
     @property
     def named_like_id(self) -> bool:
         return bool(_ID_NAME.fullmatch(self.name))
+
+    @property
+    def named_like_group(self) -> bool:
+        """Whether it names groups such as schools. Bare numbers in no order may be years of school."""
+        match = _GROUP_NAME.fullmatch(self.name)
+        return bool(match and self.is_label and (match["number"] or self.is_text or self.is_in_runs))
 
     @property
     def named_like_unit(self) -> bool:

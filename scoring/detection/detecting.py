@@ -15,12 +15,15 @@ from scoring.detection.series import has_shocks, is_series
 from scoring.detection.times import Time, stated_time, time_candidates
 from scoring.detection.units import (
     MIN_CLUSTERS,
+    MIN_UNITS,
     Unit,
     cluster_unit,
+    coarser_unit,
     identify_rows,
     moves_within,
     named_unit,
     panel_unit,
+    replicated_unit,
     roughness_within,
     smooth_unit,
     unit_of,
@@ -70,23 +73,29 @@ def detect_structure(
     sample = draw_sample(table, names, y)
     found = _search(sample, given)
     # A few empty cells hide a unit or a time, so the rows that have none are searched too.
-    gaps = {} if found.time_columns else _keys_with_gaps(sample)
+    gaps = {} if _has_evident_time(found, sample) else _keys_with_gaps(sample)
     if gaps and np.count_nonzero(complete := ~np.any([*gaps.values(), np.isnan(y)], axis=0)) >= MIN_ROWS:
-        again = _search(draw_sample(table, names, np.where(complete, y, np.nan)), given)
-        needed = again.time_columns if found.unit_columns else (*again.unit_columns, *again.time_columns)
-        found = again if gaps.keys() & needed else found
+        whole = draw_sample(table, names, np.where(complete, y, np.nan))
+        again = _search(whole, given)
+        needed = again.time_columns if found != Detected() else (*again.unit_columns, *again.time_columns)
+        is_better = not found.time_columns or _has_evident_time(again, whole)
+        found = again if is_better and gaps.keys() & needed else found
     if in_order and given == Detected() and not found.unit_columns:
         return _search_in_order(sample, found)
     return found
 
 
+def _has_evident_time(found: Detected, sample: Sample) -> bool:
+    times = [column for column in sample.columns if column.name in found.time_columns]
+    return any(column.days is not None or column.named_like_time for column in times)
+
+
 def _search_in_order(sample: Sample, found: Detected) -> Detected:
     """Tries the file's order, unless a calendar or a column named like time was found."""
-    times = [column for column in sample.columns if column.name in found.time_columns]
-    if any(column.days is not None or column.named_like_time for column in times):
+    if _has_evident_time(found, sample):
         return found
     head = replace(sample, labelled=sample.labelled[:_HEAD_ROWS], rows=sample.labelled[:_HEAD_ROWS])
-    return _in_blocks(sample, head) or (found if times else _in_sequence(head))
+    return _in_blocks(sample, head) or (found if found.time_columns else _in_sequence(head))
 
 
 def _in_blocks(sample: Sample, head: Sample) -> Detected | None:
@@ -152,16 +161,29 @@ def _structures(times: list[Time], sample: Sample) -> Iterator[tuple[Unit | None
         if len(time.columns) == 1
         and not time.columns[0].named_like_unit
         and (unit := panel_unit(time, sample))
+        and len(unit.columns) <= 2  # or else a factorial design
     ]
     panels.sort(key=lambda panel: (len(panel[0].columns), roughness_within(panel[0], panel[1], sample)))
     yield from ((unit, time) for unit, time in panels if moves_within(unit, time, sample))
     yield from ((None, time) for time in evident if has_shocks(time, sample))
     if unit := named_unit(sample) or cluster_unit(sample):
         yield unit, None
-    yield from ((unit, time) for time in evident if (unit := smooth_unit(time, sample)))
+    for find_unit in (smooth_unit, replicated_unit):
+        yield from ((unit, time) for time in evident if (unit := find_unit(time, sample)))
+    yield from ((unit, None) for unit in _units_in_unordered_time(sample))
     many = [(unit, time) for unit, time in panels if unit.codes.max() + 1 >= MIN_CLUSTERS]
     yield from ((unit, time) for unit, time in many if _is_balanced(unit, time, sample))
     yield from ((None, time) for time in counters if is_series(time, sample))
+
+
+def _units_in_unordered_time(sample: Sample) -> Iterator[Unit]:
+    """A time in an odd spelling, or with many empty cells, can't split a panel but still shows its units."""
+    for column in sample.columns:
+        is_time = column.named_like_time and column.values is None and column.levels > 1
+        if is_time and (unit := panel_unit(Time((column,), column.codes, False, None), sample)):
+            unit = coarser_unit(unit, sample) or unit
+            if unit.codes.max() + 1 >= MIN_UNITS:
+                yield unit
 
 
 def _panel(unit: Unit, time: Time) -> tuple[Unit | None, Time]:
@@ -193,9 +215,8 @@ def _described(unit: Unit | None, time: Time | None, sample: Sample) -> Detected
         count = time.codes.max() + 1 if time.is_calendar or _is_balanced(unit, time, sample) else 0
         by_time = count >= MANY_PERIODS or unit.codes.max() + 1 < MANY_PERIODS
         by_time = by_time and not keep_their_label(unit.codes, sample.y)
-        named = [column.name for column in unit.columns if column.named_like_id]
-        if not by_time and len(named) == 1 < len(unit.columns):  # a subject's series stay together
-            return Detected(tuple(named))
+        if not by_time and (coarser := coarser_unit(unit, sample)):  # a subject's series stay together
+            return Detected(_names(coarser))
     season = time.season_length or _season(unit, periods, sample)
     return Detected(_names(unit), _names(time), season, bool(by_time))
 

@@ -9,6 +9,7 @@ from scoring.arrays import Bools, Floats, Ints
 from scoring.detection import calendar
 from scoring.detection.columns import Column
 from scoring.detection.likeness import (
+    count_pairs,
     likeness,
     residuals,
     roughness,
@@ -24,9 +25,11 @@ _MIN_SHOCKS = 20
 _MAX_TIES = 1.5  # rows to a date
 _FEW_RUNS = 4
 _MANY_ROWS = 100
-_SMOOTH = 0.55  # about the roughness of an autocorrelation of 0.5
-_SMOOTH_ERRORS, _SMOOTH_ERRORS_BY_COUNTER = 0.75, 0.65  # and of 0.25 and 0.35
-_WALK, _PERSISTENT = 0.55, 0.8  # step ratios: about a random walk's, and that of an autocorrelation of 0.35
+_MIN_CYCLE = 4
+_SMOOTH, _SMOOTH_ERRORS = 0.55, 0.75  # about the roughness of an autocorrelation of 0.5, and of 0.25
+_SMOOTH_BY_COUNTER, _WALK = 0.7, 0.45  # less a margin for chance; a random walk has 0.25
+_WALKING_SHARE = 0.15  # of many columns, one may mislead
+_PERSISTENT = 0.8  # the step ratio of an autocorrelation of 0.35
 
 
 def is_series(time: Time, sample: Sample) -> bool:
@@ -35,6 +38,8 @@ def is_series(time: Time, sample: Sample) -> bool:
     if size > (_MAX_TIES if time.is_calendar else 1.1):
         return False
     if size <= 1.1 and time.is_evident and (time.is_even or _is_diary(time)):
+        return True
+    if time.is_even and size - 1 < 0.3 * _rows_per_step(time, sample):  # far fewer repeats than by chance
         return True
     name = time.columns[0].name
     if len(sample.rows) < len(sample.labelled) and len(time.columns) == 1 and name in sample.table.numeric:
@@ -51,8 +56,18 @@ def has_shocks(time: Time, sample: Sample) -> bool:
     is_finer_than_years = days is not None and (len(time.columns) > 1 or calendar.step(days) < 360)
     if not is_finer_than_years or sample.group_count(time.codes) < _MIN_SHOCKS:
         return False
-    alike = likeness(sample.residuals, time.codes)
-    return alike.within >= 0.15 and alike.significance > 5
+    # Where a date has few rows, stretches of dates show more.
+    stretches = (np.cumsum(np.bincount(time.codes)) - 1)[time.codes] * _MIN_SHOCKS // len(time.codes)
+    alike = (likeness(sample.residuals, periods) for periods in (time.codes, stretches))
+    return any(each.within >= 0.1 and each.significance > 5 for each in alike)
+
+
+def _rows_per_step(time: Time, sample: Sample) -> float:
+    """Of a calendar in one column, and otherwise 0."""
+    days = time.columns[0].days
+    if days is None or len(time.columns) > 1:
+        return 0
+    return float(len(sample.labelled) / (np.ptp(days) / calendar.step(days) + 1))
 
 
 def _is_diary(time: Time) -> bool:
@@ -62,53 +77,54 @@ def _is_diary(time: Time) -> bool:
 
 
 def _moves_in_order(time: Time, sample: Sample, order: Ints) -> bool:
-    """Whether a column lags another, the errors are smooth, or the columns move as a series' do."""
+    """Whether a column lags another or keeps time, or the columns move as a series' do.
+
+    A sorted cross-section is fairly smooth too, so it takes far more where only a counter gives the order.
+    """
     series = sample.scores[order]
-    wanders = _ways_of_moving(series)[2]
+    moves, wanders = _ways_of_moving(series)
     changes = standardised(np.diff(series, axis=0))[:, wanders]
     if (changes[1:].T @ changes[:-1] > 0.9 * len(changes)).any():
         return True
+    if not time.is_evident and any(_keeps_time(column, order) for column in sample.columns):
+        return True
     if not time.is_calendar and _is_in_groups(time.columns[0].name, sample, order):
         return False
+    one_unit, noise = np.zeros_like(order), 1 / np.sqrt(len(order))
     # In a table that is sorted by size, a feature that is as large as the target explains its smoothness.
     errors = np.array([sample.residuals, residuals(sample.y, sample.scores[:, 1:], np.inf)]).T[order]
-    limit = _SMOOTH_ERRORS if time.is_evident else _SMOOTH_ERRORS_BY_COUNTER
-    if wanders[0] and roughness(errors, np.zeros_like(order)).max() < min(limit, 1 - 4 / np.sqrt(len(order))):
+    limit = min(_SMOOTH_ERRORS, 1 - 4 * noise) if time.is_calendar else _SMOOTH_BY_COUNTER - 1.5 * noise
+    if wanders[0] and roughness(errors, one_unit).max() < limit:
         return True
-    # Names and categories are rare in a series that has no dates.
-    return (time.is_calendar or not _labels(sample)) and _looks_like_series(series, time.is_evident)
+    if not time.is_calendar and _labels(sample):  # names and categories are rare in a series with no dates
+        return False
+    y = series[:, 0]
+    if wanders[0] and (season_of_values(y, one_unit) > 1 or (moves.all() and _has_spells(y))):
+        return True
+    ratios = step_ratio(series, one_unit)
+    limit = min(_SMOOTH, 1 - 4 * noise) if time.is_calendar else _WALK - noise
+    walks = wanders & (np.minimum(roughness(series, one_unit), ratios**2) < limit)
+    persists = wanders & (ratios < min(_PERSISTENT, 1 - 4 * noise))
+    most_persist = persists[0] and persists.sum() > max(1, 0.7 * (len(persists) - 1))
+    some_walk = walks.sum() > (0 if time.is_calendar else _WALKING_SHARE * len(walks))
+    return bool(some_walk or (most_persist and len(order) >= _MANY_ROWS))
 
 
-def _looks_like_series(series: Floats, is_evident: bool) -> bool:
-    """The target comes first. It takes more where only a counter gives the order."""
-    moves, trends, wanders = _ways_of_moving(series)
-    one_unit, beyond_chance = np.zeros(len(series), np.int64), 1 - 4 / np.sqrt(len(series))
-    ratios, turns = step_ratio(series, one_unit), _turns(series)
-    is_walk = turns[0] > 0.2 and ratios[0] < min(_WALK, beyond_chance)
-    has_pattern = wanders[0] and (
-        season_of_values(series[:, 0], one_unit) > 1 or (moves.all() and _has_spells(series[:, 0]))
-    )
-    mostly_trends = moves[0] and moves.sum() > 2 and trends[moves].mean() > 0.7
-
-    is_smooth = wanders & (roughness(series, one_unit) < min(_SMOOTH, beyond_chance))
-    is_smooth &= turns > (0.1 if is_evident else 0.3)
-    is_sorted = not moves[0] and (np.diff(series[:, 0]) != 0).mean() > 0.5  # it creeps and jumps back
-    some_are_smooth = is_smooth.any() and (
-        is_evident or (is_smooth.sum() > moves.sum() / 12 and not is_sorted)
-    )
-    is_persistent = wanders & (turns > 0.2) & (ratios < min(_PERSISTENT, beyond_chance))
-    most_persist = is_persistent[0] and is_persistent.sum() > max(1, 0.7 * (~trends).sum())
-    return bool(
-        is_walk
-        or has_pattern
-        or mostly_trends
-        or some_are_smooth
-        or (most_persist and len(series) >= _MANY_ROWS)
-    )
+def _keeps_time(column: Column, order: Ints) -> bool:
+    """Whether it is named like time and each value has one successor, as weekdays or odd dates have."""
+    if not column.named_like_time or column.levels < _MIN_CYCLE:
+        return False
+    codes = column.codes[order]
+    codes = codes[np.diff(codes, prepend=-1) != 0]
+    # Months come round again, but years and waves do so only for the next unit.
+    may_be_clock = bool(column.time_rank) if len(codes) >= 2 * column.levels else column.is_unread
+    if not may_be_clock or 2 * len(codes) < len(order):
+        return False
+    return count_pairs(codes[:-1], codes[1:]) >= 0.6 * count_pairs(codes[:-1])
 
 
 def _labels(sample: Sample) -> list[Column]:
-    return [each for each in sample.columns if each.is_text and each.values is None and each.levels > 2]
+    return [each for each in sample.columns if each.is_unread and each.levels > 2]
 
 
 def _is_in_groups(counter: str, sample: Sample, order: Ints) -> bool:
@@ -143,24 +159,17 @@ def _has_spells(y: Floats) -> bool:
     )
 
 
-def _turns(series: Floats) -> Floats:
-    """The share of each column's steps that go the rarer way."""
-    changes = np.diff(series, axis=0)
-    return np.asarray(np.minimum((changes > 0).mean(axis=0), (changes < 0).mean(axis=0)))
-
-
-def _ways_of_moving(series: Floats) -> tuple[Bools, Bools, Bools]:
-    """Which columns change in most steps, which go one way, and which go up and down by degrees.
+def _ways_of_moving(series: Floats) -> tuple[Bools, Bools]:
+    """Which columns change in most steps, and which of those go up and down by degrees.
 
     A cross-section that is sorted by group looks smooth too. But its columns stand still, or creep one way
     and jump back, or owe their spread to a few jumps between the groups.
     """
     changes = np.diff(series, axis=0)
     rises, falls = (changes > 0).mean(axis=0), (changes < 0).mean(axis=0)
-    squares, turns = changes**2, _turns(series)
+    squares, turns = changes**2, np.minimum(rises, falls)
     jumps_back = (squares * (changes * (rises - falls) < 0)).sum(axis=0) > squares.sum(axis=0) / 2
     most = np.where(np.arange(series.shape[1]) == 0, 0.75, 0.55)  # of many features, one may mislead
     has_jumps = np.sort(squares, axis=0)[-len(series) // 20 :].sum(axis=0) > most * squares.sum(axis=0)
     moves = (rises + falls > 0.5) & ~(jumps_back & (turns < 0.3))
-    slopes = standardised(np.arange(len(series), dtype=np.float64)) @ series / len(series)
-    return moves, (turns < 0.15) | (np.abs(slopes) > 0.9), moves & (turns > 0) & ~has_jumps
+    return moves, moves & (turns > 0) & ~has_jumps

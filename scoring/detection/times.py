@@ -15,6 +15,7 @@ from scoring.detection.sample import Sample
 from scoring.reading import Table
 
 _MAX_CANDIDATES = 12
+_MIN_PARTS = 4  # of a period
 _EVEN = 0.4  # of the steps are taken: office hours and weekdays leave many out, and chance far more
 _MONTH_LENGTHS = np.array([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _YEAR, _MONTH, _DAY, _HOUR = 365.25, 30.4, 1.0, 1 / 24
@@ -85,6 +86,9 @@ def time_candidates(sample: Sample) -> list[Time]:
     for time in times[:_MAX_CANDIDATES]:
         days = time.columns[0].days
         found += [time, *_refined(time, None if days is None else calendar.step(days), sample)]
+    nested = [finer for time in found for finer in _nested_by_name(time, found, sample)]
+    # A clock that starts again each day is no time by itself.
+    found = [time for time in found if all(time.columns != finer.columns[-1:] for finer in nested)] + nested
     found.sort(key=lambda time: (not time.is_calendar, not time.is_evident, len(time.columns)))
     return found[: 2 * _MAX_CANDIDATES]
 
@@ -122,6 +126,24 @@ def _refined(time: Time, length: float | None, sample: Sample) -> Iterator[Time]
         )
         yield finer
         yield from _refined(finer, step, sample)
+
+
+def _nested_by_name(time: Time, known: list[Time], sample: Sample) -> Iterator[Time]:
+    """This time with a count that spans no whole cycle but is named as finer, such as a season's weeks."""
+    if (outer := time.columns[-1].time_rank) is None:
+        return
+    finer = [column for column in sample.columns if (column.time_rank or 0) > outer]
+    column = min(finer, key=lambda column: column.time_rank or 0, default=None)
+    if column is None or column.values is None or column.days is not None:
+        return
+    columns, codes = (*time.columns, column), joined([time.codes, column.codes])
+    is_new = all(columns[-2:] != each.columns[-2:] for each in known)
+    starts_again = not np.array_equal(codes, joined([column.codes, time.codes]))
+    # A duration may be called time too, but it neither orders the file nor recurs in each period.
+    parts = (codes.max() + 1) / (time.codes.max() + 1)
+    recurs, is_in_order = parts > 0.7 * column.levels, np.isin(np.diff(codes), (0, 1)).mean() > 0.8
+    if is_new and starts_again and (recurs or is_in_order) and parts >= _MIN_PARTS:
+        yield Time(columns, codes, bool(recurs), None)
 
 
 def _cycle_of(column: Column, outer_length: float | None) -> Cycle | None:

@@ -17,12 +17,13 @@ from scoring.detection.times import Time
 _MAX_COMBINED = 8  # columns that are tried together, such as a store with an item
 _MIN_EXPECTED_TIES = 8
 MIN_CLUSTERS = 18
-_MIN_NAMED_UNITS = 4
+MIN_UNITS, _MIN_GROUPS, _MANY_CLUSTERS = 4, 8, 50
 _MIN_STEPS = 4
 _MIN_LENGTH = 8
 _FINE = 20  # levels
 _MAX_PARTS = 4
 _TIMES_CHANCE = 2
+_FAINT = 0.05  # a correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +38,37 @@ def unit_of(columns: Sequence[Column]) -> Unit:
 
 def panel_unit(time: Time, sample: Sample) -> Unit | None:
     """The fewest columns that have one row in each period, and something in common across periods."""
+    keys: list[tuple[Column, ...]] = []
     for count in range(1, _MAX_PARTS + 1):
-        keys = (
-            unit_of(key) for key in _possible_keys(count, time, sample) if identify_rows(key, time, sample)
-        )
-        if found := [unit for unit in keys if _persists(unit, time, sample)]:
+        new = [
+            key
+            for key in _possible_keys(count, time, sample)
+            if not any(set(shorter) <= set(key) for shorter in keys) and identify_rows(key, time, sample)
+        ]
+        keys += new
+        if found := [unit for unit in map(unit_of, new) if _persists(unit, time, sample)]:
             return max(found, key=lambda unit: (_hint(unit), count_pairs(unit.codes)))
+    return None
+
+
+def coarser_unit(unit: Unit, sample: Sample) -> Unit | None:
+    """The one of a unit's several columns that can stand for it. Keeping that whole keeps both whole."""
+    best = max(unit.columns, key=lambda column: (column.named_like_id, -column.tie_rate))
+    has_enough = best.levels >= (MIN_UNITS if best.named_like_id else _MIN_GROUPS)
+    return unit_of([best]) if has_enough and len(unit.columns) > 1 else None
+
+
+def replicated_unit(time: Time, sample: Sample) -> Unit | None:
+    """A column with equally many rows for each of its values in each period, which no survey has."""
+    periods = int(time.codes.max()) + 1
+    for column in sorted(sample.columns, key=lambda column: -column.levels):
+        count = periods * column.levels
+        if column.named_like_time or not column.is_label or column.days is not None or column in time.columns:
+            continue
+        if min(periods, column.levels) >= _MIN_STEPS and 2 * count <= len(time.codes):
+            sizes = np.bincount(time.codes * column.levels + column.codes, minlength=count)
+            if _are_equal(sizes) and _persists(unit := unit_of([column]), time, sample):
+                return unit
     return None
 
 
@@ -68,15 +94,24 @@ def named_unit(sample: Sample) -> Unit | None:
     found = []
     for column in sample.columns:
         count = sample.group_count(column.codes)
-        if not column.named_like_id or sample.group_size(column.codes) < 1.3 or count < _MIN_NAMED_UNITS:
+        fewest = MIN_UNITS if column.named_like_id else _MIN_GROUPS if column.named_like_group else 0
+        if not fewest or count < fewest or sample.group_size(column.codes) < 1.3:
             continue
         unit, alike = unit_of([column]), likeness(sample.residuals, column.codes)
         has_evidence = (
             column.is_in_runs or alike.excess > 2 * alike.error or _shares_a_feature(unit, sample, 0.9)
         )
         if has_evidence and _is_common(unit, sample):
-            found.append((alike.within, unit))
-    return max(found, key=lambda each: each[0], default=(0, None))[1]
+            found.append(((column.named_like_id, alike.within), unit))
+    best = max(found, key=lambda each: each[0], default=(0, None))[1]
+    return best if not best or best.columns[0].named_like_id else _outermost(best, [u for _, u in found])
+
+
+def _outermost(unit: Unit, others: list[Unit]) -> Unit:
+    """The coarsest unit that holds this one, as a village holds households. Keeping it whole keeps both."""
+    pairs = count_pairs(unit.codes)
+    outer = [other for other in others if count_pairs(unit.codes, other.codes) >= 0.9 * pairs]
+    return max([unit, *outer], key=lambda each: count_pairs(each.codes))
 
 
 def _possible_keys(count: int, time: Time, sample: Sample) -> Iterator[tuple[Column, ...]]:
@@ -106,9 +141,12 @@ def identify_rows(unit: Sequence[Column], time: Time, sample: Sample) -> bool:
 
 def _persists(unit: Unit, time: Time, sample: Sample) -> bool:
     """A number that merely counts the rows of each period has the layout of a unit, but nothing in common."""
-    if max(likeness(y, unit.codes).significance for y in (sample.y, centred(sample.y, time.codes))) > 3:
+    alike = [likeness(y, unit.codes) for y in (sample.y, centred(sample.y, time.codes))]
+    if any(each.within > max(3 * each.error, _FAINT) for each in alike):
         return True
-    return time.is_evident and (_hint(unit)[0] or _shares_a_feature(unit, sample))
+    # A name makes up for a lack of rows. Among thousands, it doesn't make up for a lack of likeness.
+    is_named = _hint(unit)[0] and (alike[0].error > _FAINT / 3 or any(each.is_text for each in unit.columns))
+    return time.is_evident and (is_named or _shares_a_feature(unit, sample, 0.3))
 
 
 def _shares_a_feature(unit: Unit, sample: Sample, least: float = 0) -> bool:
@@ -150,7 +188,8 @@ def cluster_unit(sample: Sample) -> Unit | None:
     ]
     # Parts of the true units have less in common in all, and unions of them have more noise.
     best = max((significance for significance, _unit in found), default=0)
-    return max((unit for significance, unit in found if significance >= 0.8 * best), key=_hint, default=None)
+    unit = max((unit for significance, unit in found if significance >= 0.8 * best), key=_hint, default=None)
+    return unit and _outermost(unit, [other for _significance, other in found if _hint(other)[1]])
 
 
 def _cluster_candidates(sample: Sample) -> Iterator[Unit]:
@@ -182,12 +221,15 @@ def _is_common(unit: Unit, sample: Sample) -> bool:
 
 def _is_planned(unit: Unit, sample: Sample) -> bool:
     """Groups of one size don't come about by chance."""
-    sizes = np.bincount(unit.codes)
-    is_even = (sizes == max(2, np.median(sizes))).mean() >= 0.9
     is_named = len(unit.columns) == 1 and unit.columns[0].is_label
-    return (
-        is_even and is_named and (likeness(sample.y, unit.codes).is_clear or _shares_a_feature(unit, sample))
-    )
+    if not is_named or not _are_equal(np.bincount(unit.codes)):
+        return False
+    alike = likeness(sample.y, unit.codes)
+    return alike.excess > max(3 * alike.error, alike.within / 2) or _shares_a_feature(unit, sample)
+
+
+def _are_equal(sizes: Ints) -> bool:
+    return bool((sizes == max(2, np.median(sizes))).mean() >= 0.9)
 
 
 def _least_likeness(unit: Unit, sample: Sample) -> float:
@@ -206,7 +248,13 @@ def _least_likeness(unit: Unit, sample: Sample) -> float:
             if _shares_a_feature(unit, sample, 0.5)
             else 0.4
         )
-    return 0.03 if column.named_like_unit else 0.05 if _shares_a_feature(unit, sample, 0.9) else 0.1
+    is_evident = (
+        column.named_like_unit
+        or column.is_in_runs
+        or sample.group_count(unit.codes) >= _MANY_CLUSTERS
+        or _shares_a_feature(unit, sample, 0.9)
+    )
+    return 0.03 if is_evident else 0.1
 
 
 def _is_measurement(column: Column, sample: Sample) -> bool:

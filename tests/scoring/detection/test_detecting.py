@@ -252,6 +252,78 @@ def test_years_with_a_count_of_periods_are_one_series(chance):
     assert (found.unit_columns, found.time_columns) == ((), ("year", "period"))
 
 
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_clock_that_starts_again_each_day_comes_after_the_day(chance, shuffle):
+    day, step = np.divmod(np.arange(240), 80)
+    found = detect(autocorrelated(chance, 240), shuffle=shuffle, day=day + 1, time=5 * step)
+    assert (found.unit_columns, found.time_columns) == ((), ("day", "time"))
+
+
+def test_a_duration_beside_a_year_is_no_clock(chance):
+    year, time = chance.integers(2000, 2005, 300), chance.integers(1, 900, 300)
+    assert detect(chance.normal(size=300), year=year, time=time) == INDEPENDENT
+
+
+def test_dates_may_repeat_a_little_or_be_missing(chance):
+    days = np.datetime64("2020-01-01") + np.r_[np.arange(300), chance.integers(0, 300, 25)]
+    assert detect(chance.normal(size=325), a=days).time_columns == ("a",)
+    gappy = np.where(np.arange(300) % 50, days[:300].astype(str), "")
+    assert detect(autocorrelated(chance, 300), a=np.arange(300), b=gappy).time_columns == ("b",)
+
+
+def test_weekdays_that_follow_each_other_show_that_row_numbers_are_time(chance):
+    weekdays, noise, steps = np.tile(list("MTWRFSU"), 12), chance.normal(size=84), np.arange(84)
+    assert detect(noise, a=steps, day=weekdays).time_columns == ("a",)
+    assert detect(noise, a=steps, day=chance.permutation(weekdays)) == INDEPENDENT
+
+
+def test_one_smooth_feature_among_many_makes_no_series(chance):
+    noise = {f"b{place}": chance.normal(size=300).round(2) for place in range(6)}
+    found = detect(chance.normal(size=300), a=np.arange(300), c=autocorrelated(chance, 300).round(2), **noise)
+    assert found == INDEPENDENT
+
+
+def test_a_panel_may_have_several_rows_for_each_unit_and_period(chance):
+    effect, unit, period = (values.repeat(4) for values in panel(chance, 12, 15))
+    assert detect(effect, a=unit, b=2000 + period) == Detected(("a",), ("b",), by_time=True)
+
+
+def test_periods_in_no_known_order_still_show_the_units(chance):
+    effect, unit, period = panel(chance, 10, 20)
+    assert detect(effect, a=unit, period=[f"P{each}" for each in period]) == Detected(("a",))
+
+
+def test_a_subjects_several_series_stay_together(chance):
+    effect, unit, period = panel(chance, 24, 6)
+    assert detect(effect, a=unit // 2, b=unit % 2, week=period) == Detected(("a",))
+
+
+def test_numbers_that_start_again_in_each_survey_are_no_units(chance):
+    year, number = np.divmod(np.arange(12_000), 2000)
+    assert detect(chance.normal(size=12_000), id=number, year=2000 + year) == INDEPENDENT
+
+
+def test_many_schools_are_units_though_their_pupils_are_only_a_little_alike(chance):
+    school = chance.integers(0, 120, 4000)
+    effect = chance.normal(0, 0.25, 120)[school] + chance.normal(size=4000)
+    assert detect(effect, a=school) == Detected(("a",))
+
+
+def test_a_few_schools_are_units_by_name_but_years_of_school_are_not(chance):
+    school = chance.integers(8, 18, 500)
+    effect = chance.normal(size=18)[school] + chance.normal(size=500)
+    assert detect(effect, school_id=school) == Detected(("school_id",))
+    assert detect(effect, school=school) == INDEPENDENT
+
+
+def test_of_nested_units_the_outer_is_kept_whole(chance):
+    home = np.arange(1800) // 3
+    village = chance.integers(0, 60, 600)[home]
+    effect = chance.normal(0, 0.5, 60)[village] + chance.normal(size=600)[home]
+    kept = chance.random(1800) < 0.8
+    assert detect(effect[kept], a=home[kept], b=village[kept]) == Detected(("b",))
+
+
 def test_returns_are_a_series_by_their_calm_and_wild_spells(chance):
     returns = chance.normal(size=1500) * np.exp(chance.normal(0, 0.6, 60)).repeat(25)
     for y, time_columns in ((returns, ("a",)), (chance.permutation(returns), ())):
