@@ -143,7 +143,7 @@ def _joined_names(header: list[str], row: list[str]) -> list[str] | None:
     """Names from both, if the header's repeat or span several columns, and together they are distinct."""
     if all(header[1:]) and len(set(header)) == len(header):
         return None
-    spread = list(accumulate(header, lambda before, name: name or before))
+    spread: list[str] = list(accumulate(header, lambda before, name: name or before))
     is_shared = [not name or spread.count(name) > 1 for name in spread]
     names = [
         "_".join(filter(None, [name, cell])) if shared else name
