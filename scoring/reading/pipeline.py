@@ -63,7 +63,7 @@ def read_grid(
     """
     check_upload(len(data), limits)
     may_ask = reading is not None  # only someone who can choose the encoding is asked for it
-    reading = reading or Reading()
+    has_choices, reading = reading is not None, reading or Reading()
     content = unpack(data, limits, reading)
     notes: list[str] = []
     if content.format in (Format.WORKBOOK, Format.TEXT):
@@ -74,7 +74,9 @@ def read_grid(
             is_whole = not most or text.count(b"\n") < most
         else:
             text, notes, is_whole = _text(content, limits, reading, whole=rows is None, may_ask=may_ask)
-        text, skipped = stated_lines(text, reading, is_sheet=is_sheet, is_whole=is_whole)
+        skipped: list[str] = []
+        if has_choices:  # finding the first lines to show would add a fifth to a submission's reading
+            text, skipped = stated_lines(text, reading, is_sheet=is_sheet, is_whole=is_whole)
         is_stated = ("header_row", reading.options.header_row) in reading.used
         grid = read_delimited(
             text,
