@@ -154,7 +154,10 @@ def _notes_in_force(access: Access) -> dict[str, ColumnNote]:
 def _disguise_of(name: str, dataset: Dataset) -> str:
     if not dataset.recipe["disguise"]:
         return ""
-    return str(dataset.disguise_key.get(name, name)) if dataset.is_ready else _ANY_DISGUISE
+    if not dataset.is_ready:
+        return _ANY_DISGUISE
+    # The key starts with the real name. The rest, such as a scale, changes with the training rows.
+    return re.split(" × |: |, ", dataset.disguise_key.get(name, name))[0]
 
 
 def _column_called(name: str, entries: Mapping[str, ColumnEntry]) -> str | None:

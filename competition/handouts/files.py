@@ -58,7 +58,8 @@ def add_file(access: Access, filename: str, content: IO[bytes], description: str
         old = _replaced_by(file)
         if file.checked_under_id != competition.current_scoring_id:
             file.checked_under = None  # the data changed meanwhile
-        file.pk, file._state.adding = old and old.pk, not old
+        if old:
+            file.pk, file._state.adding = old.pk, False
         is_news = not (old and old.is_handed_out and old.key == file.key)
         if old and not is_news:
             file.changed_at = old.changed_at

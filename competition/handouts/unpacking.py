@@ -29,11 +29,12 @@ _BUNDLE = "more_files.zip"
 def take_extra_files(access: Access, plan: Plan, new: Mapping[str, Source], **_signal: Any) -> None:
     """They replace those that came with the earlier zip of the same role."""
     files = access.competition.extra_files
-    files.filter(came_with__in=new).delete()
     for role, source in new.items():
+        if not (members := other_members(source, plan.recipe)):
+            continue
+        files.filter(came_with=role).delete()
         taken = {*RESERVED_NAMES, *(file.name.casefold() for file in files.all())}
         room = max(MAX_FILES - files.count(), 1)
-        members = other_members(source, plan.recipe)
         if len(members) > room:
             members = [*members[: room - 1], (_BUNDLE, _zipped(members[room - 1 :]))]
         for path, content in members:

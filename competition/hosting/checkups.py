@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast
 
 from django.dispatch import Signal
 
@@ -37,7 +38,7 @@ def checkup_of(access: Access) -> Checkup:
     place = len(checkup.blockers)
     checkup.findings[place:place] = _later_findings(access)
     for _receiver, findings in checking_up.send(None, access=access):
-        checkup.findings[place:place] = findings
+        checkup.findings[place:place] = cast(list[Finding], findings)
     return checkup
 
 

@@ -57,7 +57,7 @@ def codes_of(table: Table, name: str) -> Ints:
     words = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary)).to_numpy(zero_copy_only=False)
     numbers = rounded(np.asarray(pd.to_numeric(words, errors="coerce"), np.float64))
     hashes = np.where(np.isnan(numbers), pd.util.hash_array(words), pd.util.hash_array(numbers))
-    return np.where(words == "", 0, hashes.view(np.int64) | 1)[encoded.indices.to_numpy()]
+    return np.asarray(np.where(words == "", 0, hashes.view(np.int64) | 1)[encoded.indices.to_numpy()])
 
 
 def combined(columns: Sequence[Ints]) -> Ints:

@@ -196,5 +196,5 @@ def _records_as_csv(text: str) -> bytes:
             value = [json.loads(line) for line in text.splitlines() if line.strip()]
         is_flat = isinstance(value, dict) and not any(isinstance(v, dict | list) for v in value.values())
         table = pd.DataFrame(list(value.items()) if is_flat else value).add_prefix("")
-        return table.to_csv(index=False).encode()
+        return str(table.to_csv(index=False)).encode()
     return b""

@@ -48,7 +48,7 @@ def through_the_gateway(method, path, content_type, size):
         ("POST", "/api/v1/competitions/wages/check", MULTIPART, 1, False),
         ("POST", "/api/v1/competitions/wages/grade/report", MULTIPART, 1, False),
         ("POST", "/api/v1/competitions", MULTIPART, 3, False),
-        ("POST", "/api/v1/competition-files", MULTIPART, 3, False),
+        ("POST", "/api/v1/competition-files", MULTIPART, 5, False),
         ("POST", "/api/v1/competitions/wages/submissions", JSON, 0, False),
         ("PUT", "/api/v1/competitions/wages/finals", MULTIPART, 0, False),
         ("POST", "/sign-in", MULTIPART, 0, False),

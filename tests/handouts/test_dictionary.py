@@ -1,4 +1,5 @@
 import io
+import re
 
 from tests.support import data
 from tests.support.cast import as_file, body_of, error_codes
@@ -57,5 +58,6 @@ def test_a_disguise_hides_labels_and_earlier_notes(cast):
 
     assert error_codes(describe("It was education")) == ["undoes_disguise"]
     assert describe("A count").status_code == 200
-    draft.change(seed=5)
+    real = re.match(r"\w+", draft.competition.scoring.dataset.disguise_key["x1"])[0]
+    draft.change(drop=[real])
     assert entries(draft)["x1"]["description"] == ""

@@ -165,9 +165,24 @@ def test_an_export_has_everything(cast):
 
 def test_rounds_get_the_files_but_none_with_a_later_rounds_labels(cast):
     panel = data.panel()
-    draft = cast.draft(data=panel, target="sales", horizon=1)
+    draft = cast.draft(data=zipped({"panel.csv": panel, "README.md": b"Firms"}), target="sales", horizon=1)
     add_file(draft, pd.DataFrame({"year": range(2000, 2020), "rate": [1.5, 3, 2, 4] * 5}), "rates.csv")
     league = cast.teacher.post("/leagues", rounds=[draft.slug], rolling={"rounds": 2}).json()
     first, second = (Contest(cast, each["slug"]) for each in league["rounds"])
-    assert extra_names(second) == ["rates.csv"]
+    assert extra_names(second) == ["README.md", "rates.csv"]
+    assert cast.teacher.post(f"{first.path}/publish").status_code == 200
+    assert extra_names(first) == extra_names(second)
     assert "later round" in add_file(first, panel[panel.year == 2019]).json()["errors"][0]["message"]
+
+
+def test_each_of_several_targets_is_guarded(cast):
+    table = data.wages().assign(hours=data.wages(seed=3).experience)
+    contest = cast.draft(data=table, target=["wage", "hours"])
+    assert "hours" in add_file(contest, table.drop(columns="wage")).json()["errors"][0]["message"]
+    assert add_file(contest, REGIONS).status_code == 201
+
+
+def test_a_file_can_be_added_before_the_outcomes_are_known(cast):
+    own = data.own_files()
+    contest = cast.contest(train=own["train"], test=own["test"], outcomes="later")
+    assert add_file(contest, REGIONS).json()["is_handed_out"]

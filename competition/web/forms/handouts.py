@@ -69,4 +69,4 @@ class PictureForm(Form):
 
 
 class InstructorPictureForm(PictureForm):
-    append = forms.BooleanField(label=_("Put it at the end of the description"), required=False)
+    in_description = forms.BooleanField(label=_("Put it at the end of the description"), required=False)

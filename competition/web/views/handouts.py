@@ -79,7 +79,7 @@ def manage_pictures(request: HttpRequest, access: Access) -> HttpResponse:
             upload = take_upload(request, form.cleaned_data["file"])
             new = pictures.add_picture(access, upload.filename, upload.content, form.cleaned_data["alt"])
             if (
-                form.cleaned_data.get("append")
+                form.cleaned_data.get("in_description")
                 and f"({pictures.FOLDER}{new.name}" not in competition.description
             ):
                 text = f"{competition.description}\n\n{pictures.markdown_of(new)}"
