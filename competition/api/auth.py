@@ -15,6 +15,9 @@ from competition.courses.access import CourseAccess, course_access
 from competition.hosting.access import Access, competition_access
 from competition.leagues.access import LeagueAccess, league_access
 
+# A route whose path starts with this, and that declares a `SubjectAccess`, serves competitions and leagues.
+SUBJECT = "/{subject}"
+
 _ACCESS_FINDERS: dict[type, Callable[[User, str], CourseAccess]] = {
     CourseAccess: course_access,
     Access: competition_access,
@@ -39,14 +42,21 @@ class Router(ninja.Router):
     def add_api_operation(
         self, path: str, methods: list[str], view_func: Callable[..., Any], **options: Any
     ) -> None:
-        super().add_api_operation(path, methods, _with_access(view_func), **options)
+        if not path.startswith(SUBJECT):
+            super().add_api_operation(path, methods, _with_access(view_func), **options)
+            return
+        name = f"{view_func.__module__}.{view_func.__name__}".replace(".", "_")
+        for start, kind, ending in (("competitions", Access, ""), ("leagues", LeagueAccess, "_of_league")):
+            own_path = path.replace(SUBJECT, f"/{start}/{{slug:slug}}")
+            own_options = options | {"operation_id": name + ending}
+            super().add_api_operation(own_path, methods, _with_access(view_func, kind), **own_options)
 
 
-def _with_access(route: Callable[..., Any]) -> Callable[..., Any]:
+def _with_access(route: Callable[..., Any], kind: type | None = None) -> Callable[..., Any]:
     signature = inspect.signature(route)
     if not (access := signature.parameters.get("access")):
         return route
-    find = _ACCESS_FINDERS[access.annotation]
+    find = _ACCESS_FINDERS[kind or access.annotation]
 
     @wraps(route)
     def guarded(request: Request, slug: str, **arguments: Any) -> Any:

@@ -16,7 +16,6 @@ from competition.leagues.subjects import (
     SubjectAccess,
     subject_of,
 )
-from competition.teams.queries import own_team
 
 router = Router(tags=["Grades"])
 
@@ -53,7 +52,7 @@ class BaselineChoice(Schema):
 
 class AttachedReportOut(Schema):
     id: int
-    submission_id: int
+    submission_id: int | None
     filename: str
     size: int
     received_at: datetime
@@ -182,12 +181,12 @@ def list_reports(request: Request, access: Access) -> object:
             "team_id": team.id,
             "team": team.name,
             "students": [student.name for student in students],
-            "report": marking.report,
-            "share": marking.mark and marking.mark.share,
-            "comment": marking.mark.comment if marking.mark else "",
-            "is_due": marking.is_due,
+            "report": party and party.counted,
+            "share": party and party.mark and party.mark.share,
+            "comment": party.mark.comment if party and party.mark else "",
+            "is_due": bool(party and party.needs_marking),
         }
-        for team, students, marking in queries.teams_to_mark(access)
+        for team, students, party in reports.teams_to_mark(access)
     ]
     return {"items": items}
 
@@ -199,12 +198,12 @@ def download_team_report(request: Request, access: Access, team_id: int) -> File
 
 @router.put(f"{_COMPETITION}/grades/reports/{{int:team_id}}/mark", response={204: None})
 def mark_report(request: Request, access: Access, team_id: int, body: MarkIn) -> None:
-    actions.mark_report(access, team_id, **body.model_dump())
+    reports.mark_report(access, team_id, **body.model_dump())
 
 
 @router.delete(f"{_COMPETITION}/grades/reports/{{int:team_id}}/mark", response={204: None})
 def remove_mark(request: Request, access: Access, team_id: int) -> None:
-    actions.remove_mark(access, team_id)
+    reports.remove_mark(access, team_id)
 
 
 @router.get(f"{_COMPETITION}/grade", response=OwnGradeOut)
@@ -214,19 +213,19 @@ def get_own_grade(request: Request, access: Access) -> object:
     return {
         "rules": own.rules,
         "out_of": own.out_of,
-        "report": reports.report_of(own_team(access)),
+        "report": reports.own_report(access),
         "released_at": own.release and own.release.released_at,
         "grade": own.grade,
     }
 
 
 @router.post(f"{_COMPETITION}/grade/report", response={201: AttachedReportOut})
-@takes_uploads()
+@takes_uploads(is_submission=True)
 def attach_report(
     request: Request, access: Access, file: File[UploadedFile], submission: Form[int | None] = None
 ) -> object:
     """Attach or replace your team's report. `submission` is a final pick; by default the first."""
-    return actions.attach_report(access, take_upload(request, file), submission)
+    return reports.attach_report(access, take_upload(request, file), submission)
 
 
 @router.get(f"{_COMPETITION}/grade/report", openapi_extra=FILE_ANSWER)

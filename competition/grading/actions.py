@@ -1,4 +1,4 @@
-"""Saving a grading scheme, attaching and marking reports, overriding grades and releasing them."""
+"""Saving a grading scheme, overriding grades and releasing them."""
 
 import math
 from dataclasses import replace
@@ -6,19 +6,16 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from competition.core.refusals import Invalid, NotAllowed, NotReady, QuotaUsed, validate
-from competition.core.storage import store
-from competition.core.uploads import Upload
+from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
-from competition.grading.models import Mark, Override, Release, ReleasedGrade, StoredScheme, TeamReport
+from competition.grading.hand_ins import drop_unused_hand_ins, identify_hand_ins, with_hand_in_titles
+from competition.grading.models import Override, Release, ReleasedGrade, StoredScheme
 from competition.grading.parts import require_board
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
-from competition.grading.reports import MAX_UPLOADS, final_picks, max_report_bytes, report_of, reports_of
 from competition.grading.scheme import Scheme
-from competition.grading.wording import percent, rules_of
+from competition.grading.wording import rules_of
 from competition.hosting.access import Access
-from competition.hosting.locking import locked
 from competition.leagues.access import LeagueAccess
 from competition.leagues.actions import want_baselines
 from competition.leagues.subjects import (
@@ -30,10 +27,8 @@ from competition.leagues.subjects import (
     subject_locked,
     subject_of,
 )
-from competition.submissions.models import Submission
-from competition.teams.queries import own_team, phase_for, student_for_staff, team_for_staff
+from competition.teams.queries import student_for_staff
 from scoring.language import _, ngettext
-from scoring.limits import MEGABYTE, TOO_LARGE
 
 
 def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
@@ -41,6 +36,7 @@ def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
     subject = subject_of(access)
     with subject_locked(subject):
         scheme = identify_baselines(access, scheme)
+        scheme = identify_hand_ins(access, scheme, scheme_of(subject), create=True)
         if isinstance(access, LeagueAccess):
             want_baselines(access, [ref.name for ref in scheme.baselines if ref.name])
         first = first_competition(subject)
@@ -52,6 +48,7 @@ def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
         StoredScheme.objects.update_or_create(
             **owned_by(subject), defaults={"definition": scheme.model_dump(mode="json")}
         )
+        drop_unused_hand_ins(subject, scheme)
         rules = [
             _("{title} ({points:g} points): {text}", title=r.title, points=r.points, text=r.text)
             for r in rules_of(scheme, subject)
@@ -66,11 +63,12 @@ def identify_baselines(access: SubjectAccess, scheme: Scheme) -> Scheme:
     access.require_staff()
     baselines, saved = Baselines(first_competition(subject_of(access))), scheme_of(subject_of(access))
     scheme = scheme.with_baselines(lambda given: baselines.identify(given, saved))
+    scheme = identify_hand_ins(access, scheme, saved)
     if isinstance(access, LeagueAccess) and not scheme.suits_league:
         raise Invalid(
             _(
-                "A league is graded on its standing and on taking part, against standard baselines. Public "
-                "scores, solo periods, near misses, reports and uploaded baselines belong in a round's "
+                "A league is graded on its standing against standard baselines, taking part and hand-ins. "
+                "Public scores, solo periods, near misses and uploaded baselines belong in a round's "
                 "scheme."
             ),
             "parts",
@@ -101,92 +99,8 @@ def copy_scheme(source_access: SubjectAccess, target_access: SubjectAccess, shif
         return moved
 
     source = subject_of(source_access)
-    save_scheme(target_access, portable(scheme_of(source), first_competition(source)).with_times(shifted))
-
-
-def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> TeamReport:
-    """Replaces the team's report. By default it goes with the first of the final picks."""
-    if len(upload.content) > max_report_bytes():
-        raise Invalid(
-            _(
-                "A report may be at most {most:g} MB. Clear a notebook's large outputs, or leave out the "
-                "data.",
-                most=max_report_bytes() / MEGABYTE,
-            ),
-            TOO_LARGE,
-        )
-    # A first look, so that a file that can't be taken isn't stored. The lock decides.
-    _pick_for_report(access, upload, submission_id)
-    report = TeamReport(
-        author=access.user, received_at=upload.received_at, filename=upload.filename, size=len(upload.content)
-    )
-    validate(report, exclude=["file"])
-    report.file = store(upload.content)
-    with locked(access.competition):
-        report.submission = _pick_for_report(access, upload, submission_id)
-        report.save()
-    return report
-
-
-def _pick_for_report(access: Access, upload: Upload, submission_id: int | None) -> Submission:
-    if not access.is_student:
-        raise NotAllowed(_("Only students attach reports."))
-    competition, team = access.competition, own_team(access)
-    if not scheme_of(competition).wants_report:
-        raise NotAllowed(_("This competition's grade has no report in it."), "no_report")
-    if access.is_revealed or not phase_for(competition, team, upload.received_at).takes_entries:
-        raise NotAllowed(_("A report can be attached only while you can still submit."), "closed")
-    if team and team.disqualified_reason:
-        raise NotAllowed(
-            _("Your team was disqualified: {reason}", reason=team.disqualified_reason), "disqualified"
-        )
-    if not upload.content:
-        raise Invalid(_("The file is empty. Save it, and choose it again."), "file")
-    if not team or not (finals := final_picks(competition, team)):
-        raise NotReady(
-            _("A report goes with a final pick. Submit predictions first, and wait for their score.")
-        )
-    if reports_of(team).count() >= MAX_UPLOADS:
-        raise QuotaUsed(
-            _(
-                "A team can upload its report {most_uploads} times. Send this one to your instructor.",
-                most_uploads=MAX_UPLOADS,
-            )
-        )
-    for final in finals:
-        if submission_id in (None, final.pk):
-            return final
-    raise Invalid(_("A report goes with one of your team's final picks. Choose one of those."), "submission")
-
-
-def mark_report(
-    access: Access, team_id: int, share: float, comment: str = "", report_id: int | None = None
-) -> None:
-    """Saves a team's mark. With `report_id`, it is refused if the team has replaced that report since."""
-    access.require_staff()
-    if not 0 <= share <= 1:
-        raise Invalid(_("A mark is a share from 0 to 1, or 0% to 100%."), "share")
-    with locked(access.competition):
-        team = team_for_staff(access, team_id)
-        if not scheme_of(access.competition).wants_report:
-            raise NotAllowed(_("The scheme has no report to mark. Add that part first."), "no_report")
-        report = report_of(team)
-        if report_id is not None and report_id != (report.pk if report else 0):
-            raise NotReady(
-                _("The team has just sent another report. Read that one, then mark it."), "replaced"
-            )
-        mark = Mark.objects.filter(team=team).first() or Mark(team=team)
-        mark.report, mark.share, mark.comment = report, share, comment.strip()
-        validate(mark)
-        mark.save()
-        _log_change(access, _("Marked the report of {team}: {share}.", team=team, share=percent(share)))
-
-
-def remove_mark(access: Access, team_id: int) -> None:
-    with locked(access.competition):
-        team = team_for_staff(access, team_id)
-        if Mark.objects.filter(team=team).delete()[0]:
-            _log_change(access, _("Removed the mark for the report of {team}.", team=team))
+    scheme = portable(with_hand_in_titles(scheme_of(source), source), first_competition(source))
+    save_scheme(target_access, scheme.with_times(shifted))
 
 
 def override_grade(access: SubjectAccess, user_id: int, points: float, reason: str) -> None:

@@ -13,9 +13,11 @@ from competition.core.models import Status
 from competition.core.refusals import NotReady
 from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baselines, SchemeBaseline
-from competition.grading.reports import Marking, markings
-from competition.grading.scheme import BaselineName
+from competition.grading.hand_ins import find_hand_in
+from competition.grading.scheme import BaselineName, Marked
 from competition.grading.wording import BOARD_NAMES
+from competition.handins.models import HandIn
+from competition.handins.parties import Party, parties
 from competition.hosting.access import Access
 from competition.hosting.timeline import deadline_with
 from competition.leaderboards.boards import BoardKind, board
@@ -85,6 +87,7 @@ class GradingEvidence:
         self.subject: Subject = self.competition
         self.loss: Callable[[float], float] = self.metric.sort_key
         self.problems: list[str] = []  # that could change anyone's grade
+        self._parties: dict[int, dict[int, Party]] = {}
 
     @cached_property
     def teams(self) -> dict[int, GradedTeam]:
@@ -148,8 +151,16 @@ class GradingEvidence:
         return {pk: team_id for pk, team_id in rows if team_id in self._contending_teams}
 
     @cached_property
-    def markings(self) -> dict[int, Marking]:
-        return markings(self.access)
+    def _hand_ins(self) -> list[HandIn]:
+        return list(self.subject.hand_ins.all())
+
+    def parties_of(self, part: Marked) -> dict[int, Party]:
+        """By user. Empty for a part whose hand-in is yet to be made."""
+        if not (hand_in := find_hand_in(part, self._hand_ins)):
+            return {}
+        if hand_in.pk not in self._parties:
+            self._parties[hand_in.pk] = {user: one for one in parties(hand_in) for user in one.user_ids}
+        return self._parties[hand_in.pk]
 
     @cached_property
     def _public_board(self) -> dict[int, CountedSubmission]:

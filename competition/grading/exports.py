@@ -11,6 +11,8 @@ from competition.core.refusals import NotReady
 from competition.grading.evidence import GradingEvidence
 from competition.grading.gradebook import Grade, Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
+from competition.grading.reports import report_hand_in
+from competition.handins.parties import parties
 from competition.hosting.access import Access
 from competition.hosting.timeline import days_late
 from competition.leaderboards.records import final_pick_ids
@@ -105,32 +107,37 @@ def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
 
 
 def finals_archive(access: Access) -> Download:
-    """A folder for each team with its final picks and its report, as uploaded, and a table of them all."""
+    """A folder for each team with its final picks, their code and its report, and a table of them all."""
     evidence, competition = GradingEvidence(access), access.competition
     finals = Submission.objects.only("team", "filename", "original", "received_at")
     files = [
-        (final.team_id or 0, "final pick", final.pk, final.filename, final.original, final.received_at)
-        for final in finals.in_bulk(final_pick_ids(competition)).values()
+        (team.id, "final pick", one.pk, one.filename, one.original, one.received_at, late)
+        for one in finals.in_bulk(final_pick_ids(competition)).values()
+        for team in [evidence.teams[one.team_id or 0]]
+        for late in [days_late(one.received_at, team.deadline)]
     ]
-    files += [
-        (team_id, "report", report.submission_id, report.filename, report.file, report.received_at)
-        for team_id, (report, *_rest) in evidence.markings.items()
-        if report
-    ]
+    for hand_in in filter(None, [report_hand_in(competition), *competition.hand_ins.filter(for_picks=True)]):
+        kind = hand_in.title if hand_in.for_picks else "report"
+        files += [
+            (party.team.id, kind, one.submission_id or 0, one.filename, one.file, one.received_at, late)
+            for party in parties(hand_in)
+            for one in (party.files if party.team.id else ())
+            for late in [party.due.days_late(one)]
+        ]
     people = evidence.students_by_team
     index: list[list[object]] = [
         ["team", "names", "emails", "kind", "submission", "received_at", "path", "days_late"]
     ]
     keys = {}
-    for team_id, kind, submission_id, filename, key, received_at in sorted(files):
+    for team_id, kind, submission_id, filename, key, received_at, late in sorted(files):
         team, members = evidence.teams[team_id], people.get(team_id, [])
         path = f"{slugify(team.name) or 'team'}-{team_id}/{slugify(kind)}-{submission_id}-{_plain(filename)}"
+        if path in keys:  # a merged team may have two reports, or two titles one slug
+            path = path.replace("/", f"/{len(keys)}-")
         keys[path] = key
         names, emails = "; ".join(one.name for one in members), "; ".join(one.email for one in members)
         when = received_at.astimezone(access.course.zone).isoformat(timespec="seconds")
-        index.append(
-            [team.name, names, emails, kind, submission_id, when, path, days_late(received_at, team.deadline)]
-        )
+        index.append([team.name, names, emails, kind, submission_id, when, path, late])
     stored = (stored_member(path, key) for path, key in keys.items())
     return Download.of_archive(
         f"{competition.slug}-finals.zip", chain([("files.csv", spreadsheet(index))], stored)

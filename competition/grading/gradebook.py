@@ -4,6 +4,7 @@ A student's `Grade` names no classmate and no other team.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, Self
 from competition.core.models import Status
 from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
-from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
+from competition.grading.evidence import GradedStudent, GradingEvidence
 from competition.grading.formulas import to_hundredths
 from competition.grading.league_evidence import LeagueEvidence
 from competition.grading.models import Override
@@ -126,9 +127,10 @@ class Gradebook:
 
 
 class _Work(NamedTuple):
+    days_late: int
     received_at: datetime
-    is_report: bool
-    submission_id: int
+    deadline: datetime
+    name: str
 
 
 class _Lateness(NamedTuple):
@@ -161,7 +163,7 @@ class _Grader:
         if not boards or any(isinstance(part, Bands) for part in scheme.parts):
             boards.add(BoardKind.PRIVATE)
         self.boards = sorted(boards)
-        self.markings = evidence.markings if scheme.wants_report else {}
+        self.parties = [evidence.parties_of(part) for part in scheme.marked_parts]
         self.spared: set[str] = set()
 
     def notes(self) -> list[str]:
@@ -217,7 +219,7 @@ class _Grader:
             earned_points = None if share is None else share * part.points
             parts.append(Earned(part.title, earned_points, part.points, working).rounded())
         problems = list(dict.fromkeys(part.working for part in parts if part.points is None))
-        late = self._lateness(student.team)
+        late = self._lateness(student)
         points = formulas.total(unrounded, late.share)
         earned = None if problems or not parts else points
         grade = Grade(earned, self.out_of, parts, *late, before_override=earned, override_reason="")
@@ -257,30 +259,37 @@ class _Grader:
         causes = ((pending, why_pending), (failed, why_failed), (lost, why_lost))
         return {team_id: why for teams, why in causes for team_id in teams.values()}
 
-    def _lateness(self, team: GradedTeam | None) -> _Lateness:
-        """The penalty, by the last to arrive of all that the parts count, so no late work comes free."""
-        if team is None or team.disqualified_reason or not self.evidence.counts_lateness:
+    def _late_work(self, student: GradedStudent) -> Iterator[_Work]:
+        """What the parts count that was due with the predictions, and came late."""
+        if team := student.team:
+            for own in filter(None, (self.evidence.team_scores(kind).get(team.id) for kind in self.boards)):
+                if days := days_late(own.received_at, team.deadline):
+                    name = _("Submission {number}", number=own.submission_id)
+                    yield _Work(days, own.received_at, team.deadline, name)
+        for party in filter(None, (parties.get(student.user_id) for parties in self.parties)):
+            for file in () if party.hand_in.deadline else party.files:
+                if days := party.due.days_late(file):
+                    yield _Work(days, file.received_at, party.due.deadline, f"“{party.hand_in}”")
+
+    def _lateness(self, student: GradedStudent) -> _Lateness:
+        """The penalty, by the latest of all that the parts count, so no late work comes free."""
+        team = student.team
+        if (team and team.disqualified_reason) or not self.evidence.counts_lateness:
             return _Lateness()
-        stands = (self.evidence.team_scores(kind).get(team.id) for kind in self.boards)
-        work = [_Work(own.received_at, False, own.submission_id) for own in stands if own]
-        if (marking := self.markings.get(team.id)) and marking.report:
-            work.append(_Work(marking.report.received_at, True, marking.report.submission_id))
-        if not work:
+        if not (work := max(self._late_work(student), default=None)):
             return _Lateness()
-        received_at, is_report, number = max(work)
-        if not (days := days_late(received_at, team.deadline)):
-            return _Lateness()
+        days, received_at, deadline, name = work
         if not (penalty := daily_penalty(self.competition)):
-            self.spared.add(team.name)
+            self.spared.add(team.name if team else student.name)
             return _Lateness()
         format_time = self.evidence.access.course.format_time
         share = late_share(days, penalty)
         working = _(
             "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
             "takes off {share}.",
-            work=_("The report") if is_report else _("Submission {number}", number=number),
+            work=name,
             time=format_time(received_at),
-            deadline=format_time(team.deadline),
+            deadline=format_time(deadline),
             days=ngettext("{count} day", "{count:,} days", days),
             penalty=percent(penalty),
             share=percent(share),

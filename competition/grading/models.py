@@ -1,11 +1,8 @@
 from django.db import models
 
 from competition.accounts.models import User
-from competition.core.fields import StorageKeyField
-from competition.hosting.models import Competition, between
+from competition.hosting.models import Competition
 from competition.leagues.models import League, has_one_subject
-from competition.submissions.models import Submission
-from competition.teams.models import Team
 from scoring.language import _
 
 
@@ -28,25 +25,6 @@ class OnePerSubject(models.Model):
 
 class StoredScheme(OnePerSubject):
     definition = models.JSONField(help_text="A `scheme.Scheme`")
-
-
-class TeamReport(models.Model):
-    """An attached report; a team's newest counts. It belongs to a submission, and follows it in a merge."""
-
-    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    received_at = models.DateTimeField()
-    filename = models.CharField(_("filename"), max_length=255)
-    size = models.PositiveBigIntegerField()
-    file = StorageKeyField()
-
-
-class Mark(models.Model):
-    team = models.OneToOneField(Team, models.CASCADE, related_name="+")
-    # The file that was marked; none if the report was handed in elsewhere.
-    report = models.ForeignKey(TeamReport, models.SET_NULL, null=True, related_name="+")
-    share = models.FloatField(_("mark"), validators=between(0, 1))
-    comment = models.CharField(_("comment"), max_length=2_000, blank=True)
 
 
 class Override(models.Model):

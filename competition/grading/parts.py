@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from django.utils import timezone
+
 from competition.core.refusals import NotReady
 from competition.grading import formulas
 from competition.grading.evidence import CountedSubmission, GradedStudent, GradingEvidence
-from competition.grading.reports import Marking
 from competition.grading.scheme import (
     Bands,
     BaselineName,
     LineRule,
+    Marked,
     Part,
     Solo,
     TakingPart,
@@ -20,7 +22,9 @@ from competition.grading.scheme import (
     WeightedPart,
 )
 from competition.grading.wording import BOARD_NAMES, percent
+from competition.handins.parties import Party
 from competition.hosting.models import Competition
+from competition.hosting.timeline import late_share
 from competition.leaderboards.boards import BoardKind, board
 from competition.leaderboards.ranks import ranks_for
 from scoring.language import _, ngettext
@@ -35,6 +39,7 @@ class Award(NamedTuple):
     grounds: tuple[str | int, ...] = ()  # what the working quotes, without Podium's words
 
 
+_NOT_HANDED_IN = Award(0, _("Nothing was handed in."))
 _NO_SCORE = Award(0, _("No submission counts for this part."))
 
 
@@ -60,8 +65,7 @@ def assess(part: Part, evidence: GradingEvidence) -> Assessment:
         case TakingPart():
             return _taking_part(part, evidence)
         case _:
-            awards = {team: _marked(marking) for team, marking in evidence.markings.items()}
-            return Assessment(awards=awards, otherwise=Award(0, _("No report was attached.")))
+            return _handed_in(part, evidence)
 
 
 def require_board(
@@ -283,10 +287,35 @@ def _taking_part(part: TakingPart, evidence: GradingEvidence) -> Assessment:
     return Assessment(is_personal=True, awards=awards, otherwise=award(*[0] * len(needed)))
 
 
-def _marked(marking: Marking) -> Award:
-    if marking.mark is None:
-        return Award(None, _("The report has not been marked."))
-    if marking.is_due:
-        return Award(None, _("The report was replaced after it was marked. Mark it again."))
-    marked = _("Marked {share}.", share=percent(marking.mark.share))
-    return Award(marking.mark.share, f"{marked} {marking.mark.comment}".strip(), (marking.mark.comment,))
+def _handed_in(part: Marked, evidence: GradingEvidence) -> Assessment:
+    parties = evidence.parties_of(part)
+    awards = {user: _marked(party, evidence) for user, party in parties.items() if user == party.user_ids[0]}
+    awards = {user: awards[party.user_ids[0]] for user, party in parties.items()}
+    return Assessment(is_personal=True, awards=awards, otherwise=_NOT_HANDED_IN)
+
+
+def _marked(party: Party, evidence: GradingEvidence) -> Award:
+    """A late file costs this part alone, unless it is due with the predictions: then the whole grade."""
+    hand_in, mark, format_time = party.hand_in, party.mark, evidence.access.course.format_time
+    if mark is None and party.counted is None:
+        # Before the reveal all grades are provisional. After it, a release must not give a 0 too early.
+        if not (evidence.access.is_revealed and timezone.now() < party.due.closes_at):
+            return _NOT_HANDED_IN
+        end = format_time(party.due.closes_at)
+        return Award(None, _("“{title}” can still be handed in, until {end}.", title=hand_in, end=end))
+    if mark is None:
+        return Award(None, _("“{title}” has not been marked.", title=hand_in))
+    if party.needs_marking:
+        return Award(None, _("“{title}” was replaced after it was marked. Mark it again.", title=hand_in))
+    marked = _("Marked {share}.", share=percent(mark.share))
+    if not (hand_in.deadline and (cost := late_share(party.days_late, party.due.daily_penalty))):
+        return Award(mark.share, f"{marked} {mark.comment}".strip(), (mark.comment,))
+    late = _(
+        "The deadline was {deadline}: {days} begun at {penalty} a day takes off {cost} of that.",
+        deadline=format_time(party.due.deadline),
+        days=ngettext("{count} day", "{count:,} days", party.days_late),
+        penalty=percent(party.due.daily_penalty),
+        cost=percent(cost),
+    )
+    working = f"{marked} {late} {mark.comment}".strip()
+    return Award(mark.share * (1 - cost), working, (mark.comment, party.days_late))

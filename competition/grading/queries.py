@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from competition.core.refusals import NotAllowed, NotFound, NotReady
-from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
 from competition.grading.gradebook import Grade, Gradebook, GradeRow, compute_gradebook
 from competition.grading.models import Release, ReleasedGrade, StoredScheme
-from competition.grading.reports import Marking
 from competition.grading.scheme import Scheme
 from competition.grading.wording import GradingRule, rules_of
-from competition.hosting.access import Access
 from competition.leagues.access import LeagueAccess
 from competition.leagues.subjects import (
     Subject,
@@ -37,12 +34,6 @@ class OwnGrade:
     grade: Grade | None = None
 
 
-class TeamToMark(NamedTuple):
-    team: GradedTeam
-    students: list[GradedStudent]
-    marking: Marking
-
-
 def scheme_of(subject: Subject) -> Scheme:
     stored = StoredScheme.objects.filter(**owned_by(subject)).first()
     return Scheme.model_validate(stored.definition) if stored else Scheme()
@@ -57,16 +48,6 @@ def row_in(book: Gradebook, user_id: int) -> GradeRow:
         if row.student.user_id == user_id:
             return row
     raise NotFound(_("The course has no such student."))
-
-
-def teams_to_mark(access: Access) -> list[TeamToMark]:
-    """Every team with an enrolled member, by name. Nothing here depends on a score."""
-    evidence = GradingEvidence(access)
-    teams = [
-        TeamToMark(evidence.teams[pk], students, evidence.markings.get(pk, Marking()))
-        for pk, students in evidence.students_by_team.items()
-    ]
-    return sorted(teams, key=lambda one: one.team.name.casefold())
 
 
 def release_of(subject: Subject) -> Release | None:

@@ -1,91 +1,111 @@
-"""Reading the reports that teams attach, and their marks."""
+"""A competition's report, as the API's `grade/report` and `grades/reports` know it: the first hand-in by
+team that the scheme marks. It goes with a final pick, and the newest file counts even if it is late."""
 
-from datetime import datetime
 from typing import NamedTuple
 
-from django.conf import settings
-from django.db.models import QuerySet
-
 from competition.core.downloads import Download
-from competition.core.refusals import NotFound
-from competition.grading.models import Mark, TeamReport
+from competition.core.refusals import Invalid, NotAllowed, NotReady, or_not_found
+from competition.core.uploads import Upload
+from competition.grading.evidence import GradedStudent, GradedTeam, GradingEvidence
+from competition.grading.queries import scheme_of
+from competition.handins import marks
+from competition.handins.intake import check_file, hand_in_file, require_open
+from competition.handins.models import HandIn, Version
+from competition.handins.parties import Party, parties
+from competition.handins.queries import counted_file, own_party, party_for_staff
+from competition.handins.rules import FileVersion
 from competition.hosting.access import Access
+from competition.hosting.locking import locked
 from competition.hosting.models import Competition
 from competition.leaderboards.records import final_pick_ids
-from competition.submissions.models import Submission
-from competition.teams.models import Team
-from competition.teams.queries import own_team, team_for_staff
+from competition.teams.queries import active_members, phase_for, team_for_staff
 from scoring.language import _
-from scoring.limits import MEGABYTE
-
-MAX_UPLOADS = 30
 
 
-class AttachedReport(NamedTuple):
-    id: int
-    submission_id: int
-    filename: str
-    size: int
-    received_at: datetime
-    file: str
+class TeamToMark(NamedTuple):
+    team: GradedTeam
+    students: list[GradedStudent]
+    party: Party | None
 
 
-class GivenMark(NamedTuple):
-    report_id: int | None
-    share: float
-    comment: str
+def graded_report(competition: Competition) -> HandIn | None:
+    by_team = competition.hand_ins.filter(by_person=False, for_picks=False).in_bulk()
+    named = (part.hand_in for part in scheme_of(competition).marked_parts)
+    return next((by_team[pk] for pk in named if pk in by_team), None)
 
 
-class Marking(NamedTuple):
-    """A team's report and mark, as plain rows: models would take a sixth of the gradebook's time."""
-
-    report: AttachedReport | None = None
-    mark: GivenMark | None = None
-    is_disqualified: bool = False
-
-    @property
-    def is_due(self) -> bool:
-        """There is a file that can earn points, and no mark for that very file."""
-        if self.report is None or self.is_disqualified:
-            return False
-        return self.mark is None or self.mark.report_id != self.report.id
+def report_hand_in(competition: Competition) -> HandIn | None:
+    """Its files stay within reach after its part has left the scheme."""
+    return (
+        graded_report(competition) or competition.hand_ins.filter(made_by_scheme=True).order_by("pk").first()
+    )
 
 
-def max_report_bytes() -> int:
-    limit: int = min(25 * MEGABYTE, settings.LIMITS.upload_bytes)
-    return limit
+def own_report(access: Access) -> FileVersion | None:
+    hand_in = report_hand_in(access.competition)
+    return own_party(access, hand_in).counted if hand_in else None
 
 
-def reports_of(team: Team) -> QuerySet[TeamReport]:
-    return TeamReport.objects.filter(submission__team=team)
-
-
-def report_of(team: Team | None) -> TeamReport | None:
-    return reports_of(team).order_by("pk").last() if team else None
-
-
-def markings(access: Access) -> dict[int, Marking]:
-    """Each team's newest report and its mark, for teams that have either."""
-    access.require_staff()
-    every = TeamReport.objects.filter(submission__competition=access.competition).order_by("pk")
-    reports = {
-        team: AttachedReport._make(row)
-        for team, *row in every.values_list("submission__team", *AttachedReport._fields)
-    }
-    given = Mark.objects.filter(team__competition=access.competition)
-    marks = {team: GivenMark._make(row) for team, *row in given.values_list("team", *GivenMark._fields)}
-    disqualified = set(access.competition.teams.exclude(disqualified_reason="").values_list("pk", flat=True))
-    return {pk: Marking(reports.get(pk), marks.get(pk), pk in disqualified) for pk in {*reports, *marks}}
-
-
-def final_picks(competition: Competition, team: Team | None) -> list[Submission]:
-    ids = final_pick_ids(competition, [team.pk]) if team else []
-    return sorted(competition.submissions.filter(pk__in=ids), key=lambda final: ids.index(final.pk))
+def teams_to_mark(access: Access) -> list[TeamToMark]:
+    """Every team with an enrolled member, by name. Nothing here depends on a score."""
+    evidence, hand_in = GradingEvidence(access), report_hand_in(access.competition)
+    by_user = {user: party for party in (parties(hand_in) if hand_in else ()) for user in party.user_ids}
+    teams = [
+        TeamToMark(evidence.teams[pk], students, by_user.get(min(one.user_id for one in students)))
+        for pk, students in evidence.students_by_team.items()
+    ]
+    return sorted(teams, key=lambda one: one.team.name.casefold())
 
 
 def report_file(access: Access, team_id: int | None = None) -> Download:
     """The report of the viewer's own team, or for staff of any team."""
-    team = own_team(access) if team_id is None else team_for_staff(access, team_id)
-    if not (report := report_of(team)):
-        raise NotFound(_("No report has been attached."))
-    return Download.of_stored(report.filename, report.file)
+    member = None if team_id is None else _member_of(access, team_id)
+    found = report_hand_in(access.competition) if member or access.is_student else None
+    hand_in = or_not_found(found, _("No report has been attached."))
+    return counted_file(party_for_staff(access, hand_in, member) if member else own_party(access, hand_in))
+
+
+def attach_report(access: Access, upload: Upload, submission_id: int | None = None) -> Version:
+    """Replaces the team's report. By default it goes with the first of the final picks."""
+    if not access.is_student:
+        raise NotAllowed(_("Only students attach reports."))
+    if not (hand_in := graded_report(access.competition)):
+        raise NotAllowed(_("This competition's grade has no report in it."), "no_report")
+    party = own_party(access, hand_in)
+    if not phase_for(access.competition, None, upload.received_at).has_opened:
+        raise NotAllowed(_("The competition is not open yet."), "closed")
+    require_open(access, party, upload.received_at)
+    check_file(hand_in, upload)
+    if not (finals := final_pick_ids(access.competition, [party.team.id])):
+        raise NotReady(
+            _("A report goes with a final pick. Submit predictions first, and wait for their score.")
+        )
+    if submission_id not in (None, *finals):
+        raise Invalid(
+            _("A report goes with one of your team's final picks. Choose one of those."), "submission"
+        )
+    return hand_in_file(access, hand_in.pk, upload, submission_id=submission_id or finals[0], choose=True)
+
+
+def mark_report(
+    access: Access, team_id: int, share: float, comment: str = "", report_id: int | None = None
+) -> None:
+    """Saves a team's mark. With `report_id`, it is refused if the team has replaced that report since."""
+    with locked(access.competition):
+        member = _member_of(access, team_id)
+        if not (hand_in := graded_report(access.competition)):
+            raise NotAllowed(_("The scheme has no report to mark. Add that part first."), "no_report")
+        marks.give_mark(access, hand_in.pk, member, share, comment, report_id)
+
+
+def remove_mark(access: Access, team_id: int) -> None:
+    with locked(access.competition):
+        member = _member_of(access, team_id)
+        if hand_in := report_hand_in(access.competition):
+            marks.remove_mark(access, hand_in.pk, member)
+
+
+def _member_of(access: Access, team_id: int) -> int:
+    members = active_members(access.competition).filter(team=team_for_staff(access, team_id))
+    first = members.order_by("user").values_list("user", flat=True).first()
+    return or_not_found(first, _("Nobody in this team is enrolled."))

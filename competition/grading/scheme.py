@@ -170,6 +170,10 @@ class TakingPart(WeightedPart):
 
 class Marked(WeightedPart):
     kind: Literal["report"] = "report"
+    hand_in: int | str | None = Field(
+        default=None,
+        description="A hand-in's id or title. Left out, one is made that is due with the predictions",
+    )
 
 
 Part = Tiers | Line | Bands | SoloTiers | SoloLine | TakingPart | Marked
@@ -182,9 +186,6 @@ class Scheme(SchemeModel):
     def _parts_differ(self) -> Self:
         titles = {part.title.casefold() for part in self.parts}
         _require(len(titles) == len(self.parts), _("Give each part a title of its own"))
-        _require(
-            sum(isinstance(part, Marked) for part in self.parts) < 2, _("A scheme has at most one report")
-        )
         return self
 
     @property
@@ -192,14 +193,14 @@ class Scheme(SchemeModel):
         return to_hundredths(sum(part.points for part in self.parts))
 
     @property
-    def wants_report(self) -> bool:
-        return any(isinstance(part, Marked) for part in self.parts)
+    def marked_parts(self) -> list[Marked]:
+        return [part for part in self.parts if isinstance(part, Marked)]
 
     @property
     def suits_league(self) -> bool:
-        """Whether it needs nothing but a standing, standard baselines and the times of submissions."""
+        """Whether it needs nothing but a standing, standard baselines, submissions' times and marks."""
         return all(ref.name for ref in self.baselines) and all(
-            isinstance(part, TakingPart)
+            isinstance(part, TakingPart | Marked)
             or (isinstance(part, Bands) and not part.lift_near_ties)
             or (isinstance(part, Tiers | Line) and part.board is BoardKind.PRIVATE)
             for part in self.parts
@@ -214,6 +215,9 @@ class Scheme(SchemeModel):
 
     def with_baselines(self, change: Callable[[BaselineName], BaselineName]) -> Self:
         return self.model_validate(_replaced(self, BaselineName, change))
+
+    def with_hand_ins(self, name: Callable[[Marked], int | str | None]) -> Self:
+        return self.model_validate(_replaced(self, Marked, lambda part: dict(part) | {"hand_in": name(part)}))
 
     def with_times(self, change: Callable[[datetime], datetime]) -> Self:
         return self.model_validate(_replaced(self, datetime, change))

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 from competition.grading.baselines import resolved
 from competition.grading.formulas import to_hundredths
-from competition.grading.scheme import Bands, LineRule, Part, Scheme, Solo, TakingPart, Tier, TierRule
+from competition.grading.hand_ins import find_hand_in
+from competition.grading.scheme import Bands, LineRule, Marked, Part, Scheme, Solo, TakingPart, Tier, TierRule
+from competition.handins.models import HandIn
+from competition.handins.wording import late_rule
 from competition.hosting.timeline import daily_penalty
 from competition.leaderboards.boards import BoardKind
 from competition.leagues.models import League
@@ -35,7 +38,9 @@ def rules_of(scheme: Scheme, subject: Subject) -> list[GradingRule]:
         for part in scheme.parts
     ]
     if rules and subject is competition and daily_penalty(competition):
-        what = _("submission or report") if scheme.wants_report else _("submission")
+        marked = [find_hand_in(part, subject.hand_ins.all()) for part in scheme.marked_parts]
+        shares_deadline = any(not (hand_in and hand_in.deadline) for hand_in in marked)
+        what = _("submission, or a hand-in due with it,") if shares_deadline else _("submission")
         text = _(
             "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
             "came after your deadline. A late submission counts only if it is your own final pick, or you "
@@ -71,7 +76,14 @@ def _part_in_words(part: Part, subject: Subject) -> str:
         case TakingPart():
             return _dates_in_words(part, subject)
         case _:
-            return _("Staff mark the report or notebook that your team attaches to one of its final picks.")
+            return _marked_in_words(part, subject)
+
+
+def _marked_in_words(part: Marked, subject: Subject) -> str:
+    hand_in = find_hand_in(part, subject.hand_ins.all()) or HandIn(title=part.title)
+    if hand_in.by_person:
+        return _("Staff mark your own “{title}”. {rule}", title=hand_in, rule=late_rule(hand_in))
+    return _("Staff mark your team's “{title}”. {rule}", title=hand_in, rule=late_rule(hand_in))
 
 
 def _tier_in_words(tier: Tier, matching_counts: bool) -> str:

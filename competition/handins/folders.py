@@ -1,7 +1,7 @@
 """The lock under which a hand-in's folders change, and making them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 from django.dispatch import Signal
 
@@ -20,12 +20,13 @@ hand_ins_changed = Signal()
 @contextmanager
 def changing(access: SubjectAccess, hand_in_id: int) -> Iterator[HandIn]:
     """A transaction in which the hand-in is up to date, and neither it nor its teams can change."""
-    with subject_locked(subject_of(access)):
-        hand_in = hand_in_in(access, hand_in_id)
-        if hand_in.league_id:
-            hand_in.round = teams_from(hand_in)
-        with locked(teams_from(hand_in)) if hand_in.league_id else nullcontext():
-            yield hand_in
+    with subject_locked(subject_of(access)), ExitStack() as locks:
+        hand_in, held = hand_in_in(access, hand_in_id), None
+        # A league's next round may be published during the wait, and take the hand-in over.
+        while hand_in.league_id and held != teams_from(hand_in):
+            locks.enter_context(locked(held := teams_from(hand_in)))
+            hand_in = hand_in_in(access, hand_in_id)
+        yield hand_in
         hand_ins_changed.send(None, subject=subject_of(access))
 
 

@@ -30,7 +30,7 @@ class PartyTeam(NamedTuple):
     disqualified_reason: str
 
 
-_NO_TEAM = PartyTeam(0, "", None, "")
+NO_TEAM = PartyTeam(0, "", None, "")
 
 
 @dataclass
@@ -128,7 +128,7 @@ def _load(hand_in: HandIn, among: Collection[int] | None) -> list[Party]:
     # By folder, or else by team, or else alone.
     groups: dict[tuple[int, int, int], list[int]] = defaultdict(list)
     for user in students.order_by("user").values_list("user", flat=True):
-        team_id = 0 if hand_in.by_person else team_of.get(user, _NO_TEAM).id
+        team_id = 0 if hand_in.by_person else team_of.get(user, NO_TEAM).id
         folder = seats.get(user) or folder_of_team.get(team_id, 0)
         groups[(folder, 0, 0) if folder else (0, team_id, 0 if team_id else user)].append(user)
 
@@ -136,7 +136,7 @@ def _load(hand_in: HandIn, among: Collection[int] | None) -> list[Party]:
     found = []
     for (folder, _team, _user), users in groups.items():
         owner, extension = stored.get(folder, (0, None))
-        team = teams.get(owner) or team_of.get(users[0], _NO_TEAM)
+        team = teams.get(owner) or team_of.get(users[0], NO_TEAM)
         due, own = due_with(hand_in, extension, team.extension), versions[folder]
         picks = {
             pick: counted_version([one for one in own if one.submission_id == pick], due)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from competition.handins.models import Folder, HandIn, Mark, Seat
 from competition.handins.parties import teams_from
 from competition.handins.rules import due_with
+from competition.hosting.locking import locked
 from competition.hosting.models import Competition
 from competition.leagues.models import League
 from competition.teams.models import Team, TeamMember
@@ -58,10 +59,10 @@ def carry_folders(league: League, target: Competition) -> None:
     """Moves a league's hand-ins that are not yet due to the teams of a round that is being published."""
     team_of = dict(TeamMember.objects.filter(competition=target).values_list("user", "team"))
     for hand_in in league.hand_ins.filter(deadline__gt=timezone.now()):
-        if teams_from(hand_in) != target:
-            _carry(hand_in, team_of)
-        hand_in.round = target
-        hand_in.save(update_fields=["round"])
+        if (source := teams_from(hand_in)) != target:
+            with locked(source):
+                _carry(hand_in, team_of)
+        HandIn.objects.filter(pk=hand_in.pk).update(round=target)
 
 
 def _carry(hand_in: HandIn, team_of: Mapping[int, int]) -> None:

@@ -17,9 +17,9 @@ Row = tuple[type[models.Model], int]
 # What a file of each model is to a reader, and the way to the address that it is found under.
 _DESCRIPTIONS = {
     "submissions.submission": ("submission {pk} in {slug}", "competition__slug"),
-    "grading.teamreport": ("report {pk} in {slug}", "submission__competition__slug"),
     "handouts.extrafile": ("an extra file of {slug}", "competition__slug"),
     "handouts.picture": ("a picture of {slug}", "competition__slug"),
+    "handins.version": ("version {pk} of the hand-in “{slug}”", "folder__hand_in__title"),
     "hosting.dataset": ("the data of {slug}", "competition__slug"),
     "hosting.scoring": ("the solution of {slug}", "dataset__competition__slug"),
     "simulations.simulation": ("the simulated table of {slug}", "competition__slug"),

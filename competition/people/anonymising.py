@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from competition.accounts.actions import account_for_admin
@@ -23,10 +24,18 @@ from competition.courses.class_lists import AnonymisedStudents, identifiers
 from competition.courses.models import Course, Membership
 from competition.courses.people import changeable_member, describe, require_another_instructor
 from competition.courses.places import listing_of, placeholder
-from competition.grading.models import ReleasedGrade, TeamReport
+from competition.grading.models import ReleasedGrade
+from competition.handins.models import Folder, Version
 from competition.lms.models import Enrolment
 from competition.notices.models import Post
-from competition.people.data_rules import RELEASED_IN, REMOVED, attached_to, held_in_course, in_course
+from competition.people.data_rules import (
+    HANDED_IN,
+    RELEASED_IN,
+    REMOVED,
+    attached_to,
+    held_in_course,
+    in_course,
+)
 from competition.people.mentions import Mention, Mentions, is_address, is_distinctive_id, is_full_name
 from competition.team_rules.team_names import give_pseudonym
 from competition.teams.models import Team
@@ -74,11 +83,13 @@ class Anonymisation:
                 self.posts,
             )
         if removed := self.reports_removed:
-            yield ngettext("{count} report is deleted.", "{count:,} reports are deleted.", removed)
+            yield ngettext(
+                "{count} handed-in file is deleted.", "{count:,} handed-in files are deleted.", removed
+            )
         if self.reports_kept:
             yield ngettext(
-                "{count} report stays as it is, being their teammates' work too.",
-                "{count:,} reports stay as they are, being their teammates' work too.",
+                "{count} handed-in file stays as it is, being their teammates' work too.",
+                "{count:,} handed-in files stay as they are, being their teammates' work too.",
                 self.reports_kept,
             )
         if self.teams_renamed:
@@ -163,6 +174,7 @@ def _anonymise(
     stand_in.save()
     AnonymisedStudents(person.course).add(_identifiers(person))
     _anonymise_teams(person, keep, outcome)
+    _remove_hand_ins(person, outcome)
     _remove_own_words(person, outcome)
     for _rule, rows in attached_to(person):
         rows.delete()
@@ -226,11 +238,16 @@ def _replace_mentions(
     outcome.names_kept |= {name for name in names if name.lower() not in anywhere.terms}
 
 
+def _others(person: Membership) -> QuerySet[Membership, Any]:
+    """The users of everyone else in the course who is not yet anonymised."""
+    members = person.course.memberships
+    anonymised = members.filter(user__is_placeholder=True).exclude(joined_at=None).values("user")
+    return members.exclude(user=person.user).exclude(user__in=anonymised).values("user")
+
+
 def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymisation) -> None:
-    """Renames their teams and removes their reports, except where a teammate is not yet anonymised."""
-    course, account = person.course, person.user
-    anonymised = course.memberships.filter(user__is_placeholder=True).exclude(joined_at=None).values("user")
-    others = course.memberships.exclude(user=account).exclude(user__in=anonymised).values("user")
+    """Renames the teams that name them, or in which nobody else is left to be anonymised."""
+    course, account, others = person.course, person.user, _others(person)
     teams = Team.objects.filter(competition__course=course)
     theirs = teams.filter(Q(members__user=account) | Q(submissions__author=account))
     alone = set(theirs.exclude(members__user__in=others).values_list("pk", flat=True))
@@ -241,13 +258,22 @@ def _anonymise_teams(person: Membership, keep: Collection[str], outcome: Anonymi
             give_pseudonym(team)
             outcome.teams_renamed += 1
             outcome.mentions += naming
-    reports = TeamReport.objects.filter(submission__competition__course=course)
-    outcome.reports_kept += reports.filter(author=account).exclude(submission__team__in=alone).count()
-    for report in reports.filter(submission__team__in=alone).exclude(author__in=others):
+
+
+def _remove_hand_ins(person: Membership, outcome: Anonymisation) -> None:
+    """Removes their files, but for those that they share with someone who is not yet anonymised."""
+    account, others = person.user, _others(person)
+    theirs = Folder.objects.filter(
+        Q(team__members__user=account) | Q(seats__user=account) | Q(versions__author=account)
+    )
+    alone = theirs.exclude(team__members__user__in=others).exclude(seats__user__in=others)
+    versions = Version.objects.filter(in_course(HANDED_IN, person.course))
+    outcome.reports_kept += versions.filter(author=account).exclude(folder__in=alone).count()
+    for version in versions.filter(folder__in=alone).exclude(author__in=others):
         # The row stays, as a mark refers to it.
         content = REMOVED.encode()
-        report.filename, report.file, report.size = "removed.txt", store(content), len(content)
-        report.save()
+        version.filename, version.file, version.size = "removed.txt", store(content), len(content)
+        version.save()
         outcome.reports_removed += 1
 
 

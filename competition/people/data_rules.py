@@ -157,9 +157,6 @@ PERSONAL_DATA_RULES = {
     "lms.Enrolment.membership": PersonalDataRule(
         "lms_enrolments", refuse_second_enrolment, None, ("subject",)
     ),
-    "grading.TeamReport.author": PersonalDataRule(
-        "reports", move_all, f"submission__{_COURSE}", ("filename", "received_at")
-    ),
     "handins.Version.author": PersonalDataRule(
         "hand_ins", move_all, HANDED_IN, ("folder__hand_in__title", "filename", "received_at")
     ),
@@ -184,8 +181,6 @@ FREE_TEXT = (
     ("submissions.Submission", f"team__{_COURSE}", ("filename", "description", "invalidated_reason")),
     ("notices.Announcement", _COURSE, ("title", "text")),
     ("notices.Post", _COURSE, ("title", "text")),
-    ("grading.TeamReport", f"submission__{_COURSE}", ("filename",)),
-    ("grading.Mark", f"team__{_COURSE}", ("comment",)),
     ("handins.Version", HANDED_IN, ("filename",)),
     ("handins.Mark", HANDED_IN, ("comment",)),
     ("handins.HandIn", _GRADED, ("instructions",)),

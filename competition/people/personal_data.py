@@ -14,15 +14,15 @@ from competition.core.downloads import Download, stored_member
 from competition.courses.access import CourseAccess
 from competition.courses.models import Membership, Role
 from competition.courses.queries import member
-from competition.grading.models import TeamReport
 from competition.grading.queries import own_grade
+from competition.handins.models import Version
 from competition.hosting.access import Access
 from competition.hosting.models import Competition
 from competition.leaderboards.history import views_of
 from competition.leagues.access import LeagueAccess
 from competition.leagues.queries import leagues_in
 from competition.leagues.standing import league_standing
-from competition.people.data_rules import PersonalDataRule, attached_to, held_in_course
+from competition.people.data_rules import HANDED_IN, PersonalDataRule, attached_to, held_in_course, in_course
 from competition.submissions.models import Submission
 from competition.submissions.queries import archive_members
 from scoring.language import _
@@ -99,8 +99,6 @@ def _files(person: Membership) -> Iterator[tuple[str, bytes]]:
     sent = Submission.objects.filter(competition__course=person.course, author=person.user)
     for name, content in archive_members(sent):
         yield f"{folder}/submissions/{name}", content
-    for report in TeamReport.objects.filter(
-        submission__competition__course=person.course, author=person.user
-    ):
-        suffix = slugify(report.filename.rpartition(".")[2])[:10]
-        yield stored_member(f"{folder}/reports/{report.pk}.{suffix}", report.file)
+    for version in Version.objects.filter(in_course(HANDED_IN, person.course), author=person.user):
+        suffix = slugify(version.filename.rpartition(".")[2])[:10]
+        yield stored_member(f"{folder}/hand-ins/{version.pk}.{suffix}", version.file)

@@ -7,7 +7,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from competition.core.refusals import Invalid, validate
-from competition.grading.reports import reports_of
 from competition.hosting.access import Access
 from competition.hosting.actions import hold_overdue_reveal, times_changed
 from competition.hosting.locking import locked, mark_changed
@@ -81,8 +80,7 @@ def _checked_extension(access: Access, team: Team, before: datetime | None) -> d
         received_at__gte=deadline_with(competition, team.extension),
         received_at__lt=deadline_with(competition, before),
     )
-    uploads = (team.submissions.entries(), reports_of(team))
-    times = [at for taken in uploads for at in taken.filter(cut).values_list("received_at", flat=True)]
+    times = list(team.submissions.entries().filter(cut).values_list("received_at", flat=True))
     return max(times) + timedelta(microseconds=1) if times else team.extension
 
 

@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
-from competition.grading.models import Mark
 from competition.handins.regrouping import merge_folders, split_folders
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
@@ -92,14 +91,11 @@ def _withdraw_invitations(competition: Competition, grown: Sequence[int]) -> Non
 
 
 def inherit(access: Access, heirs: Mapping[Team, Sequence[Team]]) -> None:
-    """Each team gets what staff gave to its others, which are about to go: exceptions and a mark."""
+    """Each team gets the exceptions and hand-ins of its others, which are about to go."""
     merge_folders(heirs, by_staff=access.is_staff)
-    marked = set(Mark.objects.filter(team__competition=access.competition).values_list("team", flat=True))
     for team, others in heirs.items():
         if others and any(one.extension or one.extra_quota for one in (team, *others)):
             _combine_exceptions(access, team, others)
-        if (first := next((one for one in (team, *others) if one.pk in marked), team)) != team:
-            Mark.objects.filter(team=first).update(team=team)
 
 
 def split_off(access: Access, team: Team, user: User) -> Team:

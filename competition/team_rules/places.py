@@ -8,6 +8,7 @@ from competition.accounts.models import User
 from competition.core.refusals import NotAllowed
 from competition.courses.models import Membership
 from competition.courses.places import combining
+from competition.handins.models import Seat
 from competition.hosting.access import Access, automatic_access
 from competition.hosting.locking import locked, mark_changed
 from competition.team_rules.extensions import set_exceptions
@@ -72,6 +73,7 @@ def return_team(access: Access, team: Team, holder: Membership, place: Membershi
         TeamMember.objects.create(competition=competition, team=team, user=place.user)
         # As for anyone who leaves, the scores stay, and the account is charged for those that it has seen.
         alone = split_off(access, team, holder.user)
+        Seat.objects.filter(folder__team=team, user=holder.user).delete()
         Team.objects.filter(pk=alone.pk).update(extension=None)
         access.log(_("{place} has the seat in the team “{team}” again.", place=place, team=team))
         if sent := team.submissions.entries().filter(author=holder.user).count():

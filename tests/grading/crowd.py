@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.accounts.models import User
 from competition.courses.models import Membership
-from competition.grading.models import Mark, TeamReport
+from competition.handins.models import Folder, Mark, Version
 from competition.hosting.locking import mark_changed
 from competition.submissions.models import PrivateResult, PublicResult, Submission
 from competition.teams.models import Team, TeamMember
@@ -49,8 +49,11 @@ def enlarge(contest, size, entries=1):
     )
     for result in (PublicResult, PrivateResult):
         created(result(submission=one, scoring=scoring, score=chance.uniform(50, 150)) for one in sent)
+    hand_in, _ = competition.hand_ins.get_or_create(title="Report")
+    folders = created(Folder(hand_in=hand_in, team=one.team) for one in sent[: len(teams)])
     reports = created(
-        TeamReport(submission=one, author=one.author, received_at=now, size=1) for one in sent[: len(teams)]
+        Version(folder=folder, submission=one, author=one.author, received_at=now, size=1)
+        for folder, one in zip(folders, sent, strict=False)
     )
-    created(Mark(team=report.submission.team, report=report, share=0.8) for report in reports)
+    created(Mark(folder=report.folder, version=report, share=0.8) for report in reports)
     mark_changed(competition)

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from competition.grading.queries import scheme_of
 from tests.grading import schemes as s
 from tests.grading.crowd import enlarge, every_kind_of_part
-from tests.support.cast import as_file, drain, in_days
+from tests.support.cast import drain, in_days
 
 
 class Typed(HTMLParser):
@@ -64,16 +64,11 @@ def test_each_grading_route_admits_only_its_roles(cast, contest):
                 "/canvas.csv",
                 "/finals.zip",
                 f"/students/{user}",
-                f"/reports/{team}",
-                "/reports",
             )
         ),
-        lambda p: p.web.get(f"{web}/reports/{team}/file"),
         lambda p: p.post(f"{api}/grades/preview", parts=[s.line()]),
         lambda p: p.delete(f"{api}/grades/reports/{team}/mark"),
-        lambda p: p.web.post(f"{web}/reports/{team}/remove-mark"),
         lambda p: p.put(f"{api}/grades/reports/{team}/mark", share=1),
-        lambda p: p.web.post(f"{web}/reports/{team}", {"share": 50}),
     ]
     for_instructors = [
         lambda p: p.put(f"{api}/grades/scheme", parts=[s.report()]),
@@ -121,7 +116,7 @@ def test_a_malformed_scheme_is_refused(cast, contest):
         [s.line(kind="curve")],
         [s.line(until=in_days(1))],
         [s.line(), s.line()],
-        [s.report(), s.report(title="Notebook")],
+        [s.report(), s.report(title="Notebook", hand_in="Report")],
         [s.tiers({})],
         [s.tiers({"OLS": 1.5})],
         [s.bands({5: 1, 3: 0.8})],
@@ -194,19 +189,12 @@ def test_a_draft_can_be_given_a_scheme_and_deleted(cast):
     s.succeeded(cast.teacher.delete(draft.path))
 
 
-def test_a_student_attaches_on_the_grade_page(cast, contest):
-    s.save(contest, s.report())
-    pick = contest.submit(cast.ann)
-    sent = {"file": as_file(b"%PDF", "mine.pdf"), "submission": pick["id"]}
-    assert "mine.pdf" in cast.ann.web.post(f"{contest.page}/grade", sent, follow=True).text
-
-
 @pytest.mark.thorough
 def test_as_many_queries_for_1000_students_as_for_30(cast, contest):
     s.add_baseline(contest)
     s.save(contest, *every_kind_of_part())
     contest.change(late_days=1)
-    pages = ["?results", "/scheme?results", "/reports", "/full.csv", f"/students/{cast.ann.user.pk}"]
+    pages = ["?results", "/scheme?results", "/full.csv", f"/students/{cast.ann.user.pk}"]
     web, counts = cast.teacher.web, []
     for size in (30, 1000):
         enlarge(contest, size)

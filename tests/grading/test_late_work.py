@@ -88,7 +88,6 @@ def test_late_uploads_are_marked_in_every_list(cast, contest, late):
             "manage/submissions",
             "leaderboard",
             "projector",
-            "manage/grades/reports",
             f"submissions/{sent['id']}",
         ):
             text = cast.teacher.web.get(f"{contest.page}/{page}").text

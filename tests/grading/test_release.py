@@ -195,8 +195,7 @@ def test_formulas_and_markup_stay_text(cast, graded):
         cells = [cell for row in rows for cell in row]
         assert f"'{FORMULA}" in cells
         assert not [cell for cell in cells if cell.startswith("=")]
-    team_id = s.rows(graded)[FORMULA]["team_id"]
-    staff_pages = ["", "/scheme", "/reports", f"/reports/{team_id}", f"/students/{cast.ann.user.pk}"]
+    staff_pages = ["", "/scheme", f"/students/{cast.ann.user.pk}"]
     pages = [cast.teacher.web.get(f"{graded.page}/manage/grades{path}") for path in staff_pages]
     for page in [*pages, cast.ann.web.get(f"{graded.page}/grade")]:
         assert "&lt;script&gt;alert(1)" in page.text
@@ -225,19 +224,14 @@ def test_only_figures_and_the_staff_s_own_words_put_a_release_out_of_date(cast, 
         s.succeeded(s.release(graded))
 
 
-def test_removing_an_override_or_a_mark_asks_first(cast, graded):
+def test_removing_an_override_asks_first(cast, graded):
     s.save(graded, s.report())
     override(graded, cast.bob, 50)
-    team, page = s.rows(graded)["Ann"]["team_id"], f"{graded.page}/manage/grades"
-    s.succeeded(cast.teacher.put(f"{graded.path}/grades/reports/{team}/mark", share=0.7))
-    for name, points, path in [
-        ("Ann", 70, f"reports/{team}/remove-mark"),
-        ("Bob", 50, f"students/{cast.bob.user.pk}/remove-override"),
-    ]:
-        assert "<h1>Remove the" in cast.teacher.web.get(f"{page}/{path}").text
-        assert s.points(graded)[name] == points
-        cast.teacher.web.post(f"{page}/{path}")
-        assert s.points(graded)[name] == 0
+    page = f"{graded.page}/manage/grades/students/{cast.bob.user.pk}/remove-override"
+    assert "<h1>Remove the" in cast.teacher.web.get(page).text
+    assert s.points(graded)["Bob"] == 50
+    cast.teacher.web.post(page)
+    assert s.points(graded)["Bob"] == 0
 
 
 def test_translation_changes_no_heading_that_a_program_reads(graded, monkeypatch):

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from competition.grading.models import ReleasedGrade
-from competition.grading.reports import MAX_UPLOADS
+from competition.handins.intake import MAX_VERSIONS
 from competition.hosting.locking import locked
 from competition.team_rules.merging import merge
 from competition.teams.queries import team_of
 from tests.grading import schemes as s
 from tests.support import data
-from tests.support.cast import as_file, body_of, error_codes
+from tests.support.cast import body_of, error_codes
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_report_is_attached_replaced_and_marked(cast, contest, pick):
     s.mark(contest, "Ann", 0.9, comment="Clear.")
     s.release(contest)
     assert s.own(contest, cast.ann)["grade"]["parts"][0]["working"] == "Marked 90%. Clear."
-    file = cast.ann.web.get(f"{contest.page}/grade/report")
+    file = cast.ann.get(f"{contest.path}/grade/report")
     assert body_of(file) == b"<script>alert(1)</script>"
     assert (file["Content-Type"], file["Content-Disposition"][:10]) == (
         "application/octet-stream",
@@ -63,14 +63,12 @@ def test_what_is_refused(cast, contest, pick, settings):
     assert s.attach(contest, cast.ann, b"four").status_code == 413
     contest.close()
     assert error_codes(s.attach(contest, cast.ann, b"x")) == ["closed"]
-    late = {"file": as_file(b"x"), "submission": pick["id"]}
-    assert "only while you can still submit" in cast.ann.web.post(f"{contest.page}/grade", late).text
     assert s.own(contest, cast.ann)["report"] is None
 
 
 def test_replacing_has_a_limit(cast, contest, pick):
-    statuses = [s.attach(contest, cast.ann).status_code for _ in range(MAX_UPLOADS + 1)]
-    assert statuses == [201] * MAX_UPLOADS + [429]
+    statuses = [s.attach(contest, cast.ann).status_code for _ in range(MAX_VERSIONS + 1)]
+    assert statuses == [201] * MAX_VERSIONS + [429]
 
 
 def test_a_report_survives_a_merge(cast, contest, pick):
@@ -104,10 +102,6 @@ def test_a_disqualified_team_s_report_is_not_to_be_marked(cast, contest, pick):
     s.succeeded(cast.teacher.post(f"{contest.path}/teams/{ann}/disqualify", reason="Copied"))
     listed = cast.assistant.get(f"{contest.path}/grades/reports").json()["items"]
     assert {item["team_id"]: item["is_due"] for item in listed} == {ann: False, bob: True}
-    address = f"{contest.page}/manage/grades/reports"
-    page = cast.assistant.web.get(address).text
-    assert ("1 to mark" in page, page.count(">To mark<")) == (True, 1)
-    assert "go to the next" not in cast.assistant.web.get(f"{address}/{bob}").text
 
 
 @pytest.mark.parametrize(("worth", "share", "shown"), [(17.5, 0.75, "13.13"), (10.125, 1, "10.13")])

@@ -99,6 +99,7 @@ class World:
         self._hand_out()
         self._look_as_staff()
         self._add_other_competitions()
+        self._add_hand_ins()
         self._add_the_rest()
         self.people = {
             "student": cast.ann,
@@ -256,6 +257,30 @@ class World:
         succeeded(self.cast.teacher.put(f"/leagues/{league.slug}/grades/scheme", parts=parts))
         drain()
         self.things |= {"league": league.slug, "number": 2}
+
+    def _add_hand_ins(self):
+        """Besides the report: code that is missing, and the league's essay, which Ann has handed in."""
+        teacher, path = self.cast.teacher, f"{self.contest.path}/hand-ins"
+        (report,) = self.cast.ann.get(path).json()["items"]
+        code = succeeded(teacher.post(path, title=MARKUP, instructions=MARKDOWN, for_picks=True)).json()
+        path, fields = (
+            f"/leagues/{self.things['league']}/hand-ins",
+            {"deadline": in_days(9), "by_person": True},
+        )
+        essay, unused = (
+            succeeded(teacher.post(path, title=t, **fields)).json()["id"] for t in (MARKUP, "Spare")
+        )
+        sent = succeeded(
+            self.cast.ann.send(f"{path}/{essay}/file", file=as_file(MARKDOWN.encode(), "a.html"))
+        )
+        self.things |= {
+            "hand_in_id": report["id"],
+            "version_id": report["own"]["versions"][0]["id"],
+            "unused_code": code["id"],
+            "essay": essay,
+            "essay_version": sent.json()["id"],
+            "unused_essay": unused,
+        }
 
     def _add_the_rest(self):
         cast, teacher, ann = self.cast, self.cast.teacher, self.cast.ann

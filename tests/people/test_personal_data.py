@@ -15,7 +15,8 @@ from competition.api.kaggle.models import UploadTicket
 from competition.core.file_cleanup import delete_unused_files
 from competition.core.storage import read_stored, store, stored_keys
 from competition.courses.models import Membership
-from competition.grading.models import Mark, Override, TeamReport
+from competition.grading.models import Override
+from competition.handins.models import HandIn, Mark, Version
 from competition.notices.models import Post
 from competition.people.data_rules import PERSONAL_DATA_RULES, move_all, references_to
 from competition.submissions.models import Submission
@@ -51,7 +52,8 @@ def zelda(cast, contest):
     person.send(f"{contest.path}/submissions", file=file, description="zeldafit")
     drain(jobs=False)
     sent, common = Submission.objects.get(author=person.user), {"competition": contest.competition}
-    report = TeamReport.objects.create(
+    folder = HandIn.objects.create(**common, title="Report").folders.create(team=sent.team)
+    report = folder.versions.create(
         submission=sent,
         author=person.user,
         received_at=timezone.now(),
@@ -59,7 +61,7 @@ def zelda(cast, contest):
         size=5,
         file=store(b"Zelda"),
     )
-    Mark.objects.create(team=sent.team, report=report, share=1, comment="Good, ZELDA QUILL")
+    Mark.objects.create(folder=folder, version=report, share=1, comment="Good, ZELDA QUILL")
     Override.objects.create(**common, user=person.user, points=1, reason="zeldaitis")
     question = Post.objects.create(**common, author=person.user, title="zeldasks", text="Yours, zeldie")
     Post.objects.create(**common, author=cast.bob.user, question=question, text="Hello Zelda Quill")
@@ -104,7 +106,7 @@ def test_an_export_holds_back_private_scores_unreleased_grades_and_other_people(
 
 def test_anonymising_leaves_no_trace_of_the_name_and_moves_no_rank(cast, contest, zelda):
     contest.submit_off_by(cast.bob, 2, 2)
-    before, report = contest.rows(), TeamReport.objects.get().file
+    before, report = contest.rows(), Version.objects.get().file
     url = f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise"
     assert len(tables_naming("zeld")) >= 9
     assert cast.assistant.post(url).status_code == 403
@@ -126,11 +128,11 @@ def test_anonymising_ends_their_upload_tickets(cast, contest):
 
 
 def test_a_file_that_others_use_outlives_a_report_with_the_same_bytes(cast, contest, zelda):
-    TeamReport.objects.update(file=store(body_of(zelda.get(f"{contest.path}/files/train.csv"))))
+    Version.objects.update(file=store(body_of(zelda.get(f"{contest.path}/files/train.csv"))))
     before = set(stored_keys())
     cast.teacher.post(f"/courses/{cast.course.slug}/people/{zelda.user.pk}/anonymise")
     delete_unused_files()
-    assert read_stored(TeamReport.objects.get().file) == b"(removed)"
+    assert read_stored(Version.objects.get().file) == b"(removed)"
     assert set(stored_keys()) >= before
 
 
@@ -216,12 +218,12 @@ def test_a_team_keeps_its_name_and_report_until_its_last_member_is_anonymised(ca
     team = rename_own_team(contest.access(cast.bob), "Lasso")
     contest.submit(cast.ann)
     schemes.succeeded(schemes.attach(contest, cast.ann, b"our work"))
-    key = TeamReport.objects.get().file
+    key = Version.objects.get().file
     for person, name_stays, content in ((cast.ann, True, b"our work"), (cast.bob, False, b"(removed)")):
         cast.teacher.post(anonymise_url(cast, person))
         delete_unused_files()
         team.refresh_from_db()
-        assert (team.name == "Lasso", read_stored(TeamReport.objects.get().file)) == (name_stays, content)
+        assert (team.name == "Lasso", read_stored(Version.objects.get().file)) == (name_stays, content)
         assert (key in set(stored_keys())) == name_stays
 
 
@@ -245,11 +247,13 @@ def test_every_preview_says_what_would_change_and_changes_nothing(cast, contest,
     ]
     delete_unused_files()
     assert (tables_naming("zeld"), contest.rows(), contest.log()) == before
-    assert read_stored(TeamReport.objects.get().file) == b"Zelda"
+    assert read_stored(Version.objects.get().file) == b"Zelda"
     assert {"term": "Zelda Quill", "excerpt": "Hello Zelda Quill"} in answer["mentions"]
     for text in (str(answer), page, capsys.readouterr().out):
-        assert all(part in text for part in ("Hello Zelda Quill", "1 report is deleted", "their 1 post"))
-    assert all("1 report is deleted" in text and "Hello" not in text for text in for_admin)
+        assert all(
+            part in text for part in ("Hello Zelda Quill", "1 handed-in file is deleted", "their 1 post")
+        )
+    assert all("1 handed-in file is deleted" in text and "Hello" not in text for text in for_admin)
     call_command("anonymise", "zelda@example.org", "--yes")
     assert tables_naming("zeld") == []
 

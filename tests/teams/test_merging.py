@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.core.leases import claim_next
 from competition.courses.models import Membership
-from competition.grading.models import Mark
+from competition.handins.models import Mark
 from competition.submissions import judging
 from competition.submissions.models import Submission
 from tests.support import data
@@ -204,9 +204,10 @@ def test_picks_and_marks_survive_a_merge_and_the_best_of_too_many_count(cast, co
         picked = contest.submit_off_by(person, public, private)
         person.put(f"{contest.path}/finals", submissions=[picked["id"]])
     contest.submit_off_by(cast.bob, 1, 2)
-    Mark.objects.create(team_id=team_of(contest, cast.bob)["id"], share=0.5)
+    report = contest.competition.hand_ins.create(title="Report")
+    Mark.objects.create(folder=report.folders.create(team_id=team_of(contest, cast.bob)["id"]), share=0.5)
     join(contest, cast.ann, cast.bob)
-    assert Mark.objects.get().team_id == team_of(contest, cast.ann)["id"]
+    assert Mark.objects.get().folder.team_id == team_of(contest, cast.ann)["id"]
     assert [one["is_final"] for one in history(contest, cast.ann)] == [True, False, False]
     assert contest.rows("private")[0]["score"] == pytest.approx(49)
     assert "has ticked 2 final picks" in cast.bob.web.get(f"{contest.page}/submissions").text

@@ -14,7 +14,7 @@ from django.urls import get_resolver
 from competition.accounts.actions import rename_user
 from competition.accounts.models import User
 from competition.courses.models import JoinRequest, LogEntry
-from competition.grading.models import TeamReport
+from competition.handins.models import Version
 from competition.integrity.actions import start_check
 from competition.notices.announcements import announce
 from competition.notices.models import Post
@@ -53,6 +53,8 @@ def addresses(contest, person):
         "user_id": person.user.pk,
         "team_id": team_of(contest, person)["id"],
         "submission_id": Submission.objects.filter(author=person.user).first().pk,
+        "hand_in_id": competition.hand_ins.values_list("pk", flat=True).first(),
+        "version_id": Version.objects.values_list("pk", flat=True).first(),
         "question_id": competition.posts.first().pk,
         "announcement_id": competition.announcements.first().pk,
         "layout": "full",
@@ -138,7 +140,7 @@ def grow(contest, size):
         "original", "predictions", "read_as"
     )
     Submission.objects.filter(original="").update(**real[0])
-    TeamReport.objects.filter(file="").update(file=real[0]["original"])
+    Version.objects.filter(file="").update(file=real[0]["original"])
     silent = list(course.memberships.students().exclude(user__in=competition.posts.values("author")))
     created(Post(competition=competition, author_id=one.user_id, title="Why?", text="So") for one in silent)
     created(LogEntry(course=course, competition_slug=contest.slug, actor_id=one.user_id) for one in silent)

@@ -1,9 +1,7 @@
 """A page that was open while someone else changed the same thing."""
 
-from competition.grading.models import Mark
 from competition.grading.queries import scheme_of
 from competition.teams.queries import team_of
-from tests.support.cast import as_file
 from tests.support.pages import form_values
 
 NOTICED = "changed while your page was open"
@@ -28,27 +26,6 @@ def test_settings_that_stand_apart_are_both_kept(cast, contest):
     contest.change(daily_limit=9, title="Same")
     assert web.post(address, page | {"rules": "Mine", "title": "Same"}).status_code == 302
     assert (contest.competition.daily_limit, contest.competition.rules) == (9, "Mine")
-
-
-def test_a_mark_does_not_go_back(cast, contest):
-    contest.submit(cast.ann)
-    cast.teacher.put(
-        f"{contest.path}/grades/scheme", parts=[{"kind": "report", "title": "Report", "points": 10}]
-    )
-    team = team_of(contest.competition, cast.ann.user)
-    address, first, second = (
-        f"{contest.page}/manage/grades/reports/{team.pk}",
-        cast.teacher.web,
-        cast.assistant.web,
-    )
-    first.post(address, form_values(first.get(address)) | {"share": "60"})
-    stale = form_values(first.get(address)) | {"comment": "Good plots"}
-    second.post(address, form_values(second.get(address)) | {"share": "95"})
-    refused = first.post(address, stale)
-    assert "It is now: 95" in refused.text
-    assert Mark.objects.get().share == 0.95
-    first.post(address, form_values(refused) | {"share": "95"})
-    assert (Mark.objects.get().share, Mark.objects.get().comment) == (0.95, "Good plots")
 
 
 def test_a_scheme_is_not_overwritten_unasked(cast, contest):
@@ -90,21 +67,6 @@ def test_a_drafts_choices_are_not_overwritten_unasked(cast):
     assert f"It is now: {column}" in web.post(address, stale).text
     assert column not in draft.file("test.csv")
     assert web.post(address, form_values(web.get(address)) | {"metric": "mae"}).status_code == 302
-
-
-def test_a_newer_report_is_not_replaced_unasked(cast, contest):
-    contest.submit(cast.ann)
-    cast.teacher.put(
-        f"{contest.path}/grades/scheme", parts=[{"kind": "report", "title": "Report", "points": 10}]
-    )
-    web, address = cast.ann.web, f"{contest.page}/grade"
-    stale = form_values(web.get(address))
-    cast.ann.send(f"{contest.path}/grade/report", file=as_file(b"Final", "final.pdf"))
-    refused = web.post(address, stale | {"file": as_file(b"Draft", "draft.pdf")})
-    assert refused.status_code == 409
-    assert cast.ann.get(f"{contest.path}/grade").json()["report"]["filename"] == "final.pdf"
-    web.post(address, form_values(refused) | {"file": as_file(b"Draft", "draft.pdf")})
-    assert cast.ann.get(f"{contest.path}/grade").json()["report"]["filename"] == "draft.pdf"
 
 
 def test_a_students_first_exception_is_not_overwritten_unasked(cast, contest):

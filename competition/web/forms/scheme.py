@@ -15,6 +15,7 @@ from competition.grading import scheme
 from competition.grading.baselines import Baselines
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
+from competition.handins.queries import hand_ins_of
 from competition.leagues.access import LeagueAccess
 from competition.leagues.subjects import (
     SubjectAccess,
@@ -25,7 +26,7 @@ from competition.web.forms.scheme_parts import PART_FORMS, PartForm, SchemeConte
 from scoring.baselines import BASELINES
 from scoring.language import _
 
-_LEAGUE_KINDS = ("tiers", "line", "bands", "taking_part")
+_LEAGUE_KINDS = ("tiers", "line", "bands", "taking_part", "report")
 _SHARES = ("share", "floor", "at_baseline")
 
 
@@ -40,6 +41,7 @@ class SchemeEditor:
         self.version = key_of(stored.model_dump_json().encode())
         self.shown_version = posted.get("shown_version", self.version) if posted else self.version
         self.is_stale = False
+        self.hand_ins = {one.pk: one.title for one in hand_ins_of(subject)}
         self.offered = self._offered_baselines(baselines)
         self.context = self._context({ref: baselines.resolve(ref) for ref in stored.baselines})
         self.parts: list[PartForm] = []
@@ -68,9 +70,8 @@ class SchemeEditor:
         if len(self.parts) >= scheme.MAX_PARTS:
             return {}
         if self.is_league:
-            return {kind: PART_FORMS[kind] for kind in _LEAGUE_KINDS}
-        has_report = any(form.model is scheme.Marked for form in self.parts)
-        return {kind: form for kind, form in PART_FORMS.items() if not (has_report and kind == "report")}
+            return {kind: PART_FORMS[kind] for kind in _LEAGUE_KINDS if kind != "report" or self.hand_ins}
+        return PART_FORMS
 
     def _read(self, posted: QueryDict) -> None:
         for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MAX_PARTS]:
@@ -139,7 +140,7 @@ class SchemeEditor:
             for name, value in _flattened(part)
             if isinstance(value, datetime)
         }
-        return SchemeContext(self.offered | missing, arrived, self.zone, times, self.is_league)
+        return SchemeContext(self.offered | missing, arrived, self.zone, times, self.is_league, self.hand_ins)
 
     def _starter(self, kind: str) -> Part:
         """A part that works as it is, to be adjusted."""
@@ -148,6 +149,8 @@ class SchemeEditor:
         line = {"baseline": baseline, "at_baseline": 0.6, "floor": 0.3}
         bands = [{"up_to": 20, "share": 1}, {"up_to": 50, "share": 0.85}, {"up_to": 80, "share": 0.7}]
         solo: dict[str, Any] = {"until": self.competition.merge_opens_at}
+        graded = {str(other["hand_in"].value()) for other in self.parts if other.model is scheme.Marked}
+        ungraded = next((pk for pk in self.hand_ins if str(pk) not in graded), None)
         starters: dict[str, tuple[str, int, dict[str, Any]]] = {
             "tiers": (_("Baselines"), 30, tiers),
             "line": (_("Score"), 40, line),
@@ -155,7 +158,7 @@ class SchemeEditor:
             "solo_tiers": (_("Solo baselines"), 20, tiers | solo),
             "solo_line": (_("Solo score"), 20, line | solo),
             "taking_part": (_("Taking part"), 10, {"dates": [{"by": self.competition.deadline}]}),
-            "report": (_("Report"), 30, {}),
+            "report": (self.hand_ins.get(ungraded or 0, _("Report")), 30, {"hand_in": ungraded}),
         }
         title, points, values = starters[kind]
         taken = {str(other["title"].value()).casefold() for other in self.parts}

@@ -26,7 +26,8 @@ class SchemeContext:
     arrived: Mapping[str, str]  # what an awaited title has come to mean, both by `baseline_value`
     zone: ZoneInfo
     saved_times: Mapping[str, datetime]  # by how they are typed
-    is_league: bool = False
+    is_league: bool
+    hand_ins: Mapping[int, str]  # their titles, by id
 
 
 def baseline_value(ref: scheme.BaselineName) -> str:
@@ -45,6 +46,13 @@ class _BaselineField(forms.ChoiceField):
 
     def clean(self, value: Any) -> scheme.BaselineName | None:
         return self.refs.get(super().clean(self.prepare_value(value)))
+
+
+class _HandInField(forms.TypedChoiceField):
+    def set_context(self, context: SchemeContext) -> None:
+        self.required = context.is_league
+        new = [] if context.is_league else [("", _("A new one, due with the predictions"))]
+        self.choices = [*context.hand_ins.items(), *new]
 
 
 class _TimeField(LocalTimeField):
@@ -95,7 +103,7 @@ class PartForm(Form):
                 field.required = row in self.filled
                 self.fields[f"{column}_{row}"] = field
         for field in self.fields.values():
-            if isinstance(field, _BaselineField | _TimeField):
+            if isinstance(field, _BaselineField | _TimeField | _HandInField):
                 field.set_context(context)
 
     def _is_filled(self, row: int) -> bool:
@@ -198,8 +206,9 @@ class TakingPartForm(PartForm):
 
 
 class MarkedForm(PartForm):
-    model, label = scheme.Marked, _("Marked report or notebook")
-    purpose = _("Each team attaches a file, and staff mark it.")
+    model, label = scheme.Marked, _("Marked hand-in")
+    purpose = _("Staff mark a report, code or other file. The hand-in sets its deadline and late rule.")
+    hand_in = _HandInField(label=_("Hand-in"), coerce=int, empty_value=None)
 
 
 PART_FORMS: dict[str, type[PartForm]] = {

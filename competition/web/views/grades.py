@@ -1,4 +1,4 @@
-"""Staff's gradebook, its scheme and its release, and the marking of reports."""
+"""Staff's gradebook, its scheme and its release."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,34 +12,26 @@ from competition.charts.distributions import grade_distribution
 from competition.core.refusals import NotFound
 from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
-from competition.grading.queries import teams_to_mark
-from competition.grading.reports import final_picks, report_file
 from competition.grading.wording import rules_of
-from competition.hosting.access import Access
 from competition.leagues.access import LeagueAccess
 from competition.leagues.subjects import (
     SubjectAccess,
     subject_of,
 )
 from competition.lms.queries import course_link_of, sending
-from competition.teams.queries import student_for_staff, team_for_staff
+from competition.teams.queries import student_for_staff
 from competition.web.decorators import competition_page, download, league_page
-from competition.web.forms.grades import MarkForm, OverrideForm
+from competition.web.forms.grades import OverrideForm
 from competition.web.forms.scheme import SchemeEditor
-from competition.web.pages import confirm, done, page_of, render_competition, render_league, search_text
+from competition.web.pages import confirm, done, page_of, search_text
+from competition.web.subject_pages import render_subject, route
 from scoring.language import _, ngettext
 
 
-def _route(access: SubjectAccess, name: str) -> str:
-    return f"league-{name}" if isinstance(access, LeagueAccess) else name
-
-
 def _render(request: HttpRequest, access: SubjectAccess, template: str, **context: Any) -> HttpResponse:
-    context |= {"slug": subject_of(access).slug, "routes": _route(access, "")}
     if isinstance(access, LeagueAccess):
-        context |= {"frame": "leagues/frame.html", "release": queries.release_of(access.league)}
-        return render_league(request, access, template, **context)
-    return render_competition(request, access, template, **context)
+        context["release"] = queries.release_of(access.league)
+    return render_subject(request, access, template, **context)
 
 
 def _shows_results(request: HttpRequest, access: SubjectAccess) -> bool:
@@ -93,7 +85,7 @@ def edit_scheme(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     is_saving = "save" in request.POST
     if editor.scheme and is_saving and not editor.notice_other_change():
         actions.save_scheme(access, editor.scheme)
-        return done(request, _("The scheme is saved."), _route(access, "grades"), subject_of(access).slug)
+        return done(request, _("The scheme is saved."), route(access, "grades"), subject_of(access).slug)
     context: dict[str, Any] = {
         "editor": editor,
         "form": editor if is_saving else None,
@@ -120,7 +112,7 @@ def student_grade(request: HttpRequest, access: SubjectAccess, user_id: int) -> 
         with form.showing_refusals():
             actions.override_grade(access, user_id, **form.cleaned_data)
             message = _("The grade of {name} is set.", name=row.student.name)
-            return done(request, message, _route(access, "grades"), subject_of(access).slug)
+            return done(request, message, route(access, "grades"), subject_of(access).slug)
     return _render(
         request,
         access,
@@ -138,13 +130,13 @@ def remove_override(request: HttpRequest, access: SubjectAccess, user_id: int) -
     slug = subject_of(access).slug
     if request.method == "POST":
         actions.remove_override(access, user_id)
-        return done(request, _("The override is removed."), _route(access, "grades"), slug)
+        return done(request, _("The override is removed."), route(access, "grades"), slug)
     return confirm(
         request,
         _("Remove the override for {student}?", student=student_for_staff(access, user_id)),
         _("The scheme decides their grade again. A released grade changes only when you release again."),
         button=_("Remove the override"),
-        back=reverse(_route(access, "student-grade"), args=[slug, user_id]),
+        back=reverse(route(access, "student-grade"), args=[slug, user_id]),
     )
 
 
@@ -153,7 +145,7 @@ def release(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     slug = subject_of(access).slug
     if request.method == "POST":
         actions.release_grades(access)
-        return done(request, _("Students can see their grades now."), _route(access, "grades"), slug)
+        return done(request, _("Students can see their grades now."), route(access, "grades"), slug)
     book = queries.gradebook(access)
     queries.require_final(access, book)
     return confirm(
@@ -161,12 +153,12 @@ def release(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
         ngettext("Release {count} grade?", "Release {count:,} grades?", len(book.rows)),
         _(
             "Each student will see their own grade and how it was worked out, with any comment on their "
-            "report and the reason for any override."
+            "hand-ins and the reason for any override."
         ),
         _("Later changes reach students only when you release the grades again."),
         *_lms_consequences(access),
         button=_("Release"),
-        back=reverse(_route(access, "grades"), args=[slug]),
+        back=reverse(route(access, "grades"), args=[slug]),
     )
 
 
@@ -186,7 +178,7 @@ def withdraw(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     slug = subject_of(access).slug
     if request.method == "POST":
         actions.withdraw_grades(access)
-        return done(request, _("Students no longer see their grades."), _route(access, "grades"), slug)
+        return done(request, _("Students no longer see their grades."), route(access, "grades"), slug)
     return confirm(
         request,
         _("Withdraw the grades?"),
@@ -195,7 +187,7 @@ def withdraw(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
             "kept."
         ),
         button=_("Withdraw"),
-        back=reverse(_route(access, "grades"), args=[slug]),
+        back=reverse(route(access, "grades"), args=[slug]),
     )
 
 
@@ -205,56 +197,6 @@ def export(request: HttpRequest, access: SubjectAccess, layout: str) -> FileResp
     return exports.grades_csv(access, exports.ExportFormat(layout)).response()
 
 
-@competition_page
-def reports(request: HttpRequest, access: Access) -> HttpResponse:
-    teams = sorted(teams_to_mark(access), key=lambda one: not one.marking.is_due)
-    due = sum(one.marking.is_due for one in teams)
-    return render_competition(request, access, "grades/reports.html", page=page_of(request, teams), due=due)
-
-
-@competition_page
-def mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    teams, slug = {one.team.id: one for one in teams_to_mark(access)}, access.competition.slug
-    if not (own := teams.pop(team_id, None)):
-        raise NotFound(_("The competition has no such team."))
-    report, earlier = own.marking.report, own.marking.mark
-    current = {"share": earlier.share, "comment": earlier.comment} if earlier else {}
-    form = MarkForm.of(request, current=current, initial={"report_id": report.id if report else 0})
-    following = next((pk for pk, one in teams.items() if one.marking.is_due), None)
-    if form.is_valid():
-        with form.showing_refusals():
-            actions.mark_report(access, team_id, **form.cleaned_data)
-            to = ("mark-report", slug, following) if following else ("reports-to-mark", slug)
-            return done(request, _("The mark of {name} is saved.", name=own.team.name), *to)
-    finals = final_picks(access.competition, team_for_staff(access, team_id))
-    return render_competition(
-        request,
-        access,
-        "grades/mark.html",
-        form=form,
-        own=own,
-        report=report,
-        finals=finals,
-        following=following,
-    )
-
-
-@competition_page
-def remove_mark(request: HttpRequest, access: Access, team_id: int) -> HttpResponse:
-    slug = access.competition.slug
-    if request.method == "POST":
-        actions.remove_mark(access, team_id)
-        return done(request, _("The mark is removed."), "reports-to-mark", slug)
-    return confirm(
-        request,
-        _("Remove the mark of {team}?", team=team_for_staff(access, team_id)),
-        _("The mark and its comment are deleted. The report stays, and needs a new mark before a release."),
-        button=_("Remove the mark"),
-        back=reverse("mark-report", args=[slug, team_id]),
-    )
-
-
-_REPORTS = "c/<slug:slug>/manage/grades/reports"
 _BOOK = "c/<slug:slug>/manage/grades"
 
 # These serve a league too, under names that start with `league-`.
@@ -275,8 +217,4 @@ urlpatterns = [
         for end, view, name in _SHARED
     ),
     path(f"{_BOOK}/finals.zip", competition_page(download(exports.finals_archive)), name="download-finals"),
-    path(_REPORTS, reports, name="reports-to-mark"),
-    path(f"{_REPORTS}/<int:team_id>", mark, name="mark-report"),
-    path(f"{_REPORTS}/<int:team_id>/remove-mark", remove_mark, name="remove-mark"),
-    path(f"{_REPORTS}/<int:team_id>/file", competition_page(download(report_file)), name="team-report-file"),
 ]

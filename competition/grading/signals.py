@@ -1,0 +1,29 @@
+"""What grading does when hand-ins change."""
+
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+
+from competition.core.refusals import NotAllowed
+from competition.grading.models import Release, StoredScheme
+from competition.grading.scheme import Scheme
+from competition.handins.folders import hand_ins_changed
+from competition.handins.models import HandIn
+from competition.leagues.subjects import Subject, mark_subject_changed, owned_by
+from scoring.language import _
+
+
+@receiver(hand_ins_changed)
+def compare_release_again(subject: Subject, **signal: object) -> None:
+    if Release.objects.filter(**owned_by(subject)).exists():
+        mark_subject_changed(subject)
+
+
+@receiver(pre_delete, sender=HandIn)
+def keep_graded_hand_in(instance: HandIn, origin: object, **signal: object) -> None:
+    stored = StoredScheme.objects.filter(**owned_by(instance.subject)).first() if origin is instance else None
+    for part in Scheme.model_validate(stored.definition).marked_parts if stored else ():
+        if part.hand_in == instance.pk:
+            message = _(
+                "The part “{title}” of the grading scheme reads it. Remove that first.", title=part.title
+            )
+            raise NotAllowed(message, "graded")
