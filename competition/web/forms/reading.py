@@ -31,7 +31,9 @@ class ReadingForm(SettingsForm):
     def __init__(self, request: HttpRequest, earlier: ReadOptions | None) -> None:
         self.earlier = earlier or ReadOptions()
         values = values_of(self.earlier, READ_SETTINGS) | {"encoding": listed_encoding(self.earlier.encoding)}
-        super().__init__(request.POST if "encoding" in request.POST else None, current=earlier and values)
+        super().__init__(
+            request.POST if "encoding" in request.POST else None, current=values if earlier else None
+        )
         self.offer([], [])
 
     def offer(self, sheets: list[str], columns: list[str]) -> None:
