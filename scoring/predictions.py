@@ -79,9 +79,8 @@ def _read_by_key(grid: Grid, keys: RowKeys, form: SubmissionSpec, shape: Shape) 
     if long or rows.match.is_whole:
         with suppress(Refusal):
             return _read(rows.grid(rows.given[0]), 0, rows.match, form, shape, long)
-    return _read(
-        rows.grid(rows.labels()), 0, rows.match, SubmissionSpec(form.task, rows.key.labels), shape, long
-    )
+    by_key = SubmissionSpec(form.task, rows.key.labels, key=tuple(rows.key.names))
+    return _read(rows.grid(rows.labels()), 0, rows.match, by_key, shape, long)
 
 
 def _read(

@@ -34,12 +34,21 @@ def id_faults(
 
 
 def _unknown(grid: Grid, column: int, rows: Ints, form: SubmissionSpec) -> Excerpt:
-    cause = ngettext(
-        "{count} row has an id that is not in the test file",
-        "{count:,} rows have ids that are not in the test file",
-        len(rows),
-    )
-    remedy = likely_cause(grid.columns[column], rows, form) or _misplaced(grid, column, form) or _COPY_IDS
+    if form.key:
+        cause = ngettext(
+            "{count} row is not in the test file, by its {key}",
+            "{count:,} rows are not in the test file, by their {key}",
+            len(rows),
+            key=listing(form.key),
+        )
+        remedy = _("Copy {key} from the test file, and leave out any other rows.", key=listing(form.key))
+    else:
+        cause = ngettext(
+            "{count} row has an id that is not in the test file",
+            "{count:,} rows have ids that are not in the test file",
+            len(rows),
+        )
+        remedy = likely_cause(grid.columns[column], rows, form) or _misplaced(grid, column, form) or _COPY_IDS
     fault = Fault("unknown_ids", f"{cause}: {grid.examples(column, rows)}. {remedy}")
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
@@ -55,22 +64,36 @@ def _repeated(grid: Grid, column: int, repeated: Ints, match: IdMatch, form: Sub
     ]
     rows = np.flatnonzero(np.isin(match.positions, repeated))
     rows = rows[np.argsort(match.positions[rows], kind="stable")]
-    cause = ngettext("{count} id is repeated", "{count:,} ids are repeated", len(repeated))
-    remedy = _lost_digits(grid.columns[column], rows) or _(
-        "Give each id one row; a merge or an appended file can add more."
-    )
+    if form.key:
+        cause = ngettext("{count} test row is repeated", "{count:,} test rows are repeated", len(repeated))
+        remedy = _("Give each test row one line; a merge or an appended file can add more.")
+    else:
+        cause = ngettext("{count} id is repeated", "{count:,} ids are repeated", len(repeated))
+        remedy = _lost_digits(grid.columns[column], rows) or _(
+            "Give each id one row; a merge or an appended file can add more."
+        )
     fault = Fault("repeated_ids", f"{cause}: {'; '.join(places)}. {remedy}")
     return excerpt(grid, fault, f"{cause}.", remedy, rows, lambda row: [column])
 
 
 def _missing(grid: Grid, missing: Ints, form: SubmissionSpec) -> Fault:
-    cause = ngettext(
-        "{count} test id is missing, out of {total:,}: {ids}.",
-        "{count:,} test ids are missing, out of {total:,}: {ids}.",
-        len(missing),
-        total=len(form.ids),
-        ids=listing(form.ids.take(missing[:EXAMPLES]).to_pylist(), total=len(missing)),
-    )
+    examples = listing(form.ids.take(missing[:EXAMPLES]).to_pylist(), total=len(missing))
+    if form.key:
+        cause = ngettext(
+            "{count} test row is missing, out of {total:,}: {keys}.",
+            "{count:,} test rows are missing, out of {total:,}: {keys}.",
+            len(missing),
+            total=len(form.ids),
+            keys=examples,
+        )
+    else:
+        cause = ngettext(
+            "{count} test id is missing, out of {total:,}: {ids}.",
+            "{count:,} test ids are missing, out of {total:,}: {ids}.",
+            len(missing),
+            total=len(form.ids),
+            ids=examples,
+        )
     remedy = (
         _(
             "Every row of the test file needs a prediction, also one with missing values, which many models "

@@ -146,6 +146,7 @@ class SubmissionSpec:
     task: Task
     ids: pa.Array
     train_ids: pa.Array | None = None
+    key: tuple[str, ...] = ()  # for a file with no ids: the columns whose values `ids` spells out
 
     @cached_property
     def known(self) -> KnownIds:

@@ -58,7 +58,8 @@ class LongForm:
         others = [text for text, place in zip(spellings, found, strict=True) if place is None]
         if lacking := [name for place, name in enumerate(names) if place not in found]:
             message = _(
-                "No line has these levels, which every id needs: {levels}. In {name} the file has {found}.",
+                "No line has these levels, which every test row needs: {levels}. In {name} the file has "
+                "{found}.",
                 levels=_some(lacking),
                 name=quote(grid.header[level]),
                 found=listing(spellings),
@@ -117,8 +118,8 @@ class LongForm:
         known = np.flatnonzero(cells >= 0)
         rows = known[np.bincount(cells[known])[cells[known]] > 1]
         if len(rows):
-            cause = _("{count:,} lines share their id and level with another", count=len(rows))
-            remedy = _("Give each id one line for each level, from one model and for one target.")
+            cause = _("{count:,} lines share their test row and level with another", count=len(rows))
+            remedy = _("Give each test row one line for each level, from one model and for one target.")
             rows = rows[np.argsort(cells[rows], kind="stable")]
             yield _on_lines(grid, "repeated_levels", cause, remedy, rows, columns[::-1])
 
@@ -137,9 +138,9 @@ class LongForm:
             )
             for place, row in zip(partial[:EXAMPLES], lines, strict=False)
         ]
-        cause = ngettext("{count} id lacks a level", "{count:,} ids lack a level", len(partial))
+        cause = ngettext("{count} test row lacks a level", "{count:,} test rows lack a level", len(partial))
         cause = f"{cause}: {'; '.join(examples)}."
-        remedy = _("Give each id one line for each level.")
+        remedy = _("Give each test row one line for each level.")
         fault = Fault("missing_levels", f"{cause} {remedy}")
         yield excerpt(grid, fault, cause, remedy, lines, lambda row: [id_column])
 

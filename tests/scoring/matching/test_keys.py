@@ -1,5 +1,7 @@
 """Rows that are named by a key of several columns, long or with a column for each series."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,8 @@ def test_faults_name_the_line_and_the_key():
     assert "“Paris, 2024-02-13” on line 5" in faults["unknown_ids"]
     assert "“New York, 2024-02-10” on lines 2 and 3" in faults["repeated_ids"]
     assert "“New York, 2024-02-11”" in faults["missing_ids"]
+    assert "Copy “shop” and “date” from the test file" in faults["unknown_ids"]
+    assert not re.search(r"\bids?\b", " ".join(faults.values()))
 
 
 def test_a_file_for_another_date_is_refused_although_its_series_tell_the_rows_apart():

@@ -131,7 +131,7 @@ def test_the_long_form_is_read_beside_other_types_and_levels():
         ("0.5,2", "0.05,2", ["repeated_levels", "missing_levels"], "“0.05” on line 3 and “0.05” on line 5"),
         ("a,quantile,0.5", "c,quantile,0.5", ["unknown_ids", "missing_levels"], "“c” on line 5"),
         ("a,quantile", "a,mean", ["missing_ids"], "“a”"),
-        ("0.95", "0.9", ["missing_levels"], "which every id needs: 0.95"),
+        ("0.95", "0.9", ["missing_levels"], "which every test row needs: 0.95"),
         ("id,out", "a,out", ["no_id_column"], "“id”"),
         ("quantile", "sample", ["missing_levels"], "“sample”"),
     ],
