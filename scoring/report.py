@@ -83,7 +83,13 @@ def report(
         raise Refusal(*faults)
     sample = Sample(part, predictions, task)
     shape = shape_of(metric, task)
-    others = {other.name: other for other in (*side_choices(metric, task), *sides)}
+    # One such as the custom loss has only an example for its parameter, unless it is among `sides`.
+    settled = (
+        other
+        for other in side_choices(metric, task)
+        if not any(parameter.is_required for parameter in other.parameters)
+    )
+    others = {other.name: other for other in (*settled, *sides)}
     usable = [
         other
         for other in others.values()

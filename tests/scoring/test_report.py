@@ -99,3 +99,10 @@ def test_without_a_truth_or_probabilities_there_is_a_refusal():
         against_truth(Sample(board([0, 1]), np.zeros(2), BINARY))
     with pytest.raises(Refusal, match="between 0 and 1"):
         against_truth(Sample(board([0, 1], truth=np.zeros(2)), np.array([-1.0, 3]), BINARY))
+
+
+def test_the_custom_loss_is_reported_only_where_a_formula_was_given():
+    part, mse = board(np.arange(20.0)), get_metric("mse")
+    assert "formula" not in report(part, REGRESSION, mse, part.y + 2).figures
+    own = get_metric("formula").bind({"formula": "3 * abs(p - y)"})
+    assert report(part, REGRESSION, mse, part.y + 2, [own]).figures["formula"] == pytest.approx(6)
