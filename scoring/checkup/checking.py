@@ -60,7 +60,7 @@ def check_up(
     if all(each.can_be_scored for each in checked):
         leaking = {column for each in checked for column in each.leaking}
         errors = standard_errors(subsample.without(leaking), prepared, metric)
-        trial = trial_scores(subsample.without(leaking), solution, metric)
+        trial = trial_scores(prepared, metric, leaking)
     (labels, counts), *others = (target_distribution(each.solution.task, each.train_y) for each in singles)
     return Checkup(
         rows=row_counts(len(prepared.train_y), solution),

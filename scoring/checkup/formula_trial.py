@@ -1,22 +1,25 @@
 """Tries an instructor's formula on simple predictions, and on those of a student who is out to game it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from scoring.arrays import Floats
 from scoring.checkup.reference import reference_predictions
-from scoring.checkup.subsample import Subsample
+from scoring.checkup.subsample import Subsample, take_subsample
 from scoring.faults import Fault
 from scoring.formula import parse_formula
 from scoring.language import _
 from scoring.matching.bounds import MAX_MAGNITUDE
 from scoring.metrics import Metric, Sample
 from scoring.metrics.formula import FORMULA, WORST_LOSS, formula_losses
-from scoring.metrics.inputs import input_faults
+from scoring.metrics.inputs import column_input, input_faults
+from scoring.preparing import Prepared
 from scoring.shapes import shape_of
 from scoring.solution import Part, Solution, Usage
+
+Trial = list[tuple[str, float | None]]
 
 _MAX_ROWS = 2_000
 _MARGIN = 100  # times the usual loss, by which a trick must beat a right answer
@@ -66,12 +69,47 @@ def _labelled(solution: Solution) -> Part:
     return replace(part, y=np.resize(stand_ins, len(part.rows)))
 
 
-def trial_scores(subsample: Subsample, solution: Solution, metric: Metric) -> list[tuple[str, float | None]]:
-    """For a formula, the scores of simple predictions on the sampled test rows, or None if undefined."""
-    if metric.terms or FORMULA.name not in metric.values or not len(subsample.test_rows):
-        return []
-    task, known = solution.task, subsample.y[subsample.in_train]
-    part = replace(solution.part(subsample.test_rows), rows=np.arange(len(subsample.test_rows)))
+def trial_scores(
+    prepared: Prepared, metric: Metric, skip: Container[str | None] = (), *, on_training: bool = False
+) -> Trial:
+    """For a formula, the scores of simple predictions on sampled rows, or None where it is undefined."""
+    trial: Trial = []
+    for index, term in enumerate(metric.each):
+        if FORMULA.name not in term.values:
+            continue
+        single = prepared.of_target(index)
+        subsample, solution = take_subsample(single).without(skip), single.solution
+        part = replace(solution.part(subsample.test_rows), rows=np.arange(len(subsample.test_rows)))
+        if on_training:
+            subsample, part = _training_as_test(subsample, part)
+        if len(part.rows):
+            scores = _simple_scores(subsample, part, term)
+            trial += [(solution.task.about(name) if metric.terms else name, score) for name, score in scores]
+    return trial
+
+
+def _training_as_test(subsample: Subsample, test: Part) -> tuple[Subsample, Part]:
+    """The training rows on both sides. A formula's column that they lack is borrowed from the test rows."""
+    rows = np.flatnonzero(subsample.in_train)
+    twice, size = np.tile(rows, 2), len(rows)
+    own = {each.name: each.numbers[rows] for each in subsample.columns if each.numeric}
+    inputs = {name: np.resize(values, size) for name, values in test.inputs.items()}
+    for name, values in own.items():
+        if (key := column_input(name)) in inputs:
+            inputs[key] = np.where(np.isnan(values), inputs[key], values)
+    weights = own.get(subsample.structure.weight_column)
+    doubled = replace(
+        subsample,
+        columns=[replace(each, cells=each.cells.take(twice)) for each in subsample.columns],
+        y=subsample.y[twice],
+        in_train=np.arange(2 * size) < size,
+    )
+    weights = None if weights is None else np.fmax(weights, 0)
+    return doubled, Part(np.arange(size), subsample.y[rows], weights, inputs=inputs)
+
+
+def _simple_scores(subsample: Subsample, part: Part, metric: Metric) -> Trial:
+    task, known = subsample.task, subsample.y[subsample.in_train]
     aim = metric.aimed_quantile if task.is_numeric else None
     linear, model = reference_predictions(subsample, shape_of(metric, task), aim)
     tried = {

@@ -7,7 +7,7 @@ from scoring.checkup.boards import board_findings
 from scoring.checkup.checking import row_counts
 from scoring.checkup.columns import column_findings
 from scoring.checkup.distribution import target_distribution
-from scoring.checkup.formula_trial import gaming_faults
+from scoring.checkup.formula_trial import gaming_faults, trial_scores
 from scoring.checkup.report import Checkup, Finding
 from scoring.checkup.split import summarise_split
 from scoring.checkup.subsample import take_subsample
@@ -34,6 +34,7 @@ def check_forecast(prepared: Prepared, metric: Metric) -> Checkup:
         findings=sorted(dict.fromkeys(findings), key=lambda finding: not finding.blocks),
         split=summarise_split(prepared),
         more_distributions=others,
+        formula_trial=trial_scores(prepared, metric, on_training=True),
     )
 
 

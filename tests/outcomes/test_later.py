@@ -328,3 +328,13 @@ def test_clones_and_exports_keep_the_rows_and_the_outcomes(cast, fields, is_know
         ).json()
         assert (details["outcomes"], details["has_public_board"]) == ("now" if is_known else "later", False)
         pd.testing.assert_frame_equal(Contest(cast, details["slug"]).solution, later.file("solution.csv"))
+
+
+@pytest.mark.parametrize("targets", [["wage"], ["wage", "experience"]])
+def test_a_formula_is_tried_on_the_training_rows(cast, targets):
+    fields = {"metric": "formula", "formula": "education * abs(p - y)", "outcomes": "later"}
+    draft = cast.draft(train=TRAIN, test=TEST.drop(columns=targets[1:]), target=targets, **fields)
+    scores = [score for _, score in cast.teacher.get(f"{draft.path}/checkup").json()["formula_trial"]]
+    means = [(TRAIN.education * (TRAIN[name] - TRAIN[name].mean()).abs()).mean() for name in targets]
+    assert scores[::4] == pytest.approx(means)
+    assert scores[0] > scores[2] > scores[3] == 0
