@@ -108,7 +108,7 @@ class FileCheck:
 
     @cached_property
     def _disguise(self) -> Disguise | None:
-        if not self.dataset.disguise_key or self.competition.solution_released_at:
+        if not self.dataset.disguise_key:  # it outlasts the solution, as a clone has the same one
             return None
         plan = Plan.of(self.scoring)
         originals = read_sources(
