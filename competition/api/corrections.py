@@ -29,6 +29,7 @@ class NewCorrection(Input):
     side_metrics: list[str] = Field(default_factory=list, description="Send one empty value for none")
     note: str = Field("", description="Students read it after the switch")
     switch: bool = Field(False, description="Switch as soon as everything is rescored, with no preview")
+    confirmed: bool = Field(False, description="Go ahead after a 409 `needs_confirming`")
 
 
 class InHandOut(Schema):
@@ -72,11 +73,11 @@ def start_correction(
     request: Request, access: Access, body: Form[NewCorrection], solution: File[UploadedFile | None] = None
 ) -> object:
     """Rescore under another solution or metric. Nothing changes for students until the switch."""
-    sent = body.model_dump(exclude_unset=True, exclude={"note", "switch"})
+    sent = body.model_dump(exclude_unset=True, exclude={"note", "switch", "confirmed"})
     if "side_metrics" in sent:
         sent["side_metrics"] = list(filter(None, body.side_metrics))
     content = None if solution is None else take_upload(request, solution).content
-    actions.start_correction(access, sent, content, body.note, body.switch)
+    actions.start_correction(access, sent, content, body.note, body.switch, body.confirmed)
     return _corrections_out(access)
 
 

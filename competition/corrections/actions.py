@@ -44,6 +44,7 @@ def start_correction(
     solution: bytes | None = None,
     note: str = "",
     automatic: bool = False,
+    confirmed: bool = False,
 ) -> None:
     """Proposes and stages a correction. `changes` has any of `proposals.CORRECTABLE`."""
     access.require_instructor()
@@ -56,16 +57,21 @@ def start_correction(
             _("This would change nothing: the solution and the choices are those in force."), "same"
         )
     with locked(competition):
-        correction = stage(access, proposal, note, automatic)
+        correction = stage(access, proposal, note, automatic, confirmed)
     advance(access, correction)
 
 
-def stage(access: Access, proposal: CorrectionProposal, note: str, automatic: bool) -> Correction:
+def stage(
+    access: Access, proposal: CorrectionProposal, note: str, automatic: bool, confirmed: bool = False
+) -> Correction:
     """Saves a proposal. Call with the competition locked, and then `advance` with the lock released."""
     competition = access.competition
     if open_correction(competition) or proposal.replaces != competition.current_scoring_id:
         raise NotReady(_("Another correction is in hand. Switch to it or discard it first."), "correcting")
     _require_scores_if_revealed(access, proposal.scoring)
+    # Without `automatic`, files can still come in before the switch.
+    if proposal.warning and not confirmed and (not automatic or competition.submissions.entries().exists()):
+        raise NotReady(proposal.warning, "needs_confirming")
     proposal.scoring.save()
     correction = Correction(
         competition=competition,

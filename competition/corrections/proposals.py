@@ -46,7 +46,7 @@ from scoring.reading.bare_column import read_labels
 from scoring.reading.wording import listing
 from scoring.recasting import recast
 from scoring.solution import Solution
-from scoring.task import TEST_FILE, TRAIN_FILE, Task
+from scoring.task import TEST_FILE, TRAIN_FILE, Needs, Task
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class CorrectionProposal:
     sample: bytes | None
     brings_outcomes: bool = False
     notes: Sequence[str] = ()  # for staff, on how the file was read
+    warning: str = ""  # what staff must confirm, if students may have sent files
 
 
 def propose(
@@ -130,7 +131,22 @@ def propose(
     has_new_form = scoring.shape != current.shape
     sample = _sample(scoring, solution) if has_new_form else None
     summary = " ".join(_sentences(current, scoring, adds_outcomes))
-    return CorrectionProposal(current.pk, scoring, summary, sample, adds_outcomes, notes)
+    return CorrectionProposal(
+        current.pk, scoring, summary, sample, adds_outcomes, notes, _level_warning(base, scoring)
+    )
+
+
+def _level_warning(old: Scoring, new: Scoring) -> str:
+    """`lower` and `upper` name no level, so reading a file again can't tell that it is for another."""
+    for before, after in zip(old.shape.each, new.shape.each, strict=True):
+        if before.needs is after.needs is Needs.INTERVAL and before.levels != after.levels:
+            return _(
+                "Students were asked for {old:g}% intervals, and their bounds would be scored as {new:g}% "
+                "ones. Go ahead only if they were made for that level. To do so, confirm it in a correction.",
+                old=100 * (before.levels[1] - before.levels[0]),
+                new=100 * (after.levels[1] - after.levels[0]),
+            )
+    return ""
 
 
 def _formula_columns(base: Scoring, parameters: dict[str, Any]) -> FormulaColumns:

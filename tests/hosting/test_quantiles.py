@@ -212,3 +212,26 @@ def test_m4s_naive_intervals_have_their_published_score(cast, reference_data):
     baselines = {each["name"]: each for each in cast.teacher.get(f"{contest.path}/baselines").json()["items"]}
     for submission in (sent["id"], baselines["naive"]["submission"]):
         assert round(cast.teacher.get(f"/submissions/{submission}").json()["private_score"], 3) == 71.245
+
+
+def test_bounds_are_scored_at_another_level_only_once_that_is_confirmed(cast):
+    contest = cast.contest(metric="automatic", interval=0.95)
+    contest.change(interval=0.8)  # nothing has been sent yet
+    contest.submit(cast.ann, contest.solution[["id"]].assign(lower=500, upper=900))
+    contest.change(metric="wis")
+
+    assert error_codes(cast.teacher.patch(contest.path, interval=0.9)) == ["needs_confirming"]
+    path, page = f"{contest.path}/corrections", f"{contest.page}/manage/corrections"
+    assert error_codes(cast.teacher.send(path, interval=0.9, switch=True)) == ["needs_confirming"]
+    shown = cast.teacher.web.get(page)
+    assert b'name="confirmed"' not in shown.content
+    sent = form_values(shown) | {"interval": "0.9"}
+    asked = cast.teacher.web.post(page, sent).content.decode()
+    assert "asked for 80% intervals" in asked
+    assert 'name="confirmed"' in asked
+
+    assert cast.teacher.web.post(page, sent | {"confirmed": "on"}).status_code == 302
+    cast.teacher.delete(f"{path}/{cast.teacher.get(path).json()['in_hand']['id']}")
+    cast.teacher.send(path, interval=0.9, switch=True, confirmed=True)
+    drain()
+    assert cast.ann.get(contest.path).json()["interval"] == 0.9

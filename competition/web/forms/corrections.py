@@ -48,6 +48,9 @@ class CorrectionForm(EditForm, SettingsForm):
         max_length=500,
         help_text=_("Shown after the switch, with what changed. Say nothing about single rows or labels."),
     )
+    confirmed = forms.BooleanField(
+        label=_("Score the intervals that were sent at the new level"), required=False
+    )
 
     def __init__(self, *posted: Any, scoring: Scoring) -> None:
         task = scoring.task
@@ -81,6 +84,10 @@ class CorrectionForm(EditForm, SettingsForm):
             del self.fields["positive"]
         for name in PARAMETERS.keys() - {each.name for metric in offered for each in metric.parameters}:
             del self.fields[name]
+
+    @property
+    def asks_to_confirm(self) -> bool:
+        return self.refusal_status == 409 and "interval" in self.changed_data
 
     def scoring_changes(self) -> dict[str, Any]:
         changes = self.changes()

@@ -32,7 +32,8 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         with form.showing_refusals():
             file = form.cleaned_data["solution"]
             content = None if file is None else take_upload(request, file).content
-            actions.start_correction(access, form.scoring_changes(), content, form.cleaned_data["note"])
+            note, confirmed = form.cleaned_data["note"], form.cleaned_data["confirmed"]
+            actions.start_correction(access, form.scoring_changes(), content, note, confirmed=confirmed)
             return redirect("corrections", competition.slug)
     in_hand = pending_correction(access)
     invalidated = visible_submissions(access).exclude(invalidated_reason="").select_related("team")
