@@ -10,7 +10,7 @@ from django.conf import settings
 
 from competition.core.refusals import Invalid
 from competition.core.storage import read_stored, store
-from competition.hosting.models import Competition, Scoring
+from competition.hosting.models import Competition, Dataset, Scoring
 from competition.hosting.plan import Plan, Source, secret_seed
 from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.reading import for_other_files, read_sources, readings_of
@@ -20,6 +20,7 @@ from scoring.language import _
 from scoring.metrics.metric import as_shown
 from scoring.preparing import Recipe, Split, solution_csv
 from scoring.preparing.recipe import RECIPE_SETTINGS, Outcomes
+from scoring.preparing.wide import PERIOD_COLUMN, SERIES_COLUMN, VALUE_COLUMN
 from scoring.reading import ReadOptions, peek_table
 from scoring.reading.wording import listing
 from scoring.task import SOLUTION_FILE
@@ -109,9 +110,12 @@ def plan_with_new_data(
         )
     was = replace(old.recipe, **vars(for_other_files(old, sources)))
     columns = {name.casefold() for name in _names(sources, was)}
-    is_wide = old.is_one_table and was.is_wide
+    was = _in_layout_of(was, columns, ready_dataset(competition)) if "data" in sources else was
+    is_wide = "data" in sources and was.is_wide
     usual_target = "" if is_wide else was.target or ready_dataset(competition).task.target_columns[0]
-    more_targets = was.more_targets if was.target else ready_dataset(competition).task.target_columns[1:]
+    more_targets = (
+        was.more_targets if was.target or is_wide else ready_dataset(competition).task.target_columns[1:]
+    )
     gone = [name for name in was.columns if name.casefold() not in columns]
     recipe = replace(
         was.for_new_data().within(columns),
@@ -134,6 +138,20 @@ def plan_with_new_data(
             )
         )
     return replace(old, sources=sources, recipe=recipe), notes
+
+
+def _in_layout_of(recipe: Recipe, columns: set[str], dataset: Dataset) -> Recipe:
+    """A table that was wide may come again wide or stacked, whichever way the competition has stored it."""
+    was_stacked = (dataset.task.target_columns, dataset.structure.unit_columns) == (
+        (VALUE_COLUMN,),
+        (SERIES_COLUMN,),
+    )
+    if not (recipe.horizon and was_stacked):
+        return recipe
+    if columns >= {SERIES_COLUMN, VALUE_COLUMN}:
+        return replace(recipe.predicting((VALUE_COLUMN,)), unit_column=SERIES_COLUMN)
+    time = "" if recipe.time_column == PERIOD_COLUMN else recipe.time_column
+    return replace(recipe.predicting(()), unit_column="", time_column=time)
 
 
 def _names(sources: Mapping[str, Source], options: ReadOptions) -> set[str]:
