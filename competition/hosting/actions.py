@@ -25,6 +25,8 @@ from scoring.settings import Fixed, Setting, changed_settings
 # Sent with `competition`, under its lock, once a deadline, late period or extension has changed. A receiver
 # may refuse.
 times_changed = Signal()
+# Sent with `access` and the competition as it was `before`, under its lock.
+settings_changed = Signal()
 
 
 def change_settings(access: Access, **changes: Any) -> None:
@@ -51,6 +53,7 @@ def change_settings(access: Access, **changes: Any) -> None:
         elif competition.late_days < before.late_days:
             hold_overdue_reveal(access, _("The late period was shortened after the reveal time."))
         mark_changed(competition)
+        settings_changed.send(None, access=access, before=before)
 
 
 def require_changeable(access: Access, settings: Iterable[Setting]) -> None:

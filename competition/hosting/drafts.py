@@ -108,7 +108,7 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
             else _("Prepared the data again, to be ranked by the automatic metric.")
         )
     new = {role: each for role, each in plan.sources.items() if each != old_dataset.sources.get(role)}
-    sources_adopted.send(None, access=access, plan=plan, new=new)
+    sources_adopted.send(None, access=access, plan=plan, new=new, earlier=earlier)
 
 
 def _log_choices(access: Access, before: dict[str, Any], after: dict[str, Any]) -> None:

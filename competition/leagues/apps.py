@@ -7,4 +7,5 @@ class LeaguesConfig(AppConfig):
     name = "competition.leagues"
 
     def ready(self) -> None:
-        import_module(f"{self.name}.reopening")  # connects its signal receiver
+        for module in ("passing_on", "reopening"):
+            import_module(f"{self.name}.{module}")  # connects its signal receivers

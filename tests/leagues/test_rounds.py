@@ -159,3 +159,44 @@ def test_one_series_rolls_on_by_one_row_with_no_public_board(cast):
 
     assert season.rounds[1].solution.Usage.tolist() == ["Private"]
     assert season.by_member() == {"Ann": 1, "Bob": 2}
+
+
+@pytest.mark.parametrize("is_cloned", [False, True])
+def test_a_wide_table_goes_on_from_newer_data_in_either_layout(cast, is_cloned):
+    long = data.panel(firms=4, years=24)[["firm", "year", "sales"]].set_axis(
+        ["series", "year", "value"], axis=1
+    )
+    wide = long.pivot(index="year", columns="series", values="value").reset_index()
+    path = Season(cast, 2, {"data": wide[:20], "target": "", "unit_column": "", "horizon": 2}).path
+    if is_cloned:
+        path = "/leagues/" + ok(cast.teacher.post(f"{path}/clone", days=364))["slug"]
+
+    for table, years in ((wide[:22], {2020, 2021}), (long, {2022, 2023})):
+        made = ok(cast.teacher.send(f"{path}/rounds", data=as_file(table)))
+        test = Contest(cast, made["slug"]).file("test.csv")
+        assert (set(test.year), len(test), made["notes"]) == (years, 8, [])
+
+
+def test_changes_pass_on_to_later_drafts_that_have_no_value_of_their_own(cast):
+    draft = cast.draft(data=data.panel(firms=12, years=10), target="sales", time_column="year", metric="mae")
+    made = ok(cast.teacher.post("/leagues", rounds=[draft.slug], rolling={"rounds": 3}))
+    first, second, third = (Contest(cast, one["slug"]) for one in made["rounds"])
+    third.change(daily_limit=2, drop=["staff"])
+    deadline = second.competition.deadline
+
+    first.change(daily_limit=9, description="Sales", deadline=in_days(3), metric="rmse", drop=["price"])
+
+    for contest, limit in ((second, 9), (third, 2)):
+        shown = ok(cast.teacher.get(contest.path))
+        assert (shown["daily_limit"], shown["description"], shown["metric"]) == (limit, "Sales", "rmse")
+        assert "price" not in contest.file("train.csv")
+    assert "staff" not in third.file("train.csv")
+    assert (second.competition.deadline, set(third.file("test.csv").year)) == (deadline, {2009})
+
+
+def test_a_draft_that_cannot_take_a_change_waits(cast):
+    season = Season(cast, 2)
+    season.rounds[1].change(reveal_at=in_days(14.5))
+    season.rounds[0].change(late_days=3)
+    assert "could not be made here" in ok(cast.teacher.get(season.path))["rounds"][1]["hold"]
+    assert [one.competition.late_days for one in season.rounds] == [3, 0]
