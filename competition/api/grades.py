@@ -9,7 +9,9 @@ from competition.core.uploads import take_upload, takes_uploads
 from competition.grading import actions, exports, queries, reports
 from competition.grading.baselines import Baselines, resolved
 from competition.grading.gradebook import Grade, Gradebook, compute_gradebook
+from competition.grading.presets import Preset, presets_for
 from competition.grading.scheme import Scheme
+from competition.grading.stability import Stability, stability_of
 from competition.grading.wording import GradingRule
 from competition.hosting.access import Access
 from competition.leagues.subjects import (
@@ -42,6 +44,18 @@ class GradebookOut(Output):
     released_at: datetime | None
     out_of_date: bool = Field(description="Students see grades that have changed since")
     rows: list[GradeRowOut]
+
+
+class PreviewOut(GradebookOut):
+    stability: Stability | None = Field(
+        None, description="With `resample`: how many grades would change under other test rows, if any could"
+    )
+
+
+class AdjustmentIn(Input):
+    share: float = Field(0, description="Of the points for the team's work, from -1 to 1")
+    points: float = 0
+    reason: str
 
 
 class BaselineChoice(Schema):
@@ -109,6 +123,12 @@ def gradebook_out(access: SubjectAccess, book: Gradebook) -> dict[str, object]:
     }
 
 
+def preview_out(access: SubjectAccess, scheme: Scheme, resample: bool) -> dict[str, object]:
+    book = compute_gradebook(access, actions.identify_baselines(access, scheme))
+    stability = stability_of(book) if resample else None
+    return gradebook_out(access, book) | {"stability": stability and stability.require()}
+
+
 @router.get(f"{_COMPETITION}/grades", response=GradebookOut)
 def get_gradebook(request: Request, access: Access) -> object:
     """For staff: every enrolled student's grade as things stand. It depends on private scores."""
@@ -126,10 +146,28 @@ def save_scheme(request: Request, access: Access, body: Scheme) -> Scheme:
     return actions.save_scheme(access, body)
 
 
-@router.post(f"{_COMPETITION}/grades/preview", response=GradebookOut)
-def preview_scheme(request: Request, access: Access, body: Scheme) -> object:
-    """For staff: the grades that a scheme would give. Nothing is saved."""
-    return gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
+@router.post(f"{_COMPETITION}/grades/preview", response=PreviewOut)
+def preview_scheme(request: Request, access: Access, body: Scheme, resample: bool = False) -> object:
+    """For staff: the grades that a scheme would give. Nothing is saved. With `resample`, it answers
+    `still_computing` at first."""
+    return preview_out(access, body, resample)
+
+
+@router.get(f"{_COMPETITION}/grades/presets", response=Items[AsObject[Preset]])
+def list_presets(request: Request, access: Access) -> object:
+    """For staff: ready-made schemes to start from."""
+    return {"items": presets_for(access)}
+
+
+@router.put(f"{_COMPETITION}/grades/adjustments/{{int:user_id}}", response={204: None})
+def adjust_grade(request: Request, access: Access, user_id: int, body: AdjustmentIn) -> None:
+    """Give one student more or less than their team."""
+    actions.adjust_grade(access, user_id, body.share, body.points, body.reason)
+
+
+@router.delete(f"{_COMPETITION}/grades/adjustments/{{int:user_id}}", response={204: None})
+def remove_adjustment(request: Request, access: Access, user_id: int) -> None:
+    actions.remove_adjustment(access, user_id)
 
 
 @router.get(f"{_COMPETITION}/grades/baselines", response=Items[BaselineChoice])

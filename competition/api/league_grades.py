@@ -3,13 +3,21 @@
 from django.http import FileResponse
 
 from competition.api.auth import Request, Router
-from competition.api.grades import GradebookOut, OverrideIn, OwnGradeOut, gradebook_out
+from competition.api.grades import (
+    AdjustmentIn,
+    GradebookOut,
+    OverrideIn,
+    OwnGradeOut,
+    PreviewOut,
+    gradebook_out,
+    preview_out,
+)
 from competition.api.leagues import LEAGUE
 from competition.api.lms import GradeSending
-from competition.api.schemas import FILE_ANSWER
+from competition.api.schemas import FILE_ANSWER, AsObject, Items
 from competition.grading import actions, exports, queries
 from competition.grading.baselines import resolved
-from competition.grading.gradebook import compute_gradebook
+from competition.grading.presets import Preset, presets_for
 from competition.grading.scheme import Scheme
 from competition.leagues.access import LeagueAccess
 from competition.leagues.subjects import first_competition
@@ -33,13 +41,28 @@ def get_scheme(request: Request, access: LeagueAccess) -> Scheme:
 
 @router.put(f"{LEAGUE}/grades/scheme", response=Scheme)
 def save_scheme(request: Request, access: LeagueAccess, body: Scheme) -> Scheme:
-    """`tiers`, `line` and `bands` apply to the standing, and `taking_part` counts every round's files."""
+    """Parts that use scores apply to the standing, and `taking_part` counts every round's files."""
     return actions.save_scheme(access, body)
 
 
-@router.post(f"{LEAGUE}/grades/preview", response=GradebookOut)
-def preview_scheme(request: Request, access: LeagueAccess, body: Scheme) -> object:
-    return gradebook_out(access, compute_gradebook(access, actions.identify_baselines(access, body)))
+@router.post(f"{LEAGUE}/grades/preview", response=PreviewOut)
+def preview_scheme(request: Request, access: LeagueAccess, body: Scheme, resample: bool = False) -> object:
+    return preview_out(access, body, resample)
+
+
+@router.get(f"{LEAGUE}/grades/presets", response=Items[AsObject[Preset]])
+def list_presets(request: Request, access: LeagueAccess) -> object:
+    return {"items": presets_for(access)}
+
+
+@router.put(f"{LEAGUE}/grades/adjustments/{{int:user_id}}", response={204: None})
+def adjust_grade(request: Request, access: LeagueAccess, user_id: int, body: AdjustmentIn) -> None:
+    actions.adjust_grade(access, user_id, body.share, body.points, body.reason)
+
+
+@router.delete(f"{LEAGUE}/grades/adjustments/{{int:user_id}}", response={204: None})
+def remove_adjustment(request: Request, access: LeagueAccess, user_id: int) -> None:
+    actions.remove_adjustment(access, user_id)
 
 
 @router.put(f"{LEAGUE}/grades/overrides/{{int:user_id}}", response={204: None})

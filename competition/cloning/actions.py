@@ -24,6 +24,7 @@ from competition.courses.access import CourseAccess, course_access
 from competition.courses.actions import create_course
 from competition.courses.models import Course
 from competition.grading.actions import copy_scheme
+from competition.grading.course_scheme import copy_course_rules
 from competition.handouts.copying import copy_handouts
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition
@@ -35,6 +36,7 @@ from competition.leagues.access import LeagueAccess
 from competition.leagues.actions import create_league
 from competition.leagues.models import LEAGUE_SETTINGS
 from competition.leagues.queries import leagues_in, round_obstacle, round_of
+from competition.leagues.subjects import Subject
 from competition.notices.preferences import reminder_rule, set_reminder_hours
 from competition.simulations.actions import redraw_for
 from competition.simulations.labs import copy_labs
@@ -129,9 +131,11 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
         copy_labs(source, into)
         clones = [_clone_by_default(old, into, days) for old in ready]
         drafts = {old.competition: clone.access for old, clone in zip(ready, clones, strict=True)}
+        copies: dict[Subject, Subject] = {old: new.competition for old, new in drafts.items()}
         for league in leagues_in([source])[::-1]:
             if rounds := [drafts[one.competition] for one in league.rounds if one.competition in drafts]:
-                _copy_league(league, rounds, days)
+                copies[league.league] = _copy_league(league, rounds, days).league
+        copy_course_rules(source, into, copies)
         into.log(
             _("Cloned it from {course}, with dates moved by {days} days.", course=source.course, days=days)
         )

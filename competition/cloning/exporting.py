@@ -156,4 +156,4 @@ def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:
 def grading_table(subject: Subject) -> dict[str, Any] | None:
     scheme = portable(scheme_of(subject), first_competition(subject))
     parts = [{"kind": part.kind} | part.model_dump() for part in scheme.parts]
-    return {"parts": parts} if parts else None
+    return {"cap": scheme.cap, "parts": parts} if parts else None

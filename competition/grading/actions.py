@@ -1,4 +1,4 @@
-"""Saving a grading scheme, overriding grades and releasing them."""
+"""Saving a grading scheme, adjusting and overriding grades and releasing them."""
 
 import math
 from dataclasses import replace
@@ -9,12 +9,13 @@ from django.utils import timezone
 from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.formulas import to_hundredths
+from competition.grading.grace import grading_revision
 from competition.grading.hand_ins import drop_unused_hand_ins, identify_hand_ins, with_hand_in_titles
-from competition.grading.models import Override, Release, ReleasedGrade, StoredScheme
+from competition.grading.models import Adjustment, Override, Release, ReleasedGrade, StoredScheme
 from competition.grading.parts import require_board
 from competition.grading.queries import changed_since, gradebook, release_of, require_final, scheme_of
 from competition.grading.scheme import Scheme
-from competition.grading.wording import rules_of
+from competition.grading.wording import percent, rules_of
 from competition.hosting.access import Access
 from competition.leagues.access import LeagueAccess
 from competition.leagues.actions import want_baselines
@@ -23,7 +24,6 @@ from competition.leagues.subjects import (
     first_competition,
     mark_subject_changed,
     owned_by,
-    revision_of,
     subject_locked,
     subject_of,
 )
@@ -54,6 +54,7 @@ def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
             for r in rules_of(scheme, subject)
             if r.points
         ]
+        rules += [_("No grade is above {cap:g} points.", cap=scheme.cap)] if rules and scheme.cap else []
         _log_change(access, " ".join([_("Saved the grading scheme."), *(rules or [_("It has no parts.")])]))
     return scheme
 
@@ -106,16 +107,17 @@ def copy_scheme(source_access: SubjectAccess, target_access: SubjectAccess, shif
 def override_grade(access: SubjectAccess, user_id: int, points: float, reason: str) -> None:
     access.require_instructor()
     with subject_locked(subject_of(access)):
-        student, out_of = student_for_staff(access, user_id), scheme_of(subject_of(access)).out_of
+        student, scheme = student_for_staff(access, user_id), scheme_of(subject_of(access))
+        out_of, most = scheme.out_of, scheme.with_bonus
         if not out_of:
             raise NotAllowed(_("Build the scheme first."), "no_scheme")
-        if not (math.isfinite(points) and 0 <= points <= out_of):
-            raise Invalid(_("Give from 0 to {out_of:g} points.", out_of=out_of), "points")
+        if not (math.isfinite(points) and 0 <= points <= most):
+            raise Invalid(_("Give from 0 to {out_of:g} points.", out_of=most), "points")
         if not reason.strip():
             raise Invalid(_("Give a reason. The student will see it."), "reason")
         key = {**owned_by(subject_of(access)), "user_id": user_id}
         override = Override.objects.filter(**key).first() or Override(**key)
-        override.points, override.reason = min(to_hundredths(points), out_of), reason.strip()
+        override.points, override.reason = min(to_hundredths(points), most), reason.strip()
         validate(override)
         override.save()
         logged = _(
@@ -136,6 +138,46 @@ def remove_override(access: SubjectAccess, user_id: int) -> None:
             _log_change(access, _("Removed the override of the grade of {student}.", student=student))
 
 
+def adjust_grade(access: SubjectAccess, user_id: int, share: float, points: float, reason: str) -> None:
+    """Gives one student more or less than their team: a share of the team's points, or points, or both.
+    Unlike an override, it follows later marks and corrections."""
+    access.require_instructor()
+    subject = subject_of(access)
+    with subject_locked(subject):
+        student, out_of = student_for_staff(access, user_id), scheme_of(subject).out_of
+        if not out_of:
+            raise NotAllowed(_("Build the scheme first."), "no_scheme")
+        if not -1 <= share <= 1:
+            raise Invalid(_("Give a share from -1 to 1, or -100% to 100%."), "share")
+        if not -out_of <= points <= out_of:
+            raise Invalid(_("Give from -{out_of:g} to {out_of:g} points.", out_of=out_of), "points")
+        if not (share or to_hundredths(points)):
+            raise Invalid(_("Give a share or points."), "share")
+        if not reason.strip():
+            raise Invalid(_("Give a reason. The student will see it."), "reason")
+        key = {**owned_by(subject), "user_id": user_id}
+        adjustment = Adjustment.objects.filter(**key).first() or Adjustment(**key)
+        adjustment.share, adjustment.points, adjustment.reason = share, to_hundredths(points), reason.strip()
+        validate(adjustment)
+        adjustment.save()
+        logged = _(
+            "Adjusted the grade of {student} by {share} and {points:g} points: {reason}",
+            student=student,
+            share=percent(share),
+            points=adjustment.points,
+            reason=adjustment.reason,
+        )
+        _log_change(access, logged)
+
+
+def remove_adjustment(access: SubjectAccess, user_id: int) -> None:
+    access.require_instructor()
+    with subject_locked(subject_of(access)):
+        student = student_for_staff(access, user_id)
+        if Adjustment.objects.filter(**owned_by(subject_of(access)), user=user_id).delete()[0]:
+            _log_change(access, _("Removed the adjustment of the grade of {student}.", student=student))
+
+
 def release_grades(access: SubjectAccess) -> None:
     """Shows every student their grade as it stands now, all at once. Do it again after any change."""
     access.require_instructor()
@@ -145,7 +187,7 @@ def release_grades(access: SubjectAccess) -> None:
     with subject_locked(subject):
         if isinstance(access, LeagueAccess):
             access = replace(access)  # with its rounds as they are now
-        revision = revision_of(subject)  # before the grades, as a round may change meanwhile
+        revision = grading_revision(subject)  # before the grades, as a round may change meanwhile
         book, earlier = gradebook(access), release_of(subject)
         require_final(access, book)
         changed = changed_since(earlier, book)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from django.db.models import CharField, Count, F, Q, Value
 from django.db.models.functions import Coalesce, NullIf
@@ -13,8 +14,9 @@ from competition.core.models import Status
 from competition.core.refusals import NotReady
 from competition.courses.models import MembershipQuerySet
 from competition.grading.baselines import Baselines, SchemeBaseline
+from competition.grading.grace import GraceLedger, grace_ledger
 from competition.grading.hand_ins import find_hand_in
-from competition.grading.scheme import BaselineName, Marked
+from competition.grading.scheme import BaselineName, Marked, Scheme, Solo
 from competition.grading.wording import BOARD_NAMES
 from competition.handins.models import HandIn
 from competition.handins.parties import Party, parties
@@ -53,6 +55,10 @@ class GradedStudent(NamedTuple):
         """0, which no team has, for a student without one."""
         return self.team.id if self.team else 0
 
+    def matches(self, search: str) -> bool:
+        texts = (self.name, self.email, self.student_id, self.section, self.team.name if self.team else "")
+        return any(search.casefold() in text.casefold() for text in texts)
+
 
 class CountedSubmission(NamedTuple):
     """The submission that stands for a team or a person. With no score, the metric was undefined for it."""
@@ -77,6 +83,18 @@ def _listed_or_own(field: str) -> Coalesce:
     )
 
 
+def graded_students(members: MembershipQuerySet, team_of: Mapping[int, GradedTeam]) -> list[GradedStudent]:
+    """By name."""
+    enrolled = members.values_list(
+        "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
+    )
+    students = [
+        GradedStudent(pk, name or email, email, student_id, section, lms, team_of.get(pk))
+        for pk, name, email, student_id, section, lms in enrolled
+    ]
+    return sorted(students, key=lambda student: (student.name.casefold(), student.email))
+
+
 class GradingEvidence:
     counts_lateness = True
 
@@ -88,6 +106,52 @@ class GradingEvidence:
         self.loss: Callable[[float], float] = self.metric.sort_key
         self.problems: list[str] = []  # that could change anyone's grade
         self._parties: dict[int, dict[int, Party]] = {}
+        self._supposed: Mapping[int, float] = {}
+
+    def on_scores(self, scores: Mapping[int, float]) -> Self:
+        """The evidence as it would be if submissions had these private scores."""
+        other, real = copy(self), self._baseline_scores
+        other._supposed, other._private_board = scores, dict(self._private_board)
+        for team_id, finals in self._finals.items():
+            picks = [
+                CountedSubmission(one.submission_id, scores[one.submission_id], one.received_at)
+                for one in finals
+                if one.submission_id in scores
+            ]
+            if picks:
+                other._private_board[team_id] = min(
+                    picks, key=lambda one: (self.metric.sort_key(one.score or 0), one.received_at)
+                )
+        baselines = {pk: scores.get(pk, score) for pk, score in real[BoardKind.PRIVATE].items()}
+        other._baseline_scores = real | {BoardKind.PRIVATE: baselines}
+        return other
+
+    def scored_submissions(self, scheme: Scheme) -> list[tuple[Access, set[int]]]:
+        """For each competition, those whose private scores the scheme's grades may rest on."""
+        ids = {one.submission_id for finals in self._finals.values() for one in finals}
+        for part in scheme.parts:
+            if isinstance(part, Solo):
+                ids |= {one.submission_id for one in self.solo_scores(BoardKind.PUBLIC, part.until).values()}
+        return [(self.access, ids and ids | set(self._baseline_scores[BoardKind.PRIVATE]))]
+
+    @cached_property
+    def grace(self) -> GraceLedger:
+        return grace_ledger(self.access.course)
+
+    @cached_property
+    def grace_days(self) -> dict[int, int]:
+        """By user: those spent on the predictions, and on what is due with them."""
+        return self.grace.days_on(self.competition)
+
+    @cached_property
+    def _finals(self) -> dict[int, list[ScoredEntry]]:
+        teams = (team for team in team_records(self.competition) if team.team_id in self._contending_teams)
+        return {team.team_id: team.record.finals(self.competition.final_picks) for team in teams}
+
+    def standard_scores(self) -> dict[str, float]:
+        """The private scores of the standard models, by name."""
+        scores = self._baseline_scores[BoardKind.PRIVATE]
+        return {one.name: scores[one.id] for one in self._baselines.valid if one.name and one.id in scores}
 
     @cached_property
     def teams(self) -> dict[int, GradedTeam]:
@@ -107,17 +171,8 @@ class GradingEvidence:
         return dict(seats.values_list("user", "team"))
 
     def _as_students(self, members: MembershipQuerySet) -> list[GradedStudent]:
-        team_ids = self._team_ids(members)
-        enrolled = members.values_list(
-            "user", _listed_or_own("name"), _listed_or_own("email"), "student_id", "section", "lms_fields"
-        )
-        students = [
-            GradedStudent(
-                pk, name or email, email, student_id, section, lms, self.teams.get(team_ids.get(pk, 0))
-            )
-            for pk, name, email, student_id, section, lms in enrolled
-        ]
-        return sorted(students, key=lambda student: (student.name.casefold(), student.email))
+        seats = self._team_ids(members).items()
+        return graded_students(members, {user: self.teams[pk] for user, pk in seats if pk in self.teams})
 
     @cached_property
     def students_by_team(self) -> dict[int, list[GradedStudent]]:
@@ -276,4 +331,6 @@ class GradingEvidence:
         return self.submissions.entries().filter(invalidated_reason="")
 
     def _private_scores(self, ids: Collection[int]) -> dict[int, float]:
-        return {pk: result.score for pk, result in private_scores(self.access, ids).items()}
+        real = private_scores(self.access, [pk for pk in ids if pk not in self._supposed])
+        supposed = {pk: self._supposed[pk] for pk in ids if pk in self._supposed}
+        return {pk: result.score for pk, result in real.items()} | supposed

@@ -1,14 +1,15 @@
 """Grades as files, for staff."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import chain
+from typing import NamedTuple
 
 from django.utils.text import slugify
 
 from competition.core.downloads import Download, spreadsheet, stored_member
 from competition.core.refusals import NotReady
-from competition.grading.evidence import GradingEvidence
+from competition.grading.evidence import GradedStudent, GradingEvidence
 from competition.grading.gradebook import Grade, Gradebook
 from competition.grading.queries import changed_since, gradebook, release_of, require_final
 from competition.grading.reports import report_hand_in
@@ -32,6 +33,12 @@ class ExportFormat(StrEnum):
     MOODLE = "moodle"
 
 
+class LmsRow(NamedTuple):
+    student: GradedStudent
+    points: float | None
+    feedback: str
+
+
 def grades_csv(access: SubjectAccess, layout: ExportFormat) -> Download:
     """The grades as CSV. The full table says what is missing; an LMS's file is refused until nothing is."""
     book, subject = gradebook(access), subject_of(access)
@@ -47,15 +54,17 @@ def grades_csv(access: SubjectAccess, layout: ExportFormat) -> Download:
             ),
             "out_of_date",
         )
-    table = _canvas_table if layout is ExportFormat.CANVAS else _moodle_table
-    return Download.of_rows(f"{subject.slug}-grades-{layout}.csv", table(subject.title, book))
+    rows = (LmsRow(row.student, row.grade.points, _summary(row.grade)) for row in book.rows)
+    return Download.of_rows(
+        f"{subject.slug}-grades-{layout}.csv", LMS_TABLES[layout](subject.title, book.scheme.out_of, rows)
+    )
 
 
-def _canvas_table(title: str, book: Gradebook) -> Rows:
+def _canvas_table(title: str, out_of: float, rows: Iterable[LmsRow]) -> Rows:
     """Canvas's layout. It wants these columns in this order, and tries each identifier in turn."""
     yield ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title]
-    yield ["Points Possible", "", "", "", "", book.scheme.out_of]
-    for student, grade, _problems, _grounds in book.rows:
+    yield ["Points Possible", "", "", "", "", out_of]
+    for student, points, _feedback in rows:
         known = {
             "Student": student.name,
             "ID": "",
@@ -65,15 +74,18 @@ def _canvas_table(title: str, book: Gradebook) -> Rows:
         }
         name, *identifiers = (student.lms_fields.get(column, ours) for column, ours in known.items())
         # Canvas takes any row with these words in its first cell as setting the points possible.
-        yield [name.replace("Points Possible", "Points possible"), *identifiers, grade.points]
+        yield [name.replace("Points Possible", "Points possible"), *identifiers, points]
 
 
-def _moodle_table(title: str, book: Gradebook) -> Rows:
+def _moodle_table(title: str, out_of: float, rows: Iterable[LmsRow]) -> Rows:
     yield ["Full name", "ID number", "Email address", title, "Feedback"]
-    for student, grade, _problems, _grounds in book.rows:
+    for student, points, feedback in rows:
         id_number = student.lms_fields.get("ID number", student.student_id)
         email = student.lms_fields.get("Email address", student.email)
-        yield [student.name, id_number, email, grade.points, _summary(grade)]
+        yield [student.name, id_number, email, points, feedback]
+
+
+LMS_TABLES = {ExportFormat.CANVAS: _canvas_table, ExportFormat.MOODLE: _moodle_table}
 
 
 def _summary(grade: Grade) -> str:
@@ -82,8 +94,14 @@ def _summary(grade: Grade) -> str:
         for part in grade.parts
         if part.points is not None
     ]
-    late = [_("Days late: {days_late}.", days_late=grade.days_late)] if grade.days_late else []
-    return _("Set by your instructor.") if grade.override_reason else " ".join(parts + late)
+    steps = [
+        (grade.days_late, _("Days late: {days_late}.", days_late=grade.days_late)),
+        (grade.grace_days, _("Grace days: {days}.", days=grade.grace_days)),
+        (grade.adjustment, _("Personal adjustment: {points:+.2f}.", points=grade.adjustment)),
+        (grade.over_cap, _("Above the cap: {points:.2f}.", points=grade.over_cap)),
+    ]
+    parts += [text for applies, text in steps if applies]
+    return _("Set by your instructor.") if grade.override_reason else " ".join(parts)
 
 
 def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
@@ -94,6 +112,7 @@ def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
         *(f"{title} (points)" for title in titles),
         *("days_late", "late_share", "before_override", "override_reason", "problems"),
         *(f"{title} (working)" for title in titles),
+        *("grace_days", "adjustment", "adjustment_reason", "over_cap"),
     ]
     for student, grade, problems, _grounds in book.rows:
         yield [
@@ -103,6 +122,7 @@ def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
             *(grade.days_late, grade.late_share, grade.before_override, grade.override_reason),
             " ".join(dict.fromkeys(problems + general)),
             *(part.working for part in grade.parts),
+            *(grade.grace_days, grade.adjustment, grade.adjustment_reason, grade.over_cap),
         ]
 
 

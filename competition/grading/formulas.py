@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from itertools import groupby
@@ -17,15 +17,24 @@ class Placing(NamedTuple):
     lifted: bool
 
 
+class Counted(NamedTuple):
+    """One grade's part in a course's total."""
+
+    share: float
+    weight: float
+    can_drop: bool
+    is_disqualified: bool
+
+
 def passes(loss: float, baseline: float, matching_counts: bool) -> bool:
     """Whether a loss beats the baseline's, rounded as on the public board so that the same model ties."""
     own, other = round_significant(loss, SCORE_DIGITS), round_significant(baseline, SCORE_DIGITS)
     return matching_counts if own == other or is_tie(loss, baseline) else own < other
 
 
-def highest_tier(loss: float, tiers: Sequence[tuple[float, float]], matching_counts: bool) -> int | None:
-    """Of tiers given as (baseline, share), the index of the most valuable that is passed."""
-    passed = [index for index, (baseline, _) in enumerate(tiers) if passes(loss, baseline, matching_counts)]
+def highest_tier(loss: float, tiers: Sequence[tuple[float, float, bool]]) -> int | None:
+    """Of tiers given as (bar, share, whether matching counts), the index of the most valuable passed."""
+    passed = [index for index, (bar, _, matching) in enumerate(tiers) if passes(loss, bar, matching)]
     return max(passed, key=lambda index: tiers[index][1], default=None)
 
 
@@ -75,8 +84,33 @@ def dates_met(counts: Sequence[int], needed: Sequence[int], since_previous: bool
     return [count - earlier >= need for count, earlier, need in zip(counts, before, needed, strict=False)]
 
 
-def total(points: Iterable[float], share_off: float) -> float:
-    return to_hundredths(sum(points) * (1 - share_off))
+def total(points: Iterable[float], share_off: float, adjustment: float = 0) -> float:
+    return to_hundredths(max(sum(points) * (1 - share_off) + adjustment, 0))
+
+
+def course_total(grades: Mapping[int, Counted], drop_lowest: int, out_of: float) -> tuple[float, list[int]]:
+    """The weighted mean, and the keys of the dropped. Those that can be dropped keep their joint weight.
+
+    With unequal weights, dropping the lowest shares could give a better student less. So the dropped are
+    those that leave the highest mean, which Dinkelbach's iteration finds.
+    """
+    group = {key: grade for key, grade in grades.items() if grade.can_drop}
+    droppable = [key for key, grade in group.items() if not grade.is_disqualified]
+    count = min(drop_lowest, len(group) - 1)
+    mean, dropped = _weighted_mean(group.values()) if group else 0, list[int]()
+    while count > 0:
+        costs = {key: round(group[key].weight * (group[key].share - mean), 12) for key in droppable}
+        worst = sorted((key for key in droppable if costs[key] < 0), key=costs.__getitem__)[:count]
+        better = _weighted_mean([grade for key, grade in group.items() if key not in worst])
+        if better <= mean + 1e-12:
+            break
+        mean, dropped = better, sorted(worst)
+    counted = [grade._replace(share=mean) if grade.can_drop else grade for grade in grades.values()]
+    return to_hundredths(_weighted_mean(counted) * out_of), dropped
+
+
+def _weighted_mean(grades: Collection[Counted]) -> float:
+    return sum(one.share * one.weight for one in grades) / sum(one.weight for one in grades)
 
 
 @lru_cache(maxsize=4_096)  # a large class repeats few values many times

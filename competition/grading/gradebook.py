@@ -4,8 +4,9 @@ A student's `Grade` names no classmate and no other team.
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from statistics import fmean, median
@@ -17,10 +18,10 @@ from competition.grading import formulas
 from competition.grading.evidence import GradedStudent, GradingEvidence
 from competition.grading.formulas import to_hundredths
 from competition.grading.league_evidence import LeagueEvidence
-from competition.grading.models import Override
+from competition.grading.models import Adjustment, Override
 from competition.grading.parts import Assessment, Award, assess
-from competition.grading.scheme import Bands, Line, LineRule, Scheme, TierRule, Tiers
-from competition.grading.wording import percent
+from competition.grading.scheme import Scheme, Solo, board_of
+from competition.grading.wording import late_cost, percent
 from competition.hosting.timeline import daily_penalty, days_late, late_share
 from competition.leaderboards.boards import BoardKind
 from competition.leagues.access import LeagueAccess
@@ -44,11 +45,12 @@ class Earned:
     points: float | None
     out_of: float
     working: str
+    is_bonus: bool = False
 
     def rounded(self) -> "Earned":
         """Rounds once, so that no page, file or LMS rounds in a way of its own."""
         points = self.points and to_hundredths(self.points)
-        return Earned(self.title, points, to_hundredths(self.out_of), self.working)
+        return Earned(self.title, points, to_hundredths(self.out_of), self.working, self.is_bonus)
 
 
 @dataclass
@@ -61,6 +63,12 @@ class Grade:
     late_working: str
     before_override: float | None
     override_reason: str
+    grace_days: int = 0
+    adjustment: float = 0  # in points
+    adjustment_working: str = ""
+    adjustment_reason: str = ""
+    over_cap: float = 0  # the points that the cap took off
+    is_disqualified: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"parts": [vars(part) for part in self.parts]}
@@ -79,10 +87,19 @@ class Grade:
         return cls(**fields)
 
 
+# What release 0.1.0 did not store.
+_LATER_FIELDS = {"grace_days": 0, "adjustment": 0, "adjustment_reason": "", "over_cap": 0}
+
+
 def _comparable(stored: dict[str, Any]) -> dict[str, Any]:
     """With no sentences, and in hundredths, which release 0.1.0 gave only for the total."""
     parts = [Earned(**part | {"working": ""}).rounded() for part in stored["parts"]]
-    return stored | {"parts": parts, "late_working": "", "out_of": to_hundredths(stored["out_of"])}
+    same = {
+        "late_working": "",
+        "adjustment_working": "",
+        "is_disqualified": None,
+    }  # the grounds tell of these
+    return _LATER_FIELDS | stored | same | {"parts": parts, "out_of": to_hundredths(stored["out_of"])}
 
 
 class GradeRow(NamedTuple):
@@ -99,6 +116,7 @@ class Gradebook:
     class_problems: list[str]  # what could change anyone's grade
     notes: list[str]
     awaits_ranks: bool
+    grader: "_Grader" = field(repr=False, compare=False)
 
     @cached_property
     def points(self) -> list[float]:
@@ -137,6 +155,7 @@ class _Lateness(NamedTuple):
     days: int = 0
     share: float = 0
     working: str = ""
+    grace_days: int = 0
 
 
 def compute_gradebook(access: SubjectAccess, scheme: Scheme) -> Gradebook:
@@ -147,7 +166,9 @@ def compute_gradebook(access: SubjectAccess, scheme: Scheme) -> Gradebook:
     grader = _Grader(evidence, scheme)
     rows = [grader.row_of(student) for student in grader.evidence.students]
     awaits_ranks = any(assessment.awaits_ranks for assessment in grader.assessments)
-    return Gradebook(scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes(), awaits_ranks)
+    return Gradebook(
+        scheme, rows, list(dict.fromkeys(grader.class_problems())), grader.notes(), awaits_ranks, grader
+    )
 
 
 class _Grader:
@@ -156,15 +177,25 @@ class _Grader:
         self.competition = evidence.competition
         self.assessments = [assess(part, evidence) for part in scheme.parts]
         self.overrides = {one.user_id: one for one in Override.objects.filter(**owned_by(evidence.subject))}
-        on_scores = [isinstance(part, TierRule | LineRule | Bands) for part in scheme.parts]
+        adjustments = Adjustment.objects.filter(**owned_by(evidence.subject))
+        self.adjustments = {one.user_id: one for one in adjustments}
+        on_scores = [board_of(part) is not None for part in scheme.parts]
         self.assessed = list(zip(scheme.parts, self.assessments, on_scores, strict=True))
         self.waiting = self._waiting() if any(on_scores) or daily_penalty(self.competition) else {}
-        boards = {part.board for part in scheme.parts if isinstance(part, Tiers | Line)}
-        if not boards or any(isinstance(part, Bands) for part in scheme.parts):
-            boards.add(BoardKind.PRIVATE)
-        self.boards = sorted(boards)
+        boards = {kind for part in scheme.parts if not isinstance(part, Solo) and (kind := board_of(part))}
+        self.boards = sorted(boards or [BoardKind.PRIVATE])
         self.parties = [evidence.parties_of(part) for part in scheme.marked_parts]
         self.spared: set[str] = set()
+
+    def on_scores(self, scores: Mapping[int, float]) -> Self:
+        """The grader as it would be if submissions had these private scores."""
+        other = copy(self)
+        other.evidence, other.spared = self.evidence.on_scores(scores), set()
+        other.assessed = [
+            (part, assess(part, other.evidence) if board_of(part) is BoardKind.PRIVATE else same, on_scores)
+            for part, same, on_scores in self.assessed
+        ]
+        return other
 
     def notes(self) -> list[str]:
         """Remarks for staff. They are complete once every row is made."""
@@ -217,20 +248,50 @@ class _Grader:
             grounds.append(list(quoted))
             unrounded.append((share or 0) * part.points)
             earned_points = None if share is None else share * part.points
-            parts.append(Earned(part.title, earned_points, part.points, working).rounded())
+            parts.append(Earned(part.title, earned_points, part.points, working, part.is_bonus).rounded())
         problems = list(dict.fromkeys(part.working for part in parts if part.points is None))
         late = self._lateness(student)
-        points = formulas.total(unrounded, late.share)
-        earned = None if problems or not parts else points
-        grade = Grade(earned, self.out_of, parts, *late, before_override=earned, override_reason="")
+        grade = Grade(
+            None, self.out_of, parts, late.days, late.share, late.working, None, "", late.grace_days
+        )
+        grade.is_disqualified = bool(student.team and student.team.disqualified_reason)
+        change = self._adjust(grade, self.adjustments.get(student.user_id), unrounded)
+        if parts and not problems:
+            uncapped = formulas.total(unrounded, late.share, change)
+            grade.points = grade.before_override = min(uncapped, to_hundredths(self.scheme.cap or uncapped))
+            grade.over_cap = to_hundredths(uncapped - grade.points)
         if not (override := self.overrides.get(student.user_id)):
             return GradeRow(student, grade, problems, grounds)
         grade = replace(grade, points=override.points, override_reason=override.reason)
-        if override.points > self.out_of:
+        if override.points > self.scheme.with_bonus:
             return GradeRow(
                 student, replace(grade, points=None), [_("An override exceeds the scheme's points.")], grounds
             )
         return GradeRow(student, grade, [], grounds)
+
+    def _adjust(self, grade: Grade, adjustment: Adjustment | None, earned: list[float]) -> float:
+        """Writes a personal adjustment into the grade, and returns its points before rounding."""
+        if adjustment is None or grade.is_disqualified:
+            return 0
+        of_team = (
+            points for points, one in zip(earned, self.assessments, strict=True) if not one.is_own_work
+        )
+        team_points, steps = sum(of_team) * (1 - grade.late_share), []
+        if adjustment.share:
+            share = ("+" if adjustment.share > 0 else "") + percent(adjustment.share)
+            steps.append(
+                _(
+                    "{share} of the {points:.2f} points for the team's work.",
+                    share=share,
+                    points=to_hundredths(team_points),
+                )
+            )
+        if adjustment.points:
+            steps.append(_("Points: {points:+g}.", points=adjustment.points))
+        change = adjustment.share * team_points + adjustment.points
+        grade.adjustment, grade.adjustment_reason = to_hundredths(change), adjustment.reason
+        grade.adjustment_working = " ".join(steps)
+        return change
 
     def _award(self, student: GradedStudent, assessment: Assessment, on_scores: bool) -> Award:
         if student.team and (reason := student.team.disqualified_reason):
@@ -274,6 +335,14 @@ class _Grader:
     def _lateness(self, student: GradedStudent) -> _Lateness:
         """The penalty, by the latest of all that the parts count, so no late work comes free."""
         team = student.team
+        grace_days = self.evidence.grace_days.get(student.user_id, 0)
+        if grace_days and not self.evidence.counts_lateness:
+            working = ngettext(
+                "{count} grace day went to late rounds. Your mean allows for it; the standing doesn't.",
+                "{count} grace days went to late rounds. Your mean allows for them; the standing doesn't.",
+                grace_days,
+            )
+            return _Lateness(working=working, grace_days=grace_days)
         if (team and team.disqualified_reason) or not self.evidence.counts_lateness:
             return _Lateness()
         if not (work := max(self._late_work(student), default=None)):
@@ -283,15 +352,12 @@ class _Grader:
             self.spared.add(team.name if team else student.name)
             return _Lateness()
         format_time = self.evidence.access.course.format_time
-        share = late_share(days, penalty)
+        grace_days, is_flat = min(grace_days, days), self.competition.late_penalty_is_flat
         working = _(
-            "{work} came on {time}, and the deadline was {deadline}: {days} begun at {penalty} a day "
-            "takes off {share}.",
+            "{work} came on {time}, and the deadline was {deadline}: {cost}.",
             work=name,
             time=format_time(received_at),
             deadline=format_time(deadline),
-            days=ngettext("{count} day", "{count:,} days", days),
-            penalty=percent(penalty),
-            share=percent(share),
+            cost=late_cost(days, grace_days, penalty, is_flat),
         )
-        return _Lateness(days, share, working)
+        return _Lateness(days, late_share(days - grace_days, penalty, is_flat), working, grace_days)

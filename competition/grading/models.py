@@ -1,6 +1,7 @@
 from django.db import models
 
 from competition.accounts.models import User
+from competition.courses.models import Course
 from competition.hosting.models import Competition
 from competition.leagues.models import League, has_one_subject
 from scoring.language import _
@@ -40,6 +41,37 @@ class Override(models.Model):
             models.UniqueConstraint(fields=["league", "user"], name="one_league_override_each"),
             has_one_subject("override"),
         ]
+
+
+class Adjustment(models.Model):
+    """What one student gets more or less than their team."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, null=True, related_name="+")
+    league = models.ForeignKey(League, models.CASCADE, null=True, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    share = models.FloatField(help_text="Of the points for the team's work, from -1 to 1")
+    points = models.FloatField(_("points"))
+    reason = models.CharField(_("reason"), max_length=500)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["competition", "user"], name="one_adjustment_each"),
+            models.UniqueConstraint(fields=["league", "user"], name="one_league_adjustment_each"),
+            has_one_subject("adjustment"),
+        ]
+
+
+class CourseScheme(models.Model):
+    course = models.OneToOneField(Course, models.CASCADE, related_name="+")
+    drop_lowest = models.PositiveSmallIntegerField(default=0)
+    grace_days = models.PositiveSmallIntegerField(default=0)
+
+
+class Weight(OnePerSubject):
+    """Its place in the course's grade."""
+
+    weight = models.FloatField()
+    can_drop = models.BooleanField(default=True)
 
 
 class Release(OnePerSubject):

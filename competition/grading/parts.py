@@ -8,20 +8,24 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from competition.core.refusals import NotReady
-from competition.grading import formulas
+from competition.grading import curves, formulas
 from competition.grading.evidence import CountedSubmission, GradedStudent, GradingEvidence
 from competition.grading.scheme import (
     Bands,
     BaselineName,
+    BoardRule,
+    Curve,
     LineRule,
     Marked,
+    MeanAndSpread,
     Part,
     Solo,
     TakingPart,
+    Tier,
     TierRule,
     WeightedPart,
 )
-from competition.grading.wording import BOARD_NAMES, percent
+from competition.grading.wording import BOARD_NAMES, late_cost, percent
 from competition.handins.parties import Party
 from competition.hosting.models import Competition
 from competition.hosting.timeline import late_share
@@ -31,6 +35,7 @@ from scoring.language import _, ngettext
 from scoring.rounding import SCORE_DIGITS, merge_ties, round_significant
 
 _DIGITS = {BoardKind.PUBLIC: SCORE_DIGITS, BoardKind.PRIVATE: 8}
+_MIN_TEAMS_FOR_CURVE = 6
 
 
 class Award(NamedTuple):
@@ -48,6 +53,7 @@ class Assessment:
     """`awards` is by team, or by user if the part is personal. Problems stop a release; notes don't."""
 
     is_personal: bool = False
+    is_own_work: bool = False  # so that a personal adjustment within the team leaves it alone
     awards: dict[int, Award] = field(default_factory=dict)
     otherwise: Award = _NO_SCORE
     problems: list[str] = field(default_factory=list)
@@ -60,7 +66,7 @@ class Assessment:
 
 def assess(part: Part, evidence: GradingEvidence) -> Assessment:
     match part:
-        case TierRule() | LineRule() | Bands():
+        case BoardRule() | Bands():
             return _ScoredPart(part, evidence).assess()
         case TakingPart():
             return _taking_part(part, evidence)
@@ -72,7 +78,7 @@ def require_board(
     part: WeightedPart, competition: Competition, refusal: Callable[[str, str], Exception]
 ) -> None:
     """Refuses a part that goes by a public board where there is none."""
-    is_public = isinstance(part, TierRule | LineRule) and part.board is BoardKind.PUBLIC
+    is_public = isinstance(part, BoardRule) and part.board is BoardKind.PUBLIC
     if is_public and not competition.scoring.has_public_board:
         message = _(
             "“{title}” goes by the public leaderboard, and there is none. Choose the private one.",
@@ -82,11 +88,11 @@ def require_board(
 
 
 class _ScoredPart:
-    def __init__(self, part: TierRule | LineRule | Bands, evidence: GradingEvidence) -> None:
+    def __init__(self, part: BoardRule | Bands, evidence: GradingEvidence) -> None:
         self.part, self.evidence, self.loss = part, evidence, evidence.loss
         self.board_kind = BoardKind.PRIVATE if isinstance(part, Bands) else part.board
         self.board_name = BOARD_NAMES[self.board_kind]
-        self.result = Assessment(is_personal=isinstance(part, Solo))
+        self.result = Assessment(is_personal=isinstance(part, Solo), is_own_work=isinstance(part, Solo))
         self.counted = (
             evidence.solo_scores(self.board_kind, part.until)
             if isinstance(part, Solo)
@@ -103,6 +109,10 @@ class _ScoredPart:
                     awards = self._tiers(self.part)
                 case LineRule():
                     awards = self._line(self.part)
+                case Curve():
+                    awards = self._curve(self.part)
+                case MeanAndSpread():
+                    awards = self._mean_and_spread(self.part)
                 case Bands():
                     awards = self._bands(self.part)
         except NotReady as refusal:
@@ -128,7 +138,17 @@ class _ScoredPart:
         return Award(award.share, f"{score} {award.working}", (own.submission_id, shown, *award.grounds))
 
     def _format_score(self, score: float) -> str:
-        return f"{round_significant(score, _DIGITS[self.board_kind]):,.12g}"
+        digits = SCORE_DIGITS if isinstance(self.part, Curve | MeanAndSpread) else _DIGITS[self.board_kind]
+        return f"{round_significant(score, digits):,.12g}"
+
+    def _bar(self, tier: Tier) -> tuple[float, str]:
+        """A tier's loss, and its words."""
+        if tier.baseline:
+            return self._baseline(tier.baseline)
+        loss, shown = self.loss(tier.score or 0), f"{tier.score:,.12g}"
+        if self.scores and not formulas.passes(self._best_loss(), loss, matching_counts=True):
+            self.result.notes.append(_("Nobody reaches a score of {score}.", score=shown))
+        return loss, shown
 
     def _baseline(self, ref: BaselineName) -> tuple[float, str]:
         """A baseline's loss, and its title and score in words."""
@@ -154,8 +174,11 @@ class _ScoredPart:
         return min(map(self.loss, self.scores.values()), default=0)
 
     def _tiers(self, part: TierRule) -> dict[int, Award]:
-        losses, names = zip(*(self._baseline(tier.baseline) for tier in part.tiers), strict=True)
-        tiers = [(loss, tier.share) for loss, tier in zip(losses, part.tiers, strict=True)]
+        losses, names = zip(*map(self._bar, part.tiers), strict=True)
+        tiers = [
+            (loss, tier.share, part.matching_counts or not tier.baseline)
+            for loss, tier in zip(losses, part.tiers, strict=True)
+        ]
 
         def award(index: int | None) -> Award:
             share = part.floor if index is None else tiers[index][1]
@@ -166,8 +189,7 @@ class _ScoredPart:
 
         by_tier = {index: award(index) for index in (None, *range(len(tiers)))}
         return {
-            key: by_tier[formulas.highest_tier(self.loss(score), tiers, part.matching_counts)]
-            for key, score in self.scores.items()
+            key: by_tier[formulas.highest_tier(self.loss(score), tiers)] for key, score in self.scores.items()
         }
 
     def _line(self, part: LineRule) -> dict[int, Award]:
@@ -198,6 +220,73 @@ class _ScoredPart:
             return Award(share, working, (name, best_score))
 
         return {key: award(score) for key, score in self.scores.items()}
+
+    def _curved(self, low: float, high: float) -> tuple[dict[int, float], str, str]:
+        """Each position between the anchors at two percentiles, and the anchors' scores in words.
+
+        Scores are rounded as on the public board, or a class that sent one model would be spread by noise.
+        """
+        scores = {key: round_significant(score, SCORE_DIGITS) for key, score in self.scores.items()}
+        by_loss = {self.loss(score): score for score in scores.values()}
+        worse, better = curves.anchors([self.loss(score) for score in scores.values()], low, high)
+        positions = {key: curves.position(self.loss(score), worse, better) for key, score in scores.items()}
+        if len(scores) < _MIN_TEAMS_FOR_CURVE:
+            self.result.notes.append(
+                ngettext(
+                    "The curve of “{title}” rests on {count} score only.",
+                    "The curve of “{title}” rests on {count} scores only.",
+                    len(scores),
+                    title=self.part.title,
+                )
+            )
+        return positions, self._format_score(by_loss[worse]), self._format_score(by_loss[better])
+
+    def _curve(self, part: Curve) -> dict[int, Award]:
+        if not self.scores:
+            return {}
+        positions, worse, better = self._curved(part.low_percentile, part.high_percentile)
+
+        def award(position: float) -> Award:
+            share = part.at_low + position * (part.at_high - part.at_low)
+            working = _(
+                "The class's curve runs from {worse} to {better}, and that is {position:.4f} of the way: "
+                "{start} + {position:.4f} × {rise} = {share}.",
+                worse=worse,
+                better=better,
+                position=position,
+                start=percent(part.at_low),
+                rise=percent(part.at_high - part.at_low),
+                share=percent(share),
+            )
+            return Award(share, working, (worse, better))
+
+        return {key: award(position) for key, position in positions.items()}
+
+    def _mean_and_spread(self, part: MeanAndSpread) -> dict[int, Award]:
+        if not self.scores:
+            return {}
+        positions, worse, better = self._curved(*curves.WINSORISED_AT)
+
+        def award(z: float) -> Award:
+            unbounded = part.mean + z * part.spread
+            share = min(max(unbounded, part.floor), 1)
+            working = _(
+                "With scores held between {worse} and {better}, that is {z:+.3f} standard deviations from "
+                "the class's mean: {mean} {sign} {size:.3f} × {spread} = {share}.",
+                worse=worse,
+                better=better,
+                z=z,
+                mean=percent(part.mean),
+                sign="−" if z < 0 else "+",
+                size=abs(z),
+                spread=percent(part.spread),
+                share=percent(unbounded),
+            )
+            if share != unbounded:
+                working += " " + _("It is held at {share}.", share=percent(share))
+            return Award(share, working, (worse, better))
+
+        return dict(zip(positions, map(award, curves.standard_scores(list(positions.values()))), strict=True))
 
     def _bands(self, part: Bands) -> dict[int, Award]:
         losses = {team: self.loss(score) for team, score in self.scores.items()}
@@ -254,6 +343,8 @@ class _ScoredPart:
 
 def _tier_working(part: TierRule, passed: str | None, missed: str, share: float) -> str:
     verb = _("matches or beats") if part.matching_counts else _("beats")
+    if any(tier.baseline is None for tier in part.tiers):
+        verb = _("passes")
     if passed is None:
         return _("It {verb} none of {missed}: {share}.", verb=verb, missed=missed, share=percent(share))
     if missed:
@@ -284,17 +375,21 @@ def _taking_part(part: TakingPart, evidence: GradingEvidence) -> Assessment:
         return Award(sum(met) / len(met), working, tuple(met))
 
     awards = {key: award(*own) for key, own in counts.items()}
-    return Assessment(is_personal=True, awards=awards, otherwise=award(*[0] * len(needed)))
+    return Assessment(True, part.own_only, awards, otherwise=award(*[0] * len(needed)))
 
 
 def _handed_in(part: Marked, evidence: GradingEvidence) -> Assessment:
     parties = evidence.parties_of(part)
-    awards = {user: _marked(party, evidence) for user, party in parties.items() if user == party.user_ids[0]}
-    awards = {user: awards[party.user_ids[0]] for user, party in parties.items()}
-    return Assessment(is_personal=True, awards=awards, otherwise=_NOT_HANDED_IN)
+    if not parties:
+        return Assessment(is_personal=True, otherwise=_NOT_HANDED_IN)
+    hand_in = next(iter(parties.values())).hand_in
+    grace = evidence.grace.days_on(hand_in)
+    award = cache(lambda first, grace_days: _marked(parties[first], grace_days, evidence))
+    awards = {user: award(party.user_ids[0], grace.get(user, 0)) for user, party in parties.items()}
+    return Assessment(True, hand_in.by_person, awards, otherwise=_NOT_HANDED_IN)
 
 
-def _marked(party: Party, evidence: GradingEvidence) -> Award:
+def _marked(party: Party, grace_days: int, evidence: GradingEvidence) -> Award:
     """A late file costs this part alone, unless it is due with the predictions: then the whole grade."""
     hand_in, mark, format_time = party.hand_in, party.mark, evidence.access.course.format_time
     if mark is None and party.counted is None:
@@ -308,14 +403,13 @@ def _marked(party: Party, evidence: GradingEvidence) -> Award:
     if party.needs_marking:
         return Award(None, _("“{title}” was replaced after it was marked. Mark it again.", title=hand_in))
     marked = _("Marked {share}.", share=percent(mark.share))
-    if not (hand_in.deadline and (cost := late_share(party.days_late, party.due.daily_penalty))):
+    days, penalty, is_flat = party.days_late, party.due.daily_penalty, hand_in.late_penalty_is_flat
+    if not (hand_in.deadline and days and penalty):
         return Award(mark.share, f"{marked} {mark.comment}".strip(), (mark.comment,))
     late = _(
-        "The deadline was {deadline}: {days} begun at {penalty} a day takes off {cost} of that.",
+        "The deadline was {deadline}: {cost}.",
         deadline=format_time(party.due.deadline),
-        days=ngettext("{count} day", "{count:,} days", party.days_late),
-        penalty=percent(party.due.daily_penalty),
-        cost=percent(cost),
+        cost=late_cost(days, grace_days, penalty, is_flat),
     )
-    working = f"{marked} {late} {mark.comment}".strip()
-    return Award(mark.share * (1 - cost), working, (mark.comment, party.days_late))
+    share = mark.share * (1 - late_share(days - grace_days, penalty, is_flat))
+    return Award(share, f"{marked} {late} {mark.comment}".strip(), (mark.comment, days, grace_days))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from competition.core.refusals import NotAllowed, NotFound, NotReady
 from competition.grading.gradebook import Grade, Gradebook, GradeRow, compute_gradebook
-from competition.grading.models import Release, ReleasedGrade, StoredScheme
+from competition.grading.models import Adjustment, Release, ReleasedGrade, StoredScheme
 from competition.grading.scheme import Scheme
 from competition.grading.wording import GradingRule, rules_of
 from competition.leagues.access import LeagueAccess
@@ -48,6 +48,11 @@ def row_in(book: Gradebook, user_id: int) -> GradeRow:
         if row.student.user_id == user_id:
             return row
     raise NotFound(_("The course has no such student."))
+
+
+def adjustment_of(access: SubjectAccess, user_id: int) -> Adjustment | None:
+    access.require_staff()
+    return Adjustment.objects.filter(**owned_by(subject_of(access)), user=user_id).first()
 
 
 def release_of(subject: Subject) -> Release | None:

@@ -71,15 +71,27 @@ class BaselineName(SchemeModel):
 class WeightedPart(SchemeModel):
     title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH), AfterValidator(_storable)]
     points: float = Field(ge=0.01, le=MAX_POINTS)
+    is_bonus: bool = Field(False, description="Its points come on top of what the grade is out of")
+
+
+class BoardRule(WeightedPart):
+    board: BoardKind = BoardKind.PRIVATE
 
 
 class Tier(SchemeModel):
-    baseline: BaselineName
+    """Give a baseline to beat, or a fixed score to reach."""
+
+    baseline: BaselineName | None = None
+    score: float | None = Field(default=None, ge=-1e100, le=1e100)
     share: Share
 
+    @model_validator(mode="after")
+    def _has_one_bar(self) -> Self:
+        _require((self.baseline is None) != (self.score is None), _("Give each tier a baseline or a score"))
+        return self
 
-class TierRule(WeightedPart):
-    board: BoardKind = BoardKind.PRIVATE
+
+class TierRule(BoardRule):
     tiers: list[Tier] = Field(min_length=1, max_length=MAX_STEPS)
     floor: Share = Field(0, description="For a score that passes no tier")
     matching_counts: bool = Field(False, description="A score equal to the baseline's passes its tier")
@@ -90,8 +102,7 @@ class TierRule(WeightedPart):
         return self
 
 
-class LineRule(WeightedPart):
-    board: BoardKind = BoardKind.PRIVATE
+class LineRule(BoardRule):
     baseline: BaselineName
     at_baseline: Share = 0.5
     floor: Share = Field(0, description="For a score worse than the baseline's")
@@ -122,6 +133,38 @@ class SoloTiers(TierRule, Solo):
 
 class SoloLine(LineRule, Solo):
     kind: Literal["solo_line"] = "solo_line"
+
+
+class Curve(BoardRule):
+    """A line between two percentiles of the teams' scores. The 90th is near the best."""
+
+    kind: Literal["curve"] = "curve"
+    low_percentile: float = Field(10, ge=0, le=100)
+    at_low: Share = 0.6
+    high_percentile: float = Field(90, ge=0, le=100)
+    at_high: Share = 1
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        _require(
+            self.low_percentile < self.high_percentile, _("The lower percentile must be below the upper")
+        )
+        _require(self.at_low <= self.at_high, _("The lower percentile can't earn more than the upper"))
+        return self
+
+
+class MeanAndSpread(BoardRule):
+    """The teams' scores, moved and stretched to a mean share and a standard deviation."""
+
+    kind: Literal["mean_and_spread"] = "mean_and_spread"
+    mean: Share = 0.8
+    spread: Share = 0.1
+    floor: Share = Field(0, description="The least for a team with a score")
+
+    @model_validator(mode="after")
+    def _floor_is_lowest(self) -> Self:
+        _require(self.floor <= self.mean, _("The floor is above the mean"))
+        return self
 
 
 class Band(SchemeModel):
@@ -176,21 +219,38 @@ class Marked(WeightedPart):
     )
 
 
-Part = Tiers | Line | Bands | SoloTiers | SoloLine | TakingPart | Marked
+Part = Tiers | Line | Curve | MeanAndSpread | Bands | SoloTiers | SoloLine | TakingPart | Marked
+
+
+def board_of(part: Part) -> BoardKind | None:
+    """The leaderboard that a part goes by, if any."""
+    if isinstance(part, BoardRule):
+        return part.board
+    return BoardKind.PRIVATE if isinstance(part, Bands) else None
 
 
 class Scheme(SchemeModel):
     parts: list[Annotated[Part, Field(discriminator="kind")]] = Field(default=[], max_length=MAX_PARTS)
+    cap: float | None = Field(default=None, ge=0.01, le=MAX_PARTS * MAX_POINTS, description="In points")
 
     @model_validator(mode="after")
     def _parts_differ(self) -> Self:
         titles = {part.title.casefold() for part in self.parts}
         _require(len(titles) == len(self.parts), _("Give each part a title of its own"))
+        _require(not self.parts or self.out_of > 0, _("At least one part must not be a bonus"))
         return self
 
     @property
     def out_of(self) -> float:
+        return to_hundredths(sum(part.points for part in self.parts if not part.is_bonus))
+
+    @property
+    def with_bonus(self) -> float:
         return to_hundredths(sum(part.points for part in self.parts))
+
+    @property
+    def uses_private_scores(self) -> bool:
+        return BoardKind.PRIVATE in map(board_of, self.parts)
 
     @property
     def marked_parts(self) -> list[Marked]:
@@ -202,7 +262,7 @@ class Scheme(SchemeModel):
         return all(ref.name for ref in self.baselines) and all(
             isinstance(part, TakingPart | Marked)
             or (isinstance(part, Bands) and not part.lift_near_ties)
-            or (isinstance(part, Tiers | Line) and part.board is BoardKind.PRIVATE)
+            or (isinstance(part, Tiers | Line | Curve | MeanAndSpread) and part.board is BoardKind.PRIVATE)
             for part in self.parts
         )
 

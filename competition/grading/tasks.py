@@ -3,11 +3,11 @@
 from django.db.models import F, Q
 
 from competition.core.sweep import on_every_sweep
-from competition.grading.models import Release
+from competition.grading.grace import grading_revision
+from competition.grading.models import CourseScheme, Release
 from competition.grading.queries import changed_since, gradebook
 from competition.leagues.subjects import (
     automatic_access_to,
-    revision_of,
     subject_locked,
 )
 from scoring.language import _
@@ -15,10 +15,11 @@ from scoring.language import _
 
 @on_every_sweep
 def notice_outdated_releases() -> None:
-    due = Release.objects.filter(Q(competition=None) | ~Q(compared=F("competition__revision")))
+    has_grace = Q(competition__course__in=CourseScheme.objects.filter(grace_days__gt=0).values("course"))
+    due = Release.objects.filter(Q(competition=None) | has_grace | ~Q(compared=F("competition__revision")))
     for release in due.select_related("competition__course", "league__course"):
         subject = release.subject
-        if (revision := revision_of(subject)) == release.compared:
+        if (revision := grading_revision(subject)) == release.compared:
             continue
         book = gradebook(access := automatic_access_to(subject))
         if book.awaits_ranks:  # nobody can tell yet whether a grade has changed

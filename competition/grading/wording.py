@@ -3,12 +3,27 @@
 from typing import NamedTuple
 
 from competition.grading.baselines import resolved
+from competition.grading.curves import WINSORISED_AT
 from competition.grading.formulas import to_hundredths
+from competition.grading.grace import grace_days_of
 from competition.grading.hand_ins import find_hand_in
-from competition.grading.scheme import Bands, LineRule, Marked, Part, Scheme, Solo, TakingPart, Tier, TierRule
+from competition.grading.scheme import (
+    Bands,
+    BoardRule,
+    Curve,
+    LineRule,
+    Marked,
+    MeanAndSpread,
+    Part,
+    Scheme,
+    Solo,
+    TakingPart,
+    Tier,
+    TierRule,
+)
 from competition.handins.models import HandIn
 from competition.handins.wording import late_rule
-from competition.hosting.timeline import daily_penalty
+from competition.hosting.timeline import daily_penalty, late_share
 from competition.leaderboards.boards import BoardKind
 from competition.leagues.models import League
 from competition.leagues.subjects import (
@@ -30,25 +45,71 @@ def percent(share: float) -> str:
     return f"{share * 100:.4g}%"
 
 
+def late_cost(days: int, grace_days: int, penalty: float, is_flat: bool) -> str:
+    """The end of a sentence that says what so many late days cost."""
+    begun = ngettext("{count} day begun", "{count:,} days begun", days)
+    if grace_days >= days:
+        return _("{days}, which your grace days cover", days=begun)
+    if grace_days:
+        begun = ngettext(
+            "{days}, less {count} grace day,", "{days}, less {count} grace days,", grace_days, days=begun
+        )
+    share = percent(late_share(days - grace_days, penalty, is_flat))
+    if is_flat:
+        return _("{days} takes off a flat {share}", days=begun, share=share)
+    return _("{days} at {penalty} a day takes off {share}", days=begun, penalty=percent(penalty), share=share)
+
+
+def grace_rule(budget: int) -> str:
+    have = ngettext(
+        "You have {count} grace day for the whole course.",
+        "You have {count} grace days for the whole course.",
+        budget,
+    )
+    how = _(
+        "Each cancels one late day. They are spent automatically, on graded predictions and hand-ins in "
+        "order of deadline, but not where they would save nothing. A late final pick spends them even if "
+        "another pick turns out better."
+    )
+    return f"{have} {how}"
+
+
 def rules_of(scheme: Scheme, subject: Subject) -> list[GradingRule]:
     competition = first_competition(subject)
     scheme = resolved(scheme, competition)
     rules = [
-        GradingRule(part.title, to_hundredths(part.points), _part_in_words(part, subject))
+        GradingRule(
+            part.title,
+            to_hundredths(part.points),
+            (_("A bonus, on top of the other points.") + " ") * part.is_bonus + _part_in_words(part, subject),
+        )
         for part in scheme.parts
     ]
     if rules and subject is competition and daily_penalty(competition):
         marked = [find_hand_in(part, subject.hand_ins.all()) for part in scheme.marked_parts]
         shares_deadline = any(not (hand_in and hand_in.deadline) for hand_in in marked)
         what = _("submission, or a hand-in due with it,") if shares_deadline else _("submission")
-        text = _(
-            "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
-            "came after your deadline. A late submission counts only if it is your own final pick, or you "
-            "have nothing less late.",
-            late_penalty=percent(competition.late_penalty),
-            what=what,
+        values = {"late_penalty": percent(competition.late_penalty), "what": what}
+        if competition.late_penalty_is_flat:
+            cost = _(
+                "{late_penalty} comes off the whole grade, once, if a {what} that counts came after your "
+                "deadline.",
+                **values,
+            )
+        else:
+            cost = _(
+                "{late_penalty} comes off the whole grade for each day begun by which a {what} that counts "
+                "came after your deadline.",
+                **values,
+            )
+        counts = _(
+            "A late submission counts only if it is your own final pick, or you have nothing less late."
         )
-        rules.append(GradingRule(_("Late work"), None, text))
+        rules.append(GradingRule(_("Late work"), None, f"{cost} {counts}"))
+    if rules and (budget := grace_days_of(subject.course)):
+        rules.append(GradingRule(_("Grace days"), None, grace_rule(budget)))
+    if rules and scheme.cap:
+        rules.append(GradingRule(_("Cap"), None, _("No grade is above {cap:g} points.", cap=scheme.cap)))
     return rules
 
 
@@ -71,6 +132,27 @@ def _part_in_words(part: Part, subject: Subject) -> str:
                 title=part.baseline.title,
                 floor=percent(part.floor),
             )
+        case Curve():
+            return _(
+                "{score} is placed on a straight line from {at_low} at percentile {low:g} of the class's "
+                "scores to {at_high} at percentile {high:g}. Beyond them the line is flat.",
+                score=_whose_score(part, subject),
+                at_low=percent(part.at_low),
+                low=part.low_percentile,
+                at_high=percent(part.at_high),
+                high=part.high_percentile,
+            )
+        case MeanAndSpread():
+            return _(
+                "{score} is curved to a class mean of {mean} and a standard deviation of {spread}, from "
+                "{floor} to 100%. A score beyond percentile {low} or {high} counts as that percentile's.",
+                score=_whose_score(part, subject),
+                mean=percent(part.mean),
+                spread=percent(part.spread),
+                floor=percent(part.floor),
+                low=WINSORISED_AT[0],
+                high=WINSORISED_AT[1],
+            )
         case Bands():
             return _bands_in_words(part, subject)
         case TakingPart():
@@ -87,6 +169,8 @@ def _marked_in_words(part: Marked, subject: Subject) -> str:
 
 
 def _tier_in_words(tier: Tier, matching_counts: bool) -> str:
+    if tier.baseline is None:
+        return _("{share} for {score:,.12g} or better", share=percent(tier.share), score=tier.score)
     if matching_counts:
         return _(
             "{share} for matching or beating “{title}”", share=percent(tier.share), title=tier.baseline.title
@@ -94,7 +178,7 @@ def _tier_in_words(tier: Tier, matching_counts: bool) -> str:
     return _("{share} for beating “{title}”", share=percent(tier.share), title=tier.baseline.title)
 
 
-def _whose_score(part: TierRule | LineRule, subject: Subject) -> str:
+def _whose_score(part: BoardRule, subject: Subject) -> str:
     if isinstance(subject, League):
         return _("Your mean in the league's standing")
     if not isinstance(part, Solo):

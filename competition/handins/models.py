@@ -63,6 +63,10 @@ class HandIn(models.Model):
         help=_("Taken off this hand-in's points for each day begun."),
         is_share=True,
     )
+    late_penalty_is_flat = _times(
+        models.BooleanField(_("flat late penalty"), default=False),
+        help=_("The penalty is taken once, however many days late the work is."),
+    )
     file_types = _files(
         models.CharField(_("kinds of file"), max_length=200, blank=True, validators=[_FILE_TYPES]),
         help=_("Endings, such as pdf, ipynb. Empty: any kind."),

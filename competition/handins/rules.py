@@ -32,12 +32,13 @@ class Due(NamedTuple):
     deadline: datetime
     closes_at: datetime
     daily_penalty: float
+    penalty_is_flat: bool
 
     def days_late(self, version: FileVersion) -> int:
         return 0 if version.was_on_time else days_late(version.received_at, self.deadline)
 
     def late_share(self, version: FileVersion) -> float:
-        return late_share(self.days_late(version), self.daily_penalty)
+        return late_share(self.days_late(version), self.daily_penalty, self.penalty_is_flat)
 
 
 def due_with(hand_in: HandIn, extension: datetime | None = None, of_team: datetime | None = None) -> Due:
@@ -46,14 +47,16 @@ def due_with(hand_in: HandIn, extension: datetime | None = None, of_team: dateti
     if hand_in.deadline:
         deadline = max(hand_in.deadline, extension or hand_in.deadline)
         penalty = hand_in.late_penalty if hand_in.late_days else 0
-        return Due(deadline, deadline + timedelta(days=hand_in.late_days), penalty)
+        return Due(
+            deadline, deadline + timedelta(days=hand_in.late_days), penalty, hand_in.late_penalty_is_flat
+        )
     competition = hand_in.competition
     assert competition is not None  # a league's hand-ins have deadlines
     deadline, end = deadline_with(competition, of_team), last_moment(competition, of_team)
     end = min(end, competition.revealed_at or end)
     if extension:
         deadline, end = max(deadline, extension), max(end, extension + timedelta(days=competition.late_days))
-    return Due(deadline, end, daily_penalty(competition))
+    return Due(deadline, end, daily_penalty(competition), competition.late_penalty_is_flat)
 
 
 def counted_version(versions: Sequence[FileVersion], due: Due) -> FileVersion | None:

@@ -25,6 +25,8 @@ def late_rule(hand_in: HandIn) -> str:
     if not hand_in.late_penalty:
         return period
     cost = _("Each day begun takes {penalty:.4g}% off its points.", penalty=hand_in.late_penalty * 100)
+    if hand_in.late_penalty_is_flat:
+        cost = _("Being late takes {penalty:.4g}% off its points, once.", penalty=hand_in.late_penalty * 100)
     return f"{period} {cost}"
 
 

@@ -284,7 +284,9 @@ def _remove_own_words(person: Membership, outcome: Anonymisation) -> None:
     outcome.posts += posts.count()
     posts.filter(question=None).update(title=REMOVED)
     for grade in ReleasedGrade.objects.filter(in_course(RELEASED_IN, course), user=account):
-        grade.working["override_reason"] = grade.working["override_reason"] and REMOVED
+        grade.working |= {
+            key: REMOVED for key in ("override_reason", "adjustment_reason") if grade.working.get(key)
+        }
         grade.save(update_fields=["working"])
 
 

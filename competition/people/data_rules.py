@@ -167,6 +167,9 @@ PERSONAL_DATA_RULES = {
     "grading.Override.user": PersonalDataRule(
         "overrides", keep_own_override, _GRADED, replaced={"reason": REMOVED}, follows_place=True
     ),
+    "grading.Adjustment.user": PersonalDataRule(
+        "adjustments", keep_own, _GRADED, replaced={"reason": REMOVED}, follows_place=True
+    ),
     "grading.ReleasedGrade.user": PersonalDataRule("grades", keep_own, RELEASED_IN),
     "integrity.Review.reviewer": PersonalDataRule("integrity_reviews", move_all, _COURSE, ("at",)),
     "workflows.Correction.author": PersonalDataRule("corrections", move_all, _COURSE, ("competition__slug",)),
@@ -185,6 +188,7 @@ FREE_TEXT = (
     ("handins.Mark", HANDED_IN, ("comment",)),
     ("handins.HandIn", _GRADED, ("instructions",)),
     ("grading.Override", _GRADED, ("reason",)),
+    ("grading.Adjustment", _GRADED, ("reason",)),
     ("grading.ReleasedGrade", RELEASED_IN, ("working",)),
     ("integrity.Review", _COURSE, ("note",)),
     ("workflows.Correction", _COURSE, ("note",)),

@@ -24,6 +24,7 @@ def course_tabs(request: HttpRequest, access: CourseAccess) -> list[Tab]:
         (_("Competitions"), "course", True),
         (_("People"), "people", access.is_staff),
         (_("Dashboard"), "dashboard", access.is_staff),
+        (_("Grades"), "course-grades" if access.is_staff else "course-grade", True),
         (_("Log"), "course-log", access.is_staff),
         (_("Labs"), "labs", True),
         ("LMS", "course-lms", access.is_staff),

@@ -28,11 +28,14 @@ def never(a, b):
     ],
 )
 def test_the_most_valuable_tier_that_is_passed_counts(loss, matching_counts, tier):
-    assert formulas.highest_tier(loss, [(100, 0.7), (400, 0.4), (49, 1)], matching_counts) == tier
+    assert (
+        formulas.highest_tier(loss, [(*one, matching_counts) for one in [(100, 0.7), (400, 0.4), (49, 1)]])
+        == tier
+    )
 
 
 def test_a_tier_whose_baseline_turned_out_weak_still_counts():
-    assert formulas.highest_tier(150, [(100, 0.7), (200, 1)], False) == 1
+    assert formulas.highest_tier(150, [(100, 0.7, False), (200, 1, False)]) == 1
 
 
 @pytest.mark.parametrize(

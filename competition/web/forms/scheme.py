@@ -13,6 +13,7 @@ from competition.core.refusals import Invalid
 from competition.core.storage import key_of
 from competition.grading import scheme
 from competition.grading.baselines import Baselines
+from competition.grading.presets import Preset, presets_for
 from competition.grading.queries import scheme_of
 from competition.grading.scheme import BaselineName, Part, Scheme
 from competition.handins.queries import hand_ins_of
@@ -22,12 +23,12 @@ from competition.leagues.subjects import (
     first_competition,
     subject_of,
 )
-from competition.web.forms.scheme_parts import PART_FORMS, PartForm, SchemeContext, baseline_value
+from competition.web.forms.scheme_parts import PART_FORMS, CapForm, PartForm, SchemeContext, baseline_value
 from scoring.baselines import BASELINES
 from scoring.language import _
 
-_LEAGUE_KINDS = ("tiers", "line", "bands", "taking_part", "report")
-_SHARES = ("share", "floor", "at_baseline")
+_LEAGUE_KINDS = ("tiers", "line", "curve", "mean_and_spread", "bands", "taking_part", "report")
+_SHARES = ("share", "floor", "at_", "mean", "spread")
 
 
 class SchemeEditor:
@@ -47,6 +48,8 @@ class SchemeEditor:
         self.parts: list[PartForm] = []
         self.problems: list[str] = []
         self.scheme: Scheme | None = None
+        self.access = access
+        self.cap = CapForm({"cap": self._typed("cap", stored.cap)} if posted is None else posted)
         if posted is None:
             for part in self.saved.parts:
                 self._append(part)
@@ -73,6 +76,11 @@ class SchemeEditor:
             return {kind: PART_FORMS[kind] for kind in _LEAGUE_KINDS if kind != "report" or self.hand_ins}
         return PART_FORMS
 
+    @property
+    def presets(self) -> list[Preset]:
+        """Offered while there is no part."""
+        return [] if self.parts else presets_for(self.access)
+
     def _read(self, posted: QueryDict) -> None:
         for entry in list(dict.fromkeys(posted.getlist("part")))[: scheme.MAX_PARTS]:
             prefix, _space, kind = entry.partition(" ")
@@ -80,14 +88,21 @@ class SchemeEditor:
                 raise Invalid(_("The form names a kind of part that doesn't exist. Reload the page."))
             if prefix != posted.get("remove"):
                 self.parts.append(PART_FORMS[kind](posted, prefix, self.context))
+        if "preset" in posted:
+            for part in (
+                part for one in self.presets if one.name == posted["preset"] for part in one.scheme.parts
+            ):
+                self._append(part)
         if "add" in posted and (kind := posted.get("kind", "")) in self.kinds:
             self._append(self._starter(kind))
 
     def _validate(self) -> None:
-        validity = [form.is_valid() for form in self.parts]
+        validity = [form.is_valid() for form in (*self.parts, self.cap)]
         try:
             if all(validity):
-                self.scheme = Scheme(parts=[form.part for form in self.parts if form.part])
+                self.scheme = Scheme(
+                    parts=[form.part for form in self.parts if form.part], **self.cap.cleaned_data
+                )
         except ValidationError as error:
             self.problems = [f"{fault['msg']}." for fault in error.errors()]
 
@@ -154,6 +169,8 @@ class SchemeEditor:
         starters: dict[str, tuple[str, int, dict[str, Any]]] = {
             "tiers": (_("Baselines"), 30, tiers),
             "line": (_("Score"), 40, line),
+            "curve": (_("Curve"), 40, {}),
+            "mean_and_spread": (_("Curve"), 40, {"floor": 0.5}),
             "bands": (_("Rank"), 20, {"bands": bands, "in_percent": True}),
             "solo_tiers": (_("Solo baselines"), 20, tiers | solo),
             "solo_line": (_("Solo score"), 20, line | solo),

@@ -84,10 +84,12 @@ class PartForm(Form):
     purpose: ClassVar[str]
     list_name: ClassVar[str] = ""
     columns: ClassVar[dict[str, forms.Field]] = {}  # of that list's rows
+    optional_columns: ClassVar[tuple[str, ...]] = ()
     do_not_call_in_templates = True
 
     title = forms.CharField(label=_("Title"), max_length=scheme.MAX_TITLE_LENGTH)
     points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MAX_POINTS)
+    is_bonus = _tick(_("A bonus, on top of the other points"))
 
     def __init__(self, data: Mapping[str, Any], prefix: str, context: SchemeContext) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
@@ -100,7 +102,7 @@ class PartForm(Form):
         self.row_count = min(max(self.filled, default=-1) + 1 + _SPARE_ROWS, scheme.MAX_STEPS)
         for row in range(self.row_count):
             for column, field in deepcopy(self.columns).items():
-                field.required = row in self.filled
+                field.required = row in self.filled and column not in self.optional_columns
                 self.fields[f"{column}_{row}"] = field
         for field in self.fields.values():
             if isinstance(field, _BaselineField | _TimeField | _HandInField):
@@ -113,7 +115,8 @@ class PartForm(Form):
         return [self[name] for name in self.singles if self[name].widget_type != "checkbox"]
 
     def ticks(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.singles if self[name].widget_type == "checkbox"]
+        ticks = [self[name] for name in self.singles if self[name].widget_type == "checkbox"]
+        return sorted(ticks, key=lambda field: field.name == "is_bonus")
 
     def rows(self) -> list[list[forms.BoundField]]:
         rows = range(self.row_count if self.columns else 0)
@@ -138,9 +141,14 @@ class PartForm(Form):
 
 class TiersForm(PartForm):
     model: ClassVar[type[scheme.Part]] = scheme.Tiers
-    label, list_name = _("Tiers against baselines"), "tiers"
-    purpose = _("Each baseline that a team beats is worth a share of the points; the highest counts.")
-    columns = {"baseline": _BaselineField(label=_("Baseline")), "share": _share(_("Earns"))}
+    label, list_name = _("Tiers at baselines or fixed scores"), "tiers"
+    purpose = _("Each baseline beaten, or score reached, is worth a share of the points; the highest counts.")
+    columns = {
+        "baseline": _BaselineField(label=_("Baseline")),
+        "score": forms.FloatField(label=_("Or a score")),
+        "share": _share(_("Earns")),
+    }
+    optional_columns = ("baseline", "score")
 
     board = forms.ChoiceField(label=_("Scores"), choices=_BOARDS)
     floor = _share(_("If it passes no tier"))
@@ -156,6 +164,37 @@ class LineForm(PartForm):
     baseline = _BaselineField(label=_("Baseline"))
     at_baseline = _share(_("At the baseline"))
     floor = _share(_("If it is worse"))
+
+
+class CurveForm(PartForm):
+    model, label = scheme.Curve, _("Curve between two percentiles")
+    purpose = _("Points rise in a straight line from one percentile of the teams' scores to another.")
+
+    low_percentile = forms.FloatField(label=_("Lower percentile"), min_value=0, max_value=100)
+    at_low = _share(_("At or below it"))
+    high_percentile = forms.FloatField(label=_("Upper percentile"), min_value=0, max_value=100)
+    at_high = _share(_("At or above it"))
+    board = forms.ChoiceField(label=_("Scores"), choices=_BOARDS)
+
+
+class MeanAndSpreadForm(PartForm):
+    model, label = scheme.MeanAndSpread, _("Curve with a set mean and spread")
+    purpose = _("The teams' scores are moved and stretched to the mean and standard deviation that you set.")
+
+    mean = _share(_("Mean"))
+    spread = _share(_("Standard deviation"))
+    floor = _share(_("At least"))
+    board = forms.ChoiceField(label=_("Scores"), choices=_BOARDS)
+
+
+class CapForm(Form):
+    cap = forms.FloatField(
+        label=_("The most points that anyone gets"),
+        required=False,
+        min_value=0.01,
+        max_value=scheme.MAX_PARTS * scheme.MAX_POINTS,
+        help_text=_("Empty: bonuses and personal adjustments can take a grade past what it is out of."),
+    )
 
 
 _UNTIL = _TimeField(
@@ -213,5 +252,15 @@ class MarkedForm(PartForm):
 
 PART_FORMS: dict[str, type[PartForm]] = {
     form.model.model_fields["kind"].default: form
-    for form in (TiersForm, LineForm, BandsForm, SoloLineForm, SoloTiersForm, TakingPartForm, MarkedForm)
+    for form in (
+        TiersForm,
+        LineForm,
+        CurveForm,
+        MeanAndSpreadForm,
+        BandsForm,
+        SoloLineForm,
+        SoloTiersForm,
+        TakingPartForm,
+        MarkedForm,
+    )
 }

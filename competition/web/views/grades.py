@@ -12,6 +12,7 @@ from competition.charts.distributions import grade_distribution
 from competition.core.refusals import NotFound
 from competition.grading import actions, exports, queries
 from competition.grading.gradebook import Gradebook, GradeRow, compute_gradebook
+from competition.grading.stability import stability_of
 from competition.grading.wording import rules_of
 from competition.leagues.access import LeagueAccess
 from competition.leagues.subjects import (
@@ -21,7 +22,7 @@ from competition.leagues.subjects import (
 from competition.lms.queries import course_link_of, sending
 from competition.teams.queries import student_for_staff
 from competition.web.decorators import competition_page, download, league_page
-from competition.web.forms.grades import OverrideForm
+from competition.web.forms.grades import AdjustmentForm, OverrideForm
 from competition.web.forms.scheme import SchemeEditor
 from competition.web.pages import confirm, done, page_of, search_text
 from competition.web.subject_pages import render_subject, route
@@ -51,18 +52,6 @@ def _cells(row: GradeRow) -> list[str]:
     return [row.student.name, *("?" if own is None else f"{own:.2f}" for own in points)]
 
 
-def _matches(search: str, row: GradeRow) -> bool:
-    student = row.student
-    texts = (
-        student.name,
-        student.email,
-        student.student_id,
-        student.section,
-        student.team and student.team.name,
-    )
-    return any(search.casefold() in text.casefold() for text in texts if text)
-
-
 def gradebook(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     access.require_staff()
     scheme, release = queries.scheme_of(subject_of(access)), queries.release_of(subject_of(access))
@@ -70,7 +59,7 @@ def gradebook(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
     if (scheme.parts or release) and _shows_results(request, access):
         book, search = compute_gradebook(access, scheme), search_text(request)
         changed = queries.changed_since(release, book)
-        rows = [row for row in book.rows if not search or _matches(search, row)]
+        rows = [row for row in book.rows if not search or row.student.matches(search)]
         if request.GET.get("sort") == "points":
             rows.sort(key=lambda row: (row.grade.points is not None, -(row.grade.points or 0)))
         elif "changed" in request.GET:
@@ -97,7 +86,7 @@ def edit_scheme(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
         context["rules"] = rules_of(editor.scheme, subject_of(access))
         if context["shows_results"]:
             book = compute_gradebook(access, editor.scheme)
-            context |= _summary(book) | {"table": map(_cells, book.rows)}
+            context |= _summary(book) | {"table": map(_cells, book.rows), "stability": stability_of(book)}
     return _render(request, access, "grades/scheme.html", **context)
 
 
@@ -122,6 +111,25 @@ def student_grade(request: HttpRequest, access: SubjectAccess, user_id: int) -> 
         form=form,
         shows_results=_shows_results(request, access),
         changed=queries.changed_since(queries.release_of(subject_of(access)), book),
+    )
+
+
+def adjust(request: HttpRequest, access: SubjectAccess, user_id: int) -> HttpResponse:
+    access.require_instructor()
+    student, earlier = student_for_staff(access, user_id), queries.adjustment_of(access, user_id)
+    back = (route(access, "student-grade"), subject_of(access).slug, user_id)
+    if "remove" in request.POST:
+        actions.remove_adjustment(access, user_id)
+        return done(request, _("The adjustment is removed."), *back)
+    current = {name: getattr(earlier, name) or None for name in AdjustmentForm.base_fields} if earlier else {}
+    form = AdjustmentForm.of(request, current=current)
+    if form.is_valid():
+        with form.showing_refusals():
+            typed = form.cleaned_data
+            actions.adjust_grade(access, user_id, typed["share"] or 0, typed["points"] or 0, typed["reason"])
+            return done(request, _("The grade of {name} is adjusted.", name=student), *back)
+    return _render(
+        request, access, "grades/adjust.html", form=form, student=student, user_id=user_id, earlier=earlier
     )
 
 
@@ -153,7 +161,7 @@ def release(request: HttpRequest, access: SubjectAccess) -> HttpResponse:
         ngettext("Release {count} grade?", "Release {count:,} grades?", len(book.rows)),
         _(
             "Each student will see their own grade and how it was worked out, with any comment on their "
-            "hand-ins and the reason for any override."
+            "hand-ins and the reason for any adjustment or override."
         ),
         _("Later changes reach students only when you release the grades again."),
         *_lms_consequences(access),
@@ -205,6 +213,7 @@ _SHARED: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
     ("/scheme", edit_scheme, "grading-scheme"),
     ("/students/<int:user_id>", student_grade, "student-grade"),
     ("/students/<int:user_id>/remove-override", remove_override, "remove-override"),
+    ("/students/<int:user_id>/adjust", adjust, "adjust-grade"),
     ("/release", release, "release-grades"),
     ("/withdraw", withdraw, "withdraw-grades"),
     ("/<slug:layout>.csv", export, "export-grades"),
