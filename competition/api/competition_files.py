@@ -61,6 +61,7 @@ _NOT_SETTINGS = (
     "simulation",
     "teams",
     "baselines",
+    "hand_ins",
     "grading",
 )
 # The defaults of release 0.1.0, so that a file with a seed draws the rows that it drew then.
@@ -108,7 +109,8 @@ def create_competition(
         course, wanted, {key: take_upload(request, file) for key, file in sent if file is not None}
     )
     choices = {name: choice.model_dump() for name, choice in wanted.baselines.items()}
-    complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, wanted.grading)
+    hand_ins = [one.model_dump(exclude_unset=True) for one in wanted.hand_ins]
+    complete_draft(access, wanted.teams.model_dump(exclude_unset=True), choices, hand_ins, wanted.grading)
     with deleted_if_refused(access):
         if wanted.files is not None:
             extras = zip(wanted.files, files or (), strict=True)

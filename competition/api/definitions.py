@@ -12,6 +12,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError, fiel
 from pydantic_core import ErrorDetails
 
 from competition.api.competition_schemas import Settings
+from competition.api.hand_ins import HandInIn
 from competition.api.schemas import Input, S
 from competition.api.teams import TeamRules
 from competition.baselines.actions import DEFAULT_SECONDS, MAX_SECONDS, MIN_SECONDS
@@ -96,6 +97,7 @@ class Definition(Settings):
     simulation: Simulation | None = None
     teams: TeamRules = Field(default_factory=lambda: TeamRules.model_validate({}))
     baselines: dict[str, BaselineWish] = Field(default_factory=dict)
+    hand_ins: list[HandInIn] = Field(default_factory=list)
     grading: Scheme = Scheme()
 
     @field_validator("files", mode="before")
@@ -124,6 +126,7 @@ _TABLES: dict[str, type[Input]] = {
     "simulation": Simulation,
     "teams": TeamRules,
     "baselines": BaselineWish,
+    "hand_ins": HandInIn,
     "files": NamedFile,
     "pictures": NamedPicture,
     "dictionary": ColumnNote,
@@ -178,7 +181,7 @@ def validated(schema: type[S], document: dict[str, Any], zone: ZoneInfo, shift: 
                 raise Invalid(f"{key}: {_TIME_FORM}.", key)
             case str() if "\0" in value:
                 raise Invalid(_("{key}: Null characters are not allowed.", key=key), key)
-            case str() if path[-1] in ("by", "until") or path[-1].endswith("_at"):
+            case str() if path[-1] in ("by", "until", "deadline") or path[-1].endswith("_at"):
                 raise Invalid(f"{key}: {_TIME_FORM}.", key)  # as text, it would escape the shift
         return value
 

@@ -8,6 +8,7 @@ from ninja import Field, File, Form, Schema, UploadedFile
 
 from competition.api.auth import Request, Router
 from competition.api.definitions import parse, validated
+from competition.api.hand_ins import HandInIn
 from competition.api.leagues import LEAGUE, LeagueOut, LeagueSettings, league_out
 from competition.api.schemas import FILE_ANSWER, Input
 from competition.cloning import actions as cloning
@@ -15,6 +16,7 @@ from competition.core.uploads import take_upload, takes_uploads
 from competition.courses.access import course_access
 from competition.grading.actions import save_scheme
 from competition.grading.scheme import Scheme
+from competition.handins.actions import add_hand_in
 from competition.hosting.access import competition_access
 from competition.leagues.access import LeagueAccess
 from competition.leagues.actions import create_league
@@ -25,6 +27,7 @@ router = Router(tags=["Leagues"])
 
 class LeagueDefinition(LeagueSettings):
     rounds: list[str]
+    hand_ins: list[HandInIn] = Field(default_factory=list)
     grading: Scheme = Scheme()
 
 
@@ -65,6 +68,10 @@ def create_from_file(request: Request, body: Form[LeaguePlacing], definition: Fi
     toml, shift = take_upload(request, definition), timedelta(days=body.shift_days)
     wanted = validated(LeagueDefinition, parse(toml.content, toml.filename), rounds[0].course.zone, shift)
     with transaction.atomic():
-        access = create_league(rounds, **wanted.model_dump(exclude_unset=True, exclude={"rounds", "grading"}))
+        access = create_league(
+            rounds, **wanted.model_dump(exclude_unset=True, exclude={"rounds", "hand_ins", "grading"})
+        )
+        for one in wanted.hand_ins:
+            add_hand_in(access, one.model_dump(exclude_unset=True))
         save_scheme(access, wanted.grading)
     return league_out(access)

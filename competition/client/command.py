@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from . import commands, competition_files, leagues
+from . import commands, competition_files, hand_in_commands, leagues
 from .competitions import WAIT_SECONDS
 from .errors import PodiumError, problem
 from .terminal import printable
@@ -86,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     board.add_argument("--board", choices=["public", "private"], help="by default public, if it has one")
     board.add_argument("--limit", type=int, metavar="ROWS")
 
+    hand_in_commands.add_commands(group, _add)
     competition_files.add_commands(group, _add)
     leagues.add_commands(group, _add)
     group.add_parser("kaggle", help="Run the official Kaggle client against your site")

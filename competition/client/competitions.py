@@ -13,6 +13,7 @@ from urllib.parse import quote
 from . import credentials
 from .connection import Connection
 from .errors import PodiumError, problem
+from .hand_ins import hand_in
 from .idempotency import key_until_answered
 from .result import Result, result_of
 from .transport import File
@@ -128,6 +129,21 @@ class Competition:
         return dict(
             self.connection.upload(f"{self.path}/solution", {"file": file}, fields, "outcomes", "PUT")
         )
+
+    def hand_ins(self) -> list[dict[str, Any]]:
+        """What is due besides predictions. `own` says where you stand with each."""
+        return list(self.connection.get(f"{self.path}/hand-ins")["items"])
+
+    def hand_in(
+        self,
+        title: str | int,
+        file: str | os.PathLike[str],
+        *,
+        submission: int | None = None,
+        choose: bool = False,
+    ) -> dict[str, Any]:
+        """Hands in a file. Code names the `submission` that it made. With `choose` it counts even if late."""
+        return hand_in(self.connection, self.path, title, file, submission, choose)
 
     def submissions(self) -> list[dict[str, Any]]:
         """Your team's, newest first."""

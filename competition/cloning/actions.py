@@ -25,6 +25,7 @@ from competition.courses.actions import create_course
 from competition.courses.models import Course
 from competition.grading.actions import copy_scheme
 from competition.grading.course_scheme import copy_course_rules
+from competition.handins.copying import copy_hand_ins
 from competition.handouts.copying import copy_handouts
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition
@@ -92,6 +93,7 @@ def clone_competition(
         new = create_competition(into, plan, **chosen)
     with _deleted_on_failure(new.competition):
         copy_choices(source, new)
+        copy_hand_ins(source, new, timedelta(days=days))
         copy_scheme(source, new, timedelta(days=days))
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
@@ -163,6 +165,7 @@ def clone_league(source: LeagueAccess, into: CourseAccess, days: int) -> tuple[L
 
 def _copy_league(source: LeagueAccess, rounds: list[Access], days: int) -> LeagueAccess:
     league = create_league(rounds, **values_of(source.league, LEAGUE_SETTINGS))
+    copy_hand_ins(source, league, timedelta(days=days))
     copy_scheme(source, league, timedelta(days=days))
     return league
 

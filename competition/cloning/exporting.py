@@ -14,7 +14,9 @@ from competition.cloning.data import kept_plan
 from competition.core.downloads import Download, Member
 from competition.core.storage import read_stored
 from competition.grading.baselines import portable
+from competition.grading.hand_ins import with_hand_in_titles
 from competition.grading.queries import scheme_of
+from competition.handins.copying import hand_in_tables
 from competition.handouts.copying import exported_handouts
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
@@ -75,6 +77,7 @@ def competition_files(access: Access) -> list[Member]:
         "simulation": origin,
         "teams": values_of(competition, TEAM_RULES),
         "baselines": _baselines(competition),
+        "hand_ins": hand_in_tables(competition),
         "grading": grading_table(competition),
     }
     header = "".join(f"# {' '.join(line.split())}\n" for line in (_WARNING, *notes, *left_out))
@@ -154,6 +157,6 @@ def _baselines(competition: Competition) -> dict[str, dict[str, Any]]:
 
 
 def grading_table(subject: Subject) -> dict[str, Any] | None:
-    scheme = portable(scheme_of(subject), first_competition(subject))
+    scheme = portable(with_hand_in_titles(scheme_of(subject), subject), first_competition(subject))
     parts = [{"kind": part.kind} | part.model_dump() for part in scheme.parts]
     return {"cap": scheme.cap, "parts": parts} if parts else None

@@ -1,6 +1,6 @@
 """The parts of a competition's file that are set once its draft exists."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.utils import timezone
 from competition.baselines.models import BaselineChoice
 from competition.grading.actions import save_scheme
 from competition.grading.scheme import Scheme
+from competition.handins.actions import add_hand_in
 from competition.hosting.access import Access
 from competition.hosting.drafts import require_draft
 from competition.hosting.models import Competition
@@ -19,7 +20,11 @@ from scoring.language import _
 
 
 def complete_draft(
-    access: Access, team_rules: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]], scheme: Scheme
+    access: Access,
+    team_rules: Mapping[str, Any],
+    baselines: Mapping[str, Mapping[str, Any]],
+    hand_ins: Iterable[Mapping[str, Any]],
+    scheme: Scheme,
 ) -> None:
     """If any of it is refused, the draft is deleted, so that the mended file doesn't make a second."""
     require_draft(access)
@@ -28,6 +33,8 @@ def complete_draft(
         change_team_rules(access, **team_rules)
         for name, choice in baselines.items():
             BaselineChoice.objects.create(competition=competition, name=get_baseline(name).name, **choice)
+        for values in hand_ins:
+            add_hand_in(access, values)
         save_scheme(access, scheme)
 
 

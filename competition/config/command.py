@@ -19,6 +19,8 @@ Take part in a competition
   submit       Send a file, and wait for its score
   submissions  Show your team's submissions
   leaderboard  Show a leaderboard
+  hand-ins     Show what is due besides predictions
+  hand-in      Hand in a report, code or other file
   kaggle       Run the official Kaggle client against your site
 
 Run a course
@@ -44,7 +46,7 @@ STANDALONE = {"score": "scoring.command"}
 # These talk to a site over HTTP, and are all that the client which a site serves has.
 CLIENT = {
     *("login", "logout", "list", "download", "validate", "submit", "submissions", "leaderboard"),
-    *("kaggle", "competition", "league"),
+    *("hand-ins", "hand-in", "kaggle", "competition", "league"),
 }
 
 

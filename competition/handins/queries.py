@@ -1,5 +1,7 @@
 """Reading hand-ins and their files, for those who may."""
 
+from django.urls import reverse
+
 from competition.core.downloads import Download
 from competition.core.refusals import NotAllowed, or_not_found
 from competition.handins.models import HandIn, Version
@@ -17,6 +19,13 @@ def hand_ins_of(subject: Subject) -> list[HandIn]:
 def hand_in_in(access: SubjectAccess, hand_in_id: int) -> HandIn:
     found = subject_of(access).hand_ins.filter(pk=hand_in_id).first()
     return or_not_found(found, _("There is no such hand-in."))
+
+
+def page_of(hand_in: HandIn) -> str:
+    """The path of its page for students."""
+    return reverse(
+        "league-hand-in" if hand_in.league_id else "hand-in", args=[hand_in.subject.slug, hand_in.pk]
+    )
 
 
 def own_party(access: SubjectAccess, hand_in: HandIn) -> Party:

@@ -15,7 +15,7 @@ from competition.handins.parties import teams_from
 from competition.handins.rules import due_with
 from competition.hosting.locking import locked
 from competition.hosting.models import Competition
-from competition.leagues.models import League
+from competition.leagues.queries import round_of
 from competition.teams.models import Team, TeamMember
 
 
@@ -55,10 +55,12 @@ def split_folders(team: Team, user_id: int, alone: Team) -> None:
             folder.hand_in.folders.create(team=alone, extension=folder.extension)
 
 
-def carry_folders(league: League, target: Competition) -> None:
+def carry_folders(target: Competition) -> None:
     """Moves a league's hand-ins that are not yet due to the teams of a round that is being published."""
+    if not (round_ := round_of(target)):
+        return
     team_of = dict(TeamMember.objects.filter(competition=target).values_list("user", "team"))
-    for hand_in in league.hand_ins.filter(deadline__gt=timezone.now()):
+    for hand_in in round_.league.hand_ins.filter(deadline__gt=timezone.now()):
         if (source := teams_from(hand_in)) != target:
             with locked(source):
                 _carry(hand_in, team_of)

@@ -4,6 +4,7 @@ from django.db import models
 from competition.accounts.models import User
 from competition.core.models import Status, Work
 from competition.courses.models import Course, Membership
+from competition.handins.models import HandIn
 from competition.hosting.models import Competition, between
 from scoring.language import _
 
@@ -59,11 +60,12 @@ class ReminderRule(models.Model):
 
 
 class OutgoingMail(Work):
-    """One mail to one person: an announcement, or else a reminder of `deadline`."""
+    """One mail to one person: an announcement, or else a reminder of `deadline`, or of a hand-in's."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="mails")
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
     announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="mails")
+    hand_in = models.ForeignKey(HandIn, models.CASCADE, null=True, related_name="mails")
     deadline = models.DateTimeField(null=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
@@ -83,6 +85,11 @@ class OutgoingMail(Work):
         constraints = [
             models.UniqueConstraint(fields=["announcement", "membership"], name="one_letter_each"),
             models.UniqueConstraint(
-                fields=["competition", "membership", "deadline"], name="one_reminder_each"
+                fields=["competition", "membership", "deadline"],
+                condition=models.Q(hand_in=None),
+                name="one_reminder_each",
+            ),
+            models.UniqueConstraint(
+                fields=["hand_in", "membership", "deadline"], name="one_hand_in_reminder_each"
             ),
         ]

@@ -84,7 +84,9 @@ def dashboard_of(access: CourseAccess) -> Dashboard:
     students = sorted(enrolled, key=lambda member: (member.section, str(member).casefold()))
     competitions = list(access.course.competitions.exclude(published_at=None).order_by("deadline", "pk"))
     places = participation_in(competitions)
-    mails = OutgoingMail.objects.filter(competition__in=competitions, announcement=None).order_by("pk")
+    mails = OutgoingMail.objects.filter(
+        competition__in=competitions, announcement=None, hand_in=None
+    ).order_by("pk")
     reminders = {
         (competition, member): (state, problem)
         for competition, member, state, problem in mails.values_list(

@@ -6,6 +6,7 @@ import tomli_w
 
 from competition.cloning.exporting import competition_files, for_toml, grading_table
 from competition.core.downloads import Download, Member
+from competition.handins.copying import hand_in_tables
 from competition.leagues.access import LeagueAccess
 from competition.leagues.models import LEAGUE_SETTINGS
 from scoring.settings import values_of
@@ -19,7 +20,11 @@ def export_league(access: LeagueAccess) -> Download:
 def _files(access: LeagueAccess) -> Iterator[Member]:
     folders = {f"round-{one.number}": access.to_round(one) for one in access.rounds}
     settings = values_of(access.league, LEAGUE_SETTINGS)
-    document = settings | {"rounds": list(folders), "grading": grading_table(access.league)}
+    document = settings | {
+        "rounds": list(folders),
+        "hand_ins": hand_in_tables(access.league),
+        "grading": grading_table(access.league),
+    }
     yield "league.toml", tomli_w.dumps(for_toml(document, access.course.zone)).encode()
     for folder, round_access in folders.items():
         for name, content in competition_files(round_access):

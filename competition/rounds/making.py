@@ -16,6 +16,7 @@ from competition.cloning.data import plan_with_new_data
 from competition.core.refusals import Invalid, NotAllowed
 from competition.core.storage import store
 from competition.grading.actions import copy_scheme
+from competition.handins.copying import copy_hand_ins
 from competition.handouts.copying import copy_handouts, held_back
 from competition.hosting.access import Access
 from competition.hosting.drafts import change_plan, create_competition, require_draft
@@ -155,6 +156,7 @@ def _draft_like(model: Access, plan: Plan, days: int, title: str) -> Access:
         copy_choices(model, draft)
         for warning in copy_handouts(model, draft):
             draft.log(warning)
+        copy_hand_ins(model, draft, timedelta(days=days))
         copy_scheme(model, draft, timedelta(days=days))
     return draft
 

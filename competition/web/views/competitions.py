@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from competition import charts
 from competition.core.downloads import Download
 from competition.core.links import absolute_url
+from competition.handins.progress import outstanding
 from competition.handouts.archive import data_archive
 from competition.handouts.dictionary import dictionary_of
 from competition.handouts.queries import handed_out_file, handed_out_files
@@ -34,6 +35,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         request,
         access,
         "competitions/overview.html",
+        outstanding=outstanding(access, access.competition.hand_ins.all()),
         briefing=briefing_of(access) if has_data else None,
         formula=weighting_of(scoring).formula(scoring.metric),
         announcement=next(iter(announcements_of(access, most=1)), None),

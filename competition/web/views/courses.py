@@ -10,6 +10,7 @@ from competition.core.mail import mail_is_configured
 from competition.core.refusals import NotAllowed
 from competition.courses import actions, queries
 from competition.courses.access import CourseAccess
+from competition.handins.progress import outstanding, published_hand_ins
 from competition.hosting.access import Access
 from competition.hosting.queries import competitions_in
 from competition.leaderboards.standing import Standing, standing_of
@@ -78,6 +79,7 @@ def course(request: HttpRequest, access: CourseAccess) -> HttpResponse:
         "courses/course.html",
         competitions=_with_standings([access]),
         leagues=_with_rounds_due([access]),
+        outstanding=outstanding(access, published_hand_ins(access.course)),
         join_link=link,
         waiting=access.course.join_requests.count() if access.is_staff else 0,
     )

@@ -1,6 +1,7 @@
 """A league's standing and rounds, and starting, continuing and changing one."""
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
@@ -12,6 +13,7 @@ from competition.core.uploads import takes_uploads
 from competition.courses.access import course_access
 from competition.courses.queries import courses_of
 from competition.grading.queries import own_grade
+from competition.handins.progress import outstanding, published_hand_ins
 from competition.hosting.access import Access
 from competition.leagues import actions
 from competition.leagues.access import LeagueAccess
@@ -53,10 +55,12 @@ def standing(request: HttpRequest, access: LeagueAccess) -> HttpResponse:
         )
         for row in sorted(listed, key=lambda row: row.rank)
     ]
+    of_league = Q(league=access.league) | Q(competition__in=access.league.rounds.values("competition"))
     return render_league(
         request,
         access,
         "leagues/standing.html",
+        outstanding=outstanding(access, published_hand_ins().filter(of_league)),
         standing=found,
         own=own,
         page=page,

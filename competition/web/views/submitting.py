@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from competition.core.refusals import Invalid
 from competition.core.uploads import take_upload, takes_uploads
+from competition.handins.progress import outstanding
 from competition.hosting.access import Access
 from competition.leaderboards.history import views_of
 from competition.leaderboards.verdicts import verdict_on
@@ -58,6 +59,9 @@ def _page(access: Access, form: UploadForm, *, with_verdict: bool) -> dict[str, 
     return {
         "form": form,
         "task": dataset.task if dataset.is_ready and access.can_see_data else None,
+        "outstanding": outstanding(access, access.competition.hand_ins.filter(for_picks=True))
+        if history
+        else [],
         "history": history,
         "is_waiting": any(view.status == "pending" for view in history),
         "counted": [view for view in history if view.is_final],
