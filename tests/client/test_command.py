@@ -199,3 +199,10 @@ def test_a_late_upload_is_marked(podium, cast, contest, predictions):
     assert "It is late. It is not a final pick" in podium("submit", "wages", "p.csv")
     assert podium("submissions", "wages").count("(late)") == 1
     assert "you, late" in podium("leaderboard", "wages")
+
+
+def test_handing_in(podium, cast, contest, predictions):
+    cast.teacher.post(f"{contest.path}/hand-ins", title="Final report")
+    assert "due" in podium("hand-ins", "wages")
+    assert podium("hand-in", "wages", "final report", "p.csv").strip() == "Handed in p.csv. It counts."
+    assert "handed in" in podium("hand-ins", "wages")
