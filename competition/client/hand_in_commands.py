@@ -10,7 +10,8 @@ from .commands import CommandOutput
 from .competitions import locate
 from .connection import Connection
 from .hand_ins import hand_in
-from .terminal import local_time, table
+from .result import local_time
+from .terminal import table
 
 
 def add_commands(group: Any, add: Callable[..., argparse.ArgumentParser]) -> None:
