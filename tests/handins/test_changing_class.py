@@ -59,7 +59,7 @@ def test_clones_and_files_have_the_settings_and_no_work(cast, contest):
     desk = Desk(contest, by_person=True, late_days=2, file_types="pdf", instructions="One page")
     s.save(contest, s.report(title="Idea", hand_in=desk.id), s.report())
     ok(desk.send(cast.ann))
-    ok(cast.teacher.post(f"{contest.path}/clone", days=364))
+    ok(cast.teacher.send(f"{contest.path}/clone", days=364))
     archive = zipfile.ZipFile(io.BytesIO(body_of(cast.teacher.get(f"{contest.path}/export"))))
     files = {
         "definition" if name.endswith(".toml") else "data": as_file(archive.read(name), name)

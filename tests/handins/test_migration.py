@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from competition.core.storage import store
 from competition.grading.models import StoredScheme
@@ -12,7 +13,7 @@ from tests.grading import schemes as s
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_newest_report_still_counts_with_its_id_mark_and_penalty(cast, contest):
+def test_the_newest_report_still_counts_with_its_id_mark_and_penalty(cast, contest, wait):
     contest.change(late_days=2, late_penalty=0.1)
     sent, competition = contest.submit(cast.ann), contest.competition
     team = competition.teams.get()
@@ -41,6 +42,7 @@ def test_the_newest_report_still_counts_with_its_id_mark_and_penalty(cast, conte
         with connection.schema_editor() as editor:
             for table in reversed(tables):
                 editor.delete_model(table)
+    wait((at - timezone.now()) / timedelta(days=1) + 0.1)
     assert s.own(contest, cast.ann)["report"]["id"] == 9
     assert s.points(contest) == {"Ann": 72, "Bob": 0, "Cy": 0}
     assert s.attach(contest, cast.ann).json()["id"] == 10

@@ -17,6 +17,8 @@ from tests.support.teams import allow_teams, invite
 
 @pytest.mark.django_db(transaction=True)
 def test_retries_during_a_merge_make_one_version_each_in_the_merged_team(cast, contest):
+    if connection.vendor != "postgresql":
+        pytest.skip("threads share no in-memory SQLite database")
     allow_teams(contest)
     desk, invitation, start = Desk(contest), invite(contest, cast.ann, cast.bob), Barrier(7)
 
