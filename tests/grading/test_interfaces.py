@@ -144,7 +144,7 @@ def test_the_editor_works_without_scripts(cast, contest):
     assert not scheme_of(contest.competition).parts
     refused = editor(contest, page, save="", **{"p2-share_1": "100.1", "p1-floor": "90", "p7-share_1": "5"})
     assert refused.status_code == 422
-    for words in ("The floor is above", "less than or equal to 100", "required", 'value="12.5"'):
+    for words in ("The floor is above", "less than or equal to 100", "baseline or a score", 'value="12.5"'):
         assert words in refused.text
     assert editor(contest, page, save="").status_code == 302
     assert s.points(contest)["Ann"] == 112.5

@@ -89,7 +89,7 @@ class PartForm(Form):
 
     title = forms.CharField(label=_("Title"), max_length=scheme.MAX_TITLE_LENGTH)
     points = forms.FloatField(label=_("Points"), min_value=0.01, max_value=scheme.MAX_POINTS)
-    is_bonus = _tick(_("A bonus, on top of the other points"))
+    is_bonus = _tick(_("A bonus, on top of the other parts"))
 
     def __init__(self, data: Mapping[str, Any], prefix: str, context: SchemeContext) -> None:
         super().__init__(data, prefix=prefix, use_required_attribute=False)
