@@ -145,7 +145,7 @@ def test_the_solo_period_takes_the_best_public_score_from_before_merging(cast, c
     contest.submit_off_by(cast.bob, 2, 2)
     with locked(competition := (access := contest.access(cast.teacher)).competition):
         split_off(access, competition.teams.get(pk=team.pk), cast.bob.user)
-    contest.submit_off_by(cast.bob, 3, 3)
+    contest.submit(cast.bob)
     with time_machine.travel(timezone.now() + timedelta(days=3)):
         contest.submit_off_by(cast.cy, 1, 1)
     s.save(contest, s.line(kind="solo_line", until=in_days(2)))

@@ -12,7 +12,7 @@ from tests.grading import schemes as s
 from tests.support.cast import drain, in_days
 from tests.support.manual import block, section
 
-MANUAL = section("instructors.md", "Grades")
+MANUAL = section("grading.md", "A worked example")
 
 
 def documented():
