@@ -6,8 +6,10 @@ from django.dispatch import receiver
 from competition.core.refusals import NotAllowed
 from competition.grading.models import Release, StoredScheme
 from competition.grading.scheme import Scheme
+from competition.handins.actions import has_work
 from competition.handins.folders import hand_ins_changed
 from competition.handins.models import HandIn
+from competition.leagues.models import League
 from competition.leagues.subjects import Subject, mark_subject_changed, owned_by
 from scoring.language import _
 
@@ -27,3 +29,11 @@ def keep_graded_hand_in(instance: HandIn, origin: object, **signal: object) -> N
                 "The part “{title}” of the grading scheme reads it. Remove that first.", title=part.title
             )
             raise NotAllowed(message, "graded")
+
+
+@receiver(pre_delete, sender=League)
+def keep_handed_in_work(instance: League, origin: object, **signal: object) -> None:
+    if origin is instance and (held := next(filter(has_work, instance.hand_ins.all()), None)):
+        raise NotAllowed(
+            _("Its hand-in “{title}” has files or marks, which are never deleted.", title=held), "has_work"
+        )

@@ -296,9 +296,9 @@ def test_from_the_class_list_to_the_gradebook(embedded_site, new_page):
 
     merge(pages[INVITER], pages[INVITED])
     uploads.send(INVITED, uploads.predictions(45, seed=200), alone=False)
-    follow(pages[INVITER], "Grade")
-    choose_file(pages[INVITER], "Report or notebook", SCRIPT.encode(), "notebook.html")
-    press(pages[INVITER], "Attach the report")
+    follow(pages[INVITER], "Hand-ins", "Report")
+    choose_file(pages[INVITER], "Your file", SCRIPT.encode(), "notebook.html")
+    press(pages[INVITER], "Hand in")
     shows(pages[INVITER], "notebook.html")
     for student in MARKS.keys() - {INVITER}:
         remotes[student].judged(remotes[student].get(f"{uploads.path}/submissions")["items"][0]["id"])

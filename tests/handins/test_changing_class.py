@@ -51,6 +51,7 @@ def test_a_leagues_hand_in_goes_on_with_the_teams(cast):
     assert "“Essay” has not been marked" in " ".join(
         ok(cast.teacher.get(f"{season.path}/grades"))["problems"]
     )
+    assert cast.teacher.delete(season.path).status_code == 403
     clone = ok(cast.teacher.post(f"{season.path}/clone", days=364))["slug"]
     assert HandIn.objects.get(league__slug=clone).folders.count() == 0
 

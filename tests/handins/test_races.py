@@ -1,38 +1,39 @@
-"""Uploads at the same moment. `--postgres` runs them with real row locks."""
+"""Uploads at the same moment, to a running site."""
 
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from functools import partial
 
 import pytest
-from django.db import connection
-from django.utils import timezone
 
-from competition.core.uploads import Upload
-from competition.handins.intake import hand_in_file
-from competition.handins.models import Version
-from competition.team_rules.merging import accept_invitation
-from tests.handins.desk import Desk
-from tests.support.teams import allow_teams, invite
+from tests.support.cast import in_days
 
 
-@pytest.mark.django_db(transaction=True)
-def test_retries_during_a_merge_make_one_version_each_in_the_merged_team(cast, contest):
-    if connection.vendor != "postgresql":
-        pytest.skip("threads share no in-memory SQLite database")
-    allow_teams(contest)
-    desk, invitation, start = Desk(contest), invite(contest, cast.ann, cast.bob), Barrier(7)
-
-    def act(person):
-        try:
-            access = contest.access(person or cast.bob)
-            start.wait(30)
-            if person:
-                hand_in_file(access, desk.id, Upload("a.pdf", b"work", timezone.now()), "key")
-            else:
-                accept_invitation(access, invitation)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(7) as pool:
-        list(pool.map(act, [cast.ann, cast.bob, cast.ann, None, cast.bob, cast.ann, cast.bob]))
-    assert Version.objects.count() == len(desk.own(cast.ann)["versions"]) == 2
+@pytest.mark.thorough
+def test_retries_during_a_merge_make_one_version_each_in_the_merged_team(scaled_site):
+    (teacher,), (ann, bob) = (
+        scaled_site.add_users("teacher", instructor=True),
+        scaled_site.add_users("ann", "bob"),
+    )
+    path = scaled_site.open_contest(teacher, [ann, bob])
+    teacher.call("PATCH", f"{path}/team-rules", 200, json={"team_mode": "invited"})
+    made = teacher.call("POST", f"{path}/hand-ins", 201, json={"title": "Report", "deadline": in_days(1)})
+    hand_in = f"{path}/hand-ins/{made.json()['id']}"
+    invitation = ann.call("POST", f"{path}/team/invitations", 201, json={"to": bob.email}).json()["id"]
+    calls = [
+        partial(
+            one.call,
+            "POST",
+            f"{hand_in}/file",
+            201,
+            {"Idempotency-Key": key},
+            files={"file": ("a.pdf", b"%PDF")},
+        )
+        for key in "abc" * 2
+        for one in (ann, bob)
+    ]
+    calls.insert(5, partial(bob.call, "POST", f"{path}/team/invitations/{invitation}/accept", 200))
+    with ThreadPoolExecutor(len(calls)) as pool:
+        list(pool.map(lambda call: call(), calls))
+    versions = ann.get(hand_in)["own"]["versions"]
+    assert [version["counts"] for version in versions] == [True] + [False] * 5
+    assert bob.get(hand_in)["own"]["versions"] == versions
