@@ -19,7 +19,9 @@ def test_the_newest_report_still_counts_with_its_id_mark_and_penalty(cast, conte
     team = competition.teams.get()
     StoredScheme.objects.create(competition=competition, definition={"parts": [s.report(title="Paper")]})
     loader = MigrationLoader(connection)
-    old = loader.project_state(("grading", "0006_reports_become_hand_ins")).apps
+    old = loader.project_state(
+        [("grading", "0006_reports_become_hand_ins"), *loader.graph.leaf_nodes("handins")]
+    ).apps
     tables = [old.get_model("grading", name) for name in ("TeamReport", "Mark")]
     with connection.schema_editor() as editor:
         for table in tables:
