@@ -174,6 +174,10 @@ def _mark_from_file(cells: Cells, grid: Grid, one_locale: bool) -> str:
         shown = grid.marks_shown
         if shown == {written} or (one_locale and shown == {usual}):
             return min(shown)
+        # So is 1,200 among 950: what writes a decimal's last zeros would have written 950,000.
+        is_padded = matches(cells, f".*[{written}]..0").any() and matches(cells, "[+-]?[1-9][0-9]*").any()
+        if one_locale and not shown and written != usual and (has_hundreds or is_padded):
+            return usual
         # Among numbers with three decimals, whole ones would be rare; among thousands they are common.
         if not shown and written == usual and len(rows) == len(cells) - cells.null_count:
             return written

@@ -7,7 +7,6 @@ import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import CharsetMatch, CharsetMatches
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
@@ -20,6 +19,15 @@ _ENCODINGS = [*_UNICODE, "cp1252", "cp1250", "mac_roman"]
 _WESTERN_HEAD_START = 0.4
 _HEAD = 1 << 16
 _STEP = 1 << 20
+_WORD = re.compile(r"[^\0-@\[-`{-\x7f\xa0]{2,40}")
+# What the letters of other code pages become when they are read as Western ones.
+_ODD = re.compile(
+    r"""[^\0-\x7f]{4} | [^\W\0-\xffœšž] | (?-i:Ÿ|[a-z][À-ÞŠŽŒ])  # another script, or a capital within a word
+    | [a-z][¹³¼¾±¶¥¦¿º][a-z] | [a-z]{3}[³¿] | ^[£¯ª][aeiouyóê][a-z] | £ó  # signs for ą, ł, ż and ş
+    | ñ(?![aeiouáéíóú]) | ã(?![oes]|$) | õ(?!e) | [ìù][a-z] | œ(?![uidnt]) | ç[b-df-hj-np-tv-z]
+    | è[aeiouáíý] | [aeáíý]è | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei] | [io]æ$ | [jwz]ê | âj | [^aeiouë]ë""",
+    re.I | re.X,
+)
 
 
 def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
@@ -38,7 +46,9 @@ def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
         return str(found).encode(errors="replace"), []
     if not found and (not may_ask or b"\0" in data[:_HEAD]):
         raise not_a_table(_("a binary file, or text in an unknown encoding (UTF-8 is safe)"))
-    text = _undisputed(found, readings) if may_ask else str(found)
+    text = str(found or "")
+    if may_ask:
+        _require_western(text)
     note = _(
         "The file is not UTF-8, so its letters were guessed, as in {word}. If that is wrong, save it as "
         "UTF-8.",
@@ -47,27 +57,25 @@ def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
     return text.encode(errors="replace"), [note] if word else []
 
 
-def _undisputed(found: CharsetMatch | None, readings: CharsetMatches) -> str:
-    """The Western reading, unless its words depend on the code page: no byte tells Győr from Gyõr."""
-    western, central = (
-        next((str(each) for each in readings if name in each.could_be_from_charset), "")
-        for name in ("cp1252", "cp1250")
-    )
-    words = re.finditer(r"[^\W\d]{2,40}", central if western not in ("", central) else "")
-    disputed = next((word for word in words if word[0] != western[word.start() : word.end()]), None)
-    if western and not disputed and str(found) in (western, central):
-        return western
+def _require_western(text: str) -> None:
+    """Asks for the encoding where over a tenth of the accented words are spelled as no Western word is.
+
+    The detector can't settle it: Győr and Gyõr, like Genève and Genčve, have the same chaos, and the
+    coherence of a table's few words follows their plain letters.
+    """
+    start = max(first.start() - 40, 0) if (first := re.search(r"[^\0-\x7f]", text)) else 0
+    words = [word for word in dict.fromkeys(_WORD.findall(text, start, start + _STEP)) if not word.isascii()]
+    # Icelandic has the bytes of Turkish ğ, ş and ı, but hardly goes without these vowels.
+    is_icelandic = any(re.search("[áíóú]", word, re.I) for word in words)
+    odd = [w for w in words if _ODD.search(w) or (not is_icelandic and re.search("[ðþý]", w, re.I))]
+    if text and 10 * len(odd) <= len(words):
+        return
     message = _(
         "The file is not UTF-8, and its encoding is unclear. Choose the encoding, or save it as CSV UTF-8."
     )
-    if disputed:
-        message += " " + _(
-            "Line {line} has {western} in windows-1252 (Western Europe), but {central} in windows-1250 "
-            "(Central Europe).",
-            line=western.count("\n", 0, disputed.start()) + 1,
-            western=quote(western[disputed.start() : disputed.end()]),
-            central=quote(disputed[0]),
-        )
+    if odd:
+        line = text.count("\n", 0, text.find(odd[0], start)) + 1
+        message += " " + _("Line {line} would be read as {word}.", line=line, word=quote(odd[0]))
     raise Refusal(Fault("unclear_encoding", message))
 
 

@@ -108,7 +108,11 @@ def towns(words):
         ("iso-8859-2", "Iaşi Brăila"),
         ("windows-1254", "Muğla Aydın"),
         ("windows-1251", "Москва Казань"),
-        ("windows-1252", "Sète Logroño"),
+        ("windows-1250", "Gdańsk Poznań Kraków"),
+        ("windows-1250", "Čakovec Šibenik"),
+        ("windows-1257", "Klaipėda Plungė"),
+        ("windows-1257", "Rīga Liepāja Cēsis"),
+        ("windows-1253", "Αθήνα Πάτρα"),
     ],
 )
 def test_letters_that_depend_on_the_code_page_are_asked_about(encoding, words):
@@ -120,7 +124,25 @@ def test_letters_that_depend_on_the_code_page_are_asked_about(encoding, words):
     assert set(table.cells["town"].to_pylist()) == set(words.split())
 
 
-@pytest.mark.parametrize("words", ["Köln Gießen Málaga Besançon", "£5 £7", "m² 20°C"])
-def test_text_that_the_code_pages_agree_on_is_read(words):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Köln Gießen Málaga Besançon",
+        "Sète Liège Nîmes Noël cœur où Châlons forêt",
+        "Logroño España ¿Qué? Nº1 1ª",
+        "São Maranhão Camões Covilhã Goiânia",
+        "Forlì Cantù città però",
+        "Tromsø Ålesund Bærum Tønsberg Næstved Umeå Hämeenlinna",
+        "Hafnarfjörður Þórshöfn Mývatn",
+        "£5 £7 £million",
+        "m² 20°C µg/m³ it’s",
+    ],
+)
+def test_western_text_is_read(words):
     table = read_table(towns(words).encode("cp1252"), reading=Reading(ReadOptions(text_columns=("town",))))
     assert set(table.cells["town"].to_pylist()) == set(words.split())
+
+
+@pytest.mark.parametrize("text", ['a,b\nx,"1,200"\ny,950\n', "a;b\nx;1.200\ny;950\n"])
+def test_thousands_among_hundreds_are_thousands(text):
+    assert read_table(text.encode()).numbers("b").tolist() == [1200, 950]
