@@ -48,7 +48,7 @@ class Router(ninja.Router):
         name = f"{view_func.__module__}.{view_func.__name__}".replace(".", "_")
         for start, kind, ending in (("competitions", Access, ""), ("leagues", LeagueAccess, "_of_league")):
             own_path = path.replace(SUBJECT, f"/{start}/{{slug:slug}}")
-            own_options = options | {"operation_id": name + ending}
+            own_options: dict[str, Any] = options | {"operation_id": name + ending}
             super().add_api_operation(own_path, methods, _with_access(view_func, kind), **own_options)
 
 

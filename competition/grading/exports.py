@@ -148,7 +148,7 @@ def finals_archive(access: Access) -> Download:
     index: list[list[object]] = [
         ["team", "names", "emails", "kind", "submission", "received_at", "path", "days_late"]
     ]
-    keys = {}
+    keys: dict[str, str] = {}
     for team_id, kind, submission_id, filename, key, received_at, late in sorted(files):
         team, members = evidence.teams[team_id], people.get(team_id, [])
         path = f"{slugify(team.name) or 'team'}-{team_id}/{slugify(kind)}-{submission_id}-{_plain(filename)}"

@@ -15,7 +15,6 @@ from competition.handins.models import HandIn, Version
 from competition.handins.parties import NO_TEAM, Party, party_of
 from competition.handins.queries import hand_ins_of
 from competition.handins.rules import Due, FileVersion, due_with
-from competition.hosting.timeline import late_share
 from competition.leagues.subjects import SubjectAccess, subject_of
 
 
@@ -64,7 +63,7 @@ def progress_of(party: Party) -> Progress:
         due.closes_at,
         now < due.closes_at and not party.team.disqualified_reason,
         party.days_late,
-        late_share(party.days_late, due.daily_penalty),
+        max(map(due.late_share, party.files), default=0),
         list(party.picks),
         party.missing_picks,
         versions,

@@ -1,24 +1,26 @@
 from collections import defaultdict
+from typing import Any
 
 from django.core.management.color import no_style
 from django.db import migrations
 
 
-def move_reports(apps, schema_editor):
+def move_reports(apps: Any, schema_editor: Any) -> None:
     """Gives each competition with a report part, a report or a mark one hand-in that holds them."""
     hand_ins, folders, versions, marks = (
         apps.get_model("handins", name).objects for name in ("HandIn", "Folder", "Version", "Mark")
     )
-    made, folder_of = {}, {}
+    made: dict[int, Any] = {}
+    folder_of: dict[int, Any] = {}
 
-    def hand_in_of(competition_id, title="Report"):
+    def hand_in_of(competition_id: int, title: str = "Report") -> Any:
         if competition_id not in made:
             made[competition_id] = hand_ins.create(
                 competition_id=competition_id, title=title, made_by_scheme=True
             )
         return made[competition_id]
 
-    def folder_for(team):
+    def folder_for(team: Any) -> Any:
         if team.pk not in folder_of:
             folder_of[team.pk] = folders.create(hand_in=hand_in_of(team.competition_id), team_id=team.pk)
         return folder_of[team.pk]

@@ -37,7 +37,7 @@ def hand_in(request: HttpRequest, access: SubjectAccess, hand_in_id: int) -> Htt
     if access.is_staff:
         return redirect(route(access, "manage-hand-in"), slug, hand_in_id)
     party = viewers_party(access, wanted)
-    submissions = _submissions(party)
+    submissions, due = _submissions(party), party.due
     form = VersionForm.of(request, party=party, submissions=submissions)
     if form.is_valid():
         with form.showing_refusals():
@@ -61,8 +61,10 @@ def hand_in(request: HttpRequest, access: SubjectAccess, hand_in_id: int) -> Htt
         progress=progress_of(party),
         form=form,
         late_rule=late_rule(wanted),
-        is_late=timezone.now() >= party.due.deadline,
-        penalty_now=late_share(days_late(timezone.now(), party.due.deadline), party.due.daily_penalty),
+        is_late=timezone.now() >= due.deadline,
+        penalty_now=late_share(
+            days_late(timezone.now(), due.deadline), due.daily_penalty, due.penalty_is_flat
+        ),
         disqualified_reason=party.team.disqualified_reason,
         has_submissions=bool(submissions),
     )
