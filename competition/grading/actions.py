@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.grading.baselines import Baselines, portable, resolved
+from competition.grading.fixed_scores import confirm_score_unit, score_unit
 from competition.grading.formulas import to_hundredths
 from competition.grading.grace import grading_revision
 from competition.grading.hand_ins import drop_unused_hand_ins, identify_hand_ins, with_hand_in_titles
@@ -40,13 +41,15 @@ def save_scheme(access: SubjectAccess, scheme: Scheme) -> Scheme:
         if isinstance(access, LeagueAccess):
             want_baselines(access, [ref.name for ref in scheme.baselines if ref.name])
         first = first_competition(subject)
+        confirm_score_unit(subject)
         if scheme == resolved(scheme_of(subject), first):
             return scheme
         # A draft's data may still change. Its gradebook names the problem.
         for part in scheme.parts if first.published_at else ():
             require_board(part, first, Invalid)
         StoredScheme.objects.update_or_create(
-            **owned_by(subject), defaults={"definition": scheme.model_dump(mode="json")}
+            **owned_by(subject),
+            defaults={"definition": scheme.model_dump(mode="json"), "score_unit": score_unit(subject)},
         )
         drop_unused_hand_ins(subject, scheme)
         rules = [

@@ -34,8 +34,10 @@ class CourseRules(SchemeModel):
     weights: list[SubjectWeight] = Field(
         default=[], max_length=500, description="With none, whatever has a scheme counts by its points"
     )
-    drop_lowest: int = Field(0, ge=0, le=MAX_DROPPED)
-    grace_days: int = Field(0, ge=0, le=MAX_GRACE_DAYS, description="Each student's, for the whole course")
+    drop_lowest: int = Field(default=0, ge=0, le=MAX_DROPPED)
+    grace_days: int = Field(
+        default=0, ge=0, le=MAX_GRACE_DAYS, description="Each student's, for the whole course"
+    )
 
 
 class Item(NamedTuple):
@@ -80,7 +82,9 @@ def course_items(access: CourseAccess, rules: CourseRules) -> list[Item]:
     schemes = StoredScheme.objects.filter(of_course(access)).values_list(
         "competition", "league", "definition"
     )
-    points = {(one, league): Scheme.model_validate(scheme).out_of for one, league, scheme in schemes}
+    points: dict[tuple[int | None, int | None], float] = {
+        (one, league): Scheme.model_validate(scheme).out_of for one, league, scheme in schemes
+    }
     given = {(one.competition, one.league): one for one in rules.weights}
 
     def item(own: SubjectAccess, out_of: float, league: League | None = None) -> Item:

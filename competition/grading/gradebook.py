@@ -16,6 +16,7 @@ from competition.core.models import Status
 from competition.courses.queries import MemberGroup, find_members, members
 from competition.grading import formulas
 from competition.grading.evidence import GradedStudent, GradingEvidence
+from competition.grading.fixed_scores import fixed_score_problems
 from competition.grading.formulas import to_hundredths
 from competition.grading.league_evidence import LeagueEvidence
 from competition.grading.models import Adjustment, Override
@@ -214,6 +215,7 @@ class _Grader:
         if not self.scheme.parts:
             return [_("The scheme has no parts yet.")]
         of_parts = [problem for assessment in self.assessments for problem in assessment.problems]
+        of_parts += fixed_score_problems(self.scheme, self.evidence.subject)
         return [*of_parts, *self.evidence.problems, *self.waiting.values(), *self._doubled()]
 
     def _doubled(self) -> list[str]:

@@ -26,6 +26,7 @@ class OnePerSubject(models.Model):
 
 class StoredScheme(OnePerSubject):
     definition = models.JSONField(help_text="A `scheme.Scheme`")
+    score_unit = models.TextField(blank=True, help_text="What scores were measured in when it was saved")
 
 
 class Override(models.Model):

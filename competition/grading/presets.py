@@ -7,7 +7,6 @@ from competition.grading.baselines import resolved
 from competition.grading.scheme import Scheme
 from competition.handins.queries import hand_ins_of
 from competition.leagues.access import LeagueAccess
-from competition.leagues.results import baseline_name
 from competition.leagues.subjects import SubjectAccess, first_competition, subject_of
 from scoring.language import _
 
@@ -28,19 +27,14 @@ def presets_for(access: SubjectAccess) -> list[Preset]:
     first = first_competition(subject)
     wanted = wanted_names(first) if first.scoring.dataset.is_ready else []
     models = suitable_baselines(first) if wanted else []
-    simplest = baseline_name(access.league, wanted) if isinstance(access, LeagueAccess) else "constant"
-    last = access.rounds[-1].competition if isinstance(access, LeagueAccess) else first
-    steps = [
-        name
-        for choices in (("seasonal_naive", "naive", simplest), ("linear",), ("boosting", "forest"))
-        for name in [
-            next((one for one in choices if one in wanted and one in {m.name for m in models}), None)
-        ]
-        if name
-    ] or [simplest]
+    fitted = {model.name for model in models} & set(wanted)
+    ladder = (("seasonal_naive", "naive", "constant"), ("linear",), ("boosting", "forest"))
+    steps = [found[0] for rung in ladder if (found := [name for name in rung if name in fitted])] or [
+        "constant"
+    ]
     shares = (0.7, 0.85, 1)[-len(steps) :]
     tiers = [{"baseline": {"name": name}, "share": share} for name, share in zip(steps, shares, strict=True)]
-    taking_part = {"kind": "taking_part", "title": _("Taking part"), "dates": [{"by": last.deadline}]}
+    passing = {"kind": "tiers", "title": _("Baseline"), "tiers": [tiers[0] | {"share": 1}], "floor": 0.5}
     curve = {"kind": "curve", "title": _("Score")}
     top = {"kind": "bands", "title": _("Top three"), "bands": [{"up_to": 3, "share": 1}], "floor": 0}
     hand_ins = [(one.title, one.pk) for one in hand_ins_of(subject)][:_MAX_HAND_INS]
@@ -56,7 +50,7 @@ def presets_for(access: SubjectAccess) -> list[Preset]:
     def preset(name: str, title: str, purpose: str, *parts: dict[str, Any]) -> Preset:
         return Preset(name, title, purpose, resolved(Scheme.model_validate({"parts": parts}), first))
 
-    found = [
+    presets = [
         preset(
             "baselines",
             _("Beat the baselines"),
@@ -71,15 +65,14 @@ def presets_for(access: SubjectAccess) -> list[Preset]:
         ),
         preset(
             "bonus",
-            _("Take part, with a bonus for the top"),
-            _("Full points for submitting and beating a simple baseline, and 5 more for the first three."),
-            taking_part | {"points": 50},
-            {"kind": "tiers", "title": _("Baseline"), "points": 50, "tiers": [tiers[0] | {"share": 1}]},
+            _("Pass, with a bonus for the top"),
+            _("Half for submitting, all for beating a simple baseline, and 5 more for the first three."),
+            passing | {"points": 100},
             top | {"points": 5, "is_bonus": True},
         ),
     ]
     if marked:
         purpose = _("About a third for the score, on a curve, and the rest for marked hand-ins.")
         score = curve | {"title": score_title, "points": rest}
-        found.append(preset("project", _("Score and hand-ins"), purpose, score, *marked))
-    return found
+        presets.append(preset("project", _("Score and hand-ins"), purpose, score, *marked))
+    return presets

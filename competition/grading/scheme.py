@@ -142,7 +142,7 @@ class Curve(BoardRule):
     low_percentile: float = Field(10, ge=0, le=100)
     at_low: Share = 0.6
     high_percentile: float = Field(90, ge=0, le=100)
-    at_high: Share = 1
+    at_high: Share = 1.0
 
     @model_validator(mode="after")
     def _rises(self) -> Self:

@@ -36,7 +36,7 @@ def test_a_curve_with_a_bonus_and_an_adjustment_reaches_the_course_s_export(new_
     page.get_by_text("A cap", exact=True).click()
     page.get_by_label("The most points").fill("102")
     page.get_by_label("Preview everyone's grade").check()
-    expect(page.locator("#stability")).to_contain_text("of 8 grades would change", timeout=90_000)
+    expect(page.locator("#stability")).to_contain_text("of 8 grades would change", timeout=60_000)
     see("editor")
     press(page, "Save the scheme")
 

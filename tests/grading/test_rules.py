@@ -7,6 +7,7 @@ import pytest
 
 from competition.grading.tasks import notice_outdated_releases
 from tests.grading import schemes as s
+from tests.grading.test_interfaces import editor
 from tests.support.cast import body_of, drain, error_codes, in_days
 from tests.support.competition_files import exported
 from tests.support.leagues import Season, ok
@@ -189,3 +190,24 @@ def test_a_league_s_grades_are_resampled_round_by_round(cast):
     assert stability(season, fixed({total: 1}))["changed"] == pytest.approx(0.5, abs=0.2)
     assert stability(season, fixed({total * 3: 1}))["changed"] == 0
     assert len(ok(cast.teacher.get(f"{season.path}/grades/presets"))["items"]) == 3
+
+
+def test_fixed_scores_wait_to_be_checked_after_a_change_of_metric(cast, contest):
+    contest.submit_off_by(cast.ann, 5, 5)
+    s.save(contest, fixed({9: 1}))
+    ok(cast.teacher.send(f"{contest.path}/corrections", metric="mae", switch=True))
+    drain()
+    assert "Check its fixed scores" in s.book(contest)["problems"][0]
+    s.save(contest, fixed({9: 1}))
+    assert s.book(contest)["problems"] == []
+
+
+def test_the_editor_saves_each_preset_and_curve_as_the_api_has_it(cast, contest):
+    path = f"{contest.path}/grades"
+    for preset in ok(cast.teacher.get(f"{path}/presets"))["items"]:
+        s.save(contest)
+        editor(contest, editor(contest, editor(contest), preset=preset["name"]), save="")
+        assert ok(cast.teacher.get(f"{path}/scheme")) == s.save(contest, *preset["scheme"]["parts"])
+    saved = ok(cast.teacher.put(f"{path}/scheme", parts=[BELL, fixed({0: 1}, is_bonus=True)], cap=101))
+    assert editor(contest, editor(contest), save="").status_code == 302
+    assert ok(cast.teacher.get(f"{path}/scheme")) == saved

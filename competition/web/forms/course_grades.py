@@ -31,20 +31,24 @@ class CourseRulesForm(Form):
     def __init__(self, *posted: Any, items: list[Item], rules: CourseRules) -> None:
         self.items = {"{}_{}".format(*one.key, one.subject.pk): one for one in items}
         current: dict[str, Any] = {"drop_lowest": rules.drop_lowest, "grace_days": rules.grace_days}
-        self.base_fields = dict(self.base_fields)
+        added: dict[str, forms.Field] = {}
         for name, item in self.items.items():
-            self.base_fields[f"weight_{name}"] = forms.FloatField(
+            added[f"weight_{name}"] = forms.FloatField(
                 label=_("Weight of {title}", title=item.subject),
                 required=False,
+                show_hidden_initial=True,
                 min_value=0,
                 max_value=MAX_POINTS,
             )
-            self.base_fields[f"drop_{name}"] = forms.BooleanField(
-                label=_("{title} can be dropped", title=item.subject), required=False
+            added[f"drop_{name}"] = forms.BooleanField(
+                label=_("{title} can be dropped", title=item.subject),
+                required=False,
+                show_hidden_initial=True,
             )
             current[f"weight_{name}"] = f"{item.weight:.15g}" if rules.weights and item.weight else None
             current[f"drop_{name}"] = item.can_drop
         super().__init__(*posted, current=current)
+        self.fields |= added
 
     def rows(self) -> list[tuple[Item, forms.BoundField, forms.BoundField]]:
         return [(item, self[f"weight_{name}"], self[f"drop_{name}"]) for name, item in self.items.items()]
