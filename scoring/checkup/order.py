@@ -12,6 +12,7 @@ from scoring.checkup.report import Finding
 from scoring.checkup.subsample import SampledColumn
 from scoring.language import _
 from scoring.preparing import Prepared
+from scoring.preparing.source import SourceRows
 from scoring.solution import Usage
 from scoring.task import Kind
 
@@ -41,6 +42,8 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
     is_by_time = prepared.source.structure.by_time
     excuses = [_("That is to be expected if the rows are in order of time.")] if is_by_time else []
     for code, (subject, ordered) in orders.items():
+        if is_by_time and _is_by_series_and_time(prepared.source, ordered):
+            continue  # the order says no more than those columns do
         if strength := max(map(_pattern, _outcomes(solution.y[ordered], solution.task.kind))):
             message = _(
                 "{subject} predicts the target (correlation {strength:.2f}), so students could gain without "
@@ -56,6 +59,24 @@ def order_findings(prepared: Prepared) -> Iterator[Finding]:
             "which they are. Leave Usage out of the solution to have them drawn at random."
         )
         yield Finding("public_rows_visible", message)
+
+
+def _is_by_series_and_time(source: SourceRows, ordered: Ints) -> bool:
+    """Whether these test rows are sorted by the two, with the series in the training file's order."""
+    if source.periods is None:
+        return False
+    units = np.zeros(len(source.periods), np.int64) if source.units is None else source.units + 1
+    seen, first_rows = np.unique(units[source.train_rows], return_index=True)
+    places = np.full(units.max() + 1, -1)
+    places[seen] = first_rows
+    rows = source.test_rows[ordered]
+    series, periods = places[units[rows]], source.periods[rows]
+
+    def rises(first: Ints, second: Ints) -> bool:
+        steps = np.diff(first)
+        return bool(((steps > 0) | ((steps == 0) & (np.diff(second) > 0))).all())
+
+    return bool(series.min() >= 0) and (rises(series, periods) or rises(periods, series))
 
 
 def _id_order(ids: pa.Array) -> Ints:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.cast import Contest, drain
-from tests.support.formats import FORMATS
+from tests.support.formats import FORMATS, store_items
 from tests.support.leagues import ok
 from tests.support.outcomes import private_scores, supply
 
@@ -27,3 +27,13 @@ def test_the_private_score_is_the_one_worked_out_by_hand(cast, make):
         private = contest.solution.query("Usage == 'Private'").iloc[:, :1]
         expected = given.score(given.labelled(test).merge(private))
         assert private_scores(contest) == {"Ann": pytest.approx(expected, rel=1e-9)}
+
+
+@pytest.mark.parametrize(
+    ("order", "is_telling"), [(["id"], False), (["date", "id"], False), (["sales"], True)]
+)
+def test_test_rows_in_order_of_series_and_time_give_nothing_away(cast, order, is_telling):
+    fields = store_items().fields
+    test = fields["test"].merge(fields["solution"]).sort_values(order).drop(columns="sales")
+    findings = ok(cast.teacher.get(f"{cast.draft(**fields | {'test': test}).path}/checkup"))["findings"]
+    assert any(finding["code"] in ("order_leak", "ids_leak") for finding in findings) == is_telling
