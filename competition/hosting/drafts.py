@@ -44,6 +44,8 @@ from scoring.structure import Split
 # What takes about a second to prepare. That is done at once, so that a mistake is named in the same form.
 SMALL_DATA = Limits(upload_bytes=6 * MEGABYTE, unpacked_bytes=6 * MEGABYTE, rows=150_000, columns=100)
 PREPARATION_SECONDS = 30 * 60
+# With two picks, a team would enter a high forecast and a low one, and be scored on whichever came true.
+_FOR_LATER_OUTCOMES = {"final_picks": 1}
 
 
 # Sent with `access`, `plan`, and by role the sources that are `new`, once a draft has them.
@@ -51,7 +53,7 @@ sources_adopted = Signal()
 
 
 def create_competition(course_access: CourseAccess, plan: Plan, **chosen: Any) -> Access:
-    access = unsaved_draft(course_access, chosen)
+    access = unsaved_draft(course_access, (_FOR_LATER_OUTCOMES if plan.is_later else {}) | chosen)
     plan = with_evident_table(plan)
     save_draft(access, plan, _prepare_if_small(access, plan))
     sources_adopted.send(None, access=access, plan=plan, new=plan.sources)
@@ -92,6 +94,8 @@ def change_plan(access: Access, plan: Plan, **other_settings: Any) -> None:
         carried = {name: value for name, value in suited.items() if name in plan.carried_over}
         plan = replace(plan, recipe=replace(plan.recipe, **carried))
     plan = plan.following(earlier)
+    if plan.is_later and not earlier.is_later:
+        other_settings = _FOR_LATER_OUTCOMES | other_settings
     plan = with_evident_table(plan)
     prepared = _prepare_if_small(access, plan)
     with locked(access.competition):

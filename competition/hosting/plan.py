@@ -57,7 +57,12 @@ class Plan:
     sources: Mapping[str, Source] = field(default_factory=dict)
     recipe: Recipe = field(default_factory=lambda: Recipe(secret_seed()))
     # Empty: the usual one for the target, known once the whole table is read.
-    metric: str = setting("", _("Metric"), Section.TASK, help=_("It ranks the teams. Others show beside it."))
+    metric: str = setting(
+        "",
+        _("Metric"),
+        Section.TASK,
+        help=_("It ranks the teams, and says what they send, such as quantiles or an interval."),
+    )
     parameters: Mapping[str, Any] = field(default_factory=dict)  # those given, for it or a side metric
     target_metrics: tuple[str, ...] = setting(
         (),

@@ -1,7 +1,9 @@
 """What can happen to a submission after intake."""
 
 from collections.abc import Collection
+from datetime import datetime
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition.core.celery import wake_after_commit
@@ -10,6 +12,7 @@ from competition.core.models import Status
 from competition.core.refusals import Invalid, NotAllowed, NotFound, validate
 from competition.hosting.access import Access
 from competition.hosting.locking import locked
+from competition.hosting.timeline import Phase, deadline_with
 from competition.submissions.ladder import Ladder, history_of, is_on_ladder
 from competition.submissions.models import PublicResult, Submission
 from competition.submissions.queries import own_submissions, submission_in
@@ -24,7 +27,8 @@ def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
     competition, chosen, asked_at = access.competition, set(submission_ids), timezone.now()
     with locked(competition):
         team = own_team(access)
-        if access.is_revealed or not phase_for(competition, team, asked_at).takes_entries:
+        phase = phase_for(competition, team, asked_at)
+        if access.is_revealed or not phase.takes_entries:
             raise NotAllowed(_("Final picks can be changed only until your deadline."), "closed")
         if len(chosen) > competition.final_picks:
             raise Invalid(
@@ -42,9 +46,22 @@ def choose_finals(access: Access, submission_ids: Collection[int]) -> None:
             raise Invalid(_("A failed or invalidated submission can't be a final pick."), "invalid_pick")
         if PublicResult.objects.filter(scoring=competition.scoring, submission__in=chosen, is_scorable=False):
             raise Invalid(_("A file that the metric can't take can't be a final pick."), "invalid_pick")
+        if phase is Phase.LATE and competition.scoring.outcomes_come_later:
+            _require_no_hindsight(own, chosen, deadline_with(competition, team.extension if team else None))
         own.filter(is_picked=True).update(is_picked=False)
         own.filter(pk__in=chosen).update(is_picked=True)
         mark_teams_changed(competition, [team.pk if team else None])
+
+
+def _require_no_hindsight(own: QuerySet[Submission], chosen: set[int], deadline: datetime) -> None:
+    """The outcomes may be out by now, and choosing among on-time forecasts would carry no penalty."""
+    was_picked = own.filter(is_picked=True).exists()
+    newly_picked = own.filter(pk__in=chosen, is_picked=False)
+    if newly_picked.filter(received_at__lte=deadline).exists() or (was_picked and not chosen):
+        message = _(
+            "Your deadline has passed, so only a late file can take the place of the one that counts."
+        )
+        raise NotAllowed(message, "closed")
 
 
 def invalidate(access: Access, submission_id: int, reason: str) -> None:

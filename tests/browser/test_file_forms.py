@@ -54,7 +54,7 @@ def test_own_files_that_do_not_match_are_mended_where_they_were_chosen(new_page,
     expect(page.get_by_role("alert")).to_contain_text("lacks 1 id")
     choose("solution", files["solution"])
     press(page, "Continue")
-    page.get_by_text("Split, horizon, targets, classes, weights and disguise").click()
+    page.get_by_text("Split, horizon, later outcomes, targets, classes, weights and disguise").click()
     page.get_by_label("Column to split by").select_option("region")
     press(page, "Prepare and check")
     expect(page.get_by_text("Only a split by group or by time uses")).to_be_visible()

@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 from datetime import timedelta
@@ -18,6 +19,7 @@ from tests.grading import schemes
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes, in_days
 from tests.support.outcomes import later_files, private_scores, supply
+from tests.support.pages import form_values
 
 TRAIN, TEST, TRUTH = later_files(data.wages(260), "wage", 60)
 
@@ -338,3 +340,33 @@ def test_a_formula_is_tried_on_the_training_rows(cast, targets):
     means = [(TRAIN.education * (TRAIN[name] - TRAIN[name].mean()).abs()).mean() for name in targets]
     assert scores[::4] == pytest.approx(means)
     assert scores[0] > scores[2] > scores[3] == 0
+
+
+def test_a_team_enters_one_forecast_unless_more_are_allowed(cast, later):
+    both = [later.submit(cast.ann, off_by(error))["id"] for error in (-50, 50)]
+    assert error_codes(cast.ann.put(f"{later.path}/finals", submissions=both)) == ["too_many_picks"]
+
+    fields = {"data": data.panel(4, 20), "target": "sales", "horizon": 2}
+    assert cast.draft(outcomes="later", final_picks=2, **fields).competition.final_picks == 2
+    ordinary = cast.draft(**fields)
+    assert ordinary.competition.final_picks == 2
+    assert ordinary.change(outcomes="later")["final_picks"] == 1
+
+
+def test_the_form_gives_one_final_pick_too(cast):
+    files = {"train": as_file(gzip.compress(data.to_csv(TRAIN)), "pay.csv.gz"), "test": as_file(TEST)}
+    page = cast.teacher.web.post(f"/courses/{cast.course.slug}/new", files, follow=True)
+    cast.teacher.web.post(page.redirect_chain[-1][0], form_values(page))
+    assert Competition.objects.values_list("title", "final_picks").get() == ("pay", 1)
+
+
+def test_no_on_time_forecast_is_picked_with_hindsight(cast, later, time_machine):
+    def pick(*ids):
+        return cast.ann.put(f"{later.path}/finals", submissions=ids).status_code
+
+    later.change(late_days=2)
+    low, high = (later.submit(cast.ann, off_by(error))["id"] for error in (-50, 50))
+    assert pick(low) == 200
+    time_machine.move_to(in_days(7.5))
+    late = later.submit(cast.ann, off_by(0))["id"]
+    assert [pick(high), pick(), pick(low), pick(late)] == [403, 403, 200, 200]

@@ -64,7 +64,9 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
     form = PlanForm.of(request, sources=sources, table_preview=table_preview, reading=reading.form.chosen)
     if "preview" in request.POST:
         return _split_preview(request, form)
-    settings_form = NewRulesForm.with_defaults(request, access.course, PurePath(table_preview.filename).stem)
+    settings_form = NewRulesForm.with_defaults(
+        request, access.course, _suggested_title(table_preview.filename)
+    )
     if reading.is_rereading:
         reading.keep_typed(form, settings_form)
     elif form.is_valid() & settings_form.is_valid():
@@ -75,7 +77,9 @@ def plan_competition(request: HttpRequest, access: CourseAccess) -> HttpResponse
                 drafts.change_plan(draft, plan, **retyped_settings(request, chosen))
                 messages.success(request, _("The draft is changed."))
             else:
-                draft = drafts.create_competition(access, plan, **chosen)
+                untouched = {"final_picks"} - {*settings_form.changed_data}  # its default goes by the plan
+                typed = {name: value for name, value in chosen.items() if name not in untouched}
+                draft = drafts.create_competition(access, plan, **typed)
                 remember_draft(request, draft)
             remember_settings(request, chosen)
             release_carried(request)
@@ -193,10 +197,15 @@ def settle_columns(request: HttpRequest, access: Access) -> HttpResponse:
     )
 
 
+def _suggested_title(filename: str) -> str:
+    path = PurePath(filename)
+    return PurePath(path.stem).stem if path.suffix.lower() in (".gz", ".bz2", ".xz") else path.stem
+
+
 def _new_title(plan: Plan, title: str, earlier: Plan | None = None) -> dict[str, str]:
     """A disguise takes the place of the title that the form suggested, which is the file's name."""
     sources = [*plan.sources.values(), *(earlier.sources.values() if earlier else ())]
-    is_suggested = any(PurePath(source["filename"]).stem == title for source in sources)
+    is_suggested = any(_suggested_title(source["filename"]) == title for source in sources)
     return {"title": _("Prediction competition")} if plan.recipe.disguise and is_suggested else {}
 
 
