@@ -281,6 +281,10 @@ class World:
             "essay_version": sent.json()["id"],
             "unused_essay": unused,
         }
+        # A league that holds work can't be deleted.
+        empty = League.objects.create(course=self.cast.course, slug="empty", title="Empty")
+        empty.rounds.create(competition=Contest(self.cast, self.things["later"]).competition, number=1)
+        self.things["empty_league"] = empty.slug
 
     def _add_the_rest(self):
         cast, teacher, ann = self.cast, self.cast.teacher, self.cast.ann
