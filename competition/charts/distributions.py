@@ -93,7 +93,7 @@ _BINS = 20
 
 
 def grade_distribution(points: Sequence[float], out_of: float) -> Chart:
-    counts = [0] * _BINS
+    counts, out_of = [0] * _BINS, max([out_of, *points])  # a bonus can take a grade past it
     for own in points:
         counts[min(int(round(own / out_of * _BINS, 9)), _BINS - 1)] += 1
     edges = [out_of * index / _BINS for index in range(_BINS + 1)]

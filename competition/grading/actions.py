@@ -10,7 +10,7 @@ from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.grading.baselines import Baselines, portable, resolved
 from competition.grading.fixed_scores import confirm_score_unit, score_unit
 from competition.grading.formulas import to_hundredths
-from competition.grading.grace import grading_revision
+from competition.grading.grace import grading_revision, mark_grades_changed
 from competition.grading.hand_ins import drop_unused_hand_ins, identify_hand_ins, with_hand_in_titles
 from competition.grading.models import Adjustment, Override, Release, ReleasedGrade, StoredScheme
 from competition.grading.parts import require_board
@@ -23,7 +23,6 @@ from competition.leagues.actions import want_baselines
 from competition.leagues.subjects import (
     SubjectAccess,
     first_competition,
-    mark_subject_changed,
     owned_by,
     subject_locked,
     subject_of,
@@ -231,6 +230,5 @@ def withdraw_grades(access: SubjectAccess) -> None:
 
 
 def _log_change(access: SubjectAccess, log_text: str) -> None:
-    if release_of(subject_of(access)):
-        mark_subject_changed(subject_of(access))  # has the sweep compare the release with the present grades
+    mark_grades_changed(subject_of(access))
     access.log(log_text)

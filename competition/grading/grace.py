@@ -15,7 +15,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from competition.courses.models import Course
-from competition.grading.models import CourseScheme, StoredScheme
+from competition.grading.models import CourseScheme, Release, StoredScheme
 from competition.grading.scheme import Scheme
 from competition.handins.models import HandIn
 from competition.handins.parties import parties, party_of
@@ -23,7 +23,7 @@ from competition.hosting.models import Competition
 from competition.hosting.timeline import daily_penalty, late_share
 from competition.leaderboards.records import team_records
 from competition.leagues.models import Round
-from competition.leagues.subjects import Subject, revision_of
+from competition.leagues.subjects import Subject, mark_subject_changed, owned_by, revision_of
 from competition.teams.models import TeamMember
 
 # What has a deadline: a competition's predictions with all that is due with them, or a hand-in with its own.
@@ -100,6 +100,12 @@ def grading_revision(subject: Subject) -> int:
         *subject.course.leagues.values_list("revision", flat=True),
     }
     return reduce(xor, others | {revision_of(subject)})
+
+
+def mark_grades_changed(subject: Subject) -> None:
+    """Has the sweep compare its release with the present grades, and with grace days the others' too."""
+    if Release.objects.filter(**owned_by(subject)).exists() or grace_days_of(subject.course):
+        mark_subject_changed(subject)
 
 
 def _graded_work(course: Course) -> tuple[list[Competition], list[HandIn]]:

@@ -4,20 +4,20 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
 from competition.core.refusals import NotAllowed
-from competition.grading.models import Release, StoredScheme
+from competition.grading.grace import mark_grades_changed
+from competition.grading.models import StoredScheme
 from competition.grading.scheme import Scheme
 from competition.handins.actions import has_work
 from competition.handins.folders import hand_ins_changed
 from competition.handins.models import HandIn
 from competition.leagues.models import League
-from competition.leagues.subjects import Subject, mark_subject_changed, owned_by
+from competition.leagues.subjects import Subject, owned_by
 from scoring.language import _
 
 
 @receiver(hand_ins_changed)
 def compare_release_again(subject: Subject, **signal: object) -> None:
-    if Release.objects.filter(**owned_by(subject)).exists():
-        mark_subject_changed(subject)
+    mark_grades_changed(subject)
 
 
 @receiver(pre_delete, sender=HandIn)

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from competition.corrections.previews import applied_corrections
 from competition.courses.access import CourseAccess
+from competition.grading.grace import grace_days_of
 from competition.grading.queries import release_of
 from competition.hosting.access import Access
 from competition.hosting.briefing import why_no_score
@@ -54,6 +55,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
         "scoring": competition.scoring,
         "metric": competition.scoring.metric,
         "weighting": partial(weighting_of, competition.scoring),  # only the pages that use it pay for it
+        "grace_days": partial(grace_days_of, access.course),
         "why_no_score": why_no_score(competition.scoring),
         "left_out": partial(left_out_sentence, competition.scoring) if access.can_see_private else "",
         "why_reveal_waits": why_reveal_waits(competition) if access.is_staff else "",
@@ -75,6 +77,7 @@ def render_competition(request: HttpRequest, access: Access, template: str, **co
 
 def render_league(request: HttpRequest, access: LeagueAccess, template: str, **context: Any) -> HttpResponse:
     frame = {"league": access.league, "tabs": navigation.league_tabs(request, access)}
+    context["grace_days"] = partial(grace_days_of, access.course)
     return render_course(request, access, template, **frame | context)
 
 

@@ -103,6 +103,7 @@ def test_an_automatic_pick_is_the_least_late_and_grace_ignores_private_scores(ca
     give_grace(cast, 2)
     on_time = [contest.submit_off_by(person, 5, 5)["id"] for person in (cast.bob, cast.cy)]
     time_machine.move_to(in_days(7.5))
+    assert "grace days that you have left" in text_of(cast.ann, f"{contest.page}/submissions")
     contest.submit_off_by(cast.ann, 5, 5)
     for person, first, private in zip((cast.bob, cast.cy), on_time, (1, 9), strict=True):
         late = contest.submit_off_by(person, 4, private)["id"]

@@ -222,3 +222,12 @@ def test_a_league_has_a_column_of_its_own(tied, cast, contest):
     sent = Delivery.objects.filter(enrolment__subject="id-ann", state="sent")
     assert sorted(sent.values_list("points", "out_of")) == [(7, 10), (91.5, 100)]
     assert len(set(sent.values_list("column__line_item_url"))) == 2
+
+
+def test_a_grade_above_its_points_is_sent_as_it_is(term, lms):
+    grading.adjust_grade(term.contest.access(term.cast.teacher), term.cast.bob.user.pk, 0, 4, "Extra work")
+    grading.remove_override(term.contest.access(term.cast.teacher), term.cast.bob.user.pk)
+    schemes.save(term.contest, schemes.report(), schemes.taking_part((in_days(-2), 1), is_bonus=True))
+    term.release(ann=103)
+    term.send()
+    assert lms.gradebook == POINTS | {"id-ann": (103, 100), "id-bob": (4, 100)}
