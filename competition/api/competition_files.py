@@ -56,6 +56,7 @@ _NOT_SETTINGS = (
     *_FILE_KEYS,
     *_HANDOUT_KEYS,
     "format",
+    "legacy_reading",
     "course",
     "structure",
     "simulation",
@@ -186,6 +187,8 @@ def _plan(wanted: Definition, chosen: dict[str, Any]) -> tuple[Plan, dict[str, A
     if wanted.is_early_split:
         chosen = chosen | {"split": Split.ROWS}
     plan, settings = split_changes(Plan(), chosen)
+    if wanted.legacy_reading or wanted.is_early_export:
+        plan = replace(plan, recipe=replace(plan.recipe, legacy_reading=True))
     if wanted.structure:
         made = Structure.from_json(wanted.structure.model_dump())
         plan = replace(plan, recipe=replace(plan.recipe, made=made))

@@ -77,6 +77,7 @@ class Definition(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     format: int | None = Field(None, ge=FILE_FORMAT, le=FILE_FORMAT)
+    legacy_reading: bool = False
     course: str = ""
     title: str
     metric: str = ""

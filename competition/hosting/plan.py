@@ -162,11 +162,13 @@ class Plan:
 
     def following(self, earlier: Self) -> Self:
         """This plan as a change to an earlier one. The structure is found again if the change bears on it."""
-        if self.sources != earlier.sources and "split" in self.carried_over:
-            return replace(self, recipe=self.recipe.for_new_data())
+        if self.sources != earlier.sources:
+            recipe = self.recipe.for_new_data()
+            split = recipe.split if "split" in self.carried_over else self.recipe.split
+            return replace(self, recipe=replace(recipe, split=split))
         is_same = replace(self.recipe, drop=earlier.recipe.drop, keep=earlier.recipe.keep) == earlier.recipe
         is_same_metric = (self.metric, self.target_metrics) == (earlier.metric, earlier.target_metrics)
-        if is_same and is_same_metric and self.sources == earlier.sources:
+        if is_same and is_same_metric:
             return self
         return replace(self, recipe=replace(self.recipe, made=None))
 

@@ -85,7 +85,7 @@ def later_reading(dataset: Dataset) -> Reading:
         for code in recipe.missing_values
         for target in dataset.task.target_columns
     ]
-    options = replace(recipe.reading, missing_values=tuple(codes))
+    options = replace(recipe.reading, missing_values=tuple(codes), legacy_reading=False)
     return Reading(options, like=set())
 
 
@@ -119,6 +119,8 @@ def unused_options(readings: Readings) -> Iterator[Fault]:
             )
         elif name == "encoding":
             message = _("This format says itself how its text is encoded. Leave the encoding out.")
+        elif name == "date_order":
+            message = _("The order is for columns that are read as dates. Name those, or leave it out.")
         elif name == "missing_values":
             message = _(
                 "No cell holds the missing-value code {code}. Correct it, or leave it out.", code=quote(value)
@@ -158,7 +160,7 @@ def for_other_files(old: Plan, sources: Mapping[str, Source]) -> ReadOptions:
     A line's number means nothing in another file, where skipping it could lose a row of data. So it is kept
     only if that line is like the old file's.
     """
-    options = old.recipe.reading
+    options = replace(old.recipe.reading, legacy_reading=False)
     if options.header_row is None and not options.skip_rows and not options.encoding:
         return options
     read = read_table if any(row < 0 for row in options.skip_rows) else peek_table

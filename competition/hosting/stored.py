@@ -14,6 +14,7 @@ from scoring.arrays import Floats
 from scoring.inputs import Columns, StudentFiles
 from scoring.limits import OWN_FILE
 from scoring.matching import SubmissionSpec, encode_target
+from scoring.preparing import Recipe
 from scoring.reading import Reading, ReadOptions, Table, read_table
 from scoring.solution import Solution
 from scoring.structure import Split
@@ -60,7 +61,8 @@ def stated_types(dataset: Dataset) -> ReadOptions:
         tuple(name for name in dataset.recipe.get(option, ()) if name.casefold() in names)
         for option in ("text_columns", "number_columns")
     )
-    return ReadOptions(text_columns=text, number_columns=numbers)
+    is_legacy = Recipe.from_json(dataset.recipe).legacy_reading
+    return ReadOptions(text_columns=text, number_columns=numbers, legacy_reading=is_legacy)
 
 
 def student_files(dataset: Dataset, task: Task) -> StudentFiles:

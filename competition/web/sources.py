@@ -25,6 +25,8 @@ from scoring.limits import TOO_LARGE
 from scoring.preparing.own_files import own_targets, pair_files
 from scoring.preparing.without_ids import implied_targets, lined_up
 from scoring.reading import Table, peek_table
+from scoring.reading.dates import column_readings
+from scoring.reading.grid import PROBE
 
 PREVIEW_ROWS = 5
 # No choice of how to read a file can settle these.
@@ -48,7 +50,13 @@ class TablePreview:
 
     @property
     def types(self) -> list[str]:
-        return [_("number") if name in self.table.numeric else _("text") for name in self.table.names]
+        return [self._type(name) for name in self.table.names]
+
+    def _type(self, name: str) -> str:
+        if name in self.table.numeric:
+            return _("number")
+        spellings = self.table.cells[name][:PROBE].unique().drop_null()
+        return _("date") if len(spellings) and any(column_readings(spellings)) else _("text")
 
 
 def preview_sources(sources: Mapping[str, Source], readings: Readings | None = None) -> TablePreview:

@@ -219,7 +219,7 @@ class Recipe(ReadOptions):
         """Without what was found in the old data. Where nothing was, a split by row was no choice."""
         was_plain = self.made and not (self.made.unit_columns or self.made.time_columns)
         split = Split.AUTOMATIC if self.split == Split.ROWS and was_plain else self.split
-        return replace(self, split=split, made=None)
+        return replace(self, split=split, made=None, legacy_reading=False)
 
     @property
     def stated(self) -> Structure:
@@ -257,6 +257,8 @@ class Recipe(ReadOptions):
         }
         # The seed goes as text because not every JSON store keeps 128 bits of a number.
         values |= {"seed": str(self.seed), "split": str(self.split), "outcomes": str(self.outcomes)}
+        if not self.legacy_reading:
+            del values["legacy_reading"]
         return values | {"made": self.made and self.made.to_json()}
 
     @classmethod
@@ -265,9 +267,9 @@ class Recipe(ReadOptions):
         values: dict[str, Any] = {
             name: None if value is None else RECIPE_SETTINGS[name].type(value)
             for name, value in stored.items()
-            if name != "made"
+            if name not in ("made", "legacy_reading")
         }
-        recipe = cls(**values)
+        recipe = cls(**values, legacy_reading=stored.get("legacy_reading", "made" not in stored))
         if "made" in stored:
             return replace(recipe, made=stored["made"] and Structure.from_json(stored["made"]))
         # Release 0.1.0 looked for no structure.

@@ -44,7 +44,7 @@ def periods(table: Table, column: str, rows: Ints) -> Ints:
         )
         raise Refusal(Fault("missing_times", message))
     levels, spellings = as_levels(cells)
-    if counted := counts_in_years(spellings):
+    if not table.is_legacy and (counted := counts_in_years(spellings)):
         if not lacks_tens(counted[1]):
             return _ranks([*counted])[levels]
         raise Refusal(Fault("ambiguous_times", lost_tens_message(column)))

@@ -17,10 +17,10 @@ from scoring.reading.formats import empty
 from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.margins import check_header, without_margins
 from scoring.reading.numbers import Numbers, number_share, read_amounts, read_numbers
-from scoring.reading.options import Reading
+from scoring.reading.options import COLUMN_TYPES, Reading
 from scoring.reading.pipeline import read_grid
 from scoring.reading.spelling import CODE, INDEX_NAME, YEAR_NUMBER
-from scoring.reading.stated import without_missing_codes
+from scoring.reading.stated import as_dates, without_missing_codes
 from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
 
@@ -58,13 +58,14 @@ def clean_grid(grid: Grid, reading: Reading) -> Table:
         raise empty(_("The table is empty: it has no rows below its first line."))
     if not grid.is_header_stated:
         check_header(grid)
-    grid = without_margins(grid)
-    names, notes = _names(grid)
+    is_legacy = reading.options.legacy_reading
+    grid = without_margins(grid, only_units=is_legacy)
+    names, notes = _names(grid, is_legacy)
     for index, name in names.items() if reading.options.missing_values else ():
         grid.columns[index] = without_missing_codes(grid.columns[index], name, reading)
     columns = {}
     for index, name in names.items():
-        columns[name] = _as_stated(grid, index, name, reading) or _column(grid, index, name)
+        columns[name] = _as_stated(grid, index, name, reading) or _column(grid, index, name, is_legacy)
         # Frees the typed cells, apart from the first, which may show another column its decimal mark.
         grid.columns[index] = pa.chunked_array([grid.columns[index][:PROBE].to_pylist()], pa.string())
     repaired = defaultdict(list)
@@ -84,14 +85,15 @@ def clean_grid(grid: Grid, reading: Reading) -> Table:
         locate=lines.item,
         labels={name: label for name, label in grid.labels.items() if name in columns},
         value_labels=grid.value_labels,
+        is_legacy=is_legacy,
     )
 
 
-def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
+def _names(grid: Grid, is_legacy: bool) -> tuple[dict[int, str], list[str]]:
     """The columns to keep, by position, with a name for each."""
     names = dict(enumerate(grid.header))
     notes = []
-    while len(names) > 1 and _holds_row_numbers(grid, first := next(iter(names))):
+    while len(names) > 1 and _holds_row_numbers(grid, first := next(iter(names)), is_legacy):
         del names[first]
         notes = [_("The unnamed first column holds row names or an index, and was dropped.")]
     if unnamed := {index: f"column_{index + 1}" for index, name in names.items() if not name}:
@@ -112,7 +114,7 @@ def _names(grid: Grid) -> tuple[dict[int, str], list[str]]:
     return names, notes
 
 
-def _holds_row_numbers(grid: Grid, index: int) -> bool:
+def _holds_row_numbers(grid: Grid, index: int, is_legacy: bool) -> bool:
     """Whether a column is an index. Row names that are words, years or dates are data."""
     if not INDEX_NAME.fullmatch(grid.header[index]):
         return False
@@ -120,17 +122,19 @@ def _holds_row_numbers(grid: Grid, index: int) -> bool:
     if not matches(head, r"[0-9]+(\.[0-9]+)?").all() or len(pc.unique(head)) * 2 <= len(head):
         return False
     # The end of a table of 2,000 rows is numbered like years, but a series has no need of ids.
-    return not matches(head, YEAR_NUMBER).all() or any(map(_ID.fullmatch, grid.header))
+    return is_legacy or not matches(head, YEAR_NUMBER).all() or any(map(_ID.fullmatch, grid.header))
 
 
 def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column | None:
     """The column with the type that the instructor gave it, if they gave one."""
-    is_text, is_number = (reading.lists(option, name) for option in ("text_columns", "number_columns"))
-    if is_text and is_number:
-        message = _("{name} can't be read both as text and as numbers. Choose one.", name=quote(name))
-        raise Refusal(Fault("number_columns", message))
-    if not is_number:
-        return _Column(grid.columns[index]) if is_text else None
+    stated = [option for option in COLUMN_TYPES if reading.lists(option, name)]
+    if len(stated) > 1:
+        message = _("{name} can be read as text, as numbers or as dates. Choose one.", name=quote(name))
+        raise Refusal(Fault(stated[1], message))
+    if stated == ["date_columns"]:
+        return _Column(as_dates(grid, index, name, reading))
+    if stated != ["number_columns"]:
+        return _Column(grid.columns[index]) if stated else None
     cells = grid.columns[index]
     numbers = read_amounts(cells, grid) or read_numbers(cells, grid, one_locale=True)
     if len(numbers.unread):
@@ -144,12 +148,12 @@ def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column |
     return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
 
 
-def _column(grid: Grid, index: int, name: str) -> _Column:
+def _column(grid: Grid, index: int, name: str, is_legacy: bool) -> _Column:
     cells = grid.columns[index]
     share = number_share(cells)
     try:
         numbers = None if share < 0.5 else read_numbers(cells, grid, one_locale=True)
-        if not numbers or len(numbers.unread):
+        if not is_legacy and (not numbers or len(numbers.unread)):
             numbers = read_amounts(cells, grid, int(numbers.unread[0]) if numbers else 0) or numbers
     except Refusal as refusal:
         raise Refusal(
@@ -159,7 +163,7 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
             )
         ) from None
     # With no number beside it, None or NA may be a category.
-    if not numbers or cells.null_count < numbers.text.null_count == len(cells):
+    if not numbers or (not is_legacy and cells.null_count < numbers.text.null_count == len(cells)):
         return _Column(_without_logical_gaps(cells))
     if len(numbers.unread):
         doubt = _(
@@ -171,7 +175,7 @@ def _column(grid: Grid, index: int, name: str) -> _Column:
         return _Column(cells, doubt=doubt if is_mostly_numbers else None)
     if _has_codes(numbers):
         return _Column(cells)
-    if counted := _counts_in_years(numbers):
+    if not is_legacy and (counted := _counts_in_years(numbers)):
         return _Column(numbers.text, doubt=lost_tens_message(name) if lacks_tens(counted[1]) else None)
     return _Column(numbers.text, is_numeric=True, repair=numbers.repair)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -209,6 +210,28 @@ def likely_readings(readings: Sequence[Floats | Ints]) -> list[int]:
         if len(each) >= _MIN_REGULAR_DAYS and each.max() <= _LONGEST_GAP * each.min()
     }
     return [place for place in spans if spans[place] < 2 * min(spans.values())] or [*range(len(readings))]
+
+
+def iso_readings(spellings: pa.Array, order: str = "") -> Iterator[pa.Array]:
+    """The distinct spellings as ISO dates, under each layout of days that gives dates which exist.
+
+    `order`, such as "dmy", leaves the layouts that have their parts in that order or name the month.
+    """
+    cells = pa.chunked_array([spellings])
+    if matches(cells, "[0-9]{5}").all():
+        yield from_serials(cells).combine_chunks()
+    for layout in (*DAYS, "DMY", "MDY"):
+        parts = re.sub("[^ymdb]", "", layout.lower())
+        if order and parts != order and "b" not in parts and not layout.startswith("Y"):
+            continue
+        if not fits(cells[:1], layout).all() or (found := _reading(cells, layout)) is None:
+            continue
+        days, clock = np.divmod(found, _DAY)
+        with suppress(pa.ArrowInvalid):
+            typed = pc.replace_substring_regex(pa.array(days.astype(str)), r"(\d\d)(\d\d)$", r"-\1-\2")
+            times = typed.cast(pa.timestamp("us")).to_numpy() + clock.astype("timedelta64[us]")
+            unit = "D" if not clock.any() else "us" if (clock % 1_000_000).any() else "s"
+            yield pc.replace_substring(pa.array(times.astype(f"datetime64[{unit}]").astype(str)), "T", " ")
 
 
 def from_serials(cells: Cells) -> Cells:

@@ -67,6 +67,7 @@ def read_delimited(
     bare_na_is_missing: bool = False,
     is_sheet: bool = False,
     is_header_first: bool = False,
+    is_legacy: bool = False,
 ) -> Grid:
     """Parses text into a grid. `is_sheet` marks a workbook's export, whose "lines" are the sheet's rows."""
     layout = find_layout(text, names, "," if is_sheet else None, is_header_first=is_header_first)
@@ -74,7 +75,7 @@ def read_delimited(
     check_shape(0, width, limits)
     text = text if is_sheet else close_up(text, layout.separator)
     start = _offset_after(text, layout.last_line)
-    text, footer = without_footer(text, layout, start)
+    text, footer = without_footer(text, layout, start, spares_numbers=is_legacy)
     line_count = count_byte(text, b"\n") - layout.last_line + (not text.endswith(b"\n"))
     has_returns = b"\r" in text
     # Empty lines and line breaks in cells are not rows, so until the rows are counted there is some room.

@@ -18,7 +18,9 @@ _OPENING = re.compile(
 )
 
 
-def without_footer(text: bytes, layout: TextLayout, start: int) -> tuple[bytes, list[int]]:
+def without_footer(
+    text: bytes, layout: TextLayout, start: int, *, spares_numbers: bool
+) -> tuple[bytes, list[int]]:
     """The text, whose rows begin at `start`, and the lines of notes that were cut from its end."""
     if layout.width < 2:
         return text, []
@@ -29,6 +31,8 @@ def without_footer(text: bytes, layout: TextLayout, start: int) -> tuple[bytes, 
         if not any(cells := _cells(line, layout)):
             continue
         if _is_row(cells, layout) and not (_is_one_text(cells, layout) and len(cells[0].split()) > 2):
+            break
+        if spares_numbers and any(map(is_number, cells[: layout.width])):
             break
         filled.append(back)
         is_after_gap = back < len(lines) and not any(_cells(lines[-back - 1], layout))

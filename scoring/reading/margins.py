@@ -64,10 +64,10 @@ def repeated_header(grid: Grid, rows: Ints) -> Fault:
     return Fault("repeated_header", message)
 
 
-def without_margins(grid: Grid) -> Grid:
+def without_margins(grid: Grid, *, only_units: bool = False) -> Grid:
     """Drops the rows between the header and the data, and totals below it, each with a note."""
-    for taken in range(0 if grid.is_header_stated else _MAX_HEAD_ROWS):
-        if len(grid) <= 3 or not (below := _without_first_row(grid, is_stacked=taken > 0)):
+    for taken in range(0 if grid.is_header_stated else 1 if only_units else _MAX_HEAD_ROWS):
+        if len(grid) <= 3 or not (below := _without_first_row(grid, taken > 0, only_units)):
             break
         grid = below
     if len(grid) >= 3 and _ends_in_totals(grid):
@@ -80,7 +80,7 @@ def _row(grid: Grid, row: int) -> list[str]:
     return [cells[row].as_py() or "" for cells in grid.columns]
 
 
-def _without_first_row(grid: Grid, *, is_stacked: bool) -> Grid | None:
+def _without_first_row(grid: Grid, is_stacked: bool, only_units: bool) -> Grid | None:
     """If the first row speaks of the columns and is no observation: more of their names, units or codes."""
     row, line = _row(grid, 0), grid.line(0)
     start = min(_MAX_HEAD_ROWS, len(grid) // 4)
@@ -93,13 +93,14 @@ def _without_first_row(grid: Grid, *, is_stacked: bool) -> Grid | None:
     # An observation has a label or a time where the other rows do.
     lacks_label = not row[0] and all(body[0])
     header, notes = grid.header, [_("Line {line} was read as part of the header.", line=line)]
-    if named := _index_names(grid, row, figures, is_stacked=is_stacked):
+    are_units = _are_units(row, figures, body)
+    if not only_units and (named := _index_names(grid, row, figures, is_stacked=is_stacked)):
         header = named
-    elif (joined := _joined_names(header, row)) and (lacks_label or _are_units(row, figures, body)):
+    elif not only_units and (joined := _joined_names(header, row)) and (lacks_label or are_units):
         header = joined
-    elif _are_units(row, figures, body):
+    elif are_units:
         notes = [_("Line {line} has no numbers where the columns do, and was skipped.", line=line)]
-    elif _are_codes(row, figures, body):
+    elif not only_units and _are_codes(row, figures, body):
         notes = [
             _("Line {line} holds a code for each column and no observation, and was skipped.", line=line)
         ]

@@ -10,6 +10,7 @@ from scoring.reading.wording import quote
 from scoring.settings import Fixed, Section, dataclass_settings, setting
 
 MAX_HEADER_ROW = 10_000
+COLUMN_TYPES = ("text_columns", "number_columns", "date_columns")
 _MAX_ITEMS = 200
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -112,11 +113,35 @@ class ReadOptions:
         help=_("A column with value labels gives its codes."),
         purpose=_("to read as numbers"),
     )
+    date_columns: tuple[str, ...] = setting(
+        (),
+        _("Columns to read as dates"),
+        Section.READING,
+        help=_("Students get them as 2024-03-01. A number such as 45352 is a spreadsheet's date."),
+        purpose=_("to read as dates"),
+        is_spent=True,
+    )
+    date_order: str = setting(
+        "",
+        _("Order within those dates"),
+        Section.READING,
+        help=_("For dates such as 01/02/03, which can be read in several ways."),
+        choices={
+            "": _("Automatic"),
+            "dmy": _("Day, month, year"),
+            "mdy": _("Month, day, year"),
+            "ymd": _("Year, month, day"),
+        },
+        is_spent=True,
+    )
+    # For the files of release 0.1.0's competitions, whose seeds must give the rows that they gave then:
+    # none of the later guesses that change a row or a value is made.
+    legacy_reading: bool = False
 
     @property
     def reading(self) -> "ReadOptions":
         """These options alone, where a subclass has more."""
-        return ReadOptions(**{name: getattr(self, name) for name in READ_SETTINGS})
+        return ReadOptions(**{name: getattr(self, name) for name in (*READ_SETTINGS, "legacy_reading")})
 
     def choices_made(self) -> Iterator[tuple[str, object]]:
         """Each choice that was made, with a list's items one by one."""

@@ -62,7 +62,8 @@ def read_grid(
     other faults too. It must then work inside `refusing(grid.faults)`.
     """
     check_upload(len(data), limits)
-    may_ask = reading is not None  # only someone who can choose the encoding is asked for it
+    # Only someone who can choose the encoding is asked for it.
+    may_ask = reading is not None and not reading.options.legacy_reading
     has_choices, reading = reading is not None, reading or Reading()
     content = unpack(data, limits, reading)
     notes: list[str] = []
@@ -85,6 +86,7 @@ def read_grid(
             bare_na_is_missing=bare_na_is_missing and not is_sheet,
             is_sheet=is_sheet,
             is_header_first=is_stated,
+            is_legacy=reading.options.legacy_reading,
         )
         grid = replace(grid, is_header_stated=is_stated).noting(*skipped)
         if ("header_row", 0) in reading.used:

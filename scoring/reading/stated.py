@@ -1,4 +1,4 @@
-"""Carries out an instructor's reading options: the encoding, the lines to read, and missing-value codes."""
+"""Carries out an instructor's reading options: the encoding, the lines to read, missing values and dates."""
 
 import re
 from itertools import pairwise
@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 from scoring.arrays import Ints
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.reading.grid import Cells, blank_out
+from scoring.reading.dates import iso_readings
+from scoring.reading.grid import Cells, Grid, blank_out
 from scoring.reading.options import Reading, listed_encoding
+from scoring.reading.spelling import MISSING
 from scoring.reading.wording import on_lines, quote
 
 _SHOWN_LINES = 12
@@ -116,3 +118,30 @@ def _pattern(code: str) -> str:
     # Not 999,000 or 999.000, which may be thousands, unless the code is negative.
     zeros = "0*" if sign else "(0{0,2}|0{4,})"
     return f"^{'[-−]' if sign else ''}{whole}" + (f"[.,]{decimals}0*$" if decimals else f"([.,]{zeros})?$")
+
+
+def as_dates(grid: Grid, index: int, name: str, reading: Reading) -> Cells:
+    """A column of dates, written as year-month-day. Refuses unless they can be read in just one way."""
+    cells, order = grid.columns[index], reading.options.date_order
+    cells = blank_out(cells, pc.match_substring_regex(cells, f"^(?:{MISSING})$"))
+    reading.used.add(("date_order", order))
+    if not len(spellings := pc.unique(cells).drop_null()):
+        return cells
+    readings = list(iso_readings(spellings, order))
+    if readings and all(map(readings[0].equals, readings)):
+        return pa.chunked_array([readings[0]]).take(pc.index_in(cells, spellings))
+    examples = grid.examples(index, np.flatnonzero(cells.is_valid().to_numpy()))
+    if readings:
+        message = _(
+            "The dates in {name} can be read in more than one order: {examples}. Choose their order.",
+            name=quote(name),
+            examples=examples,
+        )
+        raise Refusal(Fault("date_order", message))
+    message = _(
+        "{name} can't be read as dates, which need a day, a month and a year, in one spelling and in any "
+        "chosen order. It starts with {examples}. Months, quarters and weeks need no type.",
+        name=quote(name),
+        examples=examples,
+    )
+    raise Refusal(Fault("date_columns", message))

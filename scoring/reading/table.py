@@ -27,6 +27,7 @@ class Table:
     locate: Callable[[int], int] = field(default=_line_below_header, repr=False)
     labels: Mapping[str, str] = field(default_factory=dict)  # what a statistics package says a column holds
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of columns left as codes
+    is_legacy: bool = False  # see `ReadOptions.legacy_reading`
 
     @cached_property
     def names(self) -> list[str]:

@@ -24,8 +24,9 @@ _WORD = re.compile(r"[^\0-@\[-`{-\x7f\xa0]{2,40}")
 _ODD = re.compile(
     r"""[^\0-\x7f]{4} | [^\W\0-\xffœšž] | (?-i:Ÿ|[a-z][À-ÞŠŽŒ])  # another script, or a capital within a word
     | [a-z][¹³¼¾±¶¥¦¿º][a-z] | [a-z]{3}[³¿] | ^[£¯ª][aeiouyóê][a-z] | £ó  # signs for ą, ł, ż and ş
-    | ñ(?![aeiouáéíóú]) | ã(?![oes]|$) | õ(?!e) | [ìù][a-z] | œ(?![uidnt]) | ç[b-df-hj-np-tv-z]
-    | è[aeiouáíý] | [aeáíý]è | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei] | [io]æ$ | [jwz]ê | âj | [^aeiouë]ë""",
+    | ñ(?![aeiouáéíóú]) | ã(?![oes]|$) | õ(?!e) | [^o]û(?![clnrt]) | [ìù][a-z] | œ(?![uidnt])
+    | ç[b-df-hj-np-tv-z] | [io]æ$ | [jwz]ê | âj | [dgj-nprs]ë
+    | è[aeiouáíý] | [aeáíý]è | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei]""",
     re.I | re.X,
 )
 
@@ -58,7 +59,7 @@ def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
 
 
 def _require_western(text: str) -> None:
-    """Asks for the encoding where over a tenth of the accented words are spelled as no Western word is.
+    """Asks for the encoding where over one accented word in 25 is spelled as no Western word is.
 
     The detector can't settle it: Győr and Gyõr, like Genève and Genčve, have the same chaos, and the
     coherence of a table's few words follows their plain letters.
@@ -68,7 +69,7 @@ def _require_western(text: str) -> None:
     # Icelandic has the bytes of Turkish ğ, ş and ı, but hardly goes without these vowels.
     is_icelandic = any(re.search("[áíóú]", word, re.I) for word in words)
     odd = [w for w in words if _ODD.search(w) or (not is_icelandic and re.search("[ðþý]", w, re.I))]
-    if text and 10 * len(odd) <= len(words):
+    if text and 25 * len(odd) <= len(words):
         return
     message = _(
         "The file is not UTF-8, and its encoding is unclear. Choose the encoding, or save it as CSV UTF-8."

@@ -1,5 +1,6 @@
 """Reads the formats whose columns have types into a grid of text: Parquet, Stata, R, SPSS and SAS."""
 
+import hashlib
 import io
 import json
 import warnings
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 
 from scoring.faults import Fault, Refusal
 from scoring.language import _
-from scoring.limits import Limits
+from scoring.limits import MEGABYTE, Limits
 from scoring.reading.child import run_parser
 from scoring.reading.columns import TypedColumn, as_batch, labels_of
 from scoring.reading.formats import Format, damaged, empty, not_a_table
@@ -25,6 +26,9 @@ from scoring.reading.wording import listing, quote
 
 _BATCH_ROWS = 1 << 16
 _BATCH_CELLS = 1 << 21
+_MAX_RECENT = 8
+_MAX_RECENT_BYTES = 4 * MEGABYTE
+_recent: dict[object, tuple[list[str], list[str], bytes]] = {}
 
 
 def read_typed(data: bytes, found: Format, limits: Limits, rows: int | None, reading: Reading) -> Grid:
@@ -80,9 +84,7 @@ def _package_batches(
 ) -> Iterator[pa.RecordBatch]:
     sheet, encoding = reading.options.sheet, reading.options.encoding
     arguments = limits.unpacked_bytes, rows or limits.rows + 1, found, sheet, listed_encoding(encoding) or ""
-    tables, names, stream = run_parser(
-        str(Path(__file__).with_name("package_export.py")), data, found, *arguments
-    )
+    tables, names, stream = _exported(data, found, arguments)
     reading.choose_sheet(names)
     if found is not Format.SPSS_PORTABLE:
         reading.used.add(("encoding", encoding))
@@ -99,6 +101,20 @@ def _package_batches(
     batch = pa.ipc.open_stream(stream).read_next_batch()
     batch.validate(full=True)
     yield batch
+
+
+def _exported(
+    data: bytes, found: Format, arguments: tuple[object, ...]
+) -> tuple[list[str], list[str], bytes]:
+    """The parser's answer. The last few are kept, as each step of creating a competition asks again."""
+    key = hashlib.sha256(data).digest(), arguments
+    if not (answer := _recent.get(key)):
+        answer = run_parser(str(Path(__file__).with_name("package_export.py")), data, found, *arguments)
+        if len(answer[2]) <= _MAX_RECENT_BYTES:
+            _recent[key] = answer
+            for old in list(_recent)[:-_MAX_RECENT]:
+                _recent.pop(old, None)
+    return answer
 
 
 def _parquet_batches(

@@ -29,7 +29,8 @@ def with_labels(
         codes = pc.unique(cells).drop_null()
         labelled = [code for code in codes.to_pylist() if code in words]
         is_number = reading.lists("number_columns", name)
-        if is_number or (len(labelled) < len(codes) and not reading.lists("text_columns", name)):
+        is_text = reading.lists("text_columns", name) or reading.options.legacy_reading
+        if is_number or (len(labelled) < len(codes) and not is_text):
             left_as_codes[name] = words
             if labelled and not is_number:
                 examples.append(

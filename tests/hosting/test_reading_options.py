@@ -13,6 +13,7 @@ from scoring.reading import read_table
 from tests.scoring.reading.files import workbook, written
 from tests.support import data
 from tests.support.cast import Contest, as_file, error_codes
+from tests.support.competition_files import exported, from_file
 from tests.support.pages import form_values
 
 TABLE = data.wages(120)
@@ -121,3 +122,30 @@ def test_own_files_take_the_options_that_suit_them(cast):
     assert {town for cells in files for town in cells["town"].to_pylist()} == {"Plzeň"}
     later = read_table(b"key,wage\n99,1\n2,99\n3,4\n", reading=later_reading(dataset))
     assert later.cells.to_pydict() == {"key": ["99", "2", "3"], "wage": ["1", None, "4"]}
+
+
+def test_a_first_release_export_is_read_as_it_was_then(cast):
+    lines = [f'{1950 + row},"${1000 + row:,}",Gdańsk,{row * 7 % 31}.5' for row in range(60)]
+    content = "\n".join([",rent,town,y", "Transform:,5,1,2", *lines, "Notes:,,,", "mean,,,8"]).encode(
+        "cp1250"
+    )
+    text = """title = "Rents"
+        deadline = 2099-01-01T00:00:00Z
+        data = "data.csv"
+        target = "y"
+        metric = "mse"
+        seed = "1"
+        split = "random"
+        train_share = 0.8
+        public_share = 0.3
+        disguise = false
+        ladder = false
+        open_board = false"""
+    early = Contest(cast, from_file(cast, text, data=content).json()["competition"]["slug"])
+    assert rows_of(early) == 62
+    assert "rent" not in handed_out(early.competition.scoring.dataset, "train.csv").numeric
+    again = Contest(cast, from_file(cast, exported(early), data=content).json()["competition"]["slug"])
+    for copy in (again.competition, cloned(cast, early)):
+        for name in ("train.csv", "test.csv"):
+            assert copy.scoring.dataset.files[name] == early.competition.scoring.dataset.files[name]
+    assert not Plan.of(cloned(cast, early, CSV.replace(b"wage", b"y")).scoring).recipe.legacy_reading

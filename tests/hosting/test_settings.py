@@ -23,6 +23,7 @@ from tests.support.pages import form_values
 SETTINGS = {**ALL_RULES, **PLAN_SETTINGS}
 DEADLINE = (datetime.now(UTC) + timedelta(days=7)).replace(hour=12, minute=0, second=0, microsecond=0)
 TABLE = data.wages(200)
+DATED = TABLE.assign(day="25/03/2024")
 
 # A value other than the default, for the settings where `example` can't make one up.
 EXAMPLES = {
@@ -36,6 +37,7 @@ EXAMPLES = {
     "missing_values": ("education=12",),
     "text_columns": ("education",),
     "number_columns": ("education",),
+    "date_columns": ("day",),
     "target": "experience",
     "more_targets": ("experience",),
     "target_metrics": ("mae", "r2"),
@@ -60,6 +62,8 @@ EXAMPLES = {
 NEEDS = {
     "sheet": {"data": workbook(Wages=[list(TABLE), *TABLE.to_numpy().tolist()], Notes=[["Hourly"]])},
     "encoding": {"data": data.to_csv(TABLE).replace(b"region", b"regi\xf3n")},
+    "date_columns": {"data": DATED},
+    "date_order": {"data": DATED, "date_columns": ["day"]},
     "target_metrics": {"target": ["wage", "experience"]},
     "target_weights": {"target": ["wage", "experience"]},
     "positive": {"data": data.claims(400), "target": "claim", "metric": "auc"},

@@ -1,5 +1,6 @@
 """How the instructor's files are read. It is sent with the task, so no choice is typed and left unused."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -8,10 +9,8 @@ from django.http import HttpRequest
 from competition.web.forms.settings import SettingsForm
 from scoring.language import _
 from scoring.reading import ReadOptions
-from scoring.reading.options import ENCODINGS, READ_SETTINGS, listed_encoding
+from scoring.reading.options import COLUMN_TYPES, ENCODINGS, READ_SETTINGS, listed_encoding
 from scoring.settings import Section, faults_in, values_of
-
-_COLUMN_LISTS = ("text_columns", "number_columns")
 
 
 def _select(name: str) -> forms.Field:
@@ -43,7 +42,7 @@ class ReadingForm(SettingsForm):
         names = {name: name for name in (*sheets, sheet) if name}
         self.fields["sheet"].widget.choices = (automatic | names).items()
         self.fields["encoding"].widget.choices = (automatic | ENCODINGS).items()
-        for name in _COLUMN_LISTS:
+        for name in COLUMN_TYPES:
             self.set_choices(name, {each: each for each in (*columns, *(self[name].value() or ()))}.items())
 
     def clean(self) -> dict[str, Any]:
@@ -56,16 +55,16 @@ class ReadingForm(SettingsForm):
         """What the page sent, if anything."""
         if not self.is_valid():
             return {}
-        return self.cleaned_data | {name: tuple(self.cleaned_data[name]) for name in _COLUMN_LISTS}
+        return self.cleaned_data | {name: tuple(self.cleaned_data[name]) for name in COLUMN_TYPES}
 
     @property
     def options(self) -> ReadOptions:
-        return ReadOptions(**self.chosen) if self.chosen else self.earlier
+        return replace(self.earlier, **self.chosen)
 
     @property
     def offered_rows(self) -> list[list[forms.BoundField]]:
         """Without the choices for which there is nothing to choose from."""
-        empty = {name for name in _COLUMN_LISTS if not self.fields[name].widget.choices}
+        empty = {name for name in COLUMN_TYPES if not self.fields[name].widget.choices}
         if len(self.fields["sheet"].widget.choices) == 1:
             empty.add("sheet")
         rows = ([field for field in row if field.name not in empty] for row in self.rows(Section.READING))

@@ -75,3 +75,27 @@ def test_types():
     table = read(b"zip,size,y\n01,1.50,1\n20,NA,2\n", number_columns=("ZIP",), text_columns=("size",))
     assert table.numeric == {"zip", "y"}
     assert table.cells["size"].to_pylist() == ["1.50", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "order", "dates"),
+    [
+        ("01/02/2024 03/02/2024 NA", "dmy", ["2024-02-01", "2024-02-03", None]),
+        ("01/02/24 03/02/24", "mdy", ["2024-01-02", "2024-03-02"]),
+        ("01.02.2024 25.02.2024", "", ["2024-02-01", "2024-02-25"]),
+        ("31012024 01022024", "", ["2024-01-31", "2024-02-01"]),
+        ("45352 45353", "", ["2024-03-01", "2024-03-02"]),
+        ("25mar2024 1apr2024", "mdy", ["2024-03-25", "2024-04-01"]),
+        ("2024-03-01T09:30 2024-03-02", "dmy", ["2024-03-01 09:30:00", "2024-03-02 00:00:00"]),
+    ],
+)
+def test_stated_dates_are_written_year_first(cells, order, dates):
+    text = "day,y\n" + "".join(f"{cell},1\n" for cell in cells.split())
+    assert read(text.encode(), date_columns=("day",), date_order=order).cells["day"].to_pylist() == dates
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"), [("01/02/2024", "date_order"), ("31/02/2024", "date_columns"), ("7", "date_columns")]
+)
+def test_stated_dates_are_not_guessed(cell, code):
+    assert refusal_of(read, f"day,y\n{cell},1\n".encode(), date_columns=("day",))[0] == [code]

@@ -245,3 +245,12 @@ def test_parquet_uuids():
     key = uuid.UUID(int=2**127 + 11)
     table = pa.table({"id": pa.array([key.bytes], pa.uuid()), "y": [1]})
     assert columns_of(written(lambda file: parquet.write_table(table, file)))["id"] == [str(key)]
+
+
+@slow
+def test_a_file_is_parsed_once_for_the_steps_that_read_it(tmp_path, monkeypatch):
+    pyreadstat.write_sav(SURVEY, tmp_path / "survey.sav")
+    content = (tmp_path / "survey.sav").read_bytes()
+    first = read_table(content)
+    monkeypatch.delattr(subprocess, "run")
+    assert read_table(content).cells == first.cells
