@@ -12,7 +12,6 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from competition.core.refusals import Refusal
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings, settings_changed
 from competition.hosting.drafts import change_plan, sources_adopted
@@ -20,6 +19,7 @@ from competition.hosting.models import RULES, Competition
 from competition.hosting.plan import PLAN_SETTINGS, Plan
 from competition.leagues.models import Round
 from competition.leagues.queries import later_drafts
+from scoring.faults import Refusal
 from scoring.language import _
 from scoring.settings import Section
 
