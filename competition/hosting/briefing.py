@@ -67,7 +67,7 @@ class Briefing:
             else _("You forecast {periods} after the training rows.", periods=periods),
             _("A season is {length:,} periods.", length=self.season_length) * (self.season_length > 1),
             _(
-                "Validate on as many periods at the end of the training rows, as random folds would "
+                "Validate on that horizon at the end of the training rows, as random folds would "
                 "flatter your model."
             ),
         ]
