@@ -37,8 +37,8 @@ from competition.hosting.plan import (
     Plan,
     Source,
     store_sources,
-    unused_settings,
 )
+from competition.hosting.unused_settings import unused_settings
 from competition.publishing.actions import split_changes
 from competition.simulations.actions import create_simulated
 from competition.simulations.origins import GeneratorOrigin, Origin, RedrawOrigin

@@ -20,8 +20,9 @@ from competition.handins.copying import hand_in_tables
 from competition.handouts.copying import exported_handouts
 from competition.hosting.access import Access
 from competition.hosting.models import RULES, TEAM_RULES, Competition
-from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source, without_unused
+from competition.hosting.plan import AUTOMATIC_METRIC, Plan, Source
 from competition.hosting.queries import ready_dataset
+from competition.hosting.unused_settings import without_unused
 from competition.leagues.subjects import Subject, first_competition
 from competition.simulations.models import Simulation
 from competition.simulations.queries import simulation_of

@@ -12,7 +12,7 @@ from django.conf import settings
 from competition.core.refusals import Invalid
 from competition.core.storage import store
 from competition.hosting.models import Dataset, Scoring
-from competition.hosting.plan import changed_parameters, kept_parameters, unused_parameters
+from competition.hosting.plan import changed_parameters, kept_parameters
 from competition.hosting.preparation import (
     chosen_side_metrics,
     prepared_again,
@@ -21,6 +21,7 @@ from competition.hosting.preparation import (
 from competition.hosting.reading import later_reading, read_source
 from competition.hosting.stored import handed_out, solution_of, student_files
 from competition.hosting.targets import metric_fields, metric_for
+from competition.hosting.unused_settings import unused_parameters
 from competition.hosting.weighting import weighting_of
 from competition.submissions.predictions import keys_of
 from scoring.checkup.formula_trial import gaming_faults

@@ -11,11 +11,12 @@ from competition.core.models import Job
 from competition.hosting.access import Access
 from competition.hosting.drafts import PREPARATION_SECONDS, SMALL_DATA
 from competition.hosting.models import Competition, Dataset
-from competition.hosting.plan import Plan, unused_settings
+from competition.hosting.plan import Plan
 from competition.hosting.queries import ready_dataset, solution_is_out
 from competition.hosting.slugs import undoes_disguise
 from competition.hosting.stored import solution_of
 from competition.hosting.tasks import RECHECK_JOB, corrected_checkup, recheck_large_data
+from competition.hosting.unused_settings import unused_settings
 from scoring.checkup import Checkup, Finding
 from scoring.checkup.checking import without_figures
 from scoring.faults import Refusal

@@ -18,19 +18,13 @@ from competition.hosting.access import Access
 from competition.hosting.actions import change_settings
 from competition.hosting.locking import locked, mark_changed
 from competition.hosting.models import TEAM_RULES, Competition, Dataset, Scoring
-from competition.hosting.plan import (
-    AUTOMATIC_METRIC,
-    PLAN_SETTINGS,
-    Plan,
-    Source,
-    ranking_metric,
-    require_used,
-)
+from competition.hosting.plan import AUTOMATIC_METRIC, PLAN_SETTINGS, Plan, Source, ranking_metric
 from competition.hosting.preparation import PreparedFields, prepare, trial_split
 from competition.hosting.reading import for_other_files, read_sources, readings_of
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
 from competition.hosting.tasks import prepare_large_data
+from competition.hosting.unused_settings import require_used
 from competition.hosting.zips import with_evident_table
 from scoring.checkup.split import SplitSummary
 from scoring.combined import COMBINED

@@ -12,17 +12,11 @@ from competition.core.refusals import Invalid
 from competition.core.storage import open_intact, start_storing, store
 from competition.courses.models import Course
 from competition.hosting.models import Competition, Dataset
-from competition.hosting.plan import (
-    OWN_FILES,
-    Plan,
-    require_public_board,
-    require_usable_later,
-    require_used,
-    usual_metric,
-)
+from competition.hosting.plan import OWN_FILES, Plan, usual_metric
 from competition.hosting.reading import Readings, only_used, read_sources, readings_of, require_read_as_stated
 from competition.hosting.stored import store_ids
 from competition.hosting.targets import metric_fields, metric_for
+from competition.hosting.unused_settings import require_public_board, require_usable_later, require_used
 from scoring.checkup import Earlier, check_up, fingerprint
 from scoring.checkup.later import check_forecast
 from scoring.checkup.plausibility import order_notes

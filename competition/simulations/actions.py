@@ -9,7 +9,8 @@ from competition.core.refusals import Invalid
 from competition.courses.access import CourseAccess
 from competition.hosting.access import Access
 from competition.hosting.drafts import create_competition, save_draft, unsaved_draft
-from competition.hosting.plan import Plan, ranking_metric, require_used, secret_seed
+from competition.hosting.plan import Plan, ranking_metric, secret_seed
+from competition.hosting.unused_settings import require_used
 from competition.simulations.models import Simulation
 from competition.simulations.origins import Origin, RedrawOrigin, origin_from_json, stand_in, with_table
 from competition.simulations.queries import simulation_of
