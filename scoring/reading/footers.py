@@ -73,8 +73,8 @@ def _opens_notes(cells: list[str], layout: TextLayout, *, is_after_gap: bool) ->
     # Notes start at the table's left edge. Further in, a lone word is a row with gaps.
     edge = next((index for index, name in enumerate(layout.header) if name), 0)
     label = next((cell for cell in cells[: edge + 1] if cell), "").strip()
-    if _OPENING.match(label):
-        return True
+    if _OPENING.match(label):  # beside a figure, a bare “Legend” names a row
+        return not (label.isalpha() and len(cells) == layout.width and any(map(is_number, cells)))
     if _is_row(cells, layout) or not _is_one_text(cells, layout) or not re.search(r"[^\W\d]{2}", label):
         return False
     if layout.separator == " " and len(cells) <= layout.width and not is_after_gap:

@@ -190,7 +190,9 @@ def _is_unlike(cell: str, column: list[str]) -> bool:
         return False
     whole = [int(each) for each in given if re.fullmatch(r"-?\d{1,15}", each)]
     if 2 * len(whole) < len(given):
-        return not whole
+        # Codes are small. An index of 100 beside 100.4 and 101.2 is only round.
+        sizes = [len(re.split("[.,]", each)[0]) for each in given]
+        return not whole and not (len(cell) > 1 and len(cell) in sizes)
     return abs(int(cell) - median(whole)) > 3 * (max(whole) - min(whole) + 1)
 
 

@@ -134,3 +134,9 @@ def test_the_separator_is_the_one_that_splits_the_header(separator, every, place
 
 def test_notes_may_outnumber_the_rows():
     assert rows_of(read_table(file([HEADER, *ROWS]) + FOOTERS[-1].encode())) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize(("first", "last"), [(",100,50", ""), ("Base,100,50", ""), ("", "Legend,5.5,")])
+def test_round_or_sparse_rows_at_the_ends_are_data(first, last):
+    rows = [f"{1990 + row},{100 + row}.25,{50 + row}.75" for row in range(30)]
+    assert len(read_table("\n".join(filter(None, ["year,gdp,cpi", first, *rows, last])).encode()).cells) == 31
