@@ -1,6 +1,5 @@
 """Turns a grid into a clean table, in which no value has changed its meaning."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -19,7 +18,7 @@ from scoring.reading.margins import check_header, without_margins
 from scoring.reading.numbers import Numbers, number_share, read_amounts, read_numbers
 from scoring.reading.options import COLUMN_TYPES, Reading
 from scoring.reading.pipeline import read_grid
-from scoring.reading.spelling import CODE, INDEX_NAME, YEAR_NUMBER
+from scoring.reading.spelling import CODE, ID_NAME, INDEX_NAME, YEAR_NUMBER
 from scoring.reading.stated import as_dates, without_missing_codes
 from scoring.reading.table import Table
 from scoring.reading.wording import listing, quote
@@ -27,7 +26,6 @@ from scoring.reading.wording import listing, quote
 _LOGICAL_WITH_GAPS = ({"true", "false", "na"}, {"yes", "no", "na"})
 _LOGICAL = set.union(*_LOGICAL_WITH_GAPS)
 _MAX_COLUMN_NOTES = 10
-_ID = re.compile(r"(?i:(.*[_. ])?id)|.*[a-z]I[Dd]")
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ def _holds_row_numbers(grid: Grid, index: int, is_legacy: bool) -> bool:
     if not matches(head, r"[0-9]+(\.[0-9]+)?").all() or len(pc.unique(head)) * 2 <= len(head):
         return False
     # The end of a table of 2,000 rows is numbered like years, but a series has no need of ids.
-    return is_legacy or not matches(head, YEAR_NUMBER).all() or any(map(_ID.fullmatch, grid.header))
+    return is_legacy or not matches(head, YEAR_NUMBER).all() or any(map(ID_NAME.search, grid.header))
 
 
 def _as_stated(grid: Grid, index: int, name: str, reading: Reading) -> _Column | None:

@@ -23,6 +23,7 @@ MISSING = (
 CODE = r"[+-]?0[0-9].*|[0-9]{16,}"
 # The names that pandas, R and readr give to a column of row numbers, also after reading it back in.
 INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
+ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[Dd]$")  # to search for
 # What a spreadsheet's formats put beside a number.
 UNIT = r"[A-Z]{0,3}\$|[€£¥₹₩₽₺%]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč|Ft"
 # A year, by itself or as in 1963.25, 19632, 196304 and 19630401.

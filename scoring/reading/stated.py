@@ -13,12 +13,11 @@ from scoring.language import _
 from scoring.reading.dates import iso_readings
 from scoring.reading.grid import Cells, Grid, blank_out
 from scoring.reading.options import Reading, listed_encoding
-from scoring.reading.spelling import MISSING
+from scoring.reading.spelling import ID_NAME, MISSING
 from scoring.reading.wording import on_lines, quote
 
 _SHOWN_LINES = 12
 _SHOWN_LENGTH = 200
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[Dd]$")
 _HEAD = 1 << 16
 
 
@@ -100,7 +99,7 @@ def without_missing_codes(cells: Cells, name: str, reading: Reading) -> Cells:
     """Empties the cells that hold a stated code. -999 also stands for -999.0 and -999,00."""
     for item in reading.options.missing_values:
         column, _sign, code = (part.strip() for part in item.rpartition("="))
-        if not column and _ID_NAME.search(name):  # the row with the id 99 has not lost it
+        if not column and ID_NAME.search(name):  # the row with the id 99 has not lost it
             continue
         found = pc.equal(cells, item.strip())
         if column.casefold() in ("", name.casefold()) and code:
