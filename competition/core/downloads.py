@@ -118,5 +118,10 @@ def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
+def unescape_formula(cell: str) -> str:
+    """The text of a cell that `spreadsheet` wrote, once it is uploaded again."""
+    return cell[1:] if cell == _escape_formula(cell[1:]) else cell
+
+
 def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

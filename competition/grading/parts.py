@@ -400,16 +400,20 @@ def _marked(party: Party, grace_days: int, evidence: GradingEvidence) -> Award:
         return Award(None, _("“{title}” can still be handed in, until {end}.", title=hand_in, end=end))
     if mark is None:
         return Award(None, _("“{title}” has not been marked.", title=hand_in))
-    if party.needs_marking:
+    if party.needs_marking and party.was_replaced:
         return Award(None, _("“{title}” was replaced after it was marked. Mark it again.", title=hand_in))
-    marked = _("Marked {share}.", share=percent(mark.share))
+    if party.needs_marking:
+        return Award(None, _("“{title}” was marked under another rubric. Mark it again.", title=hand_in))
+    criteria = [_("{title}: {points:g} of {out_of:g}.", **one._asdict()) for one in mark.points]
+    marked = " ".join([_("Marked {share}.", share=percent(mark.share)), *criteria])
+    basis = (mark.comment, *criteria)
     days, penalty, is_flat = party.days_late, party.due.daily_penalty, hand_in.late_penalty_is_flat
     if not (hand_in.deadline and days and penalty):
-        return Award(mark.share, f"{marked} {mark.comment}".strip(), (mark.comment,))
+        return Award(mark.share, f"{marked} {mark.comment}".strip(), basis)
     late = _(
         "The deadline was {deadline}: {cost}.",
         deadline=format_time(party.due.deadline),
         cost=late_cost(days, grace_days, penalty, is_flat),
     )
     share = mark.share * (1 - late_share(days - grace_days, penalty, is_flat))
-    return Award(share, f"{marked} {late} {mark.comment}".strip(), (mark.comment, days, grace_days))
+    return Award(share, f"{marked} {late} {mark.comment}".strip(), (*basis, days, grace_days))

@@ -95,7 +95,8 @@ def mark_report(
         member = _member_of(access, team_id)
         if not (hand_in := graded_report(access.competition)):
             raise NotAllowed(_("The scheme has no report to mark. Add that part first."), "no_report")
-        marks.give_mark(access, hand_in.pk, member, share, comment, report_id)
+        read = None if report_id is None else [report_id] if report_id else []
+        marks.give_mark(access, hand_in.pk, member, share, comment, read)
 
 
 def remove_mark(access: Access, team_id: int) -> None:

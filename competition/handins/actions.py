@@ -7,8 +7,10 @@ from typing import Any
 from competition.core.refusals import Invalid, NotAllowed, validate
 from competition.courses.changes import log_change
 from competition.handins.folders import changing, ensure_folder
+from competition.handins.marks import follow_rewording
 from competition.handins.models import HAND_IN_SETTINGS, HandIn, Mark, Version
 from competition.handins.queries import party_for_staff
+from competition.handins.rubrics import read_rubric
 from competition.handins.rules import due_with
 from competition.handins.wording import name_of
 from competition.leagues.access import LeagueAccess
@@ -52,6 +54,7 @@ def change_hand_in(access: SubjectAccess, hand_in_id: int, changes: Mapping[str,
                 access.log(_("Edited “{setting}”.", setting=label))
             else:
                 log_change(access, label, before[name], getattr(hand_in, name), is_share=setting.is_share)
+        follow_rewording(hand_in, before["rubric"])
         hand_in.save(update_fields=[setting.name for setting in changed])
     return hand_in
 
@@ -72,6 +75,7 @@ def has_work(hand_in: HandIn) -> bool:
 def _check(hand_in: HandIn) -> None:
     hand_in.title = " ".join((hand_in.title or "").split())
     validate(hand_in)
+    read_rubric(hand_in.rubric)
     others = hand_in.subject.hand_ins.exclude(pk=hand_in.pk).values_list("title", flat=True)
     if hand_in.title.casefold() in map(str.casefold, others):
         raise Invalid(_("Another hand-in has this title."), "title")

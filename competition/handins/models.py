@@ -46,6 +46,22 @@ class HandIn(models.Model):
         models.BooleanField(_("one file for each final pick"), default=False),
         help=_("For the code that made those predictions. It is stored and shown, and never run."),
     )
+    rubric = _about(
+        models.TextField(_("rubric"), blank=True, validators=[MaxLengthValidator(5_000)]),
+        help=_(
+            "A line for each criterion with its points, such as “Method: 10”. Students see it at once. "
+            "Empty: one mark in percent. If you later add or remove a criterion or change its points, the "
+            "marks must be given again."
+        ),
+        max_length=5_000,
+        lines=4,
+    )
+    anonymous = _about(
+        models.BooleanField(_("mark without names"), default=False),
+        help=_(
+            "Markers see codes for teams, people and files. Ask students to leave names out of their text."
+        ),
+    )
     deadline = _times(
         models.DateTimeField(_("deadline"), null=True, blank=True, validators=PLAUSIBLE_TIME),
         help=_(
@@ -97,6 +113,7 @@ class Folder(models.Model):
 
     hand_in = models.ForeignKey(HandIn, models.CASCADE, related_name="folders")
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    marker = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     extension = models.DateTimeField(_("own deadline"), null=True, blank=True, validators=PLAUSIBLE_TIME)
 
     class Meta:
@@ -134,5 +151,7 @@ class Mark(models.Model):
     folder = models.OneToOneField(Folder, models.CASCADE, related_name="+")
     # The file that was marked; none if the work was handed in elsewhere.
     version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
+    other_versions = models.JSONField(default=list, blank=True, help_text="Those of its other final picks")
+    points = models.JSONField(default=list, blank=True, help_text="Each criterion's title, most, and points")
     share = models.FloatField(_("mark"), validators=between(0, 1))
-    comment = models.CharField(_("comment"), max_length=2_000, blank=True)
+    comment = models.CharField(_("comment"), max_length=10_000, blank=True)

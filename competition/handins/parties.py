@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from competition.courses.models import Membership
 from competition.handins.models import Folder, HandIn, Mark, Seat, Version
+from competition.handins.rubrics import Scored, read_rubric
 from competition.handins.rules import Due, FileVersion, counted_version, due_with
 from competition.hosting.models import Competition
 from competition.leaderboards.records import team_records
@@ -18,9 +19,10 @@ from competition.teams.models import TeamMember
 
 
 class GivenMark(NamedTuple):
-    version_id: int | None
+    versions: list[int]  # those that counted when it was given, lowest first
     share: float
     comment: str
+    points: list[Scored]  # empty if it was given as a share
 
 
 class PartyTeam(NamedTuple):
@@ -58,6 +60,10 @@ class Party:
         return [one for one in (self.picks.values() if self.picks else [self.counted]) if one]
 
     @property
+    def file_ids(self) -> list[int]:
+        return sorted(one.id for one in self.files)
+
+    @property
     def missing_picks(self) -> list[int]:
         return [pick for pick, version in self.picks.items() if version is None]
 
@@ -71,10 +77,18 @@ class Party:
 
     @property
     def needs_marking(self) -> bool:
-        """There is a file that can earn points, and no mark for that very file."""
-        if self.counted is None or self.team.disqualified_reason:
+        """It can earn points, and has no mark for these very files under today's rubric."""
+        if self.team.disqualified_reason:
             return False
-        return self.mark is None or self.mark.version_id != self.counted.id
+        if self.mark is None:
+            return self.counted is not None
+        rubric, used = set(read_rubric(self.hand_in.rubric)), {one[:2] for one in self.mark.points}
+        return self.was_replaced or bool(rubric and used and used != rubric)
+
+    @property
+    def was_replaced(self) -> bool:
+        """Other files count than those that were marked."""
+        return bool(self.mark and self.counted and self.mark.versions != self.file_ids)
 
 
 def teams_from(hand_in: HandIn) -> Competition:
@@ -122,8 +136,10 @@ def _load(hand_in: HandIn, among: Collection[int] | None) -> list[Party]:
         rows = Version.objects.filter(inside).order_by("received_at", "pk")
         for pk, *row in rows.values_list("folder", *FileVersion._fields):
             versions[pk].append(FileVersion._make(row))
-        given = Mark.objects.filter(inside).values_list("folder", *GivenMark._fields)
-        marks = {pk: GivenMark._make(row) for pk, *row in given}
+        columns = ("folder", "version", "other_versions", "share", "comment", "points")
+        for pk, last, others, share, comment, points in Mark.objects.filter(inside).values_list(*columns):
+            marked = sorted([last, *others]) if last else []
+            marks[pk] = GivenMark(marked, share, comment, list(map(Scored._make, points)))
 
     # By folder, or else by team, or else alone.
     groups: dict[tuple[int, int, int], list[int]] = defaultdict(list)

@@ -95,7 +95,8 @@ def pool(kept: Folder, other: Folder) -> None:
         Mark.objects.filter(pk__in=[mark.pk for mark in older]).delete()
         Mark.objects.filter(pk=newest.pk).update(folder=kept)
     kept.extension = max(filter(None, (kept.extension, other.extension)), default=None)
-    kept.save(update_fields=["extension"])
+    kept.marker_id = kept.marker_id or other.marker_id
+    kept.save(update_fields=["extension", "marker"])
     other.delete()
 
 

@@ -160,6 +160,7 @@ PERSONAL_DATA_RULES = {
     "handins.Version.author": PersonalDataRule(
         "hand_ins", move_all, HANDED_IN, ("folder__hand_in__title", "filename", "received_at")
     ),
+    "handins.Folder.marker": PersonalDataRule("marking", move_all, _SET_IN, ("hand_in__title",)),
     "handins.Seat.user": PersonalDataRule(
         "own_hand_ins", pool_own_folders, _SET_IN, ("hand_in__title", "folder__extension")
     ),

@@ -280,11 +280,17 @@ class World:
             "essay": essay,
             "essay_version": sent.json()["id"],
             "unused_essay": unused,
+            "work": self._anns_code(f"{self.contest.path}/hand-ins/{report['id']}"),
+            "essay_work": self._anns_code(f"{path}/{essay}"),
         }
         # A league that holds work can't be deleted.
         empty = League.objects.create(course=self.cast.course, slug="empty", title="Empty")
         empty.rounds.create(competition=Contest(self.cast, self.things["later"]).competition, number=1)
         self.things["empty_league"] = empty.slug
+
+    def _anns_code(self, hand_in):
+        works = self.cast.teacher.get(f"{hand_in}/marks").json()["items"]
+        return next(work["code"] for work in works if self.cast.ann.user.pk in work["user_ids"])
 
     def _add_the_rest(self):
         cast, teacher, ann = self.cast, self.cast.teacher, self.cast.ann

@@ -39,6 +39,11 @@ def _ending(filename: str) -> str:
     return PurePosixPath(filename).suffix.lower()
 
 
+def _known_ending(filename: str) -> str:
+    """Any other may be a name, as in `ann.smith`."""
+    return ending if (ending := _ending(filename)) in {*_SHOWN, ".pdf", ".csv", ".html", ".docx"} else ""
+
+
 def _add_file(blocks: Blocks, filename: str, content: bytes, hide_names: bool) -> None:
     ending = _ending(filename)
     if len(content) > blocks.bytes_left:
@@ -93,7 +98,7 @@ def _add_zip(blocks: Blocks, content: bytes, hide_names: bool) -> None:
     members = [one for one in archive.infolist() if not one.filename.endswith("/")]
     members = [one for one in members if not one.filename.startswith("__MACOSX/")]
     names = {
-        one: f"{number}{_ending(one.filename)[:7]}" if hide_names else one.filename[-200:]
+        one: f"{number}{_known_ending(one.filename)}" if hide_names else one.filename[-200:]
         for number, one in enumerate(members, 1)
     }
     blocks.text("code", "\n".join(f"{one.file_size:>13,}  {names[one]}" for one in members[:MAX_LISTED]))
