@@ -15,7 +15,7 @@ import django
 
 django.setup()
 
-from benchmarks import boards, commands, forecasts, heavy, in_process, interfaces, quantiles, uploads  # noqa: E402
+from benchmarks import boards, commands, forecasts, heavy, in_process, interfaces, marking, quantiles, uploads  # noqa: E402
 from benchmarks.stage import Results, Stage  # noqa: E402
 from benchmarks.yardsticks import reference_rate  # noqa: E402
 from tests.support.services import Postgres, Redis  # noqa: E402
@@ -37,6 +37,7 @@ ON_A_SITE = {
         heavy.second_worker,
         interfaces.pages,
         interfaces.each_interface,
+        marking.marking,
         commands.starting,
     )
 }

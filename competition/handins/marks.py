@@ -33,8 +33,12 @@ def give_mark(
         party = party_for_staff(access, hand_in, user_id)
         mark = checked_mark(hand_in, given, comment)
         if versions is not None and sorted(versions) != party.file_ids:
-            raise NotReady(_("Another version counts by now. Read that one, then mark it."), "replaced")
+            raise replaced()
         record_mark(access, party, mark, who or name_of(party))
+
+
+def replaced() -> NotReady:
+    return NotReady(_("Another version counts by now. Read that one, then mark it."), "replaced")
 
 
 def checked_mark(hand_in: HandIn, given: float | Mapping[str, float], comment: str) -> Mark:

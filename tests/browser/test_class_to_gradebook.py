@@ -194,14 +194,14 @@ def invalidate_the_copy(page):
 
 def mark_and_override(page):
     follow(page, "Manage", "Grades")
-    shows(page, "The report has not been marked")
+    shows(page, "“Report” has not been marked")
     expect(page.get_by_role("link", name="For Canvas (CSV)")).to_have_count(0)
     for student, mark in MARKS.items():
-        follow(page, "Grades", "Mark reports")
+        follow(page, "Grades", "Mark hand-ins", "Report", "Mark")
         page.locator("tr", has_text=NAMES[student]).get_by_role("link").first.click()
         page.get_by_label("Mark (%)").fill(str(mark))
         page.get_by_label("Comment").fill(SCRIPT)
-        page.get_by_role("button", name="Save the mark").click()
+        press(page, "Back to the list")
     follow(page, "Grades", NAMES[IDLE])
     page.get_by_label("Points").fill(str(OVERRIDE))
     page.get_by_label("Reason").fill(FORMULA)

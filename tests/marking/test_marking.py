@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -118,13 +119,16 @@ def test_a_stale_screen_is_refused_once(desk, cast):
         lambda: desk.give("Ann", points={"Method": 0, "Writing": 0}),
         lambda: desk.send(cast.ann, b"newer", "new.R"),
     ):
-        typed = desk.typed("Ann", 6, 4, comment=f"Read {Version.objects.count()}", go="next")
+        typed = desk.typed("Ann", 6, 4, go="next")
         meanwhile()
         before = desk.marks()
         refused = web.post(ann, typed | {"comment": typed["comment"] + "!"})
         assert (refused.status_code, desk.marks()) == (409, before)
         assert web.post(ann, form_values(refused) | {"go": "next"}).status_code == 302
         assert (desk.marks()["Ann"]["share"], desk.marks()["Ann"]["state"]) == (1, "marked")
+    typed = desk.typed("Ann", 99, 1, save=1)
+    desk.send(cast.ann, b"newest", "new.R")
+    assert web.post(ann, typed).text.count("Another version counts by now") == 1
     typed = desk.typed("Ann", 1, 1, save=1)
     desk.change(rubric="")
     assert web.post(ann, typed).status_code == 409
@@ -173,8 +177,8 @@ def test_without_names_none_is_shown(contest, cast):
         for file in ok(desk.staff.get(f"{desk.path}/marks/{code}"))["files"]:
             address = f"{desk.screen(code)}/files/{file['id']}"
             seen += [desk.staff.web.get(address).text, str(desk.staff.web.get(f"{address}/download").headers)]
-    text = " ".join([*seen, *archive.namelist()]).replace("Announcements", "")
-    assert not [name for name in ("Ann", "Bob", "Cy", ".ann", "@example") if name in text]
+    text = " ".join([*seen, *archive.namelist()])
+    assert not re.findall(r"\b(?:Ann|Bob|Cy)\b|\.ann|@example", text)
     assert desk.column("user_ids") == [[], [], []]
     assert len(archive.namelist()) == 5
     assert desk.upload([["email", "mark"], ["ann@example.org", 50]]).status_code == 422

@@ -1,16 +1,18 @@
 from collections.abc import Mapping
 from hashlib import blake2b
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import QueryDict
 
 from competition.core.refusals import Invalid
+from competition.handins.marks import replaced
 from competition.handins.rubrics import Criterion, read_rubric
 from competition.marking.queue import Work
 from competition.marking.sheets import Given, given_to
 from competition.web.forms.base import FileField, Form, ListField, PercentField
 from scoring.language import _
+from scoring.settings import list_text
 
 
 class MarkForm(Form):
@@ -65,7 +67,11 @@ class MarkForm(Form):
 
     def show_versions(self, work: Work) -> None:
         """After a refusal, the page shows the files that count now, and so the next save is for those."""
-        self.data = {**dict(self.data.items()), "versions": work.party.file_ids}
+        now = list_text(work.party.file_ids)
+        if self.data.get("versions", "") != now and str(replaced()) not in self.non_field_errors():
+            self.add_error(None, str(replaced()))
+        self.data = data = cast(QueryDict, self.data).copy()
+        data["versions"] = now
 
 
 def was_typed_in(posted: QueryDict) -> bool:
