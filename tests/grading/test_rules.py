@@ -114,6 +114,14 @@ def test_an_automatic_pick_is_the_least_late_and_grace_ignores_private_scores(ca
     assert [grace_left(person, cast) for person in (cast.ann, cast.bob, cast.cy)] == [1, 1, 1]
 
 
+def test_a_late_hand_in_s_page_says_that_grace_days_come_first(cast, contest, time_machine):
+    rule = {"deadline": in_days(1), "late_days": 3, "late_penalty": 0.1}
+    essay = ok(cast.teacher.post(f"{contest.path}/hand-ins", title="Essay", **rule))
+    give_grace(cast, 2)
+    time_machine.move_to(in_days(1.5))
+    assert "grace days that you have left" in text_of(cast.ann, f"{contest.page}/hand-ins/{essay['id']}")
+
+
 def test_grace_days_that_earlier_work_takes_put_a_release_out_of_date(cast, time_machine):
     early, later = (cast.contest(title=title, deadline=in_days(days)) for title, days in [("A", 1), ("B", 2)])
     give_grace(cast, 1)
