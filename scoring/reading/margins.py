@@ -140,11 +140,15 @@ def _index_names(grid: Grid, row: list[str], figures: list[int], *, is_stacked: 
     return [*row[:count], *grid.header[count:]] if are_names and (is_misnamed or is_unnamed) else None
 
 
+def _or_before(before: str, name: str) -> str:
+    return name or before
+
+
 def _joined_names(header: list[str], row: list[str]) -> list[str] | None:
     """Names from both, if the header's repeat or span several columns, and together they are distinct."""
     if all(header[1:]) and len(set(header)) == len(header):
         return None
-    spread: list[str] = list(accumulate(header, lambda before, name: name or before))
+    spread = list(accumulate(header, _or_before))
     is_shared = [not name or spread.count(name) > 1 for name in spread]
     names = [
         "_".join(filter(None, [name, cell])) if shared else name

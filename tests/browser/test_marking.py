@@ -49,7 +49,7 @@ def test_marking_by_keyboard(new_page, embedded_site):
     )
     page.get_by_text("Code, final pick 1").click()
     expect(page.get_by_text("glm(y ~ x)")).to_be_visible()
-    page.get_by_label("Method").fill("5")
+    page.keyboard.type("m5")
     page.get_by_label("Writing").fill("3.5")
     page.get_by_label("Comment").press_sequentially("neat plot")
     look(page, "marking-notebook")

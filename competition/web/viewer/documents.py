@@ -50,8 +50,8 @@ def add_notebook(blocks: Blocks, text: str) -> None:
         for output in _objects(cell.get("outputs")):
             if blocks.is_full:
                 return
-            if isinstance(data := output.get("data"), dict):
-                _add_display(blocks, data)
+            if isinstance(display := output.get("data"), dict):
+                _add_display(blocks, display)
             else:
                 blocks.text("output", _joined(output.get("text")) or _joined(output.get("traceback"), "\n"))
 

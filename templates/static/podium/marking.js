@@ -13,6 +13,10 @@
   document.addEventListener("keydown", (event) => {
     const isCommand = event.ctrlKey || event.metaKey;
     const isLetter = !isCommand && !event.altKey && !event.target.matches("textarea");
+    if (isLetter && event.key === "m") {
+      event.preventDefault();
+      form.querySelector("[type=number]").focus();
+    }
     const go = isCommand && event.key === "Enter" ? "next" : isLetter && { n: "next", p: "previous" }[event.key?.toLowerCase()];
     if (!go || event.repeat) return;
     event.preventDefault();
