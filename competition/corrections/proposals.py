@@ -41,7 +41,7 @@ from scoring.preparing.labelled import handed_out_order
 from scoring.preparing.outcomes import outcomes_problem, with_outcomes
 from scoring.preparing.own_files import disguised_order
 from scoring.preparing.splitting import board_faults
-from scoring.preparing.without_ids import corrected_labels
+from scoring.preparing.without_ids import corrected_labels, without_features_named_as_extras
 from scoring.reading import Table, read_table
 from scoring.reading.bare_column import read_labels
 from scoring.reading.wording import listing
@@ -89,10 +89,10 @@ def propose(
     solution = with_inputs(solution, [metric], files)
     notes, problem, is_later = list[str](), "", current.outcomes_come_later
     if file is not None and is_later:
-        table, load_keys = (
-            read_table(file, settings.LIMITS, later_reading(base.dataset)),
-            partial(keys_of, base.dataset),
+        table = _without_false_extras(
+            read_table(file, settings.LIMITS, later_reading(base.dataset)), base.dataset
         )
+        load_keys = partial(keys_of, base.dataset)
         solution, notes = with_outcomes(table, solution, metric, load_keys, revise=not adds_outcomes)
     elif file is not None:
         solution, notes = _read_solution(file, base.dataset, solution, metric)
@@ -210,6 +210,7 @@ def _read_solution(
 ) -> tuple[Solution, list[str]]:
     """Aligns a new solution. Where Podium replaced the instructor's ids, either set will do."""
     table, targets = read_labels(file, settings.LIMITS, later_reading(dataset)), current.task.target_columns
+    table = _without_false_extras(table, dataset)
     if not all(map(table.find, targets)) and (current.task.targets or dataset.disguise_key):
         table = _under_students_names(table, dataset, targets)
     recipe, is_by_order = Recipe.from_json(dataset.recipe), False
@@ -234,6 +235,12 @@ def _read_solution(
     if is_by_order:
         notes += order_notes(replace(prepared_again(dataset, settings.LIMITS), solution=new))
     return new, notes
+
+
+def _without_false_extras(table: Table, dataset: Dataset) -> Table:
+    features = {each["name"] for each in dataset.columns if each["role"] == "feature"}
+    features |= set(filter(None, map(table.find, Recipe.from_json(dataset.recipe).drop)))
+    return without_features_named_as_extras(table, features - {dataset.structure.weight_column})
 
 
 def _under_students_names(table: Table, dataset: Dataset, targets: tuple[str, ...]) -> Table:

@@ -1,6 +1,6 @@
 """Takes a solution that has no ids: its rows go by a key, or else by the test file's order."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -73,6 +73,7 @@ def lined_up(
     """None for a solution with ids. A single target may have any name, and gets its own."""
     if _has_ids(solution, test, targets):
         return None
+    solution = without_features_named_as_extras(solution, set(test.names) - {*map(test.find, targets)})
     shared = _shared(solution, test, targets)
     is_wide = not any(map(solution.find, targets)) and len(_named(solution, targets)) > len(shared) + 1
     columns = test.without(filter(None, map(test.find, targets)))
@@ -87,6 +88,12 @@ def lined_up(
     solution = solution.without(solution.names[:1] if _is_numbered(solution, test, targets) else ())
     note = _("It has no ids, so its rows were matched to the test file's by their order.")
     return Lined(_as_labels(replace(solution, notes=(*solution.notes, note)), test, targets), True)
+
+
+def without_features_named_as_extras(labelled: Table, features: Container[str | None]) -> Table:
+    """Where labels come beside the data's own columns, a feature called `weight` must not weigh the rows."""
+    own = [name for name in labelled.names if name in features]
+    return labelled if all(map(is_extra, own)) else labelled.without(filter(is_extra, own))
 
 
 def corrected_labels(table: Table, test: Table, current: Solution, stated: Sequence[str]) -> Lined | None:

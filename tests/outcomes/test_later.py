@@ -12,6 +12,7 @@ from django.utils import timezone
 from competition.core.leases import due
 from competition.corrections import actions
 from competition.hosting.models import Competition
+from competition.hosting.stored import solution_of
 from competition.publishing.tasks import record_pulse, reveal_all_due
 from competition.submissions import rescoring
 from competition.submissions.models import Submission
@@ -271,6 +272,23 @@ def test_weights_are_told_before_any_outcome_and_used_after(cast):
     supply(contest, TRUTH)
 
     assert private_scores(contest) == {"Ann": pytest.approx(np.average(errors**2, weights=TEST.education))}
+
+
+@pytest.mark.parametrize("feature", ["weight", "usage"])
+def test_a_feature_beside_the_outcomes_is_no_weight_or_usage(cast, feature):
+    train, test = (each.rename(columns={"education": feature}) for each in (TRAIN, TEST))
+    contest = cast.contest(train=train, test=test, outcomes="later")
+    contest.submit(cast.ann, off_by(errors := np.arange(60)))
+    supply(contest, test.assign(wage=TRUTH.wage))
+
+    assert private_scores(contest) == {"Ann": pytest.approx(np.mean(errors**2))}
+
+
+def test_a_feature_in_a_solution_without_ids_is_no_weight(cast):
+    train, test = (each.drop(columns="id").rename(columns={"education": "weight"}) for each in (TRAIN, TEST))
+    contest = cast.draft(train=train, test=test, solution=test.assign(wage=TRUTH.wage))
+
+    assert solution_of(contest.competition.scoring).weights is None
 
 
 def test_each_of_several_targets_may_come_in_its_own_part(cast):
