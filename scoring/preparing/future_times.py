@@ -126,8 +126,8 @@ def _parts_of_years(spellings: list[str], before: Ints, after: Ints) -> Continua
 
     def later(period: int, number: int) -> list[tuple[str, ...]]:
         if is_weekly:
-            start = pd.Timestamp.fromisocalendar(years[period], 1, 1)
-            weeks = (start + pd.Timedelta(weeks=parts[period] + ahead) for ahead in range(number))
+            last = pd.Timestamp.fromisocalendar(years[period], 1, 1) + pd.Timedelta(weeks=parts[period] - 1)
+            weeks = (last + pd.Timedelta(weeks=step * ahead) for ahead in range(1, number + 1))
             pairs = [tuple(week.isocalendar()[:2]) for week in weeks]
         else:
             onward = (divmod(places[period] + step * ahead, in_a_year) for ahead in range(1, number + 1))

@@ -37,6 +37,7 @@ def periods(start, freq, form):
         dates("2010-01-01", "QE"),
         dates("2024-01-01", "h", "%Y-%m-%d %H:%M:%S"),
         dates("2020-01-06", "W-MON", "%G-W%V"),
+        dates("2020-01-13", "2W-MON", "%G-W%V"),
         periods("2010Q1", "Q", "%YQ%q"),
         periods("2010Q1", "Q", "%Y%q"),
         [(str(2000 + month // 12), str(month % 12 + 1)) for month in range(60)],
