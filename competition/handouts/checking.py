@@ -6,6 +6,8 @@ from functools import cached_property
 
 from django.conf import settings
 from django.db.models import F, QuerySet
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 
 from competition.core.refusals import NotReady
 from competition.core.storage import DamagedFile, open_stored
@@ -16,7 +18,8 @@ from competition.hosting.plan import Plan
 from competition.hosting.reading import read_sources, readings_of
 from competition.hosting.slugs import undoes_disguise
 from competition.hosting.stored import handed_out, solution_of
-from competition.leagues.queries import later_drafts
+from competition.leagues.models import Round
+from competition.leagues.queries import earlier_rounds, later_drafts
 from scoring.checkup.joins import StudentTables
 from scoring.checkup.side_tables import Disguise, HiddenLabels
 from scoring.faults import Refusal
@@ -126,6 +129,14 @@ def unchecked_files() -> QuerySet[ExtraFile]:
     """Those whose competition has other data or another solution by now."""
     ready = ExtraFile.objects.filter(competition__current_scoring__dataset__task_json__isnull=False)
     return ready.exclude(checked_under=F("competition__current_scoring"))
+
+
+@receiver(post_save, sender=Round)
+def check_again_for_new_round(instance: Round, created: bool, raw: bool, **_signal: object) -> None:
+    """The files of the drafts before a new round have yet to be checked against its labels."""
+    if created and not raw:
+        drafts = earlier_rounds(instance).filter(competition__published_at=None).values("competition")
+        ExtraFile.objects.filter(competition__in=drafts).update(checked_under=None)
 
 
 def check_files(competition: Competition) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from competition.core import downloads
 from competition.handouts import files
+from competition.handouts.checking import check_files
 from competition.handouts.tasks import start_checks
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes, in_days
@@ -173,6 +174,17 @@ def test_rounds_get_the_files_but_none_with_a_later_rounds_labels(cast):
     assert cast.teacher.post(f"{first.path}/publish").status_code == 200
     assert extra_names(first) == extra_names(second)
     assert "later round" in add_file(first, panel[panel.year == 2019]).json()["errors"][0]["message"]
+
+
+def test_a_middle_round_holds_back_a_file_with_the_next_rounds_labels(cast):
+    panel = data.panel()
+    draft = cast.draft(data=panel, target="sales", horizon=1)
+    assert add_file(draft, panel[panel.year == 2018], "recent.csv").status_code == 201
+    league = cast.teacher.post("/leagues", rounds=[draft.slug], rolling={"rounds": 4}).json()
+    rounds = [Contest(cast, each["slug"]) for each in league["rounds"]]
+    for each in rounds:
+        check_files(each.competition)
+    assert [extra_names(each) for each in rounds] == [[], [], [], ["recent.csv"]]
 
 
 def test_each_of_several_targets_is_guarded(cast):
