@@ -91,14 +91,11 @@ def clone_competition(
     else:
         plan, notes = plan_with_new_data(old, sources, target) if sources else (kept_plan(old), [])
         new = create_competition(into, plan, **chosen)
-    with _deleted_on_failure(new.competition):
-        copy_choices(source, new)
-        copy_hand_ins(source, new, timedelta(days=days))
-        copy_scheme(source, new, timedelta(days=days))
+    with deleted_on_failure(new.competition):
+        of_handouts = copy_into_draft(source, new, days)
         if shown := shown_truth(old, rows):
             _add_to_checkup(new.competition, shown)
-        warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old)]
-        warnings += copy_handouts(source, new)
+        warnings = [*filter(None, [exposure(old, rows)]), *notes, *_uploaded_baselines(old), *of_handouts]
         warnings += _empty_merging_window(new.competition) + _answers_to_earlier_round(old, into.course)
         how = {
             CloneRows.KEEP: _("the same test rows"),
@@ -116,6 +113,14 @@ def clone_competition(
     return Clone(new, rows, warnings)
 
 
+def copy_into_draft(source: Access, draft: Access, days: int) -> list[str]:
+    """Copies all that a competition has besides its rules and data, `days` later. Returns warnings."""
+    copy_choices(source, draft)
+    copy_hand_ins(source, draft, timedelta(days=days))
+    copy_scheme(source, draft, timedelta(days=days))
+    return copy_handouts(source, draft)
+
+
 def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
     """All of it or none, but for drafts whose data isn't ready. Whoever clones is its only member."""
     source.require_instructor()
@@ -124,7 +129,7 @@ def clone_course(source: CourseAccess, name: str, days: int) -> CourseClone:
     for old in ready:
         shifted_times(old.competition, source.course, days)
     course = create_course(source.user, name, source.course.timezone)
-    with _deleted_on_failure(course):
+    with deleted_on_failure(course):
         Course.objects.filter(pk=course.pk).update(
             **{field: getattr(source.course, field) for field in COURSE_COPIED}
         )
@@ -158,7 +163,7 @@ def clone_league(source: LeagueAccess, into: CourseAccess, days: int) -> tuple[L
     with ExitStack() as undoing:
         for one in source.rounds:
             clones.append(_clone_by_default(source.to_round(one), into, days))
-            undoing.enter_context(_deleted_on_failure(clones[-1].access.competition))
+            undoing.enter_context(deleted_on_failure(clones[-1].access.competition))
         league = _copy_league(source, [clone.access for clone in clones], days)
     return league, [text for clone in clones for text in clone.warnings]
 
@@ -198,15 +203,21 @@ def shifted_times(old: Competition, course: Course, days: int) -> dict[str, Any]
 
 
 def _clone_by_default(old: Access, into: CourseAccess, days: int) -> Clone:
-    try:
+    with faults_under(str(old.competition)):
         return clone_competition(old, into, days)
-    except Refusal as refusal:
-        faults = (Fault(fault.code, f"{old.competition}: {fault.message}") for fault in refusal.faults)
-        raise Refusal(*faults) from refusal
 
 
 @contextmanager
-def _deleted_on_failure(row: models.Model) -> Iterator[None]:
+def faults_under(title: str) -> Iterator[None]:
+    """Puts a competition's title before each fault, for when several are made at once."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*(Fault(f.code, f"{title}: {f.message}") for f in refusal.faults)) from refusal
+
+
+@contextmanager
+def deleted_on_failure(row: models.Model) -> Iterator[None]:
     """Not a transaction: preparing data takes seconds, and uploads would wait for SQLite's one writer."""
     try:
         yield

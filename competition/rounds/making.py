@@ -1,23 +1,19 @@
 """Making a league's next round from new data, or all of its rounds from one historical table."""
 
 import gzip
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
-from competition.baselines.actions import copy_choices
-from competition.cloning.actions import shifted_times
+from competition.cloning.actions import copy_into_draft, deleted_on_failure, faults_under, shifted_times
 from competition.cloning.data import plan_with_new_data
 from competition.core.refusals import Invalid, NotAllowed
 from competition.core.storage import store
-from competition.grading.actions import copy_scheme
-from competition.handins.copying import copy_hand_ins
-from competition.handouts.copying import copy_handouts, held_back
+from competition.handouts.copying import held_back
 from competition.hosting.access import Access
 from competition.hosting.drafts import change_plan, create_competition, require_draft
 from competition.hosting.models import ALL_RULES, Competition
@@ -30,7 +26,6 @@ from competition.leagues.models import MAX_ROUNDS, Round
 from competition.leagues.queries import round_of
 from competition.publishing.rounds import publish_when_due
 from competition.rounds.outcomes import supply_from_history
-from scoring.faults import Fault, Refusal
 from scoring.language import _
 from scoring.preparing.rolling import rolling_tables
 from scoring.preparing.wide import stacked
@@ -62,12 +57,12 @@ def next_round(
     if test_from:
         plan = plan.choosing(test_from=test_from)
     title = _title(access.league.title, access.rounds[-1].number + 1)
-    with _all_or_none() as drafts:
-        drafts.append(_draft_like(last, plan, usual_days(access) if days is None else days, title))
-        round_ = add_round(access, drafts[0], is_automatic=publish)
+    draft = _draft_like(last, plan, usual_days(access) if days is None else days, title)
+    with deleted_on_failure(draft.competition):
+        round_ = add_round(access, draft, is_automatic=publish)
     if outcomes:
         warnings += supply_from_history(access, sources, plan.recipe)
-    warnings += held_back(drafts[0].competition)
+    warnings += held_back(draft.competition)
     publish_when_due(round_)
     return round_, [*warnings, *filter(None, [round_.hold])]
 
@@ -94,15 +89,14 @@ def cut_into_rounds(
         raise Invalid(_("Cut it into 2 to {most} rounds.", most=MAX_ROUNDS), "cut_into")
     first, *later = _rolling_plans(draft, rounds, horizon)
     title = chosen.get("title") or draft.competition.title[:130]
-    with _all_or_none() as drafts:
+    drafts = []
+    with ExitStack() as undoing:
         for number, plan in enumerate(later, 2):
             drafts.append(_draft_like(draft, plan, days * (number - 1), _title(title, number)))
+            undoing.enter_context(deleted_on_failure(drafts[-1].competition))
         league = create_league([draft, *drafts], **chosen | {"title": title}).league
-        try:
-            change_plan(draft, first, title=_title(title, 1))
-        except Exception:
-            league.delete()
-            raise
+        undoing.enter_context(deleted_on_failure(league))
+        change_plan(draft, first, title=_title(title, 1))
     return in_league(draft, league)
 
 
@@ -145,33 +139,13 @@ def _draft_like(model: Access, plan: Plan, days: int, title: str) -> Access:
         raise Invalid(_("A round's deadline must be at least a day after the last one's."), "days")
     old = model.competition
     rules = values_of(old, ALL_RULES) | shifted_times(old, model.course, days) | {"title": title}
-    try:
+    with faults_under(title):
         draft = create_competition(model, plan, **rules)
-    except Refusal as refusal:
-        raise Refusal(
-            *(Fault(fault.code, f"{title}: {fault.message}") for fault in refusal.faults)
-        ) from refusal
-    with _all_or_none() as drafts:
-        drafts.append(draft)
-        copy_choices(model, draft)
-        for warning in copy_handouts(model, draft):
+    with deleted_on_failure(draft.competition):
+        for warning in copy_into_draft(model, draft, days):
             draft.log(warning)
-        copy_hand_ins(model, draft, timedelta(days=days))
-        copy_scheme(model, draft, timedelta(days=days))
     return draft
 
 
 def _title(league: str, number: int) -> str:
     return _("{league}, round {number}", league=league, number=number)
-
-
-@contextmanager
-def _all_or_none() -> Iterator[list[Access]]:
-    """Deletes the drafts on a failure. A transaction would make uploads wait while their data is prepared."""
-    drafts: list[Access] = []
-    try:
-        yield drafts
-    except Exception:
-        for draft in drafts:
-            draft.competition.delete()
-        raise
