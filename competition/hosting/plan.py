@@ -161,7 +161,8 @@ class Plan:
         is_same_metric = (self.metric, self.target_metrics) == (earlier.metric, earlier.target_metrics)
         if is_same and is_same_metric:
             return self
-        return replace(self, recipe=replace(self.recipe, made=None))
+        # The rows are dealt anew, so nothing is gained by reading them as release 0.1.0 did.
+        return replace(self, recipe=replace(self.recipe, made=None, legacy_reading=False))
 
     @property
     def metric_name(self) -> str:

@@ -123,7 +123,7 @@ def _rolling_plans(draft: Access, rounds: int, horizon: int | None) -> list[Plan
     )
     # The rounds' files are written here, so only the types still apply.
     recipe = replace(recipe, **{name: each.default for name, each in READ_SETTINGS.items() if each.is_spent})
-    plan = replace(plan, recipe=recipe)
+    plan = replace(plan, recipe=replace(recipe, legacy_reading=False))
     if recipe.horizon == 1 and recipe.made and not recipe.made.unit_columns:
         plan = plan.choosing(public_share=0)  # one row can't fill two boards
     # The name stays, as a disguise keeps it out of titles.

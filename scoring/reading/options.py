@@ -123,7 +123,7 @@ class ReadOptions:
     )
     date_order: str = setting(
         "",
-        _("Order within those dates"),
+        _("Order in columns read as dates"),
         Section.READING,
         help=_("For dates such as 01/02/03, which can be read in several ways."),
         choices={

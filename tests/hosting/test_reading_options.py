@@ -149,3 +149,5 @@ def test_a_first_release_export_is_read_as_it_was_then(cast):
         for name in ("train.csv", "test.csv"):
             assert copy.scoring.dataset.files[name] == early.competition.scoring.dataset.files[name]
     assert not Plan.of(cloned(cast, early, CSV.replace(b"wage", b"y")).scoring).recipe.legacy_reading
+    early.change(split="rows", encoding="windows-1250")
+    assert rows_of(early) == 60
