@@ -55,10 +55,6 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> Floats:
     return np.asarray(np.divide(above, below, out=np.zeros(len(above)), where=below != 0))
 
 
-def _averaged(python: str, r: str) -> Code:
-    return Code(f"np.mean({python})", f"mean({r})", f"np.average({python}, weights=w)")
-
-
 METRICS = (
     loss_metric(
         name="mape",
@@ -94,7 +90,7 @@ METRICS = (
         aimed_quantile=0.5,
         is_aim_searched=True,
         sides=("mae", "rmse", "r2"),
-        code=_averaged(
+        code=Code.mean_of(
             "200 * np.abs(p - y) / np.maximum(np.abs(y) + np.abs(p), 1e-300)",
             "200 * abs(p - y) / pmax(abs(y) + abs(p), 1e-300)",
         ),
@@ -115,7 +111,7 @@ METRICS = (
         aimed_quantile=0.5,
         row_importance=lambda part: 1 / part.inputs[SCALE],
         sides=("smape", "mae", "rmse"),
-        code=_averaged("np.abs(p - y) / scale", "abs(p - y) / scale"),
+        code=Code.mean_of("np.abs(p - y) / scale", "abs(p - y) / scale"),
     ),
     loss_metric(
         name="rmsse",

@@ -132,7 +132,7 @@ def _formula(formula: str) -> Metric:
         row_check=lambda part: _undefined_rows(tree, part),
         row_importance=lambda part: np.where(_has_no_loss(tree, part), 0, 1.0),
         note=_note_on_worst_loss,
-        code=Code(f"np.mean({python})", f"mean({r})", f"np.average({python}, weights=w)"),
+        code=Code.mean_of(python, r),
     )
 
 

@@ -74,6 +74,11 @@ class Code(NamedTuple):
     weighted_python: str = ""
     weighted_r: str = ""
 
+    @classmethod
+    def mean_of(cls, python: str, r: str) -> "Code":
+        """For a metric that is the mean of these losses of the rows."""
+        return cls(f"np.mean({python})", f"mean({r})", f"np.average({python}, weights=w)")
+
     def weighted(self) -> "Code | None":
         """With the weights `w`. By default they go to scikit-learn's metric, and to each of R's means."""
         python = self.weighted_python or re.sub(

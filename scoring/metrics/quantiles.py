@@ -146,7 +146,7 @@ class _Asked:
     def pinball_code(self, factor: str = "") -> Code:
         levels = ", ".join(map(str, self.levels))
         python = f"np.mean((y - p.T) * (np.array([[{levels}]]).T - (y < p.T)), axis=0)"
-        return _mean_code(factor + python, f"{factor}rowMeans((y - p) * t(c({levels}) - t(y < p)))")
+        return Code.mean_of(factor + python, f"{factor}rowMeans((y - p) * t(c({levels}) - t(y < p)))")
 
     @property
     def level(self) -> float:
@@ -169,7 +169,7 @@ class _Asked:
         tails = f"{self.levels[self.low]:g}", f"{1 - self.levels[self.high]:g}"
         loss = "{u} - {l} + {most}({l} - y, 0) / {0} + {most}(y - {u}, 0) / {1}"
         loss = f"({loss}){divisor}" if divisor else loss
-        return _mean_code(
+        return Code.mean_of(
             loss.format(*tails, l=f"p[:, {self.low}]", u=f"p[:, {self.high}]", most="np.maximum"),
             loss.format(*tails, l=f"p[, {self.low + 1}]", u=f"p[, {self.high + 1}]", most="pmax"),
         )
@@ -189,10 +189,6 @@ class _Asked:
             low=self.levels[self.low],
             high=self.levels[self.high],
         )
-
-
-def _mean_code(python: str, r: str) -> Code:
-    return Code(f"np.mean({python})", f"mean({r})", f"np.average({python}, weights=w)")
 
 
 def _pinball_of_number(quantile: float) -> Metric:
