@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from competition.core.jobs import is_running
 from competition.core.refusals import NotReady
 from competition.core.storage import DamagedFile, open_stored
 from competition.handouts.models import ExtraFile
@@ -18,8 +19,9 @@ from competition.hosting.plan import Plan
 from competition.hosting.reading import read_sources, readings_of
 from competition.hosting.slugs import undoes_disguise
 from competition.hosting.stored import handed_out, solution_of
+from competition.hosting.tasks import data_prepared
 from competition.leagues.models import Round
-from competition.leagues.queries import earlier_rounds, later_drafts
+from competition.leagues.queries import earlier_rounds, later_drafts, round_of
 from scoring.checkup.joins import StudentTables
 from scoring.checkup.side_tables import Disguise, HiddenLabels
 from scoring.faults import Refusal
@@ -131,12 +133,18 @@ def unchecked_files() -> QuerySet[ExtraFile]:
     return ready.exclude(checked_under=F("competition__current_scoring"))
 
 
+@receiver(data_prepared)
+def check_earlier_drafts_again(competition: Competition, **_signal: object) -> None:
+    """The files of the drafts before a round have yet to be checked against its new labels."""
+    if round_ := round_of(competition):
+        drafts = earlier_rounds(round_).filter(competition__published_at=None).values("competition")
+        ExtraFile.objects.filter(competition__in=drafts).update(checked_under=None)
+
+
 @receiver(post_save, sender=Round)
 def check_again_for_new_round(instance: Round, created: bool, raw: bool, **_signal: object) -> None:
-    """The files of the drafts before a new round have yet to be checked against its labels."""
     if created and not raw:
-        drafts = earlier_rounds(instance).filter(competition__published_at=None).values("competition")
-        ExtraFile.objects.filter(competition__in=drafts).update(checked_under=None)
+        check_earlier_drafts_again(instance.competition)
 
 
 def check_files(competition: Competition) -> None:
@@ -162,7 +170,11 @@ def check_files_if_small(competition: Competition) -> bool:
 
 
 def require_checked(competition: Competition) -> None:
-    if not check_files_if_small(competition):
+    lacks_later_labels = competition.extra_files.exists() and any(
+        not dataset.is_ready and is_running(dataset.job)
+        for dataset in (each.scoring.dataset for each in later_drafts(competition))
+    )
+    if lacks_later_labels or not check_files_if_small(competition):
         raise NotReady(_("The extra files are still being checked. Try again in a moment."))
 
 

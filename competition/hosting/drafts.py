@@ -23,7 +23,7 @@ from competition.hosting.preparation import PreparedFields, prepare, trial_split
 from competition.hosting.reading import for_other_files, read_sources, readings_of
 from competition.hosting.schedule import check_schedule, with_past_deadline_as_now
 from competition.hosting.slugs import save_with_slug
-from competition.hosting.tasks import prepare_large_data
+from competition.hosting.tasks import data_prepared, prepare_large_data
 from competition.hosting.unused_settings import require_used
 from competition.hosting.zips import with_evident_table
 from scoring.checkup.split import SplitSummary
@@ -229,3 +229,5 @@ def _adopt(
             carried_over=sorted(plan.carried_over),
         )
         dataset.save(update_fields=["job"])
+    else:
+        data_prepared.send(None, competition=competition)

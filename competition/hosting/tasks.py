@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 
 from competition.core.jobs import JobLane, job_handler
 from competition.core.models import Job
@@ -16,6 +17,9 @@ from scoring.task import TEST_FILE, TRAIN_FILE
 
 RECHECK_JOB = "recheck_data"
 
+# Sent with `competition`, in the transaction that gives a draft its prepared data.
+data_prepared = Signal()
+
 
 @job_handler("prepare_data", JobLane.PREPARATION)
 def prepare_large_data(
@@ -29,6 +33,7 @@ def prepare_large_data(
     with transaction.atomic():
         Scoring.objects.filter(pk=scoring_id).update(**prepared.scoring)
         Dataset.objects.filter(pk=scoring.dataset_id).update(**prepared.dataset)
+        data_prepared.send(None, competition=scoring.dataset.competition)
 
 
 @job_handler(RECHECK_JOB, JobLane.PREPARATION)

@@ -9,6 +9,8 @@ from competition.core import downloads
 from competition.handouts import files
 from competition.handouts.checking import check_files
 from competition.handouts.tasks import start_checks
+from competition.hosting import drafts
+from scoring.limits import Limits
 from tests.support import data
 from tests.support.cast import Contest, as_file, body_of, drain, error_codes, in_days
 from tests.support.handouts import add_file, extra_names, picture, unzipped, zipped
@@ -185,6 +187,20 @@ def test_a_middle_round_holds_back_a_file_with_the_next_rounds_labels(cast):
     for each in rounds:
         check_files(each.competition)
     assert [extra_names(each) for each in rounds] == [[], [], [], ["recent.csv"]]
+
+
+def test_a_file_waits_for_a_later_rounds_large_data(cast, monkeypatch):
+    panel = data.panel()
+    first = cast.draft(data=panel[panel.year < 2019], target="sales", horizon=1)
+    league = cast.teacher.post("/leagues", rounds=[first.slug]).json()
+    monkeypatch.setattr(drafts, "SMALL_DATA", Limits(rows=10))
+    assert cast.teacher.send(f"/leagues/{league['slug']}/rounds", data=as_file(panel)).status_code == 201
+    assert add_file(first, panel[panel.year == 2019]).status_code == 201
+
+    assert "still being checked" in cast.teacher.post(f"{first.path}/publish").text
+    drain()
+    assert cast.teacher.post(f"{first.path}/publish").status_code == 200
+    assert extra_names(first) == []
 
 
 def test_each_of_several_targets_is_guarded(cast):
