@@ -1,4 +1,4 @@
-"""The seeded simulations behind docs/metrics.md. To run them in full: python -m tests.scoring.studies"""
+"""The seeded simulations behind docs/uncertainty.md. In full: python -m tests.scoring.studies"""
 
 import os
 import time
