@@ -26,7 +26,7 @@ _ODD = re.compile(
     | [a-z][¹³¼¾±¶¥¦¿º][a-z] | [a-z]{3}[³¿] | ^[£¯ª][aeiouyóê][a-z] | £ó  # signs for ą, ł, ż and ş
     | ñ(?![aeiouáéíóú]) | ã(?![oes]|$) | õ(?!e) | [^o]û(?![clnrt]) | [ìù][a-z] | œ(?![uidnt])
     | ç[b-df-hj-np-tv-z] | [io]æ$ | [jwz]ê | âj | [dgj-nprs]ë
-    | è[aeiouáíý] | [aeáíý]è | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei]""",
+    | è[aeiouáíý] | [aeáíý]è(?!l|ix) | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei] | [a-z][‰ˆ‡˜] | [‰ˆ‡˜][a-z]""",
     re.I | re.X,
 )
 
@@ -48,8 +48,12 @@ def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
     if not found and (not may_ask or b"\0" in data[:_HEAD]):
         raise not_a_table(_("a binary file, or text in an unknown encoding (UTF-8 is safe)"))
     text = str(found or "")
-    if may_ask:
-        _require_western(text)
+    if may_ask and (not text or _odd_word(text)):
+        # The detector counts the accents of Finnish as chaos, and then prefers Mac Roman's p‰‰sy.
+        western = next((str(each) for each in readings if "cp1252" in each.could_be_from_charset), "")
+        if not western or _odd_word(western):
+            raise _unclear(western or text)
+        text = western
     note = _(
         "The file is not UTF-8, so its letters were guessed, as in {word}. If that is wrong, save it as "
         "UTF-8.",
@@ -58,8 +62,8 @@ def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
     return text.encode(errors="replace"), [note] if word else []
 
 
-def _require_western(text: str) -> None:
-    """Asks for the encoding where over one accented word in 25 is spelled as no Western word is.
+def _odd_word(text: str) -> str:
+    """The first accented word that is spelled as no Western word is, if over one in 25 is like that.
 
     The detector can't settle it: Győr and Gyõr, like Genève and Genčve, have the same chaos, and the
     coherence of a table's few words follows their plain letters.
@@ -69,15 +73,17 @@ def _require_western(text: str) -> None:
     # Icelandic has the bytes of Turkish ğ, ş and ı, but hardly goes without these vowels.
     is_icelandic = any(re.search("[áíóú]", word, re.I) for word in words)
     odd = [w for w in words if _ODD.search(w) or (not is_icelandic and re.search("[ðþý]", w, re.I))]
-    if text and 25 * len(odd) <= len(words):
-        return
+    return odd[0] if 25 * len(odd) > len(words) else ""
+
+
+def _unclear(text: str) -> Refusal:
     message = _(
         "The file is not UTF-8, and its encoding is unclear. Choose the encoding, or save it as CSV UTF-8."
     )
-    if odd:
-        line = text.count("\n", 0, text.find(odd[0], start)) + 1
-        message += " " + _("Line {line} would be read as {word}.", line=line, word=quote(odd[0]))
-    raise Refusal(Fault("unclear_encoding", message))
+    if word := _odd_word(text):
+        line = text.count("\n", 0, text.find(word)) + 1
+        message += " " + _("Line {line} would be read as {word}.", line=line, word=quote(word))
+    return Refusal(Fault("unclear_encoding", message))
 
 
 def even_lines(text: bytes) -> bytes:

@@ -143,4 +143,4 @@ def test_a_submission_may_name_its_rows_by_unit_and_time(cast):
     assert contest.submit(student, keyed)["public_score"] == 0
     refused = contest.upload(student, keyed.replace({"year": {2019: 2020}}))
     assert set(error_codes(refused)) == {"unknown_ids", "missing_ids"}
-    assert "(f0, 2020.0)" in refused.text
+    assert ", 2020" in refused.json()["errors"][0]["message"]

@@ -133,6 +133,7 @@ def test_letters_that_depend_on_the_code_page_are_asked_about(encoding, words):
         "São Maranhão Camões Covilhã Goiânia",
         "Forlì Cantù città però",
         "Tromsø Ålesund Bærum Tønsberg Næstved Umeå Hämeenlinna",
+        "pääsyä Enintään käyttäjälle päivämäärä Tämä Tällä",
         "Hafnarfjörður Þórshöfn Mývatn",
         "£5 £7 £million",
         "m² 20°C µg/m³ it’s",
