@@ -44,7 +44,9 @@ class OwnFiles(NamedTuple):
 def with_shared_ids(train: Table, test: Table, solution: Table, recipe: Recipe) -> OwnFiles:
     """The files as they are if the solution has ids. Otherwise it gets the test file's, or both new ones."""
     targets = implied_targets(train, test, solution, recipe)
-    if not targets or not (lined := lined_up(solution, test, targets, recipe.stated.columns)):
+    features = {name for name in test.names if train.find(name) not in (None, *targets)}
+    labels = without_features_named_as_extras(solution, features)
+    if not targets or not (lined := lined_up(labels, test, targets, recipe.stated.columns)):
         return OwnFiles(test, solution)
     test, id_column = with_id_column(train, test, recipe.predicting(targets), may_repeat=True)
     return OwnFiles(test, lined.labels.with_first(id_column, test.cells[id_column]), lined.is_by_order)
@@ -73,7 +75,6 @@ def lined_up(
     """None for a solution with ids. A single target may have any name, and gets its own."""
     if _has_ids(solution, test, targets):
         return None
-    solution = without_features_named_as_extras(solution, set(test.names) - {*map(test.find, targets)})
     shared = _shared(solution, test, targets)
     is_wide = not any(map(solution.find, targets)) and len(_named(solution, targets)) > len(shared) + 1
     columns = test.without(filter(None, map(test.find, targets)))
@@ -90,7 +91,7 @@ def lined_up(
     return Lined(_as_labels(replace(solution, notes=(*solution.notes, note)), test, targets), True)
 
 
-def without_features_named_as_extras(labelled: Table, features: Container[str | None]) -> Table:
+def without_features_named_as_extras(labelled: Table, features: Container[str]) -> Table:
     """Where labels come beside the data's own columns, a feature called `weight` must not weigh the rows."""
     own = [name for name in labelled.names if name in features]
     return labelled if all(map(is_extra, own)) else labelled.without(filter(is_extra, own))

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from competition.core.leases import due
 from competition.corrections import actions
+from competition.corrections.proposals import propose
 from competition.hosting.models import Competition
 from competition.hosting.stored import solution_of
 from competition.publishing.tasks import record_pulse, reveal_all_due
@@ -289,6 +290,14 @@ def test_a_feature_in_a_solution_without_ids_is_no_weight(cast):
     contest = cast.draft(train=train, test=test, solution=test.assign(wage=TRUTH.wage))
 
     assert solution_of(contest.competition.scoring).weights is None
+
+
+def test_a_labelled_test_file_without_ids_can_have_its_usage_corrected(cast):
+    test = TEST.drop(columns="id").assign(wage=TRUTH.wage, Usage=["Public", "Private"] * 30)
+    scoring = cast.contest(train=TRAIN.drop(columns="id"), test=test, target="wage").competition.scoring
+    corrected = test.assign(Usage=["Public", "Private", "Private"] * 20).to_csv(index=False).encode()
+
+    assert len(solution_of(propose(scoring, scoring, {}, corrected).scoring).public.rows) == 20
 
 
 def test_each_of_several_targets_may_come_in_its_own_part(cast):
