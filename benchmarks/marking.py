@@ -59,4 +59,5 @@ def marking(stage: Stage) -> None:
             if answer.raw.read(2) != b"PK":
                 raise RuntimeError("That is no zip")
 
-    stage.results.seconds("First byte of the zip of 1,000 notebooks", timed(first_byte, 5), 0.5)
+    # Once: the server goes on packing a download that was abandoned, which would slow the next.
+    stage.results.seconds("First byte of the zip of 1,000 notebooks", timed(first_byte), 0.5)
