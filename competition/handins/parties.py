@@ -87,8 +87,8 @@ class Party:
 
     @property
     def was_replaced(self) -> bool:
-        """Other files count than those that were marked."""
-        return bool(self.mark and self.counted and self.mark.versions != self.file_ids)
+        """Other files count than those that were marked, or none, as when final picks have changed."""
+        return bool(self.mark and self.mark.versions != self.file_ids)
 
 
 def teams_from(hand_in: HandIn) -> Competition:

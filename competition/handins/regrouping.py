@@ -1,8 +1,9 @@
 """What becomes of hand-ins when teams change. Call each function with the teams' competition locked.
 
 Until its deadline a hand-in follows the team. After it, those who handed something in keep it: a merge pools
-no two teams' work, and whoever leaves still shares the team's. What is due with the predictions, or belongs
-to final picks, always goes where the submissions go.
+no two teams' work, and whoever leaves still shares the team's. Those who join later share it only while they
+are in a team with one of its makers. What is due with the predictions, or belongs to final picks, always goes
+where the submissions go.
 """
 
 from collections import Counter, defaultdict
@@ -31,10 +32,12 @@ def merge_folders(heirs: Mapping[Team, Sequence[Team]], *, by_staff: bool) -> No
         settled = [folder for folder in folders if _is_settled(folder)]
         kept, *others = sorted(folders, key=lambda one: (one not in settled, one.team_id != team.pk))
         extensions = [folder.extension for folder in folders if folder.extension]
+        if settled:
+            _seat_makers(kept)
         for other in others:
             # An extension that is still running must not reopen the others' work.
             if other in settled or (settled and other.extension):
-                _seat(other, _members(other.team_id))
+                _seat_makers(other)
                 Folder.objects.filter(pk=other.pk).update(team=None)
             else:
                 pool(kept, other)
@@ -42,6 +45,8 @@ def merge_folders(heirs: Mapping[Team, Sequence[Team]], *, by_staff: bool) -> No
             all_had_one = len(extensions) > len(heirs[team])
             kept.extension = max(extensions, default=None) if by_staff else None
             kept.extension = min(extensions) if all_had_one and not by_staff else kept.extension
+            if kept.seats.exists():  # its deadline was moved ahead, so today's members are all its makers
+                _seat(kept, (user for one in (team, *heirs[team]) for user in _members(one.pk)))
         kept.team = team
         kept.save()
 
@@ -50,7 +55,9 @@ def split_folders(team: Team, user_id: int, alone: Team) -> None:
     """Someone who leaves keeps a share in what is past its deadline, and the extensions for the rest."""
     for folder in Folder.objects.filter(team=team).select_related("hand_in__competition"):
         if _is_settled(folder):
-            _seat(folder, [user_id])
+            _seat_makers(folder, user_id)
+            if not folder.seats.filter(user__in=_members(team.pk)).exists():
+                Folder.objects.filter(pk=folder.pk).update(team=None)
         elif folder.extension:
             folder.hand_in.folders.create(team=alone, extension=folder.extension)
 
@@ -113,6 +120,14 @@ def _is_settled(folder: Folder) -> bool:
 
 def _members(team_id: int | None) -> Iterable[int]:
     return TeamMember.objects.filter(team=team_id or 0).values_list("user", flat=True)
+
+
+def _seat_makers(folder: Folder, *leaving: int) -> None:
+    """Seats the team as it was before its first change since the deadline, and whoever has sent a version."""
+    members = {*_members(folder.team_id), *leaving}
+    if folder.seats.exists():
+        members &= set(folder.versions.values_list("author", flat=True))
+    _seat(folder, members)
 
 
 def _seat(folder: Folder, user_ids: Iterable[int]) -> None:

@@ -21,7 +21,7 @@ from competition.leagues.locking import league_locked, mark_league_changed
 from competition.leagues.models import MAX_ROUNDS, League, MissedRound, RankBy, Round
 from competition.leagues.queries import earlier_rounds, round_obstacle, round_of
 from competition.leagues.results import baseline_name
-from competition.leagues.teams import carry_teams
+from competition.leagues.teams import HandOver, carry_teams
 from scoring.baselines import get_baseline
 from scoring.language import _
 
@@ -104,7 +104,7 @@ def set_automatic(access: LeagueAccess, number: int, is_automatic: bool) -> None
         )
 
 
-def open_round(access: Access) -> None:
+def open_round(access: Access, hand_over: HandOver) -> None:
     """If this competition is a round: refuses it before its turn, or else brings in the teams and baseline.
 
     Call in the transaction that publishes it.
@@ -114,7 +114,7 @@ def open_round(access: Access) -> None:
     if obstacle := round_obstacle(round_):
         raise obstacle
     if before := earlier_rounds(round_).first():
-        carry_teams(before.competition, access.competition)
+        carry_teams(before.competition, access.competition, hand_over)
     Round.objects.filter(pk=round_.pk).update(is_automatic=False, hold="")
     _fit_baseline(round_.league, access)
 

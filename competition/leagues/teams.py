@@ -1,14 +1,18 @@
 """Carrying teams from one round to the next."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 from competition.hosting.models import Competition, TeamMode
 from competition.teams.actions import mark_teams_changed, new_teams
 from competition.teams.models import Team, TeamMember
 from competition.teams.queries import active_members
 
+# Given each team and those that it replaces, before they are deleted.
+HandOver = Callable[[Mapping[Team, Sequence[Team]]], None]
 
-def carry_teams(source: Competition, target: Competition) -> None:
+
+def carry_teams(source: Competition, target: Competition, hand_over: HandOver) -> None:
     """Gives a round that is being published the teams of the one before, whose uploads have ended.
 
     Only names and members carry over, not extensions or disqualifications. Teams that staff have put together
@@ -35,6 +39,7 @@ def carry_teams(source: Competition, target: Competition) -> None:
     teams |= zip(clashing, new_teams(target, len(clashing)), strict=True)
     for name, users in carried.items():
         if replaced := [alone[user] for user in users if user in alone]:
+            hand_over({teams[name]: replaced})
             _take_over(teams[name], replaced)
     TeamMember.objects.bulk_create(
         TeamMember(competition=target, team=teams[name], user_id=user)

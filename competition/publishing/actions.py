@@ -6,7 +6,7 @@ from typing import Any
 from competition.baselines.actions import fit_chosen
 from competition.corrections.actions import advance, discard, open_correction, stage
 from competition.corrections.proposals import propose
-from competition.handins.regrouping import carry_folders
+from competition.handins.regrouping import carry_folders, merge_folders
 from competition.handouts.checking import check_files_if_small, require_checked
 from competition.hosting.access import Access
 from competition.hosting.actions import change_settings, mark_published, require_changeable
@@ -28,7 +28,7 @@ def publish(access: Access) -> None:
             require_truth_in_place(access.competition)
             mark_published(access)
             fit_chosen(access)
-            open_round(access)
+            open_round(access, lambda heirs: merge_folders(heirs, by_staff=True))
             carry_folders(access.competition)
 
 

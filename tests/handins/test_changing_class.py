@@ -31,10 +31,35 @@ def test_a_hand_in_follows_the_team_only_until_its_deadline(cast, contest, wait)
     assert [ahead.counted(one) for one in people] == [b"b"] * 3
     assert ahead.own(cast.ann)["deadline"] == ok(cast.teacher.get(ahead.path))["deadline"]
     leave(contest, cast.ann)
-    assert [past.counted(one) for one in people] == [b"a", b"b", b"a"]
+    assert [past.counted(one) for one in people] == [b"a", b"b", None]
     assert [ahead.counted(one) for one in people] == [None, b"b", b"b"]
     groups = [item["user_ids"] for item in ok(cast.teacher.get(f"{past.path}/students"))["items"]]
-    assert groups == [[cast.ann.user.pk, cast.cy.user.pk], [cast.bob.user.pk]]
+    assert groups == [[one.user.pk] for one in people]
+
+
+def test_passing_through_a_team_after_the_deadline_gains_no_share(cast, contest, wait):
+    allow_teams(contest)
+    desk, people = Desk(contest), (cast.ann, cast.bob, cast.cy)
+    ok(join(contest, cast.ann, cast.bob))
+    ok(desk.send(cast.ann, b"ours"))
+    wait(2)
+    ok(join(contest, cast.ann, cast.cy))
+    assert desk.counted(cast.cy) == b"ours"
+    for leaver in (cast.cy, cast.bob):
+        leave(contest, leaver)
+    assert [desk.counted(one) for one in people] == [b"ours", b"ours", None]
+
+
+def test_an_extension_in_a_draft_round_goes_to_the_team_that_carries_over(cast):
+    season = Season(cast, rounds=2)
+    for contest in season.rounds:
+        allow_teams(contest)
+    ok(join(season.rounds[0], cast.ann, cast.bob))
+    desk = Desk(season.rounds[1], days=30)
+    ok(desk.extend(cast.bob, 35))
+    season.play(1, ann=1)
+    deadline = ok(cast.teacher.get(desk.path))["deadline"]
+    assert desk.own(cast.ann)["deadline"] == desk.own(cast.bob)["deadline"] > deadline
 
 
 def test_a_leagues_hand_in_goes_on_with_the_teams(cast):

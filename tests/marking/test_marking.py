@@ -165,6 +165,11 @@ def test_the_picks_scores_and_code_stand_beside_the_work(contest, desk, cast):
     assert marked()["state"] == "marked"
     s.succeeded(cast.ann.put(f"{contest.path}/finals", submissions=[picks[0], picks[2]]))
     assert marked()["state"] == "replaced"
+    s.save(contest, s.report(title="Code"))
+    without_code = contest.submit_off_by(cast.ann, 4, 4)["id"]
+    s.succeeded(cast.ann.put(f"{contest.path}/finals", submissions=[without_code]))
+    contest.change(final_picks=1)
+    assert s.points(contest)["Ann"] is None
 
 
 def test_without_names_none_is_shown(contest, cast):
