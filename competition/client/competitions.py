@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -109,7 +110,11 @@ class Competition:
         with key_until_answered(self.connection.site + path, file[1]) as key:
             submission = self.connection.upload(path, {"file": file}, fields, key)
         try:
-            return result_of(self._wait_for_score(submission, wait), self.details())
+            submission, hand_ins = self._wait_for_score(submission, wait), []
+            if submission["is_final"]:
+                with suppress(PodiumError):  # a reminder must not cost the score, and older sites have none
+                    hand_ins = self.connection.get(f"{self.path}/hand-ins")["items"]
+            return result_of(submission, self.details(), hand_ins)
         except PodiumError as error:
             taken = (
                 f"Submission {submission['id']} was taken, so don't send it again. Its score can't be read:"

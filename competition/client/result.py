@@ -1,5 +1,6 @@
 """What became of a submission, and where that leaves its team."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -24,6 +25,7 @@ class Result:
     is_final: bool = False
     is_unscorable: bool = False
     latest_counts: bool = False
+    missing_hand_ins: tuple[str, ...] = ()  # titles of those that need a file for this submission
 
     def __repr__(self) -> str:
         lines = [f"Submission {self.id}: {self._outcome()}"]
@@ -42,6 +44,10 @@ class Result:
             lines.append(f"Your team's rank on the {self.board} leaderboard: {self.rank} of {self.teams}.")
         if self.resets_at:
             lines.append(f"Submissions left: {self.remaining}. The day ends on {local_time(self.resets_at)}.")
+        lines += [
+            f"This final pick needs a file for “{title}”. Hand it in with submission {self.id}."
+            for title in self.missing_hand_ins
+        ]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
     @property
@@ -63,7 +69,9 @@ class Result:
         return f"public {self.metric} {self.public_score:g}{private}."
 
 
-def result_of(submission: dict[str, Any], competition: dict[str, Any]) -> Result:
+def result_of(
+    submission: dict[str, Any], competition: dict[str, Any], hand_ins: Iterable[dict[str, Any]] = ()
+) -> Result:
     you, is_revealed = competition["you"] or {}, bool(competition["revealed_at"])
     return Result(
         id=submission["id"],
@@ -82,6 +90,11 @@ def result_of(submission: dict[str, Any], competition: dict[str, Any]) -> Result
         is_final=submission["is_final"],
         is_unscorable=submission.get("is_unscorable", False),
         latest_counts=competition.get("latest_counts", False),
+        missing_hand_ins=tuple(
+            one["title"]
+            for one in hand_ins
+            if one["own"] and one["own"]["is_open"] and submission["id"] in one["own"]["missing_picks"]
+        ),
     )
 
 

@@ -206,3 +206,11 @@ def test_handing_in(podium, cast, contest, predictions):
     assert "due" in podium("hand-ins", "wages")
     assert podium("hand-in", "wages", "final report", "p.csv").strip() == "Handed in p.csv. It counts."
     assert "handed in" in podium("hand-ins", "wages")
+
+
+def test_submitting_names_the_code_that_a_final_pick_lacks(podium, cast, contest, predictions):
+    for settings in ({"title": "Report"}, {"title": "Code", "for_picks": True}):
+        cast.teacher.post(f"{contest.path}/hand-ins", **settings)
+    said = podium("submit", "wages", "p.csv")
+    assert "needs a file for “Code”" in said
+    assert "Report" not in said
