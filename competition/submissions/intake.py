@@ -6,7 +6,7 @@ not keep everyone else's uploads waiting.
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
@@ -64,12 +64,18 @@ def reading_allowance(access: Access, *, only_if_refused: bool) -> Iterator[None
 def refuse_former_predictions(competition: Competition, team: Team | None, values: Floats) -> None:
     """Refuses predictions that a team which one of the members left had sent by then. Practice is free.
 
-    One set of predictions stands for one team: whoever leaves can't take the team's files to another.
+    One set of predictions stands for one team: whoever leaves can't take the team's files to another. A team
+    that had them before the newcomer, as from the same standard model, may send its own work again.
     """
     if team is None or team.regrouped_at is None or competition.revealed_at:
         return
     former = Submission.objects.filter(pk__in=team.charges.values("submission")).exclude(team=team)
-    if any(_holds(one, competition, values) for one in {one.predictions: one for one in former}.values()):
+
+    def is_among(submissions: Iterable[Submission]) -> bool:
+        files = {one.predictions: one for one in submissions}
+        return any(_holds(one, competition, values) for one in files.values())
+
+    if is_among(former) and not is_among(team.submissions.entries().valid()):
         raise Invalid(
             _(
                 "These predictions, give or take rounding, already count for a team that you or a teammate "

@@ -135,6 +135,14 @@ def test_a_former_teams_file_is_known_however_it_is_saved(cast, pair):
     assert pair.upload(cast.bob, model).status_code == 202
 
 
+def test_a_newcomers_former_team_holds_up_nobodys_own_work(cast, pair):
+    for person in (cast.ann, cast.cy):
+        pair.upload(person, model := data.noisy(pair.solution, 50))
+    leave(pair, cast.bob)
+    join(pair, cast.cy, cast.bob)
+    assert pair.upload(cast.cy, model.round(2)).status_code == 202
+
+
 def test_a_former_teams_lost_file_holds_up_no_upload(cast, pair):
     sent = pair.upload(cast.ann).json()["id"]
     Submission.objects.filter(pk=sent).update(original="0" * 64, predictions="1" * 64)
