@@ -38,13 +38,13 @@ def shows(page, *texts):
     expect(page.locator("main script:not([src^='/static/'])")).to_have_count(0)
 
 
-def class_list():
+def class_list(size=60):
     rows = [["    Points Possible", "", "", "", ""]]
     rows += [[name, 900 + n, f"{n:05}", f"s{n}@example.org", "AB"[n % 2]] for n, name in enumerate(NAMES)]
-    return pd.DataFrame(rows, columns=["Student", "ID", "SIS User ID", "SIS Login ID", "Section"])
+    return pd.DataFrame(rows[: size + 1], columns=["Student", "ID", "SIS User ID", "SIS Login ID", "Section"])
 
 
-def import_class(page):
+def import_class(page, size=60):
     """The personal links, by student number."""
     page.get_by_role("link", name=re.compile("(New|Create).* course")).first.click()
     page.get_by_label("Course name").fill("Econometrics")
@@ -52,12 +52,12 @@ def import_class(page):
     press(page, "Create the course")
     follow(page, "People", "Import the class list")
     page.locator("input[type=file]").set_input_files(
-        {"name": "canvas.csv", "mimeType": "text/csv", "buffer": data.to_csv(class_list())}
+        {"name": "canvas.csv", "mimeType": "text/csv", "buffer": data.to_csv(class_list(size))}
     )
     press(page, "Preview")
-    shows(page, "Added (60)", FORMULA, SCRIPT)
+    shows(page, f"Added ({size})", FORMULA, SCRIPT)
     press(page, "Import")
-    shows(page, "60 listed students have not joined", FORMULA, SCRIPT)
+    shows(page, f"{size} listed students have not joined", FORMULA, SCRIPT)
     links = read_export(download(page, "Download the links for a mail merge (CSV)", "button"))
     return dict(zip(links.student_id.astype(int), links.link, strict=True))
 
