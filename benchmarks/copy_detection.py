@@ -5,25 +5,37 @@ python benchmarks/copy_detection.py --speed    # 200 teams and 100,000 rows
 """
 
 import argparse
+import io
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import special, stats
 from sklearn import ensemble, linear_model, neighbors, neural_network, pipeline, preprocessing, svm, tree
 
 from scoring.arrays import Floats
+from scoring.baselines.decisions import Goal
 from scoring.baselines.features import Design
 from scoring.baselines.learning import quietly_on_one_core
 from scoring.metrics import get_metric
 from scoring.reading import Table, read_table
 from scoring.shapes import shape_for
-from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
+from scoring.similarity import (
+    IntegrityFinding,
+    Sign,
+    StandardModels,
+    SubmittedFile,
+    find_copies,
+    find_probing,
+    find_too_good,
+)
 from scoring.simulation import generate
 from scoring.solution import Solution
 from scoring.task import Kind, Needs, Task
@@ -35,6 +47,12 @@ START = datetime(2030, 1, 1, tzinfo=UTC)
 PLAIN = ["same"] * 7 + ["logs"] * 3 + ["own"] * 2
 FLEXIBLE = ["default forest"] * 2 + ["forest"] * 2 + ["boosting"] * 4
 FLEXIBLE += ["large forest", "network", "splines", "kernel"] * 2 + ["neighbours", "tree"]
+KINDS: dict[str, tuple[Kind, Needs, Callable[[Floats], Floats]]] = {
+    "Numbers": (Kind.REGRESSION, Needs.NUMBER, np.asarray),
+    "Probabilities": (Kind.BINARY, Needs.PROBABILITY, lambda shares: shares[:, 1]),
+    "Three classes": (Kind.MULTICLASS, Needs.PROBABILITY, np.asarray),
+    "Labels": (Kind.MULTICLASS, Needs.LABEL, lambda shares: shares.argmax(axis=1) * 1.0),
+}
 
 
 @dataclass(frozen=True)
@@ -44,14 +62,23 @@ class Class:
     task: Task
     needs: Needs
     files: list[Floats]  # one for each honest student, the plain models first
+    train: Table
+    defaults: dict[str, Floats]  # what a library's defaults give everyone
+
+    @cached_property
+    def standard(self) -> StandardModels:
+        metric = {Needs.NUMBER: "mse", Needs.PROBABILITY: "log_loss", Needs.LABEL: "accuracy"}[self.needs]
+        return StandardModels(self.train, self.test, Goal(self.task, get_metric(metric)))
 
     def cut(self, rows: int) -> "Class":
         test = Table(self.test.cells[:rows], self.test.numeric)
-        return replace(self, test=test, files=[values[:rows] for values in self.files])
+        defaults = {name: values[:rows] for name, values in self.defaults.items()}
+        return replace(self, test=test, files=[values[:rows] for values in self.files], defaults=defaults)
 
     def flags(self, extra: list[Floats]) -> tuple[IntegrityFinding, ...]:
         entries = [entry(team, team, values.copy) for team, values in enumerate([*self.files, *extra])]
-        return find_copies(entries, self.test, shape_for(self.needs, self.task)).findings
+        shape = shape_for(self.needs, self.task)
+        return find_copies(entries, self.test, shape, standard_model=self.standard.name_of).findings
 
 
 def entry(submission: int, team: int, load: Callable[[], Floats]) -> SubmittedFile:
@@ -114,6 +141,25 @@ def honest_files(table: Table, names: list[str], y: Floats, classify: bool, rand
     return files
 
 
+def default_files(frame: pd.DataFrame, y: Floats, classify: bool, random: Random) -> dict[str, Floats]:
+    """As in a textbook's lab: dummies by pandas, and a library's defaults."""
+    x = pd.get_dummies(frame, drop_first=random.random() < 0.5, dtype=float)
+    kind, seed = "Classifier" if classify else "Regressor", int(random.choice([0, 1, 42, 123]))
+    linear = linear_model.LogisticRegression if classify else linear_model.Ridge
+    models = {
+        "penalised": linear(),
+        "splines": pipeline.make_pipeline(preprocessing.SplineTransformer(), linear()),
+        "tree": getattr(tree, f"DecisionTree{kind}")(random_state=seed),
+        "neighbours": pipeline.make_pipeline(
+            preprocessing.StandardScaler(), getattr(neighbors, f"KNeighbors{kind}")()
+        ),
+        "forest": getattr(ensemble, f"RandomForest{kind}")(random_state=seed),
+        "boosting": getattr(ensemble, f"GradientBoosting{kind}")(random_state=seed),
+    }
+    fitted = {name: model.fit(x[:TRAIN_ROWS], y[:TRAIN_ROWS]) for name, model in models.items()}
+    return {name: (m.predict_proba if classify else m.predict)(x[TRAIN_ROWS:]) for name, m in fitted.items()}
+
+
 def classes(seed: int) -> Iterator[Class]:
     random = np.random.default_rng(seed)
     for generator in ("wages", "claims"):
@@ -121,17 +167,19 @@ def classes(seed: int) -> Iterator[Class]:
         table = read_table(simulated.csv)
         names, y = table.names[:-2], table.numbers(simulated.target)
         test = Table(table.cells.select(names)[TRAIN_ROWS:], table.numeric & set(names))
-        files = honest_files(table, names, y, generator == "claims", random)
-        if generator == "claims":
-            task = Task(Kind.BINARY, "id", "y", ("0", "1"))
-            yield Class("Probabilities", test, task, Needs.PROBABILITY, [shares[:, 1] for shares in files])
-            continue
-        yield Class("Numbers", test, Task(Kind.REGRESSION, "id", "y"), Needs.NUMBER, files)
-        thirds = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3])).astype(np.float64)
-        files = honest_files(table, names, thirds, True, random)
-        task = Task(Kind.MULTICLASS, "id", "y", ("low", "middle", "high"))
-        yield Class("Three classes", test, task, Needs.PROBABILITY, files)
-        yield Class("Labels", test, task, Needs.LABEL, [shares.argmax(axis=1) * 1.0 for shares in files])
+        frame = pd.read_csv(io.BytesIO(simulated.csv))[names]
+        numbers, two = Task(Kind.REGRESSION, "id", "y"), Task(Kind.BINARY, "id", "y", ("0", "1"))
+        three = Task(Kind.MULTICLASS, "id", "y", ("0", "1", "2"))
+        for task in [two] if generator == "claims" else [numbers, three]:
+            target = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3])) * 1.0 if task is three else y
+            labelled = frame.assign(y=target.astype(int) if task.classes else target)
+            train = read_table(labelled[:TRAIN_ROWS].to_csv(index=False).encode())
+            files = honest_files(table, names, target, bool(task.classes), random)
+            defaults = default_files(frame, target, bool(task.classes), random)
+            for name, (kind, needs, as_sent) in KINDS.items():
+                if kind is task.kind:
+                    sent = {model: as_sent(values) for model, values in defaults.items()}
+                    yield Class(name, test, task, needs, list(map(as_sent, files)), train, sent)
 
 
 def disguises(course: Class, random: Random) -> dict[str, Callable[[Floats], list[Floats]]]:
@@ -173,6 +221,21 @@ def disguises(course: Class, random: Random) -> dict[str, Callable[[Floats], lis
     return ways
 
 
+def averages(course: Class) -> dict[str, tuple[int, Callable[[Floats], Floats]]]:
+    """How many files each takes, and how it averages their stack."""
+    ways: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
+        "Average of two": (2, lambda files: files.mean(axis=0)),
+        "Weighted average of three, rounded": (3, lambda files: np.average(files, 0, [5, 3, 2]).round(3)),
+    }
+    if course.task.is_binary:
+        ways["Average of ranks"] = 2, lambda files: stats.rankdata(files, axis=1).mean(axis=0) / len(files[0])
+        ways["Average of logits"] = (
+            2,
+            lambda files: special.expit(special.logit(files.clip(1e-6, 1 - 1e-6)).mean(axis=0)),
+        )
+    return {} if course.needs is Needs.LABEL else ways
+
+
 def pairs(findings: tuple[IntegrityFinding, ...]) -> set[frozenset[int]]:
     return {frozenset(pair) for finding in findings for pair in combinations(finding.teams, 2)}
 
@@ -186,10 +249,27 @@ def measure(course: Class, random: Random) -> Iterator[tuple[str, int, int]]:
     splines = len(PLAIN) + FLEXIBLE.index("splines")
     caught = pairs(course.flags([course.files[splines]]))
     yield "Exact, of an additive spline model", frozenset({splines, students}) in caught, 1
+    twins = pairs(course.flags([*course.defaults.values()] * 2))
+    firsts = range(students, students + len(course.defaults))
+    yield (
+        "Honest twins with defaults flagged",
+        sum(frozenset({i, i + len(firsts)}) in twins for i in firsts),
+        len(firsts),
+    )
+    own = [len(PLAIN) + i for i, name in enumerate(FLEXIBLE) if name not in ("splines", "neighbours", "tree")]
+    if ways := averages(course):
+        order = iter(random.permutation(own).tolist())
+        parts = {name: [next(order) for _ in range(count)] for name, (count, _way) in ways.items()}
+        extra = [
+            way(np.array([course.files[i] for i in parts[name]])) for name, (_count, way) in ways.items()
+        ]
+        named = [set(finding.teams) for finding in course.flags(extra) if finding.sign is Sign.BLEND]
+        for team, name in enumerate(ways, students):
+            yield name, {team, *parts[name]} in named, 1
     for _ in range(2):
-        extra: list[Floats] = []
+        extra = []
         rings = {}
-        sources = random.permutation([len(PLAIN) + i for i, name in enumerate(FLEXIBLE) if name != "splines"])
+        sources = random.permutation(own)
         for source, (name, disguise) in zip(sources, disguises(course, random).items(), strict=False):
             copies = disguise(course.files[source])
             rings[name] = {int(source), *(students + len(extra) + np.arange(len(copies))).tolist()}

@@ -4,6 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,14 @@ from scoring.faults import Refusal
 from scoring.language import _
 from scoring.preparing.recipe import Progress
 from scoring.reading.wording import listing
-from scoring.similarity import IntegrityFinding, SubmittedFile, find_copies, find_probing, find_too_good
+from scoring.similarity import (
+    IntegrityFinding,
+    StandardModels,
+    SubmittedFile,
+    find_copies,
+    find_probing,
+    find_too_good,
+)
 from scoring.similarity.copies import Copies
 from scoring.task import SAMPLE_FILE, TEST_FILE, TRAIN_FILE, Task
 
@@ -35,7 +43,8 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
     shown = [values for pk, values in baselines.items() if pk in inputs.shown]
     sample = read_upload(read_stored(scoring.dataset.files[SAMPLE_FILE]["key"]), scoring).values
     # A regression on a trend and seasons, as in the starter files, is a plain model too.
-    regressors = Regressors.of(handed_out(scoring.dataset, TRAIN_FILE), test, goal_of(scoring))
+    train, goal = handed_out(scoring.dataset, TRAIN_FILE), goal_of(scoring)
+    regressors = Regressors.of(train, test, goal)
     features = regressors.extended(test, is_test=True)
     readable = [sent for sent in inputs.entries if files.can_read(sent.submission)]
     team_of = {sent.submission: sent.team for sent in readable}
@@ -48,7 +57,16 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
         def columns(arrays: Iterable[Floats]) -> list[Floats]:
             return [shape.split(values)[target] for values in arrays]
 
-        compare = partial(find_copies, test=features, shape=own, baselines=columns([sample, *shown]))
+        solution, metric = solution_of(scoring).of_target(target), scoring.metric.each[target]
+        standard = StandardModels(train, test, replace(goal, task=goal.task.each[target], metric=metric))
+        compare = partial(
+            find_copies,
+            test=features,
+            shape=own,
+            baselines=columns([sample, *shown]),
+            standard_model=standard.name_of,
+            series=solution.units if solution.periods is not None and own.task.is_numeric else None,
+        )
         copies = compare(stage(0.05, 0.3, _("Comparing files"), firsts, lambda sent: sent.team))
         found = list(map(_stored, copies.findings))
 
@@ -59,13 +77,19 @@ def run_checks(competition: Competition, progress: Progress) -> dict[str, Any]:
             found += [_stored(each, before_merging=True) for each in within]
 
         entries = stage(0.65, 0.8, _("Judging scores"), firsts, lambda sent: sent.team)
-        solution, metric = solution_of(scoring).of_target(target), scoring.metric.each[target]
         if not scoring.outcomes_problem:
             references = columns(baselines.values())
-            found += map(_stored, find_too_good(entries, solution, metric, baselines=references))
+            found += map(
+                _stored,
+                find_too_good(
+                    entries, solution, metric, baselines=references, training_targets=standard.targets
+                ),
+            )
         if scoring.has_public_board:
             entries = stage(0.8, 1, _("Looking for probing"), firsts, lambda sent: sent.team)
-            found += map(_stored, find_probing(entries, test, own))
+            found += map(
+                _stored, find_probing(entries, features, own, units=solution.units, periods=solution.periods)
+            )
         return copies, found
 
     # One target at a time, as a copy of one would be lost among the others.

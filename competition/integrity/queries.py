@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
@@ -34,6 +34,8 @@ SIGNS: dict[str, tuple[Concern, str]] = {
     Sign.EDITED: (Concern.COPY, _("The same but for a few rows")),
     Sign.SAME_RESIDUALS: (Concern.COPY, _("The same residuals")),
     Sign.ADDED_NOISE: (Concern.COPY, _("The same with noise added")),
+    Sign.BLEND: (Concern.COPY, _("An average of other files")),
+    Sign.EXACT_LABELS: (Concern.TOO_GOOD, _("Exactly right too often")),
     Sign.BEATS_ORACLE: (Concern.TOO_GOOD, _("Better than the truth")),
     Sign.FAR_AHEAD: (Concern.TOO_GOOD, _("Far ahead of everyone")),
     Sign.FEW_ROWS_CHANGED: (Concern.PROBING, _("A few rows changed at a time")),
@@ -54,6 +56,7 @@ class FlaggedFile:
     filename: Annotated[str, Field(exclude=True)]
     invalidated: bool
     days_late: Annotated[int, Field(exclude=True)]
+    same_bytes_as: Annotated[int | None, Field(description="An earlier upload in this list")] = None
 
 
 @dataclass(frozen=True)
@@ -169,15 +172,23 @@ class _Reader:
         people = {member.user_id: member for member in access.course.memberships.select_related("user")}
         entries = access.competition.submissions.entries()
         teams = ("team", "team__name", "team__extension")
-        rows = entries.values_list("pk", *teams, "author", "received_at", "filename", "invalidated_reason")
-        self.files = {}
-        for pk, team_id, team, extension, author, at, filename, reason in rows:
+        rows = entries.values_list(
+            "pk", *teams, "author", "received_at", "filename", "invalidated_reason", "original"
+        )
+        self.files, self.originals = {}, {}
+        for pk, team_id, team, extension, author, at, filename, reason, original in rows:
+            self.originals[pk] = original
             name, email = (str(people[author]), people[author].email) if author in people else ("", "")
             late = days_late(at, deadline_with(access.competition, extension))
             self.files[pk] = FlaggedFile(pk, team_id, team, name, email, at, filename, bool(reason), late)
 
     def files_of(self, submissions: Iterable[int]) -> list[FlaggedFile]:
-        return [self.files[pk] for pk in submissions if pk in self.files]
+        first: dict[str, int] = {}  # stored files are named by their hash
+        files = []
+        for pk in filter(self.files.__contains__, submissions):
+            files.append(replace(self.files[pk], same_bytes_as=first.get(self.originals[pk])))
+            first.setdefault(self.originals[pk], pk)
+        return files
 
     def flag(self, found: dict[str, Any]) -> FlaggedFinding:
         sign, submissions = found["sign"], set(found["submissions"])

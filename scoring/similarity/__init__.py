@@ -3,6 +3,7 @@
 from scoring.similarity.copies import Copies, find_copies
 from scoring.similarity.findings import IntegrityFinding, PlainModelGroup, Sign, SubmittedFile
 from scoring.similarity.probing import find_probing
+from scoring.similarity.standard import StandardModels
 from scoring.similarity.too_good import find_too_good
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "IntegrityFinding",
     "PlainModelGroup",
     "Sign",
+    "StandardModels",
     "SubmittedFile",
     "find_copies",
     "find_probing",

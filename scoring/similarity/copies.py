@@ -1,19 +1,21 @@
 """Identical and disguised copies across teams."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from scoring.arrays import Floats
+from scoring.arrays import Floats, Ints
 from scoring.language import _
 from scoring.reading import Table
 from scoring.shapes import Shape
+from scoring.similarity.blends import Blend, find_blends
 from scoring.similarity.files import (
     DistinctFile,
     digest,
+    levelled,
     nearest,
     read_files,
     rows_to_keep,
@@ -53,24 +55,47 @@ class Copies:
 
 
 def find_copies(
-    entries: Sequence[SubmittedFile], test: Table, shape: Shape, *, baselines: Sequence[Floats] = ()
+    entries: Sequence[SubmittedFile],
+    test: Table,
+    shape: Shape,
+    *,
+    baselines: Sequence[Floats] = (),
+    standard_model: Callable[[Floats], str] = lambda _values: "",
+    series: Ints | None = None,
 ) -> Copies:
-    """Finds copies across teams, given the `test` file and the `baselines` that students have."""
+    """Finds copies across teams, given the `test` file and the `baselines` that students have.
+
+    `standard_model` names the model, if any, by which independent work would give a file. `series` has
+    the series of each test row, in a panel.
+    """
     if len(teams_of(entries)) < 2 or test.cells.num_rows < MIN_ROWS:
         return Copies()
     rows = sample_rows(test.cells.num_rows, rows_to_keep(len(entries), len(shape.columns)))
-    files = read_files(entries, baselines, rows)
-    comparison = _Comparison(files, Terms.of(test, shape.task, rows), shape)
+    files = read_files(entries, baselines, rows, with_ranks=shape.task.is_binary and not shape.is_label)
+    comparison = _Comparison(
+        files,
+        Terms.of(test, shape.task, rows),
+        shape,
+        standard_model,
+        None if series is None else series[rows],
+    )
     return Copies(_condensed(comparison.findings()), tuple(comparison.groups()), len(rows))
 
 
 class _Comparison:
     """Files are known by their place in `files`. A file's owner is the team that sent it first."""
 
-    def __init__(self, files: list[DistinctFile], terms: Terms, shape: Shape) -> None:
+    def __init__(
+        self,
+        files: list[DistinctFile],
+        terms: Terms,
+        shape: Shape,
+        standard_model: Callable[[Floats], str],
+        series: Ints | None,
+    ) -> None:
         self.files, self.terms, self.shape = files, terms, shape
         self.numbers = [shape.one_per_row(file.values) for file in files]
-        self.units = np.array([unit(numbers) for numbers in self.numbers])
+        self.units = np.array([unit(numbers) for numbers in levelled(np.array(self.numbers), series)])
         numbers = {team: number for number, team in enumerate({t for file in files for t in file.teams})}
         self.owners = np.array(
             [_BASELINE_OWNER if f.is_baseline else numbers[f.entries[0].team] for f in files]
@@ -84,9 +109,14 @@ class _Comparison:
         self.linked: defaultdict[int, set[int]] = defaultdict(set)
         self.traced: set[int] = set()  # files whose source has been found
         self.is_plain = cache(lambda index: is_plain(files[index].values, terms, shape))
+        self.standard_model = cache(lambda index: standard_model(files[index].entries[0].load()))
+        self.blends = {blend.file: blend for blend in find_blends(files, shape, series)}
+        # For each standard model, the files whose matches it explains.
+        self.explained: defaultdict[tuple[int, str], set[int]] = defaultdict(set)
 
     def findings(self) -> list[IntegrityFinding]:
-        found = [*self._identical(), *self._same_order(), *self._edited(), *self._same_residuals()]
+        found = [*self._identical(), *self._same_order(), *self._edited()]
+        found += [*self._blended(), *self._same_residuals()]
         neighbours = nearest(self.units, self.owners, _NEIGHBOURS)
         found += self._added_noise(range(len(self.files)), neighbours)
         # In a chain, the last copy helps to predict the middle one, until it is known and left out.
@@ -108,6 +138,21 @@ class _Comparison:
                     teams=len(teams),
                 )
                 yield PlainModelGroup(teams, tuple(entry.submission for entry in entries), sentence)
+        yield from self._explained_groups()
+
+    def _explained_groups(self) -> Iterator[PlainModelGroup]:
+        listed: list[set[int]] = []
+        for (_index, model), indices in sorted(self.explained.items(), key=lambda item: -len(item[1])):
+            entries = in_order(entry for index in indices for entry in self.files[index].entries)
+            if len(teams := teams_of(entries)) > 1 and not any(indices <= each for each in listed):
+                listed.append(indices)
+                sentence = _(
+                    "{teams} teams sent files that match, but {model} explains it. Podium gets the same from "
+                    "the training file with the usual settings, so anyone could.",
+                    teams=len(teams),
+                    model=model,
+                )
+                yield PlainModelGroup(teams, tuple(entry.submission for entry in entries), sentence)
 
     def _rank(self, index: int) -> bytes | int:
         """Keeps the ranks, and hashes them. A file of few values stands alone: its ranks mean little."""
@@ -121,6 +166,14 @@ class _Comparison:
             return True
         return any(self.files[i].is_baseline or self.is_plain(i) for i in self.same_order[self.orders[index]])
 
+    def _model_of(self, index: int) -> str:
+        """The standard model that gives this file on some scale, or those of which it is an average."""
+        if (blend := self.blends.get(index)) and all(
+            self._is_common(source) or self._model_of(source) for source in blend.weights
+        ):
+            return _("an average of standard models")
+        return next(filter(None, map(self.standard_model, self.same_order[self.orders[index]])), "")
+
     def _link(self, *indices: int) -> list[SubmittedFile]:
         for index in indices:
             self.linked[index].update(int(self.owners[other]) for other in indices)
@@ -128,17 +181,17 @@ class _Comparison:
 
     def _identical(self) -> Iterator[IntegrityFinding]:
         for index, file in enumerate(self.files):
-            if len(file.teams) > 1 and not self._is_common(index):
+            if len(file.teams) > 1 and self._are_own(index):
                 sentence = _(
-                    "{teams} teams sent exactly the same predictions, and no plain model explains them. The "
-                    "same code with the same seed, such as a lecture's, would also do this.",
+                    "{teams} teams sent exactly the same predictions, and no standard model explains them. "
+                    "The same code with the same seed, such as a lecture's, would also do this.",
                     teams=len(file.teams),
                 )
                 yield IntegrityFinding.about(file.entries, Sign.IDENTICAL, sentence, teams=len(file.teams))
 
     def _same_order(self) -> Iterator[IntegrityFinding]:
         for indices in self.same_order.values():
-            if len(set(self.owners[indices])) > 1 and not self._is_common(indices[0]):
+            if len(set(self.owners[indices])) > 1 and self._are_own(*indices):
                 rows = self.units.shape[1]
                 sentence = _(
                     "These files put all {rows:,} compared rows in the same order, as when one is another "
@@ -161,6 +214,48 @@ class _Comparison:
                     yield IntegrityFinding.about(
                         self._link(index, other), Sign.EDITED, sentence, equal_share=share
                     )
+
+    def _blended(self) -> Iterator[IntegrityFinding]:
+        """An average is evidence if another team's own work is in it."""
+        for index, blend in self.blends.items():
+            teams = self.files[index].teams
+            foreign = [source for source in blend.weights if not teams & self.files[source].teams]
+            if not foreign or self._is_common(index):
+                continue
+            if taken := [source for source in foreign if self._are_own(source, beside=index)]:
+                for source in taken:
+                    self._link(index, source)
+                self.traced.add(index)
+                yield self._blend_finding(blend, taken)
+
+    def _blend_finding(self, blend: Blend, taken: list[int]) -> IntegrityFinding:
+        """It involves only the teams whose own work was taken: anyone could have fitted the rest."""
+        own = self.files[blend.file]
+        entries, parts = list(own.entries), []
+        evidence = {"average": own.entries[0].submission, "remainder": blend.remainder}
+        for source, weight in blend.weights.items():
+            if (file := self.files[source]).is_baseline:
+                parts.append(_("a baseline ({weight:.0%})", weight=weight))
+                continue
+            entry = next((each for each in file.entries if each.team in own.teams), file.entries[0])
+            part = _("no. {number} ({weight:.0%})", number=entry.submission, weight=weight)
+            if source in taken or entry.team in own.teams:
+                entries.append(entry)
+            else:
+                part = _("a model that anyone could fit, as in {source}", source=part)
+            parts.append(part)
+            evidence[f"weight_of_{entry.submission}"] = weight
+        sentence = _(
+            "No. {number} is an average of the {scale} of {sources}.",
+            number=own.entries[0].submission,
+            scale=blend.scale,
+            sources=", ".join(parts),
+        )
+        if blend.file > max(blend.weights):
+            order = _("It arrived after them.")
+        else:
+            order = _("It arrived before one of them, so the files may have passed either way.")
+        return IntegrityFinding.about(entries, Sign.BLEND, f"{sentence} {order}", **evidence)
 
     def _same_residuals(self) -> Iterator[IntegrityFinding]:
         residuals = self.terms.residuals(self.units)
@@ -220,8 +315,15 @@ class _Comparison:
         shared = self.files[index].teams & self.files[other].teams
         return not shared and self.owners[other] not in self.linked.get(index, ())
 
-    def _are_own(self, *indices: int) -> bool:
-        return not any(self._is_common(index) for index in indices)
+    def _are_own(self, *indices: int, beside: int | None = None) -> bool:
+        """Whether independent work would give none of these files. If it would, their match is listed."""
+        if any(self._is_common(index) for index in indices):
+            return False
+        for index in sorted(indices):
+            if model := self._model_of(index):
+                self.explained[index, model].update(indices, () if beside is None else [beside])
+                return False
+        return True
 
 
 def _condensed(findings: list[IntegrityFinding]) -> tuple[IntegrityFinding, ...]:

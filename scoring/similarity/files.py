@@ -13,6 +13,7 @@ from scoring.similarity.findings import SubmittedFile, in_order
 _CELLS_KEPT = 16_000_000
 _BLOCK = 512
 _FINE_VALUES = 100
+_FILES_FOR_LEVELS = 100
 
 
 @dataclass(eq=False)
@@ -20,6 +21,7 @@ class DistinctFile:
     values: Floats  # on the sampled rows
     entries: list[SubmittedFile] = field(default_factory=list)
     is_baseline: bool = False
+    ranks: Floats | None = None  # of the sampled rows among all rows
 
     @property
     def teams(self) -> set[int]:
@@ -35,13 +37,23 @@ def rows_to_keep(files: int, width: int) -> int:
 
 
 def read_files(
-    entries: Iterable[SubmittedFile], baselines: Sequence[Floats], rows: Ints
+    entries: Iterable[SubmittedFile], baselines: Sequence[Floats], rows: Ints, *, with_ranks: bool
 ) -> list[DistinctFile]:
     """The distinct files in order of first appearance, baselines first."""
-    files = {digest(values): DistinctFile(values[rows], is_baseline=True) for values in baselines}
+
+    def sampled(values: Floats, is_baseline: bool = False) -> DistinctFile:
+        file = DistinctFile(values[rows], is_baseline=is_baseline)
+        if with_ranks:
+            ordered = np.sort(values)
+            file.ranks = (ordered.searchsorted(file.values) + ordered.searchsorted(file.values, "right")) / 2
+        return file
+
+    files = {digest(values): sampled(values, is_baseline=True) for values in baselines}
     for entry in in_order(entries):
         values = entry.load()
-        files.setdefault(digest(values), DistinctFile(values[rows])).entries.append(entry)
+        if (key := digest(values)) not in files:
+            files[key] = sampled(values)
+        files[key].entries.append(entry)
     return list(files.values())
 
 
@@ -56,6 +68,23 @@ def unit(values: Floats) -> Floats:
         return np.zeros(len(values))
     centred = (values - values.mean()) / np.ptp(values)
     return np.asarray(centred / np.linalg.norm(centred))
+
+
+def levelled(numbers: Floats, series: Ints | None) -> Floats:
+    """Files' rows, less each series' level and over its spread in time and across the class.
+
+    Otherwise any two forecasts of series that differ in size correlate almost perfectly.
+    """
+    if series is None:
+        return numbers
+    codes = np.unique(series, return_inverse=True)[1]
+    some = numbers[:: max(len(numbers) // _FILES_FOR_LEVELS, 1)]
+    centre = np.median(some, axis=0)
+    distance = np.quantile(np.abs(some - centre), 0.75, axis=0, method="lower")
+    level, spread = (np.bincount(codes, each) / np.bincount(codes) for each in (centre, distance))
+    spread += np.bincount(codes, np.abs(centre - level[codes])) / np.bincount(codes)
+    spread = np.where(spread > 1e-9 * np.abs(level), spread, np.abs(level) + 1)
+    return np.asarray((numbers - level[codes]) / spread[codes])
 
 
 def share_of_equal_rows(values: Floats, other: Floats) -> float:

@@ -26,6 +26,8 @@ class Sign(StrEnum):
     EDITED = "edited"
     SAME_RESIDUALS = "same_residuals"
     ADDED_NOISE = "added_noise"
+    BLEND = "blend"
+    EXACT_LABELS = "exact_labels"
     BEATS_ORACLE = "beats_oracle"
     FAR_AHEAD = "far_ahead"
     FEW_ROWS_CHANGED = "few_rows_changed"
@@ -60,7 +62,7 @@ class IntegrityFinding:
 
 @dataclass(frozen=True)
 class PlainModelGroup:
-    """Teams that sent the same plain model, as honest students do. Not a flag."""
+    """Teams that sent the same plain or standard model, as honest students do. Not a flag."""
 
     teams: tuple[int, ...]
     submissions: tuple[int, ...]

@@ -21,6 +21,7 @@ from scoring.task import Task
 _MAX_TERMS = 500
 _MAX_LEVELS = 20
 _ROWS_BEYOND_TERMS = 8
+_KNOTS = (0.25, 0.5, 0.75)  # as in the default regression splines
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,13 @@ class Terms:
             (left * right for left, right in product([*squares, *logs], plain)),
             (left * right for left, right in combinations([*squares, *logs], 2)),
             (log**2 for log in logs),
+            (np.maximum(values - knot, 0) ** 3 for values in powers for knot in np.quantile(values, _KNOTS)),
+            (
+                top / bottom
+                for bottom in numbers
+                if bottom.min() > 0
+                for top in (np.ones(len(rows)), *numbers)
+            ),
         )
         return cls(_extend(basis, further, room), variables, additive)
 
@@ -113,7 +121,7 @@ def _are_plain_numbers(values: Floats, terms: Terms) -> bool:
     """Whether a linear, logit, probit or log-linear fit leaves under 1% of the spread, besides rounding."""
     if not np.ptp(values):
         return True
-    rounding = _rounding_error(values)
+    rounding = rounding_error(values)
     for kept in _rows_to_fit(values):
         spread = values[kept].std()
         tolerance = np.hypot(UNEXPLAINED * spread, min(rounding, spread / 4))
@@ -138,7 +146,7 @@ def _are_plain_labels(labels: Floats, terms: Terms) -> bool:
 
 def _is_plain_for_classes(values: Floats, terms: Terms) -> bool:
     """Whether a contrast of the log probabilities is linear, as in a multinomial logit or LDA."""
-    rounding = _rounding_error(values)
+    rounding = rounding_error(values)
     kept = values.min(axis=1) > max(10 * rounding, values.min() * (1 + 1e-9), 1e-12)
     if not np.ptp(values, axis=0).any() or kept.sum() <= terms.variables + _SPARE_ROWS:
         return not np.ptp(values, axis=0).any()
@@ -186,7 +194,7 @@ def _error(values: Floats, kept: Bools, link: Link, terms: Terms) -> float:
         return float(np.linalg.norm(values[kept] - back(fitted)) / np.sqrt(max(len(index) - size, 1)))
 
 
-def _rounding_error(values: Floats) -> float:
+def rounding_error(values: Floats) -> float:
     """A generous standard deviation of the error made by rounding to the decimals that the values have."""
     for decimals in range(7):
         if np.allclose(values, values.round(decimals), rtol=1e-12, atol=0):

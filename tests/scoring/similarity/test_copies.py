@@ -124,3 +124,10 @@ def test_a_copy_does_not_cast_suspicion_on_a_lookalike_of_its_source(rows):
     first, second = SOURCE + 0.05 * noise(1), SOURCE + 0.05 * noise(2)
     files = [*CLASS[4:], first, second, first + 0.002 * noise(3)]
     assert [finding.teams for finding in check(files, rows=rows).findings] == [(8, 10)]
+
+
+def test_series_of_very_different_sizes_do_not_make_all_forecasts_alike():
+    series = np.arange(ROWS) // 10
+    files = [(100 + values) * np.exp(2 * noise(7)[series]) for values in CLASS]
+    found = check([*files, (files[2] + files[5]) / 2], series=series).findings
+    assert signs(found) == [(Sign.BLEND, (2, 5, 12))]

@@ -66,3 +66,23 @@ def test_each_team_is_judged_on_its_own_files():
         find_probing(entries([noise(seed) for seed in range(8)]), TEST, shape_for(Needs.NUMBER, NUMBERS))
         == []
     )
+
+
+def test_clips_and_ways_to_fill_gaps_are_no_probes_but_moved_blocks_are():
+    own, block = honest(0), np.arange(ROWS) // 60
+    assert check([own.clip(*np.quantile(own, [q, 1 - q])) for q in (0, 0.001, 0.002, 0.004)]) == []
+    assert check([np.where(block == 0, filler, own) for filler in (0, 2, 2.5, 3)]) == []
+    assert signs(check([own + (block == one) for one in range(-1, 3)])) == [(Sign.FEW_ROWS_CHANGED, (9,))]
+
+
+def test_flat_and_seasonal_forecasts_and_new_models_for_single_series_are_no_probes():
+    def found(files, **structure):
+        return find_probing(
+            entries(files, [9] * len(files)), TEST, shape_for(Needs.NUMBER, NUMBERS), **structure
+        )
+
+    time = np.arange(ROWS)
+    flat, seasonal = [np.full(ROWS, 1.0 + k) for k in range(5)], [np.sin(time / k) for k in range(1, 6)]
+    assert found([*flat, *seasonal], periods=time) == []
+    tuned = [np.where(time // 10 < count, honest(1), honest(0)) for count in range(5)]
+    assert found(tuned, units=time // 10, periods=time % 10) == [] != found(tuned)

@@ -68,3 +68,17 @@ def test_probabilities_made_from_the_labels_are_far_ahead(metric):
     y = (noise(51) < TRUTH - 3) * 1.0
     files = [*(expit(1.7 * (values - 3)) for values in CLASS), 0.1 + 0.8 * y]
     assert signs(check(files, replace(SOLUTION, task=TWO, y=y), metric)) == [(Sign.FAR_AHEAD, (12,))]
+
+
+def test_a_few_exact_labels_are_found_unless_the_training_file_has_them():
+    files = [*CLASS, np.where(np.arange(ROWS) % 50 == 0, Y, honest(20))]
+    assert signs(check(files, training_targets=noise(3))) == [(Sign.EXACT_LABELS, (12,))]
+    assert check(files, training_targets=Y) == []
+    coarse = [values.round(1) for values in CLASS]
+    assert check(coarse, replace(SOLUTION, y=Y.round(1)), training_targets=noise(3)) == []
+
+
+def test_a_level_that_wanders_towards_a_forecast_is_no_leak():
+    y = TRUTH + 3 + noise(50)
+    series = replace(KNOWN, y=y, periods=np.arange(ROWS))
+    assert signs(check([honest(0) + 3, (TRUTH + y) / 2], series)) == [(Sign.BEATS_ORACLE, (1,))]
