@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from django.views.decorators.http import require_safe
 
 from competition.hosting.access import Access
 from competition.integrity.code import handed_in_with
@@ -18,6 +19,7 @@ from competition.web.viewer.files import show_stored
 MAX_CHOICES = 50
 
 
+@require_safe
 @competition_page
 def shared_code(request: HttpRequest, access: Access, submission_id: int) -> HttpResponse:
     """Shows the submission beside the first of those in `beside`, and links to the other pairs."""
