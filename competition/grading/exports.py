@@ -1,6 +1,7 @@
 """Grades as files, for staff."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
@@ -126,38 +127,53 @@ def _full_table(access: SubjectAccess, book: Gradebook) -> Rows:
         ]
 
 
+class _Final(NamedTuple):
+    team_id: int  # 0 for a student who has none
+    kind: str
+    submission_id: int
+    filename: str
+    key: str
+    received_at: datetime
+    days_late: int
+    user_ids: list[int]
+
+
+def _finals(evidence: GradingEvidence) -> Iterator[_Final]:
+    """Every final pick, and of every hand-in the files that count."""
+    competition = evidence.access.competition
+    picks = Submission.objects.only("team", "filename", "original", "received_at")
+    for pick in picks.in_bulk(final_pick_ids(competition)).values():
+        team = evidence.teams[pick.team_id or 0]
+        users = [one.user_id for one in evidence.students_by_team.get(team.id, [])]
+        facts = pick.pk, pick.filename, pick.original, pick.received_at
+        yield _Final(team.id, "final pick", *facts, days_late(pick.received_at, team.deadline), users)
+    report = report_hand_in(competition)
+    for hand_in in competition.hand_ins.all():
+        kind = "report" if hand_in == report and hand_in.made_by_scheme else hand_in.title
+        for party in parties(hand_in):
+            for one in party.files:
+                facts = one.submission_id or 0, one.filename, one.file, one.received_at
+                yield _Final(party.team.id, kind, *facts, party.due.days_late(one), party.user_ids)
+
+
 def finals_archive(access: Access) -> Download:
-    """A folder for each team with its final picks, their code and its report, and a table of them all."""
+    """A folder for each team with its final picks and its hand-ins, and a table of them all."""
     evidence, competition = GradingEvidence(access), access.competition
-    finals = Submission.objects.only("team", "filename", "original", "received_at")
-    files = [
-        (team.id, "final pick", one.pk, one.filename, one.original, one.received_at, late)
-        for one in finals.in_bulk(final_pick_ids(competition)).values()
-        for team in [evidence.teams[one.team_id or 0]]
-        for late in [days_late(one.received_at, team.deadline)]
-    ]
-    for hand_in in filter(None, [report_hand_in(competition), *competition.hand_ins.filter(for_picks=True)]):
-        kind = hand_in.title if hand_in.for_picks else "report"
-        files += [
-            (party.team.id, kind, one.submission_id or 0, one.filename, one.file, one.received_at, late)
-            for party in parties(hand_in)
-            for one in (party.files if party.team.id else ())
-            for late in [party.due.days_late(one)]
-        ]
-    people = evidence.students_by_team
+    students = {one.user_id: one for one in evidence.students}
     index: list[list[object]] = [
         ["team", "names", "emails", "kind", "submission", "received_at", "path", "days_late"]
     ]
     keys: dict[str, str] = {}
-    for team_id, kind, submission_id, filename, key, received_at, late in sorted(files):
-        team, members = evidence.teams[team_id], people.get(team_id, [])
-        path = f"{slugify(team.name) or 'team'}-{team_id}/{slugify(kind)}-{submission_id}-{_plain(filename)}"
-        if path in keys:  # a merged team may have two reports, or two titles one slug
+    for team_id, kind, submission_id, filename, key, received_at, late, users in sorted(_finals(evidence)):
+        team = evidence.teams[team_id].name if team_id in evidence.teams else ""
+        members = sorted((students[user] for user in users if user in students), key=lambda one: one.name)
+        path = f"{slugify(team) or 'team'}-{team_id}/{slugify(kind)}-{submission_id}-{_plain(filename)}"
+        if path in keys:  # teammates may each have a file, or two titles one slug
             path = path.replace("/", f"/{len(keys)}-")
         keys[path] = key
         names, emails = "; ".join(one.name for one in members), "; ".join(one.email for one in members)
         when = received_at.astimezone(access.course.zone).isoformat(timespec="seconds")
-        index.append([team.name, names, emails, kind, submission_id, when, path, late])
+        index.append([team, names, emails, kind, submission_id, when, path, late])
     stored = (stored_member(path, key) for path, key in keys.items())
     return Download.of_archive(
         f"{competition.slug}-finals.zip", chain([("files.csv", spreadsheet(index))], stored)

@@ -1,5 +1,7 @@
 """Handing in, and which version counts."""
 
+import io
+import zipfile
 from datetime import timedelta
 
 from django.utils import timezone
@@ -10,7 +12,8 @@ from competition.handins.marks import give_mark
 from competition.handins.models import Version
 from tests.grading import schemes as s
 from tests.handins.desk import Desk
-from tests.support.cast import as_file, error_codes, in_days
+from tests.support import data
+from tests.support.cast import as_file, body_of, error_codes, in_days
 from tests.support.leagues import ok
 from tests.support.pages import form_values
 from tests.support.teams import allow_teams, join
@@ -119,3 +122,27 @@ def test_the_page_keeps_a_file_once_and_tells_of_a_teammates(cast, contest):
         assert "A teammate sent bob.pdf" in answer.text
     assert (Version.objects.count(), desk.counted(cast.bob)) == (2, b"hers")
     assert not any(desk.page in web.get(page).text for page in pages)
+
+
+def test_the_gradebooks_zip_has_every_hand_in(cast, contest):
+    allow_teams(contest)
+    join(contest, cast.ann, cast.bob)
+    proposal, report = Desk(contest), Desk(contest, "Report")
+    reflection = Desk(contest, "Reflection", by_person=True)
+    s.save(contest, s.report(title="Proposal"), s.report())
+    sent = [
+        (proposal, cast.ann),
+        *((reflection, one) for one in (cast.ann, cast.bob, cast.cy)),
+        (report, cast.bob),
+    ]
+    for number, (desk, person) in enumerate(sent):
+        ok(desk.send(person, b"%d" % number))
+    archive = zipfile.ZipFile(io.BytesIO(body_of(cast.teacher.get(f"{contest.path}/grades/finals.zip"))))
+    index = data.from_csv(archive.read("files.csv"))
+    assert sorted((archive.read(row.path), row.kind, row.names) for row in index.itertuples()) == [
+        (b"0", "Proposal", "Ann; Bob"),
+        (b"1", "Reflection", "Ann"),
+        (b"2", "Reflection", "Bob"),
+        (b"3", "Reflection", "Cy"),
+        (b"4", "Report", "Ann; Bob"),
+    ]
