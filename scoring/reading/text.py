@@ -3,7 +3,7 @@
 import codecs
 import re
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,77 +13,54 @@ from scoring.language import _
 from scoring.reading.formats import not_a_table
 from scoring.reading.wording import quote
 
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS = [*_UNICODE, "cp1252", "cp1250", "mac_roman"]
-# Left to itself, the detector takes short Western files for other code pages.
-_WESTERN_HEAD_START = 0.4
+_UNICODE = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_USUAL = [*_UNICODE, "cp1252", "cp1250", "mac-roman"]
+_OTHERS = ["cp1251", "cp1253", "cp1254", "cp1257", "cp932", "gb18030", "cp949"]
+# Left to itself, the detector takes one short Western table in ten for another code page. So Windows-1252 is
+# read with this share of the best guess's confidence, and without a question with the second.
+_LIKELY_WESTERN, _SURELY_WESTERN = 0.5, 0.7
 _HEAD = 1 << 16
 _STEP = 1 << 20
-_WORD = re.compile(r"[^\0-@\[-`{-\x7f\xa0]{2,40}")
-# What the letters of other code pages become when they are read as Western ones.
-_ODD = re.compile(
-    r"""[^\0-\x7f]{4} | [^\W\0-\xffœšž] | (?-i:Ÿ|[a-z][À-ÞŠŽŒ])  # another script, or a capital within a word
-    | [a-z][¹³¼¾±¶¥¦¿º][a-z] | [a-z]{3}[³¿] | ^[£¯ª][aeiouyóê][a-z] | £ó  # signs for ą, ł, ż and ş
-    | ñ(?![aeiouáéíóú]) | ã(?![oes]|$) | õ(?!e) | [^o]û(?![clnrt]) | [ìù][a-z] | œ(?![uidnt])
-    | ç[b-df-hj-np-tv-z] | [io]æ$ | [jwz]ê | âj | [dgj-nprs]ë
-    | è[aeiouáíý] | [aeáíý]è(?!l|ix) | [aeiouáí]ø | ø[oáíéý] | ^[pt]ø[ei] | [a-z][‰ˆ‡˜] | [‰ˆ‡˜][a-z]""",
-    re.I | re.X,
-)
 
 
 def to_utf8(data: bytes, *, may_ask: bool = False) -> tuple[bytes, list[str]]:
     """The text, and a note if its encoding had to be guessed. With `may_ask`, a doubt is a Refusal."""
     if b"\0" not in data[:4] and _is_utf8(data):
         return data, []
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data),
+        compat_names=False,
+        include_encodings=_USUAL + _OTHERS if may_ask else _USUAL,
     )
-    found = min(
-        readings,
-        key=lambda r: r.chaos - _WESTERN_HEAD_START * ("cp1252" in r.could_be_from_charset),
-        default=None,
-    )
-    if found and found.encoding.startswith("utf"):
-        return str(found).encode(errors="replace"), []
-    if not found and (not may_ask or b"\0" in data[:_HEAD]):
+    if not (best := guesses[0]["encoding"]):
         raise not_a_table(_("a binary file, or text in an unknown encoding (UTF-8 is safe)"))
-    text = str(found or "")
-    if may_ask and (not text or _odd_word(text)):
-        # The detector counts the accents of Finnish as chaos, and then prefers Mac Roman's p‰‰sy.
-        western = next((str(each) for each in readings if "cp1252" in each.could_be_from_charset), "")
-        if not western or _odd_word(western):
-            raise _unclear(western or text)
-        text = western
+    text = data.decode(best, errors="replace")
+    if best.startswith("utf"):
+        return text.encode(errors="replace"), []
+    western = sum(each["confidence"] for each in guesses if each["encoding"] == "cp1252")
+    is_likely = western >= _LIKELY_WESTERN * guesses[0]["confidence"]
+    is_sure = western >= _SURELY_WESTERN * guesses[0]["confidence"] or (best == "mac-roman" and not is_likely)
+    if may_ask and not is_sure and text != data.decode("cp1252", errors="replace"):
+        message = _(
+            "The file is not UTF-8, and its encoding is unclear. It looks like {encoding}, which gives "
+            "{word}. Choose the encoding, or save it as CSV UTF-8.",
+            encoding=best.replace("cp125", "windows-125"),
+            word=quote(_accented_word(text)),
+        )
+        raise Refusal(Fault("unclear_encoding", message))
+    text = data.decode("cp1252", errors="replace") if is_likely else text
     note = _(
         "The file is not UTF-8, so its letters were guessed, as in {word}. If that is wrong, save it as "
         "UTF-8.",
-        word=quote(word[0] if (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)) else ""),
+        word=quote(word := _accented_word(text)),
     )
     return text.encode(errors="replace"), [note] if word else []
 
 
-def _odd_word(text: str) -> str:
-    """The first accented word that is spelled as no Western word is, if over one in 25 is like that.
-
-    The detector can't settle it: Győr and Gyõr, like Genève and Genčve, have the same chaos, and the
-    coherence of a table's few words follows their plain letters.
-    """
-    start = max(first.start() - 40, 0) if (first := re.search(r"[^\0-\x7f]", text)) else 0
-    words = [word for word in dict.fromkeys(_WORD.findall(text, start, start + _STEP)) if not word.isascii()]
-    # Icelandic has the bytes of Turkish ğ, ş and ı, but hardly goes without these vowels.
-    is_icelandic = any(re.search("[áíóú]", word, re.I) for word in words)
-    odd = [w for w in words if _ODD.search(w) or (not is_icelandic and re.search("[ðþý]", w, re.I))]
-    return odd[0] if 25 * len(odd) > len(words) else ""
-
-
-def _unclear(text: str) -> Refusal:
-    message = _(
-        "The file is not UTF-8, and its encoding is unclear. Choose the encoding, or save it as CSV UTF-8."
-    )
-    if word := _odd_word(text):
-        line = text.count("\n", 0, text.find(word)) + 1
-        message += " " + _("Line {line} would be read as {word}.", line=line, word=quote(word))
-    return Refusal(Fault("unclear_encoding", message))
+def _accented_word(text: str) -> str:
+    return found[0] if (found := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)) else ""
 
 
 def even_lines(text: bytes) -> bytes:
