@@ -70,15 +70,15 @@ class Gateway(BaseHandler):
                     while_in_hand.enter_context(upload_in_hand())
             except BodyTooLarge:
                 fault = too_large().faults[0] if rule else LONG_FORM
-                return await _send_response(_error(scope, 413, fault), send)
+                return await _send_response(_error(scope, 413, fault), receive, send)
             except OSError:  # no room to hold the body
                 return await _send_response(
-                    _error(scope, 503, Fault("service_unavailable", outages.MESSAGE)), send
+                    _error(scope, 503, Fault("service_unavailable", outages.MESSAGE)), receive, send
                 )
             pool = self.pools["upload" if rule else "read" if scope["method"] in ("GET", "HEAD") else "write"]
             loop = asyncio.get_running_loop()
             response = await loop.run_in_executor(pool, self._respond, scope, body, timezone.now())
-        return await _send_response(response, send)
+        return await _send_response(response, receive, send)
 
     def _respond(self, scope: Message, body: IO[bytes], received_at: datetime) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=scope)
@@ -141,7 +141,7 @@ def _error(scope: Message, status: int, fault: Fault) -> HttpResponse:
     return bare_page(status, fault.message)
 
 
-async def _send_response(response: HttpResponseBase, send: Send) -> None:
+async def _send_response(response: HttpResponseBase, receive: Receive, send: Send) -> None:
     # The gateway's own refusals pass through no middleware.
     response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
     headers = [(name.encode("ascii"), value.encode("latin1")) for name, value in response.items()]
@@ -152,9 +152,17 @@ async def _send_response(response: HttpResponseBase, send: Send) -> None:
     if isinstance(response, FileResponse):
         response.block_size = MEGABYTE // 4
     chunks: Iterator[bytes] = iter(response)
+    # The server drops what is sent after a disconnect, so an abandoned zip would be packed to its end.
+    left = asyncio.create_task(_until_disconnected(receive))
     try:
-        while (chunk := await asyncio.to_thread(next, chunks, None)) is not None:
+        while not left.done() and (chunk := await asyncio.to_thread(next, chunks, None)) is not None:
             await send({"type": "http.response.body", "body": chunk, "more_body": True})
         return await send({"type": "http.response.body", "body": b""})
     finally:
+        left.cancel()
         await asyncio.to_thread(response.close)
+
+
+async def _until_disconnected(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
