@@ -12,8 +12,8 @@ from competition.hosting.reading import leading_role
 from scoring.faults import Refusal
 from scoring.preparing.recipe import Recipe
 from scoring.reading import peek_table
-from scoring.reading.archives import table_names
-from scoring.reading.contents import is_clutter, may_be_archive, members_of
+from scoring.reading.archives import is_clutter, table_names
+from scoring.reading.contents import may_be_archive, members_of
 
 _SOLUTION_WIDTH = 3  # an id, the target and Usage
 

@@ -27,12 +27,12 @@ _MAX_MEMBERS = 10_000
 # A stream longer than this is measured before it is kept, so that a bomb costs no memory.
 _UNMEASURED = 64 * MEGABYTE
 
-_STREAMS: dict[Format, Callable[[IO[bytes]], Any]] = {
+STREAMS: dict[Format, Callable[[IO[bytes]], Any]] = {
     Format.GZIP: gzip.open,
     Format.BZIP2: bz2.open,
     Format.XZ: lzma.open,
 }
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
@@ -43,14 +43,14 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
-_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
+_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _TABLE_NAME = re.compile(
     r"\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|dta|rds|rda(ta)?|z?sav|por|sas7bdat|xpt"
     r"|zip|t?gz|bz2|xz|tar)$",
     re.I,
 )
 _NOTES_NAME = re.compile(r"(^|/)(readme|requirements|licen[cs]e|notes)[^/]*\.txt$", re.IGNORECASE)
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DOCUMENT_PARTS = {
     "word/document.xml": _("a Word document"),
     "ppt/presentation.xml": _("a slide show"),
@@ -79,8 +79,8 @@ def unpack(data: bytes, limits: Limits, reading: Reading | None = None) -> Conte
     for _depth in range(_DEEPEST + 1):
         found = format_of(data)
         try:
-            if found in _STREAMS:
-                data = _inflate(_STREAMS[found](io.BytesIO(data)), limits.unpacked_bytes - unpacked, admit)
+            if found in STREAMS:
+                data = _inflate(STREAMS[found](io.BytesIO(data)), limits.unpacked_bytes - unpacked, admit)
             elif found is Format.TAR:
                 data = _from_tar(data, limits, choose)
             elif found is not Format.ZIP:
@@ -89,7 +89,7 @@ def unpack(data: bytes, limits: Limits, reading: Reading | None = None) -> Conte
                 return Content(data, Format.WORKBOOK, tuple(notes))
             else:
                 data = member
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise damaged(found) from error
     raise too_large(
         _("The file has archives nested more than {most} deep.", most=_DEEPEST),
@@ -113,7 +113,7 @@ def _from_zip(data: bytes, admit: Callable[[int], None], choose: Callable[[list[
     _check_members(data.count(b"PK\x01\x02"))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
-        if _WORKBOOK_PARTS.intersection(names):
+        if WORKBOOK_PARTS.intersection(names):
             admit(sum(member.file_size for member in archive.infolist()))
             return None
         for part in _DOCUMENT_PARTS.keys() & names:
@@ -154,7 +154,7 @@ def table_names(files: list[str]) -> list[str]:
 
 
 def _only_table(names: list[str], notes: list[str], reading: Reading) -> str:
-    files = [name for name in names if not _CLUTTER.search(name)]
+    files = [name for name in names if not (is_clutter(name) or name.endswith("/"))]
     if not files:
         raise empty(_("The archive is empty."))
     if len(files) == 1:
@@ -172,3 +172,8 @@ def _only_table(names: list[str], notes: list[str], reading: Reading) -> str:
         raise Refusal(Fault("several_tables", message))
     notes.append(_("Of the files in the archive, {name} was read.", name=quote(tables[0])))
     return tables[0]
+
+
+def is_clutter(path: str) -> bool:
+    """Whether an archive's member is the operating system's, and not the user's."""
+    return bool(_CLUTTER.search(path))

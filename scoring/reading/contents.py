@@ -1,23 +1,19 @@
 """Everything that a file holds: each member of an archive, each sheet of a workbook, and any text."""
 
-import bz2
-import gzip
 import io
 import json
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 from scoring.faults import Refusal
 from scoring.language import _
 from scoring.limits import TOO_LARGE, Limits
+from scoring.reading.archives import DAMAGE, STREAMS, WORKBOOK_PARTS
 from scoring.reading.cleaning import read_table
 from scoring.reading.formats import Format, damaged, format_of
 from scoring.reading.options import Reading, ReadOptions
@@ -26,10 +22,6 @@ from scoring.reading.table import Table
 
 MAX_MEMBERS = 100_000
 _MAX_DEPTH = 6
-_STREAMS: dict[Format, Any] = {Format.GZIP: gzip.open, Format.BZIP2: bz2.open, Format.XZ: lzma.open}
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _TAG = re.compile(r"<[A-Za-z/?][^<>]*>")
 
 
@@ -42,16 +34,11 @@ class Item:
     text: str | None = None
 
 
-def is_clutter(path: str) -> bool:
-    """Whether an archive's member is the operating system's, and not the user's."""
-    return bool(_CLUTTER.search(path))
-
-
 def members_of(data: bytes, limits: Limits) -> Iterator[tuple[str, bytes]]:
     """The files of a zip or tar archive, which may be compressed. Nothing for any other file."""
     walk, found = _Walk(limits), _format(data)
-    if found in _STREAMS:
-        with suppress(*_DAMAGE), _STREAMS[found](io.BytesIO(data)) as stream:
+    if found in STREAMS:
+        with suppress(*DAMAGE), STREAMS[found](io.BytesIO(data)) as stream:
             if _format(stream.read(512)) is not Format.TAR:
                 return
         data, found = walk.inflated(data, found), Format.TAR
@@ -70,7 +57,7 @@ def may_hold_items(head: bytes) -> bool:
 
 
 def may_be_archive(head: bytes) -> bool:
-    return _format(head) in (Format.ZIP, Format.TAR, *_STREAMS)
+    return _format(head) in (Format.ZIP, Format.TAR, *STREAMS)
 
 
 @dataclass
@@ -84,7 +71,7 @@ class _Walk:
             raise too_large(_("The file has archives nested too deep."), _("Unpack the inner ones."))
         if found is None:
             yield Item(place)
-        elif found in _STREAMS:
+        elif found in STREAMS:
             yield from self.items(self.inflated(data, found), place, depth + 1)
         elif found in (Format.ZIP, Format.TAR):
             for name, content in self.members(data, found):
@@ -122,17 +109,17 @@ class _Walk:
 
     def inflated(self, data: bytes, found: Format) -> bytes:
         try:
-            with _STREAMS[found](io.BytesIO(data)) as stream:
+            with STREAMS[found](io.BytesIO(data)) as stream:
                 self._admit(stream.seek(self.limits.unpacked_bytes - self.unpacked + 1))
                 stream.seek(0)
                 return bytes(stream.read())
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise damaged(found) from error
 
     def members(self, data: bytes, found: Format) -> Iterator[tuple[str, bytes]]:
         try:
             yield from self._zipped(data) if found is Format.ZIP else self._tarred(data)
-        except (*_DAMAGE, RuntimeError) as error:  # the last is zipfile's for a password
+        except DAMAGE as error:
             raise damaged(found) from error
 
     def _zipped(self, data: bytes) -> Iterator[tuple[str, bytes]]:
@@ -171,8 +158,8 @@ def _format(data: bytes) -> Format | None:
         return None
     if found is Format.ZIP:
         _check_count(data.count(b"PK\x01\x02"))
-        with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        with suppress(*DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if WORKBOOK_PARTS.intersection(archive.namelist()):
                 return Format.WORKBOOK
     return found
 
