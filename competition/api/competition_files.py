@@ -169,8 +169,6 @@ def _draft(course: CourseAccess, wanted: Definition, files: dict[str, Upload]) -
         origin = _origin(wanted, wanted.simulation, chosen, files)
         plan, settings = _plan(wanted, chosen)
         return create_simulated(course, origin, plan, **settings), plan
-    if not wanted.metric:
-        raise Invalid(_("{key}: This key is needed.", key="metric"), "metric")
     if set(files) not in FILE_SETS:
         raise Invalid(
             _(

@@ -211,6 +211,12 @@ def test_a_mistake_is_named_and_leaves_nothing(podium, text, said):
     assert not Competition.objects.exists()
 
 
+@pytest.mark.parametrize(("keys", "metric"), [("", "mse"), ("quantiles = [0.1, 0.9]", "pinball")])
+def test_the_metric_may_be_left_to_podium(create, keys, metric):
+    made = create(PLAIN.replace('metric = "mse"', keys))
+    assert made.competition.scoring.metric.name == metric
+
+
 def test_doubts_stop_publishing(podium, create, cast):
     Path("old.toml").write_text(PLAIN.replace("2099", "2020"))
     assert "deadline has passed" in podium("create", "old.toml", "--publish", status=1)
