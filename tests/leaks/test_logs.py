@@ -39,7 +39,7 @@ def log():
 def test_a_crash_in_a_page_or_in_the_api(cast, contest, log):
     for client in (cast.ann.web, cast.ann.api):
         client.raise_request_exception = False
-    with patch("competition.hosting.queries.data_file", crash):
+    with patch("competition.handouts.queries.data_file", crash):
         page = cast.ann.web.get(f"{contest.page}/data/test.csv")
         answer = cast.ann.get(f"{contest.path}/files/test.csv")
     assert (page.status_code, answer.status_code) == (500, 500)

@@ -94,7 +94,9 @@ def test_private_labels_change_nothing_that_a_student_or_a_stranger_gets(db, tas
         assert differing(phase, "student") == set()
         assert differing(phase, "stranger") == set()
     assert differing("mail", "everyone") == set()
-    assert sum("eve@" in letter for letter in one["mail", "everyone"]) == 2  # an announcement and a reminder
+    # An announcement, and reminders of the predictions and of the report.
+    about_hand_in = ["not handed in" in letter for letter in one["mail", "everyone"] if "eve@" in letter]
+    assert sorted(about_hand_in) == [False, False, True]
 
     # The comparison can fail.
     assert differing("open", "instructor") == TELLING | {EVIDENCE}
