@@ -1,6 +1,5 @@
 """Choosing how a file is shown, by its ending."""
 
-import codecs
 import io
 import zipfile
 import zlib
@@ -9,7 +8,9 @@ from pathlib import PurePosixPath
 from competition.core.storage import open_intact
 from competition.web.viewer.blocks import Block, Blocks
 from competition.web.viewer.documents import add_markdown, add_notebook
+from scoring.faults import Refusal
 from scoring.language import _
+from scoring.reading.text import to_utf8
 
 MAX_LISTED = 200
 MAX_MEMBERS_SHOWN = 30
@@ -53,7 +54,7 @@ def _add_file(blocks: Blocks, filename: str, content: bytes, hide_names: bool) -
         _add_zip(blocks, content, hide_names)
     elif ending in _PICTURES:
         blocks.picture(content)
-    elif "\0" in (text := _decoded(content))[:1000]:
+    elif (text := _decoded(content)) is None:
         blocks.text("note", _("This is not the text that its name suggests, so it is not shown."))
     elif ending == ".ipynb":
         add_notebook(blocks, text)
@@ -63,14 +64,12 @@ def _add_file(blocks: Blocks, filename: str, content: bytes, hide_names: bool) -
         blocks.text("code", text)
 
 
-def _decoded(content: bytes) -> str:
-    """Older R and Stata on Windows save in the Western code page."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
+def _decoded(content: bytes) -> str | None:
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+        text = to_utf8(content)[0].decode("utf-8-sig")
+    except Refusal:
+        return None
+    return None if "\0" in text[:1000] else text
 
 
 class _Archive(io.BytesIO):
