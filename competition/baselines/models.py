@@ -59,7 +59,7 @@ def problem_digest(scoring: Scoring) -> str:
     parts = [scoring.metric_name, *values, dataset.task_json, files]
     parts += [*scoring.target_metrics, *scoring.target_weights]
     # Release 0.1.0's digests have no weights, so these count once a correction has changed them.
-    first = dataset.scorings.order_by("pk").first() or scoring
+    first = scoring.first_version
     if first.solution != scoring.solution and (weights := training_weights(scoring)) != training_weights(
         first
     ):

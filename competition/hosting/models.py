@@ -3,7 +3,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
@@ -267,6 +267,11 @@ class Scoring(models.Model):
         """Whether they have the same metric. The other's may be one that is no longer installed."""
         is_named_alike = (other.metric_name, other.target_metrics) == (self.metric_name, self.target_metrics)
         return is_named_alike and other.metric == self.metric
+
+    @cached_property
+    def first_version(self) -> "Scoring":
+        """That of the same data before any correction."""
+        return self.dataset.scorings.order_by("pk").first() or self
 
     def scores_like(self, other: "Scoring") -> bool:
         return self.solution == other.solution and self.ranks_like(other)

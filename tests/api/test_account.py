@@ -62,7 +62,14 @@ def test_staff_count_and_retry_failures(cast, contest):
     status = cast.assistant.get(f"{contest.path}/status").json()
     assert "still open" in status.pop("reveal_obstacle")
     assert (status.pop("reveal_warnings"), status.pop("reveal_hold")) == ([], None)
-    assert status == {"students": 3, "teams": 2, "scored": 0, "pending": 1, "failed": 2}
+    assert status == {
+        "students": 3,
+        "teams": 2,
+        "scored": 0,
+        "pending": 1,
+        "failed": 2,
+        "awaiting_outcomes": 0,
+    }
     for person, refusal in ((cast.ann, 403), (cast.colleague, 404)):
         assert person.get(f"{contest.path}/status").status_code == refusal
         assert person.get(f"{contest.path}/log").status_code == refusal

@@ -22,7 +22,7 @@ def test_a_refused_form_keeps_its_files_and_words(new_page, embedded_site, tmp_p
     page.get_by_label("Train", exact=True).set_input_files(table)
 
     press(page, "Make the draft")
-    expect(page.get_by_role("alert")).to_contain_text("either one table")
+    expect(page.get_by_role("alert")).to_contain_text("Send one table")
     expect(page.get_by_role("alert")).to_be_focused()
     assert violations(page) == []
     page.get_by_role("button", name="Remove").last.click()

@@ -145,7 +145,7 @@ def page(found):
 
 
 if __name__ == "__main__":
-    cases = [(kind, rows, shape) for kind in Kind for rows in (43, 1_000_000) for shape in SHAPES]
+    cases = [(kind, rows, shape) for kind in TASKS for rows in (43, 1_000_000) for shape in SHAPES]
     drawn = [chart for case in cases for chart in submission_charts(*case)]
     drawn += split_charts() + data_charts(1, 60) + data_charts(1, 100_000) + data_charts(40, 12)
     print(page(drawn + class_charts(12, 43, "tied") + class_charts(300, 5_000, "smooth")))

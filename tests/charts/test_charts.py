@@ -14,7 +14,6 @@ from scoring import debrief
 from scoring.histogram import histogram
 from scoring.metrics import get_metric
 from scoring.report import report
-from scoring.task import Kind
 from tests.charts.gallery import (
     SHAPES,
     STYLESHEET,
@@ -23,7 +22,7 @@ from tests.charts.gallery import (
     split_charts,
     submission_charts,
 )
-from tests.scoring.samples import REGRESSION, board
+from tests.scoring.samples import REGRESSION, TASKS, board
 
 MARKUP = '<script>"&\x00{}'
 STYLED = set(re.findall(r"\.(chart-\w+)", STYLESHEET.read_text()))
@@ -47,7 +46,7 @@ def marks(chart, kind):
     return [node for node in ElementTree.fromstring(chart.svg).iter() if kind in node.get("class", "")]
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", TASKS)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("rows", [1, 43, 3_000])
 def test_a_submissions_charts_are_sound(kind, shape, rows):

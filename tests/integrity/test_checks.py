@@ -8,10 +8,16 @@ from competition.core.models import Job, Status
 from competition.integrity.queries import SIGNS
 from competition.submissions.models import Submission
 from competition.teams.models import Team
-from scoring.similarity import Sign
+from scoring.similarity import Sign, standard
 from tests.support import data
 from tests.support.cast import drain, error_codes
 from tests.support.teams import allow_teams, join, leave
+
+
+@pytest.fixture(autouse=True)
+def no_standard_models_to_fit(monkeypatch):
+    """No match here is such a model, and trying them all on it takes seconds."""
+    monkeypatch.setattr(standard, "_BUDGET", 0)
 
 
 def own_work(contest, seed):

@@ -74,7 +74,7 @@ def is_read_by(role, call):
     ("task", "phase_in_full"),
     [
         (Wages, "open"),
-        (Sales, None),
+        pytest.param(Sales, None, marks=pytest.mark.thorough),
         pytest.param(ClaimsAndThefts, None, marks=pytest.mark.thorough),
         pytest.param(Losses, None, marks=pytest.mark.thorough),
         pytest.param(Claims, "closed", marks=pytest.mark.thorough),

@@ -186,7 +186,7 @@ def test_a_file_stays_while_another_request_holds_the_same_bytes(cast, disk):
 def test_an_upload_keeps_its_files_between_storing_them_and_writing_its_row(cast, contest, disk, monkeypatch):
     record = intake._record
 
-    def swept_meanwhile(access, submission):
+    def swept_meanwhile(access, submission, *rest):
         keys, taken = {submission.original, submission.predictions}, []
 
         def try_their_locks():
@@ -196,7 +196,7 @@ def test_an_upload_keeps_its_files_between_storing_them_and_writing_its_row(cast
 
         in_another_thread(try_their_locks).join()
         assert taken == [False, False]
-        record(access, submission)
+        record(access, submission, *rest)
 
     monkeypatch.setattr(intake, "_record", swept_meanwhile)
     assert contest.submit(cast.ann)["status"] == "scored"

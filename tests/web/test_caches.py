@@ -4,7 +4,7 @@ from competition.web import board_rows, filters
 
 
 def test_rendered_texts_are_kept_up_to_a_total_length(monkeypatch):
-    monkeypatch.setattr(filters, "as_html", lambda text, is_post: "")
+    monkeypatch.setattr(filters, "as_html", lambda *arguments: "")
     for letter in "abcde":
         filters.markdown(letter * 1_500_000)
     assert [text[0] for text, _html in filters._with_html.cache.values()] == ["d", "e"]
