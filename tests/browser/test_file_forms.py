@@ -7,6 +7,7 @@ from tests.support import data
 from tests.support.browser import follow, look, press, sign_in_by_link, violations
 
 
+@pytest.mark.thorough
 def test_a_refused_form_keeps_its_files_and_words(new_page, embedded_site, tmp_path):
     (teacher,) = embedded_site.add_users("teacher", instructor=True)
     path = embedded_site.open_contest(teacher, [])

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import data
@@ -19,6 +20,7 @@ CLEAR_OF_THE_BAR = """() => {
 }"""
 
 
+@pytest.mark.thorough
 def test_from_a_dropped_file_to_a_verdict(new_page, embedded_site):
     (teacher,), (ann,) = embedded_site.add_users("teacher", instructor=True), embedded_site.add_users("ann")
     now = datetime.now(UTC)

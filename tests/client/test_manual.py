@@ -97,6 +97,7 @@ def wages(tmp_path_factory, django_db_blocker):
 
 
 @pytest.mark.long
+@pytest.mark.thorough
 def test_the_client_and_the_starter_files(wages, tmp_path):
     if not shutil.which("Rscript"):
         pytest.skip("R is not on the PATH")

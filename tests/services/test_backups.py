@@ -66,6 +66,7 @@ def test_from_sqlite_to_several_machines_and_back(
     assert everything_seen_by(at(last, teacher), path) == everything_seen_by(at(web, teacher), path)
 
 
+@pytest.mark.thorough
 def test_a_backup_taken_during_uploads_is_whole(site, new_site, tmp_path):
     (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")
     path = site.open_contest(teacher, [ann], daily_limit=10_000)

@@ -2,10 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support import data
 from tests.support.services import wait_for
 
 
+@pytest.mark.thorough
 def test_racing_merges_uploads_and_a_correction_end_right(two_process_site):
     site = two_process_site
     (teacher,) = site.add_users("teacher", instructor=True)

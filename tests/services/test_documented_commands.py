@@ -32,6 +32,7 @@ def run(site, script, **variables):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+@pytest.mark.thorough
 def test_the_api_and_deployment_pages(embedded_site):
     site = embedded_site
     teacher = run(site, block("deployment.md", "Accounts", "sh")).split()[1]

@@ -155,6 +155,7 @@ def test_no_upload_is_lost_to_faults_of_an_embedded_site(faults, two_process_sit
     rush.verify(f"embedded {faults[0].__name__}", rush.run(faults))
 
 
+@pytest.mark.thorough
 def test_a_full_disk(small_disk, two_process_site):
     rush = Rush(two_process_site)
     rush.verify("embedded fill_the_disk", rush.run([fill_the_disk]))

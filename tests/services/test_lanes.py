@@ -1,5 +1,6 @@
 import pandas as pd
 import psutil
+import pytest
 import requests
 
 from tests.support import data
@@ -8,6 +9,7 @@ from tests.support.pages import form_values
 from tests.support.services import wait_for
 
 
+@pytest.mark.thorough
 def test_a_mail_a_debrief_and_a_draft_pass_a_baseline_that_is_stuck(ready_site, inbox):
     site = ready_site(**inbox.environment).serve()
     (teacher,), (ann,) = site.add_users("teacher", instructor=True), site.add_users("ann")

@@ -56,6 +56,7 @@ def test_in_s3_an_upload_is_stored_whole_and_a_failed_checksum_is_damage(in_s3, 
     assert not storage.is_intact(submission.predictions)
 
 
+@pytest.mark.thorough
 def test_a_running_site_deletes_a_drafts_files_by_itself(site):
     (teacher,) = site.add_users("teacher", instructor=True)
     course = teacher.call("POST", "/courses", 201, json={"name": "Econometrics", "timezone": "UTC"}).json()

@@ -55,6 +55,7 @@ def upgraded(request, new_site, inbox, lms):
 
 
 @pytest.mark.long
+@pytest.mark.thorough
 def test_the_store_opens_whole_and_its_work_is_done(upgraded, inbox, lms, monkeypatch):
     assert {name for (name,) in query(upgraded, "SELECT handler FROM core_job")} <= set(handlers())
     monkeypatch.setattr(analyses, "_RESULT_VERSION", 2)

@@ -49,6 +49,7 @@ def test_the_store_opens_whole_and_can_be_used(store, form, new_site):
     assert remotes["ann"].judged(sent["id"])["public_score"] == 1
 
 
+@pytest.mark.thorough
 def test_an_sqlite_file_is_copied_before_it_is_migrated_and_a_newer_one_is_refused(new_site):
     site = new_site()
     site.add_users("ann")
@@ -67,6 +68,7 @@ def test_an_sqlite_file_is_copied_before_it_is_migrated_and_a_newer_one_is_refus
     assert "newer Podium" in site.run("serve", "--port", str(site.port), check=False).stderr
 
 
+@pytest.mark.thorough
 def test_a_stored_quantile_becomes_a_parameter(new_site):
     site, store = new_site(), HERE / "0.1.0"
     zipfile.ZipFile(store / "data-folder.zip").extractall(site.folder / "data")
