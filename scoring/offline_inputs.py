@@ -49,6 +49,7 @@ class Context:
         stated = [name for name in (self.unit_column, self.time_column) if name]
         names = [name for name in solution.names if not is_extra(name)]
         free = [name for name in names if name not in map(solution.find, (*stated, *targets))]
+        free.sort(key=lambda name: name != solution.find("id"))  # so that the last is the label
         shared = {solution.find(name) for name in header}
         leading = [name for name in (free if targets else free[:-1]) if name in shared or not stated]
         keys = RowKeys(solution, stated, skip=set(solution.names) - set(leading))

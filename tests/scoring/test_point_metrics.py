@@ -52,6 +52,7 @@ def test_forecast_errors_agree_with_utilsforecast_on_shuffled_series(run):
             "mape": 100 * losses.mape(after, ["p"]).p.mean(),
         }
     )
+    assert run(options, solution=test[["shop", "t", "sales", "id"]], **given)["public"] == found
     bare, features = test[["id", "sales"]], test[["id", "shop"]].sample(frac=1, random_state=1)
     assert run(options, solution=bare, test=features, **given)["public"] == found
     assert run(options, solution=bare, **given)["errors"][0]["code"] == "no_series"
