@@ -59,5 +59,4 @@ def marking(stage: Stage) -> None:
             if answer.raw.read(2) != b"PK":
                 raise RuntimeError("That is no zip")
 
-    # Once: the server goes on packing a download that was abandoned, which would slow the next.
-    stage.results.seconds("First byte of the zip of 1,000 notebooks", timed(first_byte), 0.5)
+    stage.results.seconds("First byte of the zip of 1,000 notebooks", timed(first_byte, 5), 0.5)

@@ -52,6 +52,7 @@ def played(cast, title):
     question = ok(cast.ann.post(f"{path}/questions", title="Units?", text="Euros?"))["id"]
     return contest, {
         "slug": contest.slug,
+        "work": handed_in(cast, path),
         "file": data.to_csv(data.noisy(contest.solution, 5)),
         "solution": data.to_csv(contest.solution.assign(wage=contest.solution.wage + 1)),
         "submission_id": own,
@@ -65,6 +66,26 @@ def played(cast, title):
         "announcement_id": ok(teacher.post(f"{path}/announcements", title="Hello", text="Welcome"))["id"],
         "invitation_id": ok(cast.bob.post(f"{path}/team/invitations", to=cast.ann.user.email))["id"],
     }
+
+
+def handed_in(cast, path):
+    """The ids of the first hand-in at this path, and of Ann's marked work in it."""
+    hand_in = ok(cast.teacher.get(f"{path}/hand-ins"))["items"][0]["id"]
+    sent = ok(cast.ann.send(f"{path}/hand-ins/{hand_in}/file", file=as_file(b"Lasso", "report.txt")))
+    works = ok(cast.teacher.get(f"{path}/hand-ins/{hand_in}/marks"))["items"]
+    code = next(work["code"] for work in works if cast.ann.user.pk in work["user_ids"])
+    ok(cast.teacher.put(f"{path}/hand-ins/{hand_in}/marks/{code}", share=0.5))
+    return {"hand_in_id": hand_in, "version_id": sent["id"], "code": code}
+
+
+def league_of_one_round(cast):
+    first = cast.contest(title="Round", data=data.wages(200, seed=7), seed=1)
+    first.submit(cast.ann, data.noisy(first.solution, 90))
+    first.reveal()
+    slug = ok(cast.teacher.post("/leagues", rounds=[first.slug], rank_by="rank"))["slug"]
+    ok(cast.teacher.post(f"/leagues/{slug}/hand-ins", title="Report", deadline=in_days(5)))
+    ok(cast.teacher.put(f"/leagues/{slug}/grades/scheme", parts=SCHEME["parts"][:1]))
+    return {"slug": slug, "number": 1} | handed_in(cast, f"/leagues/{slug}")
 
 
 def tied(cast):
@@ -105,6 +126,8 @@ def scenes(cast):
     identity = Identity.objects.create(user=cast.ann.user, provider="oidc", subject="ann", label="Campus")
     common = {
         "identity_id": identity.pk,
+        "league": league_of_one_round(cast),
+        "share": 0.5,
         "platform_id": tied(cast).platform_id,
         "course": cast.course.slug,
         "code": cast.course.join_code,
@@ -154,6 +177,10 @@ def real_values(operation, scene):
         "slug": scene["course" if path.startswith("/api/v1/courses/") else "slug"],
         "name": names.get(path.split("/")[-2]),
     }
+    if "/hand-ins/" in path:
+        in_path |= scene["work"]
+    if path.startswith("/api/v1/leagues/"):
+        in_path |= scene["league"]
     if path.endswith(("/personal-link", "/mail-link")):
         in_path["user_id"] = scene["place"]
     if operation.label == "PATCH /api/v1/submissions/{submission_id}":

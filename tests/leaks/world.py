@@ -24,6 +24,7 @@ from competition.lms.models import CourseLink, Platform
 from competition.notices.preferences import calendar_path, opt_out_path
 from competition.notices.tasks import remind_idle_students
 from competition.simulations import labs
+from scoring.language import _ as translated
 from tests.grading import schemes
 from tests.grading.schemes import succeeded
 from tests.support import data, teams
@@ -253,7 +254,7 @@ class World:
         made = succeeded(self.cast.teacher.post("/leagues", rounds=[past.slug], title=MARKUP)).json()
         league = League.objects.get(slug=made["slug"])
         league.rounds.create(competition=self.contest.competition, number=2)
-        parts = [schemes.bands({1: 1}), schemes.line("Constant")]
+        parts = [schemes.bands({1: 1}), schemes.line(translated("Constant"))]
         succeeded(self.cast.teacher.put(f"/leagues/{league.slug}/grades/scheme", parts=parts))
         drain()
         self.things |= {"league": league.slug, "number": 2}
