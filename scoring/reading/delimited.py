@@ -2,8 +2,10 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,7 +28,11 @@ from scoring.reading.wording import EXAMPLES, on_lines, quote
 _MAX_MENDED = 200_000
 _MAX_MENDED_CELLS = 20_000_000
 _SPARE_LINES = 1000
+_LARGE_BODY = 8_000_000
 _R_BARE_WORDS = re.compile(rb'"[^"]*"|NA|NaN|Inf|TRUE|FALSE|e[+-]\d')
+
+# Arrow would follow OMP_NUM_THREADS, which the server sets to 1 for the sake of BLAS.
+pa.set_cpu_count(min(os.cpu_count() or 1, 4))
 
 
 @dataclass
@@ -112,18 +118,20 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
     names = [str(index) for index in range(len(misfits.layout.header))]
     if not body.size:
         return [pa.chunked_array([], pa.string())] * len(names)
-    try:
+
+    def read(*, on_all_cores: bool) -> list[Cells]:
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
-            # Row numbers reach the handler only from a reader that has one thread.
             arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=max(MAX_LINE_LENGTH, len(names) << 12)
+                column_names=names,
+                use_threads=on_all_cores,
+                block_size=max(MAX_LINE_LENGTH, len(names) << 12),
             ),
             arrow_csv.ParseOptions(
                 delimiter=misfits.layout.separator,
                 newlines_in_values=has_quotes,  # looking for them is slow
                 ignore_empty_lines=False,
-                invalid_row_handler=misfits.take,
+                invalid_row_handler=None if on_all_cores else misfits.take,
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -133,6 +141,14 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
                 quoted_strings_can_be_null="NA" not in nulls,
             ),
         )
+        return list(table.columns)
+
+    if body.size > _LARGE_BODY:
+        # Row numbers reach the handler only from a reader that has one thread, so misfits start it again.
+        with suppress(pa.ArrowInvalid):
+            return read(on_all_cores=True)
+    try:
+        return read(on_all_cores=False)
     except pa.ArrowInvalid as error:
         if misfits.overflowed:
             lines = [misfits.layout.last_line + 1 + place for place in misfits.mended]
@@ -146,7 +162,6 @@ def _parse(body: pa.Buffer, misfits: _Misfits, nulls: list[str], *, has_quotes: 
             )
             raise Refusal(Fault("ragged_rows", message)) from error
         raise row_too_long() from error
-    return list(table.columns)
 
 
 def _offset_after(text: bytes, lines: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from scoring.reading.grid import PROBE, Cells, Grid, blank_out, flags, matches
 from scoring.reading.spelling import GROUPING, MISSING, NUMBER, UNIT, is_missing, is_number
 from scoring.reading.wording import in_words, quote
 
+_MANY_CELLS = 150_000
 _OTHER_MARK = {".": ",", ",": "."}
 # 1,234 is a little over one in Berlin and over a thousand in Boston.
 _TWO_WAYS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -93,7 +95,10 @@ def cast_or_none(cells: Cells, to: pa.DataType) -> Cells | None:
     try:
         if len(cells) > PROBE:  # A cast that fails is slow, so the first cells are tried alone.
             cells[:PROBE].cast(to)
-        return cells.cast(to)
+        if len(cells) < _MANY_CELLS or cells.num_chunks < 2:
+            return cells.cast(to)
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow casts chunk after chunk
+            return pa.chunked_array(pool.map(lambda chunk: chunk.cast(to), cells.chunks), to)
     except pa.ArrowInvalid:
         return None
 

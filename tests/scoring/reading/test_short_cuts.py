@@ -6,7 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pytest
 
-from scoring.reading import grid, read_table
+from scoring.reading import delimited, grid, numbers, read_table
 from scoring.reading.spelling import CODE
 
 
@@ -41,3 +41,20 @@ def test_the_decimal_marks_of_a_table_are_looked_for_once(monkeypatch):
     )
     assert table.numbers("x29")[0] == 1.234
     assert len(looks) <= 3 * 30
+
+
+@pytest.mark.parametrize("odd_row", ["7,0.5,a", '7,0.5,"a\nb"', "7,0.5", "7,oops,a"])
+def test_a_file_is_read_on_all_cores_as_on_one(monkeypatch, odd_row):
+    rows = [f"{row},{row / 7},a" for row in range(100_000)]
+    content = "\n".join(["n,x,note", *rows[:90_000], odd_row, *rows[90_000:]]).encode()
+    on_one = read_table(content)
+    assert on_one.cells["x"].num_chunks > 1 or odd_row == "7,0.5"
+    monkeypatch.setattr(delimited, "_LARGE_BODY", 0)
+    monkeypatch.setattr(numbers, "_MANY_CELLS", 0)
+    on_all = read_table(content)
+    assert on_all.cells.equals(on_one.cells)
+    assert (on_all.numeric, on_all.notes, on_all.line(99_000)) == (
+        on_one.numeric,
+        on_one.notes,
+        on_one.line(99_000),
+    )
