@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('hosting', '0007_boards_and_outcomes'),
+        ("hosting", "0007_boards_and_outcomes"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='scoring',
-            name='target_metrics',
-            field=models.JSONField(default=list, help_text='For several targets: the metric of each'),
+            model_name="scoring",
+            name="target_metrics",
+            field=models.JSONField(default=list, help_text="For several targets: the metric of each"),
         ),
         migrations.AddField(
-            model_name='scoring',
-            name='target_weights',
-            field=models.JSONField(default=list, help_text='And their weights, if any were given'),
+            model_name="scoring",
+            name="target_weights",
+            field=models.JSONField(default=list, help_text="And their weights, if any were given"),
         ),
     ]
