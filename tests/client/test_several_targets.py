@@ -26,7 +26,8 @@ def test_starters_fit_targets_of_every_kind(relay, cast, run_both):  # noqa: F81
     names = ["sepsis", "pulse", "oxygen", "ward", 'odd "name"']
     metrics = ["auc", "r2", "r2", "log_loss", "accuracy"]
     contest = cast.contest(data=table, target=names, metric="automatic", target_metrics=metrics)
-    in_r, in_python = (list(item["public_side"].values()) for item in run_both(contest))
+    parts = [f"{metric}:{name}" for metric, name in zip(metrics, names, strict=True)]
+    in_r, in_python = ([item["public_side"][part] for part in parts] for item in run_both(contest))
     assert in_r == pytest.approx(in_python, abs=0.02)
     assert np.greater(np.multiply(in_r, [1, 1, 1, -1, 1]), [0.75, 0.4, 0.2, -1, 0.45]).all()
     assert starter(relay, cast.ann, contest, "starter.R").count("for (TARGET in") == 4
@@ -44,4 +45,4 @@ def test_starters_give_an_interval_for_each_target(cast, run_both, horizon):  # 
     contest = cast.contest(data=table, target=["sales", "costs"], metric="msis", interval=0.8, **horizon)
     in_r, in_python = (item["public_side"] for item in run_both(contest))
     assert in_r == pytest.approx(in_python, rel=0.1)
-    assert list(in_r) == ["msis:sales", "msis:costs"]
+    assert set(in_r) == {"msis:sales", "msis:costs"}
