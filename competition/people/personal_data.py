@@ -99,6 +99,7 @@ def _files(person: Membership) -> Iterator[tuple[str, bytes]]:
     sent = Submission.objects.filter(competition__course=person.course, author=person.user)
     for name, content in archive_members(sent):
         yield f"{folder}/submissions/{name}", content
-    for version in Version.objects.filter(in_course(HANDED_IN, person.course), author=person.user):
+    versions = Version.objects.filter(in_course(HANDED_IN, person.course), author=person.user)
+    for version in versions.order_by("pk"):
         suffix = slugify(version.filename.rpartition(".")[2])[:10]
         yield stored_member(f"{folder}/hand-ins/{version.pk}.{suffix}", version.file)
